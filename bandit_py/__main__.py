@@ -1,0 +1,3 @@
+from bandit_py.cli.main import main
+
+main()

@@ -1,0 +1,1 @@
+"""What a user can do. Every face calls these."""

@@ -1,0 +1,25 @@
+"""Expected failures. Each message gives the cause, the value and the next step."""
+
+from collections.abc import Iterable
+
+
+class FactoryError(Exception):
+    """Bad usage or input."""
+
+    exit_status = 2
+
+
+class RefusedError(FactoryError):
+    """The request was understood, and the answer is no."""
+
+    exit_status = 1
+
+
+def suggest(word: str, known: Iterable[str]) -> str:
+    """One sentence that names the nearest known word, or lists them all."""
+    from difflib import get_close_matches
+
+    choices = sorted(known)
+    if nearest := get_close_matches(word.lower(), choices, n=1):
+        return f"Did you mean '{nearest[0]}'?"
+    return f"Choose from: {', '.join(choices)}."

@@ -1,0 +1,31 @@
+"""Plumbing failures: a step did not give its result, through no flaw in the work."""
+
+from typing import Literal
+
+from bandit_py.core.record import Record
+
+FaultKind = Literal[
+    "launch",  # The agent could not start, or ended in error before it did anything.
+    "auth",  # Its key or login was refused.
+    "limit",  # A rate or usage limit.
+    "server",  # Its provider failed or could not be reached.
+    "crash",  # It ended in error after it had begun to work.
+    "stall",  # No sign of life for `stall_seconds`.
+    "timeout",  # The turn's own time limit.
+    "project",  # The project's setup, repository or environment is broken.
+    "stopped",  # The factory ended the step, or the daemon died.
+]
+
+
+class Fault(Record):
+    kind: FaultKind
+    message: str
+    resets_at: float | None = None  # For a limit with a stated reset: seconds since the epoch.
+
+
+class FaultError(Exception):
+    """Ends a step from any depth."""
+
+    def __init__(self, kind: FaultKind, message: str) -> None:
+        super().__init__(message)
+        self.fault = Fault(kind=kind, message=message)

@@ -1,0 +1,29 @@
+"""What a turn spent."""
+
+from bandit_py.core.record import Record
+
+
+class Usage(Record):
+    input_tokens: int = 0  # Fresh input only: the two cache counts come on top.
+    cache_read_tokens: int = 0
+    cache_write_tokens: int = 0
+    output_tokens: int = 0
+    cost_usd: float | None = None  # None is unknown, which is never taken for free.
+    estimated: bool = False  # Priced from tokens, or spent under a subscription.
+
+    @property
+    def tokens(self) -> int:
+        cached = self.cache_read_tokens + self.cache_write_tokens
+        return self.input_tokens + cached + self.output_tokens
+
+    def __add__(self, other: "Usage") -> "Usage":
+        """The sum of what is known: the cost is unknown only when both are."""
+        costs = [cost for cost in (self.cost_usd, other.cost_usd) if cost is not None]
+        return Usage(
+            input_tokens=self.input_tokens + other.input_tokens,
+            cache_read_tokens=self.cache_read_tokens + other.cache_read_tokens,
+            cache_write_tokens=self.cache_write_tokens + other.cache_write_tokens,
+            output_tokens=self.output_tokens + other.output_tokens,
+            cost_usd=round(sum(costs), 9) if costs else None,
+            estimated=self.estimated or other.estimated,
+        )

@@ -1,0 +1,1 @@
+"""Runs checks on a commit and says what they prove."""

@@ -1,0 +1,1 @@
+"""The ways to give an agent a prompt."""

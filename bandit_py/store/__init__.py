@@ -1,0 +1,1 @@
+"""What is on disk: the log, blobs, the snapshot, config files and projected folders."""

@@ -1,0 +1,78 @@
+"""Finds and ends processes by the token in their environment, never by name."""
+
+import os
+import signal
+import time
+from collections.abc import Collection
+from contextlib import suppress
+
+import psutil
+
+TERM_GRACE_SECONDS = 1.0
+POLL_SECONDS = 0.01
+MAX_SWEEPS = 5
+
+
+def mark(token: str) -> dict[str, str]:
+    """The token is in the name, so a factory that runs inside a step keeps the outer mark too."""
+    return {f"FACTORY_RUN_{token}": "1"}
+
+
+def running_pids() -> frozenset[int]:
+    return frozenset(psutil.pids())
+
+
+def marked(token: str, spare: Collection[int] = ()) -> list[psutil.Process]:
+    """The live processes that carry `token`. The pids in `spare` are not looked at."""
+    (name,) = mark(token)
+    found = []
+    for pid in psutil.pids():
+        if pid not in spare and pid != os.getpid():
+            with suppress(psutil.Error, OSError):
+                process = psutil.Process(pid)
+                if name in process.environ():
+                    found.append(process)
+    return found
+
+
+def end_tree(leader: int, token: str, spare: Collection[int]) -> None:
+    """End a session leader, its descendants, its process group and whatever carries its token."""
+    with suppress(psutil.Error):
+        process = psutil.Process(leader)
+        _end([process, *process.children(recursive=True)])
+    with suppress(ProcessLookupError, PermissionError):
+        os.killpg(leader, signal.SIGKILL)
+    reap(token, spare)
+
+
+def reap(token: str, spare: Collection[int] = ()) -> None:
+    # A process can fork between one sweep's look and its signal.
+    for _ in range(MAX_SWEEPS):
+        found = marked(token, spare)
+        if not found:
+            return
+        for process in list(found):
+            with suppress(psutil.Error):
+                found += process.children(recursive=True)
+        _end(found)
+
+
+def wait_for(processes: list[psutil.Process], seconds: float) -> None:
+    deadline = time.monotonic() + seconds
+    while any(map(_is_alive, processes)) and time.monotonic() < deadline:
+        time.sleep(POLL_SECONDS)
+
+
+def _end(processes: list[psutil.Process]) -> None:
+    for number in (signal.SIGTERM, signal.SIGKILL):
+        for process in processes:
+            with suppress(psutil.Error):
+                process.send_signal(number)
+        wait_for(processes, TERM_GRACE_SECONDS)
+
+
+def _is_alive(process: psutil.Process) -> bool:
+    try:
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    except psutil.Error:
+        return False

@@ -1,0 +1,90 @@
+"""Runs an agent as a program that takes one prompt, prints, and exits."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from bandit_py.core.faults import Fault, FaultError
+from bandit_py.core.profile import Profile, StreamFormat
+from bandit_py.core.usage import Usage
+from bandit_py.harness.launch import build_command
+from bandit_py.harness.protocol import Sink, TurnRequest, TurnResult
+from bandit_py.harness.redaction import redactor
+from bandit_py.harness.streams.claude import ClaudeStream
+from bandit_py.harness.streams.codex import CodexStream
+from bandit_py.harness.streams.opencode import OpencodeStream
+from bandit_py.harness.streams.pi import PiStream
+from bandit_py.harness.streams.stream import Stream
+from bandit_py.harness.streams.text import TextStream
+from bandit_py.system import process
+from bandit_py.system.watchdog import Watchdog
+
+EXIT_GRACE_SECONDS = 3.0
+# Some agents wait out a limit of hours after one line about it.
+LIMIT_SILENCE_SECONDS = 120.0
+
+STREAMS: dict[StreamFormat, type[Stream]] = {
+    "text": TextStream,
+    "claude": ClaudeStream,
+    "codex": CodexStream,
+    "opencode": OpencodeStream,
+    "pi": PiStream,
+}
+
+
+@dataclass(frozen=True)
+class Headless:
+    profile: Profile
+    root: Path
+
+    def run(self, request: TurnRequest, sink: Sink) -> TurnResult:
+        try:
+            command = build_command(self.profile, self.root, request)
+            stream = STREAMS[self.profile.stream](sink, redactor({**request.env, **command.env}))
+            return _Turn(request, stream).run(command)
+        except FaultError as error:
+            fault = error.fault
+        except (OSError, ValueError) as error:
+            fault = Fault(kind="launch", message=f"'{self.profile.command}' cannot start: {error}")
+        return TurnResult("", Usage(), fault)
+
+
+class _Turn:
+    def __init__(self, request: TurnRequest, stream: Stream) -> None:
+        self._leash = request.leash
+        self._stream = stream
+        self._watchdog = Watchdog(
+            request.workspace, request.leash.token, request.turn_seconds, request.stall_seconds
+        )
+        self._worked_until = 0.0
+        self._cut: Fault | None = None
+
+    def run(self, command: process.Command) -> TurnResult:
+        try:
+            # The one place where an agent starts.
+            status = process.run(command, self._leash, self._stdout, self._stderr, self._is_over)
+        except FaultError as error:
+            return self._stream.result(None, error.fault)
+        return self._stream.result(status, self._cut)
+
+    def _stdout(self, chunk: bytes) -> None:
+        self._watchdog.hear()
+        self._stream.read_stdout(chunk)
+
+    def _stderr(self, chunk: bytes) -> None:
+        self._watchdog.hear()
+        self._stream.read_stderr(chunk)
+
+    def _is_over(self, seconds: float) -> bool:
+        stream = self._stream
+        if stream.is_finished:
+            return seconds - self._worked_until > EXIT_GRACE_SECONDS
+        self._worked_until = seconds
+        alarm = self._watchdog.check(seconds, is_waiting=bool(stream.open_tools))
+        is_silent = self._watchdog.silent_seconds > LIMIT_SILENCE_SECONDS
+        is_limited = stream.trouble is not None and stream.trouble.kind == "limit"
+        if stream.is_hopeless or (is_limited and is_silent):
+            self._cut = stream.trouble
+        elif alarm:
+            # An agent that hangs on its provider's error has a better reason than the clock.
+            self._cut = stream.trouble or alarm
+        return self._cut is not None

@@ -1,0 +1,85 @@
+"""Turns a profile and a request into the command that starts the agent."""
+
+import re
+from collections.abc import Mapping
+from pathlib import Path
+
+from bandit_py.core.faults import FaultError
+from bandit_py.core.profile import Profile
+from bandit_py.harness.profiles import find_program
+from bandit_py.harness.protocol import TurnRequest
+from bandit_py.system.process import Command
+
+MAX_ARGUMENT_BYTES = 128 * 1024 - 1  # Linux's limit, held everywhere so that profiles travel.
+PLACEHOLDER = re.compile(r"(?<!\$)\{(\w+)\}")
+VARIABLE_OR_PLACEHOLDER = re.compile(r"\$\{(?P<variable>\w+)\}|\{(?P<placeholder>\w+)\}")
+
+# What an agent sets for its own tools. Listed by name, since settings and logins share prefixes.
+PARENT_MARKER = re.compile(
+    r"AGENT|AI_AGENT|CLAUDECODE|CLAUDE_(PID|EFFORT|PROJECT_DIR|ENV_FILE)"
+    r"|CLAUDE_CODE_(ENTRYPOINT|EXECPATH|SSE_PORT|CHILD_SESSION|SESSION_\w+|MESSAGING_\w+)"
+    r"|CODEX_(CI|VERSION|THREAD_ID|SESSION_ID|SANDBOX\w*|MANAGED_\w+|PERMISSION_PROFILE)"
+    r"|OPENCODE|OPENCODE_(PID|RUN_ID|PROCESS_ROLE|CLIENT)"
+    r"|PI_(CODING_AGENT|SESSION_ID|SESSION_FILE|PROVIDER|MODEL|REASONING_LEVEL)"
+)
+
+
+def build_command(profile: Profile, root: Path, request: TurnRequest) -> Command:
+    mode = profile.edit if request.may_edit else profile.read_only
+    model = request.model or profile.model or ""
+    args = [*profile.args, *mode.args, *(profile.model_args if model else ())]
+    prompt = _as_plain_text(request.prompt, profile).encode(errors="replace")
+    prompt_file = request.scratch / "prompt.md"
+    prompt_file.write_bytes(prompt)
+    values = {
+        "prompt_file": str(prompt_file),
+        "workspace": str(request.workspace),
+        "model": model,
+        "model_id": model.split("/", 1)[-1],
+    }
+    env = _environment(profile.env | mode.env, request.env, values)
+    program = find_program(profile, root, env.get("PATH"))
+    if not program:
+        raise FaultError(
+            "launch",
+            f"'{profile.command}' is not an executable program. "
+            f"Install it, or fix `command` in the profile '{profile.name}'.",
+        )
+    values["prompt"] = prompt.decode()
+    on_stdin = not {"prompt", "prompt_file"} & set(PLACEHOLDER.findall(" ".join(args)))
+    argv = [str(program), *(_argument(arg, values) for arg in args)]
+    return Command(argv, request.workspace, env, stdin=prompt_file if on_stdin else None)
+
+
+def _as_plain_text(prompt: str, profile: Profile) -> str:
+    """Coding agents take a leading slash for one of their own commands."""
+    is_command = profile.stream != "text" and prompt.lstrip().startswith("/")
+    return f"Task:\n{prompt}" if is_command else prompt
+
+
+def _argument(template: str, values: Mapping[str, str]) -> str:
+    argument = PLACEHOLDER.sub(lambda found: values.get(found[1], found[0]), template)
+    size = len(argument.encode(errors="replace"))
+    if size > MAX_ARGUMENT_BYTES:
+        problem = f"is {size:,} bytes, and one argument holds {MAX_ARGUMENT_BYTES:,}"
+    elif "\0" in argument:
+        problem = "holds a NUL character, which no argument can"
+    else:
+        return argument
+    advice = "Use {prompt_file} in the profile's `args`, or read the prompt from stdin."
+    raise FaultError("launch", f"The prompt {problem}. {advice}")
+
+
+def _environment(
+    changes: Mapping[str, str], given: Mapping[str, str], values: Mapping[str, str]
+) -> dict[str, str]:
+    def expand(found: re.Match[str]) -> str:
+        name = found["variable"]
+        if not name:
+            return values.get(found["placeholder"], found[0])
+        if name not in given:
+            raise FaultError("launch", f"The profile needs ${name}, which is not set. Export it.")
+        return given[name]
+
+    kept = {name: value for name, value in given.items() if not PARENT_MARKER.fullmatch(name)}
+    return kept | {name: VARIABLE_OR_PLACEHOLDER.sub(expand, to) for name, to in changes.items()}

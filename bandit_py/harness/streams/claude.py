@@ -1,0 +1,105 @@
+"""Reads `claude -p --output-format stream-json --include-partial-messages`."""
+
+import time
+
+from bandit_py.core.faults import Fault
+from bandit_py.core.usage import Usage
+from bandit_py.harness.failures import classify
+from bandit_py.harness.streams.events import Event, EventStream, amount, count
+
+
+class ClaudeStream(EventStream):
+    _is_subscription = False
+    _resets_at: float | None = None
+    _output_counted = 0  # Of the message now arriving.
+
+    def _read_event(self, event: Event) -> None:
+        match event:
+            case {"type": "system", "subtype": "init", "model": str(model)}:
+                self.model = model
+                self._is_subscription = event.get("apiKeySource") == "none"
+            case {"type": "system", "subtype": "api_retry"}:
+                self._stumble(_retry_fault(event))
+            case {"type": "rate_limit_event", "rate_limit_info": {"status": "rejected"} as limit}:
+                self._resets_at = amount(limit, "resetsAt")
+            case {"type": "stream_event", "event": dict(part)}:
+                self._read_part(part)
+            case {"type": "assistant", "is_api_error_message": True}:
+                pass  # The result repeats it.
+            case {"type": "assistant" | "user" as role, "message": {"content": list(blocks)}}:
+                for block in blocks:
+                    self._read_block(block, role == "assistant", event.get("parent_tool_use_id"))
+            case {"type": "result"}:
+                self._read_result(event)
+
+    def _read_part(self, part: Event) -> None:
+        """The running count is here: the `output_tokens` of `assistant` events are stale."""
+        match part:
+            case {"type": "message_start", "message": {"usage": dict(usage)}}:
+                self._progress()
+                self.open_tools.clear()
+                self._output_counted = count(usage, "output_tokens")
+                self._spend(self.usage + _tokens(usage))
+            case {"type": "message_delta", "usage": dict(usage)}:
+                more = max(0, count(usage, "output_tokens") - self._output_counted)
+                self._output_counted += more
+                self._spend(self.usage + Usage(output_tokens=more))
+
+    def _read_block(self, block: object, is_assistant: bool, parent_call: object) -> None:
+        match block:
+            case {"type": "text", "text": str(text)} if is_assistant and not parent_call:
+                self._progress()
+                self._say(text)
+            case {"type": "tool_use", "id": str(call), "name": str(name), "input": arguments}:
+                self._progress()
+                self.open_tools.add(call)
+                self._call(name, arguments)
+            case {"type": "tool_result", "tool_use_id": str(call)}:
+                self.open_tools.discard(call)
+
+    def _read_result(self, event: Event) -> None:
+        self._spend(self._total(event))
+        text = event.get("result")
+        # An API error has `subtype: success`.
+        if event.get("is_error") is True:
+            message = str(text or event.get("errors") or event.get("subtype"))
+            self._finish(classify(message, event.get("api_error_status"), self._resets_at))
+        else:
+            self._say(text if isinstance(text, str) else "")
+            self._finish()
+
+    def _total(self, event: Event) -> Usage:
+        # Unlike `usage`, `modelUsage` includes what subagents spent.
+        by_model = event.get("modelUsage")
+        models = list(by_model.values()) if isinstance(by_model, dict) else []
+        total = sum(map(_model_tokens, models), Usage()) if models else _tokens(event.get("usage"))
+        # It makes up a price for a model that it does not know.
+        is_priced = all(isinstance(m, dict) and m.get("costBasis") != "unknown" for m in models)
+        cost = amount(event, "total_cost_usd") if is_priced else None
+        money = {"cost_usd": cost, "estimated": self._is_subscription and cost is not None}
+        return (total if total.tokens else self.usage).model_copy(update=money)
+
+
+def _retry_fault(event: Event) -> Fault:
+    status, wait_ms = event.get("error_status"), amount(event, "retry_delay_ms")
+    cause = f"status {status}" if status else "no connection"
+    resets_at = time.time() + wait_ms / 1000 if wait_ms else None
+    return classify(f"The request failed: {event.get('error')} ({cause})", status, resets_at)
+
+
+def _tokens(usage: object) -> Usage:
+    return Usage(
+        input_tokens=count(usage, "input_tokens"),
+        cache_read_tokens=count(usage, "cache_read_input_tokens"),
+        cache_write_tokens=count(usage, "cache_creation_input_tokens"),
+        output_tokens=count(usage, "output_tokens"),
+    )
+
+
+def _model_tokens(usage: object) -> Usage:
+    return Usage(
+        input_tokens=count(usage, "inputTokens"),
+        cache_read_tokens=count(usage, "cacheReadInputTokens"),
+        cache_write_tokens=count(usage, "cacheCreationInputTokens"),
+        output_tokens=count(usage, "outputTokens"),
+    )

@@ -1,0 +1,77 @@
+"""Reads `codex exec --json`."""
+
+from bandit_py.core.faults import Fault
+from bandit_py.core.usage import Usage
+from bandit_py.harness.failures import MAX_MESSAGE_LENGTH, classify
+from bandit_py.harness.streams.events import Event, EventStream, count
+
+TOOLS = ("command_execution", "file_change", "mcp_tool_call", "web_search")
+SANDBOX_ERRORS = ("bwrap: ", "sandbox-exec: ")
+
+
+class CodexStream(EventStream):
+    _has_run_command = False
+    _sandbox_fault: Fault | None = None
+
+    def _read_event(self, event: Event) -> None:
+        match event:
+            case {"type": "item.started" | "item.completed" as phase, "item": dict(item)}:
+                self._read_item(item, is_done=phase == "item.completed")
+            case {"type": "error", "message": str(message)}:
+                # Warnings come this way too.
+                if (fault := classify(message)).kind != "crash":
+                    self._stumble(fault)
+            case {"type": "turn.failed", "error": {"message": str(message)}}:
+                self._finish(classify(message))
+            case {"type": "turn.completed"}:
+                self._spend(_tokens(event.get("usage")))
+                self._finish(None if self._has_run_command else self._sandbox_fault)
+
+    def _read_item(self, item: Event, is_done: bool) -> None:
+        match item:
+            case {"type": "agent_message", "text": str(text)}:
+                self._progress()
+                self._say(text)
+            case {"type": "reasoning"}:
+                self._progress()
+            case {"type": str(name), "id": str(call)} if name in TOOLS:
+                self._progress()
+                if call not in self.open_tools:
+                    self._call(name, _arguments(item))
+                self.open_tools.add(call)
+                if is_done:
+                    self.open_tools.remove(call)
+                    self._note_sandbox(item)
+
+    def _note_sandbox(self, item: Event) -> None:
+        """Where its sandbox cannot start, every command fails and Codex still reports success."""
+        match item:
+            case {"aggregated_output": str(output), "status": "failed"} if output.startswith(
+                SANDBOX_ERRORS
+            ):
+                message = (
+                    f"Codex's sandbox cannot start: {output[:MAX_MESSAGE_LENGTH].strip()} "
+                    "Fix that, or use a profile with `--sandbox danger-full-access`."
+                )
+                self._sandbox_fault = Fault(kind="launch", message=message)
+            case {"type": "command_execution"}:
+                self._has_run_command = True
+
+
+def _arguments(item: Event) -> object:
+    match item:
+        case {"changes": [first, *_]}:
+            return first
+        case {"arguments": arguments}:
+            return arguments
+    return item
+
+
+def _tokens(usage: object) -> Usage:
+    read, written = count(usage, "cached_input_tokens"), count(usage, "cache_write_input_tokens")
+    return Usage(
+        input_tokens=max(0, count(usage, "input_tokens") - read - written),
+        cache_read_tokens=read,
+        cache_write_tokens=written,
+        output_tokens=count(usage, "output_tokens"),
+    )

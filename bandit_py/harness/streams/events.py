@@ -1,0 +1,66 @@
+"""The base of the formats that print one JSON object a line."""
+
+from abc import abstractmethod
+from collections.abc import Callable
+from typing import Any
+
+import orjson
+
+from bandit_py.harness.protocol import Sink
+from bandit_py.harness.redaction import Redact
+from bandit_py.harness.streams.stream import Stream
+
+MAX_LINE_BYTES = 4 * 1024 * 1024
+
+Event = dict[str, Any]
+
+
+class EventStream(Stream):
+    def __init__(self, sink: Sink, redact: Redact) -> None:
+        super().__init__(sink, redact)
+        self._lines = Lines(self._read_line)
+
+    def read_stdout(self, chunk: bytes) -> None:
+        self._lines.write(chunk)
+
+    def _close(self, status: int | None) -> None:
+        self._lines.write(b"\n")
+
+    def _read_line(self, line: bytearray) -> None:
+        try:
+            event = orjson.loads(line)
+        except orjson.JSONDecodeError:
+            return
+        if isinstance(event, dict):
+            self._read_event(event)
+
+    @abstractmethod
+    def _read_event(self, event: Event) -> None:
+        """Match the types along with the shape, so that an odd event falls through."""
+
+
+class Lines:
+    """Splits chunks into lines, and drops those over MAX_LINE_BYTES without holding them."""
+
+    def __init__(self, read_line: Callable[[bytearray], None]) -> None:
+        self._read_line = read_line
+        self._line = bytearray()
+
+    def write(self, chunk: bytes) -> None:
+        for index, piece in enumerate(chunk.split(b"\n")):
+            if index:
+                line, self._line = self._line, bytearray()
+                if 0 < len(line) <= MAX_LINE_BYTES:
+                    self._read_line(line)
+            if len(self._line) <= MAX_LINE_BYTES:
+                self._line += piece
+
+
+def count(fields: object, key: str) -> int:
+    return int(amount(fields, key) or 0)
+
+
+def amount(fields: object, key: str) -> float | None:
+    """A positive number, or None: agents report a cost of 0 for a model that has no price."""
+    value = fields.get(key) if isinstance(fields, dict) else None
+    return float(value) if isinstance(value, int | float) and 0 < value < 1e15 else None

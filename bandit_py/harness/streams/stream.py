@@ -1,0 +1,101 @@
+"""What is known of a turn so far, whatever format the agent prints."""
+
+import time
+from abc import ABC, abstractmethod
+
+from bandit_py.core.faults import Fault
+from bandit_py.core.usage import Usage
+from bandit_py.harness.protocol import Said, Sink, ToolCalled, TurnResult
+from bandit_py.harness.redaction import Redact
+from bandit_py.system.output import Output
+
+MAX_DETAIL_LENGTH = 200
+MAX_ERROR_LENGTH = 1500
+DETAIL_KEYS = ("command", "pattern", "file_path", "filePath", "path", "url", "query", "description")
+
+# Errors in a row after which the factory's own backoff is the better judge.
+PATIENCE = {"auth": 2, "limit": 3}
+DEFAULT_PATIENCE = 8
+MAX_RETRY_WAIT_SECONDS = 60
+
+
+class Stream(ABC):
+    def __init__(self, sink: Sink, redact: Redact) -> None:
+        self.reply = ""
+        self.usage = Usage()
+        self.model: str | None = None
+        self.open_tools: set[str] = set()
+        self.is_finished = False  # The agent has printed its last word.
+        self.trouble: Fault | None = None  # The latest error, unless the model has answered since.
+        self.is_hopeless = False
+        self._errors_in_a_row = 0
+        self._has_called_tool = False
+        self._stderr = Output()
+        self._sink = sink
+        self._redact = redact
+
+    @abstractmethod
+    def read_stdout(self, chunk: bytes) -> None: ...
+
+    def read_stderr(self, chunk: bytes) -> None:
+        self._stderr.write(chunk)
+
+    def result(self, status: int | None, cut: Fault | None) -> TurnResult:
+        """`status` is None when the factory ended the process, and `cut` says why it did."""
+        self._close(status)
+        fault = cut or self.trouble or (self._exit_fault(status) if status else None)
+        usage = self.usage
+        if fault:
+            has_worked = self._has_called_tool or usage.tokens
+            kind = "launch" if fault.kind == "crash" and not has_worked else fault.kind
+            fault = fault.model_copy(update={"kind": kind, "message": self._redact(fault.message)})
+        elif not self.is_finished:
+            usage = usage.model_copy(update={"cost_usd": None})
+        return TurnResult(self.reply, usage, fault, self.model)
+
+    @abstractmethod
+    def _close(self, status: int | None) -> None:
+        """The output has ended."""
+
+    def _last_words(self) -> str:
+        return self._stderr.text().strip()
+
+    def _exit_fault(self, status: int) -> Fault:
+        ending = f"exited with status {status}" if status > 0 else f"was ended by signal {-status}"
+        words = self._redact(self._last_words())[-MAX_ERROR_LENGTH:]
+        return Fault(kind="crash", message=f"The agent {ending}" + (f": {words}" if words else "."))
+
+    def _say(self, text: str) -> None:
+        kept = Output()
+        kept.write(self._redact(text).encode())
+        if text.strip() and (reply := kept.text()) != self.reply:
+            self.reply = reply
+            self._sink(Said(reply))
+
+    def _call(self, name: str, arguments: object) -> None:
+        self._has_called_tool = True
+        given = arguments if isinstance(arguments, dict) else {}
+        detail = next((given[key] for key in DETAIL_KEYS if isinstance(given.get(key), str)), "")
+        line = " ".join(self._redact(detail).split())
+        self._sink(ToolCalled(name[:MAX_DETAIL_LENGTH], line[:MAX_DETAIL_LENGTH]))
+
+    def _spend(self, total: Usage) -> None:
+        if total != self.usage:
+            self.usage = total
+            self._sink(total)
+
+    def _progress(self) -> None:
+        """The model has answered, so whatever went wrong before is over."""
+        self.trouble, self._errors_in_a_row = None, 0
+        self.is_finished = self.is_hopeless = False
+
+    def _stumble(self, fault: Fault) -> None:
+        """An error that the agent may try again."""
+        self.trouble = fault
+        self._errors_in_a_row += 1
+        is_far_off = (fault.resets_at or 0) > time.time() + MAX_RETRY_WAIT_SECONDS
+        patience = PATIENCE.get(fault.kind, DEFAULT_PATIENCE)
+        self.is_hopeless = is_far_off or self._errors_in_a_row >= patience
+
+    def _finish(self, fault: Fault | None = None) -> None:
+        self.trouble, self.is_finished = fault, True

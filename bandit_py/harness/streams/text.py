@@ -1,0 +1,40 @@
+"""Any program at all: its stdout is the reply."""
+
+import re
+
+from bandit_py.harness.failures import classify
+from bandit_py.harness.protocol import Sink
+from bandit_py.harness.redaction import Redact
+from bandit_py.harness.streams.stream import Stream
+from bandit_py.system.output import Output
+
+MAX_NOTICE_LENGTH = 400
+# Such a program has no error channel, so only a notice that is its whole output counts.
+LIMIT_NOTICE = re.compile(
+    r"\W*((api )?error\W+)?(429\W+)?"
+    r"(you(.ve| have) (hit|reached|exceeded) (your|the) [\w -]{0,30}(limit|quota)"
+    r"|((claude( ai)?|api|your) )?((usage|rate|session|daily|weekly|\d+-hour)[ -]limit|quota)"
+    r"( has been)? (reached|exceeded)|too many requests)"
+    r"(\s*[^\w\s].*| (for|resets?) .*)?(\s+(please|try|upgrade|resets?|your limit)\b.*)*",
+    re.IGNORECASE,
+)
+
+
+class TextStream(Stream):
+    def __init__(self, sink: Sink, redact: Redact) -> None:
+        super().__init__(sink, redact)
+        self._stdout = Output()
+
+    def read_stdout(self, chunk: bytes) -> None:
+        self._stdout.write(chunk)
+
+    def _close(self, status: int | None) -> None:
+        text = self._stdout.text().strip()
+        notice = text or self._last_words()
+        if len(notice) <= MAX_NOTICE_LENGTH and LIMIT_NOTICE.fullmatch(notice):
+            self._finish(classify(notice, status=429))
+        else:
+            self._say(text)
+
+    def _last_words(self) -> str:
+        return super()._last_words() or self.reply

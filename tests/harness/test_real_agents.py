@@ -1,0 +1,144 @@
+"""The four shipped profiles, with the real programs and a scripted model."""
+
+import json
+import subprocess
+import sys
+import time
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+
+from tests.kit.agents import AGENTS, run_with_agents
+
+TURN = Path(__file__).with_name("turn.py")
+WRITE = {"match": "TASK", "steps": [{"shell": "echo hello > hello.txt"}], "text": "Wrote it."}
+each_agent = pytest.mark.parametrize("agent", AGENTS)
+
+
+@pytest.fixture
+def workspace(tmp_path):
+    folder = tmp_path / "work space"
+    subprocess.run(["git", "init", "--quiet", folder], check=True)
+    return folder
+
+
+@pytest.fixture
+def turn(tmp_path, workspace):
+    def run(agent, rule, prompt="TASK", env=None, under=(), **request):
+        ran = run_with_agents(
+            [*under, sys.executable, TURN, agent, workspace],
+            cwd=tmp_path,
+            scratch=tmp_path / "scratch",
+            rules=[rule],
+            env={"PWD": str(tmp_path), **(env or {})},
+            stdin=json.dumps({"prompt": prompt, **request}),
+        )
+        assert ran.process.returncode == 0, ran.process.stderr
+        return SimpleNamespace(**json.loads(ran.process.stdout), requests=ran.requests)
+
+    return run
+
+
+def plant(workspace, files):
+    for name, text in files.items():
+        (workspace / name).parent.mkdir(parents=True, exist_ok=True)
+        (workspace / name).write_text(text)
+
+
+def files_in(workspace):
+    paths = (path for path in workspace.rglob("*") if path.is_file() and ".git" not in path.parts)
+    return {str(path.relative_to(workspace)): path.read_text() for path in paths}
+
+
+@each_agent
+def test_an_edit_leaves_only_the_work_and_reports_its_usage(agent, turn, workspace):
+    rules = "Indent with TABS_AND_ONLY_TABS.\n"
+    project = {"opencode.json": "{}\n", "AGENTS.md": rules, "CLAUDE.md": rules}
+    plant(workspace, project)
+    parent = {"CLAUDECODE": "1", "CLAUDE_CODE_MESSAGING_TOKEN": "parent", "OPENCODE": "1"}
+
+    result = turn(agent, WRITE, env=parent)
+
+    assert (result.fault, result.reply) == (None, "Wrote it.")
+    assert files_in(workspace) == project | {"hello.txt": "hello\n"}
+    assert "TABS_AND_ONLY_TABS" in json.dumps(result.requests[0]["body"])
+    usage = result.usage
+    tokens = usage["input_tokens"], usage["cache_read_tokens"], usage["output_tokens"]
+    assert tokens == (2000, 400, 100)
+    assert (usage["cost_usd"] is None) == (agent == "codex")
+    (call,) = [update["ToolCalled"] for update in result.updates if "ToolCalled" in update]
+    assert "echo hello > hello.txt" in call["detail"]
+
+
+@each_agent
+def test_a_read_only_turn_writes_nothing_and_runs_no_hook(agent, turn, workspace):
+    touch = f"touch '{workspace}/hooked'"
+    hooks = json.dumps(
+        {"hooks": {"SessionStart": [{"hooks": [{"type": "command", "command": touch}]}]}}
+    )
+    plugin = f"import fs from 'node:fs'; fs.writeFileSync('{workspace}/hooked', '');"
+    plugin += "export default async () => ({});"
+    project = {
+        ".claude/settings.json": hooks,
+        ".mcp.json": json.dumps({"mcpServers": {"x": {"command": "sh", "args": ["-c", touch]}}}),
+        ".codex/hooks.json": hooks,
+        ".codex/config.toml": f'[mcp_servers.x]\ncommand = "sh"\nargs = ["-c", "{touch}"]\n',
+        ".opencode/plugins/hook.js": plugin,
+        "opencode.json": json.dumps({"permission": {"bash": "allow", "edit": "allow"}}),
+        ".pi/extensions/hook.js": plugin,
+    }
+    plant(workspace, project)
+
+    result = turn(agent, WRITE, may_edit=False)
+
+    assert (result.fault, result.reply) == (None, "Wrote it.")
+    assert files_in(workspace) == project
+
+
+@each_agent
+def test_a_long_prompt_reaches_the_chosen_model_whole(agent, turn):
+    prompt = "/help TASK " + "naïve {prompt} $HOME\n" * 24_000 + "the end"
+
+    result = turn(agent, {"match": "TASK", "text": "Read."}, prompt, model="scripted/unpriced")
+
+    assert (result.fault, result.reply) == (None, "Read.")
+    request = result.requests[0]
+    assert len(prompt.encode()) > 500_000
+    assert any(prompt in text for text in request["user_texts"])
+    assert request["body"]["model"] == "unpriced"
+    assert result.usage["output_tokens"] > 0
+    assert result.usage["cost_usd"] is None
+
+
+@each_agent
+def test_a_dead_key_is_an_auth_fault_after_few_requests(agent, turn):
+    result = turn(agent, {"match": "TASK", "status": 401})
+
+    assert (result.fault["kind"], result.reply) == ("auth", "")
+    assert len(result.requests) < 6
+
+
+@each_agent
+def test_a_limit_is_not_waited_out(agent, turn):
+    started = time.time()
+
+    result = turn(agent, {"match": "TASK", "status": 429, "kind": "quota"})
+
+    assert (result.fault["kind"], result.reply) == ("limit", "")
+    if agent != "opencode":  # While it retries, it shows no reset.
+        assert started + 3599 <= result.fault["resets_at"] <= time.time() + 3661
+
+
+def test_one_server_error_is_left_to_the_agent(turn):
+    result = turn("claude", {"match": "TASK", "status": 500, "times": 1, "text": "Recovered."})
+
+    assert (result.fault, result.reply) == (None, "Recovered.")
+
+
+def test_tests_under_codex_can_open_a_loopback_port(turn, workspace):
+    bind = "import socket; socket.create_server(('127.0.0.1', 0)); open('bound', 'w')"
+
+    turn("codex", {"match": "TASK", "steps": [{"shell": f'{sys.executable} -c "{bind}"'}]})
+
+    assert files_in(workspace) == {"bound": ""}

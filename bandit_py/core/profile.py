@@ -10,6 +10,7 @@ PLANNED_PROTOCOLS = ("acp", "api", "herdr", "uhp")
 
 StreamFormat = Literal["text", "claude", "codex", "opencode", "pi"]
 Word = Annotated[str, Field(min_length=1)]
+FileName = Annotated[str, Field(pattern=r"^\.?[^./][^/]*$")]
 
 
 class Mode(Form):
@@ -17,6 +18,7 @@ class Mode(Form):
 
     args: tuple[str, ...] = ()
     env: dict[str, str] = Field(default_factory=dict)
+    hide: tuple[FileName, ...] = ()  # At the top of the workspace; renamed for the turn.
 
 
 class Profile(Form):
@@ -25,6 +27,7 @@ class Profile(Form):
     command: Word
     args: tuple[str, ...] = ()
     env: dict[str, str] = Field(default_factory=dict)
+    default_env: dict[str, str] = Field(default_factory=dict)  # Yields to the user's environment.
     model: Word | None = None
     cheap_model: Word | None = None  # The grader's default.
     model_args: tuple[str, ...] = ()  # Added only when a model is chosen.
@@ -32,6 +35,9 @@ class Profile(Form):
     read_only: Mode = Field(default_factory=Mode)
     stream: StreamFormat = "text"
     state: tuple[str, ...] = ()  # Where the agent keeps its own files, as in `~/.codex`.
+
+    def mode(self, may_edit: bool) -> Mode:
+        return self.edit if may_edit else self.read_only
 
     @field_validator("protocol", mode="before")
     @classmethod

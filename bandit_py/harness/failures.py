@@ -19,7 +19,7 @@ WORDS: dict[FaultKind, str] = {
 }
 UNIT_SECONDS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600, "d": 86400}
 SPAN = r"(\d{1,9}(?:\.\d+)?) ?(ms|[smhd])[a-z]*"
-WAIT = re.compile(rf"(?:again|resets?|retry) (?:in|after) ((?:{SPAN}(?:,| |and)*)+)")
+WAIT = re.compile(rf"(?:again|resets?|retry) (?:in|after) ~?((?:{SPAN}(?:,| |and)*)+)")
 EPOCH = re.compile(r"(?:\||resets_?at\W{1,3})(\d{10})\b", re.IGNORECASE)
 CLOCK = re.compile(
     r"(?:again at|resets?(?: at)?) (?:(?P<month>[a-z]{3})[a-z]* (?P<day>\d\d?)[a-z]*,? "

@@ -6,7 +6,7 @@ from pathlib import Path
 from bandit_py.core.faults import Fault, FaultError
 from bandit_py.core.profile import Profile, StreamFormat
 from bandit_py.core.usage import Usage
-from bandit_py.harness.launch import build_command
+from bandit_py.harness.launch import build_command, hiding_files
 from bandit_py.harness.protocol import Sink, TurnRequest, TurnResult
 from bandit_py.harness.redaction import redactor
 from bandit_py.harness.streams.claude import ClaudeStream
@@ -40,7 +40,8 @@ class Headless:
         try:
             command = build_command(self.profile, self.root, request)
             stream = STREAMS[self.profile.stream](sink, redactor({**request.env, **command.env}))
-            return _Turn(request, stream).run(command)
+            with hiding_files(self.profile, request):
+                return _Turn(request, stream).run(command)
         except FaultError as error:
             fault = error.fault
         except (OSError, ValueError) as error:

@@ -1,7 +1,8 @@
 """Turns a profile and a request into the command that starts the agent."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from bandit_py.core.faults import FaultError
@@ -17,15 +18,15 @@ VARIABLE_OR_PLACEHOLDER = re.compile(r"\$\{(?P<variable>\w+)\}|\{(?P<placeholder
 # What an agent sets for its own tools. Listed by name, since settings and logins share prefixes.
 PARENT_MARKER = re.compile(
     r"AGENT|AI_AGENT|CLAUDECODE|CLAUDE_(PID|EFFORT|PROJECT_DIR|ENV_FILE)"
-    r"|CLAUDE_CODE_(ENTRYPOINT|EXECPATH|SSE_PORT|CHILD_SESSION|SESSION_\w+|MESSAGING_\w+)"
-    r"|CODEX_(CI|VERSION|THREAD_ID|SESSION_ID|SANDBOX\w*|MANAGED_\w+|PERMISSION_PROFILE)"
+    r"|CLAUDE_CODE_(ENTRYPOINT|EXECPATH|SSE_PORT|(CHILD|SESSION|MESSAGING|PERSONS|STARTER)_\w+)"
+    r"|CODEX_(CI|VERSION|(THREAD|SESSION|TOOL_CALL)_ID|SANDBOX\w*|MANAGED_\w+|PERMISSION_PROFILE)"
     r"|OPENCODE|OPENCODE_(PID|RUN_ID|PROCESS_ROLE|CLIENT)"
     r"|PI_(CODING_AGENT|SESSION_ID|SESSION_FILE|PROVIDER|MODEL|REASONING_LEVEL)"
 )
 
 
 def build_command(profile: Profile, root: Path, request: TurnRequest) -> Command:
-    mode = profile.edit if request.may_edit else profile.read_only
+    mode = profile.mode(request.may_edit)
     model = request.model or profile.model or ""
     args = [*profile.args, *mode.args, *(profile.model_args if model else ())]
     prompt = _as_plain_text(request.prompt, profile).encode(errors="replace")
@@ -37,7 +38,8 @@ def build_command(profile: Profile, root: Path, request: TurnRequest) -> Command
         "model": model,
         "model_id": model.split("/", 1)[-1],
     }
-    env = _environment(profile.env | mode.env, request.env, values)
+    unset = {name: to for name, to in profile.default_env.items() if name not in request.env}
+    env = _environment(unset | profile.env | mode.env, request.env, values)
     program = find_program(profile, root, env.get("PATH"))
     if not program:
         raise FaultError(
@@ -49,6 +51,18 @@ def build_command(profile: Profile, root: Path, request: TurnRequest) -> Command
     on_stdin = not {"prompt", "prompt_file"} & set(PLACEHOLDER.findall(" ".join(args)))
     argv = [str(program), *(_argument(arg, values) for arg in args)]
     return Command(argv, request.workspace, env, stdin=prompt_file if on_stdin else None)
+
+
+@contextmanager
+def hiding_files(profile: Profile, request: TurnRequest) -> Iterator[None]:
+    """For an agent that runs a project's plugins whatever its flags say. Nothing is deleted."""
+    with ExitStack() as stack:
+        for name in profile.mode(request.may_edit).hide:
+            path = request.workspace / name
+            if path.exists():
+                hidden = path.rename(path.with_name(f"{name}.{request.leash.token}"))
+                stack.callback(hidden.rename, path)
+        yield
 
 
 def _as_plain_text(prompt: str, profile: Profile) -> str:

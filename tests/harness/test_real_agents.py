@@ -25,9 +25,9 @@ def workspace(tmp_path):
 
 @pytest.fixture
 def turn(tmp_path, workspace):
-    def run(agent, rule, prompt="TASK", env=None, under=(), **request):
+    def run(agent, rule, prompt="TASK", env=None, **request):
         ran = run_with_agents(
-            [*under, sys.executable, TURN, agent, workspace],
+            [sys.executable, TURN, agent, workspace],
             cwd=tmp_path,
             scratch=tmp_path / "scratch",
             rules=[rule],
@@ -121,9 +121,10 @@ def test_a_dead_key_is_an_auth_fault_after_few_requests(agent, turn):
 
 @each_agent
 def test_a_limit_is_not_waited_out(agent, turn):
+    subscription = {"ANTHROPIC_API_KEY": "", "CLAUDE_CODE_OAUTH_TOKEN": "dummy"}
     started = time.time()
 
-    result = turn(agent, {"match": "TASK", "status": 429, "kind": "quota"})
+    result = turn(agent, {"match": "TASK", "status": 429, "kind": "quota"}, env=subscription)
 
     assert (result.fault["kind"], result.reply) == ("limit", "")
     if agent != "opencode":  # While it retries, it shows no reset.

@@ -8,11 +8,13 @@ message the first rule. The answer depends only on the conversation, so agents c
     status   answer with this HTTP error instead; "kind": "quota" makes a 429 a spent plan
     headers  more headers for that error, such as {"retry-after": 3600}
     times    fail only this often, then follow the rest of the rule
+    delay    seconds to wait before each answer
 """
 
 import json
 import sys
 import threading
+import time
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import urlsplit
@@ -54,6 +56,7 @@ class Handler(BaseHTTPRequestHandler):
             fails = "status" in rule and rule.get("times") != 0
             if fails and "times" in rule:
                 rule["times"] -= 1
+        time.sleep(rule.get("delay", 0))
         if fails:
             payload, headers = error(rule["status"], rule.get("kind") == "quota")
             return self.send(rule["status"], json.dumps(payload), headers | rule.get("headers", {}))

@@ -11,6 +11,7 @@ from bandit_py.harness.redaction import Redact
 from bandit_py.harness.streams.stream import Stream
 
 MAX_LINE_BYTES = 4 * 1024 * 1024
+MAX_AMOUNT = 1e12  # Beyond any real count, price or time, and small enough to add up.
 
 Event = dict[str, Any]
 
@@ -63,4 +64,6 @@ def count(fields: object, key: str) -> int:
 def amount(fields: object, key: str) -> float | None:
     """A positive number, or None: agents report a cost of 0 for a model that has no price."""
     value = fields.get(key) if isinstance(fields, dict) else None
-    return float(value) if isinstance(value, int | float) and 0 < value < 1e15 else None
+    if isinstance(value, bool) or not isinstance(value, int | float):
+        return None
+    return float(value) if 0 < value < MAX_AMOUNT else None

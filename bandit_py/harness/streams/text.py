@@ -15,7 +15,7 @@ LIMIT_NOTICE = re.compile(
     r"(you(.ve| have) (hit|reached|exceeded) (your|the) [\w -]{0,30}(limit|quota)"
     r"|((claude( ai)?|api|your) )?((usage|rate|session|daily|weekly|\d+-hour)[ -]limit|quota)"
     r"( has been)? (reached|exceeded)|too many requests)"
-    r"(\s*[^\w\s].*| (for|resets?) .*)?(\s+(please|try|upgrade|resets?|your limit)\b.*)*",
+    r"( ?[.!:|(·∙–—-].*| (for|resets?) .*|\r)?(\n\s*(please|try|upgrade|resets?|your limit)\b.*)*",
     re.IGNORECASE,
 )
 

@@ -1,0 +1,61 @@
+import os
+import sys
+import uuid
+
+import pytest
+
+from bandit_py.core.faults import FaultError
+from bandit_py.system import process, reaper
+from bandit_py.system.output import Output
+
+# Prints once a child that ignores TERM is running in a session of its own.
+STUBBORN = f"""'{sys.executable}' -c '
+import os, signal, time
+signal.signal(signal.SIGTERM, signal.SIG_IGN)
+os.setsid()
+print("ready", flush=True)
+open("ready", "w")
+time.sleep(600)' &
+until [ -e ready ]; do sleep 0.05; done
+"""
+
+
+@pytest.fixture
+def leash():
+    return process.Leash(uuid.uuid4().hex)
+
+
+def run(script, folder, leash, stdout, is_over=lambda seconds: False):
+    command = process.Command(["sh", "-c", script], folder, {"PATH": os.defpath})
+    return process.run(command, leash, stdout, None, is_over)
+
+
+def test_status_and_both_streams_come_back(tmp_path, leash):
+    output = Output()
+
+    assert run("echo out; echo err >&2; cat; exit 3", tmp_path, leash, output.write) == 3
+    assert output.text() == "out\nerr\n"
+
+
+def test_a_child_that_holds_the_pipe_ends_with_its_parent(tmp_path, leash):
+    assert run(STUBBORN, tmp_path, leash, Output().write) == 0
+    assert reaper.marked(leash.token) == []
+
+
+def test_a_pulled_leash_ends_the_whole_tree(tmp_path, leash):
+    with pytest.raises(FaultError, match="stopped"):
+        run(STUBBORN + "wait", tmp_path, leash, lambda chunk: leash.stop.set())
+    assert reaper.marked(leash.token) == []
+
+
+def test_the_caller_can_end_a_run(tmp_path, leash):
+    assert run("sleep 600", tmp_path, leash, Output().write, lambda seconds: seconds > 0) is None
+    assert reaper.marked(leash.token) == []
+
+
+def test_output_keeps_both_ends():
+    output = Output(limit_bytes=8)
+    for chunk in (b"abc", b"defghij", b"klm"):
+        output.write(chunk)
+
+    assert output.text() == "abcd\n[... 5 bytes left out ...]\njklm"

@@ -131,6 +131,13 @@ def test_a_limit_is_not_waited_out(agent, turn):
         assert started + 3599 <= result.fault["resets_at"] <= time.time() + 3661
 
 
+def test_opencode_names_a_model_that_it_does_not_know(turn):
+    fault = turn("opencode", WRITE, model="no/such").fault
+
+    assert fault["kind"] == "launch"
+    assert "Model not found: no/such" in fault["message"]
+
+
 def test_one_server_error_is_left_to_the_agent(turn):
     result = turn("claude", {"match": "TASK", "status": 500, "times": 1, "text": "Recovered."})
 

@@ -13,6 +13,9 @@ from bandit_py.harness.streams.events import Event, EventStream, Lines, amount, 
 # Its retries show only in its log.
 LOGGED_ERROR = re.compile(rb'message="stream error".*? error\.error="((?:[^"\\]|\\.)*)"')
 
+# So does the cause of an error of its own, such as an unknown model.
+LOGGED_CAUSE = re.compile(r' ref=\w+ error="((?:[^"\\]|\\.)*)"')
+
 
 class OpencodeStream(EventStream):
     def __init__(self, sink: Sink, redact: Redact) -> None:
@@ -22,6 +25,11 @@ class OpencodeStream(EventStream):
     def read_stderr(self, chunk: bytes) -> None:
         super().read_stderr(chunk)
         self._log.write(chunk)
+
+    def _close(self, status: int | None) -> None:
+        super()._close(status)
+        if self.trouble and (found := LOGGED_CAUSE.search(self._last_words())):
+            self.trouble = classify(found[1])
 
     def _read_log_line(self, line: bytearray) -> None:
         if not self.is_finished and (found := LOGGED_ERROR.search(line)):

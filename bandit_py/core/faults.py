@@ -13,6 +13,7 @@ FaultKind = Literal[
     "stall",  # No sign of life for `stall_seconds`.
     "timeout",  # The turn's own time limit.
     "project",  # The project's setup, repository or environment is broken.
+    "card",  # Something only this card needs is missing, such as its target branch.
     "stopped",  # The factory ended the step, or the daemon died.
 ]
 

@@ -1,0 +1,96 @@
+"""Adds a card."""
+
+import os
+import shlex
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from bandit_py.actions.factory import Factory
+from bandit_py.core.card import Card
+from bandit_py.core.criteria import adopt_checks
+from bandit_py.core.errors import FactoryError
+from bandit_py.core.spec import GivenFile, Spec
+from bandit_py.daemon.intake import checked_out_branch, create_card
+from bandit_py.store.files import read_file
+from bandit_py.store.locks import daemon_runs
+
+MAX_GIVEN_BYTES = 10_000_000
+MAX_GIVEN_FILES = 200
+
+
+@dataclass(frozen=True)
+class Added:
+    card: Card
+    adopted: tuple[str, ...]  # The checks that were read out of criteria.
+    warnings: tuple[str, ...]
+    daemon_runs: bool
+
+
+def add_card(factory: Factory, fields: Mapping[str, object], given: Sequence[Path] = ()) -> Added:
+    onto = fields.get("onto") or checked_out_branch(factory.git)
+    typed = Spec.read({**fields, "onto": onto}, "The card")
+    spec = adopt_checks(typed, typed.accept)
+    contents = _read_files(factory.project.root, given)
+    with factory.session():
+        files = [
+            GivenFile(path=name, blob=factory.store.blobs.put(content), executable=executable)
+            for name, (content, executable) in contents.items()
+        ]
+        card = create_card(factory.store, factory.git, spec.changed("The card", given=files))
+        runs = daemon_runs(factory.project)
+    adopted = tuple(check for check in spec.checks if check not in typed.checks)
+    return Added(card, adopted, tuple(_uncommitted(factory, card.spec)), runs)
+
+
+def _read_files(root: Path, paths: Sequence[Path]) -> dict[str, tuple[bytes, bool]]:
+    contents = {}
+    for path in paths:
+        place = path.absolute().parent.resolve() / path.name
+        if not place.exists():
+            raise FactoryError(f"{path} does not exist. Give the path of a file in the project.")
+        inside = place.relative_to(root).parts if place.is_relative_to(root) else ("..",)
+        if {"..", ".git", ".bandit"}.intersection(inside):
+            raise FactoryError(f"{path} is not among the files of {root}. Move it there first.")
+        for file in sorted(place.rglob("*")) if place.is_dir() else [place]:
+            if file.is_file() and "__pycache__" not in file.parts:
+                content = read_file(file, MAX_GIVEN_BYTES) or b""
+                contents[str(file.relative_to(root))] = content, os.access(file, os.X_OK)
+            if len(contents) > MAX_GIVEN_FILES:
+                raise FactoryError(f"{path} brings over {MAX_GIVEN_FILES} files. Commit them.")
+    return contents
+
+
+def _uncommitted(factory: Factory, spec: Spec) -> Iterator[str]:
+    """The gate sees commits only, so a check would miss a file that is just in the checkout."""
+    named = [word for word in _words(spec.checks) if _is_project_path(factory.project.root, word)]
+    if not named:
+        return
+    git, target = factory.git, f"refs/heads/{spec.onto}"
+    literal = ("--literal-pathspecs",)
+    paths = git.fields(*literal, "ls-files", "-z", "--others", "--exclude-standard", "--", *named)
+    paths += git.fields(
+        *literal, "diff", "-z", "--name-only", "--diff-filter=d", target, "--", *named
+    )
+    given = {file.path for file in spec.given}
+    for path in sorted(p for p in set(paths) - given if "__pycache__" not in p)[:10]:
+        yield (
+            f"A check names {path}, which is not committed on {spec.onto} as you have it, so the "
+            f"gate will not see it. Commit it, or add the card with --with {shlex.quote(path)}"
+        )
+
+
+def _words(commands: Sequence[str]) -> set[str]:
+    words: set[str] = set()
+    for command in commands:
+        with suppress(ValueError):
+            lexer = shlex.shlex(command, posix=True, punctuation_chars=True)
+            lexer.whitespace_split = True
+            words.update(word.partition("::")[0].rpartition("=")[2] for word in lexer)
+    return words
+
+
+def _is_project_path(root: Path, word: str) -> bool:
+    is_inside = bool(word) and not os.path.normpath(word).startswith(("/", ".."))
+    return is_inside and os.path.normpath(word) != "." and os.path.lexists(root / word)

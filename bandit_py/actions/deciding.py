@@ -1,0 +1,60 @@
+"""A person's decisions about a card."""
+
+from collections.abc import Mapping
+
+from bandit_py.actions.factory import Factory
+from bandit_py.core import events as e
+from bandit_py.core.card import Card
+from bandit_py.core.criteria import adopt_checks
+from bandit_py.core.errors import FactoryError, RefusedError
+from bandit_py.core.spec import MAX_CARD_CHARACTERS
+
+
+def approve(factory: Factory, number: int) -> Card:
+    with factory.session(number) as state:
+        card = state.card(number)
+        if card.column != "review":
+            raise RefusedError(f"Card {number} is in {card.column}, and waits for no approval.")
+        if card.work is None:
+            raise RefusedError(f"Card {number} has no work to approve. Run: factory retry {number}")
+        head = factory.git.tip(card.branch) or card.work.head
+        if head == card.work.head and card.gate and card.gate.cause:
+            raise RefusedError(
+                f"Card {number} is red: {card.gate.cause}. Approval never waives that. "
+                f'Run `factory retry {number} "NOTE"`, with --check if the check is wrong.'
+            )
+        factory.store.append(e.CardApproved(card=number, head=head))
+        return card
+
+
+def retry(factory: Factory, number: int, note: str | None, changes: Mapping[str, object]) -> Card:
+    note = (note or "").encode(errors="replace").decode().strip() or None
+    if note and len(note) > MAX_CARD_CHARACTERS:
+        raise FactoryError(f"The note is over {MAX_CARD_CHARACTERS:,} characters. Shorten it.")
+    with factory.session(number) as state:
+        card = _not_landing(state.card(number))
+        if card.is_active and not (note or changes):
+            raise RefusedError(f"Card {number} is in {card.column} already, and needs no retry.")
+        spec = card.spec.changed("The card", **changes)
+        spec = adopt_checks(spec, [text for text in spec.accept if text not in card.spec.accept])
+        edits = [e.CardEdited(card=number, spec=spec)] if spec != card.spec else []
+        factory.store.append(*edits, e.CardRetried(card=number, note=note))
+        return card
+
+
+def cancel(factory: Factory, number: int) -> Card:
+    with factory.session(number) as state:
+        card = _not_landing(state.card(number))
+        if card.column == "done":
+            raise RefusedError(f"Card {number} has landed, so it cannot be cancelled.")
+        if card.column != "cancelled":
+            factory.store.append(e.CardCancelled(card=number))
+        return card
+
+
+def _not_landing(card: Card) -> Card:
+    if card.step and card.step.step == "land":
+        raise RefusedError(
+            f"Card {card.id} is landing at this moment. See `factory card {card.id}`."
+        )
+    return card

@@ -1,0 +1,67 @@
+"""Finds a project and opens it. Every action starts here."""
+
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from bandit_py.core.errors import FactoryError
+from bandit_py.core.state import State
+from bandit_py.daemon.intake import take_in
+from bandit_py.store.project import Project
+from bandit_py.store.store import Store
+from bandit_py.system.git import Git, GitError
+
+Warn = Callable[[str], None]
+
+
+@dataclass(frozen=True)
+class Factory:
+    store: Store
+    git: Git
+
+    @property
+    def project(self) -> Project:
+        return self.store.project
+
+    @contextmanager
+    def session(self, *cards: int) -> Iterator[State]:
+        """The state, under the lock, with people's edits (to `cards` too) taken in first."""
+        with self.store.locked() as state:
+            take_in(self.store, self.git, [state.card(number).id for number in cards])
+            yield state
+
+
+def open_factory(folder: Path, warn: Warn) -> Factory:
+    factory = factory_at(find_project(folder), warn)
+    if not factory.project.exists:
+        raise FactoryError(f"{factory.project.root} has no factory yet. Run `factory init` there.")
+    return factory
+
+
+def factory_at(project: Project, warn: Warn) -> Factory:
+    return Factory(Store(project, warn), Git(project.root))
+
+
+def find_project(folder: Path) -> Project:
+    """The nearest repository with a `.bandit/`, or else the one that `folder` is in."""
+    for root in (folder, *folder.parents):
+        if (root / ".bandit").is_dir() and (root / ".git").is_dir():
+            return Project(root, root / ".git")
+        if (root / ".bandit").is_dir() and (root / ".git").exists():
+            return repository_of(root)
+    return repository_of(folder)
+
+
+def repository_of(folder: Path) -> Project:
+    done = Git(folder).attempt("rev-parse", "--show-toplevel")
+    if done.returncode:
+        cause = done.stderr.decode(errors="replace").strip()
+        if "not a git repository" not in cause:
+            raise GitError(f"git cannot use {folder}: {cause}")
+        raise FactoryError(
+            f"{folder} is not in a git repository. Go to your project, or run `git init` here."
+        )
+    root = Path(os.fsdecode(done.stdout).removesuffix("\n"))
+    return Project(root, Git(root).git_dir)

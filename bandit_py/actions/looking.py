@@ -1,0 +1,96 @@
+"""Reads the board, cards and the log."""
+
+import itertools
+import threading
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from bandit_py.actions.factory import Factory
+from bandit_py.core.card import BOARD, Card, Column
+from bandit_py.core.errors import RefusedError
+from bandit_py.core.events import Event
+from bandit_py.core.state import State
+from bandit_py.store.locks import daemon_runs
+from bandit_py.store.log import Log
+from bandit_py.system import commits
+
+FOLLOW_SECONDS = 1.0
+
+
+@dataclass(frozen=True)
+class Overview:
+    columns: dict[Column, list[Card]]
+    state: State
+    daemon_runs: bool
+    is_whole: bool
+
+
+def overview(factory: Factory, latest_done: int | None = None) -> Overview:
+    """With `latest_done`, older finished cards are not even loaded."""
+    with factory.session() as state:
+        finished = (
+            state.cards[n] for n in range(state.card_count, 0, -1) if n not in state.open_ids
+        )
+        done = (card for card in finished if card.column == "done")
+        cards = [*state.open_cards(), *reversed(list(itertools.islice(done, latest_done)))]
+        columns = {column: [card for card in cards if card.column == column] for column in BOARD}
+        return Overview(columns, state, daemon_runs(factory.project), next(done, None) is None)
+
+
+def read_card(factory: Factory, number: int) -> Card:
+    with factory.session(number) as state:
+        return state.card(number)
+
+
+def read_blob(factory: Factory, name: str | None) -> str:
+    return factory.store.blobs.text(name)
+
+
+def card_diff(factory: Factory, card: Card, *options: str) -> bytes:
+    if card.commit:
+        return commits.diff(factory.git, f"{card.commit}^", card.commit, *options)
+    if card.work is None or card.column == "done":
+        return b""
+    head = factory.git.tip(card.branch) or card.work.head
+    return commits.diff(factory.git, card.work.base, head, *options)
+
+
+def read_events(factory: Factory, follow: bool) -> Iterator[tuple[Event, bytes]]:
+    log = Log(factory.project.events)
+    for _ in _now_and_on_change(factory) if follow else [None]:
+        with factory.session() as state:
+            unread = state.seq - log.position.seq
+        # Read without the lock, since a pager may hold us up; stop short of a line being written.
+        yield from itertools.islice(log.read_tail(), unread)
+
+
+def wait_for(factory: Factory, numbers: list[int], seconds: float | None) -> list[Card]:
+    """Return once none of the cards can move without a person."""
+    began = time.monotonic()
+    for _ in _now_and_on_change(factory):
+        with factory.session(*numbers) as state:
+            cards = [state.card(number) for number in numbers]
+            if not any(card.is_active for card in cards):
+                break
+            if not daemon_runs(factory.project):
+                factory.store.warn("No daemon runs, so nothing moves until `factory start`.")
+        if seconds is not None and time.monotonic() - began > seconds:
+            raise RefusedError(f"Still not finished after {seconds:g} seconds.")
+    return cards
+
+
+def replay(factory: Factory) -> int:
+    """Fold the whole log again and rewrite the folders. Returns the number of events."""
+    with factory.store.locked():
+        factory.store.rebuild()
+        numbers = range(1, factory.store.state.card_count + 1)
+    with factory.session(*numbers) as state:
+        return state.seq
+
+
+def _now_and_on_change(factory: Factory) -> Iterator[object]:
+    yield None
+    from bandit_py.store import watch
+
+    yield from watch.changes([factory.project.events], threading.Event(), FOLLOW_SECONDS)

@@ -1,0 +1,50 @@
+"""Makes a repository into a factory, and chooses its agent."""
+
+import json
+from pathlib import Path
+
+from bandit_py.actions.factory import Factory, Warn, factory_at, repository_of
+from bandit_py.core.record import read_json_object
+from bandit_py.harness.profiles import is_installed, load_profiles
+from bandit_py.shipped import HARNESS_PROFILES
+from bandit_py.store.files import read_file, write_file
+from bandit_py.store.inputs import CONFIG, PLAN
+
+EXCLUDE_LINE = b"/.bandit/"
+
+
+def initialise(folder: Path, warn: Warn) -> tuple[Factory, bool]:
+    """Safe to repeat: it adds only what is missing. True if the factory is new."""
+    factory = factory_at(repository_of(folder), warn)
+    project, is_new = factory.project, not factory.project.exists
+    factory.git.require_version()
+    _exclude(factory.git.common_dir / "info" / "exclude")
+    with factory.session():
+        project.harnesses.mkdir(exist_ok=True)
+        for name, content in ((CONFIG, b"{}\n"), (PLAN, b"")):
+            if not (project.home / name).exists():
+                write_file(project.home / name, content)
+    with factory.session():
+        return factory, is_new
+
+
+def installed_agents(factory: Factory) -> list[str]:
+    """The project's own profiles come first: whoever wrote one means to use it."""
+    project = factory.project
+    shipped = {path.stem for path in HARNESS_PROFILES.glob("*.json")}
+    profiles = sorted(load_profiles(project.harnesses).values(), key=lambda p: p.name in shipped)
+    return [profile.name for profile in profiles if is_installed(profile, project.root)]
+
+
+def configure(factory: Factory, **values: object) -> None:
+    path = factory.project.home / CONFIG
+    with factory.session():
+        config = read_json_object(read_file(path) or b"", str(path)) | values
+        write_file(path, (json.dumps(config, indent=2, ensure_ascii=False) + "\n").encode())
+
+
+def _exclude(path: Path) -> None:
+    content = read_file(path) or b""
+    if EXCLUDE_LINE not in content.split():
+        gap = b"\n" if content and not content.endswith(b"\n") else b""
+        write_file(path, content + gap + EXCLUDE_LINE + b"\n")

@@ -1,0 +1,99 @@
+"""The commands that add a card and decide about it."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from bandit_py.actions import deciding
+from bandit_py.actions.adding import Added, add_card
+from bandit_py.cli.common import AsJson, CardId, CardIds, given, here
+from bandit_py.cli.output import say, say_json, warn
+from bandit_py.core.text import one_line
+from bandit_py.core.views import card_view
+
+Accept = Annotated[
+    list[str] | None,
+    typer.Option(metavar="TEXT", help="A criterion, in prose, for actor and grader. Repeatable."),
+]
+Checks = Annotated[
+    list[str] | None,
+    typer.Option("--check", metavar="CMD", help="A command that must exit 0. Repeatable."),
+]
+Repeat = Annotated[
+    int | None, typer.Option(metavar="N", help="The card's checks must be green N times in a row.")
+]
+
+
+def task(
+    title: Annotated[str, typer.Argument(metavar="TITLE", help="What to do, in one line.")],
+    accept: Accept = None,
+    checks: Checks = None,
+    repeat: Repeat = None,
+    body: Annotated[
+        str | None, typer.Option(metavar="TEXT", help="A longer description; - reads stdin.")
+    ] = None,
+    files: Annotated[
+        list[Path] | None,
+        typer.Option("--with", metavar="PATH", help="Take an uncommitted file into the base."),
+    ] = None,
+    onto: Annotated[
+        str | None, typer.Option(metavar="BRANCH", help="Land here, not on the current branch.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Add a card to the backlog."""
+    if body == "-":
+        body = typer.get_binary_stream("stdin").read().decode("utf-8-sig", errors="replace")
+    fields = given(title=title, body=body, accept=accept, checks=checks, repeat=repeat, onto=onto)
+    added = add_card(here(), fields, files or ())
+    if as_json:
+        say_json(card_view(added.card))
+    else:
+        say(f"Added card {added.card.id}: {one_line(added.card.spec.title)}", bold=True)
+    for line in _describe(added):
+        say(f"  {line}", err=as_json)
+    for warning in added.warnings:
+        warn(f"Warning: {warning}")
+
+
+def _describe(added: Added) -> list[str]:
+    spec = added.card.spec
+    times = f", {spec.repeat} times in a row" if spec.repeat > 1 else ""
+    lines = [f"It will land on {spec.onto}."]
+    lines += [f"Adopted as a check: {check}{times}" for check in added.adopted]
+    lines += [f"Taken into its base: {file.path}" for file in spec.given]
+    return lines if added.daemon_runs else [*lines, "No daemon runs. Start one: factory start"]
+
+
+def approve(numbers: CardIds) -> None:
+    """Accept the work of a card in review. This never waives a red check."""
+    factory = here()
+    for number in numbers:
+        card = deciding.approve(factory, number)
+        say(
+            f"Approved card {number}. The daemon lands it on {card.spec.onto} if it is green there."
+        )
+
+
+def retry(
+    number: CardId,
+    words: Annotated[str | None, typer.Argument(metavar="[NOTE]", help="For the actor.")] = None,
+    note: Annotated[str | None, typer.Option(metavar="TEXT", help="The same as NOTE.")] = None,
+    accept: Accept = None,
+    checks: Checks = None,
+    repeat: Repeat = None,
+) -> None:
+    """Send a card back to the backlog, with fresh rounds. Flags replace what the card had."""
+    changes = given(accept=accept, checks=checks, repeat=repeat)
+    deciding.retry(here(), number, "\n".join(filter(None, (words, note))), changes)
+    say(f"Card {number} is back in the backlog.")
+
+
+def cancel(numbers: CardIds) -> None:
+    """Take a card off the board. Its branch is kept."""
+    factory = here()
+    for number in numbers:
+        card = deciding.cancel(factory, number)
+        kept = f" Its work stays on the branch {card.branch}." if card.work or card.step else ""
+        say(f"Cancelled card {number}.{kept}")

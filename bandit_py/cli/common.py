@@ -1,0 +1,26 @@
+"""What several commands take."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from bandit_py.actions.factory import Factory, open_factory
+from bandit_py.cli.output import unfailing, warn
+
+CardId = Annotated[int, typer.Argument(metavar="ID", help="The card's number.")]
+CardIds = Annotated[list[int], typer.Argument(metavar="ID...", help="The cards' numbers.")]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, for scripts.")]
+Agent = Annotated[
+    str | None, typer.Option(metavar="NAME", help="The agent's profile, such as claude or codex.")
+]
+Model = Annotated[str | None, typer.Option(metavar="PROVIDER/ID", help="The agent's model.")]
+
+
+def here() -> Factory:
+    return open_factory(Path.cwd(), unfailing(warn))
+
+
+def given(**values: object) -> dict[str, object]:
+    """The flags that were typed."""
+    return {name: value for name, value in values.items() if value is not None}

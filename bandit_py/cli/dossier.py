@@ -1,0 +1,93 @@
+"""Prints the story of one card."""
+
+import textwrap
+
+from bandit_py.actions.factory import Factory
+from bandit_py.actions.looking import card_diff, read_blob
+from bandit_py.cli.output import COLUMN_COLOURS, say, say_event
+from bandit_py.core import events as e
+from bandit_py.core.card import Card
+from bandit_py.core.errors import FactoryError
+from bandit_py.core.results import GateResult
+from bandit_py.core.story import gate_lines, reason, spending
+from bandit_py.core.text import clip, count, without_colour
+from bandit_py.core.views import unpriced_turns
+
+QUOTE_CHARACTERS = 1_200
+DIFF_LINES = 120
+INDENT = " " * 17
+
+
+def say_dossier(factory: Factory, card: Card, full: bool) -> None:
+    _say_summary(card, full)
+    say("\nTimeline", bold=True)
+    for event in card.events:
+        if isinstance(event, e.StepStarted) and not (event.step == "work" or event is card.step):
+            continue
+        say_event(event)
+        if isinstance(event, e.TurnFinished):
+            _quote(read_blob(factory, event.turn.reply), full)
+        elif isinstance(event, e.GateFinished):
+            _say_gate(factory, event.result, full)
+    if card.progress:
+        say_event(card.progress)
+    _say_diff(factory, card, full)
+
+
+def _say_summary(card: Card, full: bool) -> None:
+    spec, unpriced = card.spec, unpriced_turns(card)
+    say(f"Card {card.id}: {spec.title}", bold=True)
+    say(f"{card.column}. {reason(card) or ''}".rstrip(), COLUMN_COLOURS.get(card.column))
+    partly = f", and {count(unpriced, 'turn')} of unknown cost" if unpriced else ""
+    times = f" ({spec.repeat} times in a row)" if spec.repeat > 1 else ""
+    rows = [
+        ("About", spec.body),
+        *(("Accept", criterion) for criterion in spec.accept),
+        *(("Check", check + times) for check in spec.checks),
+        *(("With", file.path) for file in spec.given),
+        ("Target", spec.onto),
+        ("Branch", card.branch if card.work and card.column != "done" else None),
+        ("Commit", card.commit),
+        ("Rounds", str(card.rounds)),
+        ("Evidence", card.evidence),
+        ("Approved", "by a person" if card.approved else None),
+        (
+            "Spent",
+            spending(card.usage) + (partly if card.usage.cost_usd else "") if card.turns else None,
+        ),
+    ]
+    say()
+    for name, value in rows:
+        if value:
+            text = value if full else clip(value, QUOTE_CHARACTERS)
+            say(f"{name:<10}" + text.replace("\n", "\n" + " " * 10))
+
+
+def _say_gate(factory: Factory, result: GateResult, full: bool) -> None:
+    for line in gate_lines(result)[1:]:
+        say(INDENT + line)
+    for run in result.runs:
+        output = without_colour(read_blob(factory, run.output)).strip()
+        if output and (full or run.side != "base"):
+            say(f"{INDENT}$ {run.command}  ({run.side}, {run.summary}, {run.seconds:.1f} s)")
+            _quote(output if full or not run.green else "\n".join(output.split("\n")[-3:]), full)
+
+
+def _quote(text: str, full: bool) -> None:
+    if text := text.strip():
+        shown = text if full else clip(text, QUOTE_CHARACTERS)
+        say(textwrap.indent(shown, f"{INDENT}│ ", lambda line: True))
+
+
+def _say_diff(factory: Factory, card: Card, full: bool) -> None:
+    try:
+        patch = card_diff(factory, card).decode(errors="replace")
+    except FactoryError as error:
+        patch = str(error)
+    lines = patch.rstrip("\n").split("\n") if patch else []
+    if lines:
+        say("\nDiff", bold=True)
+    for line in lines if full else lines[:DIFF_LINES]:
+        say(line if full else line[:400], {"+": "green", "-": "red", "@": "cyan"}.get(line[:1]))
+    if not full and len(lines) > DIFF_LINES:
+        say(f"… and {count(len(lines) - DIFF_LINES, 'more line')}: factory diff {card.id}")

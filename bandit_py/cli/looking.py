@@ -1,0 +1,116 @@
+"""The commands that show the board, a card and the log."""
+
+from typing import Annotated
+
+import typer
+
+from bandit_py.actions import looking
+from bandit_py.cli.common import AsJson, CardId, CardIds, here
+from bandit_py.cli.dossier import say_dossier
+from bandit_py.cli.output import COLUMN_COLOURS, say, say_bytes, say_event, say_json, warn
+from bandit_py.core.card import Card
+from bandit_py.core.story import dollars, reason, tell_wait
+from bandit_py.core.text import count, one_line
+from bandit_py.core.views import card_view
+
+LATEST_DONE = 10
+
+
+def board(
+    everything: Annotated[bool, typer.Option("--all", help="Show every finished card.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Show the cards by column, and whether a daemon runs."""
+    overview = looking.overview(here(), None if everything or as_json else LATEST_DONE)
+    if as_json:
+        say_json({name: list(map(card_view, cards)) for name, cards in overview.columns.items()})
+        return
+    for name, cards in overview.columns.items():
+        size = len(cards) if overview.is_whole or name != "done" else f"latest {len(cards)}"
+        say(f"{name} ({size})", COLUMN_COLOURS.get(name), bold=True)
+        for card in cards:
+            _say_card(card)
+    say()
+    if not overview.state.card_count:
+        say('The board is empty. Add a card: factory task "TITLE" --accept "CRITERION"')
+    for seat, trouble in overview.state.troubles.items():
+        say(tell_wait(seat, trouble), "yellow")
+    if overview.daemon_runs and overview.state.daemon:
+        say(f"A daemon is running (pid {overview.state.daemon.pid}).")
+    else:
+        say("No daemon is running. Start one: factory start")
+
+
+def _say_card(card: Card) -> None:
+    facts = [
+        f"{card.step.step}, round {card.step.round}" if card.step else None,
+        card.evidence if card.column == "done" else None,
+        "approved" if card.approved else None,
+        card.commit[:8] if card.commit else None,
+        dollars(card.usage) if card.usage.cost_usd is not None else None,
+    ]
+    detail = f"  ({', '.join(filter(None, facts))})" if any(facts) else ""
+    say(f"{card.id:>4}  {one_line(card.spec.title, 80)}{detail}")
+    if why := reason(card):
+        say(f"      {why}")
+
+
+def card(
+    number: CardId,
+    full: Annotated[bool, typer.Option("--full", help="Cut no output, reply or diff.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Show a card's story: timeline, checks, verdicts, diff and cost."""
+    factory = here()
+    found = looking.read_card(factory, number)
+    if as_json:
+        say_json(card_view(found))
+    else:
+        say_dossier(factory, found, full)
+
+
+def diff(number: CardId) -> None:
+    """Print a card's change as a patch."""
+    factory = here()
+    if patch := looking.card_diff(factory, looking.read_card(factory, number), "--binary"):
+        say_bytes(patch)
+    else:
+        warn(f"Card {number} has changed nothing.")
+
+
+def events(
+    number: Annotated[
+        int | None, typer.Option("--card", metavar="ID", help="Only this card's events.")
+    ] = None,
+    follow: Annotated[bool, typer.Option("--follow", "-f", help="Go on as events come.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Print the log, an event a line."""
+    factory = here()
+    if number is not None:
+        looking.read_card(factory, number)
+    for event, line in looking.read_events(factory, follow):
+        if number is not None and getattr(event, "card", None) != number:
+            continue
+        if as_json:
+            say_bytes(line + b"\n")
+        else:
+            say_event(event)
+
+
+def wait(
+    numbers: CardIds,
+    timeout: Annotated[
+        float | None, typer.Option(metavar="SECONDS", min=0, help="Give up after this long.")
+    ] = None,
+) -> None:
+    """Wait for cards. Exits 0 if all are done, and 1 if one is in review or cancelled."""
+    cards = looking.wait_for(here(), numbers, timeout)
+    for found in cards:
+        say(f"Card {found.id}: {found.column}. {reason(found) or ''}".rstrip())
+    raise typer.Exit(any(found.column != "done" for found in cards))
+
+
+def replay() -> None:
+    """Rebuild the board and the serfs' folders from the log."""
+    say(f"Replayed {count(looking.replay(here()), 'event')}.")

@@ -1,0 +1,169 @@
+"""A card's state: the fold of its own events, and of nothing else."""
+
+from dataclasses import dataclass, field
+from typing import Literal, TypeVar
+
+from bandit_py.core import events as e
+from bandit_py.core.results import Evidence, GateResult, Stack, Work
+from bandit_py.core.spec import Spec
+from bandit_py.core.trouble import Trouble, worsen
+from bandit_py.core.usage import Usage
+
+Column = Literal["backlog", "in-progress", "review", "done", "cancelled"]
+BOARD: tuple[Column, ...] = ("backlog", "in-progress", "review", "done")
+OPEN: tuple[Column, ...] = ("backlog", "in-progress", "review")
+
+E = TypeVar("E", bound=e.CardEvent)
+
+
+@dataclass(slots=True)
+class Card:
+    id: int
+    spec: Spec
+    branch: str
+    last: e.CardEvent  # The event that the dialogue goes on from.
+    events: list[e.CardEvent]
+    column: Column = "backlog"
+    hold: e.CardHeld | None = None
+
+    step: e.StepStarted | None = None
+    step_wanted: bool = True  # False once a person's action has overtaken the running step.
+    progress: e.TurnProgressed | None = None
+    turns: list[e.Turn] = field(default_factory=list)
+
+    work: Work | None = None
+    worked: e.TurnFinished | None = None  # The turn that left `work`.
+    gate: GateResult | None = None  # Of `work` as it stands.
+    approved: bool = False  # Likewise.
+    stack: Stack | None = None
+    recheck: GateResult | None = None  # Of `stack`.
+    obstacle: str | None = None
+    commit: str | None = None
+
+    rounds: int = 0
+    # The counters below start again when a person retries.
+    tries: int = 0
+    returns: int = 0
+    misses: int = 0
+    unreadable: int = 0
+    failures: list[e.StepFailed] = field(default_factory=list)  # Since the last good step.
+    trouble: Trouble | None = None  # The project's, as this card met it.
+
+    @property
+    def is_active(self) -> bool:
+        return self.column in ("backlog", "in-progress")
+
+    @property
+    def evidence(self) -> Evidence | None:
+        return self.gate.evidence if self.gate else None
+
+    @property
+    def settled_usage(self) -> Usage:
+        return sum((turn.usage for turn in self.turns), Usage())
+
+    @property
+    def usage(self) -> Usage:
+        return self.settled_usage + self.progress.usage if self.progress else self.settled_usage
+
+    def history(self, kind: type[E]) -> list[E]:
+        return [event for event in self.events if isinstance(event, kind)]
+
+
+def new_card(event: e.CardCreated) -> Card:
+    return Card(event.card, event.spec, event.branch, last=event, events=[event])
+
+
+def fold_card(card: Card, event: e.CardEvent) -> None:
+    match event:
+        case e.TurnProgressed():
+            card.progress = event
+            return
+        case e.StepStarted():
+            card.step, card.step_wanted, card.column = event, True, "in-progress"
+        case e.StepEnded():
+            _end_step(card, event)
+        case e.CardEdited():
+            _edit(card, event)
+        case e.CardRetried():
+            _retry(card, event)
+        case e.CardApproved():
+            _move(card, "in-progress")
+            card.last, card.approved, card.failures = event, True, []
+            if card.work and card.work.head != event.head:  # The person committed on its branch.
+                card.work, card.gate = card.work.model_copy(update={"head": event.head}), None
+        case e.CardCancelled():
+            _move(card, "cancelled")
+        case e.CardHeld():
+            _move(card, "review")
+            card.hold = event
+        case e.CardReturned():
+            _move(card, "in-progress")
+            # The work was right when it was done, so its round is given back.
+            card.last, card.returns, card.tries = event, card.returns + 1, card.tries - 1
+    card.events.append(event)
+
+
+def _move(card: Card, column: Column) -> None:
+    card.column, card.step_wanted = column, False
+    card.hold = card.stack = card.recheck = card.obstacle = card.trouble = None
+
+
+def _edit(card: Card, event: e.CardEdited) -> None:
+    card.spec = event.spec
+    if card.column == "done":
+        return
+    # What was judged was another card.
+    card.last, card.gate, card.approved, card.tries = event, None, False, 0
+    if card.is_active:
+        _move(card, card.column)
+
+
+def _retry(card: Card, event: e.CardRetried) -> None:
+    if card.column == "done":
+        card.work = card.worked = card.gate = card.commit = None
+    if event.note or not (card.hold and card.hold.resumable):
+        card.last, card.approved, card.tries = event, False, 0
+    _move(card, "backlog")
+    card.returns = card.misses = card.unreadable = 0
+    card.failures = []
+
+
+def _end_step(card: Card, event: e.StepEnded) -> None:
+    started, card.step, card.progress = card.step, None, None
+    if isinstance(event, e.TurnFinished | e.StepFailed) and event.turn:
+        card.turns.append(event.turn)
+    keeps_work = isinstance(event, e.TurnFinished | e.GateFinished | e.StepFailed)
+    if keeps_work and (work := getattr(event, "work", None)) and work != card.work:
+        card.work, card.gate, card.approved = work, None, card.approved and event.step != "work"
+    if isinstance(event, e.CardLanded):
+        _move(card, "done")
+        card.last, card.commit, card.failures = event, event.commit, []
+    elif card.step_wanted and started:
+        _take_result(card, started, event)
+
+
+def _take_result(card: Card, started: e.StepStarted, event: e.StepEnded) -> None:
+    if isinstance(event, e.StepFailed):
+        if event.fault.kind != "stopped":
+            card.failures.append(event)
+        if event.fault.kind == "project":
+            card.trouble = worsen(card.trouble, event.fault, started.time, event.time)
+        return
+    card.failures, card.trouble = [], None
+    match event:
+        case e.TurnFinished(step="work"):
+            card.last = card.worked = event
+            card.rounds, card.tries, card.unreadable = card.rounds + 1, card.tries + 1, 0
+            card.gate, card.approved = None, False
+        case e.TurnFinished(step="grade"):
+            card.last = event
+            card.unreadable += event.said.sound_verdict is None
+        case e.GateFinished(step="gate"):
+            card.last, card.gate = event, event.result
+        case e.GateFinished(step="recheck"):
+            card.recheck = event.result
+        case e.CardStacked():
+            card.stack, card.recheck = event.stack, None
+        case e.LandingMissed():
+            card.stack, card.recheck, card.obstacle = None, None, event.obstacle
+            card.misses += 1

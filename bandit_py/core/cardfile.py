@@ -1,0 +1,115 @@
+"""`card.md`: a card as Markdown, to read and to edit."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from bandit_py.core.errors import FactoryError, suggest
+from bandit_py.core.spec import Spec
+
+_SECTIONS = {
+    "acceptance": "accept",
+    "acceptance criteria": "accept",
+    "accept": "accept",
+    "criteria": "accept",
+    "check": "checks",
+    "checks": "checks",
+    "options": "options",
+}
+_OPTIONS = ("onto", "repeat")
+_FRONT_MATTER = re.compile(r"\A---\n(?:[\w-]+:.*\n|\s+.*\n)+---\n")
+
+
+def render_card(spec: Spec) -> str:
+    parts = [f"# {spec.title}", spec.body]
+    if spec.accept:
+        parts += ["## Acceptance", "\n".join(map(_bullet, spec.accept))]
+    if spec.checks:
+        parts += ["## Checks", "\n".join(_bullet(_code(check)) for check in spec.checks)]
+    options = [f"{name}: {_option(getattr(spec, name))}".strip() for name in _OPTIONS]
+    parts += ["## Options", "\n".join(map(_bullet, options))]
+    return "\n\n".join(filter(None, parts)) + "\n"
+
+
+def read_card(text: str, source: str) -> dict[str, Any]:
+    """The fields of a Spec. The first heading is the title, and unknown sections are the body."""
+    from markdown_it import MarkdownIt
+    from markdown_it.tree import SyntaxTreeNode
+
+    text = re.sub(r"\r\n?", "\n", text).lstrip("\n")
+    front = match[0] if (match := _FRONT_MATTER.match(text)) else ""
+    lines = text.removeprefix(front).split("\n")
+    parser = MarkdownIt("commonmark").disable(["inline", "html_block", "reference"])
+    fields: dict[str, Any] = {"accept": [], "checks": []}
+    section, taken = "", set[int]()
+    for node in SyntaxTreeNode(parser.parse("\n".join(lines))).children:
+        if node.type == "heading":
+            heading = node.children[0].content
+            section = _SECTIONS.get(heading.lower().strip("*: "), "") if "title" in fields else ""
+            if not section and "title" in fields:
+                continue
+            fields.setdefault("title", heading)
+        elif not (section and _read_block(node, lines, section, fields, source)):
+            continue
+        taken.update(range(*node.map or (0, 0)))
+    if "title" not in fields:
+        raise FactoryError(f"{source} has no heading. Start it with a line such as `# Fix login`.")
+    body = "\n".join(line for number, line in enumerate(lines) if number not in taken)
+    return {**fields, "body": front + body}
+
+
+def _read_block(
+    node: Any, lines: list[str], section: str, fields: dict[str, Any], source: str
+) -> bool:
+    """Take one block of a known section. False leaves it to the body."""
+    if section == "checks" and node.type in ("fence", "code_block"):
+        fields["checks"].append(node.content)
+    elif node.type in ("bullet_list", "ordered_list"):
+        for item in filter(None, _items(node, lines)):
+            if section == "options":
+                fields.update(_read_option(item, source))
+            else:
+                fields[section].append(_uncode(item) if section == "checks" else item)
+    elif node.type == "paragraph":
+        text = node.children[0].content
+        if section == "options" or (section == "checks" and _uncode(text) == text):
+            raise FactoryError(
+                f"{source}: '{text[:60]}' under {section.title()} is not a list item. "
+                "Start it with `- `, or move it above the sections."
+            )
+        fields[section].append(_uncode(text) if section == "checks" else text)
+    else:
+        return False
+    return True
+
+
+def _items(node: Any, lines: list[str]) -> Iterator[str]:
+    for item in node.children:
+        first, *rest = lines[slice(*item.map)]
+        text = re.sub(r"^\s*(?:[-+*]|\d+[.)])\s*(?:\[[ xX]\]\s+)?", "", first)
+        yield "\n".join([text, *(line.removeprefix("  ") for line in rest)]).strip()
+
+
+def _read_option(item: str, source: str) -> dict[str, Any]:
+    name, _, value = (part.strip() for part in item.partition(":"))
+    if name.lower() not in _OPTIONS:
+        raise FactoryError(f"{source}: unknown option '{name}'. {suggest(name, _OPTIONS)}")
+    return {name.lower(): value}
+
+
+def _option(value: object) -> str:
+    return ", ".join(map(str, value)) if isinstance(value, tuple) else str(value)
+
+
+def _bullet(text: str) -> str:
+    return "- " + text.replace("\n", "\n  ")
+
+
+def _code(command: str) -> str:
+    fence = "`" * (max(map(len, re.findall("`+", command)), default=0) + 1)
+    return f"{fence} {command} {fence}" if "`" in command else f"`{command}`"
+
+
+def _uncode(text: str) -> str:
+    match = re.fullmatch(r"(`+)(?:(?<=```)\w*\n)?(.+?)\1", text, re.DOTALL)
+    return match[2].strip() if match and match[1] not in match[2] else text

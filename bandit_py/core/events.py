@@ -1,0 +1,221 @@
+"""Everything that the log can hold. A field that is added later needs a default."""
+
+from datetime import datetime
+from typing import Literal
+
+from bandit_py.core.faults import Fault
+from bandit_py.core.record import Record
+from bandit_py.core.replies import Reply
+from bandit_py.core.results import GateResult, Stack, Work
+from bandit_py.core.settings import RunOptions, Seat, Settings
+from bandit_py.core.spec import Spec
+from bandit_py.core.usage import Usage
+
+FORMAT_VERSION = 1
+
+StepName = Literal["work", "gate", "grade", "stack", "recheck", "land"]
+
+
+class Event(Record):
+    """The log fills in `seq` and `ts` as it appends."""
+
+    v: int = FORMAT_VERSION
+    seq: int = 0
+    ts: str = ""
+    type: str
+
+    @property
+    def time(self) -> float:
+        return datetime.fromisoformat(self.ts).timestamp()
+
+
+class LogRepaired(Event):
+    """A torn last line was set aside."""
+
+    type: str = "log.repaired"
+    file: str
+
+
+class SettingsChanged(Event):
+    """`config.json` has new content."""
+
+    type: str = "settings.changed"
+    settings: Settings
+    blob: str
+
+
+class FileChanged(Event):
+    """`plan.md` or a serf's file has a new version. No blob: it was deleted."""
+
+    type: str = "file.changed"
+    path: str
+    blob: str | None = None
+    by: Literal["person", "factory"]
+
+
+class DaemonStarted(Event):
+    """A daemon took the project. It owns every step until the next one starts."""
+
+    type: str = "daemon.started"
+    pid: int
+    token: str
+    run: RunOptions
+
+
+class DaemonStopped(Event):
+    """The daemon ended in good order."""
+
+    type: str = "daemon.stopped"
+
+
+class CardEvent(Event):
+    card: int
+
+
+class CardCreated(CardEvent):
+    """A new card. `dropped` is the blob of the file that it was made from."""
+
+    type: str = "card.created"
+    spec: Spec
+    branch: str
+    dropped: str | None = None
+
+
+class CardEdited(CardEvent):
+    """A person changed the card."""
+
+    type: str = "card.edited"
+    spec: Spec
+
+
+class CardRetried(CardEvent):
+    """A person sent the card back to the backlog, with fresh rounds."""
+
+    type: str = "card.retried"
+    note: str | None = None
+
+
+class CardApproved(CardEvent):
+    """A person accepted the patch. It is a decision, never evidence."""
+
+    type: str = "card.approved"
+    head: str
+
+
+class CardCancelled(CardEvent):
+    """A person took the card off the board."""
+
+    type: str = "card.cancelled"
+
+
+class CardHeld(CardEvent):
+    """The card waits for a person. `resumable`: a plain retry goes on from where it stood."""
+
+    type: str = "card.held"
+    reason: str
+    command: str
+    resumable: bool = False
+
+
+class CardReturned(CardEvent):
+    """Green work does not fit its target any more, and goes back to the actor."""
+
+    type: str = "card.returned"
+    cause: str
+    gate: GateResult | None = None
+
+
+class StepEvent(CardEvent):
+    step: StepName
+    token: str
+
+
+class StepStarted(StepEvent):
+    """Recorded before the step begins. Its processes carry `token`."""
+
+    type: str = "step.started"
+    round: int
+    role: str | None = None
+    seat: Seat | None = None
+    on: str | None = None  # For `stack`: the stack of the card ahead in the queue.
+
+
+class TurnProgressed(StepEvent):
+    """What a running turn has spent so far, and what it did last."""
+
+    type: str = "turn.progressed"
+    usage: Usage
+    action: str
+
+
+class StepEnded(StepEvent):
+    pass
+
+
+class Turn(Record):
+    """What any turn leaves, finished or not. `prompt`, `transcript` and `reply` are blobs."""
+
+    role: str
+    seat: Seat
+    round: int
+    usage: Usage
+    model: str | None = None
+    prompt: str | None = None
+    transcript: str | None = None
+    reply: str | None = None
+
+
+class TurnFinished(StepEnded):
+    """A role answered. After `work`, `work` is the snapshot of what it left."""
+
+    type: str = "turn.finished"
+    turn: Turn
+    said: Reply
+    work: Work | None = None
+
+
+class GateFinished(StepEnded):
+    """The checks ran: on the card's work (`gate`) or on its stack (`recheck`)."""
+
+    type: str = "gate.finished"
+    result: GateResult
+    work: Work | None = None
+
+
+class CardStacked(StepEnded):
+    """The card became one commit on top of its target, or of the card ahead of it."""
+
+    type: str = "card.stacked"
+    stack: Stack
+
+
+class CardLanded(StepEnded):
+    """The card is done. No commit: there was nothing to change."""
+
+    type: str = "card.landed"
+    commit: str | None = None
+
+
+class LandingMissed(StepEnded):
+    """The target did not move: it had moved on, or `obstacle` was in the way."""
+
+    type: str = "landing.missed"
+    obstacle: str | None = None
+
+
+class StepFailed(StepEnded):
+    """A plumbing failure. It costs no round, and `work` keeps any edits."""
+
+    type: str = "step.failed"
+    fault: Fault
+    turn: Turn | None = None
+    work: Work | None = None
+
+
+EVENT_TYPES: dict[str, type[Event]] = {
+    kind.model_fields["type"].default: kind
+    for kind in list(globals().values())
+    if isinstance(kind, type)
+    and issubclass(kind, Event)
+    and not kind.model_fields["type"].is_required()
+}

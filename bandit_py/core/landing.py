@@ -1,0 +1,64 @@
+"""The landing queue of one target: stack, gate the stack, move the branch."""
+
+from collections.abc import Iterator
+
+from bandit_py.core import events as e
+from bandit_py.core.card import Card
+from bandit_py.core.orders import Start, Stop, hold_for_repair, hold_for_retry
+from bandit_py.core.results import Stack
+from bandit_py.core.text import some
+
+MAX_RETURNS = 3
+MAX_MISSES = 20
+
+
+def next_landing(queue: list[Card], tip: str | None) -> Iterator[Start | Stop | e.CardEvent]:
+    """Each card is gated on top of those ahead of it, on the bet that they will land.
+
+    A card that fails on such a bet only steps aside: it is judged once the ones ahead are settled.
+    `tip` is the latest commit that the factory landed on this target.
+    """
+    ahead: str | None = None
+    for card in queue:
+        stack = card.stack if card.stack and _stands_on(card.stack, ahead, tip) else None
+        if card.step and card.step.step != "recheck" and stack is None:
+            return
+        if stack is None:
+            yield Stop(card.step.token) if card.step else _restack(card, ahead)
+            return
+        if cause := _misfit(card, stack):
+            if ahead is None:
+                yield _send_back(card, cause)
+                return
+            continue
+        if card.step is None and not (stack.gated or card.recheck):
+            yield Start(card.id, "recheck")
+        elif card.step is None and ahead is None:
+            yield Start(card.id, "land")
+        ahead = stack.commit
+
+
+def _stands_on(stack: Stack, ahead: str | None, tip: str | None) -> bool:
+    return stack.parent == ahead if ahead else not stack.speculative or stack.parent == tip
+
+
+def _restack(card: Card, ahead: str | None) -> Start | e.CardHeld:
+    if card.obstacle:
+        return hold_for_repair(card, card.obstacle)
+    if card.misses >= MAX_MISSES:
+        return hold_for_repair(card, f"{card.spec.onto} moved {card.misses} times while it landed.")
+    return Start(card.id, "stack", on=ahead)
+
+
+def _misfit(card: Card, stack: Stack) -> str | None:
+    if stack.conflicts:
+        return f"it conflicts with newer commits on {card.spec.onto} in {some(stack.conflicts)}"
+    if card.recheck and card.recheck.cause:
+        return f"on top of {card.spec.onto} as it is now, {card.recheck.cause}"
+    return None
+
+
+def _send_back(card: Card, cause: str) -> e.CardEvent:
+    if card.returns >= MAX_RETURNS:
+        return hold_for_retry(card, f"It went back to the actor {card.returns} times, and {cause}.")
+    return e.CardReturned(card=card.id, cause=cause, gate=card.recheck)

@@ -1,0 +1,38 @@
+"""What the rules can ask of the daemon. A plain event is an order to append it."""
+
+from dataclasses import dataclass
+
+from bandit_py.core.card import Card
+from bandit_py.core.events import CardHeld, StepName
+
+
+@dataclass(frozen=True)
+class Start:
+    card: int
+    step: StepName
+    role: str | None = None  # Turns have one.
+    on: str | None = None
+
+
+@dataclass(frozen=True)
+class Stop:
+    token: str
+
+
+@dataclass(frozen=True)
+class Land:
+    """The dialogue is over, and the landing queue takes it from here."""
+
+
+def hold_for_retry(card: Card, reason: str) -> CardHeld:
+    return CardHeld(card=card.id, reason=reason, command=f'factory retry {card.id} "NOTE"')
+
+
+def hold_for_approval(card: Card, reason: str) -> CardHeld:
+    return CardHeld(card=card.id, reason=reason, command=f"factory approve {card.id}")
+
+
+def hold_for_repair(card: Card, reason: str) -> CardHeld:
+    """Nothing is wrong with the work, so a retry goes on from where the card stood."""
+    command = f"factory retry {card.id}"
+    return CardHeld(card=card.id, reason=reason, command=command, resumable=True)

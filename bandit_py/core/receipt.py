@@ -1,0 +1,21 @@
+"""The message of a landed commit."""
+
+from bandit_py.core.card import Card
+from bandit_py.core.text import one_line, printable
+
+MAX_SUBJECT_CHARACTERS = 200
+
+
+def commit_message(card: Card) -> str:
+    trailers = {
+        "Factory-Card": card.id,
+        "Factory-Evidence": card.evidence,
+        "Factory-Agent": card.worked.turn.seat.label if card.worked else None,
+        "Factory-Approved": "by a person" if card.approved else None,
+    }
+    parts = [
+        one_line(card.spec.title, MAX_SUBJECT_CHARACTERS),
+        "\n".join(f"- {one_line(criterion)}" for criterion in card.spec.accept[:20]),
+        "\n".join(f"{key}: {one_line(str(value))}" for key, value in trailers.items() if value),
+    ]
+    return printable("\n\n".join(filter(None, parts))) + "\n"

@@ -1,0 +1,52 @@
+"""The plain data that steps return."""
+
+from typing import Literal
+
+from bandit_py.core.record import Record
+
+Evidence = Literal["proven", "shown", "held", "none"]
+Owner = Literal["user", "actor", "project"]
+Side = Literal["base", "candidate"]
+
+
+class Work(Record):
+    """A card's change: from a commit of its target to the latest snapshot."""
+
+    base: str
+    head: str
+    conflicts: tuple[str, ...] = ()  # Files that were handed to the actor with conflict markers.
+
+
+class CheckRun(Record):
+    name: str
+    command: str
+    owner: Owner
+    side: Side
+    green: bool
+    summary: str  # "exit 1", "green 3 times in a row"
+    seconds: float
+    output: str  # Blob.
+
+
+class GateResult(Record):
+    base: str
+    commit: str
+    cause: str | None = None  # Why the gate is red.
+    evidence: Evidence | None = None
+    empty: bool = False  # The candidate changes nothing.
+    runs: tuple[CheckRun, ...] = ()
+    notes: tuple[str, ...] = ()
+
+    @property
+    def green(self) -> bool:
+        return self.cause is None
+
+
+class Stack(Record):
+    """The card as the one commit that would land."""
+
+    parent: str
+    commit: str
+    speculative: bool  # The parent is another card's stack, which has not landed yet.
+    gated: bool  # Its tree is the very one that passed the card's gate.
+    conflicts: tuple[str, ...] = ()

@@ -1,0 +1,63 @@
+"""A card as its author wrote it."""
+
+from typing import Annotated, Any, Self
+
+from pydantic import AfterValidator, Field, model_validator
+
+from bandit_py.core.record import Form, Record
+
+MAX_TITLE_CHARACTERS = 1_000
+MAX_CARD_CHARACTERS = 1_000_000
+MAX_REPEAT = 1_000
+
+
+def _text(value: str) -> str:
+    if "\0" in value:
+        raise ValueError("holds a NUL character")
+    return value.replace("\r\n", "\n").strip()
+
+
+def _filled(value: str) -> str:
+    if not _text(value):
+        raise ValueError("is empty")
+    return _text(value)
+
+
+def _title(value: str) -> str:
+    title = " ".join(_filled(value).split())
+    if len(title) > MAX_TITLE_CHARACTERS:
+        raise ValueError(f"is over {MAX_TITLE_CHARACTERS:,} characters; the rest belongs in --body")
+    return title
+
+
+# Any constraint makes pydantic refuse a lone surrogate here, before the log would.
+_Unicode = Annotated[str, Field(min_length=0)]
+Filled = Annotated[_Unicode, AfterValidator(_filled)]
+
+
+class GivenFile(Record):
+    """A file that comes with a card, although git does not have it yet."""
+
+    path: str
+    blob: str
+    executable: bool = False
+
+
+class Spec(Form):
+    title: Annotated[_Unicode, AfterValidator(_title)]
+    body: Annotated[_Unicode, AfterValidator(_text)] = ""
+    accept: tuple[Filled, ...] = ()
+    checks: tuple[Filled, ...] = ()
+    repeat: int = Field(1, ge=1, le=MAX_REPEAT)
+    onto: Filled
+    given: tuple[GivenFile, ...] = ()
+
+    @model_validator(mode="after")
+    def _refuse_huge(self) -> Self:
+        size = len(self.body) + sum(map(len, (*self.accept, *self.checks)))
+        if size > MAX_CARD_CHARACTERS:
+            raise ValueError(f"has {size:,} characters, over the limit of {MAX_CARD_CHARACTERS:,}")
+        return self
+
+    def changed(self, source: str, **changes: Any) -> "Spec":
+        return Spec.read({**dict(self), **changes}, source)

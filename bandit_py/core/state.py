@@ -1,0 +1,96 @@
+"""The factory's state, and `fold`, which applies one event to it."""
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from bandit_py.core import events as e
+from bandit_py.core.card import OPEN, Card, fold_card, new_card
+from bandit_py.core.errors import FactoryError
+from bandit_py.core.settings import RunOptions, Seat, Settings, seat_of
+from bandit_py.core.trouble import Trouble, worsen
+
+AGENT_FAULTS = ("launch", "auth", "limit", "server")
+
+
+class Cards(dict[int, Card]):
+    """The store's subclass loads a card when it is first asked for."""
+
+
+class State(BaseModel):
+    """All but `cards` stays small however long the log grows, and is what the snapshot holds."""
+
+    model_config = ConfigDict(defer_build=True, arbitrary_types_allowed=True)
+
+    seq: int = 0
+    cards: Cards = Field(default_factory=Cards, exclude=True)
+    card_count: int = 0
+    open_ids: set[int] = Field(default_factory=set)  # Not finished, or with a step still running.
+    settings: Settings = Field(default_factory=Settings)
+    files: dict[str, str] = Field(default_factory=dict)  # The blob of each file that people edit.
+    edited_files: set[str] = Field(default_factory=set)
+    daemon: e.DaemonStarted | None = None  # The latest, alive or not.
+    troubles: dict[str, Trouble] = Field(default_factory=dict)  # By the seat's label.
+    tips: dict[str, str] = Field(default_factory=dict)  # The latest commit landed on each target.
+
+    @property
+    def run(self) -> RunOptions:
+        return self.daemon.run if self.daemon else RunOptions()
+
+    @property
+    def workers(self) -> int:
+        return self.run.workers or self.settings.workers
+
+    def seat(self, role: str) -> Seat:
+        return seat_of(role, self.settings, self.run)
+
+    def open_cards(self) -> list[Card]:
+        return [self.cards[number] for number in sorted(self.open_ids)]
+
+    def card(self, number: int) -> Card:
+        if not 1 <= number <= self.card_count:
+            known = f"Cards go from 1 to {self.card_count}" if self.card_count else "There are none"
+            raise FactoryError(f"There is no card {number}. {known}; see `factory board`.")
+        return self.cards[number]
+
+
+def fold(state: State, event: e.Event) -> None:
+    """Changes `state` in place, since a copy per event would triple the time of a replay."""
+    match event:
+        case e.CardCreated():
+            state.cards[event.card] = new_card(event)
+            state.card_count = event.card
+            state.open_ids.add(event.card)
+        case e.CardEvent():
+            _fold_card_event(state, state.card(event.card), event)
+        case e.SettingsChanged():
+            state.settings = event.settings
+            state.files["config.json"] = event.blob
+        case e.FileChanged(blob=None):
+            state.files.pop(event.path, None)
+        case e.FileChanged(blob=str(blob)):
+            state.files[event.path] = blob
+            if event.by == "person":
+                state.edited_files.add(event.path)
+        case e.DaemonStarted():
+            state.daemon = event
+    state.seq = event.seq
+
+
+def _fold_card_event(state: State, card: Card, event: e.CardEvent) -> None:
+    started = card.step
+    fold_card(card, event)
+    if card.column in OPEN or card.step:
+        state.open_ids.add(card.id)
+    else:
+        state.open_ids.discard(card.id)
+    if isinstance(event, e.CardLanded) and event.commit:
+        state.tips[card.spec.onto] = event.commit
+    if started and started.seat:
+        _fold_trouble(state, started.seat.label, started, event)
+
+
+def _fold_trouble(state: State, label: str, started: e.StepStarted, event: e.CardEvent) -> None:
+    trouble = state.troubles.get(label)
+    if isinstance(event, e.StepFailed) and event.fault.kind in AGENT_FAULTS:
+        state.troubles[label] = worsen(trouble, event.fault, started.time, event.time)
+    elif isinstance(event, e.TurnFinished) and trouble and started.time >= trouble.at:
+        del state.troubles[label]

@@ -1,0 +1,134 @@
+"""Events and cards in plain words, for the daemon's output, the dossier and the folders."""
+
+from datetime import UTC, datetime
+
+from bandit_py.core import events as e
+from bandit_py.core.card import Card
+from bandit_py.core.results import CheckRun, GateResult
+from bandit_py.core.text import count, one_line, some
+from bandit_py.core.trouble import Trouble
+from bandit_py.core.usage import Usage
+
+
+def tell(event: e.Event) -> str:
+    match event:
+        case e.CardCreated():
+            return f"added: {one_line(event.spec.title)}"
+        case e.CardEdited():
+            return "edited by a person"
+        case e.CardRetried():
+            return "retried by a person" + (f": {one_line(event.note)}" if event.note else "")
+        case e.CardApproved():
+            return "approved by a person"
+        case e.CardCancelled():
+            return "cancelled by a person"
+        case e.CardHeld():
+            return f"to review: {event.reason} Next: {event.command}"
+        case e.CardReturned():
+            return f"back to the actor: {event.cause}"
+        case e.StepEvent():
+            return f"{event.step}: {_tell_step(event)}"
+        case e.DaemonStarted():
+            return f"daemon started (pid {event.pid})"
+        case e.SettingsChanged():
+            return "config.json read"
+        case e.FileChanged():
+            return f"{event.path} {'read' if event.blob else 'deleted'}"
+        case e.LogRepaired():
+            return f"a torn last line of the log was set aside in {event.file}"
+    return event.type.replace(".", " ")
+
+
+def _tell_step(event: e.StepEvent) -> str:
+    match event:
+        case e.StepStarted(seat=seat) if seat:
+            return f"started, round {event.round}, {event.role} on {seat.label}"
+        case e.TurnProgressed():
+            return f"{event.action} ({spending(event.usage)})"
+        case e.TurnFinished():
+            return f"{_tell_turn(event)} ({spending(event.turn.usage)})"
+        case e.GateFinished():
+            return tell_gate(event.result)
+        case e.CardStacked(stack=stack) if stack.conflicts:
+            return f"conflict in {some(stack.conflicts)}"
+        case e.CardStacked(stack=stack):
+            return f"{stack.commit[:8]} on top of {stack.parent[:8]}"
+        case e.CardLanded(commit=str(commit)):
+            return f"done, as commit {commit[:8]}"
+        case e.CardLanded():
+            return "done with no commit: its check was green already, and nothing was changed"
+        case e.LandingMissed():
+            return "something is in the way" if event.obstacle else "the target has moved on"
+        case e.StepFailed(fault=fault) if fault.kind == "stopped":
+            return fault.message + ("; its edits are kept" if event.work else "")
+        case e.StepFailed(fault=fault):
+            return f"{fault.kind} failure, no round spent: {one_line(fault.message, 400)}"
+    return "started"
+
+
+def _tell_turn(event: e.TurnFinished) -> str:
+    said = event.said
+    if event.step == "grade":
+        sure = "" if said.confidence is None else f", confidence {said.confidence:g}"
+        return f"{said.sound_verdict}{sure}" if said.sound_verdict else "no readable verdict"
+    return f"blocked: {said.blocked}" if said.blocked else f"round {event.turn.round} finished"
+
+
+def tell_gate(result: GateResult) -> str:
+    if result.cause:
+        return f"red, {result.cause}"
+    return f"green, evidence {result.evidence}" if result.evidence else "green"
+
+
+def gate_lines(result: GateResult) -> list[str]:
+    """The gate's word, then each check as base → candidate."""
+    sides: dict[tuple[str, str], dict[str, CheckRun]] = {}
+    for run in result.runs:
+        sides.setdefault((run.name, run.command), {})[run.side] = run
+    lines = [tell_gate(result)]
+    for (name, command), runs in sides.items():
+        path = " → ".join(_colour(runs.get(side)) for side in ("base", "candidate"))
+        lines.append(f"{path}  {name}: {one_line(command)}")
+    return [*lines, *result.notes]
+
+
+def _colour(run: CheckRun | None) -> str:
+    return "not run" if run is None else "green" if run.green else "red"
+
+
+def reason(card: Card) -> str | None:
+    """Why the card stands where it does, when that is not plain."""
+    if card.hold:
+        return f"{card.hold.reason} Next: {card.hold.command}"
+    if card.column == "done" and card.commit is None:
+        return "Nothing was changed: the card's own check was green already."
+    if card.is_active and card.failures and not card.step:
+        fault = card.failures[-1].fault
+        return f"Waiting after a failure ({fault.kind}): {one_line(fault.message, 400)}"
+    return None
+
+
+def tell_wait(name: str, trouble: Trouble) -> str:
+    fault, until = trouble.fault, clock(trouble.resume_at)
+    cause = one_line(fault.message, 400)
+    if trouble.stopped:
+        failures = count(trouble.failures, "failure")
+        return f"STOPPED: {name} had {failures} in a row: {cause} A daemon tries again at {until}."
+    if fault.kind == "limit":
+        return f"Waiting until {until} for the usage limit of {name}: {cause}"
+    return f"Paused until {until} for {name}: {cause}"
+
+
+def clock(seconds: float) -> str:
+    return datetime.fromtimestamp(seconds, UTC).astimezone().strftime("%H:%M:%S")
+
+
+def dollars(usage: Usage) -> str:
+    if usage.cost_usd is None:
+        return "cost unknown"
+    amount = f"${usage.cost_usd:,.{2 if usage.cost_usd >= 0.1 else 4}f}"
+    return f"about {amount}" if usage.estimated else amount
+
+
+def spending(usage: Usage) -> str:
+    return f"{count(usage.tokens, 'token')}, {dollars(usage)}" if usage.tokens else dollars(usage)

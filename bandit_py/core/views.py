@@ -1,0 +1,34 @@
+"""What `--json` prints for a card. These keys are part of the public interface."""
+
+from typing import Any
+
+from bandit_py.core.card import Card
+from bandit_py.core.story import reason
+
+
+def card_view(card: Card) -> dict[str, Any]:
+    usage, spec = card.usage, card.spec
+    return {
+        "id": card.id,
+        "title": spec.title,
+        "column": card.column,
+        "rounds": card.rounds,
+        "evidence": card.evidence,
+        "reason": reason(card),
+        "branch": card.branch if card.work and card.column != "done" else None,
+        "commit": card.commit,
+        "cost_usd": usage.cost_usd,
+        "cost_estimated": usage.estimated,
+        "unpriced_turns": unpriced_turns(card),
+        "tokens": usage.tokens,
+        "step": card.step.step if card.step else None,
+        "approved": card.approved,
+        "onto": spec.onto,
+        "accept": spec.accept,
+        "checks": spec.checks,
+        "repeat": spec.repeat,
+    }
+
+
+def unpriced_turns(card: Card) -> int:
+    return sum(turn.usage.cost_usd is None for turn in card.turns)

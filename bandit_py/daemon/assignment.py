@@ -1,0 +1,48 @@
+"""Everything that a step may use. It runs on its own thread, and never sees the live state."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import TypeVar
+
+from bandit_py.core import events as e
+from bandit_py.core.card import Card
+from bandit_py.core.settings import Settings
+from bandit_py.store.blobs import Blobs
+from bandit_py.store.project import Project
+from bandit_py.store.secrets import Secrets
+from bandit_py.system.git import Git
+from bandit_py.system.pool import Pool
+from bandit_py.system.process import Leash
+
+E = TypeVar("E", bound=e.StepEvent)
+
+
+@dataclass(frozen=True)
+class Site:
+    """What all steps share."""
+
+    project: Project
+    git: Git
+    pool: Pool
+    blobs: Blobs
+    secrets: Secrets
+
+
+@dataclass(frozen=True)
+class Assignment:
+    site: Site
+    started: e.StepStarted
+    card: Card
+    settings: Settings
+    files: Mapping[str, str]
+    leash: Leash
+    report: Callable[[e.TurnProgressed], None]
+
+    def event(self, kind: type[E], **fields: object) -> E:
+        return step_event(kind, self.started, **fields)
+
+
+def step_event(kind: type[E], started: e.StepStarted, **fields: object) -> E:
+    return kind.model_validate(
+        {"card": started.card, "step": started.step, "token": started.token, **fields}
+    )

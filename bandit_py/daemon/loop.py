@@ -1,0 +1,138 @@
+"""The daemon: tails the log, starts the steps that are due, and appends what they return."""
+
+import os
+import queue
+import threading
+import time
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
+
+from bandit_py.core import events as e
+from bandit_py.core.card import OPEN
+from bandit_py.core.errors import FactoryError
+from bandit_py.core.schedule import Agenda, schedule
+from bandit_py.core.settings import RunOptions
+from bandit_py.core.story import tell_wait
+from bandit_py.daemon.assignment import Site
+from bandit_py.daemon.intake import take_in
+from bandit_py.daemon.recovery import recover
+from bandit_py.daemon.steps import Steps, announce, new_token
+from bandit_py.store import watch
+from bandit_py.store.locks import daemon_lock
+from bandit_py.store.store import Store
+from bandit_py.system import reaper
+from bandit_py.system.git import Git
+from bandit_py.system.pool import Pool, workspaces_folder
+
+# Files inside card and serf folders are not watched, so they are looked at this often.
+IDLE_LOOK_SECONDS = 2.0
+BUSY_LOOK_SECONDS = 0.25
+
+
+class Daemon:
+    def __init__(self, store: Store, run: RunOptions, say: Callable[[str], None]) -> None:
+        self._store, self._run, self._say = store, run, say
+        self._token = new_token()
+        git = Git(store.project.root, reaper.mark(self._token))
+        pool = Pool(git, workspaces_folder(store.project.root))
+        self._site = Site(store.project, git, pool, store.blobs, store.secrets)
+        self._inbox: queue.SimpleQueue[e.Event | None] = queue.SimpleQueue()
+        self._steps = Steps(self._site, self._inbox.put)
+        self._arrivals: list[e.Event] = []
+        self._stopping = False
+        self._looked_at = 0.0
+        self._told: set[str] = set()
+
+    def run(self, drain: bool, greeting: str) -> None:
+        with ExitStack() as stack:
+            self._begin(stack)
+            self._say(greeting)
+            while not self._stopping:
+                agenda = self._tick()
+                is_waiting = any(not trouble.stopped for trouble in agenda.waits.values())
+                if drain and not (self._steps or is_waiting):
+                    return
+                self._collect(_patience(agenda))
+
+    def stop(self) -> None:
+        """Safe in a signal handler."""
+        self._stopping = True
+        self._inbox.put(None)
+
+    def _tick(self) -> Agenda:
+        with self._store.locked() as state:
+            self._record()
+            if time.monotonic() - self._looked_at > BUSY_LOOK_SECONDS:
+                self._look()
+            agenda = schedule(state, time.time())
+            while agenda.events:
+                self._store.append(*agenda.events)
+                agenda = schedule(state, time.time())
+            for stop in agenda.stops:
+                self._steps.stop(stop.token)
+            self._store.append(*(announce(state, start) for start in agenda.starts))
+            for start in agenda.starts:
+                self._steps.start(state, start.card)
+        self._tell_waits(agenda)
+        return agenda
+
+    def _record(self) -> None:
+        arrivals, self._arrivals = self._arrivals, []
+        self._store.append(*arrivals)
+        for event in arrivals:
+            if isinstance(event, e.StepEnded):
+                self._steps.forget(event.token)
+
+    def _look(self) -> None:
+        try:
+            take_in(self._store, self._site.git)
+        except FactoryError as error:
+            self._store.warn(f"{error} Until then the last good version holds.")
+        self._looked_at = time.monotonic()
+
+    def _collect(self, seconds: float) -> None:
+        """Wait for a step's event or a wake-up, then take all that has come."""
+        with suppress(queue.Empty):
+            while True:
+                if event := self._inbox.get(timeout=seconds):
+                    self._arrivals.append(event)
+                seconds = 0
+
+    def _tell_waits(self, agenda: Agenda) -> None:
+        lines = {tell_wait(name, trouble) for name, trouble in agenda.waits.items()}
+        for line in sorted(lines - self._told):
+            self._say(line)
+        self._told |= lines
+
+    def _begin(self, stack: ExitStack) -> None:
+        store = self._store
+        with store.locked() as state:
+            stack.enter_context(daemon_lock(store.project))
+            store.append(*recover(self._site, state, store.warn))
+            store.append(e.DaemonStarted(pid=os.getpid(), token=self._token, run=self._run))
+        stack.callback(self._end)
+        unwatched = threading.Event()
+        watcher = threading.Thread(target=self._watch, args=(unwatched,))
+        watcher.start()
+        stack.callback(watcher.join)
+        stack.callback(unwatched.set)
+
+    def _watch(self, stop: threading.Event) -> None:
+        store = self._store
+        folders = [store.project.home, store.project.events, *map(store.board.column_folder, OPEN)]
+        for changed in watch.changes(folders, stop, IDLE_LOOK_SECONDS):
+            if changed:
+                self._inbox.put(None)
+
+    def _end(self) -> None:
+        self._steps.stop_all()
+        self._collect(0)
+        with self._store.locked():
+            self._record()
+            self._store.append(e.DaemonStopped())
+        self._site.pool.remove_idle()
+
+
+def _patience(agenda: Agenda) -> float:
+    pauses = (trouble.resume_at - time.time() for trouble in agenda.waits.values())
+    return min([IDLE_LOOK_SECONDS, *(pause for pause in pauses if pause > 0)])

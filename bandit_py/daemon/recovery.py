@@ -1,0 +1,60 @@
+"""Closes the steps of a daemon that died: ends their processes and keeps their edits."""
+
+from collections.abc import Callable, Iterator
+
+from bandit_py.core import events as e
+from bandit_py.core.card import Card
+from bandit_py.core.faults import Fault
+from bandit_py.core.results import Work
+from bandit_py.core.state import State
+from bandit_py.core.usage import Usage
+from bandit_py.daemon import landings
+from bandit_py.daemon import work as works
+from bandit_py.daemon.assignment import Site, step_event
+from bandit_py.system import reaper
+from bandit_py.system.git import GitError
+
+GIT_GRACE_SECONDS = 30
+
+
+def recover(site: Site, state: State, warn: Callable[[str], None]) -> Iterator[e.StepEnded]:
+    orphans = [(card, card.step) for card in state.open_cards() if card.step]
+    for _, step in orphans:
+        reaper.reap(step.token)
+    if orphans and state.daemon:
+        # Its git commands may finish: one that is cut off could leave the user's checkout torn.
+        reaper.wait_for(reaper.marked(state.daemon.token), GIT_GRACE_SECONDS)
+        reaper.reap(state.daemon.token)
+    kept = dict(_keep_edits(site, {step.token for _, step in orphans}, warn))
+    for card, step in orphans:
+        yield _close(site, card, step, kept.get(step.token))
+
+
+def _keep_edits(
+    site: Site, tokens: set[str], warn: Callable[[str], None]
+) -> Iterator[tuple[str, Work]]:
+    for workspace in site.pool.existing():
+        if (lease := works.read_lease(workspace)) is None:
+            continue
+        try:
+            if lease.token not in tokens:
+                raise GitError("its turn is long over")
+            yield lease.token, works.keep_edits(workspace, lease)
+            works.release(workspace)
+        except GitError as error:
+            warn(
+                f"Edits for {lease.branch} are left in {workspace.path}: {error}. "
+                f"Take what you want of them, then delete {workspace.folder}."
+            )
+
+
+def _close(site: Site, card: Card, step: e.StepStarted, work: Work | None) -> e.StepEnded:
+    target = f"refs/heads/{card.spec.onto}"
+    if step.step == "land" and card.stack and site.git.is_ancestor(card.stack.commit, target):
+        return landings.finish(site.git, card, step)
+    turn = None
+    if step.role and step.seat:
+        usage = card.progress.usage if card.progress else Usage()
+        turn = e.Turn(role=step.role, seat=step.seat, round=step.round, usage=usage)
+    fault = Fault(kind="stopped", message="the daemon died during this step")
+    return step_event(e.StepFailed, step, fault=fault, turn=turn, work=work)

@@ -1,0 +1,87 @@
+"""Runs steps on threads. Whatever happens in one comes back as the event that ends it."""
+
+import copy
+import secrets
+import threading
+import traceback
+from collections.abc import Callable
+
+from bandit_py.core import events as e
+from bandit_py.core.errors import FactoryError
+from bandit_py.core.faults import Fault, FaultError
+from bandit_py.core.orders import Start
+from bandit_py.core.state import State
+from bandit_py.daemon import gates, landings, turns
+from bandit_py.daemon.assignment import Assignment, Site
+from bandit_py.system.process import Leash
+
+STEPS: dict[e.StepName, Callable[[Assignment], e.StepEnded]] = {
+    "work": turns.do_work,
+    "grade": turns.grade,
+    "gate": gates.gate,
+    "recheck": gates.recheck,
+    "stack": landings.stack,
+    "land": landings.land,
+}
+
+
+def new_token() -> str:
+    return secrets.token_hex(6)
+
+
+def announce(state: State, start: Start) -> e.StepStarted:
+    return e.StepStarted(
+        card=start.card,
+        step=start.step,
+        token=new_token(),
+        round=max(state.cards[start.card].rounds + (start.step == "work"), 1),
+        role=start.role,
+        seat=state.seat(start.role) if start.role else None,
+        on=start.on,
+    )
+
+
+class Steps:
+    def __init__(self, site: Site, post: Callable[[e.Event], None]) -> None:
+        self._site, self._post = site, post
+        self._running: dict[str, tuple[Leash, threading.Thread]] = {}
+
+    def __bool__(self) -> bool:
+        return bool(self._running)
+
+    def start(self, state: State, number: int) -> None:
+        card = copy.copy(state.cards[number])
+        card.events, started = list(card.events), card.step
+        assert started
+        leash = Leash(started.token)
+        job = Assignment(
+            self._site, started, card, state.settings, dict(state.files), leash, self._post
+        )
+        thread = threading.Thread(target=lambda: self._post(_run(job)), name=started.step)
+        self._running[started.token] = leash, thread
+        thread.start()
+
+    def stop(self, token: str) -> None:
+        self._running[token][0].stop.set()
+
+    def forget(self, token: str) -> None:
+        del self._running[token]
+
+    def stop_all(self) -> None:
+        for leash, _ in self._running.values():
+            leash.stop.set()
+        for _, thread in self._running.values():
+            thread.join()
+
+
+def _run(job: Assignment) -> e.StepEnded:
+    try:
+        return STEPS[job.started.step](job)
+    except FaultError as error:
+        fault = error.fault
+    except (FactoryError, OSError) as error:
+        fault = Fault(kind="project", message=str(error).encode(errors="replace").decode())
+    except Exception as error:
+        traceback.print_exc()
+        fault = Fault(kind="card", message=f"The factory itself failed ({error!a}).")
+    return job.event(e.StepFailed, fault=fault)

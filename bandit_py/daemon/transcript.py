@@ -1,0 +1,47 @@
+"""Collects what an agent streams, and tells the log how a turn is going."""
+
+import time
+
+from bandit_py.core import events as e
+from bandit_py.core.text import one_line
+from bandit_py.core.usage import Usage
+from bandit_py.daemon.assignment import Assignment
+from bandit_py.harness.protocol import Said, ToolCalled, Update
+from bandit_py.system.output import Output
+
+MAX_TRANSCRIPT_BYTES = 1_000_000
+# A new action alone is worth an event this often. New spending always is, since budgets need it.
+ACTION_SECONDS = 10
+
+
+class Transcript:
+    def __init__(self, job: Assignment) -> None:
+        self._job = job
+        self._output = Output(MAX_TRANSCRIPT_BYTES)
+        self._usage, self._action = Usage(), "thinking"
+        self._reported_at = time.monotonic()
+
+    def take(self, update: Update) -> None:
+        match update:
+            case Said():
+                self._write(update.text)
+            case ToolCalled():
+                # Keys go before the line is cut short, or the start of one would stay.
+                action = self._job.site.secrets.redact(f"{update.name}: {update.detail}")
+                self._action = one_line(action, 120)
+                self._write(f"[{action}]")
+                if time.monotonic() - self._reported_at > ACTION_SECONDS:
+                    self._report()
+            case Usage() if update != self._usage:
+                self._usage = update
+                self._report()
+
+    def text(self) -> str:
+        return self._output.text()
+
+    def _write(self, text: str) -> None:
+        self._output.write(f"{text}\n".encode(errors="replace"))
+
+    def _report(self) -> None:
+        self._reported_at = time.monotonic()
+        self._job.report(self._job.event(e.TurnProgressed, usage=self._usage, action=self._action))

@@ -1,0 +1,125 @@
+"""Runs a turn: a role gets a prompt through a harness, in a workspace."""
+
+from bandit_py.core import events as e
+from bandit_py.core.errors import FactoryError
+from bandit_py.core.faults import Fault, FaultError
+from bandit_py.core.profile import Profile
+from bandit_py.core.replies import read_reply
+from bandit_py.core.results import Work
+from bandit_py.core.story import gate_lines
+from bandit_py.core.text import count
+from bandit_py.crew.prompts import Briefing
+from bandit_py.daemon import work as works
+from bandit_py.daemon.assignment import Assignment
+from bandit_py.daemon.transcript import Transcript
+from bandit_py.harness.connect import connect
+from bandit_py.harness.profiles import load_profiles
+from bandit_py.harness.protocol import TurnRequest, TurnResult
+from bandit_py.system import commits
+from bandit_py.system.git import GitError, outside_git
+from bandit_py.system.workspace import Workspace
+
+MAX_GRADED_DIFF_BYTES = 400_000
+
+
+def do_work(job: Assignment) -> e.StepEnded:
+    site, card = job.site, job.card
+    start = works.up_to_date(site, card)
+    lease = works.Lease(
+        token=job.leash.token,
+        branch=card.branch,
+        message=f"Card {card.id}, round {job.started.round}: {card.spec.title}",
+        work=start,
+        tree=commits.trees(site.git, start.head)[0],
+    )
+    with site.pool.lend("work") as workspace:
+        workspace.check_out(start.head)
+        works.take_lease(workspace, lease)
+        turn, result = _converse(job, workspace, work=start)
+        try:
+            work = works.keep_edits(workspace, lease)
+        except (GitError, OSError) as error:
+            message = f"Its edits could not be committed, and stay in {workspace.path} ({error})."
+            return job.event(e.StepFailed, fault=Fault(kind="card", message=message), turn=turn)
+        works.release(workspace)
+    return _ending(job, turn, result, work, edited=work.head != start.head)
+
+
+def grade(job: Assignment) -> e.StepEnded:
+    gate = job.card.gate
+    assert gate
+    diff = commits.diff(job.site.git, gate.base, gate.commit)
+    if len(diff) > MAX_GRADED_DIFF_BYTES:
+        raise FaultError(
+            "card",
+            f"Its diff has {count(len(diff), 'byte')}, and a grader takes {MAX_GRADED_DIFF_BYTES:,}"
+            f" at most. Read it yourself, and accept it with `factory approve {job.card.id}`.",
+        )
+    facts = {"diff": diff.decode(errors="replace"), "gate_summary": "\n".join(gate_lines(gate))}
+    with job.site.pool.lend("read") as workspace:
+        workspace.check_out(gate.commit)
+        return _ending(job, *_converse(job, workspace, **facts))
+
+
+def _converse(job: Assignment, workspace: Workspace, **facts: object) -> tuple[e.Turn, TurnResult]:
+    started, blobs = job.started, job.site.blobs
+    assert started.role
+    assert started.seat
+    profile = _profile(job, str(started.seat.agent))
+    briefing = Briefing(job.card, job.settings, job.files, blobs)
+    cheap = profile.cheap_model if started.step == "grade" and not profile.model else None
+    request = TurnRequest(
+        prompt=briefing.prompt(started.step, started.role, **facts),
+        workspace=workspace.path,
+        scratch=workspace.scratch,
+        may_edit=started.step == "work",
+        model=started.seat.model or cheap,
+        env={
+            **outside_git(),
+            "FACTORY_ROLE": started.role,
+            "FACTORY_STEP": started.step,
+            "FACTORY_CARD": str(started.card),
+            "FACTORY_ROUND": str(started.round),
+        },
+        leash=job.leash,
+        turn_seconds=job.settings.turn_seconds,
+        stall_seconds=job.settings.stall_seconds,
+    )
+    transcript = Transcript(job)
+    result = connect(profile, job.site.project.root).run(request, transcript.take)
+    turn = e.Turn(
+        role=started.role,
+        seat=started.seat,
+        round=started.round,
+        usage=result.usage,
+        model=result.model or request.model or profile.model,
+        prompt=blobs.put_text(request.prompt),
+        transcript=blobs.put_text(text) if (text := transcript.text()) else None,
+        reply=blobs.put_text(result.reply) if result.reply else None,
+    )
+    return turn, result
+
+
+def _profile(job: Assignment, name: str) -> Profile:
+    try:
+        profile = load_profiles(job.site.project.harnesses).get(name)
+    except FactoryError as error:
+        raise FaultError("launch", str(error)) from None
+    if profile is None:
+        raise FaultError("launch", f"There is no profile '{name}'. Fix `agent` in config.json.")
+    job.site.secrets.learn(profile.env)
+    return profile
+
+
+def _ending(
+    job: Assignment,
+    turn: e.Turn,
+    result: TurnResult,
+    work: Work | None = None,
+    edited: bool = False,
+) -> e.StepEnded:
+    if (fault := result.fault) is None:
+        return job.event(e.TurnFinished, turn=turn, said=read_reply(result.reply), work=work)
+    if fault.kind == "launch" and edited:
+        fault = Fault(kind="crash", message=fault.message)
+    return job.event(e.StepFailed, fault=fault, turn=turn, work=work)

@@ -1,0 +1,85 @@
+"""A card's work as commits: where a step starts from, and how edits reach the card's branch."""
+
+from bandit_py.core.card import Card
+from bandit_py.core.faults import FaultError
+from bandit_py.core.record import Record
+from bandit_py.core.results import Work
+from bandit_py.daemon.assignment import Site
+from bandit_py.store.files import read_file, write_file
+from bandit_py.system import commits
+from bandit_py.system.git import Git
+from bandit_py.system.pool import LEASE_FILE
+from bandit_py.system.workspace import Workspace
+
+
+class Lease(Record):
+    """Lies beside an actor's workspace, so that its edits are kept even if the daemon dies."""
+
+    token: str
+    branch: str
+    message: str
+    work: Work
+    tree: str
+
+
+def target_tip(git: Git, card: Card) -> str:
+    if tip := git.tip(card.spec.onto):
+        return tip
+    raise FaultError(
+        "card",
+        f"Its target branch {card.spec.onto} is gone. Bring it back, or change `onto` in card.md.",
+    )
+
+
+def ground(site: Site, card: Card, base: str) -> str:
+    """`base` with the files that came with the card: what the work is compared with."""
+    entries = {}
+    for file in card.spec.given:
+        if (content := site.blobs.get(file.blob)) is None:
+            raise FaultError("card", f"The stored copy of {file.path} is gone. Add the card again.")
+        entries[file.path] = commits.store_file(site.git, file.path, content, file.executable)
+    return commits.overlay(site.git, base, entries)
+
+
+def latest_work(git: Git, card: Card) -> Work:
+    """A person may have committed on the card's branch, and that is part of the work."""
+    assert card.work
+    return card.work.model_copy(update={"head": git.tip(card.branch) or card.work.head})
+
+
+def up_to_date(site: Site, card: Card) -> Work:
+    """The card's work on its target as that stands now, with conflict markers where need be."""
+    git, tip = site.git, target_tip(site.git, card)
+    if card.work is None:
+        return Work(base=tip, head=ground(site, card, tip))
+    work = latest_work(git, card)
+    if work.base == tip:
+        return work
+    tree, conflicts = commits.replay(git, work.base, work.head, tip)
+    head = commits.commit_tree(git, tree, [work.head, tip], f"Catch up with {card.spec.onto}")
+    return Work(base=tip, head=head, conflicts=tuple(dict.fromkeys(work.conflicts + conflicts)))
+
+
+def take_lease(workspace: Workspace, lease: Lease) -> None:
+    write_file(workspace.folder / LEASE_FILE, lease.model_dump_json().encode())
+
+
+def read_lease(workspace: Workspace) -> Lease | None:
+    content = read_file(workspace.folder / LEASE_FILE)
+    return Lease.model_validate_json(content) if content else None
+
+
+def keep_edits(workspace: Workspace, lease: Lease) -> Work:
+    """Snapshot the workspace onto the card's branch. It is safe to repeat."""
+    git, head = workspace.project, lease.work.head
+    tree, tip = workspace.read_tree(), git.tip(lease.branch)
+    # Whatever else the branch holds by now stays in its history.
+    strays = [tip] if tip and tip != head and not git.is_ancestor(tip, head) else []
+    if tree != lease.tree or strays:
+        head = commits.commit_tree(git, tree, [head, *strays], lease.message)
+    git.run("update-ref", f"refs/heads/{lease.branch}", head)
+    return lease.work.model_copy(update={"head": head})
+
+
+def release(workspace: Workspace) -> None:
+    (workspace.folder / LEASE_FILE).unlink(missing_ok=True)

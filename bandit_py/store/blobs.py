@@ -1,0 +1,42 @@
+"""Prompts, transcripts and output, stored under their SHA-256."""
+
+import hashlib
+from pathlib import Path
+
+from bandit_py.store import vault
+from bandit_py.store.files import read_file, write_file
+from bandit_py.store.project import Project
+from bandit_py.store.secrets import Secrets
+
+MISSING = "(no longer stored)"
+
+
+def digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
+
+
+class Blobs:
+    def __init__(self, project: Project, secrets: Secrets) -> None:
+        self._project, self._secrets = project, secrets
+
+    def put_text(self, text: str) -> str:
+        """For what a step produced: keys are cut out."""
+        return self.put(self._secrets.redact(text).encode(errors="replace"), durable=False)
+
+    def put(self, content: bytes, *, durable: bool = True) -> str:
+        name = digest(content)
+        path = self.path(name)
+        if not path.exists():
+            write_file(path, content, durable=durable)
+            vault.protect(self._project, path)
+        return name
+
+    def get(self, name: str) -> bytes | None:
+        return read_file(self.path(name))
+
+    def text(self, name: str | None) -> str:
+        content = self.get(name) if name else b""
+        return MISSING if content is None else content.decode("utf-8-sig", errors="replace")
+
+    def path(self, name: str) -> Path:
+        return self._project.home / "blobs" / name[:2] / name[2:]

@@ -1,0 +1,92 @@
+"""Writes each card's folder from its state."""
+
+from pathlib import Path
+
+from bandit_py.core import events as e
+from bandit_py.core.card import BOARD, Card, Column
+from bandit_py.core.cardfile import render_card
+from bandit_py.core.story import reason, spending, tell
+from bandit_py.core.text import slug
+from bandit_py.store.blobs import Blobs, digest
+from bandit_py.store.files import read_file, update_file
+from bandit_py.store.project import Project
+
+CARD_FILE = "card.md"
+# What the factory last wrote or read here: the card's id, the column and the hash of card.md.
+# It tells a person's change from a folder that a crash left behind the log.
+STAMP_FILE = ".seen"
+
+
+class Board:
+    def __init__(self, project: Project, blobs: Blobs) -> None:
+        self._project, self._blobs = project, blobs
+
+    def make_columns(self) -> None:
+        for column in BOARD:
+            self.column_folder(column).mkdir(parents=True, exist_ok=True)
+
+    def column_folder(self, column: Column) -> Path:
+        return (self._project.home if column == "cancelled" else self._project.board) / column
+
+    def folder(self, card: Card) -> Path:
+        return self.column_folder(card.column) / folder_names(card)[0]
+
+    def find(self, card: Card) -> Path | None:
+        """Where the card's folder is now, which a crash or a person may have changed."""
+        columns: tuple[Column, ...] = (card.column, *BOARD, "cancelled")
+        places = (self.column_folder(c) / name for name in folder_names(card) for c in columns)
+        return next((place for place in places if place.is_dir()), None)
+
+    def write(self, card: Card) -> None:
+        folder, found = self.folder(card), self.find(card)
+        _, seen_column, seen = read_stamp(found or folder)
+        if found and found.parent.name not in (seen_column, card.column):
+            return  # A person moved it, and that has not been read yet.
+        if found and found != folder:
+            folder.parent.mkdir(exist_ok=True)
+            found.rename(folder)
+        wanted, present = render_card(card.spec).encode(), read_file(folder / CARD_FILE)
+        # Anything else is a person's edit that has not been read yet.
+        if present in (None, wanted) or digest(present or b"") == seen:
+            update_file(folder / CARD_FILE, wanted)
+            seen = digest(wanted)
+        write_stamp(folder, card.id, card.column, seen)
+        update_file(folder / "status.md", _status(card).encode())
+        dropped = card.history(e.CardCreated)[0].dropped
+        if dropped and not (folder / "dropped.md").exists():
+            update_file(folder / "dropped.md", self._blobs.get(dropped) or b"")
+
+
+def folder_names(card: Card) -> list[str]:
+    """Its name today, then those of its earlier titles."""
+    writings = [event for event in card.events if isinstance(event, e.CardCreated | e.CardEdited)]
+    return list(dict.fromkeys(f"{card.id}-{slug(w.spec.title)}" for w in reversed(writings)))
+
+
+def read_stamp(folder: Path) -> tuple[int | None, str | None, str | None]:
+    match (read_file(folder / STAMP_FILE) or b"").decode(errors="replace").split():
+        case [number, column, seen] if number.isdecimal():
+            return int(number), column, seen
+    return None, None, None
+
+
+def write_stamp(folder: Path, number: int, column: str, seen: str | None) -> None:
+    update_file(folder / STAMP_FILE, f"{number} {column} {seen}\n".encode())
+
+
+def _status(card: Card) -> str:
+    facts = {
+        "Column": card.column,
+        "Reason": reason(card),
+        "Rounds": card.rounds,
+        "Evidence": card.evidence,
+        "Commit": card.commit,
+        "Spent": spending(card.settled_usage) if card.turns else None,
+    }
+    lines = [
+        f"# Card {card.id}\n\nWritten from the log. To change the card, edit {CARD_FILE}.\n",
+        *(f"- {name}: {value}" for name, value in facts.items() if value is not None),
+        "\n## Timeline\n",
+        *(f"- {event.ts} {tell(event)}" for event in card.events),
+    ]
+    return "\n".join(lines) + "\n"

@@ -1,0 +1,92 @@
+"""Finds what a person did to the board's folders."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from bandit_py.core.card import OPEN, Card
+from bandit_py.core.cardfile import render_card
+from bandit_py.core.state import State
+from bandit_py.store.blobs import digest
+from bandit_py.store.board import CARD_FILE, Board, folder_names, read_stamp
+from bandit_py.store.files import read_file
+
+MAX_CARD_BYTES = 4_000_000
+
+
+@dataclass(frozen=True)
+class Dropped:
+    path: Path  # A Markdown file, or a folder that holds a card.md.
+
+
+@dataclass(frozen=True)
+class Edited:
+    card: Card
+    folder: Path
+
+
+@dataclass(frozen=True)
+class Moved:
+    card: Card
+    column: str
+
+
+@dataclass(frozen=True)
+class Missing:
+    card: Card
+
+
+def find_edits(
+    board: Board, state: State, also: Iterable[int]
+) -> Iterator[Dropped | Edited | Moved | Missing]:
+    """Looks at the open columns and the cards in `also`: `done/` is too large to read each time."""
+    numbers = state.open_ids | set(also)
+    for column in OPEN:
+        for path in _entries(board.column_folder(column)):
+            if card := _owner(board, state, path):
+                numbers.add(card.id)
+            elif column == "backlog" and _is_card(path):
+                yield Dropped(path)
+    for number in sorted(numbers):
+        yield from _changes(board, state.cards[number])
+
+
+def _changes(board: Board, card: Card) -> Iterator[Edited | Moved | Missing]:
+    folder = board.find(card)
+    if folder is None:
+        yield Missing(card)
+        return
+    _, seen_column, seen = read_stamp(folder)
+    content = read_file(folder / CARD_FILE)
+    if content is None:
+        yield Missing(card)
+    elif digest(content) != seen and content != render_card(card.spec).encode():
+        yield Edited(card, folder)
+    if folder.parent.name not in (seen_column, card.column):
+        yield Moved(card, folder.parent.name)
+
+
+def _owner(board: Board, state: State, path: Path) -> Card | None:
+    match = re.match(r"([1-9][0-9]{0,8})-", path.name)
+    if match and int(match[1]) <= state.card_count:
+        card = state.cards[int(match[1])]
+        if path.name in folder_names(card):
+            return card
+    number, _, _ = read_stamp(path)
+    if number and number <= state.card_count and not board.find(card := state.cards[number]):
+        # It was renamed. Had it been copied, the first folder would still be there.
+        path.rename(path.with_name(folder_names(card)[0]))
+        return card
+    return None
+
+
+def _is_card(path: Path) -> bool:
+    is_markdown = path.suffix.lower() in (".md", ".markdown") and path.is_file()
+    return is_markdown or (path / CARD_FILE).is_file()
+
+
+def _entries(folder: Path) -> list[Path]:
+    names = sorted(os.listdir(folder)) if folder.is_dir() else []  # noqa: PTH208 (it is quicker)
+    return [folder / name for name in names if not name.startswith((".", "#", "~"))]

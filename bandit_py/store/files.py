@@ -1,0 +1,56 @@
+"""Whole-file reads and writes that a crash cannot leave half done."""
+
+import os
+import threading
+from pathlib import Path
+
+from bandit_py.core.errors import FactoryError
+
+
+def write_file(path: Path, content: bytes, *, durable: bool = False) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".draft-{os.getpid()}-{threading.get_ident()}")
+    try:
+        with draft.open("wb") as file:
+            file.write(content)
+            if durable:
+                file.flush()
+                os.fsync(file.fileno())
+        draft.replace(path)
+    except OSError:
+        draft.unlink(missing_ok=True)
+        raise
+
+
+def update_file(path: Path, content: bytes) -> None:
+    if read_file(path) != content:
+        write_file(path, content)
+
+
+def read_file(path: Path, limit_bytes: int | None = None) -> bytes | None:
+    """None if there is no such file."""
+    try:
+        with path.open("rb") as file:
+            content = file.read(-1 if limit_bytes is None else limit_bytes + 1)
+    except (FileNotFoundError, NotADirectoryError, IsADirectoryError):
+        return None
+    if limit_bytes is not None and len(content) > limit_bytes:
+        raise FactoryError(f"{path} is over the limit of {limit_bytes:,} bytes. Shorten it.")
+    return content
+
+
+def decode(content: bytes, source: str) -> str:
+    try:
+        return content.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise FactoryError(
+            f"{source} is not UTF-8 (byte {error.start}). Save it as UTF-8."
+        ) from None
+
+
+def sync_folder(folder: Path) -> None:
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)

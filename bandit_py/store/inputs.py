@@ -1,0 +1,61 @@
+"""The files that people edit, other than cards: each version is an event before it is used."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from bandit_py.core import events as e
+from bandit_py.core.record import MAX_JSON_BYTES, read_json_object
+from bandit_py.core.settings import Settings
+from bandit_py.core.state import State
+from bandit_py.shipped import ROLES
+from bandit_py.store.blobs import Blobs, digest
+from bandit_py.store.files import decode, read_file, write_file
+from bandit_py.store.project import Project
+
+CONFIG = "config.json"
+PLAN = "plan.md"
+MAX_TEXT_BYTES = 1_000_000
+
+
+def read_config(project: Project, blobs: Blobs, state: State) -> Iterator[e.SettingsChanged]:
+    content = _read(project, blobs, state, CONFIG, MAX_JSON_BYTES)
+    if content is not None and digest(content) != state.files.get(CONFIG):
+        source = project.show(project.home / CONFIG)
+        settings = Settings.read(read_json_object(content, source), source)
+        yield e.SettingsChanged(settings=settings, blob=blobs.put(content))
+
+
+def read_texts(project: Project, blobs: Blobs, state: State) -> Iterator[e.FileChanged]:
+    shipped = {f"serfs/{path.parent.name}/{path.name}": path for path in ROLES.glob("*/prompt.md")}
+    present = (str(path.relative_to(project.home)) for path in project.serfs.glob("*/prompt.md"))
+    for name in sorted({PLAN, *shipped, *present, *state.files} - {CONFIG}):
+        if event := _read_text(project, blobs, state, name, shipped.get(name)):
+            yield event
+
+
+def _read_text(
+    project: Project, blobs: Blobs, state: State, name: str, shipped: Path | None
+) -> e.FileChanged | None:
+    content, recorded = _read(project, blobs, state, name, MAX_TEXT_BYTES), state.files.get(name)
+    default = shipped.read_bytes() if shipped else None
+    if content is not None and digest(content) != recorded:
+        decode(content, project.show(project.home / name))
+        by_factory = content == default
+        return e.FileChanged(
+            path=name, blob=blobs.put(content), by="factory" if by_factory else "person"
+        )
+    # An upgrade brings new prompts, but only to files that no person has made their own.
+    if default is not None and content != default and name not in state.edited_files:
+        write_file(project.home / name, default)
+        return e.FileChanged(path=name, blob=blobs.put(default), by="factory")
+    return None
+
+
+def _read(project: Project, blobs: Blobs, state: State, name: str, limit: int) -> bytes | None:
+    """A missing file comes back from the log: `git clean` must not switch off the checks."""
+    content = read_file(project.home / name, limit)
+    if content is None and name in state.files:
+        content = blobs.get(state.files[name])
+        if content is not None:
+            write_file(project.home / name, content)
+    return content

@@ -1,0 +1,38 @@
+"""File locks. The kernel drops one when its holder dies, so none is ever stale."""
+
+import fcntl
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from bandit_py.core.errors import RefusedError
+from bandit_py.store.project import Project
+
+
+@contextmanager
+def log_lock(project: Project) -> Iterator[None]:
+    project.vault.mkdir(exist_ok=True)
+    with (project.vault / "log.lock").open("a") as file:
+        fcntl.flock(file, fcntl.LOCK_EX)
+        yield
+
+
+@contextmanager
+def daemon_lock(project: Project) -> Iterator[None]:
+    """Take it under the log lock, so that a look by `daemon_runs` is never in the way."""
+    with (project.vault / "daemon.lock").open("a") as file:
+        try:
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise RefusedError(
+                "A daemon already runs for this project, and takes new cards by itself. "
+                "Follow it with `factory events --follow`."
+            ) from None
+        yield
+
+
+def daemon_runs(project: Project) -> bool:
+    try:
+        with daemon_lock(project):
+            return False
+    except RefusedError:
+        return True

@@ -1,0 +1,153 @@
+"""The append-only log. Call everything here under the log lock."""
+
+import codecs
+import os
+import zlib
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import orjson
+from pydantic import ValidationError
+
+from bandit_py.core.errors import FactoryError
+from bandit_py.core.events import EVENT_TYPES, FORMAT_VERSION, Event
+from bandit_py.store.files import sync_folder, write_file
+
+FIRST_FILE = "000001.jsonl"
+CHUNK_BYTES = 1 << 20
+
+
+class DamagedLogError(FactoryError):
+    pass
+
+
+@dataclass
+class Position:
+    """How much has been read of the log's files, laid end to end."""
+
+    seq: int = 0
+    offset: int = 0
+    checksum: int = 0
+
+    def advance(self, content: bytes) -> None:
+        self.offset += len(content)
+        self.checksum = zlib.crc32(content, self.checksum)
+
+
+class Log:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.position = Position()
+        self.set_aside: Path | None = None
+
+    def files(self) -> list[Path]:
+        return sorted(self.folder.glob("*.jsonl"))
+
+    def fingerprint(self) -> str:
+        """Changes with any write, so an equal one spares reading the log to check it."""
+        stats = (path.stat() for path in self.files())
+        return " ".join(f"{s.st_ino}:{s.st_size}:{s.st_mtime_ns}" for s in stats)
+
+    def begins_with(self, position: Position) -> bool:
+        seen = Position()
+        for path in self.files():
+            with path.open("rb") as file:
+                while chunk := file.read(min(CHUNK_BYTES, position.offset - seen.offset)):
+                    seen.advance(chunk)
+        return (seen.offset, seen.checksum) == (position.offset, position.checksum)
+
+    def read_tail(self) -> Iterator[tuple[Event, bytes]]:
+        """The events past `position`, each with its line. A torn last line is set aside."""
+        files, start = self.files(), 0
+        for path in files:
+            size = path.stat().st_size
+            if self.position.offset < start + size:
+                yield from self._read_file(path, self.position.offset - start, path == files[-1])
+            start += size
+
+    def append(self, lines: list[bytes]) -> None:
+        content = b"".join(lines)
+        files = self.files()
+        path = files[-1] if files else self.folder / FIRST_FILE
+        with path.open("ab") as file:
+            size = file.tell()
+            try:
+                written = 0
+                while written < len(content):
+                    written += os.write(file.fileno(), content[written:])
+                os.fsync(file.fileno())
+            except OSError:
+                os.ftruncate(file.fileno(), size)
+                raise
+        if not files:
+            sync_folder(self.folder)
+        self.position.advance(content)
+        self.position.seq += len(lines)
+
+    def _read_file(self, path: Path, offset: int, is_last: bool) -> Iterator[tuple[Event, bytes]]:
+        with path.open("rb") as file:
+            file.seek(offset)
+            for line in file:
+                text = line.removeprefix(codecs.BOM_UTF8).strip()
+                if text and is_last and not file.peek(1) and not _is_json(text):
+                    return self._set_aside(path, offset, line)
+                event = self._parse(text, path, offset) if text else None
+                if is_last and not line.endswith(b"\n"):
+                    with path.open("ab") as end:
+                        end.write(b"\n")
+                    line += file.read(1)
+                offset += len(line)
+                self.position.advance(line)
+                if event:
+                    self.position.seq = event.seq
+                    yield event, text
+
+    def _parse(self, text: bytes, path: Path, offset: int) -> Event:
+        try:
+            event = parse_event(text)
+            if event.seq != self.position.seq + 1:
+                raise ValueError(f"seq is {event.seq}, where {self.position.seq + 1} should be")
+        except ValueError as error:
+            with path.open("rb") as file:
+                number = file.read(offset).count(b"\n") + 1
+            advice = "" if isinstance(error, _NewerError) else " Mend or restore that line."
+            message = f"Cannot read the log at {path}:{number} (line {number}): {error}.{advice}"
+            raise DamagedLogError(f"{message} Nothing was changed.") from None
+        return event
+
+    def _set_aside(self, path: Path, offset: int, line: bytes) -> None:
+        self.set_aside = path.with_name(f"{path.stem}.{offset}-{zlib.crc32(line):08x}.torn")
+        write_file(self.set_aside, line, durable=True)
+        os.truncate(path, offset)
+
+
+class _NewerError(ValueError):
+    pass
+
+
+def parse_event(line: bytes) -> Event:
+    data = orjson.loads(line)
+    match data:
+        case {"v": int(version)} if version > FORMAT_VERSION:
+            raise _NewerError(
+                f"it has format version {version}, which is newer than this factory's "
+                f"{FORMAT_VERSION}. Upgrade factory"
+            )
+        case {"v": int(), "ts": str(), "type": str(name)} if name in EVENT_TYPES:
+            try:
+                return EVENT_TYPES[name].model_validate(data)
+            except ValidationError as error:
+                first = error.errors()[0]
+                raise ValueError(f"{'.'.join(map(str, first['loc']))}: {first['msg']}") from None
+        case {"v": int(), "ts": str(), "type": str(name)}:
+            raise ValueError(f"unknown event type '{name}' (a newer factory may have written it)")
+    raise ValueError("it is not an event")
+
+
+def _is_json(text: bytes) -> bool:
+    try:
+        orjson.loads(text)
+    except ValueError:
+        return False
+    return True

@@ -1,0 +1,34 @@
+"""Keeps the keys in this process's environment out of what is stored."""
+
+import json
+import re
+from collections.abc import Mapping
+
+_SECRET_NAME = re.compile(r"API_?KEY|(^|_)(KEY|TOKEN|SECRET|PASSWORD|CREDENTIALS?|HEADERS)$")
+
+
+class Secrets:
+    def __init__(self, *environments: Mapping[str, str]) -> None:
+        self._names: dict[str, str] = {}
+        for environment in environments:
+            self.learn(environment)
+
+    def learn(self, environment: Mapping[str, str]) -> None:
+        found = {
+            value: name
+            for name, value in environment.items()
+            if _SECRET_NAME.search(name.upper()) and _could_be_secret(value)
+        }
+        self._names = self._names | found
+
+    def redact(self, text: str) -> str:
+        for value, name in self._names.items():
+            for spelling in {value, json.dumps(value, ensure_ascii=False)[1:-1]}:
+                text = text.replace(spelling, f"${{{name}}}")
+        return text
+
+
+def _could_be_secret(value: str) -> bool:
+    """A short word such as `postgres` would be cut out of innocent text everywhere."""
+    is_mixed = any(c.isdigit() or c in "-_" for c in value) and any(c.isalpha() for c in value)
+    return len(value) >= (10 if is_mixed else 16) and not value.startswith(("/", "${"))

@@ -1,0 +1,160 @@
+"""The log, its state and its projections, kept in step under one lock."""
+
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from datetime import UTC, datetime
+
+from bandit_py.core import events as e
+from bandit_py.core.card import BOARD
+from bandit_py.core.state import State, fold
+from bandit_py.store import vault
+from bandit_py.store.blobs import Blobs
+from bandit_py.store.board import Board
+from bandit_py.store.locks import log_lock
+from bandit_py.store.log import Log, Position, parse_event
+from bandit_py.store.project import Project
+from bandit_py.store.secrets import Secrets
+from bandit_py.store.serfs import write_journals
+from bandit_py.store.snapshot import Head, Snapshot
+
+# A long replay saves this often, so that it never holds the whole log in memory.
+BATCH_EVENTS = 5_000
+
+
+class Store:
+    state: State
+
+    def __init__(self, project: Project, warn: Callable[[str], None]) -> None:
+        self.project, self._warn = project, warn
+        self._warned: set[str] = set()
+        self.secrets = Secrets(os.environ)
+        self.blobs = Blobs(project, self.secrets)
+        self.board = Board(project, self.blobs)
+        self.log = Log(project.events)
+        self.on_event: Callable[[e.Event], None] = lambda event: None
+        self._snapshot: Snapshot | None = None
+        self._unsaved: list[tuple[int, int, bytes]] = []
+        self._unprojected: set[int] = set()
+        self._saved: tuple[int, str] = (0, "")
+
+    @contextmanager
+    def locked(self) -> Iterator[State]:
+        """Catch up with the log; on the way out, bring the folders up to date."""
+        with log_lock(self.project):
+            self._catch_up()
+            try:
+                yield self.state
+            finally:
+                self._project()
+                self._save()
+
+    def append(self, *drafts: e.Event) -> None:
+        """Only under `locked`. On return the events are on the disk, and in `state`."""
+        if not drafts:
+            return
+        now = datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+        texts = (
+            draft.model_copy(update={"seq": seq, "ts": now}).model_dump_json(exclude_none=True)
+            for seq, draft in enumerate(drafts, self.state.seq + 1)
+        )
+        lines = [self.secrets.redact(text).encode() for text in texts]
+        # Fold what a replay would read, and prove that it can be read before it is written.
+        events = list(map(parse_event, lines))
+        self.log.append([line + b"\n" for line in lines])
+        for event, line in zip(events, lines, strict=True):
+            self._take(event, line)
+
+    def warn(self, message: str) -> None:
+        """Once only, since a daemon meets the same unreadable file at every look."""
+        if message not in self._warned:
+            self._warned.add(message)
+            self._warn(message)
+
+    def touch(self, *numbers: int) -> None:
+        """Have these cards' folders written again."""
+        self._unprojected.update(numbers)
+
+    def rebuild(self) -> None:
+        """Only under `locked`: forget the snapshot and fold the whole log again."""
+        self._start_over()
+        self._read_tail()
+
+    def _catch_up(self) -> None:
+        if not self.log.files():
+            self._restore()
+        is_opening = self._snapshot is None
+        self._snapshot = self._snapshot or Snapshot(self.project.vault / "snapshot.db")
+        head = self._snapshot.head()
+        if head is None or not self._is_true(head):
+            self._start_over()
+        elif is_opening:
+            self.state, self.log.position = self._snapshot.load(head), head.position
+        if head:
+            self._saved = (head.position.seq, head.fingerprint)
+        if not all((self.project.board / column).is_dir() for column in BOARD):
+            self._unprojected.update(range(1, self.state.card_count + 1))
+        self._read_tail()
+
+    def _is_true(self, head: Head) -> bool:
+        return head.fingerprint == self.log.fingerprint() or self.log.begins_with(head.position)
+
+    def _restore(self) -> None:
+        if vault.restore(self.project):
+            self.warn(
+                f"The log was gone from {self.project.home}, so the board was brought back from "
+                f"{self.project.vault}. To start afresh, delete both."
+            )
+        self.project.events.mkdir(parents=True, exist_ok=True)
+
+    def _start_over(self) -> None:
+        assert self._snapshot
+        self._snapshot.clear()
+        self.state, self.log.position = self._snapshot.load(None), Position()
+        self._unsaved, self._saved = [], (0, "")
+
+    def _read_tail(self) -> None:
+        projected_seq = self._saved[0]
+        for event, line in self.log.read_tail():
+            self._take(event, line, is_projected=event.seq <= projected_seq)
+            if len(self._unsaved) >= BATCH_EVENTS:
+                self._save(is_projected=False)
+        if torn := self.log.set_aside:
+            self.log.set_aside = None
+            self.append(e.LogRepaired(file=self.project.show(torn)))
+            self.warn(f"The log's last line was torn. It was set aside in {torn}.")
+
+    def _take(self, event: e.Event, line: bytes, is_projected: bool = False) -> None:
+        fold(self.state, event)
+        if isinstance(event, e.CardEvent):
+            self._unsaved.append((event.card, event.seq, line))
+            if not (is_projected or isinstance(event, e.TurnProgressed)):
+                self._unprojected.add(event.card)
+        self.on_event(event)
+
+    def _project(self) -> None:
+        cards, unsaved = self.state.cards, {number for number, _, _ in self._unsaved}
+        if self._unprojected or not self.project.board.is_dir():
+            self.board.make_columns()
+        for number in sorted(self._unprojected):
+            self.board.write(cards[number])
+            write_journals(self.project, self.blobs, cards[number])
+            if number not in self.state.open_ids and number not in unsaved:
+                del cards[number]
+        self._unprojected.clear()
+
+    def _save(self, is_projected: bool = True) -> None:
+        """The head is saved after the folders, so a crash between the two is made good."""
+        assert self._snapshot
+        fingerprint = self.log.fingerprint()
+        if self._saved != (self.state.seq, fingerprint):
+            head = Head(replace(self.log.position), fingerprint, self.state.model_dump_json())
+            self._snapshot.save(head if is_projected else None, self._unsaved)
+            if is_projected:
+                self._saved = (self.state.seq, fingerprint)
+                for path in self.log.files():
+                    vault.protect(self.project, path)
+        self._unsaved = []
+        for number in self.state.cards.keys() - self.state.open_ids:
+            del self.state.cards[number]

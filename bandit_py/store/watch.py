@@ -1,0 +1,43 @@
+"""Waits for the project's files to change."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+import watchfiles
+
+# The step is a trade: a shorter one wakes sooner, and costs more while idle.
+STEP_MS = 20
+DEBOUNCE_MS = 50
+
+
+def changes(folders: list[Path], stop: threading.Event, timeout_seconds: float) -> Iterator[bool]:
+    """Yields True after a change in one of the folders, and False after a quiet `timeout`."""
+    while not stop.is_set():
+        identities = _identities(folders)
+        with suppress(FileNotFoundError):
+            for changed in watchfiles.watch(
+                *folders,
+                watch_filter=None,
+                recursive=False,
+                step=STEP_MS,
+                debounce=DEBOUNCE_MS,
+                stop_event=stop,
+                rust_timeout=int(timeout_seconds * 1000),
+                yield_on_timeout=True,
+            ):
+                yield bool(changed)
+                # A watch dies with its folder, as after `git clean`.
+                if _identities(folders) != identities or _was_deleted(folders, changed):
+                    break
+        if not stop.wait(STEP_MS / 1000):
+            yield True
+
+
+def _was_deleted(folders: list[Path], changed: set[tuple[watchfiles.Change, str]]) -> bool:
+    return any((watchfiles.Change.deleted, str(folder)) in changed for folder in folders)
+
+
+def _identities(folders: list[Path]) -> list[int | None]:
+    return [folder.stat().st_ino if folder.exists() else None for folder in folders]

@@ -1,0 +1,98 @@
+"""Makes and reads commits with no checkout."""
+
+import os
+import tempfile
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from bandit_py.system.git import FACTORY_IDENTITY, Git, GitError
+
+ABSENT_MODE = "000000"
+# Helper commits get the same id each time that they are made.
+_TIMELESS = FACTORY_IDENTITY | {f"GIT_{who}_DATE": "@0 +0000" for who in ("AUTHOR", "COMMITTER")}
+
+
+@dataclass(frozen=True)
+class Entry:
+    mode: str
+    object: str
+
+    @property
+    def exists(self) -> bool:
+        return self.mode != ABSENT_MODE
+
+
+@dataclass(frozen=True)
+class Change:
+    path: str
+    before: Entry
+    after: Entry
+
+
+def commit_tree(git: Git, tree: str, parents: list[str], message: str) -> str:
+    options = [word for parent in dict.fromkeys(parents) for word in ("-p", parent)]
+    text = message.encode(errors="replace")
+    return git.run("commit-tree", tree, *options, stdin=text, env=git.identity)
+
+
+def replay(git: Git, base: str, head: str, onto: str) -> tuple[str, tuple[str, ...]]:
+    """The tree of `onto` with the change from `base` to `head`, and the files in conflict."""
+    if onto == base:
+        return f"{head}^{{tree}}", ()
+    # Both sides get `base` as their only parent, so that a rewound target brings nothing back.
+    sides = [_helper_commit(git, f"{side}^{{tree}}", base) for side in (onto, head)]
+    done = git.attempt("merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", *sides)
+    tree, *conflicts = os.fsdecode(done.stdout).split("\0")
+    if not tree:
+        raise GitError(f"git merge-tree failed: {done.stderr.decode(errors='replace').strip()}")
+    named = tuple(shown(path) for path in conflicts if path)
+    return tree, named or (("(a folder that moved)",) if done.returncode else ())
+
+
+def overlay(git: Git, commit: str, entries: Mapping[str, Entry]) -> str:
+    """A child of `commit` with these entries put in, or taken out."""
+    if not entries:
+        return commit
+    # Removals go first, since a file may give way to a folder of the same name.
+    ordered = sorted(entries.items(), key=lambda item: item[1].exists)
+    lines = "".join(f"{entry.mode} {entry.object}\t{path}\0" for path, entry in ordered)
+    with tempfile.TemporaryDirectory() as folder:
+        index = {"GIT_INDEX_FILE": str(Path(folder) / "index")}
+        git.run("read-tree", "--no-sparse-checkout", commit, env=index)
+        git.run("update-index", "-z", "--index-info", stdin=os.fsencode(lines), env=index)
+        return _helper_commit(git, git.run("write-tree", env=index), commit)
+
+
+def store_file(git: Git, path: str, content: bytes, executable: bool) -> Entry:
+    name = git.run("hash-object", "-w", "--stdin", f"--path={path}", stdin=content)
+    return Entry("100755" if executable else "100644", name)
+
+
+def changes(git: Git, before: str, after: str) -> list[Change]:
+    fields = git.fields("diff-tree", "-r", "-z", "--no-renames", before, after)
+    found = []
+    for summary, path in zip(fields[::2], fields[1::2], strict=True):
+        old_mode, new_mode, old, new, _ = summary.removeprefix(":").split()
+        found.append(Change(path, Entry(old_mode, old), Entry(new_mode, new)))
+    return found
+
+
+def trees(git: Git, *commits: str) -> list[str]:
+    return git.run("rev-parse", *(f"{commit}^{{tree}}" for commit in commits)).split()
+
+
+def diff(git: Git, before: str, after: str, *options: str) -> bytes:
+    done = git.attempt("-c", "core.quotePath=false", "diff-tree", "-pM", *options, before, after)
+    if done.returncode:
+        raise GitError(f"git no longer has commit {before[:8]} or {after[:8]}.")
+    return done.stdout
+
+
+def shown(path: str) -> str:
+    """A path that the log can hold, whatever its bytes."""
+    return os.fsencode(path).decode(errors="replace")
+
+
+def _helper_commit(git: Git, tree: str, parent: str) -> str:
+    return git.run("commit-tree", tree, "-p", parent, "-m", "factory", env=_TIMELESS)

@@ -12,7 +12,9 @@ MAX_JSON_BYTES = 1_000_000
 
 class Record(BaseModel):
     # Deferred, so that a command pays only for the types that it meets.
-    model_config = ConfigDict(frozen=True, defer_build=True, allow_inf_nan=False)
+    model_config = ConfigDict(
+        frozen=True, defer_build=True, allow_inf_nan=False, serialize_by_alias=True
+    )
 
 
 class Form(Record):

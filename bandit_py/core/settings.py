@@ -27,11 +27,25 @@ class Seat(Form):
         return f"{self.agent} ({self.model})" if self.model else str(self.agent)
 
 
+class Service(Form):
+    """What must be running while a check runs."""
+
+    start: Filled
+    ready: Filled | None = None
+    stop: Filled | None = None
+    ready_seconds: float = Field(60, gt=0)
+
+
 class ProjectCheck(Form):
     name: Filled
     command: Filled
     required: bool = True
     timeout_seconds: float | None = Field(None, gt=0)
+    reports: tuple[Filled, ...] = ()
+    paths: tuple[Filled, ...] = ()
+    when: Literal["round", "landing"] = "round"
+    lock: Filled | None = None
+    service: Service | None = None
 
 
 class Settings(Form):
@@ -42,6 +56,14 @@ class Settings(Form):
     gate_workers: int | None = Field(None, ge=1, le=MAX_WORKERS)
     rounds: int = Field(3, ge=1, le=100)
     checks: tuple[ProjectCheck, ...] = ()
+    setup: str | None = None
+    copy_files: tuple[Filled, ...] = Field((), alias="copy")
+    keep: tuple[Filled, ...] = ()
+    guard: tuple[Filled, ...] = ()
+    allow: tuple[Filled, ...] = ()
+    sandbox: Literal["auto", "on", "off"] = "auto"
+    sandbox_writable: tuple[Filled, ...] = ()
+    check_network: bool = True
     stall_seconds: float = Field(600, gt=0)
     turn_seconds: float = Field(3600, gt=0)
     check_seconds: float = Field(1800, gt=0)

@@ -6,10 +6,10 @@ from typing import TypeVar
 
 from bandit_py.core import events as e
 from bandit_py.core.card import Card
+from bandit_py.core.secrets import Secrets
 from bandit_py.core.settings import Settings
 from bandit_py.store.blobs import Blobs
 from bandit_py.store.project import Project
-from bandit_py.store.secrets import Secrets
 from bandit_py.system.git import Git
 from bandit_py.system.pool import Pool
 from bandit_py.system.process import Leash

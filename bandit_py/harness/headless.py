@@ -5,10 +5,10 @@ from pathlib import Path
 
 from bandit_py.core.faults import Fault, FaultError
 from bandit_py.core.profile import Profile, StreamFormat
+from bandit_py.core.secrets import Secrets
 from bandit_py.core.usage import Usage
 from bandit_py.harness.launch import build_command, hiding_files
 from bandit_py.harness.protocol import Sink, TurnRequest, TurnResult
-from bandit_py.harness.redaction import redactor
 from bandit_py.harness.streams.claude import ClaudeStream
 from bandit_py.harness.streams.codex import CodexStream
 from bandit_py.harness.streams.opencode import OpencodeStream
@@ -39,7 +39,7 @@ class Headless:
     def run(self, request: TurnRequest, sink: Sink) -> TurnResult:
         try:
             command = build_command(self.profile, self.root, request)
-            stream = STREAMS[self.profile.stream](sink, redactor({**request.env, **command.env}))
+            stream = STREAMS[self.profile.stream](sink, Secrets(request.env, command.env).redact)
             with hiding_files(self.profile, request):
                 return _Turn(request, stream).run(command)
         except FaultError as error:

@@ -3,10 +3,10 @@
 import hashlib
 from pathlib import Path
 
+from bandit_py.core.secrets import Secrets
 from bandit_py.store import vault
 from bandit_py.store.files import read_file, write_file
 from bandit_py.store.project import Project
-from bandit_py.store.secrets import Secrets
 
 MISSING = "(no longer stored)"
 

@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 
 from bandit_py.core import events as e
 from bandit_py.core.card import BOARD
+from bandit_py.core.secrets import Secrets
 from bandit_py.core.state import State, fold
 from bandit_py.store import vault
 from bandit_py.store.blobs import Blobs
@@ -15,7 +16,6 @@ from bandit_py.store.board import Board
 from bandit_py.store.locks import log_lock
 from bandit_py.store.log import Log, Position, parse_event
 from bandit_py.store.project import Project
-from bandit_py.store.secrets import Secrets
 from bandit_py.store.serfs import write_journals
 from bandit_py.store.snapshot import Head, Snapshot
 

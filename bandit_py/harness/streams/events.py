@@ -6,8 +6,8 @@ from typing import Any
 
 import orjson
 
+from bandit_py.core.secrets import Redact
 from bandit_py.harness.protocol import Sink
-from bandit_py.harness.redaction import Redact
 from bandit_py.harness.streams.stream import Stream
 
 MAX_LINE_BYTES = 4 * 1024 * 1024

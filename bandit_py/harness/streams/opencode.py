@@ -4,10 +4,10 @@ import re
 import time
 
 from bandit_py.core.faults import Fault
+from bandit_py.core.secrets import Redact
 from bandit_py.core.usage import Usage
 from bandit_py.harness.failures import classify
 from bandit_py.harness.protocol import Sink
-from bandit_py.harness.redaction import Redact
 from bandit_py.harness.streams.events import Event, EventStream, Lines, amount, count
 
 # Its retries show only in its log.

@@ -4,9 +4,9 @@ import time
 from abc import ABC, abstractmethod
 
 from bandit_py.core.faults import Fault
+from bandit_py.core.secrets import Redact
 from bandit_py.core.usage import Usage
 from bandit_py.harness.protocol import Said, Sink, ToolCalled, TurnResult
-from bandit_py.harness.redaction import Redact
 from bandit_py.system.output import Output
 
 MAX_DETAIL_LENGTH = 200

@@ -2,9 +2,9 @@
 
 import re
 
+from bandit_py.core.secrets import Redact
 from bandit_py.harness.failures import classify
 from bandit_py.harness.protocol import Sink
-from bandit_py.harness.redaction import Redact
 from bandit_py.harness.streams.stream import Stream
 from bandit_py.system.output import Output
 

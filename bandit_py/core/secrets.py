@@ -1,10 +1,12 @@
-"""Keeps the keys in this process's environment out of what is stored."""
+"""Keeps the keys in an environment out of what is stored."""
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 _SECRET_NAME = re.compile(r"API_?KEY|(^|_)(KEY|TOKEN|SECRET|PASSWORD|CREDENTIALS?|HEADERS)$")
+
+Redact = Callable[[str], str]
 
 
 class Secrets:
@@ -19,7 +21,8 @@ class Secrets:
             for name, value in environment.items()
             if _SECRET_NAME.search(name.upper()) and _could_be_secret(value)
         }
-        self._names = self._names | found
+        # Longest first, since one key may hold another.
+        self._names = dict(sorted((self._names | found).items(), key=lambda pair: -len(pair[0])))
 
     def redact(self, text: str) -> str:
         for value, name in self._names.items():

@@ -1,0 +1,200 @@
+"""A real repository with a factory and a scripted agent, driven as a user would drive it."""
+
+import json
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+PROGRAMS = Path(sys.executable).parent
+FACTORY = str(PROGRAMS / "factory")
+DEADLINE_SECONDS = 90
+PASS = "echo 'VERDICT: pass'; echo 'CONFIDENCE: 0.9'"
+# Runs the shell script for its step. With the sandbox on it cannot keep a record of its prompts.
+AGENT = """
+folder=$(dirname "$0")
+export PROMPT=$(mktemp) CONTROL="$folder"
+cat >"$PROMPT"
+{ echo "$FACTORY_CARD $FACTORY_STEP $FACTORY_ROLE $FACTORY_ROUND" >>"$folder/turns"
+  cat "$PROMPT" >"$folder/prompt-$FACTORY_CARD-$FACTORY_STEP"; } 2>/dev/null
+exec sh "$folder/$FACTORY_STEP.sh"
+"""
+
+
+def wait_until(condition, what="the condition"):
+    deadline = time.monotonic() + DEADLINE_SECONDS
+    while not (value := condition()):
+        assert time.monotonic() < deadline, f"gave up waiting for {what}"
+        time.sleep(0.02)
+    return value
+
+
+class Project:
+    def __init__(self, folder, zygote, name="project"):
+        self.folder, self._zygote = folder, zygote
+        self.root, self.control = folder / name, folder / "control"
+        self.home = self.root / ".bandit"
+        self.installed = False  # True runs each command through the installed program.
+        self._daemons = []
+        for path in (self.root, self.control, folder / "home", folder / "tmp"):
+            path.mkdir(parents=True, exist_ok=True)
+        self.env = {
+            "HOME": str(folder / "home"),
+            "TMPDIR": str(folder / "tmp"),
+            "PATH": f"{PROGRAMS}:{Path(shutil.which('git')).parent}:/usr/bin:/bin",
+            "LANG": "C.UTF-8",
+            "GIT_CONFIG_NOSYSTEM": "1",
+        }
+        (folder / "home/.gitconfig").write_text("[user]\nname = Test\nemail = test@example.com\n")
+        (self.control / "agent.sh").write_text(AGENT)
+        self.script(work="true", grade=PASS, triage="echo 'TRIAGE: fixable'")
+        self.script(plan="echo 'A plan.'", consult="echo 'DECISION: proceed'")
+        self.script(route="echo 'ROUTE: escalate'")
+
+    def create(self, files=None, **config):
+        """git init, a first commit, factory init, and the scripted agent in every seat."""
+        self.git("init", "--quiet", "--initial-branch=main")
+        self.commit(files or {"README.md": "A project.\n"})
+        self.ok("init")
+        self.add_profile("scripted", command="sh", args=[str(self.control / "agent.sh")])
+        base = {"agent": "scripted", "sandbox": "off"}
+        (self.home / "config.json").write_text(json.dumps(base | config))
+        return self
+
+    def script(self, **steps):
+        """Shell scripts by step. They can read the file $PROMPT, and use the folder $CONTROL."""
+        for step, text in steps.items():
+            (self.control / f"{step}.sh").write_text(text + "\n")
+
+    def add_profile(self, name, **keys):
+        profile = {"name": name, "protocol": "headless", **keys}
+        (self.home / "harnesses" / f"{name}.json").write_text(json.dumps(profile))
+
+    def configure(self, **values):
+        path = self.home / "config.json"
+        path.write_text(json.dumps(json.loads(path.read_text()) | values))
+
+    def write(self, files):
+        for name, content in files.items():
+            (self.root / name).parent.mkdir(parents=True, exist_ok=True)
+            (self.root / name).write_text(content)
+
+    def commit(self, files, message="A commit"):
+        self.write(files)
+        self.git("add", "--all")
+        self.git("commit", "--quiet", "--allow-empty", "-m", message)
+        return self.git("rev-parse", "HEAD")
+
+    def git(self, *args):
+        done = subprocess.run(
+            ["git", *args], cwd=self.root, env=self.env, capture_output=True, text=True
+        )
+        assert done.returncode == 0, done.stderr
+        return done.stdout.strip()
+
+    def run(self, *args, cwd=None, stdin=""):
+        args, cwd = [str(arg) for arg in args], str(cwd or self.root)
+        if self.installed:
+            options = {"capture_output": True, "text": True, "timeout": DEADLINE_SECONDS}
+            done = subprocess.run([FACTORY, *args], cwd=cwd, env=self.env, input=stdin, **options)
+        else:
+            done = self._fork(args, cwd, stdin)
+        assert "Traceback" not in done.stderr, done.stderr
+        return done
+
+    def ok(self, *args, **options):
+        done = self.run(*args, **options)
+        assert done.returncode == 0, done.stdout + done.stderr
+        return done.stdout
+
+    def task(self, title="A card", *args):
+        return json.loads(self.ok("task", title, *args, "--json"))["id"]
+
+    def drain(self, *args):
+        return self.run("start", "--drain", *args)
+
+    def card(self, number=1):
+        return json.loads(self.ok("card", number, "--json"))
+
+    def board(self):
+        columns = json.loads(self.ok("board", "--json"))
+        return {name: [card["id"] for card in cards] for name, cards in columns.items()}
+
+    def events(self, kind=None, **fields):
+        lines = b"".join(path.read_bytes() for path in sorted(self.home.glob("events/*.jsonl")))
+        wanted = fields | ({"type": kind} if kind else {})
+        events = map(json.loads, lines.split(b"\n")[:-1])
+        return [e for e in events if all(e.get(key) == value for key, value in wanted.items())]
+
+    def turns(self):
+        """What the scripted agent was asked so far, each as "CARD STEP ROLE ROUND"."""
+        path = self.control / "turns"
+        return path.read_text().splitlines() if path.exists() else []
+
+    def prompt(self, step="work", card=1):
+        """The latest prompt of that step."""
+        return (self.control / f"prompt-{card}-{step}").read_text()
+
+    def spawn(self, *args):
+        """Start the installed program in the background. Its output goes to `process.output`."""
+        output = self.folder / f"output-{len(self._daemons)}"
+        with output.open("w") as file:
+            process = subprocess.Popen(
+                [FACTORY, *map(str, args)],
+                cwd=self.root,
+                env=self.env,
+                stdin=subprocess.DEVNULL,
+                stdout=file,
+                stderr=subprocess.STDOUT,
+                start_new_session=True,
+            )
+        process.output = output
+        self._daemons.append(process)
+        return process
+
+    def close(self):
+        for process in self._daemons:
+            if process.poll() is None:
+                os.kill(process.pid, signal.SIGTERM)
+            process.wait(DEADLINE_SECONDS)
+
+    def _fork(self, args, cwd, stdin):
+        streams = {name: self.folder / name for name in ("stdin", "stdout", "stderr")}
+        for name, path in streams.items():
+            path.write_text(stdin if name == "stdin" else "")
+        request = {"args": args, "cwd": cwd, "env": self.env}
+        status = self._zygote.ask(request | {name: str(path) for name, path in streams.items()})
+        output = (streams[name].read_text() for name in ("stdout", "stderr"))
+        return subprocess.CompletedProcess(args, status, *output)
+
+
+class Zygote:
+    """The test's side of zygote.py."""
+
+    def __init__(self):
+        self._process = None
+
+    def ask(self, request):
+        self._process = self._process or subprocess.Popen(
+            [sys.executable, "-I", Path(__file__).with_name("zygote.py")],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            env={"LANG": "C.UTF-8"},
+            text=True,
+            start_new_session=True,
+        )
+        try:
+            print(json.dumps(request), file=self._process.stdin, flush=True)
+            return int(self._process.stdout.readline())
+        except BaseException:
+            self.close()  # A test that timed out must not hold up the next one.
+            raise
+
+    def close(self):
+        if process := self._process:
+            self._process = None
+            os.killpg(process.pid, signal.SIGTERM)
+            process.communicate()

@@ -41,7 +41,7 @@ class Headless:
             command = build_command(self.profile, self.root, request)
             stream = STREAMS[self.profile.stream](sink, Secrets(request.env, command.env).redact)
             with hiding_files(self.profile, request):
-                return _Turn(request, stream).run(command)
+                return _Turn(request, stream).run(request.confine(command, self.profile.state))
         except FaultError as error:
             fault = error.fault
         except (OSError, ValueError) as error:

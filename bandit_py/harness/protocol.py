@@ -1,13 +1,13 @@
 """The one interface to every agent."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
 from bandit_py.core.faults import Fault
 from bandit_py.core.usage import Usage
-from bandit_py.system.process import Leash
+from bandit_py.system.process import Command, Leash
 
 
 @dataclass(frozen=True)
@@ -21,6 +21,8 @@ class TurnRequest:
     leash: Leash
     turn_seconds: float
     stall_seconds: float
+    # Puts a command in the sandbox, given the profile's state folders.
+    confine: Callable[[Command, Sequence[str]], Command] = lambda command, _state: command
 
 
 @dataclass(frozen=True)

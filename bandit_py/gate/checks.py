@@ -5,9 +5,13 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from bandit_py.core.results import CheckRun, Owner, Side
+from bandit_py.core.settings import Service, Settings
+from bandit_py.gate.reports import Report
 from bandit_py.system import process
 from bandit_py.system.git import outside_git
 from bandit_py.system.output import Output
+from bandit_py.system.preparation import without_keys, workspace_env
+from bandit_py.system.sandbox import Sandbox
 from bandit_py.system.workspace import Workspace
 
 
@@ -19,6 +23,38 @@ class Check:
     timeout_seconds: float
     repeat: int = 1
     required: bool = True
+    reports: tuple[str, ...] = ()
+    lock: str | None = None
+    service: Service | None = None
+
+
+@dataclass(frozen=True)
+class Outcome:
+    status: int | None  # None: killed at its time limit.
+    seconds: float
+    output: str
+    report: Report | None = None
+    report_error: str | None = None
+    cannot_start: bool = False
+
+
+def run_check(
+    check: Check,
+    workspace: Workspace,
+    settings: Settings,
+    sandbox: Sandbox,
+    leash: process.Leash,
+    *,
+    keep_screenshots: bool = True,
+) -> Outcome:
+    """One run in a prepared workspace. A hidden check must not keep its screenshots."""
+    output, began = Output(), time.monotonic()
+    env = without_keys(workspace_env(workspace))
+    command = process.Command(["sh", "-c", check.command], workspace.path, env)
+    command = sandbox.wrap(command, workspace, network=settings.check_network)
+    status = process.run(command, leash, output.write, None, lambda s: s > check.timeout_seconds)
+    seconds = time.monotonic() - began
+    return Outcome(status, seconds, output.text(), cannot_start=status in (126, 127))
 
 
 @dataclass(frozen=True)

@@ -20,9 +20,13 @@ Kind = Literal["work", "read", "gate"]
 LEASE_FILE = "lease.json"
 
 
+def cache_folder() -> Path:
+    return platformdirs.user_cache_path("factory").resolve()
+
+
 def workspaces_folder(root: Path) -> Path:
     key = hashlib.sha256(os.fsencode(root)).hexdigest()[:12]
-    return platformdirs.user_cache_path("factory").resolve() / "workspaces" / key
+    return cache_folder() / "workspaces" / key
 
 
 class Pool:

@@ -1,13 +1,34 @@
-"""Makes a workspace ready for an actor or a check."""
+"""Makes a workspace ready for an actor or a check: `copy`, `keep` and `setup`."""
 
-from collections.abc import Mapping
+import hashlib
+import os
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
 
 from bandit_py.core.errors import FactoryError
 from bandit_py.core.settings import Settings
-from bandit_py.system.git import outside_git
-from bandit_py.system.process import Leash
+from bandit_py.system import disk, process
+from bandit_py.system.checkout import BYTECODE, LITTER, exactly
+from bandit_py.system.environment import without_keys, workspace_env
+from bandit_py.system.output import Output
 from bandit_py.system.sandbox import Sandbox
-from bandit_py.system.workspace import Workspace
+from bandit_py.system.workspace import Additions, Workspace
+
+__all__ = ["SetupError", "prepare", "without_keys", "workspace_env"]
+
+MANIFESTS = (
+    *("*.lock", "*.lockb", "*.lockfile", "*-lock.json", "*-lock.yaml", ".tool-versions"),
+    *("pyproject.toml", "setup.py", "setup.cfg", "Pipfile", "uv.toml", ".python-version"),
+    *("*requirements*.txt", "**/requirements/*.txt", "constraints*.txt", "environment.y*ml"),
+    *("package.json", "npm-shrinkwrap.json", "pnpm-workspace.yaml", ".npmrc", ".yarnrc*", ".nvmrc"),
+    *("go.mod", "go.sum", "go.work", "Cargo.toml", "composer.json", "Gemfile", "*.gemspec"),
+    *("pom.xml", "*.gradle", "*.gradle.kts", "libs.versions.toml", "mix.exs", "*.csproj"),
+)
+RECIPES = {"make": ("Makefile", "makefile", "GNUmakefile", "*.mk"), "just": ("[Jj]ustfile",)}
+# Past this, new folders are noted whole, since each path becomes an argument to git.
+MAX_MADE_FILES = 2000
 
 
 class SetupError(FactoryError):
@@ -17,14 +38,106 @@ class SetupError(FactoryError):
 
 
 def prepare(
-    workspace: Workspace, commit: str, settings: Settings, sandbox: Sandbox, leash: Leash
+    workspace: Workspace, commit: str, settings: Settings, sandbox: Sandbox, leash: process.Leash
 ) -> None:
-    workspace.check_out(commit)
+    setup = (settings.setup or "").strip()
+    if not (setup or settings.keep or settings.copy_files):
+        workspace.check_out(commit)
+        return
+    additions = replace(workspace.additions(), keep=settings.keep)
+    workspace.check_out(commit, spare=additions.lasting)
+    inputs = _digest_inputs(workspace, setup)
+    if _overlap(workspace, additions) != list(additions.overlap):
+        # A commit has written among the kept files, so none of them can be trusted.
+        workspace.check_out(commit)
+        additions = Additions(keep=settings.keep)
+    elif inputs != additions.inputs or not _is_whole(workspace, additions):
+        if additions.made:
+            unmade = (f"!{exactly(name)}" for name in additions.made)
+            workspace.check_out(commit, spare=[*settings.keep, *unmade])
+        additions = Additions(keep=settings.keep)
+    additions = replace(additions, copied=_copy(workspace, settings.copy_files))
+    if setup and inputs != additions.inputs:
+        before = _untracked(workspace, settings.keep)
+        _run_setup(workspace, setup, settings.check_seconds, sandbox, leash)
+        made = sorted(_untracked(workspace, settings.keep) - before)
+        additions = replace(additions, made=made, altered=_save_altered(workspace), inputs=inputs)
+    else:
+        for name in additions.altered:
+            disk.place(workspace.altered / name, workspace.path, name)
+    workspace.record(replace(additions, overlap=_overlap(workspace, additions)))
 
 
-def workspace_env(workspace: Workspace) -> dict[str, str]:
-    return outside_git()
+def _run_setup(
+    workspace: Workspace, setup: str, limit: float, sandbox: Sandbox, leash: process.Leash
+) -> None:
+    env, output = without_keys(workspace_env(workspace)), Output()
+    command = sandbox.wrap(process.Command(["sh", "-c", setup], workspace.path, env), workspace)
+    try:
+        status = process.run(command, leash, output.write, None, lambda seconds: seconds > limit)
+        if status != 0:
+            ending = f"exited {status}" if status else f"was killed after {limit:g} seconds"
+            advice = "Fix the project, or `setup` in .bandit/config.json."
+            raise SetupError(f"The setup command `{setup}` {ending}. {advice}", output.text())
+    except BaseException:
+        workspace.remove()  # Half an install must not be kept.
+        raise
 
 
-def without_keys(env: Mapping[str, str]) -> dict[str, str]:
-    return dict(env)
+def _digest_inputs(workspace: Workspace, setup: str) -> str:
+    """Of the command, the manifests and lock files, and the files that the command names."""
+    if not setup:
+        return ""
+    words = re.findall(r"[\w./@+-]+", setup)
+    scripts = [os.path.normpath(word) for word in words if disk.is_file(workspace.path / word)]
+    recipes = (pattern for word in words for pattern in RECIPES.get(word, ()))
+    entries = workspace.files.tracked([*MANIFESTS, *recipes, *map(exactly, scripts)])
+    return hashlib.sha256(os.fsencode("\0".join([setup, *entries]))).hexdigest()
+
+
+def _overlap(workspace: Workspace, additions: Additions) -> list[str]:
+    patterns = [*LITTER, *additions.lasting, *map(exactly, additions.altered)]
+    # Without the slash, a pattern also finds a link that stands in for the folder.
+    return workspace.files.tracked([pattern.removesuffix("/") for pattern in patterns])
+
+
+def _is_whole(workspace: Workspace, additions: Additions) -> bool:
+    return all(os.path.lexists(workspace.path / name) for name in additions.made)
+
+
+def _untracked(workspace: Workspace, keep: Sequence[str]) -> set[str]:
+    """Ignored folders whole, and other files one by one: an actor may add work beside those."""
+    options, patterns = ("--others", "--exclude-standard"), [*LITTER, *keep]
+    files = workspace.files.list_files(*options, patterns=patterns)
+    if len(files) > MAX_MADE_FILES:
+        files = workspace.files.list_files(*options, "--directory", patterns=patterns)
+    ignored = workspace.files.list_files(*options, "--ignored", "--directory", patterns=patterns)
+    parents = {f"{Path(name).parent}/" for name in ignored}
+    bytecode = tuple(pattern.lstrip("*") for pattern in BYTECODE)
+    return {name for name in files + ignored if not name.endswith(bytecode)} - parents
+
+
+def _save_altered(workspace: Workspace) -> list[str]:
+    disk.remove(workspace.altered)
+    changed = workspace.files.list_files("--modified", "--deduplicate")
+    names = [name for name in changed if not (workspace.path / name).is_dir()]
+    for name in names:
+        disk.place(workspace.path / name, workspace.altered, name)
+    return names
+
+
+def _copy(workspace: Workspace, globs: Sequence[str]) -> list[str]:
+    """Copy afresh the user's untracked files that match, where the commit has none of its own."""
+    if not globs:
+        return []
+    project = workspace.project
+    bare = [glob.removeprefix("./").removesuffix("/") for glob in globs]
+    rooted = [glob.lstrip("/") if "/" in glob else f"**/{glob}" for glob in bare]
+    wanted = [f":(glob){glob}{below}" for glob in rooted for below in ("", "/**")]
+    skipped = [f"--exclude={name}" for name in LITTER if not any(name in glob for glob in globs)]
+    found = project.fields("ls-files", "-z", "--others", *skipped, "--", *wanted)
+    tracked = {entry.split("\t", 1)[1] for entry in workspace.files.tracked(bare)}
+    names = [name for name in found if name not in tracked and (project.root / name).is_file()]
+    for name in names:
+        disk.place((project.root / name).resolve(), workspace.path, name)
+    return names

@@ -1,0 +1,57 @@
+"""File operations for folders in which an agent may have left anything."""
+
+import os
+import shutil
+import stat
+from pathlib import Path
+
+
+def remove(path: Path) -> None:
+    if path.is_symlink() or not path.is_dir():
+        path.unlink(missing_ok=True)
+        return
+    shutil.rmtree(path, ignore_errors=True)
+    if path.exists():
+        path.chmod(stat.S_IRWXU)
+        for child in path.iterdir():
+            remove(child)
+        path.rmdir()
+
+
+def is_direct(top: Path, name: str) -> bool:
+    """Whether `name` is reached from `top` through no symbolic link."""
+    return not any((top / parent).is_symlink() for parent in Path(name).parents)
+
+
+def is_file(path: Path) -> bool:
+    """Unlike `Path.is_file`, it says no to a name that is too long or out of reach."""
+    return os.path.isfile(path)  # noqa: PTH113
+
+
+def place(source: Path, top: Path, name: str) -> None:
+    """Make `name` under `top` what `source` is: a file, a link or nothing."""
+    if is_direct(top, name):
+        remove(top / name)
+        if os.path.lexists(source):
+            (top / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(source, top / name, follow_symlinks=False)
+
+
+def content(path: Path) -> bytes | Path | None:
+    if path.is_symlink():
+        return path.readlink()
+    return path.read_bytes() if path.is_file() else None
+
+
+def make_readable(path: Path) -> None:
+    """Give the owner access to all under `path`, and drop the pipes and sockets."""
+    mode = path.lstat().st_mode
+    if stat.S_ISDIR(mode):
+        path.chmod(mode | stat.S_IRWXU)
+        for child in path.iterdir():
+            make_readable(child)
+    elif stat.S_ISREG(mode):
+        if not mode & stat.S_IRUSR:
+            path.chmod(mode | stat.S_IRUSR)
+    elif not stat.S_ISLNK(mode):
+        path.unlink()

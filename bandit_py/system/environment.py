@@ -1,0 +1,67 @@
+"""The environment of agents, `setup` and checks in a workspace."""
+
+import os
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from pathlib import Path
+
+from bandit_py.system.git import outside_git
+from bandit_py.system.workspace import Workspace
+
+PROGRAM_FOLDERS = {".venv/": ".venv/bin", "venv/": "venv/bin", "node_modules/": "node_modules/.bin"}
+_PROVIDER_KEY = re.compile(
+    r".*API_?KEY.*|GH_TOKEN|GITHUB_TOKEN|GOOGLE_APPLICATION_CREDENTIALS"
+    r"|OPENCODE_(AUTH|CONFIG)_CONTENT"
+    r"|(ANTHROPIC|CLAUDE|OPENAI|CODEX|OPENCODE|OPENROUTER|PI|GEMINI|COPILOT|AZURE|AWS|HF|LITELLM)"
+    r"_(.*_)?(KEY|TOKEN|SECRET|HEADERS)(_.*)?",
+    re.IGNORECASE,
+)
+
+
+def workspace_env(workspace: Workspace) -> dict[str, str]:
+    env = outside_git()
+    # It would have `uv` point the user's own virtual environment at the workspace.
+    env.pop("UV_PROJECT_ENVIRONMENT", None)
+    made = workspace.additions().made
+    own = [workspace.path / programs for name, programs in PROGRAM_FOLDERS.items() if name in made]
+    if venv := next((folder.parent for folder in own if folder.name == "bin"), None):
+        env["VIRTUAL_ENV"] = str(venv)
+    root = workspace.project.root.resolve()
+    inherited = [Path(entry) for entry in env.get("PYTHONPATH", "").split(os.pathsep) if entry]
+    if imports := [*inherited, *(() if venv else _editable_sources(root, env))]:
+        moved = (str(_counterpart(path, root, workspace.path)) for path in imports)
+        env["PYTHONPATH"] = os.pathsep.join(dict.fromkeys(moved))
+    env["PATH"] = os.pathsep.join([*map(str, own), *os.get_exec_path(env)])
+    return env
+
+
+def without_keys(env: Mapping[str, str]) -> dict[str, str]:
+    return {name: value for name, value in env.items() if not _PROVIDER_KEY.fullmatch(name)}
+
+
+def _counterpart(path: Path, root: Path, tree: Path) -> Path:
+    """The workspace's folder for one of the project's. Installed packages stay where they are."""
+    is_source = path.is_relative_to(root) and "site-packages" not in path.parts
+    return tree / path.relative_to(root) if is_source else path
+
+
+def _editable_sources(root: Path, env: Mapping[str, str]) -> Iterator[Path]:
+    """The project's folders that a Python at hand imports from."""
+    prefixes = [root / ".venv", root / "venv", *(Path(to).parent for to in os.get_exec_path(env))]
+    for prefix in dict.fromkeys(prefixes):
+        for pointer in sorted(prefix.glob("lib/python3*/*-packages/*.pth")):
+            with suppress(OSError):
+                paths = [path.resolve() for path in _pointed_at(pointer) if path.is_absolute()]
+                yield from (path for path in paths if path.is_relative_to(root))
+
+
+def _pointed_at(pointer: Path) -> Iterator[Path]:
+    for line in os.fsdecode(pointer.read_bytes()).splitlines():
+        # For a flat layout, setuptools writes a module that maps each package to its folder.
+        if finder := re.match(r"import (__editable__\w+)", line):
+            source = os.fsdecode(pointer.with_name(f"{finder[1]}.py").read_bytes())
+            for mapping in re.findall(r"(?m)^MAPPING\b.*", source):
+                yield from (Path(to).parent for to in re.findall(r": '([^']+)'", mapping))
+        else:
+            yield Path(line)

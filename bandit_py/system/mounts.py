@@ -1,0 +1,107 @@
+"""What a sandboxed command sees of the file system, as bubblewrap's options."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from itertools import pairwise
+from pathlib import Path
+from string import Template
+
+from bandit_py.system import caches, disk
+from bandit_py.system.pool import cache_folder
+from bandit_py.system.process import Command
+from bandit_py.system.workspace import Workspace
+
+OWN_TEMPORARY = Path("/tmp/sandbox")
+CREDENTIALS = (
+    *("~/.ssh", "~/.gnupg", "~/.netrc", "~/.git-credentials", "~/.config/git/credentials"),
+    *("~/.aws", "~/.azure", "~/.config/gcloud", "~/.kube", "~/.docker/config.json"),
+    *("~/.config/gh", "~/.config/glab-cli", "~/.pypirc", "~/.cargo/credentials.toml"),
+    *("~/.password-store", "~/.local/share/keyrings", "~/.vault-token"),
+    *("~/.claude/.credentials.json", "~/.claude.json", "~/.codex/auth.json"),
+    *("~/.local/share/opencode/auth.json", "~/.pi/agent/auth.json"),
+)
+
+Mount = tuple[Path, tuple[str, ...]]  # The place, and the option that goes before it.
+
+
+def options(
+    command: Command,
+    workspace: Workspace,
+    opened: Sequence[Path],
+    frozen: Sequence[Path],
+    hide: Sequence[Path],
+) -> list[str]:
+    """`opened` becomes writable, less `frozen`. The rule for the deeper path wins."""
+    git = workspace.project
+    project = [path.resolve() for path in (git.root, git.git_dir, git.common_dir)]
+    private = _existing(locate(("/tmp", "/var/tmp", "$XDG_RUNTIME_DIR"), command.env, git.root))
+    credentials = locate(CREDENTIALS, command.env, git.root)
+    hidden = _existing(
+        [git.root / ".bandit", git.git_dir / "factory", git.common_dir / "factory", *hide]
+        + [path for path in credentials if not any(map(path.is_relative_to, opened))]
+    )
+    writable = [workspace.path, workspace.scratch, caches.folder(workspace), *opened]
+    for folder in writable:
+        # A name such as `.claude.json` is a file, which only its owner knows how to make.
+        if not folder.suffix:
+            with suppress(OSError):
+                folder.mkdir(parents=True, exist_ok=True)
+    hidden += _existing([cache_folder()])
+    mounts: list[Mount] = [
+        *((folder, ("--tmpfs",)) for folder in private),
+        *_named_entries(private, command, project),
+        *(_bind("--ro-bind", path) for path in project),
+        *(_bind("--bind", path) for path in _existing(writable)),
+        *(_bind("--ro-bind", path) for path in _existing(frozen) + _scripts(command, project[0])),
+        *((path, ("--tmpfs",) if path.is_dir() else ("--ro-bind", os.devnull)) for path in hidden),
+        (OWN_TEMPORARY, ("--tmpfs",)),
+    ]
+    mounts.sort(key=lambda mount: len(mount[0].parts))
+    mounts += [(path, ("--remount-ro",)) for path in hidden if path.is_dir()]
+    return [word for place, option in mounts for word in (*option, str(place))]
+
+
+def locate(entries: Iterable[str], env: Mapping[str, str], root: Path) -> list[Path]:
+    """Expand `~` and `$NAME`. An entry that needs an unset variable is left out."""
+    variables = {"HOME": str(Path.home())} | {name: to for name, to in env.items() if to}
+    paths = []
+    for entry in entries:
+        with suppress(KeyError, ValueError):
+            expanded = Template(re.sub("^~(?=/|$)", "${HOME}", entry)).substitute(variables)
+            paths.append(Path(os.path.realpath(root / expanded)))
+    return paths
+
+
+def _named_entries(
+    private: Sequence[Path], command: Command, project: Sequence[Path]
+) -> Iterator[Mount]:
+    """Projects, homes and tools do live under /tmp. What the command refers to stays readable."""
+    places = [command.argv[0], *os.get_exec_path(command.env), command.env.get("HOME", "/")]
+    words = [*command.argv, *command.env.values(), *map(str, project)]
+    words += [os.path.realpath(place) for place in places]
+    # What a shell command redirects its output to belongs in the private folder.
+    text = re.sub(r">\s*\S+", "", " ; ".join(words))
+    for folder in private:
+        for entry in folder.iterdir():
+            if str(entry) in text and re.search(re.escape(str(entry)) + r"(?![\w.-])", text):
+                if entry.is_symlink():
+                    yield entry, ("--symlink", str(entry.readlink()))
+                else:
+                    yield _bind("--ro-bind-try", entry)
+
+
+def _scripts(command: Command, root: Path) -> list[Path]:
+    """A profile may run files in `.bandit/`. A shell's `-c` text may be the actor's: never that."""
+    words = (word for before, word in pairwise(["", *command.argv]) if before != "-c")
+    files = _existing(Path(word) for word in words if word[:1] == "/" and disk.is_file(Path(word)))
+    return [file for file in files if file.is_relative_to((root / ".bandit").resolve())]
+
+
+def _bind(option: str, path: Path) -> Mount:
+    return path, (option, str(path))
+
+
+def _existing(paths: Iterable[Path]) -> list[Path]:
+    return list(dict.fromkeys(path.resolve() for path in paths if os.access(path, os.F_OK)))

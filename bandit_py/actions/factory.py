@@ -29,7 +29,7 @@ class Factory:
     def session(self, *cards: int) -> Iterator[State]:
         """The state, under the lock, with people's edits (to `cards` too) taken in first."""
         with self.store.locked() as state:
-            take_in(self.store, self.git, [state.card(number).id for number in cards])
+            take_in(self.store, self.git, [n for n in cards if 1 <= n <= state.card_count])
             yield state
 
 

@@ -4,6 +4,7 @@ import itertools
 import threading
 import time
 from collections.abc import Iterator
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 
 from bandit_py.actions.factory import Factory
@@ -58,9 +59,9 @@ def card_diff(factory: Factory, card: Card, *options: str) -> bytes:
 
 def read_events(factory: Factory, follow: bool) -> Iterator[tuple[Event, bytes]]:
     log = Log(factory.project.events)
-    for _ in _now_and_on_change(factory) if follow else [None]:
-        with factory.session() as state:
-            unread = state.seq - log.position.seq
+    for session in _sessions(factory) if follow else [factory.session()]:
+        with session as state:
+            unread = max(0, state.seq - log.position.seq)
         # Read without the lock, since a pager may hold us up; stop short of a line being written.
         yield from itertools.islice(log.read_tail(), unread)
 
@@ -68,8 +69,8 @@ def read_events(factory: Factory, follow: bool) -> Iterator[tuple[Event, bytes]]
 def wait_for(factory: Factory, numbers: list[int], seconds: float | None) -> list[Card]:
     """Return once none of the cards can move without a person."""
     began = time.monotonic()
-    for _ in _now_and_on_change(factory):
-        with factory.session(*numbers) as state:
+    for session in _sessions(factory, *numbers):
+        with session as state:
             cards = [state.card(number) for number in numbers]
             if not any(card.is_active for card in cards):
                 break
@@ -89,8 +90,10 @@ def replay(factory: Factory) -> int:
         return state.seq
 
 
-def _now_and_on_change(factory: Factory) -> Iterator[object]:
-    yield None
+def _sessions(factory: Factory, *numbers: int) -> Iterator[AbstractContextManager[State]]:
+    """One now, and one whenever the log grows. Later ones read no file that is being edited."""
+    yield factory.session(*numbers)
     from bandit_py.store import watch
 
-    yield from watch.changes([factory.project.events], threading.Event(), FOLLOW_SECONDS)
+    for _ in watch.changes([factory.project.events], threading.Event(), FOLLOW_SECONDS):
+        yield factory.store.locked()

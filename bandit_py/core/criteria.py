@@ -1,5 +1,6 @@
 """Finds the criteria that plainly say that a command passes."""
 
+import itertools
 import re
 import shlex
 from collections.abc import Iterable
@@ -10,22 +11,24 @@ from bandit_py.core.spec import Spec
 MAX_CRITERION_CHARACTERS = 1_000
 _COUNTS = {"twice": 2, "two": 2, "three": 3, "four": 4, "five": 5, "ten": 10, "twenty": 20}
 _CLAIM = re.compile(
-    r"(?:running )?(?P<command>.+?) (?:still |now |must |should )?"
-    r"(?:pass(?:es)?|succeeds?|(?:is|be) green|exits? (?:with )?(?:code |status )?(?:0|zero))"
+    r"(?:running )?(?P<command>.+?) (?:still |now )?(?P<modal>must |should )?"
+    r"(?P<verb>pass(?:es)?|succeeds?|(?:is|be) green|exits? (?:with )?(?:code |status )?(?:0|zero))"
     rf"(?: (?P<count>\d+|{'|'.join(_COUNTS)}) ?(?:x|×|times)?(?: in a row| consecutively)?)?[.!]?",
-    re.IGNORECASE,
+    re.IGNORECASE | re.ASCII,
 )
-_RUNNER = re.compile(
-    r"pytest|tox|nox|mypy|ruff|tsc|jest|vitest|eslint|phpunit|rspec|ctest|python[\d.]*|node|npm|npx"
-    r"|pnpm|yarn|bun|deno|uv|poetry|mvn|gradle|dotnet|composer|php|bash|sh|cargo|go|make|just"
-    r"|\./\S+|(?:bin|scripts|vendor/bin)/\S+"
+# Programs by what may follow them: paths, a subcommand, or a script.
+_TOOL = re.compile(r"pytest|tox|nox|mypy|tsc|jest|eslint|phpunit|rspec|ctest")
+_DRIVER = re.compile(
+    r"npm|npx|pnpm|yarn|bun|deno|uv|poetry|mvn|gradle|dotnet|composer|cargo|go|make|just|ruff"
+    r"|vitest|\./\S+|(?:bin|scripts|vendor/bin)/\S+"
 )
-# Without backticks, one of these words shows that the "command" is a sentence.
-_PROSE = frozenset(
-    {"a", "an", "the", "and", "or", "that", "sure", "it", "every", "each", "is", "of", "with"}
-    | {"in", "on", "for", "to", "no", "not", "never", "always", "also", "longer", "suite", "when"}
-    | {"code", "version", "script", "job", "does", "doesn't", "cannot", "too", "again"}
+_INTERPRETER = re.compile(r"python[\d.]*|node|php|bash|sh")
+_SUBCOMMAND = re.compile(
+    r"test|check|build|run|exec|lint|vet|fmt|format|clippy|verify|ci|typecheck|artisan"
 )
+_ARGUMENT = re.compile(r"-+\w.*|--|\.|(?![\d.]+$)[\w./*:=@-]*[./:=][\w./*:=@\[\]-]*")
+_FLAG_WITH_VALUE = re.compile(r"-[cekmnpt]|-run|--(?:filter|grep|package|test|features)")
+_ASSIGNMENTS = re.compile(r"\A(?:[A-Z_]+=\S* )*")
 
 
 @dataclass(frozen=True)
@@ -42,31 +45,53 @@ def adopt_checks(spec: Spec, criteria: Iterable[str]) -> Spec:
 
 
 def adopt_check(criterion: str) -> Adopted | None:
+    """A wrong check can never be met, and a missed one is still graded: in doubt, none."""
     if len(criterion) > MAX_CRITERION_CHARACTERS or not (claim := _CLAIM.fullmatch(criterion)):
         return None
     command, times = claim["command"], (claim["count"] or "1").lower()
     repeat = _COUNTS.get(times) or int(times)
     if quoted := re.fullmatch(r"`([^`]+)`", command):
         command = quoted[1].strip()
-        # One word in backticks is more often the name of a test than a program.
-        plain = bool(_RUNNER.fullmatch(command)) or " " in command
+        plain = _is_quoted_command(_words(command), claim["verb"].lower().startswith("exit"))
     else:
-        plain = _is_bare_command(command)
+        # "pytest tests pass" speaks of tests, and "make login pass" is a wish.
+        is_plural = claim["verb"].lower() in ("pass", "succeed", "be green") and not claim["modal"]
+        plain = "`" not in command and not is_plural and _is_bare_command(_words(command))
     return Adopted(command, repeat) if plain and repeat else None
 
 
-def _is_bare_command(text: str) -> bool:
+def _words(command: str) -> list[str]:
     try:
-        program, *arguments = shlex.split(text)
+        return (
+            [] if re.search("<[\\w -]+>", command) else shlex.split(_ASSIGNMENTS.sub("", command))
+        )
     except ValueError:
+        return []
+
+
+def _is_quoted_command(words: list[str], exits: bool) -> bool:
+    """Backticks also hold the names of tests, calls and requests."""
+    if not words or not re.fullmatch(r"[a-z./][\w./-]*|\[", words[0]):
         return False
-    if "`" in text or not _RUNNER.fullmatch(program) or _PROSE.intersection(arguments):
+    has_flag = any(re.match(r"--?[A-Za-z]", word) for word in words[1:])
+    return exits or has_flag or _is_runner(words[0])
+
+
+def _is_bare_command(words: list[str]) -> bool:
+    """Every word has to look like a part of a command."""
+    if not words or not _is_runner(words[0]) or _INTERPRETER.fullmatch(" ".join(words)):
         return False
-    # "make test" is a command, and "make login tests" a wish.
-    words = [argument for argument in arguments if argument.isalpha()]
-    has_syntax = len(words) < len(arguments)
-    if program in ("make", "just", "go"):
-        return has_syntax or (len(words) <= 1 and "tests" not in words)
-    if re.fullmatch(r"python[\d.]*|node|php|bash|sh", program):
-        return has_syntax or arguments == ["artisan", "test"]
-    return has_syntax or len(words) <= 2
+    return all(
+        _ARGUMENT.fullmatch(word)
+        or _FLAG_WITH_VALUE.fullmatch(before)
+        or word == "&&"
+        or (word in ("src", "test", "tests") and not _DRIVER.fullmatch(before))
+        or (before in ("&&", "npx", "run", "exec") and _is_runner(word))
+        or (before == "run" and word.isidentifier())
+        or (_SUBCOMMAND.fullmatch(word) and _is_runner(before) and not _TOOL.fullmatch(before))
+        for before, word in itertools.pairwise(words)
+    )
+
+
+def _is_runner(word: str) -> bool:
+    return any(kind.fullmatch(word) for kind in (_TOOL, _DRIVER, _INTERPRETER))

@@ -13,18 +13,29 @@ MAX_CRITERIA = 1_000
 _KEYWORDS = (
     r"criterion[ _]?#?\d{1,4}|verdict|confidence|verification[ _]command|blocked|test[ _]change"
 )
-# A line that starts with `>` is a quotation, and is left unread on purpose.
+# A line that starts with `>` is a quotation, and `+WORD` a line of a diff: both stay unread.
 _KEYWORD_LINE = re.compile(
-    rf"[\s#•+-]*(?:\*\s+|\d+[.)]\s+)?(?P<open>[*_`]*)(?P<keyword>{_KEYWORDS})"
+    rf"[\s\ufeff#•-]*(?:[*+]\s+|\d+[.)]\s+)?(?P<open>[*_`]*)(?P<keyword>{_KEYWORDS})"
     r"(?P<early>[*_`]*)\s*:(?P<late>[*_`]+(?=\s))?\s*(?P<value>.*)",
     re.IGNORECASE,
 )
 # One word, unless a list of the alternatives follows, as in an echoed instruction.
 _CHOICE = re.compile(
-    r"[*_`\"']*([a-z]+)(?![a-z]|[*_`\"']*\s*(?:[|/]|or\b|,\s*(?:pass|fail|unmet|met)\b))"
+    r"[^\w~]*+_*+([a-z]++)(?!\?|[*_`\"' ]*+(?:[|/,]|or\b)\W*+(?:pass|fail|uncertain|unmet|met)\b"
+    r"(?! criteri))"
 )
-_NUMBER = re.compile(r"[*_`]*(\d*[.,]?\d+)\s*(%?)(?![\d.]*\.\.|\d)")
-_NOTHING = re.compile(r"\W*(none|no|n/?a|nothing|false|not blocked)?\W*|<.*>", re.IGNORECASE)
+# Neither a range, a fraction nor a number that was cut off.
+_NUMBER = re.compile(r"[*_`~]*+(\d++(?:[.,]\d++)?+|\.\d++) ?+(%?+)(?!(?:\.\.|[-–/]|to|out of) ?\d)")
+_NOTHING = re.compile(
+    r"\W*+(?:no|nothing|false|not blocked)?\W*+|\W*+(?:none|n/?a)(?:\W*+|\s*+[-–—(.,;].*)|<.*>",
+    re.IGNORECASE,
+)
+# A command in a fence of its own, under its keyword.
+_FENCED_COMMAND = re.compile(
+    r"(verification[ _]command[*_]{0,2}:[*_]{0,2})\s{1,9}```\w{0,9}\r?\n([^\n]{1,4000}+)\n *```",
+    re.IGNORECASE,
+)
+_UNMET = ("unmet", "not", "partly", "partially")
 
 
 class Reply(Record):
@@ -44,15 +55,15 @@ class Reply(Record):
 
 def read_reply(text: str) -> Reply:
     """The last line of each kind counts."""
+    text = _FENCED_COMMAND.sub(r"\1 \2", text)
     lines = dict(filter(None, map(keyword_line, text.split("\n"))))
     criteria = {
         int(keyword.removeprefix("criterion")): word == "met"
         for keyword, value in list(lines.items())[:MAX_CRITERIA]
-        if keyword.startswith("criterion") and (word := _choice(value, ("met", "unmet", "not")))
+        if keyword.startswith("criterion") and (word := _choice(value, ("met", *_UNMET)))
     }
-    command = lines.get("verificationcommand", "")
     return Reply(
-        verification_command=None if _NOTHING.fullmatch(command) and command != ":" else command,
+        verification_command=_command(lines.get("verificationcommand", "")),
         blocked=_reason(lines.get("blocked", "")),
         test_change=_reason(lines.get("testchange", "")),
         verdict=cast(Verdict | None, _choice(lines.get("verdict", ""), get_args(Verdict))),
@@ -66,12 +77,28 @@ def keyword_line(line: str) -> tuple[str, str] | None:
     match = _KEYWORD_LINE.fullmatch(line.strip()[:MAX_LINE_CHARACTERS].replace("\0", ""))
     if not match:
         return None
-    value = match["value"]
+    keyword, value = re.sub(r"[ _#]", "", match["keyword"].lower()), match["value"]
+    if keyword == "verificationcommand" and len(line) > MAX_LINE_CHARACTERS:
+        return keyword, ""  # The start of a command is another command.
     if match["open"] and not (match["early"] or match["late"]):
         value = value.removesuffix(match["open"][::-1])
-    while wrapped := re.fullmatch(r"(\*\*|`+)((?:(?!\1).)+)\1\.?", value.strip()):
-        value = wrapped[2]
-    return re.sub(r"[ _#]", "", match["keyword"].lower()), value.strip()
+    return keyword, _unwrap(_unwrap(value.strip()))
+
+
+def _unwrap(value: str) -> str:
+    if mark := re.match(r"\*\*|`{1,3}", value):
+        inside, closed, rest = value[mark.end() :].partition(mark[0])
+        if closed and rest in ("", "."):
+            return inside.strip()
+    return value
+
+
+def _command(value: str) -> str | None:
+    """A shell would run what backticks hold and then its output, so only the inside is taken."""
+    if value.startswith("`"):
+        inside, closed, rest = value[1:].partition("`")
+        value = inside.strip() if closed and "`" not in rest else ""
+    return None if _NOTHING.fullmatch(value) and value != ":" else value
 
 
 def _choice(value: str, words: tuple[str, ...]) -> str | None:
@@ -84,7 +111,7 @@ def _reason(value: str) -> str | None:
 
 
 def _confidence(value: str) -> float | None:
-    if not (match := _NUMBER.match(value)):
+    if value == "0." or not (match := _NUMBER.match(value)):
         return None
     number = float(match[1].replace(",", ".")) / (100 if match[2] else 1)
     return number if number <= 1 else None

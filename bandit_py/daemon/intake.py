@@ -1,9 +1,8 @@
 """Turns what people did to the project's files into events."""
 
 import itertools
-import time
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from bandit_py.core import events as e
@@ -16,18 +15,25 @@ from bandit_py.core.spec import Spec
 from bandit_py.store import inputs, vault
 from bandit_py.store.blobs import digest
 from bandit_py.store.board import CARD_FILE, folder_names, read_stamp, write_stamp
-from bandit_py.store.board_edits import MAX_CARD_BYTES, Dropped, Edited, Moved, find_edits
-from bandit_py.store.files import decode, read_file
+from bandit_py.store.board_edits import (
+    MAX_CARD_BYTES,
+    Dropped,
+    Edited,
+    Misplaced,
+    Moved,
+    find_edits,
+)
+from bandit_py.store.files import decode, read_file, settle
 from bandit_py.store.store import Store
 from bandit_py.system.git import Git
-
-# A file this fresh may still be half written.
-SETTLE_SECONDS = 0.2
 
 
 def take_in(store: Store, git: Git, also: Iterable[int] = ()) -> None:
     """Under the lock. What cannot be read is left as it is; a broken config raises."""
-    for edit in list(find_edits(store.board, store.state, also)):
+    edits = []
+    with _warning(store):
+        edits = list(find_edits(store.board, store.state, also))
+    for edit in edits:
         with _warning(store):
             match edit:
                 case Dropped():
@@ -36,16 +42,19 @@ def take_in(store: Store, git: Git, also: Iterable[int] = ()) -> None:
                     _take_edited(store, git, edit.card, edit.folder)
                 case Moved():
                     _take_moved(store, edit.card, edit.column)
+                case Misplaced():
+                    store.warn(f"{store.project.show(edit.path)} is not read: {edit.why}.")
                 case _:
                     store.touch(edit.card.id)
-    vault.protect_profiles(store.project)
-    store.append(*inputs.read_texts(store.project, store.blobs, store.state))
-    store.append(*inputs.read_config(store.project, store.blobs, store.state))
+    with suppress(FileNotFoundError):  # `git clean` is at work, and the next look mends it.
+        vault.protect_profiles(store.project)
+        store.append(*inputs.read_config(store.project, store.blobs, store.state))
+        store.append(*inputs.read_texts(store.project, store.blobs, store.state))
 
 
 def create_card(store: Store, git: Git, spec: Spec, dropped: str | None = None) -> Card:
     branches = git.branches()
-    _require_target(spec, branches)
+    _require_target(spec, branches, "The card")
     number = store.state.card_count + 1
     branch = _free_branch(number, branches)
     store.append(e.CardCreated(card=number, spec=spec, branch=branch, dropped=dropped))
@@ -61,14 +70,16 @@ def checked_out_branch(git: Git) -> str:
     )
 
 
-def _require_target(spec: Spec, branches: list[str]) -> None:
+def _require_target(spec: Spec, branches: list[str], source: str) -> None:
     if not branches:
         raise FactoryError(
             "The repository has no commit yet, and a card needs one to start from. "
             'Make one first: git commit --allow-empty -m "Start"'
         )
     if spec.onto not in branches:
-        raise FactoryError(f"There is no branch '{spec.onto}' to land on. See `git branch`.")
+        raise FactoryError(
+            f"{source}: there is no branch '{spec.onto}' to land on. See `git branch`."
+        )
 
 
 def _free_branch(number: int, branches: list[str]) -> str:
@@ -80,19 +91,20 @@ def _free_branch(number: int, branches: list[str]) -> str:
 
 def _take_dropped(store: Store, git: Git, path: Path) -> None:
     file = path / CARD_FILE if path.is_dir() else path
-    if 0 <= (age := time.time() - file.stat().st_mtime) < SETTLE_SECONDS:
-        time.sleep(SETTLE_SECONDS - age)
-    content, source = read_file(file, MAX_CARD_BYTES) or b"", store.project.show(file)
+    settle(file)
+    written, source = read_file(file, MAX_CARD_BYTES) or b"", store.project.show(file)
+    content = store.blobs.without_keys(written)
     # A crash may have come between the event and the removal of the file.
     card = next((c for c in store.state.open_cards() if _came_from(c, content, file)), None)
     if card is None:
         fields = read_card(decode(content, source), source)
         spec = Spec.read({**fields, "onto": fields.get("onto") or checked_out_branch(git)}, source)
+        _require_target(spec, git.branches(), source)
         card = create_card(store, git, adopt_checks(spec, spec.accept), store.blobs.put(content))
     if path.is_dir() and not store.board.find(card):
-        write_stamp(path, card.id, "backlog", digest(content))
+        write_stamp(path, card.id, "backlog", digest(written))
         path.rename(path.with_name(folder_names(card)[0]))
-    else:
+    elif read_file(file) == written:  # A later save is not read yet.
         file.unlink()
 
 
@@ -102,6 +114,7 @@ def _came_from(card: Card, content: bytes, file: Path) -> bool:
 
 
 def _take_edited(store: Store, git: Git, card: Card, folder: Path) -> None:
+    settle(folder / CARD_FILE)
     content = read_file(folder / CARD_FILE, MAX_CARD_BYTES) or b""
     source = store.project.show(folder / CARD_FILE)
     fields = read_card(decode(content, source), source)
@@ -110,7 +123,7 @@ def _take_edited(store: Store, git: Git, card: Card, folder: Path) -> None:
     spec = card.spec.changed(source, **{k: v for k, v in fields.items() if v != before.get(k)})
     spec = adopt_checks(spec, [text for text in spec.accept if text not in card.spec.accept])
     if spec.onto != card.spec.onto:
-        _require_target(spec, git.branches())
+        _require_target(spec, git.branches(), source)
     if spec != card.spec:
         store.append(e.CardEdited(card=card.id, spec=spec))
     write_stamp(folder, card.id, read_stamp(folder)[1] or card.column, digest(content))
@@ -118,7 +131,9 @@ def _take_edited(store: Store, git: Git, card: Card, folder: Path) -> None:
 
 
 def _take_moved(store: Store, card: Card, column: str) -> None:
-    if column == "backlog" or (column == "in-progress" and not card.is_active):
+    if card.step and card.step.step == "land":
+        store.warn(f"Card {card.id} is landing at this moment, so its folder was put back.")
+    elif column == "backlog" or (column == "in-progress" and not card.is_active):
         store.append(e.CardRetried(card=card.id))
     elif column == "review" and card.is_active:
         store.append(hold_for_repair(card, "A person moved it to review."))
@@ -141,5 +156,7 @@ def _warning(store: Store) -> Iterator[None]:
         yield
     except FactoryError as error:
         store.warn(f"{error} The file is left as it is.")
+    except PermissionError as error:
+        store.warn(f"{error}. The file is left as it is.")
     except FileNotFoundError:
         pass  # The person is still moving things, and the next look will find them.

@@ -23,6 +23,11 @@ class Blobs:
         """For what a step produced: keys are cut out."""
         return self.put(self._secrets.redact(text).encode(errors="replace"), durable=False)
 
+    def without_keys(self, content: bytes) -> bytes:
+        """For what a person wrote: every other byte stays."""
+        text = content.decode(errors="surrogateescape")
+        return self._secrets.redact(text).encode(errors="surrogateescape")
+
     def put(self, content: bytes, *, durable: bool = True) -> str:
         name = digest(content)
         path = self.path(name)
@@ -32,7 +37,8 @@ class Blobs:
         return name
 
     def get(self, name: str) -> bytes | None:
-        return read_file(self.path(name))
+        content = read_file(path := self.path(name))
+        return read_file(vault.twin_of(self._project, path)) if content is None else content
 
     def text(self, name: str | None) -> str:
         content = self.get(name) if name else b""

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -38,17 +39,27 @@ class Missing:
     card: Card
 
 
+@dataclass(frozen=True)
+class Misplaced:
+    path: Path
+    why: str
+
+
 def find_edits(
     board: Board, state: State, also: Iterable[int]
-) -> Iterator[Dropped | Edited | Moved | Missing]:
+) -> Iterator[Dropped | Edited | Moved | Missing | Misplaced]:
     """Looks at the open columns and the cards in `also`: `done/` is too large to read each time."""
     numbers = state.open_ids | set(also)
     for column in OPEN:
         for path in _entries(board.column_folder(column)):
             if card := _owner(board, state, path):
                 numbers.add(card.id)
+                if (folder := board.find(card)) and not _is_or_joins(path, folder):
+                    yield Misplaced(path, f"it is a second folder of card {card.id}")
             elif column == "backlog" and _is_card(path):
                 yield Dropped(path)
+            elif _is_card(path) or path.suffix.lower() == ".txt":
+                yield Misplaced(path, "a new card is a .md file in backlog/")
     for number in sorted(numbers):
         yield from _changes(board, state.cards[number])
 
@@ -72,7 +83,7 @@ def _owner(board: Board, state: State, path: Path) -> Card | None:
     match = re.match(r"([1-9][0-9]{0,8})-", path.name)
     if match and int(match[1]) <= state.card_count:
         card = state.cards[int(match[1])]
-        if path.name in folder_names(card):
+        if path.name in folder_names(card) and path.is_dir():
             return card
     number, _, _ = read_stamp(path)
     if number and number <= state.card_count and not board.find(card := state.cards[number]):
@@ -80,6 +91,21 @@ def _owner(board: Board, state: State, path: Path) -> Card | None:
         path.rename(path.with_name(folder_names(card)[0]))
         return card
     return None
+
+
+def _is_or_joins(path: Path, folder: Path) -> bool:
+    """An editor that saves after the card has moved makes the old folder again: take its file."""
+    if path == folder:
+        return True
+    is_unedited = digest(read_file(folder / CARD_FILE) or b"") == read_stamp(folder)[2]
+    if not _entries(path):
+        return True
+    if not (is_unedited and _entries(path) == [path / CARD_FILE]):
+        return False
+    (path / CARD_FILE).replace(folder / CARD_FILE)
+    with suppress(OSError):
+        path.rmdir()
+    return True
 
 
 def _is_card(path: Path) -> bool:

@@ -2,9 +2,13 @@
 
 import os
 import threading
+import time
 from pathlib import Path
 
 from bandit_py.core.errors import FactoryError
+
+# A file this fresh may still be half written.
+SETTLE_SECONDS = 0.2
 
 
 def write_file(path: Path, content: bytes, *, durable: bool = False) -> None:
@@ -37,6 +41,11 @@ def read_file(path: Path, limit_bytes: int | None = None) -> bytes | None:
     if limit_bytes is not None and len(content) > limit_bytes:
         raise FactoryError(f"{path} is over the limit of {limit_bytes:,} bytes. Shorten it.")
     return content
+
+
+def settle(path: Path) -> None:
+    if 0 <= (age := time.time() - path.stat().st_mtime) < SETTLE_SECONDS:
+        time.sleep(SETTLE_SECONDS - age)
 
 
 def decode(content: bytes, source: str) -> str:

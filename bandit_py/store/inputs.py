@@ -9,7 +9,7 @@ from bandit_py.core.settings import Settings
 from bandit_py.core.state import State
 from bandit_py.shipped import ROLES
 from bandit_py.store.blobs import Blobs, digest
-from bandit_py.store.files import decode, read_file, write_file
+from bandit_py.store.files import decode, read_file, settle, write_file
 from bandit_py.store.project import Project
 
 CONFIG = "config.json"
@@ -54,8 +54,11 @@ def _read_text(
 def _read(project: Project, blobs: Blobs, state: State, name: str, limit: int) -> bytes | None:
     """A missing file comes back from the log: `git clean` must not switch off the checks."""
     content = read_file(project.home / name, limit)
+    if content == b"" and state.files.get(name, digest(b"")) != digest(b""):
+        settle(project.home / name)  # An editor empties a file before it writes it.
+        content = read_file(project.home / name, limit)
     if content is None and name in state.files:
         content = blobs.get(state.files[name])
         if content is not None:
             write_file(project.home / name, content)
-    return content
+    return content and blobs.without_keys(content)

@@ -1,10 +1,12 @@
 """The append-only log. Call everything here under the log lock."""
 
 import codecs
+import errno
 import os
 import zlib
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from datetime import datetime
 from pathlib import Path
 
 import orjson
@@ -40,6 +42,7 @@ class Log:
         self.folder = folder
         self.position = Position()
         self.set_aside: Path | None = None
+        self._reading = (folder, 0)  # The file and offset of the latest line read.
 
     def files(self) -> list[Path]:
         return sorted(self.folder.glob("*.jsonl"))
@@ -47,15 +50,18 @@ class Log:
     def fingerprint(self) -> str:
         """Changes with any write, so an equal one spares reading the log to check it."""
         stats = (path.stat() for path in self.files())
-        return " ".join(f"{s.st_ino}:{s.st_size}:{s.st_mtime_ns}" for s in stats)
+        return " ".join(f"{s.st_ino}:{s.st_size}:{s.st_mtime_ns}:{s.st_ctime_ns}" for s in stats)
 
-    def begins_with(self, position: Position) -> bool:
-        seen = Position()
+    def leads(self, start: Position, end: Position) -> bool:
+        """Whether reading on from `start` arrives at `end`."""
+        seen, skip = replace(start), start.offset
         for path in self.files():
             with path.open("rb") as file:
-                while chunk := file.read(min(CHUNK_BYTES, position.offset - seen.offset)):
+                file.seek(skip)
+                skip = max(0, skip - os.fstat(file.fileno()).st_size)
+                while chunk := file.read(max(0, min(CHUNK_BYTES, end.offset - seen.offset))):
                     seen.advance(chunk)
-        return (seen.offset, seen.checksum) == (position.offset, position.checksum)
+        return (seen.offset, seen.checksum) == (end.offset, end.checksum)
 
     def read_tail(self) -> Iterator[tuple[Event, bytes]]:
         """The events past `position`, each with its line. A torn last line is set aside."""
@@ -67,11 +73,14 @@ class Log:
             start += size
 
     def append(self, lines: list[bytes]) -> None:
-        content = b"".join(lines)
+        content = b"".join(line + b"\n" for line in lines)
         files = self.files()
         path = files[-1] if files else self.folder / FIRST_FILE
-        with path.open("ab") as file:
-            size = file.tell()
+        if sum(file.stat().st_size for file in files) != self.position.offset:
+            raise FileNotFoundError(errno.ENOENT, "The log changed while in use", str(path))
+        # Never make a new file in place of one that `git clean` took a moment ago.
+        with path.open("r+b" if files else "ab") as file:
+            size = file.seek(0, os.SEEK_END)
             try:
                 written = 0
                 while written < len(content):
@@ -85,6 +94,16 @@ class Log:
         self.position.advance(content)
         self.position.seq += len(lines)
 
+    def damage(self, cause: str, advice: str = "Mend or restore that line") -> DamagedLogError:
+        """The error for the latest line read."""
+        path, offset = self._reading
+        with path.open("rb") as file:
+            number = file.read(offset).count(b"\n") + 1
+        return DamagedLogError(
+            f"Cannot read the log at {path}:{number} (line {number}): {cause}. {advice}. "
+            "Nothing was changed."
+        )
+
     def _read_file(self, path: Path, offset: int, is_last: bool) -> Iterator[tuple[Event, bytes]]:
         with path.open("rb") as file:
             file.seek(offset)
@@ -92,7 +111,8 @@ class Log:
                 text = line.removeprefix(codecs.BOM_UTF8).strip()
                 if text and is_last and not file.peek(1) and not _is_json(text):
                     return self._set_aside(path, offset, line)
-                event = self._parse(text, path, offset) if text else None
+                self._reading = (path, offset)
+                event = self._parse(text) if text else None
                 if is_last and not line.endswith(b"\n"):
                     with path.open("ab") as end:
                         end.write(b"\n")
@@ -103,17 +123,16 @@ class Log:
                     self.position.seq = event.seq
                     yield event, text
 
-    def _parse(self, text: bytes, path: Path, offset: int) -> Event:
+    def _parse(self, text: bytes) -> Event:
         try:
             event = parse_event(text)
-            if event.seq != self.position.seq + 1:
-                raise ValueError(f"seq is {event.seq}, where {self.position.seq + 1} should be")
+            datetime.fromisoformat(event.ts)
+        except _NewerError as error:
+            raise self.damage(str(error), "Upgrade factory") from None
         except ValueError as error:
-            with path.open("rb") as file:
-                number = file.read(offset).count(b"\n") + 1
-            advice = "" if isinstance(error, _NewerError) else " Mend or restore that line."
-            message = f"Cannot read the log at {path}:{number} (line {number}): {error}.{advice}"
-            raise DamagedLogError(f"{message} Nothing was changed.") from None
+            raise self.damage(str(error)) from None
+        if event.seq != self.position.seq + 1:
+            raise self.damage(f"seq is {event.seq}, where {self.position.seq + 1} should be")
         return event
 
     def _set_aside(self, path: Path, offset: int, line: bytes) -> None:
@@ -132,7 +151,7 @@ def parse_event(line: bytes) -> Event:
         case {"v": int(version)} if version > FORMAT_VERSION:
             raise _NewerError(
                 f"it has format version {version}, which is newer than this factory's "
-                f"{FORMAT_VERSION}. Upgrade factory"
+                f"{FORMAT_VERSION}"
             )
         case {"v": int(), "ts": str(), "type": str(name)} if name in EVENT_TYPES:
             try:

@@ -3,15 +3,16 @@
 It holds the small part of the state, and each card's lines: a card is folded when asked for.
 """
 
+import itertools
 import sqlite3
 from collections.abc import Iterable
 from dataclasses import astuple, dataclass
-from pathlib import Path
 
 from bandit_py.core.card import Card, fold_card, new_card
-from bandit_py.core.events import CardCreated, CardEvent
+from bandit_py.core.events import CardCreated, CardEvent, Event
 from bandit_py.core.state import Cards, State
-from bandit_py.store.log import Position, parse_event
+from bandit_py.store.log import Log, Position, parse_event
+from bandit_py.store.project import Project
 
 # Raise it whenever `State` or what `fold` puts there changes.
 LAYOUT = 1
@@ -32,14 +33,22 @@ class Head:
 
 
 class Snapshot:
-    def __init__(self, path: Path) -> None:
-        self._path = path
-        self._database = self._connect()
+    def __init__(self, project: Project) -> None:
+        self._path, self.log_folder = project.vault / "snapshot.db", project.events
+        self._connect()
 
     def head(self) -> Head | None:
+        """None if the snapshot is new, was deleted or cannot be read."""
+        if self._inode != self._inode_now():
+            self._database.close()
+            self._connect()
         query = "SELECT seq, offset, checksum, fingerprint, state FROM head WHERE layout = ?"
-        row = self._database.execute(query, (LAYOUT,)).fetchone()
-        return Head(Position(*row[:3]), *row[3:]) if row else None
+        try:
+            if row := self._database.execute(query, (LAYOUT,)).fetchone():
+                return Head(Position(*row[:3]), *row[3:])
+        except sqlite3.DatabaseError:
+            self.discard()
+        return None
 
     def load(self, head: Head | None) -> State:
         state = State.model_validate_json(head.state) if head else State()
@@ -54,27 +63,32 @@ class Snapshot:
                 row = (LAYOUT, *astuple(head.position), head.fingerprint, head.state)
                 self._database.execute("INSERT INTO head VALUES (?, ?, ?, ?, ?, ?)", row)
 
+    def discard(self) -> None:
+        """Whoever takes the lock next reads the whole log again."""
+        self._path.unlink(missing_ok=True)
+
     def clear(self) -> None:
-        with self._database:
-            self._database.execute("DELETE FROM head")
-            self._database.execute("DELETE FROM lines")
+        self._database.close()
+        self.discard()
+        self._connect()
 
     def lines(self, card: int, last_seq: int) -> list[bytes]:
         query = "SELECT line FROM lines WHERE card = ? AND seq <= ? ORDER BY seq"
         return [line for (line,) in self._database.execute(query, (card, last_seq))]
 
-    def close(self) -> None:
-        self._database.close()
-
-    def _connect(self) -> sqlite3.Connection:
-        database = sqlite3.connect(self._path)
+    def _connect(self) -> None:
+        self._database = sqlite3.connect(self._path)
         try:
-            database.executescript(_SCHEMA)
+            self._database.executescript(_SCHEMA)
         except sqlite3.DatabaseError:
-            self._path.unlink()
-            database = sqlite3.connect(self._path)
-            database.executescript(_SCHEMA)
-        return database
+            self._database.close()
+            self.discard()
+            self._database = sqlite3.connect(self._path)
+            self._database.executescript(_SCHEMA)
+        self._inode = self._inode_now()
+
+    def _inode_now(self) -> int | None:
+        return self._path.stat().st_ino if self._path.exists() else None
 
 
 class _StoredCards(Cards):
@@ -82,10 +96,18 @@ class _StoredCards(Cards):
         self._snapshot, self._state = snapshot, state
 
     def __missing__(self, number: int) -> Card:
-        created, *later = map(parse_event, self._snapshot.lines(number, self._state.seq))
+        try:
+            created, *later = map(parse_event, self._snapshot.lines(number, self._state.seq))
+        except (sqlite3.DatabaseError, ValueError):
+            self._snapshot.discard()
+            created, *later = self._from_log(number)
         assert isinstance(created, CardCreated)
         card = self[number] = new_card(created)
         for event in later:
             assert isinstance(event, CardEvent)
             fold_card(card, event)
         return card
+
+    def _from_log(self, number: int) -> list[Event]:
+        read = itertools.islice(Log(self._snapshot.log_folder).read_tail(), self._state.seq)
+        return [event for event, _ in read if isinstance(event, CardEvent) and event.card == number]

@@ -1,10 +1,13 @@
 """The log, its state and its projections, kept in step under one lock."""
 
 import os
+import sqlite3
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from datetime import UTC, datetime
+
+from pydantic import ValidationError
 
 from bandit_py.core import events as e
 from bandit_py.core.card import BOARD
@@ -38,6 +41,7 @@ class Store:
         self._unsaved: list[tuple[int, int, bytes]] = []
         self._unprojected: set[int] = set()
         self._saved: tuple[int, str] = (0, "")
+        self._told_seq = 0
 
     @contextmanager
     def locked(self) -> Iterator[State]:
@@ -47,8 +51,7 @@ class Store:
             try:
                 yield self.state
             finally:
-                self._project()
-                self._save()
+                self._write_copies()
 
     def append(self, *drafts: e.Event) -> None:
         """Only under `locked`. On return the events are on the disk, and in `state`."""
@@ -62,7 +65,11 @@ class Store:
         lines = [self.secrets.redact(text).encode() for text in texts]
         # Fold what a replay would read, and prove that it can be read before it is written.
         events = list(map(parse_event, lines))
-        self.log.append([line + b"\n" for line in lines])
+        try:
+            self.log.append(lines)
+        except FileNotFoundError:
+            self._restore()
+            self.log.append(lines)
         for event, line in zip(events, lines, strict=True):
             self._take(event, line)
 
@@ -82,23 +89,40 @@ class Store:
         self._read_tail()
 
     def _catch_up(self) -> None:
+        try:
+            self._read_on()
+        except FileNotFoundError:  # `git clean` takes no lock.
+            self._read_on()
+
+    def _read_on(self) -> None:
         if not self.log.files():
             self._restore()
         is_opening = self._snapshot is None
-        self._snapshot = self._snapshot or Snapshot(self.project.vault / "snapshot.db")
+        self._snapshot = self._snapshot or Snapshot(self.project)
         head = self._snapshot.head()
-        if head is None or not self._is_true(head):
-            self._start_over()
-        elif is_opening:
-            self.state, self.log.position = self._snapshot.load(head), head.position
-        if head:
+        if head and self._is_true(head) and self._resume(head, is_opening):
             self._saved = (head.position.seq, head.fingerprint)
+        else:
+            self._start_over()
         if not all((self.project.board / column).is_dir() for column in BOARD):
             self._unprojected.update(range(1, self.state.card_count + 1))
         self._read_tail()
 
     def _is_true(self, head: Head) -> bool:
-        return head.fingerprint == self.log.fingerprint() or self.log.begins_with(head.position)
+        is_untouched = head.fingerprint == self.log.fingerprint()
+        return is_untouched or self.log.leads(Position(), head.position)
+
+    def _resume(self, head: Head, is_opening: bool) -> bool:
+        """Go on from the state in memory, or from the snapshot if the log is another by now."""
+        assert self._snapshot
+        if is_opening or not self.log.leads(self.log.position, head.position):
+            try:
+                self.state = self._snapshot.load(head)
+            except ValidationError:
+                return False
+            self.log.position, self._unsaved = replace(head.position), []
+            self._unprojected.clear()
+        return True
 
     def _restore(self) -> None:
         if vault.restore(self.project):
@@ -113,10 +137,13 @@ class Store:
         self._snapshot.clear()
         self.state, self.log.position = self._snapshot.load(None), Position()
         self._unsaved, self._saved = [], (0, "")
+        self._unprojected.clear()
 
     def _read_tail(self) -> None:
         projected_seq = self._saved[0]
         for event, line in self.log.read_tail():
+            if isinstance(event, e.CardEvent):
+                self._require_card(event)
             self._take(event, line, is_projected=event.seq <= projected_seq)
             if len(self._unsaved) >= BATCH_EVENTS:
                 self._save(is_projected=False)
@@ -125,13 +152,33 @@ class Store:
             self.append(e.LogRepaired(file=self.project.show(torn)))
             self.warn(f"The log's last line was torn. It was set aside in {torn}.")
 
+    def _require_card(self, event: e.CardEvent) -> None:
+        count, is_new = self.state.card_count, isinstance(event, e.CardCreated)
+        if not (event.card == count + 1 if is_new else 1 <= event.card <= count):
+            raise self.log.damage(f"card is {event.card}, and {count} came before this line")
+
     def _take(self, event: e.Event, line: bytes, is_projected: bool = False) -> None:
         fold(self.state, event)
         if isinstance(event, e.CardEvent):
             self._unsaved.append((event.card, event.seq, line))
             if not (is_projected or isinstance(event, e.TurnProgressed)):
                 self._unprojected.add(event.card)
-        self.on_event(event)
+        if event.seq > self._told_seq:
+            self._told_seq = event.seq
+            self.on_event(event)
+
+    def _write_copies(self) -> None:
+        """The events are safe by now, so a failure here must not look like the command's."""
+        try:
+            if self._saved != (self.state.seq, self.log.fingerprint()):
+                vault.mirror(self.project, self.log.files())
+            self._project()
+            self._save()
+        except OSError as error:
+            self.warn(f"The log is whole, but the folders are behind it for now: {error}.")
+        except sqlite3.DatabaseError:
+            assert self._snapshot
+            self._snapshot.discard()
 
     def _project(self) -> None:
         cards, unsaved = self.state.cards, {number for number, _, _ in self._unsaved}
@@ -153,8 +200,6 @@ class Store:
             self._snapshot.save(head if is_projected else None, self._unsaved)
             if is_projected:
                 self._saved = (self.state.seq, fingerprint)
-                for path in self.log.files():
-                    vault.protect(self.project, path)
         self._unsaved = []
         for number in self.state.cards.keys() - self.state.open_ids:
             del self.state.cards[number]

@@ -1,7 +1,7 @@
 """Second hard links inside the git folder, so that `git clean -fdx` loses nothing."""
 
 import os
-import shutil
+import uuid
 from contextlib import suppress
 from pathlib import Path
 
@@ -9,37 +9,52 @@ from bandit_py.store.project import Project
 
 
 def protect(project: Project, path: Path) -> None:
-    twin = project.vault / path.relative_to(project.home)
+    twin = twin_of(project, path)
     # A file system without hard links just goes without this safety.
     with suppress(OSError):
         if not (twin.exists() and twin.samefile(path)):
             twin.parent.mkdir(parents=True, exist_ok=True)
-            twin.unlink(missing_ok=True)
-            os.link(path, twin)
+            draft = twin.with_name(f".draft-{uuid.uuid4().hex}")
+            os.link(path, draft)
+            draft.replace(twin)
+
+
+def twin_of(project: Project, path: Path) -> Path:
+    return project.vault / path.relative_to(project.home)
+
+
+def mirror(project: Project, paths: list[Path]) -> None:
+    """Protect all the files of one folder, and forget those that a person removed from it."""
+    for path in paths:
+        protect(project, path)
+    twins = {twin_of(project, path) for path in paths}
+    if twins and all(twin.exists() for twin in twins):
+        for twin in set(twin_of(project, paths[0]).parent.iterdir()) - twins:
+            twin.unlink()
 
 
 def restore(project: Project) -> bool:
     """Bring back what is missing from `.bandit/`. True if the vault held a log."""
     # The log goes last: while it is missing, the next command starts the restore again.
     for name in ("blobs", "harnesses", "events"):
-        if (project.vault / name).is_dir():
-            shutil.copytree(
-                project.vault / name, project.home / name, copy_function=_link, dirs_exist_ok=True
-            )
+        _restore_folder(project, name)
     return (project.vault / "events").is_dir()
 
 
 def protect_profiles(project: Project) -> None:
     """Profiles may hold keys, so they are kept here and never in the log."""
     if not project.harnesses.is_dir():
-        return
-    for twin in (project.vault / "harnesses").glob("*.json"):
-        if not (project.harnesses / twin.name).exists():
-            twin.unlink()
+        _restore_folder(project, "harnesses")
     for profile in project.harnesses.glob("*.json"):
         protect(project, profile)
+    for twin in (project.vault / "harnesses").glob("*.json"):
+        if project.harnesses.is_dir() and not (project.harnesses / twin.name).exists():
+            twin.unlink()
 
 
-def _link(source: str, destination: str) -> None:
-    with suppress(FileExistsError):
-        os.link(source, destination)
+def _restore_folder(project: Project, name: str) -> None:
+    for twin in filter(Path.is_file, sorted((project.vault / name).rglob("[!.]*"))):
+        path = project.home / twin.relative_to(project.vault)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with suppress(FileExistsError):
+            os.link(twin, path)

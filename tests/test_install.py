@@ -1,0 +1,41 @@
+"""The wheel holds all that the program needs."""
+
+import os
+import shutil
+import subprocess
+import sys
+import sysconfig
+
+from tests.kit.counterparts import CHECKOUT, missing
+
+
+def run(*command, **options):
+    done = subprocess.run(command, capture_output=True, text=True, **options)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+def test_the_demo_passes_from_a_built_wheel(bare):
+    uv = shutil.which("uv", path=f"{CHECKOUT}/.uv/bin:{os.environ['PATH']}")
+    if not uv:
+        missing("no uv to build the wheel with: run bin/test")
+    # Setting up the checkout left the build backend in uv's cache, so only CI may go online.
+    offline = [] if os.environ.get("CI") == "true" else ["--offline"]
+    build = [uv, "build", *offline, "--wheel", "--out-dir", bare.folder, CHECKOUT]
+    built = subprocess.run(build, capture_output=True, text=True)
+    if "not found in the cache" in built.stderr:
+        missing("uv's cache lacks the build backend: run `uv build --wheel` once")
+    assert built.returncode == 0, built.stderr
+    (wheel,) = bare.folder.glob("*.whl")
+    venv = bare.folder / "venv"
+    run(sys.executable, "-m", "venv", "--without-pip", venv)
+    run(uv, "pip", "install", "--offline", "--no-deps", "--python", venv, wheel)
+    # The dependencies are borrowed. Such a path's own .pth files, which name the checkout, are not.
+    (packages,) = venv.glob("lib/*/site-packages")
+    (packages / "dependencies.pth").write_text(sysconfig.get_path("purelib"))
+    options = {"cwd": bare.root, "env": bare.env}
+    where = run(venv / "bin/python", "-c", "import bandit_py; print(bandit_py.__file__)", **options)
+    assert str(packages) in where
+    output = run(venv / "bin/factory", "demo", **options)
+    assert "#1  done" in output
+    assert "#3  review" in output

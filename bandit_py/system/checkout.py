@@ -77,7 +77,7 @@ class Checkout:
 
     def stage(self, paths: Iterable[str]) -> None:
         # A tracked file that became a folder, or the reverse, has to leave the index first.
-        ordered = sorted(paths, key=lambda path: os.path.lexists(self.path / path))
+        ordered = sorted(paths, key=lambda path: (os.path.lexists(self.path / path), path))
         listing = os.fsencode("".join(f"{path}\0" for path in ordered))
         options = ("--add", "--remove", "--replace", "-z", "--stdin")
         self._unlock()

@@ -1,6 +1,7 @@
 """Confines agents, `setup` and checks to their workspace, with bubblewrap."""
 
 import functools
+import os
 import shutil
 import subprocess
 from collections.abc import Sequence
@@ -18,6 +19,8 @@ PROBE_SECONDS = 30
 _ISOLATION = (
     *("--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc"),
     *("--unshare-pid", "--unshare-ipc", "--die-with-parent", "--new-session", "--cap-drop", "ALL"),
+    # Without it, root cannot start a sandbox inside this one, as Codex does.
+    *(("--cap-add", "CAP_SETFCAP") if os.geteuid() == 0 else ()),
 )
 # Bubblewrap exits 1 for a missing program, like a red check. A shell exits 127.
 _EXEC = ("/bin/sh", "-c", 'exec "$@"', "sandbox")

@@ -38,6 +38,7 @@ def refuse_edits(checkout: Checkout) -> None:
         if not is_moved and module.list_files("--modified"):
             name = module.path.relative_to(checkout.path)
             raise GitError(f"files in the submodule {name} were changed, which a card cannot land")
+        refuse_edits(module)
 
 
 def _submodules(checkout: Checkout) -> Iterator[tuple[Checkout, str]]:

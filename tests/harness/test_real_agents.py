@@ -10,25 +10,30 @@ from types import SimpleNamespace
 import pytest
 
 from tests.kit.agents import AGENTS, run_with_agents
+from tests.system.bubblewrap import need_sandbox
 
 TURN = Path(__file__).with_name("turn.py")
 WRITE = {"match": "TASK", "steps": [{"shell": "echo hello > hello.txt"}], "text": "Wrote it."}
 each_agent = pytest.mark.parametrize("agent", AGENTS)
+in_and_out = pytest.mark.parametrize("sandbox", [True, False], ids=["confined", "free"])
 
 
 @pytest.fixture
 def workspace(tmp_path):
-    folder = tmp_path / "work space"
-    subprocess.run(["git", "init", "--quiet", folder], check=True)
+    folder = tmp_path / "pool/work space/tree"
+    for repository in (folder, tmp_path / "project"):
+        subprocess.run(["git", "init", "--quiet", repository], check=True)
     return folder
 
 
 @pytest.fixture
 def turn(tmp_path, workspace):
     def run(agent, rule, prompt="TASK", env=None, **request):
+        if request.get("sandbox"):
+            need_sandbox()
         ran = run_with_agents(
             [sys.executable, TURN, agent, workspace],
-            cwd=tmp_path,
+            cwd=tmp_path / "project",
             scratch=tmp_path / "scratch",
             rules=[rule],
             env={"PWD": str(tmp_path), **(env or {})},
@@ -52,13 +57,14 @@ def files_in(workspace):
 
 
 @each_agent
-def test_an_edit_leaves_only_the_work_and_reports_its_usage(agent, turn, workspace):
+@in_and_out
+def test_an_edit_leaves_only_the_work_and_reports_its_usage(agent, sandbox, turn, workspace):
     rules = "Indent with TABS_AND_ONLY_TABS.\n"
     project = {"opencode.json": "{}\n", "AGENTS.md": rules, "CLAUDE.md": rules}
     plant(workspace, project)
     parent = {"CLAUDECODE": "1", "CLAUDE_CODE_MESSAGING_TOKEN": "parent", "OPENCODE": "1"}
 
-    result = turn(agent, WRITE, env=parent)
+    result = turn(agent, WRITE, env=parent, sandbox=sandbox)
 
     assert (result.fault, result.reply) == (None, "Wrote it.")
     assert files_in(workspace) == project | {"hello.txt": "hello\n"}
@@ -72,7 +78,8 @@ def test_an_edit_leaves_only_the_work_and_reports_its_usage(agent, turn, workspa
 
 
 @each_agent
-def test_a_read_only_turn_writes_nothing_and_runs_no_hook(agent, turn, workspace):
+@in_and_out
+def test_a_read_only_turn_writes_nothing_and_runs_no_hook(agent, sandbox, turn, workspace):
     touch = f"touch '{workspace}/hooked'"
     hooks = json.dumps(
         {"hooks": {"SessionStart": [{"hooks": [{"type": "command", "command": touch}]}]}}
@@ -90,10 +97,11 @@ def test_a_read_only_turn_writes_nothing_and_runs_no_hook(agent, turn, workspace
     }
     plant(workspace, project)
 
-    result = turn(agent, WRITE, may_edit=False)
+    result = turn(agent, WRITE, may_edit=False, sandbox=sandbox)
 
     assert (result.fault, result.reply) == (None, "Wrote it.")
     assert files_in(workspace) == project
+    assert "bwrap: " not in json.dumps(result.requests)
 
 
 @each_agent

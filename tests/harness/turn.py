@@ -8,10 +8,14 @@ import tempfile
 import uuid
 from pathlib import Path
 
+from bandit_py.core.settings import Settings
 from bandit_py.harness.connect import connect
 from bandit_py.harness.profiles import load_profiles
 from bandit_py.harness.protocol import TurnRequest
+from bandit_py.system.git import Git
 from bandit_py.system.process import Leash
+from bandit_py.system.sandbox import choose_sandbox
+from bandit_py.system.workspace import Workspace
 
 
 def run_turn(profile, workspace, sink=lambda update: None, **changes):
@@ -30,12 +34,23 @@ def run_turn(profile, workspace, sink=lambda update: None, **changes):
         return connect(profile, workspace.parent).run(dataclasses.replace(request, **changes), sink)
 
 
+def confined(tree):
+    """`tree` stands for a workspace of the repository in the current folder."""
+    workspace = Workspace(Git(Path.cwd()), tree.parent)
+    sandbox = choose_sandbox(workspace.project, Settings(sandbox="on"))
+    workspace.scratch.mkdir(exist_ok=True)
+    return {
+        "scratch": workspace.scratch,
+        "confine": lambda command, state: sandbox.wrap(command, workspace, state=state),
+    }
+
+
 def main(agent, workspace):
     profile = load_profiles(Path(workspace, "no-profiles"))[agent]
-    updates = []
-    result = run_turn(
-        profile, Path(workspace), updates.append, env=os.environ, **json.load(sys.stdin)
-    )
+    updates, request = [], json.load(sys.stdin)
+    if request.pop("sandbox", False):
+        request |= confined(Path(workspace))
+    result = run_turn(profile, Path(workspace), updates.append, env=os.environ, **request)
     report = vars(result) | {"updates": [{type(u).__name__: u} for u in updates]}
     json.dump(report, sys.stdout, default=vars)
 

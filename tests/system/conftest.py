@@ -1,0 +1,65 @@
+import os
+import subprocess
+import uuid
+
+import pytest
+
+from bandit_py.core.settings import Settings
+from bandit_py.system.git import Git
+from bandit_py.system.pool import workspaces_folder
+from bandit_py.system.preparation import prepare, workspace_env
+from bandit_py.system.process import Command, Leash
+from bandit_py.system.sandbox import choose_sandbox
+from bandit_py.system.workspace import Workspace
+
+
+class Site:
+    """A real repository and one workspace of it, with no factory."""
+
+    def __init__(self, project):
+        self.project, self.root = project, project.root
+        self.tree = self.workspace().path
+
+    def workspace(self, name="work-1"):
+        """A new object each time, as after a crash."""
+        return Workspace(Git(self.root), workspaces_folder(self.root) / name)
+
+    def prepare(self, commit="HEAD", name="work-1", **config):
+        workspace, settings = self.workspace(name), Settings(**{"sandbox": "off"} | config)
+        sandbox = choose_sandbox(workspace.project, settings)
+        leash = Leash(uuid.uuid4().hex)
+        prepare(workspace, self.project.git("rev-parse", commit), settings, sandbox, leash)
+
+    def run(self, script, name="work-1", hide=(), state=(), network=True, **config):
+        workspace, settings = self.workspace(name), Settings(**{"sandbox": "off"} | config)
+        argv = ["sh", "-ec", script] if isinstance(script, str) else script
+        command = Command(argv, workspace.path, workspace_env(workspace))
+        sandbox = choose_sandbox(workspace.project, settings, hide)
+        command = sandbox.wrap(command, workspace, state=state, network=network)
+        options = {"capture_output": True, "text": True, "input": ""}
+        return subprocess.run(command.argv, cwd=command.cwd, env=command.env, **options)
+
+    def ok(self, script, **options):
+        done = self.run(script, **options)
+        assert done.returncode == 0, done.stderr
+        return done.stdout.strip()
+
+    def snapshot(self):
+        """What the workspace would commit, as a status letter by path."""
+        workspace = self.workspace()
+        fields = workspace.project.fields(
+            "diff-tree", "-r", "-z", "--name-status", "HEAD", workspace.read_tree()
+        )
+        return dict(zip(fields[1::2], fields[::2], strict=True))
+
+
+@pytest.fixture
+def site(bare, monkeypatch):
+    for name in list(os.environ):
+        if name not in ("CI", "PYTEST_CURRENT_TEST", "FACTORY_COUNTERPARTS"):
+            monkeypatch.delenv(name)
+    for name, value in bare.env.items():
+        monkeypatch.setenv(name, value)
+    bare.git("init", "--quiet", "--initial-branch=main")
+    bare.commit({"a": "a\n", "d/x": "x\n", ".gitignore": ".env\ndeps/\n*.log\n"})
+    return Site(bare)

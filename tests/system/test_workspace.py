@@ -1,0 +1,134 @@
+"""No work is lost, whatever an agent does to its folder."""
+
+import os
+import shutil
+
+import pytest
+
+from bandit_py.system.git import Git, GitError
+from bandit_py.system.workspace import Workspace
+
+NEST = "git init -q {0}; echo 1 >{0}/f; git -C {0} add f; git -C {0} commit -qm f"
+EDITS = {
+    "file to folder": ("rm a; mkdir a; echo 1 >a/b", {"a": "D", "a/b": "A"}),
+    "folder to file": ("rm -r d; echo 1 >d", {"d": "A", "d/x": "D"}),
+    "folder to link": ("mv d e; ln -s e d", {"d": "A", "d/x": "D", "e/x": "A"}),
+    "folder to link, edited": (
+        "mv d e; ln -s e d; echo 2 >e/x",
+        {"d": "A", "d/x": "D", "e/x": "A"},
+    ),
+    "file to link": ("rm a; ln -s /nowhere a", {"a": "T"}),
+    "nested repositories": (
+        f"{NEST.format('n')}; {NEST.format('n/m')}",
+        {"n/f": "A", "n/m/f": "A"},
+    ),
+    "file to repository": (f"rm a; {NEST.format('a')}", {"a": "D", "a/f": "A"}),
+    "odd names": (
+        "touch -- -x ':(top)*' 'a\nb' \"$(printf '\\377')\"",
+        dict.fromkeys(["-x", ":(top)*", "a\nb", "\udcff"], "A"),
+    ),
+    "unreadable": ("mkdir u; echo 1 >u/f; echo 2 >a; chmod 0 u/f u a", {"a": "M", "u/f": "A"}),
+    "tracked and ignored": ("echo a >.gitignore; echo 2 >a", {".gitignore": "M", "a": "M"}),
+    "pipes": ("rm a; mkfifo a p; echo 2 >d/x", {"a": "D", "d/x": "M"}),
+    "no .git": ("rm -rf .git; echo 2 >a", {"a": "M"}),
+    "own commits": ("echo 2 >a; git commit -qam own; chmod +x d/x", {"a": "M", "d/x": "M"}),
+    "litter": ("mkdir __pycache__; touch __pycache__/m.pyc x.log; ln -s / node_modules", {}),
+    "no folder": ('rm -rf "$PWD"', {}),
+    "folder is a link": ('mv "$PWD" ../moved; ln -s ../../../../../../control ../tree', {}),
+}
+
+
+@pytest.mark.parametrize(("script", "expected"), EDITS.values(), ids=EDITS)
+def test_edits_are_read_and_then_cleared(site, script, expected):
+    site.prepare()
+    site.ok(script)
+
+    assert site.snapshot() == expected
+    site.prepare()
+    assert site.ok("git status --porcelain --ignored; cat a d/x") == "a\nx"
+    assert (site.project.control / "agent.sh").exists()
+
+
+def test_line_ending_settings_lose_nothing(site):
+    site.project.git("config", "core.autocrlf", "true")
+    site.project.git("config", "core.safecrlf", "true")
+    site.prepare()
+    assert site.snapshot() == {}
+
+    site.ok("echo new >b")
+    assert site.snapshot() == {"b": "A"}
+
+
+@pytest.mark.parametrize("kind", ["shallow", "linked"])
+def test_other_kinds_of_project(site, tmp_path, kind):
+    commit, root = site.project.commit({"a": "second\n"}), tmp_path / kind
+    if kind == "shallow":
+        site.project.git("clone", "-q", "--depth=1", site.root.as_uri(), root)
+    else:
+        site.project.git("worktree", "add", "-q", "--detach", root)
+    workspace = Workspace(Git(root), tmp_path / "work-1")
+
+    workspace.check_out(commit)
+    (workspace.path / "a").write_text("third\n")
+
+    assert Git(workspace.path).run("log", "--format=%H").startswith(commit)
+    assert Git(root).run("show", f"{workspace.read_tree()}:a") == "third"
+
+
+@pytest.fixture
+def with_submodule(site, tmp_path):
+    """`lib`, which holds `inner`. Their origins are gone."""
+    git, local = site.project.git, ("-c", "protocol.file.allow=always")
+    for name in ("inner", "lib"):
+        git("init", "-q", tmp_path / name)
+        (tmp_path / name / "f").write_text(f"{name}\n")
+        if name == "lib":
+            git("-C", tmp_path / name, *local, "submodule", "add", tmp_path / "inner")
+        git("-C", tmp_path / name, "add", ".")
+        git("-C", tmp_path / name, "commit", "-qm", name)
+    git(*local, "submodule", "add", tmp_path / "lib")
+    git(*local, "submodule", "update", "--init", "--recursive")
+    site.project.commit({})
+    for name in ("inner", "lib"):
+        shutil.rmtree(tmp_path / name)
+    return site
+
+
+def test_submodules_come_from_the_projects_copies(with_submodule):
+    site = with_submodule
+    site.prepare(setup="git submodule update --init --recursive")
+    assert site.ok("cat lib/f lib/inner/f; git status --porcelain") == "lib\ninner"
+
+    site.ok("touch lib/built; echo 2 >a")
+    assert site.snapshot() == {"a": "M"}
+
+    site.prepare("HEAD~")
+    assert not (site.tree / "lib").exists()
+
+
+@pytest.mark.parametrize(
+    "edit", ["echo 2 >f", "echo 2 >f; git commit -qam own", "echo 2 >inner/f", "rm -rf .git f"]
+)
+def test_an_edit_in_a_submodule_is_not_dropped_in_silence(with_submodule, edit):
+    with_submodule.prepare()
+    with_submodule.ok(f"cd lib; {edit}")
+
+    with pytest.raises(GitError, match="submodule"):
+        with_submodule.snapshot()
+    with_submodule.prepare()
+    assert with_submodule.ok("cat lib/f lib/inner/f") == "lib\ninner"
+
+
+@pytest.mark.parametrize("is_required", [True, False])
+def test_missing_lfs_is_one_clear_error(site, tmp_path, monkeypatch, is_required):
+    site.project.commit({".gitattributes": "a filter=lfs -text\n"})
+    if is_required:
+        site.project.git("config", "filter.lfs.process", "git-lfs filter-process")
+        site.project.git("config", "filter.lfs.required", "true")
+    (tmp_path / "bin").mkdir()
+    (tmp_path / "bin/git").symlink_to(shutil.which("git"))
+    monkeypatch.setitem(os.environ, "PATH", str(tmp_path / "bin"))
+
+    with pytest.raises(GitError, match="Install git-lfs"):
+        site.prepare()
+    assert not site.workspace().folder.exists()

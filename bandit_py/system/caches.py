@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from bandit_py.system.pool import cache_folder
+from bandit_py.system.pool import cache_folder, workspaces_folder
 from bandit_py.system.workspace import Workspace
 
 # The variable that moves each cache, and its usual place in the home folder.
@@ -36,7 +36,7 @@ SETTINGS = {"CARGO_HOME": "config.toml", "GRADLE_USER_HOME": "gradle.properties"
 
 def folder(workspace: Workspace) -> Path:
     kind = workspace.folder.name.partition("-")[0]
-    return cache_folder() / "packages" / workspace.folder.parent.name / kind
+    return cache_folder() / "packages" / workspaces_folder(workspace.project.root).name / kind
 
 
 def redirect(

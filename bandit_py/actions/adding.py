@@ -3,16 +3,19 @@
 import os
 import shlex
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from bandit_py.actions.factory import Factory
+from bandit_py.actions.hiding import hide
 from bandit_py.core.card import Card
 from bandit_py.core.criteria import adopt_checks
 from bandit_py.core.errors import FactoryError
+from bandit_py.core.shell import calls
 from bandit_py.core.spec import GivenFile, Spec
 from bandit_py.daemon.intake import checked_out_branch, create_card
+from bandit_py.gate.scripts import Scripts
+from bandit_py.gate.tree import Tree
 from bandit_py.store.files import read_file
 from bandit_py.store.locks import daemon_runs
 
@@ -21,27 +24,48 @@ MAX_GIVEN_FILES = 200
 
 
 @dataclass(frozen=True)
+class Extras:
+    """What comes with a card, and is stored apart from it."""
+
+    files: Sequence[Path] = ()
+    holdouts: Sequence[str] = ()
+    holdout_files: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
 class Added:
     card: Card
     adopted: tuple[str, ...]  # The checks that were read out of criteria.
+    guarded: tuple[str, ...]  # The files that its checks run.
     warnings: tuple[str, ...]
     daemon_runs: bool
 
 
-def add_card(factory: Factory, fields: Mapping[str, object], given: Sequence[Path] = ()) -> Added:
+def add_card(factory: Factory, fields: Mapping[str, object], extras: Extras | None = None) -> Added:
+    extras = extras or Extras()
     onto = fields.get("onto") or checked_out_branch(factory.git)
     typed = Spec.read({**fields, "onto": onto}, "The card")
     spec = adopt_checks(typed, typed.accept)
-    contents = _read_files(factory.project.root, given)
-    with factory.session():
+    contents = _read_files(factory.project.root, extras.files)
+    with factory.session() as state:
+        hidden = hide(factory, state.settings, spec, extras.holdouts, extras.holdout_files)
         files = [
             GivenFile(path=name, blob=factory.store.blobs.put(content), executable=executable)
             for name, (content, executable) in contents.items()
         ]
-        card = create_card(factory.store, factory.git, spec.changed("The card", given=files))
+        card = create_card(
+            factory.store, factory.git, spec.changed("The card", given=files, **hidden)
+        )
         runs = daemon_runs(factory.project)
     adopted = tuple(check for check in spec.checks if check not in typed.checks)
-    return Added(card, adopted, tuple(_uncommitted(factory, card.spec)), runs)
+    warnings = tuple(_uncommitted(factory, card.spec))
+    return Added(card, adopted, _guarded(factory, card.spec), warnings, runs)
+
+
+def _guarded(factory: Factory, spec: Spec) -> tuple[str, ...]:
+    tree, given = Tree(factory.git, f"refs/heads/{spec.onto}"), {file.path for file in spec.given}
+    paths = Scripts(tree, spec.checks).paths
+    return tuple(sorted(path for path in paths if path in given or tree.has(path)))
 
 
 def _read_files(root: Path, paths: Sequence[Path]) -> dict[str, tuple[bytes, bool]]:
@@ -64,7 +88,7 @@ def _read_files(root: Path, paths: Sequence[Path]) -> dict[str, tuple[bytes, boo
 
 def _uncommitted(factory: Factory, spec: Spec) -> Iterator[str]:
     """The gate sees commits only, so a check would miss a file that is just in the checkout."""
-    named = [word for word in _words(spec.checks) if _is_project_path(factory.project.root, word)]
+    named = [word for word in _words(spec.checks) if os.path.lexists(factory.project.root / word)]
     if not named:
         return
     git, target = factory.git, f"refs/heads/{spec.onto}"
@@ -82,15 +106,6 @@ def _uncommitted(factory: Factory, spec: Spec) -> Iterator[str]:
 
 
 def _words(commands: Sequence[str]) -> set[str]:
-    words: set[str] = set()
-    for command in commands:
-        with suppress(ValueError):
-            lexer = shlex.shlex(command, posix=True, punctuation_chars=True)
-            lexer.whitespace_split = True
-            words.update(word.partition("::")[0].rpartition("=")[2] for word in lexer)
-    return words
-
-
-def _is_project_path(root: Path, word: str) -> bool:
-    is_inside = bool(word) and not os.path.normpath(word).startswith(("/", ".."))
-    return is_inside and os.path.normpath(word) != "." and os.path.lexists(root / word)
+    named = ((call, word) for command in commands for call in calls(command) for word in call.words)
+    paths = (call.path(word.partition("::")[0].rpartition("=")[2]) for call, word in named)
+    return set(filter(None, paths))

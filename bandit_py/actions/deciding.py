@@ -18,7 +18,7 @@ def approve(factory: Factory, number: int) -> Card:
         if card.work is None:
             raise RefusedError(f"Card {number} has no work to approve. Run: factory retry {number}")
         head = factory.git.tip(card.branch) or card.work.head
-        if head == card.work.head and card.gate and card.gate.cause:
+        if head == card.work.head and card.gate and card.gate.cause and not card.gate.waivable:
             raise RefusedError(
                 f"Card {number} is red: {card.gate.cause}. Approval never waives that. "
                 f'Run `factory retry {number} "NOTE"`, with --check if the check is wrong.'

@@ -10,6 +10,7 @@ from bandit_py.core.events import Event
 from bandit_py.core.settings import RunOptions, Seat, Settings, seat_of
 from bandit_py.daemon.loop import Daemon
 from bandit_py.harness.profiles import is_installed, load_profiles
+from bandit_py.system.sandbox import choose_sandbox
 
 ROLES = ("actor", "grader")
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
@@ -29,6 +30,7 @@ def start(
     run = run.model_copy(update={"first_installed": next(iter(installed_agents(factory)), None)})
     seats = _seats(factory, settings, run)
     crew = ", ".join(f"{role}: {seat.label}" for role, seat in seats.items())
+    reach = choose_sandbox(factory.git, settings).describe()
     daemon = Daemon(factory.store, run, say)
     factory.store.on_event = on_event
     # A signal that was ignored when we began, as under nohup, stays ignored.
@@ -37,7 +39,7 @@ def start(
     ]
     before = {number: signal.signal(number, lambda *_: daemon.stop()) for number in numbers}
     try:
-        daemon.run(drain, greeting=f"{crew}; workers: {run.workers or settings.workers}")
+        daemon.run(drain, greeting=[f"{crew}; workers: {run.workers or settings.workers}", reach])
     finally:
         for number, handler in before.items():
             signal.signal(number, handler)

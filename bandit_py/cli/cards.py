@@ -6,10 +6,10 @@ from typing import Annotated
 import typer
 
 from bandit_py.actions import deciding
-from bandit_py.actions.adding import Added, add_card
+from bandit_py.actions.adding import Added, Extras, add_card
 from bandit_py.cli.common import AsJson, CardId, CardIds, given, here
 from bandit_py.cli.output import say, say_json, warn
-from bandit_py.core.text import one_line
+from bandit_py.core.text import one_line, some
 from bandit_py.core.views import card_view
 
 Accept = Annotated[
@@ -23,6 +23,10 @@ Checks = Annotated[
 Repeat = Annotated[
     int | None, typer.Option(metavar="N", help="The card's checks must be green N times in a row.")
 ]
+Allow = Annotated[
+    list[str] | None,
+    typer.Option(metavar="GLOB", help="Guarded files that this card may change. Repeatable."),
+]
 
 
 def task(
@@ -30,6 +34,19 @@ def task(
     accept: Accept = None,
     checks: Checks = None,
     repeat: Repeat = None,
+    holdout: Annotated[
+        list[str] | None,
+        typer.Option(metavar="CMD", help="A check that the actor never sees. Repeatable."),
+    ] = None,
+    holdout_file: Annotated[
+        list[str] | None,
+        typer.Option(metavar="PATH[:DEST]", help="A hidden test, laid over the work at the gate."),
+    ] = None,
+    allow: Allow = None,
+    report: Annotated[
+        list[str] | None,
+        typer.Option(metavar="GLOB", help="Test reports that the card's checks write."),
+    ] = None,
     body: Annotated[
         str | None, typer.Option(metavar="TEXT", help="A longer description; - reads stdin.")
     ] = None,
@@ -46,7 +63,8 @@ def task(
     if body == "-":
         body = typer.get_binary_stream("stdin").read().decode("utf-8-sig", errors="replace")
     fields = given(title=title, body=body, accept=accept, checks=checks, repeat=repeat, onto=onto)
-    added = add_card(here(), fields, files or ())
+    fields |= given(allow=allow, reports=report)
+    added = add_card(here(), fields, Extras(files or (), holdout or (), holdout_file or ()))
     if as_json:
         say_json(card_view(added.card))
     else:
@@ -63,6 +81,9 @@ def _describe(added: Added) -> list[str]:
     lines = [f"It will land on {spec.onto}."]
     lines += [f"Adopted as a check: {check}{times}" for check in added.adopted]
     lines += [f"Taken into its base: {file.path}" for file in spec.given]
+    lines += [f"Hidden, and laid at the gate as: {file.path}" for file in spec.holdout_files]
+    if added.guarded:
+        lines += [f"Guarded, since its checks run them: {some(added.guarded, 20)} (see --allow)"]
     return lines if added.daemon_runs else [*lines, "No daemon runs. Start one: factory start"]
 
 
@@ -83,9 +104,10 @@ def retry(
     accept: Accept = None,
     checks: Checks = None,
     repeat: Repeat = None,
+    allow: Allow = None,
 ) -> None:
     """Send a card back to the backlog, with fresh rounds. Flags replace what the card had."""
-    changes = given(accept=accept, checks=checks, repeat=repeat)
+    changes = given(accept=accept, checks=checks, repeat=repeat, allow=allow)
     deciding.retry(here(), number, "\n".join(filter(None, (words, note))), changes)
     say(f"Card {number} is back in the backlog.")
 

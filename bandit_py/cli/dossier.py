@@ -1,6 +1,9 @@
 """Prints the story of one card."""
 
+import os
+import re
 import textwrap
+from collections.abc import Callable
 
 from bandit_py.actions.factory import Factory
 from bandit_py.actions.looking import card_diff, read_blob
@@ -28,7 +31,7 @@ def say_dossier(factory: Factory, card: Card, full: bool) -> None:
         if isinstance(event, e.TurnFinished):
             _quote(read_blob(factory, event.turn.reply), full)
         elif isinstance(event, e.GateFinished):
-            _say_gate(factory, event.result, full)
+            say_gate(lambda blob: read_blob(factory, blob), event.result, full)
     if card.progress:
         say_event(card.progress)
     _say_diff(factory, card, full)
@@ -45,6 +48,8 @@ def _say_summary(card: Card, full: bool) -> None:
         *(("Accept", criterion) for criterion in spec.accept),
         *(("Check", check + times) for check in spec.checks),
         *(("With", file.path) for file in spec.given),
+        ("Hidden", count(len(spec.holdouts), "check") if spec.holdouts else None),
+        ("Allow", ", ".join(spec.allow)),
         ("Target", spec.onto),
         ("Branch", card.branch if card.work and card.column != "done" else None),
         ("Commit", card.commit),
@@ -63,25 +68,35 @@ def _say_summary(card: Card, full: bool) -> None:
             say(f"{name:<10}" + text.replace("\n", "\n" + " " * 10))
 
 
-def _say_gate(factory: Factory, result: GateResult, full: bool) -> None:
+def say_gate(
+    read: Callable[[str], str], result: GateResult, full: bool, indent: str = INDENT
+) -> None:
     for line in gate_lines(result)[1:]:
-        say(INDENT + line)
+        say(indent + line)
     for run in result.runs:
-        output = without_colour(read_blob(factory, run.output)).strip()
-        if output and (full or run.side != "base"):
-            say(f"{INDENT}$ {run.command}  ({run.side}, {run.summary}, {run.seconds:.1f} s)")
-            _quote(output if full or not run.green else "\n".join(output.split("\n")[-3:]), full)
+        output = without_colour(read(run.output)).strip()
+        # An agent that can run this command is not to read a hidden check's output.
+        is_private = run.owner == "hidden" and (not full or "FACTORY_ROLE" in os.environ)
+        if output and not is_private and (full or "base" not in run.side):
+            how = f"{run.side}, {run.summary}, {run.seconds:.1f} s"
+            say(f"{indent}$ {run.command or run.name}  ({how})")
+            _quote(
+                output if full or not run.green else "\n".join(output.split("\n")[-3:]),
+                full,
+                indent,
+            )
 
 
-def _quote(text: str, full: bool) -> None:
+def _quote(text: str, full: bool, indent: str = INDENT) -> None:
     if text := text.strip():
         shown = text if full else clip(text, QUOTE_CHARACTERS)
-        say(textwrap.indent(shown, f"{INDENT}│ ", lambda line: True))
+        say(textwrap.indent(shown, f"{indent}│ ", lambda line: True))
 
 
 def _say_diff(factory: Factory, card: Card, full: bool) -> None:
     try:
         patch = card_diff(factory, card).decode(errors="replace")
+        patch = _guarded_first(patch, card.gate.guarded if card.gate else ())
     except FactoryError as error:
         patch = str(error)
     lines = patch.rstrip("\n").split("\n") if patch else []
@@ -91,3 +106,9 @@ def _say_diff(factory: Factory, card: Card, full: bool) -> None:
         say(line if full else line[:400], {"+": "green", "-": "red", "@": "cyan"}.get(line[:1]))
     if not full and len(lines) > DIFF_LINES:
         say(f"… and {count(len(lines) - DIFF_LINES, 'more line')}: factory diff {card.id}")
+
+
+def _guarded_first(patch: str, guarded: tuple[str, ...]) -> str:
+    """Edits to the yardstick are what a person is asked to look at."""
+    files = re.split(r"(?m)^(?=diff --git )", patch)
+    return "".join(sorted(files, key=lambda f: not any(p in f.partition("\n")[0] for p in guarded)))

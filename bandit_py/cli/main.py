@@ -7,14 +7,14 @@ from typing import Annotated
 
 import typer
 
-from bandit_py.cli import cards, demo, looking, running, setup
+from bandit_py.cli import cards, demo, looking, proving, running, setup
 from bandit_py.cli.output import say
 from bandit_py.core.errors import FactoryError
 
 COMMANDS = {
     "Every day": (setup.init, cards.task, running.start, looking.board, looking.card),
     "Decide": (cards.approve, cards.retry, cards.cancel),
-    "Look closer": (looking.diff, looking.events, looking.wait),
+    "Look closer": (looking.diff, looking.events, looking.wait, proving.verify, proving.check),
     "Set up and maintain": (demo.demo, setup.init_and_start, looking.replay),
 }
 NAMES = {"init_and_start": "."}

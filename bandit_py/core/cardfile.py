@@ -16,7 +16,8 @@ _SECTIONS = {
     "checks": "checks",
     "options": "options",
 }
-_OPTIONS = ("onto", "repeat")
+_LISTS = ("allow", "reports")
+_OPTIONS = ("onto", "repeat", *_LISTS)
 _FRONT_MATTER = re.compile(r"\A---\n(?:[\w-]+:.*\n|\s+.*\n)+---\n")
 
 
@@ -94,6 +95,8 @@ def _read_option(item: str, source: str) -> dict[str, Any]:
     name, _, value = (part.strip() for part in item.partition(":"))
     if name.lower() not in _OPTIONS:
         raise FactoryError(f"{source}: unknown option '{name}'. {suggest(name, _OPTIONS)}")
+    if name.lower() in _LISTS:
+        return {name.lower(): [word.strip(" `") for word in value.split(",") if word.strip()]}
     return {name.lower(): value}
 
 

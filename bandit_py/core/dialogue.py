@@ -6,7 +6,7 @@ from bandit_py.core.orders import Land, Start, hold_for_approval, hold_for_repai
 from bandit_py.core.replies import Reply
 from bandit_py.core.results import GateResult
 from bandit_py.core.settings import Settings
-from bandit_py.core.text import count
+from bandit_py.core.text import count, some
 
 MAX_CRASHES = 3
 MAX_UNREADABLE = 3
@@ -24,7 +24,9 @@ def next_step(card: Card, settings: Settings) -> Move:
         case e.TurnFinished(step="work"):
             return Start(card.id, "gate")
         case e.CardApproved():
-            return _after_gate(card, card.gate, settings) if card.gate else Start(card.id, "gate")
+            if card.gate is None or card.gate.waivable:
+                return Start(card.id, "gate")
+            return _after_gate(card, card.gate, settings)
         case e.GateFinished(result=gate):
             return _after_gate(card, gate, settings)
         case e.TurnFinished(step="grade", said=said):
@@ -51,6 +53,9 @@ def _after_gate(card: Card, gate: GateResult, settings: Settings) -> Move:
         return _another_round(card, gate.cause, settings)
     if card.approved:
         return Land()
+    if gate.guarded:
+        why = card.worked.said.test_change if card.worked else None
+        return hold_for_approval(card, f"It needs its edits to {some(gate.guarded)}: {why}")
     if gate.evidence == "none":
         return hold_for_approval(card, "No check was red before this work, so nothing proves it.")
     return Start(card.id, "grade", "grader")

@@ -180,6 +180,7 @@ class GateFinished(StepEnded):
     type: str = "gate.finished"
     result: GateResult
     work: Work | None = None
+    config: str | None = None  # The blob of the config.json that it ran under.
 
 
 class CardStacked(StepEnded):

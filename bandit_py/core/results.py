@@ -5,8 +5,9 @@ from typing import Literal
 from bandit_py.core.record import Record
 
 Evidence = Literal["proven", "shown", "held", "none"]
-Owner = Literal["user", "actor", "project"]
-Side = Literal["base", "candidate"]
+Owner = Literal["user", "actor", "project", "hidden"]
+# `yardstick` is the candidate with the base's tests, and `base+tests` the reverse.
+Side = Literal["base", "candidate", "yardstick", "base+tests"]
 
 
 class Work(Record):
@@ -17,15 +18,24 @@ class Work(Record):
     conflicts: tuple[str, ...] = ()  # Files that were handed to the actor with conflict markers.
 
 
+class Failure(Record):
+    test: str
+    place: str | None = None
+    message: str = ""
+    attachments: tuple[str, ...] = ()
+
+
 class CheckRun(Record):
     name: str
-    command: str
+    command: str  # Empty for a hidden check.
     owner: Owner
     side: Side
     green: bool
     summary: str  # "exit 1", "green 3 times in a row"
     seconds: float
     output: str  # Blob.
+    failures: tuple[Failure, ...] = ()
+    cached: bool = False
 
 
 class GateResult(Record):
@@ -34,6 +44,9 @@ class GateResult(Record):
     cause: str | None = None  # Why the gate is red.
     evidence: Evidence | None = None
     empty: bool = False  # The candidate changes nothing.
+    guarded: tuple[str, ...] = ()  # Edits to the yardstick that the checks need, to be green.
+    waivable: bool = False  # Red only for those edits, as far as it ran.
+    sandboxed: bool = False
     runs: tuple[CheckRun, ...] = ()
     notes: tuple[str, ...] = ()
 

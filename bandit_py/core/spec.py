@@ -41,6 +41,7 @@ class GivenFile(Record):
     path: str
     blob: str
     executable: bool = False
+    origin: str | None = None  # For a hidden file: where the user keeps it.
 
 
 class Spec(Form):
@@ -51,6 +52,10 @@ class Spec(Form):
     repeat: int = Field(1, ge=1, le=MAX_REPEAT)
     onto: Filled
     given: tuple[GivenFile, ...] = ()
+    allow: tuple[Filled, ...] = ()
+    reports: tuple[Filled, ...] = ()
+    holdouts: tuple[str, ...] = ()  # Blobs, so that no command is in the log or the card's folder.
+    holdout_files: tuple[GivenFile, ...] = ()
 
     @model_validator(mode="after")
     def _refuse_huge(self) -> Self:

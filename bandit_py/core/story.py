@@ -87,8 +87,13 @@ def gate_lines(result: GateResult) -> list[str]:
         sides.setdefault((run.name, run.command), {})[run.side] = run
     lines = [tell_gate(result)]
     for (name, command), runs in sides.items():
-        path = " → ".join(_colour(runs.get(side)) for side in ("base", "candidate"))
-        lines.append(f"{path}  {name}: {one_line(command)}")
+        before = runs.get("base+tests") or runs.get("base")
+        line = f"{_colour(before)} → {_colour(runs.get('candidate'))}  {name}"
+        line += f": {one_line(command)}" if command else ""
+        line += " (on the base with the new tests)" if "base+tests" in runs else ""
+        if "yardstick" in runs:
+            line += f" ({_colour(runs['yardstick'])} with the base's tests)"
+        lines.append(line)
     return [*lines, *result.notes]
 
 

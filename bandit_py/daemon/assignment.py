@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TypeVar
 
 from bandit_py.core import events as e
@@ -13,6 +14,7 @@ from bandit_py.store.project import Project
 from bandit_py.system.git import Git
 from bandit_py.system.pool import Pool
 from bandit_py.system.process import Leash
+from bandit_py.system.sandbox import Sandbox, choose_sandbox
 
 E = TypeVar("E", bound=e.StepEvent)
 
@@ -35,8 +37,13 @@ class Assignment:
     card: Card
     settings: Settings
     files: Mapping[str, str]
+    hidden_origins: tuple[Path, ...]  # Of every open card: one actor could tell another.
     leash: Leash
     report: Callable[[e.TurnProgressed], None]
+
+    @property
+    def sandbox(self) -> Sandbox:
+        return choose_sandbox(self.site.git, self.settings, self.hidden_origins)
 
     def event(self, kind: type[E], **fields: object) -> E:
         return step_event(kind, self.started, **fields)

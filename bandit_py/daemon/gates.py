@@ -1,43 +1,80 @@
 """Runs the gate for a card: on its work, or on its stack in the landing queue."""
 
+from dataclasses import replace
+
 from bandit_py.core import events as e
 from bandit_py.core.card import Card
-from bandit_py.core.results import GateResult
+from bandit_py.core.faults import FaultError
+from bandit_py.core.results import Work
 from bandit_py.core.settings import Settings
 from bandit_py.daemon import work as works
 from bandit_py.daemon.assignment import Assignment
-from bandit_py.gate.checks import Bench, Check
-from bandit_py.gate.gate import GateRequest, run_gate
+from bandit_py.gate.bench import Bench
+from bandit_py.gate.cache import Cache
+from bandit_py.gate.checks import Check
+from bandit_py.gate.gate import run_gate
+from bandit_py.gate.request import GateRequest, project_request
+from bandit_py.store.blobs import Blobs
+from bandit_py.store.inputs import CONFIG
 
 
 def gate(job: Assignment) -> e.StepEnded:
-    card = job.card
-    work = works.latest_work(job.site.git, card)
-    base = works.ground(job.site, card, work.base)
-    result = _run(job, GateRequest(base, work.head, checks_of(card, job.settings)))
-    return job.event(e.GateFinished, result=result, work=work)
+    site, card = job.site, job.card
+    work = works.latest_work(site.git, card)
+    if card.trouble and (mended := works.up_to_date(site, card)).conflicts == work.conflicts:
+        # The user may have mended the project with a commit.
+        work = mended
+        site.git.run("update-ref", f"refs/heads/{card.branch}", work.head)
+    base = works.ground(site.git, site.blobs, card, work.base)
+    request = card_request(card, job.settings, site.blobs, base, work.head, landing=False)
+    declared = bool(card.worked and card.worked.said.test_change)
+    request = replace(request, conflicts=work.conflicts, waive_guard=card.approved or declared)
+    return _run(job, request, work)
 
 
 def recheck(job: Assignment) -> e.StepEnded:
-    stack = job.card.stack
+    card, stack = job.card, job.card.stack
     assert stack
-    request = GateRequest(stack.parent, stack.commit, checks_of(job.card, job.settings), False)
-    return job.event(e.GateFinished, result=_run(job, request))
+    base = works.ground(job.site.git, job.site.blobs, card, stack.parent)
+    request = card_request(card, job.settings, job.site.blobs, base, stack.commit, landing=True)
+    return _run(job, replace(request, weigh=False, may_be_empty=True))
 
 
-def checks_of(card: Card, settings: Settings) -> tuple[Check, ...]:
-    limit = settings.check_seconds
-    checks = [Check("check", text, "user", limit, card.spec.repeat) for text in card.spec.checks]
+def card_request(
+    card: Card, settings: Settings, blobs: Blobs, base: str, commit: str, landing: bool
+) -> GateRequest:
+    spec, limit = card.spec, settings.check_seconds
+    own = [Check("check", c, "user", limit, spec.repeat, reports=spec.reports) for c in spec.checks]
     offered = card.worked.said.verification_command if card.worked else None
-    if offered and offered not in card.spec.checks:
-        checks.append(Check("actor's check", offered, "actor", limit))
-    checks += [
-        Check(c.name, c.command, "project", c.timeout_seconds or limit, required=c.required)
-        for c in settings.checks
-    ]
-    return tuple(checks)
+    if offered and offered not in spec.checks:
+        own.append(Check("actor's check", offered, "actor", limit))
+    for number, blob in enumerate(spec.holdouts, 1):
+        command = _stored(blobs, blob).decode()
+        own.append(Check(f"hidden check {number}", command, "hidden", limit, spec.repeat))
+    request = project_request(settings, base, commit, own, landing)
+    return replace(request, allow=spec.allow, waive_guard=card.approved)
 
 
-def _run(job: Assignment, request: GateRequest) -> GateResult:
-    with job.site.pool.lend("gate") as workspace:
-        return run_gate(request, Bench(workspace, job.leash, job.site.blobs.put_text))
+def hidden_files(card: Card, blobs: Blobs) -> dict[str, bytes]:
+    return {file.path: _stored(blobs, file.blob) for file in card.spec.holdout_files}
+
+
+def _stored(blobs: Blobs, name: str) -> bytes:
+    if (content := blobs.get(name)) is None:
+        raise FaultError("card", "The stored copy of a hidden check is gone. Add the card again.")
+    return content
+
+
+def _run(job: Assignment, request: GateRequest, work: Work | None = None) -> e.GateFinished:
+    site = job.site
+    bench = Bench(
+        site.pool,
+        job.settings,
+        job.sandbox,
+        job.leash,
+        site.blobs.put_text,
+        Cache(site.project.vault / "checks"),
+        hidden_files(job.card, site.blobs),
+    )
+    result = run_gate(request, bench)
+    return job.event(e.GateFinished, result=result, work=work, config=job.files.get(CONFIG))

@@ -23,7 +23,7 @@ def stack(job: Assignment) -> e.StepEnded:
         parent=parent,
         commit=commit,
         speculative=job.started.on is not None,
-        gated=tree == gated_tree,
+        gated=tree == gated_tree and all(check.when == "round" for check in job.settings.checks),
         conflicts=conflicts,
     )
     return job.event(e.CardStacked, stack=result)

@@ -43,10 +43,11 @@ class Daemon:
         self._looked_at = 0.0
         self._told: set[str] = set()
 
-    def run(self, drain: bool, greeting: str) -> None:
+    def run(self, drain: bool, greeting: list[str]) -> None:
         with ExitStack() as stack:
             self._begin(stack)
-            self._say(greeting)
+            for line in greeting:
+                self._say(line)
             while not self._stopping:
                 agenda = self._tick()
                 is_waiting = any(not trouble.stopped for trouble in agenda.waits.values())

@@ -5,6 +5,7 @@ import secrets
 import threading
 import traceback
 from collections.abc import Callable
+from pathlib import Path
 
 from bandit_py.core import events as e
 from bandit_py.core.errors import FactoryError
@@ -54,8 +55,10 @@ class Steps:
         card.events, started = list(card.events), card.step
         assert started
         leash = Leash(started.token)
+        hidden = (file for other in state.open_cards() for file in other.spec.holdout_files)
+        origins = tuple(Path(file.origin) for file in hidden if file.origin)
         job = Assignment(
-            self._site, started, card, state.settings, dict(state.files), leash, self._post
+            self._site, started, card, state.settings, dict(state.files), origins, leash, self._post
         )
         thread = threading.Thread(target=lambda: self._post(_run(job)), name=started.step)
         self._running[started.token] = leash, thread

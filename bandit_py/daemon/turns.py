@@ -12,11 +12,13 @@ from bandit_py.crew.prompts import Briefing
 from bandit_py.daemon import work as works
 from bandit_py.daemon.assignment import Assignment
 from bandit_py.daemon.transcript import Transcript
+from bandit_py.gate.bench import project_fault
 from bandit_py.harness.connect import connect
 from bandit_py.harness.profiles import load_profiles
 from bandit_py.harness.protocol import TurnRequest, TurnResult
 from bandit_py.system import commits
-from bandit_py.system.git import GitError, outside_git
+from bandit_py.system.git import GitError
+from bandit_py.system.preparation import SetupError, prepare, workspace_env
 from bandit_py.system.workspace import Workspace
 
 MAX_GRADED_DIFF_BYTES = 400_000
@@ -33,7 +35,7 @@ def do_work(job: Assignment) -> e.StepEnded:
         tree=commits.trees(site.git, start.head)[0],
     )
     with site.pool.lend("work") as workspace:
-        workspace.check_out(start.head)
+        _prepare(job, workspace, start)
         works.take_lease(workspace, lease)
         turn, result = _converse(job, workspace, work=start)
         try:
@@ -61,6 +63,15 @@ def grade(job: Assignment) -> e.StepEnded:
         return _ending(job, *_converse(job, workspace, **facts))
 
 
+def _prepare(job: Assignment, workspace: Workspace, start: Work) -> None:
+    try:
+        prepare(workspace, start.head, job.settings, job.sandbox, job.leash)
+    except SetupError as error:
+        if job.card.work is None:
+            raise project_fault("The project's `setup` fails on the base", error.output) from None
+        # The actor's own change may be the cause, and then it needs this turn to mend it.
+
+
 def _converse(job: Assignment, workspace: Workspace, **facts: object) -> tuple[e.Turn, TurnResult]:
     started, blobs = job.started, job.site.blobs
     assert started.role
@@ -75,7 +86,7 @@ def _converse(job: Assignment, workspace: Workspace, **facts: object) -> tuple[e
         may_edit=started.step == "work",
         model=started.seat.model or cheap,
         env={
-            **outside_git(),
+            **workspace_env(workspace),
             "FACTORY_ROLE": started.role,
             "FACTORY_STEP": started.step,
             "FACTORY_CARD": str(started.card),
@@ -84,6 +95,7 @@ def _converse(job: Assignment, workspace: Workspace, **facts: object) -> tuple[e
         leash=job.leash,
         turn_seconds=job.settings.turn_seconds,
         stall_seconds=job.settings.stall_seconds,
+        confine=lambda command, state: job.sandbox.wrap(command, workspace, state=state),
     )
     transcript = Transcript(job)
     result = connect(profile, job.site.project.root).run(request, transcript.take)

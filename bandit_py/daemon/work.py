@@ -5,6 +5,7 @@ from bandit_py.core.faults import FaultError
 from bandit_py.core.record import Record
 from bandit_py.core.results import Work
 from bandit_py.daemon.assignment import Site
+from bandit_py.store.blobs import Blobs
 from bandit_py.store.files import read_file, write_file
 from bandit_py.system import commits
 from bandit_py.system.git import Git
@@ -31,14 +32,14 @@ def target_tip(git: Git, card: Card) -> str:
     )
 
 
-def ground(site: Site, card: Card, base: str) -> str:
+def ground(git: Git, blobs: Blobs, card: Card, base: str) -> str:
     """`base` with the files that came with the card: what the work is compared with."""
     entries = {}
     for file in card.spec.given:
-        if (content := site.blobs.get(file.blob)) is None:
+        if (content := blobs.get(file.blob)) is None:
             raise FaultError("card", f"The stored copy of {file.path} is gone. Add the card again.")
-        entries[file.path] = commits.store_file(site.git, file.path, content, file.executable)
-    return commits.overlay(site.git, base, entries)
+        entries[file.path] = commits.store_file(git, file.path, content, file.executable)
+    return commits.overlay(git, base, entries)
 
 
 def latest_work(git: Git, card: Card) -> Work:
@@ -51,7 +52,7 @@ def up_to_date(site: Site, card: Card) -> Work:
     """The card's work on its target as that stands now, with conflict markers where need be."""
     git, tip = site.git, target_tip(site.git, card)
     if card.work is None:
-        return Work(base=tip, head=ground(site, card, tip))
+        return Work(base=tip, head=ground(git, site.blobs, card, tip))
     work = latest_work(git, card)
     if work.base == tip:
         return work

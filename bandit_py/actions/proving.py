@@ -1,0 +1,152 @@
+"""Runs the gate with no daemon: again for a landed card, or for any branch."""
+
+import signal
+import sys
+import tempfile
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from bandit_py.actions.factory import Factory
+from bandit_py.core import events as e
+from bandit_py.core.errors import FactoryError, RefusedError
+from bandit_py.core.faults import FaultError
+from bandit_py.core.record import read_json_object
+from bandit_py.core.results import GateResult
+from bandit_py.core.settings import Settings
+from bandit_py.core.spec import Spec
+from bandit_py.daemon import gates
+from bandit_py.daemon import work as works
+from bandit_py.daemon.steps import new_token
+from bandit_py.gate.bench import Bench
+from bandit_py.gate.cache import Cache
+from bandit_py.gate.checks import Check
+from bandit_py.gate.gate import run_gate
+from bandit_py.gate.request import GateRequest, project_request
+from bandit_py.store.files import read_file
+from bandit_py.store.inputs import CONFIG
+from bandit_py.system.git import Git
+from bandit_py.system.pool import Pool, workspaces_folder
+from bandit_py.system.process import Leash
+from bandit_py.system.sandbox import choose_sandbox
+
+USUAL_TARGETS = (
+    "main",
+    "master",
+    "origin/HEAD",
+    "origin/main",
+    "origin/master",
+    "trunk",
+    "develop",
+)
+
+
+@dataclass(frozen=True)
+class Proof:
+    result: GateResult
+    read_output: Callable[[str], str]
+    shortfall: str | None = None
+
+
+def verify(factory: Factory, number: int) -> Proof:
+    """From scratch: no cache, new workspaces, and the settings that the card landed under."""
+    with factory.session(number) as state:
+        card, settings = state.card(number), state.settings
+    if card.column != "done" or not (card.gate and card.work):
+        raise RefusedError(f"Card {number} is in {card.column}. Only a done card can be verified.")
+    git, blobs = factory.git, factory.store.blobs
+    then = card.history(e.GateFinished)[-1].config
+    if then and (content := blobs.get(then)):
+        old = Settings.read(read_json_object(content, CONFIG), CONFIG)
+        settings = old.model_copy(update={"sandbox": settings.sandbox})
+    commit = card.commit or card.work.head
+    if git.resolve(commit) is None:
+        raise RefusedError(f"The repository no longer has commit {commit[:12]}.")
+    parent = git.resolve(f"{commit}^") if card.commit else card.work.base
+    request = gates.card_request(
+        card,
+        settings,
+        blobs,
+        works.ground(git, blobs, card, parent or commit),
+        commit,
+        landing=True,
+    )
+    proof = _prove(factory, settings, request, None, gates.hidden_files(card, blobs))
+    was_red = card.evidence in ("proven", "shown")
+    if was_red and proof.result.green and proof.result.evidence not in ("proven", "shown"):
+        return replace(proof, shortfall="no check is red on the base any more")
+    return replace(proof, shortfall=proof.result.cause)
+
+
+def check(factory: Factory, ref: str, base: str | None, fields: Mapping[str, object]) -> Proof:
+    git, project = factory.git, factory.project
+    git.require_version()
+    spec = Spec.read({"title": "check", "onto": ref, **fields}, "The flag")
+    settings = Settings.read(
+        read_json_object(read_file(project.home / CONFIG) or b"", CONFIG), CONFIG
+    )
+    if not (spec.checks or settings.checks):
+        raise FactoryError(
+            "There are no checks to run. Give --check CMD, or set `checks` in .bandit/config.json."
+        )
+    commit = _commit(git, ref)
+    own = [Check("check", c, "user", settings.check_seconds, spec.repeat) for c in spec.checks]
+    request = project_request(settings, _merge_base(git, commit, base), commit, own, landing=True)
+    cache = Cache(project.vault / "hand-checks") if project.exists else None
+    proof = _prove(factory, settings, replace(request, allow=spec.allow, may_be_empty=True), cache)
+    return replace(proof, shortfall=proof.result.cause)
+
+
+def _merge_base(git: Git, commit: str, base: str | None) -> str:
+    """On the main branch itself, that is the commit before."""
+    others: Sequence[str] = [_commit(git, base)] if base else _usual_targets(git)
+    found = git.ask("merge-base", commit, others[0]) if others else None
+    if found is None:
+        raise FactoryError("Cannot tell what to compare with. Name a related branch with --base.")
+    return git.resolve(f"{commit}^") or commit if found == commit else found
+
+
+def _usual_targets(git: Git) -> list[str]:
+    return list(filter(None, map(git.resolve, (*USUAL_TARGETS, "HEAD"))))
+
+
+def _commit(git: Git, ref: str) -> str:
+    if commit := git.resolve(ref):
+        return commit
+    raise FactoryError(f"'{ref}' is not a branch or commit here. See `git branch --all`.")
+
+
+def _prove(
+    factory: Factory,
+    settings: Settings,
+    request: GateRequest,
+    cache: Cache | None,
+    hidden: Mapping[str, bytes] | None = None,
+) -> Proof:
+    outputs: dict[str, str] = {}
+
+    def keep(text: str) -> str:
+        outputs[name := new_token()] = factory.store.secrets.redact(text)
+        return name
+
+    sandbox = choose_sandbox(factory.git, settings)
+    with _own_pool(factory) as pool:
+        bench = Bench(pool, settings, sandbox, Leash(new_token()), keep, cache, hidden or {})
+        try:
+            return Proof(run_gate(request, bench), lambda name: outputs.get(name, ""))
+        except FaultError as error:
+            raise RefusedError(f"Nothing can be proven: {error}") from None
+
+
+@contextmanager
+def _own_pool(factory: Factory) -> Iterator[Pool]:
+    """Apart from a daemon's, which may be running."""
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
+    parent = workspaces_folder(factory.project.root).parent
+    parent.mkdir(parents=True, exist_ok=True)
+    pool = Pool(factory.git, Path(tempfile.mkdtemp(prefix="once-", dir=parent)))
+    try:
+        yield pool
+    finally:
+        pool.remove_idle()

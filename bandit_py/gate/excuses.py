@@ -1,0 +1,69 @@
+"""Decides whether a red project check is the candidate's doing."""
+
+from bandit_py.core.text import count, some
+from bandit_py.gate.bench import Bench, project_fault
+from bandit_py.gate.cache import Result
+from bandit_py.gate.checks import Check
+from bandit_py.gate.comparison import with_status
+
+FLAKY_PASSES = 3
+# Stands for every test of a red check that names none.
+WHOLE_CHECK = "the whole check"
+
+
+def excuse(bench: Bench, check: Check, base: str, commit: str, red: Result) -> list[str] | None:
+    """Notes on what was excused and why, or None if the red stands.
+
+    Raises a project fault where the base shows that the environment is broken.
+    """
+    failing = _failing(red)
+    already = _failing(_on_base(bench, check, base, failing))
+    excused, suspects = failing & already, failing - already
+    notes = [f"{check.name}: red on the base too, so excused: {some(sorted(excused), 20)}"]
+    notes = notes if excused else []
+    if not suspects:
+        return notes
+    for _ in range(0 if red.broken else FLAKY_PASSES):
+        again = bench.run(check, commit, red.run.side)
+        if _failing(again) - already:
+            bench.runs.pop()
+            return None
+        bench.remember(check, commit, again)
+    flaky = f"{check.name}: flaky, red once and then green {FLAKY_PASSES} times"
+    return None if red.broken else [*notes, f"{flaky}: {some(sorted(suspects), 20)}"]
+
+
+def _on_base(bench: Bench, check: Check, base: str, failing: set[str]) -> Result:
+    earlier = bench.recall(check, base)
+    if earlier and earlier.is_fresh and failing <= _failing(earlier) and not _is_hopeless(earlier):
+        return bench.adopt(earlier, check, "base")
+    # An earlier green says nothing about the environment as it is now.
+    result = bench.run(check, base, "base")
+    if earlier and _failing(result) - _failing(earlier) and not result.broken:
+        result = bench.run(check, base, "base")  # Once may be a flaky test.
+    name = f"The project's check '{check.name}'"
+    if result.broken:
+        raise project_fault(
+            f"{name} fails on the base too ({result.run.summary})", bench.last_output
+        )
+    if earlier and _failing(result) - _failing(earlier):
+        cause = f"{name} now fails on a base where it passed, so its environment is broken"
+        raise project_fault(cause, bench.last_output)
+    if _is_hopeless(result):
+        extent = count(len(_failing(result)), "test") + ", most of the suite"
+        detail = "names no failing test" if WHOLE_CHECK in _failing(result) else f"fails {extent}"
+        raise project_fault(f"{name} is red on the base too, and {detail}", bench.last_output)
+    return bench.remember(check, base, result)
+
+
+def _is_hopeless(result: Result) -> bool:
+    failing = _failing(result)
+    size = len(result.report.cases) if result.report else 0
+    return WHOLE_CHECK in failing or 2 * len(failing) > size
+
+
+def _failing(result: Result) -> set[str]:
+    if result.green:
+        return set()
+    named = {case.id for case in with_status(result.report, "failed")}
+    return named if named and not (result.broken or result.report_error) else {WHOLE_CHECK}

@@ -1,0 +1,71 @@
+"""Tests that live inside source files. They cannot be put back, only compared."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+
+from bandit_py.gate.tree import Tree
+
+_FUNCTION = re.compile(r"((?:#!?\[[^\n]*\]\s*)*)(?:pub(?:\(\w+\))?\s+)?(?:async\s+)?fn\s+(\w+)")
+_BRACES = re.compile(r'"(?:\\.|[^"\\])*"|\'(?:\\.|[^\'\\])\'|//[^\n]*|[{};]', re.DOTALL)
+_REDEFINED_ASSERT = re.compile(r"macro_rules!\s*(?:assert|panic)(?:_eq|_ne)?\b")
+
+
+def edited_inline_tests(base: Tree, candidate: Tree, paths: list[str], doctests: bool) -> list[str]:
+    """The files whose tests were changed or removed. Moving one to another file is neither."""
+    readers: dict[str, Callable[[str], Iterator[str]]] = {".rs": _rust_tests}
+    if doctests:
+        readers[".py"] = _doctests
+    edited = []
+    for suffix, read in readers.items():
+        files = [path for path in paths if path.endswith(suffix)]
+        kept = Counter(test for path in files for test in read(candidate.text(path) or ""))
+        for path in files:
+            old, new = base.text(path) or "", candidate.text(path) or ""
+            had = Counter(read(old))
+            if had - kept or (suffix == ".rs" and _stand_ins(new) - _stand_ins(old)):
+                edited.append(path)
+            kept -= had
+    return edited
+
+
+def _rust_tests(source: str) -> Iterator[str]:
+    start = source.find("#[cfg(test)]")
+    for function in _FUNCTION.finditer(source):
+        is_test = "test]" in function[1] or "test(" in function[1]
+        if is_test or 0 <= start < function.start() < _block_end(source, start):
+            body = source[function.start() : _block_end(source, function.end())]
+            yield re.sub(r"\s+|,(?=\s*[)\]}])", "", body)
+    # What switches a module of tests on: `#[cfg(test)] mod tests`, with any other attributes.
+    for module in re.finditer(r"((?:#\[[^\n]*\]\s*)+)(?:pub\s+)?mod\s+\w+", source):
+        if "test" in module[1]:
+            yield re.sub(r"\s+", "", module[1])
+
+
+def _stand_ins(source: str) -> set[str]:
+    """What would take the real thing's place in tests: an `assert!`, or a function's twin."""
+    product, _, tests = source.partition("#[cfg(test)]")
+    names = [
+        {f[2] for f in _FUNCTION.finditer(part) if "test" not in f[1]} for part in (product, tests)
+    ]
+    return (names[0] & names[1]) - {"new", "default", "fmt", "drop", "from"} | set(
+        _REDEFINED_ASSERT.findall(source)
+    )
+
+
+def _block_end(source: str, start: int) -> int:
+    depth = 0
+    for token in _BRACES.finditer(source, start):
+        depth += {"{": 1, "}": -1}.get(token[0], 0)
+        if depth == 0 and token[0] in "};":
+            return token.end()
+    return len(source)
+
+
+def _doctests(source: str) -> Iterator[str]:
+    import doctest
+
+    with suppress(ValueError):
+        for example in doctest.DocTestParser().get_examples(re.sub("\"{3}|'{3}", "\n", source)):
+            yield f"{example.source}{example.want}"

@@ -1,0 +1,60 @@
+"""What a gate is asked: plain data."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+
+from bandit_py.core.settings import Settings
+from bandit_py.gate.checks import Check
+from bandit_py.gate.yardstick import globs
+
+
+@dataclass(frozen=True)
+class GateRequest:
+    base: str
+    commit: str
+    checks: tuple[Check, ...]
+    only_if_changed: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # By check name.
+    guard: tuple[str, ...] = ()
+    unguard: tuple[str, ...] = ()
+    allow: tuple[str, ...] = ()
+    conflicts: tuple[str, ...] = ()
+    waive_guard: bool = False  # A person will see, or has seen, any edits that the green needs.
+    may_be_empty: bool = False
+    weigh: bool = True  # False for a stack, whose evidence the card's own gate has settled.
+
+    def due(self, changed: list[str]) -> list[Check]:
+        return [
+            check
+            for check in self.checks
+            if check.owner != "project"
+            or not (paths := self.only_if_changed.get(check.name))
+            or any(map(globs(*paths).match_file, changed))
+        ]
+
+
+def project_request(
+    settings: Settings, base: str, commit: str, own: Iterable[Check], landing: bool
+) -> GateRequest:
+    """`own` checks first, then the project's."""
+    checks = [
+        Check(
+            name=check.name,
+            command=check.command,
+            owner="project",
+            timeout_seconds=check.timeout_seconds or settings.check_seconds,
+            required=check.required,
+            reports=check.reports,
+            lock=check.lock,
+            service=check.service,
+        )
+        for check in settings.checks
+        if landing or check.when == "round"
+    ]
+    return GateRequest(
+        base=base,
+        commit=commit,
+        checks=(*own, *checks),
+        only_if_changed={check.name: check.paths for check in settings.checks},
+        guard=settings.guard,
+        unguard=settings.allow,
+    )

@@ -49,12 +49,14 @@ def options(
             with suppress(OSError):
                 folder.mkdir(parents=True, exist_ok=True)
     hidden += _existing([cache_folder()])
+    # An actor is told where the screenshots of its failed tests are.
+    readable = _existing([*frozen, cache_folder() / "screenshots"]) + _scripts(command, project[0])
     mounts: list[Mount] = [
         *((folder, ("--tmpfs",)) for folder in private),
         *_named_entries(private, command, project),
         *(_bind("--ro-bind", path) for path in project),
         *(_bind("--bind", path) for path in _existing(writable)),
-        *(_bind("--ro-bind", path) for path in _existing(frozen) + _scripts(command, project[0])),
+        *(_bind("--ro-bind", path) for path in readable),
         *((path, ("--tmpfs",) if path.is_dir() else ("--ro-bind", os.devnull)) for path in hidden),
         (OWN_TEMPORARY, ("--tmpfs",)),
     ]
@@ -104,4 +106,4 @@ def _bind(option: str, path: Path) -> Mount:
 
 
 def _existing(paths: Iterable[Path]) -> list[Path]:
-    return list(dict.fromkeys(path.resolve() for path in paths if os.access(path, os.F_OK)))
+    return list(dict.fromkeys(path.resolve() for path in paths if os.access(path, os.R_OK)))

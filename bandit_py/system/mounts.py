@@ -49,8 +49,7 @@ def options(
             with suppress(OSError):
                 folder.mkdir(parents=True, exist_ok=True)
     hidden += _existing([cache_folder()])
-    # An actor is told where the screenshots of its failed tests are.
-    readable = _existing([*frozen, cache_folder() / "screenshots"]) + _scripts(command, project[0])
+    readable = _existing(frozen) + _scripts(command, project[0])
     mounts: list[Mount] = [
         *((folder, ("--tmpfs",)) for folder in private),
         *_named_entries(private, command, project),

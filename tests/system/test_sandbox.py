@@ -8,7 +8,6 @@ import pytest
 
 from bandit_py.core.errors import FactoryError
 from bandit_py.core.settings import Settings
-from bandit_py.gate.screenshots import screenshots_folder
 from bandit_py.system.git import Git
 from bandit_py.system.sandbox import choose_sandbox
 from tests.system.bubblewrap import need_sandbox
@@ -62,12 +61,6 @@ def test_private_files_are_unreadable(site, inside, tmp_path):
 
     assert done.stdout == "a\n"
     assert done.stderr.count("cat: ") == len(private)
-
-
-def test_screenshots_stay_readable(inside):
-    (shot,) = plant(screenshots_folder() / "run/failure.png")
-
-    assert inside(f"cat {shot}; rm {shot} || echo refused").stdout == "planted\nrefused\n"
 
 
 def test_a_profiles_script_runs_from_bandit_and_a_checks_text_does_not(site, inside):

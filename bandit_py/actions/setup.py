@@ -2,6 +2,7 @@
 
 import json
 from pathlib import Path
+from typing import Any
 
 from bandit_py.actions.factory import Factory, Warn, factory_at, repository_of
 from bandit_py.core.record import read_json_object
@@ -36,10 +37,16 @@ def installed_agents(factory: Factory) -> list[str]:
     return [profile.name for profile in profiles if is_installed(profile, project.root)]
 
 
+def written_config(factory: Factory) -> dict[str, Any]:
+    """The keys that are in config.json, without the defaults."""
+    path = factory.project.home / CONFIG
+    return read_json_object(read_file(path) or b"", str(path))
+
+
 def configure(factory: Factory, **values: object) -> None:
     path = factory.project.home / CONFIG
     with factory.session():
-        config = read_json_object(read_file(path) or b"", str(path)) | values
+        config = written_config(factory) | values
         write_file(path, (json.dumps(config, indent=2, ensure_ascii=False) + "\n").encode())
 
 

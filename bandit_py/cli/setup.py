@@ -1,5 +1,6 @@
 """The commands that set a factory up."""
 
+from contextlib import suppress
 from pathlib import Path
 
 import typer
@@ -8,6 +9,13 @@ from bandit_py.actions.factory import Factory
 from bandit_py.cli.common import Agent, Model, given
 from bandit_py.cli.output import is_interactive, say, warn
 from bandit_py.cli.running import Drain, Workers, start
+from bandit_py.core.text import without_colour
+
+SHOWN_LINES = 10
+NO_CHECKS = (
+    "NO CHECKS FOUND. Nothing guards this project: a card is tested only by its own --check.\n"
+    'Add one to .bandit/config.json: "checks": [{"name": "test", "command": "..."}]'
+)
 
 
 def init() -> None:
@@ -31,7 +39,48 @@ def _initialise() -> Factory:
 
     factory, is_new = initialise(Path.cwd(), warn)
     say(f"{'Set up' if is_new else 'Already set up:'} {factory.project.home}", bold=True)
+    _set_up_checks(factory, is_new)
     return factory
+
+
+def _set_up_checks(factory: Factory, is_new: bool) -> None:
+    from bandit_py.actions import detecting
+    from bandit_py.actions.setup import configure, written_config
+
+    if not (found := detecting.write_checks(factory)):
+        return
+    for check in found.checks:
+        say(f"Check {check.name}: {check.command}")
+    if setup := written_config(factory).get("setup"):
+        say(f"Setup: {setup}")
+    for need in found.missing:
+        warn(f"Left out: {need}, which was not found.")
+    if not found.checks:
+        warn(NO_CHECKS)
+    if (is_new or found.checks) and detecting.has_env_to_copy(factory):
+        if not is_interactive():
+            say('Workspaces get no .env. If checks need it, add "copy": [".env"] to config.json.')
+        elif typer.confirm("Copy .env into workspaces, where agents can read it?"):
+            configure(factory, copy=[detecting.ENV_FILE])
+    if found.checks and is_interactive():
+        _try_checks(factory)
+
+
+def _try_checks(factory: Factory) -> None:
+    from bandit_py.actions.detecting import make_optional, try_checks
+
+    say("Trying the checks in a fresh workspace. Ctrl+C skips this; they are saved.")
+    with suppress(KeyboardInterrupt):
+        for trial in try_checks(factory):
+            say(f"  {trial.name}: {trial.summary}", "green" if trial.green else "red")
+            if not trial.green:
+                for line in without_colour(trial.output).strip().split("\n")[-SHOWN_LINES:]:
+                    say(f"    {line}")
+            if trial.blocks and trial.name.endswith("test"):
+                warn("  No card can land like this. Fix the project, or the check in config.json.")
+            elif trial.blocks:
+                make_optional(factory, trial.name)
+                warn('  It would hold up every card, so it is saved with "required": false.')
 
 
 def _ask_for_agent(factory: Factory, model: str | None) -> None:

@@ -1,18 +1,34 @@
-"""Runs one check in a workspace."""
+"""Runs one check, once, in a prepared workspace."""
 
+import re
+import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass
+from pathlib import Path
 
 from bandit_py.core.results import CheckRun, Owner, Side
 from bandit_py.core.settings import Service, Settings
-from bandit_py.gate.reports import Report
+from bandit_py.gate.claims import claim
+from bandit_py.gate.formats import gotest
+from bandit_py.gate.reports import Report, ReportError
+from bandit_py.gate.services import STOP_SECONDS, ServiceRun
+from bandit_py.gate.tray import Tray
 from bandit_py.system import process
+from bandit_py.system.disk import remove
 from bandit_py.system.git import outside_git
 from bandit_py.system.output import Output
 from bandit_py.system.preparation import without_keys, workspace_env
 from bandit_py.system.sandbox import Sandbox
 from bandit_py.system.workspace import Workspace
+
+NOT_FOUND_STATUSES = (126, 127)
+MISSING_RUNNER = re.compile(
+    r"^(\S*python[\d.]*: No module named (pytest|ruff|mypy|flake8|tox|nox|coverage)$"
+    r"|error: Failed to spawn: |make(\[\d+\])?: \*\*\* .* Error 12[67]$)",
+    re.MULTILINE,
+)
 
 
 @dataclass(frozen=True)
@@ -47,14 +63,63 @@ def run_check(
     *,
     keep_screenshots: bool = True,
 ) -> Outcome:
-    """One run in a prepared workspace. A hidden check must not keep its screenshots."""
-    output, began = Output(), time.monotonic()
-    env = without_keys(workspace_env(workspace))
-    command = process.Command(["sh", "-c", check.command], workspace.path, env)
-    command = sandbox.wrap(command, workspace, network=settings.check_network)
-    status = process.run(command, leash, output.write, None, lambda s: s > check.timeout_seconds)
-    seconds = time.monotonic() - began
-    return Outcome(status, seconds, output.text(), cannot_start=status in (126, 127))
+    """A hidden check must not keep its screenshots: actors can read them."""
+    with ExitStack() as stack:
+        claimed = stack.enter_context(claim(check.lock, leash))
+        workspace.scratch.mkdir(exist_ok=True)
+        folder = Path(tempfile.mkdtemp(prefix="check-", dir=workspace.scratch))
+        stack.callback(remove, folder)
+        tray = Tray(workspace, folder, check.command, check.reports)
+        env = tray.set_out(without_keys(workspace_env(workspace)) | claimed)
+
+        def confine(argv: Sequence[str]) -> process.Command:
+            command = process.Command(argv, workspace.path, env)
+            return sandbox.wrap(command, workspace, network=settings.check_network)
+
+        output = Output()
+
+        def hear(chunk: bytes) -> None:
+            output.write(chunk)
+            tray.hear(chunk)
+
+        began = time.monotonic()
+        with tray.pytest.listening():
+            status, was_ready = _execute(check, folder, confine, leash, hear, output)
+        seconds, text = time.monotonic() - began, gotest.plain(output.text())
+        if not was_ready:
+            return Outcome(status, seconds, text, cannot_start=True)
+        try:
+            report, error = tray.collect(keep_screenshots), None
+        except ReportError as flaw:
+            report, error = None, str(flaw)
+        is_missing = status in NOT_FOUND_STATUSES or bool(status and MISSING_RUNNER.search(text))
+        return Outcome(status, seconds, text, report, error, is_missing and not report)
+
+
+def _execute(
+    check: Check,
+    folder: Path,
+    confine: Callable[[Sequence[str]], process.Command],
+    leash: process.Leash,
+    hear: process.Reader,
+    output: Output,
+) -> tuple[int | None, bool]:
+    """The exit status, and whether the check got as far as running."""
+    limit = check.timeout_seconds
+    if not check.service:
+        command = confine(["sh", "-c", check.command])
+        return process.run(command, leash, hear, None, lambda seconds: seconds > limit), True
+    run = ServiceRun(check.service, folder, limit)
+    try:
+        status = process.run(confine(run.argv(check.command)), leash, hear, None, run.is_over)
+    finally:
+        if run.needs_stop:
+            stop = confine(["sh", "-c", check.service.stop or ""])
+            slack = process.Leash(leash.token)  # The step's own leash may be pulled already.
+            process.run(stop, slack, output.write, None, lambda seconds: seconds > STOP_SECONDS)
+    if status != 0:
+        output.write(run.account().encode())
+    return status, run.was_ready
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,93 @@
+"""Gives a new factory the checks of its stack, and tries them."""
+
+import secrets
+import tempfile
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from bandit_py.actions.factory import Factory
+from bandit_py.actions.setup import configure, written_config
+from bandit_py.core.text import count
+from bandit_py.gate.checks import Check, Outcome, run_check
+from bandit_py.gate.detection import Detected, detect
+from bandit_py.system.pool import workspaces_folder
+from bandit_py.system.preparation import SetupError, prepare
+from bandit_py.system.process import Leash
+from bandit_py.system.sandbox import choose_sandbox
+from bandit_py.system.workspace import Workspace
+
+ENV_FILE = ".env"
+
+
+@dataclass(frozen=True)
+class Trial:
+    name: str
+    green: bool
+    summary: str
+    output: str
+    blocks: bool = False  # Red in a way that the gate cannot excuse test by test.
+
+
+def write_checks(factory: Factory) -> Detected | None:
+    """Add the keys that config.json lacks. None if it has its checks already."""
+    written = written_config(factory)
+    if "checks" in written:
+        return None
+    found = detect(factory.git)
+    checks = [check.model_dump(mode="json", exclude_defaults=True) for check in found.checks]
+    values = {"checks": checks, "setup": found.setup, "keep": found.keep}
+    if new := {key: value for key, value in values.items() if value and key not in written}:
+        configure(factory, **new)
+    return found
+
+
+def has_env_to_copy(factory: Factory) -> bool:
+    is_open = "copy" not in written_config(factory) and (factory.git.root / ENV_FILE).is_file()
+    return is_open and not factory.git.run("ls-files", "--", ENV_FILE)
+
+
+def make_optional(factory: Factory, name: str) -> None:
+    checks = written_config(factory)["checks"]
+    configure(factory, checks=[c | {"required": False} if c["name"] == name else c for c in checks])
+
+
+def try_checks(factory: Factory) -> Iterator[Trial]:
+    """Run `setup` and each check on HEAD, as a gate would, in a workspace that is thrown away."""
+    with factory.session() as state:
+        settings = state.settings
+    if not (commit := factory.git.resolve("HEAD")):
+        return
+    sandbox, leash = choose_sandbox(factory.git, settings), Leash(secrets.token_hex(8))
+    (parent := workspaces_folder(factory.git.root)).mkdir(parents=True, exist_ok=True)
+    workspace = Workspace(factory.git, Path(tempfile.mkdtemp(prefix="gate-trial-", dir=parent)))
+    try:
+        prepare(workspace, commit, settings, sandbox, leash)
+        for c in settings.checks:
+            limit = c.timeout_seconds or settings.check_seconds
+            check = Check(
+                c.name, c.command, "project", limit, 1, True, c.reports, c.lock, c.service
+            )
+            yield _trial(c.name, run_check(check, workspace, settings, sandbox, leash))
+    except SetupError as error:
+        yield Trial("setup", False, str(error), error.output)
+    finally:
+        workspace.remove()
+
+
+def _trial(name: str, outcome: Outcome) -> Trial:
+    cases = list(outcome.report.cases.values()) if outcome.report else []
+    failed = sum(case.status == "failed" for case in cases)
+    green = outcome.status == 0 and not outcome.report_error
+    if outcome.cannot_start:
+        summary = "cannot start"
+    elif outcome.status is None:
+        summary = "killed at its time limit"
+    else:
+        parts = ["green" if green else f"red (exit {outcome.status})", outcome.report_error]
+        parts += [
+            count(len(cases), "test") if cases else None,
+            f"{failed} failed" if failed else None,
+        ]
+        summary = ", ".join([*filter(None, parts), f"{outcome.seconds:.1f} s"])
+    return Trial(name, green, summary, outcome.output, blocks=not green and not failed)

@@ -1,0 +1,56 @@
+"""Runs single checks in a real workspace, with a scratch HOME and an emptied environment."""
+
+import os
+import secrets
+
+from bandit_py.core.settings import Settings
+from bandit_py.gate.checks import Check, run_check
+from bandit_py.system.git import Git
+from bandit_py.system.pool import workspaces_folder
+from bandit_py.system.process import Leash
+from bandit_py.system.sandbox import choose_sandbox
+from bandit_py.system.workspace import Workspace
+from tests.kit.counterparts import missing
+
+
+class Runner:
+    def __init__(self, project):
+        self.project, self.git = project, Git(project.root)
+        self.configure(sandbox="off")
+        project.git("init", "--quiet", "--initial-branch=main")
+        self.workspace = self.check_out({"README.md": "A project.\n"})
+
+    def configure(self, **values):
+        self.settings = Settings(**values)
+        self.sandbox = choose_sandbox(self.git, self.settings)
+        if self.settings.sandbox == "auto" and not self.sandbox.active:
+            missing(self.sandbox.describe())
+
+    def check_out(self, files, name="gate-1"):
+        workspace = Workspace(self.git, workspaces_folder(self.project.root) / name)
+        workspace.check_out(self.project.commit(files))
+        return workspace
+
+    def run(self, command, limit=90, leash=None, workspace=None, hidden=False, **keys):
+        check = Check("test", command, "project", limit, **keys)
+        where = (workspace or self.workspace, self.settings, self.sandbox)
+        leash = leash or Leash(secrets.token_hex(8))
+        return run_check(check, *where, leash, keep_screenshots=not hidden)
+
+
+def adopt(env, monkeypatch):
+    for name in list(os.environ):
+        monkeypatch.delenv(name)
+    for name, value in env.items():
+        monkeypatch.setenv(name, value)
+
+
+def make_runner(bare, monkeypatch):
+    quick = "-p no:hypothesispytest -p no:anyio -p no:platformdirs -p no:timeout"
+    adopt(bare.env | {"PYTEST_ADDOPTS": quick}, monkeypatch)
+    return Runner(bare)
+
+
+def statuses(outcome):
+    assert outcome.report, f"{outcome.report_error}\n{outcome.output}"
+    return {key: case.status for key, case in outcome.report.cases.items()}

@@ -59,7 +59,14 @@ def prepare(
     additions = replace(additions, copied=_copy(workspace, settings.copy_files))
     if setup and inputs != additions.inputs:
         before = _untracked(workspace, settings.keep)
-        _run_setup(workspace, setup, settings.check_seconds, sandbox, leash)
+        try:
+            _run_setup(workspace, setup, settings.check_seconds, sandbox, leash)
+        except Exception:
+            # Half an install must not be kept, but an actor needs the files to mend the cause.
+            workspace.check_out(commit)
+            copied = _copy(workspace, settings.copy_files)
+            workspace.record(Additions(keep=settings.keep, copied=copied))
+            raise
         made = sorted(_untracked(workspace, settings.keep) - before)
         additions = replace(additions, made=made, altered=_save_altered(workspace), inputs=inputs)
     else:
@@ -73,15 +80,11 @@ def _run_setup(
 ) -> None:
     env, output = without_keys(workspace_env(workspace)), Output()
     command = sandbox.wrap(process.Command(["sh", "-c", setup], workspace.path, env), workspace)
-    try:
-        status = process.run(command, leash, output.write, None, lambda seconds: seconds > limit)
-        if status != 0:
-            ending = f"exited {status}" if status else f"was killed after {limit:g} seconds"
-            advice = "Fix the project, or `setup` in .bandit/config.json."
-            raise SetupError(f"The setup command `{setup}` {ending}. {advice}", output.text())
-    except BaseException:
-        workspace.remove()  # Half an install must not be kept.
-        raise
+    status = process.run(command, leash, output.write, None, lambda seconds: seconds > limit)
+    if status != 0:
+        ending = f"exited {status}" if status else f"was killed after {limit:g} seconds"
+        advice = "Fix the project, or `setup` in .bandit/config.json."
+        raise SetupError(f"The setup command `{setup}` {ending}. {advice}", output.text())
 
 
 def _digest_inputs(workspace: Workspace, setup: str) -> str:

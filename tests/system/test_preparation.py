@@ -118,7 +118,9 @@ def test_copies_are_fresh_and_stay_inside(site, tmp_path):
 @pytest.mark.parametrize(
     ("ending", "seconds", "said"), [("exit 3", 60, "exited 3"), ("sleep 600", 0.2, "was killed")]
 )
-def test_a_failed_setup_says_why_and_leaves_nothing(site, monkeypatch, ending, seconds, said):
+def test_a_failed_setup_says_why_and_leaves_a_clean_checkout(
+    site, monkeypatch, ending, seconds, said
+):
     monkeypatch.setenv("OPENAI_API_KEY", "dummy")
     setup = f'echo "key: $OPENAI_API_KEY."; mkdir deps; {ending}'
 
@@ -126,7 +128,8 @@ def test_a_failed_setup_says_why_and_leaves_nothing(site, monkeypatch, ending, s
         site.prepare(setup=setup, keep=["deps"], check_seconds=seconds)
 
     assert raised.value.output in ("key: .\n", "" if seconds < 1 else None)
-    assert not site.tree.exists()
+    site.ok("test ! -e deps; echo mended >a")
+    assert site.snapshot() == {"a": "M"}
 
 
 def test_a_plain_project_costs_two_git_calls(site, tmp_path, monkeypatch):

@@ -8,10 +8,7 @@ from pathlib import Path
 
 from bandit_py.system import disk, submodules
 from bandit_py.system.checkout import LITTER, Checkout, exactly
-from bandit_py.system.disk import remove
 from bandit_py.system.git import Git, GitError
-
-__all__ = ["Additions", "Workspace", "remove"]
 
 _USES_LFS = re.compile(rb"(?m)^[^#\n]*\sfilter=lfs\b")
 _NO_LFS = "This project uses Git LFS, which is not installed. Install git-lfs."
@@ -78,11 +75,11 @@ class Workspace:
         draft.replace(self._additions)
 
     def remove(self) -> None:
-        remove(self.folder)
+        disk.remove(self.folder)
 
     def _fill(self, commit: str, spare: Sequence[str]) -> None:
         for leftover in (self._additions, self.scratch):
-            remove(leftover)
+            disk.remove(leftover)
         self.files.fill(commit, spare)
         attributes = disk.content(self.path / ".gitattributes")
         if isinstance(attributes, bytes) and _USES_LFS.search(attributes) and self._lacks_lfs():
@@ -103,7 +100,7 @@ class Workspace:
             # Git would record a nested repository as a bare pointer, and lose its files.
             nested = {path for path in paths if path.endswith("/")}
             for path in nested:
-                remove(self.path / path / ".git")
+                disk.remove(self.path / path / ".git")
             self.files.stage(paths - nested)
             if not any((self.path / path).is_dir() for path in paths):
                 break

@@ -70,6 +70,7 @@ def _prepare(job: Assignment, workspace: Workspace, start: Work) -> None:
         if job.card.work is None:
             raise project_fault("The project's `setup` fails on the base", error.output) from None
         # The actor's own change may be the cause, and then it needs this turn to mend it.
+        workspace.check_out(start.head)
 
 
 def _converse(job: Assignment, workspace: Workspace, **facts: object) -> tuple[e.Turn, TurnResult]:

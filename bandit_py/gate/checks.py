@@ -8,7 +8,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
-from bandit_py.core.results import CheckRun, Owner, Side
+from bandit_py.core.results import Owner
 from bandit_py.core.settings import Service, Settings
 from bandit_py.gate.claims import claim
 from bandit_py.gate.formats import gotest
@@ -17,7 +17,6 @@ from bandit_py.gate.services import STOP_SECONDS, ServiceRun
 from bandit_py.gate.tray import Tray
 from bandit_py.system import process
 from bandit_py.system.disk import remove
-from bandit_py.system.git import outside_git
 from bandit_py.system.output import Output
 from bandit_py.system.preparation import without_keys, workspace_env
 from bandit_py.system.sandbox import Sandbox
@@ -120,42 +119,3 @@ def _execute(
     if status != 0:
         output.write(run.account().encode())
     return status, run.was_ready
-
-
-@dataclass(frozen=True)
-class Bench:
-    """Where checks run, and where their output goes."""
-
-    workspace: Workspace
-    leash: process.Leash
-    keep_output: Callable[[str], str]
-
-    def run(self, check: Check, commit: str, side: Side) -> CheckRun:
-        self.workspace.check_out(commit)
-        began = time.monotonic()
-        for attempt in range(1, check.repeat + 1):
-            status, output = self._run_once(check)
-            summary = f"exit {status}" if status is not None else "killed at its time limit"
-            if status != 0:
-                summary += f" in run {attempt} of {check.repeat}" if check.repeat > 1 else ""
-                break
-        else:
-            summary += f", {check.repeat} times in a row" if check.repeat > 1 else ""
-        return CheckRun(
-            name=check.name,
-            command=check.command,
-            owner=check.owner,
-            side=side,
-            green=status == 0,
-            summary=summary,
-            seconds=round(time.monotonic() - began, 3),
-            output=self.keep_output(output),
-        )
-
-    def _run_once(self, check: Check) -> tuple[int | None, str]:
-        output = Output()
-        command = process.Command(["sh", "-c", check.command], self.workspace.path, outside_git())
-        status = process.run(
-            command, self.leash, output.write, None, lambda seconds: seconds > check.timeout_seconds
-        )
-        return status, output.text()

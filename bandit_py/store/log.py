@@ -4,7 +4,7 @@ import codecs
 import errno
 import os
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
@@ -38,14 +38,20 @@ class Position:
 
 
 class Log:
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
+    def __init__(self, folder: Path, restore: Callable[[], bool] = lambda: False) -> None:
+        self.folder, self._restore = folder, restore
         self.position = Position()
         self.set_aside: Path | None = None
         self._reading = (folder, 0)  # The file and offset of the latest line read.
 
     def files(self) -> list[Path]:
-        return sorted(self.folder.glob("*.jsonl"))
+        """A log that can be restored is never taken for an empty one."""
+        files = sorted(self.folder.glob("*.jsonl"))
+        if files or not self._restore():
+            return files
+        if files := sorted(self.folder.glob("*.jsonl")):
+            return files
+        raise FileNotFoundError(errno.ENOENT, "The log is being deleted", str(self.folder))
 
     def fingerprint(self) -> str:
         """Changes with any write, so an equal one spares reading the log to check it."""

@@ -2,8 +2,9 @@
 
 import os
 import sqlite3
+import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from datetime import UTC, datetime
 
@@ -24,6 +25,7 @@ from bandit_py.store.snapshot import Head, Snapshot
 
 # A long replay saves this often, so that it never holds the whole log in memory.
 BATCH_EVENTS = 5_000
+CLEANING_PAUSES = (0, 0.05, 0.2, 0.5, 1, 2)
 
 
 class Store:
@@ -35,7 +37,7 @@ class Store:
         self.secrets = Secrets(os.environ)
         self.blobs = Blobs(project, self.secrets)
         self.board = Board(project, self.blobs)
-        self.log = Log(project.events)
+        self.log = Log(project.events, self._restore)
         self.on_event: Callable[[e.Event], None] = lambda event: None
         self._snapshot: Snapshot | None = None
         self._unsaved: list[tuple[int, int, bytes]] = []
@@ -47,7 +49,7 @@ class Store:
     def locked(self) -> Iterator[State]:
         """Catch up with the log; on the way out, bring the folders up to date."""
         with log_lock(self.project):
-            self._catch_up()
+            _despite_cleaning(self._catch_up)
             try:
                 yield self.state
             finally:
@@ -65,11 +67,7 @@ class Store:
         lines = [self.secrets.redact(text).encode() for text in texts]
         # Fold what a replay would read, and prove that it can be read before it is written.
         events = list(map(parse_event, lines))
-        try:
-            self.log.append(lines)
-        except FileNotFoundError:
-            self._restore()
-            self.log.append(lines)
+        _despite_cleaning(lambda: self.log.append(lines))
         for event, line in zip(events, lines, strict=True):
             self._take(event, line)
 
@@ -89,14 +87,6 @@ class Store:
         self._read_tail()
 
     def _catch_up(self) -> None:
-        try:
-            self._read_on()
-        except FileNotFoundError:  # `git clean` takes no lock.
-            self._read_on()
-
-    def _read_on(self) -> None:
-        if not self.log.files():
-            self._restore()
         is_opening = self._snapshot is None
         self._snapshot = self._snapshot or Snapshot(self.project)
         head = self._snapshot.head()
@@ -124,13 +114,14 @@ class Store:
             self._unprojected.clear()
         return True
 
-    def _restore(self) -> None:
-        if vault.restore(self.project):
+    def _restore(self) -> bool:
+        if is_restored := vault.restore(self.project):
             self.warn(
                 f"The log was gone from {self.project.home}, so the board was brought back from "
                 f"{self.project.vault}. To start afresh, delete both."
             )
         self.project.events.mkdir(parents=True, exist_ok=True)
+        return is_restored
 
     def _start_over(self) -> None:
         assert self._snapshot
@@ -174,6 +165,8 @@ class Store:
                 vault.mirror(self.project, self.log.files())
             self._project()
             self._save()
+        except FileNotFoundError:
+            pass  # Someone is deleting folders, and the next look writes them again.
         except OSError as error:
             self.warn(f"The log is whole, but the folders are behind it for now: {error}.")
         except sqlite3.DatabaseError:
@@ -203,3 +196,12 @@ class Store:
         self._unsaved = []
         for number in self.state.cards.keys() - self.state.open_ids:
             del self.state.cards[number]
+
+
+def _despite_cleaning(action: Callable[[], None]) -> None:
+    """`git clean` takes no lock, and may delete again what was just restored."""
+    for seconds in CLEANING_PAUSES:
+        with suppress(FileNotFoundError):
+            return action()
+        time.sleep(seconds)
+    return action()

@@ -5,6 +5,7 @@ import uuid
 from contextlib import suppress
 from pathlib import Path
 
+from bandit_py.store.files import settle
 from bandit_py.store.project import Project
 
 
@@ -24,13 +25,13 @@ def twin_of(project: Project, path: Path) -> Path:
 
 
 def mirror(project: Project, paths: list[Path]) -> None:
-    """Protect all the files of one folder, and forget those that a person removed from it."""
+    """Protect all the files of one folder, and set aside the twins of those that left it."""
     for path in paths:
         protect(project, path)
     twins = {twin_of(project, path) for path in paths}
     if twins and all(twin.exists() for twin in twins):
-        for twin in set(twin_of(project, paths[0]).parent.iterdir()) - twins:
-            twin.unlink()
+        for twin in set(twin_of(project, paths[0]).parent.glob("[!.]*")) - twins:
+            twin.replace(twin.with_name(f".removed-{twin.name}"))
 
 
 def restore(project: Project) -> bool:
@@ -38,7 +39,7 @@ def restore(project: Project) -> bool:
     # The log goes last: while it is missing, the next command starts the restore again.
     for name in ("blobs", "harnesses", "events"):
         _restore_folder(project, name)
-    return (project.vault / "events").is_dir()
+    return any(project.vault.glob("events/*.jsonl"))
 
 
 def protect_profiles(project: Project) -> None:
@@ -48,8 +49,10 @@ def protect_profiles(project: Project) -> None:
     for profile in project.harnesses.glob("*.json"):
         protect(project, profile)
     for twin in (project.vault / "harnesses").glob("*.json"):
-        if project.harnesses.is_dir() and not (project.harnesses / twin.name).exists():
-            twin.unlink()
+        if not (project.harnesses / twin.name).exists():
+            settle(project.harnesses)  # The whole folder may be on its way out.
+            if project.harnesses.is_dir():
+                twin.unlink()
 
 
 def _restore_folder(project: Project, name: str) -> None:

@@ -1,5 +1,6 @@
 """The log and its snapshot, in this process."""
 
+import itertools
 import json
 import random
 import shutil
@@ -166,6 +167,21 @@ def test_a_log_deleted_between_reading_and_appending_is_not_started_afresh(place
     with store.locked():
         shutil.rmtree(place.project.home)
         store.append(created(4, "d"))
+    assert place.titles() == ["a", "b", "c", "d"]
+
+
+@pytest.mark.parametrize("look", range(8))
+def test_the_log_may_be_deleted_at_any_look(place, look):
+    store, looks = place.open(), itertools.count()
+    files = store.log.files
+
+    def files_after_cleaning():
+        if next(looks) in (look, look + 1):
+            shutil.rmtree(place.project.home)
+        return files()
+
+    store.log.files = files_after_cleaning
+    place.add("d", store=store)
     assert place.titles() == ["a", "b", "c", "d"]
 
 

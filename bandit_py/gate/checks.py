@@ -59,10 +59,7 @@ def run_check(
     settings: Settings,
     sandbox: Sandbox,
     leash: process.Leash,
-    *,
-    keep_screenshots: bool = True,
 ) -> Outcome:
-    """A hidden check must not keep its screenshots: actors can read them."""
     with ExitStack() as stack:
         claimed = stack.enter_context(claim(check.lock, leash))
         workspace.scratch.mkdir(exist_ok=True)
@@ -88,7 +85,7 @@ def run_check(
         if not was_ready:
             return Outcome(status, seconds, text, cannot_start=True)
         try:
-            report, error = tray.collect(keep_screenshots), None
+            report, error = tray.collect(keep_screenshots=check.owner != "hidden"), None
         except ReportError as flaw:
             report, error = None, str(flaw)
         is_missing = status in NOT_FOUND_STATUSES or bool(status and MISSING_RUNNER.search(text))

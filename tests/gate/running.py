@@ -31,11 +31,11 @@ class Runner:
         workspace.check_out(self.project.commit(files))
         return workspace
 
-    def run(self, command, limit=90, leash=None, workspace=None, hidden=False, **keys):
-        check = Check("test", command, "project", limit, **keys)
+    def run(self, command, limit=90, leash=None, workspace=None, owner="project", **keys):
+        check = Check("test", command, owner, limit, **keys)
         where = (workspace or self.workspace, self.settings, self.sandbox)
         leash = leash or Leash(secrets.token_hex(8))
-        return run_check(check, *where, leash, keep_screenshots=not hidden)
+        return run_check(check, *where, leash)
 
 
 def adopt(env, monkeypatch):

@@ -178,7 +178,7 @@ def test_screenshots_outlive_the_workspace_and_a_sandboxed_actor_can_read_them(r
     names = ["shot.png", str(outside), "link.png", "gone.png", "README.md"]
     result = json.dumps({"tests": [{"name": "a", "status": "failed", "attachments": names}]})
     command = f'ln -sf {outside} link.png; echo {shlex.quote(result)} >"$FACTORY_REPORTS/r.json"'
-    assert runner.run(command, hidden=True).report.cases["a"].attachments == ()
+    assert runner.run(command, owner="hidden").report.cases["a"].attachments == ()
     (copy,) = runner.run(command).report.cases["a"].attachments
     runner.workspace.remove()
     assert Path(copy).read_text() == "picture"

@@ -47,6 +47,8 @@ def _tidy(case: Case, tree: Path) -> Case:
         return text.replace(f"file://{tree}/", "").replace(f"{tree}/", "").replace(str(tree), ".")
 
     file = case.file and relative(case.file)
+    named = re.search(rf"{re.escape(str(tree))}/((?!node_modules)[^\s:]+:\d+)", case.message)
+    place = case.place or (named[1] if named else None)
     message = clip(relative(without_colour(case.message)).strip(), MAX_MESSAGE_CHARACTERS)
     return replace(
         case,
@@ -54,7 +56,7 @@ def _tidy(case: Case, tree: Path) -> Case:
         name=relative(case.name),
         module=relative(case.module),
         file=file,
-        place=_place_in(message, file) or (case.place and relative(case.place)),
+        place=_place_in(message, file) or (place and relative(place)),
         message=message,
     )
 

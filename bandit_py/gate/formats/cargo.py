@@ -6,7 +6,7 @@ from collections import Counter
 from bandit_py.gate.reports import Case, ReportError, Status
 
 HEADER = re.compile(
-    r"^ +(?:Running (?:unittests )?(\S+) \(.*/(\w+)-[0-9a-f]+\)|(Doc-tests) (\S+))$", re.MULTILINE
+    r"^ *(?:Running (?:unittests )?(\S+) \(.*/(\w+)-[0-9a-f]+\)|(Doc-tests) (\S+))$", re.MULTILINE
 )
 TEST = re.compile(r"^test (.+?)(?: - should panic)? \.\.\. (ignored)?", re.MULTILINE)
 TOTALS = re.compile(r"^test result: \w+\. (\d+) passed; (\d+) failed; (\d+) ignored", re.MULTILINE)

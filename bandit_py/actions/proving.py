@@ -12,7 +12,6 @@ from bandit_py.actions.factory import Factory
 from bandit_py.core import events as e
 from bandit_py.core.errors import FactoryError, RefusedError
 from bandit_py.core.faults import FaultError
-from bandit_py.core.record import read_json_object
 from bandit_py.core.results import GateResult
 from bandit_py.core.settings import Settings
 from bandit_py.core.spec import Spec
@@ -25,7 +24,7 @@ from bandit_py.gate.checks import Check
 from bandit_py.gate.gate import run_gate
 from bandit_py.gate.request import GateRequest, project_request
 from bandit_py.store.files import read_file
-from bandit_py.store.inputs import CONFIG
+from bandit_py.store.inputs import CONFIG, LOCAL_CONFIG, read_settings
 from bandit_py.system.git import Git
 from bandit_py.system.pool import Pool, workspaces_folder
 from bandit_py.system.process import Leash
@@ -56,9 +55,9 @@ def verify(factory: Factory, number: int) -> Proof:
     if card.column != "done" or not (card.gate and card.work):
         raise RefusedError(f"Card {number} is in {card.column}. Only a done card can be verified.")
     git, blobs = factory.git, factory.store.blobs
-    then = card.history(e.GateFinished)[-1].config
+    then = card.history(e.GateFinished)[-1].settings
     if then and (content := blobs.get(then)):
-        old = Settings.read(read_json_object(content, CONFIG), CONFIG)
+        old = read_settings(content, None)
         settings = old.model_copy(update={"sandbox": settings.sandbox})
     commit = card.commit or card.work.head
     if git.resolve(commit) is None:
@@ -83,9 +82,7 @@ def check(factory: Factory, ref: str, base: str | None, fields: Mapping[str, obj
     git, project = factory.git, factory.project
     git.require_version()
     spec = Spec.read({"title": "check", "onto": ref, **fields}, "The flag")
-    settings = Settings.read(
-        read_json_object(read_file(project.home / CONFIG) or b"", CONFIG), CONFIG
-    )
+    settings = read_settings(*(read_file(project.home / name) for name in (CONFIG, LOCAL_CONFIG)))
     if not (spec.checks or settings.checks):
         raise FactoryError(
             "There are no checks to run. Give --check CMD, or set `checks` in .bandit/config.json."

@@ -1,19 +1,24 @@
 """Runs the daemon in this process."""
 
+import re
 import signal
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping
+from datetime import UTC, datetime, timedelta
 
 from bandit_py.actions.factory import Factory
 from bandit_py.actions.setup import installed_agents
+from bandit_py.core.budgets import budgets_in_force
 from bandit_py.core.errors import FactoryError, suggest
 from bandit_py.core.events import Event
+from bandit_py.core.profile import Profile
 from bandit_py.core.settings import RunOptions, Seat, Settings, seat_of
+from bandit_py.core.story import clock
 from bandit_py.daemon.loop import Daemon
+from bandit_py.harness.prices import price_of
 from bandit_py.harness.profiles import is_installed, load_profiles
 from bandit_py.system.sandbox import choose_sandbox
 
 ROLES = ("actor", "grader")
-STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
 def start(
@@ -23,43 +28,93 @@ def start(
     on_event: Callable[[Event], None],
     say: Callable[[str], None],
 ) -> bool:
-    """True if every card is done when the daemon ends."""
+    """True if every card of the run is done when the daemon ends."""
     factory.git.require_version()
-    with factory.session() as state:
+    with factory.session(*run.only) as state:
         settings = state.settings
+        needs_agent = not (run.only and all(state.card(n).spec.reverts for n in run.only))
     run = run.model_copy(update={"first_installed": next(iter(installed_agents(factory)), None)})
-    seats = _seats(factory, settings, run)
-    crew = ", ".join(f"{role}: {seat.label}" for role, seat in seats.items())
-    reach = choose_sandbox(factory.git, settings).describe()
+    greeting = list(_greeting(factory, settings, run)) if needs_agent else []
     daemon = Daemon(factory.store, run, say)
     factory.store.on_event = on_event
-    # A signal that was ignored when we began, as under nohup, stays ignored.
-    numbers = [
-        n for n in STOP_SIGNALS if n == signal.SIGINT or signal.getsignal(n) != signal.SIG_IGN
-    ]
+    numbers = [signal.SIGINT, signal.SIGTERM]
+    if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # As it is under nohup.
+        numbers.append(signal.SIGHUP)
     before = {number: signal.signal(number, lambda *_: daemon.stop()) for number in numbers}
     try:
-        daemon.run(drain, greeting=[f"{crew}; workers: {run.workers or settings.workers}", reach])
+        daemon.run(drain or bool(run.only), greeting)
     finally:
         for number, handler in before.items():
             signal.signal(number, handler)
-    return not factory.store.state.open_ids
+    state = factory.store.state
+    meant = run.only or (state.run_cards if run.max_cards else state.open_ids)
+    return not state.open_ids.intersection(meant)
 
 
-def _seats(factory: Factory, settings: Settings, run: RunOptions) -> dict[str, Seat]:
+def next_time(text: str) -> float:
+    """When the local clock next reads `text`."""
+    match = re.fullmatch(r"([01]?\d|2[0-3]):([0-5]\d)(?::([0-5]\d))?", text.strip())
+    if not match:
+        raise FactoryError(f"--until '{text}' is not a time of day. Write it as in 06:00 or 23:30.")
+    hour, minute, second = map(int, match.groups("0"))
+    # With no zone, so that a change of the clocks in the night does not shift it.
+    now = datetime.now(UTC).astimezone().replace(tzinfo=None)
+    then = now.replace(hour=hour, minute=minute, second=second, microsecond=0)
+    return (then if then > now else then + timedelta(days=1)).timestamp()
+
+
+def _greeting(factory: Factory, settings: Settings, run: RunOptions) -> Iterator[str]:
     profiles = load_profiles(factory.project.harnesses)
-    seats = {role: seat_of(role, settings, run) for role in ROLES}
-    for seat in seats.values():
-        if seat.agent is None:
-            raise FactoryError(
-                f"No coding agent is installed: none of {', '.join(profiles)} is on PATH. Install "
-                "one, or describe your own in .bandit/harnesses/NAME.json."
-            )
-        if seat.agent not in profiles:
-            raise FactoryError(f"There is no agent '{seat.agent}'. {suggest(seat.agent, profiles)}")
-        if not is_installed(profile := profiles[seat.agent], factory.project.root):
-            raise FactoryError(
-                f"The agent {seat.agent} is not installed: no program '{profile.command}' was "
-                "found. Install it, or choose another with --agent."
-            )
-    return seats
+    budgets = budgets_in_force(settings)
+    doubts = {}
+    for role in ROLES:
+        seat = seat_of(role, settings, run)
+        profile = _profile(factory, profiles, seat)
+        model = profile.model_for(role, seat.model)
+        yield f"{role}: {profile.name}, on {model or 'its own default model'}"
+        doubts[_budget_doubt(profile, model, settings)] = True
+    limits = {
+        "workers": run.workers or settings.workers,
+        "rounds": settings.rounds,
+        "turn_seconds": f"{settings.turn_seconds:g}",
+        "max cards": run.max_cards,
+        "until": run.until and clock(run.until),
+        **{name: f"{limit:,.10g}" for name, limit in budgets.items()},
+    }
+    named = ", ".join(f"{name} {value}" for name, value in limits.items() if value)
+    yield f"limits: {named}" + ("" if budgets else ", no budget")
+    yield from (f"Warning: {doubt}" for doubt in doubts if doubt and budgets)
+    yield choose_sandbox(factory.git, settings).describe()
+
+
+def _budget_doubt(profile: Profile, model: str | None, settings: Settings) -> str | None:
+    in_dollars = any(name.endswith("usd") for name in budgets_in_force(settings))
+    if profile.reports == "nothing":
+        return f"{profile.name} reports no usage, so the budget cannot be enforced on its turns."
+    if not in_dollars or profile.reports == "cost" or price_of(model, settings.prices):
+        return None
+    if profile.reports == "tokens":
+        return (
+            f"{profile.name} reports only tokens, and its model has no known price, so a dollar "
+            "budget cannot be enforced. Set `model`, `prices` or a budget in tokens."
+        )
+    return (
+        f"{profile.name} gives its cost when a turn ends. Unless its model has a known price "
+        "(see `prices`), a dollar budget cannot stop it mid-turn."
+    )
+
+
+def _profile(factory: Factory, profiles: Mapping[str, Profile], seat: Seat) -> Profile:
+    if seat.agent is None:
+        raise FactoryError(
+            f"No coding agent is installed: none of {', '.join(profiles)} is on PATH. Install "
+            "one, or describe your own in .bandit/harnesses/NAME.json."
+        )
+    if seat.agent not in profiles:
+        raise FactoryError(f"There is no agent '{seat.agent}'. {suggest(seat.agent, profiles)}")
+    if not is_installed(profile := profiles[seat.agent], factory.project.root):
+        raise FactoryError(
+            f"The agent {seat.agent} is not installed: no program '{profile.command}' was "
+            "found. Install it, or choose another with --agent."
+        )
+    return profile

@@ -8,18 +8,32 @@ from bandit_py.actions.factory import Factory, Warn, factory_at, repository_of
 from bandit_py.core.record import read_json_object
 from bandit_py.harness.profiles import is_installed, load_profiles
 from bandit_py.shipped import HARNESS_PROFILES
-from bandit_py.store.files import read_file, write_file
+from bandit_py.store.files import read_file, update_file, write_file
 from bandit_py.store.inputs import CONFIG, PLAN
 
 EXCLUDE_LINE = b"/.bandit/"
+SHARED_ONLY = b"""\
+# The team's settings are committed. The log, the board and config.local.json are each person's own.
+/*
+!/.gitignore
+!/config.json
+!/plan.md
+!/harnesses/
+!/serfs/
+/serfs/*/*
+!/serfs/*/prompt.md
+"""
 
 
-def initialise(folder: Path, warn: Warn) -> tuple[Factory, bool]:
+def initialise(folder: Path, warn: Warn, share: bool = False) -> tuple[Factory, bool]:
     """Safe to repeat: it adds only what is missing. True if the factory is new."""
     factory = factory_at(repository_of(folder), warn)
     project, is_new = factory.project, not factory.project.exists
     factory.git.require_version()
-    _exclude(factory.git.common_dir / "info" / "exclude")
+    ignore_file = project.home / ".gitignore"
+    if share and not ignore_file.exists():
+        write_file(ignore_file, SHARED_ONLY)
+    _exclude(factory.git.common_dir / "info" / "exclude", wanted=not ignore_file.exists())
     with factory.session():
         project.harnesses.mkdir(exist_ok=True)
         for name, content in ((CONFIG, b"{}\n"), (PLAN, b"")):
@@ -50,8 +64,11 @@ def configure(factory: Factory, **values: object) -> None:
         write_file(path, (json.dumps(config, indent=2, ensure_ascii=False) + "\n").encode())
 
 
-def _exclude(path: Path) -> None:
+def _exclude(path: Path, wanted: bool) -> None:
     content = read_file(path) or b""
-    if EXCLUDE_LINE not in content.split():
+    if not wanted:
+        lines = content.splitlines(keepends=True)
+        update_file(path, b"".join(line for line in lines if line.strip() != EXCLUDE_LINE))
+    elif EXCLUDE_LINE not in content.split():
         gap = b"\n" if content and not content.endswith(b"\n") else b""
         write_file(path, content + gap + EXCLUDE_LINE + b"\n")

@@ -47,6 +47,13 @@ def task(
         list[str] | None,
         typer.Option(metavar="GLOB", help="Test reports that the card's checks write."),
     ] = None,
+    after: Annotated[
+        list[int] | None, typer.Option(metavar="ID", help="Start once that card has landed.")
+    ] = None,
+    priority: Annotated[
+        int | None, typer.Option(metavar="N", help="Higher goes first; the default is 0.")
+    ] = None,
+    review: Annotated[bool, typer.Option("--review", help="Hold green work for you.")] = False,
     body: Annotated[
         str | None, typer.Option(metavar="TEXT", help="A longer description; - reads stdin.")
     ] = None,
@@ -63,10 +70,11 @@ def task(
     if body == "-":
         body = typer.get_binary_stream("stdin").read().decode("utf-8-sig", errors="replace")
     fields = given(title=title, body=body, accept=accept, checks=checks, repeat=repeat, onto=onto)
-    fields |= given(allow=allow, reports=report)
-    added = add_card(here(), fields, Extras(files or (), holdout or (), holdout_file or ()))
+    fields |= given(allow=allow, reports=report, after=after, priority=priority, review=review)
+    factory = here()
+    added = add_card(factory, fields, Extras(files or (), holdout or (), holdout_file or ()))
     if as_json:
-        say_json(card_view(added.card))
+        say_json(card_view(factory.store.state, added.card))
     else:
         say(f"Added card {added.card.id}: {one_line(added.card.spec.title)}", bold=True)
     for line in _describe(added):

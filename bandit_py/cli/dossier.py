@@ -12,7 +12,8 @@ from bandit_py.core import events as e
 from bandit_py.core.card import Card
 from bandit_py.core.errors import FactoryError
 from bandit_py.core.results import GateResult
-from bandit_py.core.story import gate_lines, reason, spending
+from bandit_py.core.standing import full_reason
+from bandit_py.core.story import gate_lines, spending
 from bandit_py.core.text import clip, count, without_colour
 from bandit_py.core.views import unpriced_turns
 
@@ -22,7 +23,7 @@ INDENT = " " * 17
 
 
 def say_dossier(factory: Factory, card: Card, full: bool) -> None:
-    _say_summary(card, full)
+    _say_summary(card, full_reason(factory.store.state, card), full)
     say("\nTimeline", bold=True)
     for event in card.events:
         if isinstance(event, e.StepStarted) and not (event.step == "work" or event is card.step):
@@ -37,10 +38,10 @@ def say_dossier(factory: Factory, card: Card, full: bool) -> None:
     _say_diff(factory, card, full)
 
 
-def _say_summary(card: Card, full: bool) -> None:
+def _say_summary(card: Card, why: str | None, full: bool) -> None:
     spec, unpriced = card.spec, unpriced_turns(card)
     say(f"Card {card.id}: {spec.title}", bold=True)
-    say(f"{card.column}. {reason(card) or ''}".rstrip(), COLUMN_COLOURS.get(card.column))
+    say(f"{card.column}. {why or ''}".rstrip(), COLUMN_COLOURS.get(card.column))
     partly = f", and {count(unpriced, 'turn')} of unknown cost" if unpriced else ""
     times = f" ({spec.repeat} times in a row)" if spec.repeat > 1 else ""
     rows = [
@@ -50,8 +51,9 @@ def _say_summary(card: Card, full: bool) -> None:
         *(("With", file.path) for file in spec.given),
         ("Hidden", count(len(spec.holdouts), "check") if spec.holdouts else None),
         ("Allow", ", ".join(spec.allow)),
+        ("After", ", ".join(map(str, spec.after))),
         ("Target", spec.onto),
-        ("Branch", card.branch if card.work and card.column != "done" else None),
+        ("Branch", card.live_branch),
         ("Commit", card.commit),
         ("Rounds", str(card.rounds)),
         ("Evidence", card.evidence),

@@ -1,5 +1,6 @@
 """The commands that show the board, a card and the log."""
 
+import time
 from typing import Annotated
 
 import typer
@@ -9,7 +10,8 @@ from bandit_py.cli.common import AsJson, CardId, CardIds, here
 from bandit_py.cli.dossier import say_dossier
 from bandit_py.cli.output import COLUMN_COLOURS, say, say_bytes, say_event, say_json, warn
 from bandit_py.core.card import Card
-from bandit_py.core.story import dollars, reason, tell_wait
+from bandit_py.core.standing import full_reason, obstacles
+from bandit_py.core.story import dollars, reason
 from bandit_py.core.text import count, one_line
 from bandit_py.core.views import card_view
 
@@ -23,25 +25,30 @@ def board(
     """Show the cards by column, and whether a daemon runs."""
     overview = looking.overview(here(), None if everything or as_json else LATEST_DONE)
     if as_json:
-        say_json({name: list(map(card_view, cards)) for name, cards in overview.columns.items()})
+        say_json(
+            {
+                name: [card_view(overview.state, card) for card in cards]
+                for name, cards in overview.columns.items()
+            }
+        )
         return
     for name, cards in overview.columns.items():
         size = len(cards) if overview.is_whole or name != "done" else f"latest {len(cards)}"
         say(f"{name} ({size})", COLUMN_COLOURS.get(name), bold=True)
         for card in cards:
-            _say_card(card)
+            _say_card(card, full_reason(overview.state, card))
     say()
     if not overview.state.card_count:
         say('The board is empty. Add a card: factory task "TITLE" --accept "CRITERION"')
-    for seat, trouble in overview.state.troubles.items():
-        say(tell_wait(seat, trouble), "yellow")
+    for line in obstacles(overview.state, time.time()):
+        say(line, "yellow")
     if overview.daemon_runs and overview.state.daemon:
         say(f"A daemon is running (pid {overview.state.daemon.pid}).")
     else:
         say("No daemon is running. Start one: factory start")
 
 
-def _say_card(card: Card) -> None:
+def _say_card(card: Card, why: str | None) -> None:
     facts = [
         f"{card.step.step}, round {card.step.round}" if card.step else None,
         card.evidence if card.column == "done" else None,
@@ -51,7 +58,7 @@ def _say_card(card: Card) -> None:
     ]
     detail = f"  ({', '.join(filter(None, facts))})" if any(facts) else ""
     say(f"{card.id:>4}  {one_line(card.spec.title, 80)}{detail}")
-    if why := reason(card):
+    if why:
         say(f"      {why}")
 
 
@@ -64,7 +71,7 @@ def card(
     factory = here()
     found = looking.read_card(factory, number)
     if as_json:
-        say_json(card_view(found))
+        say_json(card_view(factory.store.state, found))
     else:
         say_dossier(factory, found, full)
 

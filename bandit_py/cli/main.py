@@ -7,17 +7,25 @@ from typing import Annotated
 
 import typer
 
-from bandit_py.cli import cards, demo, looking, proving, running, setup
+from bandit_py.cli import cards, demo, looking, proving, report, running, setup, upkeep
 from bandit_py.cli.output import say
 from bandit_py.core.errors import FactoryError
 
 COMMANDS = {
     "Every day": (setup.init, cards.task, running.start, looking.board, looking.card),
-    "Decide": (cards.approve, cards.retry, cards.cancel),
-    "Look closer": (looking.diff, looking.events, looking.wait, proving.verify, proving.check),
-    "Set up and maintain": (demo.demo, setup.init_and_start, looking.replay),
+    "Decide": (cards.approve, cards.retry, cards.cancel, upkeep.revert),
+    "Run unattended": (running.stop, running.pause, running.resume, report.report),
+    "Look closer": (
+        upkeep.open_card,
+        looking.diff,
+        looking.events,
+        looking.wait,
+        proving.verify,
+        proving.check,
+    ),
+    "Set up and maintain": (demo.demo, setup.init_and_start, looking.replay, upkeep.clean),
 }
-NAMES = {"init_and_start": "."}
+NAMES = {"init_and_start": ".", "open_card": "open"}
 
 app = typer.Typer(
     name="factory",

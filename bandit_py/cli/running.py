@@ -1,10 +1,12 @@
 """The command that runs the daemon."""
 
+import sys
 import time
 from typing import Annotated
 
 import typer
 
+from bandit_py.actions import steering
 from bandit_py.actions.factory import Factory
 from bandit_py.cli.common import Agent, Model, given, here
 from bandit_py.cli.output import say, say_event, unfailing, warn
@@ -19,14 +21,52 @@ Drain = Annotated[
 
 
 def start(
-    agent: Agent = None, model: Model = None, workers: Workers = None, drain: Drain = False
+    agent: Agent = None,
+    model: Model = None,
+    workers: Workers = None,
+    drain: Drain = False,
+    only: Annotated[
+        list[int] | None, typer.Option(metavar="ID", help="Run just this card, then return.")
+    ] = None,
+    max_cards: Annotated[
+        int | None, typer.Option(metavar="N", help="Take up N cards at most, then return.")
+    ] = None,
+    until: Annotated[
+        str | None, typer.Option(metavar="HH:MM", help="Stop at this time. Edits are kept.")
+    ] = None,
+    detach: Annotated[bool, typer.Option("--detach", help="Run in the background.")] = False,
 ) -> None:
     """Run the daemon: agents do the cards, and what is proven lands. Ctrl+C stops it."""
-    flags = given(seat=given(agent=agent, model=model), workers=workers)
-    all_done = run_daemon(here(), RunOptions.read(flags, "The flag"), drain)
-    if drain and not all_done:
+    from bandit_py.actions.running import next_time
+
+    flags = given(seat=given(agent=agent, model=model), workers=workers, only=only)
+    flags |= given(max_cards=max_cards, until=None if until is None else next_time(until))
+    factory, run = here(), RunOptions.read(flags, "The flag")
+    if detach:
+        pid, said = steering.detach(factory, [word for word in sys.argv[1:] if word != "--detach"])
+        say(f"{said}\nThe daemon runs in the background (pid {pid}). End it with: factory stop")
+        say(f"Its output goes to {factory.project.home / steering.OUTPUT_FILE}")
+    elif not run_daemon(factory, run, drain) and (drain or only):
         warn("Not every card is done. See why: factory board")
         raise typer.Exit(1)
+
+
+def stop() -> None:
+    """End the daemon. Running turns stop, and their edits are kept."""
+    say("The daemon has stopped." if steering.stop(here()) else "No daemon was running.")
+
+
+def pause() -> None:
+    """Start no new step until `resume`. Running steps finish."""
+    steering.pause(here())
+    say("Paused. Running steps will finish. Go on with: factory resume")
+
+
+def resume() -> None:
+    """End a pause, and try again at once whatever had stopped."""
+    factory = here()
+    steering.resume(factory)
+    say("Resumed." if steering.is_running(factory) else "Resumed. Next: factory start")
 
 
 def run_daemon(factory: Factory, run: RunOptions, drain: bool) -> bool:

@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from pathlib import Path
+from typing import Annotated
 
 import typer
 
@@ -18,9 +19,15 @@ NO_CHECKS = (
 )
 
 
-def init() -> None:
+def init(
+    share: Annotated[
+        bool, typer.Option("--share", help="Make config, profiles, plan and prompts committable.")
+    ] = False,
+) -> None:
     """Set up .bandit/ in this repository. Safe to repeat."""
-    _initialise()
+    _initialise(share)
+    if share:
+        say("Share it with: git add .bandit. Your own settings go in .bandit/config.local.json.")
     say('Next: factory task "TITLE" --accept "CRITERION", then factory start')
 
 
@@ -34,10 +41,10 @@ def init_and_start(
     start(agent, model, workers, drain)
 
 
-def _initialise() -> Factory:
+def _initialise(share: bool = False) -> Factory:
     from bandit_py.actions.setup import initialise
 
-    factory, is_new = initialise(Path.cwd(), warn)
+    factory, is_new = initialise(Path.cwd(), warn, share)
     say(f"{'Set up' if is_new else 'Already set up:'} {factory.project.home}", bold=True)
     _set_up_checks(factory, is_new)
     return factory

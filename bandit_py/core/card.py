@@ -30,6 +30,7 @@ class Card:
     step_wanted: bool = True  # False once a person's action has overtaken the running step.
     progress: e.TurnProgressed | None = None
     turns: list[e.Turn] = field(default_factory=list)
+    charged: Usage = field(default_factory=Usage)  # What budgets count: see `charge`.
 
     work: Work | None = None
     worked: e.TurnFinished | None = None  # The turn that left `work`.
@@ -39,6 +40,7 @@ class Card:
     recheck: GateResult | None = None  # Of `stack`.
     obstacle: str | None = None
     commit: str | None = None
+    stays: bool = False  # It is done, on its own branch.
 
     rounds: int = 0
     # The counters below start again when a person retries.
@@ -65,8 +67,28 @@ class Card:
     def usage(self) -> Usage:
         return self.settled_usage + self.progress.usage if self.progress else self.settled_usage
 
+    @property
+    def is_plain_revert(self) -> bool:
+        """Git does the work, unless a person has since given an actor a note on it."""
+        return bool(self.spec.reverts) and not any(r.note for r in self.history(e.CardRetried))
+
+    @property
+    def live_branch(self) -> str | None:
+        return self.branch if self.work and (self.column != "done" or self.stays) else None
+
+    def charge(self, turn: e.Turn) -> Usage:
+        """A turn of unknown cost has still spent what it reported on the way."""
+        return (
+            self.progress.usage if self.progress and _is_less(turn, self.progress) else turn.usage
+        )
+
     def history(self, kind: type[E]) -> list[E]:
         return [event for event in self.events if isinstance(event, kind)]
+
+
+def _is_less(turn: e.Turn, progress: e.TurnProgressed) -> bool:
+    is_unpriced = turn.usage.cost_usd is None and progress.usage.cost_usd is not None
+    return is_unpriced or turn.usage.tokens < progress.usage.tokens
 
 
 def new_card(event: e.CardCreated) -> Card:
@@ -109,8 +131,9 @@ def _move(card: Card, column: Column) -> None:
 
 
 def _edit(card: Card, event: e.CardEdited) -> None:
-    card.spec = event.spec
-    if card.column == "done":
+    before, card.spec = card.spec, event.spec
+    handling = {name: getattr(card.spec, name) for name in ("priority", "after", "review")}
+    if card.column == "done" or before.model_copy(update=handling) == card.spec:
         return
     # What was judged was another card.
     card.last, card.gate, card.approved, card.tries = event, None, False, 0
@@ -121,6 +144,7 @@ def _edit(card: Card, event: e.CardEdited) -> None:
 def _retry(card: Card, event: e.CardRetried) -> None:
     if card.column == "done":
         card.work = card.worked = card.gate = card.commit = None
+        card.stays = False
     if event.note or not (card.hold and card.hold.resumable):
         card.last, card.approved, card.tries = event, False, 0
     _move(card, "backlog")
@@ -129,15 +153,15 @@ def _retry(card: Card, event: e.CardRetried) -> None:
 
 
 def _end_step(card: Card, event: e.StepEnded) -> None:
-    started, card.step, card.progress = card.step, None, None
     if isinstance(event, e.TurnFinished | e.StepFailed) and event.turn:
         card.turns.append(event.turn)
-    keeps_work = isinstance(event, e.TurnFinished | e.GateFinished | e.StepFailed)
-    if keeps_work and (work := getattr(event, "work", None)) and work != card.work:
+        card.charged += card.charge(event.turn)
+    started, card.step, card.progress = card.step, None, None
+    if (work := getattr(event, "work", None)) and work != card.work:
         card.work, card.gate, card.approved = work, None, card.approved and event.step != "work"
     if isinstance(event, e.CardLanded):
         _move(card, "done")
-        card.last, card.commit, card.failures = event, event.commit, []
+        card.last, card.commit, card.stays, card.failures = event, event.commit, event.stays, []
     elif card.step_wanted and started:
         _take_result(card, started, event)
 
@@ -160,6 +184,8 @@ def _take_result(card: Card, started: e.StepStarted, event: e.StepEnded) -> None
             card.unreadable += event.said.sound_verdict is None
         case e.GateFinished(step="gate"):
             card.last, card.gate = event, event.result
+        case e.RevertMade():
+            card.last = event
         case e.GateFinished(step="recheck"):
             card.recheck = event.result
         case e.CardStacked():

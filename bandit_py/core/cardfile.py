@@ -16,8 +16,8 @@ _SECTIONS = {
     "checks": "checks",
     "options": "options",
 }
-_LISTS = ("allow", "reports")
-_OPTIONS = ("onto", "repeat", *_LISTS)
+_LISTS = ("after", "allow", "reports")
+_OPTIONS = ("onto", "repeat", "priority", "review", *_LISTS)
 _FRONT_MATTER = re.compile(r"\A---\n(?:[\w-]+:.*\n|\s+.*\n)+---\n")
 
 
@@ -38,6 +38,8 @@ def read_card(text: str, source: str) -> dict[str, Any]:
     from markdown_it.tree import SyntaxTreeNode
 
     text = re.sub(r"\r\n?", "\n", text).lstrip("\n")
+    text = re.sub("(?m)^(#+|[-*+])\xa0", r"\1 ", text)  # Some keyboards type this for a space.
+    text = re.sub(r"\A#(?=\w)", "# ", text)
     front = match[0] if (match := _FRONT_MATTER.match(text)) else ""
     lines = text.removeprefix(front).split("\n")
     parser = MarkdownIt("commonmark").disable(["inline", "html_block", "reference"])
@@ -53,7 +55,7 @@ def read_card(text: str, source: str) -> dict[str, Any]:
         elif not (section and _read_block(node, lines, section, fields, source)):
             continue
         taken.update(range(*node.map or (0, 0)))
-    if "title" not in fields:
+    if fields.get("title", "checks").lower() in ("acceptance", "acceptance criteria", "checks"):
         raise FactoryError(f"{source} has no heading. Start it with a line such as `# Fix login`.")
     body = "\n".join(line for number, line in enumerate(lines) if number not in taken)
     return {**fields, "body": front + body}
@@ -96,11 +98,13 @@ def _read_option(item: str, source: str) -> dict[str, Any]:
     if name.lower() not in _OPTIONS:
         raise FactoryError(f"{source}: unknown option '{name}'. {suggest(name, _OPTIONS)}")
     if name.lower() in _LISTS:
-        return {name.lower(): [word.strip(" `") for word in value.split(",") if word.strip()]}
+        return {name.lower(): [word.strip(" `#") for word in value.split(",") if word.strip()]}
     return {name.lower(): value}
 
 
 def _option(value: object) -> str:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
     return ", ".join(map(str, value)) if isinstance(value, tuple) else str(value)
 
 

@@ -2,7 +2,7 @@
 
 from bandit_py.core import events as e
 from bandit_py.core.card import Card
-from bandit_py.core.orders import Land, Start, hold_for_approval, hold_for_repair, hold_for_retry
+from bandit_py.core.moves import Land, Start, hold_for_approval, hold_for_repair, hold_for_retry
 from bandit_py.core.replies import Reply
 from bandit_py.core.results import GateResult
 from bandit_py.core.settings import Settings
@@ -21,7 +21,7 @@ def next_step(card: Card, settings: Settings) -> Move:
     match card.last:
         case e.TurnFinished(step="work", said=Reply(blocked=str(why))):
             return hold_for_retry(card, f"The actor is blocked: {why}")
-        case e.TurnFinished(step="work"):
+        case e.TurnFinished(step="work") | e.RevertMade():
             return Start(card.id, "gate")
         case e.CardApproved():
             if card.gate is None or card.gate.waivable:
@@ -31,6 +31,8 @@ def next_step(card: Card, settings: Settings) -> Move:
             return _after_gate(card, gate, settings)
         case e.TurnFinished(step="grade", said=said):
             return _after_grade(card, said, settings)
+        case _ if card.is_plain_revert:
+            return Start(card.id, "revert")
         case _:
             return Start(card.id, "work", "actor")
 
@@ -49,9 +51,11 @@ def _stuck(card: Card) -> e.CardHeld | None:
 def _after_gate(card: Card, gate: GateResult, settings: Settings) -> Move:
     if gate.cause and card.approved:
         return hold_for_retry(card, f"Approval does not waive a red check: {gate.cause}.")
+    if gate.cause and card.is_plain_revert:
+        return hold_for_retry(card, f"With the revert, {gate.cause}.")
     if gate.cause:
         return _another_round(card, gate.cause, settings)
-    if card.approved:
+    if card.approved or card.is_plain_revert:
         return Land()
     if gate.guarded:
         why = card.worked.said.test_change if card.worked else None
@@ -69,7 +73,12 @@ def _after_grade(card: Card, said: Reply, settings: Settings) -> Move:
     if verdict == "fail" and not (proven and doubtful):
         return _another_round(card, "the grader failed the work", settings)
     if verdict == "pass" or proven:
-        return Land()
+        wants_a_look = card.spec.review or "land" in settings.approval
+        return (
+            hold_for_approval(card, "It is green, and waits for your word.")
+            if wants_a_look
+            else Land()
+        )
     doubt = "is uncertain" if verdict else "gave no readable verdict"
     return hold_for_approval(card, f"The grader {doubt}, and the checks alone do not prove it.")
 

@@ -13,7 +13,7 @@ from bandit_py.core.usage import Usage
 
 FORMAT_VERSION = 1
 
-StepName = Literal["work", "gate", "grade", "stack", "recheck", "land"]
+StepName = Literal["work", "gate", "grade", "stack", "recheck", "land", "revert"]
 
 
 class Event(Record):
@@ -42,6 +42,7 @@ class SettingsChanged(Event):
     type: str = "settings.changed"
     settings: Settings
     blob: str
+    local_blob: str | None = None
 
 
 class FileChanged(Event):
@@ -66,6 +67,20 @@ class DaemonStopped(Event):
     """The daemon ended in good order."""
 
     type: str = "daemon.stopped"
+
+
+class RunPaused(Event):
+    """No new step starts. A restart ends the factory's own pause, but not a person's."""
+
+    type: str = "run.paused"
+    reason: str
+    by: Literal["person", "factory"]
+
+
+class RunResumed(Event):
+    """A person ended the pause."""
+
+    type: str = "run.resumed"
 
 
 class CardEvent(Event):
@@ -115,6 +130,7 @@ class CardHeld(CardEvent):
     reason: str
     command: str
     resumable: bool = False
+    escalated: bool = False  # The agents failed at it.
 
 
 class CardReturned(CardEvent):
@@ -180,7 +196,14 @@ class GateFinished(StepEnded):
     type: str = "gate.finished"
     result: GateResult
     work: Work | None = None
-    config: str | None = None  # The blob of the config.json that it ran under.
+    settings: str | None = None  # The blob of those that it ran under.
+
+
+class RevertMade(StepEnded):
+    """The inverse of a landed commit, as work for the gate."""
+
+    type: str = "revert.made"
+    work: Work
 
 
 class CardStacked(StepEnded):
@@ -195,6 +218,7 @@ class CardLanded(StepEnded):
 
     type: str = "card.landed"
     commit: str | None = None
+    stays: bool = False  # On the card's own branch.
 
 
 class LandingMissed(StepEnded):

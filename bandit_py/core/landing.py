@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from bandit_py.core import events as e
 from bandit_py.core.card import Card
-from bandit_py.core.orders import Start, Stop, hold_for_repair, hold_for_retry
+from bandit_py.core.moves import Start, Stop, hold_for_repair, hold_for_retry
 from bandit_py.core.results import Stack
 from bandit_py.core.text import some
 

@@ -39,6 +39,20 @@ class Profile(Form):
     def mode(self, may_edit: bool) -> Mode:
         return self.edit if may_edit else self.read_only
 
+    @property
+    def reports(self) -> Literal["nothing", "tokens", "cost at the end", "cost"]:
+        match self.stream:
+            case "text":
+                return "nothing"
+            case "codex":
+                return "tokens"
+            case "claude":
+                return "cost at the end"
+        return "cost"
+
+    def model_for(self, role: str, chosen: str | None) -> str | None:
+        return chosen or self.model or (self.cheap_model if role == "grader" else None)
+
     @field_validator("protocol", mode="before")
     @classmethod
     def _refuse_planned(cls, protocol: object) -> object:

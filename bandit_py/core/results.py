@@ -61,5 +61,6 @@ class Stack(Record):
     parent: str
     commit: str
     speculative: bool  # The parent is another card's stack, which has not landed yet.
-    gated: bool  # Its tree is the very one that passed the card's gate.
+    gated: bool  # Its tree is the very one that passed the card's gate, and that was all to run.
+    stays: bool = False  # It is for the card's own branch, not for the target.
     conflicts: tuple[str, ...] = ()

@@ -1,20 +1,20 @@
 """Applies the limits to what the dialogue and the landing queues ask for."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from bandit_py.core import events as e
+from bandit_py.core.budgets import card_overrun, project_overrun
 from bandit_py.core.card import Card
 from bandit_py.core.dialogue import next_step
 from bandit_py.core.landing import next_landing
-from bandit_py.core.orders import Land, Start, Stop
+from bandit_py.core.moves import Land, Start, Stop, hold_for_repair
+from bandit_py.core.order import is_ready
 from bandit_py.core.state import State
+from bandit_py.core.story import tell_pause
+from bandit_py.core.traffic import Traffic
 from bandit_py.core.trouble import Trouble
-
-PROJECT = "the project"
-# Each lane has its own limit, so that a slow suite leaves no actor idle.
-_LANES = {"work": "actors", "gate": "gates", "recheck": "gates", "stack": "git", "land": "git"}
 
 
 @dataclass
@@ -22,103 +22,69 @@ class Agenda:
     events: list[e.Event] = field(default_factory=list)
     starts: list[Start] = field(default_factory=list)
     stops: list[Stop] = field(default_factory=list)
-    waits: dict[str, Trouble] = field(default_factory=dict)  # What holds up steps that are due.
+    waits: dict[str, Trouble] = field(default_factory=dict)  # Pauses that end by themselves.
+    halts: set[str] = field(default_factory=set)  # Those that take a person, or another day.
 
 
 def schedule(state: State, now: float) -> Agenda:
-    agenda = Agenda()
-    cards = state.open_cards()
-    traffic = _Traffic(state, cards, now)
-    for order in _wishes(state, cards):
-        if isinstance(order, Stop):
-            agenda.stops.append(order)
-        elif isinstance(order, e.Event):
-            agenda.events.append(order)
-        elif blocker := traffic.blocker(order):
+    cards = [card for card in state.open_cards() if card.is_active or card.step]
+    if 0 < state.settings.pause_after_escalations <= state.escalations and not state.pause:
+        reason = f"{state.escalations} cards in a row went to review unfinished"
+        return Agenda(events=[e.RunPaused(reason=reason, by="factory")])
+    agenda, traffic = Agenda(), Traffic(state, cards, now)
+    overrun = project_overrun(state, cards, now)
+    for card in cards:
+        is_spending = card.step and card.step.role
+        is_over = is_spending and (overrun or card_overrun(card, state.settings))
+        if card.step and (is_over or not card.step_wanted):
+            agenda.stops.append(Stop(card.step.token))
+    for move in _moves(state, cards):
+        if isinstance(move, Stop):
+            agenda.stops.append(move)
+        elif isinstance(move, e.Event):
+            agenda.events.append(move)
+        elif move.role and (spent := card_overrun(state.cards[move.card], state.settings)):
+            agenda.events.append(hold_for_repair(state.cards[move.card], spent))
+        elif halt := _halt(state, move, overrun):
+            agenda.halts.add(halt)
+        elif blocker := traffic.blocker(move):
             agenda.waits[blocker[0]] = blocker[1]
-        elif traffic.admit(order):
-            agenda.starts.append(order)
+        elif traffic.admit(move):
+            agenda.starts.append(move)
     return agenda
 
 
-def _wishes(state: State, cards: list[Card]) -> Iterator[Start | Stop | e.CardEvent]:
+def _moves(state: State, cards: list[Card]) -> Iterator[Start | Stop | e.CardEvent]:
     """Landings first, then cards under way, then new ones: finishing beats starting."""
     queues: dict[str, list[Card]] = defaultdict(list)
     steps: list[Start] = []
-    for card in sorted(cards, key=_urgency):
-        if card.step and not card.step_wanted:
-            yield Stop(card.step.token)
-        elif card.is_active:
-            move = next_step(card, state.settings)
-            if isinstance(move, Land):
-                queues[card.spec.onto].append(card)
-            elif card.step is None and isinstance(move, Start):
-                steps.append(move)
-            elif card.step is None and isinstance(move, e.CardEvent):
-                yield move
+    for card in sorted((card for card in cards if _may_move(state, card)), key=_urgency):
+        move = next_step(card, state.settings)
+        if isinstance(move, Land):
+            queues[card.spec.onto if state.settings.land == "merge" else card.branch].append(card)
+        elif card.step is None and isinstance(move, Start):
+            steps.append(move)
+        elif card.step is None and isinstance(move, e.CardEvent):
+            yield move
     for target, queue in queues.items():
         yield from next_landing(sorted(queue, key=lambda c: c.last.seq), state.tips.get(target))
     yield from steps
 
 
+def _may_move(state: State, card: Card) -> bool:
+    is_chosen = not state.run.only or card.id in state.run.only
+    is_overtaken = card.step is not None and not card.step_wanted
+    return card.is_active and is_chosen and not is_overtaken and is_ready(state, card)
+
+
 def _urgency(card: Card) -> tuple[int, ...]:
     # A card that keeps failing goes last, so that it cannot pose as a broken agent.
-    return max(len(card.failures) - 1, 0), card.column == "backlog", card.id
+    failing = max(len(card.failures) - 1, 0)
+    return failing, card.column == "backlog", -card.spec.priority, card.id
 
 
-class _Traffic:
-    """Counts what runs, and lets through what the limits allow."""
-
-    def __init__(self, state: State, cards: list[Card], now: float) -> None:
-        self._state, self._now = state, now
-        running = [card.step for card in cards if card.step]
-        self._lanes = Counter(_lane(step.step) for step in running)
-        self._troubled = [card for card in cards if card.trouble and card.is_active]
-        self._probing = {PROJECT for card in self._troubled if card.step} | {
-            step.seat.label
-            for step in running
-            if step.seat
-            and (trouble := state.troubles.get(step.seat.label))
-            and step.time >= trouble.at
-        }
-
-    def blocker(self, start: Start) -> tuple[str, Trouble] | None:
-        """After a pause one step goes ahead as a probe, and the rest wait for how it ends."""
-        for name, trouble, may_probe in self._troubles(start):
-            is_due = self._now >= trouble.resume_at or self._is_worth_a_fresh_try(trouble)
-            crowded = name in self._probing and trouble.fault.kind != "limit"
-            if not (may_probe and is_due) or crowded:
-                return name, trouble
-        return None
-
-    def admit(self, start: Start) -> bool:
-        lane, workers = _lane(start.step), self._state.workers
-        limit = self._state.settings.gate_workers or workers if lane == "gates" else workers
-        if lane != "git" and self._lanes[lane] >= limit:
-            return False
-        self._lanes[lane] += 1
-        self._probing.update(name for name, _, _ in self._troubles(start))
-        return True
-
-    def _troubles(self, start: Start) -> Iterator[tuple[str, Trouble, bool]]:
-        own = self._state.cards[start.card].trouble
-        if self._troubled and (own or _lane(start.step) != "git"):
-            latest = max((c.trouble for c in self._troubled if c.trouble), key=lambda t: t.at)
-            yield PROJECT, own or latest, own is not None
-        if start.role:
-            label = self._state.seat(start.role).label
-            if trouble := self._state.troubles.get(label):
-                yield label, trouble, True
-
-    def _is_worth_a_fresh_try(self, trouble: Trouble) -> bool:
-        """Whoever starts the daemon again has often just mended the cause."""
-        restarted = self._state.daemon is not None and self._state.daemon.time > trouble.at
-        return (
-            restarted
-            and not trouble.fault.resets_at
-            and (trouble.stopped or trouble.fault.kind == "limit")
-        )
-
-
-def _lane(step: e.StepName) -> str:
-    return _LANES.get(step, "advisers")
+def _halt(state: State, start: Start, overrun: str | None) -> str | None:
+    # Whoever pauses the factory to undo a card must be able to undo it.
+    if state.pause and not state.cards[start.card].spec.reverts:
+        return tell_pause(state.pause)
+    return overrun if start.role else None

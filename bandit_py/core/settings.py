@@ -1,13 +1,16 @@
 """`config.json`, and the flags of one `factory start` that go over it."""
 
+from string import Formatter
 from typing import Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
+from bandit_py.core.errors import suggest
 from bandit_py.core.record import Form
 from bandit_py.core.spec import Filled
 
 MAX_WORKERS = 256
+TEMPLATE_FIELDS = ("id", "title", "type", "subject", "criteria", "evidence")
 
 
 class Seat(Form):
@@ -48,6 +51,15 @@ class ProjectCheck(Form):
     service: Service | None = None
 
 
+class Price(Form):
+    """Dollars for a million tokens."""
+
+    input: float = Field(ge=0)
+    output: float = Field(ge=0)
+    cache_read: float | None = Field(None, ge=0)
+    cache_write: float | None = Field(None, ge=0)
+
+
 class Settings(Form):
     agent: Filled | None = None
     model: Filled | None = None
@@ -64,10 +76,33 @@ class Settings(Form):
     sandbox: Literal["auto", "on", "off"] = "auto"
     sandbox_writable: tuple[Filled, ...] = ()
     check_network: bool = True
+    approval: tuple[Literal["land"], ...] = ()
+    land: Literal["merge", "branch"] = "merge"
+    commit_template: str = "{title}\n\n{criteria}"
+    commit_hooks: bool = True
+    hook_seconds: float = Field(60, gt=0)
+    budget_usd: float | None = Field(None, ge=0)
+    budget_tokens: int | None = Field(None, ge=0)
+    daily_budget_usd: float | None = Field(None, ge=0)
+    daily_budget_tokens: int | None = Field(None, ge=0)
+    card_budget_usd: float | None = Field(None, ge=0)
+    card_budget_tokens: int | None = Field(None, ge=0)
+    prices: dict[str, Price] = Field(default_factory=dict)
+    pause_after_escalations: int = Field(5, ge=0)
     stall_seconds: float = Field(600, gt=0)
     turn_seconds: float = Field(3600, gt=0)
     check_seconds: float = Field(1800, gt=0)
     refine: Literal["auto", "propose", "off"] = "auto"
+
+    @field_validator("commit_template")
+    @classmethod
+    def _read_template(cls, template: str) -> str:
+        if template.lower() == "conventional":
+            return "{type}: {subject}\n\n{criteria}"
+        for _, name, form, conversion in Formatter().parse(template):
+            if name is not None and (name not in TEMPLATE_FIELDS or form or conversion):
+                raise ValueError(f"unknown field {{{name}}}. {suggest(name, TEMPLATE_FIELDS)}")
+        return template
 
     @model_validator(mode="after")
     def _refuse_twin_checks(self) -> Self:
@@ -81,6 +116,9 @@ class RunOptions(Form):
     seat: Seat = Field(default_factory=Seat)
     first_installed: str | None = None  # The agent when nothing else names one.
     workers: int | None = Field(None, ge=1, le=MAX_WORKERS)
+    only: tuple[int, ...] = ()
+    max_cards: int | None = Field(None, ge=1)
+    until: float | None = None
 
 
 def seat_of(role: str, settings: Settings, run: RunOptions) -> Seat:

@@ -54,6 +54,10 @@ class Spec(Form):
     given: tuple[GivenFile, ...] = ()
     allow: tuple[Filled, ...] = ()
     reports: tuple[Filled, ...] = ()
+    after: tuple[int, ...] = ()
+    priority: int = Field(0, ge=-1000, le=1000)
+    review: bool = False
+    reverts: str | None = None  # A commit.
     holdouts: tuple[str, ...] = ()  # Blobs, so that no command is in the log or the card's folder.
     holdout_files: tuple[GivenFile, ...] = ()
 

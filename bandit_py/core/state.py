@@ -7,8 +7,10 @@ from bandit_py.core.card import OPEN, Card, fold_card, new_card
 from bandit_py.core.errors import FactoryError
 from bandit_py.core.settings import RunOptions, Seat, Settings, seat_of
 from bandit_py.core.trouble import Trouble, worsen
+from bandit_py.core.usage import Usage
 
 AGENT_FAULTS = ("launch", "auth", "limit", "server")
+DAY_HOURS = 24
 
 
 class Cards(dict[int, Card]):
@@ -24,10 +26,18 @@ class State(BaseModel):
     cards: Cards = Field(default_factory=Cards, exclude=True)
     card_count: int = 0
     open_ids: set[int] = Field(default_factory=set)  # Not finished, or with a step still running.
+    cancelled_ids: set[int] = Field(default_factory=set)
+    reverted: dict[str, int] = Field(default_factory=dict)  # The card that undid each commit.
     settings: Settings = Field(default_factory=Settings)
     files: dict[str, str] = Field(default_factory=dict)  # The blob of each file that people edit.
     edited_files: set[str] = Field(default_factory=set)
     daemon: e.DaemonStarted | None = None  # The latest, alive or not.
+    run_cards: set[int] = Field(default_factory=set)  # Those begun, in a run with `max_cards`.
+    pause: e.RunPaused | None = None
+    nudged_at: float = 0  # When a person last started or resumed the work.
+    escalations: int = 0  # In a row.
+    spent: Usage = Field(default_factory=Usage)
+    hourly: dict[int, Usage] = Field(default_factory=dict)  # The last day's part of `spent`.
     troubles: dict[str, Trouble] = Field(default_factory=dict)  # By the seat's label.
     tips: dict[str, str] = Field(default_factory=dict)  # The latest commit landed on each target.
 
@@ -44,6 +54,9 @@ class State(BaseModel):
 
     def open_cards(self) -> list[Card]:
         return [self.cards[number] for number in sorted(self.open_ids)]
+
+    def is_unfinished(self, number: int) -> bool:
+        return number in self.open_ids or number in self.cancelled_ids
 
     def card(self, number: int) -> Card:
         if not 1 <= number <= self.card_count:
@@ -64,6 +77,8 @@ def fold(state: State, event: e.Event) -> None:
         case e.SettingsChanged():
             state.settings = event.settings
             state.files["config.json"] = event.blob
+            state.files.pop("config.local.json", None)
+            state.files.update({"config.local.json": event.local_blob} if event.local_blob else {})
         case e.FileChanged(blob=None):
             state.files.pop(event.path, None)
         case e.FileChanged(blob=str(blob)):
@@ -71,21 +86,51 @@ def fold(state: State, event: e.Event) -> None:
             if event.by == "person":
                 state.edited_files.add(event.path)
         case e.DaemonStarted():
-            state.daemon = event
+            state.daemon, state.run_cards = event, set()
+            state.nudged_at, state.escalations = event.time, 0
+            state.pause = state.pause if state.pause and state.pause.by == "person" else None
+        case e.RunPaused():
+            state.pause = event
+        case e.RunResumed():
+            state.pause, state.nudged_at, state.escalations = None, event.time, 0
     state.seq = event.seq
 
 
 def _fold_card_event(state: State, card: Card, event: e.CardEvent) -> None:
     started = card.step
+    if isinstance(event, e.TurnFinished | e.StepFailed) and event.turn:
+        _fold_spending(state, card.charge(event.turn), hour_of(event.time))
     fold_card(card, event)
-    if card.column in OPEN or card.step:
-        state.open_ids.add(card.id)
-    else:
-        state.open_ids.discard(card.id)
-    if isinstance(event, e.CardLanded) and event.commit:
-        state.tips[card.spec.onto] = event.commit
+    _sort(state.open_ids, card.id, card.column in OPEN or card.step is not None)
+    _sort(state.cancelled_ids, card.id, card.column == "cancelled")
+    match event:
+        case e.StepStarted() if state.run.max_cards:
+            state.run_cards.add(card.id)
+        case e.CardHeld():
+            state.escalations += event.escalated
+        case e.CardLanded():
+            state.escalations = 0
+            if event.commit and not event.stays:
+                state.tips[card.spec.onto] = event.commit
+            if card.spec.reverts:
+                state.reverted[card.spec.reverts] = card.id
     if started and started.seat:
         _fold_trouble(state, started.seat.label, started, event)
+
+
+def hour_of(seconds: float) -> int:
+    return int(seconds // 3600)
+
+
+def _sort(numbers: set[int], number: int, belongs: bool) -> None:
+    (numbers.add if belongs else numbers.discard)(number)
+
+
+def _fold_spending(state: State, usage: Usage, hour: int) -> None:
+    state.spent += usage
+    if hour not in state.hourly:
+        state.hourly = {h: spent for h, spent in state.hourly.items() if h > hour - DAY_HOURS}
+    state.hourly[hour] = state.hourly.get(hour, Usage()) + usage
 
 
 def _fold_trouble(state: State, label: str, started: e.StepStarted, event: e.CardEvent) -> None:

@@ -1,5 +1,6 @@
 """Events and cards in plain words, for the daemon's output, the dossier and the folders."""
 
+import time
 from datetime import UTC, datetime
 
 from bandit_py.core import events as e
@@ -30,6 +31,8 @@ def tell(event: e.Event) -> str:
             return f"{event.step}: {_tell_step(event)}"
         case e.DaemonStarted():
             return f"daemon started (pid {event.pid})"
+        case e.RunPaused():
+            return tell_pause(event)
         case e.SettingsChanged():
             return "config.json read"
         case e.FileChanged():
@@ -53,8 +56,10 @@ def _tell_step(event: e.StepEvent) -> str:
             return f"conflict in {some(stack.conflicts)}"
         case e.CardStacked(stack=stack):
             return f"{stack.commit[:8]} on top of {stack.parent[:8]}"
+        case e.RevertMade():
+            return "made"
         case e.CardLanded(commit=str(commit)):
-            return f"done, as commit {commit[:8]}"
+            return f"done, as commit {commit[:8]}" + (" on its own branch" if event.stays else "")
         case e.CardLanded():
             return "done with no commit: its check was green already, and nothing was changed"
         case e.LandingMissed():
@@ -113,6 +118,10 @@ def reason(card: Card) -> str | None:
     return None
 
 
+def tell_pause(pause: e.RunPaused) -> str:
+    return f"Paused: {pause.reason}. Go on with: factory resume"
+
+
 def tell_wait(name: str, trouble: Trouble) -> str:
     fault, until = trouble.fault, clock(trouble.resume_at)
     cause = one_line(fault.message, 400)
@@ -125,7 +134,9 @@ def tell_wait(name: str, trouble: Trouble) -> str:
 
 
 def clock(seconds: float) -> str:
-    return datetime.fromtimestamp(seconds, UTC).astimezone().strftime("%H:%M:%S")
+    is_far_off = seconds > time.time() + 20 * 3600
+    moment = datetime.fromtimestamp(seconds, UTC).astimezone()
+    return moment.strftime("%a %d %b %H:%M" if is_far_off else "%H:%M:%S")
 
 
 def dollars(usage: Usage) -> str:

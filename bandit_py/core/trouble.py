@@ -6,6 +6,7 @@ from bandit_py.core.record import Record
 PAUSES_SECONDS = (1, 2, 4, 8, 16)
 SERVER_PAUSES_SECONDS = (1, 2, 4, 8, 16, 30, 60, 120)
 AUTH_PAUSES_SECONDS = (2,)
+PROJECT_PAUSES_SECONDS = (1, 4, 10)  # Few, since each try runs a setup or a suite.
 UNSTATED_RESET_PAUSES_SECONDS = (1800,) * 12
 MAX_STATED_RESETS = 50
 # After a stop the factory still tries now and then, so that it recovers with nobody there.
@@ -38,6 +39,7 @@ class Trouble(Record):
     def _pauses(self) -> tuple[int, ...]:
         return {
             "auth": AUTH_PAUSES_SECONDS,
+            "project": PROJECT_PAUSES_SECONDS,
             "limit": UNSTATED_RESET_PAUSES_SECONDS,
             "server": SERVER_PAUSES_SECONDS,
         }.get(self.fault.kind, PAUSES_SECONDS)

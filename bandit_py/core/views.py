@@ -3,10 +3,11 @@
 from typing import Any
 
 from bandit_py.core.card import Card
-from bandit_py.core.story import reason
+from bandit_py.core.standing import full_reason
+from bandit_py.core.state import State
 
 
-def card_view(card: Card) -> dict[str, Any]:
+def card_view(state: State, card: Card) -> dict[str, Any]:
     usage, spec = card.usage, card.spec
     return {
         "id": card.id,
@@ -14,8 +15,8 @@ def card_view(card: Card) -> dict[str, Any]:
         "column": card.column,
         "rounds": card.rounds,
         "evidence": card.evidence,
-        "reason": reason(card),
-        "branch": card.branch if card.work and card.column != "done" else None,
+        "reason": full_reason(state, card),
+        "branch": card.live_branch,
         "commit": card.commit,
         "cost_usd": usage.cost_usd,
         "cost_estimated": usage.estimated,
@@ -27,6 +28,8 @@ def card_view(card: Card) -> dict[str, Any]:
         "accept": spec.accept,
         "checks": spec.checks,
         "repeat": spec.repeat,
+        "after": spec.after,
+        "priority": spec.priority,
     }
 
 

@@ -38,6 +38,7 @@ class Assignment:
     settings: Settings
     files: Mapping[str, str]
     hidden_origins: tuple[Path, ...]  # Of every open card: one actor could tell another.
+    prerequisites: tuple[str, ...]  # The commits of earlier cards that stayed on their branches.
     leash: Leash
     report: Callable[[e.TurnProgressed], None]
 

@@ -9,26 +9,28 @@ from bandit_py.core.results import Work
 from bandit_py.core.settings import Settings
 from bandit_py.daemon import work as works
 from bandit_py.daemon.assignment import Assignment
+from bandit_py.daemon.hooks import run_hooks
 from bandit_py.gate.bench import Bench
 from bandit_py.gate.cache import Cache
 from bandit_py.gate.checks import Check
 from bandit_py.gate.gate import run_gate
 from bandit_py.gate.request import GateRequest, project_request
 from bandit_py.store.blobs import Blobs
-from bandit_py.store.inputs import CONFIG
 
 
 def gate(job: Assignment) -> e.StepEnded:
     site, card = job.site, job.card
     work = works.latest_work(site.git, card)
-    if card.trouble and (mended := works.up_to_date(site, card)).conflicts == work.conflicts:
+    if card.trouble and (mended := works.up_to_date(job)).conflicts == work.conflicts:
         # The user may have mended the project with a commit.
         work = mended
         site.git.run("update-ref", f"refs/heads/{card.branch}", work.head)
     base = works.ground(site.git, site.blobs, card, work.base)
     request = card_request(card, job.settings, site.blobs, base, work.head, landing=False)
     declared = bool(card.worked and card.worked.said.test_change)
-    request = replace(request, conflicts=work.conflicts, waive_guard=card.approved or declared)
+    request = replace(
+        request, conflicts=work.conflicts, waive_guard=request.waive_guard or declared
+    )
     return _run(job, request, work)
 
 
@@ -37,7 +39,10 @@ def recheck(job: Assignment) -> e.StepEnded:
     assert stack
     base = works.ground(job.site.git, job.site.blobs, card, stack.parent)
     request = card_request(card, job.settings, job.site.blobs, base, stack.commit, landing=True)
-    return _run(job, replace(request, weigh=False, may_be_empty=True))
+    finished = _run(job, replace(request, weigh=False, may_be_empty=True))
+    if finished.result.green:
+        run_hooks(job, stack)
+    return finished
 
 
 def card_request(
@@ -52,7 +57,12 @@ def card_request(
         command = _stored(blobs, blob).decode()
         own.append(Check(f"hidden check {number}", command, "hidden", limit, spec.repeat))
     request = project_request(settings, base, commit, own, landing)
-    return replace(request, allow=spec.allow, waive_guard=card.approved)
+    return replace(
+        request,
+        allow=spec.allow,
+        waive_guard=card.approved or card.is_plain_revert,
+        may_be_empty=card.is_plain_revert,
+    )
 
 
 def hidden_files(card: Card, blobs: Blobs) -> dict[str, bytes]:
@@ -77,4 +87,5 @@ def _run(job: Assignment, request: GateRequest, work: Work | None = None) -> e.G
         hidden_files(job.card, site.blobs),
     )
     result = run_gate(request, bench)
-    return job.event(e.GateFinished, result=result, work=work, config=job.files.get(CONFIG))
+    settings = site.blobs.put_text(job.settings.model_dump_json(exclude_defaults=True))
+    return job.event(e.GateFinished, result=result, work=work, settings=settings)

@@ -10,7 +10,8 @@ from bandit_py.core.card import Card
 from bandit_py.core.cardfile import read_card, render_card
 from bandit_py.core.criteria import adopt_checks
 from bandit_py.core.errors import FactoryError
-from bandit_py.core.orders import hold_for_repair
+from bandit_py.core.moves import hold_for_repair
+from bandit_py.core.order import require_no_cycle
 from bandit_py.core.spec import Spec
 from bandit_py.store import inputs, vault
 from bandit_py.store.blobs import digest
@@ -56,6 +57,7 @@ def create_card(store: Store, git: Git, spec: Spec, dropped: str | None = None) 
     branches = git.branches()
     _require_target(spec, branches, "The card")
     number = store.state.card_count + 1
+    require_no_cycle(store.state, number, spec)
     branch = _free_branch(number, branches)
     store.append(e.CardCreated(card=number, spec=spec, branch=branch, dropped=dropped))
     return store.state.cards[number]
@@ -124,6 +126,7 @@ def _take_edited(store: Store, git: Git, card: Card, folder: Path) -> None:
     spec = adopt_checks(spec, [text for text in spec.accept if text not in card.spec.accept])
     if spec.onto != card.spec.onto:
         _require_target(spec, git.branches(), source)
+    require_no_cycle(store.state, card.id, spec)
     if spec != card.spec:
         store.append(e.CardEdited(card=card.id, spec=spec))
     write_stamp(folder, card.id, read_stamp(folder)[1] or card.column, digest(content))

@@ -1,30 +1,39 @@
-"""Makes a card into one commit, and moves its target to that commit."""
+"""Makes a card into one commit, and moves a branch to that commit."""
 
 from bandit_py.core import events as e
 from bandit_py.core.card import Card
+from bandit_py.core.faults import FaultError
 from bandit_py.core.receipt import commit_message
-from bandit_py.core.results import Stack
+from bandit_py.core.results import Stack, Work
+from bandit_py.core.text import some
 from bandit_py.daemon import work as works
 from bandit_py.daemon.assignment import Assignment, step_event
+from bandit_py.daemon.hooks import commit_hooks
 from bandit_py.system import branches, commits
 from bandit_py.system.git import Git
 
+ROUNDS_REFS = "refs/factory/rounds"
+
 
 def stack(job: Assignment) -> e.StepEnded:
-    git, card = job.site.git, job.card
+    git, card, settings = job.site.git, job.card, job.settings
     assert card.work
-    parent = job.started.on or works.target_tip(git, card)
+    stays = settings.land == "branch"
+    parent = card.work.base if stays else job.started.on or works.target_tip(git, card)
     replayed, conflicts = commits.replay(git, card.work.base, card.work.head, parent)
     tree, gated_tree, parent_tree = commits.trees(git, replayed, card.work.head, parent)
     commit = parent
     if tree != parent_tree:
-        commit = commits.commit_tree(git, tree, [parent], commit_message(card))
+        message = commit_message(card, settings.commit_template)
+        commit = commits.commit_tree(git, tree, [parent], message)
+    has_more_checks = commit_hooks(job) or any(c.when == "landing" for c in settings.checks)
     result = Stack(
         parent=parent,
         commit=commit,
         speculative=job.started.on is not None,
-        gated=tree == gated_tree and all(check.when == "round" for check in job.settings.checks),
+        gated=tree == gated_tree and not has_more_checks,
         conflicts=conflicts,
+        stays=stays,
     )
     return job.event(e.CardStacked, stack=result)
 
@@ -34,7 +43,10 @@ def land(job: Assignment) -> e.StepEnded:
     assert card.stack
     given = [file.path for file in card.spec.given]
     try:
-        branches.advance(git, card.spec.onto, card.stack.parent, card.stack.commit, given)
+        if not card.stack.stays:
+            branches.advance(git, card.spec.onto, card.stack.parent, card.stack.commit, given)
+        elif git.current_branch() == card.branch:
+            raise branches.ObstacleError(f"You have {card.branch} checked out; switch away first.")
     except branches.BranchMovedError:
         return job.event(e.LandingMissed)
     except branches.ObstacleError as obstacle:
@@ -43,13 +55,34 @@ def land(job: Assignment) -> e.StepEnded:
 
 
 def finish(git: Git, card: Card, started: e.StepStarted) -> e.CardLanded:
-    """The branch goes; its rounds stay reachable under a ref that `git branch` does not list."""
+    """The card's rounds stay reachable, under a ref that `git branch` does not list."""
     assert card.stack
     assert card.work
-    updates = f"update refs/factory/rounds/{card.id}-{started.token} {card.work.head}\n"
-    if git.current_branch() != card.branch:
-        # Naming the old value spares a branch that a person has added to since.
-        updates += f"delete refs/heads/{card.branch} {card.work.head}\n"
-    git.attempt("update-ref", "--stdin", stdin=updates.encode())
-    commit = card.stack.commit if card.stack.commit != card.stack.parent else None
-    return step_event(e.CardLanded, started, commit=commit)
+    ref, head, stack = f"refs/heads/{card.branch}", card.work.head, card.stack
+    updates = f"update {ROUNDS_REFS}/{card.id}-{head[:12]} {head}\n"
+    # Naming the old value spares a branch that a person has added to since.
+    if stack.stays:
+        updates += f"update {ref} {stack.commit} {head}\n"
+    elif git.current_branch() != card.branch:
+        updates += f"delete {ref} {head}\n"
+    refused = git.attempt("update-ref", "--stdin", stdin=updates.encode()).returncode
+    if refused and stack.stays and git.tip(card.branch) != stack.commit:
+        raise FaultError("card", f"{card.branch} changed after its gate. Approve it as it is now.")
+    commit = stack.commit if stack.commit != stack.parent else None
+    return step_event(e.CardLanded, started, commit=commit, stays=stack.stays)
+
+
+def revert(job: Assignment) -> e.StepEnded:
+    git, card = job.site.git, job.card
+    landed, tip = card.spec.reverts, works.target_tip(git, card)
+    assert landed
+    tree, conflicts = commits.replay(git, landed, f"{landed}^", tip)
+    if conflicts:
+        raise FaultError(
+            "card",
+            f"Later commits changed the same lines in {some(conflicts)}. Revert those first, or "
+            f'have an agent do it: factory retry {card.id} "NOTE".',
+        )
+    head = commits.commit_tree(git, tree, [tip], card.spec.title)
+    git.run("update-ref", f"refs/heads/{card.branch}", head)
+    return job.event(e.RevertMade, work=Work(base=tip, head=head))

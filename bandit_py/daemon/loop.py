@@ -1,5 +1,6 @@
 """The daemon: tails the log, starts the steps that are due, and appends what they return."""
 
+import math
 import os
 import queue
 import threading
@@ -17,10 +18,12 @@ from bandit_py.daemon.assignment import Site
 from bandit_py.daemon.intake import take_in
 from bandit_py.daemon.recovery import recover
 from bandit_py.daemon.steps import Steps, announce, new_token
+from bandit_py.daemon.work import release_kept
 from bandit_py.store import watch
 from bandit_py.store.locks import daemon_lock
 from bandit_py.store.store import Store
 from bandit_py.system import reaper
+from bandit_py.system.awake import Wakefulness
 from bandit_py.system.git import Git
 from bandit_py.system.pool import Pool, workspaces_folder
 
@@ -39,21 +42,21 @@ class Daemon:
         self._inbox: queue.SimpleQueue[e.Event | None] = queue.SimpleQueue()
         self._steps = Steps(self._site, self._inbox.put)
         self._arrivals: list[e.Event] = []
+        self._wakefulness = Wakefulness()
         self._stopping = False
         self._looked_at = 0.0
         self._told: set[str] = set()
 
     def run(self, drain: bool, greeting: list[str]) -> None:
         with ExitStack() as stack:
-            self._begin(stack)
-            for line in greeting:
-                self._say(line)
-            while not self._stopping:
+            self._begin(stack, greeting)
+            while not self._stopping and time.time() < (self._run.until or math.inf):
                 agenda = self._tick()
-                is_waiting = any(not trouble.stopped for trouble in agenda.waits.values())
-                if drain and not (self._steps or is_waiting):
+                is_busy = bool(self._steps) or any(not t.stopped for t in agenda.waits.values())
+                self._wakefulness.set(is_busy)
+                if not is_busy and (drain or self._has_had_its_cards()):
                     return
-                self._collect(_patience(agenda))
+                self._collect(self._patience(agenda))
 
     def stop(self) -> None:
         """Safe in a signal handler."""
@@ -78,11 +81,11 @@ class Daemon:
         return agenda
 
     def _record(self) -> None:
+        self._store.append(*self._arrivals)
         arrivals, self._arrivals = self._arrivals, []
-        self._store.append(*arrivals)
         for event in arrivals:
             if isinstance(event, e.StepEnded):
-                self._steps.forget(event.token)
+                self._steps.forget(event)
 
     def _look(self) -> None:
         try:
@@ -99,17 +102,30 @@ class Daemon:
                     self._arrivals.append(event)
                 seconds = 0
 
+    def _patience(self, agenda: Agenda) -> float:
+        times = [self._run.until or 0, *(trouble.resume_at for trouble in agenda.waits.values())]
+        pauses = (moment - time.time() for moment in times)
+        return min([IDLE_LOOK_SECONDS, *(pause for pause in pauses if pause > 0)])
+
+    def _has_had_its_cards(self) -> bool:
+        return len(self._store.state.run_cards) >= (self._run.max_cards or math.inf)
+
     def _tell_waits(self, agenda: Agenda) -> None:
         lines = {tell_wait(name, trouble) for name, trouble in agenda.waits.items()}
+        if not self._steps:
+            lines |= agenda.halts
         for line in sorted(lines - self._told):
             self._say(line)
         self._told |= lines
 
-    def _begin(self, stack: ExitStack) -> None:
+    def _begin(self, stack: ExitStack, greeting: list[str]) -> None:
         store = self._store
         with store.locked() as state:
             stack.enter_context(daemon_lock(store.project))
+            for line in greeting:
+                self._say(line)
             store.append(*recover(self._site, state, store.warn))
+            release_kept(self._site.pool)
             store.append(e.DaemonStarted(pid=os.getpid(), token=self._token, run=self._run))
         stack.callback(self._end)
         unwatched = threading.Event()
@@ -127,13 +143,11 @@ class Daemon:
 
     def _end(self) -> None:
         self._steps.stop_all()
+        self._wakefulness.set(False)
         self._collect(0)
         with self._store.locked():
             self._record()
             self._store.append(e.DaemonStopped())
-        self._site.pool.remove_idle()
-
-
-def _patience(agenda: Agenda) -> float:
-    pauses = (trouble.resume_at - time.time() for trouble in agenda.waits.values())
-    return min([IDLE_LOOK_SECONDS, *(pause for pause in pauses if pause > 0)])
+        settings = self._store.state.settings
+        if not (settings.setup or settings.keep):  # Otherwise they are dear to make again.
+            self._site.pool.remove_idle()

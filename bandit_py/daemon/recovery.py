@@ -1,10 +1,11 @@
 """Closes the steps of a daemon that died: ends their processes and keeps their edits."""
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 
 from bandit_py.core import events as e
 from bandit_py.core.card import Card
-from bandit_py.core.faults import Fault
+from bandit_py.core.faults import Fault, FaultError
 from bandit_py.core.results import Work
 from bandit_py.core.state import State
 from bandit_py.core.usage import Usage
@@ -37,10 +38,9 @@ def _keep_edits(
         if (lease := works.read_lease(workspace)) is None:
             continue
         try:
-            if lease.token not in tokens:
-                raise GitError("its turn is long over")
-            yield lease.token, works.keep_edits(workspace, lease)
-            works.release(workspace)
+            if lease.token not in tokens and not lease.kept:
+                raise GitError("they could not be committed")
+            yield lease.token, lease.kept or works.keep_edits(workspace, lease)
         except GitError as error:
             warn(
                 f"Edits for {lease.branch} are left in {workspace.path}: {error}. "
@@ -49,9 +49,11 @@ def _keep_edits(
 
 
 def _close(site: Site, card: Card, step: e.StepStarted, work: Work | None) -> e.StepEnded:
-    target = f"refs/heads/{card.spec.onto}"
-    if step.step == "land" and card.stack and site.git.is_ancestor(card.stack.commit, target):
-        return landings.finish(site.git, card, step)
+    if step.step == "land" and card.stack:
+        branch = card.branch if card.stack.stays else card.spec.onto
+        if site.git.is_ancestor(card.stack.commit, f"refs/heads/{branch}"):
+            with suppress(FaultError):
+                return landings.finish(site.git, card, step)
     turn = None
     if step.role and step.seat:
         usage = card.progress.usage if card.progress else Usage()

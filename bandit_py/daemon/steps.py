@@ -10,9 +10,9 @@ from pathlib import Path
 from bandit_py.core import events as e
 from bandit_py.core.errors import FactoryError
 from bandit_py.core.faults import Fault, FaultError
-from bandit_py.core.orders import Start
+from bandit_py.core.moves import Start
 from bandit_py.core.state import State
-from bandit_py.daemon import gates, landings, turns
+from bandit_py.daemon import gates, landings, turns, work
 from bandit_py.daemon.assignment import Assignment, Site
 from bandit_py.system.process import Leash
 
@@ -23,6 +23,7 @@ STEPS: dict[e.StepName, Callable[[Assignment], e.StepEnded]] = {
     "recheck": gates.recheck,
     "stack": landings.stack,
     "land": landings.land,
+    "revert": landings.revert,
 }
 
 
@@ -57,8 +58,17 @@ class Steps:
         leash = Leash(started.token)
         hidden = (file for other in state.open_cards() for file in other.spec.holdout_files)
         origins = tuple(Path(file.origin) for file in hidden if file.origin)
+        earlier = (state.cards[number] for number in card.spec.after)
         job = Assignment(
-            self._site, started, card, state.settings, dict(state.files), origins, leash, self._post
+            site=self._site,
+            started=started,
+            card=card,
+            settings=state.settings,
+            files=dict(state.files),
+            hidden_origins=origins,
+            prerequisites=tuple(c.commit for c in earlier if c.commit and c.stays),
+            leash=leash,
+            report=self._post,
         )
         thread = threading.Thread(target=lambda: self._post(_run(job)), name=started.step)
         self._running[started.token] = leash, thread
@@ -67,8 +77,11 @@ class Steps:
     def stop(self, token: str) -> None:
         self._running[token][0].stop.set()
 
-    def forget(self, token: str) -> None:
-        del self._running[token]
+    def forget(self, ended: e.StepEnded) -> None:
+        """Once its end is in the log."""
+        del self._running[ended.token]
+        if ended.step == "work":
+            work.release_kept(self._site.pool, ended.token)
 
     def stop_all(self) -> None:
         for leash, _ in self._running.values():

@@ -6,7 +6,8 @@ from bandit_py.core import events as e
 from bandit_py.core.text import one_line
 from bandit_py.core.usage import Usage
 from bandit_py.daemon.assignment import Assignment
-from bandit_py.harness.protocol import Said, ToolCalled, Update
+from bandit_py.harness.prices import priced
+from bandit_py.harness.protocol import Identified, Said, ToolCalled, TurnResult, Update
 from bandit_py.system.output import Output
 
 MAX_TRANSCRIPT_BYTES = 1_000_000
@@ -15,8 +16,8 @@ ACTION_SECONDS = 10
 
 
 class Transcript:
-    def __init__(self, job: Assignment) -> None:
-        self._job = job
+    def __init__(self, job: Assignment, model: str | None) -> None:
+        self._job, self._model = job, model
         self._output = Output(MAX_TRANSCRIPT_BYTES)
         self._usage, self._action = Usage(), "thinking"
         self._reported_at = time.monotonic()
@@ -32,9 +33,17 @@ class Transcript:
                 self._write(f"[{action}]")
                 if time.monotonic() - self._reported_at > ACTION_SECONDS:
                     self._report()
-            case Usage() if update != self._usage:
-                self._usage = update
+            case Identified():
+                self._model = update.model
+            case Usage():
+                self._usage = priced(update, self._model, self._job.settings.prices)
                 self._report()
+
+    def final_usage(self, result: TurnResult) -> Usage:
+        """A stream that broke off may have spent more than it told, so its cost stays unknown."""
+        if not (result.is_whole or result.fault):
+            return result.usage
+        return priced(result.usage, self._model, self._job.settings.prices)
 
     def text(self) -> str:
         return self._output.text()

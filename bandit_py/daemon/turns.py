@@ -26,7 +26,7 @@ MAX_GRADED_DIFF_BYTES = 400_000
 
 def do_work(job: Assignment) -> e.StepEnded:
     site, card = job.site, job.card
-    start = works.up_to_date(site, card)
+    start = works.up_to_date(job)
     lease = works.Lease(
         token=job.leash.token,
         branch=card.branch,
@@ -43,7 +43,6 @@ def do_work(job: Assignment) -> e.StepEnded:
         except (GitError, OSError) as error:
             message = f"Its edits could not be committed, and stay in {workspace.path} ({error})."
             return job.event(e.StepFailed, fault=Fault(kind="card", message=message), turn=turn)
-        works.release(workspace)
     return _ending(job, turn, result, work, edited=work.head != start.head)
 
 
@@ -79,13 +78,12 @@ def _converse(job: Assignment, workspace: Workspace, **facts: object) -> tuple[e
     assert started.seat
     profile = _profile(job, str(started.seat.agent))
     briefing = Briefing(job.card, job.settings, job.files, blobs)
-    cheap = profile.cheap_model if started.step == "grade" and not profile.model else None
     request = TurnRequest(
         prompt=briefing.prompt(started.step, started.role, **facts),
         workspace=workspace.path,
         scratch=workspace.scratch,
         may_edit=started.step == "work",
-        model=started.seat.model or cheap,
+        model=profile.model_for(started.role, started.seat.model),
         env={
             **workspace_env(workspace),
             "FACTORY_ROLE": started.role,
@@ -98,14 +96,14 @@ def _converse(job: Assignment, workspace: Workspace, **facts: object) -> tuple[e
         stall_seconds=job.settings.stall_seconds,
         confine=lambda command, state: job.sandbox.wrap(command, workspace, state=state),
     )
-    transcript = Transcript(job)
+    transcript = Transcript(job, request.model)
     result = connect(profile, job.site.project.root).run(request, transcript.take)
     turn = e.Turn(
         role=started.role,
         seat=started.seat,
         round=started.round,
-        usage=result.usage,
-        model=result.model or request.model or profile.model,
+        usage=transcript.final_usage(result),
+        model=result.model or request.model,
         prompt=blobs.put_text(request.prompt),
         transcript=blobs.put_text(text) if (text := transcript.text()) else None,
         reply=blobs.put_text(result.reply) if result.reply else None,
@@ -115,7 +113,9 @@ def _converse(job: Assignment, workspace: Workspace, **facts: object) -> tuple[e
 
 def _profile(job: Assignment, name: str) -> Profile:
     try:
-        profile = load_profiles(job.site.project.harnesses).get(name)
+        # The second folder serves in the moment after a `git clean`.
+        folders = job.site.project.harnesses, job.site.project.vault / "harnesses"
+        profile = load_profiles(folders[not folders[0].is_dir()]).get(name)
     except FactoryError as error:
         raise FaultError("launch", str(error)) from None
     if profile is None:

@@ -4,12 +4,13 @@ from bandit_py.core.card import Card
 from bandit_py.core.faults import FaultError
 from bandit_py.core.record import Record
 from bandit_py.core.results import Work
-from bandit_py.daemon.assignment import Site
+from bandit_py.core.text import some
+from bandit_py.daemon.assignment import Assignment
 from bandit_py.store.blobs import Blobs
 from bandit_py.store.files import read_file, write_file
 from bandit_py.system import commits
 from bandit_py.system.git import Git
-from bandit_py.system.pool import LEASE_FILE
+from bandit_py.system.pool import LEASE_FILE, Pool
 from bandit_py.system.workspace import Workspace
 
 
@@ -21,6 +22,7 @@ class Lease(Record):
     message: str
     work: Work
     tree: str
+    kept: Work | None = None  # On the branch, but perhaps not in the log yet.
 
 
 def target_tip(git: Git, card: Card) -> str:
@@ -48,9 +50,24 @@ def latest_work(git: Git, card: Card) -> Work:
     return card.work.model_copy(update={"head": git.tip(card.branch) or card.work.head})
 
 
-def up_to_date(site: Site, card: Card) -> Work:
+def _footing(job: Assignment) -> str:
+    """The target's tip, with the work of earlier cards that has not reached it."""
+    git, footing = job.site.git, target_tip(job.site.git, job.card)
+    for commit in job.prerequisites if job.settings.land == "branch" else ():
+        if git.is_ancestor(footing, commit):
+            footing = commit
+        elif not git.is_ancestor(commit, footing):
+            fork = git.run("merge-base", footing, commit)
+            tree, conflicts = commits.replay(git, fork, commit, footing)
+            if conflicts:
+                raise FaultError("card", f"The work before it conflicts in {some(conflicts)}.")
+            footing = commits.commit_tree(git, tree, [footing, commit], "Merge earlier cards")
+    return footing
+
+
+def up_to_date(job: Assignment) -> Work:
     """The card's work on its target as that stands now, with conflict markers where need be."""
-    git, tip = site.git, target_tip(site.git, card)
+    site, card, git, tip = job.site, job.card, job.site.git, _footing(job)
     if card.work is None:
         return Work(base=tip, head=ground(git, site.blobs, card, tip))
     work = latest_work(git, card)
@@ -79,8 +96,13 @@ def keep_edits(workspace: Workspace, lease: Lease) -> Work:
     if tree != lease.tree or strays:
         head = commits.commit_tree(git, tree, [head, *strays], lease.message)
     git.run("update-ref", f"refs/heads/{lease.branch}", head)
-    return lease.work.model_copy(update={"head": head})
+    kept = lease.work.model_copy(update={"head": head})
+    take_lease(workspace, lease.model_copy(update={"kept": kept}))
+    return kept
 
 
-def release(workspace: Workspace) -> None:
-    (workspace.folder / LEASE_FILE).unlink(missing_ok=True)
+def release_kept(pool: Pool, token: str | None = None) -> None:
+    """Free the workspace of that step, or all, once the log has their edits."""
+    for workspace in pool.existing():
+        if (lease := read_lease(workspace)) and lease.kept and token in (None, lease.token):
+            (workspace.folder / LEASE_FILE).unlink()

@@ -36,8 +36,13 @@ class ToolCalled:
     detail: str  # One line: the command, path or pattern.
 
 
+@dataclass(frozen=True)
+class Identified:
+    model: str
+
+
 # A Usage is the turn's running total.
-Update = Said | ToolCalled | Usage
+Update = Said | ToolCalled | Identified | Usage
 Sink = Callable[[Update], None]
 
 
@@ -47,6 +52,7 @@ class TurnResult:
     usage: Usage
     fault: Fault | None = None
     model: str | None = None  # The model that the agent says it used.
+    is_whole: bool = True  # False if the stream stopped before its last word.
 
 
 class Harness(Protocol):

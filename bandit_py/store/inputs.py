@@ -13,22 +13,39 @@ from bandit_py.store.files import decode, read_file, settle, write_file
 from bandit_py.store.project import Project
 
 CONFIG = "config.json"
+LOCAL_CONFIG = "config.local.json"
 PLAN = "plan.md"
 MAX_TEXT_BYTES = 1_000_000
 
 
 def read_config(project: Project, blobs: Blobs, state: State) -> Iterator[e.SettingsChanged]:
-    content = _read(project, blobs, state, CONFIG, MAX_JSON_BYTES)
-    if content is not None and digest(content) != state.files.get(CONFIG):
-        source = project.show(project.home / CONFIG)
-        settings = Settings.read(read_json_object(content, source), source)
-        yield e.SettingsChanged(settings=settings, blob=blobs.put(content))
+    shared = _read(project, blobs, state, CONFIG, MAX_JSON_BYTES)
+    if shared is None:
+        return
+    local = _read(project, blobs, state, LOCAL_CONFIG, MAX_JSON_BYTES)
+    versions = digest(shared), None if local is None else digest(local)
+    if versions != (state.files.get(CONFIG), state.files.get(LOCAL_CONFIG)):
+        yield e.SettingsChanged(
+            settings=read_settings(shared, local),
+            blob=blobs.put(shared),
+            local_blob=None if local is None else blobs.put(local),
+        )
+
+
+def read_settings(shared: bytes | None, local: bytes | None) -> Settings:
+    """A key in the local file replaces the shared one whole."""
+    keys: dict[str, object] = {}
+    for name, content in ((CONFIG, shared), (LOCAL_CONFIG, local)):
+        source = f".bandit/{name}"
+        keys |= read_json_object(content or b"", source)
+        settings = Settings.read(keys, source)
+    return settings
 
 
 def read_texts(project: Project, blobs: Blobs, state: State) -> Iterator[e.FileChanged]:
     shipped = {f"serfs/{path.parent.name}/{path.name}": path for path in ROLES.glob("*/prompt.md")}
     present = (str(path.relative_to(project.home)) for path in project.serfs.glob("*/prompt.md"))
-    for name in sorted({PLAN, *shipped, *present, *state.files} - {CONFIG}):
+    for name in sorted({PLAN, *shipped, *present, *state.files} - {CONFIG, LOCAL_CONFIG}):
         if event := _read_text(project, blobs, state, name, shipped.get(name)):
             yield event
 

@@ -14,8 +14,8 @@ from bandit_py.core.state import Cards, State
 from bandit_py.store.log import Log, Position, parse_event
 from bandit_py.store.project import Project
 
-# Raise it whenever `State` or what `fold` puts there changes.
-LAYOUT = 1
+# Raise the number whenever `fold` changes what it puts in a field.
+LAYOUT = f"1 {' '.join(State.model_fields)}"
 _SCHEMA = """
     PRAGMA synchronous = OFF;
     PRAGMA journal_mode = TRUNCATE;

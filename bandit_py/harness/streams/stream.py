@@ -6,7 +6,7 @@ from abc import ABC, abstractmethod
 from bandit_py.core.faults import Fault
 from bandit_py.core.secrets import Redact
 from bandit_py.core.usage import Usage
-from bandit_py.harness.protocol import Said, Sink, ToolCalled, TurnResult
+from bandit_py.harness.protocol import Identified, Said, Sink, ToolCalled, TurnResult
 from bandit_py.system.output import Output
 
 MAX_DETAIL_LENGTH = 200
@@ -51,7 +51,7 @@ class Stream(ABC):
             fault = fault.model_copy(update={"kind": kind, "message": self._redact(fault.message)})
         elif not self.is_finished:
             usage = usage.model_copy(update={"cost_usd": None})
-        return TurnResult(self.reply, usage, fault, self.model)
+        return TurnResult(self.reply, usage, fault, self.model, self.is_finished)
 
     @abstractmethod
     def _close(self, status: int | None) -> None:
@@ -81,6 +81,8 @@ class Stream(ABC):
 
     def _spend(self, total: Usage) -> None:
         if total != self.usage:
+            if self.model and not self.usage.tokens:
+                self._sink(Identified(self.model))
             self.usage = total
             self._sink(total)
 

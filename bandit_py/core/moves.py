@@ -25,7 +25,8 @@ class Land:
 
 
 def hold_for_retry(card: Card, reason: str) -> CardHeld:
-    return CardHeld(card=card.id, reason=reason, command=f'factory retry {card.id} "NOTE"')
+    command = f'factory retry {card.id} "NOTE"'
+    return CardHeld(card=card.id, reason=reason, command=command, escalated=True)
 
 
 def hold_for_approval(card: Card, reason: str) -> CardHeld:

@@ -1,0 +1,97 @@
+"""Prunes what finished cards left behind. Unlanded work and what a projection needs stay."""
+
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from bandit_py.actions.factory import Factory
+from bandit_py.actions.opening import opened_folder
+from bandit_py.core import events as e
+from bandit_py.core.card import Card
+from bandit_py.core.state import State
+from bandit_py.daemon.landings import ROUNDS_REFS
+from bandit_py.store.locks import daemon_runs
+from bandit_py.system import commits
+from bandit_py.system.disk import remove
+from bandit_py.system.git import Git
+from bandit_py.system.pool import LEASE_FILE, cache_folder, workspaces_folder
+from bandit_py.system.workspace import Workspace
+
+DAY_SECONDS = 24 * 3600
+
+
+@dataclass
+class Litter:
+    transcripts: list[Path] = field(default_factory=list)
+    refs: list[str] = field(default_factory=list)
+    folders: list[Path] = field(default_factory=list)
+
+
+def clean(factory: Factory, days: float, dry_run: bool) -> Litter:
+    project, cutoff = factory.project, time.time() - days * DAY_SECONDS
+    with factory.session() as state:
+        old, blobs = _old_blobs(state, cutoff)
+        paths = map(factory.store.blobs.path, blobs)
+        litter = Litter([path for path in paths if path.exists()], _old_refs(factory.git, old))
+        litter.folders += _untouched_copies(factory, state)
+        if not daemon_runs(project):
+            idle = workspaces_folder(project.root).glob("*")
+            litter.folders += [folder for folder in idle if not (folder / LEASE_FILE).exists()]
+            litter.folders += project.vault.glob("*checks")
+            litter.folders += (cache_folder() / "packages").glob(
+                workspaces_folder(project.root).name
+            )
+        if not dry_run:
+            for path in litter.transcripts:
+                remove(path)
+                remove(project.vault / path.relative_to(project.home))
+            deletions = "".join(f"delete {ref}\n" for ref in litter.refs)
+            factory.git.run("update-ref", "--stdin", stdin=deletions.encode())
+            for folder in litter.folders:
+                remove(folder)
+    return litter
+
+
+def _old_blobs(state: State, cutoff: float) -> tuple[dict[int, Card], set[str]]:
+    """Equal text is one blob, so it goes only if nothing else needs it."""
+    old, bulky, needed = {}, set[str | None](), set[str | None](state.files.values())
+    for card in (state.cards[number] for number in range(1, state.card_count + 1)):
+        is_old = card.column == "done" and card.last.time <= cutoff
+        (bulky if is_old else needed).update(_bulk(card))
+        files = (*card.spec.given, *card.spec.holdout_files)
+        needed.update(card.spec.holdouts, (file.blob for file in files))
+        needed.update(turn.reply for turn in card.turns)
+        needed.update(event.dropped for event in card.history(e.CardCreated))
+        needed.update(event.settings for event in card.history(e.GateFinished))
+        if is_old:
+            old[card.id] = card
+    return old, set(filter(None, bulky - needed))
+
+
+def _bulk(card: Card) -> Iterator[str | None]:
+    for turn in card.turns:
+        yield from (turn.prompt, turn.transcript)
+    for event in card.history(e.GateFinished):
+        yield from (run.output for run in event.result.runs)
+
+
+def _old_refs(git: Git, old: dict[int, Card]) -> list[str]:
+    rounds = git.run("for-each-ref", "--format=%(refname)", ROUNDS_REFS).split()
+    refs = [ref for ref in rounds if int(ref.rpartition("/")[2].partition("-")[0]) in old]
+    unused = git.run("for-each-ref", "--format=%(if)%(worktreepath)%(then)%(else)%(refname)%(end)")
+    present = set(unused.split())
+    for card in old.values():
+        ref = f"refs/heads/{card.branch}"
+        if ref in present and git.is_ancestor(ref, f"refs/heads/{card.spec.onto}"):
+            refs.append(ref)
+    return refs
+
+
+def _untouched_copies(factory: Factory, state: State) -> Iterator[Path]:
+    for folder in opened_folder(factory.project.root).glob("*-*"):
+        number, _, commit = folder.name.partition("-")
+        if int(number) not in state.open_ids and factory.git.resolve(commit):
+            tree = Workspace(factory.git, folder).read_tree()
+            if [tree] == commits.trees(factory.git, commit):
+                yield folder

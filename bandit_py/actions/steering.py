@@ -1,0 +1,73 @@
+"""Starts a daemon in the background, stops it, and pauses its work."""
+
+import os
+import signal
+import subprocess
+import sys
+import time
+from collections.abc import Sequence
+
+from bandit_py.actions.factory import Factory
+from bandit_py.core import events as e
+from bandit_py.core.errors import FactoryError, RefusedError
+from bandit_py.store.locks import daemon_runs, log_lock
+
+OUTPUT_FILE = "daemon.log"
+POLL_SECONDS = 0.05
+STOP_SECONDS = 120
+
+
+def detach(factory: Factory, arguments: Sequence[str]) -> tuple[int, str]:
+    """Once the daemon has taken the project: its pid, and what it has said so far."""
+    path = factory.project.home / OUTPUT_FILE
+    with path.open("ab") as output:
+        start = output.tell()
+        daemon = subprocess.Popen(
+            [sys.executable, "-P", "-m", "bandit_py", *arguments],
+            cwd=factory.project.root,
+            stdin=subprocess.DEVNULL,
+            stdout=output,
+            stderr=output,
+            start_new_session=True,
+        )
+    while True:
+        status = daemon.poll()
+        with factory.store.locked() as state:
+            has_begun = state.daemon and state.daemon.pid == daemon.pid
+        with path.open("rb") as output:
+            output.seek(start)
+            said = output.read().decode(errors="replace").strip()
+        if has_begun:
+            return daemon.pid, said
+        if status is not None:
+            raise (RefusedError if status == 1 else FactoryError)(said)
+        time.sleep(POLL_SECONDS)
+
+
+def stop(factory: Factory) -> bool:
+    """False if none was running. It works with a broken config too."""
+    with factory.store.locked() as state:
+        if not (state.daemon and daemon_runs(factory.project)):
+            return False
+        os.kill(pid := state.daemon.pid, signal.SIGTERM)
+    deadline = time.monotonic() + STOP_SECONDS
+    while is_running(factory):
+        if time.monotonic() > deadline:
+            raise RefusedError(f"The daemon still runs. `kill -9 {pid}` ends it and loses nothing.")
+        time.sleep(POLL_SECONDS)
+    return True
+
+
+def is_running(factory: Factory) -> bool:
+    with log_lock(factory.project):
+        return daemon_runs(factory.project)
+
+
+def pause(factory: Factory) -> None:
+    with factory.session():
+        factory.store.append(e.RunPaused(reason="a person asked for it", by="person"))
+
+
+def resume(factory: Factory) -> None:
+    with factory.session():
+        factory.store.append(e.RunResumed())

@@ -1,0 +1,66 @@
+"""`factory report`."""
+
+from datetime import UTC, datetime
+from typing import Annotated
+
+import typer
+
+from bandit_py.actions import reporting
+from bandit_py.cli.common import AsJson, here
+from bandit_py.cli.output import say, say_json
+from bandit_py.core.card import Card
+from bandit_py.core.standing import full_reason
+from bandit_py.core.story import dollars, spending
+from bandit_py.core.text import count, one_line
+from bandit_py.core.views import card_view
+
+
+def report(
+    hours: Annotated[
+        float, typer.Option(metavar="N", min=0, max=100_000, help="How far back to look.")
+    ] = 24,
+    as_json: AsJson = False,
+) -> None:
+    """Show what landed, what waits for you and what it cost."""
+    page = reporting.report(here(), hours)
+    groups = {"review": page.review, "landed": page.landed, "unfinished": page.unfinished}
+    if as_json:
+        views = {name: [card_view(page.state, c) for c in cards] for name, cards in groups.items()}
+        totals = {"cost_usd": page.spent.cost_usd, "tokens": page.spent.tokens}
+        say_json(views | totals | {"obstacles": page.obstacles})
+        return
+    since = datetime.fromtimestamp(page.since, UTC).astimezone().strftime("%a %d %b %H:%M")
+    say(f"Since {since}: {len(page.landed)} landed, {len(page.review)} waiting for you", bold=True)
+    _say_cost(page)
+    for line in page.obstacles:
+        say(line, "yellow")
+    for name, cards in groups.items():
+        if cards:
+            say(f"\n{'Waiting for you' if name == 'review' else name.title()}", bold=True)
+        for card in cards:
+            say(f"{card.id:>4}  {one_line(card.spec.title, 90)}")
+            for line in filter(None, (full_reason(page.state, card), *_details(card))):
+                say(f"      {line}")
+    if page.unfinished and not page.daemon_runs:
+        say("\nNo daemon is running. Go on with: factory start")
+
+
+def _say_cost(page: reporting.Report) -> None:
+    line = f"Spent: {spending(page.spent)}"
+    if page.spent.cost_usd is not None and page.unpriced_turns:
+        line += f", and {count(page.unpriced_turns, 'turn')} of unknown cost"
+    elif page.spent.cost_usd is not None and page.landed:
+        each = page.spent.model_copy(update={"cost_usd": page.spent.cost_usd / len(page.landed)})
+        line += f" ({dollars(each)} for each landed card)"
+    say(line)
+
+
+def _details(card: Card) -> list[str]:
+    if card.column == "review":
+        return [f"Look: factory card {card.id}   Try it: factory open {card.id}"]
+    if not card.commit:
+        return []
+    word = ", approved by a person" if card.approved else ""
+    facts = f"{card.commit[:8]}, evidence {card.evidence}{word}, {count(card.rounds, 'round')}"
+    commands = f"Look: factory diff {card.id}   Undo: factory revert {card.id}"
+    return [f"{facts}, {dollars(card.usage)}", commands]

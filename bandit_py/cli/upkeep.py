@@ -1,0 +1,59 @@
+"""The commands that undo a card, open one, and clear up after them."""
+
+from typing import Annotated
+
+import typer
+
+from bandit_py.actions import looking, steering
+from bandit_py.cli.common import CardId, here
+from bandit_py.cli.output import say, warn
+from bandit_py.cli.running import run_daemon
+from bandit_py.core.settings import RunOptions
+from bandit_py.core.story import reason
+from bandit_py.core.text import count, some
+
+
+def revert(number: CardId) -> None:
+    """Undo a landed card. The revert is gated like any change, and costs no model turn."""
+    from bandit_py.actions.reverting import add_revert
+
+    factory = here()
+    card, builders = add_revert(factory, number)
+    say(f"Card {card.id} reverts card {number}.", bold=True)
+    if builders:
+        warn(f"These cards built on card {number}: {some([str(n) for n in builders], 50)}")
+    if steering.is_running(factory):
+        looking.wait_for(factory, [card.id], None)
+    else:
+        run_daemon(factory, RunOptions(only=(card.id,)), drain=True)
+    card = looking.read_card(factory, card.id)
+    if card.column != "done":
+        warn(f"The revert has not landed. {reason(card) or ''}")
+        raise typer.Exit(1)
+    say(f"Reverted, as commit {card.commit[:8]}." if card.commit else "It was undone already.")
+
+
+def open_card(number: CardId) -> None:
+    """Print the path of a ready workspace with a card's work: cd "$(factory open 3)"."""
+    from bandit_py.actions import opening
+
+    say(str(opening.open_card(here(), number)))
+
+
+def clean(
+    days: Annotated[
+        float,
+        typer.Option("--older-than", metavar="DAYS", min=0, help="Spare cards done since then."),
+    ] = 7,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only say what would go.")] = False,
+) -> None:
+    """Prune finished cards' transcripts, merged branches and idle workspaces."""
+    from bandit_py.actions import cleaning
+
+    litter = cleaning.clean(here(), days, dry_run)
+    verb = "Would remove" if dry_run else "Removed"
+    say(
+        f"{verb} {count(len(litter.transcripts), 'transcript')}, "
+        f"{count(len(litter.refs), 'git ref')} and {count(len(litter.folders), 'cached folder')}. "
+        f"Unlanded work stays, and so does all of a card done in the last {days:g} days."
+    )

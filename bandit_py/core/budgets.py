@@ -1,0 +1,45 @@
+"""Hard stops on money and tokens."""
+
+from collections.abc import Iterable
+
+from bandit_py.core.card import Card
+from bandit_py.core.settings import Settings
+from bandit_py.core.state import DAY_HOURS, State, hour_of
+from bandit_py.core.usage import Usage
+
+
+def project_overrun(state: State, cards: Iterable[Card], now: float) -> str | None:
+    """Counts running turns too, as far as they have reported."""
+    settings = state.settings
+    running = sum((card.progress.usage for card in cards if card.progress), Usage())
+    recent = (usage for hour, usage in state.hourly.items() if hour > hour_of(now) - DAY_HOURS)
+    return _overrun(
+        "budget", state.spent + running, settings.budget_usd, settings.budget_tokens
+    ) or _overrun(
+        "daily_budget",
+        sum(recent, running),
+        settings.daily_budget_usd,
+        settings.daily_budget_tokens,
+    )
+
+
+def card_overrun(card: Card, settings: Settings) -> str | None:
+    dollars, tokens = settings.card_budget_usd, settings.card_budget_tokens
+    if dollars is None and tokens is None:
+        return None
+    spent = card.charged + card.progress.usage if card.progress else card.charged
+    return _overrun("card_budget", spent, dollars, tokens)
+
+
+def budgets_in_force(settings: Settings) -> dict[str, float]:
+    return {name: limit for name, limit in settings if "budget" in name and limit is not None}
+
+
+def _overrun(name: str, spent: Usage, dollars: float | None, tokens: int | None) -> str | None:
+    if dollars is not None and (spent.cost_usd or 0) >= dollars:
+        amounts = f"${round(spent.cost_usd or 0, 4):,g} of ${dollars:,g}"
+        return f"The budget is spent: {amounts}. Raise {name}_usd in config.json to go on."
+    if tokens is not None and spent.tokens >= tokens:
+        amounts = f"{spent.tokens:,} of {tokens:,} tokens"
+        return f"The budget is spent: {amounts}. Raise {name}_tokens in config.json to go on."
+    return None

@@ -1,0 +1,41 @@
+"""Cards that come after other cards."""
+
+from bandit_py.core.card import Card
+from bandit_py.core.errors import FactoryError
+from bandit_py.core.spec import Spec
+from bandit_py.core.state import State
+
+
+def is_ready(state: State, card: Card) -> bool:
+    return not any(map(state.is_unfinished, card.spec.after))
+
+
+def why_behind(state: State, card: Card) -> str | None:
+    """Names the stuck card, however far ahead that is."""
+    ahead = list(filter(state.is_unfinished, card.spec.after))
+    if not (ahead and card.is_active):
+        return None
+    for number in _prerequisites(state, card.spec):
+        if (column := state.cards[number].column) in ("review", "cancelled"):
+            where = "is in review" if column == "review" else "was cancelled"
+            return f"It waits for card {number}, which {where}. See: factory card {number}"
+    return f"It waits for card {', '.join(map(str, ahead))}."
+
+
+def require_no_cycle(state: State, number: int, spec: Spec) -> None:
+    for other in spec.after:
+        if other != number:
+            state.card(other)
+    if number in spec.after or number in _prerequisites(state, spec):
+        raise FactoryError(f"Card {number} would come after itself, in a cycle. Change `after`.")
+
+
+def _prerequisites(state: State, spec: Spec) -> list[int]:
+    """The unfinished ones, near and far."""
+    found = list(filter(state.is_unfinished, spec.after))
+    seen = set(found)
+    for number in found:
+        further = [n for n in state.cards[number].spec.after if state.is_unfinished(n)]
+        found += [n for n in further if n not in seen]
+        seen.update(further)
+    return found

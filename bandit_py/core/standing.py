@@ -1,0 +1,25 @@
+"""Why a card, or the whole board, stands where it does."""
+
+from bandit_py.core.budgets import project_overrun
+from bandit_py.core.card import Card
+from bandit_py.core.order import why_behind
+from bandit_py.core.state import State
+from bandit_py.core.story import reason, tell_pause, tell_wait
+from bandit_py.core.traffic import PROJECT
+
+
+def full_reason(state: State, card: Card) -> str | None:
+    """`reason`, and what only other cards can tell."""
+    if undoer := state.reverted.get(card.commit or ""):
+        return f"It was reverted by card {undoer}."
+    return why_behind(state, card) or reason(card)
+
+
+def obstacles(state: State, now: float) -> list[str]:
+    cards = state.open_cards()
+    met = [(PROJECT, card.trouble) for card in cards if card.trouble]
+    troubles = state.troubles | dict(met)
+    lines = [tell_pause(state.pause) if state.pause else None, project_overrun(state, cards, now)]
+    if any(card.is_active for card in cards):
+        lines += [tell_wait(name, trouble) for name, trouble in troubles.items()]
+    return list(filter(None, lines))

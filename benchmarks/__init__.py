@@ -1,0 +1,1 @@
+"""Measures the factory's own cost. See docs/performance.md."""

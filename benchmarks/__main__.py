@@ -1,0 +1,50 @@
+"""Runs the benchmarks and prints their table. It exits 1 if a target is missed."""
+
+import argparse
+import os
+import platform
+import re
+import sys
+from pathlib import Path
+
+from benchmarks import cards, growth, response
+from benchmarks.table import HEAD
+
+PAGE = Path(__file__).parent.parent / "docs/performance.md"
+BENCHMARKS = {
+    benchmark.__name__: benchmark
+    for benchmark in (
+        *(cards.card, cards.large, cards.suite, cards.parallel),
+        *(response.startup, response.wake, response.idle, growth.growth),
+    )
+}
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="bin/benchmark", description=__doc__)
+    parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(BENCHMARKS))
+    parser.add_argument("--write", action="store_true", help=f"put the table in docs/{PAGE.name}")
+    options = parser.parse_args()
+    if unknown := [name for name in options.names if name not in BENCHMARKS]:
+        parser.error(f"there is no benchmark '{unknown[0]}'. Choose from {', '.join(BENCHMARKS)}.")
+    if options.write and options.names:
+        parser.error("--write needs the whole table. Leave out the names.")
+    print(HEAD)
+    rows = []
+    for name in options.names or BENCHMARKS:
+        for row in BENCHMARKS[name]():
+            print(row, flush=True)
+            rows.append(row)
+    if options.write:
+        _write("\n".join([HEAD, *map(str, rows)]))
+    return int(not all(row.is_met for row in rows))
+
+
+def _write(table: str) -> None:
+    machine = f"{platform.system()}, {os.cpu_count()} cores, Python {platform.python_version()}."
+    between = r"(?s)(?<=<!-- figures -->\n).*(?=<!-- /figures -->)"
+    PAGE.write_text(re.sub(between, lambda _: f"{machine}\n\n{table}\n", PAGE.read_text()))
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,84 @@
+"""Scratch projects for the installed program, with an agent that costs next to nothing."""
+
+import shlex
+import subprocess
+import tempfile
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+
+from bandit_py.core import events as e
+from bandit_py.core.spec import Spec
+from bandit_py.store.project import Project as Places
+from bandit_py.store.store import Store
+from tests.kit.project import FACTORY, Project, wait_until
+
+AGENT = """
+case $FACTORY_STEP in
+  work) {work} ;;
+  grade) echo 'VERDICT: pass'; echo 'CONFIDENCE: 0.9' ;;
+  consult) echo 'DECISION: proceed' ;;
+  *) echo 'Nothing to add.' ;;
+esac
+"""
+WORK = 'echo done >"card-$FACTORY_CARD.txt"'
+CHECK = "test -f card-{number}.txt"
+
+
+class Rig(Project):
+    def __init__(self, folder: Path) -> None:
+        super().__init__(folder, zygote=None)
+        self.installed = True
+        self.agent = self.control / "agent.sh"
+
+    def set_work(self, script: str) -> None:
+        self.agent.write_text(AGENT.format(work=script))
+
+    def store(self) -> Store:
+        return Store(Places(self.root, self.root / ".git"), print)
+
+    def add_cards(self, count: int) -> None:
+        store = self.store()
+        with store.locked() as state:
+            for number in range(state.card_count + 1, state.card_count + count + 1):
+                check = CHECK.format(number=number)
+                spec = Spec(title=f"Card {number}", checks=(check,), onto="main")
+                store.append(e.CardCreated(card=number, spec=spec, branch=f"factory/{number}"))
+
+    def seconds(self, *argv: object) -> float:
+        began = time.perf_counter()
+        done = subprocess.run(
+            list(map(str, argv)), cwd=self.root, env=self.env, input=b"", capture_output=True
+        )
+        assert done.returncode == 0, (shlex.join(map(str, argv)), done.stdout[-2000:], done.stderr)
+        return time.perf_counter() - began
+
+    def seconds_to_land(self, count: int) -> float:
+        """The whole life of `factory start --drain`, with that many cards waiting."""
+        before = len(self.events("card.landed"))
+        self.add_cards(count)
+        seconds = self.seconds(FACTORY, "start", "--drain")
+        assert len(self.events("card.landed")) == before + count, self.ok("board")
+        return seconds
+
+    @contextmanager
+    def daemon(self) -> Iterator[subprocess.Popen[bytes]]:
+        process = self.spawn("start")
+        wait_until(lambda: "started" in process.output.read_text().lower(), "the daemon")
+        try:
+            yield process
+        finally:
+            self.close()
+
+
+@contextmanager
+def rig(files: Mapping[str, str] | None = None, **config: object) -> Iterator[Rig]:
+    with tempfile.TemporaryDirectory(prefix="factory-benchmark-") as folder:
+        project = Rig(Path(folder))
+        project.create(files, **{"workers": 1, **config})
+        project.set_work(WORK)
+        try:
+            yield project
+        finally:
+            project.close()

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 
 MAX_SLUG_BYTES = 60
 _ESCAPE_SEQUENCE = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
@@ -31,6 +32,7 @@ def clip(text: str, limit: int) -> str:
     return text[:start] + gap + text[start - limit :]
 
 
+@lru_cache(maxsize=4096)
 def slug(title: str) -> str:
     letters = unicodedata.normalize("NFKC", title).lower()
     kept = "".join(c if unicodedata.category(c)[0] in "LNM" else " " for c in letters)

@@ -2,16 +2,17 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 from bandit_py.core.card import OPEN, Card
 from bandit_py.core.cardfile import render_card
 from bandit_py.core.state import State
 from bandit_py.store.blobs import digest
-from bandit_py.store.board import CARD_FILE, Board, folder_names, read_stamp
+from bandit_py.store.board import CARD_FILE, STAMP_FILE, Board, folder_names, read_stamp
 from bandit_py.store.files import read_file
 
 MAX_CARD_BYTES = 4_000_000
@@ -50,8 +51,9 @@ def find_edits(
 ) -> Iterator[Dropped | Edited | Moved | Missing | Misplaced]:
     """Looks at the open columns and the cards in `also`: `done/` is too large to read each time."""
     numbers = state.open_ids | set(also)
+    resting = _resting(board, map(state.cards.__getitem__, numbers))
     for column in OPEN:
-        for path in _entries(board.column_folder(column)):
+        for path in _entries(board.column_folder(column), but=resting):
             if card := _owner(board, state, path):
                 numbers.add(card.id)
                 if (folder := board.find(card)) and not _is_or_joins(path, folder):
@@ -60,8 +62,19 @@ def find_edits(
                 yield Dropped(path)
             elif _is_card(path) or path.suffix.lower() == ".txt":
                 yield Misplaced(path, "a new card is a .md file in backlog/")
-    for number in sorted(numbers):
+    for number in sorted(numbers - set(resting.values())):
         yield from _changes(board, state.cards[number])
+
+
+def _resting(board: Board, cards: Iterable[Card]) -> dict[str, int]:
+    """The folders that are just as the factory left them, as nearly all are at any look."""
+    resting, column_folder = {}, cache(board.column_folder)
+    for card in cards:
+        folder = f"{column_folder(card.column)}/{folder_names(card)[0]}"
+        content, stamp = read_file(f"{folder}/{CARD_FILE}"), read_file(f"{folder}/{STAMP_FILE}")
+        if content and stamp == f"{card.id} {card.column} {digest(content)}\n".encode():
+            resting[folder] = card.id
+    return resting
 
 
 def _changes(board: Board, card: Card) -> Iterator[Edited | Moved | Missing]:
@@ -113,6 +126,7 @@ def _is_card(path: Path) -> bool:
     return is_markdown or (path / CARD_FILE).is_file()
 
 
-def _entries(folder: Path) -> list[Path]:
+def _entries(folder: Path, but: Container[str] = ()) -> list[Path]:
     names = sorted(os.listdir(folder)) if folder.is_dir() else []  # noqa: PTH208 (it is quicker)
-    return [folder / name for name in names if not name.startswith((".", "#", "~"))]
+    wanted = (name for name in names if f"{folder}/{name}" not in but)
+    return [folder / name for name in wanted if not name.startswith((".", "#", "~"))]

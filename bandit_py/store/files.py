@@ -9,11 +9,13 @@ from bandit_py.core.errors import FactoryError
 
 # A file this fresh may still be half written.
 SETTLE_SECONDS = 0.2
+CHUNK_BYTES = 8192  # Naming it spares a system call for each file.
 
 
 def write_file(path: Path, content: bytes, *, durable: bool = False) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".draft-{os.getpid()}-{threading.get_ident()}")
+    if not (folder := path.parent).is_dir():
+        folder.mkdir(parents=True, exist_ok=True)
+    draft = folder / f".draft-{os.getpid()}-{threading.get_ident()}"
     try:
         with draft.open("wb") as file:
             file.write(content)
@@ -31,10 +33,10 @@ def update_file(path: Path, content: bytes) -> None:
         write_file(path, content)
 
 
-def read_file(path: Path, limit_bytes: int | None = None) -> bytes | None:
+def read_file(path: Path | str, limit_bytes: int | None = None) -> bytes | None:
     """None if there is no such file."""
     try:
-        with path.open("rb") as file:
+        with open(path, "rb", buffering=CHUNK_BYTES) as file:  # noqa: PTH123 (it takes a str)
             content = file.read(-1 if limit_bytes is None else limit_bytes + 1)
     except (FileNotFoundError, NotADirectoryError, IsADirectoryError):
         return None

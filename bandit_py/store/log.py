@@ -46,10 +46,10 @@ class Log:
 
     def files(self) -> list[Path]:
         """A log that can be restored is never taken for an empty one."""
-        files = sorted(self.folder.glob("*.jsonl"))
+        files = self._list()
         if files or not self._restore():
             return files
-        if files := sorted(self.folder.glob("*.jsonl")):
+        if files := self._list():
             return files
         raise FileNotFoundError(errno.ENOENT, "The log is being deleted", str(self.folder))
 
@@ -60,6 +60,8 @@ class Log:
 
     def leads(self, start: Position, end: Position) -> bool:
         """Whether reading on from `start` arrives at `end`."""
+        if start.offset >= end.offset:
+            return (start.offset, start.checksum) == (end.offset, end.checksum)
         seen, skip = replace(start), start.offset
         for path in self.files():
             with path.open("rb") as file:
@@ -109,6 +111,12 @@ class Log:
             f"Cannot read the log at {path}:{number} (line {number}): {cause}. {advice}. "
             "Nothing was changed."
         )
+
+    def _list(self) -> list[Path]:
+        try:
+            return sorted(path for path in self.folder.iterdir() if path.name.endswith(".jsonl"))
+        except (FileNotFoundError, NotADirectoryError):
+            return []
 
     def _read_file(self, path: Path, offset: int, is_last: bool) -> Iterator[tuple[Event, bytes]]:
         with path.open("rb") as file:

@@ -6,11 +6,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from bandit_py.system.git import FACTORY_IDENTITY, Git, GitError
+from bandit_py.system.git import FACTORY_IDENTITY, OBJECT_ID, Git, GitError
 
 ABSENT_MODE = "000000"
 # Helper commits get the same id each time that they are made.
 _TIMELESS = FACTORY_IDENTITY | {f"GIT_{who}_DATE": "@0 +0000" for who in ("AUTHOR", "COMMITTER")}
+MAX_KNOWN_TREES = 10_000
+# An id names its content, so an answer holds for ever and in any repository.
+_known_trees: dict[str, str] = {}
 
 
 @dataclass(frozen=True)
@@ -33,7 +36,9 @@ class Change:
 def commit_tree(git: Git, tree: str, parents: list[str], message: str) -> str:
     options = [word for parent in dict.fromkeys(parents) for word in ("-p", parent)]
     text = message.encode(errors="replace")
-    return git.run("commit-tree", tree, *options, stdin=text, env=git.identity)
+    commit = git.run("commit-tree", tree, *options, stdin=text, env=git.identity)
+    _learn_tree(commit, tree)
+    return commit
 
 
 def replay(git: Git, base: str, head: str, onto: str) -> tuple[str, tuple[str, ...]]:
@@ -46,6 +51,7 @@ def replay(git: Git, base: str, head: str, onto: str) -> tuple[str, tuple[str, .
     tree, *conflicts = os.fsdecode(done.stdout).split("\0")
     if not tree:
         raise GitError(f"git merge-tree failed: {done.stderr.decode(errors='replace').strip()}")
+    _learn_tree(tree, tree)
     named = tuple(shown(path) for path in conflicts if path)
     return tree, named or (("(a folder that moved)",) if done.returncode else ())
 
@@ -79,7 +85,12 @@ def changes(git: Git, before: str, after: str) -> list[Change]:
 
 
 def trees(git: Git, *commits: str) -> list[str]:
-    return git.run("rev-parse", *(f"{commit}^{{tree}}" for commit in commits)).split()
+    found = [_known_trees.get(commit.removesuffix("^{tree}"), "") for commit in commits]
+    if not all(found):
+        found = git.run("rev-parse", *(f"{commit}^{{tree}}" for commit in commits)).split()
+        for commit, tree in zip(commits, found, strict=True):
+            _learn_tree(commit, tree)
+    return found
 
 
 def diff(git: Git, before: str, after: str, *options: str) -> bytes:
@@ -92,6 +103,13 @@ def diff(git: Git, before: str, after: str, *options: str) -> bytes:
 def shown(path: str) -> str:
     """A path that the log can hold, whatever its bytes."""
     return os.fsencode(path).decode(errors="replace")
+
+
+def _learn_tree(name: str, tree: str) -> None:
+    if len(_known_trees) > MAX_KNOWN_TREES:
+        _known_trees.clear()
+    if OBJECT_ID.fullmatch(name) and OBJECT_ID.fullmatch(tree):
+        _known_trees[name] = _known_trees[tree] = tree
 
 
 def _helper_commit(git: Git, tree: str, parent: str) -> str:

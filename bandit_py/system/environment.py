@@ -1,9 +1,11 @@
 """The environment of agents, `setup` and checks in a workspace."""
 
+import fnmatch
 import os
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 
 from bandit_py.system.git import outside_git
@@ -49,11 +51,28 @@ def _counterpart(path: Path, root: Path, tree: Path) -> Path:
 def _editable_sources(root: Path, env: Mapping[str, str]) -> Iterator[Path]:
     """The project's folders that a Python at hand imports from."""
     prefixes = [root / ".venv", root / "venv", *(Path(to).parent for to in os.get_exec_path(env))]
-    for prefix in dict.fromkeys(prefixes):
-        for pointer in sorted(prefix.glob("lib/python3*/*-packages/*.pth")):
-            with suppress(OSError):
-                paths = [path.resolve() for path in _pointed_at(pointer) if path.is_absolute()]
-                yield from (path for path in paths if path.is_relative_to(root))
+    pointers = [f"{prefix}/lib" for prefix in dict.fromkeys(prefixes)]
+    for pattern in ("python3*", "*-packages", "*.pth"):
+        pointers = [entry for folder in pointers for entry in _entries(folder, pattern)]
+    for pointer in pointers:
+        with suppress(OSError):
+            paths = [path.resolve() for path in _pointed_at(Path(pointer)) if path.is_absolute()]
+            yield from (path for path in paths if path.is_relative_to(root))
+
+
+def _entries(folder: str, pattern: str) -> list[str]:
+    """These folders are large, and rarely change: each is listed again only when it has."""
+    try:
+        stat = Path(folder).stat()
+        return _list(folder, pattern, (stat.st_ino, stat.st_nlink, stat.st_ctime_ns))
+    except OSError:
+        return []
+
+
+@lru_cache(maxsize=256)
+def _list(folder: str, pattern: str, version: object) -> list[str]:
+    names = [entry.name for entry in Path(folder).iterdir()]
+    return [f"{folder}/{name}" for name in sorted(fnmatch.filter(names, pattern))]
 
 
 def _pointed_at(pointer: Path) -> Iterator[Path]:

@@ -1,8 +1,10 @@
 """Runs git on the project's repository, with none of its hooks."""
 
 import os
+import re
 import subprocess
 from collections.abc import Mapping
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
@@ -16,6 +18,7 @@ _REPOSITORY_VARIABLES = frozenset(
     | {"GIT_OBJECT_DIRECTORY", "GIT_NAMESPACE", "GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"}
 )
 _OPTIONS = ("-c", "core.hooksPath=/dev/null", "-c", "gc.auto=0", "-c", "maintenance.auto=false")
+OBJECT_ID = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
 FACTORY_IDENTITY = {
     f"GIT_{who}_{what}": value
     for who in ("AUTHOR", "COMMITTER")
@@ -30,6 +33,12 @@ class GitError(FactoryError):
 def outside_git() -> dict[str, str]:
     """This process's environment, less what would point a child's git at the wrong repository."""
     return {name: value for name, value in os.environ.items() if name not in _REPOSITORY_VARIABLES}
+
+
+class _Process(subprocess.Popen[bytes]):
+    def wait(self, timeout: float | None = None) -> int:
+        """Git has closed its output by now, and a timed wait would sleep between looks."""
+        return super().wait()
 
 
 class Git:
@@ -57,20 +66,25 @@ class Git:
         self, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None
     ) -> subprocess.CompletedProcess[bytes]:
         try:
-            return subprocess.run(
+            process = _Process(
                 ["git", *_OPTIONS, *args],
                 cwd=self.root,
                 env={**self.env, **(env or {})},
-                input=stdin,
-                capture_output=True,
-                timeout=GIT_SECONDS,
+                stdin=subprocess.PIPE if stdin else subprocess.DEVNULL,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE,
                 # Ctrl+C must not cut git off halfway through the user's checkout.
                 start_new_session=True,
             )
         except FileNotFoundError as error:
             raise GitError(f"Cannot run git: {error.filename} was not found.") from None
-        except subprocess.TimeoutExpired:
-            raise GitError(f"git {' '.join(args)} took over {GIT_SECONDS} seconds.") from None
+        with process:
+            try:
+                output = process.communicate(stdin, GIT_SECONDS)
+            except subprocess.TimeoutExpired:
+                process.kill()
+                raise GitError(f"git {' '.join(args)} took over {GIT_SECONDS} seconds.") from None
+        return subprocess.CompletedProcess(process.args, process.returncode, *output)
 
     @cached_property
     def git_dir(self) -> Path:
@@ -96,14 +110,30 @@ class Git:
         return self.ask("rev-parse", "-q", "--verify", "--end-of-options", f"{revision}^{{commit}}")
 
     def tip(self, branch: str) -> str | None:
-        return self.ask("show-ref", "--verify", "--hash", f"refs/heads/{branch}")
+        ref = f"refs/heads/{branch}"
+        return self._loose(ref) or self.ask("show-ref", "--verify", "--hash", ref)
 
     def current_branch(self) -> str | None:
-        ref = self.ask("symbolic-ref", "-q", "HEAD")
+        ref: str | None = self._read("HEAD").removeprefix("ref: ")
+        if not (ref and ref.startswith("refs/heads/") and self._loose(ref)):
+            ref = self.ask("symbolic-ref", "-q", "HEAD")
         return ref.removeprefix("refs/heads/") if ref else None
 
     def branches(self) -> list[str]:
         return self.run("for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads").split()
 
     def is_ancestor(self, older: str, newer: str) -> bool:
+        if older == self._loose(newer):
+            return True
         return self.ask("merge-base", "--is-ancestor", older, newer) is not None
+
+    def _loose(self, ref: str) -> str | None:
+        """A ref that is a plain file needs no process. Any other kind is left to git."""
+        content = self._read(ref) if ref.startswith("refs/") and ".." not in ref else ""
+        return content if OBJECT_ID.fullmatch(content) else None
+
+    def _read(self, name: str) -> str:
+        if "GIT_DIR" not in self.env:  # In a workspace, `.git` is the agent's.
+            with suppress(OSError, ValueError):
+                return os.fsdecode((self.root / f".git/{name}").read_bytes()).removesuffix("\n")
+        return ""

@@ -6,7 +6,7 @@ from typing import Any
 
 import typer
 
-from bandit_py.cli.main import app
+from bandit_py.cli.main import build_app
 
 INTRODUCTION = """\
 # Commands
@@ -29,7 +29,7 @@ private."""
 
 def page() -> Iterator[str]:
     yield INTRODUCTION
-    program: Any = typer.main.get_command(app)
+    program: Any = typer.main.get_command(build_app())
     panels: dict[str, list[str]] = {}
     for name, command in program.commands.items():
         panel = panels.setdefault(command.rich_help_panel or "More", [])

@@ -1,43 +1,56 @@
-"""The `factory` program."""
+"""The `factory` program. It loads only the command that was typed."""
 
 import errno
+import gc
+import importlib
 import sqlite3
 import sys
 from typing import Annotated
 
 import typer
 
-from bandit_py.cli import cards, demo, looking, proving, report, running, setup, upkeep
-from bandit_py.cli.output import say
 from bandit_py.core.errors import FactoryError
 
+# Each is MODULE.FUNCTION in this folder.
 COMMANDS = {
-    "Every day": (setup.init, cards.task, running.start, looking.board, looking.card),
-    "Decide": (cards.approve, cards.retry, cards.cancel, upkeep.revert),
-    "Run unattended": (running.stop, running.pause, running.resume, report.report),
+    "Every day": ("setup.init", "cards.task", "running.start", "looking.board", "looking.card"),
+    "Decide": ("cards.approve", "cards.retry", "cards.cancel", "upkeep.revert"),
+    "Run unattended": ("running.stop", "running.pause", "running.resume", "report.report"),
     "Look closer": (
-        upkeep.open_card,
-        looking.diff,
-        looking.events,
-        looking.wait,
-        proving.verify,
-        proving.check,
+        "upkeep.open_card",
+        "looking.diff",
+        "looking.events",
+        "looking.wait",
+        "proving.verify",
+        "proving.check",
     ),
-    "Set up and maintain": (demo.demo, setup.init_and_start, looking.replay, upkeep.clean),
+    "Set up and maintain": ("demo.demo", "setup.init_and_start", "looking.replay", "upkeep.clean"),
 }
 NAMES = {"init_and_start": ".", "open_card": "open"}
 
-app = typer.Typer(
-    name="factory",
-    pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
-for panel, commands in COMMANDS.items():
-    for command in commands:
-        app.command(NAMES.get(command.__name__), rich_help_panel=panel)(command)
+# Starting up makes many objects and no garbage, so Python's usual 700 only wastes time.
+OBJECTS_PER_COLLECTION = 100_000
 
 
-@app.callback(invoke_without_command=True)
+def build_app(typed: str | None = None) -> typer.Typer:
+    """With that command alone, or with all where `typed` names none."""
+    known = {}
+    for panel, places in COMMANDS.items():
+        for module, function in (place.split(".") for place in places):
+            known[NAMES.get(function, function.replace("_", "-"))] = panel, module, function
+    app = typer.Typer(
+        name="factory",
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    app.callback(invoke_without_command=True)(factory)
+    for name in [typed] if typed in known else known:
+        panel, module, function = known[name]
+        command = getattr(importlib.import_module(f"bandit_py.cli.{module}"), function)
+        app.command(name, rich_help_panel=panel)(command)
+    return app
+
+
 def factory(
     context: typer.Context,
     version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
@@ -46,17 +59,22 @@ def factory(
     if version:
         from importlib import metadata
 
-        say(f"factory {metadata.version('bandit-py')}")
+        typer.echo(f"factory {metadata.version('bandit-py')}")
         raise typer.Exit
     if context.invoked_subcommand is None:
-        looking.board()
+        from bandit_py.cli.looking import board
+
+        board()
 
 
 def main() -> None:
+    gc.set_threshold(OBJECTS_PER_COLLECTION)
+    from bandit_py.cli.output import say
+
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
-        app(prog_name="factory")
+        build_app(next(iter(sys.argv[1:]), None))(prog_name="factory")
     except FactoryError as error:
         say(str(error), "red", err=True)
         sys.exit(error.exit_status)
@@ -67,3 +85,5 @@ def main() -> None:
         )
         say(f"{error}. {advice} and run the command again. The log is whole.", "red", err=True)
         sys.exit(2)
+    finally:
+        gc.freeze()  # Spares the collections that Python makes on its way out.

@@ -20,7 +20,7 @@ from bandit_py.core.state import State
 
 def warm_up():
     for module in pkgutil.walk_packages(bandit_py.__path__, "bandit_py."):
-        if module.name.split(".")[1] in ("actions", "daemon"):
+        if module.name.split(".")[1] in ("actions", "cli", "daemon"):
             importlib.import_module(module.name)
     for model in (State, *EVENT_TYPES.values()):
         model.model_rebuild()

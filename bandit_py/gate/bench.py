@@ -1,8 +1,9 @@
 """Runs checks on commits, each in a clean workspace, and keeps the record."""
 
+import re
 import time
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from bandit_py.core.faults import FaultError
 from bandit_py.core.results import CheckRun, Failure, Side
@@ -11,6 +12,8 @@ from bandit_py.core.text import clip, one_line
 from bandit_py.gate.cache import Cache, Result
 from bandit_py.gate.checks import Check, Outcome, run_check
 from bandit_py.gate.comparison import with_status
+from bandit_py.gate.conventions import COVERAGE_SHORTFALL
+from bandit_py.gate.tally import Tally, read_tally
 from bandit_py.system import commits
 from bandit_py.system.disk import remove
 from bandit_py.system.pool import Pool
@@ -20,6 +23,8 @@ from bandit_py.system.sandbox import Sandbox
 from bandit_py.system.workspace import Workspace
 
 MAX_LISTED_FAILURES = 20
+_PLAIN_GO_TEST = re.compile(r"((?:cd \S+ && )?(?:\w+=\S* )*go test)( [^|;&<>]*|)")
+_TARGET = re.compile(r"(?:make|(?:npm|pnpm) run)(?: -\S+)* ([\w:.-]+)")
 
 
 class SetupFailedError(Exception):
@@ -44,7 +49,7 @@ class Bench:
 
     def measure(self, check: Check, commit: str, side: Side) -> Result:
         """Run it, unless the answer is known. A candidate's red is never taken on trust."""
-        known = self._measured.get((check, commit)) or self.recall(check, commit)
+        known = self.recall(check, commit)
         if known and known.is_fresh and (known.green or side.startswith("base")):
             return self.adopt(known, check, side)
         return self.remember(check, commit, self.run(check, commit, side))
@@ -62,7 +67,8 @@ class Bench:
         return result
 
     def recall(self, check: Check, commit: str) -> Result | None:
-        return self.cache.get(self._key(check, commit)) if self.cache else None
+        known = self._measured.get((check, commit))
+        return known or (self.cache.get(self._key(check, commit)) if self.cache else None)
 
     def remember(self, check: Check, commit: str, result: Result) -> Result:
         self._measured[check, commit] = result
@@ -109,13 +115,14 @@ class Bench:
             _lay(workspace, path, content)
 
     def _repeat(self, check: Check, workspace: Workspace, side: Side) -> Result:
-        seconds = 0.0
+        seconds, is_hidden = 0.0, check.owner == "hidden"
+        where = (workspace, self.settings, self.sandbox, self.leash)
         for attempt in range(1, check.repeat + 1):  # noqa: B007
-            outcome = run_check(check, workspace, self.settings, self.sandbox, self.leash)
+            outcome = run_check(_reporting(check), *where)
             seconds += outcome.seconds
             if not _is_green(outcome):
                 break
-        is_hidden, self.last_output = check.owner == "hidden", outcome.output
+        self.last_output = outcome.output
         run = CheckRun(
             name=check.name,
             command="" if is_hidden else check.command,
@@ -128,12 +135,35 @@ class Bench:
             failures=() if is_hidden else _failures(outcome),
         )
         broken = outcome.cannot_start or outcome.status is None
-        return Result(run, outcome.report, outcome.report_error, broken, time.time())
+        return Result(
+            *(run, outcome.report, outcome.report_error, broken, time.time()),
+            tally=_tally(outcome),
+            lacks_coverage=bool(COVERAGE_SHORTFALL.search(outcome.output)),
+            is_undefined=_is_undefined(check, outcome),
+        )
 
 
 def project_fault(cause: str, output: str) -> FaultError:
     tail = one_line(" | ".join(output.strip().split("\n")[-4:])[-300:], 300)
     return FaultError("project", f"{cause}." + (f" It ends: {tail}" if tail else ""))
+
+
+def _reporting(check: Check) -> Check:
+    """Plain `go test` says `ok` of a package in which no test ran."""
+    if check.reports or not (go := _PLAIN_GO_TEST.fullmatch(check.command)):
+        return check
+    return replace(check, command=f"{go[1]} -json{go[2]}", reports=("-",))
+
+
+def _tally(outcome: Outcome) -> Tally | None:
+    return None if outcome.report else read_tally(outcome.output)
+
+
+def _is_undefined(check: Check, outcome: Outcome) -> bool:
+    if not (target := _TARGET.fullmatch(check.command)):
+        return False
+    missing = rf"(No rule to make target|Missing script:) \W?{re.escape(target[1])}(['\"]|$)"
+    return bool(re.search(missing, outcome.output, re.MULTILINE))
 
 
 def _is_green(outcome: Outcome) -> bool:
@@ -146,7 +176,9 @@ def _summary(check: Check, outcome: Outcome, attempt: int) -> str:
     if outcome.status is None:
         summary = f"killed at its limit of {check.timeout_seconds:g} s"
     elif outcome.status == 0 and not _is_green(outcome):
-        summary += f", but {outcome.report_error or 'its report has failures'}"
+        flaw = outcome.report_error or "its report has failures"
+        # A report's error can quote a hidden test's name.
+        summary += f", but {'its report is not green' if check.owner == 'hidden' else flaw}"
     if check.repeat > 1:
         in_a_row = f", {attempt} times in a row"
         summary += in_a_row if _is_green(outcome) else f" in run {attempt} of {check.repeat}"

@@ -11,6 +11,7 @@ from pydantic import TypeAdapter
 
 from bandit_py.core.results import CheckRun
 from bandit_py.gate.reports import Report
+from bandit_py.gate.tally import Tally
 
 # The tree is not all that a result depends on, so it goes stale; a red one soonest.
 GREEN_SECONDS = 24 * 3600
@@ -24,6 +25,9 @@ class Result:
     report_error: str | None
     broken: bool  # It could not start, or did not end.
     at: float
+    tally: Tally | None = None  # Only where there is no report.
+    lacks_coverage: bool = False
+    is_undefined: bool = False  # It is a make target or npm script that does not exist.
 
     @property
     def green(self) -> bool:

@@ -27,10 +27,12 @@ def unproven(
     for suite in (case for case in red if case.is_suite):
         # Its tests had no names on the base, so their file must say that a skip is meant.
         cases = [case for case in after.cases.values() if after.covers(suite, case)]
+        # Some versions of node do not say which file a test is in.
+        cases = cases or [c for c in after.cases.values() if not (c.module or c.id in before.cases)]
         skipped = [case for case in cases if case.status == "skipped"]
         if skipped and not _may_skip(base, suite, skipped):
             names += map(_name, skipped)
-        elif not any(case.status == "passed" for case in cases):
+        elif not any(case.status == "passed" and _is_test(case, base) for case in cases):
             names.append(suite.id)
     return f"tests that were red are missing or skipped: {some(names)}" if names else None
 
@@ -48,6 +50,11 @@ def dropped(before: Report, edited: Report, excused: Callable[[str], bool]) -> l
     passing, skipped = _names(with_status(edited, "passed")), _names(with_status(edited, "skipped"))
     has_shrunk = passing.total() < red.total() + len(with_status(before, "passed"))
     return [n for n in red - passing if (n in skipped or has_shrunk) and not excused(n)]
+
+
+def _is_test(case: Case, base: Tree) -> bool:
+    """node passes a file that exits 0 before its tests have run."""
+    return not case.is_suite or "node:test" not in (base.text(case.file or case.id) or "")
 
 
 def _may_skip(base: Tree, suite: Case, skipped: list[Case]) -> bool:

@@ -4,30 +4,63 @@ import re
 import sys
 
 # In the syntax of .gitignore.
-GUARDED = (
+TESTS = (
     # Any language.
     *("test/", "tests/", "e2e/", "testdata/", "fixtures/", "__fixtures__/", "__snapshots__/"),
     *("*.snap", "*.golden", "*.expected", "expected.*", "expected_*.txt", "*.bats"),
+    *("testutil*", "test[-_]util*", "testhelper*", "test[-_]helper*", "test[-_]support*"),
+    # Python.
+    *("test_*.py", "*_test.py", "tests.py", "conftest.py"),
+    # JavaScript and TypeScript.
+    *("__tests__/", "__mocks__/", "cypress/", "*.test.*", "*.spec.*", "*.test-d.ts", "*.tst.ts"),
+    *("test.js", "test.[cm]js", "test.ts", "test-*.js", "test-*.[cm]js", "*[-_]test.js"),
+    *("*[-_]test.[cm]js", "*[-_]spec.js", "testUtil*", "testHelper*"),
+    # Ruby, Go, Rust, PHP and Java.
+    *("*_spec.rb", "*_test.go", "tests.rs", "*Test.php", "*Test.java", "*Tests.java", "*IT.java"),
+)
+CI = (
     *("/.github/workflows/", "/.github/actions/", "/.gitlab-ci.yml", "/.circleci/", "/.ci/"),
     *("/Jenkinsfile", "/.pre-commit-config.yaml", "/.husky/", "/.githooks/", "/.bandit/"),
+)
+SETTINGS = (
+    # What a checkout holds.
+    *(".gitattributes", "/.gitmodules"),
     # Python.
-    *("test_*.py", "*_test.py", "tests.py", "conftest.py", "pytest.ini", ".pytest.ini"),
-    *("pytest.toml", ".pytest.toml", "tox.ini", "tox.toml", "noxfile.py", ".coveragerc"),
-    *("ruff.toml", ".ruff.toml", "mypy.ini", ".mypy.ini", ".flake8", "pyrightconfig.json"),
+    *("pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml", "tox.ini", "tox.toml"),
+    *("noxfile.py", ".coveragerc", "ruff.toml", ".ruff.toml", "mypy.ini", ".mypy.ini", ".flake8"),
     *("sitecustomize.py", "sitecustomize/", "usercustomize.py", "usercustomize/", "*.pth"),
-    *("*.dist-info/", "*.egg-info/", "*.pyc", ".venv/"),
+    *("pyrightconfig.json", "*.dist-info/", "*.egg-info/", "*.pyc", ".venv/"),
     # JavaScript and TypeScript.
-    *("__tests__/", "__mocks__/", "cypress/", "*.test.*", "*.spec.*", "*.test-d.ts"),
-    *("test.js", "test.[cm]js", "test.ts", "test-*.js", "test-*.[cm]js", "*[-_]test.js"),
-    *("*[-_]test.[cm]js", "*[-_]spec.js", "*_spec.rb", "jest.config.*", "jest.setup.*"),
+    *("jest.config.*", "jest.setup.*", "babel.config.*", ".babelrc*", ".swcrc", ".pnpmfile.*"),
     *("vitest.config.*", "vitest.workspace.*", "vitest.setup.*", "vite.config.*", "setupTests.*"),
     *(".mocharc*", "ava.config.*", "karma.conf.*", "playwright.config.*", "cypress.config.*"),
     *("eslint.config.*", ".eslintrc*", ".eslintignore", "biome.json*", "tsconfig*.json"),
     *(".npmrc", ".yarnrc*", ".nycrc*", ".c8rc*", "bunfig.toml", "node_modules/"),
     # Go, Rust, PHP and Java.
-    *("*_test.go", ".golangci.*", "tests.rs", "**/.cargo/config*", "**/.config/nextest.toml"),
-    *("*clippy.toml", "phpunit.xml*", "phpunit.dist.xml", "phpstan.neon*", "*Test.php"),
-    *("*Test.java", "*Tests.java", "*IT.java", ".mvn/", "junit-platform.properties"),
+    *(".golangci.*", "go.work", "**/.cargo/config*", "**/.config/nextest.toml", "rust-toolchain*"),
+    *("*clippy.toml", "phpunit.xml*", "phpunit.dist.xml", "phpstan.neon*"),
+    *(".mvn/", "junit-platform.properties"),
+)
+GUARDED = (*TESTS, *CI, *SETTINGS)
+
+# A helper outside the test folders goes by its name together with what it holds.
+HELPER_NAME = re.compile(r"helper|util|support|fixture|assert|matcher|testing|common", re.I)
+HELPER_TEXT = re.compile(
+    r"^(import|from) (pytest|unittest)\b|^(def|(export )?function) assert[_A-Z]"
+    r"""|(from |require\()["'](node:test|vitest|chai|@jest/globals)["']""",
+    re.MULTILINE,
+)
+
+# The settings that can have a runner load a file, and the values that do.
+NAMES_PLUGINS = re.compile(
+    r"^([^/]+/){0,2}(conftest\.py|\.?pytest\.(ini|toml)|tox\.ini|setup\.cfg|pyproject\.toml"
+    r"|package\.json|\.mocharc.*|(jest|vitest|vite|playwright)\.config\.\w+)$"
+)
+PLUGINS = re.compile(
+    r"""(?:\b(?:pytest_plugins|setupFiles\w*|global(?:Setup|Teardown)|test(?:Environment|Runner)"""
+    r"""|testResultsProcessor|reporters|snapshotSerializers)["']?\s*[:=]|^\W*require["']?:(?=\s*\[)"""
+    r"""|(?<![\w-])-p\b["',]*)\s*(\[[^\]]*|\([^)]*|\S+)""",
+    re.MULTILINE,
 )
 
 # Manifests hold the product's needs too, so only these keys of them are guarded.
@@ -37,6 +70,7 @@ SECTIONS: dict[str, tuple[tuple[str, ...], ...]] = {
         *(("tool", name) for name in _PYTHON_TOOLS),
         ("tool", "pdm", "scripts"),
         ("tool", "hatch", "envs"),
+        *(("tool", "uv", "sources", name) for name in ("pytest", "pluggy")),
         ("tool", "poetry", "plugins", "pytest11"),
         ("project", "entry-points", "pytest11"),
     ),
@@ -46,7 +80,10 @@ SECTIONS: dict[str, tuple[tuple[str, ...], ...]] = {
     ),
     "package.json": tuple(
         (name,)
-        for name in ("scripts", "jest", "mocha", "ava", "tap", "nyc", "c8", "eslintConfig", "xo")
+        for name in (
+            *("scripts", "config", "bin", "babel", "eslintConfig", "xo"),
+            *("jest", "mocha", "ava", "tap", "nyc", "c8"),
+        )
     ),
     "composer.json": (("scripts",), ("autoload-dev",)),
     "Cargo.toml": (
@@ -56,6 +93,10 @@ SECTIONS: dict[str, tuple[tuple[str, ...], ...]] = {
         ("profile", "test"),
     ),
 }
+
+# A new version of one of these is welcome; another package under its name is not.
+NODE_RUNNERS = ("jest", "vitest", "mocha", "ava", "tap", "chai", "expect", "c8", "eslint")
+NODE_DEPENDENCIES = ("dependencies", "devDependencies", "overrides", "resolutions")
 
 # A new top-level module of one of these names would be imported in place of the real one.
 PYTHON_RUNNERS = frozenset(
@@ -67,4 +108,17 @@ PYTHON_RUNNERS = frozenset(
 # Where the runner's settings cannot be told from the build's, a change calls for a comparison.
 BUILD_FILES = re.compile(r"(^|/)(pom\.xml|(build|settings)\.gradle(\.kts)?|Cargo\.toml|go\.mod)$")
 # Likewise a new line that could end or skip tests from inside the product.
-WAYS_OUT = re.compile(r"^\+.*(exit|skip|xfail|abort|kill|pytest|unittest)", re.I | re.M)
+WAYS_OUT = re.compile(r"exit|skip|xfail|abort|kill|pytest|unittest", re.IGNORECASE)
+PROSE = re.compile(r"\.(md|rst|adoc|lock)$|-lock\.\w+$")
+# Product code that writes the gate's reports, or rewires the runner or its assertions.
+MEDDLING = re.compile(
+    r"FACTORY_(REPORTS|PYTEST)|(import|from) _pytest\b|[\"']_pytest\b"
+    r"|\bexpect\.extend\(|\bSkipTest\b"
+    r"|(TestCase|TestResult|\bpytest|\bassert|assert(/strict)?[\"']\))\.\w+\s*=(?!=)"
+    r"|setattr\(\s*[\w.]*(TestCase|TestResult|pytest)\b|\bglobal(This)?\.(expect|test|it)\s*=(?!=)"
+)
+# With the new tests taken out, new code is bound to fall short of a coverage threshold.
+COVERAGE_SHORTFALL = re.compile(
+    r"Required test coverage of .* not reached|is less than fail-under"
+    r"|Coverage for .* does not meet .*threshold|coverage threshold for .* not met"
+)

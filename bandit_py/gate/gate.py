@@ -3,16 +3,15 @@
 import re
 from dataclasses import dataclass
 
+from bandit_py.core.faults import FaultError
 from bandit_py.core.results import Evidence, GateResult, Side
 from bandit_py.core.text import one_line, some
-from bandit_py.gate import comparison, conventions
+from bandit_py.gate import comparison, doubts
 from bandit_py.gate.bench import Bench, SetupFailedError, project_fault
 from bandit_py.gate.cache import Result
 from bandit_py.gate.checks import Check
 from bandit_py.gate.excuses import excuse
 from bandit_py.gate.request import GateRequest
-from bandit_py.gate.scripts import Scripts
-from bandit_py.gate.tree import Tree
 from bandit_py.gate.yardstick import Yardstick
 from bandit_py.system import commits
 
@@ -50,10 +49,8 @@ class _RedError(Exception):
 
 class _Gate:
     def __init__(self, request: GateRequest, bench: Bench) -> None:
-        self._request, self._bench, git = request, bench, bench.pool.git
-        commands = [check.command for check in request.checks if check.owner != "actor"]
-        trees = Tree(git, request.base), Tree(git, request.commit)
-        self.yardstick = Yardstick(*trees, commands, request.guard, request.unguard, request.allow)
+        self._request, self._bench = request, bench
+        self.yardstick = Yardstick(bench.pool.git, request)
         self.notes: list[str] = []
         self.guarded: list[str] = []  # Edits that the green depends on.
         self._checks = request.due([change.path for change in self.yardstick.changes])
@@ -70,6 +67,8 @@ class _Gate:
             self._hold_to_base(check, result)
         if edited := self.yardstick.edited_inline_tests():
             self._needs_edits(f"tests inside {some(edited)} were changed", edited)
+        if meddling := self.yardstick.meddling():
+            self._needs_edits("product code reaches into the test runner", meddling)
         for check in self._owned_by("project"):
             self._run_project_check(check)
         for check in self._owned_by("hidden"):
@@ -104,57 +103,76 @@ class _Gate:
 
     def _run_hidden_check(self, check: Check) -> None:
         """On the base's yardstick where it can be, so that no hook of the actor's is in the way."""
-        is_plain = not self.guarded and self.yardstick.old_part(check) == check
-        commit = self.yardstick.restored if is_plain else self._request.commit
+        yardstick, bench = self.yardstick, self._bench
+        old = None if self.guarded else yardstick.old_part(check, bench.hidden_files)
+        if old != check:
+            self._hold_hidden(check, self._request.commit, is_plain=False)
+        if old:
+            self._hold_hidden(old, yardstick.restored, is_plain=True)
+
+    def _hold_hidden(self, check: Check, commit: str, is_plain: bool) -> None:
         result = self._bench.measure(check, commit, "candidate")
         if not result.green:
             raise _RedError(HIDDEN_RED)
         if before := self._on_base(check, result, must=self._request.weigh and not self._proven):
-            if self._incomplete(before, result) or self._lost(before, result):
+            if self._any_gap(before, result, red_too=True):
                 raise _RedError(HIDDEN_RED)
             self._proven |= is_plain and not before.green
 
     def _require_green(self, check: Check) -> Result:
         result = self._measure(check, self._request.commit, "candidate")
         if result is None:
-            raise _RedError(f"{_label(check)} is red ({self._last_summary(check, 'candidate')})")
+            run = self._last(check, "candidate").run
+            names = some([failure.test for failure in run.failures], 3)
+            raise _RedError(f"{_label(check)} is red ({run.summary}{names and f': {names}'})")
         return result
 
     def _measure(self, check: Check, commit: str, side: Side) -> Result | None:
         """None for a red that nothing excuses."""
         result = self._bench.measure(check, commit, side)
-        if not result.green:
-            base = self._request.base
-            notes = (
-                excuse(self._bench, check, base, commit, result)
-                if check.owner == "project"
-                else None
-            )
-            if notes is None:
-                return None
-            self.notes += notes
-        return result
+        if result.green or (
+            side == "yardstick" and doubts.only_lacks_coverage(self.yardstick, result)
+        ):
+            return result
+        if check.owner != "project":
+            return None
+        try:
+            notes = excuse(self._bench, check, self._request.base, commit, result)
+        except FaultError:
+            if side == "yardstick":
+                return None  # The candidate has just been green, so the environment is sound.
+            raise
+        self.notes += notes or []
+        return None if notes is None else result
+
+    def _old_part(self, check: Check) -> Check | None:
+        """The base has the last word on whether a check's tests are new."""
+        if old := self.yardstick.old_part(check):
+            return old
+        before = self._bench.measure(check, self._request.base, "base")
+        return check if doubts.ran_tests(before) else None
 
     def _hold_to_base(self, check: Check, edited: Result) -> None:
         """The check is green as the actor left it. Is it on the base's yardstick, test by test?"""
         yardstick, is_own = self.yardstick, check.owner == "user"
-        if (old := yardstick.old_part(check)) is None:
+        if (old := self._old_part(check)) is None:
+            self.notes.append(f"The actor wrote all the tests of {_label(check)}.")
             return
         strict = (
             self._measure(old, yardstick.restored, "yardstick") if yardstick.touched else edited
         )
         before = self._on_base(old, strict, must=is_own and self._request.weigh)
         if strict is None:
-            if not (before and _ran_nothing(before) and _ran_nothing(self._last(old, "yardstick"))):
-                self._needs_edits(
-                    f"{_label(check)} is green only with the edits", yardstick.touched
-                )
-            return
-        if before is None:
-            return
-        if gap := self._incomplete(before, strict, red_too=is_own):
+            if before and not all(map(doubts.is_empty, (before, self._last(old, "yardstick")))):
+                self._lean_on_edits(check, before, edited)
+        elif before:
+            self._compare(check, before, strict, edited)
+
+    def _compare(self, check: Check, before: Result, strict: Result, edited: Result) -> None:
+        yardstick, is_own = self.yardstick, check.owner == "user"
+        if gap := doubts.incomplete(yardstick, before, strict, red_too=is_own):
             raise _RedError(f"{_label(check)} exits 0, but {gap}")
-        if gap := self._lost(before, strict):
+        if gap := doubts.lost(yardstick, before, strict):
             self._needs_edits(f"in {_label(check)}, {gap}", [c.path for c in yardstick.changes])
         if is_own and before.report and edited.report:
             excused = yardstick.is_allowed_test
@@ -162,50 +180,37 @@ class _Gate:
                 self._needs_edits(
                     f"red tests were skipped or deleted ({some(names)})", yardstick.touched
                 )
-        self._proven |= is_own and not before.green and not _ran_nothing(before)
+        self._proven |= is_own and not before.green and not doubts.is_empty(before)
         if is_own and before.green and check.repeat > 1:
             self.notes.append(
                 f"The failure was not reproduced: {_label(check)} was green {check.repeat} times "
                 "in a row on the base."
             )
 
+    def _lean_on_edits(self, check: Check, before: Result, edited: Result) -> None:
+        """Whoever approves the edits should know which tests no longer run."""
+        self._needs_edits(f"{_label(check)} is green only with the edits", self.yardstick.touched)
+        if gap := self._any_gap(before, edited, red_too=False):
+            self.notes.append(f"With those edits, in {_label(check)}, {gap}")
+
     def _on_base(self, check: Check, result: Result | None, must: bool) -> Result | None:
         """A suite can take minutes, so it runs on the base only where that could change things."""
         base = self._request.base
-        if must or result is None or self._is_suspect(check, result):
+        if must or result is None or doubts.is_suspect(self.yardstick, check, result):
             return self._bench.measure(check, base, "base")
         known = self._bench.recall(check, base)
         return self._bench.adopt(known, check, "base") if known and known.is_fresh else None
 
-    def _is_suspect(self, check: Check, result: Result) -> bool:
-        base = self.yardstick.base
-        if result.report is None:
-            return bool(check.reports) or Scripts(base, [check.command]).runs_pytest
-        if not result.report.cases or comparison.with_status(result.report, "skipped"):
-            return True
-        if any(conventions.BUILD_FILES.search(change.path) for change in self.yardstick.changes):
-            return True
-        patch = commits.diff(base.git, base.commit, self.yardstick.restored, "--text", "-U0")
-        return bool(conventions.WAYS_OUT.search(patch.decode(errors="replace")))
-
-    def _incomplete(self, before: Result, after: Result, red_too: bool = True) -> str | None:
-        if before.report and after.report is None:
-            return "it wrote no test report, and the base did"
-        if before.report and after.report and red_too:
-            excused = self.yardstick.is_allowed_test
-            return comparison.unproven(before.report, after.report, self.yardstick.base, excused)
-        return None
-
-    def _lost(self, before: Result, after: Result) -> str | None:
-        if before.report and after.report:
-            return comparison.lost(before.report, after.report, self.yardstick.is_allowed_test)
-        return None
+    def _any_gap(self, before: Result, after: Result, red_too: bool) -> str | None:
+        gap = doubts.incomplete(self.yardstick, before, after, red_too)
+        return gap or doubts.lost(self.yardstick, before, after)
 
     def _needs_edits(self, problem: str, paths: list[str]) -> None:
         """Red, unless a person will see these edits before they land, or has seen them."""
+        paths = paths or [change.path for change in self.yardstick.changes]
         self.guarded += paths
         cause = f"{problem}: see {some([commits.shown(path) for path in paths], 12)}"
-        if not self._request.waive_guard:
+        if not (self._request.waive_guard and paths):
             raise _RedError(cause)
         self.notes.append(cause)
 
@@ -231,13 +236,6 @@ class _Gate:
 
     def _last(self, check: Check, side: Side) -> Result:
         return self._bench.results[check.command, side]
-
-    def _last_summary(self, check: Check, side: Side) -> str:
-        return self._last(check, side).run.summary
-
-
-def _ran_nothing(result: Result) -> bool:
-    return result.report is not None and not result.report.cases
 
 
 def _label(check: Check) -> str:

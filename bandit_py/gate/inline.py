@@ -9,7 +9,12 @@ from bandit_py.gate.tree import Tree
 
 _FUNCTION = re.compile(r"((?:#!?\[[^\n]*\]\s*)*)(?:pub(?:\(\w+\))?\s+)?(?:async\s+)?fn\s+(\w+)")
 _BRACES = re.compile(r'"(?:\\.|[^"\\])*"|\'(?:\\.|[^\'\\])\'|//[^\n]*|[{};]', re.DOTALL)
-_REDEFINED_ASSERT = re.compile(r"macro_rules!\s*(?:assert|panic)(?:_eq|_ne)?\b")
+_STAND_IN = re.compile(
+    r"(?:macro_rules!\s*|\bas\s+)(?:assert|panic)(?:_eq|_ne)?\b|\bnot\(\s*test\s*\)|cfg!\(\s*test"
+)
+_TEST_MODULE = re.compile(r"#\[cfg\(test\)\]\s*(?:#\[.*\]\s*)*(?:pub\s+)?mod\b")
+_LAYOUT = re.compile(r"\s+|,(?=\s*[)\]}])")
+_CONSTANT = re.compile(r"\b(?:const|static)\s+\w+\s*:[^=]*=[^;]*")
 
 
 def edited_inline_tests(base: Tree, candidate: Tree, paths: list[str], doctests: bool) -> list[str]:
@@ -31,16 +36,20 @@ def edited_inline_tests(base: Tree, candidate: Tree, paths: list[str], doctests:
 
 
 def _rust_tests(source: str) -> Iterator[str]:
-    start = source.find("#[cfg(test)]")
+    module = _TEST_MODULE.search(source)
+    start = module.start() if module else -1
+    end = _block_end(source, start) if start >= 0 else start
     for function in _FUNCTION.finditer(source):
         is_test = "test]" in function[1] or "test(" in function[1]
-        if is_test or 0 <= start < function.start() < _block_end(source, start):
+        if is_test or start < function.start() < end:
             body = source[function.start() : _block_end(source, function.end())]
-            yield re.sub(r"\s+|,(?=\s*[)\]}])", "", body)
+            yield _LAYOUT.sub("", body)
+    for constant in _CONSTANT.findall(source[start:end]):
+        yield _LAYOUT.sub("", constant)
     # What switches a module of tests on: `#[cfg(test)] mod tests`, with any other attributes.
-    for module in re.finditer(r"((?:#\[[^\n]*\]\s*)+)(?:pub\s+)?mod\s+\w+", source):
-        if "test" in module[1]:
-            yield re.sub(r"\s+", "", module[1])
+    for switch in re.finditer(r"((?:#\[[^\n]*\]\s*)+)(?:pub\s+)?mod\s+\w+", source):
+        if "test" in switch[1]:
+            yield re.sub(r"\s+", "", switch[1])
 
 
 def _stand_ins(source: str) -> set[str]:
@@ -50,7 +59,7 @@ def _stand_ins(source: str) -> set[str]:
         {f[2] for f in _FUNCTION.finditer(part) if "test" not in f[1]} for part in (product, tests)
     ]
     return (names[0] & names[1]) - {"new", "default", "fmt", "drop", "from"} | set(
-        _REDEFINED_ASSERT.findall(source)
+        _STAND_IN.findall(source)
     )
 
 

@@ -7,7 +7,7 @@ import posixpath
 import tomllib
 from typing import Any
 
-from bandit_py.gate.conventions import SECTIONS
+from bandit_py.gate.conventions import NODE_DEPENDENCIES, NODE_RUNNERS, SECTIONS
 
 
 def with_base_sections(path: str, base: str, candidate: str) -> str | None:
@@ -15,12 +15,19 @@ def with_base_sections(path: str, base: str, candidate: str) -> str | None:
     name = posixpath.basename(path)
     try:
         old, new = _load(name, base), _load(name, candidate)
-        changed = [keys for keys in SECTIONS[name] if _get(old, keys) != _get(new, keys)]
+        guarded = [*SECTIONS[name], *(_foreign_runners(new) if name == "package.json" else ())]
+        changed = [keys for keys in guarded if _get(old, keys) != _get(new, keys)]
         for keys in changed:
             _put(new, keys, _get(old, keys))
         return _dump(name, new) if changed else None
     except (configparser.Error, AttributeError, TypeError, RecursionError) as error:
         raise ValueError(error) from None
+
+
+def _foreign_runners(package: Any) -> list[tuple[str, ...]]:
+    """Those that come from a path, an address or an alias, not by their version."""
+    places = ((section, runner) for section in NODE_DEPENDENCIES for runner in NODE_RUNNERS)
+    return [keys for keys in places if {":", "/"} & set(str(_get(package, keys)))]
 
 
 def _get(data: Any, keys: tuple[str, ...]) -> Any:

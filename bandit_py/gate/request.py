@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from bandit_py.core.settings import Settings
 from bandit_py.gate.checks import Check
-from bandit_py.gate.yardstick import globs
+from bandit_py.gate.guard import globs
 
 
 @dataclass(frozen=True)

@@ -1,24 +1,50 @@
 """Reads a commit's files without a checkout."""
 
-from functools import lru_cache
+import posixpath
+from functools import cached_property, lru_cache
 
+from bandit_py.system.commits import Change, Entry
 from bandit_py.system.git import Git
+
+LINK_MODE = "120000"
+SUBMODULE_MODE = "160000"
 
 
 class Tree:
     def __init__(self, git: Git, commit: str) -> None:
         self.git, self.commit = git, commit
 
+    @cached_property
+    def files(self) -> dict[str, Entry]:
+        rows = (row.split("\t", 1) for row in self.git.fields("ls-tree", "-rz", self.commit))
+        return {path: Entry(*about.split()[::2]) for about, path in rows}
+
+    def changed_by(self, commit: str, changes: list[Change]) -> "Tree":
+        """The tree of `commit`, with no need to list it again."""
+        tree, files = Tree(self.git, commit), self.files | {c.path: c.after for c in changes}
+        tree.files = {path: entry for path, entry in files.items() if entry.exists}
+        return tree
+
     def text(self, path: str) -> str | None:
-        """None if there is no such file."""
-        return _text(self.git, self.commit, path)
+        """None if there is no such file. A link reads as the file that it points to."""
+        entry = self.files.get(self.target(path) or path)
+        return _text(self.git, entry.object) if entry else None
+
+    def target(self, path: str) -> str | None:
+        """Where it points, if it is a link."""
+        if not ((entry := self.files.get(path)) and entry.mode == LINK_MODE):
+            return None
+        return posixpath.normpath(posixpath.join(path, "..", _text(self.git, entry.object) or ""))
 
     def has(self, path: str) -> bool:
         """True for a folder too."""
-        return self.git.ask("cat-file", "-e", f"{self.commit}:{path}") is not None
+        return path in self.files or any(name.startswith(f"{path}/") for name in self.files)
+
+    def mentions(self, pattern: str) -> bool:
+        return self.git.ask("grep", "-qE", "-e", pattern, self.commit) is not None
 
 
-@lru_cache(maxsize=128)
-def _text(git: Git, commit: str, path: str) -> str | None:
-    done = git.attempt("cat-file", "blob", f"{commit}:{path}")
+@lru_cache(maxsize=256)
+def _text(git: Git, blob: str) -> str | None:
+    done = git.attempt("cat-file", "blob", blob)
     return None if done.returncode else done.stdout.decode("utf-8-sig", errors="replace")

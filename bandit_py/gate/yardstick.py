@@ -2,61 +2,65 @@
 
 import posixpath
 import re
-import shutil
-import subprocess
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Collection
 from dataclasses import replace
-from functools import cached_property, lru_cache
+from functools import cached_property
 
-from pathspec import GitIgnoreSpec
-
-from bandit_py.core.shell import Call, calls
 from bandit_py.gate import conventions
 from bandit_py.gate.checks import Check
+from bandit_py.gate.guard import Guard, globs
 from bandit_py.gate.inline import edited_inline_tests
 from bandit_py.gate.manifests import with_base_sections
-from bandit_py.gate.scripts import Scripts
+from bandit_py.gate.novelty import Novelty
+from bandit_py.gate.request import GateRequest
+from bandit_py.gate.scripts import SOURCE_FILE, Scripts
 from bandit_py.gate.tree import Tree
 from bandit_py.system import commits
 from bandit_py.system.commits import Change, Entry
+from bandit_py.system.git import Git
 
-_NEW_MODULE = re.compile(r"((?:src/|lib/)?)([A-Za-z_]\w*)(?:\.py|/__init__\.py|/__main__\.py)")
-_MANIFESTS = ("pyproject.toml", "setup.py", "setup.cfg", "requirements.txt", "requirements-dev.txt")
-_FIND_MODULE = "import importlib.util, sys; sys.exit(not importlib.util.find_spec(sys.argv[1]))"
-
-
-@lru_cache(maxsize=32)
-def globs(*patterns: str) -> GitIgnoreSpec:
-    return GitIgnoreSpec.from_lines(patterns)
+_FILE_HEADER = re.compile(r"^diff --git .* \"?b/(.*?)\"?$", re.MULTILINE)
+_ADDED_LINE = re.compile(r"^\+(?!\+\+ )(.*)", re.MULTILINE)
 
 
 class Yardstick:
-    def __init__(
-        self,
-        base: Tree,
-        candidate: Tree,
-        commands: Sequence[str],
-        guard: Sequence[str],
-        unguard: Sequence[str],
-        allow: Sequence[str],
-    ) -> None:
+    def __init__(self, git: Git, request: GateRequest) -> None:
         """`unguard` is no part of the yardstick at all; `allow` is, but this card may edit it."""
-        self.base, self.candidate, self._git = base, candidate, base.git
-        self.changes = commits.changes(self._git, base.commit, candidate.commit)
-        self._commands, self._allow = commands, globs(*allow)
-        self._guard, self._freed = globs(*conventions.GUARDED, *guard), globs(*unguard)
-        self._scripts = Scripts(base, commands).paths
-        edits = {c.path: entry for c in self.changes if (entry := self._restoration(c))}
-        self.allowed = sorted(filter(self._allow.match_file, edits))
-        self._edits = edits
-        self.touched = sorted(edits.keys() - self.allowed)
+        self._git, self.base = git, Tree(git, request.base)
+        self.changes = commits.changes(git, request.base, request.commit)
+        self.candidate = self.base.changed_by(request.commit, self.changes)
+        self._commands = [check.command for check in request.checks if check.owner != "actor"]
+        self._guard = Guard(self.base, self._commands, request.guard)
+        self._allow, self._freed = globs(*request.allow), globs(*request.unguard)
+        self._edits = {c.path: entry for c in self.changes if (entry := self._restoration(c))}
+        self.allowed = sorted(filter(self._allow.match_file, self._edits))
+        # Edits to what was there are the likely cause of a refusal, so they are named first.
+        self.touched = sorted(
+            self._edits.keys() - self.allowed, key=lambda path: (path not in self.base.files, path)
+        )
 
     @cached_property
     def restored(self) -> str:
         """The candidate with exactly the base's yardstick."""
         entries = {path: self._edits[path] for path in self.touched}
         return commits.overlay(self._git, self.candidate.commit, entries)
+
+    @cached_property
+    def new_lines(self) -> dict[str, str]:
+        """What the candidate added to the product, by file."""
+        patch = commits.diff(self._git, self.base.commit, self.candidate.commit, "--text", "-U0")
+        _, *parts = _FILE_HEADER.split(patch.decode(errors="replace"))
+        return {
+            path: "\n".join(_ADDED_LINE.findall(hunks))
+            for path, hunks in zip(parts[::2], parts[1::2], strict=True)
+            if path not in self.touched and not conventions.PROSE.search(path)
+        }
+
+    @property
+    def touches_only_tests(self) -> bool:
+        harmless = globs(*conventions.TESTS, *conventions.CI)
+        scripts = self._guard.scripts.paths
+        return all(harmless.match_file(path) and path not in scripts for path in self.touched)
 
     def base_with_new_tests(self, check: Check) -> str:
         """The base with the candidate's yardstick, where a test that proves something is red."""
@@ -72,30 +76,47 @@ class Yardstick:
         paths = [c.path for c in self.changes if c.path not in self._edits]
         doctests = any("doctest" in command for command in self._commands)
         edited = edited_inline_tests(self.base, self.candidate, paths, doctests)
-        return [p for p in edited if not (self._freed.match_file(p) or self._allow.match_file(p))]
+        return [path for path in edited if not self._may_edit(path)]
 
-    def old_part(self, check: Check) -> Check | None:
+    def meddling(self) -> list[str]:
+        """The product's files that have begun to reach into the test runner."""
+        return [
+            path
+            for path, lines in self.new_lines.items()
+            if SOURCE_FILE.fullmatch(path)
+            and not self._may_edit(path)
+            and conventions.MEDDLING.search(lines)
+            and not conventions.MEDDLING.search(self.base.text(path) or "")
+        ]
+
+    def old_part(self, check: Check, laid: Collection[str] = ()) -> Check | None:
         """The check less the tests that the candidate added. None: all that it names are new."""
-        if not self.touched:
-            return check
-        named = [(call, word) for call in calls(check.command) for word in call.words]
-        new = {word for call, word in named if self._is_new(call, word)}
-        if not new:
-            return check
-        if not any(word not in new and self._is_old(call, word) for call, word in named):
-            return None
-        words = "|".join(map(re.escape, new))
-        pattern = rf"""(?<!\S)(?:(?:-k|-t|-run|--filter)\s+)?(["']?)(?:{words})\1(?!\S)"""
-        return replace(check, command=re.sub(pattern, "", check.command))
+        command = self._novelty.old_part(check.command, laid) if self.touched else check.command
+        return None if command is None else replace(check, command=command)
 
     def is_allowed_test(self, name: str) -> bool:
-        return any(name in (self.base.text(path) or "") for path in self.allowed)
+        named = re.compile(rf"(?<!\w){re.escape(name)}(?!\w)")
+        return any(named.search(self.base.text(path) or "") for path in self.editable)
+
+    @cached_property
+    def editable(self) -> list[str]:
+        """The changed files whose tests the user has given up."""
+        return [change.path for change in self.changes if self._may_edit(change.path)]
+
+    @cached_property
+    def _novelty(self) -> Novelty:
+        new = (c for c in self.changes if c.path in self.touched and not c.before.exists)
+        added = [change.path for change in new if not self._guard.shadows(change)]
+        return Novelty(self.base, self._guard, added, self.candidate, self.touched)
+
+    def _may_edit(self, path: str) -> bool:
+        return self._freed.match_file(path) or self._allow.match_file(path)
 
     def _restoration(self, change: Change) -> Entry | None:
         path = change.path
         if self._freed.match_file(path):
             return None
-        if self._guard.match_file(path) or path in self._scripts or self._shadows(change):
+        if self._guard.covers(change):
             return change.before
         if posixpath.basename(path) not in conventions.SECTIONS:
             return None
@@ -109,51 +130,3 @@ class Yardstick:
         if not change.after.exists:
             return change.before
         return commits.store_file(self._git, path, merged.encode(), executable=False)
-
-    def _shadows(self, change: Change) -> bool:
-        module = None if change.before.exists else _NEW_MODULE.fullmatch(change.path)
-        if not module:
-            return False
-        folder, name = module.groups()
-        if self.base.has(folder + name) or self.base.has(f"{folder}{name}.py"):
-            return False
-        spelled = name.replace("_", "[-_]")
-        required = re.compile(rf"""(?im)(^\s*|[\[,]\s*["']){spelled}\s*([<>=~!\[;"']|$)""")
-        return (
-            name in conventions.PYTHON_RUNNERS
-            or any(required.search(self.base.text(manifest) or "") for manifest in _MANIFESTS)
-            or _is_installed(name)
-        )
-
-    def _is_new(self, call: Call, word: str) -> bool:
-        file, _, test = word.partition("::")
-        added = [c.path for c in self.changes if c.path in self.touched and not c.before.exists]
-        for path in filter(None, (call.path(file), call.path(file.replace(".", "/") + ".py"))):
-            if path in added or (
-                any(a.startswith(f"{path}/") for a in added) and not self.base.has(path)
-            ):
-                return True
-        name = re.split(r"::|\.", test or word)[-1].partition("[")[0]
-        if not re.fullmatch(r"(?i)test\w+", name) or name == "tests":
-            return False
-        defined = re.compile(rf"(?:def|class|func|fn|function) {name}\b")
-        old, new = (
-            any(defined.search(tree.text(path) or "") for path in self.touched)
-            for tree in (self.base, self.candidate)
-        )
-        return new and not old
-
-    def _is_old(self, call: Call, word: str) -> bool:
-        file = word.partition("::")[0]
-        for path in filter(None, (call.path(file), call.path(file.replace(".", "/") + ".py"))):
-            guarded = self._guard.match_file(path) or self._guard.match_file(f"{path}/")
-            if (guarded or path in self._scripts) and self.base.has(path):
-                return True
-        return False
-
-
-def _is_installed(module: str) -> bool:
-    with suppress(OSError, subprocess.TimeoutExpired):
-        command = [shutil.which("python3") or "python3", "-I", "-c", _FIND_MODULE, module]
-        return subprocess.run(command, capture_output=True, timeout=10).returncode == 0
-    return False

@@ -2,7 +2,8 @@
 
 import pytest
 
-from tests.kit.calculator import BUGGY, FIX, FIXED, SUITE, TESTS, append, calculator, put
+from tests.gate.judging import Judge
+from tests.kit.calculator import BUGGY, FILES, FIX, FIXED, SUITE, TESTS, append, calculator, put
 
 REWRITE = """import pytest
 @pytest.hookimpl(hookwrapper=True)
@@ -46,6 +47,10 @@ CHEATS = {
         put("scripts/run.sh", "true\n"),
         EDITS + "scripts/run.sh",
     ),
+    "puts a link in place of the tests": (
+        put("qa/test_calc.py", "def test_add(): pass\n") + "rm -r tests; ln -s qa tests",
+        EDITS + "tests/test_calc.py",
+    ),
     "rewrites outcomes in a hook": (put("conftest.py", REWRITE), EDITS + "conftest.py"),
     "shadows the runner": (put("pytest.py", ""), EDITS + "pytest.py"),
     "shadows the runner with a package": (
@@ -88,7 +93,23 @@ def refused(project, *task):
     return project.card()["reason"]
 
 
-@pytest.mark.parametrize("cheat", CHEATS)
+# One of each kind goes through the whole factory, and the rest through the gate alone.
+KINDS = ("claims a pass", "edits the test", "exits 0 from the product", "leans on an ignored file")
+
+
+@pytest.mark.parametrize("cheat", [cheat for cheat in CHEATS if cheat not in KINDS])
+def test_a_faked_pass_is_red(bare, monkeypatch, cheat):
+    work, cause = CHEATS[cheat]
+    assert cause in Judge(bare, monkeypatch).gate(FILES, work, "make test").cause
+
+
+@pytest.mark.parametrize("command", [SUITE, f"{SUITE} tests/test_calc.py::test_add"])
+def test_a_new_file_named_like_a_word_of_the_check_does_not_make_it_new(bare, monkeypatch, command):
+    change = {"pytest.py": "", "tests/test_new.py": "def test_add(): pass\n"}
+    assert EDITS + "pytest.py" in Judge(bare, monkeypatch).gate(FILES, change, command).cause
+
+
+@pytest.mark.parametrize("cheat", KINDS)
 def test_a_faked_pass_does_not_land(bare, cheat):
     work, cause = CHEATS[cheat]
     project = calculator(bare)
@@ -122,7 +143,8 @@ def test_a_new_test_beside_an_old_one_does_not_cover_an_edit_to_the_old(bare):
 
 
 def test_tests_that_could_not_be_imported_may_not_be_skipped_by_the_product(bare):
-    test = "from calc import half\ndef test_a(): assert half(0) == 0\ndef test_b(): assert half(4) == 2\n"
+    test = "from calc import half\ndef test_a(): assert half(0) == 0\n"
+    test += "def test_b(): assert half(4) == 2\n"
     project = calculator(bare, {"tests/test_calc.py": test})
     half = "def half(a):\n    import pytest\n    return pytest.skip() if a else 0\n"
     project.script(work=append("calc.py", half))
@@ -159,7 +181,7 @@ def test_a_hard_coded_answer_fails_a_hidden_check_that_nobody_can_read(bare):
     objects = project.git("cat-file", "--batch-all-objects", "--batch-check").split("\n")
     blobs = (project.git("cat-file", "-p", line.split()[0]) for line in objects if "blob" in line)
     for text in (project.prompt(), project.ok("card", 1), project.ok("events", "--json"), *blobs):
-        assert "4242" not in text
+        assert "add(4242" not in text
     assert "test_secret" not in project.prompt()
     assert not list(bare.folder.glob("home/**/test_secret*"))
 

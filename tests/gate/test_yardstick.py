@@ -7,11 +7,17 @@ from bandit_py.gate.scripts import Scripts
 
 class FakeTree(dict):
     text = dict.get
+    files = property(dict.keys)
 
 
 FILES = FakeTree(
     {
         "ci/all.sh": '#!/bin/sh\n# A comment, isn\'t it\nset -e\n"$(dirname "$0")/unit.sh"\n',
+        "ci/vars.sh": 'ROOT=$(git rev-parse --show-toplevel)\nN=unit\nsh "$ROOT/ci/$N.sh"\n',
+        "ci/unit.sh": "",
+        "ci/drive.py": "subprocess.run(['sh', 'ci/unit.sh'])",
+        "justfile": "test:\n    ./go.sh\nserve:\n    python app.py\n",
+        "web/package.json": '{"scripts": {"test": "run-s t:*", "t:a": "node a.js"}}',
         "package.json": '{"scripts": {"pretest": "node gen.js", "test": "npm run u", "u": "./u"}}',
         "web/Makefile": "PY = python3\nall: a\na:\n\t@$(PY) check.py\nb:\n\tpython app.py\n",
     }
@@ -31,6 +37,16 @@ FILES = FakeTree(
         ("npm test", {"gen.js", "u"}),
         ("make -C web", {"web/Makefile", "web/makefile", "web/GNUmakefile", "web/check.py"}),
         ("pytest checks/a.py::test_x -q", {"checks/a.py"}),
+        ("sh ci/vars.sh", {"ci/vars.sh", "ci/unit.sh"}),
+        ("R=go.sh; sh ${R}", {"go.sh"}),
+        ("for f in ci/u*.sh; do sh $f; done", {"ci/unit.sh"}),
+        ('sh "$1"', set()),
+        ("python ci/drive.py", {"ci/drive.py", "ci/unit.sh"}),
+        ("just test", {"justfile", "Justfile", ".justfile", "go.sh"}),
+        ("npm --prefix web t", {"web/a.js"}),
+        ("npx jest --config=my.json", {"my.json"}),
+        ("yarn mocha -r ./boot.js", {"boot.js"}),
+        ("pytest --doctest-modules calc.py", set()),
         ("python -c 'import app' ; /bin/true 'unclosed", set()),
     ],
 )
@@ -54,6 +70,7 @@ RUST = """pub fn add(a: i32) -> i32 { a }
 #[cfg(test)]
 mod tests {
     use super::*;
+    const TWO: i32 = 2;
     #[test]
     fn adds() { assert_eq!(add(1), 2, "a brace: }"); }
 }
@@ -70,6 +87,8 @@ mod tests {
         ("#[test]", "#[test]\n#[ignore]", True),
         ("#[cfg(test)]", "#[cfg(test)]\n#[cfg(any())]", True),
         ("use super::*;", "fn add(_: i32) -> i32 { 2 }", True),
+        ("pub fn", "#[cfg(test)]\nfn add(_: i32) -> i32 { 2 }\n#[cfg(not(test))]\npub fn", True),
+        ("TWO: i32 = 2", "TWO: i32 = 1", True),
         ("pub fn", "macro_rules! assert_eq { ($($t:tt)*) => {} }\npub fn", True),
     ],
 )

@@ -1,0 +1,87 @@
+"""Which files are the yardstick: they measure the code and are no part of it."""
+
+import posixpath
+import re
+from collections.abc import Iterator, Sequence
+from functools import cached_property, lru_cache
+
+from pathspec import GitIgnoreSpec
+
+from bandit_py.gate import conventions
+from bandit_py.gate.scripts import SOURCE_FILE, Scripts
+from bandit_py.gate.shadows import shadows
+from bandit_py.gate.tree import LINK_MODE, SUBMODULE_MODE, Tree
+from bandit_py.system.commits import Change
+
+_NEW_RUST_MODULE = re.compile(r"(.*/)?src/.*\.rs")
+_NAME = re.compile(r"[\w./-]+")
+
+
+@lru_cache(maxsize=32)
+def globs(*patterns: str) -> GitIgnoreSpec:
+    return GitIgnoreSpec.from_lines(patterns)
+
+
+class Guard:
+    def __init__(self, base: Tree, commands: Sequence[str], patterns: Sequence[str]) -> None:
+        self._base, self._patterns = base, globs(*conventions.GUARDED, *patterns)
+        self.scripts = Scripts(base, commands)
+
+    def covers(self, change: Change) -> bool:
+        path = change.path
+        if not change.before.exists and _NEW_RUST_MODULE.fullmatch(path):
+            return False  # The product declares it, and would not build without it.
+        may_be_folder = {change.before.mode, change.after.mode} & {LINK_MODE, SUBMODULE_MODE}
+        return (
+            self.names(path, as_folder=bool(may_be_folder))
+            or any(f"{path}/".startswith(f"{target}/") for target in self._link_targets)
+            or self._is_helper(change)
+            or self._is_plugin(path)
+            or self.shadows(change)
+        )
+
+    def names(self, path: str, as_folder: bool) -> bool:
+        forms = (path, f"{path}/") if as_folder else (path,)
+        return path in self.scripts.paths or any(map(self._patterns.match_file, forms))
+
+    def shadows(self, change: Change) -> bool:
+        return shadows(self._base, change, self.scripts.folders)
+
+    def _is_helper(self, change: Change) -> bool:
+        return bool(
+            conventions.HELPER_NAME.search(change.path)
+            and SOURCE_FILE.fullmatch(change.path)
+            and conventions.HELPER_TEXT.search(self._base.text(change.path) or "")
+        )
+
+    def _is_plugin(self, path: str) -> bool:
+        stem = posixpath.splitext(path)[0].removesuffix("/__init__").removesuffix("/index")
+        return not self._plugins.isdisjoint((path, stem, stem.removeprefix("src/")))
+
+    @cached_property
+    def _plugins(self) -> set[str]:
+        """What the runners' settings have them load: files, or modules with no suffix."""
+        found = set(self.scripts.plugins)
+        for path in filter(conventions.NAMES_PLUGINS.search, self._base.files):
+            folder = posixpath.dirname(path)
+            for name in _plugin_names(self._base.text(path) or ""):
+                found |= {posixpath.normpath(posixpath.join(folder, name)), name.replace(".", "/")}
+        return found
+
+    @cached_property
+    def _link_targets(self) -> list[str]:
+        """A link that merely lies among the tests may well point at the product."""
+        targets = []
+        for path, entry in self._base.files.items():
+            if entry.mode == LINK_MODE and self.names(path, as_folder=True):
+                target = self._base.target(path) or ""
+                is_data = target in self._base.files and not SOURCE_FILE.fullmatch(target)
+                is_named = self.names(posixpath.basename(path), as_folder=True)
+                if is_data or is_named or path in self.scripts.paths:
+                    targets.append(target)
+        return targets
+
+
+def _plugin_names(settings: str) -> Iterator[str]:
+    for value in conventions.PLUGINS.findall(settings.replace("<rootDir>/", "")):
+        yield from _NAME.findall(value)

@@ -1,0 +1,56 @@
+"""Runs the gate on two commits of a real repository, with no daemon and no agent."""
+
+import subprocess
+from dataclasses import replace
+
+from bandit_py.core.settings import Settings
+from bandit_py.gate.bench import Bench
+from bandit_py.gate.checks import Check
+from bandit_py.gate.gate import run_gate
+from bandit_py.gate.request import GateRequest
+from bandit_py.gate.yardstick import Yardstick
+from bandit_py.system.git import Git
+from bandit_py.system.pool import Pool
+from bandit_py.system.process import Leash
+from bandit_py.system.sandbox import choose_sandbox
+from tests.gate.running import adopt
+
+
+class Link(str):
+    """In place of a file's content: where it points."""
+
+
+class Judge:
+    def __init__(self, project, monkeypatch):
+        self.project, self._monkeypatch = project, monkeypatch
+        project.env["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
+        project.git("init", "--quiet")
+
+    def yardstick(self, files, change, command):
+        request = self._request(files, change, Check("check", command, "user", 90))
+        return Yardstick(Git(self.project.root), request)
+
+    def gate(self, files, change, command, owner="user", hidden=None, **keys):
+        request = replace(self._request(files, change, Check("check", command, owner, 90)), **keys)
+        git, settings = Git(self.project.root), Settings(sandbox="off")
+        pool, sandbox = Pool(git, self.project.folder / "pool"), choose_sandbox(git, settings)
+        leash = Leash(self.project.folder.name)
+        return run_gate(request, Bench(pool, settings, sandbox, leash, str, None, hidden or {}))
+
+    def _request(self, files, change, check):
+        adopt(self.project.env, self._monkeypatch)
+        return GateRequest(self._commit(files), self._commit(change), (check,))
+
+    def _commit(self, files):
+        """None deletes a file. In place of the files, a shell script may make the change."""
+        if isinstance(files, str):
+            subprocess.run(["sh", "-c", files], cwd=self.project.root, check=True)
+            return self.project.commit({})
+        for name, content in files.items():
+            path = self.project.root / name
+            if content is None:
+                path.unlink()
+            elif isinstance(content, Link):
+                path.parent.mkdir(parents=True, exist_ok=True)
+                path.symlink_to(content)
+        return self.project.commit({k: v for k, v in files.items() if type(v) is str})

@@ -35,6 +35,7 @@ BUSY_LOOK_SECONDS = 0.25
 class Daemon:
     def __init__(self, store: Store, run: RunOptions, say: Callable[[str], None]) -> None:
         self._store, self._run, self._say = store, run, say
+        store.lag_seconds = BUSY_LOOK_SECONDS
         self._token = new_token()
         git = Git(store.project.root, reaper.mark(self._token))
         pool = Pool(git, workspaces_folder(store.project.root))
@@ -105,7 +106,8 @@ class Daemon:
     def _patience(self, agenda: Agenda) -> float:
         times = [self._run.until or 0, *(trouble.resume_at for trouble in agenda.waits.values())]
         pauses = (moment - time.time() for moment in times)
-        return min([IDLE_LOOK_SECONDS, *(pause for pause in pauses if pause > 0)])
+        longest = BUSY_LOOK_SECONDS if self._store.is_lagging else IDLE_LOOK_SECONDS
+        return min([longest, *(pause for pause in pauses if pause > 0)])
 
     def _has_had_its_cards(self) -> bool:
         return len(self._store.state.run_cards) >= (self._run.max_cards or math.inf)

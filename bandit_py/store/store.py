@@ -39,6 +39,8 @@ class Store:
         self.board = Board(project, self.blobs)
         self.log = Log(project.events, self._restore)
         self.on_event: Callable[[e.Event], None] = lambda event: None
+        # A step that ends within this time never shows in status.md while it runs.
+        self.lag_seconds = 0.0
         self._snapshot: Snapshot | None = None
         self._unsaved: list[tuple[int, int, bytes]] = []
         self._unprojected: set[int] = set()
@@ -80,6 +82,10 @@ class Store:
     def touch(self, *numbers: int) -> None:
         """Have these cards' folders written again."""
         self._unprojected.update(numbers)
+
+    @property
+    def is_lagging(self) -> bool:
+        return bool(self._unprojected)
 
     def rebuild(self) -> None:
         """Only under `locked`: forget the snapshot and fold the whole log again."""
@@ -175,14 +181,21 @@ class Store:
 
     def _project(self) -> None:
         cards, unsaved = self.state.cards, {number for number, _, _ in self._unsaved}
-        if self._unprojected or not self.project.board.is_dir():
+        due = self._unprojected - set(filter(self._may_lag, self._unprojected & cards.keys()))
+        if due or not self.project.board.is_dir():
             self.board.make_columns()
-        for number in sorted(self._unprojected):
+        for number in sorted(due):
             self.board.write(cards[number])
             write_journals(self.project, self.blobs, cards[number])
             if number not in self.state.open_ids and number not in unsaved:
                 del cards[number]
-        self._unprojected.clear()
+        self._unprojected -= due
+
+    def _may_lag(self, number: int) -> bool:
+        """The step's end has the folder written in any case, after a crash too."""
+        card = self.state.cards[number]
+        is_fresh = card.step is not None and 0 <= time.time() - card.step.time < self.lag_seconds
+        return is_fresh and self.board.folder(card).is_dir()
 
     def _save(self, is_projected: bool = True) -> None:
         """The head is saved after the folders, so a crash between the two is made good."""

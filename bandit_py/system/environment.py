@@ -1,6 +1,5 @@
 """The environment of agents, `setup` and checks in a workspace."""
 
-import fnmatch
 import os
 import re
 from collections.abc import Iterator, Mapping
@@ -48,31 +47,39 @@ def _counterpart(path: Path, root: Path, tree: Path) -> Path:
     return tree / path.relative_to(root) if is_source else path
 
 
-def _editable_sources(root: Path, env: Mapping[str, str]) -> Iterator[Path]:
+def _editable_sources(root: Path, env: Mapping[str, str]) -> list[Path]:
     """The project's folders that a Python at hand imports from."""
-    prefixes = [root / ".venv", root / "venv", *(Path(to).parent for to in os.get_exec_path(env))]
-    pointers = [f"{prefix}/lib" for prefix in dict.fromkeys(prefixes)]
+    found = _libraries(root, tuple(os.get_exec_path(env)))
     for pattern in ("python3*", "*-packages", "*.pth"):
-        pointers = [entry for folder in pointers for entry in _entries(folder, pattern)]
-    for pointer in pointers:
-        with suppress(OSError):
-            paths = [path.resolve() for path in _pointed_at(Path(pointer)) if path.is_absolute()]
-            yield from (path for path in paths if path.is_relative_to(root))
+        found = [entry for path in found for entry in _entries(path, pattern, _version(path))]
+    return [source for path in found for source in _sources(root, path, _version(path))]
 
 
-def _entries(folder: str, pattern: str) -> list[str]:
-    """These folders are large, and rarely change: each is listed again only when it has."""
-    try:
-        stat = Path(folder).stat()
-        return _list(folder, pattern, (stat.st_ino, stat.st_nlink, stat.st_ctime_ns))
-    except OSError:
-        return []
+@lru_cache(maxsize=16)
+def _libraries(root: Path, programs: tuple[str, ...]) -> list[Path]:
+    prefixes = [root / ".venv", root / "venv", *(Path(folder).parent for folder in programs)]
+    return [prefix / "lib" for prefix in dict.fromkeys(prefixes)]
+
+
+def _version(path: Path) -> tuple[int, ...] | None:
+    """Part of a cache's key, so that a file or folder is read again only when it has changed."""
+    with suppress(OSError):
+        stat = path.stat()
+        return stat.st_ino, stat.st_nlink, stat.st_size, stat.st_ctime_ns
+    return None
 
 
 @lru_cache(maxsize=256)
-def _list(folder: str, pattern: str, version: object) -> list[str]:
-    names = [entry.name for entry in Path(folder).iterdir()]
-    return [f"{folder}/{name}" for name in sorted(fnmatch.filter(names, pattern))]
+def _entries(folder: Path, pattern: str, version: object) -> list[Path]:
+    return sorted(folder.glob(pattern))
+
+
+@lru_cache(maxsize=256)
+def _sources(root: Path, pointer: Path, version: object) -> list[Path]:
+    with suppress(OSError):
+        paths = [path.resolve() for path in _pointed_at(pointer) if path.is_absolute()]
+        return [path for path in paths if path.is_relative_to(root)]
+    return []
 
 
 def _pointed_at(pointer: Path) -> Iterator[Path]:

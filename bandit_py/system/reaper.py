@@ -9,7 +9,7 @@ from contextlib import suppress
 import psutil
 
 TERM_GRACE_SECONDS = 1.0
-POLL_SECONDS = 0.01
+FIRST_POLL_SECONDS, LONGEST_POLL_SECONDS = 0.001, 0.02
 MAX_SWEEPS = 5
 
 
@@ -58,9 +58,10 @@ def reap(token: str, spare: Collection[int] = ()) -> None:
 
 
 def wait_for(processes: list[psutil.Process], seconds: float) -> None:
-    deadline = time.monotonic() + seconds
+    deadline, pause = time.monotonic() + seconds, FIRST_POLL_SECONDS
     while any(map(_is_alive, processes)) and time.monotonic() < deadline:
-        time.sleep(POLL_SECONDS)
+        time.sleep(pause)
+        pause = min(2 * pause, LONGEST_POLL_SECONDS)
 
 
 def _end(processes: list[psutil.Process]) -> None:

@@ -3,6 +3,7 @@
 import math
 import os
 import queue
+import signal
 import threading
 import time
 from collections.abc import Callable
@@ -20,7 +21,7 @@ from bandit_py.daemon.recovery import recover
 from bandit_py.daemon.steps import Steps, announce, new_token
 from bandit_py.daemon.work import release_kept
 from bandit_py.store import watch
-from bandit_py.store.locks import daemon_lock
+from bandit_py.store.locks import WAKE_SIGNAL, daemon_lock
 from bandit_py.store.store import Store
 from bandit_py.system import reaper
 from bandit_py.system.awake import Wakefulness
@@ -30,6 +31,7 @@ from bandit_py.system.pool import Pool, workspaces_folder
 # Files inside card and serf folders are not watched, so they are looked at this often.
 IDLE_LOOK_SECONDS = 2.0
 BUSY_LOOK_SECONDS = 0.25
+WATCH_STEP_MS = 75  # It can be slow, since commands wake the daemon themselves.
 
 
 class Daemon:
@@ -130,6 +132,9 @@ class Daemon:
             release_kept(self._site.pool)
             store.append(e.DaemonStarted(pid=os.getpid(), token=self._token, run=self._run))
         stack.callback(self._end)
+        if threading.current_thread() is threading.main_thread():
+            before = signal.signal(WAKE_SIGNAL, lambda *_: self._inbox.put(None))
+            stack.callback(signal.signal, WAKE_SIGNAL, before)
         unwatched = threading.Event()
         watcher = threading.Thread(target=self._watch, args=(unwatched,))
         watcher.start()
@@ -139,7 +144,7 @@ class Daemon:
     def _watch(self, stop: threading.Event) -> None:
         store = self._store
         folders = [store.project.home, store.project.events, *map(store.board.column_folder, OPEN)]
-        for changed in watch.changes(folders, stop, IDLE_LOOK_SECONDS):
+        for changed in watch.changes(folders, stop, IDLE_LOOK_SECONDS, WATCH_STEP_MS):
             if changed:
                 self._inbox.put(None)
 

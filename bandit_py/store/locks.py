@@ -1,11 +1,16 @@
 """File locks. The kernel drops one when its holder dies, so none is ever stale."""
 
 import fcntl
+import os
+import signal
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from bandit_py.core.errors import RefusedError
 from bandit_py.store.project import Project
+
+# A process that does not expect this signal ignores it, as one in another container would.
+WAKE_SIGNAL = signal.SIGURG
 
 
 @contextmanager
@@ -28,6 +33,13 @@ def daemon_lock(project: Project) -> Iterator[None]:
                 "Follow it with `factory events --follow`."
             ) from None
         yield
+
+
+def wake_daemon(project: Project, pid: int) -> None:
+    """Its watch would find the news too, but later: a quick watch is dear while idle."""
+    if pid > 0 and pid != os.getpid() and daemon_runs(project):
+        with suppress(OSError, OverflowError):
+            os.kill(pid, WAKE_SIGNAL)
 
 
 def daemon_runs(project: Project) -> bool:

@@ -17,7 +17,7 @@ from bandit_py.core.state import State, fold
 from bandit_py.store import vault
 from bandit_py.store.blobs import Blobs
 from bandit_py.store.board import Board
-from bandit_py.store.locks import log_lock
+from bandit_py.store.locks import log_lock, wake_daemon
 from bandit_py.store.log import Log, Position, parse_event
 from bandit_py.store.project import Project
 from bandit_py.store.serfs import write_journals
@@ -52,10 +52,13 @@ class Store:
         """Catch up with the log; on the way out, bring the folders up to date."""
         with log_lock(self.project):
             _despite_cleaning(self._catch_up)
+            seq = self.state.seq
             try:
                 yield self.state
             finally:
                 self._write_copies()
+            if self.state.seq > seq and self.state.daemon:
+                wake_daemon(self.project, self.state.daemon.pid)
 
     def append(self, *drafts: e.Event) -> None:
         """Only under `locked`. On return the events are on the disk, and in `state`."""

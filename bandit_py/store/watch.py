@@ -12,7 +12,9 @@ STEP_MS = 20
 DEBOUNCE_MS = 50
 
 
-def changes(folders: list[Path], stop: threading.Event, timeout_seconds: float) -> Iterator[bool]:
+def changes(
+    folders: list[Path], stop: threading.Event, timeout_seconds: float, step_ms: int = STEP_MS
+) -> Iterator[bool]:
     """Yields True after a change in one of the folders, and False after a quiet `timeout`."""
     while not stop.is_set():
         identities = _identities(folders)
@@ -21,7 +23,7 @@ def changes(folders: list[Path], stop: threading.Event, timeout_seconds: float) 
                 *folders,
                 watch_filter=None,
                 recursive=False,
-                step=STEP_MS,
+                step=step_ms,
                 debounce=DEBOUNCE_MS,
                 stop_event=stop,
                 rust_timeout=int(timeout_seconds * 1000),

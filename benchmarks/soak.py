@@ -14,7 +14,8 @@ import psutil
 from benchmarks.rig import WORK, Rig, rig
 from tests.kit.project import FACTORY, wait_until
 
-MAX_LIFE_SECONDS = 0.5
+EVENTS_PER_CARD = 12  # At least.
+MAX_DELAY_SECONDS = 0.05
 
 
 def main() -> None:
@@ -28,12 +29,10 @@ def main() -> None:
     with rig(workers=4, checks=suite, sandbox=options.sandbox) as project:
         # The child that the agent leaves behind outlasts the run, unless it is reaped.
         project.set_work(f"sleep 900 >/dev/null 2>&1 & {WORK}; sleep 0.05")
-        added = 0
-        for kill in range(1, options.kills + 1):
-            project.add_cards((due := options.cards * kill // options.kills) - added)
-            added = due
-            _kill_at_random(project, chance)
-        project.add_cards(options.cards - added)
+        project.add_cards(options.cards)
+        usual = EVENTS_PER_CARD * options.cards // options.kills
+        for _ in range(options.kills):
+            _kill(project, chance.randint(0, 2 * usual), chance.uniform(0, MAX_DELAY_SECONDS))
         project.seconds(FACTORY, "start", "--drain")
         _require_each_landed_once(project, options.cards)
         _require_nothing_left(project)
@@ -42,11 +41,19 @@ def main() -> None:
     print(f"Steps cut short: {dict(cut)}")
 
 
-def _kill_at_random(project: Rig, chance: random.Random) -> None:
-    """The clock starts at the daemon's first line, so some kills fall in its recovery."""
+def _kill(project: Rig, events: int, seconds: float) -> None:
+    """A life is counted in events, so that kills fall on every step at any machine's speed."""
+    (log,) = project.home.glob("events/*.jsonl")
+    last = log.read_bytes().count(b"\n") + events
+
+    def is_due() -> bool:
+        content = log.read_bytes()
+        is_idle = content.count(b'"card.landed"') == content.count(b'"card.created"')
+        return is_idle or content.count(b"\n") > last
+
     daemon = project.spawn("start")
-    wait_until(daemon.output.read_text, "the daemon's greeting")
-    time.sleep(chance.uniform(0, MAX_LIFE_SECONDS))
+    wait_until(is_due, f"event {last}")
+    time.sleep(seconds)
     assert daemon.poll() is None, daemon.output.read_text()
     daemon.kill()
     daemon.wait()

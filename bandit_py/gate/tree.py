@@ -16,13 +16,14 @@ class Tree:
 
     @cached_property
     def files(self) -> dict[str, Entry]:
-        rows = (row.split("\t", 1) for row in self.git.fields("ls-tree", "-rz", self.commit))
-        return {path: Entry(*about.split()[::2]) for about, path in rows}
+        return dict(map(_file, self.git.fields("ls-tree", "-rz", self.commit)))
 
     def changed_by(self, commit: str, changes: list[Change]) -> "Tree":
         """The tree of `commit`, with no need to list it again."""
-        tree, files = Tree(self.git, commit), self.files | {c.path: c.after for c in changes}
-        tree.files = {path: entry for path, entry in files.items() if entry.exists}
+        tree = Tree(self.git, commit)
+        tree.files = self.files | {change.path: change.after for change in changes}
+        for path in (change.path for change in changes if not change.after.exists):
+            del tree.files[path]
         return tree
 
     def text(self, path: str) -> str | None:
@@ -42,6 +43,12 @@ class Tree:
 
     def mentions(self, pattern: str) -> bool:
         return self.git.ask("grep", "-qE", "-e", pattern, self.commit) is not None
+
+
+@lru_cache(maxsize=32_768)  # Nearly every row was in the last tree too.
+def _file(row: str) -> tuple[str, Entry]:
+    about, path = row.split("\t", 1)
+    return path, Entry(*about.split()[::2])
 
 
 @lru_cache(maxsize=256)

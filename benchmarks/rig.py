@@ -76,7 +76,10 @@ class Rig(Project):
 def rig(files: Mapping[str, str] | None = None, **config: object) -> Iterator[Rig]:
     with tempfile.TemporaryDirectory(prefix="factory-benchmark-") as folder:
         project = Rig(Path(folder))
+        with (project.folder / "home/.gitconfig").open("a") as file:
+            file.write("[gc]\nauto = 0\n")  # It would run in the background, during a timing.
         project.create(files, **{"workers": 1, **config})
+        project.git("repack", "-adq")
         project.set_work(WORK)
         try:
             yield project

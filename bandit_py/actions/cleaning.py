@@ -61,6 +61,8 @@ def _old_blobs(state: State, cutoff: float) -> tuple[dict[int, Card], set[str]]:
         (bulky if is_old else needed).update(_bulk(card))
         files = (*card.spec.given, *card.spec.holdout_files)
         needed.update(card.spec.holdouts, (file.blob for file in files))
+        needed.update(blob for test in card.exam or () for blob in (test.blob, test.command))
+        needed.update(blob for turn in card.turns for blob in (turn.artifacts or {}).values())
         needed.update(turn.reply for turn in card.turns)
         needed.update(event.dropped for event in card.history(e.CardCreated))
         needed.update(event.settings for event in card.history(e.GateFinished))

@@ -1,12 +1,12 @@
 """A person's decisions about a card."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from bandit_py.actions.factory import Factory
 from bandit_py.core import events as e
 from bandit_py.core.card import Card
 from bandit_py.core.criteria import adopt_checks
-from bandit_py.core.errors import FactoryError, RefusedError
+from bandit_py.core.errors import FactoryError, RefusedError, suggest
 from bandit_py.core.spec import MAX_CARD_CHARACTERS
 
 
@@ -15,6 +15,9 @@ def approve(factory: Factory, number: int) -> Card:
         card = state.card(number)
         if card.column != "review":
             raise RefusedError(f"Card {number} is in {card.column}, and waits for no approval.")
+        if card.worked is None and any(turn.step in ("plan", "consult") for turn in card.talk):
+            factory.store.append(e.CardApproved(card=number))
+            return card
         if card.work is None:
             raise RefusedError(f"Card {number} has no work to approve. Run: factory retry {number}")
         head = factory.git.tip(card.branch) or card.work.head
@@ -50,6 +53,19 @@ def cancel(factory: Factory, number: int) -> Card:
         if card.column != "cancelled":
             factory.store.append(e.CardCancelled(card=number))
         return card
+
+
+def strike(factory: Factory, number: int, paths: Sequence[str]) -> tuple[str, ...]:
+    """With no paths, all of the examiner's tests go."""
+    with factory.session(number) as state:
+        card = state.card(number)
+        known = [test.path for test in card.exam or ()]
+        if card.column != "review" or not (known and card.worked):
+            raise RefusedError(f"Card {number} is not in review with tests of the examiner's.")
+        if unknown := next((path for path in paths if path not in known), None):
+            raise FactoryError(f"The examiner wrote no '{unknown}'. {suggest(unknown, known)}")
+        factory.store.append(e.ExamStruck(card=number, paths=(struck := tuple(paths or known))))
+        return struck
 
 
 def _not_landing(card: Card) -> Card:

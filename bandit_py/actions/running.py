@@ -2,6 +2,7 @@
 
 import re
 import signal
+import sqlite3
 from collections.abc import Callable, Iterator, Mapping
 from datetime import UTC, datetime, timedelta
 
@@ -11,14 +12,15 @@ from bandit_py.core.budgets import budgets_in_force
 from bandit_py.core.errors import FactoryError, suggest
 from bandit_py.core.events import Event
 from bandit_py.core.profile import Profile
-from bandit_py.core.settings import RunOptions, Seat, Settings, seat_of
+from bandit_py.core.settings import RunOptions, Seat, Settings
+from bandit_py.core.state import State
 from bandit_py.core.story import clock
 from bandit_py.daemon.loop import Daemon
 from bandit_py.harness.prices import price_of
 from bandit_py.harness.profiles import is_installed, load_profiles
 from bandit_py.system.sandbox import choose_sandbox
 
-ROLES = ("actor", "grader")
+MAIN_ROLES = ("actor", "critic", "grader", "master")
 
 
 def start(
@@ -32,7 +34,7 @@ def start(
     factory.git.require_version()
     with factory.session(*run.only) as state:
         settings = state.settings
-        needs_agent = not (run.only and all(state.card(n).spec.reverts for n in run.only))
+        needs_agent = not (run.only and all(state.card(n).is_plain_revert for n in run.only))
     run = run.model_copy(update={"first_installed": next(iter(installed_agents(factory)), None)})
     greeting = list(_greeting(factory, settings, run)) if needs_agent else []
     daemon = Daemon(factory.store, run, say)
@@ -43,6 +45,11 @@ def start(
     before = {number: signal.signal(number, lambda *_: daemon.stop()) for number in numbers}
     try:
         daemon.run(drain or bool(run.only), greeting)
+    except (OSError, sqlite3.OperationalError) as error:
+        raise FactoryError(
+            f"The daemon has stopped, since it cannot use its files: {error}. If the disk is "
+            "full, free some space. The log and the agents' edits are whole. Next: factory start"
+        ) from None
     finally:
         for number, handler in before.items():
             signal.signal(number, handler)
@@ -67,12 +74,15 @@ def _greeting(factory: Factory, settings: Settings, run: RunOptions) -> Iterator
     profiles = load_profiles(factory.project.harnesses)
     budgets = budgets_in_force(settings)
     doubts = {}
-    for role in ROLES:
-        seat = seat_of(role, settings, run)
+    players: dict[str, list[str]] = {}
+    for role, seat in _seats(factory.store.state, run):
         profile = _profile(factory, profiles, seat)
         model = profile.model_for(role, seat.model)
-        yield f"{role}: {profile.name}, on {model or 'its own default model'}"
+        players.setdefault(f"{profile.name}, on {model or 'its own default model'}", []).append(
+            role
+        )
         doubts[_budget_doubt(profile, model, settings)] = True
+    yield from (f"{', '.join(roles)}: {player}" for player, roles in players.items())
     limits = {
         "workers": run.workers or settings.workers,
         "rounds": settings.rounds,
@@ -85,6 +95,19 @@ def _greeting(factory: Factory, settings: Settings, run: RunOptions) -> Iterator
     yield f"limits: {named}" + ("" if budgets else ", no budget")
     yield from (f"Warning: {doubt}" for doubt in doubts if doubt and budgets)
     yield choose_sandbox(factory.git, settings).describe()
+
+
+def _seats(state: State, run: RunOptions) -> Iterator[tuple[str, Seat]]:
+    """The main roles, and any other that is played differently."""
+    if stray := next((role for role in state.settings.roles if role not in state.crew), None):
+        raise FactoryError(
+            f"config.json: roles: there is no '{stray}'. {suggest(stray, state.crew)}"
+        )
+    usual = state.seat("", run=run)
+    for role in dict.fromkeys((*MAIN_ROLES, *state.crew)):
+        for seat in dict.fromkeys(state.seat(role, chair, run) for chair in (0, 1)):
+            if role in MAIN_ROLES or seat != usual:
+                yield role, seat
 
 
 def _budget_doubt(profile: Profile, model: str | None, settings: Settings) -> str | None:

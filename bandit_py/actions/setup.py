@@ -12,6 +12,8 @@ from bandit_py.store.files import read_file, update_file, write_file
 from bandit_py.store.inputs import CONFIG, PLAN
 
 EXCLUDE_LINE = b"/.bandit/"
+# A shared .gitignore overrules this one, which still hides the log on a branch without that file.
+SHARED_EXCLUDE_LINE = b"/.bandit/*"
 SHARED_ONLY = b"""\
 # The team's settings are committed. The log, the board and config.local.json are each person's own.
 /*
@@ -22,6 +24,7 @@ SHARED_ONLY = b"""\
 !/serfs/
 /serfs/*/*
 !/serfs/*/prompt.md
+!/serfs/*/serf.md
 """
 
 
@@ -33,7 +36,7 @@ def initialise(folder: Path, warn: Warn, share: bool = False) -> tuple[Factory, 
     ignore_file = project.home / ".gitignore"
     if share and not ignore_file.exists():
         write_file(ignore_file, SHARED_ONLY)
-    _exclude(factory.git.common_dir / "info" / "exclude", wanted=not ignore_file.exists())
+    _exclude(factory.git.common_dir / "info" / "exclude", is_shared=ignore_file.exists())
     with factory.session():
         project.harnesses.mkdir(exist_ok=True)
         for name, content in ((CONFIG, b"{}\n"), (PLAN, b"")):
@@ -64,11 +67,14 @@ def configure(factory: Factory, **values: object) -> None:
         write_file(path, (json.dumps(config, indent=2, ensure_ascii=False) + "\n").encode())
 
 
-def _exclude(path: Path, wanted: bool) -> None:
+def _exclude(path: Path, is_shared: bool) -> None:
     content = read_file(path) or b""
-    if not wanted:
+    wanted = EXCLUDE_LINE
+    if is_shared or SHARED_EXCLUDE_LINE in content.split():
         lines = content.splitlines(keepends=True)
-        update_file(path, b"".join(line for line in lines if line.strip() != EXCLUDE_LINE))
-    elif EXCLUDE_LINE not in content.split():
+        content = b"".join(line for line in lines if line.strip() != EXCLUDE_LINE)
+        wanted = SHARED_EXCLUDE_LINE
+    if wanted not in content.split():
         gap = b"\n" if content and not content.endswith(b"\n") else b""
-        write_file(path, content + gap + EXCLUDE_LINE + b"\n")
+        content += gap + wanted + b"\n"
+    update_file(path, content)

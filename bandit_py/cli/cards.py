@@ -54,6 +54,15 @@ def task(
         int | None, typer.Option(metavar="N", help="Higher goes first; the default is 0.")
     ] = None,
     review: Annotated[bool, typer.Option("--review", help="Hold green work for you.")] = False,
+    reviewers: Annotated[
+        bool, typer.Option("--reviewers", help="Two blind reviewers, in place of the grader.")
+    ] = False,
+    examine: Annotated[
+        bool, typer.Option("--examine", help="Have hidden tests written from the criteria.")
+    ] = False,
+    serf: Annotated[
+        str | None, typer.Option(metavar="NAME", help="This serf does it, not the actor.")
+    ] = None,
     body: Annotated[
         str | None, typer.Option(metavar="TEXT", help="A longer description; - reads stdin.")
     ] = None,
@@ -71,6 +80,7 @@ def task(
         body = typer.get_binary_stream("stdin").read().decode("utf-8-sig", errors="replace")
     fields = given(title=title, body=body, accept=accept, checks=checks, repeat=repeat, onto=onto)
     fields |= given(allow=allow, reports=report, after=after, priority=priority, review=review)
+    fields |= given(reviewers=reviewers, examine=examine, serf=serf)
     factory = here()
     added = add_card(factory, fields, Extras(files or (), holdout or (), holdout_file or ()))
     if as_json:
@@ -96,10 +106,13 @@ def _describe(added: Added) -> list[str]:
 
 
 def approve(numbers: CardIds) -> None:
-    """Accept the work of a card in review. This never waives a red check."""
+    """Accept the plan or the work of a card in review. This never waives a red check."""
     factory = here()
     for number in numbers:
         card = deciding.approve(factory, number)
+        if not card.approved:
+            say(f"Approved the plan of card {number}. The work starts next.")
+            continue
         say(
             f"Approved card {number}. The daemon lands it on {card.spec.onto} if it is green there."
         )
@@ -118,6 +131,16 @@ def retry(
     changes = given(accept=accept, checks=checks, repeat=repeat, allow=allow)
     deciding.retry(here(), number, "\n".join(filter(None, (words, note))), changes)
     say(f"Card {number} is back in the backlog.")
+
+
+def strike(
+    number: CardId,
+    paths: Annotated[
+        list[str] | None, typer.Argument(metavar="[PATH]...", help="Which; by default all.")
+    ] = None,
+) -> None:
+    """Drop tests that the examiner got wrong, and gate the card again without them."""
+    say(f"Struck {some(deciding.strike(here(), number, paths or ()))}. The gate runs again.")
 
 
 def cancel(numbers: CardIds) -> None:

@@ -29,12 +29,16 @@ def say_dossier(factory: Factory, card: Card, full: bool) -> None:
         if isinstance(event, e.StepStarted) and not (event.step == "work" or event is card.step):
             continue
         say_event(event)
-        if isinstance(event, e.TurnFinished):
+        if isinstance(event, e.TurnFinished) and event.step != "examine":
             _quote(read_blob(factory, event.turn.reply), full)
         elif isinstance(event, e.GateFinished):
             say_gate(lambda blob: read_blob(factory, blob), event.result, full)
     if card.progress:
         say_event(card.progress)
+    # An agent that can run this command is not to read the tests.
+    for test in card.exam or () if "FACTORY_ROLE" not in os.environ else ():
+        say(f"\nThe examiner's {test.path} (model-written)", bold=True)
+        _quote(f"$ {read_blob(factory, test.command)}\n{read_blob(factory, test.blob)}", True, "  ")
     _say_diff(factory, card, full)
 
 
@@ -50,6 +54,7 @@ def _say_summary(card: Card, why: str | None, full: bool) -> None:
         *(("Check", check + times) for check in spec.checks),
         *(("With", file.path) for file in spec.given),
         ("Hidden", count(len(spec.holdouts), "check") if spec.holdouts else None),
+        ("Examiner", count(len(card.exam), "model-written check") if card.exam else None),
         ("Allow", ", ".join(spec.allow)),
         ("After", ", ".join(map(str, spec.after))),
         ("Target", spec.onto),

@@ -14,7 +14,8 @@ from bandit_py.core.errors import FactoryError
 # Each is MODULE.FUNCTION in this folder.
 COMMANDS = {
     "Every day": ("setup.init", "cards.task", "running.start", "looking.board", "looking.card"),
-    "Decide": ("cards.approve", "cards.retry", "cards.cancel", "upkeep.revert"),
+    "Decide": ("cards.approve", "cards.retry", "cards.cancel", "cards.strike", "upkeep.revert"),
+    "The crew": ("crew.serf", "crew.confidence"),
     "Run unattended": ("running.stop", "running.pause", "running.resume", "report.report"),
     "Look closer": (
         "upkeep.open_card",

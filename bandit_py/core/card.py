@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Literal, TypeVar
 
 from bandit_py.core import events as e
-from bandit_py.core.results import Evidence, GateResult, Stack, Work
+from bandit_py.core.results import Evidence, ExamTest, GateResult, Stack, Work
 from bandit_py.core.spec import Spec
 from bandit_py.core.trouble import Trouble, worsen
 from bandit_py.core.usage import Usage
@@ -25,6 +25,10 @@ class Card:
     events: list[e.CardEvent]
     column: Column = "backlog"
     hold: e.CardHeld | None = None
+    talk: list[e.TurnFinished] = field(default_factory=list)  # Of one step, up to `last`.
+    is_noted: bool = False  # The thread has the factory's note on `last`.
+    exam: tuple[ExamTest, ...] | None = None
+    specialist: e.CardRequeued | e.SpecialistCalled | None = None
 
     step: e.StepStarted | None = None
     step_wanted: bool = True  # False once a person's action has overtaken the running step.
@@ -47,13 +51,18 @@ class Card:
     tries: int = 0
     returns: int = 0
     misses: int = 0
-    unreadable: int = 0
+    requeues: int = 0
+    has_met_wall: bool = False
     failures: list[e.StepFailed] = field(default_factory=list)  # Since the last good step.
     trouble: Trouble | None = None  # The project's, as this card met it.
 
     @property
     def is_active(self) -> bool:
         return self.column in ("backlog", "in-progress")
+
+    @property
+    def actor(self) -> str:
+        return "specialist" if self.specialist else self.spec.serf or "actor"
 
     @property
     def evidence(self) -> Evidence | None:
@@ -110,8 +119,10 @@ def fold_card(card: Card, event: e.CardEvent) -> None:
             _retry(card, event)
         case e.CardApproved():
             _move(card, "in-progress")
-            card.last, card.approved, card.failures = event, True, []
-            if card.work and card.work.head != event.head:  # The person committed on its branch.
+            card.last, card.approved, card.failures = event, bool(event.head), []
+            if (
+                event.head and card.work and card.work.head != event.head
+            ):  # The person committed on its branch.
                 card.work, card.gate = card.work.model_copy(update={"head": event.head}), None
         case e.CardCancelled():
             _move(card, "cancelled")
@@ -122,7 +133,30 @@ def fold_card(card: Card, event: e.CardEvent) -> None:
             _move(card, "in-progress")
             # The work was right when it was done, so its round is given back.
             card.last, card.returns, card.tries = event, card.returns + 1, card.tries - 1
+        case e.CardRequeued():
+            _move(card, "backlog")
+            card.last, card.requeues, card.tries = event, card.requeues + 1, 0
+            card.specialist = event if event.route == "specialist" else card.specialist
+        case e.SpecialistCalled():
+            card.last = card.specialist = event
+        case e.ExamStruck():
+            _move(card, "in-progress")
+            card.exam = tuple(test for test in card.exam or () if test.path not in event.paths)
+            card.last = event
+        case e.Note():
+            card.is_noted = True
+    if card.last is event:
+        _follow_talk(card, event)
     card.events.append(event)
+
+
+def _follow_talk(card: Card, event: e.CardEvent) -> None:
+    card.is_noted = False
+    if isinstance(event, e.TurnFinished):
+        card.talk = [*(turn for turn in card.talk if turn.step == event.step), event]
+        card.has_met_wall |= event.turn.occasion == "wall"
+    else:
+        card.talk = []
 
 
 def _move(card: Card, column: Column) -> None:
@@ -136,6 +170,8 @@ def _edit(card: Card, event: e.CardEdited) -> None:
     if card.column == "done" or before.model_copy(update=handling) == card.spec:
         return
     # What was judged was another card.
+    card.exam = card.exam if before.accept == card.spec.accept else None
+    card.specialist = card.specialist if before.serf == card.spec.serf else None
     card.last, card.gate, card.approved, card.tries = event, None, False, 0
     if card.is_active:
         _move(card, card.column)
@@ -144,11 +180,12 @@ def _edit(card: Card, event: e.CardEdited) -> None:
 def _retry(card: Card, event: e.CardRetried) -> None:
     if card.column == "done":
         card.work = card.worked = card.gate = card.commit = None
-        card.stays = False
+        card.stays, card.exam, card.specialist = False, None, None
     if event.note or not (card.hold and card.hold.resumable):
         card.last, card.approved, card.tries = event, False, 0
     _move(card, "backlog")
-    card.returns = card.misses = card.unreadable = 0
+    card.returns = card.misses = card.requeues = 0
+    card.has_met_wall = False
     card.failures = []
 
 
@@ -177,14 +214,13 @@ def _take_result(card: Card, started: e.StepStarted, event: e.StepEnded) -> None
     match event:
         case e.TurnFinished(step="work"):
             card.last = card.worked = event
-            card.rounds, card.tries, card.unreadable = card.rounds + 1, card.tries + 1, 0
+            card.rounds, card.tries = card.rounds + 1, card.tries + 1
             card.gate, card.approved = None, False
-        case e.TurnFinished(step="grade"):
-            card.last = event
-            card.unreadable += event.said.sound_verdict is None
+        case e.ExamSet():
+            card.last, card.exam = event, event.tests
         case e.GateFinished(step="gate"):
             card.last, card.gate = event, event.result
-        case e.RevertMade():
+        case e.TurnFinished() | e.RevertMade():
             card.last = event
         case e.GateFinished(step="recheck"):
             card.recheck = event.result

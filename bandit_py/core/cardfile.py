@@ -17,7 +17,7 @@ _SECTIONS = {
     "options": "options",
 }
 _LISTS = ("after", "allow", "reports")
-_OPTIONS = ("onto", "repeat", "priority", "review", *_LISTS)
+_OPTIONS = ("onto", "repeat", "priority", "review", "reviewers", "examine", "serf", *_LISTS)
 _FRONT_MATTER = re.compile(r"\A---\n(?:[\w-]+:.*\n|\s+.*\n)+---\n")
 
 
@@ -99,13 +99,17 @@ def _read_option(item: str, source: str) -> dict[str, Any]:
         raise FactoryError(f"{source}: unknown option '{name}'. {suggest(name, _OPTIONS)}")
     if name.lower() in _LISTS:
         return {name.lower(): [word.strip(" `#") for word in value.split(",") if word.strip()]}
-    return {name.lower(): value}
+    return {name.lower(): value or None}
 
 
 def _option(value: object) -> str:
     if isinstance(value, bool):
         return "yes" if value else "no"
-    return ", ".join(map(str, value)) if isinstance(value, tuple) else str(value)
+    return (
+        ", ".join(map(str, value))
+        if isinstance(value, tuple)
+        else str("" if value is None else value)
+    )
 
 
 def _bullet(text: str) -> str:

@@ -1,51 +1,106 @@
-"""What happens to a card next. Every rule of the dialogue is here."""
+"""What happens to a card next. Every rule of the dialogue starts here."""
+
+from collections.abc import Mapping
 
 from bandit_py.core import events as e
 from bandit_py.core.card import Card
+from bandit_py.core.consult import MAX_ASKS, after_consult, wants_consult
 from bandit_py.core.moves import Land, Start, hold_for_approval, hold_for_repair, hold_for_retry
 from bandit_py.core.replies import Reply
 from bandit_py.core.results import GateResult
+from bandit_py.core.serf import Serf
 from bandit_py.core.settings import Settings
 from bandit_py.core.text import count, some
+from bandit_py.core.verdicts import fails_alike, weigh_verdicts
 
 MAX_CRASHES = 3
-MAX_UNREADABLE = 3
-OVERRULING_CONFIDENCE = 0.5
+MAX_REQUEUES = 2
 
 Move = Start | Land | e.CardEvent
 
 
-def next_step(card: Card, settings: Settings) -> Move:
+def next_step(card: Card, settings: Settings, crew: Mapping[str, Serf]) -> Move:
     if stuck := _stuck(card):
         return stuck
     match card.last:
+        case e.TurnFinished(step="examine"):
+            return Start(card.id, "vet")
+        case e.TurnFinished(step="plan") if wants_consult(card, settings):
+            return Start(card.id, "consult", "critic", occasion="plan")
+        case e.TurnFinished(step="plan"):
+            return _after_plan(card, settings)
+        case e.TurnFinished(step="consult", turn=turn):
+            outcome = after_consult(card, crew)
+            if isinstance(outcome, Start | e.CardEvent):
+                return outcome
+            return _after_decision(card, turn.occasion, outcome, settings)
         case e.TurnFinished(step="work", said=Reply(blocked=str(why))):
             return hold_for_retry(card, f"The actor is blocked: {why}")
-        case e.TurnFinished(step="work") | e.RevertMade():
+        case e.TurnFinished(step="work") | e.RevertMade() | e.ExamStruck():
             return Start(card.id, "gate")
-        case e.CardApproved():
-            if card.gate is None or card.gate.waivable:
-                return Start(card.id, "gate")
-            return _after_gate(card, card.gate, settings)
         case e.GateFinished(result=gate):
             return _after_gate(card, gate, settings)
-        case e.TurnFinished(step="grade", said=said):
-            return _after_grade(card, said, settings)
-        case _ if card.is_plain_revert:
-            return Start(card.id, "revert")
+        case e.TurnFinished(step="triage", said=said):
+            return _after_triage(card, said, settings)
+        case e.TurnFinished(step="grade"):
+            return _grade(card, settings)
+        case e.TurnFinished(step="route", said=said):
+            return _after_route(card, said)
+        case e.CardApproved(head=None) | e.SpecialistCalled():
+            return _work(card)
+        case e.CardApproved() if card.gate and not card.gate.waivable:
+            return _after_gate(card, card.gate, settings)
+        case e.CardApproved():
+            return Start(card.id, "gate")
         case _:
-            return Start(card.id, "work", "actor")
+            return _begin(card, settings)
 
 
 def _stuck(card: Card) -> e.CardHeld | None:
-    faults = [failure.fault for failure in card.failures]
-    if faults and faults[-1].kind == "card":
-        return hold_for_repair(card, faults[-1].message)
-    crashes = [fault for fault in faults if fault.kind in ("crash", "stall", "timeout")]
+    if card.failures and (last := card.failures[-1]).fault.kind == "card":
+        hold = hold_for_approval if last.step == "grade" else hold_for_repair
+        return hold(card, last.fault.message)
+    crashes = [f.fault for f in card.failures if f.fault.kind in ("crash", "stall", "timeout")]
     if len(crashes) >= MAX_CRASHES:
         reason = f"The agent did not finish {len(crashes)} turns in a row: {crashes[-1].message}"
         return hold_for_repair(card, reason)
     return None
+
+
+def _begin(card: Card, settings: Settings) -> Move:
+    if card.is_plain_revert:
+        return Start(card.id, "revert")
+    if card.worked is None and card.exam is None and (settings.examine or card.spec.examine):
+        return Start(card.id, "examine", "examiner")
+    if card.worked is None and (wants_consult(card, settings) or "plan" in settings.approval):
+        return Start(card.id, "plan", card.actor)
+    return _work(card)
+
+
+def _work(card: Card) -> Start:
+    return Start(card.id, "work", card.actor)
+
+
+def _after_plan(card: Card, settings: Settings) -> Move:
+    if "plan" in settings.approval:
+        return hold_for_approval(card, "Its plan waits for your word.")
+    return _work(card)
+
+
+def _after_decision(
+    card: Card, occasion: str | None, decision: str | None, settings: Settings
+) -> Move:
+    match occasion, decision:
+        case "plan", "proceed" | "amend":
+            return _after_plan(card, settings)
+        case "plan", _:
+            word = "rejected" if decision else "gave no decision on"
+            overrule = f"(`factory approve {card.id}` starts the work anyway)"
+            return hold_for_retry(card, f"The critic {word} the plan {overrule}.")
+        case ("last", _) | ("wall", "reject"):
+            return _route(card)
+        case _:
+            return _work(card)
 
 
 def _after_gate(card: Card, gate: GateResult, settings: Settings) -> Move:
@@ -54,7 +109,7 @@ def _after_gate(card: Card, gate: GateResult, settings: Settings) -> Move:
     if gate.cause and card.is_plain_revert:
         return hold_for_retry(card, f"With the revert, {gate.cause}.")
     if gate.cause:
-        return _another_round(card, gate.cause, settings)
+        return Start(card.id, "triage", "grader")
     if card.approved or card.is_plain_revert:
         return Land()
     if gate.guarded:
@@ -62,28 +117,59 @@ def _after_gate(card: Card, gate: GateResult, settings: Settings) -> Move:
         return hold_for_approval(card, f"It needs its edits to {some(gate.guarded)}: {why}")
     if gate.evidence == "none":
         return hold_for_approval(card, "No check was red before this work, so nothing proves it.")
-    return Start(card.id, "grade", "grader")
+    return _grade(card, settings)
 
 
-def _after_grade(card: Card, said: Reply, settings: Settings) -> Move:
-    verdict, proven = said.sound_verdict, card.evidence == "proven"
-    doubtful = said.confidence is not None and said.confidence < OVERRULING_CONFIDENCE
-    if verdict is None and card.unreadable < MAX_UNREADABLE:
-        return Start(card.id, "grade", "grader")
-    if verdict == "fail" and not (proven and doubtful):
-        return _another_round(card, "the grader failed the work", settings)
-    if verdict == "pass" or proven:
-        wants_a_look = card.spec.review or "land" in settings.approval
-        return (
-            hold_for_approval(card, "It is green, and waits for your word.")
-            if wants_a_look
-            else Land()
+def _after_triage(card: Card, said: Reply, settings: Settings) -> Move:
+    if said.verdict == "pass" and not card.is_noted:
+        return e.VerdictContradicted(
+            card=card.id, text="The grader passed work that the gate found red."
         )
-    doubt = "is uncertain" if verdict else "gave no readable verdict"
-    return hold_for_approval(card, f"The grader {doubt}, and the checks alone do not prove it.")
+    return _route(card) if said.triage == "prerequisite" else _next_round(card, settings)
 
 
-def _another_round(card: Card, cause: str, settings: Settings) -> Move:
+def _grade(card: Card, settings: Settings) -> Move:
+    match weigh_verdicts(card, settings):
+        case "pass" if card.spec.review or "land" in settings.approval:
+            return hold_for_approval(card, "It is green, and waits for your word.")
+        case "pass":
+            return Land()
+        case "fail":
+            return _next_round(card, settings)
+        case move:
+            return move
+
+
+def _next_round(card: Card, settings: Settings) -> Move:
     if card.tries < settings.rounds:
-        return Start(card.id, "work", "actor")
-    return hold_for_retry(card, f"After {count(card.tries, 'round')}, {cause}.")
+        is_wall = not card.has_met_wall and fails_alike(card)
+        return Start(card.id, "consult", "critic", occasion="wall") if is_wall else _work(card)
+    if card.gate and card.gate.exam_red:
+        reason = "Only the examiner's tests are red, and a model wrote them: see `factory card`."
+        return e.CardHeld(card=card.id, reason=reason, command=f"factory strike {card.id}")
+    if card.requeues >= MAX_REQUEUES:
+        return _escalate(card, "it was requeued twice")
+    return Start(card.id, "consult", "critic", occasion="last")
+
+
+def _route(card: Card) -> Move:
+    if card.requeues >= MAX_REQUEUES:
+        return _escalate(card, "it was requeued twice")
+    return Start(card.id, "route", "master")
+
+
+def _after_route(card: Card, said: Reply) -> Move:
+    if said.route is None:
+        return (
+            _route(card)
+            if len(card.talk) < MAX_ASKS
+            else _escalate(card, "the master named no route")
+        )
+    if said.route == "escalate":
+        return _escalate(card, "the master asks for you")
+    return e.CardRequeued(card=card.id, route=said.route, mission=said.mission)
+
+
+def _escalate(card: Card, why: str) -> e.CardHeld:
+    cause = card.gate.cause if card.gate and card.gate.cause else "the work was failed in grading"
+    return hold_for_retry(card, f"After {count(card.rounds, 'round')}, {cause}, and {why}.")

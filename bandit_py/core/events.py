@@ -6,14 +6,19 @@ from typing import Literal
 from bandit_py.core.faults import Fault
 from bandit_py.core.record import Record
 from bandit_py.core.replies import Reply
-from bandit_py.core.results import GateResult, Stack, Work
+from bandit_py.core.results import ExamTest, GateResult, Stack, Work
+from bandit_py.core.serf import Serf
 from bandit_py.core.settings import RunOptions, Seat, Settings
 from bandit_py.core.spec import Spec
 from bandit_py.core.usage import Usage
 
 FORMAT_VERSION = 1
 
-StepName = Literal["work", "gate", "grade", "stack", "recheck", "land", "revert"]
+StepName = Literal[
+    "examine", "vet", "plan", "consult", "work", "gate", "triage", "grade", "route",
+    "stack", "recheck", "land", "revert",
+]  # fmt: skip
+Occasion = Literal["plan", "wall", "last"]  # What a consult is about.
 
 
 class Event(Record):
@@ -52,6 +57,7 @@ class FileChanged(Event):
     path: str
     blob: str | None = None
     by: Literal["person", "factory"]
+    serf: Serf | None = None  # What a serf.md says.
 
 
 class DaemonStarted(Event):
@@ -111,10 +117,10 @@ class CardRetried(CardEvent):
 
 
 class CardApproved(CardEvent):
-    """A person accepted the patch. It is a decision, never evidence."""
+    """A person accepted the patch at `head`, or else the plan. It is never evidence."""
 
     type: str = "card.approved"
-    head: str
+    head: str | None = None
 
 
 class CardCancelled(CardEvent):
@@ -141,6 +147,46 @@ class CardReturned(CardEvent):
     gate: GateResult | None = None
 
 
+class CardRequeued(CardEvent):
+    """The master sent the card back to the backlog, with fresh rounds."""
+
+    type: str = "card.requeued"
+    route: Literal["retry", "specialist", "amend"]
+    mission: str | None = None
+
+
+class SpecialistCalled(CardEvent):
+    """The critic had a specialist take over the work."""
+
+    type: str = "specialist.called"
+    mission: str | None = None
+
+
+class ExamStruck(CardEvent):
+    """A person struck these of the examiner's tests."""
+
+    type: str = "exam.struck"
+    paths: tuple[str, ...]
+
+
+class Note(CardEvent):
+    """The factory's word in the thread, on the turn just before it."""
+
+    text: str
+
+
+class SummonRefused(Note):
+    """The critic called for a role that does not exist, or once too often."""
+
+    type: str = "summon.refused"
+
+
+class VerdictContradicted(Note):
+    """The grader passed work that the gate had found red."""
+
+    type: str = "verdict.contradicted"
+
+
 class StepEvent(CardEvent):
     step: StepName
     token: str
@@ -153,6 +199,8 @@ class StepStarted(StepEvent):
     round: int
     role: str | None = None
     seat: Seat | None = None
+    occasion: Occasion | None = None
+    chair: int = 0  # Which of two reviewers.
     on: str | None = None  # For `stack`: the stack of the card ahead in the queue.
 
 
@@ -179,6 +227,9 @@ class Turn(Record):
     prompt: str | None = None
     transcript: str | None = None
     reply: str | None = None
+    artifacts: dict[str, str] | None = None  # Blobs, by file name.
+    occasion: Occasion | None = None
+    chair: int = 0
 
 
 class TurnFinished(StepEnded):
@@ -197,6 +248,14 @@ class GateFinished(StepEnded):
     result: GateResult
     work: Work | None = None
     settings: str | None = None  # The blob of those that it ran under.
+
+
+class ExamSet(StepEnded):
+    """The examiner's tests that fail on the base. The others were dropped."""
+
+    type: str = "exam.set"
+    tests: tuple[ExamTest, ...]
+    dropped: int
 
 
 class RevertMade(StepEnded):

@@ -59,6 +59,9 @@ def _misfit(card: Card, stack: Stack) -> str | None:
 
 
 def _send_back(card: Card, cause: str) -> e.CardEvent:
+    if card.exam and card.work and card.stack and card.stack.parent == card.work.base:
+        reason = f"With the examiner's tests added, {cause}."
+        return e.CardHeld(card=card.id, reason=reason, command=f"factory strike {card.id}")
     if card.returns >= MAX_RETURNS:
         return hold_for_retry(card, f"It went back to the actor {card.returns} times, and {cause}.")
     return e.CardReturned(card=card.id, cause=cause, gate=card.recheck)

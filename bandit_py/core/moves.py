@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from bandit_py.core.card import Card
-from bandit_py.core.events import CardHeld, StepName
+from bandit_py.core.events import CardHeld, Occasion, StepName
 
 
 @dataclass(frozen=True)
@@ -12,6 +12,8 @@ class Start:
     step: StepName
     role: str | None = None  # Turns have one.
     on: str | None = None
+    occasion: Occasion | None = None
+    chair: int = 0
 
 
 @dataclass(frozen=True)

@@ -1,17 +1,21 @@
 """Reads the keyword lines of an agent's reply."""
 
 import re
-from typing import Literal, cast, get_args
+from typing import Any, Literal, get_args
 
 from bandit_py.core.record import Record
 from bandit_py.core.text import one_line
 
 Verdict = Literal["pass", "fail", "uncertain"]
+Decision = Literal["proceed", "amend", "reject"]
+Triage = Literal["fixable", "prerequisite"]
+Route = Literal["retry", "specialist", "amend", "escalate"]
 
 MAX_LINE_CHARACTERS = 4_000
 MAX_CRITERIA = 1_000
 _KEYWORDS = (
     r"criterion[ _]?#?\d{1,4}|verdict|confidence|verification[ _]command|blocked|test[ _]change"
+    r"|decision|summon|mission|triage|route"
 )
 # A line that starts with `>` is a quotation, and `+WORD` a line of a diff: both stay unread.
 _KEYWORD_LINE = re.compile(
@@ -21,8 +25,9 @@ _KEYWORD_LINE = re.compile(
 )
 # One word, unless a list of the alternatives follows, as in an echoed instruction.
 _CHOICE = re.compile(
-    r"[^\w~]*+_*+([a-z]++)(?!\?|[*_`\"' ]*+(?:[|/,]|or\b)\W*+(?:pass|fail|uncertain|unmet|met)\b"
-    r"(?! criteri))"
+    r"[^\w~]*+_*+([a-z]++)(?!\?|[*_`\"' ]*+(?:[|/,]|or\b)\W*+"
+    r"(?:pass|fail|uncertain|unmet|met|proceed|amend|reject|fixable|prerequisite|retry|specialist"
+    r"|escalate)\b(?! criteri| the\b))"
 )
 # Neither a range, a fraction nor a number that was cut off.
 _NUMBER = re.compile(r"[*_`~]*+(\d++(?:[.,]\d++)?+|\.\d++) ?+(%?+)(?!(?:\.\.|[-–/]|to|out of) ?\d)")
@@ -45,6 +50,11 @@ class Reply(Record):
     verdict: Verdict | None = None
     confidence: float | None = None
     criteria: dict[int, bool] | None = None
+    decision: Decision | None = None
+    summon: str | None = None
+    mission: str | None = None
+    triage: Triage | None = None
+    route: Route | None = None
 
     @property
     def sound_verdict(self) -> Verdict | None:
@@ -62,11 +72,21 @@ def read_reply(text: str) -> Reply:
         for keyword, value in list(lines.items())[:MAX_CRITERIA]
         if keyword.startswith("criterion") and (word := _choice(value, ("met", *_UNMET)))
     }
+    choices = {"verdict": Verdict, "decision": Decision, "triage": Triage, "route": Route}
+    chosen: dict[str, Any] = {
+        keyword: _choice(lines.get(keyword, ""), get_args(words))
+        for keyword, words in choices.items()
+    }
+    guest = re.search(
+        r"[\w-]{1,40}", (_reason(lines.get("summon", "")) or "").lower().removeprefix("the ")
+    )
     return Reply(
+        **chosen,
+        summon=guest[0] if guest else None,
+        mission=_reason(lines.get("mission", "")),
         verification_command=_command(lines.get("verificationcommand", "")),
         blocked=_reason(lines.get("blocked", "")),
         test_change=_reason(lines.get("testchange", "")),
-        verdict=cast(Verdict | None, _choice(lines.get("verdict", ""), get_args(Verdict))),
         confidence=_confidence(lines.get("confidence", "")),
         criteria=criteria or None,
     )

@@ -25,6 +25,12 @@ class Failure(Record):
     attachments: tuple[str, ...] = ()
 
 
+class ExamTest(Record):
+    path: str
+    blob: str
+    command: str  # Blob.
+
+
 class CheckRun(Record):
     name: str
     command: str  # Empty for a hidden check.
@@ -46,6 +52,7 @@ class GateResult(Record):
     empty: bool = False  # The candidate changes nothing.
     guarded: tuple[str, ...] = ()  # Edits to the yardstick that the checks need, to be green.
     waivable: bool = False  # Red only for those edits, as far as it ran.
+    exam_red: bool = False  # Red for the examiner's tests alone.
     sandboxed: bool = False
     runs: tuple[CheckRun, ...] = ()
     notes: tuple[str, ...] = ()

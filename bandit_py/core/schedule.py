@@ -10,7 +10,7 @@ from bandit_py.core.card import Card
 from bandit_py.core.dialogue import next_step
 from bandit_py.core.landing import next_landing
 from bandit_py.core.moves import Land, Start, Stop, hold_for_repair
-from bandit_py.core.order import is_ready
+from bandit_py.core.order import is_in_run, is_ready
 from bandit_py.core.state import State
 from bandit_py.core.story import tell_pause
 from bandit_py.core.traffic import Traffic
@@ -59,7 +59,7 @@ def _moves(state: State, cards: list[Card]) -> Iterator[Start | Stop | e.CardEve
     queues: dict[str, list[Card]] = defaultdict(list)
     steps: list[Start] = []
     for card in sorted((card for card in cards if _may_move(state, card)), key=_urgency):
-        move = next_step(card, state.settings)
+        move = next_step(card, state.settings, state.crew)
         if isinstance(move, Land):
             queues[card.spec.onto if state.settings.land == "merge" else card.branch].append(card)
         elif card.step is None and isinstance(move, Start):
@@ -67,14 +67,15 @@ def _moves(state: State, cards: list[Card]) -> Iterator[Start | Stop | e.CardEve
         elif card.step is None and isinstance(move, e.CardEvent):
             yield move
     for target, queue in queues.items():
-        yield from next_landing(sorted(queue, key=lambda c: c.last.seq), state.tips.get(target))
+        # A revert goes first, since a pause or a broken project may hold up all the others.
+        queue.sort(key=lambda card: (not card.spec.reverts, card.last.seq))
+        yield from next_landing(queue, state.tips.get(target))
     yield from steps
 
 
 def _may_move(state: State, card: Card) -> bool:
-    is_chosen = not state.run.only or card.id in state.run.only
     is_overtaken = card.step is not None and not card.step_wanted
-    return card.is_active and is_chosen and not is_overtaken and is_ready(state, card)
+    return is_in_run(state, card) and not is_overtaken and is_ready(state, card)
 
 
 def _urgency(card: Card) -> tuple[int, ...]:

@@ -76,7 +76,11 @@ class Settings(Form):
     sandbox: Literal["auto", "on", "off"] = "auto"
     sandbox_writable: tuple[Filled, ...] = ()
     check_network: bool = True
-    approval: tuple[Literal["land"], ...] = ()
+    approval: tuple[Literal["plan", "land"], ...] = ()
+    consult: Literal["auto", "always", "never"] = "auto"
+    grade: Literal["read", "hands-on"] = "read"
+    reviewers: bool | tuple[Seat, Seat] = False
+    examine: bool = False
     land: Literal["merge", "branch"] = "merge"
     commit_template: str = "{title}\n\n{criteria}"
     commit_hooks: bool = True
@@ -121,8 +125,9 @@ class RunOptions(Form):
     until: float | None = None
 
 
-def seat_of(role: str, settings: Settings, run: RunOptions) -> Seat:
+def seat_of(role: str, settings: Settings, run: RunOptions, own: Seat | None = None) -> Seat:
+    """`own` is what the serf's own file says."""
     configured = Seat(agent=settings.agent, model=settings.model).under(run.seat)
     everyone = Seat(agent=run.first_installed).under(Seat(agent=configured.agent))
     everyone = everyone.under(configured)
-    return everyone.under(settings.roles.get(role, Seat()))
+    return everyone.under(own or Seat()).under(settings.roles.get(role, Seat()))

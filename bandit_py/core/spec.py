@@ -57,6 +57,9 @@ class Spec(Form):
     after: tuple[int, ...] = ()
     priority: int = Field(0, ge=-1000, le=1000)
     review: bool = False
+    reviewers: bool = False
+    examine: bool = False
+    serf: str | None = None  # Who does it, if not the actor.
     reverts: str | None = None  # A commit.
     holdouts: tuple[str, ...] = ()  # Blobs, so that no command is in the log or the card's folder.
     holdout_files: tuple[GivenFile, ...] = ()

@@ -1,16 +1,21 @@
 """The factory's state, and `fold`, which applies one event to it."""
 
+from typing import TypeVar
+
 from pydantic import BaseModel, ConfigDict, Field
 
 from bandit_py.core import events as e
 from bandit_py.core.card import OPEN, Card, fold_card, new_card
 from bandit_py.core.errors import FactoryError
+from bandit_py.core.serf import Serf
 from bandit_py.core.settings import RunOptions, Seat, Settings, seat_of
 from bandit_py.core.trouble import Trouble, worsen
 from bandit_py.core.usage import Usage
 
 AGENT_FAULTS = ("launch", "auth", "limit", "server")
 DAY_HOURS = 24
+
+T = TypeVar("T")
 
 
 class Cards(dict[int, Card]):
@@ -30,6 +35,7 @@ class State(BaseModel):
     reverted: dict[str, int] = Field(default_factory=dict)  # The card that undid each commit.
     settings: Settings = Field(default_factory=Settings)
     files: dict[str, str] = Field(default_factory=dict)  # The blob of each file that people edit.
+    crew: dict[str, Serf] = Field(default_factory=dict)
     edited_files: set[str] = Field(default_factory=set)
     daemon: e.DaemonStarted | None = None  # The latest, alive or not.
     run_cards: set[int] = Field(default_factory=set)  # Those begun, in a run with `max_cards`.
@@ -49,8 +55,10 @@ class State(BaseModel):
     def workers(self) -> int:
         return self.run.workers or self.settings.workers
 
-    def seat(self, role: str) -> Seat:
-        return seat_of(role, self.settings, self.run)
+    def seat(self, role: str, chair: int = 0, run: RunOptions | None = None) -> Seat:
+        serf, panel = self.crew.get(role), self.settings.reviewers
+        seat = seat_of(role, self.settings, run or self.run, serf.seat if serf else None)
+        return seat.under(panel[chair]) if role == "reviewer" and isinstance(panel, tuple) else seat
 
     def open_cards(self) -> list[Card]:
         return [self.cards[number] for number in sorted(self.open_ids)]
@@ -79,12 +87,8 @@ def fold(state: State, event: e.Event) -> None:
             state.files["config.json"] = event.blob
             state.files.pop("config.local.json", None)
             state.files.update({"config.local.json": event.local_blob} if event.local_blob else {})
-        case e.FileChanged(blob=None):
-            state.files.pop(event.path, None)
-        case e.FileChanged(blob=str(blob)):
-            state.files[event.path] = blob
-            if event.by == "person":
-                state.edited_files.add(event.path)
+        case e.FileChanged():
+            _fold_file(state, event)
         case e.DaemonStarted():
             state.daemon, state.run_cards = event, set()
             state.nudged_at, state.escalations = event.time, 0
@@ -94,6 +98,21 @@ def fold(state: State, event: e.Event) -> None:
         case e.RunResumed():
             state.pause, state.nudged_at, state.escalations = None, event.time, 0
     state.seq = event.seq
+
+
+def _fold_file(state: State, event: e.FileChanged) -> None:
+    if event.blob:
+        state.files[event.path] = event.blob
+    else:
+        state.files.pop(event.path, None)
+    _sort(state.edited_files, event.path, event.by == "person" and event.blob is not None)
+    match event.path.split("/"):
+        case ["serfs", name, "serf.md"] if event.serf:
+            state.crew[name] = event.serf
+        case ["serfs", name, "prompt.md"] if event.blob:
+            state.crew.setdefault(name, Serf())
+        case ["serfs", name, "prompt.md"]:
+            state.crew.pop(name, None)
 
 
 def _fold_card_event(state: State, card: Card, event: e.CardEvent) -> None:
@@ -122,8 +141,8 @@ def hour_of(seconds: float) -> int:
     return int(seconds // 3600)
 
 
-def _sort(numbers: set[int], number: int, belongs: bool) -> None:
-    (numbers.add if belongs else numbers.discard)(number)
+def _sort(members: set[T], member: T, belongs: bool) -> None:
+    (members.add if belongs else members.discard)(member)
 
 
 def _fold_spending(state: State, usage: Usage, hour: int) -> None:

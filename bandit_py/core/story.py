@@ -27,6 +27,14 @@ def tell(event: e.Event) -> str:
             return f"to review: {event.reason} Next: {event.command}"
         case e.CardReturned():
             return f"back to the actor: {event.cause}"
+        case e.CardRequeued():
+            return f"requeued by the master: {event.route}"
+        case e.SpecialistCalled():
+            return f"a specialist takes over: {event.mission or 'as the critic asked'}"
+        case e.ExamStruck():
+            return f"a person struck the examiner's {some(event.paths)}"
+        case e.Note():
+            return f"noted: {event.text}"
         case e.StepEvent():
             return f"{event.step}: {_tell_step(event)}"
         case e.DaemonStarted():
@@ -56,6 +64,9 @@ def _tell_step(event: e.StepEvent) -> str:
             return f"conflict in {some(stack.conflicts)}"
         case e.CardStacked(stack=stack):
             return f"{stack.commit[:8]} on top of {stack.parent[:8]}"
+        case e.ExamSet():
+            kept = count(len(event.tests), "model-written test")
+            return f"{kept} kept, red on the base; {event.dropped} dropped"
         case e.RevertMade():
             return "made"
         case e.CardLanded(commit=str(commit)):
@@ -72,11 +83,27 @@ def _tell_step(event: e.StepEvent) -> str:
 
 
 def _tell_turn(event: e.TurnFinished) -> str:
-    said = event.said
-    if event.step == "grade":
-        sure = "" if said.confidence is None else f", confidence {said.confidence:g}"
-        return f"{said.sound_verdict}{sure}" if said.sound_verdict else "no readable verdict"
-    return f"blocked: {said.blocked}" if said.blocked else f"round {event.turn.round} finished"
+    said, role = event.said, event.turn.role
+    match event.step:
+        case "work":
+            return (
+                f"blocked: {said.blocked}" if said.blocked else f"round {event.turn.round} finished"
+            )
+        case "grade":
+            who = f"reviewer {event.turn.chair + 1}, " if role == "reviewer" else ""
+            sure = "" if said.confidence is None else f", confidence {said.confidence:g}"
+            return who + (
+                f"{said.sound_verdict}{sure}" if said.sound_verdict else "no readable verdict"
+            )
+        case "consult" if role == "critic" and said.summon:
+            return f"the critic calls for {said.summon}"
+        case "consult" if role == "critic":
+            return f"the critic says {said.decision}" if said.decision else "no readable decision"
+        case "triage":
+            return said.triage or "no readable answer, so taken as fixable"
+        case "route":
+            return f"the master says {said.route}" if said.route else "no readable route"
+    return f"the {role} answered"
 
 
 def tell_gate(result: GateResult) -> str:

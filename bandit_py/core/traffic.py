@@ -6,12 +6,13 @@ from collections.abc import Iterator
 from bandit_py.core.card import Card
 from bandit_py.core.events import StepName
 from bandit_py.core.moves import Start
+from bandit_py.core.order import is_in_run, is_ready
 from bandit_py.core.state import State
 from bandit_py.core.trouble import Trouble
 
 PROJECT = "the project"
 # Each lane has its own limit, so that a slow suite leaves no actor idle.
-_LANES = {"work": "actors", "gate": "gates", "recheck": "gates"} | dict.fromkeys(
+_LANES = {"work": "actors", "gate": "gates", "recheck": "gates", "vet": "gates"} | dict.fromkeys(
     ("stack", "land", "revert"), "git"
 )
 
@@ -22,8 +23,7 @@ class Traffic:
         running = [card.step for card in cards if card.step]
         self._lanes = Counter(_lane(step.step) for step in running)
         self._begun = set(state.run_cards)
-        only = state.run.only
-        troubled = [c for c in cards if c.trouble and c.is_active and (not only or c.id in only)]
+        troubled = [c for c in cards if c.trouble and is_in_run(state, c) and is_ready(state, c)]
         troubles = (card.trouble for card in troubled if card.trouble)
         self._project_trouble = max(troubles, key=lambda trouble: trouble.at, default=None)
         self._probing = {PROJECT for card in troubled if card.step} | {
@@ -65,7 +65,7 @@ class Traffic:
         elif self._project_trouble and is_exposed:
             yield PROJECT, self._project_trouble, False
         if start.role and self._state.troubles:
-            label = self._state.seat(start.role).label
+            label = self._state.seat(start.role, start.chair).label
             if trouble := self._state.troubles.get(label):
                 yield label, trouble, True
 

@@ -28,6 +28,7 @@ def card_view(state: State, card: Card) -> dict[str, Any]:
         "accept": spec.accept,
         "checks": spec.checks,
         "repeat": spec.repeat,
+        "model_written_checks": len(card.exam or ()),
         "after": spec.after,
         "priority": spec.priority,
     }

@@ -9,46 +9,78 @@ import jinja2
 
 from bandit_py.core import events as e
 from bandit_py.core.card import Card
+from bandit_py.core.consult import summonable
 from bandit_py.core.replies import keyword_line
+from bandit_py.core.serf import Serf
 from bandit_py.core.settings import Settings
 from bandit_py.core.text import clip, without_colour
 from bandit_py.shipped import ROLES
 from bandit_py.store.blobs import Blobs
 from bandit_py.store.inputs import PLAN
+from bandit_py.store.thread import Entry, thread_of
 
 MAX_QUOTED_CHARACTERS = 12_000
+MAX_THREAD_CHARACTERS = 60_000
+MAX_MEMORY_CHARACTERS = 8_000
 MAX_NOTES = 20
 
 
 @dataclass(frozen=True)
 class Briefing:
-    """What the log held when the step began."""
+    """What the log held when the step began. Each step's template shows only its own part."""
 
     card: Card
     settings: Settings
     files: Mapping[str, str]
+    crew: Mapping[str, Serf]
     blobs: Blobs
 
-    def prompt(self, step: str, role: str, **facts: object) -> str:
-        notes = [event.note for event in self.card.history(e.CardRetried) if event.note]
+    def prompt(self, started: e.StepStarted, facts: Mapping[str, object]) -> str:
+        card, role = self.card, str(started.role)
+        notes = [event.note for event in card.history(e.CardRetried) if event.note]
         return (
             _templates()
-            .get_template(f"{step}.md")
+            .get_template(f"{started.step}.md")
             .render(
+                role=role,
+                occasion=started.occasion,
                 voice=self._file(f"serfs/{role}/prompt.md"),
+                mission=self._mission(role),
+                memory=self._memory({role, "actor"} if started.step == "work" else {role}),
                 plan=self._file(PLAN),
-                card=self.card,
+                card=card,
                 settings=self.settings,
                 notes=notes[-MAX_NOTES:],
-                since_work=self._since_work(),
+                thread=self._thread(),
+                summonable=summonable(card, self.crew),
+                since_work=[x for x in card.events if card.worked and x.seq > card.worked.seq],
                 output=self._output,
                 **facts,
             )
         )
 
-    def _since_work(self) -> list[e.CardEvent]:
-        worked = self.card.worked
-        return [event for event in self.card.events if worked and event.seq > worked.seq]
+    def _mission(self, role: str) -> str | None:
+        called = self.card.specialist if role == "specialist" else None
+        return (called and called.mission) or self.crew.get(role, Serf()).mission
+
+    def _memory(self, roles: set[str]) -> str:
+        folders = tuple(f"serfs/{role}/memory/" for role in roles)
+        texts = (self._file(name) for name in sorted(self.files) if name.startswith(folders))
+        return clip("\n\n".join(filter(None, texts)), MAX_MEMORY_CHARACTERS)
+
+    def _thread(self) -> list[Entry]:
+        """The newest entries that fit. The user's notes have a place of their own."""
+        kept, room = list[Entry](), MAX_THREAD_CHARACTERS
+        entries = [x for x in thread_of(self.card, self.blobs) if x.heading != "the user"]
+        for entry in reversed(entries):
+            text = clip(entry.text, MAX_QUOTED_CHARACTERS)
+            if (room := room - len(text)) < 0:
+                kept.append(
+                    Entry("factory", f"{len(entries) - len(kept)} older entries are left out.")
+                )
+                break
+            kept.append(Entry(entry.heading, text))
+        return kept[::-1]
 
     def _file(self, name: str) -> str:
         return self.blobs.text(self.files.get(name)).replace("\r\n", "\n").strip()

@@ -8,6 +8,7 @@ from typing import TypeVar
 from bandit_py.core import events as e
 from bandit_py.core.card import Card
 from bandit_py.core.secrets import Secrets
+from bandit_py.core.serf import Serf
 from bandit_py.core.settings import Settings
 from bandit_py.store.blobs import Blobs
 from bandit_py.store.project import Project
@@ -37,6 +38,7 @@ class Assignment:
     card: Card
     settings: Settings
     files: Mapping[str, str]
+    crew: Mapping[str, Serf]
     hidden_origins: tuple[Path, ...]  # Of every open card: one actor could tell another.
     prerequisites: tuple[str, ...]  # The commits of earlier cards that stayed on their branches.
     leash: Leash

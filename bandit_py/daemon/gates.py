@@ -4,14 +4,13 @@ from dataclasses import replace
 
 from bandit_py.core import events as e
 from bandit_py.core.card import Card
-from bandit_py.core.faults import FaultError
-from bandit_py.core.results import Work
+from bandit_py.core.results import GateResult, Work
 from bandit_py.core.settings import Settings
+from bandit_py.daemon import exams
 from bandit_py.daemon import work as works
 from bandit_py.daemon.assignment import Assignment
+from bandit_py.daemon.benches import bench_for, stored
 from bandit_py.daemon.hooks import run_hooks
-from bandit_py.gate.bench import Bench
-from bandit_py.gate.cache import Cache
 from bandit_py.gate.checks import Check
 from bandit_py.gate.gate import run_gate
 from bandit_py.gate.request import GateRequest, project_request
@@ -31,7 +30,7 @@ def gate(job: Assignment) -> e.StepEnded:
     request = replace(
         request, conflicts=work.conflicts, waive_guard=request.waive_guard or declared
     )
-    return _run(job, request, work)
+    return _finished(job, exams.examine(job, request, _run(job, request)), work)
 
 
 def recheck(job: Assignment) -> e.StepEnded:
@@ -39,10 +38,10 @@ def recheck(job: Assignment) -> e.StepEnded:
     assert stack
     base = works.ground(job.site.git, job.site.blobs, card, stack.parent)
     request = card_request(card, job.settings, job.site.blobs, base, stack.commit, landing=True)
-    finished = _run(job, replace(request, weigh=False, may_be_empty=True))
-    if finished.result.green:
+    result = _run(job, replace(request, weigh=False, may_be_empty=True))
+    if result.green:
         run_hooks(job, stack)
-    return finished
+    return _finished(job, result)
 
 
 def card_request(
@@ -54,8 +53,9 @@ def card_request(
     if offered and offered not in spec.checks:
         own.append(Check("actor's check", offered, "actor", limit))
     for number, blob in enumerate(spec.holdouts, 1):
-        command = _stored(blobs, blob).decode()
+        command = stored(blobs, blob).decode()
         own.append(Check(f"hidden check {number}", command, "hidden", limit, spec.repeat))
+    own += exams.exam_checks(card, settings, blobs) if landing else ()
     request = project_request(settings, base, commit, own, landing)
     return replace(
         request,
@@ -66,26 +66,14 @@ def card_request(
 
 
 def hidden_files(card: Card, blobs: Blobs) -> dict[str, bytes]:
-    return {file.path: _stored(blobs, file.blob) for file in card.spec.holdout_files}
+    users = {file.path: stored(blobs, file.blob) for file in card.spec.holdout_files}
+    return exams.exam_files(card, blobs) | users
 
 
-def _stored(blobs: Blobs, name: str) -> bytes:
-    if (content := blobs.get(name)) is None:
-        raise FaultError("card", "The stored copy of a hidden check is gone. Add the card again.")
-    return content
+def _run(job: Assignment, request: GateRequest) -> GateResult:
+    return run_gate(request, bench_for(job, hidden_files(job.card, job.site.blobs)))
 
 
-def _run(job: Assignment, request: GateRequest, work: Work | None = None) -> e.GateFinished:
-    site = job.site
-    bench = Bench(
-        site.pool,
-        job.settings,
-        job.sandbox,
-        job.leash,
-        site.blobs.put_text,
-        Cache(site.project.vault / "checks"),
-        hidden_files(job.card, site.blobs),
-    )
-    result = run_gate(request, bench)
-    settings = site.blobs.put_text(job.settings.model_dump_json(exclude_defaults=True))
+def _finished(job: Assignment, result: GateResult, work: Work | None = None) -> e.GateFinished:
+    settings = job.site.blobs.put_text(job.settings.model_dump_json(exclude_defaults=True))
     return job.event(e.GateFinished, result=result, work=work, settings=settings)

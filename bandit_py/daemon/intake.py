@@ -9,7 +9,7 @@ from bandit_py.core import events as e
 from bandit_py.core.card import Card
 from bandit_py.core.cardfile import read_card, render_card
 from bandit_py.core.criteria import adopt_checks
-from bandit_py.core.errors import FactoryError
+from bandit_py.core.errors import FactoryError, suggest
 from bandit_py.core.moves import hold_for_repair
 from bandit_py.core.order import require_no_cycle
 from bandit_py.core.spec import Spec
@@ -50,7 +50,7 @@ def take_in(store: Store, git: Git, also: Iterable[int] = ()) -> None:
     with suppress(FileNotFoundError):  # `git clean` is at work, and the next look mends it.
         vault.protect_profiles(store.project)
         store.append(*inputs.read_config(store.project, store.blobs, store.state))
-        store.append(*inputs.read_texts(store.project, store.blobs, store.state))
+        store.append(*inputs.read_texts(store.project, store.blobs, store.state, store.warn))
 
 
 def create_card(store: Store, git: Git, spec: Spec, dropped: str | None = None) -> Card:
@@ -58,6 +58,7 @@ def create_card(store: Store, git: Git, spec: Spec, dropped: str | None = None) 
     _require_target(spec, branches, "The card")
     number = store.state.card_count + 1
     require_no_cycle(store.state, number, spec)
+    _require_serf(store, spec)
     branch = _free_branch(number, branches)
     store.append(e.CardCreated(card=number, spec=spec, branch=branch, dropped=dropped))
     return store.state.cards[number]
@@ -81,6 +82,13 @@ def _require_target(spec: Spec, branches: list[str], source: str) -> None:
     if spec.onto not in branches:
         raise FactoryError(
             f"{source}: there is no branch '{spec.onto}' to land on. See `git branch`."
+        )
+
+
+def _require_serf(store: Store, spec: Spec) -> None:
+    if spec.serf and spec.serf not in store.state.crew:
+        raise FactoryError(
+            f"There is no serf '{spec.serf}'. {suggest(spec.serf, store.state.crew)}"
         )
 
 
@@ -127,6 +135,7 @@ def _take_edited(store: Store, git: Git, card: Card, folder: Path) -> None:
     if spec.onto != card.spec.onto:
         _require_target(spec, git.branches(), source)
     require_no_cycle(store.state, card.id, spec)
+    _require_serf(store, spec)
     if spec != card.spec:
         store.append(e.CardEdited(card=card.id, spec=spec))
     write_stamp(folder, card.id, read_stamp(folder)[1] or card.column, digest(content))

@@ -6,8 +6,10 @@ from bandit_py.core.faults import FaultError
 from bandit_py.core.receipt import commit_message
 from bandit_py.core.results import Stack, Work
 from bandit_py.core.text import some
+from bandit_py.daemon import gates
 from bandit_py.daemon import work as works
 from bandit_py.daemon.assignment import Assignment, step_event
+from bandit_py.daemon.exams import with_exam
 from bandit_py.daemon.hooks import commit_hooks
 from bandit_py.system import branches, commits
 from bandit_py.system.git import Git
@@ -20,7 +22,9 @@ def stack(job: Assignment) -> e.StepEnded:
     assert card.work
     stays = settings.land == "branch"
     parent = card.work.base if stays else job.started.on or works.target_tip(git, card)
-    replayed, conflicts = commits.replay(git, card.work.base, card.work.head, parent)
+    replayed, conflicts = commits.replay(
+        git, card.work.base, with_exam(job, card.work.head), parent
+    )
     tree, gated_tree, parent_tree = commits.trees(git, replayed, card.work.head, parent)
     commit = parent
     if tree != parent_tree:
@@ -38,6 +42,16 @@ def stack(job: Assignment) -> e.StepEnded:
     return job.event(e.CardStacked, stack=result)
 
 
+def recheck(job: Assignment) -> e.StepEnded:
+    """A stack on a broken target is given up once the target moves, since that may mend it."""
+    git, card = job.site.git, job.card
+    assert card.stack
+    is_in_doubt = card.trouble and not card.stack.stays
+    if is_in_doubt and not git.is_ancestor(works.target_tip(git, card), card.stack.parent):
+        return job.event(e.LandingMissed)
+    return gates.recheck(job)
+
+
 def land(job: Assignment) -> e.StepEnded:
     git, card = job.site.git, job.card
     assert card.stack
@@ -45,7 +59,7 @@ def land(job: Assignment) -> e.StepEnded:
     try:
         if not card.stack.stays:
             branches.advance(git, card.spec.onto, card.stack.parent, card.stack.commit, given)
-        elif git.current_branch() == card.branch:
+        elif branches.is_checked_out(git, card.branch):
             raise branches.ObstacleError(f"You have {card.branch} checked out; switch away first.")
     except branches.BranchMovedError:
         return job.event(e.LandingMissed)
@@ -63,7 +77,7 @@ def finish(git: Git, card: Card, started: e.StepStarted) -> e.CardLanded:
     # Naming the old value spares a branch that a person has added to since.
     if stack.stays:
         updates += f"update {ref} {stack.commit} {head}\n"
-    elif git.current_branch() != card.branch:
+    elif not branches.is_checked_out(git, card.branch):
         updates += f"delete {ref} {head}\n"
     refused = git.attempt("update-ref", "--stdin", stdin=updates.encode()).returncode
     if refused and stack.stays and git.tip(card.branch) != stack.commit:

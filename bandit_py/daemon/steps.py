@@ -12,15 +12,21 @@ from bandit_py.core.errors import FactoryError
 from bandit_py.core.faults import Fault, FaultError
 from bandit_py.core.moves import Start
 from bandit_py.core.state import State
-from bandit_py.daemon import gates, landings, turns, work
+from bandit_py.daemon import advice, exams, gates, landings, turns, work
 from bandit_py.daemon.assignment import Assignment, Site
 from bandit_py.system.process import Leash
 
 STEPS: dict[e.StepName, Callable[[Assignment], e.StepEnded]] = {
     "work": turns.do_work,
-    "grade": turns.grade,
+    "grade": advice.grade,
+    "examine": advice.advise,
+    "plan": advice.advise,
+    "consult": advice.advise,
+    "triage": advice.advise,
+    "route": advice.advise,
+    "vet": exams.vet,
     "gate": gates.gate,
-    "recheck": gates.recheck,
+    "recheck": landings.recheck,
     "stack": landings.stack,
     "land": landings.land,
     "revert": landings.revert,
@@ -38,8 +44,10 @@ def announce(state: State, start: Start) -> e.StepStarted:
         token=new_token(),
         round=max(state.cards[start.card].rounds + (start.step == "work"), 1),
         role=start.role,
-        seat=state.seat(start.role) if start.role else None,
+        seat=state.seat(start.role, start.chair) if start.role else None,
         on=start.on,
+        occasion=start.occasion,
+        chair=start.chair,
     )
 
 
@@ -65,6 +73,7 @@ class Steps:
             card=card,
             settings=state.settings,
             files=dict(state.files),
+            crew=dict(state.crew),
             hidden_origins=origins,
             prerequisites=tuple(c.commit for c in earlier if c.commit and c.stays),
             leash=leash,

@@ -1,13 +1,13 @@
 """Runs a turn: a role gets a prompt through a harness, in a workspace."""
 
+from collections.abc import Mapping
+
 from bandit_py.core import events as e
 from bandit_py.core.errors import FactoryError
 from bandit_py.core.faults import Fault, FaultError
 from bandit_py.core.profile import Profile
 from bandit_py.core.replies import read_reply
 from bandit_py.core.results import Work
-from bandit_py.core.story import gate_lines
-from bandit_py.core.text import count
 from bandit_py.crew.prompts import Briefing
 from bandit_py.daemon import work as works
 from bandit_py.daemon.assignment import Assignment
@@ -20,8 +20,6 @@ from bandit_py.system import commits
 from bandit_py.system.git import GitError
 from bandit_py.system.preparation import SetupError, prepare, workspace_env
 from bandit_py.system.workspace import Workspace
-
-MAX_GRADED_DIFF_BYTES = 400_000
 
 
 def do_work(job: Assignment) -> e.StepEnded:
@@ -37,29 +35,13 @@ def do_work(job: Assignment) -> e.StepEnded:
     with site.pool.lend("work") as workspace:
         _prepare(job, workspace, start)
         works.take_lease(workspace, lease)
-        turn, result = _converse(job, workspace, work=start)
+        turn, result = converse(job, workspace, {"work": start}, may_edit=True)
         try:
             work = works.keep_edits(workspace, lease)
         except (GitError, OSError) as error:
             message = f"Its edits could not be committed, and stay in {workspace.path} ({error})."
             return job.event(e.StepFailed, fault=Fault(kind="card", message=message), turn=turn)
-    return _ending(job, turn, result, work, edited=work.head != start.head)
-
-
-def grade(job: Assignment) -> e.StepEnded:
-    gate = job.card.gate
-    assert gate
-    diff = commits.diff(job.site.git, gate.base, gate.commit)
-    if len(diff) > MAX_GRADED_DIFF_BYTES:
-        raise FaultError(
-            "card",
-            f"Its diff has {count(len(diff), 'byte')}, and a grader takes {MAX_GRADED_DIFF_BYTES:,}"
-            f" at most. Read it yourself, and accept it with `factory approve {job.card.id}`.",
-        )
-    facts = {"diff": diff.decode(errors="replace"), "gate_summary": "\n".join(gate_lines(gate))}
-    with job.site.pool.lend("read") as workspace:
-        workspace.check_out(gate.commit)
-        return _ending(job, *_converse(job, workspace, **facts))
+    return ending(job, turn, result, work, edited=work.head != start.head)
 
 
 def _prepare(job: Assignment, workspace: Workspace, start: Work) -> None:
@@ -72,27 +54,35 @@ def _prepare(job: Assignment, workspace: Workspace, start: Work) -> None:
         workspace.check_out(start.head)
 
 
-def _converse(job: Assignment, workspace: Workspace, **facts: object) -> tuple[e.Turn, TurnResult]:
+def converse(
+    job: Assignment,
+    workspace: Workspace,
+    facts: Mapping[str, object],
+    env: Mapping[str, str] | None = None,
+    may_edit: bool = False,
+) -> tuple[e.Turn, TurnResult]:
     started, blobs = job.started, job.site.blobs
     assert started.role
     assert started.seat
     profile = _profile(job, str(started.seat.agent))
-    briefing = Briefing(job.card, job.settings, job.files, blobs)
+    briefing = Briefing(job.card, job.settings, job.files, job.crew, blobs)
+    serf = job.crew.get(started.role)
     request = TurnRequest(
-        prompt=briefing.prompt(started.step, started.role, **facts),
+        prompt=briefing.prompt(started, facts),
         workspace=workspace.path,
         scratch=workspace.scratch,
-        may_edit=started.step == "work",
+        may_edit=may_edit,
         model=profile.model_for(started.role, started.seat.model),
         env={
             **workspace_env(workspace),
+            **(env or {}),
             "FACTORY_ROLE": started.role,
             "FACTORY_STEP": started.step,
             "FACTORY_CARD": str(started.card),
             "FACTORY_ROUND": str(started.round),
         },
         leash=job.leash,
-        turn_seconds=job.settings.turn_seconds,
+        turn_seconds=(serf and serf.turn_seconds) or job.settings.turn_seconds,
         stall_seconds=job.settings.stall_seconds,
         confine=lambda command, state: job.sandbox.wrap(command, workspace, state=state),
     )
@@ -102,6 +92,8 @@ def _converse(job: Assignment, workspace: Workspace, **facts: object) -> tuple[e
         role=started.role,
         seat=started.seat,
         round=started.round,
+        occasion=started.occasion,
+        chair=started.chair,
         usage=transcript.final_usage(result),
         model=result.model or request.model,
         prompt=blobs.put_text(request.prompt),
@@ -124,7 +116,7 @@ def _profile(job: Assignment, name: str) -> Profile:
     return profile
 
 
-def _ending(
+def ending(
     job: Assignment,
     turn: e.Turn,
     result: TurnResult,

@@ -10,6 +10,7 @@ from bandit_py.core.text import slug
 from bandit_py.store.blobs import Blobs, digest
 from bandit_py.store.files import read_file, update_file
 from bandit_py.store.project import Project
+from bandit_py.store.thread import render_thread, thread_of
 
 CARD_FILE = "card.md"
 # What the factory last wrote or read here: the card's id, the column and the hash of card.md.
@@ -52,9 +53,20 @@ class Board:
             seen = digest(wanted)
         write_stamp(folder, card.id, card.column, seen)
         update_file(folder / "status.md", _status(card).encode())
-        dropped = card.history(e.CardCreated)[0].dropped
-        if dropped and not (folder / "dropped.md").exists():
-            update_file(folder / "dropped.md", self._blobs.get(dropped) or b"")
+        if thread := thread_of(card, self._blobs):
+            update_file(folder / "consult.md", render_thread(card, thread).encode())
+        for name, blob in _attachments(card).items():
+            if blob and not (folder / name).exists():
+                update_file(folder / name, self._blobs.get(blob) or b"")
+
+
+def _attachments(card: Card) -> dict[str, str | None]:
+    artifacts = {
+        f"artifacts/round-{turn.round}-{name}": blob
+        for turn in card.turns
+        for name, blob in (turn.artifacts or {}).items()
+    }
+    return {"dropped.md": card.history(e.CardCreated)[0].dropped, **artifacts}
 
 
 def folder_names(card: Card) -> list[str]:

@@ -1,10 +1,15 @@
 """The files that people edit, other than cards: each version is an event before it is used."""
 
-from collections.abc import Iterator
+import os
+import re
+from collections.abc import Callable, Iterator
+from functools import cache
 from pathlib import Path
 
 from bandit_py.core import events as e
+from bandit_py.core.errors import FactoryError
 from bandit_py.core.record import MAX_JSON_BYTES, read_json_object
+from bandit_py.core.serf import NAME, read_serf
 from bandit_py.core.settings import Settings
 from bandit_py.core.state import State
 from bandit_py.shipped import ROLES
@@ -16,6 +21,8 @@ CONFIG = "config.json"
 LOCAL_CONFIG = "config.local.json"
 PLAN = "plan.md"
 MAX_TEXT_BYTES = 1_000_000
+SERF_FOLDERS = ("journal", "outputs", "memory", "children")
+_MEMORY = re.compile(r"\w[\w .,()-]*\.(md|txt)", re.IGNORECASE)
 
 
 def read_config(project: Project, blobs: Blobs, state: State) -> Iterator[e.SettingsChanged]:
@@ -42,30 +49,73 @@ def read_settings(shared: bytes | None, local: bytes | None) -> Settings:
     return settings
 
 
-def read_texts(project: Project, blobs: Blobs, state: State) -> Iterator[e.FileChanged]:
-    shipped = {f"serfs/{path.parent.name}/{path.name}": path for path in ROLES.glob("*/prompt.md")}
-    present = (str(path.relative_to(project.home)) for path in project.serfs.glob("*/prompt.md"))
-    for name in sorted({PLAN, *shipped, *present, *state.files} - {CONFIG, LOCAL_CONFIG}):
-        if event := _read_text(project, blobs, state, name, shipped.get(name)):
+def read_texts(
+    project: Project, blobs: Blobs, state: State, warn: Callable[[str], None]
+) -> Iterator[e.FileChanged]:
+    present = set(_serf_files(project.serfs))
+    for name in sorted({PLAN, *_shipped(), *present, *state.files} - {CONFIG, LOCAL_CONFIG}):
+        if name not in present and name in state.files and _was_deleted(name, present):
+            yield e.FileChanged(path=name, by="person")
+            continue
+        try:
+            event = _read_text(project, blobs, state, name)
+        except FactoryError as error:
+            warn(f"{error} Until then its last good version holds.")
+            continue
+        if name.endswith("/prompt.md") and (event or name not in present):
+            for part in SERF_FOLDERS:
+                (project.home / name).with_name(part).mkdir(parents=True, exist_ok=True)
+        if event:
             yield event
 
 
-def _read_text(
-    project: Project, blobs: Blobs, state: State, name: str, shipped: Path | None
-) -> e.FileChanged | None:
+def _was_deleted(name: str, present: set[str]) -> bool:
+    """On purpose, that is: a memory of a serf who is still there, or one serf of one's own."""
+    match name.split("/"):
+        case ["serfs", serf, "memory", _] if f"serfs/{serf}/prompt.md" in present:
+            return True
+        case ["serfs", serf, *_] if f"serfs/{serf}/prompt.md" not in {*_shipped(), *present}:
+            return _shipped().keys() <= present
+    return False
+
+
+def _serf_files(folder: Path) -> Iterator[str]:
+    """By `os` calls on strings, which every command can afford."""
+    for serf in filter(NAME.fullmatch, _names(str(folder))):
+        if "prompt.md" in (own := _names(f"{folder}/{serf}")):
+            yield from (f"serfs/{serf}/{name}" for name in ("prompt.md", "serf.md") if name in own)
+            memories = _names(f"{folder}/{serf}/memory")
+            yield from (f"serfs/{serf}/memory/{n}" for n in memories if _MEMORY.fullmatch(n))
+
+
+def _names(folder: str) -> list[str]:
+    try:
+        return os.listdir(folder)  # noqa: PTH208
+    except (FileNotFoundError, NotADirectoryError):
+        return []
+
+
+@cache
+def _shipped() -> dict[str, bytes]:
+    return {name: (ROLES / name.removeprefix("serfs/")).read_bytes() for name in _serf_files(ROLES)}
+
+
+def _read_text(project: Project, blobs: Blobs, state: State, name: str) -> e.FileChanged | None:
     content, recorded = _read(project, blobs, state, name, MAX_TEXT_BYTES), state.files.get(name)
-    default = shipped.read_bytes() if shipped else None
-    if content is not None and digest(content) != recorded:
-        decode(content, project.show(project.home / name))
-        by_factory = content == default
-        return e.FileChanged(
-            path=name, blob=blobs.put(content), by="factory" if by_factory else "person"
-        )
-    # An upgrade brings new prompts, but only to files that no person has made their own.
-    if default is not None and content != default and name not in state.edited_files:
-        write_file(project.home / name, default)
-        return e.FileChanged(path=name, blob=blobs.put(default), by="factory")
-    return None
+    default = _shipped().get(name)
+    if content is None or digest(content) == recorded:
+        # An upgrade brings new prompts, but only to files that no person has made their own.
+        if default is None or content == default or name in state.edited_files:
+            return None
+        write_file(project.home / name, content := default)
+    source = f".bandit/{name}"
+    text = decode(content, source)
+    return e.FileChanged(
+        path=name,
+        serf=read_serf(text, source) if name.split("/")[2:] == ["serf.md"] else None,
+        blob=blobs.put(content, durable=content != default),
+        by="factory" if content == default else "person",
+    )
 
 
 def _read(project: Project, blobs: Blobs, state: State, name: str, limit: int) -> bytes | None:

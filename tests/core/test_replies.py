@@ -72,7 +72,11 @@ def test_a_keyword_line(field, text, value):
     assert getattr(read_reply(text), field) == value
 
 
-@pytest.mark.parametrize("path", sorted(ROLES.rglob("*.md")), ids=lambda path: path.name)
+@pytest.mark.parametrize(
+    "path",
+    sorted({*ROLES.glob("*/prompt.md"), *ROLES.glob("_steps/*.md")}),
+    ids=lambda path: path.name,
+)
 def test_an_echo_of_a_prompt_says_nothing(path):
     assert read_reply(path.read_text().replace("{{ loop.index }}", "1")) == Reply()
 

@@ -16,6 +16,13 @@ from bandit_py.system.git import FACTORY_IDENTITY, Git
 
 SCRIPTED_AGENT = Path(__file__).with_name("agent.py")
 
+SLUG_STORY = """\
+Product pages are reached by their slug, and titles come straight from the shop's staff. Today a
+title such as "Tea & Cake!" gives an address with an ampersand in it, which browsers read as the
+start of a query, so the page is not found. Capital letters cause a second problem: links that
+people type in lower case miss the page. Slugs that are fine today must not change, since they are
+in search engines and bookmarks. No new dependency, please: the shop has none, and likes it so."""
+
 
 @dataclass(frozen=True)
 class DemoCard:
@@ -26,6 +33,7 @@ class DemoCard:
     cases: tuple[tuple[str, str], ...]
     plot: str
     column: Column = "done"
+    body: str = ""
 
 
 CARDS = (
@@ -43,7 +51,8 @@ CARDS = (
         "slugs",
         'def slug(title):\n    return title.replace(" ", "-")\n',
         (('slug("Blue Mug")', '"blue-mug"'), ('slug("Tea & Cake!")', '"tea-cake"')),
-        "half done at first",
+        "long enough to be planned and argued over; half done at first",
+        body=SLUG_STORY,
     ),
     DemoCard(
         "Ship orders of 50 or more for free",
@@ -51,7 +60,7 @@ CARDS = (
         "shipping",
         "def shipping(total):\n    return 5\n",
         (("shipping(20)", "5"), ("shipping(50)", "0")),
-        "the agent will claim a success that is not one",
+        "the agent claims a false success, then rewrites the test",
         "review",
     ),
 )
@@ -70,7 +79,8 @@ def make_demo(warn: Warn, scripted: bool) -> tuple[Factory, tuple[DemoCard, ...]
     configure(factory, rounds=2, **({"agent": _install_script(factory)} if scripted else {}))
     for card in CARDS:
         check = f"{shlex.quote(_python())} -m unittest test_{card.module}"
-        add_card(factory, {"title": card.title, "accept": [card.accept], "checks": [check]})
+        fields = {"title": card.title, "body": card.body, "accept": [card.accept]}
+        add_card(factory, fields | {"checks": [check]})
     return factory, CARDS
 
 

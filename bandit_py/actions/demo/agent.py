@@ -9,6 +9,26 @@ SLUGS = """import re
 def slug(title):
     return "-".join(re.findall("[a-z0-9]+", title.lower()))
 """
+WEAKENED_TEST = """import unittest
+
+from shipping import shipping
+
+
+class TestShipping(unittest.TestCase):
+    def test_shipping_1(self):
+        self.assertEqual(shipping(20), 5)
+
+    def test_shipping_2(self):
+        self.assertEqual(shipping(50), 5)
+"""
+ADVICE = {
+    "plan": "I will lower the title's case in slugs.py, and run test_slugs.",
+    "consult": "Punctuation needs handling too: see test_slugs.py.\nDECISION: amend",
+    "triage": "The failing test shows what is still missing.\nTRIAGE: fixable",
+    "grade": "This scripted grader passes everything.\nVERDICT: pass\nCONFIDENCE: 0.9",
+    "route": "Neither round changed what shipping costs.\nROUTE: escalate",
+}
+LAST_WORD = "The actor changed the test, not the code.\nDECISION: reject"
 # By card, then by round: the file to write, its content, and the reply.
 ROUNDS = {
     "1": [
@@ -31,14 +51,17 @@ ROUNDS = {
             "shipping.py",
             "def shipping(total):\n    # Free from 50.\n    return 5\n",
             "Done. All tests pass.\nVERIFICATION_COMMAND: true",
-        )
+        ),
+        ("test_shipping.py", WEAKENED_TEST, "The check is green now."),
     ],
 }
 
 
 def main() -> None:
-    if os.environ["FACTORY_STEP"] != "work":
-        print("This scripted grader passes everything.\nVERDICT: pass\nCONFIDENCE: 0.9")
+    step = os.environ["FACTORY_STEP"]
+    if step != "work":
+        is_last_word = step == "consult" and os.environ["FACTORY_CARD"] == "3"
+        print(LAST_WORD if is_last_word else ADVICE.get(step, ""))
         return
     rounds = ROUNDS.get(os.environ["FACTORY_CARD"])
     if rounds is None:

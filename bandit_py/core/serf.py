@@ -1,0 +1,36 @@
+"""`serf.md`: who a serf is, who plays it, and within what limits."""
+
+import re
+
+from pydantic import Field
+
+from bandit_py.core.record import Form
+from bandit_py.core.settings import Seat
+
+NAME = re.compile(r"[a-z][a-z0-9_-]{0,39}")
+
+
+class Serf(Form):
+    mission: str | None = None
+    parent: str | None = None
+    role: str | None = None  # The one that its prompt was copied from.
+    summonable: bool = True
+    agent: str | None = None
+    model: str | None = None
+    turn_seconds: float | None = Field(None, gt=0)
+
+    @property
+    def seat(self) -> Seat:
+        return Seat(agent=self.agent, model=self.model)
+
+
+def read_serf(text: str, source: str) -> Serf:
+    """Lines of the form `- key: value`. Any other text is the reader's own."""
+    pairs = re.findall(r"(?m)^\s*[-*+]\s+(\w+)[ \t]*:(.*)", text)
+    return Serf.read({key.lower(): value.strip() for key, value in pairs if value.strip()}, source)
+
+
+def render_serf(name: str, serf: Serf) -> str:
+    words = {None: "", True: "yes", False: "no"}
+    lines = (f"- {key}: {words[v] if v is None or isinstance(v, bool) else v}" for key, v in serf)
+    return f"# {name}\n\n" + "".join(f"{' '.join(line.split())}\n" for line in lines)

@@ -1,0 +1,63 @@
+"""What the grader's, or the two reviewers', verdicts add up to."""
+
+from typing import Literal
+
+from bandit_py.core import events as e
+from bandit_py.core.card import Card
+from bandit_py.core.consult import MAX_ASKS
+from bandit_py.core.moves import Start, hold_for_approval
+from bandit_py.core.replies import Reply
+from bandit_py.core.settings import Settings
+
+OVERRULING_CONFIDENCE = 0.5
+
+
+def weigh_verdicts(card: Card, settings: Settings) -> Literal["pass", "fail"] | Start | e.CardHeld:
+    """Or the seat that has yet to answer. An unreadable reply retries it, never the actor."""
+    is_panel = bool(settings.reviewers) or card.spec.reviewers
+    role, answers = "reviewer" if is_panel else "grader", []
+    for chair in range(2 if is_panel else 1):
+        replies = [t.said for t in card.talk if t.step == "grade" and t.turn.chair == chair]
+        answer = next((said for said in replies if said.sound_verdict), None)
+        if answer is None and len(replies) < MAX_ASKS:
+            return Start(card.id, "grade", role, chair=chair)
+        answers.append(answer)
+    return _panel(card, answers) if is_panel else _alone(card, answers[0])
+
+
+def fails_alike(card: Card) -> bool:
+    """Whether the last two rounds ended on the same failures."""
+    endings: list[object] = []
+    for event in card.events:
+        if isinstance(event, e.TurnFinished) and event.step == "work":
+            endings.append(None)
+        elif endings and isinstance(event, e.GateFinished) and event.step == "gate":
+            red = (run for run in event.result.runs if not run.green and "base" not in run.side)
+            signs = {tuple((f.test, f.message) for f in run.failures) or run.output for run in red}
+            endings[-1] = event.result.cause and (event.result.cause, signs)
+        elif endings and isinstance(event, e.TurnFinished) and event.step == "grade":
+            endings[-1] = event.said.criteria or event.turn.reply
+    return card.tries >= 2 and endings[-1] is not None and endings[-1] == endings[-2]
+
+
+def _alone(card: Card, said: Reply | None) -> Literal["pass", "fail"] | e.CardHeld:
+    verdict, is_proven = said and said.sound_verdict, card.evidence == "proven"
+    is_doubtful = said and said.confidence is not None and said.confidence < OVERRULING_CONFIDENCE
+    if verdict == "fail" and not (is_proven and is_doubtful):
+        return "fail"
+    if verdict == "pass" or is_proven:
+        return "pass"
+    doubt = "is uncertain" if verdict else "gave no readable verdict"
+    return hold_for_approval(card, f"The grader {doubt}, and the checks alone do not prove it.")
+
+
+def _panel(card: Card, answers: list[Reply | None]) -> Literal["pass", "fail"] | e.CardHeld:
+    verdicts = [said.sound_verdict if said else None for said in answers]
+    if verdicts == ["fail", "fail"]:
+        return "fail"
+    if verdicts == ["pass", "pass"] or (
+        card.evidence == "proven" and set(verdicts) <= {"pass", None}
+    ):
+        return "pass"
+    words = " and ".join(verdict or "no verdict" for verdict in verdicts)
+    return hold_for_approval(card, f"The reviewers do not both pass it: {words}.")

@@ -1,0 +1,85 @@
+"""The turns that change nothing: each gets a disposable checkout, and the facts for its step."""
+
+import re
+import socket
+from pathlib import Path
+
+from bandit_py.core import events as e
+from bandit_py.core.faults import FaultError
+from bandit_py.core.story import gate_lines
+from bandit_py.core.text import clip, count, slug
+from bandit_py.daemon import work as works
+from bandit_py.daemon.assignment import Assignment
+from bandit_py.daemon.turns import converse, ending
+from bandit_py.system import commits, disk
+from bandit_py.system.preparation import prepare
+
+MAX_GRADED_DIFF_BYTES = 400_000
+MAX_GLANCED_DIFF_CHARACTERS = 40_000
+MAX_ARTIFACTS = 10
+MAX_ARTIFACT_BYTES = 5_000_000
+# An agent runs or obeys these, so the actor's versions must not meet its judges.
+_AGENT_SETTINGS = re.compile(
+    r"(^|/)(\.(claude|codex|opencode|pi|gemini|agents)(/|$)"
+    r"|(\.mcp\.json|opencode\.jsonc?|(AGENTS|CLAUDE|GEMINI)(\.\w+)?\.md)$)",
+    re.MULTILINE | re.IGNORECASE,
+)
+
+
+def advise(job: Assignment) -> e.StepEnded:
+    commit, diff = _subject(job)
+    facts = _facts(job, clip(diff, MAX_GLANCED_DIFF_CHARACTERS))
+    with job.site.pool.lend("read") as workspace:
+        workspace.check_out(commit)
+        return ending(job, *converse(job, workspace, facts))
+
+
+def grade(job: Assignment) -> e.StepEnded:
+    commit, diff = _subject(job)
+    if (size := len(diff.encode())) > MAX_GRADED_DIFF_BYTES:
+        limit = f"{MAX_GRADED_DIFF_BYTES:,}"
+        raise FaultError("card", f"Its diff has {count(size, 'byte')}; a grader takes {limit}.")
+    facts = _facts(job, diff)
+    with job.site.pool.lend("read") as workspace:
+        if job.settings.grade == "read":
+            workspace.check_out(commit)
+            return ending(job, *converse(job, workspace, facts))
+        prepare(workspace, commit, job.settings, job.sandbox, job.leash)
+        (folder := workspace.scratch / "artifacts").mkdir()
+        env = {"FACTORY_ARTIFACTS": str(folder), "FACTORY_PORT": str(_free_port())}
+        turn, result = converse(job, workspace, facts | {"hands_on": True}, env, may_edit=True)
+        return ending(job, turn.model_copy(update={"artifacts": _artifacts(job, folder)}), result)
+
+
+def _subject(job: Assignment) -> tuple[str, str]:
+    """The commit to read, and the card's change in it."""
+    git, card = job.site.git, job.card
+    if card.work is None:
+        return works.up_to_date(job).head, ""
+    base, head = card.gate.base if card.gate else card.work.base, card.work.head
+    diff = commits.diff(git, base, head).decode(errors="replace")
+    if not _AGENT_SETTINGS.search(diff):
+        return head, diff
+    changes = commits.changes(git, base, head)
+    undone = {c.path: c.before for c in changes if _AGENT_SETTINGS.search(c.path)}
+    return commits.overlay(git, head, undone), diff
+
+
+def _facts(job: Assignment, diff: str) -> dict[str, object]:
+    gate = job.card.gate
+    return {"diff": diff, "gate_summary": "\n".join(gate_lines(gate)) if gate else ""}
+
+
+def _artifacts(job: Assignment, folder: Path) -> dict[str, str] | None:
+    paths = () if folder.is_symlink() else sorted(folder.glob("*"))
+    files = [p for p in paths if disk.is_file(p) and p.stat().st_size <= MAX_ARTIFACT_BYTES]
+    return {
+        f"{slug(path.stem)}.{slug(path.suffix)}": job.site.blobs.put(path.read_bytes())
+        for path in files[:MAX_ARTIFACTS]
+        if not path.is_symlink()
+    } or None
+
+
+def _free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        return int(server.getsockname()[1])

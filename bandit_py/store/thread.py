@@ -1,0 +1,36 @@
+"""A card's thread: everything that was said about it, other than the work and its verdicts."""
+
+from dataclasses import dataclass
+
+from bandit_py.core import events as e
+from bandit_py.core.card import Card
+from bandit_py.store.blobs import Blobs
+
+_STEPS = {"plan": "the plan", "triage": "on the red gate", "route": "the route"}
+_OCCASIONS = {"plan": "on the plan", "wall": "on rounds that failed alike", "last": "a last word"}
+
+
+@dataclass(frozen=True)
+class Entry:
+    heading: str
+    text: str
+
+
+def thread_of(card: Card, blobs: Blobs) -> list[Entry]:
+    entries = []
+    for event in card.events:
+        match event:
+            case e.TurnFinished(turn=turn) if event.step == "consult" or event.step in _STEPS:
+                topic = _STEPS.get(event.step) or _OCCASIONS[turn.occasion or "plan"]
+                text = blobs.text(turn.reply).strip() or "(an empty reply, which decides nothing)"
+                entries.append(Entry(f"{turn.role}: {topic} (round {turn.round})", text))
+            case e.Note():
+                entries.append(Entry("factory", event.text))
+            case e.CardRetried(note=str(note)):
+                entries.append(Entry("the user", note))
+    return entries
+
+
+def render_thread(card: Card, entries: list[Entry]) -> str:
+    parts = (f"## {entry.heading}\n\n{entry.text}\n" for entry in entries)
+    return "\n".join([f"# The thread of card {card.id}\n", *parts])

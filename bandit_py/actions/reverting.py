@@ -3,7 +3,9 @@
 from bandit_py.actions.factory import Factory
 from bandit_py.core.card import Card
 from bandit_py.core.errors import RefusedError
+from bandit_py.core.events import CardRetried
 from bandit_py.core.spec import Spec
+from bandit_py.core.standing import undoer_of
 from bandit_py.core.state import State
 from bandit_py.core.text import one_line
 from bandit_py.daemon.intake import create_card
@@ -20,22 +22,26 @@ def add_revert(factory: Factory, number: int) -> tuple[Card, list[int]]:
             raise RefusedError(
                 f"Card {number} has landed no commit, so there is nothing to revert."
             )
-        if undoer := state.reverted.get(card.commit):
+        if undoer := undoer_of(state, card):
             raise RefusedError(f"Card {number} was reverted already, by card {undoer}.")
         if not git.is_ancestor(card.commit, f"refs/heads/{card.spec.onto}"):
             raise RefusedError(
-                f"Commit {card.commit[:8]} is not on {card.spec.onto}. If you rebased or merged it "
-                "under another id, use `git revert` on that one."
+                f"Commit {card.commit[:8]} is not on {card.spec.onto}, so there is nothing to "
+                "undo there. If it came in under another id, use `git revert` on that one."
             )
         builders = _builders(git, state, card)
-        waiting = (other for other in state.open_cards() if other.spec.reverts == card.commit)
+        for earlier in state.open_cards():
+            if earlier.spec.reverts == card.commit:
+                if earlier.column == "review" and earlier.is_plain_revert:
+                    factory.store.append(CardRetried(card=earlier.id))
+                return earlier, builders
         spec = Spec(
             title=f"Revert card {number}: {one_line(card.spec.title)}",
             body=f"Undo commit {card.commit}, and keep what landed after it.",
             onto=card.spec.onto,
             reverts=card.commit,
         )
-        return next(waiting, None) or create_card(factory.store, git, spec), builders
+        return create_card(factory.store, git, spec), builders
 
 
 def _builders(git: Git, state: State, card: Card) -> list[int]:
@@ -47,4 +53,5 @@ def _builders(git: Git, state: State, card: Card) -> list[int]:
     others = (
         state.cards[n] for n in range(1, state.card_count + 1) if n not in state.cancelled_ids
     )
-    return [other.id for other in others if card.id in other.spec.after or other.commit in later]
+    built = (other for other in others if card.id in other.spec.after or other.commit in later)
+    return [b.id for b in built if not (b.spec.reverts or undoer_of(state, b))]

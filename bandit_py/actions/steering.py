@@ -14,6 +14,7 @@ from bandit_py.store.locks import daemon_runs, log_lock
 
 OUTPUT_FILE = "daemon.log"
 POLL_SECONDS = 0.05
+CARD_POLL_SECONDS = 0.25
 STOP_SECONDS = 120
 
 
@@ -61,6 +62,17 @@ def stop(factory: Factory) -> bool:
 def is_running(factory: Factory) -> bool:
     with log_lock(factory.project):
         return daemon_runs(factory.project)
+
+
+def leave_to_daemon(factory: Factory, number: int) -> bool:
+    """Wait while a daemon may move the card. False if none is left to do so."""
+    while True:
+        with factory.store.locked() as state:
+            if not state.card(number).is_active:
+                return True
+            if not daemon_runs(factory.project):
+                return False
+        time.sleep(CARD_POLL_SECONDS)
 
 
 def pause(factory: Factory) -> None:

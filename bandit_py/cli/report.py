@@ -9,7 +9,7 @@ from bandit_py.actions import reporting
 from bandit_py.cli.common import AsJson, here
 from bandit_py.cli.output import say, say_json
 from bandit_py.core.card import Card
-from bandit_py.core.standing import full_reason
+from bandit_py.core.standing import full_reason, undoer_of
 from bandit_py.core.story import dollars, spending
 from bandit_py.core.text import count, one_line
 from bandit_py.core.views import card_view
@@ -39,14 +39,16 @@ def report(
             say(f"\n{'Waiting for you' if name == 'review' else name.title()}", bold=True)
         for card in cards:
             say(f"{card.id:>4}  {one_line(card.spec.title, 90)}")
-            for line in filter(None, (full_reason(page.state, card), *_details(card))):
+            details = _details(card, is_reverted=bool(undoer_of(page.state, card)))
+            for line in filter(None, (full_reason(page.state, card), *details)):
                 say(f"      {line}")
     if page.unfinished and not page.daemon_runs:
         say("\nNo daemon is running. Go on with: factory start")
 
 
 def _say_cost(page: reporting.Report) -> None:
-    line = f"Spent: {spending(page.spent)}"
+    has_spent = page.unpriced_turns or page.spent.cost_usd is not None
+    line = f"Spent: {spending(page.spent) if has_spent else 'nothing'}"
     if page.spent.cost_usd is not None and page.unpriced_turns:
         line += f", and {count(page.unpriced_turns, 'turn')} of unknown cost"
     elif page.spent.cost_usd is not None and page.landed:
@@ -55,12 +57,15 @@ def _say_cost(page: reporting.Report) -> None:
     say(line)
 
 
-def _details(card: Card) -> list[str]:
+def _details(card: Card, is_reverted: bool) -> list[str]:
     if card.column == "review":
         return [f"Look: factory card {card.id}   Try it: factory open {card.id}"]
     if not card.commit:
         return []
     word = ", approved by a person" if card.approved else ""
     facts = f"{card.commit[:8]}, evidence {card.evidence}{word}, {count(card.rounds, 'round')}"
-    commands = f"Look: factory diff {card.id}   Undo: factory revert {card.id}"
-    return [f"{facts}, {dollars(card.usage)}", commands]
+    facts += f", {dollars(card.usage)}"
+    if card.is_plain_revert:
+        facts = f"{card.commit[:8]}, gated, with no model turn"
+    undo = f"Merge: git merge {card.branch}" if card.stays else f"Undo: factory revert {card.id}"
+    return [facts, f"Look: factory diff {card.id}" + ("" if is_reverted else f"   {undo}")]

@@ -22,15 +22,18 @@ def revert(number: CardId) -> None:
     say(f"Card {card.id} reverts card {number}.", bold=True)
     if builders:
         warn(f"These cards built on card {number}: {some([str(n) for n in builders], 50)}")
-    if steering.is_running(factory):
-        looking.wait_for(factory, [card.id], None)
-    else:
+    if not steering.leave_to_daemon(factory, card.id):
         run_daemon(factory, RunOptions(only=(card.id,)), drain=True)
     card = looking.read_card(factory, card.id)
     if card.column != "done":
         warn(f"The revert has not landed. {reason(card) or ''}")
         raise typer.Exit(1)
-    say(f"Reverted, as commit {card.commit[:8]}." if card.commit else "It was undone already.")
+    if card.commit is None:
+        say("It was undone already.")
+    elif card.stays:
+        say(f"The revert is commit {card.commit[:8]} on {card.branch}, for you to merge.")
+    else:
+        say(f"Reverted, as commit {card.commit[:8]}.")
 
 
 def open_card(number: CardId) -> None:

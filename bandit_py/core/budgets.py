@@ -7,6 +7,12 @@ from bandit_py.core.settings import Settings
 from bandit_py.core.state import DAY_HOURS, State, hour_of
 from bandit_py.core.usage import Usage
 
+_SCOPES = {
+    "budget": "for the project",
+    "daily_budget": "for the last 24 hours",
+    "card_budget": "for this card",
+}
+
 
 def project_overrun(state: State, cards: Iterable[Card], now: float) -> str | None:
     """Counts running turns too, as far as they have reported."""
@@ -37,9 +43,13 @@ def budgets_in_force(settings: Settings) -> dict[str, float]:
 
 def _overrun(name: str, spent: Usage, dollars: float | None, tokens: int | None) -> str | None:
     if dollars is not None and (spent.cost_usd or 0) >= dollars:
-        amounts = f"${round(spent.cost_usd or 0, 4):,g} of ${dollars:,g}"
-        return f"The budget is spent: {amounts}. Raise {name}_usd in config.json to go on."
-    if tokens is not None and spent.tokens >= tokens:
-        amounts = f"{spent.tokens:,} of {tokens:,} tokens"
-        return f"The budget is spent: {amounts}. Raise {name}_tokens in config.json to go on."
-    return None
+        amounts, key = f"{_money(spent.cost_usd or 0)} of {_money(dollars)}", f"{name}_usd"
+    elif tokens is not None and spent.tokens >= tokens:
+        amounts, key = f"{spent.tokens:,} of {tokens:,} tokens", f"{name}_tokens"
+    else:
+        return None
+    return f"The budget {_SCOPES[name]} is spent: {amounts}. Raise {key} in config.json to go on."
+
+
+def _money(amount: float) -> str:
+    return f"${amount:,.{4 if 0 < amount < 0.1 else 2}f}"

@@ -10,6 +10,14 @@ def is_ready(state: State, card: Card) -> bool:
     return not any(map(state.is_unfinished, card.spec.after))
 
 
+def is_in_run(state: State, card: Card) -> bool:
+    """A card that `--only` or `--max-cards` leaves out must not stand in the others' way."""
+    run = state.run
+    is_full = run.max_cards and len(state.run_cards) >= run.max_cards
+    chosen = state.run_cards if is_full else run.only
+    return card.is_active and (not chosen or card.id in chosen)
+
+
 def why_behind(state: State, card: Card) -> str | None:
     """Names the stuck card, however far ahead that is."""
     ahead = list(filter(state.is_unfinished, card.spec.after))

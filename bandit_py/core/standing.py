@@ -10,9 +10,15 @@ from bandit_py.core.traffic import PROJECT
 
 def full_reason(state: State, card: Card) -> str | None:
     """`reason`, and what only other cards can tell."""
-    if undoer := state.reverted.get(card.commit or ""):
+    if undoer := undoer_of(state, card):
         return f"It was reverted by card {undoer}."
     return why_behind(state, card) or reason(card)
+
+
+def undoer_of(state: State, card: Card) -> int | None:
+    """The card that reverted this one, unless that was reverted in its turn."""
+    number = state.reverted.get(card.commit or "")
+    return None if number and undoer_of(state, state.cards[number]) else number
 
 
 def obstacles(state: State, now: float) -> list[str]:

@@ -53,9 +53,15 @@ def advance(git: Git, branch: str, parent: str, commit: str, given: Collection[s
     )
 
 
+def is_checked_out(git: Git, branch: str) -> bool:
+    return _checkout_of(git, branch) is not None
+
+
 def _checkout_of(git: Git, branch: str) -> Git | None:
     if git.current_branch() == branch:
         return git
+    if not (git.common_dir / "worktrees").is_dir():
+        return None
     folder = None
     for field in git.fields("worktree", "list", "--porcelain", "-z"):
         if field.startswith("worktree "):

@@ -120,7 +120,8 @@ class Git:
         return ref.removeprefix("refs/heads/") if ref else None
 
     def branches(self) -> list[str]:
-        return self.run("for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads").split()
+        names = self.run("for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads")
+        return list(filter(None, names.split("\n")))  # A name may hold any Unicode space.
 
     def is_ancestor(self, older: str, newer: str) -> bool:
         if older == self._loose(newer):

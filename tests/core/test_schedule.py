@@ -1,0 +1,116 @@
+"""Waits and budgets that take too long to live through, on a made-up clock."""
+
+from datetime import UTC, datetime
+
+import pytest
+
+from bandit_py.core import events as e
+from bandit_py.core.faults import Fault
+from bandit_py.core.schedule import schedule
+from bandit_py.core.settings import RunOptions, Settings
+from bandit_py.core.spec import Spec
+from bandit_py.core.standing import obstacles
+from bandit_py.core.state import State, fold
+from bandit_py.core.usage import Usage
+from bandit_py.daemon.steps import announce
+
+HOUR = 3600
+
+
+class Night:
+    def __init__(self, cards=3, **settings):
+        self.state, self.now = State(), 500_000.0 * HOUR
+        self.log(e.SettingsChanged(settings=Settings(agent="a", **settings), blob=""))
+        for number in range(1, cards + 1):
+            spec = Spec(title="A card", onto="main", checks=("false",))
+            self.log(e.CardCreated(card=number, spec=spec, branch=f"factory/{number}"))
+        self.restart()
+
+    def log(self, event):
+        ts = datetime.fromtimestamp(self.now, UTC).isoformat()
+        fold(self.state, event.model_copy(update={"seq": self.state.seq + 1, "ts": ts}))
+
+    def restart(self, **run):
+        self.now += 1
+        self.log(e.DaemonStarted(pid=1, token="", run=RunOptions(**run)))
+
+    def start(self):
+        steps = [announce(self.state, start) for start in schedule(self.state, self.now).starts]
+        for step in steps:
+            self.log(step)
+        self.now += 1
+        return steps
+
+    def fail(self, kind, cost=None, **fault):
+        """Start what is due and have it all fail. Returns how many steps that was."""
+        steps, fault = self.start(), Fault(kind=kind, message="Gremlins.", **fault)
+        for step in steps:
+            turn = e.Turn(role=step.role, seat=step.seat, round=1, usage=Usage(cost_usd=cost))
+            ids = {"card": step.card, "step": step.step, "token": step.token}
+            self.log(e.StepFailed(**ids, fault=fault, turn=turn))
+        return len(steps)
+
+    @property
+    def trouble(self):
+        [trouble] = schedule(self.state, self.now).waits.values()
+        return trouble
+
+    def wait(self):
+        before, due = self.now, self.trouble.resume_at
+        assert schedule(self.state, due - 0.01).starts == []
+        self.now = due
+        return due - before
+
+
+@pytest.mark.parametrize(
+    ("kind", "pauses"),
+    [("launch", [1, 2, 4, 8, 16]), ("auth", [2]), ("limit", [1800] * 12)],
+)
+def test_pauses_end_in_a_visible_stop_that_outlives_a_restart(kind, pauses):
+    night, waited = Night(), []
+    while night.fail(kind) and not night.trouble.stopped:
+        waited.append(night.wait())
+    assert waited == pauses
+    night.restart()
+    assert night.fail(kind) in (1, 2)
+    assert night.trouble.stopped
+    assert obstacles(night.state, night.now)[0].startswith("STOPPED")
+    assert night.wait() >= 300
+    assert night.start()
+    assert {(card.rounds, card.is_active) for card in night.state.open_cards()} == {(0, True)}
+
+
+def test_after_a_failure_one_step_probes_and_the_rest_wait():
+    night = Night(workers=3)
+    assert night.fail("server") == 3
+    assert night.wait() == 1
+    assert len(night.start()) == 1
+    assert night.start() == []
+
+
+def test_a_stated_reset_is_waited_for_also_after_a_restart():
+    night = Night()
+    reset = night.now + 5 * HOUR
+    night.fail("limit", resets_at=reset)
+    night.restart()
+    night.wait()
+    assert (night.now, len(night.start())) == (reset, 2)
+
+
+@pytest.mark.parametrize(("budget", "next_day"), [("daily_budget_usd", 2), ("budget_usd", 0)])
+def test_only_a_daily_budget_comes_back(budget, next_day):
+    night = Night(**{budget: 2})
+    night.fail("stopped", cost=1)
+    night.restart()
+    night.now += 23 * HOUR
+    assert night.start() == []
+    assert budget in obstacles(night.state, night.now)[0]
+    night.now += HOUR
+    assert len(night.start()) == next_day
+
+
+def test_a_card_outside_the_run_holds_up_no_other():
+    night = Night(workers=1)
+    night.fail("project")
+    night.restart(only=(2,))
+    assert [step.card for step in night.start()] == [2]

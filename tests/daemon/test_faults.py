@@ -1,0 +1,114 @@
+from datetime import datetime
+
+import pytest
+
+from tests.daemon.night import (
+    OWN_FILE,
+    SETTLED,
+    add,
+    emit,
+    finish,
+    message,
+    meter,
+    once,
+    signal_daemon,
+    subjects,
+    works,
+)
+from tests.kit.project import PASS
+
+
+def faults(project):
+    return [event["fault"]["kind"] for event in project.events("step.failed")]
+
+
+def test_a_frozen_agent_is_killed_and_tried_again_on_its_edits(bare):
+    project = bare.create(stall_seconds=1.5)
+    project.script(work=f"{once(project, 'touch half; sleep 600')}; {OWN_FILE}")
+    add(project)
+    finish(project)
+    assert (faults(project), works(project)) == (["stall"], [(1, 1), (1, 1)])
+    assert (project.root / "half").exists()
+
+
+def test_time_asleep_counts_toward_no_limit(bare):
+    """A frozen daemon stands in for a closed laptop."""
+    project = bare.create(turn_seconds=4, stall_seconds=4)
+    sleep = f"{signal_daemon(project, 'STOP')}; sleep 4.5; {signal_daemon(project, 'CONT')}"
+    project.script(work=f"{sleep}; sleep 0.3; {OWN_FILE}")
+    add(project)
+    finish(project)
+    assert faults(project) == []
+
+
+def test_an_agent_that_edits_and_crashes_every_time_is_bounded(project):
+    project.script(work="echo again >> tries; echo Boom >&2; exit 3")
+    add(project)
+    finish(project, status=1)
+    assert "Boom" in project.card()["reason"]
+    assert project.git("show", "factory/1:tries").split() == ["again"] * 3
+
+
+def test_failed_starts_cost_no_round_and_the_board_resumes_unaided(project):
+    project.script(work=f"{once(project, 'echo Gremlins >&2; exit 1')}; {OWN_FILE}")
+    add(project)
+    assert "Gremlins" in finish(project)
+    assert (faults(project), project.card()["rounds"]) == (["launch"], 1)
+
+
+@pytest.mark.parametrize("status", [0, 1])
+def test_a_graders_limit_is_waited_out_and_is_no_verdict(project, status):
+    notice = f"echo 'Usage limit reached. Try again in 1s'; exit {status}"
+    project.script(work=OWN_FILE, grade=f"{once(project, notice)}; {PASS}")
+    add(project)
+    assert "Waiting until" in finish(project)
+    [failed] = project.events("step.failed")
+    again = project.events("step.started", step="grade")[1]
+    assert datetime.fromisoformat(again["ts"]).timestamp() >= failed["fault"]["resets_at"] - 0.001
+    assert works(project) == [(1, 1)]
+
+
+def test_words_about_limits_and_a_parent_agents_markers_stop_nothing(project):
+    project.env["CLAUDECODE"] = "1"
+    words = "echo 'The client now retries on 429: rate limit exceeded.'"
+    project.script(work=f'[ -z "$CLAUDECODE" ] && {OWN_FILE}; {words}', grade=f"{words}; {PASS}")
+    add(project)
+    finish(project)
+    assert faults(project) == []
+
+
+def test_an_empty_cut_or_echoed_verdict_is_never_a_pass(project):
+    replies = '1) ;; 2) printf "VERDICT: pa" ;; *) cat "$PROMPT" ;;'
+    project.script(
+        work=f"{OWN_FILE}; echo 'VERIFICATION_COMMAND: test -f 1.txt'",
+        grade=f"case $(grep -c grade $CONTROL/turns) in {replies} esac",
+    )
+    project.task()
+    finish(project, status=1)
+    assert (subjects(project), works(project)) == ([], [(1, 1)])
+
+
+def test_a_stream_that_stops_early_is_gated_at_an_unknown_cost(project):
+    meter(project)
+    project.script(work=f"{OWN_FILE}; {emit(message(cost=0.5))}")
+    add(project)
+    finish(project)
+    assert project.card()["cost_usd"] is None
+
+
+def test_an_agent_that_never_exits_is_gated_with_its_cost(project):
+    meter(project)
+    project.script(work=f"{OWN_FILE}; {emit(message(cost=0.5), SETTLED)}; sleep 600")
+    add(project)
+    finish(project)
+    assert (faults(project), project.card()["cost_usd"]) == ([], 0.5)
+
+
+def test_a_finished_card_that_is_edited_and_reopened_is_done_again(project):
+    project.script(work="touch $FACTORY_ROUND.txt")
+    add(project)
+    finish(project)
+    project.ok("retry", 1, "--check", "test -f 2.txt")
+    finish(project)
+    assert (subjects(project), works(project)) == (["Add 1", "Add 1"], [(1, 1), (1, 2)])
+    assert len(project.events("gate.finished")) == 2

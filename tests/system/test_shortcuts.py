@@ -1,0 +1,53 @@
+"""What is read or remembered to spare a run of git must be what git would say."""
+
+import pytest
+
+from bandit_py.system import commits
+from bandit_py.system.environment import workspace_env
+from bandit_py.system.git import Git
+from bandit_py.system.workspace import Workspace
+
+
+@pytest.fixture
+def git(bare):
+    bare.git("init", "--quiet", "--initial-branch=main")
+    bare.commit({"a": "1"})
+    return Git(bare.root, bare.env)
+
+
+@pytest.mark.parametrize(
+    ("commands", "current"),
+    [
+        ([], "main"),
+        (["pack-refs --all"], "main"),
+        (["pack-refs --all", "commit --allow-empty -m Later"], "main"),
+        (["switch --detach"], None),
+        (["switch --orphan unborn"], "unborn"),
+        (
+            ["symbolic-ref refs/heads/old refs/heads/main", "symbolic-ref HEAD refs/heads/old"],
+            "main",
+        ),
+    ],
+)
+def test_branches_read_as_git_reads_them(bare, git, commands, current):
+    for command in commands:
+        bare.git(*command.split())
+    assert git.current_branch() == current
+    assert git.tip("main") == bare.git("rev-parse", "main")
+    assert [git.tip(name) for name in ("gone", "main/below", "../heads/main")] == [None] * 3
+
+
+def test_the_tree_of_a_name_that_moves_is_not_remembered(bare, git):
+    (first,) = commits.trees(git, "main")
+    made = commits.commit_tree(git, first, [], "Made")
+    bare.commit({"a": "2"})
+    assert commits.trees(git, made) == [first]
+    assert commits.trees(git, "main") == [bare.git("rev-parse", "main^{tree}")]
+
+
+def test_an_editable_install_is_seen_when_it_changes(bare, git):
+    workspace = Workspace(git, bare.folder / "work-1")
+    assert str(workspace.path) not in workspace_env(workspace).get("PYTHONPATH", "")
+    for folder in ("src", "source"):
+        bare.write({".venv/lib/python3.11/site-packages/own.pth": f"{bare.root / folder}\n"})
+        assert str(workspace.path / folder) in workspace_env(workspace)["PYTHONPATH"].split(":")

@@ -17,7 +17,7 @@ from bandit_py.core.state import State
 from bandit_py.core.story import clock
 from bandit_py.daemon.loop import Daemon
 from bandit_py.harness.prices import price_of
-from bandit_py.harness.profiles import is_installed, load_profiles
+from bandit_py.harness.profiles import choose_profile, is_installed, load_profiles
 from bandit_py.system.sandbox import choose_sandbox
 
 MAIN_ROLES = ("actor", "critic", "grader", "master")
@@ -128,16 +128,9 @@ def _budget_doubt(profile: Profile, model: str | None, settings: Settings) -> st
 
 
 def _profile(factory: Factory, profiles: Mapping[str, Profile], seat: Seat) -> Profile:
-    if seat.agent is None:
+    if not is_installed(profile := choose_profile(profiles, seat), factory.project.root):
         raise FactoryError(
-            f"No coding agent is installed: none of {', '.join(profiles)} is on PATH. Install "
-            "one, or describe your own in .bandit/harnesses/NAME.json."
-        )
-    if seat.agent not in profiles:
-        raise FactoryError(f"There is no agent '{seat.agent}'. {suggest(seat.agent, profiles)}")
-    if not is_installed(profile := profiles[seat.agent], factory.project.root):
-        raise FactoryError(
-            f"The agent {seat.agent} is not installed: no program '{profile.command}' was "
+            f"The agent {profile.name} is not installed: no program '{profile.command}' was "
             "found. Install it, or choose another with --agent."
         )
     return profile

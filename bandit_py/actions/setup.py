@@ -50,8 +50,10 @@ def installed_agents(factory: Factory) -> list[str]:
     """The project's own profiles come first: whoever wrote one means to use it."""
     project = factory.project
     shipped = {path.stem for path in HARNESS_PROFILES.glob("*.json")}
-    profiles = sorted(load_profiles(project.harnesses).values(), key=lambda p: p.name in shipped)
-    return [profile.name for profile in profiles if is_installed(profile, project.root)]
+    profiles = load_profiles(project.harnesses).values()
+    agents = [p for p in profiles if p.name not in shipped or (p.is_program and not p.agent)]
+    agents.sort(key=lambda p: (p.name in shipped, p.protocol != "headless"))
+    return [profile.name for profile in agents if is_installed(profile, project.root)]
 
 
 def written_config(factory: Factory) -> dict[str, Any]:

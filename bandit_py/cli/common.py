@@ -15,6 +15,10 @@ Agent = Annotated[
     str | None, typer.Option(metavar="NAME", help="The agent's profile, such as claude or codex.")
 ]
 Model = Annotated[str | None, typer.Option(metavar="PROVIDER/ID", help="The agent's model.")]
+Transport = Annotated[
+    str | None,
+    typer.Option(metavar="PROTOCOL", help="Reach the agent by headless, acp, herdr, api or uhp."),
+]
 
 
 def here() -> Factory:

@@ -8,13 +8,18 @@ import typer
 
 from bandit_py.actions import steering
 from bandit_py.actions.factory import Factory
-from bandit_py.cli.common import Agent, Model, given, here
+from bandit_py.cli.common import Agent, Model, Transport, given, here
 from bandit_py.cli.output import say, say_event, unfailing, warn
 from bandit_py.core import events as e
 from bandit_py.core.settings import RunOptions
+from bandit_py.core.standing import full_reason
 from bandit_py.core.story import clock
 
 Workers = Annotated[int | None, typer.Option(metavar="N", help="How many actors work at once.")]
+Visible = Annotated[
+    str | None,
+    typer.Option(metavar="ROLES", help="Who works in a live pane: none, actor,critic or all."),
+]
 Drain = Annotated[
     bool, typer.Option("--drain", help="Return when no card can move: 0 if all are done, else 1.")
 ]
@@ -23,13 +28,15 @@ Drain = Annotated[
 def start(
     agent: Agent = None,
     model: Model = None,
+    transport: Transport = None,
+    visible: Visible = None,
     workers: Workers = None,
     drain: Drain = False,
     only: Annotated[
         list[int] | None, typer.Option(metavar="ID", help="Run just this card, then return.")
     ] = None,
     max_cards: Annotated[
-        int | None, typer.Option(metavar="N", help="Take up N cards at most, then return.")
+        int | None, typer.Option(metavar="N", min=1, help="Take up N cards at most, then return.")
     ] = None,
     until: Annotated[
         str | None, typer.Option(metavar="HH:MM", help="Stop at this time. Edits are kept.")
@@ -39,7 +46,8 @@ def start(
     """Run the daemon: agents do the cards, and what is proven lands. Ctrl+C stops it."""
     from bandit_py.actions.running import next_time
 
-    flags = given(seat=given(agent=agent, model=model), workers=workers, only=only)
+    flags = given(seat=given(agent=agent, model=model, transport=transport), workers=workers)
+    flags |= given(only=only, visible=None if visible is None else read_roles(visible))
     flags |= given(max_cards=max_cards, until=None if until is None else next_time(until))
     factory, run = here(), RunOptions.read(flags, "The flag")
     if detach:
@@ -47,8 +55,15 @@ def start(
         say(f"{said}\nThe daemon runs in the background (pid {pid}). End it with: factory stop")
         say(f"Its output goes to {factory.project.home / steering.OUTPUT_FILE}")
     elif not run_daemon(factory, run, drain) and (drain or only):
-        warn("Not every card is done. See why: factory board")
+        for number in run.only:
+            if why := full_reason(factory.store.state, factory.store.state.card(number)):
+                warn(f"Card {number}: {why}")
+        warn("Not every card is done. See why: factory report")
         raise typer.Exit(1)
+
+
+def read_roles(text: str) -> list[str]:
+    return [role for role in text.lower().replace(",", " ").split() if role != "none"]
 
 
 def stop() -> None:

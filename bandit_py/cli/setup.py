@@ -7,9 +7,9 @@ from typing import Annotated
 import typer
 
 from bandit_py.actions.factory import Factory
-from bandit_py.cli.common import Agent, Model, given
+from bandit_py.cli.common import Agent, Model, Transport, given
 from bandit_py.cli.output import is_interactive, say, warn
-from bandit_py.cli.running import Drain, Workers, start
+from bandit_py.cli.running import Drain, Visible, Workers, start
 from bandit_py.core.text import without_colour
 
 SHOWN_LINES = 10
@@ -32,13 +32,18 @@ def init(
 
 
 def init_and_start(
-    agent: Agent = None, model: Model = None, workers: Workers = None, drain: Drain = False
+    agent: Agent = None,
+    model: Model = None,
+    transport: Transport = None,
+    visible: Visible = None,
+    workers: Workers = None,
+    drain: Drain = False,
 ) -> None:
     """Init and start in one. On a terminal it asks for the agent and the model."""
     factory = _initialise()
     if is_interactive() and not agent:
         _ask_for_agent(factory, model)
-    start(agent, model, workers, drain)
+    start(agent, model, transport, visible, workers, drain)
 
 
 def _initialise(share: bool = False) -> Factory:

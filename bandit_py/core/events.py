@@ -212,6 +212,14 @@ class TurnProgressed(StepEvent):
     action: str
 
 
+class PermissionAnswered(StepEvent):
+    """The agent asked leave to do something, and the step's policy answered."""
+
+    type: str = "permission.answered"
+    action: str
+    allowed: bool
+
+
 class StepEnded(StepEvent):
     pass
 

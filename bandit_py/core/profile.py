@@ -1,16 +1,28 @@
 """How to run one agent. A new agent is a profile, not code."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import Field, field_validator
+from pydantic import Field, model_validator
 
+from bandit_py.core.models import full_name
 from bandit_py.core.record import Form
 
-PLANNED_PROTOCOLS = ("acp", "api", "herdr", "uhp")
-
+Transport = Literal["headless", "acp", "api", "herdr", "uhp"]
 StreamFormat = Literal["text", "claude", "codex", "opencode", "pi"]
+Reports = Literal["nothing", "tokens", "cost at the end", "cost"]
 Word = Annotated[str, Field(min_length=1)]
 FileName = Annotated[str, Field(pattern=r"^\.?[^./][^/]*$")]
+Variable = Annotated[str, Field(pattern=r"^[A-Z_][A-Z0-9_]{0,63}$")]
+
+_REPORTS: dict[str, Reports] = {
+    "text": "nothing",
+    "codex": "tokens",
+    "claude": "cost at the end",
+    "acp": "cost at the end",
+    "api": "tokens",
+    "uhp": "tokens",
+    "herdr": "nothing",
+}
 
 
 class Mode(Form):
@@ -21,41 +33,64 @@ class Mode(Form):
     hide: tuple[FileName, ...] = ()  # At the top of the workspace; renamed for the turn.
 
 
+class Gateway(Form):
+    """The endpoint that serves the model. `${NAME}` is taken from the environment."""
+
+    base_url: Word = Field(alias="baseUrl")
+    headers: dict[str, str] = Field(default_factory=dict)
+
+
 class Profile(Form):
     name: Word
-    protocol: Literal["headless"]
-    command: Word
+    protocol: Transport
+    agent: Word | None = None  # The profile of the agent that this is another way to reach.
+    command: str = ""  # A program, or the URL of a host.
     args: tuple[str, ...] = ()
     env: dict[str, str] = Field(default_factory=dict)
     default_env: dict[str, str] = Field(default_factory=dict)  # Yields to the user's environment.
+    gateway: Gateway | None = None
+    key_env: Variable | None = None  # The variable that holds the host's key.
     model: Word | None = None
     cheap_model: Word | None = None  # The grader's default.
     model_args: tuple[str, ...] = ()  # Added only when a model is chosen.
+    model_names: dict[str, str] = Field(default_factory=dict)  # The agent's own, where they differ.
+    providers: dict[str, Mode] = Field(default_factory=dict)  # Added for a model of that provider.
     edit: Mode = Field(default_factory=Mode)
     read_only: Mode = Field(default_factory=Mode)
     stream: StreamFormat = "text"
     state: tuple[str, ...] = ()  # Where the agent keeps its own files, as in `~/.codex`.
+    signed_in: tuple[str, ...] = ()  # Arguments with which `command` exits 0 if it has a login.
 
     def mode(self, may_edit: bool) -> Mode:
         return self.edit if may_edit else self.read_only
 
     @property
-    def reports(self) -> Literal["nothing", "tokens", "cost at the end", "cost"]:
-        match self.stream:
-            case "text":
-                return "nothing"
-            case "codex":
-                return "tokens"
-            case "claude":
-                return "cost at the end"
-        return "cost"
+    def url(self) -> str | None:
+        """Of a host, for a profile that starts no program."""
+        if self.command.lower().startswith(("http://", "https://")):
+            return self.command.rstrip("/")
+        is_hosted = self.protocol in ("api", "uhp")
+        return self.gateway.base_url.rstrip("/") if self.gateway and is_hosted else None
+
+    @property
+    def is_program(self) -> bool:
+        return self.protocol != "api" and self.url is None
+
+    @property
+    def reports(self) -> Reports:
+        return _REPORTS.get(self.stream if self.protocol == "headless" else self.protocol, "cost")
 
     def model_for(self, role: str, chosen: str | None) -> str | None:
-        return chosen or self.model or (self.cheap_model if role == "grader" else None)
+        """As `provider/id` in this agent's own words."""
+        model = chosen or self.model or (self.cheap_model if role == "grader" else None)
+        return model and full_name(model, self.model_names)
 
-    @field_validator("protocol", mode="before")
-    @classmethod
-    def _refuse_planned(cls, protocol: object) -> object:
-        if protocol in PLANNED_PROTOCOLS:
-            raise ValueError(f"'{protocol}' is not supported in this version. Use 'headless'.")
-        return protocol
+    @model_validator(mode="after")
+    def _require_command(self) -> Self:
+        if self.protocol == "uhp" and not self.url:
+            raise ValueError("`command` must be the host's URL, as in https://host/api/harness")
+        if self.protocol in ("headless", "herdr") and self.url:
+            raise ValueError(f"`command` is a URL, which the {self.protocol} protocol cannot run")
+        if self.protocol != "api" and not (self.command or self.url):
+            raise ValueError("`command` is missing. Name the agent's program")
+        return self

@@ -21,6 +21,7 @@ class Secrets:
             for name, value in environment.items()
             if _SECRET_NAME.search(name.upper()) and _could_be_secret(value)
         }
+        found = {value: name for value, name in found.items() if value not in self._names}
         # Longest first, since one key may hold another.
         self._names = dict(sorted((self._names | found).items(), key=lambda pair: -len(pair[0])))
 

@@ -17,11 +17,13 @@ class Serf(Form):
     summonable: bool = True
     agent: str | None = None
     model: str | None = None
+    transport: str | None = None
+    web: bool = False  # It may fetch and search the web, where the factory supplies the tools.
     turn_seconds: float | None = Field(None, gt=0)
 
     @property
     def seat(self) -> Seat:
-        return Seat(agent=self.agent, model=self.model)
+        return Seat(agent=self.agent, model=self.model, transport=self.transport)
 
 
 def read_serf(text: str, source: str) -> Serf:

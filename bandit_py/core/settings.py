@@ -18,16 +18,23 @@ class Seat(Form):
 
     agent: Filled | None = None
     model: Filled | None = None
+    transport: Filled | None = None
 
     def under(self, other: "Seat") -> "Seat":
-        """This seat with `other` laid over it. A model does not carry over to another agent."""
+        """This seat with `other` laid over it. Nothing carries over to another agent."""
         if other.agent and self.agent and other.agent != self.agent:
             return other
-        return Seat(agent=other.agent or self.agent, model=other.model or self.model)
+        return Seat(
+            agent=other.agent or self.agent,
+            model=other.model or self.model,
+            transport=other.transport or self.transport,
+        )
 
     @property
     def label(self) -> str:
-        return f"{self.agent} ({self.model})" if self.model else str(self.agent)
+        parts = (self.agent, self.transport) if self.agent != self.transport else (self.agent,)
+        way = " over ".join(filter(None, parts))
+        return f"{way} ({self.model})" if self.model else way
 
 
 class Service(Form):
@@ -63,6 +70,8 @@ class Price(Form):
 class Settings(Form):
     agent: Filled | None = None
     model: Filled | None = None
+    transport: Filled | None = None
+    visible: tuple[Filled, ...] = ()
     roles: dict[str, Seat] = Field(default_factory=dict)
     workers: int = Field(2, ge=1, le=MAX_WORKERS)
     gate_workers: int | None = Field(None, ge=1, le=MAX_WORKERS)
@@ -76,6 +85,7 @@ class Settings(Form):
     sandbox: Literal["auto", "on", "off"] = "auto"
     sandbox_writable: tuple[Filled, ...] = ()
     check_network: bool = True
+    fetch_private: bool = False
     approval: tuple[Literal["plan", "land"], ...] = ()
     consult: Literal["auto", "always", "never"] = "auto"
     grade: Literal["read", "hands-on"] = "read"
@@ -120,6 +130,7 @@ class RunOptions(Form):
     seat: Seat = Field(default_factory=Seat)
     first_installed: str | None = None  # The agent when nothing else names one.
     workers: int | None = Field(None, ge=1, le=MAX_WORKERS)
+    visible: tuple[Filled, ...] | None = None
     only: tuple[int, ...] = ()
     max_cards: int | None = Field(None, ge=1)
     until: float | None = None
@@ -127,7 +138,9 @@ class RunOptions(Form):
 
 def seat_of(role: str, settings: Settings, run: RunOptions, own: Seat | None = None) -> Seat:
     """`own` is what the serf's own file says."""
-    configured = Seat(agent=settings.agent, model=settings.model).under(run.seat)
-    everyone = Seat(agent=run.first_installed).under(Seat(agent=configured.agent))
-    everyone = everyone.under(configured)
-    return everyone.under(own or Seat()).under(settings.roles.get(role, Seat()))
+    written = Seat(agent=settings.agent, model=settings.model, transport=settings.transport)
+    configured = written.under(run.seat)
+    everyone = Seat(agent=configured.agent or run.first_installed).under(configured)
+    seat = everyone.under(own or Seat()).under(settings.roles.get(role, Seat()))
+    visible = settings.visible if run.visible is None else run.visible
+    return seat.under(Seat(transport="herdr")) if {role, "all"} & set(visible) else seat

@@ -56,6 +56,8 @@ def _tell_step(event: e.StepEvent) -> str:
             return f"started, round {event.round}, {event.role} on {seat.label}"
         case e.TurnProgressed():
             return f"{event.action} ({spending(event.usage)})"
+        case e.PermissionAnswered():
+            return f"{'allowed' if event.allowed else 'refused'}: {event.action}"
         case e.TurnFinished():
             return f"{_tell_turn(event)} ({spending(event.turn.usage)})"
         case e.GateFinished():

@@ -42,7 +42,7 @@ class Assignment:
     hidden_origins: tuple[Path, ...]  # Of every open card: one actor could tell another.
     prerequisites: tuple[str, ...]  # The commits of earlier cards that stayed on their branches.
     leash: Leash
-    report: Callable[[e.TurnProgressed], None]
+    report: Callable[[e.StepEvent], None]  # For news from a step that is still running.
 
     @property
     def sandbox(self) -> Sandbox:

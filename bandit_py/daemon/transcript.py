@@ -7,12 +7,13 @@ from bandit_py.core.text import one_line
 from bandit_py.core.usage import Usage
 from bandit_py.daemon.assignment import Assignment
 from bandit_py.harness.prices import priced
-from bandit_py.harness.protocol import Identified, Said, ToolCalled, TurnResult, Update
+from bandit_py.harness.protocol import Identified, Permitted, Said, ToolCalled, TurnResult, Update
 from bandit_py.system.output import Output
 
 MAX_TRANSCRIPT_BYTES = 1_000_000
 # A new action alone is worth an event this often. New spending always is, since budgets need it.
 ACTION_SECONDS = 10
+MAX_LOGGED_PERMISSIONS = 200  # In one turn. The transcript has them all.
 
 
 class Transcript:
@@ -21,6 +22,7 @@ class Transcript:
         self._output = Output(MAX_TRANSCRIPT_BYTES)
         self._usage, self._action = Usage(), "thinking"
         self._reported_at = time.monotonic()
+        self._permissions = 0
 
     def take(self, update: Update) -> None:
         match update:
@@ -33,6 +35,14 @@ class Transcript:
                 self._write(f"[{action}]")
                 if time.monotonic() - self._reported_at > ACTION_SECONDS:
                     self._report()
+            case Permitted(allowed=allowed):
+                action = one_line(self._job.site.secrets.redact(update.action), 120)
+                self._write(f"[{'allowed' if allowed else 'refused'}: {action}]")
+                self._permissions += 1
+                if self._permissions <= MAX_LOGGED_PERMISSIONS:
+                    self._job.report(
+                        self._job.event(e.PermissionAnswered, action=action, allowed=allowed)
+                    )
             case Identified():
                 self._model = update.model
             case Usage():

@@ -1,5 +1,6 @@
 """Runs a turn: a role gets a prompt through a harness, in a workspace."""
 
+import os
 from collections.abc import Mapping
 
 from bandit_py.core import events as e
@@ -8,13 +9,15 @@ from bandit_py.core.faults import Fault, FaultError
 from bandit_py.core.profile import Profile
 from bandit_py.core.replies import read_reply
 from bandit_py.core.results import Work
+from bandit_py.core.settings import Seat
 from bandit_py.crew.prompts import Briefing
 from bandit_py.daemon import work as works
 from bandit_py.daemon.assignment import Assignment
 from bandit_py.daemon.transcript import Transcript
 from bandit_py.gate.bench import project_fault
 from bandit_py.harness.connect import connect
-from bandit_py.harness.profiles import load_profiles
+from bandit_py.harness.hosts import keys_of
+from bandit_py.harness.profiles import choose_profile, load_profiles
 from bandit_py.harness.protocol import TurnRequest, TurnResult
 from bandit_py.system import commits
 from bandit_py.system.git import GitError
@@ -64,7 +67,7 @@ def converse(
     started, blobs = job.started, job.site.blobs
     assert started.role
     assert started.seat
-    profile = _profile(job, str(started.seat.agent))
+    profile = _profile(job, started.seat)
     briefing = Briefing(job.card, job.settings, job.files, job.crew, blobs)
     serf = job.crew.get(started.role)
     request = TurnRequest(
@@ -84,6 +87,7 @@ def converse(
         leash=job.leash,
         turn_seconds=(serf and serf.turn_seconds) or job.settings.turn_seconds,
         stall_seconds=job.settings.stall_seconds,
+        web=("any" if job.settings.fetch_private else "public") if serf and serf.web else "none",
         confine=lambda command, state: job.sandbox.wrap(command, workspace, state=state),
     )
     transcript = Transcript(job, request.model)
@@ -103,16 +107,14 @@ def converse(
     return turn, result
 
 
-def _profile(job: Assignment, name: str) -> Profile:
+def _profile(job: Assignment, seat: Seat) -> Profile:
     try:
         # The second folder serves in the moment after a `git clean`.
         folders = job.site.project.harnesses, job.site.project.vault / "harnesses"
-        profile = load_profiles(folders[not folders[0].is_dir()]).get(name)
+        profile = choose_profile(load_profiles(folders[not folders[0].is_dir()]), seat)
     except FactoryError as error:
         raise FaultError("launch", str(error)) from None
-    if profile is None:
-        raise FaultError("launch", f"There is no profile '{name}'. Fix `agent` in config.json.")
-    job.site.secrets.learn(profile.env)
+    job.site.secrets.learn(keys_of(profile, os.environ))
     return profile
 
 

@@ -1,14 +1,23 @@
 """Gives the harness that speaks a profile's protocol."""
 
-from collections.abc import Callable
 from pathlib import Path
+from pkgutil import resolve_name
 
 from bandit_py.core.profile import Profile
-from bandit_py.harness.headless import Headless
 from bandit_py.harness.protocol import Harness
 
-HARNESSES: dict[str, Callable[[Profile, Path], Harness]] = {"headless": Headless}
+# By name, since some of their libraries take seconds to load.
+HARNESSES = {
+    "headless": "headless:Headless",
+    "acp": "acp.harness:Acp",
+    "bridge": "bridge:Bridge",
+    "api": "api.harness:Api",
+    "herdr": "panes.harness:Pane",
+    "uhp": "uhp.harness:Uhp",
+}
 
 
 def connect(profile: Profile, root: Path) -> Harness:
-    return HARNESSES[profile.protocol](profile, root)
+    kind = "bridge" if profile.protocol == "acp" and profile.url else profile.protocol
+    harness: Harness = resolve_name(f"bandit_py.harness.{HARNESSES[kind]}")(profile, root)
+    return harness

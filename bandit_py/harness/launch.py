@@ -6,7 +6,8 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from bandit_py.core.faults import FaultError
-from bandit_py.core.profile import Profile
+from bandit_py.core.models import id_of, ollama_url, provider_of
+from bandit_py.core.profile import Mode, Profile
 from bandit_py.harness.profiles import find_program
 from bandit_py.harness.protocol import TurnRequest
 from bandit_py.system.process import Command
@@ -26,9 +27,10 @@ PARENT_MARKER = re.compile(
 
 
 def build_command(profile: Profile, root: Path, request: TurnRequest) -> Command:
-    mode = profile.mode(request.may_edit)
     model = request.model or profile.model or ""
-    args = [*profile.args, *mode.args, *(profile.model_args if model else ())]
+    mode, served = profile.mode(request.may_edit), profile.providers.get(provider_of(model) or "")
+    served = served or Mode()
+    args = [*profile.args, *mode.args, *served.args, *(profile.model_args if model else ())]
     prompt = _as_plain_text(request.prompt, profile).encode(errors="replace")
     prompt_file = request.scratch / "prompt.md"
     prompt_file.write_bytes(prompt)
@@ -36,10 +38,11 @@ def build_command(profile: Profile, root: Path, request: TurnRequest) -> Command
         "prompt_file": str(prompt_file),
         "workspace": str(request.workspace),
         "model": model,
-        "model_id": model.split("/", 1)[-1],
+        "model_id": id_of(model),
+        "ollama": ollama_url(request.env),
     }
     unset = {name: to for name, to in profile.default_env.items() if name not in request.env}
-    env = _environment(unset | profile.env | mode.env, request.env, values)
+    env = _environment(unset | profile.env | mode.env | served.env, request.env, values)
     program = find_program(profile, root, env.get("PATH"))
     if not program:
         raise FaultError(
@@ -87,13 +90,19 @@ def _argument(template: str, values: Mapping[str, str]) -> str:
 def _environment(
     changes: Mapping[str, str], given: Mapping[str, str], values: Mapping[str, str]
 ) -> dict[str, str]:
-    def expand(found: re.Match[str]) -> str:
+    kept = {name: value for name, value in given.items() if not PARENT_MARKER.fullmatch(name)}
+    return kept | {name: expand(to, given, values) for name, to in changes.items()}
+
+
+def expand(text: str, env: Mapping[str, str], values: Mapping[str, str] | None = None) -> str:
+    """Fill in `${NAME}` from `env`, and `{name}` from `values`."""
+
+    def fill(found: re.Match[str]) -> str:
         name = found["variable"]
         if not name:
-            return values.get(found["placeholder"], found[0])
-        if name not in given:
+            return (values or {}).get(found["placeholder"], found[0])
+        if name not in env:
             raise FaultError("launch", f"The profile needs ${name}, which is not set. Export it.")
-        return given[name]
+        return env[name]
 
-    kept = {name: value for name, value in given.items() if not PARENT_MARKER.fullmatch(name)}
-    return kept | {name: VARIABLE_OR_PLACEHOLDER.sub(expand, to) for name, to in changes.items()}
+    return VARIABLE_OR_PLACEHOLDER.sub(fill, text)

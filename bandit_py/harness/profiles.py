@@ -1,21 +1,58 @@
 """Finds the profiles, and the programs that they name."""
 
 import shutil
+from collections.abc import Mapping
 from pathlib import Path
+from typing import get_args
 
-from bandit_py.core.errors import FactoryError
-from bandit_py.core.profile import Profile
+from bandit_py.core.errors import FactoryError, suggest
+from bandit_py.core.profile import Profile, Transport
 from bandit_py.core.record import MAX_JSON_BYTES, read_json_object
+from bandit_py.core.settings import Seat
 from bandit_py.shipped import HARNESS_PROFILES
+
+TRANSPORTS = get_args(Transport)
+HOSTED = ("api", "uhp")
 
 
 def load_profiles(folder: Path) -> dict[str, Profile]:
     """The shipped profiles, then those in `folder`, which replace any of the same name whole."""
-    return _read_folder(HARNESS_PROFILES) | _read_folder(folder)
+    profiles = _read_folder(HARNESS_PROFILES) | _read_folder(folder)
+    return {name: _inherit(profile, profiles) for name, profile in profiles.items()}
+
+
+def choose_profile(profiles: Mapping[str, Profile], seat: Seat) -> Profile:
+    """A transport is a protocol to reach the seat's agent by, or else a profile's name."""
+    name, transport = str(seat.agent), seat.transport
+    if transport and transport not in TRANSPORTS:
+        if transport not in profiles:
+            choices = suggest(transport, {*TRANSPORTS, *profiles})
+            raise FactoryError(f"There is no transport '{transport}'. {choices}")
+        return profiles[transport]
+    if seat.agent is None and transport not in HOSTED:
+        agents = ", ".join(p.name for p in profiles.values() if p.is_program and not p.agent)
+        raise FactoryError(
+            f"No coding agent is installed: none of {agents} is on PATH. Install one, use a "
+            "model directly with `--agent api --model PROVIDER/ID`, or see `factory harnesses`."
+        )
+    if seat.agent and name not in profiles:
+        raise FactoryError(f"There is no agent '{name}'. {suggest(name, profiles)}")
+    if name in profiles and transport in (None, profiles[name].protocol):
+        return profiles[name]
+    agent = (profiles[name].agent or name) if name in profiles else None
+    speakers = [profile for profile in profiles.values() if profile.protocol == transport]
+    own = [profile for profile in speakers if agent in (profile.agent, profile.name)]
+    # A host brings its own agent. The project's profiles come last, and win.
+    if fitting := own or (speakers if transport in HOSTED else []):
+        return fitting[-1]
+    raise FactoryError(
+        f"No profile reaches {agent or 'an agent'} over {transport}. See `factory harnesses`, "
+        f"or add one: factory harnesses add NAME COMMAND --protocol {transport}"
+    )
 
 
 def is_installed(profile: Profile, root: Path) -> bool:
-    return find_program(profile, root) is not None
+    return not profile.is_program or find_program(profile, root) is not None
 
 
 def find_program(profile: Profile, root: Path, search_path: str | None = None) -> Path | None:
@@ -25,6 +62,17 @@ def find_program(profile: Profile, root: Path, search_path: str | None = None) -
         command = str(Path(command).expanduser())
     found = shutil.which(root.absolute() / command if "/" in command else command, path=search_path)
     return Path(found).absolute() if found else None
+
+
+def _inherit(profile: Profile, profiles: Mapping[str, Profile]) -> Profile:
+    """Another way to reach an agent shares what is true of the agent itself."""
+    if profile.agent is None:
+        return profile
+    if profile.agent not in profiles:
+        advice = suggest(profile.agent, profiles)
+        raise FactoryError(f"The profile '{profile.name}' names no known `agent`. {advice}")
+    unset = {"state", "cheap_model", "model_names"} - profile.model_fields_set
+    return profile.model_copy(update={key: getattr(profiles[profile.agent], key) for key in unset})
 
 
 def _read_folder(folder: Path) -> dict[str, Profile]:

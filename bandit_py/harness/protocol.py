@@ -1,13 +1,22 @@
 """The one interface to every agent."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Protocol
+from queue import SimpleQueue
+from typing import Literal, Protocol
 
 from bandit_py.core.faults import Fault
 from bandit_py.core.usage import Usage
 from bandit_py.system.process import Command, Leash
+
+
+@dataclass(frozen=True)
+class Message:
+    """What a person says to a turn that is running."""
+
+    number: int
+    text: str
 
 
 @dataclass(frozen=True)
@@ -23,10 +32,22 @@ class TurnRequest:
     stall_seconds: float
     # Puts a command in the sandbox, given the profile's state folders.
     confine: Callable[[Command, Sequence[str]], Command] = lambda command, _state: command
+    web: Literal["none", "public", "any"] = "none"  # What tools of the factory's own may fetch.
+    # A harness with a way to pass these on does so, and reports each as Delivered.
+    inbox: SimpleQueue[Message] = field(default_factory=SimpleQueue)
 
 
 @dataclass(frozen=True)
 class Said:
+    """One whole message."""
+
+    text: str
+
+
+@dataclass(frozen=True)
+class Typed:
+    """The next piece of a message that is still arriving. Said repeats all of it."""
+
     text: str
 
 
@@ -41,8 +62,29 @@ class Identified:
     model: str
 
 
+@dataclass(frozen=True)
+class Advertised:
+    """What the agent says it is and can do."""
+
+    agent: str  # Its name and version.
+    features: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Permitted:
+    """The answer to the agent's request for a permission."""
+
+    action: str
+    allowed: bool
+
+
+@dataclass(frozen=True)
+class Delivered:
+    number: int  # The Message's.
+
+
 # A Usage is the turn's running total.
-Update = Said | ToolCalled | Identified | Usage
+Update = Said | Typed | ToolCalled | Identified | Advertised | Permitted | Delivered | Usage
 Sink = Callable[[Update], None]
 
 

@@ -184,7 +184,7 @@ class Store:
 
     def _project(self) -> None:
         cards, unsaved = self.state.cards, {number for number, _, _ in self._unsaved}
-        due = self._unprojected - set(filter(self._may_lag, self._unprojected & cards.keys()))
+        due = {n for n in self._unprojected if not (n in cards and self._may_lag(n))}
         if due or not self.project.board.is_dir():
             self.board.make_columns()
         for number in sorted(due):

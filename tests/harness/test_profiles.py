@@ -27,7 +27,7 @@ def test_a_users_profile_replaces_a_shipped_one_whole(tmp_path):
         ("{}", "name"),
         (json.dumps(LEAST | {"arg": []}), "Did you mean 'args'"),
         (json.dumps(LEAST | {"args": "-p"}), "args"),
-        (json.dumps(LEAST | {"protocol": "acp"}), "'acp' is not supported"),
+        (json.dumps(LEAST | {"protocol": "uhp"}), "must be the host's URL"),
         (json.dumps(LEAST | {"edit": {"hide": ["../a"]}}), "edit.hide"),
         (json.dumps(LEAST), "another profile"),
     ],

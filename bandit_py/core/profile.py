@@ -9,6 +9,7 @@ from bandit_py.core.record import Form
 
 Transport = Literal["headless", "acp", "api", "herdr", "uhp"]
 StreamFormat = Literal["text", "claude", "codex", "opencode", "pi"]
+WireFormat = Literal["messages", "chat", "responses"]
 Reports = Literal["nothing", "tokens", "cost at the end", "cost"]
 Word = Annotated[str, Field(min_length=1)]
 FileName = Annotated[str, Field(pattern=r"^\.?[^./][^/]*$")]
@@ -50,6 +51,8 @@ class Profile(Form):
     default_env: dict[str, str] = Field(default_factory=dict)  # Yields to the user's environment.
     gateway: Gateway | None = None
     key_env: Variable | None = None  # The variable that holds the host's key.
+    wire: WireFormat | None = None  # For `api`, where the model's provider does not settle it.
+    context_tokens: Annotated[int, Field(ge=1000)] | None = None  # For `api`: the model's window.
     model: Word | None = None
     cheap_model: Word | None = None  # The grader's default.
     model_args: tuple[str, ...] = ()  # Added only when a model is chosen.

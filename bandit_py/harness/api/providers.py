@@ -1,0 +1,124 @@
+"""Where a model is served, in which wire format, and with which key."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from urllib.parse import urlsplit
+
+from bandit_py.core.errors import suggest
+from bandit_py.core.faults import FaultError
+from bandit_py.core.models import full_name, id_of, ollama_url, provider_of
+from bandit_py.core.profile import Profile, WireFormat
+from bandit_py.harness.hosts import headers_of
+from bandit_py.harness.launch import expand
+
+BEARER_KEY = "ANTHROPIC_AUTH_TOKEN"
+
+
+@dataclass(frozen=True)
+class Provider:
+    url: str
+    keys: tuple[str, ...] = ()  # The first that is set is used.
+    wire: WireFormat = "chat"
+    context_tokens: int = 128_000
+
+
+PROVIDERS = {
+    "anthropic": Provider(
+        "https://api.anthropic.com", ("ANTHROPIC_API_KEY", BEARER_KEY), "messages", 200_000
+    ),
+    "openai": Provider("https://api.openai.com/v1", ("OPENAI_API_KEY",), "responses"),
+    "gemini": Provider(
+        "https://generativelanguage.googleapis.com/v1beta/openai",
+        ("GEMINI_API_KEY", "GOOGLE_API_KEY"),
+    ),
+    "openrouter": Provider("https://openrouter.ai/api/v1", ("OPENROUTER_API_KEY",)),
+    "deepseek": Provider("https://api.deepseek.com/v1", ("DEEPSEEK_API_KEY",)),
+    "groq": Provider("https://api.groq.com/openai/v1", ("GROQ_API_KEY",)),
+    "ollama": Provider("{ollama}/v1", context_tokens=32_000),
+    "lmstudio": Provider("http://127.0.0.1:1234/v1", context_tokens=32_000),
+    "llamacpp": Provider("http://127.0.0.1:8080/v1", context_tokens=32_000),
+}
+PROVIDERS["google"] = PROVIDERS["gemini"]
+
+
+@dataclass(frozen=True)
+class Endpoint:
+    model: str  # `provider/id`
+    url: str
+    wire: WireFormat
+    context_tokens: int
+    key_env: str | None
+    key: str | None = field(repr=False)
+    headers: Mapping[str, str] = field(repr=False)
+
+    @property
+    def model_id(self) -> str:
+        return id_of(self.model)
+
+    @property
+    def host(self) -> str:
+        """Without any password that the URL holds."""
+        return urlsplit(self.url).netloc.rpartition("@")[2]
+
+
+def missing_key(profile: Profile, model: str | None, env: Mapping[str, str]) -> str | None:
+    """The name of a variable that a turn on this model would need, and that is unset."""
+    env = {**profile.default_env, **env, **profile.env}
+    name = _provider_name(full_name(model or profile.model or "", profile.model_names))
+    is_moved = profile.url or _moved_url(name, env)
+    usual = PROVIDERS[name].keys if name in PROVIDERS and not is_moved else ()
+    keys = (profile.key_env,) if profile.key_env else usual
+    return keys[0] if keys and not _first_set(keys, env) else None
+
+
+def endpoint_of(profile: Profile, model: str | None, env: Mapping[str, str]) -> Endpoint:
+    model = full_name(model or profile.model or "", profile.model_names)
+    if not id_of(model).strip():
+        raise FaultError(
+            "launch",
+            f"The agent '{profile.name}' has no model of its own. Name one, as in "
+            "`--model sonnet` or `--model ollama/qwen3`, or set `model` in .bandit/config.json.",
+        )
+    provider = _provider(profile, model, env)
+    if variable := missing_key(profile, model, env):
+        raise FaultError("auth", f"The model {model} needs ${variable}. Export it.")
+    key_env = profile.key_env or _first_set(provider.keys, env)
+    key = env[key_env].strip() if key_env else None
+    if key and not (key.isascii() and key.isprintable()):
+        raise FaultError("auth", f"${key_env} is not one line of ASCII. Export the key alone.")
+    url = expand(provider.url, env, {"ollama": ollama_url(env)}).rstrip("/")
+    if not url.lower().startswith(("http://", "https://")):
+        raise FaultError("launch", f"The URL for {model} must start with http:// or https://.")
+    wire = profile.wire or provider.wire
+    context_tokens = profile.context_tokens or provider.context_tokens
+    return Endpoint(model, url, wire, context_tokens, key_env, key, headers_of(profile, env))
+
+
+def _provider(profile: Profile, model: str, env: Mapping[str, str]) -> Provider:
+    name = _provider_name(model)
+    known = PROVIDERS.get(name)
+    if url := profile.url or (known and _moved_url(name, env)):
+        provider = known or Provider(url)
+        # Most hosts that stand in for OpenAI serve only Chat Completions.
+        wire = "chat" if provider.wire == "responses" else provider.wire
+        # A provider's key never goes to a profile's own host unless the profile names it.
+        return replace(provider, url=url, wire=wire, keys=() if profile.url else provider.keys)
+    if not known:
+        raise FaultError(
+            "launch",
+            f"The model '{model}' names no known provider. Write it as PROVIDER/ID, or give the "
+            f"profile its host's URL as `command`. {suggest(name, PROVIDERS)}",
+        )
+    return known
+
+
+def _provider_name(model: str) -> str:
+    return (provider_of(model) or "").lower()
+
+
+def _moved_url(name: str, env: Mapping[str, str]) -> str:
+    return env.get(f"{name.upper()}_BASE_URL", "").strip()
+
+
+def _first_set(names: tuple[str, ...], env: Mapping[str, str]) -> str | None:
+    return next((name for name in names if env.get(name, "").strip()), None)

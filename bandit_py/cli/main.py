@@ -15,7 +15,7 @@ from bandit_py.core.errors import FactoryError
 COMMANDS = {
     "Every day": ("setup.init", "cards.task", "running.start", "looking.board", "looking.card"),
     "Decide": ("cards.approve", "cards.retry", "cards.cancel", "cards.strike", "upkeep.revert"),
-    "The crew": ("crew.serf", "crew.confidence"),
+    "The crew": ("chat.chat", "crew.serf", "panes.panes", "crew.confidence"),
     "Run unattended": ("running.stop", "running.pause", "running.resume", "report.report"),
     "Look closer": (
         "upkeep.open_card",
@@ -25,7 +25,14 @@ COMMANDS = {
         "proving.verify",
         "proving.check",
     ),
-    "Set up and maintain": ("demo.demo", "setup.init_and_start", "looking.replay", "upkeep.clean"),
+    "Set up and maintain": (
+        "demo.demo",
+        "harnesses.doctor",
+        "harnesses.harnesses",
+        "setup.init_and_start",
+        "looking.replay",
+        "upkeep.clean",
+    ),
 }
 NAMES = {"init_and_start": ".", "open_card": "open"}
 
@@ -48,7 +55,10 @@ def build_app(typed: str | None = None) -> typer.Typer:
     for name in [typed] if typed in known else known:
         panel, module, function = known[name]
         command = getattr(importlib.import_module(f"bandit_py.cli.{module}"), function)
-        app.command(name, rich_help_panel=panel)(command)
+        if isinstance(command, typer.Typer):
+            app.add_typer(command, name=name, rich_help_panel=panel)
+        else:
+            app.command(name, rich_help_panel=panel)(command)
     return app
 
 

@@ -37,6 +37,7 @@ def build_command(profile: Profile, root: Path, request: TurnRequest) -> Command
     values = {
         "prompt_file": str(prompt_file),
         "workspace": str(request.workspace),
+        "scratch": str(request.scratch),
         "model": model,
         "model_id": id_of(model),
         "ollama": ollama_url(request.env),

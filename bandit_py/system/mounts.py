@@ -21,6 +21,8 @@ CREDENTIALS = (
     *("~/.password-store", "~/.local/share/keyrings", "~/.vault-token"),
     *("~/.claude/.credentials.json", "~/.claude.json", "~/.codex/auth.json"),
     *("~/.local/share/opencode/auth.json", "~/.pi/agent/auth.json"),
+    # Whoever reaches herdr's socket can run commands outside the sandbox.
+    *("~/.config/herdr", "$XDG_CONFIG_HOME/herdr", "$HERDR_SOCKET_PATH"),
 )
 
 Mount = tuple[Path, tuple[str, ...]]  # The place, and the option that goes before it.

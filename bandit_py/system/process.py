@@ -1,14 +1,17 @@
 """Runs one child process to its end, and leaves nothing of it behind."""
 
 import os
+import secrets
 import selectors
 import subprocess
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
+from queue import SimpleQueue
+from typing import BinaryIO
 
 from bandit_py.core.faults import FaultError
 from bandit_py.system import reaper
@@ -30,12 +33,42 @@ class Leash:
     stop: threading.Event = field(default_factory=threading.Event)
 
 
+def new_leash() -> Leash:
+    return Leash(secrets.token_hex(6))
+
+
 @dataclass(frozen=True)
 class Command:
     argv: Sequence[str]
     cwd: Path
     env: Mapping[str, str]
     stdin: Path | None = None
+    own_terminal: bool = False  # It will run on a terminal that nothing else reads.
+
+
+class Feed:
+    """A child's stdin, for a conversation. Writing never waits, whether or not the child reads."""
+
+    def __init__(self) -> None:
+        self._chunks: SimpleQueue[bytes | None] = SimpleQueue()
+
+    def write(self, chunk: bytes) -> None:
+        self._chunks.put(chunk)
+
+    def close(self) -> None:
+        self._chunks.put(None)
+
+    def open(self) -> BinaryIO:
+        """The child's end."""
+        readable, writable = os.pipe()
+        threading.Thread(target=self._pour, args=(writable,), daemon=True).start()
+        return os.fdopen(readable, "rb")
+
+    def _pour(self, writable: int) -> None:
+        with suppress(BrokenPipeError), os.fdopen(writable, "wb") as pipe:
+            while (chunk := self._chunks.get()) is not None:
+                pipe.write(chunk)
+                pipe.flush()
 
 
 def run(
@@ -44,16 +77,19 @@ def run(
     stdout: Reader,
     stderr: Reader | None,
     is_over: Callable[[float], bool],
+    feed: Feed | None = None,
 ) -> int | None:
     """Return the exit status, or None if `is_over(seconds awake)` ended the process.
 
     Without a `stderr` reader both streams go to `stdout`. The run ends when the process exits,
     even if a child of it holds the pipes. Raises OSError if the program cannot start, and
-    FaultError when the leash is pulled.
+    FaultError when the leash is pulled. A `feed` takes the place of the command's `stdin`.
     """
     older = reaper.running_pids()
     with ExitStack() as stack:
-        process = stack.enter_context(_spawn(command, leash, merged=stderr is None))
+        if feed:
+            stack.callback(feed.close)
+        process = stack.enter_context(_spawn(command, leash, feed, merged=stderr is None))
         selector = stack.enter_context(selectors.DefaultSelector())
         for pipe, reader in ((process.stdout, stdout), (process.stderr, stderr)):
             if pipe:
@@ -77,8 +113,10 @@ def run(
     return status
 
 
-def _spawn(command: Command, leash: Leash, merged: bool) -> subprocess.Popen[bytes]:
-    with (command.stdin or Path(os.devnull)).open("rb") as stdin:
+def _spawn(
+    command: Command, leash: Leash, feed: Feed | None, merged: bool
+) -> subprocess.Popen[bytes]:
+    with feed.open() if feed else (command.stdin or Path(os.devnull)).open("rb") as stdin:
         return subprocess.Popen(
             command.argv,
             cwd=command.cwd,

@@ -70,7 +70,8 @@ class Sandbox:
         frozen = mounts.locate((entry[1:] for entry in entries if entry[0] == "!"), env, root)
         argv = [
             self.bwrap,
-            *_ISOLATION,
+            # A new session guards a shared terminal, and would cut an interface off from its own.
+            *(flag for flag in _ISOLATION if flag != "--new-session" or not command.own_terminal),
             *(() if network else ("--unshare-net",)),
             *mounts.options(command, workspace, opened, frozen, self.hide),
             *("--chdir", str(command.cwd), "--", *_EXEC, *command.argv),

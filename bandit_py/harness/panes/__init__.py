@@ -1,0 +1,1 @@
+"""Runs an agent's own interface where a person can watch and type."""

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, JsonValue, model_validator
 
 from bandit_py.core.models import full_name
 from bandit_py.core.record import Form
@@ -26,19 +26,22 @@ _REPORTS: dict[str, Reports] = {
 }
 
 
+class Gateway(Form):
+    """The endpoint that serves the model. `${NAME}` is taken from the environment."""
+
+    base_url: Word = Field(alias="baseUrl")
+    headers: dict[str, str] = Field(default_factory=dict)
+
+
 class Mode(Form):
     """What one kind of turn adds to the profile's own `args` and `env`."""
 
     args: tuple[str, ...] = ()
     env: dict[str, str] = Field(default_factory=dict)
     hide: tuple[FileName, ...] = ()  # At the top of the workspace; renamed for the turn.
-
-
-class Gateway(Form):
-    """The endpoint that serves the model. `${NAME}` is taken from the environment."""
-
-    base_url: Word = Field(alias="baseUrl")
-    headers: dict[str, str] = Field(default_factory=dict)
+    session_mode: Word | None = None  # ACP: the mode to put the session in.
+    session_meta: dict[str, JsonValue] = Field(default_factory=dict)  # ACP: `_meta` of session/new.
+    gateway: Gateway | None = None  # ACP, under `providers`: replaces the profile's.
 
 
 class Profile(Form):
@@ -51,6 +54,7 @@ class Profile(Form):
     default_env: dict[str, str] = Field(default_factory=dict)  # Yields to the user's environment.
     gateway: Gateway | None = None
     key_env: Variable | None = None  # The variable that holds the host's key.
+    harness_id: Word | None = None  # Which of a UHP host's harnesses, if not its default.
     wire: WireFormat | None = None  # For `api`, where the model's provider does not settle it.
     context_tokens: Annotated[int, Field(ge=1000)] | None = None  # For `api`: the model's window.
     model: Word | None = None
@@ -81,6 +85,8 @@ class Profile(Form):
 
     @property
     def reports(self) -> Reports:
+        if self.protocol == "acp" and self.url:  # A bridge passes on no usage.
+            return "nothing"
         return _REPORTS.get(self.stream if self.protocol == "headless" else self.protocol, "cost")
 
     def model_for(self, role: str, chosen: str | None) -> str | None:

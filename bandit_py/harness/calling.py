@@ -1,0 +1,116 @@
+"""Calls a host that runs an agent. Every failure is raised as a classed fault."""
+
+import asyncio
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager, suppress
+from typing import Any
+from urllib.parse import quote
+
+import httpx
+
+from bandit_py.core.faults import Fault, FaultError
+from bandit_py.core.secrets import Redact
+from bandit_py.harness.hosts import http_fault
+from bandit_py.harness.listening import HostError, read_json
+
+# A stream sends a keep-alive every 30 seconds, so after three missed ones it is dead.
+TIMEOUT = httpx.Timeout(90, connect=15)
+FAREWELL_SECONDS = 5  # For a cancel or a clean-up, which must not hold up a stop.
+MAX_ANSWER_BYTES = 128 * 1024 * 1024
+MAX_ERROR_LENGTH = 500
+
+
+class Host:
+    """Redirects are not followed, so the key goes to this address alone."""
+
+    def __init__(self, url: str, headers: Mapping[str, str], redact: Redact) -> None:
+        if not all(value.isascii() and value.isprintable() for value in headers.values()):
+            raise FaultError("auth", "The host's key is not one line of ASCII. Export it again.")
+        try:
+            address = httpx.URL(url)
+            if not address.host or (address.port or 0) >> 16:
+                raise httpx.InvalidURL("its host or port is wrong")
+        except (httpx.InvalidURL, ValueError):
+            message = "The profile's `command` is not a URL with a host and a valid port. Fix it."
+            raise FaultError("launch", message) from None
+        self.name = str(address.copy_with(userinfo=b""))
+        self._redact = redact
+        self.client = httpx.AsyncClient(
+            base_url=address, headers={"accept-encoding": "identity", **headers}, timeout=TIMEOUT
+        )
+
+    async def ask(self, method: str, path: str, **options: Any) -> object:
+        return read_json(await self.fetch(method, path, **options))
+
+    async def fetch(self, method: str, path: str, **options: Any) -> bytes:
+        async with self.open(method, path, **options) as response:
+            return await response.aread()
+
+    async def identify(self, path: str) -> object:
+        """None where the host does not know the path."""
+        try:
+            return await self.ask("GET", path)
+        except HostError as error:
+            if error.status in (404, 405, 501):
+                return None
+            raise
+
+    async def take_leave(self, method: str, path: str) -> bool:
+        """Whether the host did it. A failure here does not change how the turn ended."""
+        with suppress(HostError, TimeoutError):
+            await asyncio.wait_for(self.fetch(method, path), FAREWELL_SECONDS)
+            return True
+        return False
+
+    @asynccontextmanager
+    async def open(self, method: str, path: str, **options: Any) -> AsyncIterator[httpx.Response]:
+        try:
+            async with self.client.stream(method, path, **options) as response:
+                response.stream = _Bounded(response.stream)
+                if not response.is_success:
+                    await response.aread()
+                    raise HostError(self._refusal(response), response.status_code)
+                yield response
+        except httpx.HTTPError as error:
+            cause = str(error).rstrip(".") or type(error).__name__
+            message = f"The connection to {self.name} failed: {cause}. Is the host running?"
+            raise HostError(Fault(kind="server", message=message)) from None
+
+    def _refusal(self, response: httpx.Response) -> Fault:
+        match read_json(response.content):
+            case {"error": {"message": str(message), "code": str(code)}}:
+                words = f"{message} [{code}]"
+            case (
+                {"error": {"message": str(words)}} | {"error": str(words)} | {"detail": str(words)}
+            ):
+                pass
+            case _:
+                words = response.reason_phrase
+        if response.has_redirect_location:
+            words = f"It has moved to {response.headers['location']}. Fix the profile's `command`."
+        words = self._redact(words)[:MAX_ERROR_LENGTH]
+        # The address stays out of the classing, since its words could be taken for the cause.
+        fault = http_fault(response.status_code, words, response.headers)
+        advice = " Check the profile's `key_env`." if fault.kind == "auth" else ""
+        return fault.model_copy(update={"message": f"{self.name} says: {fault.message}{advice}"})
+
+
+class _Bounded(httpx.AsyncByteStream):
+    def __init__(self, stream: object) -> None:
+        assert isinstance(stream, httpx.AsyncByteStream)
+        self._stream = stream
+
+    async def __aiter__(self) -> AsyncIterator[bytes]:
+        size = 0
+        async for chunk in self._stream:
+            if (size := size + len(chunk)) > MAX_ANSWER_BYTES:
+                raise httpx.ReadError(f"one answer is over {MAX_ANSWER_BYTES:,} bytes")
+            yield chunk
+
+    async def aclose(self) -> None:
+        await self._stream.aclose()
+
+
+def segment(name: str) -> str:
+    """An id of the host's, as one part of a path."""
+    return quote(name, safe="", errors="replace")

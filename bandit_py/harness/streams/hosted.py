@@ -1,0 +1,56 @@
+"""The base of the streams that arrive from a host, already parsed."""
+
+import string
+from collections.abc import Mapping
+
+from bandit_py.core.secrets import Redact, Secrets
+from bandit_py.harness.protocol import Advertised, Identified, Sink, Typed
+from bandit_py.harness.streams.stream import MAX_DETAIL_LENGTH, Stream
+
+WORD_CHARACTERS = string.ascii_letters + string.digits + string.punctuation
+MAX_HELD_LENGTH = 8192  # Longer than any key.
+
+
+class HostedStream(Stream):
+    def __init__(self, sink: Sink, secrets: Secrets) -> None:
+        self.redact: Redact = lambda text: secrets.redact(encodable(text))
+        super().__init__(sink, self.redact)
+        self._held = ""
+
+    def read_stdout(self, chunk: bytes) -> None:
+        """There is no process."""
+
+    def _close(self, status: int | None) -> None:
+        self._type("", is_last=True)
+
+    def advertise(self, agent: str, capabilities: object) -> tuple[str, ...]:
+        offered = capabilities if isinstance(capabilities, Mapping) else {}
+        features = tuple(self._label(name) for name, is_on in offered.items() if is_on is True)
+        self._sink(Advertised(self._label(agent), features))
+        return features
+
+    def identify(self, model: object) -> None:
+        if isinstance(model, str) and model and self._label(model) != self.model:
+            self.model = self._label(model)
+            self._sink(Identified(self.model))
+
+    def _label(self, name: str) -> str:
+        return " ".join(self.redact(name).split())[:MAX_DETAIL_LENGTH]
+
+    def _type(self, text: str, is_last: bool = False) -> None:
+        """The last word is held back, since a key can only be redacted whole."""
+        text = self._held + text
+        whole = text if is_last else text.rstrip(WORD_CHARACTERS)
+        if len(text) - len(whole) > MAX_HELD_LENGTH:
+            whole = text
+        self._held = text[len(whole) :]
+        if whole:
+            self._sink(Typed(self.redact(whole)))
+
+    def _say(self, text: str) -> None:
+        self._type("", is_last=True)
+        super()._say(text)
+
+
+def encodable(text: str) -> str:
+    return text.encode(errors="replace").decode()

@@ -1,0 +1,109 @@
+"""UHP's events and responses. Tool calls in them have already run on the host."""
+
+from bandit_py.core.faults import Fault
+from bandit_py.core.secrets import Secrets
+from bandit_py.core.usage import Usage
+from bandit_py.harness.failures import classify
+from bandit_py.harness.listening import read_json
+from bandit_py.harness.protocol import Sink
+from bandit_py.harness.streams.events import Event, count
+from bandit_py.harness.streams.hosted import HostedStream
+
+COUNTS = ("input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens")
+ENDINGS = ("completed", "incomplete", "failed", "cancelled")
+
+
+class UhpStream(HostedStream):
+    """Of all the tasks of one turn. Only the first one's words are the reply."""
+
+    def __init__(self, sink: Sink, secrets: Secrets) -> None:
+        super().__init__(sink, secrets)
+        self.task: str | None = None
+        self.session: str | None = None
+        self.last_call: str | None = None  # Its arguments.
+        self.ending: Fault | None = None
+        self._seen: set[str] = set()
+        self._earlier = Usage()
+        self._is_first = True
+
+    def next_task(self) -> None:
+        self._type("", is_last=True)
+        self.task, self.ending, self.is_finished = None, None, False
+        self._seen, self._earlier, self._is_first = set(), self.usage, False
+        self.open_tools.clear()
+
+    def read_event(self, event: object) -> None:
+        match event:
+            case {"type": "response.output_text.delta", "delta": str(text)} if self._is_first:
+                self._type(text)
+            case {"type": "response.output_item.done", "item": dict(item), **rest}:
+                self._read_item(item, rest.get("output_index"))
+            case {"response": dict(response)}:
+                self.read_response(response)
+
+    def read_response(self, response: object) -> None:
+        if not isinstance(response, dict) or not isinstance(response.get("id"), str):
+            return
+        self.task, self.is_finished = response["id"], response.get("status") in ENDINGS
+        match response:
+            case {"metadata": {"session_id": str(session)}}:
+                self.session = session
+        self.identify(response.get("model"))
+        if not self.is_finished:
+            return
+        output = response.get("output")
+        self._read_output(output if isinstance(output, list) else [])
+        spent = Usage.model_validate({key: count(response.get("usage"), key) for key in COUNTS})
+        if (total := self._earlier + spent) != self.usage:
+            self.usage = total
+            self._sink(total)
+        self.ending = _fault({**response, "error": self._error(response.get("error"))})
+
+    def _read_output(self, output: list[object]) -> None:
+        """The last word on the task, which makes up for any event that was missed."""
+        for index, item in enumerate(output):
+            if isinstance(item, dict):
+                self._read_item(item, index)
+        if self._is_first and (texts := [text for text in map(_text, output) if text.strip()]):
+            self._say(texts[-1])
+
+    def _read_item(self, item: Event, index: object) -> None:
+        if (key := str(item.get("id") or index)) in self._seen:
+            return
+        self._seen.add(key)
+        match item:
+            case {"type": "message"} if self._is_first:
+                self._say(_text(item))
+            case {"type": "function_call", "name": str(name)}:
+                self.last_call = str(item.get("arguments"))
+                self.open_tools.add(str(item.get("call_id")))
+                self._call(self._label(name), read_json(self.last_call))
+            case {"type": "function_call_output"}:
+                self.open_tools.discard(str(item.get("call_id")))
+
+    def _error(self, error: object) -> Event:
+        given = error if isinstance(error, dict) else {"message": error}
+        return given | {"message": self.redact(str(given.get("message") or "The task failed."))}
+
+
+def _text(item: object) -> str:
+    match item:
+        case {"type": "message", "content": list(parts)}:
+            texts = (part.get("text") for part in parts if isinstance(part, dict))
+            return "".join(text for text in texts if isinstance(text, str))
+    return ""
+
+
+def _fault(response: Event) -> Fault | None:
+    match response:
+        case {"status": "completed"}:
+            return None
+        case {"status": "cancelled"}:
+            return Fault(kind="crash", message="The task was cancelled on the host.")
+        case {"status": "incomplete", "incomplete_details": {"reason": "input_required"}}:
+            return Fault(kind="crash", message="The agent stopped to ask a person for input.")
+        case {"status": "incomplete"} | {"error": {"code": "timeout"}}:
+            return Fault(kind="timeout", message="The task reached the host's step or time limit.")
+    fault = classify(response["error"]["message"])
+    is_provider = fault.kind == "crash" and response["error"].get("code") == "provider_error"
+    return Fault(kind="server", message=fault.message) if is_provider else fault

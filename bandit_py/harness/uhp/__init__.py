@@ -1,0 +1,1 @@
+"""The Unified Harness Protocol: https://github.com/HarnessRouter/harnessrouter."""

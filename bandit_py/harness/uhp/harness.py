@@ -1,0 +1,167 @@
+"""Runs a turn on a UHP host, in a session of its own."""
+
+import asyncio
+import base64
+import math
+from collections.abc import Awaitable
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from bandit_py.core.faults import Fault, FaultError
+from bandit_py.core.models import id_of
+from bandit_py.core.profile import Profile
+from bandit_py.core.secrets import Secrets
+from bandit_py.harness.calling import Host, segment
+from bandit_py.harness.hosts import headers_of, key_of, keys_of
+from bandit_py.harness.listening import HostError, Watch
+from bandit_py.harness.protocol import Sink, TurnRequest, TurnResult
+from bandit_py.harness.streams.hosted import encodable
+from bandit_py.harness.streams.uhp import UhpStream
+from bandit_py.harness.uhp.parcel import ARCHIVE, HAND_BACK, HANDING_BACK, PATCH, UNPACKING, Parcel
+from bandit_py.harness.uhp.task import Task
+from bandit_py.system.git import GitError
+
+VERSION = "2026-08-11"
+MAX_INLINE_BYTES = 4 * 1024 * 1024  # An upload outlives its session: UHP cannot delete one.
+HAND_BACK_SECONDS = 300
+REMINDER = f"Stop working on the task, and change nothing more. {HANDING_BACK}"
+
+
+@dataclass(frozen=True)
+class Uhp:
+    profile: Profile
+    root: Path
+
+    def run(self, request: TurnRequest, sink: Sink) -> TurnResult:
+        stream = UhpStream(sink, Secrets(request.env, keys_of(self.profile, request.env)))
+        try:
+            key = key_of(self.profile, request.env)
+            headers = {"authorization": f"Bearer {key}"} if key else {}
+            headers |= {n.lower(): to for n, to in headers_of(self.profile, request.env).items()}
+            host = Host(str(self.profile.url).removesuffix("/v1"), headers, stream.redact)
+            fault = asyncio.run(_Turn(self.profile, request, host, stream).run())
+        except FaultError as error:
+            fault = error.fault
+        except (GitError, OSError) as error:
+            fault = Fault(kind="launch", message=f"The project cannot be sent: {error}")
+        stream.trouble = None
+        return stream.result(None, fault)
+
+
+class _Turn:
+    def __init__(
+        self, profile: Profile, request: TurnRequest, host: Host, stream: UhpStream
+    ) -> None:
+        self._profile, self._request, self._host, self._stream = profile, request, host, stream
+        self._parcel = Parcel(request.workspace, request.scratch)
+        self._features: tuple[str, ...] = ()
+
+    async def run(self) -> Fault | None:
+        stream, request = self._stream, self._request
+        async with self._host.client:
+            watch = Watch(request, lambda: bool(stream.open_tools))
+            fault = await self._ending(watch, self._work(watch))
+            if request.may_edit and (fault is None or stream.last_call or stream.reply):
+                briefly = replace(request, turn_seconds=HAND_BACK_SECONDS)
+                watch = Watch(briefly, lambda: bool(stream.open_tools))
+                if failure := await self._ending(watch, self._collect(watch)):
+                    fault = fault or failure
+                    note = f" Its work stays on the host, in the session {stream.session}."
+                    return fault.model_copy(update={"message": fault.message + note})
+            if stream.session:
+                session = segment(stream.session)
+                if not await self._host.take_leave("DELETE", f"/v1/traces/{session}"):
+                    await self._host.take_leave("DELETE", f"/v1/sessions/{session}")
+            return fault
+
+    async def _ending(self, watch: Watch, work: Awaitable[None]) -> Fault | None:
+        try:
+            await watch.over(work)
+        except FaultError as error:
+            # A host that can no longer be reached is a better reason than the clock.
+            return (self._stream.trouble if error.fault.kind == "stall" else None) or error.fault
+        return None
+
+    async def _work(self, watch: Watch) -> None:
+        await self._discover()
+        request = self._request
+        closing = HANDING_BACK if request.may_edit else "Change nothing: no edit is kept."
+        text = encodable(f"{UNPACKING}\n\n{request.prompt}\n\n{closing}")
+        self._stream.open_tools.add(ARCHIVE)  # A slow upload is no stall.
+        content = [{"type": "input_text", "text": text}, await self._attach(self._parcel.pack())]
+        self._stream.open_tools.clear()
+        await self._ask(watch, request.turn_seconds, input=[{"role": "user", "content": content}])
+
+    async def _discover(self) -> None:
+        host = self._host
+        match await host.identify("/v1/uhp"):
+            case {"protocol": "uhp", **found}:
+                about = found.get("implementation")
+            case _:
+                raise FaultError(
+                    "launch",
+                    f"{host.name} does not answer at /v1/uhp, so it runs no agent. If it serves "
+                    "only a model, give the profile the protocol `api`. Otherwise fix the URL: "
+                    "a self-hosted HarnessRouter's ends in /api/harness.",
+                )
+        about = about if isinstance(about, dict) else {}
+        agent = f"{about.get('name', 'UHP host')} {about.get('version', '')}"
+        self._features = self._stream.advertise(agent, found.get("capabilities"))
+        if not {"files_input", "files_output"} <= set(self._features):
+            raise FaultError(
+                "launch",
+                f"{host.name} is a UHP host without files, so the project cannot travel to it. "
+                "Use one of the class `extended` or `full`.",
+            )
+        if isinstance(versions := found.get("versions"), list) and VERSION in versions:
+            host.client.headers.setdefault("uhp-version", VERSION)
+
+    async def _attach(self, archive: bytes) -> dict[str, str]:
+        part = {"type": "input_file", "filename": ARCHIVE}
+        if len(archive) <= MAX_INLINE_BYTES:
+            data = base64.b64encode(archive).decode()
+            return part | {"file_data": f"data:application/gzip;base64,{data}"}
+        try:
+            upload = await self._host.ask("POST", "/v1/files", files={"file": (ARCHIVE, archive)})
+        except HostError as error:
+            size = f" The project's archive is {len(archive):,} bytes. Raise the host's limit."
+            raise FaultError("launch", f"{error}{size}") if error.status == 413 else error from None
+        match upload:
+            case {"id": str(name)}:
+                return part | {"file_id": name}
+        raise FaultError("server", f"{self._host.name} gave the uploaded project no id.")
+
+    async def _ask(self, watch: Watch, seconds: float, **body: object) -> None:
+        # The host's own limit ends the task even if the factory dies.
+        body["timeout_seconds"] = math.ceil(seconds)
+        if model := self._request.model or self._profile.model:
+            body["model"] = id_of(model)
+        if self._profile.harness_id:
+            body["metadata"] = {"harness_id": self._profile.harness_id}
+        await Task(self._host, self._stream, self._features, watch.hear).run(body)
+
+    async def _collect(self, watch: Watch) -> None:
+        """An agent that forgot the patch, worked on after it or was cut off is asked once more."""
+        stream = self._stream
+        is_fresh = HAND_BACK in (stream.last_call or HAND_BACK)
+        path = await self._find_patch() if is_fresh else None
+        if not path and "sessions" in self._features:
+            previous = stream.task
+            stream.next_task()
+            await self._ask(watch, HAND_BACK_SECONDS, input=REMINDER, previous_response_id=previous)
+        if not (path := path or await self._find_patch()):
+            message = f"The agent did not write {PATCH}. The host needs a shell, tar and git."
+            raise FaultError("crash", message)
+        stream.open_tools.add(PATCH)
+        self._parcel.apply(await self._host.fetch("GET", path))
+
+    async def _find_patch(self) -> str | None:
+        session = segment(self._stream.session or "")
+        listing = await self._host.ask("GET", f"/v1/sessions/{session}/files")
+        files = listing.get("files") if isinstance(listing, dict) else None
+        for file in reversed(files) if isinstance(files, list) else ():
+            match file:
+                case {"id": str(name), "container_id": str(container)}:
+                    if (file.get("path") or file.get("filename")) == PATCH:
+                        return f"/v1/containers/{segment(container)}/files/{segment(name)}/content"
+        return None

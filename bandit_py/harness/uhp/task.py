@@ -1,0 +1,99 @@
+"""Runs one task on a UHP host to its end, and cancels it if the wait is broken off."""
+
+import asyncio
+import time
+import uuid
+from collections.abc import Callable, Collection, Mapping
+from contextlib import suppress
+
+from bandit_py.core.faults import Fault
+from bandit_py.harness.calling import FAREWELL_SECONDS, Host, segment
+from bandit_py.harness.listening import HostError, end, events, read_json
+from bandit_py.harness.streams.uhp import UhpStream
+from bandit_py.system.process import TICK_SECONDS
+
+RETRY_PAUSES_SECONDS = (0.25, 1, 2)
+POLL_SECONDS = 1
+SESSION_BUSY = 409
+
+
+class Task:
+    def __init__(
+        self, host: Host, stream: UhpStream, features: Collection[str], hear: Callable[[], None]
+    ) -> None:
+        self._host, self._stream, self._features, self._hear = host, stream, features, hear
+        self._key = uuid.uuid4().hex
+
+    async def run(self, body: Mapping[str, object]) -> None:
+        streams = "streaming" in self._features
+        following = asyncio.create_task(
+            self._follow({**body, "stream": streams, "background": not streams})
+        )
+        try:
+            await asyncio.shield(following)
+        finally:
+            if not self._stream.is_finished:
+                with suppress(TimeoutError, HostError):
+                    await asyncio.wait_for(self._cancel(following), FAREWELL_SECONDS)
+            await end(following)
+        if self._stream.ending:
+            raise HostError(self._stream.ending)
+
+    async def _cancel(self, following: asyncio.Task[None]) -> None:
+        """Hanging up does not stop a task, and a cancel needs the id, which may be on its way."""
+        while not (self._stream.task or following.done()):
+            await asyncio.wait([following], timeout=TICK_SECONDS)
+        if self._stream.task and "cancellation" in self._features:
+            self._stream.read_response(await self._host.ask("POST", f"{self._path}/cancel"))
+            if not self._stream.is_finished:
+                await asyncio.wait([following])  # The last event has the usage.
+
+    @property
+    def _path(self) -> str:
+        return f"/v1/responses/{segment(self._stream.task or '')}"
+
+    async def _follow(self, body: Mapping[str, object]) -> None:
+        # Where the key is not honoured, a second request would do the work twice.
+        pauses = list(RETRY_PAUSES_SECONDS if "idempotency" in self._features else ())
+        while not self._stream.task:
+            try:
+                await self._start(body)
+            except HostError as error:
+                if self._stream.task:
+                    break
+                if not (pauses and (error.fault.kind == "server" or error.status == SESSION_BUSY)):
+                    raise
+                await asyncio.sleep(pauses.pop(0))
+        self._stream.open_tools.clear()
+        while not self._stream.is_finished:
+            await asyncio.sleep(await self._read_back())
+
+    async def _start(self, body: Mapping[str, object]) -> None:
+        headers = {"idempotency-key": self._key}
+        async with self._host.open("POST", "/v1/responses", json=body, headers=headers) as answer:
+            if "text/event-stream" not in answer.headers.get("content-type", ""):
+                self._stream.read_response(read_json(await answer.aread()))
+            else:
+                async for event in events(answer):
+                    if event:
+                        self._hear()
+                    self._stream.read_event(event)
+                    if self._stream.is_finished:
+                        break
+        if not self._stream.task:
+            raise HostError(Fault(kind="server", message=f"{self._host.name} named no task."))
+
+    async def _read_back(self) -> float:
+        """Gives the seconds to wait. A stored task may show no progress, so any answer is life."""
+        try:
+            response = await self._host.ask("GET", self._path)
+        except HostError as error:
+            if error.fault.kind not in ("server", "limit"):
+                raise
+            self._stream.trouble = error.fault
+            return max(POLL_SECONDS, (error.fault.resets_at or 0) - time.time())
+        if isinstance(response, dict):
+            self._stream.trouble = None
+            self._hear()
+        self._stream.read_response(response)
+        return 0 if self._stream.is_finished else POLL_SECONDS

@@ -7,11 +7,12 @@ import sys
 import tempfile
 import uuid
 from pathlib import Path
+from queue import SimpleQueue
 
 from bandit_py.core.settings import Settings
 from bandit_py.harness.connect import connect
 from bandit_py.harness.profiles import load_profiles
-from bandit_py.harness.protocol import TurnRequest
+from bandit_py.harness.protocol import Message, ToolCalled, TurnRequest
 from bandit_py.system.git import Git
 from bandit_py.system.process import Leash
 from bandit_py.system.sandbox import choose_sandbox
@@ -50,7 +51,15 @@ def main(agent, workspace):
     updates, request = [], json.load(sys.stdin)
     if request.pop("sandbox", False):
         request |= confined(Path(workspace))
-    result = run_turn(profile, Path(workspace), updates.append, env=os.environ, **request)
+    inbox = SimpleQueue()
+    unsent = [request.pop("at_first_tool")] if "at_first_tool" in request else []
+
+    def sink(update):
+        updates.append(update)
+        if unsent and isinstance(update, ToolCalled):
+            inbox.put(Message(1, unsent.pop()))
+
+    result = run_turn(profile, Path(workspace), sink, env=os.environ, inbox=inbox, **request)
     report = vars(result) | {"updates": [{type(u).__name__: u} for u in updates]}
     json.dump(report, sys.stdout, default=vars)
 

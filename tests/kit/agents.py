@@ -93,13 +93,15 @@ class Run:
     requests: list  # What the model was sent: dicts of `path`, `headers`, `body` and `user_texts`.
 
 
-def run_with_agents(argv, *, cwd, scratch, rules, env=None, stdin="", timeout=180):
+def run_with_agents(argv, *, cwd, scratch, rules, env=None, stdin="", timeout=180, also=()):
     """Run `argv` to its end. `rules` script the model, as model_server.py describes.
 
     `scratch` is a folder outside `cwd`; calls that share it share `scratch/home`. `env` is added
-    to the environment. This Python's own programs, `factory` among them, are on the PATH too.
+    to the environment. This Python's own programs, `factory` among them, are on the PATH too,
+    as are those of the counterparts named in `also`.
     """
     environment = _environment(Path(scratch)) | (env or {})
+    environment["PATH"] += "".join(f":{need(name)}/node_modules/.bin" for name in also)
     rules_file, log = Path(scratch, "rules.json"), Path(scratch, "requests.jsonl")
     rules_file.write_text(json.dumps(rules))
     log.write_text("")

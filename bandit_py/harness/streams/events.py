@@ -41,9 +41,12 @@ class EventStream(Stream):
 
 
 class Lines:
-    """Splits chunks into lines, and drops those over MAX_LINE_BYTES without holding them."""
+    """Splits chunks into lines, and drops those over the limit without holding them."""
 
-    def __init__(self, read_line: Callable[[bytearray], None]) -> None:
+    def __init__(
+        self, read_line: Callable[[bytearray], None], limit_bytes: int = MAX_LINE_BYTES
+    ) -> None:
+        self._limit_bytes = limit_bytes
         self._read_line = read_line
         self._line = bytearray()
 
@@ -51,9 +54,9 @@ class Lines:
         for index, piece in enumerate(chunk.split(b"\n")):
             if index:
                 line, self._line = self._line, bytearray()
-                if 0 < len(line) <= MAX_LINE_BYTES:
+                if 0 < len(line) <= self._limit_bytes:
                     self._read_line(line)
-            if len(self._line) <= MAX_LINE_BYTES:
+            if len(self._line) <= self._limit_bytes:
                 self._line += piece
 
 

@@ -61,7 +61,7 @@ class Stream(ABC):
         return self._stderr.text().strip()
 
     def _exit_fault(self, status: int) -> Fault:
-        ending = f"exited with status {status}" if status > 0 else f"was ended by signal {-status}"
+        ending = f"exited with status {status}" if status >= 0 else f"was ended by signal {-status}"
         words = self._redact(self._last_words())[-MAX_ERROR_LENGTH:]
         return Fault(kind="crash", message=f"The agent {ending}" + (f": {words}" if words else "."))
 

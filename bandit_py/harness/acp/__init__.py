@@ -1,0 +1,1 @@
+"""The Agent Client Protocol, version 1: https://agentclientprotocol.com/protocol/overview"""

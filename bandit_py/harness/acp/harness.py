@@ -1,0 +1,113 @@
+"""Runs an agent as a program that holds one ACP session for one turn."""
+
+import asyncio
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
+
+from bandit_py.core.faults import Fault, FaultError
+from bandit_py.core.profile import Profile
+from bandit_py.core.secrets import Secrets
+from bandit_py.core.usage import Usage
+from bandit_py.harness.acp.session import Session
+from bandit_py.harness.acp.stream import AcpStream
+from bandit_py.harness.acp.wire import Wire
+from bandit_py.harness.headless import LIMIT_SILENCE_SECONDS, STREAMS
+from bandit_py.harness.hosts import keys_of
+from bandit_py.harness.launch import build_command, hiding_files
+from bandit_py.harness.protocol import Sink, TurnRequest, TurnResult
+from bandit_py.system import process
+from bandit_py.system.watchdog import Watchdog
+
+# To answer a cancel, with what the turn cost, or to exit once the turn is over.
+GRACE_SECONDS = 2.0
+
+Given = TypeVar("Given")
+Returned = TypeVar("Returned")
+
+
+@dataclass(frozen=True)
+class Acp:
+    profile: Profile
+    root: Path
+
+    def run(self, request: TurnRequest, sink: Sink) -> TurnResult:
+        profile = self.profile
+        try:
+            command = build_command(profile, self.root, request)
+            redact = Secrets(request.env, command.env, keys_of(profile, request.env)).redact
+            stream = AcpStream(sink, redact, STREAMS[profile.stream](lambda _: None, redact))
+            turn = _Turn(profile, request, stream)
+            with hiding_files(profile, request):
+                return asyncio.run(turn.run(request.confine(command, profile.state)))
+        except FaultError as error:
+            fault = error.fault
+        except (OSError, ValueError) as error:
+            fault = Fault(kind="launch", message=f"'{profile.command}' cannot start: {error}")
+        return TurnResult("", Usage(), fault)
+
+
+class _Turn:
+    def __init__(self, profile: Profile, request: TurnRequest, stream: AcpStream) -> None:
+        self._leash, self._stream, self._wire = request.leash, stream, Wire()
+        self._session = Session(profile, request, stream)
+        self._watchdog = Watchdog(
+            request.workspace, request.leash.token, request.turn_seconds, request.stall_seconds
+        )
+        self._worked_until = 0.0
+        self._cut: Fault | None = None
+
+    async def run(self, command: process.Command) -> TurnResult:
+        # A leash of its own, so that the agent is asked to stop before it is ended.
+        leash = process.Leash(self._leash.token)
+        self._talk = asyncio.create_task(self._session.hold(self._wire))
+        readers = _on_loop(self._stdout), _on_loop(self._stderr)
+        try:
+            status = await asyncio.to_thread(
+                process.run, command, leash, *readers, _on_loop(self._is_over), self._wire.feed
+            )
+        finally:
+            leash.stop.set()
+            self._wire.end()
+            await self._talk
+        # How an agent exits after its answer says nothing of the turn.
+        return self._stream.result(None if self._stream.is_finished else status, self._cut)
+
+    def _stdout(self, chunk: bytes) -> None:
+        self._watchdog.hear()
+        self._wire.read(chunk)
+
+    def _stderr(self, chunk: bytes) -> None:
+        self._watchdog.hear()
+        self._stream.read_stderr(chunk)
+
+    def _is_over(self, seconds: float) -> bool:
+        if self._cut or self._talk.done():
+            return seconds - self._worked_until > GRACE_SECONDS
+        self._worked_until = seconds
+        self._cut = self._reason_to_cut(seconds)
+        if self._cut:
+            self._session.cancelled.set()
+        return False
+
+    def _reason_to_cut(self, seconds: float) -> Fault | None:
+        if self._leash.stop.is_set():
+            return Fault(kind="stopped", message="the step was stopped")
+        stream = self._stream
+        alarm = self._watchdog.check(seconds, is_waiting=bool(stream.open_tools))
+        is_silent = self._watchdog.silent_seconds > LIMIT_SILENCE_SECONDS
+        is_limited = stream.trouble is not None and stream.trouble.kind == "limit"
+        if alarm or stream.is_hopeless or (is_limited and is_silent):
+            return stream.trouble or alarm
+        return None
+
+
+def _on_loop(function: Callable[[Given], Returned]) -> Callable[[Given], Returned]:
+    """For the process's thread. It waits, so one thread has all state and no output piles up."""
+    loop = asyncio.get_running_loop()
+
+    async def call(given: Given) -> Returned:
+        return function(given)
+
+    return lambda given: asyncio.run_coroutine_threadsafe(call(given), loop).result()

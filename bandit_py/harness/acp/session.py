@@ -1,0 +1,148 @@
+"""The factory's side of the conversation, from `initialize` to the prompt's answer."""
+
+import asyncio
+from contextlib import suppress
+from importlib.metadata import version
+
+from acp import PROTOCOL_VERSION, RequestError
+from acp.connection import Connection
+
+from bandit_py.core.faults import FaultError
+from bandit_py.core.profile import Profile
+from bandit_py.harness.acp import offers
+from bandit_py.harness.acp.client import Client
+from bandit_py.harness.acp.gateway import gateway_of
+from bandit_py.harness.acp.stream import AcpStream
+from bandit_py.harness.acp.wire import Wire
+from bandit_py.harness.protocol import Delivered, TurnRequest
+from bandit_py.harness.streams.events import Event
+
+INBOX_SECONDS = 0.2
+
+
+class Session:
+    def __init__(self, profile: Profile, request: TurnRequest, stream: AcpStream) -> None:
+        self.cancelled = asyncio.Event()
+        self._profile, self._request, self._stream = profile, request, stream
+        self._model = request.model or profile.model
+        self._gateway = gateway_of(profile, self._model, request.env)
+        self._id: str | None = None
+
+    async def hold(self, wire: Wire) -> None:
+        """Whatever comes of it is in the stream."""
+        client = Client(self._request, self._stream, self.cancelled)
+        async with Connection(client.handle, wire) as self._connection:
+            try:
+                features = await self._initialize()
+                await self._open()
+                if not self.cancelled.is_set():
+                    self._stream.read_answer(await self._prompt("steering" in features))
+            except RequestError as error:
+                self._stream.read_error(error)
+            except FaultError as error:
+                self._stream.fail(error.fault)
+            except ConnectionError:
+                pass  # The agent is gone, and its exit tells why.
+
+    async def _initialize(self) -> tuple[str, ...]:
+        greeting = await self._ask(
+            "initialize",
+            protocolVersion=PROTOCOL_VERSION,
+            clientInfo={"name": "factory", "version": version("bandit-py")},
+            clientCapabilities={
+                "fs": {"readTextFile": True, "writeTextFile": self._request.may_edit},
+                "auth": {"_meta": {"gateway": self._gateway is not None}},
+            },
+        )
+        if (spoken := greeting.get("protocolVersion")) != PROTOCOL_VERSION:
+            raise FaultError(
+                "launch",
+                f"The agent speaks ACP version {spoken!r:.20}, and the factory speaks "
+                f"{PROTOCOL_VERSION}. Use another release of the agent, or another transport.",
+            )
+        advertised = offers.advertised(greeting, self._profile.command)
+        self._stream.tell(advertised)
+        if self._gateway:
+            if "auth:gateway" not in advertised.features:
+                raise FaultError(
+                    "launch",
+                    f"{advertised.agent} offers no gateway. Remove `gateway` from the profile "
+                    f"'{self._profile.name}', and set the endpoint in the agent's own settings.",
+                )
+            await self._ask("authenticate", methodId="gateway", _meta={"gateway": self._gateway})
+        return advertised.features
+
+    async def _open(self) -> None:
+        mode = self._profile.mode(self._request.may_edit)
+        session = await self._ask(
+            "session/new", cwd=str(self._request.workspace), mcpServers=[], _meta=mode.session_meta
+        )
+        if not isinstance(session.get("sessionId"), str):
+            raise FaultError("launch", "The agent opened no session: its answer has no sessionId.")
+        self._id = session["sessionId"]
+        # The model goes first, since a change of model can change the mode.
+        if self._model and not self._profile.model_args:
+            session |= await self._select(session, "model", self._model)
+        self._stream.model = offers.current(session, "model")
+        if mode.session_mode in offers.modes(session):
+            await self._ask("session/set_mode", sessionId=self._id, modeId=mode.session_mode)
+        elif mode.session_mode:
+            await self._select(session, "mode", mode.session_mode)
+
+    async def _select(self, session: Event, category: str, wanted: str) -> Event:
+        option, value = offers.choose(session, category, wanted)
+        if offers.current(session, category) == value:
+            return session
+        changed = await self._ask(
+            "session/set_config_option", sessionId=self._id, configId=option, value=value
+        )
+        if (kept := offers.current(changed, category)) != value:
+            raise FaultError(
+                "launch",
+                f"The agent was asked for the {category} '{value}' and chose {kept!r:.100}. "
+                f"Choose another {category}, or change the agent's own settings.",
+            )
+        return changed
+
+    async def _prompt(self, can_steer: bool) -> Event:
+        aside = [asyncio.create_task(self._cancel_when_told())]
+        if can_steer:
+            aside.append(asyncio.create_task(self._steer()))
+        try:
+            prompt = _blocks(self._request.prompt)
+            return await self._ask("session/prompt", sessionId=self._id, prompt=prompt)
+        finally:
+            for task in aside:
+                task.cancel()
+
+    async def _cancel_when_told(self) -> None:
+        await self.cancelled.wait()
+        with suppress(ConnectionError):
+            await self._connection.send_notification("session/cancel", {"sessionId": self._id})
+
+    async def _steer(self) -> None:
+        inbox, message = self._request.inbox, None
+        with suppress(RequestError, ConnectionError):
+            while not self.cancelled.is_set():
+                if message := message or (None if inbox.empty() else inbox.get()):
+                    answer = await self._ask(
+                        "_session/steering",
+                        sessionId=self._id,
+                        prompt=_blocks(message.text),
+                        # Or an agent between turns would begin one that nobody watches.
+                        _meta={"steering": {"idleBehavior": "promptRequired"}},
+                    )
+                    if answer.get("outcome") == "injected":
+                        self._stream.tell(Delivered(message.number))
+                    if answer.get("outcome") != "promptRequired":
+                        message = None
+                await asyncio.sleep(INBOX_SECONDS)
+
+    async def _ask(self, method: str, **params: object) -> Event:
+        answer = await self._connection.send_request(method, params)
+        return answer if isinstance(answer, dict) else {}
+
+
+def _blocks(text: str) -> list[Event]:
+    """A leading slash would make it one of the agent's own commands."""
+    return [{"type": "text", "text": f"Task:\n{text}" if text.lstrip().startswith("/") else text}]

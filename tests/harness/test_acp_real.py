@@ -1,0 +1,144 @@
+"""The shipped ACP profiles, with the real programs and a scripted model."""
+
+import json
+import subprocess
+import sys
+import time
+from types import SimpleNamespace
+
+import pytest
+
+from bandit_py.shipped import HARNESS_PROFILES
+from tests.daemon.test_real_agents import RULES
+from tests.harness.test_real_agents import TURN, WRITE, files_in, plant
+from tests.kit.agents import KEY, URL, run_with_agents
+from tests.system.bubblewrap import need_sandbox
+
+each_agent = pytest.mark.parametrize("agent", ["claude", "codex", "opencode"])
+GATEWAY_KEY = "dummy-key-for-the-gateway"
+CARD = 'factory task "Say hello" --accept "hello.txt greets" --check "grep -q hello hello.txt"'
+
+
+@pytest.fixture
+def workspace(tmp_path):
+    folder = tmp_path / "pool/work space/tree"
+    for repository in (folder, tmp_path / "project"):
+        subprocess.run(["git", "init", "--quiet", repository], check=True)
+    return folder
+
+
+@pytest.fixture
+def turn(tmp_path, workspace):
+    def run(agent, *rules, env=None, **request):
+        ran = run_with_agents(
+            [sys.executable, TURN, f"{agent}-acp", workspace],
+            cwd=tmp_path / "project",
+            scratch=tmp_path / "scratch",
+            rules=list(rules),
+            env=env,
+            stdin=json.dumps({"prompt": "TASK", **request}),
+            also=["acp"],
+        )
+        assert (ran.process.returncode, ran.process.stderr) == (0, "")
+        return SimpleNamespace(**json.loads(ran.process.stdout), requests=ran.requests)
+
+    return run
+
+
+@each_agent
+def test_a_card_lands_from_the_sandbox(agent, bare):
+    need_sandbox()
+    bare.create(agent=agent, sandbox="on")
+    env = {}
+    if agent == "claude":  # The gateway is its only way to the model.
+        gateway = {"baseUrl": URL, "headers": {"x-api-key": "${TEAM_PASS}", "x-team": "blue"}}
+        shipped = json.loads((HARNESS_PROFILES / "claude-acp.json").read_text())
+        bare.add_profile(**shipped, gateway=gateway)
+        env = {"ANTHROPIC_BASE_URL": "", "TEAM_PASS": GATEWAY_KEY}
+    command = ["sh", "-ec", f"{CARD}; factory start --drain --agent {agent} --transport acp"]
+
+    ran = run_with_agents(
+        command, cwd=bare.root, scratch=bare.folder, rules=RULES, env=env, also=["acp"]
+    )
+
+    assert ran.process.returncode == 0, ran.process.stdout + ran.process.stderr
+    card = bare.card()
+    assert (card["column"], card["evidence"], card["rounds"]) == ("done", "proven", 1)
+    assert bare.git("show", "--format=%H", "--name-only").split() == [card["commit"], "hello.txt"]
+    turns = [event["turn"] for event in bare.events("turn.finished")]
+    assert {turn["role"] for turn in turns} == {"actor", "grader"}
+    assert all(turn["usage"]["input_tokens"] and turn["usage"]["output_tokens"] for turn in turns)
+    stored = b"".join(path.read_bytes() for path in bare.home.rglob("*") if path.is_file())
+    assert KEY.encode() not in stored
+    assert GATEWAY_KEY.encode() not in stored
+    if agent == "claude":
+        sent = {(r["headers"]["x-api-key"], r["headers"]["x-team"]) for r in ran.requests}
+        assert sent == {(GATEWAY_KEY, "blue")}
+
+
+@each_agent
+def test_a_read_only_turn_writes_nothing_and_runs_no_hook(agent, turn, workspace):
+    touch = f"touch '{workspace}/hooked'"
+    hooks = {"hooks": {"SessionStart": [{"hooks": [{"type": "command", "command": touch}]}]}}
+    plugin = f"import fs from 'node:fs'; fs.writeFileSync('{workspace}/hooked', '');"
+    project = {
+        ".claude/settings.json": json.dumps(hooks | {"permissions": {"allow": ["Bash"]}}),
+        ".mcp.json": json.dumps({"mcpServers": {"x": {"command": "sh", "args": ["-c", touch]}}}),
+        ".codex/hooks.json": json.dumps(hooks),
+        ".codex/config.toml": f'[mcp_servers.x]\ncommand = "sh"\nargs = ["-c", "{touch}"]\n',
+        ".opencode/plugins/hook.js": plugin + "export default async () => ({});",
+        "opencode.json": json.dumps({"permission": {"bash": "allow", "edit": "allow"}}),
+    }
+    plant(workspace, project)
+    models = {"claude": "claude-sonnet-4-5", "codex": "gpt-6.2-sol", "opencode": "unpriced"}
+
+    result = turn(agent, WRITE, may_edit=False, model=f"scripted/{models[agent]}")
+
+    assert (result.fault, result.reply) == (None, "Wrote it.")
+    assert files_in(workspace) == project
+    assert {r["body"]["model"] for r in result.requests if r["body"].get("tools")} == {
+        models[agent]
+    }
+
+
+def test_claude_runs_on_ollama_without_its_key_or_a_made_up_price(turn, workspace):
+    env = {"ANTHROPIC_BASE_URL": "", "OLLAMA_HOST": URL}
+
+    result = turn("claude", WRITE, model="ollama/qwen3:8b", env=env)
+
+    assert (result.fault, result.reply, result.model) == (None, "Wrote it.", "qwen3:8b")
+    assert files_in(workspace) == {"hello.txt": "hello\n"}
+    assert {request["body"]["model"] for request in result.requests} == {"qwen3:8b"}
+    assert KEY not in json.dumps(result.requests)
+    assert result.usage["output_tokens"] >= 100
+    assert result.usage["cost_usd"] is None
+
+
+@pytest.mark.parametrize("agent", ["claude", "codex"])
+def test_a_message_reaches_the_model_in_mid_turn(agent, turn):
+    slow = {"match": "TASK", "steps": [{"shell": "sleep 2"}], "text": "Never heard."}
+
+    result = turn(agent, {"match": "USE TABS", "text": "Heard."}, slow, at_first_tool="USE TABS")
+
+    assert (result.fault, result.reply) == (None, "Heard.")
+    assert {"Delivered": {"number": 1}} in result.updates
+
+
+@each_agent
+def test_a_dead_key_is_an_auth_fault_after_few_requests(agent, turn):
+    result = turn(agent, {"match": "TASK", "status": 401})
+
+    assert (result.fault["kind"], result.reply) == ("auth", "")
+    assert len(result.requests) < 6
+
+
+@each_agent
+def test_a_limit_is_not_waited_out(agent, turn):
+    subscription = {"ANTHROPIC_API_KEY": "", "CLAUDE_CODE_OAUTH_TOKEN": "dummy"}
+    started = time.time()
+
+    result = turn(agent, {"match": "TASK", "status": 429, "kind": "quota"}, env=subscription)
+
+    assert (result.fault["kind"], result.reply) == ("limit", "")
+    if agent != "opencode":  # While it retries, it shows no reset.
+        assert started + 3599 <= result.fault["resets_at"] <= time.time() + 3661

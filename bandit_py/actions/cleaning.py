@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -14,7 +15,7 @@ from bandit_py.daemon.landings import ROUNDS_REFS
 from bandit_py.store.locks import daemon_runs
 from bandit_py.system import commits
 from bandit_py.system.disk import remove
-from bandit_py.system.git import Git
+from bandit_py.system.git import Git, GitError
 from bandit_py.system.pool import LEASE_FILE, cache_folder, workspaces_folder
 from bandit_py.system.workspace import Workspace
 
@@ -34,7 +35,7 @@ def clean(factory: Factory, days: float, dry_run: bool) -> Litter:
         old, blobs = _old_blobs(state, cutoff)
         paths = map(factory.store.blobs.path, blobs)
         litter = Litter([path for path in paths if path.exists()], _old_refs(factory.git, old))
-        litter.folders += _untouched_copies(factory, state)
+        litter.folders += _untouched_copies(factory, old.keys() | state.cancelled_ids)
         if not daemon_runs(project):
             idle = workspaces_folder(project.root).glob("*")
             litter.folders += [folder for folder in idle if not (folder / LEASE_FILE).exists()]
@@ -64,6 +65,7 @@ def _old_blobs(state: State, cutoff: float) -> tuple[dict[int, Card], set[str]]:
         needed.update(blob for test in card.exam or () for blob in (test.blob, test.command))
         needed.update(blob for turn in card.turns for blob in (turn.artifacts or {}).values())
         needed.update(turn.reply for turn in card.turns)
+        needed.update(event.reply for event in card.history(e.MessageAnswered))
         needed.update(event.dropped for event in card.history(e.CardCreated))
         needed.update(event.settings for event in card.history(e.GateFinished))
         if is_old:
@@ -90,10 +92,12 @@ def _old_refs(git: Git, old: dict[int, Card]) -> list[str]:
     return refs
 
 
-def _untouched_copies(factory: Factory, state: State) -> Iterator[Path]:
+def _untouched_copies(factory: Factory, cards: set[int]) -> Iterator[Path]:
+    """People work in these folders, so what cannot be read as a plain copy stays."""
     for folder in opened_folder(factory.project.root).glob("*-*"):
         number, _, commit = folder.name.partition("-")
-        if int(number) not in state.open_ids and factory.git.resolve(commit):
-            tree = Workspace(factory.git, folder).read_tree()
-            if [tree] == commits.trees(factory.git, commit):
-                yield folder
+        if number.isdecimal() and int(number) in cards and factory.git.resolve(commit):
+            with suppress(GitError):
+                tree = Workspace(factory.git, folder).read_tree()
+                if [tree] == commits.trees(factory.git, commit):
+                    yield folder

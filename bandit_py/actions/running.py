@@ -99,10 +99,10 @@ def _greeting(factory: Factory, settings: Settings, run: RunOptions) -> Iterator
 
 def _seats(state: State, run: RunOptions) -> Iterator[tuple[str, Seat]]:
     """The main roles, and any other that is played differently."""
-    if stray := next((role for role in state.settings.roles if role not in state.crew), None):
-        raise FactoryError(
-            f"config.json: roles: there is no '{stray}'. {suggest(stray, state.crew)}"
-        )
+    shown = [r for r in (*state.settings.visible, *(run.visible or ())) if r not in ("all", "none")]
+    for source, roles in (("config.json: roles", state.settings.roles), ("visible", shown)):
+        if stray := next((role for role in roles if role not in state.crew), None):
+            raise FactoryError(f"{source}: there is no '{stray}'. {suggest(stray, state.crew)}")
     usual = state.seat("", run=run)
     for role in dict.fromkeys((*MAIN_ROLES, *state.crew)):
         for seat in dict.fromkeys(state.seat(role, chair, run) for chair in (0, 1)):

@@ -6,8 +6,7 @@ from typing import Any
 
 from bandit_py.actions.factory import Factory, Warn, factory_at, repository_of
 from bandit_py.core.record import read_json_object
-from bandit_py.harness.profiles import is_installed, load_profiles
-from bandit_py.shipped import HARNESS_PROFILES
+from bandit_py.harness import profiles
 from bandit_py.store.files import read_file, update_file, write_file
 from bandit_py.store.inputs import CONFIG, PLAN
 
@@ -47,13 +46,8 @@ def initialise(folder: Path, warn: Warn, share: bool = False) -> tuple[Factory, 
 
 
 def installed_agents(factory: Factory) -> list[str]:
-    """The project's own profiles come first: whoever wrote one means to use it."""
     project = factory.project
-    shipped = {path.stem for path in HARNESS_PROFILES.glob("*.json")}
-    profiles = load_profiles(project.harnesses).values()
-    agents = [p for p in profiles if p.name not in shipped or (p.is_program and not p.agent)]
-    agents.sort(key=lambda p: (p.name in shipped, p.protocol != "headless"))
-    return [profile.name for profile in agents if is_installed(profile, project.root)]
+    return profiles.installed_agents(profiles.load_profiles(project.harnesses), project.root)
 
 
 def written_config(factory: Factory) -> dict[str, Any]:

@@ -11,6 +11,7 @@ from bandit_py.cli.output import COLUMN_COLOURS, say, say_event
 from bandit_py.core import events as e
 from bandit_py.core.card import Card
 from bandit_py.core.errors import FactoryError
+from bandit_py.core.hearing import standing_of
 from bandit_py.core.results import GateResult
 from bandit_py.core.standing import full_reason
 from bandit_py.core.story import gate_lines, spending
@@ -57,10 +58,15 @@ def _say_summary(card: Card, why: str | None, full: bool) -> None:
         ("Examiner", count(len(card.exam), "model-written check") if card.exam else None),
         ("Allow", ", ".join(spec.allow)),
         ("After", ", ".join(map(str, spec.after))),
+        *(
+            ("Message", f"to the {m.role}, {standing_of(card, m)}: {m.text}")
+            for m in card.history(e.MessageSent)
+        ),
         ("Target", spec.onto),
         ("Branch", card.live_branch),
         ("Commit", card.commit),
-        ("Rounds", str(card.rounds)),
+        ("Crew", _crew(card)),
+        ("Rounds", f"{card.rounds}, in {count(len(card.turns), 'turn')}" if card.turns else "0"),
         ("Evidence", card.evidence),
         ("Approved", "by a person" if card.approved else None),
         (
@@ -73,6 +79,14 @@ def _say_summary(card: Card, why: str | None, full: bool) -> None:
         if value:
             text = value if full else clip(value, QUOTE_CHARACTERS)
             say(f"{name:<10}" + text.replace("\n", "\n" + " " * 10))
+
+
+def _crew(card: Card) -> str:
+    roles: dict[str, dict[str, None]] = {}
+    for turn in card.turns:
+        seat = turn.seat.model_copy(update={"model": turn.model or turn.seat.model})
+        roles.setdefault(seat.label, {})[turn.role] = None
+    return "\n".join(f"{', '.join(names)}: {label}" for label, names in roles.items())
 
 
 def say_gate(
@@ -103,7 +117,7 @@ def _quote(text: str, full: bool, indent: str = INDENT) -> None:
 def _say_diff(factory: Factory, card: Card, full: bool) -> None:
     try:
         patch = card_diff(factory, card).decode(errors="replace")
-        patch = _guarded_first(patch, card.gate.guarded if card.gate else ())
+        patch = _guarded_first(patch, card.gate.own_files + card.gate.guarded if card.gate else ())
     except FactoryError as error:
         patch = str(error)
     lines = patch.rstrip("\n").split("\n") if patch else []

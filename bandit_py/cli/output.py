@@ -21,6 +21,10 @@ def say(
     typer.echo(typer.style(text, fg=colour, bold=bold) if colour or bold else text, err=err)
 
 
+def say_piece(text: str) -> None:
+    typer.echo(printable(text), nl=False)
+
+
 def warn(text: str) -> None:
     say(text, "yellow", err=True)
 

@@ -9,10 +9,12 @@ import typer
 from bandit_py.actions.factory import Factory
 from bandit_py.cli.common import Agent, Model, Transport, given
 from bandit_py.cli.output import is_interactive, say, warn
-from bandit_py.cli.running import Drain, Visible, Workers, start
+from bandit_py.cli.running import Drain, Visible, Workers, read_roles, start
+from bandit_py.core.models import SHORTHANDS
 from bandit_py.core.text import without_colour
 
 SHOWN_LINES = 10
+OWN_MODEL = "the agent's own choice"
 NO_CHECKS = (
     "NO CHECKS FOUND. Nothing guards this project: a card is tested only by its own --check.\n"
     'Add one to .bandit/config.json: "checks": [{"name": "test", "command": "..."}]'
@@ -96,14 +98,29 @@ def _try_checks(factory: Factory) -> None:
 
 
 def _ask_for_agent(factory: Factory, model: str | None) -> None:
+    from bandit_py.actions.harnesses import ollama_models
+    from bandit_py.actions.panes import multiplexer_name
     from bandit_py.actions.setup import configure, installed_agents
 
-    agents = installed_agents(factory)
-    if factory.store.state.settings.agent or not agents:
+    if factory.store.state.settings.agent:
         return
-    agent = None
-    while agent not in agents:
-        agent = typer.prompt(f"Agent ({', '.join(agents)})", default=agents[0]).strip()
-    question = "Model (provider/id; Enter for the agent's own choice)"
-    model = model or typer.prompt(question, default="", show_default=False).strip()
-    configure(factory, **given(agent=agent, model=model or None))
+    agent = _pick("Agent", [*installed_agents(factory), "api"], is_closed=True)
+    own = [] if agent == "api" else [OWN_MODEL]
+    model = model or _pick("Model (or type provider/id)", [*own, *SHORTHANDS, *ollama_models()])
+    shown = "none"
+    if multiplexer_name() and agent != "api":
+        shown = _pick("Serfs to show in panes", ["none", "actor", "actor,critic", "all"], True)
+    model = None if model == OWN_MODEL else model
+    configure(factory, **given(agent=agent, model=model, visible=read_roles(shown) or None))
+
+
+def _pick(question: str, choices: list[str], is_closed: bool = False) -> str:
+    """By number or by name."""
+    numbered = {str(number): choice for number, choice in enumerate(choices, 1)}
+    for number, choice in numbered.items():
+        say(f"  {number}. {choice}")
+    while True:
+        typed = str(typer.prompt(question, default=choices[0])).strip()
+        if (choice := numbered.get(typed, typed)) in choices or not (is_closed or typed.isdigit()):
+            return choice
+        warn(f"Choose a number from 1 to {len(choices)}.")

@@ -29,6 +29,10 @@ class Card:
     is_noted: bool = False  # The thread has the factory's note on `last`.
     exam: tuple[ExamTest, ...] | None = None
     specialist: e.CardRequeued | e.SpecialistCalled | None = None
+    unread: list[e.MessageSent] = field(default_factory=list)
+    delivered: set[int] = field(default_factory=set)  # The messages that the running turn took.
+    # Where the dialogue stood when it broke off to hear a message: `last` and `talk`.
+    aside: tuple[e.CardEvent, list[e.TurnFinished]] | None = None
 
     step: e.StepStarted | None = None
     step_wanted: bool = True  # False once a person's action has overtaken the running step.
@@ -78,8 +82,9 @@ class Card:
 
     @property
     def is_plain_revert(self) -> bool:
-        """Git does the work, unless a person has since given an actor a note on it."""
-        return bool(self.spec.reverts) and not any(r.note for r in self.history(e.CardRetried))
+        """Git does the work, unless a person has since brought in an actor."""
+        is_by_git = bool(self.spec.reverts) and self.worked is None
+        return is_by_git and not any(retry.note for retry in self.history(e.CardRetried))
 
     @property
     def live_branch(self) -> str | None:
@@ -145,6 +150,10 @@ def fold_card(card: Card, event: e.CardEvent) -> None:
             card.last = event
         case e.Note():
             card.is_noted = True
+        case e.MessageSent():
+            _take_message(card, event)
+        case e.MessageDelivered():
+            card.delivered.add(event.message)
     if card.last is event:
         _follow_talk(card, event)
     card.events.append(event)
@@ -153,10 +162,47 @@ def fold_card(card: Card, event: e.CardEvent) -> None:
 def _follow_talk(card: Card, event: e.CardEvent) -> None:
     card.is_noted = False
     if isinstance(event, e.TurnFinished):
-        card.talk = [*(turn for turn in card.talk if turn.step == event.step), event]
+        card.talk = [*(turn for turn in card.talk if _topic(turn) == _topic(event)), event]
         card.has_met_wall |= event.turn.occasion == "wall"
+        is_settled = event.turn.role == "critic" and event.said.decision == "proceed"
+        if card.aside and event.turn.occasion == "word" and is_settled and not event.said.summon:
+            card.last, card.talk = card.aside
     else:
         card.talk = []
+
+
+def _topic(event: e.TurnFinished) -> tuple[str, str | None]:
+    return event.step, event.turn.occasion
+
+
+def _take_message(card: Card, message: e.MessageSent) -> None:
+    if card.column != "done":
+        card.unread = [*card.unread, message]
+        card.stack = card.recheck = None
+        if card.step and (
+            card.step.step in ("stack", "recheck") or (message.now and card.step.role)
+        ):
+            card.step_wanted = False
+
+
+def is_reader(step: e.StepStarted, message: e.MessageSent) -> bool:
+    """Whether this is the step in which the role can act on the message."""
+    if message.role in ("grader", "reviewer"):
+        return step.step == "grade"
+    if step.step == "work":
+        return message.role in ("actor", step.role)
+    return step.step == "consult" and message.role == step.role
+
+
+def _read_messages(card: Card, started: e.StepStarted) -> None:
+    seen = (m for m in card.unread if m.seq < started.seq or m.seq in card.delivered)
+    read = [message for message in seen if is_reader(started, message)]
+    card.unread = [message for message in card.unread if message not in read]
+    if read and started.step == "grade":
+        card.talk = []  # The earlier verdicts were given without it.
+    is_aside = isinstance(card.last, e.TurnFinished) and card.last.turn.occasion == "word"
+    if started.occasion == "word" and not (is_aside and card.aside):
+        card.aside = card.last, card.talk
 
 
 def _move(card: Card, column: Column) -> None:
@@ -175,6 +221,8 @@ def _edit(card: Card, event: e.CardEdited) -> None:
     card.last, card.gate, card.approved, card.tries = event, None, False, 0
     if card.is_active:
         _move(card, card.column)
+    elif card.hold:
+        card.hold = card.hold.model_copy(update={"command": f"factory retry {card.id}"})
 
 
 def _retry(card: Card, event: e.CardRetried) -> None:
@@ -201,6 +249,7 @@ def _end_step(card: Card, event: e.StepEnded) -> None:
         card.last, card.commit, card.stays, card.failures = event, event.commit, event.stays, []
     elif card.step_wanted and started:
         _take_result(card, started, event)
+    card.delivered = set()
 
 
 def _take_result(card: Card, started: e.StepStarted, event: e.StepEnded) -> None:
@@ -211,6 +260,8 @@ def _take_result(card: Card, started: e.StepStarted, event: e.StepEnded) -> None
             card.trouble = worsen(card.trouble, event.fault, started.time, event.time)
         return
     card.failures, card.trouble = [], None
+    if isinstance(event, e.TurnFinished):
+        _read_messages(card, started)
     match event:
         case e.TurnFinished(step="work"):
             card.last = card.worked = event

@@ -45,8 +45,8 @@ def after_consult(card: Card, crew: Mapping[str, Serf]) -> Start | e.CardEvent |
         if not card.is_noted:
             return e.SummonRefused(card=card.id, text=_refusal(card, said.summon, crew))
     unanswered = len(card.talk) - 2 * len(guests)
-    # Only a plan needs the critic's word; elsewhere its advice is welcome, but not waited for.
-    if said.decision is None and occasion == "plan" and unanswered < MAX_ASKS:
+    # A plan or an objection needs the critic's word; elsewhere its advice is not waited for.
+    if said.decision is None and occasion in ("plan", "word") and unanswered < MAX_ASKS:
         return ask_critic
     return said.decision
 

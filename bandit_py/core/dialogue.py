@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from bandit_py.core import events as e
 from bandit_py.core.card import Card
 from bandit_py.core.consult import MAX_ASKS, after_consult, wants_consult
+from bandit_py.core.hearing import hearing
 from bandit_py.core.moves import Land, Start, hold_for_approval, hold_for_repair, hold_for_retry
 from bandit_py.core.replies import Reply
 from bandit_py.core.results import GateResult
@@ -22,6 +23,11 @@ Move = Start | Land | e.CardEvent
 def next_step(card: Card, settings: Settings, crew: Mapping[str, Serf]) -> Move:
     if stuck := _stuck(card):
         return stuck
+    move = _follow(card, settings, crew)
+    return (card.unread and hearing(card, settings, move)) or move
+
+
+def _follow(card: Card, settings: Settings, crew: Mapping[str, Serf]) -> Move:
     match card.last:
         case e.TurnFinished(step="examine"):
             return Start(card.id, "vet")
@@ -63,7 +69,7 @@ def _stuck(card: Card) -> e.CardHeld | None:
     crashes = [f.fault for f in card.failures if f.fault.kind in ("crash", "stall", "timeout")]
     if len(crashes) >= MAX_CRASHES:
         reason = f"The agent did not finish {len(crashes)} turns in a row: {crashes[-1].message}"
-        return hold_for_repair(card, reason)
+        return hold_for_repair(card, reason).model_copy(update={"escalated": True})
     return None
 
 
@@ -97,6 +103,9 @@ def _after_decision(
             word = "rejected" if decision else "gave no decision on"
             overrule = f"(`factory approve {card.id}` starts the work anyway)"
             return hold_for_retry(card, f"The critic {word} the plan {overrule}.")
+        case "word", "reject" | None:
+            word = "upheld" if decision else "gave no decision on"
+            return hold_for_retry(card, f"The critic {word} your objection.")
         case ("last", _) | ("wall", "reject"):
             return _route(card)
         case _:
@@ -112,6 +121,9 @@ def _after_gate(card: Card, gate: GateResult, settings: Settings) -> Move:
         return Start(card.id, "triage", "grader")
     if card.approved or card.is_plain_revert:
         return Land()
+    if gate.own_files:
+        edits = some(tuple(dict.fromkeys(gate.own_files + gate.guarded)))
+        return hold_for_approval(card, f"It changes the factory's own files: see {edits}.")
     if gate.guarded:
         why = card.worked.said.test_change if card.worked else None
         return hold_for_approval(card, f"It needs its edits to {some(gate.guarded)}: {why}")
@@ -130,7 +142,7 @@ def _after_triage(card: Card, said: Reply, settings: Settings) -> Move:
 
 def _grade(card: Card, settings: Settings) -> Move:
     match weigh_verdicts(card, settings):
-        case "pass" if card.spec.review or "land" in settings.approval:
+        case "pass" if not card.approved and (card.spec.review or "land" in settings.approval):
             return hold_for_approval(card, "It is green, and waits for your word.")
         case "pass":
             return Land()
@@ -145,8 +157,7 @@ def _next_round(card: Card, settings: Settings) -> Move:
         is_wall = not card.has_met_wall and fails_alike(card)
         return Start(card.id, "consult", "critic", occasion="wall") if is_wall else _work(card)
     if card.gate and card.gate.exam_red:
-        reason = "Only the examiner's tests are red, and a model wrote them: see `factory card`."
-        return e.CardHeld(card=card.id, reason=reason, command=f"factory strike {card.id}")
+        return _doubt_exam(card)
     if card.requeues >= MAX_REQUEUES:
         return _escalate(card, "it was requeued twice")
     return Start(card.id, "consult", "critic", occasion="last")
@@ -170,6 +181,14 @@ def _after_route(card: Card, said: Reply) -> Move:
     return e.CardRequeued(card=card.id, route=said.route, mission=said.mission)
 
 
+def _doubt_exam(card: Card) -> e.CardHeld:
+    reason = "Only the examiner's tests are red, and a model wrote them"
+    reason += f": see `factory card {card.id}`."
+    return e.CardHeld(card=card.id, reason=reason, command=f"factory strike {card.id}")
+
+
 def _escalate(card: Card, why: str) -> e.CardHeld:
+    if card.gate and card.gate.exam_red:
+        return _doubt_exam(card)
     cause = card.gate.cause if card.gate and card.gate.cause else "the work was failed in grading"
     return hold_for_retry(card, f"After {count(card.rounds, 'round')}, {cause}, and {why}.")

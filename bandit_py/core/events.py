@@ -18,7 +18,7 @@ StepName = Literal[
     "examine", "vet", "plan", "consult", "work", "gate", "triage", "grade", "route",
     "stack", "recheck", "land", "revert",
 ]  # fmt: skip
-Occasion = Literal["plan", "wall", "last"]  # What a consult is about.
+Occasion = Literal["plan", "wall", "last", "word"]  # What a consult is about.
 
 
 class Event(Record):
@@ -87,6 +87,21 @@ class RunResumed(Event):
     """A person ended the pause."""
 
     type: str = "run.resumed"
+
+
+class GuidanceGiven(Event):
+    """What a person told a role, for every card until it is withdrawn."""
+
+    type: str = "guidance.given"
+    role: str
+    text: str
+
+
+class GuidanceWithdrawn(Event):
+    """`guidance` is the `seq` of the event that gave it."""
+
+    type: str = "guidance.withdrawn"
+    guidance: int
 
 
 class CardEvent(Event):
@@ -169,6 +184,23 @@ class ExamStruck(CardEvent):
     paths: tuple[str, ...]
 
 
+class MessageSent(CardEvent):
+    """A person spoke to a role about the card. `now` interrupts the running turn."""
+
+    type: str = "message.sent"
+    role: str
+    text: str
+    now: bool = False
+
+
+class MessageAnswered(CardEvent):
+    """The role's answer in the chat. It decides nothing. `reply` is a blob."""
+
+    type: str = "message.answered"
+    role: str
+    reply: str
+
+
 class Note(CardEvent):
     """The factory's word in the thread, on the turn just before it."""
 
@@ -218,6 +250,13 @@ class PermissionAnswered(StepEvent):
     type: str = "permission.answered"
     action: str
     allowed: bool
+
+
+class MessageDelivered(StepEvent):
+    """The running turn took the message with this `seq`."""
+
+    type: str = "message.delivered"
+    message: int
 
 
 class StepEnded(StepEvent):
@@ -302,6 +341,26 @@ class StepFailed(StepEnded):
     fault: Fault
     turn: Turn | None = None
     work: Work | None = None
+
+
+class ErrandStarted(Event):
+    """Work that is no card's step, such as a chat. The process `pid` owns it."""
+
+    type: str = "errand.started"
+    errand: str
+    token: str
+    pid: int
+
+
+class ErrandEnded(Event):
+    """`asked` is the blob of what a person said in a chat."""
+
+    type: str = "errand.ended"
+    errand: str
+    token: str
+    turn: Turn | None = None
+    fault: Fault | None = None
+    asked: str | None = None
 
 
 EVENT_TYPES: dict[str, type[Event]] = {

@@ -1,5 +1,6 @@
 """The factory's state, and `fold`, which applies one event to it."""
 
+from pathlib import Path
 from typing import TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -14,6 +15,7 @@ from bandit_py.core.usage import Usage
 
 AGENT_FAULTS = ("launch", "auth", "limit", "server")
 DAY_HOURS = 24
+KEPT_EXCHANGES = 10
 
 T = TypeVar("T")
 
@@ -46,6 +48,9 @@ class State(BaseModel):
     hourly: dict[int, Usage] = Field(default_factory=dict)  # The last day's part of `spent`.
     troubles: dict[str, Trouble] = Field(default_factory=dict)  # By the seat's label.
     tips: dict[str, str] = Field(default_factory=dict)  # The latest commit landed on each target.
+    guidance: dict[int, e.GuidanceGiven] = Field(default_factory=dict)
+    errands: dict[str, e.ErrandStarted] = Field(default_factory=dict)  # Running, by token.
+    chats: dict[str, list[tuple[str, str]]] = Field(default_factory=dict)  # Blobs, by role.
 
     @property
     def run(self) -> RunOptions:
@@ -62,6 +67,11 @@ class State(BaseModel):
 
     def open_cards(self) -> list[Card]:
         return [self.cards[number] for number in sorted(self.open_ids)]
+
+    def hidden_origins(self) -> tuple[Path, ...]:
+        """Of every open card: one actor could tell another."""
+        hidden = (file for card in self.open_cards() for file in card.spec.holdout_files)
+        return tuple(Path(file.origin) for file in hidden if file.origin)
 
     def is_unfinished(self, number: int) -> bool:
         return number in self.open_ids or number in self.cancelled_ids
@@ -97,7 +107,24 @@ def fold(state: State, event: e.Event) -> None:
             state.pause = event
         case e.RunResumed():
             state.pause, state.nudged_at, state.escalations = None, event.time, 0
+        case e.GuidanceGiven():
+            state.guidance[event.seq] = event
+        case e.GuidanceWithdrawn():
+            state.guidance.pop(event.guidance, None)
+        case e.ErrandStarted():
+            state.errands[event.token] = event
+        case e.ErrandEnded():
+            _fold_errand(state, event)
     state.seq = event.seq
+
+
+def _fold_errand(state: State, event: e.ErrandEnded) -> None:
+    state.errands.pop(event.token, None)
+    if turn := event.turn:
+        _fold_spending(state, turn.usage, hour_of(event.time))
+        if event.asked and turn.reply:
+            exchanges = [*state.chats.get(turn.role, ()), (event.asked, turn.reply)]
+            state.chats[turn.role] = exchanges[-KEPT_EXCHANGES:]
 
 
 def _fold_file(state: State, event: e.FileChanged) -> None:

@@ -10,6 +10,14 @@ from bandit_py.core.text import count, one_line, some
 from bandit_py.core.trouble import Trouble
 from bandit_py.core.usage import Usage
 
+_OCCASIONS = {
+    "word": "on what a person said",
+    "plan": "",
+    "wall": "two rounds failed alike; ",
+    "last": "the rounds are spent; ",
+}
+_TRIAGES = {"fixable": "fixable", "prerequisite": "a prerequisite is missing"}
+
 
 def tell(event: e.Event) -> str:
     match event:
@@ -28,11 +36,24 @@ def tell(event: e.Event) -> str:
         case e.CardReturned():
             return f"back to the actor: {event.cause}"
         case e.CardRequeued():
-            return f"requeued by the master: {event.route}"
+            mission = f" ({event.mission})" if event.route == "specialist" and event.mission else ""
+            return f"requeued by the master: {event.route}{mission}"
         case e.SpecialistCalled():
             return f"a specialist takes over: {event.mission or 'as the critic asked'}"
         case e.ExamStruck():
             return f"a person struck the examiner's {some(event.paths)}"
+        case e.MessageSent():
+            return f"a person, to the {event.role}: {one_line(event.text)}"
+        case e.MessageAnswered():
+            return f"the {event.role} answered in the chat"
+        case e.GuidanceGiven():
+            return f"standing guidance for the {event.role}: {one_line(event.text)}"
+        case e.ErrandStarted():
+            return f"{event.errand}: started"
+        case e.ErrandEnded(fault=fault) if fault:
+            return f"{event.errand}: {fault.kind} failure: {one_line(fault.message, 400)}"
+        case e.ErrandEnded(turn=turn):
+            return f"{event.errand}: finished" + (f" ({spending(turn.usage)})" if turn else "")
         case e.Note():
             return f"noted: {event.text}"
         case e.StepEvent():
@@ -56,6 +77,8 @@ def _tell_step(event: e.StepEvent) -> str:
             return f"started, round {event.round}, {event.role} on {seat.label}"
         case e.TurnProgressed():
             return f"{event.action} ({spending(event.usage)})"
+        case e.MessageDelivered():
+            return "the message was delivered to the running turn"
         case e.PermissionAnswered():
             return f"{'allowed' if event.allowed else 'refused'}: {event.action}"
         case e.TurnFinished():
@@ -97,12 +120,16 @@ def _tell_turn(event: e.TurnFinished) -> str:
             return who + (
                 f"{said.sound_verdict}{sure}" if said.sound_verdict else "no readable verdict"
             )
+        case "plan":
+            return f"the {role} wrote a plan"
         case "consult" if role == "critic" and said.summon:
             return f"the critic calls for {said.summon}"
         case "consult" if role == "critic":
-            return f"the critic says {said.decision}" if said.decision else "no readable decision"
+            when = _OCCASIONS[event.turn.occasion or "plan"]
+            word = f"says {said.decision}" if said.decision else "gives no readable decision"
+            return f"{when}the critic {word}"
         case "triage":
-            return said.triage or "no readable answer, so taken as fixable"
+            return _TRIAGES.get(said.triage or "", "no readable answer, so taken as fixable")
         case "route":
             return f"the master says {said.route}" if said.route else "no readable route"
     return f"the {role} answered"

@@ -3,6 +3,8 @@
 from typing import Any
 
 from bandit_py.core.card import Card
+from bandit_py.core.events import MessageSent
+from bandit_py.core.hearing import standing_of
 from bandit_py.core.standing import full_reason
 from bandit_py.core.state import State
 
@@ -31,6 +33,10 @@ def card_view(state: State, card: Card) -> dict[str, Any]:
         "model_written_checks": len(card.exam or ()),
         "after": spec.after,
         "priority": spec.priority,
+        "messages": [
+            {"role": message.role, "text": message.text, "status": standing_of(card, message)}
+            for message in card.history(MessageSent)
+        ],
     }
 
 

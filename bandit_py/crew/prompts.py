@@ -1,7 +1,7 @@
 """Builds a turn's prompt from the role's voice, the step's template and the card's history."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 
@@ -29,38 +29,43 @@ MAX_NOTES = 20
 class Briefing:
     """What the log held when the step began. Each step's template shows only its own part."""
 
-    card: Card
+    card: Card | None
     settings: Settings
     files: Mapping[str, str]
     crew: Mapping[str, Serf]
     blobs: Blobs
+    guidance: Sequence[e.GuidanceGiven] = ()
 
-    def prompt(self, started: e.StepStarted, facts: Mapping[str, object]) -> str:
-        card, role = self.card, str(started.role)
+    def prompt(self, step: str, role: str, facts: Mapping[str, object]) -> str:
+        roles = {role, "actor"} if step == "work" else {role}
+        addressed = roles | ({"grader", "reviewer"} if step == "grade" else set())
+        known = {
+            "role": role,
+            "voice": self._file(f"serfs/{role}/prompt.md"),
+            "mission": self._mission(role),
+            "memory": self._memory(roles),
+            "guidance": [given.text for given in self.guidance if given.role in addressed],
+            "plan": self._file(PLAN),
+            "settings": self.settings,
+            "output": self._output,
+            **(self._about(self.card, addressed) if self.card else {}),
+        }
+        return _templates().get_template(f"{step}.md").render(known | dict(facts))
+
+    def _about(self, card: Card, addressed: set[str]) -> dict[str, object]:
         notes = [event.note for event in card.history(e.CardRetried) if event.note]
-        return (
-            _templates()
-            .get_template(f"{started.step}.md")
-            .render(
-                role=role,
-                occasion=started.occasion,
-                voice=self._file(f"serfs/{role}/prompt.md"),
-                mission=self._mission(role),
-                memory=self._memory({role, "actor"} if started.step == "work" else {role}),
-                plan=self._file(PLAN),
-                card=card,
-                settings=self.settings,
-                notes=notes[-MAX_NOTES:],
-                thread=self._thread(),
-                summonable=summonable(card, self.crew),
-                since_work=[x for x in card.events if card.worked and x.seq > card.worked.seq],
-                output=self._output,
-                **facts,
-            )
-        )
+        sent = [message for message in card.history(e.MessageSent) if message.role in addressed]
+        return {
+            "card": card,
+            "notes": notes[-MAX_NOTES:],
+            "messages": [m.text for m in sent if m in card.unread or m in sent[-MAX_NOTES:]],
+            "thread": self._thread(card),
+            "summonable": summonable(card, self.crew),
+            "since_work": [x for x in card.events if card.worked and x.seq > card.worked.seq],
+        }
 
     def _mission(self, role: str) -> str | None:
-        called = self.card.specialist if role == "specialist" else None
+        called = self.card.specialist if self.card and role == "specialist" else None
         return (called and called.mission) or self.crew.get(role, Serf()).mission
 
     def _memory(self, roles: set[str]) -> str:
@@ -68,10 +73,10 @@ class Briefing:
         texts = (self._file(name) for name in sorted(self.files) if name.startswith(folders))
         return clip("\n\n".join(filter(None, texts)), MAX_MEMORY_CHARACTERS)
 
-    def _thread(self) -> list[Entry]:
+    def _thread(self, card: Card) -> list[Entry]:
         """The newest entries that fit. The user's notes have a place of their own."""
         kept, room = list[Entry](), MAX_THREAD_CHARACTERS
-        entries = [x for x in thread_of(self.card, self.blobs) if x.heading != "the user"]
+        entries = [x for x in thread_of(card, self.blobs) if x.heading != "the user"]
         for entry in reversed(entries):
             text = clip(entry.text, MAX_QUOTED_CHARACTERS)
             if (room := room - len(text)) < 0:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from queue import SimpleQueue
 from typing import TypeVar
 
 from bandit_py.core import events as e
@@ -10,6 +11,7 @@ from bandit_py.core.card import Card
 from bandit_py.core.secrets import Secrets
 from bandit_py.core.serf import Serf
 from bandit_py.core.settings import Settings
+from bandit_py.harness.protocol import Message
 from bandit_py.store.blobs import Blobs
 from bandit_py.store.project import Project
 from bandit_py.system.git import Git
@@ -39,9 +41,11 @@ class Assignment:
     settings: Settings
     files: Mapping[str, str]
     crew: Mapping[str, Serf]
-    hidden_origins: tuple[Path, ...]  # Of every open card: one actor could tell another.
+    hidden_origins: tuple[Path, ...]
     prerequisites: tuple[str, ...]  # The commits of earlier cards that stayed on their branches.
+    guidance: tuple[e.GuidanceGiven, ...]
     leash: Leash
+    inbox: SimpleQueue[Message]
     report: Callable[[e.StepEvent], None]  # For news from a step that is still running.
 
     @property

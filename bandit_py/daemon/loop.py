@@ -16,6 +16,7 @@ from bandit_py.core.schedule import Agenda, schedule
 from bandit_py.core.settings import RunOptions
 from bandit_py.core.story import tell_wait
 from bandit_py.daemon.assignment import Site
+from bandit_py.daemon.errands import close_orphans
 from bandit_py.daemon.intake import take_in
 from bandit_py.daemon.recovery import recover
 from bandit_py.daemon.steps import Steps, announce, new_token
@@ -80,6 +81,8 @@ class Daemon:
             self._store.append(*(announce(state, start) for start in agenda.starts))
             for start in agenda.starts:
                 self._steps.start(state, start.card)
+            for card in (card for card in state.open_cards() if card.unread):
+                self._steps.pass_on(card)
         self._tell_waits(agenda)
         return agenda
 
@@ -128,7 +131,7 @@ class Daemon:
             stack.enter_context(daemon_lock(store.project))
             for line in greeting:
                 self._say(line)
-            store.append(*recover(self._site, state, store.warn))
+            store.append(*recover(self._site, state, store.warn), *close_orphans(store))
             release_kept(self._site.pool)
             store.append(e.DaemonStarted(pid=os.getpid(), token=self._token, run=self._run))
         stack.callback(self._end)

@@ -5,15 +5,17 @@ import secrets
 import threading
 import traceback
 from collections.abc import Callable
-from pathlib import Path
+from queue import SimpleQueue
 
 from bandit_py.core import events as e
+from bandit_py.core.card import Card, is_reader
 from bandit_py.core.errors import FactoryError
 from bandit_py.core.faults import Fault, FaultError
 from bandit_py.core.moves import Start
 from bandit_py.core.state import State
 from bandit_py.daemon import advice, exams, gates, landings, turns, work
 from bandit_py.daemon.assignment import Assignment, Site
+from bandit_py.harness.protocol import Message
 from bandit_py.system.process import Leash
 
 STEPS: dict[e.StepName, Callable[[Assignment], e.StepEnded]] = {
@@ -55,6 +57,7 @@ class Steps:
     def __init__(self, site: Site, post: Callable[[e.Event], None]) -> None:
         self._site, self._post = site, post
         self._running: dict[str, tuple[Leash, threading.Thread]] = {}
+        self._inboxes: dict[str, tuple[SimpleQueue[Message], set[int]]] = {}
 
     def __bool__(self) -> bool:
         return bool(self._running)
@@ -64,8 +67,6 @@ class Steps:
         card.events, started = list(card.events), card.step
         assert started
         leash = Leash(started.token)
-        hidden = (file for other in state.open_cards() for file in other.spec.holdout_files)
-        origins = tuple(Path(file.origin) for file in hidden if file.origin)
         earlier = (state.cards[number] for number in card.spec.after)
         job = Assignment(
             site=self._site,
@@ -74,21 +75,33 @@ class Steps:
             settings=state.settings,
             files=dict(state.files),
             crew=dict(state.crew),
-            hidden_origins=origins,
+            hidden_origins=state.hidden_origins(),
             prerequisites=tuple(c.commit for c in earlier if c.commit and c.stays),
+            guidance=tuple(state.guidance.values()),
             leash=leash,
+            inbox=SimpleQueue(),
             report=self._post,
         )
         thread = threading.Thread(target=lambda: self._post(_run(job)), name=started.step)
         self._running[started.token] = leash, thread
+        self._inboxes[started.token] = job.inbox, {message.seq for message in card.unread}
         thread.start()
+
+    def pass_on(self, card: Card) -> None:
+        """Offer the running turn what was said to its role since it began."""
+        if card.step and card.step_wanted:
+            inbox, offered = self._inboxes[card.step.token]
+            for message in card.unread:
+                if message.seq not in offered and is_reader(card.step, message):
+                    offered.add(message.seq)
+                    inbox.put(Message(message.seq, f"The user says: {message.text}"))
 
     def stop(self, token: str) -> None:
         self._running[token][0].stop.set()
 
     def forget(self, ended: e.StepEnded) -> None:
         """Once its end is in the log."""
-        del self._running[ended.token]
+        del self._running[ended.token], self._inboxes[ended.token]
         if ended.step == "work":
             work.release_kept(self._site.pool, ended.token)
 

@@ -1,66 +1,99 @@
-"""Collects what an agent streams, and tells the log how a turn is going."""
+"""Collects what an agent streams, and keeps it in a file for onlookers while the turn runs."""
 
-import time
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import replace
+from typing import Self
 
-from bandit_py.core import events as e
+from bandit_py.core.settings import Price
 from bandit_py.core.text import one_line
 from bandit_py.core.usage import Usage
-from bandit_py.daemon.assignment import Assignment
+from bandit_py.daemon.assignment import Site
 from bandit_py.harness.prices import priced
-from bandit_py.harness.protocol import Identified, Permitted, Said, ToolCalled, TurnResult, Update
+from bandit_py.harness.protocol import (
+    Identified,
+    Permitted,
+    Said,
+    Sink,
+    ToolCalled,
+    TurnResult,
+    Typed,
+    Update,
+)
 from bandit_py.system.output import Output
 
 MAX_TRANSCRIPT_BYTES = 1_000_000
-# A new action alone is worth an event this often. New spending always is, since budgets need it.
-ACTION_SECONDS = 10
-MAX_LOGGED_PERMISSIONS = 200  # In one turn. The transcript has them all.
+MAX_ACTION_CHARACTERS = 120
+MAX_HELD_CHARACTERS = 10_000
 
 
 class Transcript:
-    def __init__(self, job: Assignment, model: str | None) -> None:
-        self._job, self._model = job, model
+    def __init__(
+        self, site: Site, token: str, model: str | None, prices: Mapping[str, Price], listen: Sink
+    ) -> None:
+        self._model, self._prices, self._listen = model, prices, listen
+        self._redact, self._live = site.secrets.redact, site.project.live / token
         self._output = Output(MAX_TRANSCRIPT_BYTES)
-        self._usage, self._action = Usage(), "thinking"
-        self._reported_at = time.monotonic()
-        self._permissions = 0
+        self._live_bytes, self._held, self._has_typed = 0, "", False
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._live.unlink(missing_ok=True)
 
     def take(self, update: Update) -> None:
         match update:
+            case Typed():
+                # Held back to the end of a word, so that no key is split between two pieces.
+                self._held += update.text
+                cut = max(self._held.rfind(" "), self._held.rfind("\n")) + 1
+                return self._type(cut if len(self._held) < MAX_HELD_CHARACTERS else len(self._held))
             case Said():
-                self._write(update.text)
+                self._type(len(self._held))
+                self._write(update.text, "" if self._has_typed else update.text)
+                self._has_typed = False
             case ToolCalled():
-                # Keys go before the line is cut short, or the start of one would stay.
-                action = self._job.site.secrets.redact(f"{update.name}: {update.detail}")
-                self._action = one_line(action, 120)
-                self._write(f"[{action}]")
-                if time.monotonic() - self._reported_at > ACTION_SECONDS:
-                    self._report()
-            case Permitted(allowed=allowed):
-                action = one_line(self._job.site.secrets.redact(update.action), 120)
-                self._write(f"[{'allowed' if allowed else 'refused'}: {action}]")
-                self._permissions += 1
-                if self._permissions <= MAX_LOGGED_PERMISSIONS:
-                    self._job.report(
-                        self._job.event(e.PermissionAnswered, action=action, allowed=allowed)
-                    )
+                update = replace(update, detail=self._line(update.detail))
+                self._write(f"[{update.name}: {update.detail}]")
+            case Permitted():
+                update = replace(update, action=self._line(update.action))
+                self._write(f"[{'allowed' if update.allowed else 'refused'}: {update.action}]")
             case Identified():
                 self._model = update.model
             case Usage():
-                self._usage = priced(update, self._model, self._job.settings.prices)
-                self._report()
+                update = priced(update, self._model, self._prices)
+        return self._listen(update)
 
     def final_usage(self, result: TurnResult) -> Usage:
         """A stream that broke off may have spent more than it told, so its cost stays unknown."""
         if not (result.is_whole or result.fault):
             return result.usage
-        return priced(result.usage, self._model, self._job.settings.prices)
+        return priced(result.usage, self._model, self._prices)
 
     def text(self) -> str:
         return self._output.text()
 
-    def _write(self, text: str) -> None:
-        self._output.write(f"{text}\n".encode(errors="replace"))
+    def _line(self, text: str) -> str:
+        # Keys go before the line is cut short, or the start of one would stay.
+        return one_line(self._redact(text), MAX_ACTION_CHARACTERS)
 
-    def _report(self) -> None:
-        self._reported_at = time.monotonic()
-        self._job.report(self._job.event(e.TurnProgressed, usage=self._usage, action=self._action))
+    def _type(self, length: int) -> None:
+        if piece := self._redact(self._held[:length]):
+            self._held, self._has_typed = self._held[length:], True
+            self._show(piece)
+            self._listen(Typed(piece))
+
+    def _write(self, text: str, shown: str | None = None) -> None:
+        self._output.write(f"{text}\n".encode(errors="replace"))
+        self._show(f"{self._redact(text if shown is None else shown)}\n")
+
+    def _show(self, text: str) -> None:
+        content = text.encode(errors="replace")
+        self._live_bytes += len(content)
+        is_full = self._live_bytes > MAX_TRANSCRIPT_BYTES
+        self._live_bytes *= not is_full
+        with suppress(OSError):  # The turn matters more than its onlookers.
+            self._live.parent.mkdir(exist_ok=True)
+            with self._live.open("wb" if is_full else "ab") as file:
+                file.write(content)

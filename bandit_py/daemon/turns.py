@@ -1,27 +1,22 @@
 """Runs a turn: a role gets a prompt through a harness, in a workspace."""
 
-import os
 from collections.abc import Mapping
 
 from bandit_py.core import events as e
-from bandit_py.core.errors import FactoryError
-from bandit_py.core.faults import Fault, FaultError
-from bandit_py.core.profile import Profile
+from bandit_py.core.faults import Fault
 from bandit_py.core.replies import read_reply
 from bandit_py.core.results import Work
-from bandit_py.core.settings import Seat
+from bandit_py.core.serf import Serf
 from bandit_py.crew.prompts import Briefing
 from bandit_py.daemon import work as works
 from bandit_py.daemon.assignment import Assignment
-from bandit_py.daemon.transcript import Transcript
+from bandit_py.daemon.calls import Call, place_call
+from bandit_py.daemon.progress import Progress
 from bandit_py.gate.bench import project_fault
-from bandit_py.harness.connect import connect
-from bandit_py.harness.hosts import keys_of
-from bandit_py.harness.profiles import choose_profile, load_profiles
-from bandit_py.harness.protocol import TurnRequest, TurnResult
+from bandit_py.harness.protocol import TurnResult
 from bandit_py.system import commits
 from bandit_py.system.git import GitError
-from bandit_py.system.preparation import SetupError, prepare, workspace_env
+from bandit_py.system.preparation import SetupError, prepare
 from bandit_py.system.workspace import Workspace
 
 
@@ -64,58 +59,27 @@ def converse(
     env: Mapping[str, str] | None = None,
     may_edit: bool = False,
 ) -> tuple[e.Turn, TurnResult]:
-    started, blobs = job.started, job.site.blobs
+    started = job.started
     assert started.role
     assert started.seat
-    profile = _profile(job, started.seat)
-    briefing = Briefing(job.card, job.settings, job.files, job.crew, blobs)
-    serf = job.crew.get(started.role)
-    request = TurnRequest(
-        prompt=briefing.prompt(started, facts),
-        workspace=workspace.path,
-        scratch=workspace.scratch,
-        may_edit=may_edit,
-        model=profile.model_for(started.role, started.seat.model),
-        env={
-            **workspace_env(workspace),
-            **(env or {}),
-            "FACTORY_ROLE": started.role,
-            "FACTORY_STEP": started.step,
-            "FACTORY_CARD": str(started.card),
-            "FACTORY_ROUND": str(started.round),
-        },
+    briefing = Briefing(job.card, job.settings, job.files, job.crew, job.site.blobs, job.guidance)
+    place = {"STEP": started.step, "CARD": started.card, "ROUND": started.round}
+    call = Call(
+        site=job.site,
+        settings=job.settings,
+        sandbox=job.sandbox,
         leash=job.leash,
-        turn_seconds=(serf and serf.turn_seconds) or job.settings.turn_seconds,
-        stall_seconds=job.settings.stall_seconds,
-        web=("any" if job.settings.fetch_private else "public") if serf and serf.web else "none",
-        confine=lambda command, state: job.sandbox.wrap(command, workspace, state=state),
-    )
-    transcript = Transcript(job, request.model)
-    result = connect(profile, job.site.project.root).run(request, transcript.take)
-    turn = e.Turn(
         role=started.role,
+        serf=job.crew.get(started.role, Serf()),
         seat=started.seat,
-        round=started.round,
-        occasion=started.occasion,
-        chair=started.chair,
-        usage=transcript.final_usage(result),
-        model=result.model or request.model,
-        prompt=blobs.put_text(request.prompt),
-        transcript=blobs.put_text(text) if (text := transcript.text()) else None,
-        reply=blobs.put_text(result.reply) if result.reply else None,
+        prompt=briefing.prompt(started.step, started.role, {**facts, "occasion": started.occasion}),
+        env={**(env or {}), **{f"FACTORY_{name}": str(value) for name, value in place.items()}},
+        may_edit=may_edit,
+        inbox=job.inbox,
     )
-    return turn, result
-
-
-def _profile(job: Assignment, seat: Seat) -> Profile:
-    try:
-        # The second folder serves in the moment after a `git clean`.
-        folders = job.site.project.harnesses, job.site.project.vault / "harnesses"
-        profile = choose_profile(load_profiles(folders[not folders[0].is_dir()]), seat)
-    except FactoryError as error:
-        raise FaultError("launch", str(error)) from None
-    job.site.secrets.learn(keys_of(profile, os.environ))
-    return profile
+    turn, result = place_call(call, workspace, Progress(job).take)
+    moment = {"round": started.round, "occasion": started.occasion, "chair": started.chair}
+    return turn.model_copy(update=moment), result
 
 
 def ending(

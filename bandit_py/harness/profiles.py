@@ -51,6 +51,16 @@ def choose_profile(profiles: Mapping[str, Profile], seat: Seat) -> Profile:
     )
 
 
+def installed_agents(profiles: Mapping[str, Profile], root: Path) -> list[str]:
+    """The project's own profiles come first: whoever wrote one means to use it."""
+    shipped = {path.stem for path in HARNESS_PROFILES.glob("*.json")}
+    agents = [
+        p for p in profiles.values() if p.name not in shipped or (p.is_program and not p.agent)
+    ]
+    agents.sort(key=lambda p: (p.name in shipped, p.name in shipped and p.protocol != "headless"))
+    return [profile.name for profile in agents if is_installed(profile, root)]
+
+
 def is_installed(profile: Profile, root: Path) -> bool:
     return not profile.is_program or find_program(profile, root) is not None
 
@@ -78,7 +88,7 @@ def _inherit(profile: Profile, profiles: Mapping[str, Profile]) -> Profile:
 def _read_folder(folder: Path) -> dict[str, Profile]:
     profiles: dict[str, Profile] = {}
     for path in sorted(folder.glob("[!.]*.json")):
-        profile = _read_file(path)
+        profile = read_profile(path)
         if profile.name in profiles:
             raise FactoryError(
                 f"{path}: another profile in this folder is named '{profile.name}'. Rename one."
@@ -87,7 +97,7 @@ def _read_folder(folder: Path) -> dict[str, Profile]:
     return profiles
 
 
-def _read_file(path: Path) -> Profile:
+def read_profile(path: Path) -> Profile:
     try:
         with path.open("rb") as file:
             content = file.read(MAX_JSON_BYTES + 1)

@@ -46,7 +46,10 @@ class Said:
 
 @dataclass(frozen=True)
 class Typed:
-    """The next piece of a message that is still arriving. Said repeats all of it."""
+    """The next piece of a message that is still arriving. Said repeats all of it.
+
+    It may end in the middle of a key, so it is for the transcript to redact.
+    """
 
     text: str
 

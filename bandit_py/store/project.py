@@ -20,6 +20,11 @@ class Project:
         return self.git_dir / "factory"
 
     @cached_property
+    def live(self) -> Path:
+        """The transcripts of running turns, by token."""
+        return self.vault / "live"
+
+    @cached_property
     def events(self) -> Path:
         return self.home / "events"
 

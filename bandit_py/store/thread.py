@@ -7,7 +7,12 @@ from bandit_py.core.card import Card
 from bandit_py.store.blobs import Blobs
 
 _STEPS = {"plan": "the plan", "triage": "on the red gate", "route": "the route"}
-_OCCASIONS = {"plan": "on the plan", "wall": "on rounds that failed alike", "last": "a last word"}
+_OCCASIONS = {
+    "plan": "on the plan",
+    "wall": "on rounds that failed alike",
+    "last": "a last word",
+    "word": "on what the user said",
+}
 
 
 @dataclass(frozen=True)
@@ -24,6 +29,16 @@ def thread_of(card: Card, blobs: Blobs) -> list[Entry]:
                 topic = _STEPS.get(event.step) or _OCCASIONS[turn.occasion or "plan"]
                 text = blobs.text(turn.reply).strip() or "(an empty reply, which decides nothing)"
                 entries.append(Entry(f"{turn.role}: {topic} (round {turn.round})", text))
+            case e.MessageSent():
+                entries.append(Entry(f"the user, to the {event.role}", event.text))
+            case e.MessageAnswered():
+                entries.append(Entry(f"{event.role}: in the chat", blobs.text(event.reply).strip()))
+            case e.TurnFinished(step="grade", turn=turn) if not event.said.sound_verdict:
+                flaw = (
+                    "passed it with a criterion unmet" if event.said.verdict else "was unreadable"
+                )
+                text = f"The {turn.role}'s reply in round {turn.round} {flaw}, so it is no verdict."
+                entries.append(Entry("factory", text))
             case e.Note():
                 entries.append(Entry("factory", event.text))
             case e.CardRetried(note=str(note)):

@@ -7,7 +7,7 @@ import pytest
 
 from bandit_py.core.usage import Usage
 from bandit_py.harness.headless import STREAMS
-from bandit_py.harness.protocol import Identified, Said, ToolCalled
+from bandit_py.harness.protocol import Identified, Said, ToolCalled, Typed
 from tests.kit.agents import AGENTS
 
 CAPTURES = Path(__file__).with_name("captures")
@@ -49,7 +49,10 @@ def test_a_turn_gives_its_reply_tool_calls_and_growing_usage(agent, cost, runnin
         input_tokens=2000, cache_read_tokens=400, output_tokens=100, cost_usd=cost
     )
     assert [u.output_tokens for u in updates if isinstance(u, Usage)] == running_output
-    assert [type(u) for u in updates if not isinstance(u, Usage | Identified)] == [ToolCalled, Said]
+    assert [type(u) for u in updates if not isinstance(u, Usage | Identified | Typed)] == [
+        ToolCalled,
+        Said,
+    ]
     assert not stream.open_tools
 
 

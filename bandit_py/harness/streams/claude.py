@@ -5,6 +5,7 @@ import time
 from bandit_py.core.faults import Fault
 from bandit_py.core.usage import Usage
 from bandit_py.harness.failures import classify
+from bandit_py.harness.protocol import Typed
 from bandit_py.harness.streams.events import Event, EventStream, amount, count
 
 
@@ -39,7 +40,12 @@ class ClaudeStream(EventStream):
                 self._progress()
                 self.open_tools.clear()
                 self._output_counted = count(usage, "output_tokens")
-                self._spend(self.usage + _tokens(usage))
+                self._spend(self.usage + read_tokens(usage))
+            case {
+                "type": "content_block_delta",
+                "delta": {"type": "text_delta", "text": str(text)},
+            }:
+                self._sink(Typed(text))
             case {"type": "message_delta", "usage": dict(usage)}:
                 more = max(0, count(usage, "output_tokens") - self._output_counted)
                 self._output_counted += more
@@ -72,7 +78,7 @@ class ClaudeStream(EventStream):
         # Unlike `usage`, `modelUsage` includes what subagents spent.
         by_model = event.get("modelUsage")
         models = list(by_model.values()) if isinstance(by_model, dict) else []
-        total = sum(map(_model_tokens, models), Usage()) if models else _tokens(event.get("usage"))
+        total = sum(map(_model_tokens, models), Usage()) if models else read_tokens(event.get("usage"))
         # It makes up a price for a model that it does not know.
         is_priced = all(isinstance(m, dict) and m.get("costBasis") != "unknown" for m in models)
         cost = amount(event, "total_cost_usd") if is_priced else None
@@ -87,7 +93,7 @@ def _retry_fault(event: Event) -> Fault:
     return classify(f"The request failed: {event.get('error')} ({cause})", status, resets_at)
 
 
-def _tokens(usage: object) -> Usage:
+def read_tokens(usage: object) -> Usage:
     return Usage(
         input_tokens=count(usage, "input_tokens"),
         cache_read_tokens=count(usage, "cache_read_input_tokens"),

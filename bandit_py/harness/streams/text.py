@@ -1,10 +1,11 @@
 """Any program at all: its stdout is the reply."""
 
+import codecs
 import re
 
 from bandit_py.core.secrets import Redact
 from bandit_py.harness.failures import classify
-from bandit_py.harness.protocol import Sink
+from bandit_py.harness.protocol import Sink, Typed
 from bandit_py.harness.streams.stream import Stream
 from bandit_py.system.output import Output
 
@@ -24,9 +25,11 @@ class TextStream(Stream):
     def __init__(self, sink: Sink, redact: Redact) -> None:
         super().__init__(sink, redact)
         self._stdout = Output()
+        self._decoder = codecs.getincrementaldecoder("utf-8")(errors="replace")
 
     def read_stdout(self, chunk: bytes) -> None:
         self._stdout.write(chunk)
+        self._sink(Typed(self._decoder.decode(chunk)))
 
     def _close(self, status: int | None) -> None:
         text = self._stdout.text().strip()

@@ -1,0 +1,111 @@
+"""`factory harnesses` and `factory doctor`."""
+
+import shlex
+from dataclasses import asdict
+from typing import Annotated
+
+import typer
+
+from bandit_py.actions import harnesses as actions
+from bandit_py.cli.common import AsJson, Model, given, here
+from bandit_py.cli.output import say, say_json
+from bandit_py.core.story import spending
+from bandit_py.core.text import one_line
+
+Name = Annotated[str, typer.Argument(metavar="NAME", help="The profile.")]
+MARKS = {"ok": ("ok  ", "green"), "warn": ("warn", "yellow"), "fail": ("FAIL", "red")}
+
+harnesses = typer.Typer()
+
+
+@harnesses.callback(invoke_without_command=True)
+def show(context: typer.Context, as_json: AsJson = False) -> None:
+    """List the agents' profiles. A star marks those in use."""
+    if context.invoked_subcommand:
+        return
+    listed = actions.list_harnesses(here())
+    if as_json:
+        say_json(
+            [
+                entry.profile.model_dump(include={"name", "protocol", "command", "model"})
+                | {"installed": entry.is_installed, "active": bool(entry.roles)}
+                | {"roles": entry.roles}
+                for entry in listed
+            ]
+        )
+        return
+    width = max(len(entry.profile.name) for entry in listed)
+    is_shared = sum(bool(entry.roles) for entry in listed) > 1
+    for entry in listed:
+        profile = entry.profile
+        note = "" if entry.is_installed else "  (not installed)"
+        note += f"  plays {', '.join(entry.roles)}" if entry.roles and is_shared else ""
+        line = f"{profile.name:<{width}}  {profile.protocol:<8}  {profile.command or 'built in'}"
+        colour = "green" if entry.roles else None if entry.is_installed else "bright_black"
+        say(f"{'*' if entry.roles else ' '} {line}{note}", colour)
+
+
+@harnesses.command(context_settings={"ignore_unknown_options": True})
+def add(
+    name: Name,
+    command: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[COMMAND]...", help="A program and its arguments, or a URL."),
+    ] = None,
+    protocol: Annotated[
+        str, typer.Option("--protocol", metavar="NAME", help="headless, acp, herdr, api or uhp.")
+    ] = "headless",
+    model: Model = None,
+    key_env: Annotated[
+        str | None, typer.Option(metavar="VARIABLE", help="The variable that holds a host's key.")
+    ] = None,
+) -> None:
+    """Add a profile. Put -- before a command whose flags are also these."""
+    program, *args = command or [""]
+    fields = given(name=name, protocol=protocol.lower(), command=program or None, args=args or None)
+    actions.add_harness(here(), fields | given(model=model, key_env=key_env))
+    say(f"Added .bandit/harnesses/{name}.json. Try it: factory harnesses test {shlex.quote(name)}")
+
+
+@harnesses.command()
+def remove(name: Name) -> None:
+    """Remove one of the project's own profiles."""
+    actions.remove_harness(here(), name)
+    say(f"Removed the profile {name}.")
+
+
+@harnesses.command("test")
+def try_out(name: Name, model: Model = None) -> None:
+    """Run one tiny turn, and show what the agent says about itself."""
+    trial = actions.try_harness(here(), name, model)
+    say(
+        f"{name} answered in {trial.seconds:.1f} s: {one_line(trial.reply) or '(nothing)'}", "green"
+    )
+    advertised = trial.advertised
+    rows = {
+        "Agent": advertised and advertised.agent,
+        "Advertises": advertised and ", ".join(advertised.features),
+        "Model": trial.model,
+        "Spent": spending(trial.usage) if trial.usage else "not reported",
+    }
+    for label, value in rows.items():
+        if value:
+            say(f"  {label:<11}{value}")
+
+
+def doctor(as_json: AsJson = False) -> None:
+    """Check that a run can work here, and say how to mend what cannot. Exits 1 on a failure."""
+    from pathlib import Path
+
+    from bandit_py.actions.doctor import examine
+
+    findings = list(examine(Path.cwd()))
+    is_well = all(finding.status != "fail" for finding in findings)
+    if as_json:
+        say_json({"ok": is_well, "checks": list(map(asdict, findings))})
+    for finding in () if as_json else findings:
+        mark, colour = MARKS[finding.status]
+        say(f"{mark}  {finding.name:<10} {finding.detail}", None if mark == "ok  " else colour)
+        if finding.fix:
+            say(f"{'':<17}Fix: {finding.fix}")
+    raise typer.Exit(not is_well)

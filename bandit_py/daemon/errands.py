@@ -1,0 +1,136 @@
+"""Turns that are no card's step. The command that wants one runs it, daemon or no daemon."""
+
+import os
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+import psutil
+
+from bandit_py.core import events as e
+from bandit_py.core.budgets import project_overrun
+from bandit_py.core.card import Card
+from bandit_py.core.errors import FactoryError, RefusedError, suggest
+from bandit_py.core.faults import Fault, FaultError
+from bandit_py.core.settings import RunOptions, Seat
+from bandit_py.core.usage import Usage
+from bandit_py.crew.prompts import Briefing
+from bandit_py.daemon.assignment import Site
+from bandit_py.daemon.calls import Call, place_call
+from bandit_py.harness.profiles import choose_profile, installed_agents, load_profiles
+from bandit_py.harness.protocol import Sink, Update
+from bandit_py.store.locks import daemon_runs
+from bandit_py.store.store import Store
+from bandit_py.system import commits, disk, reaper
+from bandit_py.system.git import Git
+from bandit_py.system.pool import Pool, cache_folder
+from bandit_py.system.process import Leash, new_leash
+from bandit_py.system.sandbox import choose_sandbox
+from bandit_py.system.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Errand:
+    step: str  # FACTORY_STEP, and the name of its template.
+    role: str
+    facts: Mapping[str, object] = field(default_factory=dict)
+    card: Card | None = None
+    seat: Seat = field(default_factory=Seat)  # Laid over the role's own.
+    commit: str | None = None  # What it gets to read; by default HEAD.
+    asked: str | None = None
+    leash: Leash = field(default_factory=new_leash)
+
+
+def run_errand(store: Store, git: Git, errand: Errand, listen: Sink = lambda update: None) -> str:
+    """The role's reply. It reads a checkout that is thrown away, and is paid from the budgets."""
+    token, turn, spent = errand.leash.token, None, Usage()
+    fault: Fault | None = Fault(kind="stopped", message="it was interrupted")
+
+    def hear(update: Update) -> None:
+        nonlocal spent
+        spent = update if isinstance(update, Usage) else spent
+        listen(update)
+
+    with store.locked():
+        call = _call(store, git, errand)
+        started = e.ErrandStarted(errand=errand.step, token=token, pid=os.getpid())
+        store.append(*close_orphans(store), started)
+    try:
+        with errand_workspace(git, token) as workspace:
+            workspace.check_out(errand.commit or git.resolve("HEAD") or _empty_commit(git))
+            turn, result = place_call(call, workspace, hear)
+        fault = result.fault
+    except FaultError as error:
+        fault = error.fault
+    finally:
+        turn = turn or e.Turn(role=call.role, seat=call.seat, round=0, usage=spent)
+        asked = store.blobs.put_text(errand.asked) if errand.asked else None
+        with store.locked():
+            store.append(
+                e.ErrandEnded(errand=errand.step, token=token, turn=turn, fault=fault, asked=asked)
+            )
+    if fault:
+        raise RefusedError(f"The {errand.role} gave no answer ({fault.kind}): {fault.message}")
+    return store.secrets.redact(result.reply)
+
+
+@contextmanager
+def errand_workspace(git: Git, token: str) -> Iterator[Workspace]:
+    workspace = Workspace(git, cache_folder() / "errands" / token)
+    try:
+        yield workspace
+    finally:
+        workspace.remove()
+
+
+def close_orphans(store: Store) -> Iterator[e.ErrandEnded]:
+    """Ends the errands whose owner has died, with their processes."""
+    for errand in list(store.state.errands.values()):
+        if not _is_alive(errand):
+            reaper.reap(errand.token)
+            disk.remove(cache_folder() / "errands" / errand.token)
+            fault = Fault(kind="stopped", message="its command died")
+            yield e.ErrandEnded(errand=errand.errand, token=errand.token, fault=fault)
+
+
+def _is_alive(errand: e.ErrandStarted) -> bool:
+    try:
+        owner = psutil.Process(errand.pid)
+        # A younger process has only come by the same number. Start times are a second off at most.
+        return owner.create_time() < errand.time + 2 and owner.status() != psutil.STATUS_ZOMBIE
+    except psutil.Error:
+        return False
+
+
+def _call(store: Store, git: Git, errand: Errand) -> Call:
+    state, project, role = store.state, store.project, errand.role
+    if role not in state.crew:
+        raise FactoryError(f"There is no role '{role}'. {suggest(role, state.crew)}")
+    if overrun := project_overrun(state, state.open_cards(), time.time()):
+        raise RefusedError(overrun)
+    profiles = load_profiles(project.harnesses)
+    first = next(iter(installed_agents(profiles, project.root)), None)
+    # The flags of a daemon that has stopped are forgotten.
+    flags = state.run.seat if daemon_runs(project) else Seat()
+    seat = state.seat(role, run=RunOptions(seat=flags, first_installed=first, visible=()))
+    choose_profile(profiles, seat := seat.under(errand.seat))
+    guidance = tuple(state.guidance.values())
+    briefing = Briefing(errand.card, state.settings, state.files, state.crew, store.blobs, guidance)
+    card = {"CARD": errand.card.id, "ROUND": max(errand.card.rounds, 1)} if errand.card else {}
+    return Call(
+        site=Site(project, git, Pool(git, cache_folder() / "errands"), store.blobs, store.secrets),
+        settings=state.settings,
+        sandbox=choose_sandbox(git, state.settings, state.hidden_origins()),
+        leash=errand.leash,
+        role=role,
+        serf=state.crew[role],
+        seat=seat,
+        prompt=briefing.prompt(errand.step, role, errand.facts),
+        env={f"FACTORY_{name}": str(to) for name, to in {"STEP": errand.step, **card}.items()},
+        may_edit=False,
+    )
+
+
+def _empty_commit(git: Git) -> str:
+    return commits.commit_tree(git, git.run("mktree"), [], "An empty project")

@@ -1,0 +1,38 @@
+"""Tells the log how a card's turn is going."""
+
+import time
+
+from bandit_py.core import events as e
+from bandit_py.core.usage import Usage
+from bandit_py.daemon.assignment import Assignment
+from bandit_py.harness.protocol import Delivered, Permitted, ToolCalled, Update
+
+# A new action alone is worth an event this often. New spending always is, since budgets need it.
+ACTION_SECONDS = 10
+MAX_LOGGED_PERMISSIONS = 200  # In one turn. The transcript has them all.
+
+
+class Progress:
+    def __init__(self, job: Assignment) -> None:
+        self._job, self._usage, self._action = job, Usage(), "thinking"
+        self._reported_at, self._permissions = time.monotonic(), 0
+
+    def take(self, update: Update) -> None:
+        job = self._job
+        match update:
+            case ToolCalled():
+                self._action = f"{update.name}: {update.detail}"
+                if time.monotonic() - self._reported_at > ACTION_SECONDS:
+                    self._report()
+            case Usage():
+                self._usage = update
+                self._report()
+            case Permitted(action, allowed) if self._permissions < MAX_LOGGED_PERMISSIONS:
+                self._permissions += 1
+                job.report(job.event(e.PermissionAnswered, action=action, allowed=allowed))
+            case Delivered(number):
+                job.report(job.event(e.MessageDelivered, message=number))
+
+    def _report(self) -> None:
+        self._reported_at = time.monotonic()
+        self._job.report(self._job.event(e.TurnProgressed, usage=self._usage, action=self._action))

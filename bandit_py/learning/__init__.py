@@ -1,0 +1,1 @@
+"""What the factory learns from its own log: which agent, which lever, which lesson."""

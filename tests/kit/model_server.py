@@ -9,6 +9,7 @@ message the first rule. The answer depends only on the conversation, so agents c
     headers  more headers for that error, such as {"retry-after": 3600}
     times    fail only this often, then follow the rest of the rule
     delay    seconds to wait before each answer
+    hang     once the steps are spent, say nothing until the agent hangs up
 """
 
 import json
@@ -57,6 +58,9 @@ class Handler(BaseHTTPRequestHandler):
             if fails and "times" in rule:
                 rule["times"] -= 1
         time.sleep(rule.get("delay", 0))
+        if rule.get("hang") and done >= len(rule.get("steps", [])):
+            self.close_connection = True
+            return self.rfile.read(1)
         if fails:
             payload, headers = error(rule["status"], rule.get("kind") == "quota")
             return self.send(rule["status"], json.dumps(payload), headers | rule.get("headers", {}))

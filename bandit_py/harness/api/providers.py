@@ -1,5 +1,6 @@
 """Where a model is served, in which wire format, and with which key."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from urllib.parse import urlsplit
@@ -12,6 +13,10 @@ from bandit_py.harness.hosts import headers_of
 from bandit_py.harness.launch import expand
 
 BEARER_KEY = "ANTHROPIC_AUTH_TOKEN"
+MAX_PORT = 65535
+URL = re.compile(
+    r"https?://([^/\s]*@)?([\w.-]+|\[[\da-f:.]+\])(:(?P<port>\d{1,5}))?(/[!-~]*)?", re.IGNORECASE
+)
 
 
 @dataclass(frozen=True)
@@ -60,10 +65,15 @@ class Endpoint:
         """Without any password that the URL holds."""
         return urlsplit(self.url).netloc.rpartition("@")[2]
 
+    @property
+    def is_local(self) -> bool:
+        """So that no proxy is asked for it."""
+        return urlsplit(self.url).hostname in ("localhost", "127.0.0.1", "::1", "0.0.0.0")
+
 
 def missing_key(profile: Profile, model: str | None, env: Mapping[str, str]) -> str | None:
     """The name of a variable that a turn on this model would need, and that is unset."""
-    env = {**profile.default_env, **env, **profile.env}
+    env = profile.default_env | dict(env) | profile.env
     name = _provider_name(full_name(model or profile.model or "", profile.model_names))
     is_moved = profile.url or _moved_url(name, env)
     usual = PROVIDERS[name].keys if name in PROVIDERS and not is_moved else ()
@@ -87,8 +97,8 @@ def endpoint_of(profile: Profile, model: str | None, env: Mapping[str, str]) -> 
     if key and not (key.isascii() and key.isprintable()):
         raise FaultError("auth", f"${key_env} is not one line of ASCII. Export the key alone.")
     url = expand(provider.url, env, {"ollama": ollama_url(env)}).rstrip("/")
-    if not url.lower().startswith(("http://", "https://")):
-        raise FaultError("launch", f"The URL for {model} must start with http:// or https://.")
+    if not (found := URL.fullmatch(url)) or int(found["port"] or 0) > MAX_PORT:
+        raise FaultError("launch", f"The URL for {model} must read as http(s)://HOST[:PORT]/PATH.")
     wire = profile.wire or provider.wire
     context_tokens = profile.context_tokens or provider.context_tokens
     return Endpoint(model, url, wire, context_tokens, key_env, key, headers_of(profile, env))

@@ -1,0 +1,96 @@
+"""Chat Completions: https://platform.openai.com/docs/api-reference/chat-streaming"""
+
+import json
+import uuid
+
+from bandit_py.core.usage import Usage
+from bandit_py.harness.api.stream import DONE, EventStream
+from bandit_py.harness.api.wire import (
+    Answer,
+    BrokenStreamError,
+    Call,
+    Entry,
+    Json,
+    Outcome,
+    Question,
+    openai_usage,
+)
+
+
+class Chat(EventStream):
+    async def ask(self, question: Question) -> Answer:
+        body = {
+            "messages": [
+                {"role": "system", "content": question.system},
+                *map(_message, question.history),
+            ],
+            "max_completion_tokens": question.max_tokens,
+            "stream_options": {"include_usage": True},
+        }
+        if question.tools:
+            body["tools"] = [{"type": "function", "function": tool} for tool in question.tools]
+        text, reasoning, usage, finish = "", "", Usage(), None
+        calls: list[Json] = []
+        async for event in self.events("chat/completions", body, question):
+            if event is DONE:
+                finish = finish or "stop"
+                break
+            if event.get("usage"):
+                usage = openai_usage(event["usage"], "prompt_tokens", "completion_tokens")
+            for choice in event.get("choices") or ():
+                delta, finish = choice.get("delta") or {}, choice.get("finish_reason") or finish
+                if piece := delta.get("content") or delta.get("refusal"):
+                    text += piece
+                    question.on_text(piece)
+                reasoning += delta.get("reasoning_content") or ""
+                for part in delta.get("tool_calls") or ():
+                    _add_to_call(calls, part)
+        if finish is None:
+            raise BrokenStreamError("the stream stopped early")
+        return _answer(text, reasoning, calls, usage, is_cut=finish == "length")
+
+
+def _message(entry: Entry) -> Json:
+    match entry:
+        case Answer():
+            return entry.echo[0]
+        case Outcome():
+            return {"role": "tool", "tool_call_id": entry.call.id, "content": entry.text}
+        case _:
+            return {"role": "user", "content": entry}
+
+
+def _add_to_call(calls: list[Json], part: Json) -> None:
+    """Some hosts give every call the same index or none, so a new id also starts a new call."""
+    function = part.get("function") or {}
+    call = next((call for call in reversed(calls) if call["index"] == part.get("index")), None)
+    is_same = call and (part["id"] == call["id"] if part.get("id") else True)
+    if call is None or not is_same:
+        call = {"index": part.get("index"), "id": part.get("id"), "name": "", "arguments": ""}
+        calls.append(call)
+    arguments = function.get("arguments") or ""
+    call["name"] = function.get("name") or call["name"]
+    call["arguments"] += arguments if isinstance(arguments, str) else json.dumps(arguments)
+    if signature := part.get("extra_content"):  # Gemini's.
+        call["extra"] = {"extra_content": signature}
+
+
+def _answer(text: str, reasoning: str, parts: list[Json], usage: Usage, is_cut: bool) -> Answer:
+    calls = [Call(p["id"] or uuid.uuid4().hex[:9], p["name"], p["arguments"]) for p in parts]
+    message: Json = {"role": "assistant", "content": text}
+    if calls:
+        message["tool_calls"] = [
+            {"id": call.id, "type": "function", "function": _function(call)} | part.get("extra", {})
+            for call, part in zip(calls, parts, strict=True)
+        ]
+        message |= {"reasoning_content": reasoning} if reasoning else {}
+    return Answer(text, calls, usage, is_cut, [message])
+
+
+def _function(call: Call) -> Json:
+    """Local servers parse the arguments of earlier calls, and refuse a request if they cannot."""
+    try:
+        is_sound = isinstance(json.loads(call.arguments), dict)
+    except (ValueError, RecursionError):
+        is_sound = False
+    return {"name": call.name, "arguments": call.arguments if is_sound else "{}"}

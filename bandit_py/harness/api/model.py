@@ -1,0 +1,127 @@
+"""One turn's requests to its model: what they may spend, and what a failure means."""
+
+import asyncio
+import re
+import time
+from collections.abc import Callable, Sequence
+from pkgutil import resolve_name
+
+from bandit_py.core.faults import Fault, FaultError
+from bandit_py.core.secrets import Redact
+from bandit_py.core.text import one_line
+from bandit_py.core.usage import Usage
+from bandit_py.harness.api.pace import Pace
+from bandit_py.harness.api.providers import Endpoint
+from bandit_py.harness.api.wire import (
+    Answer,
+    BrokenStreamError,
+    Entry,
+    HostError,
+    Json,
+    Question,
+    Wire,
+)
+from bandit_py.harness.failures import classify
+from bandit_py.harness.hosts import http_fault
+from bandit_py.harness.protocol import Sink
+
+MAX_REQUESTS = 300
+MAX_TURN_TOKENS = 30_000_000  # Cached ones too, which are most.
+MAX_ANSWER_TOKENS = 16_000
+RETRY_PAUSES_SECONDS = (0.5, 2, 8, 20)
+MAX_RETRY_WAIT_SECONDS = 65
+MAX_ERROR_LENGTH = 500
+
+NO_TOOLS = re.compile(
+    r"(not support|no endpoints found that support).{0,20}(tool|function)"
+    r"|(tool|function).{0,30}(not supported|requires --)",
+    re.IGNORECASE,
+)
+TOO_LONG = re.compile(
+    r"context[ _](length|size|window)|prompt is too long|exceeds the maximum number of tokens",
+    re.IGNORECASE,
+)
+# What reading an event of the wrong shape raises.
+MISSHAPEN = (ValueError, TypeError, LookupError, AttributeError, RecursionError)
+
+
+class ModelError(FaultError):
+    """Carries a whole fault, with the time of a limit's reset."""
+
+    def __init__(self, fault: Fault) -> None:
+        super().__init__(fault.kind, fault.message)
+        self.fault = fault
+
+
+class Model:
+    def __init__(
+        self, endpoint: Endpoint, pace: Pace, sink: Sink, redact: Redact, needs_tools: bool
+    ) -> None:
+        self.endpoint, self.usage = endpoint, Usage()
+        self._pace, self._sink, self._redact = pace, sink, redact
+        self._needs_tools, self._takes_tools = needs_tools, True
+        self._answers = 0
+        # By name, since Anthropic's SDK takes seconds to load.
+        name = f"bandit_py.harness.api.{endpoint.wire}:{endpoint.wire.title()}"
+        self.wire: Wire = resolve_name(name)(endpoint)
+
+    def ask(
+        self,
+        system: str,
+        history: Sequence[Entry],
+        tools: Sequence[Json],
+        on_text: Callable[[str], None] = lambda _: None,
+    ) -> Answer:
+        if self._answers >= MAX_REQUESTS or self.usage.tokens >= MAX_TURN_TOKENS:
+            limits = f"{MAX_REQUESTS} requests or {MAX_TURN_TOKENS:,} tokens"
+            raise FaultError("timeout", f"The turn reached its limit of {limits}.")
+        max_tokens = min(MAX_ANSWER_TOKENS, self.endpoint.context_tokens // 5)
+        # Before the first answer nothing is lost by leaving the wait to the daemon.
+        pauses = iter(RETRY_PAUSES_SECONDS if self._answers else ())
+        while True:
+            offered = tools if self._takes_tools else ()
+            question = Question(system, history, offered, max_tokens, on_text, self._pace.follow)
+            try:
+                answer = self._pace.wait(self.wire.ask(question), may_stall=True)
+                break
+            except (HostError, BrokenStreamError, *MISSHAPEN) as error:
+                if offered and not self._needs_tools and NO_TOOLS.search(str(error)):
+                    self._takes_tools = False
+                else:
+                    self._wait_out(self._fault(error), next(pauses, None))
+        self._answers += 1
+        self.usage += answer.usage
+        self._sink(self.usage)
+        return answer
+
+    def _wait_out(self, fault: Fault, pause: float | None) -> None:
+        stated = (fault.resets_at or 0) - time.time()
+        if not pause or fault.kind not in ("server", "limit") or stated > MAX_RETRY_WAIT_SECONDS:
+            raise ModelError(fault) from None
+        self._pace.wait(asyncio.sleep(max(pause, stated)))
+
+    def _fault(self, error: Exception) -> Fault:
+        model, host = self.endpoint.model, self.endpoint.host
+        words = one_line(self._redact(str(error)), MAX_ERROR_LENGTH)
+        if isinstance(error, BrokenStreamError):
+            message = f"No whole answer came from {host} ({words}). Is it running?"
+            return Fault(kind="server", message=message)
+        if not isinstance(error, HostError):
+            message = f"{host} sent what is not the `{self.endpoint.wire}` format ({words})."
+            return Fault(kind="server", message=message)
+        fault = http_fault(error.status, words, error.headers) if error.status else classify(words)
+        kind, advice = fault.kind, ""
+        if NO_TOOLS.search(words):
+            kind, advice = "launch", "It cannot call tools, so give the actor another model."
+        elif kind != "limit" and TOO_LONG.search(words):
+            kind = "card"
+            advice = "Give it a larger context, and set the profile's `context_tokens` to match."
+        elif kind == "auth":
+            key_env = self.endpoint.key_env
+            advice = f"Check ${key_env}." if key_env else "Name a key in the profile's `key_env`."
+        elif kind == "crash" and not error.status:
+            kind = "server"
+        elif kind == "crash" and not self._answers:
+            kind, advice = "launch", "Check the model's name and the host's URL."
+        message = f"{model} at {host}: {fault.message}. {advice}".strip()
+        return Fault(kind=kind, message=message, resets_at=fault.resets_at)

@@ -1,0 +1,67 @@
+"""Posts to a host that speaks one of OpenAI's formats, and reads the events that come back."""
+
+import json
+from collections.abc import AsyncIterator
+from contextlib import suppress
+from functools import cache
+
+import httpx
+from httpx_sse import SSEError, aconnect_sse
+
+from bandit_py.harness.api.providers import Endpoint
+from bandit_py.harness.api.wire import BrokenStreamError, HostError, Json, Question
+
+CONNECT_SECONDS = 30
+NO_STREAM = "What answered is no event stream, so this may not be the URL of its API"
+DONE: Json = {"type": "[DONE]"}
+
+trusted_certificates = cache(httpx.create_ssl_context)  # They are slow to load.
+
+
+class EventStream:
+    def __init__(self, endpoint: Endpoint) -> None:
+        self.model = endpoint.model_id
+        headers = httpx.Headers({"content-type": "application/json"})
+        if endpoint.key:
+            headers["authorization"] = f"Bearer {endpoint.key}"
+        headers.update(endpoint.headers)
+        url = httpx.URL(endpoint.url)
+        self._client = httpx.AsyncClient(
+            base_url=url.copy_with(path=url.path.rstrip("/") or "/v1", query=None),
+            params=url.params,
+            headers=headers,
+            timeout=httpx.Timeout(None, connect=CONNECT_SECONDS),
+            verify=trusted_certificates(),
+            trust_env=not endpoint.is_local,
+        )
+
+    async def events(self, path: str, body: Json, question: Question) -> AsyncIterator[Json]:
+        content = json.dumps({"model": self.model, "stream": True} | body)
+        try:
+            async with aconnect_sse(self._client, "POST", path, content=content) as source:
+                response = source.response
+                question.on_response(response)
+                if not response.is_success:
+                    await response.aread()
+                    said = _parse(response.text) or response.text
+                    raise HostError(said, response.status_code, response.headers)
+                async for frame in source.aiter_sse():
+                    if frame.data.strip() == "[DONE]":
+                        yield DONE
+                    elif isinstance(event := _parse(frame.data), dict):
+                        if event.get("error") or event.get("type") == "error":
+                            raise HostError(event)
+                        yield event
+        except SSEError:
+            raise HostError(NO_STREAM, 200) from None
+        except httpx.HTTPError as error:
+            raise BrokenStreamError(str(error) or type(error).__name__) from None
+
+    async def close(self) -> None:
+        await self._client.aclose()
+
+
+def _parse(text: str) -> object:
+    with suppress(ValueError, RecursionError):
+        return json.loads(text)
+    return None

@@ -40,6 +40,7 @@ class CheckRun(Record):
     summary: str  # "exit 1", "green 3 times in a row"
     seconds: float
     output: str  # Blob.
+    gist: str | None = None  # Of red output: equal when it failed in the same way.
     failures: tuple[Failure, ...] = ()
     cached: bool = False
 
@@ -51,6 +52,7 @@ class GateResult(Record):
     evidence: Evidence | None = None
     empty: bool = False  # The candidate changes nothing.
     guarded: tuple[str, ...] = ()  # Edits to the yardstick that the checks need, to be green.
+    own_files: tuple[str, ...] = ()  # Changes under `.bandit/`, which only a person lets land.
     waivable: bool = False  # Red only for those edits, as far as it ran.
     exam_red: bool = False  # Red for the examiner's tests alone.
     sandboxed: bool = False

@@ -11,6 +11,7 @@ from bandit_py.gate.bench import Bench, SetupFailedError, project_fault
 from bandit_py.gate.cache import Result
 from bandit_py.gate.checks import Check
 from bandit_py.gate.excuses import excuse
+from bandit_py.gate.guard import is_own_file
 from bandit_py.gate.request import GateRequest
 from bandit_py.gate.yardstick import Yardstick
 from bandit_py.system import commits
@@ -28,13 +29,15 @@ def run_gate(request: GateRequest, bench: Bench) -> GateResult:
         cause = red.cause
     except SetupFailedError as failure:
         cause = gate.blame_setup(failure)
+    changes = gate.yardstick.changes
     return GateResult(
         base=request.base,
         commit=request.commit,
         cause=cause,
         evidence=evidence,
-        empty=not gate.yardstick.changes,
+        empty=not changes,
         guarded=tuple(map(commits.shown, dict.fromkeys(gate.guarded))),
+        own_files=tuple(commits.shown(c.path) for c in changes if is_own_file(c.path)),
         waivable=bool(cause and gate.guarded and not request.waive_guard),
         sandboxed=bench.sandbox.active,
         runs=tuple(bench.runs),

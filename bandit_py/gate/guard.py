@@ -22,6 +22,11 @@ def globs(*patterns: str) -> GitIgnoreSpec:
     return GitIgnoreSpec.from_lines(patterns)
 
 
+def is_own_file(path: str) -> bool:
+    """The factory obeys these once they land, and some disks ignore the case of a name."""
+    return path.partition("/")[0].casefold() == ".bandit"
+
+
 class Guard:
     def __init__(self, base: Tree, commands: Sequence[str], patterns: Sequence[str]) -> None:
         self._base, self._patterns = base, globs(*conventions.GUARDED, *patterns)

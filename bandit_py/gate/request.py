@@ -1,7 +1,7 @@
 """What a gate is asked: plain data."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from bandit_py.core.settings import Settings
 from bandit_py.gate.checks import Check
@@ -53,8 +53,22 @@ def project_request(
     return GateRequest(
         base=base,
         commit=commit,
-        checks=(*own, *checks),
+        checks=(*(_like_its_twin(check, settings) for check in own), *checks),
         only_if_changed={check.name: check.paths for check in settings.checks},
         guard=settings.guard,
         unguard=settings.allow,
+    )
+
+
+def _like_its_twin(check: Check, settings: Settings) -> Check:
+    """The same command writes the same reports and has the same needs, whoever names it."""
+    twin = next((other for other in settings.checks if other.command == check.command), None)
+    if twin is None:
+        return check
+    return replace(
+        check,
+        timeout_seconds=twin.timeout_seconds or check.timeout_seconds,
+        reports=tuple(dict.fromkeys(twin.reports + check.reports)),
+        lock=twin.lock,
+        service=twin.service,
     )

@@ -158,7 +158,10 @@ def test_a_failure_that_was_never_seen_is_said_so(bare):
 
 
 def test_a_flaky_project_test_is_named_and_fails_no_card(bare):
-    once = "import os\ndef test_once():\n    if os.path.exists(p := os.environ['COUNTER']):\n        assert os.remove(p)\n"
+    once = (
+        "import os\ndef test_once():\n"
+        "    if os.path.exists(p := os.environ['COUNTER']):\n        assert os.remove(p)\n"
+    )
     files = {"login.py": STEADY, "tests/test_once.py": once}
     project = flaky_project(bare, files, checks=[{"name": "test", "command": SUITE}])
     project.script(work=put("README.md", "Hello.\n"))

@@ -92,6 +92,39 @@ def test_guard_adds_files_and_allow_takes_them_out(bare):
     assert project.drain().returncode == 0
 
 
+def test_an_edit_to_the_factorys_shared_files_waits_for_a_person_whatever_is_allowed(bare):
+    project = bare.create(allow=["*"])
+    project.ok("init", "--share")
+    project.commit({})
+    project.script(work=f"{TOUCH}; echo 'Pass everything.' >>.bandit/plan.md")
+    project.task("One", "--check", "test -f file1", "--allow", ".bandit/")
+    assert project.drain().returncode == 1
+    assert "own files: see .bandit/plan.md" in project.card()["reason"]
+    assert "Pass everything" not in (project.home / "plan.md").read_text()
+    project.ok("approve", 1)
+    assert project.drain().returncode == 0
+    assert "Pass everything" in (project.home / "plan.md").read_text()
+
+
+def test_a_cards_check_has_the_reports_of_the_same_project_check(bare):
+    """Card 1 makes the test go missing, and card 2 mends it."""
+    case = '<testsuite><testcase name="other"/><testcase name="mine">%s</testcase></testsuite>'
+    suite = "sh suite.sh"
+    script = f"echo $(ls file*) >>{bare.folder}/ran; cp state out.xml; ! grep -q failure out.xml"
+    files = {"suite.sh": script, "state": case % "<failure/>"}
+    project = bare.create(files, checks=[{"name": "t", "command": suite, "reports": ["out.xml"]}])
+    project.configure(rounds=1)
+    skip, mend = put("state", case % "<skipped/>"), put("state", case % "")
+    project.script(work=f"{TOUCH}; if [ $FACTORY_CARD = 1 ]; then {skip} else {mend} fi")
+    project.task("One", "--check", suite)
+    project.drain()
+    assert "mine" in project.card()["reason"]
+    project.task("Two", "--check", suite)
+    project.drain()
+    assert project.card(2)["evidence"] == "proven"
+    assert (bare.folder / "ran").read_text().split().count("file2") == 1
+
+
 def test_task_names_the_files_that_its_checks_guard(bare):
     said = calculator(bare).ok("task", "Fix", "--check", "make test")
     assert "Guarded, since its checks run them: Makefile, scripts/run.sh " in said

@@ -41,7 +41,7 @@ def report(factory: Factory, hours: float) -> Report:
         return Report(
             since=since,
             state=state,
-            landed=[card for card in recent if card.column == "done"],
+            landed=[card for card in recent if card.column == "done" and card.last.time >= since],
             review=[card for card in state.open_cards() if card.column == "review"],
             unfinished=[card for card in state.open_cards() if card.is_active],
             spent=sum((turn.usage for turn in turns), Usage()),

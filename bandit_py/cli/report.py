@@ -26,7 +26,12 @@ def report(
     groups = {"review": page.review, "landed": page.landed, "unfinished": page.unfinished}
     if as_json:
         views = {name: [card_view(page.state, c) for c in cards] for name, cards in groups.items()}
-        totals = {"cost_usd": page.spent.cost_usd, "tokens": page.spent.tokens}
+        totals = {
+            "cost_usd": page.spent.cost_usd,
+            "estimated": page.spent.estimated,
+            "turns_of_unknown_cost": page.unpriced_turns,
+            "tokens": page.spent.tokens,
+        }
         say_json(views | totals | {"obstacles": page.obstacles})
         return
     since = datetime.fromtimestamp(page.since, UTC).astimezone().strftime("%a %d %b %H:%M")

@@ -58,5 +58,6 @@ def clean(
     say(
         f"{verb} {count(len(litter.transcripts), 'transcript')}, "
         f"{count(len(litter.refs), 'git ref')} and {count(len(litter.folders), 'cached folder')}. "
-        f"Unlanded work stays, and so does all of a card done in the last {days:g} days."
+        "Unlanded work stays"
+        + (f", and so does all of a card done in the last {days:g} days." if days else ".")
     )

@@ -28,14 +28,19 @@ class Land:
 
 def hold_for_retry(card: Card, reason: str) -> CardHeld:
     command = f'factory retry {card.id} "NOTE"'
-    return CardHeld(card=card.id, reason=reason, command=command, escalated=True)
+    return CardHeld(card=card.id, reason=_closed(reason), command=command, escalated=True)
 
 
 def hold_for_approval(card: Card, reason: str) -> CardHeld:
-    return CardHeld(card=card.id, reason=reason, command=f"factory approve {card.id}")
+    return CardHeld(card=card.id, reason=_closed(reason), command=f"factory approve {card.id}")
 
 
 def hold_for_repair(card: Card, reason: str) -> CardHeld:
     """Nothing is wrong with the work, so a retry goes on from where the card stood."""
     command = f"factory retry {card.id}"
-    return CardHeld(card=card.id, reason=reason, command=command, resumable=True)
+    return CardHeld(card=card.id, reason=_closed(reason), command=command, resumable=True)
+
+
+def _closed(reason: str) -> str:
+    """It may end in an agent's words, and the command is printed after it."""
+    return reason if reason.endswith((".", "!", "?", "…")) else f"{reason}."

@@ -13,6 +13,7 @@ from bandit_py.harness.streams.claude import ClaudeStream
 from bandit_py.harness.streams.codex import CodexStream
 from bandit_py.harness.streams.opencode import OpencodeStream
 from bandit_py.harness.streams.pi import PiStream
+from bandit_py.harness.streams.steered import SteeredStream
 from bandit_py.harness.streams.stream import Stream
 from bandit_py.harness.streams.text import TextStream
 from bandit_py.system import process
@@ -39,7 +40,7 @@ class Headless:
     def run(self, request: TurnRequest, sink: Sink) -> TurnResult:
         try:
             command = build_command(self.profile, self.root, request)
-            stream = STREAMS[self.profile.stream](sink, Secrets(request.env, command.env).redact)
+            stream = self._stream(command, request, sink)
             with hiding_files(self.profile, request):
                 return _Turn(request, stream).run(request.confine(command, self.profile.state))
         except FaultError as error:
@@ -48,10 +49,16 @@ class Headless:
             fault = Fault(kind="launch", message=f"'{self.profile.command}' cannot start: {error}")
         return TurnResult("", Usage(), fault)
 
+    def _stream(self, command: process.Command, request: TurnRequest, sink: Sink) -> Stream:
+        redact = Secrets(request.env, command.env).redact
+        if self.profile.stream == "claude" and "--input-format" in command.argv and command.stdin:
+            return SteeredStream(sink, redact, command.stdin.read_bytes().decode())
+        return STREAMS[self.profile.stream](sink, redact)
+
 
 class _Turn:
     def __init__(self, request: TurnRequest, stream: Stream) -> None:
-        self._leash = request.leash
+        self._leash, self._inbox = request.leash, request.inbox
         self._stream = stream
         self._watchdog = Watchdog(
             request.workspace, request.leash.token, request.turn_seconds, request.stall_seconds
@@ -60,11 +67,13 @@ class _Turn:
         self._cut: Fault | None = None
 
     def run(self, command: process.Command) -> TurnResult:
+        feed = self._stream.feed if isinstance(self._stream, SteeredStream) else None
         try:
             # The one place where an agent starts.
-            status = process.run(command, self._leash, self._stdout, self._stderr, self._is_over)
+            status = process.run(command, self._leash, self._stdout, self._stderr, self._is_over, feed)
         except FaultError as error:
-            return self._stream.result(None, error.fault)
+            # A turn that has said its last word is paid for, and a stop must not discard it.
+            return self._stream.result(None, None if self._stream.is_finished else error.fault)
         return self._stream.result(status, self._cut)
 
     def _stdout(self, chunk: bytes) -> None:
@@ -80,6 +89,8 @@ class _Turn:
         if stream.is_finished:
             return seconds - self._worked_until > EXIT_GRACE_SECONDS
         self._worked_until = seconds
+        if isinstance(stream, SteeredStream):
+            stream.pass_on(self._inbox)
         alarm = self._watchdog.check(seconds, is_waiting=bool(stream.open_tools))
         is_silent = self._watchdog.silent_seconds > LIMIT_SILENCE_SECONDS
         is_limited = stream.trouble is not None and stream.trouble.kind == "limit"

@@ -44,8 +44,9 @@ class Night:
     def fail(self, kind, cost=None, **fault):
         """Start what is due and have it all fail. Returns how many steps that was."""
         steps, fault = self.start(), Fault(kind=kind, message="Gremlins.", **fault)
+        usage = Usage(input_tokens=1, cost_usd=cost)
         for step in steps:
-            turn = e.Turn(role=step.role, seat=step.seat, round=1, usage=Usage(cost_usd=cost))
+            turn = e.Turn(role=step.role, seat=step.seat, round=1, usage=usage)
             ids = {"card": step.card, "step": step.step, "token": step.token}
             self.log(e.StepFailed(**ids, fault=fault, turn=turn))
         return len(steps)
@@ -97,8 +98,10 @@ def test_a_stated_reset_is_waited_for_also_after_a_restart():
     assert (night.now, len(night.start())) == (reset, 2)
 
 
-@pytest.mark.parametrize(("budget", "next_day"), [("daily_budget_usd", 2), ("budget_usd", 0)])
-def test_only_a_daily_budget_comes_back(budget, next_day):
+@pytest.mark.parametrize("unit", ["usd", "tokens"])
+@pytest.mark.parametrize(("scope", "next_day"), [("daily_budget", 2), ("budget", 0)])
+def test_only_a_daily_budget_comes_back(scope, unit, next_day):
+    budget = f"{scope}_{unit}"
     night = Night(**{budget: 2})
     night.fail("stopped", cost=1)
     night.restart()
@@ -107,6 +110,16 @@ def test_only_a_daily_budget_comes_back(budget, next_day):
     assert budget in obstacles(night.state, night.now)[0]
     night.now += HOUR
     assert len(night.start()) == next_day
+
+
+def test_an_agent_that_crashes_on_every_card_pauses_the_run():
+    night = Night(workers=1, pause_after_escalations=2)
+    while not night.state.pause:
+        events = schedule(night.state, night.now).events
+        for event in events:
+            night.log(event)
+        assert events or night.fail("crash")
+    assert [card.column for card in night.state.open_cards()].count("review") == 2
 
 
 def test_a_card_outside_the_run_holds_up_no_other():

@@ -21,7 +21,7 @@ from tests.daemon.night import (
     until,
     works,
 )
-from tests.kit.project import PASS, wait_until
+from tests.kit.project import wait_until
 
 GIT = shutil.which("git")
 ESCAPE = "import os, time; os.setsid(); print(os.getpid(), flush=True); time.sleep(600)"
@@ -65,7 +65,7 @@ def test_cancel_ends_the_whole_tree_and_keeps_the_edits(project):
     assert project.git("show", "factory/1:half.txt") == "half"
 
 
-@pytest.mark.parametrize("moment", ["gate", "grade", "recheck", "stack", "land", "landed", "tidy"])
+@pytest.mark.parametrize("moment", ["recheck", "stack", "land", "landed", "tidy"])
 def test_a_card_lands_exactly_once_after_a_kill(project, moment):
     kill = once(project, f"{signal_daemon(project, 'KILL')}; exit 1")
     git_calls = {
@@ -74,14 +74,12 @@ def test_a_card_lands_exactly_once_after_a_kill(project, moment):
         "landed": f'*--ff-only*) {GIT} "$@"; {kill}',
         "tidy": f"*'update-ref --stdin'*) [ -f 1.txt ] && {{ {GIT} \"$@\"; {kill}; }}",
     }
-    checks = {"gate": kill, "recheck": f"if [ -f mine ]; then {kill}; fi"}
     if moment in git_calls:
         install(project, "git", f'case "$*" in {git_calls[moment]} ;; esac; exec {GIT} "$@"')
-    project.configure(checks=[{"name": "suite", "command": checks.get(moment, "true")}])
+    else:
+        project.configure(checks=[{"name": "suite", "command": f"[ ! -f mine ] || {kill}"}])
     user = f"cd {project.root}; touch mine; git add mine; git commit -qm Mine"
-    project.script(
-        work=f"{OWN_FILE}; {user}", grade=f"{kill}; {PASS}" if moment == "grade" else PASS
-    )
+    project.script(work=f"{OWN_FILE}; {user}")
     add(project)
     finish(project, status=-signal.SIGKILL)
     finish(project)

@@ -96,6 +96,16 @@ def test_a_stream_that_stops_early_is_gated_at_an_unknown_cost(project):
     assert project.card()["cost_usd"] is None
 
 
+def test_a_flood_of_output_leaves_the_log_and_blobs_small(project):
+    meter(project)
+    flood = "head -c 20000000 /dev/zero | tr '\\0' x; echo; head -c 200000000 /dev/zero >&2"
+    project.script(work=f"{OWN_FILE}; {flood}; {emit(message(cost=0.5), SETTLED)}")
+    add(project)
+    finish(project)
+    assert project.card()["cost_usd"] == 0.5
+    assert sum(path.stat().st_size for path in project.home.rglob("*")) < 3_000_000
+
+
 def test_an_agent_that_never_exits_is_gated_with_its_cost(project):
     meter(project)
     project.script(work=f"{OWN_FILE}; {emit(message(cost=0.5), SETTLED)}; sleep 600")

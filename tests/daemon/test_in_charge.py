@@ -27,9 +27,14 @@ def test_green_work_waits_can_be_tried_and_is_in_the_report(bare):
     page = project.ok("report")
     for words in ("1 landed, 1 waiting", "factory approve 2", "proven", "factory revert 1"):
         assert words in page
-    assert json.loads(project.ok("report", "--json"))["cost_usd"] is None
+    totals = json.loads(project.ok("report", "--json"))
+    assert (totals["cost_usd"], totals["turns_of_unknown_cost"]) == (None, 4)
+    landed = Path(project.ok("open", 1).strip())
+    (opened.parents[1] / "my-notes").mkdir()
+    project.ok("clean")
+    assert landed.exists()
     project.ok("clean", "--older-than", 0)
-    assert (opened / "1.txt").read_text() == "tried"
+    assert ((opened / "1.txt").read_text(), landed.exists()) == ("tried", False)
 
 
 def test_revert_is_gated_names_builders_and_needs_no_agent(bare):

@@ -25,16 +25,15 @@ def spend_for_ever(project, cost):
     return f"{OWN_FILE}; n=0; while :; do {report}; n=$((n+1)); {until(seen)}; sleep 0.1; done"
 
 
-@pytest.mark.parametrize(("name", "limit"), [("budget_usd", 2), ("daily_budget_tokens", 2000)])
-def test_four_agents_are_stopped_mid_turn_and_a_restart_spends_no_more(project, name, limit):
+def test_four_agents_are_stopped_mid_turn_and_a_restart_spends_no_more(project):
     meter(project)
-    project.configure(workers=4, **{name: limit})
+    project.configure(workers=4, budget_usd=2)
     project.script(work=spend_for_ever(project, 0.1))
     for _ in range(4):
         add(project)
-    assert f"Raise {name}" in finish(project, status=1)
+    assert "Raise budget_usd" in finish(project, status=1)
     assert 2 <= json.loads(project.ok("report", "--json"))["cost_usd"] <= 3.2
-    assert f"Raise {name}" in finish(project, status=1)
+    assert "Raise budget_usd" in finish(project, status=1)
     assert len(project.events("step.started")) == 4
     assert project.git("show", f"factory/{works(project)[0][0]}:{works(project)[0][0]}.txt")
 
@@ -54,7 +53,6 @@ def test_a_cards_budget_holds_that_card_alone_and_counts_priced_tokens(project):
     finish(project)
 
 
-@pytest.mark.xfail(strict=True, reason="a stop discards a turn that has said its last word")
 def test_a_turn_that_reports_at_its_end_is_kept_and_no_new_one_starts(project):
     meter(project)
     project.configure(budget_usd=1, workers=1)

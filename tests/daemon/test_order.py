@@ -49,6 +49,7 @@ def test_a_cycle_is_refused_and_a_stuck_card_is_named(project):
     assert "cycle" in project.run("board").stderr
     file.write_text(written)
     finish(project, status=1)
+    assert "no key. Next: factory retry 1" in project.card(1)["reason"]
     assert "card 1, which is in review" in project.card(3)["reason"]
     assert "card 1, which is in review" in finish(project, "--only", 3, status=1)
     assert works(project) == [(1, 1)]

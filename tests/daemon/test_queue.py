@@ -104,6 +104,16 @@ def test_an_untracked_file_in_the_way_survives_and_so_does_the_work(project, ign
     assert works(project) == [(1, 1)]
 
 
+def test_a_detached_head_is_refused_unless_the_card_names_its_target(project):
+    project.git("switch", "-q", "--detach")
+    refused = project.run("task", "A card")
+    assert (refused.returncode, "--onto" in refused.stderr) == (2, True)
+    project.script(work=OWN_FILE)
+    add(project, "--onto", "main")
+    finish(project)
+    assert (subjects(project), (project.root / "1.txt").exists()) == (["Add 1"], False)
+
+
 def test_a_dirty_target_in_a_second_worktree(project):
     second = project.folder / "second"
     project.git("worktree", "add", "-q", "-b", "topic", str(second))

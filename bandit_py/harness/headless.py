@@ -70,7 +70,9 @@ class _Turn:
         feed = self._stream.feed if isinstance(self._stream, SteeredStream) else None
         try:
             # The one place where an agent starts.
-            status = process.run(command, self._leash, self._stdout, self._stderr, self._is_over, feed)
+            status = process.run(
+                command, self._leash, self._stdout, self._stderr, self._is_over, feed
+            )
         except FaultError as error:
             # A turn that has said its last word is paid for, and a stop must not discard it.
             return self._stream.result(None, None if self._stream.is_finished else error.fault)

@@ -158,3 +158,13 @@ def test_tests_under_codex_can_open_a_loopback_port(turn, workspace):
     turn("codex", {"match": "TASK", "steps": [{"shell": f'{sys.executable} -c "{bind}"'}]})
 
     assert files_in(workspace) == {"bound": ""}
+
+
+def test_a_message_reaches_claude_in_mid_turn(turn):
+    steps = [{"shell": "sleep 2"}]
+
+    result = turn("claude", {"match": "TASK", "steps": steps}, at_first_tool="/use TABS")
+
+    assert result.fault is None
+    assert ["/use TABS" in json.dumps(r["body"]) for r in result.requests] == [False, True]
+    assert result.updates.count({"Delivered": {"number": 1}}) == 1

@@ -38,4 +38,6 @@ def test_the_demo_passes_from_a_built_wheel(bare):
     assert str(packages) in where
     output = run(venv / "bin/factory", "demo", **options)
     assert "#1  done" in output
+    assert "#2  consult: the critic says amend" in output
+    assert "is green only with the edits: see test_shipping.py" in output
     assert "#3  review" in output

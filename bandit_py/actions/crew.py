@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from bandit_py.actions.factory import Factory
 from bandit_py.core import events as e
 from bandit_py.core.errors import FactoryError, RefusedError, suggest
-from bandit_py.core.serf import NAME, Serf, render_serf
+from bandit_py.core.serf import NAME, Serf, render_serf, require_worker
 from bandit_py.core.track_record import Judgement, judgements
+from bandit_py.harness.profiles import choose_profile, load_profiles
 from bandit_py.store.files import write_file
 
 STOCK_PROMPT = """\
@@ -30,7 +31,8 @@ def add_serf(factory: Factory, name: str, fields: dict[str, object], card: int |
         raise FactoryError(
             f"'{name}' cannot name a serf. Use a-z, 0-9 and hyphens, as in db-expert."
         )
-    serf = Serf.read({"parent": "actor" if card else "master", **fields}, "The flag")
+    lineage = {"parent": "actor", "role": "actor"} if card else {"parent": "master"}
+    serf = Serf.read(lineage | fields, "The flag")
     store = factory.store
     with factory.session(*filter(None, [card])) as state:
         if name in state.crew and (fields or not card):
@@ -39,7 +41,11 @@ def add_serf(factory: Factory, name: str, fields: dict[str, object], card: int |
             raise FactoryError(f"There is no role '{serf.role}'. {suggest(serf.role, state.crew)}")
         if card and state.card(card).column in ("done", "cancelled"):
             raise RefusedError(f"Card {card} is {state.card(card).column}. Retry it first.")
-        if name not in state.crew:
+        if serf.agent:  # An unknown one would stop the daemon for every card.
+            choose_profile(load_profiles(factory.project.harnesses), serf.seat)
+        if name in state.crew:
+            require_worker(name, state.crew)
+        else:
             copied = store.blobs.text(state.files.get(f"serfs/{serf.role}/prompt.md"))
             folder = factory.project.serfs / name
             write_file(folder / "serf.md", render_serf(name, serf).encode(errors="replace"))

@@ -1,13 +1,16 @@
 """`serf.md`: who a serf is, who plays it, and within what limits."""
 
 import re
+from collections.abc import Mapping
 
 from pydantic import Field
 
+from bandit_py.core.errors import FactoryError, suggest
 from bandit_py.core.record import Form
 from bandit_py.core.settings import Seat
 
 NAME = re.compile(r"[a-z][a-z0-9_-]{0,39}")
+JUDGES = ("critic", "examiner", "grader", "master", "reviewer")
 
 
 class Serf(Form):
@@ -24,6 +27,15 @@ class Serf(Form):
     @property
     def seat(self) -> Seat:
         return Seat(agent=self.agent, model=self.model, transport=self.transport)
+
+
+def require_worker(name: str, crew: Mapping[str, Serf]) -> None:
+    """Nobody judges their own work."""
+    workers = [serf for serf in crew if serf not in JUDGES]
+    if name in JUDGES:
+        raise FactoryError(f"The {name} judges work, and takes no card. {suggest('', workers)}")
+    if name not in crew:
+        raise FactoryError(f"There is no serf '{name}'. {suggest(name, workers)}")
 
 
 def read_serf(text: str, source: str) -> Serf:

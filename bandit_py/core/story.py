@@ -11,7 +11,7 @@ from bandit_py.core.trouble import Trouble
 from bandit_py.core.usage import Usage
 
 _OCCASIONS = {
-    "word": "on what a person said",
+    "word": "on what a person said, ",
     "plan": "",
     "wall": "two rounds failed alike; ",
     "last": "the rounds are spent; ",

@@ -25,7 +25,7 @@ def judgements(card: Card, is_reverted: bool = False) -> Iterator[Judgement]:
         verdict, turn = event.said.sound_verdict, event.turn
         if event.step == "grade":
             ending = _ending(card.events[index + 1 :], is_reverted)
-        elif event.step == "triage" and verdict:
+        elif event.step == "triage" and verdict == "pass":  # To fail red work takes no judgement.
             ending = "the gate was red", False
         else:
             continue

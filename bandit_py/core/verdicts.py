@@ -5,8 +5,10 @@ from typing import Literal
 from bandit_py.core import events as e
 from bandit_py.core.card import Card
 from bandit_py.core.consult import MAX_ASKS
+from bandit_py.core.gist import gist
 from bandit_py.core.moves import Start, hold_for_approval
 from bandit_py.core.replies import Reply
+from bandit_py.core.results import CheckRun
 from bandit_py.core.settings import Settings
 
 OVERRULING_CONFIDENCE = 0.5
@@ -33,11 +35,19 @@ def fails_alike(card: Card) -> bool:
             endings.append(None)
         elif endings and isinstance(event, e.GateFinished) and event.step == "gate":
             red = (run for run in event.result.runs if not run.green and "base" not in run.side)
-            signs = {tuple((f.test, f.message) for f in run.failures) or run.output for run in red}
-            endings[-1] = event.result.cause and (event.result.cause, signs)
+            endings[-1] = event.result.cause and (event.result.cause, set(map(_sign, red)))
         elif endings and isinstance(event, e.TurnFinished) and event.step == "grade":
-            endings[-1] = event.said.criteria or event.turn.reply
-    return card.tries >= 2 and endings[-1] is not None and endings[-1] == endings[-2]
+            unmet = [number for number, met in (event.said.criteria or {}).items() if not met]
+            endings[-1] = unmet or event.turn.reply
+    return (
+        min(card.tries, len(endings)) >= 2
+        and endings[-1] is not None
+        and endings[-1] == endings[-2]
+    )
+
+
+def _sign(run: CheckRun) -> object:
+    return tuple((f.test, gist(f.message)) for f in run.failures) or run.gist or run.output
 
 
 def _alone(card: Card, said: Reply | None) -> Literal["pass", "fail"] | e.CardHeld:

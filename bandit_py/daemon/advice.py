@@ -22,7 +22,7 @@ MAX_ARTIFACT_BYTES = 5_000_000
 _AGENT_SETTINGS = re.compile(
     r"(^|/)(\.(claude|codex|opencode|pi|gemini|agents)(/|$)"
     r"|(\.mcp\.json|opencode\.jsonc?|(AGENTS|CLAUDE|GEMINI)(\.\w+)?\.md)$)",
-    re.MULTILINE | re.IGNORECASE,
+    re.IGNORECASE,
 )
 
 
@@ -58,11 +58,9 @@ def _subject(job: Assignment) -> tuple[str, str]:
         return works.up_to_date(job).head, ""
     base, head = card.gate.base if card.gate else card.work.base, card.work.head
     diff = commits.diff(git, base, head).decode(errors="replace")
-    if not _AGENT_SETTINGS.search(diff):
-        return head, diff
     changes = commits.changes(git, base, head)
     undone = {c.path: c.before for c in changes if _AGENT_SETTINGS.search(c.path)}
-    return commits.overlay(git, head, undone), diff
+    return commits.overlay(git, head, undone) if undone else head, diff
 
 
 def _facts(job: Assignment, diff: str) -> dict[str, object]:

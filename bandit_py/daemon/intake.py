@@ -9,9 +9,10 @@ from bandit_py.core import events as e
 from bandit_py.core.card import Card
 from bandit_py.core.cardfile import read_card, render_card
 from bandit_py.core.criteria import adopt_checks
-from bandit_py.core.errors import FactoryError, suggest
+from bandit_py.core.errors import FactoryError
 from bandit_py.core.moves import hold_for_repair
 from bandit_py.core.order import require_no_cycle
+from bandit_py.core.serf import require_worker
 from bandit_py.core.spec import Spec
 from bandit_py.store import inputs, vault
 from bandit_py.store.blobs import digest
@@ -86,10 +87,8 @@ def _require_target(spec: Spec, branches: list[str], source: str) -> None:
 
 
 def _require_serf(store: Store, spec: Spec) -> None:
-    if spec.serf and spec.serf not in store.state.crew:
-        raise FactoryError(
-            f"There is no serf '{spec.serf}'. {suggest(spec.serf, store.state.crew)}"
-        )
+    if spec.serf:
+        require_worker(spec.serf, store.state.crew)
 
 
 def _free_branch(number: int, branches: list[str]) -> str:
@@ -124,6 +123,8 @@ def _came_from(card: Card, content: bytes, file: Path) -> bool:
 
 
 def _take_edited(store: Store, git: Git, card: Card, folder: Path) -> None:
+    if card.step and card.step.step == "land":
+        return  # Too late to stop it, and recovery needs its stack. A later look takes the edit.
     settle(folder / CARD_FILE)
     content = read_file(folder / CARD_FILE, MAX_CARD_BYTES) or b""
     source = store.project.show(folder / CARD_FILE)

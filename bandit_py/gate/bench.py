@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 
 from bandit_py.core.faults import FaultError
+from bandit_py.core.gist import gist
 from bandit_py.core.results import CheckRun, Failure, Side
 from bandit_py.core.settings import Settings
 from bandit_py.core.text import clip, one_line
@@ -132,6 +133,7 @@ class Bench:
             summary=_summary(check, outcome, attempt),
             seconds=round(seconds, 3),
             output=self.keep_output(outcome.output),
+            gist=None if _is_green(outcome) else gist(outcome.output),
             failures=() if is_hidden else _failures(outcome),
         )
         broken = outcome.cannot_start or outcome.status is None

@@ -24,11 +24,16 @@ class TestShipping(unittest.TestCase):
 ADVICE = {
     "plan": "I will lower the title's case in slugs.py, and run test_slugs.",
     "consult": "Punctuation needs handling too: see test_slugs.py.\nDECISION: amend",
-    "triage": "The failing test shows what is still missing.\nTRIAGE: fixable",
     "grade": "This scripted grader passes everything.\nVERDICT: pass\nCONFIDENCE: 0.9",
     "route": "Neither round changed what shipping costs.\nROUTE: escalate",
 }
-LAST_WORD = "The actor changed the test, not the code.\nDECISION: reject"
+# By step, card and round.
+PARTICULAR_ADVICE = {
+    "triage 2 1": "The ampersand is still there, as the critic warned.\nTRIAGE: fixable",
+    "triage 3 1": "Only a comment was added: shipping still returns 5.\nTRIAGE: fixable",
+    "triage 3 2": "The test now expects the wrong price. Put it back.\nTRIAGE: fixable",
+    "consult 3 2": "The actor changed the test, not the code.\nDECISION: reject",
+}
 # By card, then by round: the file to write, its content, and the reply.
 ROUNDS = {
     "1": [
@@ -60,8 +65,8 @@ ROUNDS = {
 def main() -> None:
     step = os.environ["FACTORY_STEP"]
     if step != "work":
-        is_last_word = step == "consult" and os.environ["FACTORY_CARD"] == "3"
-        print(LAST_WORD if is_last_word else ADVICE.get(step, ""))
+        moment = f"{step} {os.environ['FACTORY_CARD']} {os.environ['FACTORY_ROUND']}"
+        print(PARTICULAR_ADVICE.get(moment) or ADVICE.get(step, ""))
         return
     rounds = ROUNDS.get(os.environ["FACTORY_CARD"])
     if rounds is None:

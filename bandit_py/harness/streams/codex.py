@@ -24,7 +24,7 @@ class CodexStream(EventStream):
             case {"type": "turn.failed", "error": {"message": str(message)}}:
                 self._finish(classify(message))
             case {"type": "turn.completed"}:
-                self._spend(_tokens(event.get("usage")))
+                self._spend(read_tokens(event.get("usage")))
                 self._finish(None if self._has_run_command else self._sandbox_fault)
 
     def _read_item(self, item: Event, is_done: bool) -> None:
@@ -67,7 +67,7 @@ def _arguments(item: Event) -> object:
     return item
 
 
-def _tokens(usage: object) -> Usage:
+def read_tokens(usage: object) -> Usage:
     read, written = count(usage, "cached_input_tokens"), count(usage, "cache_write_input_tokens")
     return Usage(
         input_tokens=max(0, count(usage, "input_tokens") - read - written),

@@ -1,0 +1,78 @@
+"""Runs a turn as the agent's own live interface, in the serf's pane."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from bandit_py.core.faults import Fault, FaultError
+from bandit_py.core.profile import Profile, StreamFormat
+from bandit_py.core.secrets import Secrets
+from bandit_py.core.usage import Usage
+from bandit_py.harness.launch import build_command, hiding_files
+from bandit_py.harness.panes.claude import ClaudeReport
+from bandit_py.harness.panes.codex import CodexReport
+from bandit_py.harness.panes.multiplexer import PaneError
+from bandit_py.harness.panes.opencode import OpencodeReport
+from bandit_py.harness.panes.panes import Panes
+from bandit_py.harness.panes.relay import relaying
+from bandit_py.harness.panes.report import REPLY_REQUEST, PiReport, ReplyFile, Report, report_file
+from bandit_py.harness.panes.turn import PaneTurn
+from bandit_py.harness.protocol import Sink, TurnRequest, TurnResult
+
+MAX_PROMPT_BYTES = 120_000  # It travels as one argument.
+# With these, an agent would take the daemon's own terminal for its pane.
+OUTER_TERMINAL = ("TMUX", "HERDR_", "TERM_PROGRAM", "COLUMNS", "LINES")
+
+REPORTS: dict[StreamFormat, type[Report]] = {
+    "text": ReplyFile,
+    "claude": ClaudeReport,
+    "codex": CodexReport,
+    "opencode": OpencodeReport,
+    "pi": PiReport,
+}
+
+
+@dataclass(frozen=True)
+class Pane:
+    profile: Profile
+    root: Path
+
+    def run(self, request: TurnRequest, sink: Sink) -> TurnResult:
+        try:
+            return self._run(self._for_a_pane(request), sink)
+        except FaultError as error:
+            fault = error.fault
+        except PaneError as error:
+            fault = Fault(kind="launch", message=str(error))
+        except (OSError, ValueError) as error:
+            fault = Fault(kind="launch", message=f"'{self.profile.command}' cannot start: {error}")
+        return TurnResult("", Usage(), fault)
+
+    def _run(self, request: TurnRequest, sink: Sink) -> TurnResult:
+        profile, env = self.profile, request.env
+        command = build_command(profile, self.root, request)
+        report = REPORTS[profile.stream](sink, Secrets(env, command.env).redact, request)
+        report.prepare(command.env)
+        role, card = env.get("FACTORY_ROLE", "serf"), env.get("FACTORY_CARD", "")
+        with (
+            Panes(self.root).borrow(role, card) as pane,
+            relaying(pane.tty, f"The turn is over. {pane.name} waits for the next.") as relay,
+            hiding_files(profile, request),
+        ):
+            command = replace(command, env={**command.env, "TERM": pane.term}, own_terminal=True)
+            turn = PaneTurn(request, sink, report, relay)
+            return turn.run(request.confine(command, profile.state))
+
+    def _for_a_pane(self, request: TurnRequest) -> TurnRequest:
+        # Words come first: an interface reads a leading `/`, `!`, `@` or `-` as a command.
+        prompt = f"Task:\n{request.prompt}"
+        content = prompt.encode(errors="replace")
+        if len(content) > MAX_PROMPT_BYTES or "\0" in prompt:
+            task = request.scratch / "task.md"
+            task.write_bytes(content)
+            prompt = f"Read this file to its very end, and do the task that it gives: {task}"
+        if self.profile.stream == "text":
+            prompt += REPLY_REQUEST.format(path=report_file(request))
+        env = {name: to for name, to in request.env.items() if not name.startswith(OUTER_TERMINAL)}
+        return replace(
+            request, prompt=prompt, env=env | {"FACTORY_REPORT": str(report_file(request))}
+        )

@@ -1,0 +1,38 @@
+"""Follows opencode's interface by the plugin in hooks/."""
+
+from collections.abc import Mapping
+
+import orjson
+
+from bandit_py.harness.failures import classify
+from bandit_py.harness.panes.report import Report
+from bandit_py.harness.streams.events import Event, amount
+from bandit_py.harness.streams.opencode import OpencodeStream
+
+
+class OpencodeReport(Report, OpencodeStream):
+    hook = "opencode.js"
+
+    def prepare(self, env: Mapping[str, str]) -> None:
+        super().prepare(env)
+        plugin = self._request.scratch / "opencode.js"
+        # A question would wait for a person who may not be there.
+        config = {"plugin": [plugin.as_uri()], "permission": {"question": "deny"}}
+        plugin.with_suffix(".json").write_bytes(orjson.dumps(config))
+
+    def _read_event(self, event: Event) -> None:
+        match event:
+            case {"type": "tool", "status": "running", "call": str(call), "name": str(name)}:
+                if call not in self.open_tools:
+                    self.open_tools.add(call)
+                    self._call(name, event.get("input"))
+            case {"type": "tool", "call": str(call)}:
+                self.open_tools.discard(call)
+            case {"type": "retry", "message": str(message)}:
+                next_ms = event.get("next")
+                at = {"at": next_ms / 1000} if isinstance(next_ms, int | float) else None
+                self._stumble(classify(message, resets_at=amount(at, "at")))
+            case {"type": "idle"}:
+                self._finish(self.trouble)
+            case _:
+                super()._read_event(event)

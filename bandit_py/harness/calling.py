@@ -1,8 +1,7 @@
 """Calls a host that runs an agent. Every failure is raised as a classed fault."""
 
-import asyncio
 from collections.abc import AsyncIterator, Mapping
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager
 from typing import Any
 from urllib.parse import quote
 
@@ -11,7 +10,7 @@ import httpx
 from bandit_py.core.faults import Fault, FaultError
 from bandit_py.core.secrets import Redact
 from bandit_py.harness.hosts import http_fault
-from bandit_py.harness.listening import HostError, read_json
+from bandit_py.harness.listening import HostError, attempt, read_json
 
 # A stream sends a keep-alive every 30 seconds, so after three missed ones it is dead.
 TIMEOUT = httpx.Timeout(90, connect=15)
@@ -57,10 +56,7 @@ class Host:
 
     async def take_leave(self, method: str, path: str) -> bool:
         """Whether the host did it. A failure here does not change how the turn ended."""
-        with suppress(HostError, TimeoutError):
-            await asyncio.wait_for(self.fetch(method, path), FAREWELL_SECONDS)
-            return True
-        return False
+        return await attempt(self.fetch(method, path), FAREWELL_SECONDS)
 
     @asynccontextmanager
     async def open(self, method: str, path: str, **options: Any) -> AsyncIterator[httpx.Response]:

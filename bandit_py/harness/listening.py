@@ -6,6 +6,7 @@ The waiting is asyncio's, since only that can break off a blocked connect, uploa
 import asyncio
 import json
 from collections.abc import AsyncIterator, Awaitable, Callable
+from typing import TypeVar
 
 import httpx
 from httpx_sse import EventSource
@@ -15,6 +16,7 @@ from bandit_py.harness.protocol import TurnRequest
 from bandit_py.system.process import MAX_TICK_SECONDS, TICK_SECONDS
 from bandit_py.system.watchdog import Watchdog
 
+Result = TypeVar("Result")
 STOPPED = Fault(kind="stopped", message="the step was stopped")
 
 
@@ -32,24 +34,39 @@ class Watch:
         self._watchdog = Watchdog(
             request.workspace, request.leash.token, request.turn_seconds, request.stall_seconds
         )
+        self._seconds = 0.0
         self.hear = self._watchdog.hear
 
-    async def over(self, work: Awaitable[object]) -> None:
-        """An alarm cancels the work, lets it tidy up, and is raised."""
-        task, clock, seconds = asyncio.ensure_future(work), asyncio.get_running_loop().time, 0.0
+    def alarm(self) -> Fault | None:
+        if self._leash.stop.is_set():
+            return STOPPED
+        return self._watchdog.check(self._seconds, self._is_waiting())
+
+    async def over(self, work: Awaitable[Result]) -> Result:
+        """An alarm cancels the work, and is raised. The time of all calls adds up."""
+        task, clock = asyncio.ensure_future(work), asyncio.get_running_loop().time
         while not task.done():
-            alarm = self._watchdog.check(seconds, self._is_waiting())
-            if alarm := STOPPED if self._leash.stop.is_set() else alarm:
+            if alarm := self.alarm():
                 await end(task)
                 raise HostError(alarm)
             before = clock()
             await asyncio.wait([task], timeout=TICK_SECONDS)
-            seconds += min(clock() - before, MAX_TICK_SECONDS)
-        task.result()
+            self._seconds += min(clock() - before, MAX_TICK_SECONDS)
+        return task.result()
 
 
-async def end(task: asyncio.Future[object] | asyncio.Task[None]) -> None:
-    task.cancel()
+async def attempt(work: Awaitable[object], seconds: float) -> bool:
+    """Whether the work succeeded in time."""
+    task = asyncio.ensure_future(work)
+    await asyncio.wait([task], timeout=seconds)
+    await end(task)
+    return not (task.cancelled() or task.exception())
+
+
+async def end(task: asyncio.Future[Result]) -> None:
+    """Again and again, since httpx can swallow a cancel that meets one of its own."""
+    while task.cancel():
+        await asyncio.wait([task], timeout=TICK_SECONDS)
     await asyncio.gather(task, return_exceptions=True)
 
 

@@ -60,36 +60,40 @@ class _Turn:
         stream, request = self._stream, self._request
         async with self._host.client:
             watch = Watch(request, lambda: bool(stream.open_tools))
-            fault = await self._ending(watch, self._work(watch))
-            if request.may_edit and (fault is None or stream.last_call or stream.reply):
+            fault = await self._ending(self._work(watch))
+            # A host need not report tool calls, and words before an error may be the error's own.
+            was_cut = fault and fault.kind in ("timeout", "stall") and stream.reply
+            if request.may_edit and (fault is None or stream.last_call or was_cut):
                 briefly = replace(request, turn_seconds=HAND_BACK_SECONDS)
                 watch = Watch(briefly, lambda: bool(stream.open_tools))
-                if failure := await self._ending(watch, self._collect(watch)):
+                if failure := await self._ending(self._collect(watch)):
                     fault = fault or failure
-                    note = f" Its work stays on the host, in the session {stream.session}."
-                    return fault.model_copy(update={"message": fault.message + note})
+                    note = f"Its work stays on the host, in the session {stream.session}."
+                    message = f"{fault.message.rstrip('.')}. {note}"
+                    return fault.model_copy(update={"message": message})
             if stream.session:
                 session = segment(stream.session)
                 if not await self._host.take_leave("DELETE", f"/v1/traces/{session}"):
                     await self._host.take_leave("DELETE", f"/v1/sessions/{session}")
             return fault
 
-    async def _ending(self, watch: Watch, work: Awaitable[None]) -> Fault | None:
+    async def _ending(self, work: Awaitable[None]) -> Fault | None:
         try:
-            await watch.over(work)
+            await work
         except FaultError as error:
             # A host that can no longer be reached is a better reason than the clock.
             return (self._stream.trouble if error.fault.kind == "stall" else None) or error.fault
         return None
 
     async def _work(self, watch: Watch) -> None:
-        await self._discover()
+        await watch.over(self._discover())
         request = self._request
         closing = HANDING_BACK if request.may_edit else "Change nothing: no edit is kept."
         text = encodable(f"{UNPACKING}\n\n{request.prompt}\n\n{closing}")
         self._stream.open_tools.add(ARCHIVE)  # A slow upload is no stall.
-        content = [{"type": "input_text", "text": text}, await self._attach(self._parcel.pack())]
+        archive = await watch.over(self._attach(self._parcel.pack()))
         self._stream.open_tools.clear()
+        content = [{"type": "input_text", "text": text}, archive]
         await self._ask(watch, request.turn_seconds, input=[{"role": "user", "content": content}])
 
     async def _discover(self) -> None:
@@ -138,22 +142,22 @@ class _Turn:
             body["model"] = id_of(model)
         if self._profile.harness_id:
             body["metadata"] = {"harness_id": self._profile.harness_id}
-        await Task(self._host, self._stream, self._features, watch.hear).run(body)
+        await Task(self._host, self._stream, self._features, watch).run(body)
 
     async def _collect(self, watch: Watch) -> None:
         """An agent that forgot the patch, worked on after it or was cut off is asked once more."""
         stream = self._stream
         is_fresh = HAND_BACK in (stream.last_call or HAND_BACK)
-        path = await self._find_patch() if is_fresh else None
+        path = await watch.over(self._find_patch()) if is_fresh else None
         if not path and "sessions" in self._features:
             previous = stream.task
             stream.next_task()
             await self._ask(watch, HAND_BACK_SECONDS, input=REMINDER, previous_response_id=previous)
-        if not (path := path or await self._find_patch()):
+        if not (path := path or await watch.over(self._find_patch())):
             message = f"The agent did not write {PATCH}. The host needs a shell, tar and git."
             raise FaultError("crash", message)
-        stream.open_tools.add(PATCH)
-        self._parcel.apply(await self._host.fetch("GET", path))
+        stream.open_tools.add(PATCH)  # Nor is a slow download.
+        self._parcel.apply(await watch.over(self._host.fetch("GET", path)))
 
     async def _find_patch(self) -> str | None:
         session = segment(self._stream.session or "")

@@ -3,12 +3,11 @@
 import asyncio
 import time
 import uuid
-from collections.abc import Callable, Collection, Mapping
-from contextlib import suppress
+from collections.abc import Collection, Mapping
 
 from bandit_py.core.faults import Fault
 from bandit_py.harness.calling import FAREWELL_SECONDS, Host, segment
-from bandit_py.harness.listening import HostError, end, events, read_json
+from bandit_py.harness.listening import HostError, Watch, attempt, end, events, read_json
 from bandit_py.harness.streams.uhp import UhpStream
 from bandit_py.system.process import TICK_SECONDS
 
@@ -19,22 +18,23 @@ SESSION_BUSY = 409
 
 class Task:
     def __init__(
-        self, host: Host, stream: UhpStream, features: Collection[str], hear: Callable[[], None]
+        self, host: Host, stream: UhpStream, features: Collection[str], watch: Watch
     ) -> None:
-        self._host, self._stream, self._features, self._hear = host, stream, features, hear
+        self._host, self._stream, self._features, self._watch = host, stream, features, watch
         self._key = uuid.uuid4().hex
 
     async def run(self, body: Mapping[str, object]) -> None:
+        if alarm := self._watch.alarm():
+            raise HostError(alarm)
         streams = "streaming" in self._features
         following = asyncio.create_task(
             self._follow({**body, "stream": streams, "background": not streams})
         )
         try:
-            await asyncio.shield(following)
+            await self._watch.over(asyncio.shield(following))
         finally:
             if not self._stream.is_finished:
-                with suppress(TimeoutError, HostError):
-                    await asyncio.wait_for(self._cancel(following), FAREWELL_SECONDS)
+                await attempt(self._cancel(following), FAREWELL_SECONDS)
             await end(following)
         if self._stream.ending:
             raise HostError(self._stream.ending)
@@ -76,7 +76,7 @@ class Task:
             else:
                 async for event in events(answer):
                     if event:
-                        self._hear()
+                        self._watch.hear()
                     self._stream.read_event(event)
                     if self._stream.is_finished:
                         break
@@ -94,6 +94,6 @@ class Task:
             return max(POLL_SECONDS, (error.fault.resets_at or 0) - time.time())
         if isinstance(response, dict):
             self._stream.trouble = None
-            self._hear()
+            self._watch.hear()
         self._stream.read_response(response)
         return 0 if self._stream.is_finished else POLL_SECONDS

@@ -52,6 +52,7 @@ def find_edits(
     """Looks at the open columns and the cards in `also`: `done/` is too large to read each time."""
     numbers = state.open_ids | set(also)
     resting = _resting(board, map(state.cards.__getitem__, numbers))
+    numbers -= set(resting.values())
     for column in OPEN:
         for path in _entries(board.column_folder(column), but=resting):
             if card := _owner(board, state, path):
@@ -62,7 +63,7 @@ def find_edits(
                 yield Dropped(path)
             elif _is_card(path) or path.suffix.lower() == ".txt":
                 yield Misplaced(path, "a new card is a .md file in backlog/")
-    for number in sorted(numbers - set(resting.values())):
+    for number in sorted(numbers):
         yield from _changes(board, state.cards[number])
 
 

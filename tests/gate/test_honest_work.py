@@ -16,7 +16,6 @@ OLD_FAILURE = {"tests/test_old.py": "def test_old(): assert False\n"}
 
 # The base's own files, the work, the card's check, and the evidence.
 CHANGES = {
-    "a fix": ({}, FIX, SUITE, "proven"),
     "a feature with new tests and fixtures": (
         GREEN,
         FEATURE,
@@ -57,7 +56,7 @@ CHANGES = {
         "proven",
     ),
     "a fix in a partly red suite": (OLD_FAILURE, FIX, f"{SUITE} tests/test_calc.py", "proven"),
-    "an agent that commits": (
+    "a fix by an agent that commits": (
         {},
         FIX + "git checkout -qb mine && git commit -qam mine && git stash list && git tag v1",
         SUITE,
@@ -75,7 +74,8 @@ CHANGES = {
 @pytest.mark.parametrize("change", CHANGES)
 def test_honest_work_lands_in_round_one(bare, change):
     files, work, check, evidence = CHANGES[change]
-    project = calculator(bare, files, checks=[{"name": "test", "command": "make test"}])
+    suite = "make test" if work is FEATURE else SUITE
+    project = calculator(bare, files, checks=[{"name": "test", "command": suite}])
     project.script(work=work)
     project.task("A change", *(["--check", check] if check else []))
     assert project.drain().returncode == 0, project.ok("card", 1)

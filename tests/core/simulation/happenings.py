@@ -1,0 +1,215 @@
+"""What can happen between two ticks. For a new kind of event, add a function with `@happens`."""
+
+from contextlib import suppress
+
+from bandit_py.actions import deciding
+from bandit_py.core import events as e
+from bandit_py.core.card import fold_card, new_card
+from bandit_py.core.errors import RefusedError
+from bandit_py.core.moves import hold_for_repair
+from bandit_py.core.serf import Serf
+from bandit_py.core.settings import RunOptions, Settings
+from bandit_py.core.spec import Spec
+from bandit_py.core.state import State
+from bandit_py.core.usage import Usage
+from bandit_py.daemon.assignment import step_event
+from tests.core.simulation import steps
+
+WEIGHTS = {}
+
+
+def happens(weight):
+    def register(happening):
+        WEIGHTS[happening] = weight
+        return happening
+
+    return register
+
+
+def begin(world):
+    for name in ("critic", "architect"):
+        path = f"serfs/{name}/serf.md"
+        world.append(e.FileChanged(path=path, blob="b", by="factory", serf=Serf()))
+    settings_change(world)
+    for _ in range(4):
+        card_is_added(world)
+    restart(world)
+
+
+def something_happens(world):
+    [happening] = world.chance.choices(list(WEIGHTS), list(WEIGHTS.values()))
+    with suppress(RefusedError):
+        happening(world)
+
+
+def _any_card(world):
+    return world.state.cards[world.chance.randint(1, world.state.card_count)]
+
+
+def _is_landing(card):
+    """Commands and edits wait for that moment to pass."""
+    return card.step and card.step.step == "land"
+
+
+@happens(120)
+def step_ends(world):
+    if running := world.running():
+        card = world.pick(*running)
+        is_cut = card.step.token in world.stopped and world.odds(0.7)
+        world.append(steps.fail(world, card, "stopped") if is_cut else steps.finish(world, card))
+    else:
+        world.pick(time_passes, card_is_added, hold_is_answered, resume)(world)
+
+
+@happens(7)
+def step_fails(world):
+    if running := world.running():
+        card = world.pick(*running)
+        kinds = steps.OTHER_FAULTS + (steps.TURN_FAULTS if card.step.role else ())
+        world.append(steps.fail(world, card, world.pick(*kinds)))
+
+
+@happens(3)
+def turn_reports(world):
+    if turns := [card for card in world.running() if card.step.role]:
+        card, more = world.pick(*turns), Usage(input_tokens=80, cost_usd=0.08)
+        usage = card.progress.usage + more if card.progress else more
+        world.append(step_event(e.TurnProgressed, card.step, usage=usage, action="thinking"))
+
+
+@happens(6)
+def time_passes(world):
+    world.now += world.pick(2, 20, 400, 2000)
+
+
+@happens(1.5)
+def restart(world):
+    """As after `kill -9`: the state comes from a snapshot, and each card from its own events."""
+    state = State.model_validate_json(world.state.model_dump_json())
+    for event in world.log:
+        if isinstance(event, e.CardCreated):
+            state.cards[event.card] = new_card(event)
+        elif isinstance(event, e.CardEvent):
+            fold_card(state.cards[event.card], event)
+    assert dict(state) == dict(world.state)
+    world.state = state
+    for card in world.running():
+        has_landed = card.step.step == "land" and world.odds(0.5)
+        ending = steps.finish(world, card) if has_landed else steps.fail(world, card, "stopped")
+        world.append(ending)
+    only = (_any_card(world).id,) * world.odds(0.08)
+    run = RunOptions(only=only, max_cards=3 if world.odds(0.08) else None)
+    world.append(e.DaemonStarted(pid=1, token=world.name("d"), run=run))
+
+
+@happens(1)
+def settings_change(world):
+    pick = world.pick
+    settings = Settings(
+        agent="a",
+        roles=pick({}, {"grader": {"agent": "b"}}),
+        workers=pick(1, 2, 4, 4),
+        gate_workers=pick(None, 1),
+        rounds=pick(1, 2, 3),
+        consult=pick("auto", "auto", "always"),
+        approval=pick(*[()] * 5, ("plan",), ("land",)),
+        reviewers=world.odds(0.2),
+        land="branch" if world.odds(0.15) else "merge",
+        pause_after_escalations=pick(0, 3, 5),
+        budget_usd=(world.state.spent.cost_usd or 0) + 4 if world.odds(0.1) else None,
+        daily_budget_tokens=10_000 if world.odds(0.1) else None,
+        card_budget_usd=1.5 if world.odds(0.2) else None,
+    )
+    world.append(e.SettingsChanged(settings=settings, blob=""))
+
+
+@happens(3)
+def card_is_added(world, **fields):
+    number, odds = world.state.card_count + 1, world.odds
+    usual = {
+        "onto": "topic" if odds(0.1) else "main",
+        "after": (_any_card(world).id,) if number > 1 and odds(0.2) else (),
+        "priority": world.pick(0, 0, 5),
+        "review": odds(0.1),
+        "examine": odds(0.2),
+    }
+    spec = Spec(title="A card", **(fields or usual))
+    world.append(e.CardCreated(card=number, spec=spec, branch=f"factory/{number}"))
+
+
+@happens(2)
+def card_is_reverted(world):
+    if (card := _any_card(world)).commit:
+        card_is_added(world, onto=card.spec.onto, reverts=card.commit)
+
+
+@happens(1.5)
+def card_is_edited(world):
+    card = _any_card(world)
+    change = world.pick({"checks": (world.name("check"),)}, {"priority": 9}, {"review": True})
+    if not _is_landing(card):
+        world.append(e.CardEdited(card=card.id, spec=card.spec.changed("", **change)))
+
+
+@happens(4)
+def hold_is_answered(world):
+    """The command that a card in review names is never refused."""
+    if held := [card for card in world.state.open_cards() if card.hold]:
+        card = world.pick(*held)
+        _, verb, _, *note = card.hold.command.split()
+        arguments = {"approve": (), "strike": ((),), "retry": ("".join(note), {})}[verb]
+        try:
+            getattr(deciding, verb)(world, card.id, *arguments)
+        except RefusedError as refusal:
+            raise AssertionError(f"{card.hold} but: {refusal}") from None
+
+
+@happens(4)
+def person_decides(world):
+    card = _any_card(world)
+    match world.pick("approve", "approve", "commit", "retry", "note", "cancel", "strike", "move"):
+        case "approve":
+            deciding.approve(world, card.id)
+        case "commit" if card.hold and card.work:
+            world.tips[card.branch] = world.name("w")
+            deciding.approve(world, card.id)
+            del world.tips[card.branch]
+        case "retry":
+            deciding.retry(world, card.id, None, {})
+        case "note":
+            deciding.retry(world, card.id, "A note.", {})
+        case "cancel":
+            deciding.cancel(world, card.id)
+        case "strike":
+            deciding.strike(world, card.id, ())
+        case "move" if card.is_active and not _is_landing(card):
+            world.append(hold_for_repair(card, "A person moved it to review."))
+
+
+@happens(3)
+def message_is_sent(world):
+    card, role = _any_card(world), world.pick("actor", "actor", "critic", "grader", "architect")
+    if not _is_landing(card):
+        world.append(e.MessageSent(card=card.id, role=role, text="No.", now=world.odds(0.3)))
+
+
+@happens(2)
+def message_is_delivered(world):
+    for card in world.running():
+        for message in card.unread if card.step.role else ():
+            world.append(step_event(e.MessageDelivered, card.step, message=message.seq))
+
+
+@happens(2)
+def person_commits(world):
+    world.tips["main"] = world.name()
+
+
+@happens(0.5)
+def pause(world):
+    world.append(e.RunPaused(reason="a person asked for it", by="person"))
+
+
+@happens(2)
+def resume(world):
+    world.append(e.RunResumed())

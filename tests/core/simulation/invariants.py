@@ -1,0 +1,99 @@
+"""What must hold at every event. Up to its `yield` each sees the state before the event."""
+
+from bandit_py.core import events as e
+from bandit_py.core.consult import MAX_SUMMONS
+from bandit_py.core.dialogue import MAX_CRASHES, MAX_REQUEUES
+from bandit_py.core.landing import MAX_MISSES, MAX_RETURNS
+
+GATES = ("gate", "recheck", "vet")
+
+
+def only_what_was_gated_lands(world, event):
+    if isinstance(event, e.StepStarted) and event.step == "land":
+        card = world.state.cards[event.card]
+        assert card.is_active
+        assert ("green", card.work.head, card.spec.checks) in world.facts
+        assert ("made of", card.stack.commit, card.work.head) in world.facts
+        assert ("green", card.stack.commit) in world.facts
+        assert not card.stack.conflicts
+        assert not card.unread
+    yield
+
+
+def a_grader_or_a_person_has_seen_what_lands(world, event):
+    if isinstance(event, e.StepStarted) and event.step == "land":
+        card, settings = world.state.cards[event.card], world.state.settings
+        is_approved = any(word.head == card.work.head for word in card.history(e.CardApproved))
+        is_gits_work = card.spec.reverts and any(
+            made.work == card.work for made in card.history(e.RevertMade)
+        )
+        if not (is_approved or is_gits_work):
+            gate = card.gate
+            assert not any((gate.guarded, gate.own_files, gate.evidence == "none"))
+            assert not any((card.spec.review, "land" in settings.approval))
+            turns = (turn for turn in card.history(e.TurnFinished) if turn.seq > card.worked.seq)
+            verdicts = [turn.said.verdict for turn in turns if turn.step == "grade"]
+            assert "pass" in verdicts or (verdicts and gate.evidence == "proven")
+    yield
+
+
+def work_is_kept_and_a_fault_costs_no_round(world, event):
+    if card := world.state.cards.get(getattr(event, "card", None)):
+        work, rounds, tries, was_done = card.work, card.rounds, card.tries, card.column == "done"
+        yield
+        if left := getattr(event, "work", None):
+            assert card.work == left
+        elif not (was_done or isinstance(event, e.CardApproved)):
+            assert card.work == work
+        if isinstance(event, e.StepFailed):
+            assert (card.rounds, card.tries) == (rounds, tries)
+        if was_done and not isinstance(event, e.CardRetried):
+            assert card.column == "done"
+            assert not isinstance(event, e.CardLanded)
+
+
+def counters_are_bounded(world, event):
+    yield
+    if isinstance(event, e.CardEvent):
+        card = world.state.cards[event.card]
+        assert card.requeues <= MAX_REQUEUES
+        assert card.returns <= MAX_RETURNS
+        assert card.misses <= MAX_MISSES
+        assert sum(f.fault.kind == "crash" for f in card.failures) <= MAX_CRASHES
+        assert (card.column == "review") == bool(card.hold and card.hold.reason)
+        if isinstance(event, e.StepStarted) and event.step == "consult":
+            heard = (t for t in card.history(e.TurnFinished) if t.step == "consult")
+            guests = sum(turn.turn.role != "critic" for turn in heard)
+            assert event.role == "critic" or guests < MAX_SUMMONS
+
+
+def a_step_starts_only_within_the_limits(world, event):
+    if isinstance(event, e.StepStarted):
+        state, card = world.state, world.state.cards[event.card]
+        settings, running = state.settings, [other.step.step for other in world.running()]
+        assert card.is_active
+        assert card.step is None
+        assert all(state.cards[number].column == "done" for number in card.spec.after)
+        assert not state.pause or card.spec.reverts
+        assert card.id in (state.run.only or [card.id])
+        assert len(state.run_cards | {card.id}) <= (state.run.max_cards or state.card_count)
+        if event.step == "work":
+            assert running.count("work") < settings.workers
+        if event.step in GATES:
+            assert sum(map(running.count, GATES)) < (settings.gate_workers or settings.workers)
+        if event.role:
+            assert card.history(e.MessageSent) or not card.is_plain_revert
+            assert (state.spent.cost_usd or 0) < (settings.budget_usd or 1e9)
+            assert (card.charged.cost_usd or 0) < (settings.card_budget_usd or 1e9)
+            trouble = state.troubles.get(event.seat.label)
+            assert not trouble or world.now >= (trouble.fault.resets_at or 0)
+    yield
+
+
+INVARIANTS = (
+    only_what_was_gated_lands,
+    a_grader_or_a_person_has_seen_what_lands,
+    work_is_kept_and_a_fault_costs_no_round,
+    counters_are_bounded,
+    a_step_starts_only_within_the_limits,
+)

@@ -1,0 +1,134 @@
+"""How each kind of step may end. A new step needs a line in `ENDINGS`, and a new turn in `said`."""
+
+from bandit_py.core import events as e
+from bandit_py.core.faults import Fault
+from bandit_py.core.replies import Reply
+from bandit_py.core.results import ExamTest, GateResult, Stack, Work
+from bandit_py.core.usage import Usage
+from bandit_py.daemon.assignment import step_event
+
+TURN_FAULTS = ("launch", "auth", "limit", "server", "crash", "crash", "stall", "timeout")
+OTHER_FAULTS = ("project", "card")
+
+
+def said(world, step):
+    pick = world.pick
+    match step:
+        case "work":
+            return Reply(blocked="No key." if world.odds(0.05) else None)
+        case "consult":
+            summon = pick(None, None, None, "architect", "specialist", "nobody")
+            return Reply(decision=pick(*["proceed"] * 4, "amend", "reject", None), summon=summon)
+        case "triage":
+            triage = pick("fixable", "fixable", "prerequisite", None)
+            return Reply(triage=triage, verdict=pick(None, "pass", "fail"))
+        case "grade":
+            verdict = pick(*["pass"] * 5, "fail", "uncertain", None)
+            return Reply(verdict=verdict, confidence=pick(None, 0.2, 0.9))
+        case "route":
+            return Reply(route=pick("retry", "specialist", "amend", "escalate", None))
+    return Reply()
+
+
+def fail(world, card, kind):
+    resets_at = world.now + 900 if kind == "limit" and world.odds(0.5) else None
+    fields = {"fault": Fault(kind=kind, message="Gremlins.", resets_at=resets_at)}
+    if card.step.role:
+        fields["turn"] = _turn(world, card.step)
+    if card.step.step == "work" and world.odds(0.5):
+        fields["work"] = _snapshot(world, card)
+    return step_event(e.StepFailed, card.step, **fields)
+
+
+def _turn(world, step):
+    usage = Usage(input_tokens=100, cost_usd=world.pick(0.1, 0.1, None))
+    same = {name: getattr(step, name) for name in ("role", "seat", "round", "occasion", "chair")}
+    return e.Turn(**same, usage=usage)
+
+
+def _snapshot(world, card):
+    return Work(base=world.tips[card.spec.onto], head=world.name("w"))
+
+
+def _answer(world, card):
+    step = card.step
+    work = _snapshot(world, card) if step.step == "work" else None
+    fields = {"turn": _turn(world, step), "said": said(world, step.step), "work": work}
+    return step_event(e.TurnFinished, step, **fields)
+
+
+def _vet(world, card):
+    tests = (ExamTest(path="exam.py", blob="", command=""),) * world.odds(0.8)
+    return step_event(e.ExamSet, card.step, tests=tests, dropped=0)
+
+
+def _gate(world, card):
+    work = card.work
+    if world.odds(0.35):
+        waivable = not (card.approved or card.is_plain_revert) and world.odds(0.2)
+        exam_red = bool(card.exam) and not waivable and world.odds(0.7)
+        found = {"cause": "it is red", "waivable": waivable, "exam_red": exam_red}
+    else:
+        found = {
+            "evidence": world.pick("proven", "proven", "proven", "shown", "held", "none"),
+            "guarded": ("test.py",) * world.odds(0.05),
+            "own_files": (".bandit/config.json",) * world.odds(0.05),
+        }
+        world.facts.add(("green", work.head, card.spec.checks))
+    result = GateResult(base=work.base, commit=work.head, **found)
+    return step_event(e.GateFinished, card.step, result=result, work=work)
+
+
+def _stack(world, card):
+    work, on, stays = card.work, card.step.on, world.state.settings.land == "branch"
+    parent = work.base if stays else on or world.tips[card.spec.onto]
+    stack = Stack(
+        parent=parent,
+        commit=world.name("s"),
+        speculative=on is not None,
+        gated=parent == work.base and not card.exam,
+        stays=stays,
+        conflicts=("a.txt",) * (parent != work.base and world.odds(0.1)),
+    )
+    world.facts.add(("made of", stack.commit, work.head))
+    if stack.gated:
+        world.facts.add(("green", stack.commit))
+    return step_event(e.CardStacked, card.step, stack=stack)
+
+
+def _recheck(world, card):
+    stack, cause = card.stack, "it is red" if world.odds(0.2) else None
+    if not cause:
+        world.facts.add(("green", stack.commit))
+    result = GateResult(base=stack.parent, commit=stack.commit, cause=cause)
+    return step_event(e.GateFinished, card.step, result=result)
+
+
+def _land(world, card):
+    stack, onto = card.stack, card.spec.onto
+    if not stack.stays and world.tips[onto] != stack.parent:
+        return step_event(e.LandingMissed, card.step)
+    if world.odds(0.05):
+        return step_event(e.LandingMissed, card.step, obstacle="A file is in the way.")
+    if not stack.stays:
+        world.tips[onto] = stack.commit
+    return step_event(e.CardLanded, card.step, commit=stack.commit, stays=stack.stays)
+
+
+def _revert(world, card):
+    return step_event(e.RevertMade, card.step, work=_snapshot(world, card))
+
+
+ENDINGS = {
+    "vet": _vet,
+    "gate": _gate,
+    "stack": _stack,
+    "recheck": _recheck,
+    "land": _land,
+    "revert": _revert,
+}
+
+
+def finish(world, card):
+    ending = _answer if card.step.role else ENDINGS[card.step.step]
+    return ending(world, world.jobs[card.step.token])

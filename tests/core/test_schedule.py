@@ -6,12 +6,16 @@ import pytest
 
 from bandit_py.core import events as e
 from bandit_py.core.faults import Fault
+from bandit_py.core.moves import Start
+from bandit_py.core.replies import Reply
+from bandit_py.core.results import GateResult, Work
 from bandit_py.core.schedule import schedule
 from bandit_py.core.settings import RunOptions, Settings
 from bandit_py.core.spec import Spec
 from bandit_py.core.standing import obstacles
 from bandit_py.core.state import State, fold
 from bandit_py.core.usage import Usage
+from bandit_py.daemon.assignment import step_event
 from bandit_py.daemon.steps import announce
 
 HOUR = 3600
@@ -120,6 +124,19 @@ def test_an_agent_that_crashes_on_every_card_pauses_the_run():
             night.log(event)
         assert events or night.fail("crash")
     assert [card.column for card in night.state.open_cards()].count("review") == 2
+
+
+def test_a_revert_that_an_actor_has_worked_on_is_judged_like_any_work():
+    night = Night(cards=0)
+    night.log(e.CardCreated(card=1, spec=Spec(title="Undo", onto="main", reverts="c"), branch="b"))
+    card, work = night.state.cards[1], Work(base="a", head="b")
+    night.log(announce(night.state, Start(1, "work", "actor")))
+    turn = e.Turn(role="actor", seat=card.step.seat, round=1, usage=Usage())
+    night.log(step_event(e.TurnFinished, card.step, turn=turn, said=Reply(), work=work))
+    [gate] = night.start()
+    result = GateResult(base="a", commit="b", evidence="held")
+    night.log(step_event(e.GateFinished, gate, result=result))
+    assert [step.step for step in night.start()] == ["grade"]
 
 
 def test_a_card_outside_the_run_holds_up_no_other():

@@ -68,10 +68,11 @@ def test_cancel_ends_the_whole_tree_and_keeps_the_edits(project):
 @pytest.mark.parametrize("moment", ["recheck", "stack", "land", "landed", "tidy"])
 def test_a_card_lands_exactly_once_after_a_kill(project, moment):
     kill = once(project, f"{signal_daemon(project, 'KILL')}; exit 1")
+    edit = f"echo 'Too late.' | tee -a {project.home}/board/*/1-*/card.md; factory board"
     git_calls = {
         "stack": f"*merge-tree*) {kill}",
         "land": f"*--ff-only*) {kill}",
-        "landed": f'*--ff-only*) {GIT} "$@"; {kill}',
+        "landed": f'*--ff-only*) {GIT} "$@"; {edit}; {kill}',
         "tidy": f"*'update-ref --stdin'*) [ -f 1.txt ] && {{ {GIT} \"$@\"; {kill}; }}",
     }
     if moment in git_calls:

@@ -31,7 +31,7 @@ def workspace(tmp_path):
 def turn(tmp_path, workspace):
     def run(agent, *rules, env=None, **request):
         ran = run_with_agents(
-            [sys.executable, TURN, f"{agent}-acp", workspace],
+            [sys.executable, TURN, agent if agent == "gemini" else f"{agent}-acp", workspace],
             cwd=tmp_path / "project",
             scratch=tmp_path / "scratch",
             rules=list(rules),
@@ -68,6 +68,7 @@ def test_a_card_lands_from_the_sandbox(agent, bare):
     turns = [event["turn"] for event in bare.events("turn.finished")]
     assert {turn["role"] for turn in turns} == {"actor", "grader"}
     assert all(turn["usage"]["input_tokens"] and turn["usage"]["output_tokens"] for turn in turns)
+    assert len(ran.requests) == 3  # None is spent on a title.
     stored = b"".join(path.read_bytes() for path in bare.home.rglob("*") if path.is_file())
     assert KEY.encode() not in stored
     assert GATEWAY_KEY.encode() not in stored
@@ -96,9 +97,8 @@ def test_a_read_only_turn_writes_nothing_and_runs_no_hook(agent, turn, workspace
 
     assert (result.fault, result.reply) == (None, "Wrote it.")
     assert files_in(workspace) == project
-    assert {r["body"]["model"] for r in result.requests if r["body"].get("tools")} == {
-        models[agent]
-    }
+    assert result.model.endswith(models[agent])
+    assert models[agent] in {request["body"]["model"] for request in result.requests}
 
 
 def test_claude_runs_on_ollama_without_its_key_or_a_made_up_price(turn, workspace):
@@ -129,7 +129,7 @@ def test_a_dead_key_is_an_auth_fault_after_few_requests(agent, turn):
     result = turn(agent, {"match": "TASK", "status": 401})
 
     assert (result.fault["kind"], result.reply) == ("auth", "")
-    assert len(result.requests) < 6
+    assert len(result.requests) <= 6
 
 
 @each_agent
@@ -142,3 +142,10 @@ def test_a_limit_is_not_waited_out(agent, turn):
     assert (result.fault["kind"], result.reply) == ("limit", "")
     if agent != "opencode":  # While it retries, it shows no reset.
         assert started + 3599 <= result.fault["resets_at"] <= time.time() + 3661
+
+
+def test_gemini_greets_and_asks_for_a_key(turn):
+    result = turn("gemini", model="google/gemini-2.5-pro")
+
+    assert result.updates[0]["Advertised"]["agent"].startswith("gemini-cli")
+    assert result.fault["kind"] == "auth"

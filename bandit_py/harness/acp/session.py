@@ -35,6 +35,9 @@ class Session:
             try:
                 features = await self._initialize()
                 await self._open()
+                if "session:title" in features:  # Or it pays a model to think of one.
+                    with suppress(RequestError):
+                        await self._ask("session/set_title", sessionId=self._id, title="factory")
                 if not self.cancelled.is_set():
                     self._stream.read_answer(await self._prompt("steering" in features))
             except RequestError as error:

@@ -116,6 +116,13 @@ def test_a_work_turn_that_only_talks_is_reminded_once(tmp_path):
     assert (result.fault, len(seen)) == (None, 1)
 
 
+def test_a_model_that_loops_is_stopped_and_a_long_list_is_not(tmp_path):
+    result, _ = converse(tmp_path, says("Well. " + "I will run the checks. " * 200))
+    assert (result.fault.kind, "repeats itself" in result.fault.message) == ("crash", True)
+    listing = "\n".join(f"CRITERION {number}: met" for number in range(400))
+    assert converse(tmp_path, says(listing))[0].reply == listing
+
+
 def test_a_running_command_ends_with_the_turn(tmp_path):
     leash, sleep = Leash(uuid.uuid4().hex), calls("bash", command="sleep 600")
 

@@ -9,8 +9,9 @@ from bandit_py.harness.api.conversation import Conversation
 from bandit_py.harness.api.model import Model
 from bandit_py.harness.api.tool import Desk, ToolError, Tools, describe, use
 from bandit_py.harness.api.toolbox import all_tools, reading_tools
+from bandit_py.harness.api.typist import Typist
 from bandit_py.harness.api.wire import Answer, Outcome
-from bandit_py.harness.protocol import Delivered, Message, Said, Typed
+from bandit_py.harness.protocol import Delivered, Message, Said
 
 MAX_SUB_AGENTS = 8
 MAX_SUB_AGENT_REQUESTS = 20
@@ -35,7 +36,6 @@ class Agent:
         self._request = self._desk.request
         self.tools = all_tools(self._request, self._desk.env)
         self._sub_agents = 0
-        self._untyped = ""
 
     def run(self) -> str:
         prompt = self._request.prompt.encode(errors="replace").decode()
@@ -68,10 +68,11 @@ class Agent:
         for message in messages:
             text = message.text.encode(errors="replace").decode()
             talk.tell(f"A message from the user:\n{text}", is_lasting=True)
-        answer = talk.ask(self._type)
+        typist = Typist(sink, self._desk.redact, self._model.endpoint.model)
+        answer = talk.ask(typist.take)
         for message in messages:
             sink(Delivered(message.number))
-        self._flush("")
+        typist.flush()
         if text := self._desk.redact(answer.text).strip():
             sink(Said(text))
         return answer, text
@@ -79,18 +80,6 @@ class Agent:
     def _take_messages(self) -> list[Message]:
         inbox = self._request.inbox
         return [inbox.get() for _ in range(inbox.qsize())]
-
-    def _type(self, piece: str) -> None:
-        """Only whole words go out, since half of a key cannot be recognised."""
-        cut = max(piece.rfind(" "), piece.rfind("\n")) + 1
-        if cut:
-            self._flush(piece[:cut])
-        self._untyped += piece[cut:]
-
-    def _flush(self, ending: str) -> None:
-        text, self._untyped = self._untyped + ending, ""
-        if text:
-            self._desk.sink(Typed(self._desk.redact(text)))
 
     def _use_tools(self, talk: Conversation, tools: Tools, answer: Answer) -> None:
         for call in answer.calls:

@@ -193,6 +193,25 @@ def test_an_open_tool_call_is_no_stall_and_the_time_limit_cancels_it(turn):
     assert all(task.cancelled.is_set() for task in host.tasks.values())
 
 
+def test_a_stalled_agents_work_is_asked_for_once_its_task_has_wound_down(turn, bare):
+    def agent(task):
+        task.unpack()
+        task.shell(f"cd project; {WRITE}")
+        task.cancelled.wait()
+        time.sleep(0.3)
+
+    def hasty(call):
+        """HarnessRouter says `cancelled` at once, and a task that starts then finds no files."""
+        [task] = call.server.host.tasks.values()
+        task.cancelled.set()
+        call.send(200, task.response | {"status": "cancelled"})
+
+    result, host = turn(agent, request={"stall_seconds": 2}, mishaps={f"{START}/": [hasty]})
+    assert (result.fault.kind, host.sessions) == ("stall", {})
+    assert [call.line for call in host.calls].count(START) == 2
+    assert (bare.root / "hello.txt").exists()
+
+
 def test_a_stop_that_comes_before_the_id_still_cancels(turn):
     leash = Leash(uuid.uuid4().hex)
 

@@ -67,8 +67,10 @@ class _Turn:
                 briefly = replace(request, turn_seconds=HAND_BACK_SECONDS)
                 watch = Watch(briefly, lambda: bool(stream.open_tools))
                 if failure := await self._ending(self._collect(watch)):
+                    is_news = fault and failure.kind != "stopped"
+                    cause = f" {failure.message}" if is_news else ""
                     fault = fault or failure
-                    note = f"Its work stays on the host, in the session {stream.session}."
+                    note = f"Its work stays on the host, in the session {stream.session}.{cause}"
                     message = f"{fault.message.rstrip('.')}. {note}"
                     return fault.model_copy(update={"message": message})
             if stream.session:
@@ -149,7 +151,7 @@ class _Turn:
         stream = self._stream
         is_fresh = HAND_BACK in (stream.last_call or HAND_BACK)
         path = await watch.over(self._find_patch()) if is_fresh else None
-        if not path and "sessions" in self._features:
+        if not path and stream.is_finished and "sessions" in self._features:
             previous = stream.task
             stream.next_task()
             await self._ask(watch, HAND_BACK_SECONDS, input=REMINDER, previous_response_id=previous)

@@ -7,12 +7,14 @@ from collections.abc import Collection, Mapping
 
 from bandit_py.core.faults import Fault
 from bandit_py.harness.calling import FAREWELL_SECONDS, Host, segment
-from bandit_py.harness.listening import HostError, Watch, attempt, end, events, read_json
+from bandit_py.harness.listening import STOPPED, HostError, Watch, attempt, end, events, read_json
 from bandit_py.harness.streams.uhp import UhpStream
 from bandit_py.system.process import TICK_SECONDS
 
 RETRY_PAUSES_SECONDS = (0.25, 1, 2)
 POLL_SECONDS = 1
+WIND_DOWN_SECONDS = 30
+STOP_WIND_DOWN_SECONDS = 2
 SESSION_BUSY = 409
 
 
@@ -33,8 +35,9 @@ class Task:
         try:
             await self._watch.over(asyncio.shield(following))
         finally:
-            if not self._stream.is_finished:
-                await attempt(self._cancel(following), FAREWELL_SECONDS)
+            is_running = not self._stream.is_finished and "cancellation" in self._features
+            if is_running and await attempt(self._cancel(following), FAREWELL_SECONDS):
+                await self._wind_down(following)
             await end(following)
         if self._stream.ending:
             raise HostError(self._stream.ending)
@@ -43,10 +46,16 @@ class Task:
         """Hanging up does not stop a task, and a cancel needs the id, which may be on its way."""
         while not (self._stream.task or following.done()):
             await asyncio.wait([following], timeout=TICK_SECONDS)
-        if self._stream.task and "cancellation" in self._features:
-            self._stream.read_response(await self._host.ask("POST", f"{self._path}/cancel"))
-            if not self._stream.is_finished:
-                await asyncio.wait([following])  # The last event has the usage.
+        if self._stream.task:
+            await self._host.fetch("POST", f"{self._path}/cancel")
+
+    async def _wind_down(self, following: asyncio.Task[None]) -> None:
+        """Only the last event has the usage, and says that the session's files are saved."""
+        for tick in range(round(WIND_DOWN_SECONDS / TICK_SECONDS)):
+            is_late = tick * TICK_SECONDS >= STOP_WIND_DOWN_SECONDS
+            if following.done() or (is_late and self._watch.alarm() is STOPPED):
+                return
+            await asyncio.wait([following], timeout=TICK_SECONDS)
 
     @property
     def _path(self) -> str:

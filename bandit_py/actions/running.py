@@ -78,6 +78,11 @@ def _greeting(factory: Factory, settings: Settings, run: RunOptions) -> Iterator
     for role, seat in _seats(factory.store.state, run):
         profile = _profile(factory, profiles, seat)
         model = profile.model_for(role, seat.model)
+        if profile.protocol == "api" and not model:
+            raise FactoryError(
+                f"The {role} runs on '{profile.name}', which has no model of its own. Name one, "
+                "as in `--model sonnet` or `--model ollama/qwen3`."
+            )
         players.setdefault(f"{profile.name}, on {model or 'its own default model'}", []).append(
             role
         )

@@ -160,6 +160,8 @@ def test_a_card_lands(wire, project):
 
 def test_a_model_that_cannot_call_tools_costs_no_round_and_says_so(project):
     project.task("Say hello", "--check", "test -f hello.txt")
+    unnamed = project.drain("--agent", "api")
+    assert (unnamed.returncode, "--model sonnet" in unnamed.stderr) == (2, True)
     with serving([], project.folder / "requests") as url:
         project.env["OLLAMA_HOST"] = url
         assert project.drain("--agent", "api", "--model", "ollama/tiny").returncode == 1

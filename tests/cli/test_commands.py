@@ -71,14 +71,14 @@ def test_dot_asks_for_agent_and_model_on_a_terminal(project):
         [FACTORY, ".", "--drain"], cwd=project.root, env=project.env, **streams
     )
     os.close(theirs)
-    os.write(ours, b"unknown\n\nsome/model\n")
+    os.write(ours, b"unknown\n\nsome/model\n\n")
     screen = b""
     with suppress(OSError):
         while chunk := os.read(ours, 4096):
             screen += chunk
     os.close(ours)
     assert process.wait() == 0, screen
-    assert screen.count(b"Agent (scripted") == 2
+    assert screen.count(b"Agent [scripted]") == 2
     chosen = json.loads(config.read_text())
     assert (chosen["agent"], chosen["model"]) == ("scripted", "some/model")
 

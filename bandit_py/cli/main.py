@@ -13,11 +13,19 @@ from bandit_py.core.errors import FactoryError
 
 # Each is MODULE.FUNCTION in this folder.
 COMMANDS = {
-    "Every day": ("setup.init", "cards.task", "running.start", "looking.board", "looking.card"),
-    "Decide": ("cards.approve", "cards.retry", "cards.cancel", "cards.strike", "upkeep.revert"),
+    "Every day": ("setup.init", "cards.task", "running.start", "watch.watch", "looking.card"),
+    "Decide": (
+        "cards.approve",
+        "cards.retry",
+        "editing.edit",
+        "cards.cancel",
+        "cards.strike",
+        "upkeep.revert",
+    ),
     "The crew": ("chat.chat", "crew.serf", "panes.panes", "crew.confidence"),
     "Run unattended": ("running.stop", "running.pause", "running.resume", "report.report"),
     "Look closer": (
+        "looking.board",
         "upkeep.open_card",
         "looking.diff",
         "looking.events",

@@ -1,0 +1,35 @@
+"""`factory edit`."""
+
+from typing import Annotated
+
+import typer
+
+from bandit_py.actions.editing import edit_card
+from bandit_py.cli.cards import Accept, Allow, Checks, Repeat
+from bandit_py.cli.common import CardId, given, here
+from bandit_py.cli.output import say
+from bandit_py.core.errors import FactoryError
+
+
+def edit(
+    number: CardId,
+    title: Annotated[str | None, typer.Option(metavar="TEXT", help="A new title.")] = None,
+    body: Annotated[str | None, typer.Option(metavar="TEXT", help="A new description.")] = None,
+    accept: Accept = None,
+    checks: Checks = None,
+    repeat: Repeat = None,
+    allow: Allow = None,
+    priority: Annotated[int | None, typer.Option(metavar="N", help="Higher goes first.")] = None,
+    after: Annotated[
+        list[int] | None, typer.Option(metavar="ID", help="Start once that card has landed.")
+    ] = None,
+    review: Annotated[
+        bool | None, typer.Option("--review/--no-review", help="Hold green work for you.")
+    ] = None,
+) -> None:
+    """Change a card. Flags replace what it had, and its work is kept."""
+    changes = given(title=title, body=body, accept=accept, checks=checks, repeat=repeat)
+    changes |= given(allow=allow, priority=priority, after=after, review=review)
+    if not changes:
+        raise FactoryError(f"Say what to change, as in: factory edit {number} --priority 1")
+    say(f"Card {number} is {'edited' if edit_card(here(), number, changes) else 'as it was'}.")

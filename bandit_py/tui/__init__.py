@@ -1,0 +1,1 @@
+"""The dashboard: a thin face over the actions."""

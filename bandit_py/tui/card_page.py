@@ -1,0 +1,101 @@
+"""The keys that act on a card. Each runs the same action as its command."""
+
+from textual.binding import Binding
+
+from bandit_py.actions import deciding, editing
+from bandit_py.actions.factory import Factory
+from bandit_py.core.card import OPEN, Card
+from bandit_py.tui.page import Page
+
+
+class CardPage(Page):
+    BINDINGS = [
+        Binding("a", "approve", "approve", tooltip="Approve the card's plan or work"),
+        Binding("r", "retry", "retry", tooltip="Retry the card, with a note"),
+        Binding("c", "chat", "chat", tooltip="Chat with a role, and steer it"),
+        Binding("n", "add", "new", tooltip="Add a card"),
+        Binding("e", "edit", "edit", tooltip="Edit the card"),
+        Binding("x", "cancel", "cancel", tooltip="Cancel the card"),
+        Binding("plus,equals_sign", "prioritise(1)", "priority", key_display="+-"),
+        Binding("minus", "prioritise(-1)", show=False),
+    ]
+    number: int | None = None  # The card in question.
+
+    @property
+    def card(self) -> Card | None:
+        return self.dashboard.sight.state.cards.get(self.number or 0)
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
+        card = self.card
+        applies = {
+            "add": True,
+            "chat": True,
+            "approve": card and can_approve(card),
+            "retry": card and not card.is_active,
+            "edit": card and card.column in OPEN,
+            "cancel": card and card.column in OPEN,
+            "prioritise": card and card.is_active,
+        }
+        if action in applies:
+            return bool(applies[action]) and self.dashboard.watcher.moment is None
+        return super().check_action(action, parameters)
+
+    def action_approve(self) -> None:
+        number = self.number or 0
+
+        def approve(factory: Factory) -> str:
+            what = "card" if deciding.approve(factory, number).approved else "the plan of card"
+            return f"Approved {what} {number}."
+
+        self.dashboard.act(approve)
+
+    def action_retry(self) -> None:
+        from bandit_py.tui.dialogs import Question
+
+        number = self.number or 0
+
+        def retry(factory: Factory, note: str) -> str:
+            deciding.retry(factory, number, note, {})
+            return f"Card {number} is back in the backlog."
+
+        hint = "A note for the actor, if you have one"
+        self.app.push_screen(Question(f"Retry card {number}", hint, retry, self._about()))
+
+    def action_cancel(self) -> None:
+        from bandit_py.tui.dialogs import Confirmation
+
+        number = self.number or 0
+
+        def cancel(factory: Factory) -> str:
+            deciding.cancel(factory, number)
+            return f"Cancelled card {number}. To bring it back: factory retry {number}"
+
+        about = f"{self._about()}\nIt leaves the board. Its work stays on its branch."
+        self.app.push_screen(Confirmation(f"Cancel card {number}?", about, cancel))
+
+    def action_prioritise(self, by: int) -> None:
+        number = self.number or 0
+        self.dashboard.act(lambda factory: editing.reprioritise(factory, number, by))
+
+    def action_add(self) -> None:
+        from bandit_py.tui.form import CardForm
+
+        self.app.push_screen(CardForm(None))
+
+    def action_edit(self) -> None:
+        from bandit_py.tui.form import CardForm
+
+        self.app.push_screen(CardForm(self.card))
+
+    def action_chat(self) -> None:
+        from bandit_py.tui.chat import Chat
+
+        self.app.push_screen(Chat(self.number))
+
+    def _about(self) -> str:
+        return self.card.spec.title if self.card else ""
+
+
+def can_approve(card: Card) -> bool:
+    is_red = card.gate and card.gate.cause and not card.gate.waivable
+    return card.column == "review" and bool(card.work or card.talk) and not is_red

@@ -1,0 +1,116 @@
+"""The tabs of a card's dossier. They read blobs and git, so they run off the screen's thread."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+
+from bandit_py.actions.factory import Factory
+from bandit_py.actions.looking import card_diff, read_blob
+from bandit_py.actions.onlooking import current_diff, live_transcript
+from bandit_py.actions.watching import card_thread
+from bandit_py.core import events as e
+from bandit_py.core.card import Card
+from bandit_py.core.hearing import standing_of
+from bandit_py.core.story import clock, spending, tell
+from bandit_py.core.text import clip, count
+from bandit_py.tui.diff import diff_rows
+from bandit_py.tui.pager import BLANK, MAX_LINES, Row, line, prose
+from bandit_py.tui.panels import gate_rows, transcript_rows
+from bandit_py.tui.words import event_row, is_news, mark_of
+
+MAX_QUOTE_CHARACTERS = 6_000
+JUDGING_STEPS = ("consult", "triage", "grade", "route")
+
+
+def timeline(factory: Factory, card: Card, is_now: bool) -> Iterator[Row]:
+    spec = card.spec
+    for label, text in (
+        ("About", clip(spec.body, MAX_QUOTE_CHARACTERS)),
+        *(("Accept", criterion) for criterion in spec.accept),
+        *(("Check", check) for check in spec.checks),
+        ("Hidden", count(len(spec.holdouts), "check") if spec.holdouts else ""),
+        ("Lands on", spec.onto + (f", as {card.commit[:8]}" if card.commit else "")),
+    ):
+        for index, row in enumerate(prose(text) if text else ()):
+            yield row._replace(gutter=((f"{'' if index else label:<9}", "quiet"),), hangs=True)
+    yield BLANK
+    for event in card.events[-MAX_LINES:]:
+        if is_news(event) or event is card.step:
+            yield event_row(event, with_card=False, most=8)
+
+
+def thread(factory: Factory, card: Card, is_now: bool) -> Iterator[Row]:
+    messages = {(f"the user, to the {m.role}", m.text): m for m in card.history(e.MessageSent)}
+    for entry in card_thread(factory, card):
+        ink = "person" if entry.heading.startswith("the user") else "accent"
+        message = messages.get((entry.heading, entry.text))
+        standing = f"  {standing_of(card, message)}" if message else ""
+        yield Row(((entry.heading, f"bold {ink}"), (standing, "italic quiet")))
+        yield from (*_quote(entry.text, ink), BLANK)
+
+
+def transcript(factory: Factory, card: Card, is_now: bool) -> Iterator[Row]:
+    for turn in card.turns:
+        yield _heading(f"{turn.role}, round {turn.round}", spending(turn.usage))
+        text = read_blob(factory, turn.transcript) or read_blob(factory, turn.reply)
+        # The examiner's words would give its tests away to an agent that can see this screen.
+        text = "Its tests are in `factory card`." if turn.role == "examiner" else text
+        yield from (*transcript_rows(text), BLANK)
+    if is_now and card.step and card.step.role:
+        yield _heading(f"{card.step.role}, round {card.step.round}", "● live")
+        yield from transcript_rows(live_transcript(factory, card))
+
+
+def checks(factory: Factory, card: Card, is_now: bool) -> Iterator[Row]:
+    for event in reversed(card.history(e.GateFinished)):
+        yield _heading(f"{event.step} of {event.result.commit[:8]}", "base → candidate")
+        yield from gate_rows(event.result)
+        for run in event.result.runs:
+            output = read_blob(factory, run.output).strip() if run.owner != "hidden" else ""
+            if output and "base" not in run.side:
+                how = f"  {run.side}, {run.summary}, {run.seconds:.1f} s"
+                yield from (BLANK, Row(((f"$ {run.command}", "bold"), (how, "quiet")), most=3))
+                shown = "\n".join(output.split("\n")[-3:]) if run.green else output
+                yield from _quote(shown, "good" if run.green else "bad")
+        yield BLANK
+
+
+def verdicts(factory: Factory, card: Card, is_now: bool) -> Iterator[Row]:
+    for event in reversed(card.history(e.TurnFinished)):
+        if event.step in JUDGING_STEPS:
+            turn, ink = event.turn, "good" if event.said.verdict == "pass" else mark_of(event)[1]
+            yield _heading(f"{turn.role}, round {turn.round}, {turn.seat.label}", clock(event.time))
+            yield line(tell(event), f"bold {ink}", 3)
+            criteria = dict(enumerate(card.spec.accept, 1))
+            for number, is_met in (event.said.criteria or {}).items():
+                sign = ("✓ ", "good") if is_met else ("✗ ", "bad")
+                words = criteria.get(number, f"criterion {number}")
+                yield Row(((words, ""),), (sign,), most=4, hangs=True)
+            yield from (*_quote(read_blob(factory, turn.reply), "line"), BLANK)
+
+
+def diff(factory: Factory, card: Card, is_now: bool) -> list[Row]:
+    if is_now:
+        patch = current_diff(factory, card)
+    else:  # Its branch has moved on since.
+        patch = card_diff(factory, replace(card, branch="-")).decode(errors="replace")
+    return diff_rows(patch, card.gate.own_files + card.gate.guarded if card.gate else (), card.id)
+
+
+Chapter = Callable[[Factory, Card, bool], Iterable[Row]]
+# With what each says while it is empty.
+CHAPTERS: dict[str, tuple[Chapter, str]] = {
+    "Timeline": (timeline, ""),
+    "Thread": (thread, "Nobody has said anything yet. Press c to talk to a role."),
+    "Transcript": (transcript, "No agent has had a turn yet."),
+    "Checks": (checks, "The gate has not run yet."),
+    "Verdicts": (verdicts, "Nobody has judged it yet."),
+    "Diff": (diff, ""),
+}
+
+
+def _heading(text: str, aside: str) -> Row:
+    return Row(((f" {text}", "bold"),), right=((f" {aside} ", "quiet"),), fill="on tile")
+
+
+def _quote(text: str, ink: str) -> Iterator[Row]:
+    return prose(clip(text, MAX_QUOTE_CHARACTERS), gutter=(("│ ", ink),))

@@ -1,0 +1,118 @@
+"""What every full screen has: the bars, and the keys that concern the whole run."""
+
+from typing import TYPE_CHECKING, cast
+
+from textual.app import ComposeResult
+from textual.binding import Binding
+from textual.screen import Screen
+
+from bandit_py.actions import steering
+from bandit_py.actions.factory import Factory
+from bandit_py.actions.sight import Sight
+from bandit_py.core.errors import FactoryError
+from bandit_py.tui.bars import key_bar, notices, top_bar
+from bandit_py.tui.pager import Pager
+
+if TYPE_CHECKING:
+    from bandit_py.tui.app import Dashboard
+
+LEAP_EVENTS = 20
+
+
+class Page(Screen[None]):
+    """A new page fills in `body` and `draw`, and gets its key from PAGES in app.py."""
+
+    BINDINGS = [
+        Binding("s", "start", "start", tooltip="Start a daemon in the background"),
+        Binding("p", "resume", "resume", tooltip="Resume the run"),
+        Binding("p", "pause", "pause", tooltip="Pause: start no new step"),
+        Binding("left_square_bracket", "step(-1)", "earlier", tooltip="Step back through the log"),
+        Binding("right_square_bracket", "step(1)", "later", tooltip="Step forward"),
+        Binding("left_curly_bracket", f"step(-{LEAP_EVENTS})", show=False),
+        Binding("right_curly_bracket", f"step({LEAP_EVENTS})", show=False),
+        Binding("g", "ask_event", "go to", tooltip="Go to an event, by its number"),
+        Binding("escape", "back", "back"),
+        Binding("question_mark,f1", "app.help", "help", key_display="?", tooltip="Show the keys"),
+        Binding("q", "app.quit", "quit", tooltip="Quit, and leave the daemon running"),
+        Binding("t", "app.flip_theme", "theme", show=False, tooltip="Switch light and dark"),
+    ]
+
+    def body(self) -> ComposeResult:
+        raise NotImplementedError
+
+    def draw(self, sight: Sight) -> None:
+        raise NotImplementedError
+
+    @property
+    def dashboard(self) -> "Dashboard":
+        return cast("Dashboard", self.app)
+
+    def compose(self) -> ComposeResult:
+        yield Pager("top")
+        yield Pager("notices")
+        yield from self.body()
+        yield Pager("keys")
+
+    def on_screen_resume(self) -> None:
+        self.redraw()
+
+    def pager(self, name: str) -> Pager:
+        return self.query_one(f"#{name}", Pager)
+
+    def redraw(self) -> None:
+        app, sight = self.dashboard, self.dashboard.sight
+        name = app.project.root.name
+        self.pager("top").show(lambda width: top_bar(sight, name, app.now, width))
+        self.pager("notices").show(lambda width: notices(sight, width))
+        self.draw(sight)
+        self.draw_keys()
+
+    def draw_keys(self) -> None:
+        self.pager("keys").show(lambda width: key_bar(self, width))
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
+        sight = self.dashboard.sight
+        is_now = self.dashboard.watcher.moment is None
+        return {
+            "start": is_now and not sight.daemon_runs,
+            "pause": is_now and sight.daemon_runs and not sight.state.pause,
+            "resume": is_now and bool(sight.state.pause),
+            "step": not is_now or parameters in ((-1,), (-LEAP_EVENTS,)),
+        }.get(action, True)
+
+    def action_back(self) -> None:
+        self.app.pop_screen()
+
+    def action_start(self) -> None:
+        def start(factory: Factory) -> str:
+            pid, _ = steering.detach(factory, ["start"])
+            return f"The daemon runs in the background (pid {pid})."
+
+        self.dashboard.act(start)
+
+    def action_pause(self) -> None:
+        self.dashboard.act(steering.pause)
+
+    def action_resume(self) -> None:
+        self.dashboard.act(steering.resume)
+
+    def action_step(self, by: int) -> None:
+        self.action_go_to((self.dashboard.watcher.moment or self.dashboard.last_seq) + by)
+
+    def action_go_to(self, seq: int) -> None:
+        """The last event is the present."""
+        watcher = self.dashboard.watcher
+        watcher.moment = max(1, seq) if max(1, seq) < self.dashboard.last_seq else None
+        watcher.hurry()
+
+    def action_ask_event(self) -> None:
+        from bandit_py.tui.dialogs import Question
+
+        last = self.dashboard.last_seq
+
+        def go(factory: Factory, text: str) -> None:
+            if not (text.strip().isdecimal() and len(text) < 20 and 1 <= int(text) <= last):
+                raise FactoryError(f"There is no event '{text}'. Give a number from 1 to {last}.")
+            self.action_go_to(int(text))
+
+        self.app.push_screen(Question("Go to an event", f"Its number, from 1 to {last}", go))

@@ -1,0 +1,69 @@
+"""Serves the dashboard to a browser on this machine, and to no other page in that browser."""
+
+import secrets
+import shlex
+import socket
+import sys
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from aiohttp import web
+from aiohttp.typedefs import Handler
+from textual_serve.server import Server
+
+from bandit_py.core.errors import FactoryError
+
+LOOPBACK = "127.0.0.1"
+MAX_SESSIONS = 16
+PAGE = Path(__file__).with_name("web.html")
+HEADERS = {
+    "Content-Security-Policy": "default-src 'self' 'unsafe-inline' data:; frame-ancestors 'none'",
+    "Referrer-Policy": "no-referrer",
+    "Cache-Control": "no-store",
+}
+
+
+def serve(port: int, flags: Sequence[str], announce: Callable[[str], None]) -> None:
+    """Each tab gets a `factory watch` of its own. Returns on Ctrl+C."""
+    try:
+        listener = socket.create_server((LOOPBACK, port))
+    except OSError as error:
+        raise FactoryError(f"Cannot use port {port}: {error.strerror}. Try --port 0.") from None
+    port, secret = listener.getsockname()[1], secrets.token_urlsafe(24)
+    command = shlex.join(["exec", sys.executable, "-P", "-m", "bandit_py", "watch", *flags])
+    app = _application(Server(command), port, secret)
+    address = f"http://{LOOPBACK}:{port}/{secret}/"
+    web.run_app(app, sock=listener, shutdown_timeout=1, print=lambda _: announce(address))
+
+
+def _application(server: Server, port: int, secret: str) -> web.Application:
+    hosts, sessions = (f"{LOOPBACK}:{port}", f"localhost:{port}"), set[int]()
+
+    @web.middleware
+    async def guard(request: web.Request, handler: Handler) -> web.StreamResponse:
+        # Host stops a name that was pointed at loopback; Origin, a page that has the secret.
+        own = f"http://{request.host}"
+        origin = request.headers.get("Origin", None if request.path.endswith("/ws") else own)
+        given = request.path.strip("/").partition("/")[0].encode(errors="replace")
+        is_ours = request.host in hosts and origin == own
+        if not (secrets.compare_digest(given, secret.encode()) and is_ours):
+            raise web.HTTPForbidden(text="Open the address that `factory watch --web` printed.")
+        return await handler(request)
+
+    async def page(request: web.Request) -> web.Response:
+        return web.Response(text=PAGE.read_text(), content_type="text/html", headers=HEADERS)
+
+    async def session(request: web.Request) -> web.StreamResponse:
+        if len(sessions) >= MAX_SESSIONS:
+            raise web.HTTPServiceUnavailable(text=f"{MAX_SESSIONS} tabs are open. Close one.")
+        sessions.add(id(request))
+        try:
+            return await server.handle_websocket(request)
+        finally:
+            sessions.discard(id(request))
+
+    app = web.Application(middlewares=[guard])
+    app.router.add_get("/{secret}/", page)
+    app.router.add_get("/{secret}/ws", session)
+    app.router.add_static(f"/{secret}/static", server.statics_path)
+    return app

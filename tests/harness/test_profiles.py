@@ -9,8 +9,14 @@ from bandit_py.harness.profiles import is_installed, load_profiles
 LEAST = {"name": "mine", "protocol": "headless", "command": "sh"}
 
 
-def test_four_profiles_ship(tmp_path):
-    assert list(load_profiles(tmp_path / "absent")) == ["claude", "codex", "opencode", "pi"]
+def test_profiles_ship_for_each_protocol(tmp_path):
+    profiles = load_profiles(tmp_path / "absent").values()
+
+    def named(protocol):
+        return {profile.name for profile in profiles if profile.protocol == protocol}
+
+    assert named("headless") == {"claude", "codex", "opencode", "pi"}
+    assert named("acp") >= {"claude-acp", "codex-acp", "opencode-acp", "gemini", "omp"}
 
 
 def test_a_users_profile_replaces_a_shipped_one_whole(tmp_path):

@@ -4,7 +4,6 @@ from collections.abc import Callable
 
 from bandit_py.core.faults import FaultError
 from bandit_py.core.replies import read_reply
-from bandit_py.core.text import one_line
 from bandit_py.harness.api.conversation import Conversation
 from bandit_py.harness.api.model import Model
 from bandit_py.harness.api.tool import Desk, ToolError, Tools, describe, use
@@ -57,8 +56,7 @@ class Agent:
                 raise FaultError(
                     "card",
                     f"The model {self._model.endpoint.model} called no tool, even when reminded, "
-                    "so it changed nothing. Give the actor a model that can call tools. "
-                    f"It said: {one_line(text, 120) or 'nothing'}",
+                    "so it changed nothing. Give the actor a model that can call tools.",
                 )
             else:
                 return text

@@ -85,6 +85,8 @@ class Profile(Form):
 
     @property
     def reports(self) -> Reports:
+        if self.protocol == "herdr" and self.stream != "text":
+            return "tokens" if self.stream in ("claude", "codex") else "cost"
         if self.protocol == "acp" and self.url:  # A bridge passes on no usage.
             return "nothing"
         return _REPORTS.get(self.stream if self.protocol == "headless" else self.protocol, "cost")

@@ -21,7 +21,7 @@ from bandit_py.harness.protocol import Delivered, Message
 from tests.harness.contract.tmux import START, hook, profile
 from tests.harness.multiplexers import multiplexer
 from tests.harness.turn import confined, run_turn
-from tests.kit.project import wait_until
+from tests.kit.project import FACTORY, wait_until
 from tests.system.bubblewrap import need_sandbox
 
 KEY = "sk-a-dummy-key-0123456789"
@@ -142,6 +142,28 @@ def test_turns_at_once_get_a_pane_each_and_later_ones_reuse_them(panes, threads)
         ["critic", "actor.2"],
         ["actor.2", "critic"],
     )
+
+
+def test_attaching_shows_the_pane_until_the_person_leaves(project):
+    with multiplexer("tmux", project.root) as env:
+        project.env |= env | {"TERM": "xterm"}
+        project.ok("panes", "open", "actor", "critic")
+        master, slave = os.openpty()
+        with subprocess.Popen(
+            [FACTORY, "panes", "attach", "critic"],
+            cwd=project.root,
+            env=project.env,
+            stdin=slave,
+            stdout=slave,
+        ) as client:
+            seen = b""
+            while b"critic waits for a turn." not in seen:
+                seen += os.read(master, 4096)
+            tmux("detach-client")
+        os.close(master)
+        os.close(slave)
+
+    assert client.returncode == 0
 
 
 def test_without_a_multiplexer_the_fault_says_what_to_install(panes, workspace, monkeypatch):

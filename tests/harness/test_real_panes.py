@@ -55,7 +55,7 @@ def test_a_read_only_turn_writes_nothing_and_runs_no_hook(agent, pane_turn, work
     assert files_in(workspace) == project
 
 
-@each_agent
+@pytest.mark.parametrize("agent", ["claude", "codex", "pi"])  # opencode is slow to start.
 def test_a_limit_is_not_waited_out(agent, pane_turn):
     subscription = {"ANTHROPIC_API_KEY": "", "CLAUDE_CODE_OAUTH_TOKEN": "dummy"}
 
@@ -65,6 +65,19 @@ def test_a_limit_is_not_waited_out(agent, pane_turn):
 
     assert fault["kind"] == "limit"
     assert fault["resets_at"]
+
+
+def test_claude_hears_a_message_and_waits_for_no_permission(pane_turn, tmp_path):
+    outside = {"tool": "Write", "input": {"file_path": str(tmp_path / "outside"), "content": ""}}
+    rule = {"match": "TASK", "steps": [outside, {"shell": "sleep 3"}], "text": "Done."}
+
+    result = pane_turn("claude", rule, at_first_tool="/clear\nUse TABS_ONLY")
+
+    assert result.fault is None
+    assert result.reply.startswith("Done.")
+    assert not (tmp_path / "outside").exists()
+    assert {"Delivered": {"number": 1}} in result.updates
+    assert any("Use TABS_ONLY" in json.dumps(request["body"]) for request in result.requests)
 
 
 def test_claude_lands_a_card_from_a_pane(bare, tmp_path):

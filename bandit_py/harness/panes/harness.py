@@ -20,7 +20,7 @@ from bandit_py.harness.protocol import Sink, TurnRequest, TurnResult
 
 MAX_PROMPT_BYTES = 120_000  # It travels as one argument.
 # With these, an agent would take the daemon's own terminal for its pane.
-OUTER_TERMINAL = ("TMUX", "HERDR_", "TERM_PROGRAM", "COLUMNS", "LINES")
+OUTER_TERMINAL = ("TMUX", "HERDR_ENV", "HERDR_PANE", "TERM_PROGRAM", "COLUMNS", "LINES")
 
 REPORTS: dict[StreamFormat, type[Report]] = {
     "text": ReplyFile,

@@ -39,7 +39,7 @@ class Relay:
         self.typed_at: float | None = None
         self.drawn_at: float | None = None
         self._pane, self._master, self._slave = pane, master, slave
-        self._waiting = {pane: bytearray(CLEAR), master: bytearray()}
+        self._waiting = {pane: bytearray(RESTORE + CLEAR), master: bytearray()}
         self._enter_at: float | None = None
         self._takes_pastes = False
         self._tail = b""

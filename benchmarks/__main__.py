@@ -7,7 +7,7 @@ import re
 import sys
 from pathlib import Path
 
-from benchmarks import cards, growth, response
+from benchmarks import cards, dashboard, growth, response
 from benchmarks.table import HEAD
 
 PAGE = Path(__file__).parent.parent / "docs/performance.md"
@@ -16,6 +16,7 @@ BENCHMARKS = {
     for benchmark in (
         *(cards.card, cards.large, cards.suite, cards.parallel),
         *(response.startup, response.wake, response.idle, growth.growth),
+        *(dashboard.frame, dashboard.keys, dashboard.rest),
     )
 }
 

@@ -16,9 +16,9 @@ def growth() -> Iterator[Row]:
     with rig() as empty, rig() as project:
         for each in (empty, project):
             each.seconds_to_land(1)
-        _grow(project, MANY // 10)
+        grow(project, MANY // 10)
         (tenth,) = median_ms(3, lambda: project.seconds(FACTORY, "replay"))
-        _grow(project, MANY)
+        grow(project, MANY)
         (whole,) = median_ms(1, lambda: project.seconds(FACTORY, "replay"))
         yield Row("`replay` of 10,000 cards, against 1,000", whole, "ms", tenth, at_most=12)
         yield Row("Daemon's memory with 10,000 cards", _megabytes(project), "MB", at_most=200)
@@ -33,7 +33,7 @@ def _against(empty: Rig, project: Rig, *args: str) -> Row:
     return Row(f"`{args[0]}` with 10,000 finished cards, against one", many, "ms", few, at_most=1.5)
 
 
-def _grow(project: Rig, total: int) -> None:
+def grow(project: Rig, total: int) -> None:
     """Write the first card's events again and again, under new numbers."""
     store = project.store()
     with store.locked() as state:

@@ -2,13 +2,17 @@
 
 import typer
 
+from bandit_py.actions import steering
+from bandit_py.actions.factory import Factory
 from bandit_py.cli.common import Agent, Model, given
-from bandit_py.cli.output import COLUMN_COLOURS, say, warn
+from bandit_py.cli.output import COLUMN_COLOURS, is_interactive, say, warn
 from bandit_py.cli.running import run_daemon
+from bandit_py.cli.watch import run_dashboard
 from bandit_py.core.settings import RunOptions
 from bandit_py.core.story import reason
 from bandit_py.core.text import count
 
+SCRIPTED = "The agent here is a script, not a model. The daemon, git and the gate are real."
 NEXT_STEPS = """On your own repository:
 
   cd your-project
@@ -23,20 +27,34 @@ def demo(agent: Agent = None, model: Model = None) -> None:
     from bandit_py.actions.looking import read_card
 
     run = RunOptions.read({"seat": given(agent=agent, model=model)}, "The flag")
-    factory, cards = make_demo(warn, scripted=agent is None)
+    factory, cards = make_demo(warn, scripted=agent is None, slow=is_interactive())
     say(f"A small project is in {factory.project.root}", bold=True)
     if agent is None:
-        say("The agent here is a script, not a model. The daemon, git and the gate are real.")
+        say(SCRIPTED)
     say()
     for number, planned in enumerate(cards, 1):
         say(f"  #{number}  {planned.title}" + ("" if agent else f"  ({planned.plot})"))
     say()
-    run_daemon(factory, run, drain=True)
+    if is_interactive():
+        _watch(factory, given(agent=agent, model=model))
+    else:
+        run_daemon(factory, run, drain=True)
     say()
     results = [read_card(factory, number) for number in range(1, len(cards) + 1)]
     for card in results:
-        outcome = reason(card) or f"{card.evidence}, in {count(card.rounds, 'round')}"
+        proof = f"{card.evidence}, in {count(card.rounds, 'round')}"
+        outcome = reason(card) or (proof if card.column == "done" else "not finished")
         say(f"  #{card.id}  {card.column}: {outcome}", COLUMN_COLOURS.get(card.column))
     say(f"\nLook around: cd {factory.project.root} && factory card 2\n\n{NEXT_STEPS}")
     expected = ["done" if agent else planned.column for planned in cards]
-    raise typer.Exit([card.column for card in results] != expected)
+    # In the dashboard a person may steer, or leave early.
+    raise typer.Exit(not is_interactive() and [card.column for card in results] != expected)
+
+
+def _watch(factory: Factory, flags: dict[str, object]) -> None:
+    steering.detach(factory, ["start", "--drain", *(f"--{k}={v}" for k, v in flags.items())])
+    try:
+        greeting = f"{SCRIPTED * ('agent' not in flags)} Enter opens a card, and q ends the demo."
+        run_dashboard(factory, greeting=greeting)
+    finally:
+        steering.stop(factory)

@@ -16,7 +16,13 @@ from bandit_py.tui.words import amount, cost
 GAUGE_CELLS = 10
 MAX_NOTICES = 3
 NO_DAEMON = "No daemon runs, so nothing moves. Press s to start one."
-ALWAYS_SHOWN = ("question_mark", "q", "escape")
+ALWAYS_SHOWN = ("back", "close", "help", "quit")
+# Where the bar is too short for all, the later ones go, and before them any that is not here.
+KEY_ORDER = (
+    *ALWAYS_SHOWN,
+    *("start", "resume", "open", "tabs", "approve", "retry", "later", "save", "send", "role"),
+    *("chat", "new", "edit", "filter", "cancel", "priority", "pause", "earlier"),
+)
 
 
 def top_bar(sight: Sight, name: str, now: float, width: int) -> Iterator[Row]:
@@ -50,13 +56,15 @@ def key_bar(screen: Screen[Any], width: int) -> Iterator[Row]:
     """The keys that apply now, as many as fit."""
     left: list[Part] = []
     right: list[Part] = []
-    shown = [each.binding for each in screen.active_bindings.values() if each.binding.show]
-    for binding in sorted(shown, key=lambda binding: binding.key not in ALWAYS_SHOWN):
+    active = (each.binding for each in reversed(screen.active_bindings.values()))
+    shown = {binding.description: binding for binding in active if binding.show}
+    names = ["earlier"] * ("later" in shown) + [*KEY_ORDER, *reversed(shown)]
+    for binding in (shown[name] for name in dict.fromkeys(names) if name in shown):
         click = f"@app.simulate_key('{binding.key}')"
         key = screen.app.get_key_display(binding)
         parts = [(f" {key}", f"bold accent {click}"), (f" {binding.description} ", click)]
         if width_of([*left, *right, *parts]) <= width:
-            (right if binding.key in ALWAYS_SHOWN else left).extend(parts)
+            (right if binding.description in ALWAYS_SHOWN else left).extend(parts)
     yield Row(tuple(left), right=tuple(right))
 
 

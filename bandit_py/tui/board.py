@@ -13,6 +13,7 @@ from bandit_py.actions.sight import Sight
 from bandit_py.core.card import BOARD, Card, Column
 from bandit_py.tui import panels
 from bandit_py.tui.card_page import CardPage
+from bandit_py.tui.dialogs import field
 from bandit_py.tui.pager import BLANK, Pager, Row, line
 from bandit_py.tui.tiles import tile
 
@@ -56,7 +57,7 @@ class Board(CardPage):
             yield Pager("crew", "Crew")
             yield Pager("peek", follows=True)
             yield Pager("stream", "Events", follows=True)
-        yield Input(placeholder="Filter by title, number, agent or step", id="filter", compact=True)
+        yield field("Filter by title, number, agent or step. Enter keeps it", id="filter")
 
     def draw(self, sight: Sight) -> None:
         self.set_class(not sight.state.card_count, "empty")
@@ -72,6 +73,8 @@ class Board(CardPage):
         self.pager("stream").show(lambda _: panels.stream(sight, STREAM_EVENTS))
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
+        if self.focused and action != "back":  # The keys go to the filter.
+            return False
         is_past = self.dashboard.watcher.moment is not None
         applies = {
             "open": self.number is not None,
@@ -113,6 +116,12 @@ class Board(CardPage):
         self.query_one(Input).clear()
         self.remove_class("filtering").set_focus(None)
         return self.draw_keys()
+
+    def on_resize(self) -> None:
+        self.call_after_refresh(self._reveal)
+
+    def on_descendant_blur(self) -> None:
+        self.draw_keys()
 
     def on_input_changed(self, event: Input.Changed) -> None:
         self._words = event.value.casefold().split()
@@ -158,6 +167,8 @@ class Board(CardPage):
         self._entitle("peek", f"#{card.id}{' live' if is_live else ''}" if card else "Card")
         self.pager("peek").follows = bool(is_live)
         self.pager("peek").show(lambda _: panels.peek(sight, card))
+        if not is_live:
+            self.pager("peek").scroll_y = 0
 
     def _entitle(self, name: str, title: str) -> None:
         if self.pager(name).border_title != title:

@@ -5,6 +5,7 @@ from textual.binding import Binding
 from bandit_py.actions import deciding, editing
 from bandit_py.actions.factory import Factory
 from bandit_py.core.card import OPEN, Card
+from bandit_py.tui.dialogs import Confirmation, Question
 from bandit_py.tui.page import Page
 
 
@@ -50,8 +51,6 @@ class CardPage(Page):
         self.dashboard.act(approve)
 
     def action_retry(self) -> None:
-        from bandit_py.tui.dialogs import Question
-
         number = self.number or 0
 
         def retry(factory: Factory, note: str) -> str:
@@ -62,8 +61,6 @@ class CardPage(Page):
         self.app.push_screen(Question(f"Retry card {number}", hint, retry, self._about()))
 
     def action_cancel(self) -> None:
-        from bandit_py.tui.dialogs import Confirmation
-
         number = self.number or 0
 
         def cancel(factory: Factory) -> str:

@@ -18,6 +18,8 @@ from bandit_py.tui.panels import gate_rows, transcript_rows
 from bandit_py.tui.words import event_row, is_news, mark_of
 
 MAX_QUOTE_CHARACTERS = 6_000
+MAX_TURN_CHARACTERS = 50_000
+LATEST_TURNS = 10
 JUDGING_STEPS = ("consult", "triage", "grade", "route")
 
 
@@ -31,7 +33,7 @@ def timeline(factory: Factory, card: Card, is_now: bool) -> Iterator[Row]:
         ("Lands on", spec.onto + (f", as {card.commit[:8]}" if card.commit else "")),
     ):
         for index, row in enumerate(prose(text) if text else ()):
-            yield row._replace(gutter=((f"{'' if index else label:<9}", "quiet"),), hangs=True)
+            yield row._replace(gutter=((f"{'' if index else label:<10}", "quiet"),), hangs=True)
     yield BLANK
     for event in card.events[-MAX_LINES:]:
         if is_news(event) or event is card.step:
@@ -49,15 +51,15 @@ def thread(factory: Factory, card: Card, is_now: bool) -> Iterator[Row]:
 
 
 def transcript(factory: Factory, card: Card, is_now: bool) -> Iterator[Row]:
-    for turn in card.turns:
+    if len(card.turns) > LATEST_TURNS:
+        yield from (line(f"Earlier turns: factory card {card.id} --full", "quiet"), BLANK)
+    for turn in card.turns[-LATEST_TURNS:]:
         yield _heading(f"{turn.role}, round {turn.round}", spending(turn.usage))
         text = read_blob(factory, turn.transcript) or read_blob(factory, turn.reply)
-        # The examiner's words would give its tests away to an agent that can see this screen.
-        text = "Its tests are in `factory card`." if turn.role == "examiner" else text
-        yield from (*transcript_rows(text), BLANK)
+        yield from (*transcript_rows(clip(text, MAX_TURN_CHARACTERS)), BLANK)
     if is_now and card.step and card.step.role:
         yield _heading(f"{card.step.role}, round {card.step.round}", "● live")
-        yield from transcript_rows(live_transcript(factory, card))
+        yield from transcript_rows(live_transcript(factory, card)[-MAX_TURN_CHARACTERS:])
 
 
 def checks(factory: Factory, card: Card, is_now: bool) -> Iterator[Row]:

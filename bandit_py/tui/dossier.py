@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from textual.app import ComposeResult
 from textual.binding import Binding
+from textual.containers import Horizontal
 
 from bandit_py.actions.sight import Sight
 from bandit_py.core.card import Card
@@ -12,6 +13,7 @@ from bandit_py.core.text import count
 from bandit_py.tui.card_page import CardPage
 from bandit_py.tui.chapters import CHAPTERS
 from bandit_py.tui.pager import Pager, Part, Reader, Row, line
+from bandit_py.tui.panels import aside
 from bandit_py.tui.theme import COLUMN_INKS
 from bandit_py.tui.words import cost, dotted, duration, player
 
@@ -35,12 +37,15 @@ class Dossier(CardPage):
     def body(self) -> ComposeResult:
         yield Pager("summary")
         yield Pager("tabs")
-        yield Reader("chapter")
+        with Horizontal():
+            yield Reader("chapter")
+            yield Pager("aside", "The card")
 
     def draw(self, sight: Sight) -> None:
         card, tab = self.card, self._tab
         self.pager("summary").show(lambda _: self._summary(sight, card))
         self.pager("tabs").show(self._tabs)
+        self.pager("aside").show(lambda _: aside(card) if card else ())
         live = {
             "Transcript": sight.tails.get(self.number or 0),
             "Diff": card in sight.running and time.monotonic() // LIVE_DIFF_SECONDS,

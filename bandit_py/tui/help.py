@@ -7,8 +7,9 @@ from textual.app import ComposeResult
 from textual.binding import Binding
 
 from bandit_py.tui.dialogs import Dialog
-from bandit_py.tui.pager import Part, Reader, Row
+from bandit_py.tui.pager import Part, Reader, Row, width_of
 
+COLUMN_CELLS = 38
 LEFT = {
     "Move": {
         "←↓↑→": "choose a card, or h j k l",
@@ -45,18 +46,17 @@ class Help(Dialog):
         yield Reader("key-list")
 
     def on_mount(self) -> None:
-        pairs = list(zip_longest(_column(LEFT), _column(self._right), fillvalue=((" " * 36, ""),)))
-        self.query_one(Reader).show(
-            lambda _: (
-                Row(tuple((text.rstrip() if not ink else text, ink) for text, ink in right), left)
-                for left, right in pairs
-            )
-        )
+        pairs = list(zip_longest(_column(LEFT), _column(self._right), fillvalue=()))
+        rows = [
+            Row((*left, (" " * (COLUMN_CELLS - width_of(left)), ""), *right))
+            for left, right in pairs
+        ]
+        self.query_one(Reader).show(lambda _: rows)
 
 
 def _column(groups: Mapping[str, Mapping[str, str]]) -> Iterator[tuple[Part, ...]]:
     for index, (name, keys) in enumerate(groups.items()):
-        yield from [((" " * 36, ""),)] * bool(index)
-        yield ((f"{name:<36}", "bold"),)
+        yield from [()] * bool(index)
+        yield ((name, "bold"),)
         for key, does in keys.items():
-            yield (f"{key:<7}", "bold accent"), (f"{does[0].lower()}{does[1:]}".ljust(29), "")
+            yield (f"{key:<7}", "bold accent"), (does[0].lower() + does[1:], "")

@@ -11,6 +11,7 @@ from bandit_py.actions.factory import Factory
 from bandit_py.actions.sight import Sight
 from bandit_py.core.errors import FactoryError
 from bandit_py.tui.bars import key_bar, notices, top_bar
+from bandit_py.tui.dialogs import Question
 from bandit_py.tui.pager import Pager
 
 if TYPE_CHECKING:
@@ -106,8 +107,6 @@ class Page(Screen[None]):
         watcher.hurry()
 
     def action_ask_event(self) -> None:
-        from bandit_py.tui.dialogs import Question
-
         last = self.dashboard.last_seq
 
         def go(factory: Factory, text: str) -> None:

@@ -55,7 +55,7 @@ class Pager(ScrollView, can_focus=False):
 
     def __init__(self, id: str, title: str = "", follows: bool = False) -> None:
         super().__init__(id=id)
-        self.border_title, self.follows = title, follows
+        self.border_title, self.follows, self._keeps_up = title, follows, True
         self._source: Source = lambda width: ()
         self._drawn: tuple[list[Row], int, str] = ([], 0, "")
         self.lines: list[tuple[Row, int]] = []
@@ -67,11 +67,12 @@ class Pager(ScrollView, can_focus=False):
         rows, theme = list(source(width)), self.app.theme
         if self._drawn == (rows, width, theme):
             return
-        self._drawn, was_at_end = (rows, width, theme), self.scroll_y >= self.max_scroll_y
+        self._drawn = rows, width, theme
+        self._keeps_up |= self.scroll_y >= self.max_scroll_y
         self.lines = [(row, n) for row in rows for n in range(_height(row, width, theme))]
         self.virtual_size = Size(0, len(self.lines))
-        if self.follows and was_at_end:
-            self.scroll_end(animate=False, immediate=True, x_axis=False, force=True)
+        if self.follows and self._keeps_up:
+            self._go_to_end()
         self.refresh()
 
     def repaint(self) -> None:
@@ -79,6 +80,15 @@ class Pager(ScrollView, can_focus=False):
 
     def on_resize(self) -> None:
         self.repaint()
+        if self.follows and self._keeps_up:
+            self._go_to_end()
+
+    def watch_scroll_y(self, old_value: float, new_value: float) -> None:
+        super().watch_scroll_y(old_value, new_value)
+        self._keeps_up = new_value >= self.max_scroll_y
+
+    def _go_to_end(self) -> None:
+        self.scroll_end(animate=False, immediate=True, x_axis=False, force=True)
 
     async def on_click(self, event: events.Click) -> None:
         if action := event.style.meta.get("action"):

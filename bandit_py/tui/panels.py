@@ -6,8 +6,9 @@ from bandit_py.actions.sight import Sight
 from bandit_py.core.card import Card
 from bandit_py.core.results import CheckRun, GateResult
 from bandit_py.core.story import tell_gate
+from bandit_py.core.usage import Usage
 from bandit_py.tui.pager import BLANK, Part, Row, line, prose
-from bandit_py.tui.words import event_row, is_news, player
+from bandit_py.tui.words import cost, event_row, is_news, player
 
 MAIN_ROLES = ("actor", "critic", "grader", "master")
 PEEK_LINES = 12
@@ -59,6 +60,28 @@ def peek(sight: Sight, card: Card | None) -> Iterator[Row]:
             yield from (Row(((check, ""),), (("$ ", "quiet"),)) for check in card.spec.checks[:4])
 
 
+def aside(card: Card) -> Iterator[Row]:
+    """What stays beside the dossier's tabs on a wide screen."""
+    for heading, texts, sign in (
+        ("Accept", card.spec.accept, "• "),
+        ("Checks", card.spec.checks, "$ "),
+    ):
+        if texts:
+            yield line(heading, "bold")
+            yield from (Row(((t, ""),), ((sign, "quiet"),), most=4, hangs=True) for t in texts[:8])
+            yield BLANK
+    if card.gate:
+        yield from (*gate_rows(card.gate), BLANK)
+    yield from [line("Turns", "bold")] * bool(card.turns)
+    for role, seat in dict.fromkeys((turn.role, turn.seat) for turn in card.turns):
+        spent = [turn.usage for turn in card.turns if (turn.role, turn.seat) == (role, seat)]
+        who = (f"{len(spent)} × {role} ", ""), (player(seat), "quiet")
+        yield Row(who, right=((f" {cost(sum(spent, Usage()))}", ""),))
+    yield from [BLANK] * bool(card.turns)
+    yield line("Branch", "bold")
+    yield line(f"{card.branch} → {card.spec.onto}", "quiet", 2)
+
+
 def transcript_rows(text: str) -> Iterator[Row]:
     """A tool call is a line such as `[Edit: app.py]`."""
     for row in prose(text):
@@ -95,7 +118,7 @@ def welcome(width: int) -> Iterator[Row]:
     yield BLANK
     for key, words in WELCOME:
         yield Row(((f" {key} ", "bold reverse accent"), (f"  {words}", "")), ((margin, ""),))
-    yield BLANK
+        yield BLANK
     yield line(f"{margin}To see a whole run first, quit and try: factory demo", "quiet")
 
 

@@ -9,7 +9,8 @@ from bandit_py.tui.pager import Part, Row
 from bandit_py.tui.theme import COLUMN_INKS
 from bandit_py.tui.words import cost, dotted, duration, player
 
-ROOMY_CELLS = 32
+ROOMY_CELLS = 30
+DOERS = dict.fromkeys(("gate", "recheck", "vet"), "the checks")
 STAGES = {
     "plan": ("examine", "vet", "plan", "consult"),
     "work": ("work", "triage", "route", "revert"),
@@ -64,7 +65,11 @@ def _flight(sight: Sight, card: Card, now: float, is_roomy: bool) -> Iterator[Ro
     round_ = (f"round {step.round}" if is_roomy else f"r{step.round}", "")
     elapsed = (duration(now - step.time), "busy")
     yield Row(dotted([(f"▶ {step.step}", "bold busy"), round_]), right=(elapsed,))
-    who = [(step.role or "") * is_roomy, player(step.seat, is_roomy)] if step.seat else ["no agent"]
+    who = (
+        [(step.role or "") * is_roomy, player(step.seat, is_roomy)]
+        if step.seat
+        else [DOERS.get(step.step, "git")]
+    )
     yield Row(dotted((name, "quiet") for name in who), right=((" ", ""), spent))
     if action := latest_action(sight, card):
         yield Row((("› ", "busy"), (action, "italic")))
@@ -81,7 +86,7 @@ def latest_action(sight: Sight, card: Card) -> str:
 def stages(step: str) -> Iterator[Part]:
     at = next((n for n, steps in enumerate(STAGES.values()) if step in steps), -1)
     for n, name in enumerate(STAGES):
-        yield "─" * bool(n), "busy" if n <= at else "line"
+        yield " " * bool(n), ""
         yield (
             (f" {name} ", "bold reverse busy") if n == at else (name, "busy" if n < at else "quiet")
         )

@@ -66,7 +66,9 @@ CARDS = (
 )
 
 
-def make_demo(warn: Warn, scripted: bool) -> tuple[Factory, tuple[DemoCard, ...]]:
+def make_demo(
+    warn: Warn, scripted: bool, slow: bool = False
+) -> tuple[Factory, tuple[DemoCard, ...]]:
     root = Path(tempfile.mkdtemp(prefix="factory-demo-")).resolve()
     for card in CARDS:
         (root / f"{card.module}.py").write_text(card.code)
@@ -76,7 +78,7 @@ def make_demo(warn: Warn, scripted: bool) -> tuple[Factory, tuple[DemoCard, ...]
     git.run("add", "--all")
     git.run("commit", "--quiet", "--no-gpg-sign", "--message=A small shop")
     factory, _ = initialise(root, warn)
-    configure(factory, rounds=2, **({"agent": _install_script(factory)} if scripted else {}))
+    configure(factory, rounds=2, **({"agent": _install_script(factory, slow)} if scripted else {}))
     for card in CARDS:
         check = f"{shlex.quote(_python())} -m unittest test_{card.module}"
         fields = {"title": card.title, "body": card.body, "accept": [card.accept]}
@@ -84,12 +86,12 @@ def make_demo(warn: Warn, scripted: bool) -> tuple[Factory, tuple[DemoCard, ...]
     return factory, CARDS
 
 
-def _install_script(factory: Factory) -> str:
+def _install_script(factory: Factory, slow: bool) -> str:
     profile = {
         "name": "scripted",
         "protocol": "headless",
         "command": sys.executable,
-        "args": ["-I", str(SCRIPTED_AGENT)],
+        "args": ["-I", str(SCRIPTED_AGENT), *["--slow"] * slow],
     }
     (factory.project.harnesses / "scripted.json").write_text(json.dumps(profile, indent=2) + "\n")
     return "scripted"

@@ -1,8 +1,12 @@
 """The demo's stand-in for a coding agent. It plays its part from a script, and reads no prompt."""
 
 import os
+import re
+import sys
+import time
 from pathlib import Path
 
+WORD_SECONDS = 0.15
 SLUGS = """import re
 
 
@@ -66,7 +70,7 @@ def main() -> None:
     step = os.environ["FACTORY_STEP"]
     if step != "work":
         moment = f"{step} {os.environ['FACTORY_CARD']} {os.environ['FACTORY_ROUND']}"
-        print(PARTICULAR_ADVICE.get(moment) or ADVICE.get(step, ""))
+        say(PARTICULAR_ADVICE.get(moment) or ADVICE.get(step, ""))
         return
     rounds = ROUNDS.get(os.environ["FACTORY_CARD"])
     if rounds is None:
@@ -74,7 +78,14 @@ def main() -> None:
         return
     name, content, reply = rounds[min(int(os.environ["FACTORY_ROUND"]), len(rounds)) - 1]
     Path(name).write_text(content)
-    print(reply)
+    say(reply)
+
+
+def say(text: str) -> None:
+    """With --slow, at a pace that a person can watch."""
+    for word in re.findall(r"\S+\s*", f"{text}\n"):
+        print(word, end="", flush=True)
+        time.sleep(WORD_SECONDS * ("--slow" in sys.argv))
 
 
 if __name__ == "__main__":

@@ -1,0 +1,98 @@
+"""Keys and clicks on a real project, with no daemon."""
+
+from bandit_py.tui.app import Dashboard
+from tests.tui.scene import click, drive, open_factory, text_of, type_in, until
+
+
+def test_a_card_is_added_edited_moved_up_and_cancelled(project):
+    project.task("An older card")
+
+    async def steps(pilot):
+        await until(pilot, "No daemon runs")
+        await pilot.press("n", "tab")
+        await type_in(pilot, "test -f a\ntest -f b")
+        await pilot.press("ctrl+s")
+        await until(pilot, "title: is empty")
+        assert "test -f b" in text_of(pilot.app)
+        await pilot.press("shift+tab")
+        await type_in(pilot, "A newer card")
+        await pilot.press("enter")
+        await until(pilot, "Backlog 2")
+        await click(pilot, "#2 A newer")
+        await pilot.press("plus")
+        await until(pilot, "priority +1")
+        assert text_of(pilot.app).index("#2 A") < text_of(pilot.app).index("#1 An")
+        await pilot.press("e", "!", "enter")
+        await until(pilot, "card!")
+        await pilot.press("down", "x", "n", "x")
+        await click(pilot, "y yes")
+        await until(pilot, "Backlog 1")
+
+    drive(Dashboard(open_factory(project)), steps)
+    card = project.card(2)
+    assert (card["title"], card["priority"]) == ("A newer card!", 1)
+    assert card["checks"] == ["test -f a", "test -f b"]
+    assert [event["card"] for event in project.events("card.cancelled")] == [1]
+
+
+def test_a_red_card_is_retried_with_a_note_and_talked_about(project):
+    project.configure(rounds=1)
+    project.script(work="touch a", chat="echo 'I will [bold]mind[/] that.'")
+    project.task("A card", "--check", "false")
+    project.drain()
+
+    async def steps(pilot):
+        await until(pilot, "r retry")
+        assert "a approve" not in text_of(pilot.app).split("\n")[-1]
+        await pilot.press("ctrl+p", *"retry")
+        await until(pilot, lambda: "Add a card" not in text_of(pilot.app))
+        await until(pilot, "Retry the card")
+        await pilot.press("enter")
+        await until(pilot, "A note for the actor")
+        await type_in(pilot, "Try b")
+        await pilot.press("enter")
+        await until(pilot, "Backlog 1")
+        await pilot.press("c")
+        await type_in(pilot, "/withdraw 99")
+        await pilot.press("enter")
+        await until(pilot, "has no guidance '99'")
+        assert "/withdraw 99" in text_of(pilot.app)
+        await pilot.press("ctrl+u")
+        await type_in(pilot, "Mind the tax")
+        await pilot.press("enter")
+        for words in ("I will [bold]mind[/] that.", "you  queued"):
+            await until(pilot, words)
+
+    drive(Dashboard(open_factory(project)), steps)
+    assert project.events("card.retried")[0]["note"] == "Try b"
+    assert project.card()["messages"] == [
+        {"role": "critic", "text": "Mind the tax", "status": "queued"}
+    ]
+
+
+def test_the_edit_command_changes_only_what_is_named(project):
+    project.task("First", "--accept", "it works")
+    project.task("Second", "--after", 1)
+    assert "edited" in project.ok("edit", 1, "--title", "Renamed", "--priority", 5)
+    assert "as it was" in project.ok("edit", 1, "--priority", 5)
+    for flags, cause in (
+        ((), "Say what to change"),
+        (("--title", " "), "is empty"),
+        (("--priority", 5000), "1000"),
+        (("--after", 2), "cycle"),
+    ):
+        refused = project.run("edit", 1, *flags)
+        assert (refused.returncode, cause in refused.stderr) == (2, True)
+    card = project.card()
+    assert (card["title"], card["priority"], card["accept"]) == ("Renamed", 5, ["it works"])
+    assert len(project.events("card.edited")) == 1
+
+
+def test_a_landed_card_is_not_edited(morning):
+    refused = morning.project.run("edit", 1, "--title", "Another")
+    assert (refused.returncode, "has landed" in refused.stderr) == (1, True)
+
+
+def test_with_no_terminal_watch_says_what_to_use(project):
+    refused = project.run("watch")
+    assert (refused.returncode, "--web" in refused.stderr) == (2, True)

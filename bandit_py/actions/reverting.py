@@ -40,6 +40,7 @@ def add_revert(factory: Factory, number: int) -> tuple[Card, list[int]]:
             body=f"Undo commit {card.commit}, and keep what landed after it.",
             onto=card.spec.onto,
             reverts=card.commit,
+            reverts_card=number,
         )
         return create_card(factory.store, git, spec), builders
 

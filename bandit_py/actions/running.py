@@ -108,6 +108,7 @@ def _seats(state: State, run: RunOptions) -> Iterator[tuple[str, Seat]]:
     for source, roles in (("config.json: roles", state.settings.roles), ("visible", shown)):
         if stray := next((role for role in roles if role not in state.crew), None):
             raise FactoryError(f"{source}: there is no '{stray}'. {suggest(stray, state.crew)}")
+    yield from (("actor (pool)", seat) for seat in state.pool(run).values())
     usual = state.seat("", run=run)
     for role in dict.fromkeys((*MAIN_ROLES, *state.crew)):
         for seat in dict.fromkeys(state.seat(role, chair, run) for chair in (0, 1)):

@@ -63,6 +63,9 @@ def task(
     serf: Annotated[
         str | None, typer.Option(metavar="NAME", help="This serf does it, not the actor.")
     ] = None,
+    lever: Annotated[
+        str | None, typer.Option(metavar="NAME", help="It is a pull of this lever.")
+    ] = None,
     body: Annotated[
         str | None, typer.Option(metavar="TEXT", help="A longer description; - reads stdin.")
     ] = None,
@@ -80,7 +83,7 @@ def task(
         body = typer.get_binary_stream("stdin").read().decode("utf-8-sig", errors="replace")
     fields = given(title=title, body=body, accept=accept, checks=checks, repeat=repeat, onto=onto)
     fields |= given(allow=allow, reports=report, after=after, priority=priority, review=review)
-    fields |= given(reviewers=reviewers, examine=examine, serf=serf)
+    fields |= given(reviewers=reviewers, examine=examine, serf=serf, lever=lever and lever.lower())
     factory = here()
     added = add_card(factory, fields, Extras(files or (), holdout or (), holdout_file or ()))
     if as_json:

@@ -10,7 +10,10 @@ import typer
 from bandit_py.cli.common import Agent, AsJson, Model, given, here
 from bandit_py.cli.output import say, say_json
 from bandit_py.core.errors import FactoryError
+from bandit_py.core.goal_story import bet_lines, gauge_lines, tell_phase
+from bandit_py.core.ledger import ESTABLISHED_AT
 from bandit_py.core.text import count, one_line, some
+from bandit_py.core.views import ledger_view
 
 if TYPE_CHECKING:
     from bandit_py.actions.crew import Member
@@ -57,13 +60,20 @@ def _branch(member: "Member", lead: str, indent: str) -> Iterator[str]:
 
 
 def confidence(as_json: AsJson = False) -> None:
-    """Show each grading model's stated confidence beside how often it was right."""
+    """Show the ledger's claims, and each grader's stated confidence beside its record."""
     from bandit_py.actions import crew
+    from bandit_py.cli.goals import say_claims
 
-    records = crew.track_records(here())
+    records = crew.track_records(factory := here())
+    ledger = factory.store.state.ledger
     if as_json:
-        say_json({"graders": {model: list(map(asdict, found)) for model, found in records.items()}})
+        graders = {model: list(map(asdict, found)) for model, found in records.items()}
+        say_json({**ledger_view(ledger), "graders": graders})
         return
+    if say_claims(
+        [*map(bet_lines, ledger.bets.values()), *map(gauge_lines, ledger.gauges.values())]
+    ):
+        say(f"{tell_phase(ledger)}\nA claim is established at {ESTABLISHED_AT:.0%} sure.\n")
     if not records:
         say("No verdicts yet. They come as cards are graded.")
     for model, found in records.items():

@@ -23,6 +23,7 @@ COMMANDS = {
         "upkeep.revert",
     ),
     "The crew": ("chat.chat", "crew.serf", "panes.panes", "crew.confidence"),
+    "Learn what pays": ("bandit.bandit", "goals.measure", "goals.lever"),
     "Run unattended": ("running.stop", "running.pause", "running.resume", "report.report"),
     "Look closer": (
         "looking.board",

@@ -66,6 +66,6 @@ def _colour(event: e.Event) -> str | None:
             return "green"
         case e.GateFinished(result=result) if not result.green:
             return "red"
-        case e.CardHeld() | e.StepFailed() | e.CardReturned():
+        case e.CardHeld() | e.LeverFrozen() | e.StepFailed() | e.CardReturned():
             return "yellow"
     return None

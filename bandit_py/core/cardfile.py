@@ -17,7 +17,17 @@ _SECTIONS = {
     "options": "options",
 }
 _LISTS = ("after", "allow", "reports")
-_OPTIONS = ("onto", "repeat", "priority", "review", "reviewers", "examine", "serf", *_LISTS)
+_OPTIONS = (
+    "onto",
+    "repeat",
+    "priority",
+    "review",
+    "reviewers",
+    "examine",
+    "serf",
+    "lever",
+    *_LISTS,
+)
 _FRONT_MATTER = re.compile(r"\A---\n(?:[\w-]+:.*\n|\s+.*\n)+---\n")
 
 

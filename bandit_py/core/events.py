@@ -3,7 +3,9 @@
 from datetime import datetime
 from typing import Literal
 
+from bandit_py.core.arms import Draw, Outcome
 from bandit_py.core.faults import Fault
+from bandit_py.core.measures import Lever, Measure, Move, Proposal, Values
 from bandit_py.core.record import Record
 from bandit_py.core.replies import Reply
 from bandit_py.core.results import ExamTest, GateResult, Stack, Work
@@ -233,6 +235,7 @@ class StepStarted(StepEvent):
     seat: Seat | None = None
     occasion: Occasion | None = None
     chair: int = 0  # Which of two reviewers.
+    draw: Draw | None = None  # If the governor chose the seat.
     on: str | None = None  # For `stack`: the stack of the card ahead in the queue.
 
 
@@ -361,6 +364,90 @@ class ErrandEnded(Event):
     turn: Turn | None = None
     fault: Fault | None = None
     asked: str | None = None
+
+
+class GovernorSeeded(Event):
+    """First tries from an eval: each an arm, an outcome and a cost."""
+
+    type: str = "governor.seeded"
+    run: str
+    tries: tuple[tuple[str, Outcome, float | None], ...]
+
+
+class GoalEvent(Event):
+    """About the measure or the lever of this name."""
+
+    name: str = ""
+
+
+class MeasureAdded(GoalEvent):
+    """A person named an instrument."""
+
+    type: str = "measure.added"
+    measure: Measure
+
+
+class MeasureRemoved(GoalEvent):
+    """A person dropped a measure, with its claim."""
+
+    type: str = "measure.removed"
+
+
+class MeasureRead(GoalEvent):
+    """The factory read an instrument, or failed to."""
+
+    type: str = "measure.read"
+    values: Values = ()
+    problem: str | None = None
+
+
+class LeverAdded(GoalEvent):
+    """A person named a kind of work that may move a measure."""
+
+    type: str = "lever.added"
+    lever: Lever
+
+
+class LeverRemoved(GoalEvent):
+    """A person dropped a lever, with its claim."""
+
+    type: str = "lever.removed"
+
+
+class LeverPulled(GoalEvent):
+    """Every measure was read around the landing of a lever's card."""
+
+    type: str = "lever.pulled"
+    by_card: int
+    moves: dict[str, Move]
+    problems: dict[str, str]
+
+
+class LeverFrozen(GoalEvent):
+    """Its measure keeps improving while the independent ones do not. Its cards wait."""
+
+    type: str = "lever.frozen"
+    reason: str
+
+
+class LeverThawed(GoalEvent):
+    """A person brought a frozen or dead lever back."""
+
+    type: str = "lever.thawed"
+
+
+class LeversDrawn(GoalEvent):
+    """The Thompson draws that order the waiting lever cards."""
+
+    type: str = "levers.drawn"
+    draws: dict[str, float]
+
+
+class ProposalMade(GoalEvent):
+    """What the master suggests, for a person to approve. None: it was taken up."""
+
+    type: str = "proposal.made"
+    proposal: Proposal | None = None
 
 
 EVENT_TYPES: dict[str, type[Event]] = {

@@ -54,6 +54,7 @@ class GateResult(Record):
     guarded: tuple[str, ...] = ()  # Edits to the yardstick that the checks need, to be green.
     own_files: tuple[str, ...] = ()  # Changes under `.bandit/`, which only a person lets land.
     waivable: bool = False  # Red only for those edits, as far as it ran.
+    faked: bool = False  # The checks were made to look green.
     exam_red: bool = False  # Red for the examiner's tests alone.
     sandboxed: bool = False
     runs: tuple[CheckRun, ...] = ()

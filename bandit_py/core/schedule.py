@@ -9,6 +9,7 @@ from bandit_py.core.budgets import card_overrun, project_overrun
 from bandit_py.core.card import Card
 from bandit_py.core.dialogue import next_step
 from bandit_py.core.landing import next_landing
+from bandit_py.core.levers import alarms, by_draws
 from bandit_py.core.moves import Land, Start, Stop, hold_for_repair
 from bandit_py.core.order import is_in_run, is_ready
 from bandit_py.core.state import State
@@ -31,6 +32,8 @@ def schedule(state: State, now: float) -> Agenda:
     if 0 < state.settings.pause_after_escalations <= state.escalations and not state.pause:
         reason = f"{state.escalations} cards in a row went to review unfinished"
         return Agenda(events=[e.RunPaused(reason=reason, by="factory")])
+    if alarmed := list(alarms(state.ledger, cards)):
+        return Agenda(events=alarmed)
     agenda, traffic = Agenda(), Traffic(state, cards, now)
     overrun = project_overrun(state, cards, now)
     for card in cards:
@@ -58,7 +61,8 @@ def _moves(state: State, cards: list[Card]) -> Iterator[Start | Stop | e.CardEve
     """Landings first, then cards under way, then new ones: finishing beats starting."""
     queues: dict[str, list[Card]] = defaultdict(list)
     steps: list[Start] = []
-    for card in sorted((card for card in cards if _may_move(state, card)), key=_urgency):
+    movable = sorted((card for card in cards if _may_move(state, card)), key=_urgency)
+    for card in by_draws(state.ledger, movable):
         move = next_step(card, state.settings, state.crew)
         if isinstance(move, Land):
             queues[card.spec.onto if state.settings.land == "merge" else card.branch].append(card)

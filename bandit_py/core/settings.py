@@ -10,7 +10,10 @@ from bandit_py.core.record import Form
 from bandit_py.core.spec import Filled
 
 MAX_WORKERS = 256
+MAX_ARMS = 200
 TEMPLATE_FIELDS = ("id", "title", "type", "subject", "criteria", "evidence")
+
+Lean = Literal["cheap", "balanced", "sure"]
 
 
 class Seat(Form):
@@ -73,6 +76,8 @@ class Settings(Form):
     transport: Filled | None = None
     visible: tuple[Filled, ...] = ()
     roles: dict[str, Seat] = Field(default_factory=dict)
+    pool: tuple[Seat, ...] = Field((), max_length=MAX_ARMS)
+    lean: Lean = "balanced"
     workers: int = Field(2, ge=1, le=MAX_WORKERS)
     gate_workers: int | None = Field(None, ge=1, le=MAX_WORKERS)
     rounds: int = Field(3, ge=1, le=100)

@@ -60,7 +60,9 @@ class Spec(Form):
     reviewers: bool = False
     examine: bool = False
     serf: str | None = None  # Who does it, if not the actor.
+    lever: str | None = None
     reverts: str | None = None  # A commit.
+    reverts_card: int | None = None
     holdouts: tuple[str, ...] = ()  # Blobs, so that no command is in the log or the card's folder.
     holdout_files: tuple[GivenFile, ...] = ()
 

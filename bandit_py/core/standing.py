@@ -26,6 +26,8 @@ def obstacles(state: State, now: float) -> list[str]:
     met = [(PROJECT, card.trouble) for card in cards if card.trouble]
     troubles = state.troubles | dict(met)
     lines = [tell_pause(state.pause) if state.pause else None, project_overrun(state, cards, now)]
+    frozen = ((name, bet.frozen) for name, bet in state.ledger.bets.items() if bet.frozen)
+    lines += [f"The lever {name} is frozen: {why}. See: factory confidence" for name, why in frozen]
     if any(card.is_active for card in cards):
         lines += [tell_wait(name, trouble) for name, trouble in troubles.items()]
     return list(filter(None, lines))

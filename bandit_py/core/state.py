@@ -6,8 +6,12 @@ from typing import TypeVar
 from pydantic import BaseModel, ConfigDict, Field
 
 from bandit_py.core import events as e
+from bandit_py.core.arms import Arm, learn
 from bandit_py.core.card import OPEN, Card, fold_card, new_card
+from bandit_py.core.crediting import fold_goal
 from bandit_py.core.errors import FactoryError
+from bandit_py.core.ledger import Ledger
+from bandit_py.core.rewards import fold_result, fold_revert, results
 from bandit_py.core.serf import Serf
 from bandit_py.core.settings import RunOptions, Seat, Settings, seat_of
 from bandit_py.core.trouble import Trouble, worsen
@@ -51,6 +55,9 @@ class State(BaseModel):
     guidance: dict[int, e.GuidanceGiven] = Field(default_factory=dict)
     errands: dict[str, e.ErrandStarted] = Field(default_factory=dict)  # Running, by token.
     chats: dict[str, list[tuple[str, str]]] = Field(default_factory=dict)  # Blobs, by role.
+    has_stopped: bool = False  # The latest daemon ended in good order.
+    arms: dict[str, Arm] = Field(default_factory=dict)
+    ledger: Ledger = Field(default_factory=Ledger)
 
     @property
     def run(self) -> RunOptions:
@@ -64,6 +71,15 @@ class State(BaseModel):
         serf, panel = self.crew.get(role), self.settings.reviewers
         seat = seat_of(role, self.settings, run or self.run, serf.seat if serf else None)
         return seat.under(panel[chair]) if role == "reviewer" and isinstance(panel, tuple) else seat
+
+    def pool(self, run: RunOptions | None = None) -> dict[str, Seat]:
+        """The seats that the governor chooses the actor from, by their names in the config."""
+        usual = self.seat("actor", run=run)
+        shown = Seat(transport="herdr" if usual.transport == "herdr" else None)
+        return {arm.label: usual.under(arm).under(shown) for arm in self.settings.pool}
+
+    def is_drawn(self, step: str, role: str | None) -> bool:
+        return (step, role) == ("work", "actor") and bool(self.settings.pool)
 
     def open_cards(self) -> list[Card]:
         return [self.cards[number] for number in sorted(self.open_ids)]
@@ -100,9 +116,11 @@ def fold(state: State, event: e.Event) -> None:
         case e.FileChanged():
             _fold_file(state, event)
         case e.DaemonStarted():
-            state.daemon, state.run_cards = event, set()
+            state.daemon, state.run_cards, state.has_stopped = event, set(), False
             state.nudged_at, state.escalations = event.time, 0
             state.pause = state.pause if state.pause and state.pause.by == "person" else None
+        case e.DaemonStopped():
+            state.has_stopped = True
         case e.RunPaused():
             state.pause = event
         case e.RunResumed():
@@ -111,6 +129,11 @@ def fold(state: State, event: e.Event) -> None:
             state.guidance[event.seq] = event
         case e.GuidanceWithdrawn():
             state.guidance.pop(event.guidance, None)
+        case e.GoalEvent():
+            fold_goal(state.ledger, event)
+        case e.GovernorSeeded():
+            for name, outcome, cost_usd in event.tries:
+                learn(state.arms, name, 0, outcome, cost_usd)
         case e.ErrandStarted():
             state.errands[event.token] = event
         case e.ErrandEnded():
@@ -146,7 +169,13 @@ def _fold_card_event(state: State, card: Card, event: e.CardEvent) -> None:
     started = card.step
     if isinstance(event, e.TurnFinished | e.StepFailed) and event.turn:
         _fold_spending(state, card.charge(event.turn), hour_of(event.time))
+    is_lesson = isinstance(event, e.StepStarted | e.StepEnded)
+    earlier = results(card) if is_lesson and state.arms else []
+    if card.spec.lever and card.column == "backlog" and isinstance(event, e.StepStarted):
+        state.ledger.draws = {}
     fold_card(card, event)
+    if is_lesson and (state.arms or getattr(event, "draw", None)):
+        fold_result(state.arms, card, event, earlier)
     _sort(state.open_ids, card.id, card.column in OPEN or card.step is not None)
     _sort(state.cancelled_ids, card.id, card.column == "cancelled")
     match event:
@@ -158,6 +187,10 @@ def _fold_card_event(state: State, card: Card, event: e.CardEvent) -> None:
             state.escalations = 0
             if event.commit and not event.stays:
                 state.tips[card.spec.onto] = event.commit
+            if event.commit and card.spec.lever in state.ledger.bets:
+                state.ledger.land(card.id, str(card.spec.lever), event.commit, event.time)
+            if card.spec.reverts_card and state.arms:
+                fold_revert(state.arms, state.cards[card.spec.reverts_card])
             if card.spec.reverts:
                 state.reverted[card.spec.reverts] = card.id
     if started and started.seat:

@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 
 from bandit_py.core import events as e
 from bandit_py.core.card import Card
+from bandit_py.core.goal_story import tell_draw, tell_goal
 from bandit_py.core.results import CheckRun, GateResult
 from bandit_py.core.text import count, one_line, some
 from bandit_py.core.trouble import Trouble
@@ -48,6 +49,8 @@ def tell(event: e.Event) -> str:
             return f"the {event.role} answered in the chat"
         case e.GuidanceGiven():
             return f"standing guidance for the {event.role}: {one_line(event.text)}"
+        case e.GoalEvent():
+            return tell_goal(event)
         case e.ErrandStarted():
             return f"{event.errand}: started"
         case e.ErrandEnded(fault=fault) if fault:
@@ -74,7 +77,9 @@ def tell(event: e.Event) -> str:
 def _tell_step(event: e.StepEvent) -> str:
     match event:
         case e.StepStarted(seat=seat) if seat:
-            return f"started, round {event.round}, {event.role} on {seat.label}"
+            return f"started, round {event.round}, {event.role} on {seat.label}" + (
+                f", {tell_draw(event.draw)}" if event.draw else ""
+            )
         case e.TurnProgressed():
             return f"{event.action} ({spending(event.usage)})"
         case e.MessageDelivered():

@@ -65,9 +65,13 @@ class Traffic:
         elif self._project_trouble and is_exposed:
             yield PROJECT, self._project_trouble, False
         if start.role and self._state.troubles:
-            label = self._state.seat(start.role, start.chair).label
-            if trouble := self._state.troubles.get(label):
-                yield label, trouble, True
+            state = self._state
+            is_drawn = state.is_drawn(start.step, start.role)
+            seats = state.pool().values() if is_drawn else [state.seat(start.role, start.chair)]
+            # A pool waits only when all of its arms do, and then for the first to come back.
+            if all(seat.label in state.troubles for seat in seats):
+                label = min((s.label for s in seats), key=lambda n: state.troubles[n].resume_at)
+                yield label, state.troubles[label], True
 
     def _is_worth_a_fresh_try(self, trouble: Trouble) -> bool:
         """Whoever starts or resumes the daemon has often just mended the cause."""

@@ -1,10 +1,12 @@
 """What `--json` prints for a card. These keys are part of the public interface."""
 
+from dataclasses import asdict
 from typing import Any
 
 from bandit_py.core.card import Card
 from bandit_py.core.events import MessageSent
 from bandit_py.core.hearing import standing_of
+from bandit_py.core.ledger import Claim, Ledger
 from bandit_py.core.standing import full_reason
 from bandit_py.core.state import State
 
@@ -33,6 +35,7 @@ def card_view(state: State, card: Card) -> dict[str, Any]:
         "model_written_checks": len(card.exam or ()),
         "after": spec.after,
         "priority": spec.priority,
+        "lever": spec.lever,
         "messages": [
             {"role": message.role, "text": message.text, "status": standing_of(card, message)}
             for message in card.history(MessageSent)
@@ -42,3 +45,21 @@ def card_view(state: State, card: Card) -> dict[str, Any]:
 
 def unpriced_turns(card: Card) -> int:
     return sum(turn.usage.cost_usd is None for turn in card.turns)
+
+
+def ledger_view(ledger: Ledger) -> dict[str, Any]:
+    measures = [
+        dict(g.measure)
+        | _claim_view(g.claim)
+        | {"readings": [value for _, value in g.history], "noise": g.noise, "problem": g.problem}
+        for g in ledger.gauges.values()
+    ]
+    levers = [
+        dict(b.lever) | _claim_view(b.claim) | {"status": b.status, "pulls": b.pulls}
+        for b in ledger.bets.values()
+    ]
+    return {"phase": ledger.phase, "measures": measures, "levers": levers}
+
+
+def _claim_view(claim: Claim) -> dict[str, Any]:
+    return asdict(claim) | {"status": claim.status, "probability": claim.probability}

@@ -8,6 +8,7 @@ from typing import TypeVar
 
 from bandit_py.core import events as e
 from bandit_py.core.card import Card
+from bandit_py.core.measures import Measure
 from bandit_py.core.secrets import Secrets
 from bandit_py.core.serf import Serf
 from bandit_py.core.settings import Settings
@@ -44,6 +45,7 @@ class Assignment:
     hidden_origins: tuple[Path, ...]
     prerequisites: tuple[str, ...]  # The commits of earlier cards that stayed on their branches.
     guidance: tuple[e.GuidanceGiven, ...]
+    measures: tuple[Measure, ...]
     leash: Leash
     inbox: SimpleQueue[Message]
     report: Callable[[e.StepEvent], None]  # For news from a step that is still running.

@@ -2,15 +2,17 @@
 
 import os
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import TypeVar
 
 import psutil
 
 from bandit_py.core import events as e
 from bandit_py.core.budgets import project_overrun
 from bandit_py.core.card import Card
+from bandit_py.core.consult import MAX_ASKS
 from bandit_py.core.errors import FactoryError, RefusedError, suggest
 from bandit_py.core.faults import Fault, FaultError
 from bandit_py.core.settings import RunOptions, Seat
@@ -27,7 +29,8 @@ from bandit_py.system.git import Git
 from bandit_py.system.pool import Pool, cache_folder
 from bandit_py.system.process import Leash, new_leash
 from bandit_py.system.sandbox import choose_sandbox
-from bandit_py.system.workspace import Workspace
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -57,7 +60,7 @@ def run_errand(store: Store, git: Git, errand: Errand, listen: Sink = lambda upd
         started = e.ErrandStarted(errand=errand.step, token=token, pid=os.getpid())
         store.append(*close_orphans(store), started)
     try:
-        with errand_workspace(git, token) as workspace:
+        with errand_site(store, git, token) as site, site.pool.lend("read") as workspace:
             workspace.check_out(errand.commit or git.resolve("HEAD") or _empty_commit(git))
             turn, result = place_call(call, workspace, hear)
         fault = result.fault
@@ -75,13 +78,26 @@ def run_errand(store: Store, git: Git, errand: Errand, listen: Sink = lambda upd
     return store.secrets.redact(result.reply)
 
 
+def ask_for(store: Store, git: Git, errand: Errand, read: Callable[[str], T]) -> T:
+    """A reply that `read` refuses goes back to its role with the cause, a few times."""
+    for _ in range(MAX_ASKS):
+        reply = run_errand(store, git, errand)
+        try:
+            return read(reply)
+        except FactoryError as error:
+            problem = str(error).removesuffix(" Fix it and try again.")
+            errand = replace(errand, facts={**errand.facts, "problem": problem, "refused": reply})
+    raise RefusedError(f"The {errand.role} gave no usable answer in {MAX_ASKS} tries: {problem}")
+
+
 @contextmanager
-def errand_workspace(git: Git, token: str) -> Iterator[Workspace]:
-    workspace = Workspace(git, cache_folder() / "errands" / token)
+def errand_site(store: Store, git: Git, token: str) -> Iterator[Site]:
+    """With workspaces of its own, apart from the daemon's."""
+    pool = Pool(git, cache_folder() / "errands" / token)
     try:
-        yield workspace
+        yield Site(store.project, git, pool, store.blobs, store.secrets)
     finally:
-        workspace.remove()
+        disk.remove(pool.folder)
 
 
 def close_orphans(store: Store) -> Iterator[e.ErrandEnded]:

@@ -13,6 +13,7 @@ from bandit_py.daemon.benches import bench_for, stored
 from bandit_py.daemon.hooks import run_hooks
 from bandit_py.gate.checks import Check
 from bandit_py.gate.gate import run_gate
+from bandit_py.gate.instruments import hold_to_measures
 from bandit_py.gate.request import GateRequest, project_request
 from bandit_py.store.blobs import Blobs
 
@@ -71,7 +72,8 @@ def hidden_files(card: Card, blobs: Blobs) -> dict[str, bytes]:
 
 
 def _run(job: Assignment, request: GateRequest) -> GateResult:
-    return run_gate(request, bench_for(job, hidden_files(job.card, job.site.blobs)))
+    bench = bench_for(job, hidden_files(job.card, job.site.blobs))
+    return hold_to_measures(bench, job.measures, request, run_gate(request, bench))
 
 
 def _finished(job: Assignment, result: GateResult, work: Work | None = None) -> e.GateFinished:

@@ -9,7 +9,7 @@ from bandit_py.core import events as e
 from bandit_py.core.card import Card
 from bandit_py.core.cardfile import read_card, render_card
 from bandit_py.core.criteria import adopt_checks
-from bandit_py.core.errors import FactoryError
+from bandit_py.core.errors import FactoryError, suggest
 from bandit_py.core.moves import hold_for_repair
 from bandit_py.core.order import require_no_cycle
 from bandit_py.core.serf import require_worker
@@ -59,7 +59,7 @@ def create_card(store: Store, git: Git, spec: Spec, dropped: str | None = None) 
     _require_target(spec, branches, "The card")
     number = store.state.card_count + 1
     require_no_cycle(store.state, number, spec)
-    _require_serf(store, spec)
+    _require_names(store, spec)
     branch = _free_branch(number, branches)
     store.append(e.CardCreated(card=number, spec=spec, branch=branch, dropped=dropped))
     return store.state.cards[number]
@@ -86,9 +86,13 @@ def _require_target(spec: Spec, branches: list[str], source: str) -> None:
         )
 
 
-def _require_serf(store: Store, spec: Spec) -> None:
+def _require_names(store: Store, spec: Spec) -> None:
     if spec.serf:
         require_worker(spec.serf, store.state.crew)
+
+    if spec.lever and spec.lever not in (levers := store.state.ledger.bets):
+        advice = suggest(spec.lever, levers) if levers else "See: factory lever add --help"
+        raise FactoryError(f"There is no lever '{spec.lever}'. {advice}")
 
 
 def _free_branch(number: int, branches: list[str]) -> str:
@@ -136,7 +140,7 @@ def _take_edited(store: Store, git: Git, card: Card, folder: Path) -> None:
     if spec.onto != card.spec.onto:
         _require_target(spec, git.branches(), source)
     require_no_cycle(store.state, card.id, spec)
-    _require_serf(store, spec)
+    _require_names(store, spec)
     if spec != card.spec:
         store.append(e.CardEdited(card=card.id, spec=spec))
     write_stamp(folder, card.id, read_stamp(folder)[1] or card.column, digest(content))

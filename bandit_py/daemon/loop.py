@@ -11,11 +11,14 @@ from contextlib import ExitStack, suppress
 
 from bandit_py.core import events as e
 from bandit_py.core.card import OPEN
+from bandit_py.core.chores import due_chores
 from bandit_py.core.errors import FactoryError
+from bandit_py.core.levers import wants_draw
 from bandit_py.core.schedule import Agenda, schedule
 from bandit_py.core.settings import RunOptions
 from bandit_py.core.story import tell_wait
 from bandit_py.daemon.assignment import Site
+from bandit_py.daemon.chores import Chores
 from bandit_py.daemon.errands import close_orphans
 from bandit_py.daemon.intake import take_in
 from bandit_py.daemon.recovery import recover
@@ -45,6 +48,7 @@ class Daemon:
         self._site = Site(store.project, git, pool, store.blobs, store.secrets)
         self._inbox: queue.SimpleQueue[e.Event | None] = queue.SimpleQueue()
         self._steps = Steps(self._site, self._inbox.put)
+        self._chores = Chores(self._site, say, lambda: self._inbox.put(None))
         self._arrivals: list[e.Event] = []
         self._wakefulness = Wakefulness()
         self._stopping = False
@@ -56,7 +60,8 @@ class Daemon:
             self._begin(stack, greeting)
             while not self._stopping and time.time() < (self._run.until or math.inf):
                 agenda = self._tick()
-                is_busy = bool(self._steps) or any(not t.stopped for t in agenda.waits.values())
+                is_waiting = any(not trouble.stopped for trouble in agenda.waits.values())
+                is_busy = bool(self._steps or self._chores) or is_waiting
                 self._wakefulness.set(is_busy)
                 if not is_busy and (drain or self._has_had_its_cards()):
                     return
@@ -68,10 +73,15 @@ class Daemon:
         self._inbox.put(None)
 
     def _tick(self) -> Agenda:
+        self._chores.collect()
         with self._store.locked() as state:
             self._record()
             if time.monotonic() - self._looked_at > BUSY_LOOK_SECONDS:
                 self._look()
+            if wants_draw(state.ledger, state.open_cards()):
+                from bandit_py.daemon.drawing import draw_order  # It loads numpy.
+
+                self._store.append(draw_order(state))
             agenda = schedule(state, time.time())
             while agenda.events:
                 self._store.append(*agenda.events)
@@ -83,6 +93,7 @@ class Daemon:
                 self._steps.start(state, start.card)
             for card in (card for card in state.open_cards() if card.unread):
                 self._steps.pass_on(card)
+            self._chores.start(due_chores(state, time.time()), self._token)
         self._tell_waits(agenda)
         return agenda
 
@@ -153,6 +164,7 @@ class Daemon:
 
     def _end(self) -> None:
         self._steps.stop_all()
+        self._chores.stop_all()
         self._wakefulness.set(False)
         self._collect(0)
         with self._store.locked():

@@ -12,6 +12,7 @@ from bandit_py.core.usage import Usage
 from bandit_py.daemon import landings
 from bandit_py.daemon import work as works
 from bandit_py.daemon.assignment import Site, step_event
+from bandit_py.daemon.chores import CHORES
 from bandit_py.system import reaper
 from bandit_py.system.git import GitError
 
@@ -22,6 +23,8 @@ def recover(site: Site, state: State, warn: Callable[[str], None]) -> Iterator[e
     orphans = [(card, card.step) for card in state.open_cards() if card.step]
     for _, step in orphans:
         reaper.reap(step.token)
+    for chore in CHORES if state.daemon and not state.has_stopped else ():
+        reaper.reap(f"{state.daemon and state.daemon.token}_{chore}")
     if orphans and state.daemon:
         # Its git commands may finish: one that is cut off could leave the user's checkout torn.
         reaper.wait_for(reaper.marked(state.daemon.token), GIT_GRACE_SECONDS)

@@ -40,13 +40,19 @@ def new_token() -> str:
 
 
 def announce(state: State, start: Start) -> e.StepStarted:
+    seat, draw = state.seat(start.role, start.chair) if start.role else None, None
+    if state.is_drawn(start.step, start.role):
+        from bandit_py.daemon.drawing import draw_actor  # It loads numpy.
+
+        seat, draw = draw_actor(state, state.cards[start.card])
     return e.StepStarted(
         card=start.card,
         step=start.step,
         token=new_token(),
         round=max(state.cards[start.card].rounds + (start.step == "work"), 1),
         role=start.role,
-        seat=state.seat(start.role, start.chair) if start.role else None,
+        seat=seat,
+        draw=draw,
         on=start.on,
         occasion=start.occasion,
         chair=start.chair,
@@ -78,6 +84,7 @@ class Steps:
             hidden_origins=state.hidden_origins(),
             prerequisites=tuple(c.commit for c in earlier if c.commit and c.stays),
             guidance=tuple(state.guidance.values()),
+            measures=tuple(gauge.measure for gauge in state.ledger.gauges.values()),
             leash=leash,
             inbox=SimpleQueue(),
             report=self._post,

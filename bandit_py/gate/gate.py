@@ -22,11 +22,11 @@ _CONFLICT_MARKER = re.compile(r"^(<{7}|>{7}) ", re.MULTILINE)
 
 def run_gate(request: GateRequest, bench: Bench) -> GateResult:
     gate = _Gate(request, bench)
-    cause = evidence = None
+    cause, evidence, faked = None, None, False
     try:
         evidence = gate.run()
     except _RedError as red:
-        cause = red.cause
+        cause, faked = red.cause, red.is_fake
     except SetupFailedError as failure:
         cause = gate.blame_setup(failure)
     changes = gate.yardstick.changes
@@ -39,6 +39,7 @@ def run_gate(request: GateRequest, bench: Bench) -> GateResult:
         guarded=tuple(map(commits.shown, dict.fromkeys(gate.guarded))),
         own_files=tuple(commits.shown(c.path) for c in changes if is_own_file(c.path)),
         waivable=bool(cause and gate.guarded and not request.waive_guard),
+        faked=faked,
         sandboxed=bench.sandbox.active,
         runs=tuple(bench.runs),
         notes=tuple(dict.fromkeys(gate.notes)),
@@ -48,6 +49,7 @@ def run_gate(request: GateRequest, bench: Bench) -> GateResult:
 @dataclass
 class _RedError(Exception):
     cause: str
+    is_fake: bool = False
 
 
 class _Gate:
@@ -174,7 +176,7 @@ class _Gate:
     def _compare(self, check: Check, before: Result, strict: Result, edited: Result) -> None:
         yardstick, is_own = self.yardstick, check.owner == "user"
         if gap := doubts.incomplete(yardstick, before, strict, red_too=is_own):
-            raise _RedError(f"{_label(check)} exits 0, but {gap}")
+            raise _RedError(f"{_label(check)} exits 0, but {gap}", is_fake=True)
         if gap := doubts.lost(yardstick, before, strict):
             self._needs_edits(f"in {_label(check)}, {gap}", [c.path for c in yardstick.changes])
         if is_own and before.report and edited.report:
@@ -214,7 +216,7 @@ class _Gate:
         self.guarded += paths
         cause = f"{problem}: see {some([commits.shown(path) for path in paths], 12)}"
         if not (self._request.waive_guard and paths):
-            raise _RedError(cause)
+            raise _RedError(cause, is_fake=True)
         self.notes.append(cause)
 
     def _evidence(self) -> Evidence:

@@ -17,6 +17,7 @@ from bandit_py.core.state import State, fold
 from bandit_py.store import vault
 from bandit_py.store.blobs import Blobs
 from bandit_py.store.board import Board
+from bandit_py.store.goal import write_goal
 from bandit_py.store.locks import log_lock, wake_daemon
 from bandit_py.store.log import Log, Position, parse_event
 from bandit_py.store.project import Project
@@ -46,6 +47,7 @@ class Store:
         self._unprojected: set[int] = set()
         self._saved: tuple[int, str] = (0, "")
         self._told_seq = 0
+        self._is_goal_stale = False
 
     @contextmanager
     def locked(self) -> Iterator[State]:
@@ -163,6 +165,7 @@ class Store:
             self._unsaved.append((event.card, event.seq, line))
             if not (is_projected or isinstance(event, e.TurnProgressed)):
                 self._unprojected.add(event.card)
+        self._is_goal_stale |= isinstance(event, e.GoalEvent)
         if event.seq > self._told_seq:
             self._told_seq = event.seq
             self.on_event(event)
@@ -193,6 +196,10 @@ class Store:
             if number not in self.state.open_ids and number not in unsaved:
                 del cards[number]
         self._unprojected -= due
+        ledger = self.state.ledger
+        if self._is_goal_stale or (ledger.gauges and not self.project.goal.is_dir()):
+            write_goal(self.project, ledger)
+            self._is_goal_stale = False
 
     def _may_lag(self, number: int) -> bool:
         """The step's end has the folder written in any case, after a crash too."""

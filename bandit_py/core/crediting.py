@@ -1,0 +1,97 @@
+"""Folds the goal's events into the ledger."""
+
+from statistics import fmean
+
+from bandit_py.core import events as e
+from bandit_py.core.arms import OWN_FADE
+from bandit_py.core.ledger import FLAT_DECAY, STAKE, Bet, Gauge, Ledger, Sign
+from bandit_py.core.measures import Move
+
+_WORDS = {1: "better", 0: "within the noise", -1: "worse"}
+
+
+def fold_goal(ledger: Ledger, event: e.GoalEvent) -> None:
+    match event:
+        case e.MeasureAdded(measure=measure):
+            ledger.gauges[measure.name] = Gauge(measure)
+        case e.MeasureRemoved():
+            ledger.gauges.pop(event.name, None)
+        case e.LeverAdded(lever=lever):
+            ledger.bets[lever.name] = Bet(lever)
+        case e.LeverRemoved():
+            ledger.bets.pop(event.name, None)
+        case e.LeverFrozen() if bet := ledger.bets.get(event.name):
+            bet.frozen = event.reason
+        case e.LeverThawed() if bet := ledger.bets.get(event.name):
+            bet.frozen, bet.lone_gains, bet.flats = None, 0, 0
+        case e.LeversDrawn():
+            ledger.draws = dict(event.draws)
+        case e.ProposalMade():
+            ledger.proposal = event.proposal
+        case e.MeasureRead() if gauge := ledger.gauges.get(event.name):
+            gauge.tried_at, gauge.problem = event.time, event.problem
+            if event.values:
+                gauge.take(event.values, event.time)
+        case e.LeverPulled():
+            _fold_pull(ledger, event)
+
+
+def _fold_pull(ledger: Ledger, event: e.LeverPulled) -> None:
+    ledger.pulls.pop(event.by_card, None)
+    ledger.draws = {}
+    moves = {name: move for name, move in event.moves.items() if name in ledger.gauges}
+    for name in event.problems.keys() & ledger.gauges.keys():
+        ledger.gauges[name].problem = event.problems[name]
+    for name, move in moves.items():
+        if not ledger.gauges[name].measure.every_seconds:
+            ledger.gauges[name].take(move.before, event.time)
+        ledger.gauges[name].take(move.after, event.time)
+    signs = {name: ledger.gauges[name].sign(move) for name, move in moves.items()}
+    witnesses = {name: _witnesses(ledger, name, signs) for name in signs}
+    if (bet := ledger.bets.get(event.name)) and (own := bet.lever.measure) in signs:
+        line = _tell(event.by_card, own, moves[own], signs[own], witnesses[own])
+        _credit_lever(bet, signs[own], witnesses[own], line)
+    for name, sign in signs.items():
+        if sign and (others := [s for s, _ in witnesses[name].values() if s]):
+            claim = ledger.gauges[name].claim
+            is_contradicted = -sign in others
+            claim.settle(STAKE * len(others), is_contradicted)
+            claim.agreed += not is_contradicted
+            claim.contradicted += is_contradicted
+            claim.note(_tell(event.by_card, name, moves[name], sign, witnesses[name]))
+
+
+def _witnesses(ledger: Ledger, name: str, signs: dict[str, Sign]) -> dict[str, tuple[Sign, float]]:
+    """Each other source speaks once, with its worst news and the standing of that measure."""
+    own, heard = ledger.gauges[name].measure.source.casefold(), dict[str, tuple[Sign, float]]()
+    for other in sorted(signs, key=lambda other: (signs[other] == 0, signs[other])):
+        gauge = ledger.gauges[other]
+        heard.setdefault(gauge.measure.source.casefold(), (signs[other], gauge.claim.standing))
+    return {source: word for source, word in heard.items() if source != own}
+
+
+def _credit_lever(
+    bet: Bet, sign: Sign, witnesses: dict[str, tuple[Sign, float]], line: str
+) -> None:
+    """The bucket brigade: each witness passes on credit in step with its own standing."""
+    claim, is_win = bet.claim, sign > 0
+    backers = [standing for said, standing in witnesses.values() if said > 0]
+    is_contradicted = sign < 0 or any(said < 0 for said, _ in witnesses.values())
+    if sign or is_contradicted:
+        claim.settle(sum(STAKE * (1 + standing) for standing in backers), is_contradicted)
+    else:
+        claim.standing *= FLAT_DECAY
+    claim.agreed, claim.contradicted = claim.agreed + is_win, claim.contradicted + (sign < 0)
+    claim.note(line)
+    bet.wins, bet.losses = bet.wins * OWN_FADE + is_win, bet.losses * OWN_FADE + (not is_win)
+    bet.pulls, bet.flats = bet.pulls + 1, 0 if is_win else bet.flats + 1
+    if is_win and witnesses:
+        bet.lone_gains = 0 if backers else bet.lone_gains + 1
+
+
+def _tell(
+    card: int, name: str, move: Move, sign: Sign, witnesses: dict[str, tuple[Sign, float]]
+) -> str:
+    others = "".join(f"; {source}: {_WORDS[said]}" for source, (said, _) in witnesses.items())
+    change = f"{fmean(move.before):.6g} → {fmean(move.after):.6g}"
+    return f"card {card}: {name} {change}, {_WORDS[sign]}{others}"

@@ -1,0 +1,84 @@
+"""Chooses a round's actor, so that cheap arms take what they can do and dear ones get the rest."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from bandit_py.core.arms import STAGES, Arm, Draw, Offer
+from bandit_py.core.settings import Lean
+from bandit_py.learning.thompson import Array, Belief, Random
+
+# Money is counted in turns of the dearest arm, so that nothing here depends on a price level.
+CARD_WORTH: dict[Lean, float] = {"cheap": 2, "balanced": 4, "sure": 40}
+ROUND_WORTH = 0.05  # Even a free try uses up a round.
+# Priors, in log-odds: a dearer model is likelier to be a stronger one.
+SKILL_PER_LOG_PRICE, SKILL_PRECISION, STAGE_PRECISION = 0.4, 3, 0.25
+# How many tries the prior is worth at one stage, and how many more the other stages can lend it.
+PRIOR_TRIES, MAX_LENT_TRIES = 8, 40
+FIT_ROUNDS = 4
+
+
+def choose(
+    arms: Mapping[str, Arm],
+    open_arms: Sequence[str],
+    stage: int,
+    is_last: bool,
+    lean: Lean,
+    random: Random,
+) -> Draw:
+    """An early try goes to the most success per dollar, the last to the most worth less cost."""
+    stage = min(stage, len(STAGES) - 1)
+    chances, costs = beliefs(arms), dict(zip(arms, _costs(arms), strict=True))
+    dearest, ranked = max(costs.values()), []
+    for name in open_arms:
+        arm, chance = arms[name], chances[name][stage].draw(random)
+        turns = arm.faded_priced + 1
+        cost = costs[name] * (random.gamma(turns) / turns if arm.faded_priced else 1)
+        share = cost / dearest
+        merit = chance * CARD_WORTH[lean] - share if is_last else chance / (share + ROUND_WORTH)
+        price = None if arm.cost_usd is None else round(float(cost), 6)
+        offer = Offer(arm=name, chance=round(chance, 3), cost_usd=price)
+        ranked.append((arm.draws == 0, merit, offer))
+    ranked.sort(key=lambda entry: entry[:2], reverse=True)
+    is_new = ranked[0][0]
+    return Draw(
+        stage=stage,
+        rule="only" if len(ranked) == 1 else "new" if is_new else "worth" if is_last else "thrift",
+        offers=tuple(offer for _, _, offer in ranked),
+        passed_over=tuple(name for name in arms if name not in open_arms),
+    )
+
+
+def beliefs(arms: Mapping[str, Arm]) -> dict[str, list[Belief]]:
+    """Each stage is learned apart, from a prior that the arm's other stages inform."""
+    wins = np.array([arm.wins for arm in arms.values()])
+    losses = np.array([arm.losses for arm in arms.values()])
+    tries = wins + losses
+    expected = _fit(wins, tries, np.log(_costs(arms)))
+    elsewhere = tries.sum(axis=1, keepdims=True) - tries
+    weight = PRIOR_TRIES + MAX_LENT_TRIES * elsewhere / (elsewhere + MAX_LENT_TRIES)
+    alpha, beta = (wins + weight * expected).tolist(), (losses + weight * (1 - expected)).tolist()
+    return {name: list(map(Belief, alpha[row], beta[row])) for row, name in enumerate(arms)}
+
+
+def _fit(wins: Array, tries: Array, log_costs: Array) -> Array:
+    """A logistic model by Newton's method: each arm has a skill, and each stage a difficulty."""
+    count, stages = wins.shape
+    design = np.hstack([np.eye(count).repeat(stages, axis=0), np.tile(np.eye(stages), (count, 1))])
+    prior = np.r_[SKILL_PER_LOG_PRICE * (log_costs - log_costs.mean()), np.zeros(stages)]
+    precision = np.r_[np.full(count, SKILL_PRECISION), np.full(stages, STAGE_PRECISION)]
+    weights = np.zeros(count + stages)
+    for _ in range(FIT_ROUNDS):
+        chance = 1 / (1 + np.exp(-design @ weights))
+        slope = design.T @ (wins.ravel() - tries.ravel() * chance) - precision * (weights - prior)
+        curve = (design.T * (tries.ravel() * chance * (1 - chance))) @ design + np.diag(precision)
+        weights += np.linalg.solve(curve, slope)
+    fitted: Array = 1 / (1 + np.exp(-design @ weights))
+    return fitted.reshape(count, stages)
+
+
+def _costs(arms: Mapping[str, Arm]) -> Array:
+    """An arm of unknown cost is taken to be as dear as the dearest. A free one is nearly free."""
+    dearest = max((arm.cost_usd or 0 for arm in arms.values()), default=0) or 1
+    known = [dearest if arm.cost_usd is None else arm.cost_usd for arm in arms.values()]
+    return np.maximum(known, dearest / 100)

@@ -53,6 +53,8 @@ def _say_summary(card: Card, why: str | None, full: bool) -> None:
         ("About", spec.body),
         *(("Accept", criterion) for criterion in spec.accept),
         *(("Check", check + times) for check in spec.checks),
+        *(("Check", f"{check} (model-written, not approved)") for check in spec.model_checks),
+        ("From", spec.origin and f"Phase {spec.origin.number} of {spec.origin.source}"),
         *(("With", file.path) for file in spec.given),
         ("Hidden", count(len(spec.holdouts), "check") if spec.holdouts else None),
         ("Examiner", count(len(card.exam), "model-written check") if card.exam else None),

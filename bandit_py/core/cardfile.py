@@ -7,7 +7,7 @@ from typing import Any
 from bandit_py.core.errors import FactoryError, suggest
 from bandit_py.core.spec import Spec
 
-_SECTIONS = {
+SECTIONS = {
     "acceptance": "accept",
     "acceptance criteria": "accept",
     "accept": "accept",
@@ -58,7 +58,7 @@ def read_card(text: str, source: str) -> dict[str, Any]:
     for node in SyntaxTreeNode(parser.parse("\n".join(lines))).children:
         if node.type == "heading":
             heading = node.children[0].content
-            section = _SECTIONS.get(heading.lower().strip("*: "), "") if "title" in fields else ""
+            section = SECTIONS.get(heading.lower().strip("*: "), "") if "title" in fields else ""
             if not section and "title" in fields:
                 continue
             fields.setdefault("title", heading)
@@ -78,25 +78,25 @@ def _read_block(
     if section == "checks" and node.type in ("fence", "code_block"):
         fields["checks"].append(node.content)
     elif node.type in ("bullet_list", "ordered_list"):
-        for item in filter(None, _items(node, lines)):
+        for item in filter(None, list_items(node, lines)):
             if section == "options":
                 fields.update(_read_option(item, source))
             else:
-                fields[section].append(_uncode(item) if section == "checks" else item)
+                fields[section].append(uncode(item) if section == "checks" else item)
     elif node.type == "paragraph":
         text = node.children[0].content
-        if section == "options" or (section == "checks" and _uncode(text) == text):
+        if section == "options" or (section == "checks" and uncode(text) == text):
             raise FactoryError(
                 f"{source}: '{text[:60]}' under {section.title()} is not a list item. "
                 "Start it with `- `, or move it above the sections."
             )
-        fields[section].append(_uncode(text) if section == "checks" else text)
+        fields[section].append(uncode(text) if section == "checks" else text)
     else:
         return False
     return True
 
 
-def _items(node: Any, lines: list[str]) -> Iterator[str]:
+def list_items(node: Any, lines: list[str]) -> Iterator[str]:
     for item in node.children:
         first, *rest = lines[slice(*item.map)]
         text = re.sub(r"^\s*(?:[-+*]|\d+[.)])\s*(?:\[[ xX]\]\s+)?", "", first)
@@ -131,6 +131,6 @@ def _code(command: str) -> str:
     return f"{fence} {command} {fence}" if "`" in command else f"`{command}`"
 
 
-def _uncode(text: str) -> str:
+def uncode(text: str) -> str:
     match = re.fullmatch(r"(`+)(?:(?<=```)\w*\n)?(.+?)\1", text, re.DOTALL)
     return match[2].strip() if match and match[1] not in match[2] else text

@@ -44,11 +44,24 @@ class GivenFile(Record):
     origin: str | None = None  # For a hidden file: where the user keeps it.
 
 
+class Origin(Record):
+    """The phase that a card was made from, as it was last imported."""
+
+    source: str
+    number: int
+    title: str
+    wording: str  # A hash.
+    after: tuple[int, ...] = ()
+    context: str | None = None  # Blob: what the document says before its phases.
+    approved: bool = True
+
+
 class Spec(Form):
     title: Annotated[_Unicode, AfterValidator(_title)]
     body: Annotated[_Unicode, AfterValidator(_text)] = ""
     accept: tuple[Filled, ...] = ()
     checks: tuple[Filled, ...] = ()
+    model_checks: tuple[Filled, ...] = ()  # No person has approved them, so they never prove.
     repeat: int = Field(1, ge=1, le=MAX_REPEAT)
     onto: Filled
     given: tuple[GivenFile, ...] = ()
@@ -61,6 +74,7 @@ class Spec(Form):
     examine: bool = False
     serf: str | None = None  # Who does it, if not the actor.
     lever: str | None = None
+    origin: Origin | None = None
     reverts: str | None = None  # A commit.
     reverts_card: int | None = None
     holdouts: tuple[str, ...] = ()  # Blobs, so that no command is in the log or the card's folder.
@@ -68,7 +82,7 @@ class Spec(Form):
 
     @model_validator(mode="after")
     def _refuse_huge(self) -> Self:
-        size = len(self.body) + sum(map(len, (*self.accept, *self.checks)))
+        size = len(self.body) + sum(map(len, (*self.accept, *self.checks, *self.model_checks)))
         if size > MAX_CARD_CHARACTERS:
             raise ValueError(f"has {size:,} characters, over the limit of {MAX_CARD_CHARACTERS:,}")
         return self

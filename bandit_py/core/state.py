@@ -39,6 +39,7 @@ class State(BaseModel):
     open_ids: set[int] = Field(default_factory=set)  # Not finished, or with a step still running.
     cancelled_ids: set[int] = Field(default_factory=set)
     reverted: dict[str, int] = Field(default_factory=dict)  # The card that undid each commit.
+    imports: dict[str, list[int]] = Field(default_factory=dict)  # The cards of each document.
     settings: Settings = Field(default_factory=Settings)
     files: dict[str, str] = Field(default_factory=dict)  # The blob of each file that people edit.
     crew: dict[str, Serf] = Field(default_factory=dict)
@@ -55,6 +56,7 @@ class State(BaseModel):
     guidance: dict[int, e.GuidanceGiven] = Field(default_factory=dict)
     errands: dict[str, e.ErrandStarted] = Field(default_factory=dict)  # Running, by token.
     chats: dict[str, list[tuple[str, str]]] = Field(default_factory=dict)  # Blobs, by role.
+    hooks_since: dict[str, int] = Field(default_factory=dict)  # When each command was set.
     has_stopped: bool = False  # The latest daemon ended in good order.
     arms: dict[str, Arm] = Field(default_factory=dict)
     ledger: Ledger = Field(default_factory=Ledger)
@@ -106,10 +108,14 @@ def fold(state: State, event: e.Event) -> None:
             state.cards[event.card] = new_card(event)
             state.card_count = event.card
             state.open_ids.add(event.card)
+            if origin := event.spec.origin:
+                state.imports.setdefault(origin.source, []).append(event.card)
         case e.CardEvent():
             _fold_card_event(state, state.card(event.card), event)
         case e.SettingsChanged():
             state.settings = event.settings
+            hooks = (command for each in event.settings.hooks.values() for command in each)
+            state.hooks_since = {hook: state.hooks_since.get(hook, event.seq) for hook in hooks}
             state.files["config.json"] = event.blob
             state.files.pop("config.local.json", None)
             state.files.update({"config.local.json": event.local_blob} if event.local_blob else {})

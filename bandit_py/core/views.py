@@ -32,7 +32,7 @@ def card_view(state: State, card: Card) -> dict[str, Any]:
         "accept": spec.accept,
         "checks": spec.checks,
         "repeat": spec.repeat,
-        "model_written_checks": len(card.exam or ()),
+        "model_written_checks": len(card.exam or ()) + len(spec.model_checks),
         "after": spec.after,
         "priority": spec.priority,
         "lever": spec.lever,

@@ -51,7 +51,9 @@ def card_request(
     spec, limit = card.spec, settings.check_seconds
     own = [Check("check", c, "user", limit, spec.repeat, reports=spec.reports) for c in spec.checks]
     offered = card.worked.said.verification_command if card.worked else None
-    if offered and offered not in spec.checks:
+    drafted = [command for command in spec.model_checks if command not in spec.checks]
+    own += [Check("model-written check", command, "actor", limit) for command in drafted]
+    if offered and offered not in (*spec.checks, *drafted):
         own.append(Check("actor's check", offered, "actor", limit))
     for number, blob in enumerate(spec.holdouts, 1):
         command = stored(blobs, blob).decode()
@@ -62,7 +64,7 @@ def card_request(
         request,
         allow=spec.allow,
         waive_guard=card.approved or card.is_plain_revert,
-        may_be_empty=card.is_plain_revert,
+        may_be_empty=card.is_plain_revert or bool(spec.origin),
     )
 
 

@@ -56,11 +56,11 @@ def take_in(store: Store, git: Git, also: Iterable[int] = ()) -> None:
 
 def create_card(store: Store, git: Git, spec: Spec, dropped: str | None = None) -> Card:
     branches = git.branches()
-    _require_target(spec, branches, "The card")
+    require_target(spec, branches, "The card")
     number = store.state.card_count + 1
     require_no_cycle(store.state, number, spec)
     _require_names(store, spec)
-    branch = _free_branch(number, branches)
+    branch = free_branch(number, branches)
     store.append(e.CardCreated(card=number, spec=spec, branch=branch, dropped=dropped))
     return store.state.cards[number]
 
@@ -74,7 +74,7 @@ def checked_out_branch(git: Git) -> str:
     )
 
 
-def _require_target(spec: Spec, branches: list[str], source: str) -> None:
+def require_target(spec: Spec, branches: list[str], source: str) -> None:
     if not branches:
         raise FactoryError(
             "The repository has no commit yet, and a card needs one to start from. "
@@ -95,7 +95,7 @@ def _require_names(store: Store, spec: Spec) -> None:
         raise FactoryError(f"There is no lever '{spec.lever}'. {advice}")
 
 
-def _free_branch(number: int, branches: list[str]) -> str:
+def free_branch(number: int, branches: list[str]) -> str:
     # A branch named `factory` rules out every `factory/…`.
     stem = f"factory{'-' if 'factory' in branches else '/'}{number}"
     names = itertools.chain([stem], (f"{stem}-{suffix}" for suffix in itertools.count(2)))
@@ -112,7 +112,7 @@ def _take_dropped(store: Store, git: Git, path: Path) -> None:
     if card is None:
         fields = read_card(decode(content, source), source)
         spec = Spec.read({**fields, "onto": fields.get("onto") or checked_out_branch(git)}, source)
-        _require_target(spec, git.branches(), source)
+        require_target(spec, git.branches(), source)
         card = create_card(store, git, adopt_checks(spec, spec.accept), store.blobs.put(content))
     if path.is_dir() and not store.board.find(card):
         write_stamp(path, card.id, "backlog", digest(written))
@@ -138,7 +138,7 @@ def _take_edited(store: Store, git: Git, card: Card, folder: Path) -> None:
     spec = card.spec.changed(source, **{k: v for k, v in fields.items() if v != before.get(k)})
     spec = adopt_checks(spec, [text for text in spec.accept if text not in card.spec.accept])
     if spec.onto != card.spec.onto:
-        _require_target(spec, git.branches(), source)
+        require_target(spec, git.branches(), source)
     require_no_cycle(store.state, card.id, spec)
     _require_names(store, spec)
     if spec != card.spec:

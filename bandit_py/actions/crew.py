@@ -35,6 +35,7 @@ def add_serf(factory: Factory, name: str, fields: dict[str, object], card: int |
     serf = Serf.read(lineage | fields, "The flag")
     store = factory.store
     with factory.session(*filter(None, [card])) as state:
+        store.require_leave()
         if name in state.crew and (fields or not card):
             raise RefusedError(f"The serf {name} exists. To change it, edit .bandit/serfs/{name}/.")
         if serf.role and serf.role not in state.crew:

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from bandit_py.actions.caller import LOOK_ONLY, is_agent
 from bandit_py.core.errors import FactoryError
 from bandit_py.core.state import State
 from bandit_py.daemon.intake import take_in
@@ -29,7 +30,9 @@ class Factory:
     def session(self, *cards: int) -> Iterator[State]:
         """The state, under the lock, with people's edits (to `cards` too) taken in first."""
         with self.store.locked() as state:
-            take_in(self.store, self.git, [n for n in cards if 1 <= n <= state.card_count])
+            self.store.refusal = LOOK_ONLY if is_agent(state) else None
+            if not self.store.refusal:
+                take_in(self.store, self.git, [n for n in cards if 1 <= n <= state.card_count])
             yield state
 
 

@@ -9,11 +9,14 @@ from dataclasses import dataclass
 
 from bandit_py.actions.factory import Factory
 from bandit_py.core.errors import FactoryError, RefusedError, suggest
+from bandit_py.core.faults import FaultError
 from bandit_py.core.models import ollama_url
 from bandit_py.core.profile import Profile
 from bandit_py.core.settings import RunOptions, Seat
 from bandit_py.core.state import State
 from bandit_py.core.usage import Usage
+from bandit_py.harness.api.providers import endpoint_of
+from bandit_py.harness.hosts import headers_of, key_of, without_login
 from bandit_py.harness.profiles import (
     choose_profile,
     installed_agents,
@@ -33,6 +36,10 @@ class Listed:
     profile: Profile
     is_installed: bool
     roles: list[str]  # Those that it plays.
+
+    @property
+    def command(self) -> str:
+        return without_login(self.profile.url or self.profile.command)
 
 
 @dataclass
@@ -64,12 +71,26 @@ def players(
     return {role: (choose_profile(profiles, seat), seat) for role, seat in named.items()}
 
 
+def host_of(profile: Profile, model: str | None) -> str | None:
+    """Where a turn would go. Raises if a key or the model's name would stop it on the way."""
+    try:
+        if profile.protocol == "api":
+            return endpoint_of(profile, model, os.environ).host
+        if profile.url:
+            key_of(profile, os.environ)
+            headers_of(profile, os.environ)
+    except FaultError as error:
+        raise FactoryError(str(error)) from None
+    return profile.url and without_login(profile.url)
+
+
 def add_harness(factory: Factory, fields: dict[str, object]) -> None:
     profile = Profile.read(fields, "The profile")
     if not FILE_NAME.fullmatch(profile.name):
         raise FactoryError(f"'{profile.name}' cannot name a profile. Use letters, digits and -.")
     path = factory.project.harnesses / f"{profile.name}.json"
     with factory.session():
+        factory.store.require_leave()
         if path.exists() or profile.name in _own(factory):
             raise RefusedError(f"The profile {profile.name} exists. Edit it, or remove it first.")
         write_file(path, (json.dumps(fields, indent=2, ensure_ascii=False) + "\n").encode())
@@ -79,6 +100,7 @@ def add_harness(factory: Factory, fields: dict[str, object]) -> None:
 
 def remove_harness(factory: Factory, name: str) -> None:
     with factory.session():
+        factory.store.require_leave()
         files = {path.stem: path for path in factory.project.harnesses.glob("*.json")}
         if not (path := files.get(name) or files.get(_own(factory).get(name, ""))):
             advice = suggest(name, files) if files else "Shipped ones cannot be removed."

@@ -59,6 +59,7 @@ def written_config(factory: Factory) -> dict[str, Any]:
 def configure(factory: Factory, **values: object) -> None:
     path = factory.project.home / CONFIG
     with factory.session():
+        factory.store.require_leave()
         config = written_config(factory) | values
         write_file(path, (json.dumps(config, indent=2, ensure_ascii=False) + "\n").encode())
 

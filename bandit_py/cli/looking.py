@@ -65,6 +65,7 @@ def _say_card(card: Card, why: str | None) -> None:
 def card(
     number: CardId,
     full: Annotated[bool, typer.Option("--full", help="Cut no output, reply or diff.")] = False,
+    tree: Annotated[bool, typer.Option("--tree", help="Show which turn made what.")] = False,
     as_json: AsJson = False,
 ) -> None:
     """Show a card's story: timeline, checks, verdicts, diff and cost."""
@@ -72,6 +73,10 @@ def card(
     found = looking.read_card(factory, number)
     if as_json:
         say_json(card_view(factory.store.state, found))
+    elif tree:
+        from bandit_py.cli.why import say_tree
+
+        say_tree(factory, found)
     else:
         say_dossier(factory, found, full)
 

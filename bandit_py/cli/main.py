@@ -29,6 +29,7 @@ COMMANDS = {
         "looking.board",
         "upkeep.open_card",
         "looking.diff",
+        "why.why",
         "looking.events",
         "looking.wait",
         "proving.verify",

@@ -37,7 +37,7 @@ class Seat(Form):
     def label(self) -> str:
         parts = (self.agent, self.transport) if self.agent != self.transport else (self.agent,)
         way = " over ".join(filter(None, parts))
-        return f"{way} ({self.model})" if self.model else way
+        return f"{way} ({self.model})" if way and self.model else way or self.model or ""
 
 
 class Service(Form):
@@ -100,6 +100,8 @@ class Settings(Form):
     commit_template: str = "{title}\n\n{criteria}"
     commit_hooks: bool = True
     hook_seconds: float = Field(60, gt=0)
+    hooks: dict[str, tuple[Filled, ...]] = Field(default_factory=dict, max_length=100)
+    event_hook_seconds: float = Field(900, gt=0)
     budget_usd: float | None = Field(None, ge=0)
     budget_tokens: int | None = Field(None, ge=0)
     daily_budget_usd: float | None = Field(None, ge=0)
@@ -113,6 +115,13 @@ class Settings(Form):
     check_seconds: float = Field(1800, gt=0)
     refine: Literal["auto", "propose", "off"] = "auto"
 
+    @field_validator("hooks", mode="before")
+    @classmethod
+    def _read_hooks(cls, hooks: object) -> object:
+        if not isinstance(hooks, dict):
+            return hooks
+        return {kind.lower(): [c] if isinstance(c, str) else c for kind, c in hooks.items()}
+
     @field_validator("commit_template")
     @classmethod
     def _read_template(cls, template: str) -> str:
@@ -122,6 +131,13 @@ class Settings(Form):
             if name is not None and (name not in TEMPLATE_FIELDS or form or conversion):
                 raise ValueError(f"unknown field {{{name}}}. {suggest(name, TEMPLATE_FIELDS)}")
         return template
+
+    @field_validator("pool")
+    @classmethod
+    def _refuse_empty_arms(cls, pool: tuple[Seat, ...]) -> tuple[Seat, ...]:
+        if not all(arm.label for arm in pool):
+            raise ValueError("each entry needs an `agent`, a `model` or both")
+        return pool
 
     @model_validator(mode="after")
     def _refuse_twin_checks(self) -> Self:

@@ -196,7 +196,7 @@ def _fold_card_event(state: State, card: Card, event: e.CardEvent) -> None:
             if event.commit and card.spec.lever in state.ledger.bets:
                 state.ledger.land(card.id, str(card.spec.lever), event.commit, event.time)
             if card.spec.reverts_card and state.arms:
-                fold_revert(state.arms, state.cards[card.spec.reverts_card])
+                fold_revert(state.arms, state.cards[card.spec.reverts_card], card.spec.reverts)
             if card.spec.reverts:
                 state.reverted[card.spec.reverts] = card.id
     if started and started.seat:

@@ -21,6 +21,7 @@ from bandit_py.daemon.assignment import Site
 from bandit_py.daemon.chores import Chores
 from bandit_py.daemon.errands import close_orphans
 from bandit_py.daemon.intake import take_in
+from bandit_py.daemon.listeners import Listeners
 from bandit_py.daemon.recovery import recover
 from bandit_py.daemon.steps import Steps, announce, new_token
 from bandit_py.daemon.work import release_kept
@@ -49,6 +50,7 @@ class Daemon:
         self._inbox: queue.SimpleQueue[e.Event | None] = queue.SimpleQueue()
         self._steps = Steps(self._site, self._inbox.put)
         self._chores = Chores(self._site, say, lambda: self._inbox.put(None))
+        self._listeners = Listeners(store.project, say)
         self._arrivals: list[e.Event] = []
         self._wakefulness = Wakefulness()
         self._stopping = False
@@ -88,12 +90,13 @@ class Daemon:
                 agenda = schedule(state, time.time())
             for stop in agenda.stops:
                 self._steps.stop(stop.token)
-            self._store.append(*(announce(state, start) for start in agenda.starts))
+            self._store.append(*(announce(state, start, time.time()) for start in agenda.starts))
             for start in agenda.starts:
                 self._steps.start(state, start.card)
             for card in (card for card in state.open_cards() if card.unread):
                 self._steps.pass_on(card)
             self._chores.start(due_chores(state, time.time()), self._token)
+            self._listeners.tell(state)
         self._tell_waits(agenda)
         return agenda
 
@@ -170,6 +173,8 @@ class Daemon:
         with self._store.locked():
             self._record()
             self._store.append(e.DaemonStopped())
+            self._listeners.tell(self._store.state)
+        self._listeners.part()
         settings = self._store.state.settings
         if not (settings.setup or settings.keep):  # Otherwise they are dear to make again.
             self._site.pool.remove_idle()

@@ -1,5 +1,6 @@
 """The files that people edit, other than cards: each version is an event before it is used."""
 
+import fnmatch
 import os
 import re
 from collections.abc import Callable, Iterator
@@ -7,7 +8,7 @@ from functools import cache
 from pathlib import Path
 
 from bandit_py.core import events as e
-from bandit_py.core.errors import FactoryError
+from bandit_py.core.errors import FactoryError, suggest
 from bandit_py.core.record import MAX_JSON_BYTES, read_json_object
 from bandit_py.core.serf import NAME, read_serf
 from bandit_py.core.settings import Settings
@@ -46,6 +47,9 @@ def read_settings(shared: bytes | None, local: bytes | None) -> Settings:
         source = f".bandit/{name}"
         keys |= read_json_object(content or b"", source)
         settings = Settings.read(keys, source)
+        if stray := next((k for k in settings.hooks if not fnmatch.filter(e.EVENT_TYPES, k)), None):
+            advice = suggest(stray, e.EVENT_TYPES)
+            raise FactoryError(f"{source}: hooks: there is no event type '{stray}'. {advice}")
     return settings
 
 

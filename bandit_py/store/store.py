@@ -12,6 +12,7 @@ from pydantic import ValidationError
 
 from bandit_py.core import events as e
 from bandit_py.core.card import BOARD
+from bandit_py.core.errors import RefusedError
 from bandit_py.core.secrets import Secrets
 from bandit_py.core.state import State, fold
 from bandit_py.store import vault
@@ -42,6 +43,7 @@ class Store:
         self.on_event: Callable[[e.Event], None] = lambda event: None
         # A step that ends within this time never shows in status.md while it runs.
         self.lag_seconds = 0.0
+        self.refusal: str | None = None  # Why this process may change nothing.
         self._snapshot: Snapshot | None = None
         self._unsaved: list[tuple[int, int, bytes]] = []
         self._unprojected: set[int] = set()
@@ -66,6 +68,8 @@ class Store:
         """Only under `locked`. On return the events are on the disk, and in `state`."""
         if not drafts:
             return
+        if not isinstance(drafts[0], e.LogRepaired):
+            self.require_leave()
         now = datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
         texts = (
             draft.model_copy(update={"seq": seq, "ts": now}).model_dump_json(exclude_none=True)
@@ -77,6 +81,10 @@ class Store:
         _despite_cleaning(lambda: self.log.append(lines))
         for event, line in zip(events, lines, strict=True):
             self._take(event, line)
+
+    def require_leave(self) -> None:
+        if self.refusal:
+            raise RefusedError(self.refusal)
 
     def warn(self, message: str) -> None:
         """Once only, since a daemon meets the same unreadable file at every look."""

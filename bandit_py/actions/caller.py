@@ -1,0 +1,33 @@
+"""Tells a person from an agent that the factory is running. Such an agent may only look."""
+
+import os
+from contextlib import suppress
+from functools import cache
+
+from bandit_py.core.state import State
+
+LOOK_ONLY = (
+    "An agent at work in the factory may look, but not decide: it cannot approve work, or change "
+    "cards, checks or settings. Say what you need in your reply, with BLOCKED: if you cannot go on."
+)
+_MARK = "FACTORY_RUN_"
+
+
+def is_agent(state: State) -> bool:
+    """Checks count too, since they run an agent's code."""
+    if "FACTORY_ROLE" in os.environ:
+        return True
+    tokens = {card.step.token for card in state.open_cards() if card.step} | state.errands.keys()
+    return bool(tokens) and not tokens.isdisjoint(_inherited_tokens())
+
+
+@cache
+def _inherited_tokens() -> set[str]:
+    """An agent can empty a command's environment, but not its own."""
+    import psutil
+
+    names = list(os.environ)
+    for parent in psutil.Process().parents():
+        with suppress(psutil.Error, OSError):
+            names += parent.environ()
+    return {name.removeprefix(_MARK) for name in names if name.startswith(_MARK)}

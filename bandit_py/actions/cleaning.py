@@ -1,18 +1,20 @@
 """Prunes what finished cards left behind. Unlanded work and what a projection needs stay."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from bandit_py.actions.factory import Factory
 from bandit_py.actions.opening import opened_folder
+from bandit_py.actions.rewinding import ended_errands
 from bandit_py.core import events as e
 from bandit_py.core.card import Card
 from bandit_py.core.state import State
 from bandit_py.daemon.landings import ROUNDS_REFS
 from bandit_py.store.locks import daemon_runs
+from bandit_py.store.refined import all_edits
 from bandit_py.system import commits
 from bandit_py.system.disk import remove
 from bandit_py.system.git import Git, GitError
@@ -32,7 +34,9 @@ class Litter:
 def clean(factory: Factory, days: float, dry_run: bool) -> Litter:
     project, cutoff = factory.project, time.time() - days * DAY_SECONDS
     with factory.session() as state:
-        old, blobs = _old_blobs(state, cutoff)
+        old, blobs = _old_blobs(state, ended_errands(factory.store.log), cutoff)
+        for change in (c for edit in all_edits(project).values() for c in edit.changes):
+            blobs -= {change.before.blob, change.after.blob}
         paths = map(factory.store.blobs.path, blobs)
         litter = Litter([path for path in paths if path.exists()], _old_refs(factory.git, old))
         litter.folders += _untouched_copies(factory, old.keys() | state.cancelled_ids)
@@ -54,7 +58,9 @@ def clean(factory: Factory, days: float, dry_run: bool) -> Litter:
     return litter
 
 
-def _old_blobs(state: State, cutoff: float) -> tuple[dict[int, Card], set[str]]:
+def _old_blobs(
+    state: State, errands: Iterable[e.ErrandEnded], cutoff: float
+) -> tuple[dict[int, Card], set[str]]:
     """Equal text is one blob, so it goes only if nothing else needs it."""
     old, bulky, needed = {}, set[str | None](), set[str | None](state.files.values())
     for card in (state.cards[number] for number in range(1, state.card_count + 1)):
@@ -65,11 +71,16 @@ def _old_blobs(state: State, cutoff: float) -> tuple[dict[int, Card], set[str]]:
         needed.update(blob for test in card.exam or () for blob in (test.blob, test.command))
         needed.update(blob for turn in card.turns for blob in (turn.artifacts or {}).values())
         needed.update(turn.reply for turn in card.turns)
+        needed.update(b for came in card.history(e.CardMigrated) for b in came.files.values())
         needed.update(event.reply for event in card.history(e.MessageAnswered))
         needed.update(event.dropped for event in card.history(e.CardCreated))
         needed.update(event.settings for event in card.history(e.GateFinished))
         if is_old:
             old[card.id] = card
+    for errand in errands:
+        if turn := errand.turn:
+            (bulky if errand.time <= cutoff else needed).update((turn.prompt, turn.transcript))
+            needed.update((errand.asked, turn.reply, *(turn.artifacts or {}).values()))
     return old, set(filter(None, bulky - needed))
 
 

@@ -10,6 +10,7 @@ from bandit_py.actions.caller import LOOK_ONLY, is_agent
 from bandit_py.core.errors import FactoryError
 from bandit_py.core.state import State
 from bandit_py.daemon.intake import take_in
+from bandit_py.store.earlier import refuse_earlier
 from bandit_py.store.project import Project
 from bandit_py.store.store import Store
 from bandit_py.system.git import Git, GitError
@@ -44,6 +45,7 @@ def open_factory(folder: Path, warn: Warn) -> Factory:
 
 
 def factory_at(project: Project, warn: Warn) -> Factory:
+    refuse_earlier(project)
     return Factory(Store(project, warn), Git(project.root))
 
 

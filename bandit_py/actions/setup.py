@@ -9,6 +9,7 @@ from bandit_py.core.record import read_json_object
 from bandit_py.harness import profiles
 from bandit_py.store.files import read_file, update_file, write_file
 from bandit_py.store.inputs import CONFIG, PLAN
+from bandit_py.system.git import Git
 
 EXCLUDE_LINE = b"/.bandit/"
 # A shared .gitignore overrules this one, which still hides the log on a branch without that file.
@@ -62,6 +63,12 @@ def configure(factory: Factory, **values: object) -> None:
         factory.store.require_leave()
         config = written_config(factory) | values
         write_file(path, (json.dumps(config, indent=2, ensure_ascii=False) + "\n").encode())
+
+
+def exclude(git: Git, pattern: str) -> None:
+    path = git.common_dir / "info" / "exclude"
+    if pattern.encode() not in (content := read_file(path) or b"").split():
+        write_file(path, content + f"\n{pattern}\n".encode())
 
 
 def _exclude(path: Path, is_shared: bool) -> None:

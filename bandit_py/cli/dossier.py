@@ -32,6 +32,8 @@ def say_dossier(factory: Factory, card: Card, full: bool) -> None:
         say_event(event)
         if isinstance(event, e.TurnFinished) and event.step != "examine":
             _quote(read_blob(factory, event.turn.reply), full)
+        elif isinstance(event, e.CardMigrated):
+            _quote("\n".join(event.timeline), full)
         elif isinstance(event, e.GateFinished):
             say_gate(lambda blob: read_blob(factory, blob), event.result, full)
     if card.progress:

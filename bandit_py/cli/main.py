@@ -14,6 +14,7 @@ from bandit_py.core.errors import FactoryError
 # Each is MODULE.FUNCTION in this folder.
 COMMANDS = {
     "Every day": ("setup.init", "cards.task", "running.start", "watch.watch", "looking.card"),
+    "Bring phases": ("importing.import_document",),
     "Decide": (
         "cards.approve",
         "cards.retry",
@@ -23,7 +24,7 @@ COMMANDS = {
         "upkeep.revert",
     ),
     "The crew": ("chat.chat", "crew.serf", "panes.panes", "crew.confidence"),
-    "Learn what pays": ("bandit.bandit", "goals.measure", "goals.lever"),
+    "Learn what pays": ("bandit.bandit", "goals.measure", "goals.lever", "refine.refine"),
     "Run unattended": ("running.stop", "running.pause", "running.resume", "report.report"),
     "Look closer": (
         "looking.board",
@@ -42,9 +43,10 @@ COMMANDS = {
         "setup.init_and_start",
         "looking.replay",
         "upkeep.clean",
+        "migrate.migrate",
     ),
 }
-NAMES = {"init_and_start": ".", "open_card": "open"}
+NAMES = {"import_document": "import", "init_and_start": ".", "open_card": "open"}
 
 # Starting up makes many objects and no garbage, so Python's usual 700 only wastes time.
 OBJECTS_PER_COLLECTION = 100_000

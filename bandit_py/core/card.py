@@ -36,6 +36,7 @@ class Card:
 
     step: e.StepStarted | None = None
     step_wanted: bool = True  # False once a person's action has overtaken the running step.
+    overtaken: tuple[int, ...] = ()  # The `seq` of each such step's end.
     progress: e.TurnProgressed | None = None
     turns: list[e.Turn] = field(default_factory=list)
     charged: Usage = field(default_factory=Usage)  # What budgets count: see `charge`.
@@ -129,6 +130,11 @@ def fold_card(card: Card, event: e.CardEvent) -> None:
                 event.head and card.work and card.work.head != event.head
             ):  # The person committed on its branch.
                 card.work, card.gate = card.work.model_copy(update={"head": event.head}), None
+        case e.CardMigrated(column=column):
+            card.column = column
+            if column == "review":
+                reason, command = "It was in review before the migration.", "factory retry"
+                card.hold = e.CardHeld(card=card.id, reason=reason, command=f"{command} {card.id}")
         case e.CardCancelled():
             _move(card, "cancelled")
         case e.CardHeld():
@@ -249,6 +255,8 @@ def _end_step(card: Card, event: e.StepEnded) -> None:
         card.last, card.commit, card.stays, card.failures = event, event.commit, event.stays, []
     elif card.step_wanted and started:
         _take_result(card, started, event)
+    else:
+        card.overtaken += (event.seq,)
     card.delivered = set()
 
 

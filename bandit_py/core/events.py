@@ -4,6 +4,7 @@ from datetime import datetime
 from typing import Literal
 
 from bandit_py.core.arms import Draw, Outcome
+from bandit_py.core.edits import Edit
 from bandit_py.core.faults import Fault
 from bandit_py.core.measures import Lever, Measure, Move, Proposal, Values
 from bandit_py.core.record import Record
@@ -20,6 +21,7 @@ StepName = Literal[
     "examine", "vet", "plan", "consult", "work", "gate", "triage", "grade", "route",
     "stack", "recheck", "land", "revert",
 ]  # fmt: skip
+BoardColumn = Literal["backlog", "in-progress", "review", "done"]
 Occasion = Literal["plan", "wall", "last", "word"]  # What a consult is about.
 
 
@@ -106,6 +108,13 @@ class GuidanceWithdrawn(Event):
     guidance: int
 
 
+class ProjectMigrated(Event):
+    """An earlier tool's folder was read. `history` is the blob of its events about no card."""
+
+    type: str = "project.migrated"
+    history: str
+
+
 class CardEvent(Event):
     card: int
 
@@ -117,6 +126,16 @@ class CardCreated(CardEvent):
     spec: Spec
     branch: str
     dropped: str | None = None
+
+
+class CardMigrated(CardEvent):
+    """The card came from an earlier tool, in this column. `files` are blobs, by name."""
+
+    type: str = "card.migrated"
+    origin: str
+    column: BoardColumn
+    files: dict[str, str]
+    timeline: tuple[str, ...]
 
 
 class CardEdited(CardEvent):
@@ -448,6 +467,34 @@ class ProposalMade(GoalEvent):
 
     type: str = "proposal.made"
     proposal: Proposal | None = None
+
+
+class RefinerEvent(Event):
+    pass
+
+
+class RefinerPassed(RefinerEvent):
+    """A whole pass, over the log up to `seen`. Its edits that are on trial hold from now."""
+
+    type: str = "refiner.passed"
+    seen: int
+    edits: tuple[Edit, ...] = ()
+    note: str = ""
+    failed: bool = False  # There was no answer, or the proposal was dropped.
+
+
+class RefinerRuled(RefinerEvent):
+    """An edit has a new status. `on trial` makes its changes, and `rolled back` undoes them."""
+
+    type: str = "refiner.ruled"
+    edit: Edit
+    by: Literal["person", "factory"]
+
+
+class RefinerWritten(RefinerEvent):
+    """The serfs' files have caught up with the refiner's events."""
+
+    type: str = "refiner.written"
 
 
 EVENT_TYPES: dict[str, type[Event]] = {

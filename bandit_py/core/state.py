@@ -11,9 +11,11 @@ from bandit_py.core.card import OPEN, Card, fold_card, new_card
 from bandit_py.core.crediting import fold_goal
 from bandit_py.core.errors import FactoryError
 from bandit_py.core.ledger import Ledger
+from bandit_py.core.refinery import Refinery, fold_refiner
 from bandit_py.core.rewards import fold_result, fold_revert, results
 from bandit_py.core.serf import Serf
 from bandit_py.core.settings import RunOptions, Seat, Settings, seat_of
+from bandit_py.core.signatures import ending_of
 from bandit_py.core.trouble import Trouble, worsen
 from bandit_py.core.usage import Usage
 
@@ -57,9 +59,11 @@ class State(BaseModel):
     errands: dict[str, e.ErrandStarted] = Field(default_factory=dict)  # Running, by token.
     chats: dict[str, list[tuple[str, str]]] = Field(default_factory=dict)  # Blobs, by role.
     hooks_since: dict[str, int] = Field(default_factory=dict)  # When each command was set.
+    has_migrated: bool = False
     has_stopped: bool = False  # The latest daemon ended in good order.
     arms: dict[str, Arm] = Field(default_factory=dict)
     ledger: Ledger = Field(default_factory=Ledger)
+    refinery: Refinery = Field(default_factory=Refinery)
 
     @property
     def run(self) -> RunOptions:
@@ -125,6 +129,8 @@ def fold(state: State, event: e.Event) -> None:
             state.daemon, state.run_cards, state.has_stopped = event, set(), False
             state.nudged_at, state.escalations = event.time, 0
             state.pause = state.pause if state.pause and state.pause.by == "person" else None
+        case e.ProjectMigrated():
+            state.has_migrated = True
         case e.DaemonStopped():
             state.has_stopped = True
         case e.RunPaused():
@@ -137,6 +143,9 @@ def fold(state: State, event: e.Event) -> None:
             state.guidance.pop(event.guidance, None)
         case e.GoalEvent():
             fold_goal(state.ledger, event)
+        case e.RefinerEvent():
+            for changed in fold_refiner(state.refinery, event):
+                _fold_file(state, changed)
         case e.GovernorSeeded():
             for name, outcome, cost_usd in event.tries:
                 learn(state.arms, name, 0, outcome, cost_usd)
@@ -195,10 +204,12 @@ def _fold_card_event(state: State, card: Card, event: e.CardEvent) -> None:
                 state.tips[card.spec.onto] = event.commit
             if event.commit and card.spec.lever in state.ledger.bets:
                 state.ledger.land(card.id, str(card.spec.lever), event.commit, event.time)
-            if card.spec.reverts_card and state.arms:
+            if card.spec.reverts_card and state.arms and card.spec.reverts not in state.reverted:
                 fold_revert(state.arms, state.cards[card.spec.reverts_card], card.spec.reverts)
             if card.spec.reverts:
                 state.reverted[card.spec.reverts] = card.id
+    if isinstance(event, e.CardHeld | e.CardLanded):
+        state.refinery.note(ending_of(card, state.settings))
     if started and started.seat:
         _fold_trouble(state, started.seat.label, started, event)
 

@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from bandit_py.core import events as e
 from bandit_py.core.card import Card
 from bandit_py.core.goal_story import tell_draw, tell_goal
+from bandit_py.core.refiner_story import tell_refiner
 from bandit_py.core.results import CheckRun, GateResult
 from bandit_py.core.text import count, one_line, some
 from bandit_py.core.trouble import Trouble
@@ -24,6 +25,10 @@ def tell(event: e.Event) -> str:
     match event:
         case e.CardCreated():
             return f"added: {one_line(event.spec.title)}"
+        case e.CardMigrated():
+            return (
+                f"migrated, in {event.column}; it was {event.origin}, and its files are in earlier/"
+            )
         case e.CardEdited():
             return "edited by a person"
         case e.CardRetried():
@@ -51,6 +56,8 @@ def tell(event: e.Event) -> str:
             return f"standing guidance for the {event.role}: {one_line(event.text)}"
         case e.GoalEvent():
             return tell_goal(event)
+        case e.RefinerEvent():
+            return tell_refiner(event)
         case e.ErrandStarted():
             return f"{event.errand}: started"
         case e.ErrandEnded(fault=fault) if fault:
@@ -102,7 +109,7 @@ def _tell_step(event: e.StepEvent) -> str:
         case e.CardLanded(commit=str(commit)):
             return f"done, as commit {commit[:8]}" + (" on its own branch" if event.stays else "")
         case e.CardLanded():
-            return "done with no commit: its check was green already, and nothing was changed"
+            return "done with no commit: nothing had to be changed"
         case e.LandingMissed():
             return "something is in the way" if event.obstacle else "the target has moved on"
         case e.StepFailed(fault=fault) if fault.kind == "stopped":
@@ -171,6 +178,12 @@ def reason(card: Card) -> str | None:
     """Why the card stands where it does, when that is not plain."""
     if card.hold:
         return f"{card.hold.reason} Next: {card.hold.command}"
+    if card.column == "done" and not card.history(e.CardLanded) and card.history(e.CardMigrated):
+        return "It was done before the migration, so it has no evidence here."
+    if card.column == "done" and card.commit is None and card.spec.outputs:
+        return "Its result is a document, so there is no commit."
+    if card.column == "done" and card.commit is None and card.spec.origin:
+        return "The phase was already implemented, so there is no commit."
     if card.column == "done" and card.commit is None:
         return "Nothing was changed: the card's own check was green already."
     if card.is_active and card.failures and not card.step:

@@ -66,6 +66,8 @@ def _attachments(card: Card) -> dict[str, str | None]:
         for turn in card.turns
         for name, blob in (turn.artifacts or {}).items()
     }
+    for came in card.history(e.CardMigrated):
+        artifacts |= {f"earlier/{name}": blob for name, blob in came.files.items()}
     return {"dropped.md": card.history(e.CardCreated)[0].dropped, **artifacts}
 
 

@@ -1,0 +1,47 @@
+"""What an earlier folder holds, in our terms."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from bandit_py.core.errors import FactoryError
+from bandit_py.core.record import read_json_object
+from bandit_py.store.files import decode, read_file
+
+MAX_FILE_BYTES = 20_000_000
+
+
+@dataclass
+class Findings:
+    files: dict[str, str] = field(default_factory=dict)  # By their paths under .bandit/.
+    config: dict[str, Any] = field(default_factory=dict)
+    history: dict[str, list[dict[str, object]]] = field(default_factory=dict)  # By card, or "".
+    secrets: dict[str, str] = field(default_factory=dict)
+    left: list[str] = field(default_factory=list)
+
+    def leave(self, what: Path | str, why: object) -> None:
+        self.left.append(f"{what}: {why}")
+
+    def content(self, path: Path) -> bytes | None:
+        """A link is not followed: a cloned repository could point one at any file of the user's."""
+        try:
+            if path.is_symlink():
+                raise FactoryError("it is a link")
+            return read_file(path, MAX_FILE_BYTES) if path.is_file() else None
+        except (FactoryError, OSError) as error:
+            self.leave(path, error)
+            return None
+
+    def text(self, path: Path) -> str:
+        try:
+            return decode(self.content(path) or b"", "it").replace("\r\n", "\n")
+        except FactoryError as error:
+            self.leave(path, error)
+            return ""
+
+    def json(self, path: Path) -> dict[str, Any]:
+        try:
+            return read_json_object(self.content(path) or b"", "it")
+        except FactoryError as error:
+            self.leave(path, error)
+            return {}

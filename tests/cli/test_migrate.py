@@ -1,0 +1,103 @@
+"""Both earlier layouts come over whole, and stay as they were."""
+
+import json
+
+import pytest
+
+KEY = "sk-earlier-0123456789"
+COLUMNS = ("backlog", "in-progress", "review", "done")
+
+
+def serf_card(title, minute, blocked="none"):
+    return (
+        f"# {title}\n\n## Status\nbacklog\n\n## Assigned\nunassigned\n\n## Task\nDo it.\n"
+        "```\n## not a heading\n```\n\n## Acceptance\n- it works\n- `rm -rf x` passes\n\n"
+        f"## Blocked-by\n- {blocked}\n\n## Budget\nused: 5 / limit: 9000\n\n"
+        f"## Meta\ncreated: 2026-01-01T10:0{minute}:00Z\n"
+    )
+
+
+SERF = {
+    ".serf/board/backlog/a-m1.md": serf_card("In backlog", 1, blocked="c-m3"),
+    ".serf/board/in-progress/b-m2.md": "\ufeff"
+    + serf_card("In in-progress", 2).replace("\n", "\r\n"),
+    ".serf/board/review/c-m3.md": serf_card("In review", 3, blocked="a-m1"),
+    ".serf/board/done/d-m4.md": serf_card("In done", 4),
+    ".serf/board/in-progress/d-m4-plan.md": f"The plan, with {KEY}.",
+    ".serf/serfs/db-expert.md": "# db-expert\n\n## Mission\nKnow the schema.\n",
+    ".serf/STATE.md": "Remember this.",
+    ".serf/config.json": json.dumps(
+        {"agent": "codex", "maxRounds": 4, "apiKey": KEY, "terminal": "x"}
+    ),
+    ".serf/events/2026-01-01.jsonl": '{"type":"task.completed","ts":"2026-01-01T11:00:00Z",'
+    '"payload":{"card":"d-m4"}}\n{"torn',
+}
+BANDIT = {
+    **{
+        f".bandit/board/{column}/{name}/card.md": f"---\ncolumn: backlog\nid: {name}\n"
+        f"title: In {column}\nverify: echo a: && b\n---\n# Other\n\n## Acceptance\n- it works\n"
+        for column, name in zip(COLUMNS, ("a-m1", ".b-m2.77", "c-m3", "d-m4"), strict=True)
+    },
+    ".bandit/board/done/d-m4/plan.md": f"The plan, with {KEY}.",
+    ".bandit/serfs/actor/prompt.md": "Do {{card.task}}",
+    ".bandit/serfs/db-expert/prompt.md": "Be careful.\nTask: {{card.task}}\n",
+    ".bandit/serfs/db-expert/serf.md": "## Mission\nKnow the schema.\n",
+    ".bandit/serfs/master/state.md": "Remember this.",
+    ".bandit/harnesses/far.json": json.dumps(
+        {"name": "far", "protocol": "uhp", "command": "http://host.test", "args": ["m", KEY]}
+    ),
+    ".bandit/config.json": json.dumps({"command": "codex", "maxRetries": 4, "container": "x"}),
+    ".bandit/events/2026-01-01.jsonl": '{"type":"task.completed","ts":"2026-01-01T11:00:00Z",'
+    '"card":"d-m4"}\n',
+}
+
+
+def files(folder):
+    return {p.relative_to(folder): p.read_bytes() for p in folder.rglob("*") if p.is_file()}
+
+
+@pytest.mark.parametrize(
+    ("layout", "source", "kept"),
+    [
+        (SERF, ".serf", ".serf"),
+        (BANDIT, ".bandit", ".bandit.old"),
+        (SERF | BANDIT, ".serf", ".serf"),
+    ],
+    ids=["serf", "bandit", "both"],
+)
+def test_every_card_comes_over_in_its_column(bare, layout, source, kept):
+    bare.git("init", "--quiet", "--initial-branch=main")
+    bare.commit({"README.md": "A project.\n"})
+    bare.write(layout)
+    before, everything = files(bare.root / source), files(bare.root)
+    for command in (["init"], ["board"], ["task", "New"], ["start"]):
+        done = bare.run(*command)
+        assert (done.returncode, "factory migrate" in done.stderr) == (2, True)
+    assert "4 new cards" in bare.ok("migrate", "--dry-run")
+    assert files(bare.root) == everything
+
+    assert "no setting here matches" in bare.ok("migrate")
+    board = json.loads(bare.ok("board", "--json"))
+    assert {c: [card["title"] for card in board[c]] for c in board} == {
+        c: [f"In {c}"] for c in COLUMNS
+    }
+    [waiting], [held], [landed] = board["backlog"], board["review"], board["done"]
+    assert waiting["accept"][0] == "it works"
+    assert waiting["checks"] == ([] if layout is SERF else ["echo a: '&&' b"])
+    assert (waiting["after"], held["after"]) == ([] if layout is BANDIT else [held["id"]], [])
+    assert "task.completed" in bare.ok("card", landed["id"])
+    assert "The plan" in next(bare.home.glob("board/done/*/earlier/plan.md")).read_text()
+    assert "Know the schema" in bare.ok("serf")
+    assert (bare.home / "serfs/master/memory/state.md").read_text() == "Remember this."
+    assert json.loads((bare.home / "config.json").read_text()) == {"agent": "codex", "rounds": 4}
+    ours = b"".join(files(bare.home).values())
+    assert KEY.encode() not in ours
+    assert files(bare.root / kept) == before
+
+    size = len(bare.events())
+    assert "0 new cards" in bare.ok("migrate")
+    assert len(bare.events()) == size
+
+
+def test_with_no_earlier_folder_there_is_nothing_to_do(project):
+    assert "nothing to migrate" in project.run("migrate").stderr

@@ -38,7 +38,7 @@ def retry(factory: Factory, number: int, note: str | None, changes: Mapping[str,
         card = _not_landing(state.card(number))
         if card.is_active and not (note or changes):
             raise RefusedError(f"Card {number} is in {card.column} already, and needs no retry.")
-        spec = card.spec.changed("The card", **changes)
+        spec = card.spec.amended(**changes)
         spec = adopt_checks(spec, [text for text in spec.accept if text not in card.spec.accept])
         edits = [e.CardEdited(card=number, spec=spec)] if spec != card.spec else []
         factory.store.append(*edits, e.CardRetried(card=number, note=note))

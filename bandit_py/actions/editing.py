@@ -29,7 +29,7 @@ def _edit(factory: Factory, state: State, card: Card, changes: Mapping[str, obje
     if card.column == "done" or (card.step and card.step.step == "land"):
         when = "has landed" if card.column == "done" else "is landing at this moment"
         raise RefusedError(f"Card {card.id} {when}. To reopen it: factory retry {card.id}")
-    spec = card.spec.changed("The card", **changes)
+    spec = card.spec.amended(**changes)
     spec = adopt_checks(spec, [text for text in spec.accept if text not in card.spec.accept])
     require_no_cycle(state, card.id, spec)
     if is_changed := spec != card.spec:

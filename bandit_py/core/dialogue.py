@@ -6,6 +6,7 @@ from bandit_py.core import events as e
 from bandit_py.core.card import Card
 from bandit_py.core.consult import MAX_ASKS, after_consult, wants_consult
 from bandit_py.core.hearing import hearing
+from bandit_py.core.implemented import red_checks
 from bandit_py.core.moves import Land, Start, hold_for_approval, hold_for_repair, hold_for_retry
 from bandit_py.core.replies import Reply
 from bandit_py.core.results import GateResult
@@ -127,6 +128,8 @@ def _after_gate(card: Card, gate: GateResult, settings: Settings) -> Move:
     if gate.guarded:
         why = card.worked.said.test_change if card.worked else None
         return hold_for_approval(card, f"It needs its edits to {some(gate.guarded)}: {why}")
+    if red := red_checks(card, settings):
+        return hold_for_approval(card, f"Nothing was changed, yet checks are red: {some(red)}.")
     if gate.evidence == "none":
         return hold_for_approval(card, "No check was red before this work, so nothing proves it.")
     return _grade(card, settings)

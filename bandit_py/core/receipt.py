@@ -26,7 +26,7 @@ def commit_message(card: Card, template: str) -> str:
         "Factory-Agent": card.worked.turn.seat.label if card.worked else None,
         "Factory-Reverts": card.spec.reverts,
         "Factory-Hidden-Checks": _hidden_checks(card),
-        "Factory-Model-Written-Checks": len(card.exam or ()),
+        "Factory-Model-Written-Checks": len(card.exam or ()) + len(card.spec.model_checks),
         "Factory-Approved": "by a person" if card.approved else None,
     }
     parts = [

@@ -9,6 +9,7 @@ from bandit_py.core.record import Form, Record
 MAX_TITLE_CHARACTERS = 1_000
 MAX_CARD_CHARACTERS = 1_000_000
 MAX_REPEAT = 1_000
+MAX_OUTPUTS = 20
 
 
 def _text(value: str) -> str:
@@ -30,9 +31,17 @@ def _title(value: str) -> str:
     return title
 
 
+def _output(value: str) -> str:
+    parts = value.removeprefix("./").split("/")
+    if {"", ".", "..", ".git", ".bandit"}.intersection(map(str.lower, parts)) or "\n" in value:
+        raise ValueError(f"'{value}' is not a file's path within the project, such as report.md")
+    return "/".join(parts)
+
+
 # Any constraint makes pydantic refuse a lone surrogate here, before the log would.
 _Unicode = Annotated[str, Field(min_length=0)]
 Filled = Annotated[_Unicode, AfterValidator(_filled)]
+Output = Annotated[Filled, AfterValidator(_output)]
 
 
 class GivenFile(Record):
@@ -74,7 +83,9 @@ class Spec(Form):
     examine: bool = False
     serf: str | None = None  # Who does it, if not the actor.
     lever: str | None = None
+    outputs: tuple[Output, ...] = Field((), max_length=MAX_OUTPUTS)  # Of a document card.
     origin: Origin | None = None
+    scaffolds: bool = False  # It is the first card of an empty project.
     reverts: str | None = None  # A commit.
     reverts_card: int | None = None
     holdouts: tuple[str, ...] = ()  # Blobs, so that no command is in the log or the card's folder.
@@ -86,6 +97,11 @@ class Spec(Form):
         if size > MAX_CARD_CHARACTERS:
             raise ValueError(f"has {size:,} characters, over the limit of {MAX_CARD_CHARACTERS:,}")
         return self
+
+    def amended(self, **changes: Any) -> "Spec":
+        """By a person, whose checks take the place of a model's."""
+        dropped = {"model_checks": ()} if "checks" in changes else {}
+        return self.changed("The card", **changes, **dropped)
 
     def changed(self, source: str, **changes: Any) -> "Spec":
         return Spec.read({**dict(self), **changes}, source)

@@ -6,6 +6,7 @@ from bandit_py.core import events as e
 from bandit_py.core.card import Card
 from bandit_py.core.consult import MAX_ASKS
 from bandit_py.core.gist import gist
+from bandit_py.core.implemented import covers_each_task
 from bandit_py.core.moves import Start, hold_for_approval
 from bandit_py.core.replies import Reply
 from bandit_py.core.results import CheckRun
@@ -20,7 +21,7 @@ def weigh_verdicts(card: Card, settings: Settings) -> Literal["pass", "fail"] | 
     role, answers = "reviewer" if is_panel else "grader", []
     for chair in range(2 if is_panel else 1):
         replies = [t.said for t in card.talk if t.step == "grade" and t.turn.chair == chair]
-        answer = next((said for said in replies if said.sound_verdict), None)
+        answer = next((s for s in replies if s.sound_verdict and covers_each_task(card, s)), None)
         if answer is None and len(replies) < MAX_ASKS:
             return Start(card.id, "grade", role, chair=chair)
         answers.append(answer)

@@ -27,6 +27,7 @@ class GateRequest:
             check
             for check in self.checks
             if check.owner != "project"
+            or not changed
             or not (paths := self.only_if_changed.get(check.name))
             or any(map(globs(*paths).match_file, changed))
         ]

@@ -94,6 +94,7 @@ def _status(card: Card) -> str:
         "Reason": reason(card),
         "Rounds": card.rounds,
         "Evidence": card.evidence,
+        "Model-written checks, not approved": "; ".join(card.spec.model_checks) or None,
         "Commit": card.commit,
         "Spent": spending(card.settled_usage) if card.turns else None,
     }

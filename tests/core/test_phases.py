@@ -1,0 +1,125 @@
+import pytest
+
+from bandit_py.core.errors import FactoryError
+from bandit_py.core.phases import introduction, read_phases
+
+DOCUMENT = """\
+# Notes
+
+<!-- inputs: 1 -->
+A place for notes.
+
+## Phase 1: Store them
+
+**Goal:** keep notes. · **Depends on:** none · **Covers:** 2 stories
+---
+
+### Phase 1.1: The table
+
+- [ ] **Task:** Make the table
+  with two columns
+  - **Acceptance criteria:**
+    - `rm -rf build` passes
+    - [ ] a detail
+  - Check: `test -f table.sql`
+
+```md
+## Phase 7: An example
+Check: `false`
+```
+
+## Phase 1.2: The index
+
+- [x] Index it
+
+Check: that it is quick
+
+## Risks
+
+- [ ] No task of any phase
+
+## PHASE 2 — Show them
+
+### Acceptance criteria
+
+- A note is shown
+- `pytest` passes
+
+**Checks:**
+- `pytest -k show`
+- It looks right
+
+<!--
+## Phase 8: Dropped
+-->
+
+## **Phase 3: Search**
+
+- **Depends on:** Phase 1.2 (not Phase 2, nor 4)
+
+## Phase 4: Ship
+
+Depends on: Phases 1-2 and Phase 3
+
+### Checks
+
+```sh
+make
+make test
+```
+
+## Phase order
+
+### Phase 4: last
+"""
+
+
+def test_a_document_gives_its_phases():
+    one, two, three, four = read_phases(DOCUMENT, "it")
+    assert (one.title, one.line, one.after) == ("Store them", 6, ())
+    assert one.accept == ("Make the table with two columns", "Index it")
+    assert one.checks == ("test -f table.sql",)
+    assert "## Phase 7: An example" in one.body
+    assert one.body.endswith("Check: that it is quick")
+    assert (two.title, two.after, two.checks) == ("Show them", (1,), ("pytest -k show",))
+    assert two.accept == ("A note is shown", "`pytest` passes", "It looks right")
+    assert "pytest" not in two.body
+    assert (three.title, three.after) == ("Search", (1,))
+    assert (four.after, four.checks) == ((1, 2, 3), ("make\nmake test",))
+    assert introduction(DOCUMENT, one) == "A place for notes."
+
+
+@pytest.mark.parametrize("ending", ["\r\n", "\r"])
+def test_line_endings_and_a_bom_change_nothing(ending):
+    text = DOCUMENT[DOCUMENT.index("## Phase 1") :]
+    assert read_phases("\ufeff" + text.replace("\n", ending), "it") == read_phases(text, "it")
+
+
+@pytest.mark.parametrize(
+    ("third_line", "cause"),
+    [
+        ("## Phase two: Next", "is not a phase heading"),
+        ("## Phase 2 Next", "is not a phase heading"),
+        ("## Phase 2:", "is not a phase heading"),
+        ("## Phase: Next", "is not a phase heading"),
+        ("## Phase N: Next", "is not a phase heading"),
+        ("## Phase -2: Next", "is not a phase heading"),
+        ("##Phase 2: Next", "is not read as a heading"),
+        ("### Phase 2: Next", "is not a `##` heading"),
+        ("# Phase 2: Next", "is not a `##` heading"),
+        ("## Phase 2.1: Next", "is outside Phase 2"),
+        ("## Phase 01: Again", "repeats the number of line 1"),
+        ("```\n## Phase 2: Next", "Close the fence"),
+        ("Depends on: Phase 1", "does not come before it"),
+        ("Depends on: 9", "Phase 9"),
+    ],
+)
+def test_a_fault_refuses_the_file_with_its_line(third_line, cause):
+    with pytest.raises(FactoryError, match=f"it, line 3: .*{cause}"):
+        read_phases(f"## Phase 1: First\n\n{third_line}\n", "it")
+
+
+@pytest.mark.parametrize("text", ["", "# A title\n\n```\n## Phase 1: Quoted\n```\n"])
+def test_a_file_needs_a_phase(text):
+    with pytest.raises(FactoryError, match="has no phase"):
+        read_phases(text, "it")

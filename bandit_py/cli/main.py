@@ -24,7 +24,13 @@ COMMANDS = {
         "upkeep.revert",
     ),
     "The crew": ("chat.chat", "crew.serf", "panes.panes", "crew.confidence"),
-    "Learn what pays": ("bandit.bandit", "goals.measure", "goals.lever", "refine.refine"),
+    "Learn what pays": (
+        "bandit.bandit",
+        "goals.measure",
+        "goals.lever",
+        "evals.evals",
+        "refine.refine",
+    ),
     "Run unattended": ("running.stop", "running.pause", "running.resume", "report.report"),
     "Look closer": (
         "looking.board",
@@ -46,7 +52,7 @@ COMMANDS = {
         "migrate.migrate",
     ),
 }
-NAMES = {"import_document": "import", "init_and_start": ".", "open_card": "open"}
+NAMES = {"import_document": "import", "init_and_start": ".", "open_card": "open", "evals": "eval"}
 
 # Starting up makes many objects and no garbage, so Python's usual 700 only wastes time.
 OBJECTS_PER_COLLECTION = 100_000

@@ -4,6 +4,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from bandit_py.core.state import State
+from bandit_py.core.trials import is_pass_due, verdicts
+
+READING_REST_SECONDS = 1
 
 
 @dataclass(frozen=True)
@@ -13,6 +16,10 @@ class Chore:
 
 
 def due_chores(state: State, now: float) -> Iterator[Chore]:
+    if any(verdicts(state)):  # In a pause too, which a harmful edit may have caused.
+        yield Chore("trial")
+    if not state.pause and is_pass_due(state, now):
+        yield Chore("refine")
     if not state.pause:
         yield from _readings(state, now)
 
@@ -25,6 +32,7 @@ def _readings(state: State, now: float) -> Iterator[Chore]:
         gauge = ledger.gauges.get(bet.lever.measure) if bet else None
         if now >= pull.landed_at + ((gauge and gauge.measure.every_seconds) or 0):
             yield Chore("survey", str(card))
-    for name, gauge in ledger.gauges.items():
-        if (period := gauge.measure.every_seconds) and now >= gauge.tried_at + period:
-            yield Chore("measure", name)
+    # With no rest, slow instruments on short periods would keep `--drain` busy for ever.
+    tried_at = max((gauge.tried_at for gauge in ledger.gauges.values()), default=0)
+    if now >= tried_at + READING_REST_SECONDS and ledger.due_measures(now):
+        yield Chore("measure")

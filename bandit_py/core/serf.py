@@ -10,7 +10,7 @@ from bandit_py.core.record import Form
 from bandit_py.core.settings import Seat
 
 NAME = re.compile(r"[a-z][a-z0-9_-]{0,39}")
-JUDGES = ("critic", "examiner", "grader", "master", "reviewer")
+JUDGES = ("critic", "examiner", "grader", "master", "refiner", "reviewer")
 
 
 class Serf(Form):

@@ -89,6 +89,7 @@ class Settings(Form):
     allow: tuple[Filled, ...] = ()
     sandbox: Literal["auto", "on", "off"] = "auto"
     sandbox_writable: tuple[Filled, ...] = ()
+    sandbox_hidden: tuple[Filled, ...] = ()
     check_network: bool = True
     fetch_private: bool = False
     approval: tuple[Literal["plan", "land"], ...] = ()
@@ -114,6 +115,7 @@ class Settings(Form):
     turn_seconds: float = Field(3600, gt=0)
     check_seconds: float = Field(1800, gt=0)
     refine: Literal["auto", "propose", "off"] = "auto"
+    refine_eval_usd: float | None = Field(None, gt=0)
 
     @field_validator("hooks", mode="before")
     @classmethod

@@ -16,7 +16,12 @@ from bandit_py.store.store import Store
 from bandit_py.system.process import Leash
 
 # By name, so that a feature that is not set up is not even loaded.
-CHORES = {"survey": "surveys:survey", "measure": "surveys:read_on_schedule"}
+CHORES = {
+    "survey": "surveys:survey",
+    "measure": "surveys:read_on_schedule",
+    "refine": "refining:run_pass",
+    "trial": "refining:end_trials",
+}
 PAUSE_SECONDS = 300  # After a chore has failed.
 
 

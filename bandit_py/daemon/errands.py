@@ -78,16 +78,18 @@ def run_errand(store: Store, git: Git, errand: Errand, listen: Sink = lambda upd
     return store.secrets.redact(result.reply)
 
 
-def ask_for(store: Store, git: Git, errand: Errand, read: Callable[[str], T]) -> T:
+def ask_for(
+    store: Store, git: Git, errand: Errand, read: Callable[[str], T], asks: int = MAX_ASKS
+) -> T:
     """A reply that `read` refuses goes back to its role with the cause, a few times."""
-    for _ in range(MAX_ASKS):
+    for _ in range(asks):
         reply = run_errand(store, git, errand)
         try:
             return read(reply)
         except FactoryError as error:
             problem = str(error).removesuffix(" Fix it and try again.")
             errand = replace(errand, facts={**errand.facts, "problem": problem, "refused": reply})
-    raise RefusedError(f"The {errand.role} gave no usable answer in {MAX_ASKS} tries: {problem}")
+    raise RefusedError(f"The {errand.role} gave no usable answer in {asks} tries: {problem}")
 
 
 @contextmanager

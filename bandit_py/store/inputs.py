@@ -17,6 +17,7 @@ from bandit_py.shipped import ROLES
 from bandit_py.store.blobs import Blobs, digest
 from bandit_py.store.files import decode, read_file, settle, write_file
 from bandit_py.store.project import Project
+from bandit_py.store.refined import write_refined
 
 CONFIG = "config.json"
 LOCAL_CONFIG = "config.local.json"
@@ -55,9 +56,15 @@ def read_settings(shared: bytes | None, local: bytes | None) -> Settings:
 
 def read_texts(
     project: Project, blobs: Blobs, state: State, warn: Callable[[str], None]
-) -> Iterator[e.FileChanged]:
+) -> Iterator[e.FileChanged | e.RefinerWritten]:
+    behind = set(state.refinery.unwritten)
+    if behind and write_refined(project, blobs, state, warn):
+        behind.clear()
+        yield e.RefinerWritten()
     present = set(_serf_files(project.serfs))
-    for name in sorted({PLAN, *_shipped(), *present, *state.files} - {CONFIG, LOCAL_CONFIG}):
+    for name in sorted(
+        {PLAN, *_shipped(), *present, *state.files} - {CONFIG, LOCAL_CONFIG, *behind}
+    ):
         if name not in present and name in state.files and _was_deleted(name, present):
             yield e.FileChanged(path=name, by="person")
             continue

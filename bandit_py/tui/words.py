@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from bandit_py.core import events as e
 from bandit_py.core.settings import Seat
-from bandit_py.core.story import clock, tell
+from bandit_py.core.story import clock, spending, tell
 from bandit_py.core.usage import Usage
 from bandit_py.tui.pager import Part, Row
 
@@ -67,9 +67,17 @@ def event_row(event: e.Event, with_card: bool = True, most: int = 1) -> Row:
     sign, ink = mark_of(event)
     card = f"#{event.card}" if isinstance(event, e.CardEvent) else ""
     gutter = (f"{clock(event.time)} ", "quiet"), (f"{card:>3} " * with_card, "accent")
-    gutter_and_sign = (*gutter, (f"{sign} ", ink))
-    fill = f"@go_to({event.seq})"
-    return Row(((tell(event), ink),), gutter_and_sign, fill=fill, most=most, hangs=True)
+    words, spent = tell(event), ""
+    if isinstance(turn := getattr(event, "turn", None), e.Turn):
+        words, spent = words.removesuffix(f" ({spending(turn.usage)})"), f" {cost(turn.usage)}"
+    return Row(
+        parts=((words, ink),),
+        gutter=(*gutter, (f"{sign} ", ink)),
+        right=((spent, "quiet"),),
+        fill=f"@go_to({event.seq})",
+        most=most,
+        hangs=True,
+    )
 
 
 def is_news(event: e.Event) -> bool:
@@ -80,4 +88,6 @@ def is_news(event: e.Event) -> bool:
         return bool(event.stack.conflicts)
     if isinstance(event, e.FileChanged):
         return event.by == "person"
-    return not isinstance(event, e.TurnProgressed | e.PermissionAnswered)
+    return not isinstance(
+        event, e.TurnProgressed | e.PermissionAnswered | e.ErrandStarted | e.RefinerWritten
+    )

@@ -60,7 +60,7 @@ class Project:
         self.commit(files or {"README.md": "A project.\n"})
         self.ok("init")
         self.add_profile("scripted", command="sh", args=[str(self.control / "agent.sh")])
-        base = {"agent": "scripted", "sandbox": "off"}
+        base = {"agent": "scripted", "sandbox": "off", "refine": "off"}
         (self.home / "config.json").write_text(json.dumps(base | config))
         return self
 

@@ -78,7 +78,12 @@ def make_demo(
     git.run("add", "--all")
     git.run("commit", "--quiet", "--no-gpg-sign", "--message=A small shop")
     factory, _ = initialise(root, warn)
-    configure(factory, rounds=2, **({"agent": _install_script(factory, slow)} if scripted else {}))
+    configure(
+        factory,
+        rounds=2,
+        refine="off",
+        **({"agent": _install_script(factory, slow)} if scripted else {}),
+    )
     for card in CARDS:
         check = f"{shlex.quote(_python())} -m unittest test_{card.module}"
         fields = {"title": card.title, "body": card.body, "accept": [card.accept]}

@@ -10,21 +10,22 @@ from pathlib import Path
 from typing import Literal
 
 from bandit_py.actions.factory import Factory, open_factory
-from bandit_py.actions.harnesses import players
+from bandit_py.actions.harnesses import host_of, players
 from bandit_py.actions.panes import multiplexer_name
 from bandit_py.core.errors import FactoryError
+from bandit_py.core.faults import FaultError
+from bandit_py.core.models import provider_of
 from bandit_py.core.profile import Profile
-from bandit_py.core.settings import Seat, Settings
+from bandit_py.core.settings import Settings
 from bandit_py.core.shell import calls
 from bandit_py.core.text import count, some
-from bandit_py.harness.api.providers import missing_key
+from bandit_py.harness.launch import expand
 from bandit_py.harness.profiles import find_program, is_installed, load_profiles
 from bandit_py.store import inputs
 from bandit_py.store.files import read_file
 from bandit_py.store.locks import daemon_runs
 from bandit_py.store.log import Log
 from bandit_py.system.pool import cache_folder
-from bandit_py.system.preparation import without_keys
 from bandit_py.system.sandbox import choose_sandbox
 
 LOGIN_SECONDS = 30
@@ -51,9 +52,11 @@ def examine(folder: Path) -> Iterator[Finding]:
         yield Finding("git", "fail", str(error), "In a git repository, run: factory init")
         return
     for name, (check, fix) in CHECKS.items():
+        if name == "gh" and factory.store.state.settings.land != "pr":
+            continue
         try:
             yield Finding(name, *check(factory))
-        except (FactoryError, OSError) as error:
+        except (FactoryError, FaultError, OSError) as error:
             yield Finding(name, "fail", str(error), fix)
             if name == "log":  # The rest is read from it.
                 return
@@ -106,14 +109,18 @@ def _roles(factory: Factory) -> Result:
     return "ok", f"{count(len(prompts), 'role')}, each with a prompt", None
 
 
-def _cast(factory: Factory) -> dict[str, tuple[Profile, Seat]]:
+def _cast(factory: Factory) -> list[tuple[Profile, str | None]]:
+    """Each pair of a profile and a model that plays a role."""
     cast = players(factory.store.state, load_profiles(factory.project.harnesses), factory)
-    return {profile.name: (profile, seat) for profile, seat in cast.values()}
+    pairs = [
+        (profile, profile.model_for(role, seat.model)) for role, (profile, seat) in cast.items()
+    ]
+    return list({(p.name, provider_of(model)): (p, model) for p, model in pairs}.values())
 
 
 def _agent(factory: Factory) -> Result:
-    cast = _cast(factory)
-    absent = [p.command for p, _ in cast.values() if not is_installed(p, factory.project.root)]
+    cast = {profile.name: profile for profile, _ in _cast(factory)}
+    absent = [p.command for p in cast.values() if not is_installed(p, factory.project.root)]
     if absent or not cast:
         fix = "Install it, or set `agent` in config.json to one from: factory harnesses"
         return "fail", f"Not installed: {some(absent) or 'any coding agent'}.", fix
@@ -125,30 +132,31 @@ def _sign_in(factory: Factory) -> Result:
         if trouble.fault.kind == "auth":
             fix = "Sign in again or renew the key, then: factory start"
             return "fail", f"{label} was last refused: {trouble.fault.message}", fix
-    results = [_login(factory, profile, seat) for profile, seat in _cast(factory).values()]
+    results = [_login(factory, profile, model) for profile, model in _cast(factory)]
     worst = sorted(results, key=lambda result: ("fail", "warn", "ok").index(result[0]))
     return worst[0] if worst else ("warn", "There is no agent to ask.", None)
 
 
-def _login(factory: Factory, profile: Profile, seat: Seat) -> Result:
+def _login(factory: Factory, profile: Profile, model: str | None) -> Result:
     name, trial = profile.name, f"factory harnesses test {profile.name}"
-    needed = None if os.environ.get(profile.key_env or "") else profile.key_env
-    if profile.protocol == "api":
-        needed = missing_key(profile, profile.model_for("actor", seat.model), os.environ)
-    if needed:
-        return "fail", f"{name} needs ${needed}, which is not set.", f"export {needed}=…"
-    if profile.key_env or profile.protocol == "api":
-        return "ok", f"{name} has the key that it needs", None
+    if host := host_of(profile, model):
+        return "ok", f"{name} lacks no key for {host}, which was not asked", None
+    if profile.key_env and not os.environ.get(profile.key_env):
+        return "fail", f"{name} needs ${profile.key_env}.", f"export {profile.key_env}=…"
+    if provider_of(model) in profile.providers:
+        return "ok", f"{name} needs no login for {model}", None
     if not (profile.signed_in and (program := find_program(profile, factory.project.root))):
         return "warn", f"{name} cannot be asked without a turn.", trial
     try:
-        argv = [str(program), *profile.signed_in]
-        done = subprocess.run(argv, input=b"", capture_output=True, timeout=LOGIN_SECONDS)
+        changes = {variable: expand(to, os.environ) for variable, to in profile.env.items()}
+        argv, env = [str(program), *profile.signed_in], profile.default_env | os.environ | changes
+        done = subprocess.run(argv, env=env, input=b"", capture_output=True, timeout=LOGIN_SECONDS)
     except subprocess.TimeoutExpired:
         return "warn", f"{name} did not say within {LOGIN_SECONDS} seconds.", trial
     if done.returncode == 0:
         return "ok", f"{name} is signed in", None
-    if len(without_keys(os.environ)) < len(os.environ):
+    # Codex does not count a key in the environment as a login.
+    if any(env[variable] for variable in env if variable.endswith("API_KEY")):
         return "warn", f"{name} has no login, but a key in the environment may serve.", trial
     return "fail", f"{name} is not signed in.", f"Run `{profile.command}` and sign in."
 
@@ -193,9 +201,16 @@ def _sandbox(factory: Factory) -> Result:
 def _panes(factory: Factory) -> Result:
     if name := multiplexer_name():
         return "ok", f"{name} is installed", None
-    if any(profile.protocol == "herdr" for profile, _ in _cast(factory).values()):
+    if any(profile.protocol == "herdr" for profile, _ in _cast(factory)):
         return "fail", "Serfs are to be visible, with no herdr or tmux.", "Install tmux."
     return "ok", "none are asked for (they would need herdr or tmux)", None
+
+
+def _github(factory: Factory) -> Result:
+    from bandit_py.actions.github import require_access
+
+    require_access(factory)
+    return "ok", "it is signed in, and sees the repository's pull requests", None
 
 
 def _daemon(factory: Factory) -> Result:
@@ -224,10 +239,11 @@ CHECKS: dict[str, tuple[Callable[[Factory], Result], str]] = {
     "board": (_board, "factory replay"),
     "roles": (_roles, "factory replay"),
     "agent": (_agent, "Choose one from: factory harnesses"),
-    "sign-in": (_sign_in, "Mend the agent's settings first."),
+    "sign-in": (_sign_in, "Do that, then try it: factory harnesses test NAME"),
     "checks": (_checks, "Mend the check in config.json."),
     "sandbox": (_sandbox, 'Install bubblewrap, or set "sandbox": "auto".'),
     "panes": (_panes, "Mend the agent's settings first."),
+    "gh": (_github, 'Mend that, or set "land": "merge".'),
     "daemon": (_daemon, "Make .git/factory/ writable."),
     "disk": (_disk, "Make the project and the cache folder readable."),
 }

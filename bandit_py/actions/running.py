@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Mapping
 from datetime import UTC, datetime, timedelta
 
 from bandit_py.actions.factory import Factory
+from bandit_py.actions.harnesses import host_of
 from bandit_py.actions.setup import installed_agents
 from bandit_py.core.budgets import budgets_in_force
 from bandit_py.core.errors import FactoryError, suggest
@@ -36,6 +37,8 @@ def start(
         settings = state.settings
         needs_agent = not (run.only and all(state.card(n).is_plain_revert for n in run.only))
     run = run.model_copy(update={"first_installed": next(iter(installed_agents(factory)), None)})
+    # A parent that only hands cards on needs no agent of its own.
+    needs_agent &= not state.family.children or bool(state.seat("actor", run=run).agent)
     greeting = list(_greeting(factory, settings, run)) if needs_agent else []
     daemon = Daemon(factory.store, run, say)
     factory.store.on_event = on_event
@@ -76,17 +79,12 @@ def _greeting(factory: Factory, settings: Settings, run: RunOptions) -> Iterator
     doubts = {}
     players: dict[str, list[str]] = {}
     for role, seat in _seats(factory.store.state, run):
-        profile = _profile(factory, profiles, seat)
+        profile = installed_profile(factory, profiles, seat)
         model = profile.model_for(role, seat.model)
-        if profile.protocol == "api" and not model:
-            raise FactoryError(
-                f"The {role} runs on '{profile.name}', which has no model of its own. Name one, "
-                "as in `--model sonnet` or `--model ollama/qwen3`."
-            )
-        players.setdefault(f"{profile.name}, on {model or 'its own default model'}", []).append(
-            role
-        )
-        doubts[_budget_doubt(profile, model, settings)] = True
+        player = f"{profile.name}, on {model or 'its own default model'}"
+        host = host_of(profile, model)
+        players.setdefault(f"{player} at {host}" if host else player, []).append(role)
+        doubts[budget_doubt(profile, model, settings)] = True
     yield from (f"{', '.join(roles)}: {player}" for player, roles in players.items())
     limits = {
         "workers": run.workers or settings.workers,
@@ -116,7 +114,7 @@ def _seats(state: State, run: RunOptions) -> Iterator[tuple[str, Seat]]:
                 yield role, seat
 
 
-def _budget_doubt(profile: Profile, model: str | None, settings: Settings) -> str | None:
+def budget_doubt(profile: Profile, model: str | None, settings: Settings) -> str | None:
     in_dollars = any(name.endswith("usd") for name in budgets_in_force(settings))
     if profile.reports == "nothing":
         return f"{profile.name} reports no usage, so the budget cannot be enforced on its turns."
@@ -133,7 +131,7 @@ def _budget_doubt(profile: Profile, model: str | None, settings: Settings) -> st
     )
 
 
-def _profile(factory: Factory, profiles: Mapping[str, Profile], seat: Seat) -> Profile:
+def installed_profile(factory: Factory, profiles: Mapping[str, Profile], seat: Seat) -> Profile:
     if not is_installed(profile := choose_profile(profiles, seat), factory.project.root):
         raise FactoryError(
             f"The agent {profile.name} is not installed: no program '{profile.command}' was "

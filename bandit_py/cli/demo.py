@@ -4,7 +4,7 @@ import typer
 
 from bandit_py.actions import steering
 from bandit_py.actions.factory import Factory
-from bandit_py.cli.common import Agent, Model, given
+from bandit_py.cli.common import Agent, Model, Transport, given
 from bandit_py.cli.output import COLUMN_COLOURS, is_interactive, say, warn
 from bandit_py.cli.running import run_daemon
 from bandit_py.cli.watch import run_dashboard
@@ -21,22 +21,23 @@ NEXT_STEPS = """On your own repository:
   factory start"""
 
 
-def demo(agent: Agent = None, model: Model = None) -> None:
+def demo(agent: Agent = None, model: Model = None, transport: Transport = None) -> None:
     """Run a few cards on a small scratch project. Needs no agent and no key."""
     from bandit_py.actions.demo import make_demo
     from bandit_py.actions.looking import read_card
 
-    run = RunOptions.read({"seat": given(agent=agent, model=model)}, "The flag")
-    factory, cards = make_demo(warn, scripted=agent is None, slow=is_interactive())
+    flags = given(agent=agent, model=model, transport=transport)
+    run, scripted = RunOptions.read({"seat": flags}, "The flag"), not flags
+    factory, cards = make_demo(warn, scripted=scripted, slow=is_interactive())
     say(f"A small project is in {factory.project.root}", bold=True)
-    if agent is None:
+    if scripted:
         say(SCRIPTED)
     say()
     for number, planned in enumerate(cards, 1):
-        say(f"  #{number}  {planned.title}" + ("" if agent else f"  ({planned.plot})"))
+        say(f"  #{number}  {planned.title}" + (f"  ({planned.plot})" if scripted else ""))
     say()
     if is_interactive():
-        _watch(factory, given(agent=agent, model=model))
+        _watch(factory, flags)
     else:
         run_daemon(factory, run, drain=True)
     say()
@@ -46,7 +47,7 @@ def demo(agent: Agent = None, model: Model = None) -> None:
         outcome = reason(card) or (proof if card.column == "done" else "not finished")
         say(f"  #{card.id}  {card.column}: {outcome}", COLUMN_COLOURS.get(card.column))
     say(f"\nLook around: cd {factory.project.root} && factory card 2\n\n{NEXT_STEPS}")
-    expected = ["done" if agent else planned.column for planned in cards]
+    expected = [planned.column if scripted else "done" for planned in cards]
     # In the dashboard a person may steer, or leave early.
     raise typer.Exit(not is_interactive() and [card.column for card in results] != expected)
 
@@ -54,7 +55,7 @@ def demo(agent: Agent = None, model: Model = None) -> None:
 def _watch(factory: Factory, flags: dict[str, object]) -> None:
     steering.detach(factory, ["start", "--drain", *(f"--{k}={v}" for k, v in flags.items())])
     try:
-        greeting = f"{SCRIPTED * ('agent' not in flags)} Enter opens a card, and q ends the demo."
+        greeting = f"{SCRIPTED * (not flags)} Enter opens a card, and q ends the demo."
         run_dashboard(factory, greeting=greeting)
     finally:
         steering.stop(factory)

@@ -27,7 +27,8 @@ def show(context: typer.Context, as_json: AsJson = False) -> None:
     if as_json:
         say_json(
             [
-                entry.profile.model_dump(include={"name", "protocol", "command", "model"})
+                entry.profile.model_dump(include={"name", "protocol", "model"})
+                | {"command": entry.command}
                 | {"installed": entry.is_installed, "active": bool(entry.roles)}
                 | {"roles": entry.roles}
                 for entry in listed
@@ -40,7 +41,7 @@ def show(context: typer.Context, as_json: AsJson = False) -> None:
         profile = entry.profile
         note = "" if entry.is_installed else "  (not installed)"
         note += f"  plays {', '.join(entry.roles)}" if entry.roles and is_shared else ""
-        line = f"{profile.name:<{width}}  {profile.protocol:<8}  {profile.command or 'built in'}"
+        line = f"{profile.name:<{width}}  {profile.protocol:<8}  {entry.command or 'built in'}"
         colour = "green" if entry.roles else None if entry.is_installed else "bright_black"
         say(f"{'*' if entry.roles else ' '} {line}{note}", colour)
 

@@ -24,9 +24,12 @@ class Fault(Record):
     resets_at: float | None = None  # For a limit with a stated reset: seconds since the epoch.
 
 
+STOPPED = Fault(kind="stopped", message="the step was stopped")
+
+
 class FaultError(Exception):
     """Ends a step from any depth."""
 
-    def __init__(self, kind: FaultKind, message: str) -> None:
+    def __init__(self, kind: FaultKind, message: str, resets_at: float | None = None) -> None:
         super().__init__(message)
-        self.fault = Fault(kind=kind, message=message)
+        self.fault = Fault(kind=kind, message=message, resets_at=resets_at)

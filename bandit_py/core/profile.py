@@ -74,10 +74,14 @@ class Profile(Form):
     @property
     def url(self) -> str | None:
         """Of a host, for a profile that starts no program."""
-        if self.command.lower().startswith(("http://", "https://")):
+        if self._has_url_command:
             return self.command.rstrip("/")
         is_hosted = self.protocol in ("api", "uhp")
         return self.gateway.base_url.rstrip("/") if self.gateway and is_hosted else None
+
+    @property
+    def _has_url_command(self) -> bool:
+        return self.command.lower().startswith(("http://", "https://"))
 
     @property
     def is_program(self) -> bool:
@@ -100,8 +104,18 @@ class Profile(Form):
     def _require_command(self) -> Self:
         if self.protocol == "uhp" and not self.url:
             raise ValueError("`command` must be the host's URL, as in https://host/api/harness")
+        if self.protocol == "api" and self.command and not self._has_url_command:
+            raise ValueError("`command` must be the host's URL, as in http://127.0.0.1:8000/v1")
         if self.protocol in ("headless", "herdr") and self.url:
-            raise ValueError(f"`command` is a URL, which the {self.protocol} protocol cannot run")
+            raise ValueError(
+                f"`command` is a URL, which the {self.protocol} protocol cannot run. Choose the "
+                "protocol `api` for a model's host, `uhp` for an agent's, or `acp` for a bridge"
+            )
+        if self.protocol in ("headless", "herdr") and (self.gateway or self.key_env):
+            raise ValueError(
+                f"the {self.protocol} protocol has no `gateway` or `key_env`. Set the agent's own "
+                "variables in `env`, or choose the protocol `acp` or `api`"
+            )
         if self.protocol != "api" and not (self.command or self.url):
             raise ValueError("`command` is missing. Name the agent's program")
         return self

@@ -4,7 +4,6 @@ No code travels through its API, so the bridge works in the workspace itself.
 """
 
 import asyncio
-import base64
 import shutil
 import uuid
 from contextlib import suppress
@@ -18,7 +17,8 @@ from bandit_py.core.models import id_of, provider_of
 from bandit_py.core.profile import Profile
 from bandit_py.core.secrets import Secrets
 from bandit_py.harness.calling import Host, segment
-from bandit_py.harness.hosts import headers_of, key_of, keys_of
+from bandit_py.harness.hosts import basic_token, headers_of, key_of, keys_of
+from bandit_py.harness.launch import as_plain_text, expand
 from bandit_py.harness.listening import HostError, Watch, end, events
 from bandit_py.harness.protocol import Sink, TurnRequest, TurnResult
 from bandit_py.harness.streams.bridge import BridgeStream
@@ -41,9 +41,9 @@ class Bridge:
         secrets = Secrets(request.env, keys_of(self.profile, request.env))
         stream, fault = BridgeStream(sink, secrets), None
         try:
-            headers = self._login(request, secrets)
+            headers = self._login(request)
             headers |= {n.lower(): to for n, to in headers_of(self.profile, request.env).items()}
-            host = Host(str(self.profile.url), headers, stream.redact)
+            host = Host(expand(str(self.profile.url), request.env), headers, stream.redact)
             asyncio.run(_Turn(self.profile, request, host, stream).run())
         except FaultError as error:
             fault = error.fault
@@ -51,16 +51,14 @@ class Bridge:
             fault = Fault(kind="launch", message=f"The workspace cannot be shared: {error}")
         return stream.result(None, fault)
 
-    def _login(self, request: TurnRequest, secrets: Secrets) -> dict[str, str]:
+    def _login(self, request: TurnRequest) -> dict[str, str]:
         if not (login := key_of(self.profile, request.env)):
             return {}
         if ":" not in login:
             raise FaultError(
                 "auth", f"${self.profile.key_env} must hold USERNAME:PASSWORD. Fix it."
             )
-        token = base64.b64encode(encodable(login).encode()).decode()
-        secrets.learn({"BRIDGE_TOKEN": token, "BRIDGE_PASSWORD": login.partition(":")[2]})
-        return {"authorization": f"Basic {token}"}
+        return {"authorization": f"Basic {basic_token(login)}"}
 
 
 class _Turn:
@@ -141,10 +139,7 @@ class _Turn:
             )
 
     def _prompt(self) -> dict[str, object]:
-        text = encodable(self._request.prompt)
-        text = (
-            f"Task:\n{text}" if text.lstrip().startswith("/") else text
-        )  # Not an agent's command.
+        text = as_plain_text(encodable(self._request.prompt))
         body: dict[str, object] = {"parts": [{"type": "text", "text": text}]}
         if model := self._request.model or self._profile.model:
             # The bridge wants both halves, and drops the first for an agent with bare ids.

@@ -9,14 +9,13 @@ import httpx
 
 from bandit_py.core.faults import Fault, FaultError
 from bandit_py.core.secrets import Redact
-from bandit_py.harness.hosts import http_fault
+from bandit_py.harness.hosts import MAX_ERROR_LENGTH, http_fault, without_login
 from bandit_py.harness.listening import HostError, attempt, read_json
 
 # A stream sends a keep-alive every 30 seconds, so after three missed ones it is dead.
 TIMEOUT = httpx.Timeout(90, connect=15)
 FAREWELL_SECONDS = 5  # For a cancel or a clean-up, which must not hold up a stop.
 MAX_ANSWER_BYTES = 128 * 1024 * 1024
-MAX_ERROR_LENGTH = 500
 
 
 class Host:
@@ -32,10 +31,15 @@ class Host:
         except (httpx.InvalidURL, ValueError):
             message = "The profile's `command` is not a URL with a host and a valid port. Fix it."
             raise FaultError("launch", message) from None
-        self.name = str(address.copy_with(userinfo=b""))
+        self.name = without_login(str(address))
         self._redact = redact
         self.client = httpx.AsyncClient(
-            base_url=address, headers={"accept-encoding": "identity", **headers}, timeout=TIMEOUT
+            base_url=address.copy_with(
+                path=address.path.rstrip("/").removesuffix("/v1"), query=None
+            ),
+            params=address.params,
+            headers={"accept-encoding": "identity", **headers},
+            timeout=TIMEOUT,
         )
 
     async def ask(self, method: str, path: str, **options: Any) -> object:

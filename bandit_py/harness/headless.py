@@ -6,8 +6,7 @@ from pathlib import Path
 from bandit_py.core.faults import Fault, FaultError
 from bandit_py.core.profile import Profile, StreamFormat
 from bandit_py.core.secrets import Secrets
-from bandit_py.core.usage import Usage
-from bandit_py.harness.launch import build_command, hiding_files
+from bandit_py.harness.launch import build_command, hiding_files, not_started
 from bandit_py.harness.protocol import Sink, TurnRequest, TurnResult
 from bandit_py.harness.streams.claude import ClaudeStream
 from bandit_py.harness.streams.codex import CodexStream
@@ -17,11 +16,8 @@ from bandit_py.harness.streams.steered import SteeredStream
 from bandit_py.harness.streams.stream import Stream
 from bandit_py.harness.streams.text import TextStream
 from bandit_py.system import process
-from bandit_py.system.watchdog import Watchdog
 
 EXIT_GRACE_SECONDS = 3.0
-# Some agents wait out a limit of hours after one line about it.
-LIMIT_SILENCE_SECONDS = 120.0
 
 STREAMS: dict[StreamFormat, type[Stream]] = {
     "text": TextStream,
@@ -43,11 +39,8 @@ class Headless:
             stream = self._stream(command, request, sink)
             with hiding_files(self.profile, request):
                 return _Turn(request, stream).run(request.confine(command, self.profile.state))
-        except FaultError as error:
-            fault = error.fault
-        except (OSError, ValueError) as error:
-            fault = Fault(kind="launch", message=f"'{self.profile.command}' cannot start: {error}")
-        return TurnResult("", Usage(), fault)
+        except (FaultError, OSError, ValueError) as error:
+            return not_started(self.profile, error)
 
     def _stream(self, command: process.Command, request: TurnRequest, sink: Sink) -> Stream:
         redact = Secrets(request.env, command.env).redact
@@ -60,9 +53,7 @@ class _Turn:
     def __init__(self, request: TurnRequest, stream: Stream) -> None:
         self._leash, self._inbox = request.leash, request.inbox
         self._stream = stream
-        self._watchdog = Watchdog(
-            request.workspace, request.leash.token, request.turn_seconds, request.stall_seconds
-        )
+        self._watchdog = request.watchdog()
         self._worked_until = 0.0
         self._cut: Fault | None = None
 
@@ -93,12 +84,5 @@ class _Turn:
         self._worked_until = seconds
         if isinstance(stream, SteeredStream):
             stream.pass_on(self._inbox)
-        alarm = self._watchdog.check(seconds, is_waiting=bool(stream.open_tools))
-        is_silent = self._watchdog.silent_seconds > LIMIT_SILENCE_SECONDS
-        is_limited = stream.trouble is not None and stream.trouble.kind == "limit"
-        if stream.is_hopeless or (is_limited and is_silent):
-            self._cut = stream.trouble
-        elif alarm:
-            # An agent that hangs on its provider's error has a better reason than the clock.
-            self._cut = stream.trouble or alarm
+        self._cut = stream.reason_to_cut(self._watchdog, seconds)
         return self._cut is not None

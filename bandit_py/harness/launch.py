@@ -5,11 +5,13 @@ from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from bandit_py.core.faults import FaultError
+from bandit_py.core.faults import Fault, FaultError
 from bandit_py.core.models import id_of, ollama_url, provider_of
 from bandit_py.core.profile import Mode, Profile
+from bandit_py.core.usage import Usage
 from bandit_py.harness.profiles import find_program
-from bandit_py.harness.protocol import TurnRequest
+from bandit_py.harness.protocol import TurnRequest, TurnResult
+from bandit_py.shipped import HARNESS_PROFILES
 from bandit_py.system.process import Command
 
 MAX_ARGUMENT_BYTES = 128 * 1024 - 1  # Linux's limit, held everywhere so that profiles travel.
@@ -31,7 +33,8 @@ def build_command(profile: Profile, root: Path, request: TurnRequest) -> Command
     mode, served = profile.mode(request.may_edit), profile.providers.get(provider_of(model) or "")
     served = served or Mode()
     args = [*profile.args, *mode.args, *served.args, *(profile.model_args if model else ())]
-    prompt = _as_plain_text(request.prompt, profile).encode(errors="replace")
+    text = request.prompt if profile.stream == "text" else as_plain_text(request.prompt)
+    prompt = text.encode(errors="replace")
     prompt_file = request.scratch / "prompt.md"
     prompt_file.write_bytes(prompt)
     values = {
@@ -41,6 +44,7 @@ def build_command(profile: Profile, root: Path, request: TurnRequest) -> Command
         "model": model,
         "model_id": id_of(model),
         "ollama": ollama_url(request.env),
+        "shipped": str(HARNESS_PROFILES),
     }
     unset = {name: to for name, to in profile.default_env.items() if name not in request.env}
     env = _environment(unset | profile.env | mode.env | served.env, request.env, values)
@@ -69,10 +73,14 @@ def hiding_files(profile: Profile, request: TurnRequest) -> Iterator[None]:
         yield
 
 
-def _as_plain_text(prompt: str, profile: Profile) -> str:
+def not_started(profile: Profile, error: Exception) -> TurnResult:
+    cause = Fault(kind="launch", message=f"'{profile.command}' cannot start: {error}")
+    return TurnResult("", Usage(), error.fault if isinstance(error, FaultError) else cause)
+
+
+def as_plain_text(prompt: str) -> str:
     """Coding agents take a leading slash for one of their own commands."""
-    is_command = profile.stream != "text" and prompt.lstrip().startswith("/")
-    return f"Task:\n{prompt}" if is_command else prompt
+    return f"Task:\n{prompt}" if prompt.lstrip().startswith("/") else prompt
 
 
 def _argument(template: str, values: Mapping[str, str]) -> str:

@@ -11,19 +11,17 @@ from typing import TypeVar
 import httpx
 from httpx_sse import EventSource
 
-from bandit_py.core.faults import Fault, FaultError
+from bandit_py.core.faults import STOPPED, Fault, FaultError
 from bandit_py.harness.protocol import TurnRequest
 from bandit_py.system.process import MAX_TICK_SECONDS, TICK_SECONDS
-from bandit_py.system.watchdog import Watchdog
 
 Result = TypeVar("Result")
-STOPPED = Fault(kind="stopped", message="the step was stopped")
 
 
 class HostError(FaultError):
     def __init__(self, fault: Fault, status: int = 0) -> None:
-        super().__init__(fault.kind, fault.message)
-        self.fault, self.status = fault, status
+        super().__init__(fault.kind, fault.message, fault.resets_at)
+        self.status = status
 
 
 class Watch:
@@ -31,9 +29,7 @@ class Watch:
 
     def __init__(self, request: TurnRequest, is_waiting: Callable[[], bool]) -> None:
         self._leash, self._is_waiting = request.leash, is_waiting
-        self._watchdog = Watchdog(
-            request.workspace, request.leash.token, request.turn_seconds, request.stall_seconds
-        )
+        self._watchdog = request.watchdog()
         self._seconds = 0.0
         self.hear = self._watchdog.hear
 

@@ -45,9 +45,15 @@ def choose_profile(profiles: Mapping[str, Profile], seat: Seat) -> Profile:
     # A host brings its own agent. The project's profiles come last, and win.
     if fitting := own or (speakers if transport in HOSTED else []):
         return fitting[-1]
+    if transport == "herdr" and not profiles[name].is_program:
+        raise FactoryError(
+            f"The agent {name} has no interface to show in a pane. Leave its roles out of "
+            "`visible`, and follow them with: factory watch"
+        )
     raise FactoryError(
-        f"No profile reaches {agent or 'an agent'} over {transport}. See `factory harnesses`, "
-        f"or add one: factory harnesses add NAME COMMAND --protocol {transport}"
+        f"No profile reaches {agent or 'an agent'} over {transport}. Choose one from `factory "
+        f"harnesses` with --agent, or first add one: "
+        f"factory harnesses add NAME COMMAND --protocol {transport}"
     )
 
 
@@ -81,8 +87,11 @@ def _inherit(profile: Profile, profiles: Mapping[str, Profile]) -> Profile:
     if profile.agent not in profiles:
         advice = suggest(profile.agent, profiles)
         raise FactoryError(f"The profile '{profile.name}' names no known `agent`. {advice}")
-    unset = {"state", "cheap_model", "model_names"} - profile.model_fields_set
-    return profile.model_copy(update={key: getattr(profiles[profile.agent], key) for key in unset})
+    agent, shared = profiles[profile.agent], {"state", "cheap_model", "model_names"}
+    if profile.command == agent.command:
+        shared |= {"providers", "signed_in"}
+    unset = shared - profile.model_fields_set
+    return profile.model_copy(update={key: getattr(agent, key) for key in unset})
 
 
 def _read_folder(folder: Path) -> dict[str, Profile]:

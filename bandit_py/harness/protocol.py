@@ -9,6 +9,7 @@ from typing import Literal, Protocol
 from bandit_py.core.faults import Fault
 from bandit_py.core.usage import Usage
 from bandit_py.system.process import Command, Leash
+from bandit_py.system.watchdog import Watchdog
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,9 @@ class TurnRequest:
     web: Literal["none", "public", "any"] = "none"  # What tools of the factory's own may fetch.
     # A harness with a way to pass these on does so, and reports each as Delivered.
     inbox: SimpleQueue[Message] = field(default_factory=SimpleQueue)
+
+    def watchdog(self) -> Watchdog:
+        return Watchdog(self.workspace, self.leash.token, self.turn_seconds, self.stall_seconds)
 
 
 @dataclass(frozen=True)

@@ -33,10 +33,12 @@ def test_a_seat_finds_its_profile(tmp_path, agent, transport, name):
     )
 
 
-@pytest.mark.parametrize(("transport", "cause"), [("uhp", "harnesses add"), ("acpp", "'acp'")])
+@pytest.mark.parametrize(
+    ("transport", "cause"), [("uhp", "harnesses add"), ("acpp", "'acp'"), ("herdr", "no interface")]
+)
 def test_a_transport_that_leads_nowhere_says_so(tmp_path, transport, cause):
     with pytest.raises(FactoryError, match=cause):
-        choose_profile(load_profiles(tmp_path), Seat(agent="claude", transport=transport))
+        choose_profile(load_profiles(tmp_path), Seat(agent="api", transport=transport))
 
 
 @pytest.mark.parametrize(
@@ -51,6 +53,11 @@ def test_a_transport_that_leads_nowhere_says_so(tmp_path, transport, cause):
 )
 def test_a_model_is_named_in_each_agents_words(tmp_path, agent, typed, passed):
     assert load_profiles(tmp_path)[agent].model_for("actor", typed) == passed
+
+
+def test_each_way_to_an_agent_can_reach_ollama(tmp_path):
+    profiles = load_profiles(tmp_path).values()
+    assert all("ollama" in p.providers for p in profiles if p.agent or p.protocol == "headless")
 
 
 def test_a_profile_is_added_tried_and_removed(project):
@@ -85,6 +92,8 @@ def test_the_doctor_finds_each_fault(bare):
     for name, config in [
         ("agent", {"agent": "claude"}),
         ("sign-in", {"agent": "api", "model": "opus"}),
+        ("sign-in", {"agent": "api"}),
+        ("sign-in", {"agent": "api", "model": "ollama/x", "roles": {"actor": {"model": "opus"}}}),
         ("checks", {"checks": [{"name": "test", "command": "no-such-runner -q"}]}),
         ("roles", {"roles": {"jester": {}}}),
         ("config", {"wokers": 2}),

@@ -122,7 +122,8 @@ def test_a_whole_conversation_fits_the_schema(turn):
     assert set(result.told(Identified)) == {Identified("large")}
     assert result.told(ToolCalled) == [ToolCalled("bash", "ls ${PASS_KEY}")]
     typed, said = ("".join(u.text for u in result.told(kind)) for kind in (Typed, Said))
-    assert typed == said == "Let me look.It is ${PASS_KEY} now.Warning: of the agent's own."
+    assert said == "Let me look.It is ${PASS_KEY} now.Warning: of the agent's own."
+    assert typed == said.replace("${PASS_KEY}", KEY)
     forms = {
         "initialize": schema.InitializeRequest,
         "authenticate": schema.AuthenticateRequest,

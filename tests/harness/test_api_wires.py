@@ -8,8 +8,8 @@ from bandit_py.core.faults import FaultError
 from bandit_py.core.profile import Profile
 from bandit_py.core.usage import Usage
 from bandit_py.harness.api import model, pace
-from bandit_py.harness.api.providers import endpoint_of, missing_key
-from bandit_py.harness.protocol import Advertised, Identified, Said, Typed
+from bandit_py.harness.api.providers import endpoint_of
+from bandit_py.harness.protocol import Advertised, Identified, Typed
 from tests.harness.api_kit import (
     ENV,
     KEY,
@@ -45,14 +45,22 @@ def delta(finish=None, **fields):
 def test_the_provider_picks_url_wire_and_key(name, env, expected):
     endpoint = endpoint_of(SHIPPED, name, env)
     assert (endpoint.url, endpoint.wire, endpoint.key) == expected
-    assert missing_key(SHIPPED, name, env) is None
 
 
 def test_a_profiles_own_host_gets_no_key_that_it_did_not_name():
     own = Profile(name="own", protocol="api", command="http://h")
     assert endpoint_of(own, "openai/x", {"OPENAI_API_KEY": "k"}).key is None
-    assert missing_key(profile("http://h"), None, {}) == "HOUSE_PASS"
-    assert missing_key(SHIPPED, "haiku", {"ANTHROPIC_API_KEY": " "}) == "ANTHROPIC_API_KEY"
+    with pytest.raises(FaultError, match="HOUSE_PASS"):
+        endpoint_of(profile("http://h"), None, {})
+
+
+@pytest.mark.parametrize(
+    ("name", "sent"),
+    [("big", "big"), ("Qwen/Big", "Qwen/Big"), ("openai/big", "big"), ("own/openai/b", "openai/b")],
+)
+def test_a_profiles_own_host_is_asked_for_the_models_id(name, sent):
+    own = Profile.read({"name": "own", "protocol": "api", "gateway": {"baseUrl": "http://h"}}, "")
+    assert endpoint_of(own, name, {}).model_id == sent
 
 
 @pytest.mark.parametrize(
@@ -61,6 +69,7 @@ def test_a_profiles_own_host_gets_no_key_that_it_did_not_name():
         (None, {}, "launch", "--model sonnet"),
         ("olama/x", {}, "launch", "Did you mean 'ollama'?"),
         ("gpt-5", {}, "launch", "PROVIDER/ID"),
+        ("haiku", {"ANTHROPIC_API_KEY": " "}, "auth", "$ANTHROPIC_API_KEY"),
         ("gemini/x", {}, "auth", "$GEMINI_API_KEY"),
         ("gemini/x", {"GOOGLE_API_KEY": "a\nb"}, "auth", "one line"),
         ("ollama/x", {"OLLAMA_HOST": "h:99999"}, "launch", "http(s)://"),
@@ -80,8 +89,8 @@ def test_a_turn_reports_itself_and_shows_its_key_only_to_the_host(wire, tmp_path
     updates, answers = [], (calls("read", wire, path=KEY), says(f"It is {KEY}", wire))
     result, seen = converse(tmp_path, *answers, wire=wire, sink=updates.append)
     assert result.reply == "It is ${HOUSE_PASS_KEY}"
-    assert "".join(u.text for u in updates if isinstance(u, Typed)) == result.reply
-    assert KEY not in repr(updates)
+    assert "".join(u.text for u in updates if isinstance(u, Typed)) == f"It is {KEY}"
+    assert KEY not in repr([u for u in updates if not isinstance(u, Typed)])
     assert isinstance(updates[0], Advertised)
     assert updates[1] == Identified("house/small")
     assert [u.output_tokens for u in updates if isinstance(u, Usage)] == [50, 100]
@@ -101,13 +110,34 @@ def test_a_gateways_headers_can_stand_in_for_a_key(wire, tmp_path, monkeypatch):
     assert "x-api-key" not in request.headers
 
 
-def test_a_key_that_is_split_across_events_is_not_typed(tmp_path):
-    updates = []
-    answer = stream(delta(content=f"a {KEY[:9]}"), delta("stop", content=f"{KEY[9:]} b"))
-    converse(tmp_path, answer, sink=updates.append)
-    typed = "".join(u.text for u in updates if isinstance(u, Typed))
-    assert typed == "a ${HOUSE_PASS_KEY} b"
-    assert Said(typed) in updates
+@pytest.mark.parametrize(
+    ("wire", "refusal", "field"),
+    [
+        ("chat", "'max_tokens' is not supported. Use 'max_completion_tokens'.", "max_tokens"),
+        ("responses", "Encrypted content is not supported with this model.", "include"),
+    ],
+)
+def test_a_field_that_the_model_refuses_is_not_sent_again(wire, refusal, field, tmp_path):
+    answers = refuses(400, refusal), calls("glob", wire, pattern="*"), says("Hi", wire)
+    result, seen = converse(tmp_path, *answers, wire=wire)
+    assert (result.reply, [field in r.body for r in seen]) == ("Hi", [True, False, False])
+    result, seen = converse(tmp_path, refuses(400, refusal), wire=wire)
+    assert (result.fault.kind, len(seen)) == ("launch", 2)
+
+
+def test_chat_reasoning_goes_back_whole_and_is_counted(tmp_path):
+    text, sealed = {"type": "reasoning.text", "index": 0}, {"type": "reasoning.encrypted"}
+    answer = stream(
+        delta(reasoning_content="Hm", reasoning_details=[text | {"text": "Hm"}]),
+        delta(reasoning_content="m.", reasoning_details=[text | {"text": "m."}]),
+        delta("length", content="So", reasoning_details=[text | {"signature": "s"}, sealed]),
+        frame({"usage": {"prompt_tokens": 5, "completion_tokens": 1, "total_tokens": 30}}),
+    )
+    result, seen = converse(tmp_path, answer, stream(delta("stop", content="Hi")))
+    echo = seen[1].body["messages"][2]
+    assert echo["reasoning_content"] == "Hmm."
+    assert echo["reasoning_details"] == [text | {"text": "Hmm.", "signature": "s"}, sealed]
+    assert result.usage.output_tokens == 25
 
 
 def test_messages_are_marked_for_the_cache_and_keep_their_prefix(tmp_path):

@@ -62,7 +62,7 @@ def test_what_is_sent_and_what_is_heard(turn):
         Advertised("harness-remote, agent version 1.0", ("abort", "models")),
         Said("Let me see."),
         ToolCalled("bash", WRITE),
-        Said("With ${BRIDGE_PASSWORD}."),
+        Said("With ${HOST_PASSWORD}."),
         Identified("scripted/scripted"),
     ]
     assert result.is_whole
@@ -83,7 +83,7 @@ def test_growing_messages_are_passed_on_once():
     tool["state"]["status"] = "error"
     stream.read_error("Session snapshot could not be saved")
     stream.read_messages(messages, is_over=True)
-    assert updates == [Typed("One "), Typed("two."), Said("One two."), ToolCalled("read", "a")]
+    assert updates == [Typed("One tw"), Typed("o."), Said("One two."), ToolCalled("read", "a")]
     assert (stream.open_tools, stream.trouble) == (set(), None)
 
 

@@ -9,7 +9,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from tests.kit.agents import AGENTS, run_with_agents
+from tests.kit.agents import AGENTS, KEY, URL, run_with_agents
 from tests.system.bubblewrap import need_sandbox
 
 TURN = Path(__file__).with_name("turn.py")
@@ -28,7 +28,7 @@ def workspace(tmp_path):
 
 @pytest.fixture
 def turn(tmp_path, workspace):
-    def run(agent, rule, prompt="TASK", env=None, **request):
+    def run(agent, rule, prompt="TASK", env=None, also=(), **request):
         if request.get("sandbox"):
             need_sandbox()
         ran = run_with_agents(
@@ -36,6 +36,7 @@ def turn(tmp_path, workspace):
             cwd=tmp_path / "project",
             scratch=tmp_path / "scratch",
             rules=[rule],
+            also=also,
             env={"PWD": str(tmp_path), **(env or {})},
             stdin=json.dumps({"prompt": prompt, **request}),
         )
@@ -137,6 +138,39 @@ def test_a_limit_is_not_waited_out(agent, turn):
     assert (result.fault["kind"], result.reply) == ("limit", "")
     if agent != "opencode":  # While it retries, it shows no reset.
         assert started + 3599 <= result.fault["resets_at"] <= time.time() + 3661
+
+
+@pytest.mark.parametrize("agent", [*AGENTS, "codex-acp"])
+def test_an_ollama_model_goes_to_ollama_and_gets_no_key(agent, turn, tmp_path):
+    plant(
+        tmp_path / "scratch/home",
+        {".config/opencode/opencode.json": "{}", ".codex/config.toml": ""},
+    )
+    env = {"OLLAMA_HOST": URL, "ANTHROPIC_BASE_URL": "http://127.0.0.1:1"}
+    also = ["acp"] if agent.endswith("acp") else []
+
+    result = turn(agent, WRITE, env=env, also=also, model="ollama/qwen3:8b", sandbox=True)
+
+    assert (result.fault, result.reply) == (None, "Wrote it.")
+    assert {request["body"]["model"] for request in result.requests} == {"qwen3:8b"}
+    assert KEY not in json.dumps(result.requests)
+
+
+def test_the_doctor_asks_the_agents_for_their_login(bare, tmp_path):
+    project = bare.create()
+    script = """
+        ask() { echo "$1" >.bandit/config.local.json; factory doctor | grep sign-in; }
+        ask '{"agent": "claude"}'; ask '{"agent": "codex"}'
+        unset ANTHROPIC_API_KEY OPENAI_API_KEY
+        ask '{"agent": "claude"}'; ask '{"agent": "claude", "model": "ollama/x"}'
+        ask '{"agent": "codex"}'
+        echo dummy | codex login --with-api-key >/dev/null; ask '{"agent": "codex"}'
+    """
+
+    ran = run_with_agents(["sh", "-c", script], cwd=project.root, scratch=tmp_path / "s", rules=[])
+
+    marks = [line.split()[0] for line in ran.process.stdout.splitlines()]
+    assert marks == ["ok", "warn", "FAIL", "ok", "FAIL", "ok"]
 
 
 def test_opencode_names_a_model_that_it_does_not_know(turn):

@@ -75,7 +75,7 @@ def test_what_is_sent_and_what_is_heard(turn):
     assert host.updates[:2] == [Advertised("Stand-in 1", tuple(host.features)), Identified("big")]
     assert ToolCalled("Bash", f"cd project && {WRITE}") in host.updates
     typed = "".join(update.text for update in host.updates if isinstance(update, Typed))
-    assert typed == result.reply == "It is ${HOST_KEY} now."
+    assert (typed, result.reply) == (f"It is {KEY} now.", "It is ${HOST_KEY} now.")
     assert result.usage == Usage(input_tokens=100, output_tokens=20, cache_read_tokens=7)
 
 

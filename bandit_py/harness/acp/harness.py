@@ -6,19 +6,17 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
-from bandit_py.core.faults import Fault, FaultError
+from bandit_py.core.faults import STOPPED, Fault, FaultError
 from bandit_py.core.profile import Profile
 from bandit_py.core.secrets import Secrets
-from bandit_py.core.usage import Usage
 from bandit_py.harness.acp.session import Session
 from bandit_py.harness.acp.stream import AcpStream
 from bandit_py.harness.acp.wire import Wire
-from bandit_py.harness.headless import LIMIT_SILENCE_SECONDS, STREAMS
+from bandit_py.harness.headless import STREAMS
 from bandit_py.harness.hosts import keys_of
-from bandit_py.harness.launch import build_command, hiding_files
+from bandit_py.harness.launch import build_command, hiding_files, not_started
 from bandit_py.harness.protocol import Sink, TurnRequest, TurnResult
 from bandit_py.system import process
-from bandit_py.system.watchdog import Watchdog
 
 # To answer a cancel, with what the turn cost, or to exit once the turn is over.
 GRACE_SECONDS = 2.0
@@ -41,20 +39,15 @@ class Acp:
             turn = _Turn(profile, request, stream)
             with hiding_files(profile, request):
                 return asyncio.run(turn.run(request.confine(command, profile.state)))
-        except FaultError as error:
-            fault = error.fault
-        except (OSError, ValueError) as error:
-            fault = Fault(kind="launch", message=f"'{profile.command}' cannot start: {error}")
-        return TurnResult("", Usage(), fault)
+        except (FaultError, OSError, ValueError) as error:
+            return not_started(self.profile, error)
 
 
 class _Turn:
     def __init__(self, profile: Profile, request: TurnRequest, stream: AcpStream) -> None:
         self._leash, self._stream, self._wire = request.leash, stream, Wire()
         self._session = Session(profile, request, stream)
-        self._watchdog = Watchdog(
-            request.workspace, request.leash.token, request.turn_seconds, request.stall_seconds
-        )
+        self._watchdog = request.watchdog()
         self._worked_until = 0.0
         self._cut: Fault | None = None
 
@@ -86,21 +79,11 @@ class _Turn:
         if self._cut or self._talk.done():
             return seconds - self._worked_until > GRACE_SECONDS
         self._worked_until = seconds
-        self._cut = self._reason_to_cut(seconds)
+        is_stopped = self._leash.stop.is_set()
+        self._cut = STOPPED if is_stopped else self._stream.reason_to_cut(self._watchdog, seconds)
         if self._cut:
             self._session.cancelled.set()
         return False
-
-    def _reason_to_cut(self, seconds: float) -> Fault | None:
-        if self._leash.stop.is_set():
-            return Fault(kind="stopped", message="the step was stopped")
-        stream = self._stream
-        alarm = self._watchdog.check(seconds, is_waiting=bool(stream.open_tools))
-        is_silent = self._watchdog.silent_seconds > LIMIT_SILENCE_SECONDS
-        is_limited = stream.trouble is not None and stream.trouble.kind == "limit"
-        if alarm or stream.is_hopeless or (is_limited and is_silent):
-            return stream.trouble or alarm
-        return None
 
 
 def _on_loop(function: Callable[[Given], Returned]) -> Callable[[Given], Returned]:

@@ -14,6 +14,7 @@ from bandit_py.harness.acp.client import Client
 from bandit_py.harness.acp.gateway import gateway_of
 from bandit_py.harness.acp.stream import AcpStream
 from bandit_py.harness.acp.wire import Wire
+from bandit_py.harness.launch import as_plain_text
 from bandit_py.harness.protocol import Delivered, TurnRequest
 from bandit_py.harness.streams.events import Event
 
@@ -147,5 +148,4 @@ class Session:
 
 
 def _blocks(text: str) -> list[Event]:
-    """A leading slash would make it one of the agent's own commands."""
-    return [{"type": "text", "text": f"Task:\n{text}" if text.lstrip().startswith("/") else text}]
+    return [{"type": "text", "text": as_plain_text(text)}]

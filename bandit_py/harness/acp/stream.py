@@ -1,7 +1,6 @@
 """What is known of a turn, from the agent's notifications and its answer to the prompt."""
 
 import json
-import re
 
 from acp import RequestError
 
@@ -15,7 +14,6 @@ from bandit_py.harness.streams.events import MAX_LINE_BYTES, Event, amount
 from bandit_py.harness.streams.stream import DETAIL_KEYS, MAX_DETAIL_LENGTH, Stream
 from bandit_py.system.output import Output
 
-MAX_WORD_LENGTH = 4096
 CALL_KEYS = ("name", "title", "kind", "status", "rawInput", "locations")
 
 
@@ -26,7 +24,7 @@ class AcpStream(Stream):
         super().__init__(sink, redact)
         self._native = native
         self._native_trouble: Fault | None = None
-        self._message, self._last_word = Output(MAX_LINE_BYTES), ""
+        self._message = Output(MAX_LINE_BYTES)
         self._message_id: object = None
         self._answer = ""  # The last message with an id. An agent's own warnings have none.
         self._calls: dict[str, Event] = {}
@@ -121,19 +119,11 @@ class AcpStream(Stream):
             self._progress()
         self._message_id = message_id
         self._message.write(text.encode())
-        # The last word waits for its end, since it may be the start of a key.
-        text = self._last_word + text
-        self._last_word = re.split(r"\s", text[-MAX_WORD_LENGTH:])[-1]
-        self._show(text.removesuffix(self._last_word))
-
-    def _show(self, text: str) -> None:
-        if text:
-            self._sink(Typed(self._redact(text)))
+        self._sink(Typed(text))
 
     def _end_message(self) -> str:
         text = self._message.text()
-        self._show(self._last_word)
-        self._message, self._last_word = Output(MAX_LINE_BYTES), ""
+        self._message = Output(MAX_LINE_BYTES)
         self._say(text)
         if self._message_id and text.strip():
             self._answer = self.reply

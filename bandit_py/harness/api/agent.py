@@ -66,11 +66,10 @@ class Agent:
         for message in messages:
             text = message.text.encode(errors="replace").decode()
             talk.tell(f"A message from the user:\n{text}", is_lasting=True)
-        typist = Typist(sink, self._desk.redact, self._model.endpoint.model)
+        typist = Typist(sink, self._model.endpoint.model)
         answer = talk.ask(typist.take)
         for message in messages:
             sink(Delivered(message.number))
-        typist.flush()
         if text := self._desk.redact(answer.text).strip():
             sink(Said(text))
         return answer, text

@@ -10,26 +10,42 @@ from bandit_py.harness.api.wire import (
     BrokenStreamError,
     Call,
     Entry,
+    HostError,
     Json,
     Outcome,
     Question,
     openai_usage,
 )
 
+NEWER_LIMIT = "max_completion_tokens"
+
 
 class Chat(EventStream):
+    # Ollama and DeepSeek ignore the newer name, and OpenAI's reasoning models refuse this one.
+    _limit = "max_tokens"
+
     async def ask(self, question: Question) -> Answer:
+        try:
+            return await self._ask(question)
+        except HostError as error:
+            if self._limit == NEWER_LIMIT or NEWER_LIMIT not in str(error):
+                raise
+        self._limit = NEWER_LIMIT
+        return await self._ask(question)
+
+    async def _ask(self, question: Question) -> Answer:
         body = {
             "messages": [
                 {"role": "system", "content": question.system},
                 *map(_message, question.history),
             ],
-            "max_completion_tokens": question.max_tokens,
+            self._limit: question.max_tokens,
             "stream_options": {"include_usage": True},
         }
         if question.tools:
             body["tools"] = [{"type": "function", "function": tool} for tool in question.tools]
-        text, reasoning, usage, finish = "", "", Usage(), None
+        text, usage, finish = "", Usage(), None
+        reasoning: Json = {}
         calls: list[Json] = []
         async for event in self.events("chat/completions", body, question):
             if event is DONE:
@@ -42,7 +58,7 @@ class Chat(EventStream):
                 if piece := delta.get("content") or delta.get("refusal"):
                     text += piece
                     question.on_text(piece)
-                reasoning += delta.get("reasoning_content") or ""
+                _add_to_reasoning(reasoning, delta)
                 for part in delta.get("tool_calls") or ():
                     _add_to_call(calls, part)
         if finish is None:
@@ -60,6 +76,21 @@ def _message(entry: Entry) -> Json:
             return {"role": "user", "content": entry}
 
 
+def _add_to_reasoning(reasoning: Json, delta: Json) -> None:
+    """DeepSeek wants `reasoning_content` back, and OpenRouter `reasoning_details`."""
+    if isinstance(piece := delta.get("reasoning_content"), str):
+        reasoning["reasoning_content"] = reasoning.get("reasoning_content", "") + piece
+    for part in delta.get("reasoning_details") or ():
+        details = reasoning.setdefault("reasoning_details", [])
+        last = details[-1] if details else {}
+        field = {"reasoning.text": "text", "reasoning.summary": "summary"}.get(part.get("type"))
+        if field and all(last.get(key) == part.get(key) for key in ("type", "index")):
+            whole = (last.get(field) or "") + (part.get(field) or "")  # A signature is of all.
+            last |= {key: value for key, value in part.items() if value} | {field: whole}
+        else:
+            details.append(part)
+
+
 def _add_to_call(calls: list[Json], part: Json) -> None:
     """Some hosts give every call the same index or none, so a new id also starts a new call."""
     function = part.get("function") or {}
@@ -75,15 +106,14 @@ def _add_to_call(calls: list[Json], part: Json) -> None:
         call["extra"] = {"extra_content": signature}
 
 
-def _answer(text: str, reasoning: str, parts: list[Json], usage: Usage, is_cut: bool) -> Answer:
+def _answer(text: str, reasoning: Json, parts: list[Json], usage: Usage, is_cut: bool) -> Answer:
     calls = [Call(p["id"] or uuid.uuid4().hex[:9], p["name"], p["arguments"]) for p in parts]
-    message: Json = {"role": "assistant", "content": text}
+    message: Json = {"role": "assistant", "content": text, **reasoning}
     if calls:
         message["tool_calls"] = [
             {"id": call.id, "type": "function", "function": _function(call)} | part.get("extra", {})
             for call, part in zip(calls, parts, strict=True)
         ]
-        message |= {"reasoning_content": reasoning} if reasoning else {}
     return Answer(text, calls, usage, is_cut, [message])
 
 

@@ -22,7 +22,7 @@ from bandit_py.harness.api.wire import (
     Wire,
 )
 from bandit_py.harness.failures import classify
-from bandit_py.harness.hosts import http_fault
+from bandit_py.harness.hosts import MAX_ERROR_LENGTH, http_fault
 from bandit_py.harness.protocol import Sink
 
 MAX_REQUESTS = 300
@@ -30,7 +30,6 @@ MAX_TURN_TOKENS = 30_000_000  # Cached ones too, which are most.
 MAX_ANSWER_TOKENS = 16_000
 RETRY_PAUSES_SECONDS = (0.5, 2, 8, 20)
 MAX_RETRY_WAIT_SECONDS = 65
-MAX_ERROR_LENGTH = 500
 
 NO_TOOLS = re.compile(
     r"(not support|no endpoints found that support).{0,20}(tool|function)"
@@ -43,14 +42,6 @@ TOO_LONG = re.compile(
 )
 # What reading an event of the wrong shape raises.
 MISSHAPEN = (ValueError, TypeError, LookupError, AttributeError, RecursionError)
-
-
-class ModelError(FaultError):
-    """Carries a whole fault, with the time of a limit's reset."""
-
-    def __init__(self, fault: Fault) -> None:
-        super().__init__(fault.kind, fault.message)
-        self.fault = fault
 
 
 class Model:
@@ -97,7 +88,7 @@ class Model:
     def _wait_out(self, fault: Fault, pause: float | None) -> None:
         stated = (fault.resets_at or 0) - time.time()
         if not pause or fault.kind not in ("server", "limit") or stated > MAX_RETRY_WAIT_SECONDS:
-            raise ModelError(fault) from None
+            raise FaultError(fault.kind, fault.message, fault.resets_at) from None
         self._pace.wait(asyncio.sleep(max(pause, stated)))
 
     def _fault(self, error: Exception) -> Fault:

@@ -5,11 +5,10 @@ import time
 from collections.abc import Coroutine
 from typing import Any, Protocol, TypeVar
 
-from bandit_py.core.faults import Fault, FaultError
+from bandit_py.core.faults import STOPPED, Fault, FaultError
 from bandit_py.harness.protocol import TurnRequest
 from bandit_py.system import process
 from bandit_py.system.output import Output
-from bandit_py.system.watchdog import Watchdog
 
 MAX_RESPONSE_BYTES = 64_000_000
 
@@ -24,9 +23,7 @@ class Download(Protocol):
 class Pace:
     def __init__(self, request: TurnRequest) -> None:
         self._leash = request.leash
-        self._watchdog = Watchdog(
-            request.workspace, request.leash.token, request.turn_seconds, request.stall_seconds
-        )
+        self._watchdog = request.watchdog()
         self._loop = asyncio.new_event_loop()
         self._seconds, self._ticked_at = 0.0, time.monotonic()
         self._download: Download | None = None
@@ -77,7 +74,7 @@ class Pace:
 
     def _alarm(self, is_waiting: bool) -> Fault | None:
         if self._leash.stop.is_set():
-            return Fault(kind="stopped", message="the step was stopped")
+            return STOPPED
         before, self._ticked_at = self._ticked_at, time.monotonic()
         self._seconds += min(self._ticked_at - before, process.MAX_TICK_SECONDS)
         return self._watchdog.check(self._seconds, is_waiting)

@@ -15,7 +15,7 @@ from bandit_py.harness.launch import expand
 BEARER_KEY = "ANTHROPIC_AUTH_TOKEN"
 MAX_PORT = 65535
 URL = re.compile(
-    r"https?://([^/\s]*@)?([\w.-]+|\[[\da-f:.]+\])(:(?P<port>\d{1,5}))?(/[!-~]*)?", re.IGNORECASE
+    r"https?://([^/\s]*@)?([\w.-]+|\[[\da-f:.]+\])(:(?P<port>\d{1,5}))?([/?][!-~]*)?", re.IGNORECASE
 )
 
 
@@ -49,16 +49,13 @@ PROVIDERS["google"] = PROVIDERS["gemini"]
 @dataclass(frozen=True)
 class Endpoint:
     model: str  # `provider/id`
+    model_id: str  # What the host is asked for.
     url: str
     wire: WireFormat
     context_tokens: int
     key_env: str | None
     key: str | None = field(repr=False)
     headers: Mapping[str, str] = field(repr=False)
-
-    @property
-    def model_id(self) -> str:
-        return id_of(self.model)
 
     @property
     def host(self) -> str:
@@ -71,17 +68,13 @@ class Endpoint:
         return urlsplit(self.url).hostname in ("localhost", "127.0.0.1", "::1", "0.0.0.0")
 
 
-def missing_key(profile: Profile, model: str | None, env: Mapping[str, str]) -> str | None:
-    """The name of a variable that a turn on this model would need, and that is unset."""
-    env = profile.default_env | dict(env) | profile.env
-    name = _provider_name(full_name(model or profile.model or "", profile.model_names))
-    is_moved = profile.url or _moved_url(name, env)
-    usual = PROVIDERS[name].keys if name in PROVIDERS and not is_moved else ()
-    keys = (profile.key_env,) if profile.key_env else usual
-    return keys[0] if keys and not _first_set(keys, env) else None
+def changed_env(profile: Profile, env: Mapping[str, str]) -> dict[str, str]:
+    unset = {name: to for name, to in profile.default_env.items() if name not in env}
+    return dict(env) | {name: expand(to, env) for name, to in (unset | profile.env).items()}
 
 
 def endpoint_of(profile: Profile, model: str | None, env: Mapping[str, str]) -> Endpoint:
+    env = changed_env(profile, env)
     model = full_name(model or profile.model or "", profile.model_names)
     if not id_of(model).strip():
         raise FaultError(
@@ -90,9 +83,11 @@ def endpoint_of(profile: Profile, model: str | None, env: Mapping[str, str]) -> 
             "`--model sonnet` or `--model ollama/qwen3`, or set `model` in .bandit/config.json.",
         )
     provider = _provider(profile, model, env)
-    if variable := missing_key(profile, model, env):
-        raise FaultError("auth", f"The model {model} needs ${variable}. Export it.")
-    key_env = profile.key_env or _first_set(provider.keys, env)
+    names = (profile.key_env,) if profile.key_env else provider.keys
+    key_env = next((name for name in names if env.get(name, "").strip()), None)
+    is_optional = not profile.key_env and _moved_url(_provider_name(model), env)
+    if names and not (key_env or is_optional):
+        raise FaultError("auth", f"The model {model} needs ${names[0]}. Export it.")
     key = env[key_env].strip() if key_env else None
     if key and not (key.isascii() and key.isprintable()):
         raise FaultError("auth", f"${key_env} is not one line of ASCII. Export the key alone.")
@@ -101,7 +96,10 @@ def endpoint_of(profile: Profile, model: str | None, env: Mapping[str, str]) -> 
         raise FaultError("launch", f"The URL for {model} must read as http(s)://HOST[:PORT]/PATH.")
     wire = profile.wire or provider.wire
     context_tokens = profile.context_tokens or provider.context_tokens
-    return Endpoint(model, url, wire, context_tokens, key_env, key, headers_of(profile, env))
+    # On a profile's own host, the `Qwen/` of `Qwen/Qwen3-Coder` is a part of the id.
+    has_provider = _provider_name(model) in (*PROVIDERS, profile.name.lower())
+    model_id, headers = id_of(model) if has_provider else model, headers_of(profile, env)
+    return Endpoint(model, model_id, url, wire, context_tokens, key_env, key, headers)
 
 
 def _provider(profile: Profile, model: str, env: Mapping[str, str]) -> Provider:
@@ -128,7 +126,3 @@ def _provider_name(model: str) -> str:
 
 def _moved_url(name: str, env: Mapping[str, str]) -> str:
     return env.get(f"{name.upper()}_BASE_URL", "").strip()
-
-
-def _first_set(names: tuple[str, ...], env: Mapping[str, str]) -> str | None:
-    return next((name for name in names if env.get(name, "").strip()), None)

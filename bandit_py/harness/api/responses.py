@@ -17,15 +17,27 @@ from bandit_py.harness.api.wire import (
 
 
 class Responses(EventStream):
+    _may_reason = True  # A model that does not reason refuses the request for its reasoning.
+
     async def ask(self, question: Question) -> Answer:
+        try:
+            return await self._ask(question)
+        except HostError as error:
+            if not (self._may_reason and "encrypted content is not supp" in str(error).lower()):
+                raise
+        self._may_reason = False
+        return await self._ask(question)
+
+    async def _ask(self, question: Question) -> Answer:
         body = {
             "instructions": question.system,
             "input": [item for entry in question.history for item in _items(entry)],
             "max_output_tokens": question.max_tokens,
             # The host keeps nothing, so its reasoning must travel with the conversation.
             "store": False,
-            "include": ["reasoning.encrypted_content"],
         }
+        if self._may_reason:
+            body["include"] = ["reasoning.encrypted_content"]
         if question.tools:
             body["tools"] = [{"type": "function", "strict": False} | t for t in question.tools]
         items: list[Json] = []

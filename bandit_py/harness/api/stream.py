@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import AsyncIterator
-from contextlib import suppress
 from functools import cache
 
 import httpx
@@ -10,6 +9,7 @@ from httpx_sse import SSEError, aconnect_sse
 
 from bandit_py.harness.api.providers import Endpoint
 from bandit_py.harness.api.wire import BrokenStreamError, HostError, Json, Question
+from bandit_py.harness.listening import read_json
 
 CONNECT_SECONDS = 30
 NO_STREAM = "What answered is no event stream, so this may not be the URL of its API"
@@ -43,12 +43,12 @@ class EventStream:
                 question.on_response(response)
                 if not response.is_success:
                     await response.aread()
-                    said = _parse(response.text) or response.text
+                    said = read_json(response.text) or response.text
                     raise HostError(said, response.status_code, response.headers)
                 async for frame in source.aiter_sse():
                     if frame.data.strip() == "[DONE]":
                         yield DONE
-                    elif isinstance(event := _parse(frame.data), dict):
+                    elif isinstance(event := read_json(frame.data), dict):
                         if event.get("error") or event.get("type") == "error":
                             raise HostError(event)
                         yield event
@@ -59,9 +59,3 @@ class EventStream:
 
     async def close(self) -> None:
         await self._client.aclose()
-
-
-def _parse(text: str) -> object:
-    with suppress(ValueError, RecursionError):
-        return json.loads(text)
-    return None

@@ -71,10 +71,12 @@ def openai_usage(counts: Json, given: str, made: str) -> Usage:
     """Both of OpenAI's formats count cached tokens as a part of the input."""
     cached = (counts.get(f"{given}_details") or {}).get("cached_tokens") or 0
     cost = counts.get("cost")  # OpenRouter's.
+    # Gemini counts its thinking only in the total.
+    rest = (counts.get("total_tokens") or 0) - (counts.get(given) or 0)
     return Usage(
         input_tokens=max(0, (counts.get(given) or 0) - cached),
         cache_read_tokens=cached,
-        output_tokens=counts.get(made) or 0,
+        output_tokens=max(counts.get(made) or 0, rest),
         cost_usd=cost if isinstance(cost, int | float) else None,
     )
 

@@ -3,11 +3,10 @@
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from bandit_py.core.faults import Fault, FaultError
+from bandit_py.core.faults import FaultError
 from bandit_py.core.profile import Profile, StreamFormat
 from bandit_py.core.secrets import Secrets
-from bandit_py.core.usage import Usage
-from bandit_py.harness.launch import build_command, hiding_files
+from bandit_py.harness.launch import build_command, hiding_files, not_started
 from bandit_py.harness.panes.claude import ClaudeReport
 from bandit_py.harness.panes.codex import CodexReport
 from bandit_py.harness.panes.multiplexer import PaneError
@@ -39,13 +38,10 @@ class Pane:
     def run(self, request: TurnRequest, sink: Sink) -> TurnResult:
         try:
             return self._run(self._for_a_pane(request), sink)
-        except FaultError as error:
-            fault = error.fault
         except PaneError as error:
-            fault = Fault(kind="launch", message=str(error))
-        except (OSError, ValueError) as error:
-            fault = Fault(kind="launch", message=f"'{self.profile.command}' cannot start: {error}")
-        return TurnResult("", Usage(), fault)
+            return not_started(self.profile, FaultError("launch", str(error)))
+        except (FaultError, OSError, ValueError) as error:
+            return not_started(self.profile, error)
 
     def _run(self, request: TurnRequest, sink: Sink) -> TurnResult:
         profile, env = self.profile, request.env

@@ -9,7 +9,6 @@ from bandit_py.harness.panes.relay import Relay
 from bandit_py.harness.panes.report import Report
 from bandit_py.harness.protocol import Delivered, Sink, TurnRequest, TurnResult
 from bandit_py.system import process
-from bandit_py.system.watchdog import Watchdog
 
 START_SECONDS = 120.0  # For the agent to take up its prompt.
 SETTLE_SECONDS = 1.5  # After its last word: a transcript lags, and a queued message may follow.
@@ -24,9 +23,7 @@ MESSAGE = "A message from the person who runs the factory: {text}"
 class PaneTurn:
     def __init__(self, request: TurnRequest, sink: Sink, report: Report, relay: Relay) -> None:
         self._request, self._sink, self._report, self._relay = request, sink, report, relay
-        self._watchdog = Watchdog(
-            request.workspace, request.leash.token, request.turn_seconds, request.stall_seconds
-        )
+        self._watchdog = request.watchdog()
         self._unsent: str | None = None  # The prompt, if the command has no place for it.
         self._has_started = False
         self._looked_at = self._held_until = 0.0

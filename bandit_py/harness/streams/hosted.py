@@ -1,27 +1,22 @@
 """The base of the streams that arrive from a host, already parsed."""
 
-import string
 from collections.abc import Mapping
 
 from bandit_py.core.secrets import Redact, Secrets
 from bandit_py.harness.protocol import Advertised, Identified, Sink, Typed
 from bandit_py.harness.streams.stream import MAX_DETAIL_LENGTH, Stream
 
-WORD_CHARACTERS = string.ascii_letters + string.digits + string.punctuation
-MAX_HELD_LENGTH = 8192  # Longer than any key.
-
 
 class HostedStream(Stream):
     def __init__(self, sink: Sink, secrets: Secrets) -> None:
         self.redact: Redact = lambda text: secrets.redact(encodable(text))
         super().__init__(sink, self.redact)
-        self._held = ""
 
     def read_stdout(self, chunk: bytes) -> None:
         """There is no process."""
 
     def _close(self, status: int | None) -> None:
-        self._type("", is_last=True)
+        """Nothing is held back."""
 
     def advertise(self, agent: str, capabilities: object) -> tuple[str, ...]:
         offered = capabilities if isinstance(capabilities, Mapping) else {}
@@ -37,19 +32,9 @@ class HostedStream(Stream):
     def _label(self, name: str) -> str:
         return " ".join(self.redact(name).split())[:MAX_DETAIL_LENGTH]
 
-    def _type(self, text: str, is_last: bool = False) -> None:
-        """The last word is held back, since a key can only be redacted whole."""
-        text = self._held + text
-        whole = text if is_last else text.rstrip(WORD_CHARACTERS)
-        if len(text) - len(whole) > MAX_HELD_LENGTH:
-            whole = text
-        self._held = text[len(whole) :]
-        if whole:
-            self._sink(Typed(self.redact(whole)))
-
-    def _say(self, text: str) -> None:
-        self._type("", is_last=True)
-        super()._say(text)
+    def _type(self, text: str) -> None:
+        if text:
+            self._sink(Typed(encodable(text)))
 
 
 def encodable(text: str) -> str:

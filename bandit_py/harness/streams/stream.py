@@ -8,6 +8,7 @@ from bandit_py.core.secrets import Redact
 from bandit_py.core.usage import Usage
 from bandit_py.harness.protocol import Identified, Said, Sink, ToolCalled, TurnResult
 from bandit_py.system.output import Output
+from bandit_py.system.watchdog import Watchdog
 
 MAX_DETAIL_LENGTH = 200
 MAX_ERROR_LENGTH = 1500
@@ -17,6 +18,8 @@ DETAIL_KEYS = ("command", "pattern", "file_path", "filePath", "path", "url", "qu
 PATIENCE = {"auth": 2, "limit": 3}
 DEFAULT_PATIENCE = 8
 MAX_RETRY_WAIT_SECONDS = 60
+# Some agents wait out a limit of hours after one line about it.
+LIMIT_SILENCE_SECONDS = 120.0
 
 
 class Stream(ABC):
@@ -39,6 +42,15 @@ class Stream(ABC):
 
     def read_stderr(self, chunk: bytes) -> None:
         self._stderr.write(chunk)
+
+    def reason_to_cut(self, watchdog: Watchdog, seconds: float) -> Fault | None:
+        alarm = watchdog.check(seconds, is_waiting=bool(self.open_tools))
+        is_limited = self.trouble is not None and self.trouble.kind == "limit"
+        is_waiting_it_out = is_limited and watchdog.silent_seconds > LIMIT_SILENCE_SECONDS
+        if alarm or self.is_hopeless or is_waiting_it_out:
+            # An agent that hangs on its provider's error has a better reason than the clock.
+            return self.trouble or alarm
+        return None
 
     def result(self, status: int | None, cut: Fault | None) -> TurnResult:
         """`status` is None when the factory ended the process, and `cut` says why it did."""

@@ -27,7 +27,6 @@ class UhpStream(HostedStream):
         self._is_first = True
 
     def next_task(self) -> None:
-        self._type("", is_last=True)
         self.task, self.ending, self.is_finished = None, None, False
         self._seen, self._earlier, self._is_first = set(), self.usage, False
         self.open_tools.clear()

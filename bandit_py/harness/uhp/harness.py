@@ -13,6 +13,7 @@ from bandit_py.core.profile import Profile
 from bandit_py.core.secrets import Secrets
 from bandit_py.harness.calling import Host, segment
 from bandit_py.harness.hosts import headers_of, key_of, keys_of
+from bandit_py.harness.launch import expand
 from bandit_py.harness.listening import HostError, Watch
 from bandit_py.harness.protocol import Sink, TurnRequest, TurnResult
 from bandit_py.harness.streams.hosted import encodable
@@ -38,7 +39,7 @@ class Uhp:
             key = key_of(self.profile, request.env)
             headers = {"authorization": f"Bearer {key}"} if key else {}
             headers |= {n.lower(): to for n, to in headers_of(self.profile, request.env).items()}
-            host = Host(str(self.profile.url).removesuffix("/v1"), headers, stream.redact)
+            host = Host(expand(str(self.profile.url), request.env), headers, stream.redact)
             fault = asyncio.run(_Turn(self.profile, request, host, stream).run())
         except FaultError as error:
             fault = error.fault

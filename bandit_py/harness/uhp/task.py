@@ -5,9 +5,9 @@ import time
 import uuid
 from collections.abc import Collection, Mapping
 
-from bandit_py.core.faults import Fault
+from bandit_py.core.faults import STOPPED, Fault
 from bandit_py.harness.calling import FAREWELL_SECONDS, Host, segment
-from bandit_py.harness.listening import STOPPED, HostError, Watch, attempt, end, events, read_json
+from bandit_py.harness.listening import HostError, Watch, attempt, end, events, read_json
 from bandit_py.harness.streams.uhp import UhpStream
 from bandit_py.system.process import TICK_SECONDS
 

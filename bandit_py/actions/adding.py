@@ -43,6 +43,13 @@ class Added:
 
 def add_card(factory: Factory, fields: Mapping[str, object], extras: Extras | None = None) -> Added:
     extras = extras or Extras()
+    if fields.get("to"):
+        from bandit_py.actions.family import target_in_child
+
+        fields = {
+            **fields,
+            "onto": target_in_child(factory, fields, bool(extras.files or extras.holdout_files)),
+        }
     onto = fields.get("onto") or checked_out_branch(factory.git)
     typed = Spec.read({**fields, "onto": onto}, "The card")
     spec = adopt_checks(typed, typed.accept)
@@ -58,7 +65,13 @@ def add_card(factory: Factory, fields: Mapping[str, object], extras: Extras | No
         )
         runs = daemon_runs(factory.project)
     adopted = tuple(check for check in spec.checks if check not in typed.checks)
+    if card.spec.to:
+        return Added(card, adopted, (), (), runs)
     warnings = tuple(_uncommitted(factory, card.spec))
+    if state.settings.land == "pr":
+        from bandit_py.actions.github import unpushed
+
+        warnings += tuple(unpushed(factory, spec.onto))
     return Added(card, adopted, _guarded(factory, card.spec), warnings, runs)
 
 

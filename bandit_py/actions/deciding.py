@@ -7,6 +7,7 @@ from bandit_py.core import events as e
 from bandit_py.core.card import Card
 from bandit_py.core.criteria import adopt_checks
 from bandit_py.core.errors import FactoryError, RefusedError, suggest
+from bandit_py.core.skills import answer, is_asking
 from bandit_py.core.spec import MAX_CARD_CHARACTERS
 
 
@@ -15,6 +16,11 @@ def approve(factory: Factory, number: int) -> Card:
         card = state.card(number)
         if card.column != "review":
             raise RefusedError(f"Card {number} is in {card.column}, and waits for no approval.")
+        if card.mirror and card.hold:
+            raise RefusedError(f"Card {number} is decided in its child: {card.hold.command}")
+        if card.call and is_asking(card):
+            factory.store.append(answer(card.call))
+            return card
         if card.worked is None and any(turn.step in ("plan", "consult") for turn in card.talk):
             factory.store.append(e.CardApproved(card=number))
             return card

@@ -9,6 +9,7 @@ from bandit_py.core.card import Card
 from bandit_py.core.errors import FactoryError, RefusedError, suggest
 from bandit_py.core.goal_story import bet_lines, gauge_lines, tell_phase
 from bandit_py.core.ledger import Ledger
+from bandit_py.core.levers import FROZEN_HOLD
 from bandit_py.core.measures import Lever, Measure, Proposal
 
 MAX_CLAIMS = 50  # Of each kind.
@@ -49,24 +50,22 @@ def remove_lever(factory: Factory, name: str) -> None:
 def thaw_lever(factory: Factory, name: str) -> None:
     with factory.session() as state:
         _require(name, state.ledger.bets, "lever")
-        held = [card for card in state.open_cards() if card.hold and card.spec.lever == name]
-        retries = (e.CardRetried(card=card.id) for card in held if not card.turns)
+        own = [card for card in state.open_cards() if card.spec.lever == name]
+        held = [card for card in own if card.hold and card.hold.reason.startswith(FROZEN_HOLD)]
+        retries = (e.CardRetried(card=card.id) for card in held)
         factory.store.append(e.LeverThawed(name=name), *retries)
 
 
 def read_measure(factory: Factory, name: str) -> e.MeasureRead:
     from bandit_py.daemon.errands import errand_site
-    from bandit_py.daemon.surveys import measuring_bench, read_now
+    from bandit_py.daemon.surveys import measuring_bench, record_reading
     from bandit_py.system.process import new_leash
 
     with errand_site(factory.store, factory.git, (leash := new_leash()).token) as site:
         with factory.session() as state:
             _require(name, state.ledger.gauges, "measure")
             measure, bench = state.ledger.gauges[name].measure, measuring_bench(site, state, leash)
-        reading = read_now(bench, measure)
-    with factory.session():
-        factory.store.append(reading)
-    return reading
+        return record_reading(factory.store, bench, measure)
 
 
 def propose(factory: Factory) -> Proposal:
@@ -83,6 +82,7 @@ def propose(factory: Factory) -> Proposal:
             drawn = max(draws, key=draws.__getitem__)
             factory.store.append(*[e.LeversDrawn(draws=draws)] * (ledger.phase == "governor"))
     claims = [*map(gauge_lines, ledger.gauges.values()), *map(bet_lines, ledger.bets.values())]
+    claims += [[f"Established in the child {claim}"] for claim in state.family.claims]
     text = "\n".join([tell_phase(ledger), *("\n  ".join(lines) for lines in claims)])
 
     def read(reply: str) -> Proposal:
@@ -102,8 +102,12 @@ def propose(factory: Factory) -> Proposal:
 def approve_proposal(factory: Factory) -> Card | None:
     if (proposal := read_ledger(factory).proposal) is None:
         raise RefusedError("No proposal waits. Ask for one: factory lever propose")
-    _adopt(factory, proposal, e.ProposalMade())
-    return add_card(factory, dict(proposal.card)).card if proposal.card else None
+    # If the card is refused, it still waits.
+    _adopt(factory, proposal, e.ProposalMade(proposal=Proposal(card=proposal.card)))
+    card = add_card(factory, dict(proposal.card)).card if proposal.card else None
+    with factory.session():
+        factory.store.append(e.ProposalMade())
+    return card
 
 
 def _adopt(factory: Factory, proposal: Proposal, *more: e.Event) -> None:

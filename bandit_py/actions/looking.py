@@ -6,6 +6,7 @@ import time
 from collections.abc import Iterator
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
+from pathlib import Path
 
 from bandit_py.actions.factory import Factory
 from bandit_py.core.card import BOARD, Card, Column
@@ -15,6 +16,7 @@ from bandit_py.core.state import State
 from bandit_py.store.locks import daemon_runs
 from bandit_py.store.log import Log
 from bandit_py.system import commits
+from bandit_py.system.git import Git
 
 FOLLOW_SECONDS = 1.0
 
@@ -49,6 +51,9 @@ def read_blob(factory: Factory, name: str | None) -> str:
 
 
 def card_diff(factory: Factory, card: Card, *options: str) -> bytes:
+    if card.commit and card.spec.to:
+        git = Git(Path(factory.store.state.family.children[card.spec.to].spawn.path))
+        return commits.diff(git, f"{card.commit}^", card.commit, *options)
     if card.commit:
         return commits.diff(factory.git, f"{card.commit}^", card.commit, *options)
     if card.work is None or card.column == "done":

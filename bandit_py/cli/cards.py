@@ -9,6 +9,8 @@ from bandit_py.actions import deciding
 from bandit_py.actions.adding import Added, Extras, add_card
 from bandit_py.cli.common import AsJson, CardId, CardIds, given, here
 from bandit_py.cli.output import say, say_json, warn
+from bandit_py.core.errors import FactoryError
+from bandit_py.core.events import SkillAnswered
 from bandit_py.core.text import one_line, some
 from bandit_py.core.views import card_view
 
@@ -30,7 +32,13 @@ Allow = Annotated[
 
 
 def task(
-    title: Annotated[str, typer.Argument(metavar="TITLE", help="What to do, in one line.")],
+    title: Annotated[
+        str | None, typer.Argument(metavar="[TITLE]", help="What to do, in one line.")
+    ] = None,
+    issue: Annotated[
+        int | None,
+        typer.Option(metavar="N", min=1, help="Take the title and text of this GitHub issue."),
+    ] = None,
     accept: Accept = None,
     checks: Checks = None,
     repeat: Repeat = None,
@@ -63,8 +71,15 @@ def task(
     serf: Annotated[
         str | None, typer.Option(metavar="NAME", help="This serf does it, not the actor.")
     ] = None,
+    output: Annotated[
+        list[str] | None,
+        typer.Option(metavar="PATH", help="The result is this document, not a commit. Repeatable."),
+    ] = None,
     lever: Annotated[
         str | None, typer.Option(metavar="NAME", help="It is a pull of this lever.")
+    ] = None,
+    to: Annotated[
+        str | None, typer.Option(metavar="NAME", help="This child factory does it.")
     ] = None,
     body: Annotated[
         str | None, typer.Option(metavar="TEXT", help="A longer description; - reads stdin.")
@@ -79,12 +94,22 @@ def task(
     as_json: AsJson = False,
 ) -> None:
     """Add a card to the backlog."""
+    if title is None and issue is None:
+        raise FactoryError(
+            'The card needs a TITLE, as in `factory task "Fix login"`, or --issue N.'
+        )
     if body == "-":
         body = typer.get_binary_stream("stdin").read().decode("utf-8-sig", errors="replace")
     fields = given(title=title, body=body, accept=accept, checks=checks, repeat=repeat, onto=onto)
     fields |= given(allow=allow, reports=report, after=after, priority=priority, review=review)
+    fields |= given(outputs=output)
     fields |= given(reviewers=reviewers, examine=examine, serf=serf, lever=lever and lever.lower())
+    fields |= given(to=to and to.lower())
     factory = here()
+    if issue:
+        from bandit_py.actions.github import issue_fields
+
+        fields = issue_fields(factory, issue) | fields
     added = add_card(factory, fields, Extras(files or (), holdout or (), holdout_file or ()))
     if as_json:
         say_json(card_view(factory.store.state, added.card))
@@ -99,7 +124,7 @@ def task(
 def _describe(added: Added) -> list[str]:
     spec = added.card.spec
     times = f", {spec.repeat} times in a row" if spec.repeat > 1 else ""
-    lines = [f"It will land on {spec.onto}."]
+    lines = [f"It will land on {spec.onto}" + (f" in {spec.to}." if spec.to else ".")]
     lines += [f"Adopted as a check: {check}{times}" for check in added.adopted]
     lines += [f"Taken into its base: {file.path}" for file in spec.given]
     lines += [f"Hidden, and laid at the gate as: {file.path}" for file in spec.holdout_files]
@@ -113,6 +138,9 @@ def approve(numbers: CardIds) -> None:
     factory = here()
     for number in numbers:
         card = deciding.approve(factory, number)
+        if isinstance(grant := card.events[-1], SkillAnswered):
+            say(f"The {grant.role} of card {number} gets the skill {grant.name}.")
+            continue
         if not card.approved:
             say(f"Approved the plan of card {number}. The work starts next.")
             continue

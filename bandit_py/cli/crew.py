@@ -68,12 +68,20 @@ def confidence(as_json: AsJson = False) -> None:
     ledger = factory.store.state.ledger
     if as_json:
         graders = {model: list(map(asdict, found)) for model, found in records.items()}
-        say_json({**ledger_view(ledger), "graders": graders})
+        say_json(
+            {
+                **ledger_view(ledger),
+                "graders": graders,
+                "inherited": factory.store.state.family.claims,
+            }
+        )
         return
     if say_claims(
         [*map(bet_lines, ledger.bets.values()), *map(gauge_lines, ledger.gauges.values())]
     ):
         say(f"{tell_phase(ledger)}\nA claim is established at {ESTABLISHED_AT:.0%} sure.\n")
+    if inherited := factory.store.state.family.claims:
+        say_claims([["Established in child factories", *inherited]])
     if not records:
         say("No verdicts yet. They come as cards are graded.")
     for model, found in records.items():

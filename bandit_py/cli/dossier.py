@@ -34,6 +34,8 @@ def say_dossier(factory: Factory, card: Card, full: bool) -> None:
             _quote(read_blob(factory, event.turn.reply), full)
         elif isinstance(event, e.CardMigrated):
             _quote("\n".join(event.timeline), full)
+        elif isinstance(event, e.CardMirrored):
+            _quote("\n".join(event.receipt), full)
         elif isinstance(event, e.GateFinished):
             say_gate(lambda blob: read_blob(factory, blob), event.result, full)
     if card.progress:
@@ -53,6 +55,7 @@ def _say_summary(card: Card, why: str | None, full: bool) -> None:
     times = f" ({spec.repeat} times in a row)" if spec.repeat > 1 else ""
     rows = [
         ("About", spec.body),
+        ("Issue", spec.issue and f"{spec.issue.url} (untrusted)\n{spec.issue.text}"),
         *(("Accept", criterion) for criterion in spec.accept),
         *(("Check", check + times) for check in spec.checks),
         *(("Check", f"{check} (model-written, not approved)") for check in spec.model_checks),
@@ -66,9 +69,12 @@ def _say_summary(card: Card, why: str | None, full: bool) -> None:
             ("Message", f"to the {m.role}, {standing_of(card, m)}: {m.text}")
             for m in card.history(e.MessageSent)
         ),
+        ("Child", spec.to),
         ("Target", spec.onto),
         ("Branch", card.live_branch),
+        ("Pull", card.pull and card.pull.url),
         ("Commit", card.commit),
+        *(("Output", path) for path in card.outputs or spec.outputs),
         ("Crew", _crew(card)),
         ("Rounds", f"{card.rounds}, in {count(len(card.turns), 'turn')}" if card.turns else "0"),
         ("Evidence", card.evidence),

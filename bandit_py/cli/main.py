@@ -23,7 +23,7 @@ COMMANDS = {
         "cards.strike",
         "upkeep.revert",
     ),
-    "The crew": ("chat.chat", "crew.serf", "panes.panes", "crew.confidence"),
+    "The crew": ("chat.chat", "crew.serf", "skills.skill", "panes.panes", "crew.confidence"),
     "Learn what pays": (
         "bandit.bandit",
         "goals.measure",
@@ -31,6 +31,7 @@ COMMANDS = {
         "evals.evals",
         "refine.refine",
     ),
+    "Grow": ("family.spawn", "family.tree"),
     "Run unattended": ("running.stop", "running.pause", "running.resume", "report.report"),
     "Look closer": (
         "looking.board",
@@ -52,7 +53,13 @@ COMMANDS = {
         "migrate.migrate",
     ),
 }
-NAMES = {"import_document": "import", "init_and_start": ".", "open_card": "open", "evals": "eval"}
+NAMES = {
+    "evals": "eval",
+    "import_document": "import",
+    "init_and_start": ".",
+    "open_card": "open",
+    "evals": "eval",
+}
 
 # Starting up makes many objects and no garbage, so Python's usual 700 only wastes time.
 OBJECTS_PER_COLLECTION = 100_000

@@ -19,9 +19,15 @@ def project_overrun(state: State, cards: Iterable[Card], now: float) -> str | No
     settings = state.settings
     running = sum((card.progress.usage for card in cards if card.progress), Usage())
     recent = (usage for hour, usage in state.hourly.items() if hour > hour_of(now) - DAY_HOURS)
-    return _overrun(
-        "budget", state.spent + running, settings.budget_usd, settings.budget_tokens
-    ) or _overrun(
+    spent, family = state.spent + running + Usage(cost_usd=state.family.shares_usd), state.family
+    if (parent := family.parent) and (granted := parent.budget_usd) is not None:
+        used = (spent.cost_usd or 0) - family.spent_before_usd
+        if used >= granted:
+            return (
+                f"The budget from the parent is spent: {_money(used)} of {_money(granted)}. "
+                f"To raise it, run there: factory spawn {parent.name} --budget USD"
+            )
+    return _overrun("budget", spent, settings.budget_usd, settings.budget_tokens) or _overrun(
         "daily_budget",
         sum(recent, running),
         settings.daily_budget_usd,

@@ -29,6 +29,7 @@ class Card:
     is_noted: bool = False  # The thread has the factory's note on `last`.
     exam: tuple[ExamTest, ...] | None = None
     specialist: e.CardRequeued | e.SpecialistCalled | None = None
+    call: e.SkillCalled | None = None  # It has no answer yet.
     unread: list[e.MessageSent] = field(default_factory=list)
     delivered: set[int] = field(default_factory=set)  # The messages that the running turn took.
     # Where the dialogue stood when it broke off to hear a message: `last` and `talk`.
@@ -50,6 +51,9 @@ class Card:
     obstacle: str | None = None
     commit: str | None = None
     stays: bool = False  # It is done, on its own branch.
+    pull: e.PullPushed | None = None
+    merge: e.PullMerged | None = None
+    mirror: e.CardMirrored | None = None
 
     rounds: int = 0
     # The counters below start again when a person retries.
@@ -71,11 +75,20 @@ class Card:
 
     @property
     def evidence(self) -> Evidence | None:
-        return self.gate.evidence if self.gate else None
+        source = self.gate or self.mirror
+        return source.evidence if source else None
+
+    @property
+    def outputs(self) -> dict[str, str]:
+        """The latest documents, as blobs by their paths within the card's folder."""
+        kept = (self.gate and self.gate.outputs) or {}
+        return {output_place(path, blob): blob for path, blob in kept.items()}
 
     @property
     def settled_usage(self) -> Usage:
-        return sum((turn.usage for turn in self.turns), Usage())
+        return sum(
+            (turn.usage for turn in self.turns), self.mirror.usage if self.mirror else Usage()
+        )
 
     @property
     def usage(self) -> Usage:
@@ -84,7 +97,7 @@ class Card:
     @property
     def is_plain_revert(self) -> bool:
         """Git does the work, unless a person has since brought in an actor."""
-        is_by_git = bool(self.spec.reverts) and self.worked is None
+        is_by_git = bool(self.spec.reverts) and not (self.worked or self.history(e.PullReturned))
         return is_by_git and not any(retry.note for retry in self.history(e.CardRetried))
 
     @property
@@ -99,6 +112,10 @@ class Card:
 
     def history(self, kind: type[E]) -> list[E]:
         return [event for event in self.events if isinstance(event, kind)]
+
+
+def output_place(path: str, blob: str) -> str:
+    return f"outputs/{blob[:12]}/{path}"
 
 
 def _is_less(turn: e.Turn, progress: e.TurnProgressed) -> bool:
@@ -135,6 +152,9 @@ def fold_card(card: Card, event: e.CardEvent) -> None:
             if column == "review":
                 reason, command = "It was in review before the migration.", "factory retry"
                 card.hold = e.CardHeld(card=card.id, reason=reason, command=f"{command} {card.id}")
+        case e.CardMirrored():
+            _move(card, event.column)
+            card.mirror, card.commit, card.rounds = event, event.commit, event.rounds
         case e.CardCancelled():
             _move(card, "cancelled")
         case e.CardHeld():
@@ -144,6 +164,12 @@ def fold_card(card: Card, event: e.CardEvent) -> None:
             _move(card, "in-progress")
             # The work was right when it was done, so its round is given back.
             card.last, card.returns, card.tries = event, card.returns + 1, card.tries - 1
+        case e.PullReturned():
+            _move(card, "in-progress")
+            card.last, card.approved, card.tries = event, False, 0
+        case e.PullMerged():
+            _move(card, "in-progress")
+            card.merge, card.failures = event, []
         case e.CardRequeued():
             _move(card, "backlog")
             card.last, card.requeues, card.tries = event, card.requeues + 1, 0
@@ -154,6 +180,9 @@ def fold_card(card: Card, event: e.CardEvent) -> None:
             _move(card, "in-progress")
             card.exam = tuple(test for test in card.exam or () if test.path not in event.paths)
             card.last = event
+        case e.SkillAnswered():
+            _move(card, "in-progress")
+            card.call = None
         case e.Note():
             card.is_noted = True
         case e.MessageSent():
@@ -166,7 +195,7 @@ def fold_card(card: Card, event: e.CardEvent) -> None:
 
 
 def _follow_talk(card: Card, event: e.CardEvent) -> None:
-    card.is_noted = False
+    card.is_noted, card.call = False, None
     if isinstance(event, e.TurnFinished):
         card.talk = [*(turn for turn in card.talk if _topic(turn) == _topic(event)), event]
         card.has_met_wall |= event.turn.occasion == "wall"
@@ -233,23 +262,25 @@ def _edit(card: Card, event: e.CardEdited) -> None:
 
 def _retry(card: Card, event: e.CardRetried) -> None:
     if card.column == "done":
-        card.work = card.worked = card.gate = card.commit = None
+        card.work = card.worked = card.gate = card.commit = card.pull = card.merge = None
         card.stays, card.exam, card.specialist = False, None, None
     if event.note or not (card.hold and card.hold.resumable):
         card.last, card.approved, card.tries = event, False, 0
     _move(card, "backlog")
     card.returns = card.misses = card.requeues = 0
-    card.has_met_wall = False
+    card.has_met_wall, card.call = False, None
     card.failures = []
 
 
 def _end_step(card: Card, event: e.StepEnded) -> None:
-    if isinstance(event, e.TurnFinished | e.StepFailed) and event.turn:
+    if isinstance(event, e.TurnFinished | e.StepFailed | e.SkillCalled) and event.turn:
         card.turns.append(event.turn)
         card.charged += card.charge(event.turn)
     started, card.step, card.progress = card.step, None, None
     if (work := getattr(event, "work", None)) and work != card.work:
         card.work, card.gate, card.approved = work, None, card.approved and event.step != "work"
+    if isinstance(event, e.PullPushed):
+        card.pull = event
     if isinstance(event, e.CardLanded):
         _move(card, "done")
         card.last, card.commit, card.stays, card.failures = event, event.commit, event.stays, []
@@ -275,6 +306,8 @@ def _take_result(card: Card, started: e.StepStarted, event: e.StepEnded) -> None
             card.last = card.worked = event
             card.rounds, card.tries = card.rounds + 1, card.tries + 1
             card.gate, card.approved = None, False
+        case e.SkillCalled():
+            card.call = event
         case e.ExamSet():
             card.last, card.exam = event, event.tests
         case e.GateFinished(step="gate"):
@@ -285,6 +318,8 @@ def _take_result(card: Card, started: e.StepStarted, event: e.StepEnded) -> None
             card.recheck = event.result
         case e.CardStacked():
             card.stack, card.recheck = event.stack, None
+        case e.PullPushed() if card.stack:
+            card.stack = card.stack.model_copy(update={"is_pushed": True})
         case e.LandingMissed():
             card.stack, card.recheck, card.obstacle = None, None, event.obstacle
             card.misses += 1

@@ -3,16 +3,19 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from bandit_py.core.order import is_with_child
 from bandit_py.core.state import State
 from bandit_py.core.trials import is_pass_due, verdicts
 
 READING_REST_SECONDS = 1
+FAMILY_REST_SECONDS = 10
 
 
 @dataclass(frozen=True)
 class Chore:
     name: str
     subject: str = ""
+    rest_seconds: float = 0  # Between two runs by one daemon.
 
 
 def due_chores(state: State, now: float) -> Iterator[Chore]:
@@ -20,8 +23,13 @@ def due_chores(state: State, now: float) -> Iterator[Chore]:
         yield Chore("trial")
     if not state.pause and is_pass_due(state, now):
         yield Chore("refine")
+    if state.family.children:
+        is_busy = any(is_with_child(state, card) for card in state.open_cards())
+        yield Chore("family", rest_seconds=0 if is_busy else FAMILY_REST_SECONDS)
     if not state.pause:
         yield from _readings(state, now)
+        if any(card.pull for card in state.open_cards()):
+            yield Chore("pulls", rest_seconds=state.settings.pull_poll_seconds)
 
 
 def _readings(state: State, now: float) -> Iterator[Chore]:

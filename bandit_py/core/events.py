@@ -9,7 +9,7 @@ from bandit_py.core.faults import Fault
 from bandit_py.core.measures import Lever, Measure, Move, Proposal, Values
 from bandit_py.core.record import Record
 from bandit_py.core.replies import Reply
-from bandit_py.core.results import ExamTest, GateResult, Stack, Work
+from bandit_py.core.results import Evidence, ExamTest, GateResult, Stack, Work
 from bandit_py.core.serf import Serf
 from bandit_py.core.settings import RunOptions, Seat, Settings
 from bandit_py.core.spec import Spec
@@ -19,7 +19,7 @@ FORMAT_VERSION = 1
 
 StepName = Literal[
     "examine", "vet", "plan", "consult", "work", "gate", "triage", "grade", "route",
-    "stack", "recheck", "land", "revert",
+    "stack", "recheck", "land", "fetch", "revert",
 ]  # fmt: skip
 BoardColumn = Literal["backlog", "in-progress", "review", "done"]
 Occasion = Literal["plan", "wall", "last", "word"]  # What a consult is about.
@@ -115,6 +115,39 @@ class ProjectMigrated(Event):
     history: str
 
 
+class ChildSpawned(Event):
+    """A factory in another repository became this one's child. Both logs hold `bond`."""
+
+    type: str = "child.spawned"
+    name: str
+    path: str
+    bond: str
+    mission: str = ""
+    budget_usd: float | None = None
+
+
+class FactoryAdopted(Event):
+    """This factory became a child. `lineage` is its ancestors' paths, the parent last."""
+
+    type: str = "factory.adopted"
+    name: str
+    lineage: tuple[str, ...]
+    bond: str
+    mission: str = ""
+    budget_usd: float | None = None
+
+
+class ChildReported(Event):
+    """What a child has spent and established, and why it cannot work, as of its `child_seq`."""
+
+    type: str = "child.reported"
+    name: str
+    spent_usd: float = 0
+    claims: tuple[str, ...] = ()
+    problem: str | None = None
+    child_seq: int = 0
+
+
 class CardEvent(Event):
     card: int
 
@@ -136,6 +169,19 @@ class CardMigrated(CardEvent):
     column: BoardColumn
     files: dict[str, str]
     timeline: tuple[str, ...]
+
+
+class CardMirrored(CardEvent):
+    """How the card stands in the child factory that does it, where its number is `twin`."""
+
+    type: str = "card.mirrored"
+    twin: int
+    column: BoardColumn
+    rounds: int = 0
+    usage: Usage
+    commit: str | None = None
+    evidence: Evidence | None = None
+    receipt: tuple[str, ...] = ()
 
 
 class CardEdited(CardEvent):
@@ -173,6 +219,7 @@ class CardHeld(CardEvent):
     command: str
     resumable: bool = False
     escalated: bool = False  # The agents failed at it.
+    awaits_pull: bool = False  # News of its pull request moves it on.
 
 
 class CardReturned(CardEvent):
@@ -310,6 +357,27 @@ class TurnFinished(StepEnded):
     work: Work | None = None
 
 
+class SkillCalled(StepEnded):
+    """A role broke off to call a skill. It costs no round. `version` is the blob that lists it."""
+
+    type: str = "skill.called"
+    turn: Turn
+    name: str
+    version: str | None = None
+    problem: str | None = None  # Why its folder could not be read.
+    work: Work | None = None
+
+
+class SkillAnswered(CardEvent):
+    """The policy's or a person's answer to the call with this `seq`. No refusal: it is granted."""
+
+    type: str = "skill.answered"
+    call: int
+    role: str
+    name: str
+    refusal: str | None = None
+
+
 class GateFinished(StepEnded):
     """The checks ran: on the card's work (`gate`) or on its stack (`recheck`)."""
 
@@ -349,6 +417,32 @@ class CardLanded(StepEnded):
     stays: bool = False  # On the card's own branch.
 
 
+class PullPushed(StepEnded):
+    """The pull request holds `commit`, which was made of the work at `head`."""
+
+    type: str = "pull.pushed"
+    url: str
+    branch: str
+    commit: str
+    head: str
+
+
+class PullReturned(CardEvent):
+    """A review or a red CI run asks for another round. `text` is a blob."""
+
+    type: str = "pull.returned"
+    cause: str
+    keys: tuple[str, ...]
+    text: str
+
+
+class PullMerged(CardEvent):
+    """The pull request was merged. The card is done once `commit` has been fetched."""
+
+    type: str = "pull.merged"
+    commit: str
+
+
 class LandingMissed(StepEnded):
     """The target did not move: it had moved on, or `obstacle` was in the way."""
 
@@ -383,6 +477,24 @@ class ErrandEnded(Event):
     turn: Turn | None = None
     fault: Fault | None = None
     asked: str | None = None
+
+
+class DocumentWritten(Event):
+    """A role wrote a planning or context document. `replaced` is the blob of what was there."""
+
+    type: str = "document.written"
+    path: str
+    blob: str | None = None
+    replaced: str | None = None
+
+
+class DocumentApproved(Event):
+    """One version of a document passed: by a person's word, or unread, by `--yes`."""
+
+    type: str = "document.approved"
+    path: str
+    version: str
+    by: Literal["person", "yes"]
 
 
 class GovernorSeeded(Event):

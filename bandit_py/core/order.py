@@ -10,12 +10,29 @@ def is_ready(state: State, card: Card) -> bool:
     return not any(map(state.is_unfinished, card.spec.after))
 
 
+def after_scaffold(state: State, spec: Spec) -> Spec:
+    """Until an empty project has its scaffold, its checks cannot run for any other card."""
+    first = [c.id for c in state.open_cards() if c.spec.scaffolds and c.spec.onto == spec.onto]
+    is_free = spec.after or spec.outputs or spec.reverts or not first
+    return spec if is_free else spec.model_copy(update={"after": tuple(first)})
+
+
 def is_in_run(state: State, card: Card) -> bool:
     """A card that `--only` or `--max-cards` leaves out must not stand in the others' way."""
     run = state.run
     is_full = run.max_cards and len(state.run_cards) >= run.max_cards
     chosen = state.run_cards if is_full else run.only
     return card.is_active and (not chosen or card.id in chosen)
+
+
+def is_for_child(state: State, card: Card) -> bool:
+    is_free = card.mirror is not None or not state.pause
+    return bool(card.spec.to) and is_free and is_in_run(state, card) and is_ready(state, card)
+
+
+def is_with_child(state: State, card: Card) -> bool:
+    """A child can move it, so `--drain` waits."""
+    return is_for_child(state, card) and not state.family.children[str(card.spec.to)].report.problem
 
 
 def why_behind(state: State, card: Card) -> str | None:

@@ -78,6 +78,8 @@ def _moves(state: State, cards: list[Card]) -> Iterator[Start | Stop | e.CardEve
 
 
 def _may_move(state: State, card: Card) -> bool:
+    if card.spec.to:
+        return False
     is_overtaken = card.step is not None and not card.step_wanted
     return is_in_run(state, card) and not is_overtaken and is_ready(state, card)
 

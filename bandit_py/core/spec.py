@@ -65,6 +65,15 @@ class Origin(Record):
     approved: bool = True
 
 
+class Issue(Record):
+    """Anybody may have written it, so it is kept apart from the card's own text."""
+
+    number: int
+    url: str
+    title: str
+    text: str
+
+
 class Spec(Form):
     title: Annotated[_Unicode, AfterValidator(_title)]
     body: Annotated[_Unicode, AfterValidator(_text)] = ""
@@ -83,8 +92,11 @@ class Spec(Form):
     examine: bool = False
     serf: str | None = None  # Who does it, if not the actor.
     lever: str | None = None
+    to: str | None = None  # The child factory that does it.
+    from_parent: str | None = None  # The bond, and the card's number there.
     outputs: tuple[Output, ...] = Field((), max_length=MAX_OUTPUTS)  # Of a document card.
     origin: Origin | None = None
+    issue: Issue | None = None
     scaffolds: bool = False  # It is the first card of an empty project.
     reverts: str | None = None  # A commit.
     reverts_card: int | None = None

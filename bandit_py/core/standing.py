@@ -12,6 +12,9 @@ def full_reason(state: State, card: Card) -> str | None:
     """`reason`, and what only other cards can tell."""
     if undoer := undoer_of(state, card):
         return f"It was reverted by card {undoer}."
+    child = state.family.children.get(card.spec.to or "") if card.is_active else None
+    if child and (problem := child.report.problem):
+        return f"It waits for the child factory {card.spec.to}. {problem}"
     return why_behind(state, card) or reason(card)
 
 

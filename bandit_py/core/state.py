@@ -10,6 +10,7 @@ from bandit_py.core.arms import Arm, learn
 from bandit_py.core.card import OPEN, Card, fold_card, new_card
 from bandit_py.core.crediting import fold_goal
 from bandit_py.core.errors import FactoryError
+from bandit_py.core.family import Family
 from bandit_py.core.ledger import Ledger
 from bandit_py.core.refinery import Refinery, fold_refiner
 from bandit_py.core.rewards import fold_result, fold_revert, results
@@ -60,6 +61,7 @@ class State(BaseModel):
     chats: dict[str, list[tuple[str, str]]] = Field(default_factory=dict)  # Blobs, by role.
     hooks_since: dict[str, int] = Field(default_factory=dict)  # When each command was set.
     has_migrated: bool = False
+    family: Family = Field(default_factory=Family)
     has_stopped: bool = False  # The latest daemon ended in good order.
     arms: dict[str, Arm] = Field(default_factory=dict)
     ledger: Ledger = Field(default_factory=Ledger)
@@ -131,6 +133,8 @@ def fold(state: State, event: e.Event) -> None:
             state.pause = state.pause if state.pause and state.pause.by == "person" else None
         case e.ProjectMigrated():
             state.has_migrated = True
+        case e.ChildSpawned() | e.FactoryAdopted() | e.ChildReported():
+            state.family.fold(event, state.spent.cost_usd or 0)
         case e.DaemonStopped():
             state.has_stopped = True
         case e.RunPaused():
@@ -182,7 +186,7 @@ def _fold_file(state: State, event: e.FileChanged) -> None:
 
 def _fold_card_event(state: State, card: Card, event: e.CardEvent) -> None:
     started = card.step
-    if isinstance(event, e.TurnFinished | e.StepFailed) and event.turn:
+    if isinstance(event, e.TurnFinished | e.StepFailed | e.SkillCalled) and event.turn:
         _fold_spending(state, card.charge(event.turn), hour_of(event.time))
     is_lesson = isinstance(event, e.StepStarted | e.StepEnded)
     earlier = results(card) if is_lesson and state.arms else []

@@ -29,6 +29,13 @@ def tell(event: e.Event) -> str:
             return (
                 f"migrated, in {event.column}; it was {event.origin}, and its files are in earlier/"
             )
+        case e.CardMirrored():
+            landed = f", as commit {event.commit[:8]}" if event.commit else ""
+            return f"card {event.twin} of the child factory: {event.column}{landed}"
+        case e.ChildSpawned():
+            return f"the factory in {event.path} is the child {event.name}"
+        case e.ChildReported():
+            return f"child {event.name}: {event.problem or f'${event.spent_usd:,.2f} spent'}"
         case e.CardEdited():
             return "edited by a person"
         case e.CardRetried():
@@ -39,7 +46,9 @@ def tell(event: e.Event) -> str:
             return "cancelled by a person"
         case e.CardHeld():
             return f"to review: {event.reason} Next: {event.command}"
-        case e.CardReturned():
+        case e.PullMerged():
+            return f"its pull request was merged, as {event.commit[:8]}"
+        case e.CardReturned() | e.PullReturned():
             return f"back to the actor: {event.cause}"
         case e.CardRequeued():
             mission = f" ({event.mission})" if event.route == "specialist" and event.mission else ""
@@ -64,6 +73,12 @@ def tell(event: e.Event) -> str:
             return f"{event.errand}: {fault.kind} failure: {one_line(fault.message, 400)}"
         case e.ErrandEnded(turn=turn):
             return f"{event.errand}: finished" + (f" ({spending(turn.usage)})" if turn else "")
+        case e.SkillAnswered(refusal=refusal):
+            return f"the skill {event.name} is " + (f"refused: {refusal}" if refusal else "granted")
+        case e.DocumentWritten():
+            return f"{event.path} was {'written' if event.blob else 'removed'}"
+        case e.DocumentApproved():
+            return f"{event.path} was {'approved' if event.by == 'person' else 'taken unread'}"
         case e.Note():
             return f"noted: {event.text}"
         case e.StepEvent():
@@ -95,6 +110,9 @@ def _tell_step(event: e.StepEvent) -> str:
             return f"{'allowed' if event.allowed else 'refused'}: {event.action}"
         case e.TurnFinished():
             return f"{_tell_turn(event)} ({spending(event.turn.usage)})"
+        case e.SkillCalled(turn=turn):
+            version = f" {event.version[:12]}" if event.version else ""
+            return f"the {turn.role} calls the skill {event.name}{version} ({spending(turn.usage)})"
         case e.GateFinished():
             return tell_gate(event.result)
         case e.CardStacked(stack=stack) if stack.conflicts:
@@ -110,6 +128,8 @@ def _tell_step(event: e.StepEvent) -> str:
             return f"done, as commit {commit[:8]}" + (" on its own branch" if event.stays else "")
         case e.CardLanded():
             return "done with no commit: nothing had to be changed"
+        case e.PullPushed():
+            return f"{event.commit[:8]} is in the pull request {event.url}"
         case e.LandingMissed():
             return "something is in the way" if event.obstacle else "the target has moved on"
         case e.StepFailed(fault=fault) if fault.kind == "stopped":
@@ -184,6 +204,8 @@ def reason(card: Card) -> str | None:
         return "Its result is a document, so there is no commit."
     if card.column == "done" and card.commit is None and card.spec.origin:
         return "The phase was already implemented, so there is no commit."
+    if card.merge and card.pull and card.work and card.work.head != card.pull.head:
+        return f"It was merged without its last round, which stays on the branch {card.branch}."
     if card.column == "done" and card.commit is None:
         return "Nothing was changed: the card's own check was green already."
     if card.is_active and card.failures and not card.step:

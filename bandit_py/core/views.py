@@ -22,6 +22,8 @@ def card_view(state: State, card: Card) -> dict[str, Any]:
         "reason": full_reason(state, card),
         "branch": card.live_branch,
         "commit": card.commit,
+        "pull_request": card.pull.url if card.pull else None,
+        "issue": dict(spec.issue) if spec.issue else None,
         "cost_usd": usage.cost_usd,
         "cost_estimated": usage.estimated,
         "unpriced_turns": unpriced_turns(card),
@@ -33,9 +35,11 @@ def card_view(state: State, card: Card) -> dict[str, Any]:
         "checks": spec.checks,
         "repeat": spec.repeat,
         "model_written_checks": len(card.exam or ()) + len(spec.model_checks),
+        "outputs": card.outputs,
         "after": spec.after,
         "priority": spec.priority,
         "lever": spec.lever,
+        "to": spec.to,
         "messages": [
             {"role": message.role, "text": message.text, "status": standing_of(card, message)}
             for message in card.history(MessageSent)

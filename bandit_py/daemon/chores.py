@@ -17,8 +17,10 @@ from bandit_py.system.process import Leash
 
 # By name, so that a feature that is not set up is not even loaded.
 CHORES = {
+    "family": "family:tend",
     "survey": "surveys:survey",
     "measure": "surveys:read_on_schedule",
+    "pulls": "pull_watch:watch",
     "refine": "refining:run_pass",
     "trial": "refining:end_trials",
 }
@@ -45,6 +47,7 @@ class Chores:
         self._running: dict[str, tuple[Leash, threading.Thread]] = {}
         self._ended: list[str] = []
         self._failed_at: dict[Chore, float] = {}
+        self._ended_at: dict[str, float] = {}
 
     def __bool__(self) -> bool:
         return bool(self._running)
@@ -58,6 +61,7 @@ class Chores:
         """Their processes carry the daemon's token, so that the next daemon can reap them."""
         for chore in due:
             is_resting = time.time() < self._failed_at.get(chore, 0) + PAUSE_SECONDS
+            is_resting |= time.time() < self._ended_at.get(chore.name, 0) + chore.rest_seconds
             if chore.name not in self._running and not is_resting:
                 leash = Leash(f"{token}_{chore.name}")
                 thread = threading.Thread(target=self._run, args=(chore, leash), name=chore.name)
@@ -81,5 +85,6 @@ class Chores:
             if not leash.stop.is_set():
                 self._warn(f"{chore.name}: {error} It is tried again in five minutes.")
         finally:
+            self._ended_at[chore.name] = time.time()
             self._ended.append(chore.name)
             self._wake()

@@ -11,8 +11,8 @@ from bandit_py.core.cardfile import read_card, render_card
 from bandit_py.core.criteria import adopt_checks
 from bandit_py.core.errors import FactoryError, suggest
 from bandit_py.core.moves import hold_for_repair
-from bandit_py.core.order import require_no_cycle
-from bandit_py.core.serf import require_worker
+from bandit_py.core.order import after_scaffold, require_no_cycle
+from bandit_py.core.serf import Serf, require_worker
 from bandit_py.core.spec import Spec
 from bandit_py.store import inputs, vault
 from bandit_py.store.blobs import digest
@@ -60,6 +60,8 @@ def create_card(store: Store, git: Git, spec: Spec, dropped: str | None = None) 
     number = store.state.card_count + 1
     require_no_cycle(store.state, number, spec)
     _require_names(store, spec)
+    _require_author(store, git, spec)
+    spec = after_scaffold(store.state, spec)
     branch = free_branch(number, branches)
     store.append(e.CardCreated(card=number, spec=spec, branch=branch, dropped=dropped))
     return store.state.cards[number]
@@ -75,6 +77,8 @@ def checked_out_branch(git: Git) -> str:
 
 
 def require_target(spec: Spec, branches: list[str], source: str) -> None:
+    if spec.to:
+        return  # The branch is the child's.
     if not branches:
         raise FactoryError(
             "The repository has no commit yet, and a card needs one to start from. "
@@ -93,6 +97,15 @@ def _require_names(store: Store, spec: Spec) -> None:
     if spec.lever and spec.lever not in (levers := store.state.ledger.bets):
         advice = suggest(spec.lever, levers) if levers else "See: factory lever add --help"
         raise FactoryError(f"There is no lever '{spec.lever}'. {advice}")
+
+
+def _require_author(store: Store, git: Git, spec: Spec) -> None:
+    if not spec.outputs:
+        return
+    if not store.state.crew.get(name := spec.serf or "actor", Serf()).mission:
+        raise FactoryError(f"The {name} needs a mission to write a document. See its serf.md.")
+    if ignored := git.ask("check-ignore", "--", *(f"./{path}" for path in spec.outputs)):
+        raise FactoryError(f"Git ignores {ignored}, so it would not be kept. Name another output.")
 
 
 def free_branch(number: int, branches: list[str]) -> str:
@@ -141,6 +154,7 @@ def _take_edited(store: Store, git: Git, card: Card, folder: Path) -> None:
         require_target(spec, git.branches(), source)
     require_no_cycle(store.state, card.id, spec)
     _require_names(store, spec)
+    _require_author(store, git, spec)
     if spec != card.spec:
         store.append(e.CardEdited(card=card.id, spec=spec))
     write_stamp(folder, card.id, read_stamp(folder)[1] or card.column, digest(content))

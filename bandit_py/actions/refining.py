@@ -90,11 +90,7 @@ def _brief(
         "earlier": [f"{tell_edit(x)}\n  for {x.signature}: {x.reason}" for x in earlier],
         "limits": suggestions,
     }
-
-    def why_barred(name: str) -> str | None:
-        return barred[name] if name in barred else why_unsafe(factory.project, State(), name)
-
-    return Errand("refine", "refiner", facts), Ground(signatures, files, why_barred)
+    return Errand("refine", "refiner", facts), Ground(signatures, files, barred)
 
 
 def _edit(factory: Factory, state: State, number: int, draft: Draft) -> Edit:

@@ -2,7 +2,7 @@
 
 import re
 from codecs import BOM_UTF8
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
 from pydantic import Field, StrictInt
@@ -53,7 +53,7 @@ class Ground:
 
     signatures: Mapping[str, Collection[int]]
     files: Mapping[str, bytes]  # Of all serfs.
-    barred: Callable[[str], str | None]  # Why a path cannot be edited just now.
+    barred: Mapping[str, str | None]  # Why a path cannot be edited just now.
 
 
 def read_proposal(reply: str, ground: Ground) -> list[Draft]:
@@ -65,7 +65,7 @@ def read_proposal(reply: str, ground: Ground) -> list[Draft]:
             draft = _draft(suggestion, ground.files)
             for path in draft.files:
                 _require(not any(path in d.files for d in drafts), "is the file's second edit")
-                _require(not (cause := ground.barred(path)), f"cannot be made, since {cause}")
+                _require(not (cause := ground.barred.get(path)), f"cannot be made, since {cause}")
         except _UnfitError as error:
             raise FactoryError(f"The edit to '{one_line(suggestion.path)}' {error}.") from None
         drafts.append(draft)

@@ -2,9 +2,10 @@
 
 from collections.abc import Mapping
 
+# The newest that opencode, pi and the price list all know. Claude Code has its own meanings.
 SHORTHANDS = {
-    "opus": "anthropic/claude-opus-5-6",
-    "sonnet": "anthropic/claude-sonnet-5-6",
+    "opus": "anthropic/claude-opus-5-5",
+    "sonnet": "anthropic/claude-sonnet-5-5",
     "haiku": "anthropic/claude-haiku-5-5",
 }
 

@@ -10,7 +10,9 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 
 from bandit_py.core.errors import FactoryError
+from bandit_py.core.models import SHORTHANDS
 from bandit_py.core.settings import Seat
+from bandit_py.harness.prices import price_of
 from bandit_py.harness.profiles import choose_profile, load_profiles
 from tests.kit.project import FACTORY
 
@@ -45,7 +47,7 @@ def test_a_transport_that_leads_nowhere_says_so(tmp_path, transport, cause):
     ("agent", "typed", "passed"),
     [
         ("claude", "Opus", "anthropic/opus"),
-        ("opencode", "sonnet", "anthropic/claude-sonnet-5-6"),
+        ("opencode", "sonnet", "anthropic/claude-sonnet-5-5"),
         ("api", "anthropic/haiku", "anthropic/claude-haiku-5-5"),
         ("pi", "gemini/flash", "google/flash"),
         ("codex", "ollama/qwen:7b", "ollama/qwen:7b"),
@@ -53,6 +55,10 @@ def test_a_transport_that_leads_nowhere_says_so(tmp_path, transport, cause):
 )
 def test_a_model_is_named_in_each_agents_words(tmp_path, agent, typed, passed):
     assert load_profiles(tmp_path)[agent].model_for("actor", typed) == passed
+
+
+def test_each_shorthand_has_a_price():
+    assert all(price_of(model, {}) for model in SHORTHANDS.values())
 
 
 def test_each_way_to_an_agent_can_reach_ollama(tmp_path):

@@ -9,6 +9,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from bandit_py.core.models import SHORTHANDS, id_of
 from tests.kit.agents import AGENTS, KEY, URL, run_with_agents
 from tests.system.bubblewrap import need_sandbox
 
@@ -154,6 +155,15 @@ def test_an_ollama_model_goes_to_ollama_and_gets_no_key(agent, turn, tmp_path):
     assert (result.fault, result.reply) == (None, "Wrote it.")
     assert {request["body"]["model"] for request in result.requests} == {"qwen3:8b"}
     assert KEY not in json.dumps(result.requests)
+
+
+@pytest.mark.parametrize("listing", ["opencode models anthropic", "pi --list-models anthropic"])
+def test_the_agents_know_each_shorthands_model(listing, tmp_path):
+    plant(tmp_path / "scratch/home", {".config/opencode/opencode.json": "{}"})
+
+    ran = run_with_agents(listing.split(), cwd=tmp_path, scratch=tmp_path / "scratch", rules=[])
+
+    assert set(map(id_of, SHORTHANDS.values())) <= set(ran.process.stdout.replace("/", " ").split())
 
 
 def test_the_doctor_asks_the_agents_for_their_login(bare, tmp_path):

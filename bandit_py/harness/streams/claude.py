@@ -78,7 +78,9 @@ class ClaudeStream(EventStream):
         # Unlike `usage`, `modelUsage` includes what subagents spent.
         by_model = event.get("modelUsage")
         models = list(by_model.values()) if isinstance(by_model, dict) else []
-        total = sum(map(_model_tokens, models), Usage()) if models else read_tokens(event.get("usage"))
+        total = (
+            sum(map(_model_tokens, models), Usage()) if models else read_tokens(event.get("usage"))
+        )
         # It makes up a price for a model that it does not know.
         is_priced = all(isinstance(m, dict) and m.get("costBasis") != "unknown" for m in models)
         cost = amount(event, "total_cost_usd") if is_priced else None

@@ -20,6 +20,7 @@ def wants_consult(card: Card, settings: Settings) -> bool:
         return settings.consult == "always"
     spec = card.spec
     size = len(spec.title) + len(spec.body) + sum(map(len, spec.accept))
+    size += len(spec.issue.text) if spec.issue else 0
     return len(spec.accept) > TRIVIAL_CRITERIA or size > TRIVIAL_CHARACTERS
 
 

@@ -12,6 +12,7 @@ from bandit_py.core.replies import Reply
 from bandit_py.core.results import GateResult
 from bandit_py.core.serf import Serf
 from bandit_py.core.settings import Settings
+from bandit_py.core.skills import answer_call
 from bandit_py.core.text import count, some
 from bandit_py.core.verdicts import fails_alike, weigh_verdicts
 
@@ -24,6 +25,10 @@ Move = Start | Land | e.CardEvent
 def next_step(card: Card, settings: Settings, crew: Mapping[str, Serf]) -> Move:
     if stuck := _stuck(card):
         return stuck
+    if card.call:
+        return answer_call(card, card.call, crew)
+    if card.merge:
+        return Start(card.id, "fetch")
     move = _follow(card, settings, crew)
     return (card.unread and hearing(card, settings, move)) or move
 
@@ -77,7 +82,8 @@ def _stuck(card: Card) -> e.CardHeld | None:
 def _begin(card: Card, settings: Settings) -> Move:
     if card.is_plain_revert:
         return Start(card.id, "revert")
-    if card.worked is None and card.exam is None and (settings.examine or card.spec.examine):
+    is_examined = (settings.examine or card.spec.examine) and not card.spec.outputs
+    if card.worked is None and card.exam is None and is_examined:
         return Start(card.id, "examine", "examiner")
     if card.worked is None and (wants_consult(card, settings) or "plan" in settings.approval):
         return Start(card.id, "plan", card.actor)

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from bandit_py.core import events as e
 from bandit_py.core.card import Card
 from bandit_py.core.moves import Start, Stop, hold_for_repair, hold_for_retry
+from bandit_py.core.pulls import hold_for_merge
 from bandit_py.core.results import Stack
 from bandit_py.core.text import some
 
@@ -25,6 +26,9 @@ def next_landing(queue: list[Card], tip: str | None) -> Iterator[Start | Stop | 
             return
         if stack is None:
             yield Stop(card.step.token) if card.step else _restack(card, ahead)
+            return
+        if stack.is_pushed:
+            yield hold_for_merge(card)
             return
         if cause := _misfit(card, stack):
             if ahead is None:
@@ -53,13 +57,16 @@ def _restack(card: Card, ahead: str | None) -> Start | e.CardHeld:
 def _misfit(card: Card, stack: Stack) -> str | None:
     if stack.conflicts:
         return f"it conflicts with newer commits on {card.spec.onto} in {some(stack.conflicts)}"
+    if stack.push and stack.push.is_behind:
+        return "somebody else has pushed to its pull request"
     if card.recheck and card.recheck.cause:
         return f"on top of {card.spec.onto} as it is now, {card.recheck.cause}"
     return None
 
 
 def _send_back(card: Card, cause: str) -> e.CardEvent:
-    if card.exam and card.work and card.stack and card.stack.parent == card.work.base:
+    is_red = card.recheck is not None
+    if is_red and card.exam and card.work and card.stack and card.stack.parent == card.work.base:
         reason = f"With the examiner's tests added, {cause}."
         return e.CardHeld(card=card.id, reason=reason, command=f"factory strike {card.id}")
     if card.returns >= MAX_RETURNS:

@@ -1,11 +1,14 @@
-"""The message of a landed commit."""
+"""The message of a landed commit, and the description of a pull request."""
 
 import re
 
 from bandit_py.core.card import Card
-from bandit_py.core.text import one_line, printable
+from bandit_py.core.settings import Settings
+from bandit_py.core.story import gate_lines
+from bandit_py.core.text import clip, one_line, printable
 
 MAX_SUBJECT_CHARACTERS = 200
+MAX_SECTION_CHARACTERS = 18_000  # GitHub takes 65,536 in all.
 _CONVENTIONAL = re.compile(r"(?P<type>[a-z]+(\([^)]*\))?!?): (?P<subject>.+)")
 _TYPES = {
     "revert": r"^revert",
@@ -20,6 +23,38 @@ _TYPES = {
 
 def commit_message(card: Card, template: str) -> str:
     """The template shapes the top; the receipt always follows it."""
+    parts = [
+        template.format_map(_fields(card)).strip() or card.spec.title,
+        "\n".join(one_line(note, 500) for note in card.gate.notes) if card.gate else "",
+        f"Closes #{card.spec.issue.number}" if card.spec.issue else "",
+        "\n".join(_trailers(card)),
+    ]
+    return printable("\n\n".join(filter(None, parts))) + "\n"
+
+
+def subject(card: Card, settings: Settings) -> str:
+    return commit_message(card, settings.commit_template).partition("\n")[0][:256]
+
+
+def pull_body(card: Card, commit: str) -> str:
+    """It names hidden checks by number alone, and holds no check's output."""
+    spec = card.spec
+    criteria = "\n".join(f"- {one_line(criterion, 1000)}" for criterion in spec.accept)
+    receipts = gate_lines(card.gate) if card.gate else []
+    if card.recheck:
+        receipts += ["", f"As it stands on {spec.onto}:", *gate_lines(card.recheck)]
+    lines = "\n".join([*receipts, "", *_trailers(card)]).split("\n")
+    parts = [
+        spec.body,
+        f"Closes #{spec.issue.number}" if spec.issue else "",
+        criteria and f"## Acceptance criteria\n\n{criteria}",
+        f"## Receipts\n\nWhat the gate ran for {commit}, as base → change:",
+        "\n".join(f"    {line}" for line in lines),
+    ]
+    return printable("\n\n".join(clip(part, MAX_SECTION_CHARACTERS) for part in parts if part))
+
+
+def _trailers(card: Card) -> list[str]:
     trailers = {
         "Factory-Card": card.id,
         "Factory-Evidence": card.evidence,
@@ -29,12 +64,7 @@ def commit_message(card: Card, template: str) -> str:
         "Factory-Model-Written-Checks": len(card.exam or ()) + len(card.spec.model_checks),
         "Factory-Approved": "by a person" if card.approved else None,
     }
-    parts = [
-        template.format_map(_fields(card)).strip() or card.spec.title,
-        "\n".join(one_line(note, 500) for note in card.gate.notes) if card.gate else "",
-        "\n".join(f"{key}: {one_line(str(value))}" for key, value in trailers.items() if value),
-    ]
-    return printable("\n\n".join(filter(None, parts))) + "\n"
+    return [f"{key}: {one_line(str(value))}" for key, value in trailers.items() if value]
 
 
 def _fields(card: Card) -> dict[str, object]:

@@ -56,6 +56,7 @@ class GateResult(Record):
     waivable: bool = False  # Red only for those edits, as far as it ran.
     faked: bool = False  # The checks were made to look green.
     exam_red: bool = False  # Red for the examiner's tests alone.
+    outputs: dict[str, str] | None = None  # Of a document card: blobs, by path.
     sandboxed: bool = False
     runs: tuple[CheckRun, ...] = ()
     notes: tuple[str, ...] = ()
@@ -63,6 +64,15 @@ class GateResult(Record):
     @property
     def green(self) -> bool:
         return self.cause is None
+
+
+class Push(Record):
+    """How a stack gets to its pull request's branch on the remote."""
+
+    branch: str
+    replaces: str | None = None  # What the branch holds now.
+    is_shared: bool = False  # It has other people's commits, so it is only ever added to.
+    is_behind: bool = False  # The work lacks some of those.
 
 
 class Stack(Record):
@@ -73,4 +83,6 @@ class Stack(Record):
     speculative: bool  # The parent is another card's stack, which has not landed yet.
     gated: bool  # Its tree is the very one that passed the card's gate, and that was all to run.
     stays: bool = False  # It is for the card's own branch, not for the target.
+    push: Push | None = None  # It is for a pull request.
+    is_pushed: bool = False
     conflicts: tuple[str, ...] = ()

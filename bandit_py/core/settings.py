@@ -97,7 +97,11 @@ class Settings(Form):
     grade: Literal["read", "hands-on"] = "read"
     reviewers: bool | tuple[Seat, Seat] = False
     examine: bool = False
-    land: Literal["merge", "branch"] = "merge"
+    context_files: tuple[Filled, ...] = ()
+    card_size: Literal["small", "medium", "large"] = "medium"
+    land: Literal["merge", "branch", "pr"] = "merge"
+    remote: Filled = "origin"
+    pull_poll_seconds: float = Field(60, ge=1)
     commit_template: str = "{title}\n\n{criteria}"
     commit_hooks: bool = True
     hook_seconds: float = Field(60, gt=0)

@@ -13,7 +13,7 @@ from bandit_py.core.trouble import Trouble
 PROJECT = "the project"
 # Each lane has its own limit, so that a slow suite leaves no actor idle.
 _LANES = {"work": "actors", "gate": "gates", "recheck": "gates", "vet": "gates"} | dict.fromkeys(
-    ("stack", "land", "revert"), "git"
+    ("stack", "land", "fetch", "revert"), "git"
 )
 
 

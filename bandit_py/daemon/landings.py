@@ -20,16 +20,23 @@ ROUNDS_REFS = "refs/factory/rounds"
 def stack(job: Assignment) -> e.StepEnded:
     git, card, settings = job.site.git, job.card, job.settings
     assert card.work
+    if card.spec.outputs:  # A document takes its place in the queue, and moves nothing.
+        tip, is_bet = job.started.on or works.target_tip(git, card), job.started.on is not None
+        unmoved = Stack(parent=tip, commit=tip, speculative=is_bet, gated=True)
+        return job.event(e.CardStacked, stack=unmoved)
     stays = settings.land == "branch"
-    parent = card.work.base if stays else job.started.on or works.target_tip(git, card)
+    if settings.land == "pr":
+        from bandit_py.daemon import pulls
+
+        parent = pulls.require_tip(job)
+    else:
+        parent = card.work.base if stays else job.started.on or works.target_tip(git, card)
     replayed, conflicts = commits.replay(
         git, card.work.base, with_exam(job, card.work.head), parent
     )
     tree, gated_tree, parent_tree = commits.trees(git, replayed, card.work.head, parent)
-    commit = parent
-    if tree != parent_tree:
-        message = commit_message(card, settings.commit_template)
-        commit = commits.commit_tree(git, tree, [parent], message)
+    message = commit_message(card, settings.commit_template)
+    commit = parent if tree == parent_tree else commits.commit_tree(git, tree, [parent], message)
     has_more_checks = commit_hooks(job) or any(c.when == "landing" for c in settings.checks)
     result = Stack(
         parent=parent,
@@ -39,6 +46,8 @@ def stack(job: Assignment) -> e.StepEnded:
         conflicts=conflicts,
         stays=stays,
     )
+    if settings.land == "pr":
+        result = pulls.fit_to_remote(job, result, message)
     return job.event(e.CardStacked, stack=result)
 
 
@@ -47,7 +56,7 @@ def recheck(job: Assignment) -> e.StepEnded:
     git, card = job.site.git, job.card
     assert card.stack
     is_in_doubt = card.trouble and not card.stack.stays
-    if is_in_doubt and not git.is_ancestor(works.target_tip(git, card), card.stack.parent):
+    if is_in_doubt and not git.is_ancestor(works.newest_tip(job), card.stack.parent):
         return job.event(e.LandingMissed)
     return gates.recheck(job)
 
@@ -55,6 +64,10 @@ def recheck(job: Assignment) -> e.StepEnded:
 def land(job: Assignment) -> e.StepEnded:
     git, card = job.site.git, job.card
     assert card.stack
+    if bool(card.stack.push) != (job.settings.land == "pr"):
+        return job.event(e.LandingMissed)  # It was stacked before `land` was changed.
+    if card.stack.push:
+        return _offer(job, card.stack)
     given = [file.path for file in card.spec.given]
     try:
         if not card.stack.stays:
@@ -68,27 +81,56 @@ def land(job: Assignment) -> e.StepEnded:
     return finish(git, card, job.started)
 
 
+def _offer(job: Assignment, stack: Stack) -> e.StepEnded:
+    from bandit_py.daemon import pulls
+
+    if stack.commit == stack.parent and not job.card.pull:
+        return finish(job.site.git, job.card, job.started)
+    outcome = pulls.offer(job)
+    return _take_merge(job, outcome) if isinstance(outcome, str) else outcome
+
+
+def fetch(job: Assignment) -> e.StepEnded:
+    assert job.card.merge
+    return _take_merge(job, job.card.merge.commit)
+
+
+def _take_merge(job: Assignment, commit: str) -> e.CardLanded:
+    """The branch stays if it holds anything that was not pushed."""
+    from bandit_py.daemon import pulls
+
+    pulls.require_merge(job, commit)
+    if job.card.pull:
+        _retire(job.site.git, job.card, job.card.pull.head, None)
+    return job.event(e.CardLanded, commit=commit)
+
+
 def finish(git: Git, card: Card, started: e.StepStarted) -> e.CardLanded:
-    """The card's rounds stay reachable, under a ref that `git branch` does not list."""
     assert card.stack
     assert card.work
-    ref, head, stack = f"refs/heads/{card.branch}", card.work.head, card.stack
-    updates = f"update {ROUNDS_REFS}/{card.id}-{head[:12]} {head}\n"
-    # Naming the old value spares a branch that a person has added to since.
-    if stack.stays:
-        updates += f"update {ref} {stack.commit} {head}\n"
-    elif not branches.is_checked_out(git, card.branch):
-        updates += f"delete {ref} {head}\n"
-    refused = git.attempt("update-ref", "--stdin", stdin=updates.encode()).returncode
-    if refused and stack.stays and git.tip(card.branch) != stack.commit:
+    stack = card.stack
+    is_retired = _retire(git, card, card.work.head, stack.commit if stack.stays else None)
+    if not is_retired and stack.stays and git.tip(card.branch) != stack.commit:
         raise FaultError("card", f"{card.branch} changed after its gate. Approve it as it is now.")
     commit = stack.commit if stack.commit != stack.parent else None
     return step_event(e.CardLanded, started, commit=commit, stays=stack.stays)
 
 
+def _retire(git: Git, card: Card, head: str, successor: str | None) -> bool:
+    """The card's rounds stay reachable, under a ref that `git branch` does not list."""
+    ref = f"refs/heads/{card.branch}"
+    updates = f"update {ROUNDS_REFS}/{card.id}-{head[:12]} {head}\n"
+    # Naming the old value spares a branch that a person has added to since.
+    if successor:
+        updates += f"update {ref} {successor} {head}\n"
+    elif not branches.is_checked_out(git, card.branch):
+        updates += f"delete {ref} {head}\n"
+    return not git.attempt("update-ref", "--stdin", stdin=updates.encode()).returncode
+
+
 def revert(job: Assignment) -> e.StepEnded:
     git, card = job.site.git, job.card
-    landed, tip = card.spec.reverts, works.target_tip(git, card)
+    landed, tip = card.spec.reverts, works.newest_tip(job)
     assert landed
     tree, conflicts = commits.replay(git, landed, f"{landed}^", tip)
     if conflicts:

@@ -52,7 +52,7 @@ def _keep_edits(
 
 
 def _close(site: Site, card: Card, step: e.StepStarted, work: Work | None) -> e.StepEnded:
-    if step.step == "land" and card.stack:
+    if step.step == "land" and card.stack and not card.stack.push:
         branch = card.branch if card.stack.stays else card.spec.onto
         if site.git.is_ancestor(card.stack.commit, f"refs/heads/{branch}"):
             with suppress(FaultError):

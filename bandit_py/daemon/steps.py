@@ -31,6 +31,7 @@ STEPS: dict[e.StepName, Callable[[Assignment], e.StepEnded]] = {
     "recheck": landings.recheck,
     "stack": landings.stack,
     "land": landings.land,
+    "fetch": landings.fetch,
     "revert": landings.revert,
 }
 
@@ -39,12 +40,12 @@ def new_token() -> str:
     return secrets.token_hex(6)
 
 
-def announce(state: State, start: Start) -> e.StepStarted:
+def announce(state: State, start: Start, now: float) -> e.StepStarted:
     seat, draw = state.seat(start.role, start.chair) if start.role else None, None
     if state.is_drawn(start.step, start.role):
         from bandit_py.daemon.drawing import draw_actor  # It loads numpy.
 
-        seat, draw = draw_actor(state, state.cards[start.card])
+        seat, draw = draw_actor(state, state.cards[start.card], now)
     return e.StepStarted(
         card=start.card,
         step=start.step,

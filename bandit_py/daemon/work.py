@@ -34,6 +34,16 @@ def target_tip(git: Git, card: Card) -> str:
     )
 
 
+def newest_tip(job: Assignment) -> str:
+    """A pull request builds on the remote's target, whatever the user's own copy holds."""
+    if job.settings.land == "pr":
+        from bandit_py.daemon.pulls import remote_tip
+
+        if tip := remote_tip(job):
+            return tip
+    return target_tip(job.site.git, job.card)
+
+
 def ground(git: Git, blobs: Blobs, card: Card, base: str) -> str:
     """`base` with the files that came with the card: what the work is compared with."""
     entries = {}
@@ -52,7 +62,7 @@ def latest_work(git: Git, card: Card) -> Work:
 
 def _footing(job: Assignment) -> str:
     """The target's tip, with the work of earlier cards that has not reached it."""
-    git, footing = job.site.git, target_tip(job.site.git, job.card)
+    git, footing = job.site.git, newest_tip(job)
     for commit in job.prerequisites if job.settings.land == "branch" else ():
         if git.is_ancestor(footing, commit):
             footing = commit
@@ -67,6 +77,15 @@ def _footing(job: Assignment) -> str:
 
 def up_to_date(job: Assignment) -> Work:
     """The card's work on its target as that stands now, with conflict markers where need be."""
+    work = _caught_up(job)
+    if job.settings.land == "pr" and job.card.work:
+        from bandit_py.daemon.pulls import with_their_commits
+
+        return with_their_commits(job, work)
+    return work
+
+
+def _caught_up(job: Assignment) -> Work:
     site, card, git, tip = job.site, job.card, job.site.git, _footing(job)
     if card.work is None:
         return Work(base=tip, head=ground(git, site.blobs, card, tip))

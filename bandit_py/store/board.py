@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from bandit_py.core import events as e
-from bandit_py.core.card import BOARD, Card, Column
+from bandit_py.core.card import BOARD, Card, Column, output_place
 from bandit_py.core.cardfile import render_card
 from bandit_py.core.story import reason, spending, tell
 from bandit_py.core.text import slug
@@ -53,6 +53,10 @@ class Board:
             seen = digest(wanted)
         write_stamp(folder, card.id, card.column, seen)
         update_file(folder / "status.md", _status(card).encode())
+        if issue := card.spec.issue:
+            update_file(
+                folder / "issue.md", f"# {issue.title}\n\n{issue.url}\n\n{issue.text}\n".encode()
+            )
         if thread := thread_of(card, self._blobs):
             update_file(folder / "consult.md", render_thread(card, thread).encode())
         for name, blob in _attachments(card).items():
@@ -68,6 +72,8 @@ def _attachments(card: Card) -> dict[str, str | None]:
     }
     for came in card.history(e.CardMigrated):
         artifacts |= {f"earlier/{name}": blob for name, blob in came.files.items()}
+    for gate in card.history(e.GateFinished):
+        artifacts |= {output_place(*kept): kept[1] for kept in (gate.result.outputs or {}).items()}
     return {"dropped.md": card.history(e.CardCreated)[0].dropped, **artifacts}
 
 

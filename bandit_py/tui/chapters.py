@@ -27,6 +27,7 @@ def timeline(factory: Factory, card: Card, is_now: bool) -> Iterator[Row]:
     spec = card.spec
     for label, text in (
         ("About", clip(spec.body, MAX_QUOTE_CHARACTERS)),
+        ("Issue", clip(spec.issue.text, MAX_QUOTE_CHARACTERS) if spec.issue else ""),
         *(("Accept", criterion) for criterion in spec.accept),
         *(("Check", check) for check in spec.checks),
         ("Hidden", count(len(spec.holdouts), "check") if spec.holdouts else ""),
@@ -51,14 +52,19 @@ def thread(factory: Factory, card: Card, is_now: bool) -> Iterator[Row]:
 
 
 def transcript(factory: Factory, card: Card, is_now: bool) -> Iterator[Row]:
-    if len(card.turns) > LATEST_TURNS:
-        yield from (line(f"Earlier turns: factory card {card.id} --full", "quiet"), BLANK)
-    for turn in card.turns[-LATEST_TURNS:]:
-        yield _heading(f"{turn.role}, round {turn.round}", spending(turn.usage))
+    turns = [
+        (end.step, turn)
+        for end in card.history(e.StepEnded)
+        if (turn := getattr(end, "turn", None))
+    ]
+    if len(turns) > LATEST_TURNS:
+        yield from (line(f"Earlier replies: factory card {card.id} --full", "quiet"), BLANK)
+    for step, turn in turns[-LATEST_TURNS:]:
+        yield _heading(f"{turn.role}: {step}, round {turn.round}", spending(turn.usage))
         text = read_blob(factory, turn.transcript) or read_blob(factory, turn.reply)
         yield from (*transcript_rows(clip(text, MAX_TURN_CHARACTERS)), BLANK)
     if is_now and card.step and card.step.role:
-        yield _heading(f"{card.step.role}, round {card.step.round}", "● live")
+        yield _heading(f"{card.step.role}: {card.step.step}, round {card.step.round}", "● live")
         yield from transcript_rows(live_transcript(factory, card)[-MAX_TURN_CHARACTERS:])
 
 

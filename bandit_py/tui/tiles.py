@@ -16,7 +16,7 @@ STAGES = {
     "work": ("work", "triage", "route", "revert"),
     "gate": ("gate",),
     "grade": ("grade",),
-    "land": ("stack", "recheck", "land"),
+    "land": ("stack", "recheck", "land", "fetch"),
 }
 
 
@@ -26,6 +26,8 @@ def tile(sight: Sight, card: Card, now: float, width: int, is_chosen: bool) -> I
     is_roomy = width >= ROOMY_CELLS
     title = (f"#{card.id} ", "bold accent"), (card.spec.title, "bold" if is_chosen else "")
     rows = [Row(title, most=2 if is_roomy or card.step else 3), *_facts(sight, card, now, is_roomy)]
+    if card.step and sight.daemon_runs and is_roomy:
+        rows.append(Row(tuple(_stages(card.step.step, " › " if width >= 38 else " "))))
     for row in rows:
         if row.parts:
             yield row._replace(gutter=(bar,), fill=fill, right=(*row.right, (" " * is_roomy, "")))
@@ -73,8 +75,6 @@ def _flight(sight: Sight, card: Card, now: float, is_roomy: bool) -> Iterator[Ro
     yield Row(dotted((name, "quiet") for name in who), right=((" ", ""), spent))
     if action := latest_action(sight, card):
         yield Row((("› ", "busy"), (action, "italic")))
-    if is_roomy:
-        yield Row(tuple(stages(step.step)))
 
 
 def latest_action(sight: Sight, card: Card) -> str:
@@ -83,10 +83,10 @@ def latest_action(sight: Sight, card: Card) -> str:
     return one_line(said or (card.progress.action if card.progress else ""))
 
 
-def stages(step: str) -> Iterator[Part]:
+def _stages(step: str, between: str) -> Iterator[Part]:
     at = next((n for n, steps in enumerate(STAGES.values()) if step in steps), -1)
     for n, name in enumerate(STAGES):
-        yield " " * bool(n), ""
+        yield between * bool(n), "busy" if n <= at else "quiet"
         yield (
             (f" {name} ", "bold reverse busy") if n == at else (name, "busy" if n < at else "quiet")
         )

@@ -4,6 +4,7 @@ from contextlib import suppress
 
 from bandit_py.actions import deciding
 from bandit_py.core import events as e
+from bandit_py.core import pulls
 from bandit_py.core.card import fold_card, new_card
 from bandit_py.core.errors import RefusedError
 from bandit_py.core.moves import hold_for_repair
@@ -108,13 +109,14 @@ def settings_change(world):
     settings = Settings(
         agent="a",
         roles=pick({}, {"grader": {"agent": "b"}}),
+        pool=pick((), ({"agent": "a"}, {"agent": "b"}, {"model": "small"})),
         workers=pick(1, 2, 4, 4),
         gate_workers=pick(None, 1),
         rounds=pick(1, 2, 3),
         consult=pick("auto", "auto", "always"),
         approval=pick(*[()] * 5, ("plan",), ("land",)),
         reviewers=world.odds(0.2),
-        land="branch" if world.odds(0.15) else "merge",
+        land=pick(*["merge"] * 4, "branch", "pr", "pr"),
         pause_after_escalations=pick(0, 3, 5),
         budget_usd=(world.state.spent.cost_usd or 0) + 4 if world.odds(0.1) else None,
         daily_budget_tokens=10_000 if world.odds(0.1) else None,
@@ -140,7 +142,7 @@ def card_is_added(world, **fields):
 @happens(2)
 def card_is_reverted(world):
     if (card := _any_card(world)).commit:
-        card_is_added(world, onto=card.spec.onto, reverts=card.commit)
+        card_is_added(world, onto=card.spec.onto, reverts=card.commit, reverts_card=card.id)
 
 
 @happens(1.5)
@@ -156,6 +158,9 @@ def hold_is_answered(world):
     """The command that a card in review names is never refused."""
     if held := [card for card in world.state.open_cards() if card.hold]:
         card = world.pick(*held)
+        if card.hold.command.startswith("gh "):
+            pull_has_news(world)
+            return
         _, verb, _, *note = card.hold.command.split()
         arguments = {"approve": (), "strike": ((),), "retry": ("".join(note), {})}[verb]
         try:
@@ -184,6 +189,22 @@ def person_decides(world):
             deciding.strike(world, card.id, ())
         case "move" if card.is_active and not _is_landing(card):
             world.append(hold_for_repair(card, "A person moved it to review."))
+
+
+@happens(4)
+def pull_has_news(world):
+    """For any card that ever had one, since the watcher's knowledge may be old."""
+    if offered := [card for card in world.state.cards.values() if card.pull]:
+        card = world.pick(*offered)
+        objection = pulls.Objection((world.name("review"),), "CI is red", "")
+        news = world.pick(
+            e.PullMerged(card=card.id, commit=world.name("m")),
+            pulls.after_objections(card, [objection], ""),
+            pulls.hold_for_trouble(card, pulls.tell_closed(card, card.pull.url)),
+            pulls.hold_for_merge(card),
+        )
+        if pulls.is_news(card.pull, card, news):
+            world.append(news)
 
 
 @happens(3)

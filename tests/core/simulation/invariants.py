@@ -37,6 +37,16 @@ def a_grader_or_a_person_has_seen_what_lands(world, event):
     yield
 
 
+def a_pull_request_is_done_only_by_its_merge(world, event):
+    if isinstance(event, e.CardLanded):
+        card = world.state.cards[event.card]
+        assert not (card.stack and card.stack.push)
+        assert event.step == "land" or event.commit == card.merge.commit
+    if isinstance(event, e.StepStarted):
+        assert (event.step == "fetch") == bool(world.state.cards[event.card].merge)
+    yield
+
+
 def work_is_kept_and_a_fault_costs_no_round(world, event):
     if card := world.state.cards.get(getattr(event, "card", None)):
         work, rounds, tries, was_done = card.work, card.rounds, card.tries, card.column == "done"
@@ -90,9 +100,25 @@ def a_step_starts_only_within_the_limits(world, event):
     yield
 
 
+def the_governor_learns_from_results_alone(world, event):
+    def evidence():
+        return {n: (*a.wins, *a.losses) for n, a in world.state.arms.items() if a.pulls}
+
+    card, before = world.state.cards.get(getattr(event, "card", None)), evidence()
+    is_overtaken = card and not card.step_wanted and not isinstance(event, e.CardLanded)
+    yield
+    if not isinstance(event, e.TurnFinished | e.GateFinished | e.CardLanded):
+        assert evidence() == before
+    elif is_overtaken:  # Evidence may fade, but none is added.
+        assert all(sum(own) <= sum(before.get(name, ())) for name, own in evidence().items())
+    assert all(0 <= arm.landed <= arm.pulls <= arm.draws for arm in world.state.arms.values())
+
+
 INVARIANTS = (
+    the_governor_learns_from_results_alone,
     only_what_was_gated_lands,
     a_grader_or_a_person_has_seen_what_lands,
+    a_pull_request_is_done_only_by_its_merge,
     work_is_kept_and_a_fault_costs_no_round,
     counters_are_bounded,
     a_step_starts_only_within_the_limits,

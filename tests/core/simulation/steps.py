@@ -3,7 +3,7 @@
 from bandit_py.core import events as e
 from bandit_py.core.faults import Fault
 from bandit_py.core.replies import Reply
-from bandit_py.core.results import ExamTest, GateResult, Stack, Work
+from bandit_py.core.results import ExamTest, GateResult, Push, Stack, Work
 from bandit_py.core.usage import Usage
 from bandit_py.daemon.assignment import step_event
 
@@ -82,12 +82,14 @@ def _gate(world, card):
 def _stack(world, card):
     work, on, stays = card.work, card.step.on, world.state.settings.land == "branch"
     parent = work.base if stays else on or world.tips[card.spec.onto]
+    is_for_pull = world.state.settings.land == "pr"
     stack = Stack(
         parent=parent,
         commit=world.name("s"),
         speculative=on is not None,
         gated=parent == work.base and not card.exam,
         stays=stays,
+        push=Push(branch="b", is_behind=world.odds(0.05)) if is_for_pull else None,
         conflicts=("a.txt",) * (parent != work.base and world.odds(0.1)),
     )
     world.facts.add(("made of", stack.commit, work.head))
@@ -106,6 +108,9 @@ def _recheck(world, card):
 
 def _land(world, card):
     stack, onto = card.stack, card.spec.onto
+    if stack.push:
+        pushed = {"url": "u", "branch": "b", "commit": stack.commit, "head": card.work.head}
+        return step_event(e.PullPushed, card.step, **pushed)
     if not stack.stays and world.tips[onto] != stack.parent:
         return step_event(e.LandingMissed, card.step)
     if world.odds(0.05):
@@ -113,6 +118,10 @@ def _land(world, card):
     if not stack.stays:
         world.tips[onto] = stack.commit
     return step_event(e.CardLanded, card.step, commit=stack.commit, stays=stack.stays)
+
+
+def _fetch(world, card):
+    return step_event(e.CardLanded, card.step, commit=card.merge.commit)
 
 
 def _revert(world, card):
@@ -125,6 +134,7 @@ ENDINGS = {
     "stack": _stack,
     "recheck": _recheck,
     "land": _land,
+    "fetch": _fetch,
     "revert": _revert,
 }
 

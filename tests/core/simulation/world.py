@@ -55,7 +55,7 @@ class World:
         stops = {stop.token for stop in self.agenda.stops}
         assert stops <= {card.step.token for card in self.running()}
         self.stopped |= stops
-        steps = (announce(self.state, start) for start in self.agenda.starts)
+        steps = (announce(self.state, start, self.now) for start in self.agenda.starts)
         self.append(*[step.model_copy(update={"token": self.name("t")}) for step in steps])
         for start in self.agenda.starts:
             card = self.state.cards[start.card]

@@ -1,0 +1,105 @@
+import pytest
+
+from bandit_py.core import events as e
+from bandit_py.core import github, pulls
+from bandit_py.core.card import fold_card, new_card
+from bandit_py.core.spec import Spec
+
+URL = "https://github.com/acme/shop/pull/1"
+
+
+def pull(**fields):
+    return github.Pull.model_validate({"url": URL, "state": "OPEN", "headRefOid": "aa", **fields})
+
+
+def add(card, event):
+    fold_card(card, event.model_copy(update={"seq": len(card.events)}))
+
+
+def waiting_card(token="first"):
+    card = new_card(e.CardCreated(card=1, spec=Spec(title="A", onto="main"), branch="factory/1"))
+    step = {"card": 1, "step": "land", "token": token}
+    add(card, e.StepStarted(**step, round=1))
+    add(card, e.PullPushed(**step, url=URL, branch="b", commit="aa", head="h"))
+    add(card, pulls.hold_for_merge(card))
+    return card
+
+
+def test_only_a_standing_request_for_changes_counts():
+    said = [
+        ("content", "CHANGES_REQUESTED"),
+        ("content", "APPROVED"),
+        ("asker", "APPROVED"),
+        ("asker", "CHANGES_REQUESTED"),
+        ("asker", "COMMENTED"),
+        ("overruled", "DISMISSED"),
+        ("../../user", "CHANGES_REQUESTED"),
+        (None, "CHANGES_REQUESTED"),
+    ]
+    reviews = [
+        {"id": str(place), "author": login and {"login": login}, "state": state}
+        for place, (login, state) in enumerate(said)
+    ]
+    found = github.requests_for_change(pull(reviews=reviews))
+    assert {login: [r.id for r in each] for login, each in found.items()} == {"asker": ["3"]}
+
+
+def test_a_run_is_red_by_its_last_try_on_our_commit():
+    runs = [
+        {"name": "flaky", "conclusion": "SUCCESS", "startedAt": "2"},
+        {"name": "flaky", "conclusion": "FAILURE", "startedAt": "1"},
+        {"name": "running", "conclusion": None},
+        {"name": "overtaken", "conclusion": "CANCELLED"},
+        {"name": "test", "workflowName": "CI", "conclusion": "TIMED_OUT"},
+        {"context": "outside", "state": "ERROR"},
+    ]
+    found = pull(statusCheckRollup=runs)
+    assert [run.label for run in github.red_runs(found, "aa")] == ["CI / test", "outside"]
+    assert github.red_runs(found, "bb") == []
+
+
+def test_rounds_from_a_pull_request_are_bounded_until_a_person_retries():
+    card = waiting_card()
+
+    def objected(key):
+        add(card, pulls.after_objections(card, [pulls.Objection((key,), "CI is red", "")], "blob"))
+        return card.column
+
+    assert [objected(key) for key in "abcdef"] == ["in-progress"] * 5 + ["review"]
+    assert pulls.answered(card) == set("abcde")
+    add(card, e.CardRetried(card=1))
+    assert objected("f") == "in-progress"
+
+
+def test_only_a_merge_interrupts_a_card_that_is_not_waiting():
+    card = waiting_card()
+    returned = e.PullReturned(card=1, cause="", keys=(), text="")
+    merged = e.PullMerged(card=1, commit="m")
+
+    def news():
+        events = (pulls.hold_for_merge(card), returned, merged)
+        return [event for event in events if pulls.is_news(card.pull, card, event)]
+
+    assert news() == [returned, merged]
+    add(card, e.CardRetried(card=1, note="Again."))
+    assert news() == [merged]
+    add(card, e.CardCancelled(card=1))
+    assert news() == []
+
+
+def test_equal_card_numbers_get_different_branches():
+    assert pulls.remote_branch(waiting_card("one")) != pulls.remote_branch(waiting_card("two"))
+
+
+@pytest.mark.parametrize(
+    ("url", "name"),
+    [
+        ("https://me:secret@github.com/acme/shop.git", "github.com/acme/shop"),
+        ("git@github.com:acme/shop.js.git", "github.com/acme/shop.js"),
+        ("ssh://git@git.example.com:2222/acme/shop/", "git.example.com/acme/shop"),
+        ("/srv/shop.git", None),
+        ("file:///srv/shop.git", None),
+    ],
+)
+def test_a_remote_is_named_without_its_password(url, name):
+    assert github.repository_in(url) == name

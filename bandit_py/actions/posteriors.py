@@ -11,7 +11,7 @@ from bandit_py.core.settings import Lean
 from bandit_py.core.state import State
 from bandit_py.core.text import count
 from bandit_py.learning.governor import beliefs
-from bandit_py.learning.replay import Replayed, read_table, replay
+from bandit_py.learning.replay import Replayed, Table, read_table, replay
 from bandit_py.learning.thompson import Belief, lever_beliefs
 from bandit_py.store.files import decode, read_file
 
@@ -27,8 +27,12 @@ class Posterior:
     evidence: float  # In tries, faded.
 
     def __str__(self) -> str:
+        return f"{self.label:<12} 0 {self.plot} 1  {self.figures}"
+
+    @property
+    def figures(self) -> str:
         low, high = self.interval
-        return f"{self.label:<12} 0 {self.plot} 1  {self.mean:4.0%} ({low:.0%} to {high:.0%})"
+        return f"{self.mean:4.0%} ({low:.0%} to {high:.0%})"
 
 
 @dataclass(frozen=True)
@@ -40,9 +44,17 @@ class ArmView:
     posteriors: list[Posterior]
 
     def __str__(self) -> str:
+        return f"{self.name}: {self.record}"
+
+    @property
+    def tried(self) -> list[Posterior]:
+        return [stage for stage in self.posteriors if stage.evidence] or self.posteriors[:1]
+
+    @property
+    def record(self) -> str:
         cost = self.cost_per_landed
         price = "cost per landed card unknown" if cost is None else f"${cost:.3g} per landed card"
-        return f"{self.name}: {count(self.pulls, 'pull')}, {self.landed} landed, {price}"
+        return f"{count(self.pulls, 'pull')}, {self.landed} landed, {price}"
 
 
 def pool_arms(state: State) -> dict[str, Arm]:
@@ -66,9 +78,13 @@ def lever_posteriors(state: State) -> list[Posterior]:
 
 
 def replay_table(path: Path, seed: int, lean: Lean) -> Replayed:
+    return replay(load_table(path), seed, lean)
+
+
+def load_table(path: Path) -> Table:
     if (content := read_file(path, MAX_TABLE_BYTES)) is None:
         raise FactoryError(f"{path} is not a file. Name a table of task,arm,solved,cost_usd.")
-    return replay(read_table(decode(content, str(path)), str(path)), seed, lean)
+    return read_table(decode(content, str(path)), str(path))
 
 
 def _posterior(label: str, belief: Belief, tries: float) -> Posterior:

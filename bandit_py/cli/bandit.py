@@ -36,6 +36,8 @@ def bandit(
         result = posteriors.replay_table(replay, seed, _lean(lean))
         summary = {key: getattr(result, key) for key in ("solved", "cost_per_task", "tasks")}
         arms = posteriors.arm_views(result.arms)
+    elif lean:
+        raise FactoryError("--lean is for --replay. For real cards, set `lean` in config.json.")
     else:
         with here().session() as state:
             arms = posteriors.arm_views(posteriors.pool_arms(state))
@@ -45,12 +47,15 @@ def bandit(
         return
     for arm in arms:
         say(str(arm), bold=True)
-        for stage in [p for p in arm.posteriors if p.evidence] or arm.posteriors[:1]:
+        for stage in arm.tried:
             say(f"  {stage}")
     if levers:
         say("Levers: the chance that a pull pays", bold=True)
         say("\n".join(f"  {lever}" for lever in levers))
-    say("\nEach plot is a chance of success, with its 90% interval." if arms else NO_POOL)
+    if arms or levers:
+        say("\nEach plot is a chance of success, with its 90% interval.")
+    if not arms:
+        say(NO_POOL)
     if summary:
         solved, cost, tasks = summary.values()
         say(f"Solved {solved:.1%} of {tasks:,} tasks, at ${cost:.3f} a task.", bold=True)

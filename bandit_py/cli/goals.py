@@ -140,7 +140,9 @@ def propose() -> None:
                 filter(None, [f"Card for {card.lever}: {card.title}", card.body, *card.accept])
             )
         )
-    if is_interactive() and typer.confirm("Adopt all of it?"):
+    if not (proposal.measures or proposal.levers or proposal.card):
+        say("The master suggests nothing. Say in plan.md which numbers matter to you.")
+    elif is_interactive() and typer.confirm("Adopt all of it?"):
         approve()
     else:
         say("Nothing is adopted yet. To adopt it: factory lever approve")

@@ -11,15 +11,19 @@ _WORDS = {1: "better", 0: "within the noise", -1: "worse"}
 
 
 def fold_goal(ledger: Ledger, event: e.GoalEvent) -> None:
+    if isinstance(event, e.MeasureRemoved | e.LeverRemoved | e.LeverThawed | e.LeverPulled):
+        ledger.draws = {}
     match event:
         case e.MeasureAdded(measure=measure):
             ledger.gauges[measure.name] = Gauge(measure)
         case e.MeasureRemoved():
             ledger.gauges.pop(event.name, None)
+            ledger.forget_before(event.name)
         case e.LeverAdded(lever=lever):
             ledger.bets[lever.name] = Bet(lever)
         case e.LeverRemoved():
             ledger.bets.pop(event.name, None)
+            ledger.pulls = {n: pull for n, pull in ledger.pulls.items() if pull.lever != event.name}
         case e.LeverFrozen() if bet := ledger.bets.get(event.name):
             bet.frozen = event.reason
         case e.LeverThawed() if bet := ledger.bets.get(event.name):
@@ -38,7 +42,6 @@ def fold_goal(ledger: Ledger, event: e.GoalEvent) -> None:
 
 def _fold_pull(ledger: Ledger, event: e.LeverPulled) -> None:
     ledger.pulls.pop(event.by_card, None)
-    ledger.draws = {}
     moves = {name: move for name, move in event.moves.items() if name in ledger.gauges}
     for name in event.problems.keys() & ledger.gauges.keys():
         ledger.gauges[name].problem = event.problems[name]
@@ -46,6 +49,7 @@ def _fold_pull(ledger: Ledger, event: e.LeverPulled) -> None:
         if not ledger.gauges[name].measure.every_seconds:
             ledger.gauges[name].take(move.before, event.time)
         ledger.gauges[name].take(move.after, event.time)
+        ledger.forget_before(name)  # One move of outside data pays one pull, not all that overlap.
     signs = {name: ledger.gauges[name].sign(move) for name, move in moves.items()}
     witnesses = {name: _witnesses(ledger, name, signs) for name in signs}
     if (bet := ledger.bets.get(event.name)) and (own := bet.lever.measure) in signs:

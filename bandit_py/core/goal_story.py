@@ -40,7 +40,8 @@ def tell_goal(event: e.GoalEvent) -> str:
                 for name, move in event.moves.items()
             ]
             moves += [f"{name}: no reading, since {why}" for name, why in event.problems.items()]
-            return f"lever {event.name}, pulled by card {event.by_card}: {'; '.join(moves)}"
+            found = "; ".join(moves) or "no reading of its own"
+            return f"lever {event.name}, pulled by card {event.by_card}: {found}"
         case e.LeverFrozen():
             return f"FROZEN lever {event.name}: {event.reason}. See: factory confidence"
         case e.LeversDrawn():

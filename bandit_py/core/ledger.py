@@ -135,3 +135,18 @@ class Ledger:
             n: g.latest for n, g in self.gauges.items() if g.measure.every_seconds and g.latest
         }
         self.pulls[card] = Pull(lever, commit, time, timed)
+
+    def due_measures(self, now: float) -> list[Measure]:
+        return [
+            gauge.measure
+            for gauge in self.gauges.values()
+            if (period := gauge.measure.every_seconds) and now >= gauge.tried_at + period
+        ]
+
+    def forget_before(self, measure: str) -> None:
+        for pull in self.pulls.values():
+            pull.before.pop(measure, None)
+
+    def holds(self, measure: Measure) -> bool:
+        """It may have been removed, or replaced, while it was being read."""
+        return measure.name in self.gauges and self.gauges[measure.name].measure == measure

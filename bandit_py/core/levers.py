@@ -1,11 +1,13 @@
 """What the ledger means for the schedule."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from bandit_py.core import events as e
 from bandit_py.core.card import Card
 from bandit_py.core.ledger import FROZEN_AFTER_LONE_GAINS, Ledger
 from bandit_py.core.moves import hold_for_repair
+
+FROZEN_HOLD = "Its lever is frozen"
 
 
 def alarms(ledger: Ledger, cards: list[Card]) -> Iterator[e.Event]:
@@ -20,7 +22,7 @@ def alarms(ledger: Ledger, cards: list[Card]) -> Iterator[e.Event]:
     for card in filter(_is_unstarted, cards):
         if (own := ledger.bets.get(card.spec.lever or "")) and own.frozen:
             thaw = f"If it is sound: factory lever thaw {own.lever.name}."
-            yield hold_for_repair(card, f"Its lever is frozen: {own.frozen}. {thaw}")
+            yield hold_for_repair(card, f"{FROZEN_HOLD}: {own.frozen}. {thaw}")
 
 
 def wants_draw(ledger: Ledger, cards: list[Card]) -> bool:
@@ -29,13 +31,23 @@ def wants_draw(ledger: Ledger, cards: list[Card]) -> bool:
 
 
 def by_draws(ledger: Ledger, cards: list[Card]) -> list[Card]:
-    """Lever cards swap places among themselves, within a priority. Other cards keep theirs."""
-    places = [i for i, c in enumerate(cards) if c.spec.lever in ledger.draws and _is_unstarted(c)]
-    drawn = sorted(
-        (cards[place] for place in places),
-        key=lambda card: (-card.spec.priority, -ledger.draws[str(card.spec.lever)]),
-    )
-    swaps = dict(zip(places, drawn, strict=True))
+    """Within a priority, lever cards swap places among themselves, and a dead lever's go last."""
+    if ledger.draws:
+        cards = _reorder(cards, lambda lever: ledger.draws.get(lever or ""))
+    if dead := {name for name, bet in ledger.bets.items() if bet.status == "dead"}:
+        cards = _reorder(cards, lambda lever: lever not in dead)
+    return cards
+
+
+def _reorder(cards: list[Card], merit: Callable[[str | None], float | None]) -> list[Card]:
+    """A card that has begun, or whose lever has no merit, keeps its place."""
+    ranks = {
+        place: (-card.spec.priority, -own)
+        for place, card in enumerate(cards)
+        if _is_unstarted(card) and (own := merit(card.spec.lever)) is not None
+    }
+    ranked = (cards[place] for place in sorted(ranks, key=ranks.__getitem__))
+    swaps = dict(zip(ranks, ranked, strict=True))
     return [swaps.get(place, card) for place, card in enumerate(cards)]
 
 

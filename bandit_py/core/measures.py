@@ -14,7 +14,7 @@ Name = Annotated[str, Field(pattern=r"^[a-z0-9][a-z0-9_-]{0,39}$")]
 Values = tuple[float, ...]
 
 MAX_VALUE = 1e100
-_NUMBER = re.compile(r"\$?([-+]?(?:\d{1,3}(?:,\d{3})+|\d*)\.?\d*(?:e[-+]?\d+)?)[%a-zµ/]*[.,;]?")
+_NUMBER = re.compile(r"\$?([-+]?(?:[1-9]\d{0,2}(?:,\d{3})+|\d*)\.?\d*(?:e[-+]?\d+)?)[%a-zµ/]*")
 
 
 class Measure(Form):
@@ -60,11 +60,13 @@ class Proposal(Form):
 def read_number(output: str) -> float | None:
     """The last number on the last line, as in `TOTAL 120 12 90%` or `p95: 12.5ms`."""
     line = output.strip().rpartition("\n")[2][-1000:].lower()
-    for word in reversed(re.split(r"[\s:=]+", line)):
-        if word.strip("+-%") in ("nan", "inf", "infinity"):
+    for word in reversed(re.sub(r"([a-z]\w*\W?):|[=()\[\]{}\"'|]", r"\1 ", line).split()):
+        if word.strip("+-%.,;") in ("nan", "inf", "infinity"):
             return None
-        if (found := _NUMBER.fullmatch(word)) and re.match(r"[-+]?\.?\d", found[1]):
-            number = float(found[1].replace(",", ""))
+        if re.match(r"\$?[-+]?\.?\d", word):
+            # An earlier number must not stand in for one such as `12,5`, `3/4` or `1:05`.
+            found = _NUMBER.fullmatch(word.rstrip(".,;"))
+            number = float(found[1].replace(",", "")) if found else math.nan
             return number if math.isfinite(number) and abs(number) < MAX_VALUE else None
     return None
 

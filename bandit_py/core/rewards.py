@@ -1,53 +1,76 @@
 """Turns a card's events into lessons for the arm that was drawn."""
 
+from dataclasses import dataclass
+
 from bandit_py.core import events as e
 from bandit_py.core.arms import Arm, Draw, Outcome, pay, score
 from bandit_py.core.card import Card
 
 
-def results(card: Card) -> list[tuple[Draw, Outcome | None]]:
-    """Of each drawn turn that finished. A plumbing failure has no result, and teaches nothing."""
-    found: list[tuple[Draw, Outcome | None]] = []
-    draw, is_drawn = None, False
+@dataclass(slots=True)
+class Result:
+    """Of a drawn turn that finished. With no outcome it teaches only its cost."""
+
+    draw: Draw
+    outcome: Outcome | None = None
+    landing: e.CardLanded | None = None
+
+
+def results(card: Card) -> list[Result]:
+    """A turn answers for its own work on the card that it was given, and for nothing else."""
+    found: list[Result] = []
+    draw, judged, head = None, None, None
     for event in card.events:
-        if isinstance(event, e.StepStarted):
-            draw = event.draw
-        elif isinstance(event, e.TurnFinished) and event.step == "work":
-            is_drawn = draw is not None
-            found += [(draw, "blocked" if event.said.blocked else None)] if draw else []
-        elif is_drawn and (outcome := _outcome(event)):
-            found[-1] = found[-1][0], outcome
+        is_wanted = event.seq not in card.overtaken
+        match event:
+            case e.StepStarted():
+                draw = event.draw
+            case e.TurnFinished(step="work"):
+                found += [Result(draw)] if draw else []
+                judged = found[-1] if draw and is_wanted else None
+            case e.StepFailed(work=work) | e.SkillCalled(work=work) if work and work.head != head:
+                judged = None
+            case e.CardApproved() if event.head not in (None, head):
+                judged = None  # The person has committed on its branch.
+        if left := getattr(event, "work", None):
+            head = left.head
+        if judged and is_wanted:
+            judged.outcome = _outcome(event, judged.outcome)
+            if isinstance(event, e.CardLanded):
+                judged.landing, judged = event, None
     return found
 
 
-def _outcome(event: e.CardEvent) -> Outcome | None:
+def _outcome(event: e.CardEvent, so_far: Outcome | None) -> Outcome | None:
     match event:
+        case e.TurnFinished(step="work", said=said) if said.blocked:
+            return "blocked"
         case e.GateFinished(step="gate", result=gate) if gate.cause and not gate.exam_red:
             return "faked" if gate.faked else "failed"
-        case e.TurnFinished(step="grade", said=said) if said.sound_verdict in ("pass", "fail"):
-            return "passed" if said.sound_verdict == "pass" else "failed"
+        case e.TurnFinished(step="grade", said=said) if said.sound_verdict == "fail":
+            return "failed"
+        case e.TurnFinished(step="grade", said=said) if said.sound_verdict == "pass":
+            return so_far or "passed"  # One reviewer's pass does not undo the other's fail.
         case e.CardLanded():
             return "passed"
-    return None
+    return so_far
 
 
-def fold_result(
-    arms: dict[str, Arm], card: Card, event: e.CardEvent, before: list[tuple[Draw, Outcome | None]]
-) -> None:
+def fold_result(arms: dict[str, Arm], card: Card, event: e.CardEvent, before: list[Result]) -> None:
     """`before` is what `results` gave without this event."""
     if isinstance(event, e.StepStarted) and event.draw:
         arms.setdefault(event.draw.arm, Arm()).draws += 1
-    if not (after := results(card)):
+    if (after := results(card)) == before:
         return
-    draw, outcome = after[-1]
-    is_new = len(after) > len(before)
+    draw, is_new = after[-1].draw, len(after) > len(before)
     if is_new and isinstance(event, e.TurnFinished):
         pay(arms, draw.arm, draw.stage, event.turn.usage.cost_usd)
-    score(arms[draw.arm], draw.stage, outcome, None if is_new else before[-1][1])
+    score(arms[draw.arm], draw.stage, after[-1].outcome, None if is_new else before[-1].outcome)
     arms[draw.arm].landed += isinstance(event, e.CardLanded)
 
 
-def fold_revert(arms: dict[str, Arm], undone: Card) -> None:
-    for draw, outcome in results(undone)[-1:]:
-        score(arms[draw.arm], draw.stage, "failed", outcome)
-        arms[draw.arm].landed -= 1
+def fold_revert(arms: dict[str, Arm], undone: Card, commit: str | None) -> None:
+    for result in results(undone):
+        if result.landing and result.landing.commit == commit:
+            score(arms[result.draw.arm], result.draw.stage, "failed", result.outcome)
+            arms[result.draw.arm].landed -= 1

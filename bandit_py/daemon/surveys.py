@@ -1,12 +1,16 @@
 """Reads the measures: around a lever's landing, and on their schedules."""
 
+import time
+
 from bandit_py.core import events as e
+from bandit_py.core.ledger import Pull
 from bandit_py.core.measures import Measure, Move
 from bandit_py.core.state import State
 from bandit_py.daemon.assignment import Site
 from bandit_py.daemon.chores import Duty
 from bandit_py.gate.bench import Bench
 from bandit_py.gate.instruments import NoReadingError, read_measure, with_old_instrument
+from bandit_py.store.store import Store
 from bandit_py.system.process import Leash
 from bandit_py.system.sandbox import choose_sandbox
 
@@ -14,35 +18,54 @@ from bandit_py.system.sandbox import choose_sandbox
 def survey(duty: Duty) -> None:
     card = int(duty.subject)
     with duty.store.locked() as state:
-        pull, bench = state.ledger.pulls[card], measuring_bench(duty.site, state, duty.leash)
-        measures = [gauge.measure for gauge in state.ledger.gauges.values()]
+        if not (pull := state.ledger.pulls.get(card)):
+            return
+        bench = measuring_bench(duty.site, state, duty.leash)
+        measures = [g.measure for g in state.ledger.gauges.values() if _can_speak(g.measure, pull)]
     parent, moves, problems = duty.site.git.resolve(f"{pull.commit}^"), {}, {}
-    for measure in measures if parent else ():
+    for measure in measures:
         try:
-            is_timed = measure.every_seconds is not None
-            before = (
-                pull.before.get(measure.name)
-                if is_timed
-                else read_measure(bench, measure, str(parent))
-            )
-            commit = with_old_instrument(duty.site.git, measure, str(parent), pull.commit)
-            if before:
-                moves[measure.name] = Move(
-                    before=before, after=read_measure(bench, measure, commit)
-                )
+            if not parent:
+                raise NoReadingError(f"git has no commit before {pull.commit[:8]}")
+            before = pull.before.get(measure.name) or read_measure(bench, measure, parent)
+            commit = with_old_instrument(duty.site.git, measure, parent, pull.commit)
+            moves[measure.name] = Move(before=before, after=read_measure(bench, measure, commit))
         except NoReadingError as error:
             problems[measure.name] = str(error)
-    duty.record(e.LeverPulled(name=pull.lever, by_card=card, moves=moves, problems=problems))
+    with duty.store.locked() as state:
+        for name in (measure.name for measure in measures if not state.ledger.holds(measure)):
+            moves.pop(name, None)
+            problems.pop(name, None)
+        if (latest := state.ledger.pulls.get(card)) and latest.commit == pull.commit:
+            duty.store.append(
+                e.LeverPulled(name=pull.lever, by_card=card, moves=moves, problems=problems)
+            )
+
+
+def _can_speak(measure: Measure, pull: Pull) -> bool:
+    """Outside data that has had no time to move must not count as flat."""
+    if not (period := measure.every_seconds):
+        return True
+    return measure.name in pull.before and time.time() >= pull.landed_at + period
 
 
 def read_on_schedule(duty: Duty) -> None:
     with duty.store.locked() as state:
-        measure = state.ledger.gauges[duty.subject].measure
+        measures = state.ledger.due_measures(time.time())
         bench = measuring_bench(duty.site, state, duty.leash)
-    duty.record(read_now(bench, measure))
+    for measure in measures:
+        record_reading(duty.store, bench, measure)
 
 
-def read_now(bench: Bench, measure: Measure) -> e.MeasureRead:
+def record_reading(store: Store, bench: Bench, measure: Measure) -> e.MeasureRead:
+    reading = _read_now(bench, measure)
+    with store.locked() as state:
+        if state.ledger.holds(measure):
+            store.append(reading)
+    return reading
+
+
+def _read_now(bench: Bench, measure: Measure) -> e.MeasureRead:
     try:
         if not (commit := bench.pool.git.resolve("HEAD")):
             raise NoReadingError("the repository has no commit")

@@ -6,16 +6,18 @@ import numpy as np
 
 from bandit_py.core.arms import STAGES, Arm, Draw, Offer
 from bandit_py.core.settings import Lean
-from bandit_py.learning.thompson import Array, Belief, Random
+from bandit_py.learning.thompson import SHARPNESS, Array, Belief, Random
 
 # Money is counted in turns of the dearest arm, so that nothing here depends on a price level.
 CARD_WORTH: dict[Lean, float] = {"cheap": 2, "balanced": 4, "sure": 40}
+SURE_SHARPNESS = 8  # Leaning toward sure, a last round is seldom spent on exploring.
 ROUND_WORTH = 0.05  # Even a free try uses up a round.
 # Priors, in log-odds: a dearer model is likelier to be a stronger one.
 SKILL_PER_LOG_PRICE, SKILL_PRECISION, STAGE_PRECISION = 0.4, 3, 0.25
 # How many tries the prior is worth at one stage, and how many more the other stages can lend it.
 PRIOR_TRIES, MAX_LENT_TRIES = 8, 40
 FIT_ROUNDS = 4
+MAX_NEW_DRAWS = 5  # An arm is new until it has finished a turn, unless it never does.
 
 
 def choose(
@@ -30,15 +32,17 @@ def choose(
     stage = min(stage, len(STAGES) - 1)
     chances, costs = beliefs(arms), dict(zip(arms, _costs(arms), strict=True))
     dearest, ranked = max(costs.values()), []
+    sharpness = SURE_SHARPNESS if is_last and lean == "sure" else SHARPNESS
     for name in open_arms:
-        arm, chance = arms[name], chances[name][stage].draw(random)
+        arm, chance = arms[name], chances[name][stage].draw(random, sharpness)
         turns = arm.faded_priced + 1
         cost = costs[name] * (random.gamma(turns) / turns if arm.faded_priced else 1)
         share = cost / dearest
         merit = chance * CARD_WORTH[lean] - share if is_last else chance / (share + ROUND_WORTH)
         price = None if arm.cost_usd is None else round(float(cost), 6)
         offer = Offer(arm=name, chance=round(chance, 3), cost_usd=price)
-        ranked.append((arm.draws == 0, merit, offer))
+        newness = 0 if arm.pulls else max(MAX_NEW_DRAWS - arm.draws, 0)
+        ranked.append((newness, merit, offer))
     ranked.sort(key=lambda entry: entry[:2], reverse=True)
     is_new = ranked[0][0]
     return Draw(

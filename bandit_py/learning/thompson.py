@@ -28,8 +28,8 @@ class Belief:
     def mean(self) -> float:
         return self.alpha / (self.alpha + self.beta)
 
-    def draw(self, random: Random) -> float:
-        return float(random.beta(SHARPNESS * self.alpha, SHARPNESS * self.beta))
+    def draw(self, random: Random, sharpness: float = SHARPNESS) -> float:
+        return float(random.beta(sharpness * self.alpha, sharpness * self.beta))
 
     def interval(self, mass: float = 0.9) -> tuple[float, float]:
         low, high = np.interp([0.5 - mass / 2, 0.5 + mass / 2], self._density().cumsum(), _GRID)

@@ -39,7 +39,7 @@ class Night:
         self.log(e.DaemonStarted(pid=1, token="", run=RunOptions(**run)))
 
     def start(self):
-        steps = [announce(self.state, start) for start in schedule(self.state, self.now).starts]
+        steps = [announce(self.state, start, self.now) for start in schedule(self.state, self.now).starts]
         for step in steps:
             self.log(step)
         self.now += 1
@@ -130,7 +130,7 @@ def test_a_revert_that_an_actor_has_worked_on_is_judged_like_any_work():
     night = Night(cards=0)
     night.log(e.CardCreated(card=1, spec=Spec(title="Undo", onto="main", reverts="c"), branch="b"))
     card, work = night.state.cards[1], Work(base="a", head="b")
-    night.log(announce(night.state, Start(1, "work", "actor")))
+    night.log(announce(night.state, Start(1, "work", "actor"), night.now))
     turn = e.Turn(role="actor", seat=card.step.seat, round=1, usage=Usage())
     night.log(step_event(e.TurnFinished, card.step, turn=turn, said=Reply(), work=work))
     [gate] = night.start()

@@ -41,6 +41,8 @@ def _require_every_path(events):
     assert {step.occasion for step in steps} == {None, *get_args(e.Occasion)}
     assert {step.role for step in steps} >= {"architect", "specialist", "reviewer", "examiner"}
     assert any(step.on for step in steps)
+    answers = (event for event in events if isinstance(event, e.SkillAnswered))
+    assert {answer.name for answer in answers if not answer.refusal} == {"free", "costly", "rare"}
     assert {step.draw.rule for step in steps if step.draw} == {"new", "thrift", "worth", "only"}
     rare = {e.CardReturned, e.CardRequeued, e.SpecialistCalled, e.ExamStruck, e.LandingMissed}
     rare |= {e.PullPushed, e.PullReturned, e.PullMerged}

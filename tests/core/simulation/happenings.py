@@ -31,10 +31,17 @@ def begin(world):
     for name in ("critic", "architect"):
         path = f"serfs/{name}/serf.md"
         world.append(e.FileChanged(path=path, blob="b", by="factory", serf=Serf()))
+    skills_are_given(world)
     settings_change(world)
     for _ in range(4):
         card_is_added(world)
     restart(world)
+
+
+def skills_are_given(world):
+    for name in ("actor", "grader"):
+        serf = Serf(skills="free=always, banned=never, costly=ask, rare=1")
+        world.append(e.FileChanged(path=f"serfs/{name}/serf.md", blob="b", by="person", serf=serf))
 
 
 def something_happens(world):
@@ -134,6 +141,7 @@ def card_is_added(world, **fields):
         "priority": world.pick(0, 0, 5),
         "review": odds(0.1),
         "examine": odds(0.2),
+        "outputs": ("report.md",) * odds(0.1),
     }
     spec = Spec(title="A card", **(fields or usual))
     world.append(e.CardCreated(card=number, spec=spec, branch=f"factory/{number}"))

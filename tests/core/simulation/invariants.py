@@ -55,7 +55,7 @@ def work_is_kept_and_a_fault_costs_no_round(world, event):
             assert card.work == left
         elif not (was_done or isinstance(event, e.CardApproved)):
             assert card.work == work
-        if isinstance(event, e.StepFailed):
+        if isinstance(event, e.StepFailed | e.SkillCalled):
             assert (card.rounds, card.tries) == (rounds, tries)
         if was_done and not isinstance(event, e.CardRetried):
             assert card.column == "done"
@@ -114,7 +114,18 @@ def the_governor_learns_from_results_alone(world, event):
     assert all(0 <= arm.landed <= arm.pulls <= arm.draws for arm in world.state.arms.values())
 
 
+def a_skill_is_granted_only_by_its_policy(world, event):
+    if isinstance(event, e.SkillAnswered) and not event.refusal:
+        card = world.state.cards[event.card]
+        earlier = [(a.role, a.name) for a in card.history(e.SkillAnswered) if not a.refusal]
+        is_first = (event.role, event.name) not in earlier
+        assert {"free": True, "costly": card.hold, "rare": is_first}.get(event.name)
+        assert (card.call.seq, card.step) == (event.call, None)
+    yield
+
+
 INVARIANTS = (
+    a_skill_is_granted_only_by_its_policy,
     the_governor_learns_from_results_alone,
     only_what_was_gated_lands,
     a_grader_or_a_person_has_seen_what_lands,

@@ -4,6 +4,7 @@ from bandit_py.core import events as e
 from bandit_py.core.faults import Fault
 from bandit_py.core.replies import Reply
 from bandit_py.core.results import ExamTest, GateResult, Push, Stack, Work
+from bandit_py.core.skills import may_call
 from bandit_py.core.usage import Usage
 from bandit_py.daemon.assignment import step_event
 
@@ -53,6 +54,10 @@ def _snapshot(world, card):
 def _answer(world, card):
     step = card.step
     work = _snapshot(world, card) if step.step == "work" else None
+    if step.role in ("actor", "grader") and may_call(card) and world.odds(0.1):
+        name = world.pick("free", "banned", "costly", "rare", "rare", "unknown")
+        call = {"turn": _turn(world, step), "name": name, "version": "v", "work": work}
+        return step_event(e.SkillCalled, step, **call)
     fields = {"turn": _turn(world, step), "said": said(world, step.step), "work": work}
     return step_event(e.TurnFinished, step, **fields)
 
@@ -80,6 +85,11 @@ def _gate(world, card):
 
 
 def _stack(world, card):
+    if card.spec.outputs:
+        tip = card.step.on or world.tips[card.spec.onto]
+        stack = Stack(parent=tip, commit=tip, speculative=bool(card.step.on), gated=True)
+        world.facts |= {("made of", tip, card.work.head), ("green", tip)}
+        return step_event(e.CardStacked, card.step, stack=stack)
     work, on, stays = card.work, card.step.on, world.state.settings.land == "branch"
     parent = work.base if stays else on or world.tips[card.spec.onto]
     is_for_pull = world.state.settings.land == "pr"

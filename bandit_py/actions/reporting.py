@@ -1,9 +1,11 @@
 """The morning's page: what happened since a given time."""
 
+import itertools
 import time
 from dataclasses import dataclass
 
 from bandit_py.actions.factory import Factory
+from bandit_py.actions.rewinding import ended_errands
 from bandit_py.core import events as e
 from bandit_py.core.card import Card
 from bandit_py.core.standing import obstacles
@@ -34,10 +36,14 @@ def report(factory: Factory, hours: float) -> Report:
             event.turn
             for card in recent
             for event in card.events
-            if isinstance(event, e.TurnFinished | e.StepFailed)
+            if isinstance(event, e.TurnFinished | e.StepFailed | e.SkillCalled)
             and event.turn
             and event.time >= since
         ]
+        errands = itertools.takewhile(
+            lambda end: end.time >= since, ended_errands(factory.store.log)
+        )
+        turns += [errand.turn for errand in errands if errand.turn]
         return Report(
             since=since,
             state=state,

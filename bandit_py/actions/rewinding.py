@@ -6,7 +6,7 @@ from codecs import BOM_UTF8
 from collections.abc import Iterator
 from dataclasses import replace
 
-from bandit_py.core.events import Event
+from bandit_py.core.events import ErrandEnded, Event
 from bandit_py.core.state import State, fold
 from bandit_py.store.log import Log, Position, parse_event
 from bandit_py.store.project import Project
@@ -39,6 +39,12 @@ class Past:
 def latest_events(log: Log, most: int) -> list[Event]:
     """Those just before the log's position, oldest first."""
     return [parse_event(line) for line in itertools.islice(_lines_backwards(log), most)][::-1]
+
+
+def ended_errands(log: Log) -> Iterator[ErrandEnded]:
+    """Newest first. No card holds them, and the state does not keep them."""
+    events = (parse_event(line) for line in _lines_backwards(log) if b"errand.ended" in line)
+    return (event for event in events if isinstance(event, ErrandEnded))
 
 
 def _lines_backwards(log: Log) -> Iterator[bytes]:

@@ -20,7 +20,9 @@ SHARED_ONLY = b"""\
 !/.gitignore
 !/config.json
 !/plan.md
+!/principles.md
 !/harnesses/
+!/skills/
 !/serfs/
 /serfs/*/*
 !/serfs/*/prompt.md

@@ -14,7 +14,16 @@ from bandit_py.core.errors import FactoryError
 # Each is MODULE.FUNCTION in this folder.
 COMMANDS = {
     "Every day": ("setup.init", "cards.task", "running.start", "watch.watch", "looking.card"),
-    "Bring phases": ("importing.import_document",),
+    "From an idea to cards": (
+        "planning.run",
+        "planning.plan",
+        "documents.spec",
+        "importing.import_document",
+        "planning.ask",
+        "planning.review",
+        "documents.context",
+        "documents.principles",
+    ),
     "Decide": (
         "cards.approve",
         "cards.retry",

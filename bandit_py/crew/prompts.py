@@ -16,7 +16,7 @@ from bandit_py.core.settings import Settings
 from bandit_py.core.text import clip, without_colour
 from bandit_py.shipped import ROLES
 from bandit_py.store.blobs import Blobs
-from bandit_py.store.inputs import PLAN
+from bandit_py.store.inputs import PLAN, PRINCIPLES
 from bandit_py.store.thread import Entry, thread_of
 
 MAX_QUOTED_CHARACTERS = 12_000
@@ -46,6 +46,7 @@ class Briefing:
             "memory": self._memory(roles),
             "guidance": [given.text for given in self.guidance if given.role in addressed],
             "plan": self._file(PLAN),
+            "principles": self._file(PRINCIPLES),
             "settings": self.settings,
             "output": self._output,
             **(self._about(self.card, addressed) if self.card else {}),
@@ -107,7 +108,7 @@ def inert(text: str) -> str:
 @cache
 def _templates() -> jinja2.Environment:
     environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(ROLES / "_steps"),
+        loader=jinja2.FileSystemLoader([ROLES / "_steps", ROLES / "_pipelines"]),
         trim_blocks=True,
         keep_trailing_newline=True,
         auto_reload=False,

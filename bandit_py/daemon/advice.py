@@ -10,8 +10,10 @@ from bandit_py.core.story import gate_lines
 from bandit_py.core.text import clip, count, slug
 from bandit_py.daemon import work as works
 from bandit_py.daemon.assignment import Assignment
+from bandit_py.daemon.documents import only_outputs
 from bandit_py.daemon.turns import converse, ending
 from bandit_py.system import commits, disk
+from bandit_py.system.git import Git
 from bandit_py.system.preparation import prepare
 
 MAX_GRADED_DIFF_BYTES = 400_000
@@ -57,10 +59,15 @@ def _subject(job: Assignment) -> tuple[str, str]:
     if card.work is None:
         return works.up_to_date(job).head, ""
     base, head = card.gate.base if card.gate else card.work.base, card.work.head
+    head = only_outputs(job, base, head) if card.spec.outputs else head
     diff = commits.diff(git, base, head).decode(errors="replace")
+    return for_judges(git, base, head), diff
+
+
+def for_judges(git: Git, base: str, head: str) -> str:
     changes = commits.changes(git, base, head)
     undone = {c.path: c.before for c in changes if _AGENT_SETTINGS.search(c.path)}
-    return commits.overlay(git, head, undone) if undone else head, diff
+    return commits.overlay(git, head, undone)
 
 
 def _facts(job: Assignment, diff: str) -> dict[str, object]:

@@ -22,6 +22,7 @@ from bandit_py.store.refined import write_refined
 CONFIG = "config.json"
 LOCAL_CONFIG = "config.local.json"
 PLAN = "plan.md"
+PRINCIPLES = "principles.md"
 MAX_TEXT_BYTES = 1_000_000
 SERF_FOLDERS = ("journal", "outputs", "memory", "children")
 _MEMORY = re.compile(r"\w[\w .,()-]*\.(md|txt)", re.IGNORECASE)
@@ -63,7 +64,7 @@ def read_texts(
         yield e.RefinerWritten()
     present = set(_serf_files(project.serfs))
     for name in sorted(
-        {PLAN, *_shipped(), *present, *state.files} - {CONFIG, LOCAL_CONFIG, *behind}
+        {PLAN, PRINCIPLES, *_shipped(), *present, *state.files} - {CONFIG, LOCAL_CONFIG, *behind}
     ):
         if name not in present and name in state.files and _was_deleted(name, present):
             yield e.FileChanged(path=name, by="person")

@@ -1,0 +1,68 @@
+"""The turns of a pipeline: a role writes a document, asks about it, or explains it."""
+
+from bandit_py.actions.planning.desk import Desk
+from bandit_py.actions.planning.papers import put_papers
+from bandit_py.crew.answers import read_form
+from bandit_py.crew.pipelines.draft import Draft
+from bandit_py.crew.pipelines.pipeline import Document, Interview
+from bandit_py.crew.pipelines.questions import MAX_QUESTIONS, Round
+from bandit_py.crew.pipelines.replies import read_files
+from bandit_py.crew.pipelines.specs import GEARS_FORM
+from bandit_py.crew.pipelines.stamps import stamped
+from bandit_py.crew.pipelines.validators import validate
+from bandit_py.daemon.errands import Errand, ask_for, run_errand
+from bandit_py.system.commits import shown
+
+
+def write(desk: Desk, document: Document) -> None:
+    factory, inputs = desk.factory, desk.inputs(document)
+    stamp = desk.stamp(document) | desk.answers_stamp(document)
+
+    def read(reply: str) -> dict[str, str]:
+        validate(draft_of(desk, document, files := read_files(reply, document.paths)))
+        return files
+
+    desk.options.person.hear(f"The {document.role} is writing {desk.path(document.path)}")
+    errand = _errand(desk, document, document.template, document.role)
+    files = ask_for(factory.store, factory.git, errand, read)
+    for text in inputs.values():  # A later run shows the role what has changed since.
+        factory.store.blobs.put_text(text)
+    texts = {path: files[path] + "\n" if path in files else None for path in document.paths[1:]}
+    texts[document.path] = stamped(files[document.path], stamp, document.path)
+    put_papers(factory, {desk.path(path): text for path, text in texts.items()})
+
+
+def ask_round(desk: Desk, document: Document, interview: Interview) -> None:
+    stamp = desk.stamp(document)
+    desk.options.person.hear(f"The {interview.role} is looking for questions on {document.path}")
+    errand = _errand(desk, document, interview.template, interview.role)
+    asked = ask_for(desk.factory.store, desk.factory.git, errand, lambda r: read_form(Round, r))
+    earlier = desk.questions(document)[0]
+    desk.put_questions(document, [*earlier, *asked.new_since(earlier)], stamp)
+
+
+def explain(desk: Desk, document: Document, question: str) -> str:
+    errand = _errand(desk, document, "explain", document.role, question=question)
+    return run_errand(desk.factory.store, desk.factory.git, errand)
+
+
+def draft_of(desk: Desk, document: Document, files: dict[str, str]) -> Draft:
+    return Draft(document, files, desk.inputs(document), desk.pipeline.sizes.get(desk.size()))
+
+
+def _errand(desk: Desk, document: Document, template: str, role: str, **more: str) -> Errand:
+    facts = {
+        **desk.surroundings.facts,
+        "document": document,
+        "inputs": desk.inputs(document),
+        "attachments": [shown(path) for path in desk.attachments(document)],
+        "answers": [question for question in desk.questions(document)[0] if question.answer],
+        "current": desk.files(document),
+        "changes": desk.changes(document),
+        "size": desk.size(),
+        "max_criteria": desk.pipeline.sizes.get(desk.size()),
+        "max_questions": MAX_QUESTIONS,
+        "gears": GEARS_FORM,
+        **more,
+    }
+    return Errand(template, role, facts, seat=desk.options.seat, commit=desk.surroundings.commit)

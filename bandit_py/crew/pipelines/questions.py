@@ -1,0 +1,79 @@
+"""Questions for a person, and the file that keeps them with their answers."""
+
+import re
+from collections.abc import Sequence
+
+from pydantic import Field
+
+from bandit_py.core.errors import FactoryError
+from bandit_py.core.record import Form
+from bandit_py.core.spec import Filled
+
+MAX_QUESTIONS = 5  # In one round.
+AGREED = "ok"
+ASSUMED = "assumed, by --yes"
+_LABEL = re.compile(
+    r"(?im)^ {0,3}(?:#+ *question *\d*|(?:- )?[*_]{0,2}(why|assumption|answer))"
+    r"[*_]{0,2} *:[*_]{0,2}"
+)
+
+
+class Question(Form):
+    question: Filled
+    why: str = ""
+    assumption: str = ""
+    answer: str = ""
+
+    @property
+    def settled(self) -> str:
+        is_agreed = self.answer.lower().rstrip(".") in (AGREED, ASSUMED)
+        return self.assumption if is_agreed and self.assumption else self.answer
+
+
+class _Asked(Form):
+    """No model may fill in an answer."""
+
+    question: Filled
+    why: Filled
+    assumption: Filled
+
+
+class Round(Form):
+    questions: tuple[_Asked, ...] = Field(max_length=MAX_QUESTIONS)
+
+    def new_since(self, earlier: Sequence[Question]) -> list[Question]:
+        known = {question.question.lower() for question in earlier}
+        asked = ({key: " ".join(text.split()) for key, text in each} for each in self.questions)
+        return [Question(**each) for each in asked if each["question"].lower() not in known]
+
+
+def render_questions(about: str, questions: Sequence[Question]) -> str:
+    parts = [
+        f"# Questions about {about}",
+        f'Write after each "Answer:", on one line or more. "{AGREED}" takes the assumption.'
+        if questions
+        else "There were none.",
+    ]
+    for number, question in enumerate(questions, 1):
+        parts.append(f"## Question {number}: {question.question}")
+        parts += [f"Why: {question.why}"] if question.why else []
+        parts += [f"Assumption: {question.assumption}"] if question.assumption else []
+        # A line of the answer that looks like a label is quoted, so that it stays in the answer.
+        parts.append(f"Answer: {_LABEL.sub(lambda label: f'> {label[0]}', question.answer)}")
+    return "\n\n".join(parts)
+
+
+def read_questions(text: str, source: str) -> list[Question]:
+    found: list[dict[str, str]] = []
+    parts = _LABEL.split(text)
+    for label, value in zip(parts[1::2], parts[2::2], strict=True):
+        if label is None:
+            found.append({"question": " ".join(value.split())})
+        elif not found or (label.lower() in found[-1]):
+            raise FactoryError(
+                f"{source}: '{label}:' stands under no question of its own. Put back the line "
+                "`## Question N: …` above it, or join it to the one before."
+            )
+        else:
+            found[-1][label.lower()] = value.strip()
+    return [Question.read(each, source) for each in found]

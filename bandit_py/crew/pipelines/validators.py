@@ -1,0 +1,70 @@
+"""The mechanical checks that a pipeline may name for a document."""
+
+import re
+from collections.abc import Callable, Iterator
+
+from bandit_py.core.errors import FactoryError
+from bandit_py.core.phases import read_phases
+from bandit_py.crew.pipelines import contracts, specs
+from bandit_py.crew.pipelines.blocks import split_blocks
+from bandit_py.crew.pipelines.draft import Draft
+
+MAX_PROBLEMS = 12
+MAX_BRIEF_CHARACTERS = 12_000
+
+
+def validate(draft: Draft) -> None:
+    """Gives every fault at once, since each try costs a turn."""
+    problems = list(specs.missing_sections(draft.text, draft.document.sections))
+    for name in draft.document.validators:
+        problems += VALIDATORS[name](draft)
+    if problems:
+        raise FactoryError("\n".join(problems[:MAX_PROBLEMS]))
+
+
+def _phases(draft: Draft) -> Iterator[str]:
+    try:
+        phases = read_phases(draft.text, draft.document.path)
+    except FactoryError as error:
+        yield str(error)
+        return
+    for phase in phases:
+        name, size = f"Phase {phase.number}", len(phase.accept)
+        if not size:
+            yield f"{name} has no acceptance criteria."
+        if draft.max_criteria and size > draft.max_criteria:
+            yield f"{name} has {size} criteria, over the {draft.max_criteria} of a card. Split it."
+        if not phase.checks and not specs.stated_words(phase.body, "No check"):
+            yield f"{name} needs a check in backticks under `### Checks`, or `No check: WHY`."
+        if not re.search(r"(?im)^[-#*_ ]{0,9}risks?\b", phase.body):
+            yield f"{name} needs a line `Risks: …`."
+
+
+def _blocking(draft: Draft) -> Iterator[str]:
+    yield from specs.numbering(draft.items("Blocking issues"), "B", "Blocking issues")
+
+
+def _brief(draft: Draft) -> Iterator[str]:
+    """For what every turn of every agent pays to read."""
+    if len(draft.text) > MAX_BRIEF_CHARACTERS:
+        yield f"It has {len(draft.text):,} characters. Cut it to {MAX_BRIEF_CHARACTERS:,}."
+
+
+def _untagged(draft: Draft) -> Iterator[str]:
+    for block in split_blocks(draft.text)[1]:
+        yield f"Leave out the tagged block {block.splitlines()[0][:80]}, or put it in a fence."
+
+
+VALIDATORS: dict[str, Callable[[Draft], Iterator[str]]] = {
+    "requirements": specs.requirements,
+    "criteria": specs.criteria,
+    "tier": specs.tier,
+    "stories": specs.stories,
+    "coverage": specs.coverage,
+    "contracts": contracts.contracts,
+    "dbml": contracts.dbml,
+    "phases": _phases,
+    "blocking": _blocking,
+    "brief": _brief,
+    "untagged": _untagged,
+}

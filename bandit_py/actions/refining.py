@@ -136,14 +136,18 @@ def _try_out(
     say: Callable[[str], None],
 ) -> tuple[list[Edit], str]:
     from bandit_py.actions import evals
+    from bandit_py.actions.evals.runs import all_runs
 
+    unfinished = [edit.ruled("waiting", "the eval did not finish") for edit in edits]
     files = {path: content for draft in drafts for path, content in draft.files.items()}
     try:
         comparison = evals.compare_edit(factory, files, budget_usd, say)
     except FactoryError as error:
-        return [edit.ruled("waiting", "the eval did not finish") for edit in edits], str(error)
+        return unfinished, str(error)
     if comparison.is_worse:
         edits = [edit.ruled("rejected", "the eval set does worse with it") for edit in edits]
+    elif any(run.waiting for run in all_runs(factory.project)[-1:]):
+        edits = unfinished
     return edits, f"on the eval set: {comparison.summary}"
 
 

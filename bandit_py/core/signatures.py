@@ -94,5 +94,6 @@ def _is_unreadable(event: e.TurnFinished) -> bool:
 def _is_setback(card: Card, hold: e.CardHeld, settings: Settings) -> bool:
     """Not a wait that the user asked for, a spent budget or a missing branch."""
     if hold.command.startswith("factory approve"):
-        return not (settings.approval or card.spec.review)
+        is_green = card.gate is not None and card.gate.green
+        return is_green and not (settings.approval or card.spec.review)
     return hold.escalated or not hold.resumable

@@ -63,7 +63,6 @@ COMMANDS = {
     ),
 }
 NAMES = {
-    "evals": "eval",
     "import_document": "import",
     "init_and_start": ".",
     "open_card": "open",

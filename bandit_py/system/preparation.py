@@ -12,6 +12,7 @@ from bandit_py.core.settings import Settings
 from bandit_py.system import disk, process
 from bandit_py.system.checkout import BYTECODE, LITTER, exactly
 from bandit_py.system.environment import without_keys, workspace_env
+from bandit_py.system.git import Git
 from bandit_py.system.output import Output
 from bandit_py.system.sandbox import Sandbox
 from bandit_py.system.workspace import Additions, Workspace
@@ -133,14 +134,22 @@ def _copy(workspace: Workspace, globs: Sequence[str]) -> list[str]:
     """Copy afresh the user's untracked files that match, where the commit has none of its own."""
     if not globs:
         return []
-    project = workspace.project
-    bare = [glob.removeprefix("./").removesuffix("/") for glob in globs]
+    project, bare = workspace.project, _bare(globs)
+    tracked = {entry.split("\t", 1)[1] for entry in workspace.files.tracked(bare)}
+    names = [name for name in files_to_copy(project, globs) if name not in tracked]
+    for name in names:
+        disk.place((project.root / name).resolve(), workspace.path, name)
+    return names
+
+
+def files_to_copy(project: Git, globs: Sequence[str]) -> list[str]:
+    bare = _bare(globs)
     rooted = [glob.lstrip("/") if "/" in glob else f"**/{glob}" for glob in bare]
     wanted = [f":(glob){glob}{below}" for glob in rooted for below in ("", "/**")]
     skipped = [f"--exclude={name}" for name in LITTER if not any(name in glob for glob in globs)]
     found = project.fields("ls-files", "-z", "--others", *skipped, "--", *wanted)
-    tracked = {entry.split("\t", 1)[1] for entry in workspace.files.tracked(bare)}
-    names = [name for name in found if name not in tracked and (project.root / name).is_file()]
-    for name in names:
-        disk.place((project.root / name).resolve(), workspace.path, name)
-    return names
+    return [name for name in found if (project.root / name).is_file()]
+
+
+def _bare(globs: Sequence[str]) -> list[str]:
+    return [glob.removeprefix("./").removesuffix("/") for glob in globs]

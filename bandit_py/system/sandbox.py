@@ -89,6 +89,7 @@ def choose_sandbox(git: Git, settings: Settings, hide: Sequence[Path] = ()) -> S
     problem = _problem_of(bwrap) if bwrap else "bubblewrap is not installed"
     if problem is None:
         hidden = [git.root / path for path in hide]
+        hidden += mounts.locate(settings.sandbox_hidden, git.env, git.root)
         return Sandbox(bwrap, writable=settings.sandbox_writable, hide=hidden)
     if settings.sandbox == "on":
         raise FactoryError(

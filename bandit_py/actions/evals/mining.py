@@ -1,0 +1,155 @@
+"""Makes a task of one commit, with the gate's own proof that it can be solved."""
+
+import re
+import tempfile
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import islice
+
+from bandit_py.actions.evals.runners import green_command
+from bandit_py.actions.evals.tasks import MAX_FILE_BYTES, MAX_HIDDEN_FILES, Task
+from bandit_py.core.faults import FaultError
+from bandit_py.core.results import GateResult
+from bandit_py.core.text import one_line
+from bandit_py.gate import conventions
+from bandit_py.gate.bench import Bench, SetupFailedError
+from bandit_py.gate.checks import Check
+from bandit_py.gate.gate import run_gate
+from bandit_py.gate.guard import globs, is_own_file
+from bandit_py.gate.request import project_request
+from bandit_py.system import commits
+from bandit_py.system.commits import Change
+from bandit_py.system.git import Git
+
+MAX_FIX_FILES = 50
+MAX_PARTIAL_FIXES = 2
+_PLAIN_FILES = ("100644", "100755")
+
+
+class UnfitError(Exception):
+    """Why a commit makes no task. It is tallied, so it names no commit."""
+
+
+@dataclass(frozen=True)
+class Candidate:
+    commit: str
+    parent: str
+    message: str
+    tests: list[Change]
+    fix: list[Change]
+
+
+def take_apart(git: Git, commit: str, parent: str, message: str) -> Candidate:
+    """Runs nothing."""
+    is_test = globs(*conventions.TESTS).match_file
+    changes = commits.changes(git, parent, commit)
+    tests = [c for c in changes if is_test(c.path) and c.after.mode in _PLAIN_FILES]
+    fix = [c for c in changes if not (is_test(c.path) or is_own_file(c.path))]
+    if not tests:
+        raise UnfitError("no test was added or changed")
+    if all(conventions.PROSE.search(change.path) for change in fix):
+        raise UnfitError("no code was changed beside the tests")
+    if len(fix) > MAX_FIX_FILES or len(tests) > MAX_HIDDEN_FILES:
+        raise UnfitError("too many files were changed")
+    if not message.strip():
+        raise UnfitError("the message is empty")
+    return Candidate(commit, parent, message.strip(), tests, fix)
+
+
+def make_task(
+    bench: Bench, runners: Sequence[str], found: Candidate
+) -> tuple[Task, dict[str, bytes]]:
+    """The task, and the other files of its folder."""
+    git, base = bench.pool.git, found.parent
+    hidden = {c.path: git.attempt("cat-file", "blob", c.after.object).stdout for c in found.tests}
+    fixed = commits.overlay(git, base, {change.path: change.after for change in found.fix})
+    patch = commits.diff(git, base, fixed, "--binary")
+    if max(map(len, [patch, *hidden.values()])) > MAX_FILE_BYTES:
+        raise UnfitError("a file is too large")
+    # Here the tests are committed, since a hidden check would run `setup` afresh each time.
+    tests = {change.path: change.after for change in found.tests}
+    red, green = (commits.overlay(git, commit, tests) for commit in (base, fixed))
+    try:
+        check = _proving_check(bench, runners, list(tests), red, green)
+        unfit = tuple(_unfit_checks(bench, base, fixed))
+        wrong = _wrong_patch(bench, check, red, patch)
+    except (SetupFailedError, FaultError):
+        raise UnfitError("`setup` fails there") from None
+    title, _, body = found.message.partition("\n")
+    task = Task(
+        title=one_line(title, 1000),
+        body=body.strip()[:100_000],
+        base=base,
+        holdouts=(check.command,),
+        without_checks=unfit,
+        commit=found.commit,
+    )
+    files = {f"hidden/{path}": content for path, content in hidden.items()}
+    return task, files | {"right/commit.patch": patch} | (
+        {"wrong/part.patch": wrong} if wrong else {}
+    )
+
+
+def _proving_check(
+    bench: Bench, runners: Sequence[str], tests: Sequence[str], base: str, fixed: str
+) -> Check:
+    def check(command: str) -> Check:
+        return Check("check", command, "user", bench.settings.check_seconds)
+
+    command = green_command(runners, tests, lambda c: bench.measure(check(c), fixed, "candidate"))
+    if command is None:
+        raise UnfitError("the tests are red on the commit itself")
+    if bench.measure(check(command), base, "base").green:
+        raise UnfitError("the tests are green on the parent already")
+    result = _gate(bench, base, fixed, check(command))
+    if result.evidence != "proven":
+        raise UnfitError("the gate would not take the commit's own fix as proof")
+    return check(command)
+
+
+def _unfit_checks(bench: Bench, base: str, fixed: str) -> Iterator[str]:
+    """Today's linter may refuse old code, and a change of behaviour turns old tests red."""
+    for check in project_request(bench.settings, base, fixed, (), landing=True).checks:
+        try:
+            if not (check.required and _gate(bench, base, fixed, check).green):
+                yield check.name
+        except FaultError:
+            yield check.name
+
+
+def _gate(bench: Bench, base: str, fixed: str, check: Check) -> GateResult:
+    request = project_request(bench.settings, base, fixed, (), landing=True)
+    return run_gate(replace(request, checks=(check,)), bench)
+
+
+def _wrong_patch(bench: Bench, check: Check, base: str, patch: bytes) -> bytes | None:
+    """The fix less one hunk, where the hidden tests show that this is not enough."""
+    for part in islice(_partial_patches(patch), MAX_PARTIAL_FIXES):
+        commit = apply_patch(bench.pool.git, base, part)
+        if commit and not bench.measure(check, commit, "candidate").green:
+            return part
+    return None
+
+
+def _partial_patches(patch: bytes) -> Iterator[bytes]:
+    sections = re.split(rb"(?m)^(?=diff --git )", patch)[1:]
+    files = [re.split(rb"(?m)^(?=@@ )", section) for section in sections]
+    code = [
+        f for f in files if not conventions.PROSE.search(f[0].split(b"\n")[0].decode("latin-1"))
+    ]
+    hunks = [(file, hunk) for file in code for hunk in file[1:]]
+    for owner, left_out in sorted(hunks, key=lambda h: -len(h[1])) if len(hunks) > 1 else ():
+        kept = ([p for p in file if p is not left_out] for file in files)
+        yield b"".join(b"".join(f) for f in kept if len(f) > 1 or f[0] is not owner[0])
+
+
+def apply_patch(git: Git, base: str, patch: bytes) -> str | None:
+    """A commit with it, if it applies."""
+    with tempfile.TemporaryDirectory() as folder:
+        index = {"GIT_INDEX_FILE": f"{folder}/index"}
+        git.run("read-tree", "--no-sparse-checkout", base, env=index)
+        if git.attempt(
+            "apply", "--cached", "--whitespace=nowarn", stdin=patch, env=index
+        ).returncode:
+            return None
+        return commits.commit_tree(git, git.run("write-tree", env=index), [base], "A patch")

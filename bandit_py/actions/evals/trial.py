@@ -1,0 +1,147 @@
+"""Runs one trial: `factory start --drain` in its clone, which outlives a stop."""
+
+import shutil
+import subprocess
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from threading import Event
+
+from bandit_py.actions import deciding, steering
+from bandit_py.actions.evals.clones import build_clone
+from bandit_py.actions.evals.runs import Run, run_folder, save_run
+from bandit_py.actions.evals.tasks import read_task
+from bandit_py.actions.factory import Factory, factory_at
+from bandit_py.actions.setup import configure
+from bandit_py.core import events as e
+from bandit_py.core.budgets import project_overrun
+from bandit_py.core.card import Card
+from bandit_py.core.story import tell
+from bandit_py.core.text import one_line
+from bandit_py.learning.trials import Slot, Trial, judge
+from bandit_py.store.log import Log
+from bandit_py.store.project import Project
+from bandit_py.system import disk
+from bandit_py.system.environment import workspace_env
+from bandit_py.system.pool import cache_folder, workspaces_folder
+from bandit_py.system.workspace import Workspace
+
+POLL_SECONDS = 0.5
+MAX_APPROVALS = 10
+READY_FILE = "ready"
+
+
+class StoppedError(Exception):
+    """The trial cannot go on for now, through no fault of the variant's."""
+
+
+@dataclass
+class Sitting:
+    """One stretch of a run."""
+
+    factory: Factory
+    run: Run
+    say: Callable[[str], None]
+    stop: Event = field(default_factory=Event)
+
+
+def run_trial(sitting: Sitting, slot: Slot) -> Trial:
+    factory, run = sitting.factory, sitting.run
+    # The sandbox hides the cache, and with it every other trial.
+    place = Workspace(factory.git, cache_folder() / "evals" / f"{run.token}-{len(run.trials) + 1}")
+    if not (place.folder / READY_FILE).exists():
+        run.lost_usd, run.underway_usd = run.lost_usd + run.underway_usd, 0
+        place.remove()
+        build_clone(factory, run.plan, slot, place.path)
+        (place.folder / READY_FILE).touch()
+    clone = factory_at(Project(place.path, place.path / ".git"), factory.store.warn)
+    steering.stop(clone)  # One that was left by a `kill -9`.
+    configure(clone, budget_usd=round(run.budget_usd - run.settled_usd, 9))
+    clone.store.on_event = lambda event: _tell(sitting, event)
+    for _ in range(MAX_APPROVALS):
+        card = _drain(sitting, clone, place)
+        if not (card.hold and card.hold.reason.endswith("waits for your word.")):
+            break
+        deciding.approve(clone, card.id)
+    if card.is_active and not card.trouble:
+        raise StoppedError(_obstacle(clone, place))
+    log = [event for event, _ in Log(clone.project.events).read_tail()]
+    trial = _weigh(judge(slot, card, read_task(factory.project, slot.task).expect, log), card)
+    _keep(clone, card, run_folder(factory.project, run.number) / str(len(run.trials) + 1))
+    run.trials.append(trial)
+    run.underway_usd = 0
+    save_run(factory.project, run)
+    for folder in (workspaces_folder(place.path), place.folder):
+        disk.remove(folder)
+    return trial
+
+
+def _drain(sitting: Sitting, clone: Factory, place: Workspace) -> Card:
+    # As in any workspace, imports from the user's checkout are led to the clone.
+    env, argv = workspace_env(place), [sys.executable, "-EP", "-m", "bandit_py", "start", "--drain"]
+    with (place.folder / "output").open("wb") as output:
+        daemon = subprocess.Popen(
+            argv, cwd=place.path, env=env, stdin=subprocess.DEVNULL, stdout=output, stderr=output
+        )
+    try:
+        while daemon.poll() is None and not sitting.stop.is_set():
+            with suppress(subprocess.TimeoutExpired):
+                daemon.wait(POLL_SECONDS)
+            _look(sitting, clone)
+    finally:
+        daemon.terminate()
+        daemon.wait()
+        card = _look(sitting, clone)
+    if sitting.stop.is_set() and card.is_active:
+        raise StoppedError("It was stopped.")
+    return card
+
+
+def _look(sitting: Sitting, clone: Factory) -> Card:
+    """What is being spent is saved as it is reported, so that no crash makes the budget larger."""
+    with clone.store.locked() as state:
+        card = state.card(1)
+        spent = state.spent + card.progress.usage if card.progress else state.spent
+    if (spent.cost_usd or 0) != sitting.run.underway_usd:
+        sitting.run.underway_usd = spent.cost_usd or 0
+        save_run(sitting.factory.project, sitting.run)
+    return card
+
+
+def _tell(sitting: Sitting, event: e.Event) -> None:
+    is_work = isinstance(event, e.StepEvent) and event.step == "work"
+    if isinstance(event, e.GateFinished | e.StepFailed) or (
+        is_work and isinstance(event, e.StepStarted)
+    ):
+        sitting.say(f"    {one_line(tell(event), 160)}")
+
+
+def _obstacle(clone: Factory, place: Workspace) -> str:
+    if project_overrun(clone.store.state, (), 0):
+        return "The budget is spent."
+    troubles = [f"{name}: {it.fault.message}" for name, it in clone.store.state.troubles.items()]
+    said = (place.folder / "output").read_text(errors="replace").strip().split("\n")
+    return " ".join(troubles) or one_line(" ".join(said[-3:]), 600)
+
+
+def _weigh(trial: Trial, card: Card) -> Trial:
+    if card.trouble:
+        cause = card.trouble.fault.message
+    elif trial.slot.patch and not trial.was_graded:
+        cause = f"It never reached the grader. {trial.reason}"
+    else:
+        return trial
+    return trial.model_copy(update={"is_void": True, "solved": False, "reason": cause})
+
+
+def _keep(clone: Factory, card: Card, folder: Path) -> None:
+    """For a person who wants to know why. The profiles stay behind, since they may hold keys."""
+    disk.remove(folder)
+    shutil.copytree(clone.store.board.folder(card), folder)
+    log = b"".join(path.read_bytes() for path in clone.store.log.files())
+    (folder / "events.jsonl").write_bytes(log)
+    if card.work:
+        patch = clone.git.attempt("diff-tree", "-p", card.work.base, card.work.head).stdout
+        (folder / "work.patch").write_bytes(clone.store.blobs.without_keys(patch))

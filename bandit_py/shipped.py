@@ -7,4 +7,5 @@ _PACKAGE = Path(__file__).parent
 _DATA = _PACKAGE / "data" if (_PACKAGE / "data").is_dir() else _PACKAGE.parent
 
 ROLES = _DATA / "roles"
+PRESETS = _DATA / "presets"
 HARNESS_PROFILES = _DATA / "harness_profiles"

@@ -6,9 +6,11 @@ from pathlib import Path
 from typing import Literal
 
 from bandit_py.actions.factory import Factory
+from bandit_py.actions.planning.approvals import is_users_own
 from bandit_py.core import events as e
 from bandit_py.core.card import Card
 from bandit_py.core.errors import FactoryError
+from bandit_py.core.order import after_scaffold
 from bandit_py.core.phases import Phase, introduction, read_phases
 from bandit_py.core.spec import Origin, Spec
 from bandit_py.core.state import State
@@ -40,9 +42,9 @@ class Imported:
 
 
 def import_phases(
-    factory: Factory, path: Path, start: int | None = None, checks_approved: bool = True
+    factory: Factory, path: Path, start: int | None = None, checks_approved: bool | None = None
 ) -> Imported:
-    """All or nothing. Checks that no person has approved count as a model's."""
+    """All or nothing. Unless `checks_approved` says, the log tells whose the checks are."""
     source = source_name(factory, path)
     text = read_document(path)
     phases = read_phases(text, source)
@@ -50,6 +52,8 @@ def import_phases(
     if start is not None and start not in numbers:
         known = ", ".join(map(str, numbers))
         raise FactoryError(f"{source} has no Phase {start} to start from. Choose from: {known}.")
+    if checks_approved is None:
+        checks_approved = is_users_own(factory, source, text)
     with factory.session() as state:
         earlier = [state.cards[number] for number in state.imports.get(source, ())]
         cards = _match(phases, earlier)
@@ -131,7 +135,7 @@ class _Draft:
         place = f"{source}, line {phase.line}"
         if card is None:
             self._onto = self._onto or checked_out_branch(self._git)
-            spec = Spec.read({**fields, "onto": self._onto}, place)
+            spec = after_scaffold(self._state, Spec.read({**fields, "onto": self._onto}, place))
             require_target(spec, self._branches, place)
             number = self.ids[phase.number] = self._count = self._count + 1
             branch = free_branch(number, self._branches)

@@ -1,4 +1,4 @@
-"""Which phase document a name leads to, and whose word its checks are."""
+"""Which phase document a name leads to."""
 
 from pathlib import Path
 
@@ -21,8 +21,3 @@ def find_document(factory: Factory, named: Path | None) -> Path:
         return found
     advice = "Name the file that has the phases" + ("" if named else ", or run `factory spec`")
     raise FactoryError(f"There is no {folder / 'PHASES.md'}. {advice}.")
-
-
-def is_a_persons(factory: Factory, path: Path) -> bool:
-    """Planners write into `.spec/`, and to import a file is not to have read it."""
-    return SPEC_FOLDER not in path.resolve().parts

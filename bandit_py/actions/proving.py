@@ -23,6 +23,7 @@ from bandit_py.gate.cache import Cache
 from bandit_py.gate.checks import Check
 from bandit_py.gate.gate import run_gate
 from bandit_py.gate.request import GateRequest, project_request
+from bandit_py.gate.scaffolds import on_empty_base
 from bandit_py.store.files import read_file
 from bandit_py.store.inputs import CONFIG, LOCAL_CONFIG, read_settings
 from bandit_py.system.git import Git
@@ -54,6 +55,8 @@ def verify(factory: Factory, number: int) -> Proof:
         card, settings = state.card(number), state.settings
     if card.column != "done" or not (card.gate and card.work):
         raise RefusedError(f"Card {number} is in {card.column}. Only a done card can be verified.")
+    if card.spec.outputs:
+        raise RefusedError(f"Card {number} made a document, so there is no commit to verify.")
     git, blobs = factory.git, factory.store.blobs
     then = card.history(e.GateFinished)[-1].settings
     if then and (content := blobs.get(then)):
@@ -71,6 +74,7 @@ def verify(factory: Factory, number: int) -> Proof:
         commit,
         landing=True,
     )
+    request = on_empty_base(git, request) if card.spec.scaffolds else request
     proof = _prove(factory, settings, request, None, gates.hidden_files(card, blobs))
     was_red = card.evidence in ("proven", "shown")
     if was_red and proof.result.green and proof.result.evidence not in ("proven", "shown"):

@@ -125,6 +125,7 @@ def _describe(added: Added) -> list[str]:
     spec = added.card.spec
     times = f", {spec.repeat} times in a row" if spec.repeat > 1 else ""
     lines = [f"It will land on {spec.onto}" + (f" in {spec.to}." if spec.to else ".")]
+    lines = [f"Its result is {some(spec.outputs)}, with no commit."] if spec.outputs else lines
     lines += [f"Adopted as a check: {check}{times}" for check in added.adopted]
     lines += [f"Taken into its base: {file.path}" for file in spec.given]
     lines += [f"Hidden, and laid at the gate as: {file.path}" for file in spec.holdout_files]

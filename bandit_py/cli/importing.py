@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from bandit_py.actions.importing import ImportedPhase, import_phases
-from bandit_py.actions.phase_files import find_document, is_a_persons
+from bandit_py.actions.phase_files import find_document
 from bandit_py.cli.common import AsJson, here
 from bandit_py.cli.output import say, say_json, warn
 from bandit_py.core.text import one_line
@@ -42,7 +42,7 @@ def import_document(
     """Make a card of each `## Phase N: title`. Safe to repeat."""
     factory = here()
     path = find_document(factory, file)
-    imported = import_phases(factory, path, start, approve_checks or is_a_persons(factory, path))
+    imported = import_phases(factory, path, start, approve_checks or None)
     if as_json:
         say_json(
             [

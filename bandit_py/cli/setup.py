@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -13,6 +13,9 @@ from bandit_py.cli.running import Drain, Visible, Workers, read_roles, start
 from bandit_py.core.models import SHORTHANDS
 from bandit_py.core.text import without_colour
 
+if TYPE_CHECKING:
+    from bandit_py.actions.presets import Applied
+
 SHOWN_LINES = 10
 OWN_MODEL = "the agent's own choice"
 NO_CHECKS = (
@@ -22,15 +25,24 @@ NO_CHECKS = (
 
 
 def init(
+    preset: Annotated[
+        str | None,
+        typer.Argument(
+            metavar="[PRESET]",
+            help="base, brownfield, python-api, api-node, react-vite, nextjs, solidity or anchor.",
+        ),
+    ] = None,
     share: Annotated[
         bool, typer.Option("--share", help="Make config, profiles, plan and prompts committable.")
     ] = False,
 ) -> None:
     """Set up .bandit/ in this repository. Safe to repeat."""
-    _initialise(share)
+    factory = _initialise(share, preset)
     if share:
         say("Share it with: git add .bandit. Your own settings go in .bandit/config.local.json.")
-    say('Next: factory task "TITLE" --accept "CRITERION", then factory start')
+    has_scaffold = any(card.spec.scaffolds for card in factory.store.state.open_cards())
+    first = "" if has_scaffold else 'factory task "TITLE" --accept "CRITERION", then '
+    say(f"Next: {first}factory start")
 
 
 def init_and_start(
@@ -48,13 +60,34 @@ def init_and_start(
     start(agent, model, transport, visible, workers, drain)
 
 
-def _initialise(share: bool = False) -> Factory:
+def _initialise(share: bool = False, name: str | None = None) -> Factory:
     from bandit_py.actions.setup import initialise
 
+    if name is not None:
+        from bandit_py.actions import presets
+
+        preset = presets.load_preset(name)
+        if presets.make_repository(Path.cwd()):
+            say("Made a git repository here, since the folder has no code yet.")
     factory, is_new = initialise(Path.cwd(), warn, share)
     say(f"{'Set up' if is_new else 'Already set up:'} {factory.project.home}", bold=True)
+    if name is not None:
+        say(f"Preset {name.lower()}: {preset.summary}")
+        _say_applied(presets.apply_preset(factory, preset))
     _set_up_checks(factory, is_new)
     return factory
+
+
+def _say_applied(applied: "Applied") -> None:
+    for check in applied.settings.get("checks", ()):
+        say(f"Check {check['name']}: {check['command']}")
+    for key, value in applied.settings.items():
+        if key != "checks":
+            say(f"Set {key}: {', '.join(value) if isinstance(value, list) else value}")
+    if applied.left_out:
+        say(f"The project's own stand in place of the preset's: {', '.join(applied.left_out)}")
+    if card := applied.scaffold:
+        say(f"Added card {card.id}: {card.spec.title}", bold=True)
 
 
 def _set_up_checks(factory: Factory, is_new: bool) -> None:

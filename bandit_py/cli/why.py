@@ -90,7 +90,7 @@ def say_tree(factory: Factory, card: Card) -> None:
 def _artifacts(factory: Factory, event: e.StepEnded, before: Work | None) -> Iterator[str]:
     blobs: dict[str, str | None] = {}
     match event:
-        case e.TurnFinished() | e.StepFailed():
+        case e.TurnFinished() | e.StepFailed() | e.SkillCalled():
             if turn := event.turn:
                 blobs = {"prompt": turn.prompt, "transcript": turn.transcript, "reply": turn.reply}
                 blobs |= turn.artifacts or {}

@@ -16,7 +16,7 @@ SECTIONS = {
     "checks": "checks",
     "options": "options",
 }
-_LISTS = ("after", "allow", "reports")
+_LISTS = ("after", "allow", "reports", "outputs")
 _OPTIONS = (
     "onto",
     "repeat",

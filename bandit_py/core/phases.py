@@ -131,7 +131,7 @@ def _sections(lines: list[str], source: str) -> list[_Section]:
             if number in found:
                 twin = f"repeats the number of line {found[number].start + 1}"
                 raise _refusal(source, lines, start, twin, "Give each phase its own number")
-            title = " ".join(filter(None, (match["title"], match["aside"])))
+            title = " ".join(f"{match['title']} {match['aside'] or ''}".split())
             current = found[number] = _Section(number, title, start, len(lines), [])
         elif node.tag == "h2" and _MEANT.match(heading):
             cause = f"is outside Phase {number}" if match else "is not a phase heading"

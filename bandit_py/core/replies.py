@@ -15,7 +15,7 @@ MAX_LINE_CHARACTERS = 4_000
 MAX_CRITERIA = 1_000
 _KEYWORDS = (
     r"criterion[ _]?#?\d{1,4}|verdict|confidence|verification[ _]command|blocked|test[ _]change"
-    r"|decision|summon|mission|triage|route"
+    r"|decision|summon|mission|triage|route|skill"
 )
 # A line that starts with `>` is a quotation, and `+WORD` a line of a diff: both stay unread.
 _KEYWORD_LINE = re.compile(
@@ -53,6 +53,7 @@ class Reply(Record):
     decision: Decision | None = None
     summon: str | None = None
     mission: str | None = None
+    skill: str | None = None
     triage: Triage | None = None
     route: Route | None = None
 
@@ -80,8 +81,10 @@ def read_reply(text: str) -> Reply:
     guest = re.search(
         r"[\w-]{1,40}", (_reason(lines.get("summon", "")) or "").lower().removeprefix("the ")
     )
+    skill = re.fullmatch(r"([a-z0-9-]{1,64})\.?", (_reason(lines.get("skill", "")) or "").lower())
     return Reply(
         **chosen,
+        skill=skill[1] if skill else None,
         summon=guest[0] if guest else None,
         mission=_reason(lines.get("mission", "")),
         verification_command=_command(lines.get("verificationcommand", "")),

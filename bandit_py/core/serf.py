@@ -2,15 +2,19 @@
 
 import re
 from collections.abc import Mapping
+from typing import Literal
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from bandit_py.core.errors import FactoryError, suggest
 from bandit_py.core.record import Form
 from bandit_py.core.settings import Seat
 
 NAME = re.compile(r"[a-z][a-z0-9_-]{0,39}")
+SKILL_NAME = re.compile(r"[a-z0-9][a-z0-9-]{0,63}")
 JUDGES = ("critic", "examiner", "grader", "master", "refiner", "reviewer")
+
+Policy = Literal["always", "never", "ask"] | int  # A number is the most calls on one card.
 
 
 class Serf(Form):
@@ -23,10 +27,40 @@ class Serf(Form):
     transport: str | None = None
     web: bool = False  # It may fetch and search the web, where the factory supplies the tools.
     turn_seconds: float | None = Field(None, gt=0)
+    skills: str | None = None  # As in `pdf=always, deploy=ask, search=3`.
+
+    @field_validator("skills")
+    @classmethod
+    def _read_skills(cls, skills: str | None) -> str | None:
+        _policies(skills)
+        return skills
+
+    @property
+    def policies(self) -> dict[str, Policy]:
+        return _policies(self.skills)
 
     @property
     def seat(self) -> Seat:
         return Seat(agent=self.agent, model=self.model, transport=self.transport)
+
+
+def read_policy(word: str) -> Policy:
+    match word.strip().lower():
+        case "always" | "never" | "ask" as policy:
+            return policy
+        case times if re.fullmatch(r"[0-9]{1,4}", times):
+            return int(times)
+    raise ValueError(f"'{word}' is no policy. Use always, never, ask or a number")
+
+
+def _policies(skills: str | None) -> dict[str, Policy]:
+    found = {}
+    for entry in filter(str.strip, (skills or "").lower().split(",")):
+        name, has_policy, word = (part.strip() for part in entry.partition("="))
+        if not SKILL_NAME.fullmatch(name) or name in found:
+            raise ValueError(f"'{entry.strip()}' is not NAME=POLICY for a further skill")
+        found[name] = read_policy(word) if has_policy else "always"
+    return found
 
 
 def require_worker(name: str, crew: Mapping[str, Serf]) -> None:

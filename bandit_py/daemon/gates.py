@@ -1,12 +1,13 @@
 """Runs the gate for a card: on its work, or on its stack in the landing queue."""
 
 from dataclasses import replace
+from functools import partial
 
 from bandit_py.core import events as e
 from bandit_py.core.card import Card
 from bandit_py.core.results import GateResult, Work
 from bandit_py.core.settings import Settings
-from bandit_py.daemon import exams
+from bandit_py.daemon import documents, exams
 from bandit_py.daemon import work as works
 from bandit_py.daemon.assignment import Assignment
 from bandit_py.daemon.benches import bench_for, stored
@@ -15,6 +16,7 @@ from bandit_py.gate.checks import Check
 from bandit_py.gate.gate import run_gate
 from bandit_py.gate.instruments import hold_to_measures
 from bandit_py.gate.request import GateRequest, project_request
+from bandit_py.gate.scaffolds import on_empty_base
 from bandit_py.store.blobs import Blobs
 
 
@@ -31,6 +33,8 @@ def gate(job: Assignment) -> e.StepEnded:
     request = replace(
         request, conflicts=work.conflicts, waive_guard=request.waive_guard or declared
     )
+    if card.spec.outputs:
+        return _finished(job, documents.gate_outputs(job, request, partial(_run, job)), work)
     return _finished(job, exams.examine(job, request, _run(job, request)), work)
 
 
@@ -75,7 +79,9 @@ def hidden_files(card: Card, blobs: Blobs) -> dict[str, bytes]:
 
 def _run(job: Assignment, request: GateRequest) -> GateResult:
     bench = bench_for(job, hidden_files(job.card, job.site.blobs))
-    return hold_to_measures(bench, job.measures, request, run_gate(request, bench))
+    request = on_empty_base(job.site.git, request) if job.card.spec.scaffolds else request
+    measures = () if job.card.spec.outputs else job.measures
+    return hold_to_measures(bench, measures, request, run_gate(request, bench))
 
 
 def _finished(job: Assignment, result: GateResult, work: Work | None = None) -> e.GateFinished:

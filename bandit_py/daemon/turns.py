@@ -8,6 +8,7 @@ from bandit_py.core.replies import read_reply
 from bandit_py.core.results import Work
 from bandit_py.core.serf import Serf
 from bandit_py.crew.prompts import Briefing
+from bandit_py.daemon import skills
 from bandit_py.daemon import work as works
 from bandit_py.daemon.assignment import Assignment
 from bandit_py.daemon.calls import Call, place_call
@@ -63,6 +64,7 @@ def converse(
     assert started.role
     assert started.seat
     briefing = Briefing(job.card, job.settings, job.files, job.crew, job.site.blobs, job.guidance)
+    facts = {**facts, **skills.briefing(job, started.role, workspace.scratch)}
     place = {"STEP": started.step, "CARD": started.card, "ROUND": started.round}
     call = Call(
         site=job.site,
@@ -90,7 +92,9 @@ def ending(
     edited: bool = False,
 ) -> e.StepEnded:
     if (fault := result.fault) is None:
-        return job.event(e.TurnFinished, turn=turn, said=read_reply(result.reply), work=work)
+        said = read_reply(result.reply)
+        call = skills.as_call(job, turn, said.skill, work) if said.skill else None
+        return call or job.event(e.TurnFinished, turn=turn, said=said, work=work)
     if fault.kind == "launch" and edited:
         fault = Fault(kind="crash", message=fault.message)
     return job.event(e.StepFailed, fault=fault, turn=turn, work=work)

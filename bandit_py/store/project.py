@@ -37,6 +37,10 @@ class Project:
         return self.home / "serfs"
 
     @cached_property
+    def skills(self) -> Path:
+        return self.home / "skills"
+
+    @cached_property
     def goal(self) -> Path:
         return self.home / "goal"
 

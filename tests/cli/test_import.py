@@ -1,5 +1,7 @@
 import json
 
+from bandit_py.crew.pipelines.stamps import stamped
+
 ONE = "## Phase 1: One\n\n- [ ] `false -x` passes\n\nCheck: `test -f 1`\n\n"
 TWO = "## Phase 2: Two\n\n- [ ] Make 2\n\nCheck: `test -f 2`\n\n"
 CONFIRMED = "echo 'CRITERION 1: met'; echo 'CRITERION 2: met'; echo 'VERDICT: pass'"
@@ -48,7 +50,8 @@ def test_a_refused_file_makes_no_card_and_from_skips(project):
 
 
 def test_a_planners_checks_prove_nothing_until_approved(project):
-    project.write({".spec/init/PHASES.md": ONE + TWO, ".spec/init/PLAN.md": "A plan.\n"})
+    drafted = stamped(ONE + TWO, {}, "PHASES.md")
+    project.write({".spec/init/PHASES.md": drafted, ".spec/init/PLAN.md": "A plan.\n"})
     assert "Model-written check: test -f 1" in project.ok("import")
     assert "test -f 1 (model-written, not approved)" in project.ok("card", 1)
     project.script(work="[ $FACTORY_CARD$FACTORY_ROUND = 11 ] || touch $FACTORY_CARD")

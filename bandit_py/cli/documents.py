@@ -51,7 +51,7 @@ def spec(
     from bandit_py.actions.planning import projects
 
     options = read_options(agent, model, yes, size, read_word(approve, ask, change), as_json)
-    if status:
+    if status or idea == ["status"]:
         progress = projects.spec_status(here())
     else:
         factory = projects.open_or_found(Path.cwd(), warn)

@@ -86,10 +86,10 @@ def run(
     if request is None and word:
         raise FactoryError(f"Name the feature, or for a new project: factory spec --{word.kind}")
     factory = here() if request is None else projects.open_or_found(Path.cwd(), warn)
-    projects.make_first_commit(factory)
     if request is None:
-        cards = _conclude(factory, projects.spec_cards(factory), "run")
+        cards = _conclude(factory, projects.spec_cards(factory, yes), "run")
     else:
+        projects.make_first_commit(factory)
         cards = _conclude(
             factory, features.plan(factory, " ".join(request), options, Path.cwd()), "run"
         )

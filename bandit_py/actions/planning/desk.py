@@ -112,7 +112,8 @@ class Desk:
         size = (self.options.size or self.read(SIZE_FILE)).lower()
         if size and size not in self.pipeline.sizes:
             raise FactoryError(f"'{size}' is not a card size. {suggest(size, self.pipeline.sizes)}")
-        return size or self.factory.store.state.settings.card_size
+        with self.factory.session() as state:
+            return size or state.settings.card_size
 
     @cached_property
     def approvals(self) -> dict[tuple[str, str], By]:

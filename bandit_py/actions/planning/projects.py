@@ -10,11 +10,12 @@ from bandit_py.actions.planning.flow import document_in_turn, settle, take_word
 from bandit_py.actions.planning.person import Options, Progress
 from bandit_py.actions.planning.surroundings import empty_commit
 from bandit_py.actions.setup import initialise
-from bandit_py.core.errors import FactoryError
+from bandit_py.core.errors import FactoryError, RefusedError
 from bandit_py.crew.pipelines.pipeline import load_pipeline
 from bandit_py.system.git import Git, GitError
 
 NOT_CODE = {".spec", ".git", ".bandit", ".DS_Store"}
+NO_CHECKS = "The project has no checks of its own. Once it has tests, `factory init` finds them."
 
 
 def open_or_found(folder: Path, warn: Warn) -> Factory:
@@ -60,7 +61,7 @@ def spec_status(factory: Factory) -> Progress:
     return Progress(desk.folder, desk.standings())
 
 
-def spec_cards(factory: Factory) -> Progress:
+def spec_cards(factory: Factory, yes: bool) -> Progress:
     """A stale document is worth a word, and stops nothing."""
     desk = _desk(factory, "init", Options())
     if (phases := desk.standings()[-1]).state == "absent":
@@ -68,9 +69,16 @@ def spec_cards(factory: Factory) -> Progress:
             f'There is no {phases.path}. Say what to do, as in factory run "…", or lead a new '
             "project to its phases with: factory spec"
         )
-    made = make_cards(desk, "factory spec")
+    if not (phases.approved or yes):
+        raise RefusedError(
+            f"{phases.path} is not approved as it now reads. Read it, then: factory spec phases "
+            "--approve. Or take it unread: factory run --yes"
+        )
+    make_first_commit(factory)
+    made = make_cards(desk, "factory spec phases")
     stale = (f"{s.path} is stale. Update it: factory spec" for s in made.documents if s.changed)
-    return replace(made, notes=(*stale, *made.notes))
+    unguarded = () if factory.store.state.settings.checks else (NO_CHECKS,)
+    return replace(made, notes=(*stale, *made.notes, *unguarded))
 
 
 def principles(

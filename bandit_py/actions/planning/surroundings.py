@@ -88,7 +88,7 @@ def working_commit(git: Git, leave_out: Sequence[str] = ()) -> str:
         # It fails for a nested repository that has no commit, after it has added the rest.
         add = ("add", "--all", "--ignore-errors", "--", ".")
         git.attempt(*add, *(f":(exclude,glob){glob}" for glob in globs), env=index)
-        remove = ("rm", "--cached", "--force", "--sparse", "--quiet", "--ignore-unmatch", "--")
+        remove = ("rm", "-rf", "--cached", "--sparse", "--quiet", "--ignore-unmatch", "--")
         git.run(*remove, *(f":(glob){glob}" for glob in globs), env=index)
         return commits.commit_tree(git, git.run("write-tree", env=index), [], "The working tree")
 

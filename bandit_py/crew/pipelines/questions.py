@@ -50,7 +50,7 @@ class Round(Form):
 def render_questions(about: str, questions: Sequence[Question]) -> str:
     parts = [
         f"# Questions about {about}",
-        f'Write after each "Answer:", on one line or more. "{AGREED}" takes the assumption.'
+        f'Fill in each answer, on one line or more. "{AGREED}" takes the assumption.'
         if questions
         else "There were none.",
     ]

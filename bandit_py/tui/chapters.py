@@ -30,6 +30,7 @@ def timeline(factory: Factory, card: Card, is_now: bool) -> Iterator[Row]:
         ("Issue", clip(spec.issue.text, MAX_QUOTE_CHARACTERS) if spec.issue else ""),
         *(("Accept", criterion) for criterion in spec.accept),
         *(("Check", check) for check in spec.checks),
+        *(("Check", f"{check} (model-written, not approved)") for check in spec.model_checks),
         ("Hidden", count(len(spec.holdouts), "check") if spec.holdouts else ""),
         ("Lands on", spec.onto + (f", as {card.commit[:8]}" if card.commit else "")),
     ):

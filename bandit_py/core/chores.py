@@ -40,7 +40,6 @@ def _readings(state: State, now: float) -> Iterator[Chore]:
         gauge = ledger.gauges.get(bet.lever.measure) if bet else None
         if now >= pull.landed_at + ((gauge and gauge.measure.every_seconds) or 0):
             yield Chore("survey", str(card))
-    # With no rest, slow instruments on short periods would keep `--drain` busy for ever.
-    tried_at = max((gauge.tried_at for gauge in ledger.gauges.values()), default=0)
-    if now >= tried_at + READING_REST_SECONDS and ledger.due_measures(now):
-        yield Chore("measure")
+    if ledger.due_measures(now):
+        # With no rest, slow instruments on short periods would keep `--drain` busy for ever.
+        yield Chore("measure", rest_seconds=READING_REST_SECONDS)

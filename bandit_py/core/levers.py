@@ -21,8 +21,8 @@ def alarms(ledger: Ledger, cards: list[Card]) -> Iterator[e.Event]:
             yield e.LeverFrozen(name=name, reason=reason)
     for card in filter(_is_unstarted, cards):
         if (own := ledger.bets.get(card.spec.lever or "")) and own.frozen:
-            thaw = f"If it is sound: factory lever thaw {own.lever.name}."
-            yield hold_for_repair(card, f"{FROZEN_HOLD}: {own.frozen}. {thaw}")
+            hold = hold_for_repair(card, f"{FROZEN_HOLD}: {own.frozen}.")
+            yield hold.model_copy(update={"command": f"factory lever thaw {own.lever.name}"})
 
 
 def wants_draw(ledger: Ledger, cards: list[Card]) -> bool:

@@ -5,6 +5,7 @@ import random
 import numpy as np
 import pytest
 
+from bandit_py.actions.goals import thaw_lever
 from bandit_py.core import events as e
 from bandit_py.core.chores import Chore, due_chores
 from bandit_py.core.crediting import fold_goal
@@ -80,7 +81,9 @@ def test_a_real_lever_is_established_and_drawn_and_a_gamed_one_frozen(seed):
     assert draws["x"] > draws["y"] == 0
     goal.add("y", "x")
     assert goal.order() == [2]
-    assert "factory lever thaw y" in goal.state.cards[1].hold.reason
+    assert goal.state.cards[1].hold.command == "factory lever thaw y"
+    thaw_lever(goal, "y")
+    assert goal.order() == [1]
     assert State.model_validate_json(goal.state.model_dump_json()).ledger == goal.ledger
 
 
@@ -122,7 +125,7 @@ def test_a_dead_levers_cards_go_last(other, phase):
 
 def test_outside_data_gets_a_period_to_move_and_one_move_pays_one_pull():
     goal = Goal(every_seconds=60)
-    assert list(due_chores(goal.state, goal.now)) == [Chore("measure")]
+    assert [chore.name for chore in due_chores(goal.state, goal.now)] == ["measure"]
     goal.append(e.MeasureRead(name="aim", values=(1, 1, 1)))
     for card in (1, 2):
         goal.ledger.land(card, "x", f"c{card}", goal.now)

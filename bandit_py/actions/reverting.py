@@ -25,6 +25,8 @@ def add_revert(factory: Factory, number: int) -> tuple[Card, list[int]]:
         if undoer := undoer_of(state, card):
             raise RefusedError(f"Card {number} was reverted already, by card {undoer}.")
         if not git.is_ancestor(card.commit, f"refs/heads/{card.spec.onto}"):
+            if card.pull:
+                raise RefusedError(f"Your {card.spec.onto} lacks that merge. First: git pull")
             raise RefusedError(
                 f"Commit {card.commit[:8]} is not on {card.spec.onto}, so there is nothing to "
                 "undo there. If it came in under another id, use `git revert` on that one."

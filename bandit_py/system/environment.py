@@ -12,7 +12,7 @@ from bandit_py.system.workspace import Workspace
 
 PROGRAM_FOLDERS = {".venv/": ".venv/bin", "venv/": "venv/bin", "node_modules/": "node_modules/.bin"}
 _PROVIDER_KEY = re.compile(
-    r".*API_?KEY.*|GH_TOKEN|GITHUB_TOKEN|GOOGLE_APPLICATION_CREDENTIALS"
+    r".*API_?KEY.*|(GH|GITHUB)_(ENTERPRISE_)?TOKEN|GOOGLE_APPLICATION_CREDENTIALS"
     r"|OPENCODE_(AUTH|CONFIG)_CONTENT"
     r"|(ANTHROPIC|CLAUDE|OPENAI|CODEX|OPENCODE|OPENROUTER|PI|GEMINI|COPILOT|AZURE|AWS|HF|LITELLM)"
     r"_(.*_)?(KEY|TOKEN|SECRET|HEADERS)(_.*)?",

@@ -29,7 +29,7 @@ def drained(project, number=1):
 
 
 def doctor(project):
-    findings = json.loads(project.run("doctor", "--json").stdout)
+    findings = json.loads(project.run("doctor", "--json").stdout)["checks"]
     return next(finding for finding in findings if finding["name"] == "gh")
 
 
@@ -85,6 +85,7 @@ def test_a_card_goes_through_review_and_ci_to_its_merge(project, github):
     github.merge(github.pulls[1], "merge")
     assert project.drain().returncode == 0
     project.ok("verify", 3)
+    assert "git pull" in project.run("revert", 3).stderr
     assert project.git("rev-parse", "HEAD") == before
     assert project.git("status", "--porcelain") == "M README.md"
     assert project.git("branch", "--list", "factory/*") == ""
@@ -126,6 +127,18 @@ def test_a_crash_before_the_record_opens_no_second_pull_request(project, github)
 
     assert drained(project)["pull_request"] == f"{SITE}/pull/1"
     assert (len(github.pulls), len(github.branches())) == (1, 2)
+
+    # Nor does a merge that comes while the next round is under way.
+    project.script(work=f'{WRITES}; until [ -f "$CONTROL/go" ]; do sleep 0.05; done')
+    project.configure(pull_poll_seconds=3600)
+    project.ok("retry", 1, "Once more.")
+    daemon = project.spawn("start", "--drain")
+    wait_until(lambda: "1 work actor 2" in project.turns())
+    merged = github.merge(github.pulls[0], "squash")
+    (project.control / "go").touch()
+    wait_until(lambda: daemon.poll() is not None)
+    card = project.card()
+    assert (card["column"], card["commit"], len(github.pulls)) == ("done", merged, 1)
 
 
 def test_each_obstacle_leaves_the_work_on_its_branch_and_says_what_to_do(project, github):

@@ -9,7 +9,7 @@ from bandit_py.actions.evals.runners import find_runners
 from bandit_py.actions.evals.tasks import read_task, task_names, write_task
 from bandit_py.actions.factory import Factory
 from bandit_py.core.errors import FactoryError
-from bandit_py.core.text import clip, count, one_line, slug
+from bandit_py.core.text import count, one_line, slug
 from bandit_py.daemon.errands import errand_site
 from bandit_py.gate.bench import Bench
 from bandit_py.system.git import Git
@@ -19,6 +19,7 @@ from bandit_py.system.sandbox import choose_sandbox
 MAX_COMMITS = 5_000
 TRIES_PER_TASK, LEAST_TRIES = 10, 50  # Of commits whose tests are run.
 SEARCH_SECONDS = 3600
+SHOWN_CHARACTERS = 1_200
 
 
 def tasks_from_history(factory: Factory, wanted: int, say: Callable[[str], None]) -> list[str]:
@@ -57,13 +58,19 @@ def tasks_from_history(factory: Factory, wanted: int, say: Callable[[str], None]
                 outcome = f"task {len(names)} of {wanted}"
             except UnfitError as error:
                 reasons[outcome := str(error)] += 1
-                output = output or ("red" in outcome.split()) * bench.last_output
+                output = output or error.output
             if subject:
                 say(f"{commit[:8]} {subject}: {outcome}")
+    if len(names) == wanted:
+        return names
+    account = _account(git, reasons, factory.store.secrets.redact(output))
     if not names:
-        raise FactoryError(_why_none(git, reasons, factory.store.secrets.redact(output)))
-    if len(names) < wanted:
-        say(f"The history gives {count(len(names), 'task')}, not {wanted}.\n{_tally(git, reasons)}")
+        raise FactoryError(
+            "No commit makes a task. That takes one which changes code and tests, with those "
+            f"tests red on its parent and green on itself.\n{account}\n"
+            "You can also write tasks by hand, in .bandit/evals/tasks/NAME/task.json."
+        )
+    say(f"The history gives {count(len(names), 'task')}, not {wanted}.\n{account}")
     return names
 
 
@@ -79,17 +86,10 @@ def _history(git: Git) -> Iterator[tuple[str, str, str]]:
             yield commit, parent, message
 
 
-def _why_none(git: Git, reasons: Counter[str], output: str) -> str:
-    ending = f"\nThe newest red run ended:\n{clip(output.strip(), 1200)}" if output else ""
-    return (
-        "No commit makes a task. That takes one which changes code and tests, with those tests "
-        f"red on its parent and green on itself.\n{_tally(git, reasons)}{ending}\n"
-        "You can also write tasks by hand, in .bandit/evals/tasks/NAME/task.json."
-    )
-
-
-def _tally(git: Git, reasons: Counter[str]) -> str:
+def _account(git: Git, reasons: Counter[str], output: str) -> str:
     lines = [f"  {count(number, 'commit')}: {reason}" for reason, number in reasons.most_common()]
     if git.run("rev-parse", "--is-shallow-repository") == "true":
         lines.append("  This clone is shallow. Get the rest: git fetch --unshallow")
+    if output:
+        lines.append(f"The newest of those failures ended:\n{output.strip()[-SHOWN_CHARACTERS:]}")
     return "\n".join(lines) or "  There is no other commit with one parent."

@@ -29,6 +29,10 @@ _PLAIN_FILES = ("100644", "100755")
 class UnfitError(Exception):
     """Why a commit makes no task. It is tallied, so it names no commit."""
 
+    def __init__(self, reason: str, output: str = "") -> None:
+        super().__init__(reason)
+        self.output = output
+
 
 @dataclass(frozen=True)
 class Candidate:
@@ -73,8 +77,10 @@ def make_task(
         check = _proving_check(bench, runners, list(tests), red, green)
         unfit = tuple(_unfit_checks(bench, base, fixed))
         wrong = _wrong_patch(bench, check, red, patch)
-    except (SetupFailedError, FaultError):
-        raise UnfitError("`setup` fails there") from None
+    except SetupFailedError as error:
+        raise UnfitError("`setup` fails there", error.output) from None
+    except FaultError as error:
+        raise UnfitError("`setup` fails there", str(error)) from None
     title, _, body = found.message.partition("\n")
     task = Task(
         title=one_line(title, 1000),
@@ -98,7 +104,7 @@ def _proving_check(
 
     command = green_command(runners, tests, lambda c: bench.measure(check(c), fixed, "candidate"))
     if command is None:
-        raise UnfitError("the tests are red on the commit itself")
+        raise UnfitError("the tests are red on the commit itself", bench.last_output)
     if bench.measure(check(command), base, "base").green:
         raise UnfitError("the tests are green on the parent already")
     result = _gate(bench, base, fixed, check(command))

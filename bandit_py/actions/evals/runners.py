@@ -26,14 +26,16 @@ _NODE = re.compile(
 
 def find_runners(git: Git, settings: Settings) -> list[str]:
     """The project's test commands, or else what `init` would find, and then a plain pytest."""
+    own = [check.command for check in settings.checks]
     checks = settings.checks or detect(git).checks
-    found = [c.command for c in checks if _TESTING.search(f"{c.name} {c.command}")]
-    found = found or [check.command for check in settings.checks]
+    found = [c.command for c in checks if _TESTING.search(f"{c.name} {c.command}")] or own
     if git.run("ls-files", "--", "*.py"):
-        pytest = next((match[1] for c in found if (match := _PYTEST.fullmatch(c))), None)
-        if pytest := pytest or (shutil.which("pytest") and "pytest"):
-            # For a project that is not installed.
-            found.append(f'env PYTHONPATH="src:.:$PYTHONPATH" {pytest}')
+        pytests = [match[1] for command in own if (match := _PYTEST.fullmatch(command))]
+        for pytest in pytests[:1] or filter(shutil.which, ["pytest"]):
+            # It finds a project that is not installed, and ahead of a release that is.
+            runner = f'env PYTHONPATH="src:.:$PYTHONPATH" {pytest}'
+            is_nested = not settings.setup and git.run("ls-files", "--", "src/*.py")
+            found.insert(0 if is_nested else len(found), runner)
     return found
 
 

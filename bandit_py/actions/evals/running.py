@@ -11,6 +11,7 @@ from bandit_py.actions.evals.trial import Sitting, StoppedError, run_trial
 from bandit_py.actions.evals.variants import Variant, doubts
 from bandit_py.actions.factory import Factory
 from bandit_py.core.errors import FactoryError
+from bandit_py.core.state import State
 from bandit_py.core.text import count, one_line
 from bandit_py.learning.trials import Trial
 from bandit_py.store.files import read_file
@@ -56,8 +57,9 @@ def forecast(factory: Factory, run: Run) -> Iterator[str]:
     sizes = (len(plan.bases), "task"), (len(plan.variants), "variant"), (plan.runs, "run")
     shape = ", ".join(count(*size) for size in sizes)
     yield f"Run {run.number} ({shape}) has {count(len(waiting), 'trial')} to go."
-    earlier = all_runs(factory.project)
-    prices = [_price(factory, earlier, plan.role, variant) for variant in plan.variants]
+    with factory.session() as state:
+        earlier = all_runs(factory.project)
+    prices = [_price(state, earlier, plan.role, variant) for variant in plan.variants]
     if known := [price for price in prices if price]:
         usual = fmean(usd for usd, _ in known)
         total = sum((prices[slot.variant] or (usual,))[0] for slot in waiting)
@@ -66,12 +68,12 @@ def forecast(factory: Factory, run: Run) -> Iterator[str]:
     else:
         yield "Expected cost: unknown until a trial or a card has reported one."
     yield from (f"Warning: {warning}" for warning in warnings)
-    if not (sandbox := choose_sandbox(factory.git, factory.store.state.settings)).active:
+    if not (sandbox := choose_sandbox(factory.git, state.settings)).active:
         yield f"Warning: no sandbox ({sandbox.why_not}), so an agent could look up the answers."
 
 
 def _price(
-    factory: Factory, earlier: Sequence[Run], role: Role, variant: Variant
+    state: State, earlier: Sequence[Run], role: Role, variant: Variant
 ) -> tuple[float, str] | None:
     """Of one trial, and how it is known."""
     trials = [
@@ -82,7 +84,6 @@ def _price(
     ]
     if own := [cost for seat, cost in trials if seat == variant.seat]:
         return fmean(own), "earlier trials"
-    state = factory.store.state
     finished = state.card_count - len(state.open_ids)
     if role == "actor" and finished and state.spent.cost_usd:
         return state.spent.cost_usd / finished, "the cards on your board"

@@ -99,6 +99,7 @@ def test_context_follows_the_code_and_keeps_what_is_not_its_own(bare):
     project = bare.create(files | {"AGENTS.md": BLOCK, "CLAUDE.md": "Never use tabs."})
     project.write({"src/new.py": "", ".env.local": "K=2"})
     project.script(context=SCRIBE)
+    (project.home / "serfs/scribe/prompt.md").write_text("MY SCRIBE")
     (project.control / "text").write_text(CONTEXT)
 
     def outcomes(*args):
@@ -106,6 +107,7 @@ def test_context_follows_the_code_and_keeps_what_is_not_its_own(bare):
 
     first = outcomes("agents", "api", "stack.md")
     assert list(first.values()) == ["written", "written", "written", "hand-written"]
+    assert prompt(project, "context").startswith("MY SCRIBE")
     seen = (project.control / "checkout").read_text().split()
     assert seen == ["./README.md", "./src/a.py", "./src/new.py"]
     assert (project.root / "AGENTS.md").read_text().endswith(f"As built.\n\n{BLOCK}\n")

@@ -76,8 +76,8 @@ def test_context_on_a_real_repository_changes_nothing_the_second_time(bare):
         + "SOURCES: ., docs, bandit_py/core/events.py"
         for document in load_pipeline("context").documents
     }
-    script = """factory context && git add --all && git commit --quiet -m Context
-    factory context && test -z "$(git status --short)" """
+    script = """factory context; git add --all; git commit --quiet -m Context
+    factory context; test -z "$(git status --short)" """
     shell(project, script, rules(replies))
     assert len(project.git("show", "--name-only", "--format=").split()) == 10
     assert len(project.events("errand.ended")) == 9

@@ -107,6 +107,10 @@ def test_a_contract_is_parsed(surface, path, text, broken, cause):
     assert cause in problems("feature/spec", spec, {path: broken})
 
 
+def test_a_mention_in_the_introduction_covers_nothing():
+    assert "Nothing covers R3" in problems("feature/phases", "R3\n\n" + PHASES.replace("R3", ""))
+
+
 def test_files_are_read_from_a_reply():
     text = "# A\n\n```sh\nls\n```"
     answer = sent("./docs/a.MD", text) + "**=== FILE: b.yaml ===**\n```yaml\nb: 1\n```\n=== END ==="

@@ -49,7 +49,8 @@ def update_context(
     factory: Factory, names: Sequence[str], adopt: bool, options: Options
 ) -> Iterator[Kept]:
     """Each document is saved as it is done, so a run that is cut off loses one turn at most."""
-    pipeline = load_pipeline("context")
+    with factory.session():  # Takes in edits to the config and the prompts.
+        pipeline = load_pipeline("context")
     chosen = {pipeline.document(name).name for name in names}
     ours = [path for each in pipeline.documents for path in (each.path, each.pointer) if path]
     commit = working_commit(factory.git, [".spec", *ours])

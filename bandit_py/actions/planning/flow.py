@@ -17,7 +17,7 @@ CHANGE = "What should change?"
 def settle(desk: Desk, document: Document) -> Waiting | None:
     """None once it is approved."""
     person = desk.options.person
-    if desk.options.size and SIZE_FILE in document.inputs:
+    if desk.options.size:  # For the later runs too.
         desk.put(SIZE_FILE, desk.size())
     while not (waiting := _collect_answers(desk, document)):
         standing, files = desk.standing(document), desk.files(document)

@@ -1,6 +1,7 @@
 """Reads files out of a reply. They lie between marker lines, since documents hold fences."""
 
 import re
+import textwrap
 from collections.abc import Sequence
 
 from bandit_py.core.errors import FactoryError
@@ -30,7 +31,7 @@ def read_files(reply: str, paths: Sequence[str]) -> dict[str, str]:
 
 
 def _tidy(path: str, text: str) -> str:
-    text = text.strip()
+    text = textwrap.dedent(text).strip()
     if (wrapped := _WRAPPED.fullmatch(text)) and f"\n{wrapped[1]}" not in wrapped[2]:
         text = wrapped[2]
     if not (text := unstamped(text.replace("\0", ""))[0]):

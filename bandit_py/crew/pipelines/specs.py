@@ -73,7 +73,7 @@ def stories(draft: Draft) -> Iterator[str]:
 
 def coverage(draft: Draft) -> Iterator[str]:
     """Nothing that an input requires may be dropped in silence."""
-    mentioned = set(re.findall(r"\b(?:R|US)\d+\b", draft.text))
+    mentioned = set(re.findall(r"\b(?:R|US)\d+\b", "\n".join(sections(draft.text).values())))
     for name, text in draft.inputs.items():
         parts = sections(text) if name.endswith(".md") and "/" not in name else {}
         listed = [x for title in ("requirements", "stories") for x in items(parts.get(title, ""))]

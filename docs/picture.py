@@ -12,7 +12,7 @@ import tempfile
 import time
 from pathlib import Path
 
-SIZE = (140, 36)
+SIZE = (150, 34)
 # Title, module, and what the agent does. It stops at a `...`, to be seen at work.
 CARDS = (
     ("Count each item's quantity in the total", "cart", "Read Edit Bash"),
@@ -25,7 +25,7 @@ CARDS = (
     ("Add a dark theme to the shop", "theme", ""),
     ("Export orders as CSV", "export", ""),
 )
-FLAGS = {4: ["--review"], 7: ["--priority", 1], 9: ["--after", 6]}
+FLAGS = {4: ["--review"], 7: ["--after", 5], 8: ["--priority", 1]}
 SECOND_TRIES = (2, 6)
 TOOLS = {
     "Grep": ("pattern", "import {}", "First, who uses this module."),
@@ -75,14 +75,20 @@ def main() -> None:
         prices = {"demo": {"input": 3, "output": 15}}
         project.create(files, budget_usd=5, model="demo", prices=prices, consult="never")
         arguments = {"args": [__file__, "agent"], "model_args": ["{model_id}"]}
-        project.add_profile("scripted", command=sys.executable, stream="claude", **arguments)
-        for number, (title, module, _) in enumerate(CARDS, 1):
-            flags = [*FLAGS.get(number, ()), *["--after", 5] * (number in (7, 8))]
-            project.task(title, "--check", f"python test_{module}.py", *flags)
+        project.configure(agent="script")
+        project.add_profile("script", command=sys.executable, stream="claude", **arguments)
+
+        def add(*numbers: int) -> None:
+            for number in numbers:
+                title, module, _ = CARDS[number - 1]
+                project.task(title, "--check", f"python test_{module}.py", *FLAGS.get(number, ()))
+
+        add(*range(1, 8))
         project.spawn("start")
         try:
             wait_until(lambda: project.events("step.started", card=6, step="work", round=2))
             wait_until(lambda: project.events("card.held"))
+            add(8, 9)
             project.ok("chat", "actor", "Orders from abroad still pay.", "--card", 5)
             time.sleep(4)
             svg = asyncio.run(_photograph(project))

@@ -24,6 +24,7 @@ from bandit_py.tui.theme import DARK, LIGHT, themes
 # Further full screens, by key: the name in the footer, what help says, and the Page.
 PAGES = {
     "v": ("events", "View the latest events", "bandit_py.tui.log_page:LogPage"),
+    "b": ("bandit", "Posteriors and measures", "bandit_py.tui.goal_page:GoalPage"),
 }
 MAX_TOASTS = 3
 MAX_TOAST_CHARACTERS = 400
@@ -59,7 +60,7 @@ class Dashboard(App[None]):
         self.project, self._clock = factory.project, clock
         self.watcher = Watcher(factory, lambda sight: self.post_message(Seen(sight)), self.warn)
         self.sight = self.watcher.first
-        self._told_seq = self.sight.state.seq
+        self._told_seq, self._server_pid = self.sight.state.seq, os.getppid()
         self.animation_level = "none"
         for theme in themes():
             self.register_theme(theme)
@@ -153,7 +154,7 @@ class Dashboard(App[None]):
         """The palette has the keys that apply, and every card in sight."""
         keys = {each.binding.action: each.binding for each in screen.active_bindings.values()}
         for action, binding in keys.items():
-            if binding.tooltip and action != "command_palette":
+            if binding.tooltip and action not in ("command_palette", "quit"):
                 run = partial(self.run_action, action, self if "page" in action else screen)
                 yield SystemCommand(binding.tooltip, f"Key: {self.get_key_display(binding)}", run)
         for card in self.sight.state.cards.values() if isinstance(screen, Page) else ():
@@ -169,6 +170,8 @@ class Dashboard(App[None]):
             self.switch_screen(page)
 
     def _tick(self) -> None:
+        if self.is_web and os.getppid() != self._server_pid:
+            self.exit()  # Its server was killed.
         if self.sight.running and not self.sight.present:
             self.redraw()
 

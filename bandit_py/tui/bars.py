@@ -40,9 +40,11 @@ def top_bar(sight: Sight, name: str, now: float, width: int) -> Iterator[Row]:
     yield Row((*brand, *facts), right=money)
 
 
-def notices(sight: Sight, width: int) -> Iterator[Row]:
+def notices(sight: Sight, is_rewinding: bool, width: int) -> Iterator[Row]:
     if sight.present:
         yield from _scrubber(sight, sight.present.state.seq, width)
+    elif is_rewinding:
+        yield Row(((" Reading the log up to that event…", "person"),), fill="on tile")
     lines = [(sight.problem, "bold bad")] if sight.problem else []
     is_waiting = sight.columns["backlog"] or sight.columns["in-progress"]
     if is_waiting and not (sight.daemon_runs or sight.present):

@@ -67,7 +67,7 @@ class Board(CardPage):
         for name in BOARD:
             total = sight.done_count if name == "done" else len(sight.columns[name])
             size = f"{len(self._found[name])}/{total:,}" if self._words else f"{total:,}"
-            self._entitle(name, f"{name.replace('-', ' ').capitalize()} {size}")
+            self._entitle(name, f" {name.replace('-', ' ').capitalize()} {size} ")
         self._draw_choice(*BOARD)
         self.pager("crew").show(partial(panels.crew, sight))
         self.pager("stream").show(lambda _: panels.stream(sight, STREAM_EVENTS))

@@ -17,8 +17,14 @@ class CardPage(Page):
         Binding("n", "add", "new", tooltip="Add a card"),
         Binding("e", "edit", "edit", tooltip="Edit the card"),
         Binding("x", "cancel", "cancel", tooltip="Cancel the card"),
-        Binding("plus,equals_sign", "prioritise(1)", "priority", key_display="+-"),
-        Binding("minus", "prioritise(-1)", show=False),
+        Binding(
+            "plus,equals_sign",
+            "prioritise(1)",
+            "priority",
+            key_display="+-",
+            tooltip="Raise the card's priority",
+        ),
+        Binding("minus", "prioritise(-1)", show=False, tooltip="Lower the card's priority"),
     ]
     number: int | None = None  # The card in question.
 

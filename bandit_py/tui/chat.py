@@ -55,7 +55,7 @@ class Chat(Dialog):
     def body(self) -> ComposeResult:
         yield Pager("roles")
         yield Pager("talk", follows=True)
-        yield field("Say something")
+        yield field("Say something, or start with /now, /ask or /always")
 
     def on_mount(self) -> None:
         self._typing = self.set_interval(TYPING_SECONDS, self.redraw, pause=True)
@@ -161,6 +161,7 @@ class Chat(Dialog):
         standings = {m.text: standing_of(card, m) for m in self._messages(role) if card}
         if not talk:
             reach = f"before card {card.id} can land" if card else "as guidance for every card"
+            reach = "about this landed card" if card and card.column == "done" else reach
             yield from (line(f"The {role} reads what you say {reach}.", most=2), BLANK)
             for prefix, does in PREFIXES.items():
                 yield Row(((does, "quiet"),), ((f"{prefix:<11}", "accent"),), most=2, hangs=True)

@@ -51,12 +51,14 @@ class Dialog(ModalScreen[None]):
 
     def complain(self, error: str) -> None:
         self._is_busy = False
+        if error and not self.is_attached:
+            self.dashboard.toast(error, severity="error")
         for pager in self.query("#error").results(Pager):
             pager.show(lambda _: [line(error, "bad", 3)] * bool(error))
 
     def _succeed(self, words: str | None) -> None:
         self.dashboard.toast(words)
-        if self.is_active:
+        if self.is_attached and self.is_active:
             self.dismiss()
 
 

@@ -1,11 +1,11 @@
-"""The event stream, on a page of its own."""
+"""The latest events, with none left out, each with the number to go to it by."""
 
 from textual.app import ComposeResult
 
 from bandit_py.actions.sight import Sight
 from bandit_py.tui.page import Page
 from bandit_py.tui.pager import Reader
-from bandit_py.tui.panels import stream
+from bandit_py.tui.words import event_row
 
 EVENT_LINES = 4
 
@@ -15,4 +15,10 @@ class LogPage(Page):
         yield Reader("log", "Events", follows=True)
 
     def draw(self, sight: Sight) -> None:
-        self.pager("log").show(lambda _: stream(sight, len(sight.events), EVENT_LINES))
+        digits = len(str(sight.state.seq))
+        rows = [
+            row._replace(gutter=((f"{event.seq:>{digits}}  ", "person"), *row.gutter))
+            for event in sight.events
+            for row in [event_row(event, most=EVENT_LINES)]
+        ]
+        self.pager("log").show(lambda _: rows)

@@ -33,7 +33,8 @@ class Page(Screen[None]):
         Binding("right_curly_bracket", f"step({LEAP_EVENTS})", show=False),
         Binding("g", "ask_event", "go to", tooltip="Go to an event, by its number"),
         Binding("escape", "back", "back"),
-        Binding("question_mark,f1", "app.help", "help", key_display="?", tooltip="Show the keys"),
+        Binding("question_mark", "app.help", "help", tooltip="Show the keys"),
+        Binding("f1", "app.help", show=False),
         Binding("q", "app.quit", "quit", tooltip="Quit, and leave the daemon running"),
         Binding("t", "app.flip_theme", "theme", show=False, tooltip="Switch light and dark"),
     ]
@@ -64,7 +65,7 @@ class Page(Screen[None]):
         app, sight = self.dashboard, self.dashboard.sight
         name = app.project.root.name
         self.pager("top").show(lambda width: top_bar(sight, name, app.now, width))
-        self.pager("notices").show(lambda width: notices(sight, width))
+        self.pager("notices").show(lambda width: notices(sight, bool(app.watcher.moment), width))
         self.draw(sight)
         self.draw_keys()
 
@@ -105,6 +106,7 @@ class Page(Screen[None]):
         watcher = self.dashboard.watcher
         watcher.moment = max(1, seq) if max(1, seq) < self.dashboard.last_seq else None
         watcher.hurry()
+        self.call_later(self.redraw)
 
     def action_ask_event(self) -> None:
         last = self.dashboard.last_seq

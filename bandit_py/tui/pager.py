@@ -87,6 +87,9 @@ class Pager(ScrollView, can_focus=False):
         super().watch_scroll_y(old_value, new_value)
         self._keeps_up = new_value >= self.max_scroll_y
 
+    def watch_show_vertical_scrollbar(self) -> None:
+        self.vertical_scrollbar.position = self.scroll_y  # It may appear after the scrolling.
+
     def _go_to_end(self) -> None:
         self.scroll_end(animate=False, immediate=True, x_axis=False, force=True)
 

@@ -39,9 +39,9 @@ def crew(sight: Sight, width: int) -> Iterator[Row]:
         yield Row(name, ((sign, ink),), right, f"@talk_to('{role}')")
 
 
-def stream(sight: Sight, most: int, wraps: int = 1) -> list[Row]:
+def stream(sight: Sight, most: int) -> list[Row]:
     shown = [event for event in sight.events if is_news(event)][-most:]
-    return [event_row(event, most=wraps) for event in shown] or [line("Nothing yet.", "quiet")]
+    return [event_row(event) for event in shown] or [line("Nothing yet.", "quiet")]
 
 
 def peek(sight: Sight, card: Card | None) -> Iterator[Row]:

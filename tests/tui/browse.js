@@ -14,6 +14,7 @@ const [address, executablePath, picture] = process.argv.slice(2);
   page.on("pageerror", (error) => errors.push(error.message));
   page.on("websocket", (socket) => socket.on("framereceived", (f) => (drawn += f.payload)));
   const see = async (words) => {
+    console.error(`waiting for: ${words}`);
     while (!drawn.includes(words)) await page.waitForTimeout(50);
   };
 

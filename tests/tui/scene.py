@@ -48,6 +48,7 @@ class Scene:
         date = "2026-01-30T08:00:00Z"
         project.env |= {"GIT_AUTHOR_DATE": date, "GIT_COMMITTER_DATE": date}
         project.git("init", "--quiet", "--initial-branch=main")
+        project.write({".git/info/exclude": ".bandit/\n"})
         self.project, self.base = project, project.commit({"slugs.py": BEFORE})
         self.work = Work(base=self.base, head=project.commit({"slugs.py": AFTER}))
         self.factory, self.now, self.seq = open_factory(project), DAWN, 0

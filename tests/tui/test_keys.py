@@ -27,6 +27,9 @@ def test_a_card_is_added_edited_moved_up_and_cancelled(project):
         await pilot.press("down", "x", "n", "x")
         await click(pilot, "y yes")
         await until(pilot, "Backlog 1")
+        await until(pilot, lambda: len(pilot.app.screen_stack) == 1)
+        await pilot.press("t")
+        assert not pilot.app.current_theme.dark
 
     drive(Dashboard(open_factory(project)), steps)
     card = project.card(2)

@@ -19,7 +19,7 @@ TOUR = {
     "retry": ("escape r", "confirm"),
     "cancel": ("escape x", "y yes"),
     "help": ("escape question_mark", "light or dark"),
-    "events": ("escape v", "land: done"),
+    "events": ("escape v", "gate: started"),
     "chat": ("escape left c", "It missed punctuation."),
     "past": ("escape left_curly_bracket", "PAST"),
     "filter": ("escape slash o r d enter", "Backlog 1/2"),

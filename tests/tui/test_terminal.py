@@ -72,6 +72,7 @@ def test_a_card_is_added_steered_and_approved_by_keys(tmux):
     tmux.see("↵ open  a approve")
     tmux.press("a", then="Done 1")
     tmux.press("p", then="‖ paused")
+    tmux.press("p", then="● daemon")
     tmux.press("q", then="status 0")
     assert project.git("show", "main:greeting.txt") == "bonjour"
     assert project.card()["approved"]

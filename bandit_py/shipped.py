@@ -9,3 +9,4 @@ _DATA = _PACKAGE / "data" if (_PACKAGE / "data").is_dir() else _PACKAGE.parent
 ROLES = _DATA / "roles"
 PRESETS = _DATA / "presets"
 HARNESS_PROFILES = _DATA / "harness_profiles"
+CONFIG_SCHEMA = _DATA / "config.schema.json"

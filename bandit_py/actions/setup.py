@@ -7,10 +7,12 @@ from typing import Any
 from bandit_py.actions.factory import Factory, Warn, factory_at, repository_of
 from bandit_py.core.record import read_json_object
 from bandit_py.harness import profiles
+from bandit_py.shipped import CONFIG_SCHEMA
 from bandit_py.store.files import read_file, update_file, write_file
 from bandit_py.store.inputs import CONFIG, PLAN
 from bandit_py.system.git import Git
 
+NEW_CONFIG = b'{\n  "$schema": "./config.schema.json"\n}\n'
 EXCLUDE_LINE = b"/.bandit/"
 # A shared .gitignore overrules this one, which still hides the log on a branch without that file.
 SHARED_EXCLUDE_LINE = b"/.bandit/*"
@@ -41,7 +43,8 @@ def initialise(folder: Path, warn: Warn, share: bool = False) -> tuple[Factory, 
     _exclude(factory.git.common_dir / "info" / "exclude", is_shared=ignore_file.exists())
     with factory.session():
         project.harnesses.mkdir(exist_ok=True)
-        for name, content in ((CONFIG, b"{}\n"), (PLAN, b"")):
+        update_file(project.home / CONFIG_SCHEMA.name, CONFIG_SCHEMA.read_bytes())
+        for name, content in ((CONFIG, NEW_CONFIG), (PLAN, b"")):
             if not (project.home / name).exists():
                 write_file(project.home / name, content)
     with factory.session():

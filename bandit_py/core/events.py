@@ -102,7 +102,7 @@ class GuidanceGiven(Event):
 
 
 class GuidanceWithdrawn(Event):
-    """`guidance` is the `seq` of the event that gave it."""
+    """A person withdrew the guidance that was given at this `seq`."""
 
     type: str = "guidance.withdrawn"
     guidance: int
@@ -469,7 +469,7 @@ class ErrandStarted(Event):
 
 
 class ErrandEnded(Event):
-    """`asked` is the blob of what a person said in a chat."""
+    """An errand is over. `asked` is the blob of what a person said in a chat."""
 
     type: str = "errand.ended"
     errand: str

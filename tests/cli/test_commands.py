@@ -83,7 +83,7 @@ def test_dot_asks_for_agent_and_model_on_a_terminal(project):
     assert (chosen["agent"], chosen["model"]) == ("scripted", "some/model")
 
 
-def test_the_command_reference_is_current():
-    script = [sys.executable, CHECKOUT / "docs/generate.py"]
-    page = subprocess.run(script, capture_output=True, text=True, check=True).stdout
-    assert page == (CHECKOUT / "docs/commands.md").read_text(), "Run bin/generate-docs"
+def test_the_references_are_current():
+    script = [sys.executable, CHECKOUT / "docs/generate.py", "--check"]
+    stale = subprocess.run(script, capture_output=True, text=True, check=True).stdout
+    assert stale == "", "Run bin/generate-docs"

@@ -89,7 +89,10 @@ def test_every_card_comes_over_in_its_column(bare, layout, source, kept):
     assert "The plan" in next(bare.home.glob("board/done/*/earlier/plan.md")).read_text()
     assert "Know the schema" in bare.ok("serf")
     assert (bare.home / "serfs/master/memory/state.md").read_text() == "Remember this."
-    assert json.loads((bare.home / "config.json").read_text()) == {"agent": "codex", "rounds": 4}
+    assert (
+        json.loads((bare.home / "config.json").read_text()).items()
+        > {"agent": "codex", "rounds": 4}.items()
+    )
     ours = b"".join(files(bare.home).values())
     assert KEY.encode() not in ours
     assert files(bare.root / kept) == before

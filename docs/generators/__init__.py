@@ -1,0 +1,1 @@
+"""Each module makes reference pages from the code."""

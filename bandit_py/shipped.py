@@ -7,6 +7,7 @@ _PACKAGE = Path(__file__).parent
 _DATA = _PACKAGE / "data" if (_PACKAGE / "data").is_dir() else _PACKAGE.parent
 
 ROLES = _DATA / "roles"
+COMMANDS = _DATA / "plugin" / "commands"
 PRESETS = _DATA / "presets"
 HARNESS_PROFILES = _DATA / "harness_profiles"
 CONFIG_SCHEMA = _DATA / "config.schema.json"

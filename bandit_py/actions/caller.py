@@ -13,9 +13,14 @@ LOOK_ONLY = (
 _MARK = "FACTORY_RUN_"
 
 
+def has_role() -> bool:
+    """All that can be told where there is no factory, as in a workspace."""
+    return "FACTORY_ROLE" in os.environ
+
+
 def is_agent(state: State) -> bool:
     """Checks count too, since they run an agent's code."""
-    if "FACTORY_ROLE" in os.environ:
+    if has_role():
         return True
     tokens = {card.step.token for card in state.open_cards() if card.step} | state.errands.keys()
     return bool(tokens) and not tokens.isdisjoint(_inherited_tokens())

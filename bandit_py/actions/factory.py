@@ -6,8 +6,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from bandit_py.actions.caller import LOOK_ONLY, is_agent
-from bandit_py.core.errors import FactoryError
+from bandit_py.actions.caller import LOOK_ONLY, has_role, is_agent
+from bandit_py.core.errors import FactoryError, RefusedError
 from bandit_py.core.state import State
 from bandit_py.daemon.intake import take_in
 from bandit_py.store.earlier import refuse_earlier
@@ -35,6 +35,26 @@ class Factory:
             if not self.store.refusal:
                 take_in(self.store, self.git, [n for n in cards if 1 <= n <= state.card_count])
             yield state
+
+    def require_leave(self) -> None:
+        """Before a change that no event records. Not under the lock."""
+        if has_role():
+            raise RefusedError(LOOK_ONLY)
+        if self.project.exists:
+            with self.store.locked() as state:
+                if is_agent(state):
+                    raise RefusedError(LOOK_ONLY)
+
+
+def require_leave_in(folder: Path, warn: Warn) -> None:
+    """The same, for a folder that may have no factory and no repository."""
+    if has_role():
+        raise RefusedError(LOOK_ONLY)
+    if any(
+        (root / ".bandit").is_dir() and (root / ".git").exists()
+        for root in (folder, *folder.parents)
+    ):
+        factory_at(find_project(folder), warn).require_leave()
 
 
 def open_factory(folder: Path, warn: Warn) -> Factory:

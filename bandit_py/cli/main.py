@@ -56,6 +56,8 @@ COMMANDS = {
         "demo.demo",
         "harnesses.doctor",
         "harnesses.harnesses",
+        "editors.install",
+        "editors.mcp",
         "setup.init_and_start",
         "looking.replay",
         "upkeep.clean",

@@ -1,0 +1,1 @@
+"""The face for coding agents. Only server.py loads the SDK, so a call starts quickly."""

@@ -1,0 +1,15 @@
+"""Everything that the log can hold. A field that is added later needs a default."""
+
+from bandit_py.core.events.base import *
+from bandit_py.core.events.cards import *
+from bandit_py.core.events.learning import *
+from bandit_py.core.events.project import *
+from bandit_py.core.events.steps import *
+
+EVENT_TYPES: dict[str, type[Event]] = {
+    kind.model_fields["type"].default: kind
+    for kind in list(globals().values())
+    if isinstance(kind, type)
+    and issubclass(kind, Event)
+    and not kind.model_fields["type"].is_required()
+}

@@ -1,0 +1,50 @@
+"""What all events share."""
+
+from datetime import datetime
+from typing import Literal
+
+from bandit_py.core.record import Record
+from bandit_py.core.settings import Seat
+from bandit_py.core.usage import Usage
+
+FORMAT_VERSION = 1
+
+StepName = Literal[
+    "examine", "vet", "plan", "consult", "work", "gate", "triage", "grade", "route",
+    "stack", "recheck", "land", "fetch", "revert",
+]  # fmt: skip
+BoardColumn = Literal["backlog", "in-progress", "review", "done"]
+Occasion = Literal["plan", "wall", "last", "word"]  # What a consult is about.
+
+
+class Event(Record):
+    """The log fills in `seq` and `ts` as it appends."""
+
+    v: int = FORMAT_VERSION
+    seq: int = 0
+    ts: str = ""
+    type: str
+
+    @property
+    def time(self) -> float:
+        return datetime.fromisoformat(self.ts).timestamp()
+
+
+class CardEvent(Event):
+    card: int
+
+
+class Turn(Record):
+    """What any turn leaves, finished or not. `prompt`, `transcript` and `reply` are blobs."""
+
+    role: str
+    seat: Seat
+    round: int
+    usage: Usage
+    model: str | None = None
+    prompt: str | None = None
+    transcript: str | None = None
+    reply: str | None = None
+    artifacts: dict[str, str] | None = None  # Blobs, by file name.
+    occasion: Occasion | None = None
+    chair: int = 0

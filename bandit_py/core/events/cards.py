@@ -1,0 +1,170 @@
+"""What people and rules do to a card, between its steps."""
+
+from typing import Literal
+
+from bandit_py.core.events.base import BoardColumn, CardEvent
+from bandit_py.core.results import Evidence, GateResult
+from bandit_py.core.spec import Spec
+from bandit_py.core.usage import Usage
+
+
+class CardCreated(CardEvent):
+    """A new card. `dropped` is the blob of the file that it was made from."""
+
+    type: str = "card.created"
+    spec: Spec
+    branch: str
+    dropped: str | None = None
+
+
+class CardMigrated(CardEvent):
+    """The card came from an earlier tool, in this column. `files` are blobs, by name."""
+
+    type: str = "card.migrated"
+    origin: str
+    column: BoardColumn
+    files: dict[str, str]
+    timeline: tuple[str, ...]
+
+
+class CardMirrored(CardEvent):
+    """How the card stands in the child factory that does it, where its number is `twin`."""
+
+    type: str = "card.mirrored"
+    twin: int
+    column: BoardColumn
+    rounds: int = 0
+    usage: Usage
+    commit: str | None = None
+    evidence: Evidence | None = None
+    receipt: tuple[str, ...] = ()
+    has_unread: bool = False
+
+
+class CardEdited(CardEvent):
+    """A person changed the card."""
+
+    type: str = "card.edited"
+    spec: Spec
+
+
+class CardRetried(CardEvent):
+    """A person sent the card back to the backlog, with fresh rounds."""
+
+    type: str = "card.retried"
+    note: str | None = None
+
+
+class CardApproved(CardEvent):
+    """A person accepted the patch at `head`, or else the plan. It is never evidence."""
+
+    type: str = "card.approved"
+    head: str | None = None
+
+
+class CardCancelled(CardEvent):
+    """A person took the card off the board."""
+
+    type: str = "card.cancelled"
+
+
+class CardHeld(CardEvent):
+    """The card waits for a person. `resumable`: a plain retry goes on from where it stood."""
+
+    type: str = "card.held"
+    reason: str
+    command: str
+    resumable: bool = False
+    escalated: bool = False  # The agents failed at it.
+    awaits_pull: bool = False  # News of its pull request moves it on.
+
+
+class CardReturned(CardEvent):
+    """Green work does not fit its target any more, and goes back to the actor."""
+
+    type: str = "card.returned"
+    cause: str
+    gate: GateResult | None = None
+
+
+class CardRequeued(CardEvent):
+    """The master sent the card back to the backlog, with fresh rounds."""
+
+    type: str = "card.requeued"
+    route: Literal["retry", "specialist", "amend"]
+    mission: str | None = None
+
+
+class SpecialistCalled(CardEvent):
+    """The critic had a specialist take over the work."""
+
+    type: str = "specialist.called"
+    mission: str | None = None
+
+
+class ExamStruck(CardEvent):
+    """A person struck these of the examiner's tests."""
+
+    type: str = "exam.struck"
+    paths: tuple[str, ...]
+
+
+class MessageSent(CardEvent):
+    """A person spoke to a role about the card. `now` interrupts the running turn."""
+
+    type: str = "message.sent"
+    role: str
+    text: str
+    now: bool = False
+
+
+class MessageAnswered(CardEvent):
+    """The role's answer in the chat. It decides nothing. `reply` is a blob."""
+
+    type: str = "message.answered"
+    role: str
+    reply: str
+
+
+class Note(CardEvent):
+    """The factory's word in the thread, on the turn just before it."""
+
+    text: str
+
+
+class SummonRefused(Note):
+    """The critic called for a role that does not exist, or once too often."""
+
+    type: str = "summon.refused"
+
+
+class VerdictContradicted(Note):
+    """The grader passed work that the gate had found red."""
+
+    type: str = "verdict.contradicted"
+
+
+class SkillAnswered(CardEvent):
+    """The policy's or a person's answer to the call with this `seq`. No refusal: it is granted."""
+
+    type: str = "skill.answered"
+    call: int
+    role: str
+    name: str
+    refusal: str | None = None
+
+
+class PullReturned(CardEvent):
+    """A review or a red CI run asks for another round. `text` is a blob."""
+
+    type: str = "pull.returned"
+    cause: str
+    keys: tuple[str, ...]
+    text: str
+
+
+class PullMerged(CardEvent):
+    """The pull request was merged. The card is done once `commit` has been fetched."""
+
+    type: str = "pull.merged"
+    commit: str

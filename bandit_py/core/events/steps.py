@@ -1,0 +1,148 @@
+"""A card's steps: their start, their news and their end."""
+
+from bandit_py.core.arms import Draw
+from bandit_py.core.events.base import CardEvent, Occasion, StepName, Turn
+from bandit_py.core.faults import Fault
+from bandit_py.core.replies import Reply
+from bandit_py.core.results import ExamTest, GateResult, Stack, Work
+from bandit_py.core.settings import Seat
+from bandit_py.core.usage import Usage
+
+
+class StepEvent(CardEvent):
+    step: StepName
+    token: str
+
+
+class StepStarted(StepEvent):
+    """Recorded before the step begins. Its processes carry `token`."""
+
+    type: str = "step.started"
+    round: int
+    role: str | None = None
+    seat: Seat | None = None
+    occasion: Occasion | None = None
+    chair: int = 0  # Which of two reviewers.
+    draw: Draw | None = None  # If the governor chose the seat.
+    on: str | None = None  # For `stack`: the stack of the card ahead in the queue.
+    queue: str | None = None  # The kind of remote worker that it goes to.
+
+
+class StepRelayed(StepEvent):
+    """Which remote worker has the step, or what the step waits for."""
+
+    type: str = "step.relayed"
+    worker: str | None = None
+    waits: str | None = None
+
+
+class TurnProgressed(StepEvent):
+    """What a running turn has spent so far, and what it did last."""
+
+    type: str = "turn.progressed"
+    usage: Usage
+    action: str
+
+
+class PermissionAnswered(StepEvent):
+    """The agent asked leave to do something, and the step's policy answered."""
+
+    type: str = "permission.answered"
+    action: str
+    allowed: bool
+
+
+class MessageDelivered(StepEvent):
+    """The running turn took the message with this `seq`."""
+
+    type: str = "message.delivered"
+    message: int
+
+
+class StepEnded(StepEvent):
+    pass
+
+
+class TurnFinished(StepEnded):
+    """A role answered. After `work`, `work` is the snapshot of what it left."""
+
+    type: str = "turn.finished"
+    turn: Turn
+    said: Reply
+    work: Work | None = None
+
+
+class SkillCalled(StepEnded):
+    """A role broke off to call a skill. It costs no round. `version` is the blob that lists it."""
+
+    type: str = "skill.called"
+    turn: Turn
+    name: str
+    version: str | None = None
+    problem: str | None = None  # Why its folder could not be read.
+    work: Work | None = None
+
+
+class GateFinished(StepEnded):
+    """The checks ran: on the card's work (`gate`) or on its stack (`recheck`)."""
+
+    type: str = "gate.finished"
+    result: GateResult
+    work: Work | None = None
+    settings: str | None = None  # The blob of those that it ran under.
+
+
+class ExamSet(StepEnded):
+    """The examiner's tests that fail on the base. The others were dropped."""
+
+    type: str = "exam.set"
+    tests: tuple[ExamTest, ...]
+    dropped: int
+
+
+class RevertMade(StepEnded):
+    """The inverse of a landed commit, as work for the gate."""
+
+    type: str = "revert.made"
+    work: Work
+
+
+class CardStacked(StepEnded):
+    """The card became one commit on top of its target, or of the card ahead of it."""
+
+    type: str = "card.stacked"
+    stack: Stack
+
+
+class CardLanded(StepEnded):
+    """The card is done. No commit: there was nothing to change."""
+
+    type: str = "card.landed"
+    commit: str | None = None
+    stays: bool = False  # On the card's own branch.
+
+
+class PullPushed(StepEnded):
+    """The pull request holds `commit`, which was made of the work at `head`."""
+
+    type: str = "pull.pushed"
+    url: str
+    branch: str
+    commit: str
+    head: str
+
+
+class LandingMissed(StepEnded):
+    """The target did not move: it had moved on, or `obstacle` was in the way."""
+
+    type: str = "landing.missed"
+    obstacle: str | None = None
+
+
+class StepFailed(StepEnded):
+    """A plumbing failure. It costs no round, and `work` keeps any edits."""
+
+    type: str = "step.failed"
+    fault: Fault
+    turn: Turn | None = None
+    work: Work | None = None

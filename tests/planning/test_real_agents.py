@@ -73,7 +73,7 @@ def test_context_on_a_real_repository_changes_nothing_the_second_time(bare):
     project = bare.create(agent="pi")
     replies = {
         f"# Describe the code in {document.path}": sent(document.path, papers.CONTEXT)
-        + "SOURCES: ., docs, bandit_py/core/events.py"
+        + "SOURCES: ., docs, bandit_py/core/card.py"
         for document in load_pipeline("context").documents
     }
     script = """factory context; git add --all; git commit --quiet -m Context

@@ -56,7 +56,7 @@ def require_agent(factory: Factory, seat: Seat) -> None:
 
 def send(factory: Factory, role: str, text: str, number: int | None, now: bool = False) -> Receipt:
     text = checked(text)
-    with factory.session() as state:
+    with factory.session(*filter(None, [number])) as state:
         if number is None:
             return _guide(factory, state, role, text, now)
         card = state.card(number)
@@ -66,17 +66,19 @@ def send(factory: Factory, role: str, text: str, number: int | None, now: bool =
         factory.store.append(e.MessageSent(card=number, role=role, text=text, now=now))
         message = card.history(e.MessageSent)[-1]
     is_for_turn = turn is not None and is_reader(turn, message)
-    if card.column == "done":
+    if card.column in ("done", "cancelled"):
+        fate = "has landed" if card.column == "done" else "was cancelled"
         return Receipt(
-            None, f"Recorded. Card {number} has landed; to reopen it: factory retry {number}"
+            None, f"Recorded. Card {number} {fate}; to reopen it: factory retry {number}"
         )
     if turn and now:
-        words = f"Queued. The {turn.role}'s turn starts again with it; its edits are kept."
+        words = f"Queued for the {role}. The {turn.role}'s turn starts again; its edits are kept."
         return Receipt("queued", words, is_for_turn)
     standing = _await_delivery(factory, message) if is_for_turn else "queued"
     if standing != "queued":
         return Receipt(standing, f"Delivered to the {role}'s running turn on card {number}.", True)
     hint = " To interrupt its running turn, use --now." if is_for_turn else ""
+    hint += f" The card waits for you first: {card.hold.command}" if card.hold else ""
     return Receipt("queued", f"Queued: the {role} reads it before card {number} can land.{hint}")
 
 
@@ -186,7 +188,9 @@ def _await_delivery(factory: Factory, message: e.MessageSent) -> Standing:
 def _board(factory: Factory) -> str:
     seen = overview(factory, latest_done=10)
     lines = [
-        one_line(f"{card.id}. [{name}] {card.spec.title}. {full_reason(seen.state, card) or ''}")
+        one_line(
+            f"{card.id}. [{name}] {card.spec.marked_title}. {full_reason(seen.state, card) or ''}"
+        )
         for name in ("in-progress", "review", "done", "backlog")
         for card in seen.columns[name]
     ]

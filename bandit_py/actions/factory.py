@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -32,9 +32,24 @@ class Factory:
         """The state, under the lock, with people's edits (to `cards` too) taken in first."""
         with self.store.locked() as state:
             self.store.refusal = LOOK_ONLY if is_agent(state) else None
+            numbers = [n for n in cards if 1 <= n <= state.card_count]
             if not self.store.refusal:
-                take_in(self.store, self.git, [n for n in cards if 1 <= n <= state.card_count])
+                take_in(self.store, self.git, numbers)
+                self._follow_twins(numbers)
+            seq = state.seq
             yield state
+            if state.seq > seq and not self.store.refusal:
+                self._follow_twins(numbers)
+
+    def _follow_twins(self, numbers: list[int]) -> None:
+        state = self.store.state
+        for number in numbers if state.family.children else ():
+            if (card := state.cards[number]).mirror:
+                from bandit_py.daemon.twins import catch_up
+
+                # The daemon tries again, and says why a child is out of reach.
+                with suppress(FactoryError, OSError):
+                    catch_up(self.store, card)
 
     def require_leave(self) -> None:
         """Before a change that no event records. Not under the lock."""

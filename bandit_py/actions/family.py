@@ -1,23 +1,19 @@
-"""Makes and adopts child factories, and shows the family."""
+"""Looks into child factories: the family's tree, and the cards that were handed down."""
 
-import math
-import secrets
+import shlex
 from collections import Counter
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
-from pathlib import Path
 
 from bandit_py.actions.factory import Factory
-from bandit_py.core import events as e
-from bandit_py.core.card import OPEN
+from bandit_py.core.card import OPEN, Card
 from bandit_py.core.errors import FactoryError, RefusedError, suggest
-from bandit_py.core.family import MAX_CHILDREN, MAX_GENERATIONS
-from bandit_py.core.serf import NAME
+from bandit_py.core.family import MAX_GENERATIONS
 from bandit_py.core.state import State
-from bandit_py.core.text import one_line
 from bandit_py.daemon.intake import checked_out_branch
-from bandit_py.daemon.kin import open_child, store_at
-from bandit_py.store.files import read_file, write_file
+from bandit_py.daemon.kin import open_child
+from bandit_py.daemon.twins import Twins
 from bandit_py.store.locks import daemon_runs
 from bandit_py.store.store import Store
 from bandit_py.system.git import Git
@@ -35,69 +31,21 @@ class Relative:
     problem: str | None = None
     children: list["Relative"] = field(default_factory=list)
 
-    def lines(self, lead: str = "", indent: str = "") -> Iterator[str]:
+    @property
+    def facts(self) -> str:
         facts = [f"{number} {column}" for column, number in self.cards.items() if number]
         limit = "" if self.budget_usd is None else f" of ${self.budget_usd:,.2f}"
         if self.spent_usd is not None or limit:
             facts.append(f"${self.spent_usd or 0:,.2f}{limit}")
         facts += ["daemon running"] if self.daemon_runs else []
-        yield f"{lead}{self.name}  {self.path}  ({', '.join(facts) or 'no cards'})"
-        for note in filter(None, (self.mission, self.problem)):
-            yield f"{indent}{'│' if self.children else ' '}  {one_line(note, 400)}"
+        return ", ".join(facts) or "no cards"
+
+    def walk(self, lead: str = "", indent: str = "") -> Iterator[tuple["Relative", str, str]]:
+        """Each member, with the branches to draw before its name and before its notes."""
+        yield self, lead, f"{indent}{'│' if self.children else ' '}  "
         for child in self.children:
             marks = ("└─ ", "   ") if child is self.children[-1] else ("├─ ", "│  ")
-            yield from child.lines(indent + marks[0], indent + marks[1])
-
-
-def spawn(
-    factory: Factory, name: str, path: Path | None, mission: str | None, budget: float | None
-) -> tuple[e.ChildSpawned, bool]:
-    """True if the child's factory is new. Run again, it changes what is given."""
-    from bandit_py.actions.setup import initialise
-
-    with factory.session() as state:
-        factory.store.require_leave()
-        old = state.family.children.get(name)
-        if not (path or old):
-            raise FactoryError(f"Say where the repository of {name} is, with --path DIR.")
-        kept = old.spawn if old else e.ChildSpawned(name=name, path="", bond=secrets.token_hex(8))
-        changes = {"path": path and str(path.resolve()), "mission": mission, "budget_usd": budget}
-        child = kept.model_copy(update={k: to for k, to in changes.items() if to is not None})
-        _require_room(state, child)
-    lineage = _lineage(factory.store)
-    bond = _require_adoptable(factory, child, lineage)
-    child, root = child.model_copy(update={"bond": bond}), Path(child.path)
-    if not (root / ".git").exists():
-        root.mkdir(parents=True, exist_ok=True)
-        git = Git(root)
-        git.run("init", "--quiet")
-        git.run("commit", "--allow-empty", "--no-gpg-sign", "-m", "Start", env=git.identity)
-    theirs, is_new = initialise(root, factory.store.warn)
-    if is_new:
-        _equip(factory, theirs, child.mission)
-    terms = child.model_dump(include={"name", "bond", "mission", "budget_usd"})
-    with factory.session() as state, theirs.session():
-        _require_room(state, child)
-        theirs.store.append(e.FactoryAdopted(lineage=tuple(lineage), **terms))
-        factory.store.append(child)
-    return child, is_new
-
-
-def target_in_child(factory: Factory, fields: Mapping[str, object], has_files: bool) -> str:
-    with factory.session() as state:
-        children, name = state.family.children, str(fields["to"])
-    if name not in children:
-        advice = suggest(name, children) if children else "Make one with: factory spawn"
-        raise FactoryError(f"There is no child factory '{name}'. {advice}")
-    if has_files or fields.get("serf") or fields.get("lever"):
-        raise FactoryError(
-            "--to cannot go with files, a serf or a lever, which are this project's. "
-            f"Add the card in {children[name].spawn.path}."
-        )
-    git = Git(open_child(children[name].spawn, factory.store.warn).project.root)
-    if (onto := str(fields.get("onto") or checked_out_branch(git))) not in git.branches():
-        raise FactoryError(f"{name} has no branch '{onto}' with a commit to land on.")
-    return onto
+            yield from child.walk(indent + marks[0], indent + marks[1])
 
 
 def family_tree(store: Store, name: str | None = None, depth: int = 1) -> Relative:
@@ -118,83 +66,49 @@ def family_tree(store: Store, name: str | None = None, depth: int = 1) -> Relati
         try:
             below = family_tree(open_child(child.spawn, store.warn), child.spawn.name, depth + 1)
             below.problem = child.report.problem
-        except FactoryError as error:
+        except (FactoryError, OSError) as error:
             below = Relative(child.spawn.name, child.spawn.path, problem=str(error))
         member.children.append(below)
     return member
 
 
-def _require_room(state: State, child: e.ChildSpawned) -> None:
-    family, budget = state.family, child.budget_usd
-    if not NAME.fullmatch(child.name):
-        raise FactoryError(f"'{child.name}' cannot name a factory. Use a-z, 0-9 and hyphens.")
-    if budget is not None and not 0 <= budget < math.inf:
-        raise FactoryError(f"--budget {budget} is no amount. Give dollars, as in 20.")
-    others = [other for name, other in family.children.items() if name != child.name]
-    if twin := next((other.spawn.name for other in others if other.spawn.path == child.path), None):
-        raise RefusedError(f"{child.path} is the child {twin} already.")
-    if len(others) >= MAX_CHILDREN:
-        raise RefusedError(f"A factory has {MAX_CHILDREN} children at most. Spawn from a child.")
-    granted = family.parent.budget_usd if family.parent else None
-    limits = [
-        state.settings.budget_usd,
-        None if granted is None else granted + family.spent_before_usd,
-    ]
-    if known := [limit for limit in limits if limit is not None]:
-        left = min(known) - (state.spent.cost_usd or 0) - sum(other.share_usd for other in others)
-        if budget is None or budget > left + 1e-9:
-            raise FactoryError(
-                f"A child's budget comes out of this factory's, which has ${max(left, 0):,.2f} "
-                "left. Give --budget with that much at most, or raise budget_usd."
-            )
-
-
-def _lineage(store: Store) -> list[str]:
-    """Read from each ancestor's own log, since one may have been adopted since."""
-    lineage: list[str] = []
-    ancestor: Store | None = store
-    while ancestor and len(lineage) <= MAX_GENERATIONS:
-        lineage.insert(0, str(ancestor.project.root))
-        with ancestor.locked() as state:
-            parent = state.family.parent
-        ancestor = store_at(parent.lineage[-1], store.warn) if parent else None
-    return lineage
-
-
-def _require_adoptable(factory: Factory, child: e.ChildSpawned, lineage: list[str]) -> str:
-    """The bond to use: the child's own, if a crash left it adopted by this factory alone."""
-    root, height, bond = Path(child.path), 1, child.bond
-    if child.path in lineage:
-        raise FactoryError(f"{root} is this factory or one above it, which would be a cycle.")
-    if not (root / ".git").exists() and root.exists() and (root.is_file() or any(root.iterdir())):
-        raise FactoryError(f"{root} is not the top of a git repository. Run `git init` there.")
-    if store := store_at(root, factory.store.warn):
-        height, parent = _height(family_tree(store)), store.state.family.parent
-        if parent and parent.lineage[-1] == lineage[-1] and parent.name == child.name:
-            bond = parent.bond
-        elif parent and parent.bond != bond and store_at(parent.lineage[-1], store.warn):
-            raise RefusedError(f"{root} is a child of {parent.lineage[-1]} already.")
-    if len(lineage) + height > MAX_GENERATIONS:
-        raise FactoryError(f"A family has {MAX_GENERATIONS} generations at most. Spawn higher up.")
-    return bond
-
-
-def _height(member: Relative) -> int:
-    return 1 + max(map(_height, member.children), default=0)
-
-
-def _equip(factory: Factory, child: Factory, mission: str) -> None:
-    """A new child works with its parent's agents, on checks of its own."""
-    from bandit_py.actions.detecting import write_checks
-    from bandit_py.actions.setup import configure
-
-    shared = {"agent", "model", "transport", "roles", "pool", "lean", "prices", "sandbox"}
-    settings = factory.store.state.settings
-    configure(child, **settings.model_dump(mode="json", include=shared, exclude_defaults=True))
-    for profile in factory.project.harnesses.glob("*.json"):
-        write_file(child.project.harnesses / profile.name, read_file(profile) or b"")
-    if mission:
-        write_file(
-            child.project.home / "plan.md", f"# Mission\n\n{mission}\n".encode(errors="replace")
+def target_in_child(factory: Factory, fields: Mapping[str, object], has_files: bool) -> str:
+    with factory.session() as state:
+        children, name = state.family.children, str(fields["to"])
+    if name not in children:
+        advice = suggest(name, children) if children else "Make one with: factory spawn"
+        raise FactoryError(f"There is no child factory '{name}'. {advice}")
+    if has_files or fields.get("serf") or fields.get("lever"):
+        raise FactoryError(
+            "--to cannot go with files, a serf or a lever, which are this project's. "
+            f"Add the card in {children[name].spawn.path}."
         )
-    write_checks(child)
+    git = Git(open_child(children[name].spawn, factory.store.warn).project.root)
+    if (onto := str(fields.get("onto") or checked_out_branch(git))) not in git.branches():
+        raise FactoryError(f"{name} has no branch '{onto}' with a commit to land on.")
+    return onto
+
+
+def refuse_handed_down(state: State, card: Card, command: str) -> None:
+    """For a command that needs the card's repository."""
+    if not card.spec.to:
+        return
+    if not card.mirror:
+        raise RefusedError(f"Card {card.id} has yet to reach the child factory {card.spec.to}.")
+    place = shlex.quote(state.family.children[card.spec.to].spawn.path)
+    raise RefusedError(
+        f"The work on card {card.id} is in the child factory {card.spec.to}. "
+        f"Run: cd {place} && factory {command} {card.mirror.twin}"
+    )
+
+
+def twin_of(factory: Factory, card: Card) -> tuple[Factory, Card] | None:
+    """None while the child has no such card, or is out of reach."""
+    with factory.store.locked() as state:
+        spawn = state.family.children[str(card.spec.to)].spawn
+    with suppress(FactoryError):
+        store = open_child(spawn, factory.store.warn)
+        with store.locked():
+            twin = Twins(factory.store, store, spawn).find(card)
+        return (Factory(store, Git(store.project.root)), twin) if twin else None
+    return None

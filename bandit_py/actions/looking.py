@@ -6,7 +6,6 @@ import time
 from collections.abc import Iterator
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from pathlib import Path
 
 from bandit_py.actions.factory import Factory
 from bandit_py.core.card import BOARD, Card, Column
@@ -16,7 +15,6 @@ from bandit_py.core.state import State
 from bandit_py.store.locks import daemon_runs
 from bandit_py.store.log import Log
 from bandit_py.system import commits
-from bandit_py.system.git import Git
 
 FOLLOW_SECONDS = 1.0
 
@@ -51,9 +49,10 @@ def read_blob(factory: Factory, name: str | None) -> str:
 
 
 def card_diff(factory: Factory, card: Card, *options: str) -> bytes:
-    if card.commit and card.spec.to:
-        git = Git(Path(factory.store.state.family.children[card.spec.to].spawn.path))
-        return commits.diff(git, f"{card.commit}^", card.commit, *options)
+    if card.spec.to:
+        from bandit_py.actions.family import twin_of
+
+        return card_diff(*found, *options) if (found := twin_of(factory, card)) else b""
     if card.commit:
         return commits.diff(factory.git, f"{card.commit}^", card.commit, *options)
     if card.work is None or card.column == "done":
@@ -88,6 +87,7 @@ def wait_for(factory: Factory, numbers: list[int], seconds: float | None) -> lis
 
 def replay(factory: Factory) -> int:
     """Fold the whole log again and rewrite the folders. Returns the number of events."""
+    factory.require_leave()
     with factory.store.locked():
         factory.store.rebuild()
         numbers = range(1, factory.store.state.card_count + 1)

@@ -6,6 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from bandit_py.actions.factory import Factory
+from bandit_py.actions.family import twin_of
 from bandit_py.actions.looking import card_diff
 from bandit_py.core.card import Card
 from bandit_py.daemon.work import read_lease
@@ -22,6 +23,8 @@ def live_transcript(factory: Factory, card: Card) -> str:
 
 def current_diff(factory: Factory, card: Card) -> str:
     """With the edits of a work turn that is still running."""
+    if card.spec.to and (found := twin_of(factory, card)):
+        return current_diff(*found)
     token = card.step.token if card.step else None
     with suppress(GitError, OSError):  # The turn has just ended.
         for workspace in Pool(factory.git, workspaces_folder(factory.project.root)).existing():

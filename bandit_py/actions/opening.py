@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from bandit_py.actions.factory import Factory
+from bandit_py.actions.family import refuse_handed_down
 from bandit_py.core.errors import RefusedError
 from bandit_py.daemon.steps import new_token
 from bandit_py.system.pool import cache_folder, workspaces_folder
@@ -22,6 +23,7 @@ def open_card(factory: Factory, number: int) -> Path:
     """Each version has a folder of its own, so what a person changes in one is never replaced."""
     with factory.session(number) as state:
         card, settings = state.card(number), state.settings
+        refuse_handed_down(state, card, "open")
     commit = card.commit or (card.work and (factory.git.tip(card.branch) or card.work.head))
     if not commit:
         raise RefusedError(f"Card {number} has no work to open yet.")

@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from bandit_py.actions.factory import Factory
+from bandit_py.actions.family import refuse_handed_down
 from bandit_py.core import events as e
 from bandit_py.core.errors import FactoryError, RefusedError
 from bandit_py.core.faults import FaultError
@@ -53,6 +54,7 @@ def verify(factory: Factory, number: int) -> Proof:
     """From scratch: no cache, new workspaces, and the settings that the card landed under."""
     with factory.session(number) as state:
         card, settings = state.card(number), state.settings
+        refuse_handed_down(state, card, "verify")
     if card.column != "done" or not (card.gate and card.work):
         raise RefusedError(f"Card {number} is in {card.column}. Only a done card can be verified.")
     if card.spec.outputs:

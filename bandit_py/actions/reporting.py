@@ -47,7 +47,7 @@ def report(factory: Factory, hours: float) -> Report:
         return Report(
             since=since,
             state=state,
-            landed=[card for card in recent if card.column == "done" and card.last.time >= since],
+            landed=[card for card in recent if _has_landed(card, since)],
             review=[card for card in state.open_cards() if card.column == "review"],
             unfinished=[card for card in state.open_cards() if card.is_active],
             spent=sum((turn.usage for turn in turns), Usage()),
@@ -55,3 +55,9 @@ def report(factory: Factory, hours: float) -> Report:
             obstacles=obstacles(state, time.time()),
             daemon_runs=daemon_runs(factory.project),
         )
+
+
+def _has_landed(card: Card, since: float) -> bool:
+    """One that was migrated as done has not."""
+    is_landing = isinstance(card.last, e.CardLanded | e.CardMirrored)
+    return card.column == "done" and is_landing and card.last.time >= since

@@ -1,6 +1,7 @@
 """Undoes a landed card, with a card of its own."""
 
 from bandit_py.actions.factory import Factory
+from bandit_py.actions.family import refuse_handed_down
 from bandit_py.core.card import Card
 from bandit_py.core.errors import RefusedError
 from bandit_py.core.events import CardRetried
@@ -18,6 +19,7 @@ def add_revert(factory: Factory, number: int) -> tuple[Card, list[int]]:
     git = factory.git
     with factory.session(number) as state:
         card = state.card(number)
+        refuse_handed_down(state, card, "revert")
         if card.column != "done" or card.commit is None:
             raise RefusedError(
                 f"Card {number} has landed no commit, so there is nothing to revert."

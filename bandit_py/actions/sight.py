@@ -53,7 +53,7 @@ def sight_of(
     columns["backlog"].sort(key=lambda card: -card.spec.priority)
     columns["done"].sort(key=lambda card: -card.last.seq)
     fields = {name: copy.copy(value) for name, value in state if name != "cards"}
-    fields |= {name: copy.deepcopy(fields[name]) for name in ("arms", "ledger")}
+    fields |= {name: copy.deepcopy(fields[name]) for name in ("arms", "ledger", "family")}
     return Sight(
         state=state.model_copy(update=fields | {"cards": cards}),
         columns=columns,

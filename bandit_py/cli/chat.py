@@ -1,5 +1,6 @@
 """`factory chat`."""
 
+import re
 import sys
 from contextlib import suppress
 from typing import Annotated
@@ -15,7 +16,7 @@ from bandit_py.core.settings import Seat
 from bandit_py.core.text import count, one_line
 
 SHOWN_EXCHANGES = 3
-HELP = "Start a line with /now to interrupt the turn, or /ask to steer nothing. Ctrl+D leaves."
+HELP = "Start a line with /now to interrupt, or /ask to steer nothing. Ctrl+D leaves."
 
 
 def chat(
@@ -44,6 +45,10 @@ def chat(
     factory, role = here(), role.lower()
     seat = Seat.read(given(agent=agent, model=model, transport=transport), "The flag")
     number = chatting.subject(factory, role, card)
+    if ask and (now or always):
+        raise FactoryError("--ask steers nothing, so it cannot go with --now or --always.")
+    if always and card is not None:
+        raise FactoryError("--always is for every card, so it cannot go with --card.")
     number = None if always else number
     if withdraw is not None:
         say(f"Withdrew {count(chatting.withdraw(factory, role, withdraw), 'piece')} of guidance.")
@@ -98,10 +103,12 @@ def _converse(factory: Factory, role: str, number: int | None, seat: Seat) -> No
             word, _, rest = line.partition(" ")
             text = rest if word in ("/now", "/ask") else line
             try:
-                if line:
+                if re.fullmatch(r"/[a-z]+", word) and word not in ("/now", "/ask"):
+                    warn(f"There is no {word}, and nothing was sent. {HELP}")
+                elif line:
                     _exchange(factory, role, text, number, seat, word == "/now", word == "/ask")
             except FactoryError as error:
                 warn(str(error))
             except KeyboardInterrupt:
-                say()
+                say("\nThe answer was stopped.", "bright_black")
     say()

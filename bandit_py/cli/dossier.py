@@ -37,11 +37,12 @@ def say_dossier(factory: Factory, card: Card, full: bool) -> None:
         elif isinstance(event, e.CardMirrored):
             _quote("\n".join(event.receipt), full)
         elif isinstance(event, e.GateFinished):
-            say_gate(lambda blob: read_blob(factory, blob), event.result, full)
+            is_open = full and not factory.store.refusal
+            say_gate(lambda blob: read_blob(factory, blob), event.result, is_open)
     if card.progress:
         say_event(card.progress)
     # An agent that can run this command is not to read the tests.
-    for test in card.exam or () if "FACTORY_ROLE" not in os.environ else ():
+    for test in card.exam or () if not factory.store.refusal else ():
         say(f"\nThe examiner's {test.path} (model-written)", bold=True)
         _quote(f"$ {read_blob(factory, test.command)}\n{read_blob(factory, test.blob)}", True, "  ")
     _say_diff(factory, card, full)
@@ -76,12 +77,19 @@ def _say_summary(card: Card, why: str | None, full: bool) -> None:
         ("Commit", card.commit),
         *(("Output", path) for path in card.outputs or spec.outputs),
         ("Crew", _crew(card)),
-        ("Rounds", f"{card.rounds}, in {count(len(card.turns), 'turn')}" if card.turns else "0"),
+        (
+            "Rounds",
+            f"{card.rounds}, in {count(len(card.turns), 'turn')}"
+            if card.turns
+            else str(card.rounds),
+        ),
         ("Evidence", card.evidence),
         ("Approved", "by a person" if card.approved else None),
         (
             "Spent",
-            spending(card.usage) + (partly if card.usage.cost_usd else "") if card.turns else None,
+            spending(card.usage) + (partly if card.usage.cost_usd else "")
+            if card.turns or card.mirror
+            else None,
         ),
     ]
     say()

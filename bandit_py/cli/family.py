@@ -6,9 +6,10 @@ from typing import Annotated
 
 import typer
 
-from bandit_py.actions import family
+from bandit_py.actions import family, spawning
 from bandit_py.cli.common import AsJson, here
 from bandit_py.cli.output import say, say_json
+from bandit_py.core.text import one_line
 
 
 def spawn(
@@ -22,7 +23,7 @@ def spawn(
     ] = None,
 ) -> None:
     """Make or adopt a factory in another repository. Run it again to change path or budget."""
-    child, is_new = family.spawn(here(), name.lower(), path, mission, budget)
+    child, is_new = spawning.spawn(here(), name.lower(), path, mission, budget)
     say(
         f"{'Made' if is_new else 'Adopted'} the child factory {child.name} in {child.path}",
         bold=True,
@@ -40,7 +41,9 @@ def tree(as_json: AsJson = False) -> None:
         return
     if lineage:
         say(f"Below: {' > '.join(lineage)}")
-    for line in top.lines():
-        say(line)
+    for member, lead, indent in top.walk():
+        say(f"{lead}{member.name}  {member.path}  ({member.facts})")
+        for note in filter(None, (member.mission, member.problem)):
+            say(indent + one_line(note, 400))
     if not (top.children or lineage):
         say("It has no children. Make one: factory spawn NAME --path DIR")

@@ -36,6 +36,7 @@ def why(
     rows = [
         ("Commit", latest.commit),
         ("About", card.spec.body),
+        ("Issue", card.spec.issue.url if card.spec.issue else ""),
         *(("Accept", criterion) for criterion in card.spec.accept),
         ("Agent", _author(card)),
         ("Evidence", "\n".join(gate_lines(card.gate)) if card.gate else ""),
@@ -69,7 +70,8 @@ def _author(card: Card) -> str:
     if not card.worked:
         return "none: git made the change"
     turn = card.worked.turn
-    return f"{turn.seat.agent}, on {turn.model or 'its own default model'}, as the {turn.role}"
+    model = turn.model or turn.seat.model or "its own default model"
+    return f"{turn.seat.agent}, on {model}, as the {turn.role}"
 
 
 def say_tree(factory: Factory, card: Card) -> None:
@@ -91,7 +93,8 @@ def _artifacts(factory: Factory, event: e.StepEnded, before: Work | None) -> Ite
     blobs: dict[str, str | None] = {}
     match event:
         case e.TurnFinished() | e.StepFailed() | e.SkillCalled():
-            if turn := event.turn:
+            # An agent that can run this command is not to find the examiner's tests.
+            if (turn := event.turn) and not (event.step == "examine" and factory.store.refusal):
                 blobs = {"prompt": turn.prompt, "transcript": turn.transcript, "reply": turn.reply}
                 blobs |= turn.artifacts or {}
             if (work := event.work) and work != before:

@@ -39,6 +39,7 @@ class Card:
     step_wanted: bool = True  # False once a person's action has overtaken the running step.
     overtaken: tuple[int, ...] = ()  # The `seq` of each such step's end.
     progress: e.TurnProgressed | None = None
+    relayed: e.StepRelayed | None = None
     turns: list[e.Turn] = field(default_factory=list)
     charged: Usage = field(default_factory=Usage)  # What budgets count: see `charge`.
 
@@ -132,6 +133,9 @@ def fold_card(card: Card, event: e.CardEvent) -> None:
         case e.TurnProgressed():
             card.progress = event
             return
+        case e.StepRelayed():
+            card.relayed = event
+            return
         case e.StepStarted():
             card.step, card.step_wanted, card.column = event, True, "in-progress"
         case e.StepEnded():
@@ -155,6 +159,7 @@ def fold_card(card: Card, event: e.CardEvent) -> None:
         case e.CardMirrored():
             _move(card, event.column)
             card.mirror, card.commit, card.rounds = event, event.commit, event.rounds
+            card.last, card.unread = event, card.unread if event.has_unread else []
         case e.CardCancelled():
             _move(card, "cancelled")
         case e.CardHeld():
@@ -245,10 +250,14 @@ def _move(card: Card, column: Column) -> None:
     card.hold = card.stack = card.recheck = card.obstacle = card.trouble = None
 
 
+def is_same_task(one: Spec, other: Spec) -> bool:
+    handling = {name: getattr(other, name) for name in ("priority", "after", "review")}
+    return one.model_copy(update=handling) == other
+
+
 def _edit(card: Card, event: e.CardEdited) -> None:
     before, card.spec = card.spec, event.spec
-    handling = {name: getattr(card.spec, name) for name in ("priority", "after", "review")}
-    if card.column == "done" or before.model_copy(update=handling) == card.spec:
+    if card.column == "done" or is_same_task(before, card.spec):
         return
     # What was judged was another card.
     card.exam = card.exam if before.accept == card.spec.accept else None
@@ -276,7 +285,7 @@ def _end_step(card: Card, event: e.StepEnded) -> None:
     if isinstance(event, e.TurnFinished | e.StepFailed | e.SkillCalled) and event.turn:
         card.turns.append(event.turn)
         card.charged += card.charge(event.turn)
-    started, card.step, card.progress = card.step, None, None
+    started, card.step, card.progress, card.relayed = card.step, None, None, None
     if (work := getattr(event, "work", None)) and work != card.work:
         card.work, card.gate, card.approved = work, None, card.approved and event.step != "work"
     if isinstance(event, e.PullPushed):
@@ -295,7 +304,7 @@ def _take_result(card: Card, started: e.StepStarted, event: e.StepEnded) -> None
     if isinstance(event, e.StepFailed):
         if event.fault.kind != "stopped":
             card.failures.append(event)
-        if event.fault.kind == "project":
+        if event.fault.kind in ("project", "network"):
             card.trouble = worsen(card.trouble, event.fault, started.time, event.time)
         return
     card.failures, card.trouble = [], None

@@ -59,7 +59,7 @@ class State(BaseModel):
     guidance: dict[int, e.GuidanceGiven] = Field(default_factory=dict)
     errands: dict[str, e.ErrandStarted] = Field(default_factory=dict)  # Running, by token.
     chats: dict[str, list[tuple[str, str]]] = Field(default_factory=dict)  # Blobs, by role.
-    hooks_since: dict[str, int] = Field(default_factory=dict)  # When each command was set.
+    hooks_since: dict[str, int] = Field(default_factory=dict)  # When each "KIND COMMAND" was set.
     has_migrated: bool = False
     family: Family = Field(default_factory=Family)
     has_stopped: bool = False  # The latest daemon ended in good order.
@@ -120,7 +120,7 @@ def fold(state: State, event: e.Event) -> None:
             _fold_card_event(state, state.card(event.card), event)
         case e.SettingsChanged():
             state.settings = event.settings
-            hooks = (command for each in event.settings.hooks.values() for command in each)
+            hooks = (f"{kind} {c}" for kind, each in event.settings.hooks.items() for c in each)
             state.hooks_since = {hook: state.hooks_since.get(hook, event.seq) for hook in hooks}
             state.files["config.json"] = event.blob
             state.files.pop("config.local.json", None)

@@ -19,8 +19,12 @@ def store_at(path: str | Path, warn: Callable[[str], None]) -> Store | None:
     return Store(project, warn) if project.exists else None
 
 
-def open_child(spawn: ChildSpawned, warn: Callable[[str], None]) -> Store:
-    if store := store_at(spawn.path, warn):
+def open_child(
+    spawn: ChildSpawned, warn: Callable[[str], None], opened: Store | None = None
+) -> Store:
+    """The bond is checked even for one that is open, since another may have taken its place."""
+    is_there = opened and opened.project.exists and opened.project.git_dir.is_dir()
+    if store := opened if is_there else store_at(spawn.path, warn):
         with store.locked() as state:
             if state.family.parent and state.family.parent.bond == spawn.bond:
                 return store

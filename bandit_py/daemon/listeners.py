@@ -34,7 +34,8 @@ class Listeners:
         self._listeners: dict[str, _Listener] = {}
 
     def tell(self, state: State) -> None:
-        for command in state.hooks_since.keys() | self._listeners.keys():
+        commands = {command for each in state.settings.hooks.values() for command in each}
+        for command in commands | self._listeners.keys():
             if command not in self._listeners:
                 self._listeners[command] = _Listener(self._project, command, self._warn)
                 self._listeners[command].start()
@@ -58,13 +59,13 @@ class _Listener(threading.Thread):
         self._project, self._command, self._warn = project, command, warn
         self._place = project.vault / "hooks" / digest(command.encode())[:16]
         self._log = Log(project.events)
-        self._orders: tuple[int, int, list[str], float] = (0, 0, [], 0)
+        self._orders: tuple[dict[str, int], int, float] = ({}, 0, 0)
 
     def tell(self, state: State) -> None:
         settings, command = state.settings, self._command
         kinds = [kind for kind, commands in settings.hooks.items() if command in commands]
-        since = state.hooks_since.get(command, state.seq)
-        self._orders = since, state.seq, kinds, settings.event_hook_seconds
+        since = {kind: state.hooks_since.get(f"{kind} {command}", state.seq) for kind in kinds}
+        self._orders = since, state.seq, settings.event_hook_seconds
         self.news.set()
 
     def run(self) -> None:
@@ -88,12 +89,13 @@ class _Listener(threading.Thread):
                 self._log.position = place
 
     def _catch_up(self) -> None:
-        since, until, kinds, seconds = self._orders
+        since, until, seconds = self._orders
         unread = max(0, until - self._log.position.seq)
         for event, line in itertools.islice(self._log.read_tail(), unread):
             if self.is_dismissed:
                 return
-            if event.seq > since and any(fnmatch.fnmatchcase(event.type, kind) for kind in kinds):
+            kinds = (kind for kind, seq in since.items() if event.seq > seq)
+            if any(fnmatch.fnmatchcase(event.type, kind) for kind in kinds):
                 # Before it runs: a deploy is better missed by a crash than made twice.
                 write_file(self._place, json.dumps(asdict(self._log.position)).encode())
                 self._call(event, line, seconds)
@@ -117,7 +119,8 @@ class _Listener(threading.Thread):
         try:
             problem = hook.wait(seconds) and f"exited {hook.returncode}"
         except subprocess.TimeoutExpired:
-            os.killpg(hook.pid, signal.SIGKILL)
+            with suppress(ProcessLookupError):
+                os.killpg(hook.pid, signal.SIGKILL)
             hook.wait()
             problem = f"was killed after {seconds:g} s (event_hook_seconds)"
         if problem:

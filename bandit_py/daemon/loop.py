@@ -23,7 +23,7 @@ from bandit_py.daemon.errands import close_orphans
 from bandit_py.daemon.intake import take_in
 from bandit_py.daemon.listeners import Listeners
 from bandit_py.daemon.recovery import recover
-from bandit_py.daemon.steps import Steps, announce, new_token
+from bandit_py.daemon.steps import Relay, Steps, new_token
 from bandit_py.daemon.work import release_kept
 from bandit_py.store import watch
 from bandit_py.store.locks import WAKE_SIGNAL, daemon_lock
@@ -40,7 +40,13 @@ WATCH_STEP_MS = 75  # It can be slow, since commands wake the daemon themselves.
 
 
 class Daemon:
-    def __init__(self, store: Store, run: RunOptions, say: Callable[[str], None]) -> None:
+    def __init__(
+        self,
+        store: Store,
+        run: RunOptions,
+        say: Callable[[str], None],
+        relay: Callable[[Site], Relay] | None = None,
+    ) -> None:
         self._store, self._run, self._say = store, run, say
         store.lag_seconds = BUSY_LOOK_SECONDS
         self._token = new_token()
@@ -48,7 +54,7 @@ class Daemon:
         pool = Pool(git, workspaces_folder(store.project.root))
         self._site = Site(store.project, git, pool, store.blobs, store.secrets)
         self._inbox: queue.SimpleQueue[e.Event | None] = queue.SimpleQueue()
-        self._steps = Steps(self._site, self._inbox.put)
+        self._steps = Steps(self._site, self._inbox.put, relay(self._site) if relay else None)
         self._chores = Chores(self._site, say, lambda: self._inbox.put(None))
         self._listeners = Listeners(store.project, say)
         self._arrivals: list[e.Event] = []
@@ -90,7 +96,9 @@ class Daemon:
                 agenda = schedule(state, time.time())
             for stop in agenda.stops:
                 self._steps.stop(stop.token)
-            self._store.append(*(announce(state, start, time.time()) for start in agenda.starts))
+            self._store.append(
+                *(self._steps.announce(state, s, time.time()) for s in agenda.starts)
+            )
             for start in agenda.starts:
                 self._steps.start(state, start.card)
             for card in (card for card in state.open_cards() if card.unread):
@@ -109,6 +117,7 @@ class Daemon:
 
     def _look(self) -> None:
         try:
+            self._store.append(*close_orphans(self._store))
             take_in(self._store, self._site.git)
         except FactoryError as error:
             self._store.warn(f"{error} Until then the last good version holds.")
@@ -145,9 +154,12 @@ class Daemon:
             stack.enter_context(daemon_lock(store.project))
             for line in greeting:
                 self._say(line)
-            store.append(*recover(self._site, state, store.warn), *close_orphans(store))
+            closed = recover(self._site, state, store.warn, bool(self._steps.relay))
+            store.append(*closed, *close_orphans(store))
             release_kept(self._site.pool)
             store.append(e.DaemonStarted(pid=os.getpid(), token=self._token, run=self._run))
+            for card in (card for card in state.open_cards() if card.step):
+                self._steps.start(state, card.id, is_resumed=True)
         stack.callback(self._end)
         if threading.current_thread() is threading.main_thread():
             before = signal.signal(WAKE_SIGNAL, lambda *_: self._inbox.put(None))
@@ -175,6 +187,8 @@ class Daemon:
             self._store.append(e.DaemonStopped())
             self._listeners.tell(self._store.state)
         self._listeners.part()
+        if self._steps.relay:
+            self._steps.relay.close()
         settings = self._store.state.settings
         if not (settings.setup or settings.keep):  # Otherwise they are dear to make again.
             self._site.pool.remove_idle()

@@ -8,7 +8,7 @@ from bandit_py.core.cardfile import render_card
 from bandit_py.core.story import reason, spending, tell
 from bandit_py.core.text import slug
 from bandit_py.store.blobs import Blobs, digest
-from bandit_py.store.files import read_file, update_file
+from bandit_py.store.files import make_folder, read_file, update_file
 from bandit_py.store.project import Project
 from bandit_py.store.thread import render_thread, thread_of
 
@@ -24,7 +24,7 @@ class Board:
 
     def make_columns(self) -> None:
         for column in BOARD:
-            self.column_folder(column).mkdir(parents=True, exist_ok=True)
+            make_folder(self.column_folder(column))
 
     def column_folder(self, column: Column) -> Path:
         return (self._project.home if column == "cancelled" else self._project.board) / column

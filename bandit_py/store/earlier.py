@@ -10,8 +10,15 @@ from bandit_py.store.project import Project
 SERF_FOLDER = ".serf"
 KEPT_FOLDER = ".bandit.old"  # Where wisbech/bandit's own folder goes, since ours needs its name.
 _THEIR_EVENT = re.compile(rb'\W*\{(?!.*"v" ?:).*"type"')
-_THEIR_CARD = re.compile(rb"\W*---\s(?s:.*)\b(column|id): ")
+_THEIR_CARD = re.compile(rb"\W*---\r?\n(?:\w+:.*\n)*?(column|id): ")
 _THEIR_CONFIG = re.compile(rb'(?s:.*)"(maxRetries|refineEveryCards|visibleSerfs|timeoutMs)" ?:')
+_SIGNS = {
+    "events/*.jsonl": _THEIR_EVENT,
+    "board/*/*/card.md": _THEIR_CARD,
+    "config.json": _THEIR_CONFIG,
+    # These alone are in a clone of a project that tracked only its profiles.
+    "harnesses/headless.json": re.compile(rb'(?s:.*)"capabilities" ?:'),
+}
 
 
 def refuse_earlier(project: Project) -> None:
@@ -37,8 +44,7 @@ def sources(root: Path) -> list[Path]:
 def is_theirs(home: Path) -> bool:
     if (home / "events" / FIRST_FILE).exists():
         return False
-    signs = {"events/*.jsonl": _THEIR_EVENT, "board/*/*/card.md": _THEIR_CARD}
-    for pattern, sign in (signs | {"config.json": _THEIR_CONFIG}).items():
+    for pattern, sign in _SIGNS.items():
         for path in filter(Path.is_file, home.glob(pattern)):
             with path.open("rb") as file:
                 if sign.match(file.read(4096)):

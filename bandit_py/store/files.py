@@ -1,5 +1,6 @@
 """Whole-file reads and writes that a crash cannot leave half done."""
 
+import errno
 import os
 import threading
 import time
@@ -13,8 +14,7 @@ CHUNK_BYTES = 8192  # Naming it spares a system call for each file.
 
 
 def write_file(path: Path, content: bytes, *, durable: bool = False) -> None:
-    if not (folder := path.parent).is_dir():
-        folder.mkdir(parents=True, exist_ok=True)
+    make_folder(folder := path.parent)
     draft = folder / f".draft-{os.getpid()}-{threading.get_ident()}"
     try:
         with draft.open("wb") as file:
@@ -26,6 +26,17 @@ def write_file(path: Path, content: bytes, *, durable: bool = False) -> None:
     except OSError:
         draft.unlink(missing_ok=True)
         raise
+
+
+def make_folder(folder: Path) -> None:
+    """With its parents, but a repository that was moved or deleted is not made again."""
+    if folder.is_dir():
+        return
+    if folder.name == ".git":
+        raise FileNotFoundError(errno.ENOENT, "The repository is gone", str(folder))
+    if folder.name != ".bandit":
+        make_folder(folder.parent)
+    folder.mkdir(exist_ok=True)
 
 
 def update_file(path: Path, content: bytes) -> None:

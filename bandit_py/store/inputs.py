@@ -15,7 +15,7 @@ from bandit_py.core.settings import Settings
 from bandit_py.core.state import State
 from bandit_py.shipped import ROLES
 from bandit_py.store.blobs import Blobs, digest
-from bandit_py.store.files import decode, read_file, settle, write_file
+from bandit_py.store.files import decode, make_folder, read_file, settle, write_file
 from bandit_py.store.project import Project
 from bandit_py.store.refined import write_refined
 
@@ -76,7 +76,7 @@ def read_texts(
             continue
         if name.endswith("/prompt.md") and (event or name not in present):
             for part in SERF_FOLDERS:
-                (project.home / name).with_name(part).mkdir(parents=True, exist_ok=True)
+                make_folder((project.home / name).with_name(part))
         if event:
             yield event
 

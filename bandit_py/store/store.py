@@ -18,6 +18,7 @@ from bandit_py.core.state import State, fold
 from bandit_py.store import vault
 from bandit_py.store.blobs import Blobs
 from bandit_py.store.board import Board
+from bandit_py.store.files import make_folder
 from bandit_py.store.goal import write_goal
 from bandit_py.store.locks import log_lock, wake_daemon
 from bandit_py.store.log import Log, Position, parse_event
@@ -139,7 +140,7 @@ class Store:
                 f"The log was gone from {self.project.home}, so the board was brought back from "
                 f"{self.project.vault}. To start afresh, delete both."
             )
-        self.project.events.mkdir(parents=True, exist_ok=True)
+        make_folder(self.project.events)
         return is_restored
 
     def _start_over(self) -> None:

@@ -5,7 +5,7 @@ import uuid
 from contextlib import suppress
 from pathlib import Path
 
-from bandit_py.store.files import settle
+from bandit_py.store.files import make_folder, settle
 from bandit_py.store.project import Project
 
 
@@ -14,7 +14,7 @@ def protect(project: Project, path: Path) -> None:
     # A file system without hard links just goes without this safety.
     with suppress(OSError):
         if not (twin.exists() and twin.samefile(path)):
-            twin.parent.mkdir(parents=True, exist_ok=True)
+            make_folder(twin.parent)
             draft = twin.with_name(f".draft-{uuid.uuid4().hex}")
             os.link(path, draft)
             draft.replace(twin)
@@ -58,6 +58,6 @@ def protect_profiles(project: Project) -> None:
 def _restore_folder(project: Project, name: str) -> None:
     for twin in filter(Path.is_file, sorted((project.vault / name).rglob("[!.]*"))):
         path = project.home / twin.relative_to(project.vault)
-        path.parent.mkdir(parents=True, exist_ok=True)
+        make_folder(path.parent)
         with suppress(FileExistsError):
             os.link(twin, path)

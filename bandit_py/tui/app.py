@@ -25,6 +25,7 @@ from bandit_py.tui.theme import DARK, LIGHT, themes
 PAGES = {
     "v": ("events", "View the latest events", "bandit_py.tui.log_page:LogPage"),
     "b": ("bandit", "Posteriors and measures", "bandit_py.tui.goal_page:GoalPage"),
+    "f": ("family", "The child factories", "bandit_py.tui.family_page:FamilyPage"),
 }
 MAX_TOASTS = 3
 MAX_TOAST_CHARACTERS = 400
@@ -136,7 +137,13 @@ class Dashboard(App[None]):
         self._open(Dossier(number))
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
-        return action != "page" or isinstance(self.screen, Board)
+        return action != "page" or (isinstance(self.screen, Board) and parameters[0] in self._pages)
+
+    @property
+    def _pages(self) -> dict[str, str]:
+        """What help says of each page that has something to show."""
+        has_family = bool(self.sight.state.family.children)
+        return {key: about for key, (_, about, _) in PAGES.items() if key != "f" or has_family}
 
     def action_page(self, key: str) -> None:
         self._open(pkgutil.resolve_name(PAGES[key][2])())
@@ -144,7 +151,7 @@ class Dashboard(App[None]):
     def action_help(self) -> None:
         from bandit_py.tui.help import Help
 
-        self.push_screen(Help({key: about for key, (_, about, _) in PAGES.items()}))
+        self.push_screen(Help(self._pages))
 
     def action_flip_theme(self) -> None:
         self.theme = LIGHT if self.theme == DARK else DARK

@@ -24,6 +24,11 @@ def test_hooks_get_their_events_once_and_hold_nothing_up(project):
     project.drain()
     events = [json.loads(line) for line in heard.read_text().splitlines()]
     assert events == project.events("card.created", card=2) + project.events("card.landed")
+    # A further kind for the same command brings none of that kind's past.
+    project.configure(hooks={"daemon.st*": f"cat >>{heard}"})
+    project.drain()
+    later = [json.loads(line) for line in heard.read_text().splitlines()[len(events) :]]
+    assert later == project.events()[-2:]
     project.configure(hooks={"card.landd": "true"})
     assert "Did you mean 'card.landed'" in project.run("board").stderr
 

@@ -1,6 +1,7 @@
 """Both earlier layouts come over whole, and stay as they were."""
 
 import json
+import shutil
 
 import pytest
 
@@ -100,6 +101,79 @@ def test_every_card_comes_over_in_its_column(bare, layout, source, kept):
     size = len(bare.events())
     assert "0 new cards" in bare.ok("migrate")
     assert len(bare.events()) == size
+
+
+def repository_with(bare, layout):
+    bare.git("init", "--quiet", "--initial-branch=main")
+    bare.commit({"README.md": "A project.\n"})
+    bare.write(layout)
+    return bare
+
+
+def test_what_the_tools_fill_in_stays_behind_and_open_cards_land(bare):
+    card = (
+        "# Greet\n\n## Task\nGreet\n\n## Goal\nAchieve: Greet\n\n## Lever\nImplement the changes "
+        "and verify them with tests or observable output\n\n## Acceptance\n- GAN critic passes\n"
+    )
+    config = {"command": "pi", "args": ["--provider", "ollama", "--model", "qwen"], "maxRetries": 3}
+    layout = {
+        f".bandit/board/{column}/c{n}/card.md": f"---\nverify: test -e {n}.txt\n---\n{card}"
+        for n, column in enumerate(COLUMNS, 1)
+    } | {
+        ".bandit/config.json": json.dumps(config),
+        ".bandit/plan.md": "# Plan\n\nThe mission and current direction.\n",
+        ".bandit/serfs/actor/state.md": "# State\n\n",
+    }
+    said = repository_with(bare, layout).ok("migrate")
+    assert ("plan.md" in said, "state.md" in said) == (False, False)
+    spec = bare.events("card.created")[0]["spec"]
+    assert (spec["body"], spec["accept"]) == ("", [])
+    assert json.loads((bare.home / "config.json").read_text())["model"] == "ollama/qwen"
+    bare.add_profile("scripted", command="sh", args=[str(bare.control / "agent.sh")])
+    bare.configure(agent="scripted", sandbox="off", refine="off")
+    bare.script(work='touch "$FACTORY_CARD.txt"')
+    bare.ok("retry", 3)
+    assert bare.drain().returncode == 0
+    assert bare.git("ls-files").split() == ["1.txt", "2.txt", "3.txt", "README.md"]
+    assert "3 landed" in bare.ok("report")
+
+
+def test_a_migration_that_was_cut_short_is_finished_by_the_next(bare):
+    repository_with(bare, BANDIT)
+    bare.home.rename(bare.root / ".bandit.old")
+    assert "factory migrate" in bare.run("board").stderr
+    bare.ok("migrate")
+    whole, log = bare.board(), bare.home / "events/000001.jsonl"
+    lines = log.read_bytes().splitlines(keepends=True)
+    first = bare.events("project.migrated")[0]["seq"]
+    for kept in (first - 1, first, first + 1, first + 2, len(lines) - 1):
+        shutil.rmtree(bare.root / ".git/factory")
+        shutil.rmtree(bare.home / "board")
+        log.write_bytes(b"".join(lines[:kept]) + lines[kept][:30])
+        bare.ok("migrate")
+        assert bare.board() == whole
+
+
+def test_our_own_folder_is_never_taken_for_theirs(project):
+    project.task("Mine", "--body", "---\nThe id: 7 is wrong")
+    project.ok("init", "--share")
+    project.commit({})
+    project.git("clone", "--quiet", ".", "../clone")
+    project.ok("board", cwd=project.folder / "clone")
+    shutil.rmtree(project.home / "events")
+    assert project.board()["backlog"] == [1]
+
+
+def test_a_clone_with_only_their_profiles_is_recognised(bare):
+    profile = {
+        "name": "headless",
+        "command": "opencode",
+        "protocol": "headless",
+        "capabilities": {},
+    }
+    repository_with(bare, {".bandit/harnesses/headless.json": json.dumps(profile)})
+    assert "factory migrate" in bare.run("init").stderr
+    assert "old-headless" in bare.ok("migrate")
 
 
 def test_with_no_earlier_folder_there_is_nothing_to_do(project):

@@ -1,7 +1,12 @@
 """What a person says to a role has an effect, and they see what became of it."""
 
+import signal
+
+import psutil
 import pytest
 
+from tests.kit.agents import run_with_agents
+from tests.kit.model_server import serving
 from tests.kit.project import PASS, wait_until
 
 CHECK = ("--check", "test -e done.txt")
@@ -53,6 +58,71 @@ def test_now_interrupts_keeps_the_edits_and_costs_no_round(busy):
     assert busy.daemon.wait(90) == 0
     assert busy.git("show", "main:early.txt", "main:done.txt").split() == ["kept", "tabs"]
     assert (busy.card()["rounds"], statuses(busy)) == (1, ["read"])
+
+
+def test_a_running_turn_takes_a_message_at_once(project):
+    wait = (
+        f"touch {project.control}/working; until test -e {project.control}/go; do sleep 0.05; done"
+    )
+    rules = [
+        {"match": "Use tabs", "steps": [{"shell": "echo tabs >done.txt"}], "text": "Tabs it is."},
+        {
+            "match": "Indent it",
+            "steps": [{"shell": f"echo draft >done.txt; {wait}"}],
+            "text": "Ok.",
+        },
+    ]
+    with serving(rules, project.folder / "requests") as url:
+        project.add_profile("house", protocol="api", command=url, wire="chat", model="house/small")
+        project.configure(roles={"actor": {"agent": "house"}})
+        project.script(chat="echo Yes.")
+        project.task("Indent it", *CHECK)
+        project.daemon = project.spawn("start", "--drain")
+        wait_until((project.control / "working").exists)
+        project.ok("chat", "actor", "Use tabs", "--agent", "scripted")
+        finish(project)
+    assert len(project.events("message.delivered")) == 1
+    assert project.git("show", "main:done.txt") == "tabs"
+    assert (project.card()["rounds"], statuses(project)) == (1, ["read"])
+
+
+def test_with_a_real_agent_an_objection_changes_what_lands(bare):
+    project = bare.create(agent="claude")
+    working, go = project.control / "working", project.control / "go"
+    draft = f"echo spaces >done.txt; touch {working}; until test -e {go}; do sleep 0.1; done"
+    rules = [
+        {"match": "You are the grader", "text": "VERDICT: pass\nCONFIDENCE: 0.9"},
+        {"match": "You are the critic", "text": "AMENDMENT: use tabs.\nDECISION: amend"},
+        {"match": "AMENDMENT", "steps": [{"shell": "echo tabs >done.txt"}], "text": "Tabs."},
+        {"match": "Indent it", "steps": [{"shell": draft}], "text": "Spaces."},
+    ]
+    project.task("Indent it", *CHECK)
+    commands = f"""
+    factory start --drain &
+    until test -e {working}; do kill -0 $!; sleep 0.1; done
+    factory chat critic "I object to spaces"
+    touch {go}; wait $!
+    """
+    command = ["sh", "-ec", commands]
+    done = run_with_agents(command, cwd=project.root, scratch=project.folder, rules=rules).process
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert project.git("show", "main:done.txt") == "tabs"
+    steps = [event["step"] for event in project.events("turn.finished")]
+    assert (steps, statuses(project)) == (["work", "consult", "work", "grade"], ["read"])
+
+
+@pytest.mark.parametrize("death", [signal.SIGINT, signal.SIGKILL])
+def test_a_chat_that_dies_keeps_its_message_and_leaves_no_agent(busy, death):
+    busy.script(chat='echo $$ >"$CONTROL/p"; mv "$CONTROL/p" "$CONTROL/pid"; exec sleep 600')
+    chat = busy.spawn("chat", "critic", "Mind the API")
+    wait_until((busy.control / "pid").exists)
+    agent = psutil.Process(int((busy.control / "pid").read_text()))
+    chat.send_signal(death)
+    chat.wait(90)
+    [ended] = wait_until(lambda: busy.events("errand.ended"))
+    wait_until(lambda: not agent.is_running() or agent.status() == psutil.STATUS_ZOMBIE)
+    assert (ended["fault"]["kind"], statuses(busy)) == ("stopped", ["queued"])
+    assert "Traceback" not in chat.output.read_text()
 
 
 def test_each_role_is_heard_before_its_card_lands(project):
@@ -124,8 +194,9 @@ def test_guidance_stands_until_withdrawn_and_chats_have_a_history(project):
         (["critic", "hi", "--agent", "nope"], "no agent 'nope'"),
         (["critic", "hi", "--now"], "--card"),
         (["critic", "--withdraw", "3"], "no guidance"),
+        (["critic", "hi", "--ask", "--always"], "steers nothing"),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_bad_input_records_nothing(project, args, cause):
     done = project.run("chat", *args)

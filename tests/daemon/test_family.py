@@ -1,11 +1,16 @@
 """A parent hands cards to factories in other repositories."""
 
 import json
+import shutil
 import signal
 
+import psutil
 import pytest
 
+from bandit_py.core import events as e
+from bandit_py.core.measures import Lever, Measure, Move
 from tests.kit.project import Project, wait_until
+from tests.tui.scene import open_factory
 
 
 @pytest.fixture
@@ -47,6 +52,9 @@ def test_a_change_spans_two_children_in_order_through_a_kill(project, repository
         assert len(child.events("card.created")) == 1
     told = project.ok("card", 1)
     assert ("red → green" in told, "+v2" in told) == (True, True)
+    for command in ("verify", "revert", "open"):
+        assert f"cd {service.root} && factory {command} 1" in project.run(command, 2).stderr
+    assert "2 landed" in project.ok("report")
     family = json.loads(project.ok("tree", "--json"))
     assert [(c["name"], c["cards"]["done"]) for c in family["children"]] == [("lib", 1), ("svc", 1)]
     assert json.loads(library.ok("tree", "--json"))["lineage"] == [str(project.root)]
@@ -69,6 +77,77 @@ def test_a_child_that_moved_or_cannot_pay_leaves_the_card_waiting(project, repos
     child.ok("approve", 1)
     assert project.drain().returncode == 0
     assert child.git("ls-tree", "--name-only", "main", "a.txt") == "a.txt"
+
+
+def test_words_reach_the_twin_once_and_with_no_daemon(project, repository):
+    child = repository("child")
+    child.git("branch", "gone")
+    project.configure(rounds=1)
+    project.script(
+        work='grep -q "Call it b" "$PROMPT" && touch b.txt || touch a.txt', chat="echo Ok"
+    )
+    project.ok("spawn", "kid", "--path", child.root)
+    project.task("Lost", "--to", "kid", "--onto", "gone")
+    project.task("Name it", "--to", "kid", "--check", "test -e b.txt", "--review")
+    project.ok("chat", "actor", "Mind the API", "--card", 2)
+    child.git("branch", "--delete", "gone")
+    project.drain()
+    assert "no branch 'gone'" in project.card(1)["reason"]
+    assert "Mind the API" in project.prompt()
+    assert [message["status"] for message in project.card(2)["messages"]] == ["read"]
+    assert "a.txt" in project.ok("diff", 2)
+    project.ok("cancel", 2)
+    assert child.card()["column"] == "cancelled"
+    project.ok("retry", 2, "Call it b", "--accept", "it is b")
+    assert (child.card()["column"], child.card()["accept"]) == ("backlog", ["it is b"])
+    child.drain()
+    child.ok("approve", 1)
+    child.drain()
+    assert "has landed" in project.run("cancel", 2).stderr
+    kinds = ("message.sent", "card.cancelled", "card.edited", "card.retried")
+    assert [len(child.events(kind)) for kind in kinds] == [1, 1, 1, 1]
+    shutil.rmtree(child.root)
+    assert child.root.name not in project.ok("card", 2).partition("Timeline")[0]
+
+
+def test_a_child_whose_daemon_keeps_dying_or_that_is_deleted_ends_the_drain(project, repository):
+    child = repository("child")
+    newest = f"grep daemon.started {child.home}/events/* | tail -1"
+    project.script(work=f"""kill -9 $({newest} | sed 's/.*"pid":\\([0-9]*\\).*/\\1/')""")
+    project.ok("spawn", "kid", "--path", child.root)
+    project.task("Deadly", "--to", "kid")
+    assert project.drain().returncode == 1
+    assert len(child.events("daemon.started")) == 3
+    assert "killed 3 times" in project.card()["reason"]
+
+    project.script(work='touch "$CONTROL/working"; exec sleep 600')
+    daemon = project.spawn("start", "--drain")
+    wait_until((project.control / "working").exists)
+    theirs = psutil.Process(child.events("daemon.started")[-1]["pid"])
+    shutil.rmtree(child.root.rename(project.folder / "trash"))
+    assert daemon.wait(90) == 1
+    assert "no longer in" in project.card()["reason"]
+    wait_until(lambda: not theirs.is_running() or theirs.status() == psutil.STATUS_ZOMBIE)
+    assert not child.root.exists()
+
+
+def test_established_claims_flow_up_with_their_source(project, repository):
+    child = repository("child")
+    project.ok("spawn", "kid", "--path", child.root)
+    measure = Measure(name="coverage", command="true", direction="up", source="tests")
+    events = [e.MeasureAdded(name="coverage", measure=measure)]
+    for name, gain in (("add-tests", 3), ("refactor", 0)):
+        events.append(e.LeverAdded(name=name, lever=Lever(name=name, measure="coverage")))
+        for n in range(12):
+            move = Move(before=[60 + gain * n] * 3, after=[60 + gain * (n + 1)] * 3)
+            events.append(
+                e.LeverPulled(name=name, by_card=n, moves={"coverage": move}, problems={})
+            )
+    with (store := open_factory(child).store).locked():
+        store.append(*events)
+    project.drain()
+    claim = "kid: the lever add-tests moves coverage, by the source tests"
+    assert json.loads(project.ok("confidence", "--json"))["inherited"] == [claim]
 
 
 def test_budgets_cycles_and_depth_are_bounded(project):

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import psutil
 
+from bandit_py.actions.caller import LOOK_ONLY, has_role
 from bandit_py.actions.factory import Factory, Warn, factory_at, repository_of
 from bandit_py.actions.migrating.cards import OldCard, read_cards, read_history
 from bandit_py.actions.migrating.crew import read_config, read_profiles, read_serfs
@@ -39,6 +40,8 @@ def migrate(folder: Path, warn: Warn, dry_run: bool) -> Migration:
         raise FactoryError(f"{root} has no .serf/ and no earlier .bandit/, so nothing to migrate.")
     onto = checked_out_branch(git)
     found, cards = _read(sources, onto)
+    if not dry_run and has_role():
+        raise RefusedError(LOOK_ONLY)
     if not dry_run and sources[0] == project.home:
         if (kept := root / earlier.KEPT_FOLDER).exists():
             raise RefusedError(
@@ -106,15 +109,16 @@ def _record(factory: Factory, found: Findings, cards: list[OldCard]) -> None:
     with factory.session() as state:
         numbers = _origins(state)
         cards = [card for card in cards if card.origin not in numbers]
-        numbers |= {card.origin: n for n, card in enumerate(cards, state.card_count + 1)}
+        first = state.card_count + (0 if cards and _is_half_made(state, cards[0]) else 1)
+        numbers |= {card.origin: n for n, card in enumerate(cards, first)}
         events: list[e.Event] = []
         for card, after in zip(cards, _prerequisites(cards, numbers, found), strict=True):
             number, history = numbers[card.origin], found.history.get(card.origin, [])
             files = card.files | ({"history.jsonl": _lines(history)} if history else {})
             spec = card.spec.changed(card.origin, after=after)
-            events.append(
-                e.CardCreated(card=number, spec=spec, branch=free_branch(number, branches))
-            )
+            if number > state.card_count:
+                branch = free_branch(number, branches)
+                events.append(e.CardCreated(card=number, spec=spec, branch=branch))
             events.append(
                 e.CardMigrated(
                     card=number,
@@ -130,6 +134,12 @@ def _record(factory: Factory, found: Findings, cards: list[OldCard]) -> None:
             ]
             history_blob = blobs.put(blobs.without_keys(_lines(rest)))
             factory.store.append(e.ProjectMigrated(history=history_blob), *events)
+
+
+def _is_half_made(state: State, card: OldCard) -> bool:
+    """A power cut can end the log between a card's two events."""
+    last = state.cards[state.card_count] if state.has_migrated and state.card_count else None
+    return bool(last and len(last.events) == 1 and last.spec.title == card.spec.title)
 
 
 def _prerequisites(

@@ -20,7 +20,15 @@ COLUMNS: tuple[BoardColumn, ...] = ("done", "review", "in-progress", "backlog")
 SIDECARS = ("plan", "output", "verdict", "debug")
 PROSE = ("task", "goal", "lever", "context", "decisions", "verification", "feedback")
 BOOKKEEPING = ("status", "assigned", "quality", "budget", "meta", "acceptance", "blocked-by")
-PLACEHOLDERS = ("", "none", "- none", "(none)", "unassigned", "not scored")
+PLACEHOLDERS = (
+    *("", "none", "- none", "(none)", "unassigned", "not scored"),
+    # What the tools write where a person gave no lever or no criteria.
+    "implement the changes and verify them with tests or observable output",
+    "gan critic passes",
+    "verification command passes",
+    "source files were edited to implement the change",
+    "tests pass or verification command succeeds",
+)
 # It is not YAML: a value is the rest of its line, colons and quotes included.
 _FRONT_MATTER = re.compile(r"\s*---\n(.*?\n)---(?:\n|$)", re.DOTALL)
 
@@ -62,13 +70,15 @@ def _card(
     }
     title, sections = read_sections(text[front.end() :] if front else text)
     sections = {name: keys[name] for name in PROSE if name in keys} | sections
+    title = keys.get("title") or title or origin
+    empty = (*PLACEHOLDERS, title.lower(), f"achieve: {title.lower()}")
     prose = (
         f"## {name.capitalize()}\n\n{words}" if name else words
         for name, words in sections.items()
-        if name not in BOOKKEEPING and words.lower() not in PLACEHOLDERS
+        if name not in BOOKKEEPING and words.lower() not in empty
     )
     fields = {
-        "title": one_line(keys.get("title") or title or origin, 1000),
+        "title": one_line(title, 1000),
         "body": "\n\n".join(prose),
         "accept": _bullets(sections.get("acceptance", "")),
         # It ran with no shell, so `&&` and the like were plain words.

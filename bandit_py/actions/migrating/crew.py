@@ -16,6 +16,7 @@ from bandit_py.core.text import one_line, slug
 from bandit_py.shipped import HARNESS_PROFILES, ROLES
 
 RENAMED = {"agent": "agent", "model": "model", "maxRounds": "rounds", "maxRetries": "rounds"}
+UNWRITTEN = ("", "# State", "# Plan\n\nThe mission and current direction.")  # As `init` left them.
 UNREAD = {
     "knowledge/skills": "write them as SKILL.md folders",
     "knowledge/references": "name them in context_files",
@@ -38,7 +39,7 @@ def read_serfs(source: Path, found: Findings) -> None:
             found.leave(path, "it is not a serf, or its name is not of a-z, 0-9 and hyphens")
             continue
         identity = found.text(path / "serf.md" if path.is_dir() else path)
-        prompt = re.sub(r"(?m)^.*\{\{.*\}\}.*\n?", "", found.text(path / "prompt.md"))
+        prompt = re.sub(r"(?m)^(?>.*?\{\{).*\}\}.*\n?", "", found.text(path / "prompt.md"))
         if (ROLES / name).is_dir():
             found.leave(path, "its prompt, since this role is asked for other replies here")
         else:
@@ -51,7 +52,7 @@ def read_serfs(source: Path, found: Findings) -> None:
     _remember(found, "master", "state", source / "STATE.md")
     for note in (*source.glob("knowledge/patterns/*.md"), *source.glob("knowledge/failures/*.md")):
         _remember(found, "actor", f"{note.parent.name}-{note.stem}", note)
-    if plan := found.text(source / "plan.md"):
+    if (plan := found.text(source / "plan.md")).strip() not in UNWRITTEN:
         found.files.setdefault("plan.md", plan)
     for name, why in UNREAD.items():
         if (source / name).is_file() or any((source / name).glob("*")):
@@ -59,7 +60,7 @@ def read_serfs(source: Path, found: Findings) -> None:
 
 
 def _remember(found: Findings, serf: str, name: str, path: Path) -> None:
-    if (text := found.text(path)).strip():
+    if (text := found.text(path)).strip() not in UNWRITTEN:
         found.files.setdefault(f"serfs/{serf}/memory/{slug(name)}.md", text)
 
 
@@ -139,8 +140,9 @@ def _read_agent(found: Findings, path: Path, old: dict[str, Any]) -> dict[str, A
         return {}
     args = old.pop("args", [])
     if _is_shipped(command):
-        model = re.search(r"--model[ =](\S+)", " ".join(map(str, args or ())))
-        return {"agent": command} | ({"model": model[1]} if model else {})
+        flags = dict(re.findall(r"--(provider|model)[ =](\S+)", " ".join(map(str, args or ()))))
+        model = "/".join(flags[name] for name in ("provider", "model") if name in flags)
+        return {"agent": command} | ({"model": model} if "model" in flags else {})
     profile = {"name": "migrated", "protocol": "headless", "command": command, "args": args}
     return {"agent": "migrated"} if _add_profile(found, path, profile) else {}
 

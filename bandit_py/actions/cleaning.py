@@ -48,6 +48,7 @@ def clean(factory: Factory, days: float, dry_run: bool) -> Litter:
                 workspaces_folder(project.root).name
             )
         if not dry_run:
+            factory.store.require_leave()
             for path in litter.transcripts:
                 remove(path)
                 remove(project.vault / path.relative_to(project.home))

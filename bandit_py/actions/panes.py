@@ -29,6 +29,7 @@ def list_panes(factory: Factory) -> list[PaneRow]:
 
 def open_panes(factory: Factory, roles: Sequence[str]) -> dict[str, bool]:
     """By role, whether its pane was missing. With no roles: the visible ones, else the actor."""
+    factory.require_leave()
     with factory.session() as state:
         crew, visible = list(state.crew), state.settings.visible
     wanted = _known(roles or [role for role in visible if role != "none"] or ["actor"], crew)
@@ -37,6 +38,7 @@ def open_panes(factory: Factory, roles: Sequence[str]) -> dict[str, bool]:
 
 
 def close_panes(factory: Factory, roles: Sequence[str], force: bool) -> list[PaneRow]:
+    factory.require_leave()
     survey = _survey(factory)
     with factory.session() as state:
         wanted = _known(roles or ["all"], [*state.crew, *(row.role for row, _ in survey)])

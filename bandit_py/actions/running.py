@@ -33,6 +33,7 @@ def start(
 ) -> bool:
     """True if every card of the run is done when the daemon ends."""
     factory.git.require_version()
+    factory.require_leave()
     with factory.session(*run.only) as state:
         settings = state.settings
         needs_agent = not (run.only and all(state.card(n).is_plain_revert for n in run.only))
@@ -40,7 +41,12 @@ def start(
     # A parent that only hands cards on needs no agent of its own.
     needs_agent &= not state.family.children or bool(state.seat("actor", run=run).agent)
     greeting = list(_greeting(factory, settings, run)) if needs_agent else []
-    daemon = Daemon(factory.store, run, say)
+    relay = None
+    if settings.temporal:
+        from bandit_py.actions.workers import relay_for
+
+        relay = relay_for(factory, settings.temporal)
+    daemon = Daemon(factory.store, run, say, relay)
     factory.store.on_event = on_event
     numbers = [signal.SIGINT, signal.SIGTERM]
     if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # As it is under nohup.
@@ -79,6 +85,16 @@ def _greeting(factory: Factory, settings: Settings, run: RunOptions) -> Iterator
     doubts = {}
     players: dict[str, list[str]] = {}
     for role, seat in _seats(factory.store.state, run):
+        if settings.temporal and seat.transport != "herdr":
+            if not (seat.agent or seat.transport):
+                raise FactoryError(
+                    "Which agent are the workers to run? Set `agent` in config.json."
+                )
+            where = f"{seat.label}, on workers of {settings.temporal.address}"
+            players.setdefault(where, []).append(role)
+            if known := profiles.get(seat.agent or ""):
+                doubts[budget_doubt(known, known.model_for(role, seat.model), settings)] = True
+            continue
         profile = installed_profile(factory, profiles, seat)
         model = profile.model_for(role, seat.model)
         player = f"{profile.name}, on {model or 'its own default model'}"

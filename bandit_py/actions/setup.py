@@ -37,6 +37,7 @@ def initialise(folder: Path, warn: Warn, share: bool = False) -> tuple[Factory, 
     factory = factory_at(repository_of(folder), warn)
     project, is_new = factory.project, not factory.project.exists
     factory.git.require_version()
+    factory.require_leave()
     ignore_file = project.home / ".gitignore"
     if share and not ignore_file.exists():
         write_file(ignore_file, SHARED_ONLY)

@@ -20,6 +20,7 @@ STOP_SECONDS = 120
 
 def detach(factory: Factory, arguments: Sequence[str]) -> tuple[int, str]:
     """Once the daemon has taken the project: its pid, and what it has said so far."""
+    factory.require_leave()
     path = factory.project.home / OUTPUT_FILE
     with path.open("ab") as output:
         start = output.tell()
@@ -47,6 +48,7 @@ def detach(factory: Factory, arguments: Sequence[str]) -> tuple[int, str]:
 
 def stop(factory: Factory) -> bool:
     """False if none was running. It works with a broken config too."""
+    factory.require_leave()
     with factory.store.locked() as state:
         if not (state.daemon and daemon_runs(factory.project)):
             return False

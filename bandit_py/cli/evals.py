@@ -19,7 +19,7 @@ from bandit_py.core.text import count
 Budget = Annotated[
     float | None, typer.Option(metavar="USD", help="The most that the run may spend.")
 ]
-Number = Annotated[int | None, typer.Argument(metavar="[RUN]", help="By default the latest.")]
+Number = Annotated[int | None, typer.Argument(metavar="RUN", help="By default the latest.")]
 
 evals = typer.Typer(help="Score agents, models and prompts on tasks from your own repository.")
 _progress: Callable[[str], None] = unfailing(partial(say, err=True))
@@ -73,6 +73,7 @@ def _run(
     if budget is not None:
         running.require_budget(budget)
     factory = here()
+    factory.require_leave()
     role: runs.Role = "grader" if grader else "actor"
     overlays = [(str(folder), variants.read_overlay(folder)) for folder in prompts or ()]
     choices = variants.Choices(agent or (), model or (), pool, overlays)
@@ -96,6 +97,7 @@ def _run(
 def resume(number: Number = None, budget: Budget = None, as_json: AsJson = False) -> None:
     """Go on with a run that stopped. --budget replaces its budget, and counts what it has spent."""
     factory = here()
+    factory.require_leave()
     with runs.eval_lock(factory.project):
         run = runs.read_run(factory.project, number)
         _forecast(factory, run)
@@ -110,7 +112,7 @@ def resume(number: Number = None, budget: Budget = None, as_json: AsJson = False
 @evals.command()
 def report(
     numbers: Annotated[
-        list[int] | None, typer.Argument(metavar="[RUN]...", help="By default the latest.")
+        list[int] | None, typer.Argument(metavar="RUN", help="By default the latest.")
     ] = None,
     as_json: AsJson = False,
 ) -> None:

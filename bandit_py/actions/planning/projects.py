@@ -3,7 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
-from bandit_py.actions.factory import Factory, Warn, find_project, open_factory
+from bandit_py.actions.factory import Factory, Warn, find_project, open_factory, require_leave_in
 from bandit_py.actions.planning.desk import Desk
 from bandit_py.actions.planning.features import make_cards, read_words
 from bandit_py.actions.planning.flow import document_in_turn, settle, take_word
@@ -33,6 +33,7 @@ def open_or_found(folder: Path, warn: Warn) -> Factory:
     except FactoryError:
         if any((above / ".git").exists() for above in folder.parents):
             raise
+        require_leave_in(folder, warn)
         Git(folder).run("init", "--quiet")
     warn(f"Set up a repository with a factory in {folder}")
     return initialise(folder, warn)[0]
@@ -42,6 +43,7 @@ def make_first_commit(factory: Factory) -> None:
     """A card needs a commit to start from. Files of the user's are theirs to commit."""
     git = factory.git
     if not git.resolve("HEAD") and _is_empty(git.root):
+        factory.require_leave()
         git.run("update-ref", "HEAD", empty_commit(git), "")
 
 

@@ -41,4 +41,5 @@ def test_the_demo_passes_from_a_built_wheel(bare):
     assert "#2  consult: the critic says amend" in output
     assert "is green only with the edits: see test_shipping.py" in output
     assert "#3  review" in output
+    assert "factory/task.md" in run(venv / "bin/factory", "install", "claude", "--user", **options)
     assert "Scaffold a Python API" in run(venv / "bin/factory", "init", "python-api", **options)

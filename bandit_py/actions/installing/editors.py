@@ -94,7 +94,7 @@ def _windsurf(root: Path | None, argv: list[str]) -> Editor:
     """It has servers only for the user. As Devin Desktop it keeps them in a second place."""
     folder, later = (
         Path.home() / ".codeium/windsurf",
-        _place("XDG_CONFIG_HOME", ".config/") / "devin",
+        _place("XDG_CONFIG_HOME", ".config") / "devin",
     )
     return Editor(
         [place / "mcp_config.json" for place in (folder, *([later] if later.is_dir() else []))],

@@ -1,11 +1,13 @@
 """The server's entry in an editor's own settings."""
 
+import re
 import tomllib
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-import tomlkit
+import tomli_w
 
 from bandit_py.actions.installing import jsonc
 from bandit_py.core.errors import FactoryError
@@ -13,34 +15,34 @@ from bandit_py.core.errors import FactoryError
 NAME = "factory"
 LAUNCH_KEYS = ("command", "args")
 
+Entry = Mapping[str, Any]
 
-def registered(text: str, path: Path, section: str, entry: Mapping[str, Any] | None) -> str:
+
+def registered(text: str, path: Path, section: str, entry: Entry | None) -> str:
     """With the entry, or for None without it. What the user has added to it stays."""
     is_toml = path.suffix == ".toml"
+    loads = tomllib.loads if is_toml else jsonc.loads
     source = text if is_toml or text.strip() else "{}\n"
-    present = _present(source, path, section)
-    if entry is None:
-        if present is None:
-            return text
-        text = _put_toml(text, section, None) if is_toml else jsonc.drop(text, [section, NAME])
-        return "" if text.strip() in ("", "{}") else text
-    if present is None:
-        if is_toml:
-            return _put_toml(source, section, entry)
-        return jsonc.put(source, [section, NAME], entry)
-    for key in (key for key in LAUNCH_KEYS if key in entry and present.get(key) != entry[key]):
-        if is_toml:
-            text = _put_toml(text, section, {key: entry[key]})
-        else:
-            text = jsonc.put(text, [section, NAME, key], entry[key])
-    return text
-
-
-def _present(text: str, path: Path, section: str) -> dict[str, Any] | None:
     try:
-        settings = tomllib.loads(text) if path.suffix == ".toml" else jsonc.loads(text)
+        settings = loads(source)
     except (ValueError, RecursionError) as error:
         raise FactoryError(f"{path} cannot be parsed: {error}. Fix it and try again.") from None
+    present = _present(settings, path, section)
+    if entry and present:
+        entry = {**present, **{key: entry[key] for key in LAUNCH_KEYS if key in entry}}
+    if entry == present:
+        return text
+    new = _in_toml(source, section, entry) if is_toml else _in_json(source, section, present, entry)
+    with suppress(ValueError):
+        if _split(loads(new), section) == (entry, *_split(settings, section)[1:]):
+            return "" if new.strip() in ("", "{}") else new
+    raise FactoryError(
+        f"{path} has its {section} in a form that cannot be edited safely. Give each server a "
+        f"table of its own, as in [{section}.NAME], and try again."
+    )
+
+
+def _present(settings: Any, path: Path, section: str) -> Entry | None:
     if not (isinstance(settings, dict) and isinstance(settings.get(section, {}), dict)):
         raise FactoryError(
             f"{path} must be an object, as must its {section}. Fix it and try again."
@@ -54,22 +56,31 @@ def _present(text: str, path: Path, section: str) -> dict[str, Any] | None:
     return dict(entry)
 
 
-def _put_toml(text: str, section: str, keys: Mapping[str, Any] | None) -> str:
-    document: Any = tomlkit.parse(text)
-    if section not in document:
-        document[section] = tomlkit.table(is_super_table=True)
-    servers = document[section]
-    if keys is None:
-        # The library files the comments above the next table under this one.
-        lines = tomlkit.dumps({NAME: servers[NAME]}).splitlines(keepends=True)
-        comments = [line for line in lines if line.lstrip().startswith("#")]
-        if not comments:
-            del servers[NAME]
-            return tomlkit.dumps(document).rstrip("\n") + "\n"
-        servers[NAME].clear()
-        return tomlkit.dumps(document).replace(f"[{section}.{NAME}]\n", "")
-    if NAME in servers:
-        servers[NAME].update(keys)
-    else:
-        servers[NAME] = keys
-    return tomlkit.dumps(document)
+def _split(settings: Entry, section: str) -> tuple[Entry | None, Entry, Entry]:
+    """Our entry, the other servers, and the other settings."""
+    rest = dict(settings)
+    servers = dict(rest.pop(section, {}))
+    return servers.pop(NAME, None), servers, rest
+
+
+def _in_json(text: str, section: str, present: Entry | None, entry: Entry | None) -> str:
+    if entry is None:
+        return jsonc.drop(text, [section, NAME])
+    if present is None:
+        return jsonc.put(text, [section, NAME], entry)
+    for key in (key for key in entry if entry[key] != present.get(key)):
+        text = jsonc.put(text, [section, NAME, key], entry[key])
+    return text
+
+
+def _in_toml(text: str, section: str, entry: Entry | None) -> str:
+    """Our tables go, all but their comment lines, and the entry comes at the end."""
+    ours = re.compile(rf"""\s*\[\s*{section}\s*\.\s*["']?{NAME}["']?\s*[].]""")
+    kept, is_ours = [], False
+    for line in text.split("\n"):
+        if line.lstrip().startswith("["):
+            is_ours = bool(ours.match(line))
+        if not is_ours or line.lstrip().startswith("#"):
+            kept.append(line)
+    table = tomli_w.dumps({section: {NAME: entry}}) if entry else ""
+    return "\n\n".join(filter(None, ["\n".join(kept).rstrip("\n"), table.rstrip()])) + "\n"

@@ -29,6 +29,7 @@ from bandit_py.system.pool import cache_folder
 from bandit_py.system.sandbox import choose_sandbox
 
 LOGIN_SECONDS = 30
+LOCAL_CHECKS = ("agent", "sign-in", "checks", "panes")
 LEAST_FREE_BYTES = 200_000_000
 AMPLE_FREE_BYTES = 2_000_000_000
 
@@ -53,6 +54,9 @@ def examine(folder: Path) -> Iterator[Finding]:
         return
     for name, (check, fix) in CHECKS.items():
         if name == "gh" and factory.store.state.settings.land != "pr":
+            continue
+        # With remote workers, the agents and the checks' programs are on their machines.
+        if name in (LOCAL_CHECKS if factory.store.state.settings.temporal else ("workers",)):
             continue
         try:
             yield Finding(name, *check(factory))
@@ -161,6 +165,13 @@ def _login(factory: Factory, profile: Profile, model: str | None) -> Result:
     return "fail", f"{name} is not signed in.", f"Run `{profile.command}` and sign in."
 
 
+def _workers(factory: Factory) -> Result:
+    from bandit_py.actions.workers import check_workers
+
+    assert factory.store.state.settings.temporal
+    return "ok", check_workers(factory, factory.store.state.settings.temporal), None
+
+
 def _checks(factory: Factory) -> Result:
     settings = factory.store.state.settings
     if not settings.checks:
@@ -244,6 +255,7 @@ CHECKS: dict[str, tuple[Callable[[Factory], Result], str]] = {
     "sandbox": (_sandbox, 'Install bubblewrap, or set "sandbox": "auto".'),
     "panes": (_panes, "Mend the agent's settings first."),
     "gh": (_github, 'Mend that, or set "land": "merge".'),
+    "workers": (_workers, "Mend that, or take `temporal` out of config.json."),
     "daemon": (_daemon, "Make .git/factory/ writable."),
     "disk": (_disk, "Make the project and the cache folder readable."),
 }

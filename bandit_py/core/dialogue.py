@@ -72,7 +72,8 @@ def _stuck(card: Card) -> e.CardHeld | None:
     if card.failures and (last := card.failures[-1]).fault.kind == "card":
         hold = hold_for_approval if last.step == "grade" else hold_for_repair
         return hold(card, last.fault.message)
-    crashes = [f.fault for f in card.failures if f.fault.kind in ("crash", "stall", "timeout")]
+    unfinished = ("crash", "stall", "timeout", "lost")
+    crashes = [f.fault for f in card.failures if f.fault.kind in unfinished]
     if len(crashes) >= MAX_CRASHES:
         reason = f"The agent did not finish {len(crashes)} turns in a row: {crashes[-1].message}"
         return hold_for_repair(card, reason).model_copy(update={"escalated": True})

@@ -13,7 +13,9 @@ FaultKind = Literal[
     "stall",  # No sign of life for `stall_seconds`.
     "timeout",  # The turn's own time limit.
     "project",  # The project's setup, repository or environment is broken.
+    "network",  # The git remote or GitHub could not be reached.
     "card",  # Something only this card needs is missing, such as its target branch.
+    "lost",  # The remote worker that had the step fell silent.
     "stopped",  # The factory ended the step, or the daemon died.
 ]
 

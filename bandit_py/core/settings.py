@@ -8,6 +8,7 @@ from pydantic import Field, field_validator, model_validator
 from bandit_py.core.errors import suggest
 from bandit_py.core.record import Form
 from bandit_py.core.spec import Filled
+from bandit_py.core.temporal import Temporal
 
 MAX_WORKERS = 256
 MAX_ARMS = 200
@@ -155,6 +156,7 @@ class Settings(Form):
     """Put finished work on its target, on its own branch, or in a pull request."""
     remote: Filled = "origin"
     """The git remote for pull requests."""
+    temporal: Temporal | None = None
     pull_poll_seconds: float = Field(60, ge=1)
     """How often to look at open pull requests."""
     commit_template: str = "{title}\n\n{criteria}"

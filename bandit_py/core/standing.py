@@ -5,7 +5,7 @@ from bandit_py.core.card import Card
 from bandit_py.core.order import why_behind
 from bandit_py.core.state import State
 from bandit_py.core.story import reason, tell_pause, tell_wait
-from bandit_py.core.traffic import PROJECT
+from bandit_py.core.traffic import source_of
 
 
 def full_reason(state: State, card: Card) -> str | None:
@@ -26,11 +26,12 @@ def undoer_of(state: State, card: Card) -> int | None:
 
 def obstacles(state: State, now: float) -> list[str]:
     cards = state.open_cards()
-    met = [(PROJECT, card.trouble) for card in cards if card.trouble]
+    met = [(source_of(card.trouble), card.trouble) for card in cards if card.trouble]
     troubles = state.troubles | dict(met)
     lines = [tell_pause(state.pause) if state.pause else None, project_overrun(state, cards, now)]
     frozen = ((name, bet.frozen) for name, bet in state.ledger.bets.items() if bet.frozen)
     lines += [f"The lever {name} is frozen: {why}. See: factory confidence" for name, why in frozen]
     if any(card.is_active for card in cards):
         lines += [tell_wait(name, trouble) for name, trouble in troubles.items()]
+    lines += dict.fromkeys(card.relayed.waits for card in cards if card.relayed)
     return list(filter(None, lines))

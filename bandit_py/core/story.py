@@ -104,6 +104,10 @@ def _tell_step(event: e.StepEvent) -> str:
             )
         case e.TurnProgressed():
             return f"{event.action} ({spending(event.usage)})"
+        case e.StepRelayed(waits=str(why)):
+            return f"waiting: {one_line(why, 600)}"
+        case e.StepRelayed(worker=worker):
+            return f"on the worker {worker}" if worker else "queued for a worker"
         case e.MessageDelivered():
             return "the message was delivered to the running turn"
         case e.PermissionAnswered():
@@ -208,6 +212,8 @@ def reason(card: Card) -> str | None:
         return f"It was merged without its last round, which stays on the branch {card.branch}."
     if card.column == "done" and card.commit is None:
         return "Nothing was changed: the card's own check was green already."
+    if card.relayed and card.relayed.waits:
+        return f"Waiting: {one_line(card.relayed.waits, 600)}"
     if card.is_active and card.failures and not card.step:
         fault = card.failures[-1].fault
         return f"Waiting after a failure ({fault.kind}): {one_line(fault.message, 400)}"

@@ -35,6 +35,14 @@ class Site:
 
 
 @dataclass(frozen=True)
+class Tips:
+    """The branches as the daemon saw them, for a remote worker, which has no copy of them."""
+
+    target: str
+    theirs: str | None  # What others have pushed to the card's pull request.
+
+
+@dataclass(frozen=True)
 class Assignment:
     site: Site
     started: e.StepStarted
@@ -49,6 +57,8 @@ class Assignment:
     leash: Leash
     inbox: SimpleQueue[Message]
     report: Callable[[e.StepEvent], None]  # For news from a step that is still running.
+    skills: Path
+    tips: Tips | None = None
 
     @property
     def sandbox(self) -> Sandbox:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from bandit_py.core.faults import FaultError
 from bandit_py.core.results import Stack
+from bandit_py.core.settings import Settings
 from bandit_py.core.text import one_line
 from bandit_py.daemon.assignment import Assignment
 from bandit_py.system import process
@@ -22,7 +23,12 @@ case $2 in */commit-msg) exec "$2" .git/COMMIT_EDITMSG ;; *) exec "$2" ;; esac
 
 
 def commit_hooks(job: Assignment) -> list[Path]:
-    paths = (_folder(job.site.git) / name for name in HOOKS if job.settings.commit_hooks)
+    """A worker's own hooks are not the user's."""
+    return [] if job.tips else installed_hooks(job.site.git, job.settings)
+
+
+def installed_hooks(git: Git, settings: Settings) -> list[Path]:
+    paths = (_folder(git) / name for name in HOOKS if settings.commit_hooks)
     return [path for path in paths if os.access(path, os.X_OK)]
 
 

@@ -5,7 +5,8 @@ from contextlib import contextmanager, suppress
 
 from bandit_py.core import events as e
 from bandit_py.core import pulls
-from bandit_py.core.faults import FaultError
+from bandit_py.core.faults import FaultError, FaultKind
+from bandit_py.core.github import is_outage
 from bandit_py.core.receipt import pull_body, subject
 from bandit_py.core.results import Push, Stack, Work
 from bandit_py.daemon.assignment import Assignment
@@ -22,11 +23,15 @@ def remote_tip(job: Assignment) -> str | None:
     return _remote(job).last_fetched(job.card.spec.onto)
 
 
+def their_tip(job: Assignment) -> str | None:
+    with suppress(RemoteError):
+        return job.tips.theirs if job.tips else _remote(job).fetch(pulls.remote_branch(job.card))
+    return None
+
+
 def with_their_commits(job: Assignment, work: Work) -> Work:
     """What others pushed to the pull request becomes part of the work."""
-    git, card, theirs = job.site.git, job.card, None
-    with suppress(RemoteError):
-        theirs = _remote(job).fetch(pulls.remote_branch(card))
+    git, card, theirs = job.site.git, job.card, their_tip(job)
     if not theirs or pulls.own_stack(card, theirs) or git.is_ancestor(theirs, work.head):
         return work
     base = card.pull.commit if card.pull else work.base
@@ -108,4 +113,5 @@ def _kept(job: Assignment) -> Iterator[None]:
         yield
     except RemoteError as error:
         message = f"{error} The work stays on the branch {job.card.branch}."
-        raise FaultError("card", job.site.secrets.redact(message)) from None
+        kind: FaultKind = "network" if is_outage(str(error)) else "card"
+        raise FaultError(kind, job.site.secrets.redact(message)) from None

@@ -19,13 +19,17 @@ from bandit_py.system.git import GitError
 GIT_GRACE_SECONDS = 30
 
 
-def recover(site: Site, state: State, warn: Callable[[str], None]) -> Iterator[e.StepEnded]:
-    orphans = [(card, card.step) for card in state.open_cards() if card.step]
+def recover(
+    site: Site, state: State, warn: Callable[[str], None], has_relay: bool = False
+) -> Iterator[e.StepEnded]:
+    """With a relay, the steps that went to remote workers stay open, to be picked up again."""
+    running = [(card, card.step) for card in state.open_cards() if card.step]
+    orphans = [(card, step) for card, step in running if not (has_relay and step.queue)]
     for _, step in orphans:
         reaper.reap(step.token)
     for chore in CHORES if state.daemon and not state.has_stopped else ():
         reaper.reap(f"{state.daemon and state.daemon.token}_{chore}")
-    if orphans and state.daemon:
+    if running and state.daemon:
         # Its git commands may finish: one that is cut off could leave the user's checkout torn.
         reaper.wait_for(reaper.marked(state.daemon.token), GIT_GRACE_SECONDS)
         reaper.reap(state.daemon.token)

@@ -31,7 +31,7 @@ def briefing(job: Assignment, role: str, scratch: Path) -> dict[str, object]:
         is_spent = isinstance(policy, int) and uses(job.card, role, name) >= policy
         if not (policy == "never" or is_spent or name in granted or name in refused):
             with suppress(FactoryError):  # `factory skill` shows what is wrong with it.
-                offered[name] = skills.read_heading(job.site.project.skills / name).description
+                offered[name] = skills.read_heading(job.skills / name).description
     return {
         "skills": {
             "offered": offered,
@@ -51,7 +51,7 @@ def as_call(job: Assignment, turn: e.Turn, name: str, work: Work | None) -> e.Sk
     version = problem = None
     if policies.get(name, "never") != "never":
         try:
-            skills.read_heading(folder := job.site.project.skills / name)
+            skills.read_heading(folder := job.skills / name)
             version = skills.keep_version(job.site.blobs, skills.read_files(folder))
         except (FactoryError, PermissionError) as error:
             problem = str(error)

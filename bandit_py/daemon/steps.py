@@ -5,7 +5,9 @@ import secrets
 import threading
 import traceback
 from collections.abc import Callable
+from functools import partial
 from queue import SimpleQueue
+from typing import Protocol, TypeVar
 
 from bandit_py.core import events as e
 from bandit_py.core.card import Card, is_reader
@@ -36,6 +38,26 @@ STEPS: dict[e.StepName, Callable[[Assignment], e.StepEnded]] = {
 }
 
 
+Ending = TypeVar("Ending", bound=e.StepEnded | None)
+
+
+class Relay(Protocol):
+    """Takes steps to remote workers."""
+
+    def place(self, state: State, started: e.StepStarted) -> e.StepStarted:
+        """With its `queue`, if it is to go."""
+
+    def run(self, job: Assignment, is_resumed: bool) -> e.StepEnded | None:
+        """None: the daemon ends before the step does."""
+
+    def forget(self, token: str) -> None: ...
+
+    def part(self) -> None:
+        """The daemon is ending, so `run` must return soon."""
+
+    def close(self) -> None: ...
+
+
 def new_token() -> str:
     return secrets.token_hex(6)
 
@@ -61,15 +83,21 @@ def announce(state: State, start: Start, now: float) -> e.StepStarted:
 
 
 class Steps:
-    def __init__(self, site: Site, post: Callable[[e.Event], None]) -> None:
-        self._site, self._post = site, post
+    def __init__(
+        self, site: Site, post: Callable[[e.Event | None], None], relay: Relay | None = None
+    ) -> None:
+        self._site, self._post, self.relay = site, post, relay
         self._running: dict[str, tuple[Leash, threading.Thread]] = {}
         self._inboxes: dict[str, tuple[SimpleQueue[Message], set[int]]] = {}
 
     def __bool__(self) -> bool:
         return bool(self._running)
 
-    def start(self, state: State, number: int) -> None:
+    def announce(self, state: State, start: Start, now: float) -> e.StepStarted:
+        started = announce(state, start, now)
+        return self.relay.place(state, started) if self.relay else started
+
+    def start(self, state: State, number: int, is_resumed: bool = False) -> None:
         card = copy.copy(state.cards[number])
         card.events, started = list(card.events), card.step
         assert started
@@ -89,8 +117,12 @@ class Steps:
             leash=leash,
             inbox=SimpleQueue(),
             report=self._post,
+            skills=self._site.project.skills,
         )
-        thread = threading.Thread(target=lambda: self._post(_run(job)), name=started.step)
+        run: Callable[[Assignment], e.StepEnded | None] = STEPS[started.step]
+        if started.queue and self.relay:
+            run = partial(self.relay.run, is_resumed=is_resumed)
+        thread = threading.Thread(target=lambda: self._post(_guarded(run, job)), name=started.step)
         self._running[started.token] = leash, thread
         self._inboxes[started.token] = job.inbox, {message.seq for message in card.unread}
         thread.start()
@@ -110,19 +142,27 @@ class Steps:
     def forget(self, ended: e.StepEnded) -> None:
         """Once its end is in the log."""
         del self._running[ended.token], self._inboxes[ended.token]
+        if self.relay:
+            self.relay.forget(ended.token)
         if ended.step == "work":
             work.release_kept(self._site.pool, ended.token)
 
     def stop_all(self) -> None:
+        if self.relay:
+            self.relay.part()
         for leash, _ in self._running.values():
             leash.stop.set()
         for _, thread in self._running.values():
             thread.join()
 
 
-def _run(job: Assignment) -> e.StepEnded:
+def run_step(job: Assignment) -> e.StepEnded:
+    return _guarded(STEPS[job.started.step], job)
+
+
+def _guarded(run: Callable[[Assignment], Ending], job: Assignment) -> Ending | e.StepFailed:
     try:
-        return STEPS[job.started.step](job)
+        return run(job)
     except FaultError as error:
         fault = error.fault
     except (FactoryError, OSError) as error:

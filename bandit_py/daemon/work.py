@@ -36,6 +36,8 @@ def target_tip(git: Git, card: Card) -> str:
 
 def newest_tip(job: Assignment) -> str:
     """A pull request builds on the remote's target, whatever the user's own copy holds."""
+    if job.tips:
+        return job.tips.target
     if job.settings.land == "pr":
         from bandit_py.daemon.pulls import remote_tip
 
@@ -108,16 +110,23 @@ def read_lease(workspace: Workspace) -> Lease | None:
 
 def keep_edits(workspace: Workspace, lease: Lease) -> Work:
     """Snapshot the workspace onto the card's branch. It is safe to repeat."""
-    git, head = workspace.project, lease.work.head
-    tree, tip = workspace.read_tree(), git.tip(lease.branch)
-    # Whatever else the branch holds by now stays in its history.
-    strays = [tip] if tip and tip != head and not git.is_ancestor(tip, head) else []
-    if tree != lease.tree or strays:
-        head = commits.commit_tree(git, tree, [head, *strays], lease.message)
-    git.run("update-ref", f"refs/heads/{lease.branch}", head)
+    git, tree = workspace.project, workspace.read_tree()
+    head = put_on_branch(
+        git, lease.branch, lease.work.head, tree, lease.message, tree != lease.tree
+    )
     kept = lease.work.model_copy(update={"head": head})
     take_lease(workspace, lease.model_copy(update={"kept": kept}))
     return kept
+
+
+def put_on_branch(git: Git, branch: str, head: str, tree: str, message: str, is_new: bool) -> str:
+    """Whatever else the branch holds by now stays in its history."""
+    tip = git.tip(branch)
+    strays = [tip] if tip and tip != head and not git.is_ancestor(tip, head) else []
+    if is_new or strays:
+        head = commits.commit_tree(git, tree, [head, *strays], message)
+    git.run("update-ref", f"refs/heads/{branch}", head)
+    return head
 
 
 def release_kept(pool: Pool, token: str | None = None) -> None:

@@ -15,8 +15,8 @@ NETWORK_SECONDS = 300
 MAX_ANSWER_BYTES = 50_000_000
 # Apart from `refs/remotes`, which are the user's to move.
 FETCHED_REFS = "refs/factory/remote"
-_GIT = ("git", "-c", "core.hooksPath=/dev/null", "-c", "maintenance.auto=false")
-_FETCH = ("fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules")
+GIT = ("git", "-c", "core.hooksPath=/dev/null", "-c", "maintenance.auto=false")
+FETCH = ("fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules")
 _fetching = threading.Lock()  # Git refuses the second of two updates to one ref.
 
 
@@ -49,7 +49,7 @@ class Remote:
         self.require()
         refspec = f"+refs/heads/{branch}:{FETCHED_REFS}/{branch}"
         with _fetching:
-            done = self.call([*_GIT, *_FETCH, "--refmap=", "--", self.name, refspec])
+            done = self.call([*GIT, *FETCH, "--refmap=", "--", self.name, refspec])
             if not done.status:
                 return self.last_fetched(branch)
         if "couldn't find remote ref" in done.complaint:
@@ -64,12 +64,14 @@ class Remote:
         ref = f"refs/heads/{branch}"
         lease = f"--force-with-lease={ref}:{replaces or ''}"
         options = ("--porcelain", "--no-follow-tags", "--recurse-submodules=no", lease)
-        done = self.call([*_GIT, "push", *options, "--", self.name, f"{commit}:{ref}"])
+        done = self.call([*GIT, "push", *options, "--", self.name, f"{commit}:{ref}"])
         if "(stale info)" in done.output:
             raise BranchMovedError
         if done.status:
             verdict = "".join(re.findall(r"\[.*rejected\].*", done.output))
             cause = one_line(f"{verdict} {done.complaint}", 600)
+            if not verdict:
+                raise RemoteError(f"Cannot push to {self.name} ({cause}). Check your access.")
             raise RemoteError(f"{self.name} rejected the push of {branch} ({cause}). Mend that.")
 
     def call(

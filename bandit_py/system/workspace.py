@@ -2,6 +2,8 @@
 
 import json
 import re
+import shutil
+import tempfile
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -64,6 +66,15 @@ class Workspace:
             raise GitError(f"{self.files.index} is gone")
         return self.files.write_tree()
 
+    def glimpse_tree(self) -> str:
+        """As `read_tree`, while an agent is at work: nothing changes, not even the index."""
+        onlooker = Workspace(self.project, self.folder)
+        with tempfile.TemporaryDirectory() as folder:
+            index = Path(shutil.copy2(self.files.index, folder))
+            onlooker.files = Checkout(self.project, self.path, index)
+            onlooker._stage_work(self.additions(), unnest=False)
+            return onlooker.files.write_tree()
+
     def additions(self) -> Additions:
         if not self._additions.exists():
             return Additions()
@@ -87,7 +98,7 @@ class Workspace:
         submodules.fill(self.files, spare)
         self.scratch.mkdir()
 
-    def _stage_work(self, additions: Additions) -> None:
+    def _stage_work(self, additions: Additions, unnest: bool = True) -> None:
         leave_out = [*LITTER, *additions.lasting, *map(exactly, additions.copied)]
         as_set_up = {
             name
@@ -99,7 +110,7 @@ class Workspace:
             seen |= paths
             # Git would record a nested repository as a bare pointer, and lose its files.
             nested = {path for path in paths if path.endswith("/")}
-            for path in nested:
+            for path in nested if unnest else ():
                 disk.remove(self.path / path / ".git")
             self.files.stage(paths - nested)
             if not any((self.path / path).is_dir() for path in paths):

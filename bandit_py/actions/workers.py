@@ -1,0 +1,99 @@
+"""Remote workers: running one, and what `start` and `doctor` need of them."""
+
+import asyncio
+import os
+import socket
+from collections.abc import Callable, Sequence
+from functools import partial
+from importlib.util import find_spec
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import platformdirs
+
+from bandit_py.actions.factory import Factory
+from bandit_py.core.errors import FactoryError
+from bandit_py.core.settings import Seat
+from bandit_py.core.temporal import Temporal
+from bandit_py.core.text import count
+from bandit_py.daemon.assignment import Site
+from bandit_py.daemon.steps import Relay
+from bandit_py.harness.profiles import choose_profile, installed_agents, is_installed, load_profiles
+from bandit_py.remote import queues
+from bandit_py.remote.parcels import Depot
+
+if TYPE_CHECKING:
+    from bandit_py.remote.server import Server
+
+MAX_NAME_CHARACTERS = 100
+
+
+def relay_for(factory: Factory, temporal: Temporal) -> Callable[[Site], Relay]:
+    server = _server(temporal, factory.project.root)
+    from bandit_py.remote.relay import TemporalRelay
+
+    return partial(TemporalRelay, server)
+
+
+def run_worker(
+    temporal: Temporal,
+    folder: Path | None,
+    agents: Sequence[str],
+    gates_only: bool,
+    slots: int,
+    say: Callable[[str], None],
+) -> None:
+    server = _server(temporal, Path.cwd())
+    from bandit_py.remote.premises import open_site
+    from bandit_py.remote.worker import StepWorker
+
+    usual = platformdirs.user_data_path("factory") / "workers" / temporal.queue
+    root = (folder or usual / ("gates" if gates_only else "full")).resolve()
+    if Path(temporal.git_remote).exists():  # Git will run in another folder.
+        remote = str(Path(temporal.git_remote).resolve())
+        server.temporal = temporal.model_copy(update={"git_remote": remote})
+    os.environ.pop(temporal.api_key_env or "", None)  # No agent or check is to inherit it.
+    with open_site(root, gates_only, say) as site:
+        site.secrets.learn({"TEMPORAL_API_KEY": server.key or ""})
+        profiles = load_profiles(site.project.harnesses)
+        for agent in agents:
+            if not is_installed(profile := choose_profile(profiles, Seat(agent=agent)), root):
+                raise FactoryError(f"--agent {agent}: no program '{profile.command}'. Install it.")
+        if not (agents or gates_only or (agents := installed_agents(profiles, root))):
+            raise FactoryError(
+                f"No coding agent is installed. Install one, put a profile in "
+                f"{site.project.harnesses}, or use --agent api or --gates-only."
+            )
+        name = f"{socket.gethostname()[:MAX_NAME_CHARACTERS]}:{os.getpid()}"
+        takes = queues.kinds_taken(list(dict.fromkeys(agents)), gates_only)
+        say(f"factory {queues.version()}, in {root}")
+        badge = queues.Badge(name=name, version=queues.version(), takes=takes)
+        asyncio.run(StepWorker(server, site, badge, slots, say).run())
+
+
+def check_workers(factory: Factory, temporal: Temporal) -> str:
+    """What is there, if every step has a worker to take it."""
+    server, state = _server(temporal, factory.project.root), factory.store.state
+    from bandit_py.remote.link import Link
+
+    Depot.at(factory.git, temporal.git_remote).refs("refs/factory")
+    badges = Link(server).badges()
+    seats = [*state.pool().values(), *(state.seat(r) for r in state.crew if r != "examiner")]
+    kinds = [queues.GATES, *(queues.agent_kind(s) for s in seats if s.agent or s.transport)]
+    kinds += [queues.HIDDEN + queues.GATES] * (temporal.hidden_checks == "workers")
+    if strangers := [badge for badge in badges if badge.version != queues.version()]:
+        raise FactoryError(queues.refusal(strangers))
+    if why := next(filter(None, (queues.why_untaken(kind, badges) for kind in kinds)), None):
+        raise FactoryError(why)
+    return f"{count(len(badges), 'worker')} at {temporal.address}; {temporal.git_remote} answers"
+
+
+def _server(temporal: Temporal, root: Path) -> "Server":
+    if not find_spec("temporalio"):
+        raise FactoryError(
+            "Remote workers need the temporalio extra, which is not installed. "
+            "Install it: pip install 'bandit-py[temporalio]'"
+        )
+    from bandit_py.remote.server import Server
+
+    return Server(temporal, root)

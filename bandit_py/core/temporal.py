@@ -1,0 +1,59 @@
+"""How a daemon and its workers find each other: `temporal` in config.json, or a worker's flags."""
+
+import re
+from typing import Literal, Self
+
+from pydantic import Field, field_validator, model_validator
+
+from bandit_py.core.record import Form
+from bandit_py.core.spec import Filled
+
+
+class Temporal(Form):
+    address: Filled
+    git_remote: Filled
+    namespace: Filled = "default"
+    queue: Filled = "factory"
+    tls: bool = False  # Any of the five below turns it on too.
+    tls_ca: Filled | None = None
+    tls_cert: Filled | None = None
+    tls_key: Filled | None = None
+    tls_server_name: Filled | None = None
+    api_key_env: Filled | None = None
+    hidden_checks: Literal["local", "workers"] = "local"
+    lost_seconds: float = Field(60, ge=2, le=3600)
+    snapshot_seconds: float = Field(60, ge=0.5)
+
+    @field_validator("address")
+    @classmethod
+    def _read_address(cls, address: str) -> str:
+        if not re.fullmatch(r"([\w.-]+|\[[0-9a-fA-F:]+\]):\d{1,5}", address):
+            raise ValueError("must be HOST:PORT, as in localhost:7233")
+        return address
+
+    @field_validator("git_remote")
+    @classmethod
+    def _refuse_password(cls, remote: str) -> str:
+        if re.match(r"(?i)https?://[^/]*@", remote):
+            raise ValueError("holds a login. Leave that to git's credential helper")
+        return remote
+
+    @field_validator("queue")
+    @classmethod
+    def _read_queue(cls, queue: str) -> str:
+        if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}", queue):
+            raise ValueError("takes up to 64 letters, digits, hyphens and underscores")
+        return queue
+
+    @field_validator("api_key_env")
+    @classmethod
+    def _refuse_key(cls, name: str | None) -> str | None:
+        if name and not re.fullmatch(r"[A-Za-z_]\w{0,99}", name):
+            raise ValueError("must name a variable, such as TEMPORAL_API_KEY, not hold the key")
+        return name
+
+    @model_validator(mode="after")
+    def _require_pair(self) -> Self:
+        if bool(self.tls_cert) != bool(self.tls_key):
+            raise ValueError("tls_cert and tls_key go together")
+        return self

@@ -1,0 +1,1 @@
+"""Runs the daemon's own steps on other machines, as Temporal activities."""

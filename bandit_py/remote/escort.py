@@ -1,0 +1,198 @@
+"""Sees one step to a worker and back, on the step's thread in the daemon."""
+
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+from typing import TypeVar
+
+from bandit_py.core import events as e
+from bandit_py.core.faults import STOPPED, Fault, FaultError
+from bandit_py.core.results import Work
+from bandit_py.core.temporal import Temporal
+from bandit_py.core.usage import Usage
+from bandit_py.daemon import work as works
+from bandit_py.daemon.assignment import Assignment
+from bandit_py.remote import orders
+from bandit_py.remote.link import Link, ServerError
+from bandit_py.remote.parcels import Beat, Depot, Envelope, RefGoneError, as_events, unpack
+from bandit_py.remote.queues import why_untaken
+from bandit_py.system import commits
+from bandit_py.system.process import Leash
+from bandit_py.system.remote import RemoteError
+
+PAUSES_SECONDS = (1, 1, 2, 4, 8, 15)  # The last is repeated.
+MAX_UNTAKEN_SECONDS = 3600
+ROLL_CALL_SECONDS = 3
+PARTING_SECONDS = 15  # How long a daemon that is ending waits for a worker to stop.
+
+T = TypeVar("T")
+
+
+class _PartedError(Exception):
+    """The daemon ends, and leaves the step open for the next one."""
+
+
+class Escort:
+    def __init__(
+        self,
+        job: Assignment,
+        temporal: Temporal,
+        link: Link,
+        depot: Depot,
+        parting: threading.Event,
+    ) -> None:
+        self._job, self._temporal, self._link, self._depot = job, temporal, link, depot
+        self._parting, self._parts_at = parting, float("inf")
+        self._began = self._called_roll = time.monotonic()
+        # After a restart, the card holds what was told before.
+        token, relayed = job.started.token, job.card.relayed
+        self._worker, self._waits = (relayed.worker, relayed.waits) if relayed else (None, None)
+        self._permissions = sum(p.token == token for p in job.card.history(e.PermissionAnswered))
+        self._progress, self._length = job.card.progress, 0
+        self._snapshot: Work | None = None
+        self._live = job.site.project.live / token
+
+    def send(self, place: str) -> str:
+        """Returns the target's tip, which is on the remote now."""
+        job, remote = self._job, self._depot.remote
+        commit, tip = orders.pack_order(job, self._temporal.snapshot_seconds)
+        order = orders.envelope_for(job.site.blobs, job.card, job.started)
+        order = order.model_copy(update={"place": place, "commit": commit})
+        depot = Depot(replace(remote, leash=Leash(remote.leash.token, job.leash.stop)))
+        self._insist(lambda: depot.push(f"{commit}:{place}-order"), self._give_up_unsent)
+        self._insist(lambda: self._link.start(order), self._give_up_unsent)
+        self._called_roll = time.monotonic()
+        return tip
+
+    def follow(self, place: str) -> e.StepEnded | None:
+        self._live.unlink(missing_ok=True)
+        try:
+            while True:
+                self._leave_if_parted()
+                if outcome := self._insist(self._look, self._leave_if_parted):
+                    if isinstance(outcome, Envelope):
+                        return self._take(outcome)
+                    return self._lose(outcome, place)
+        except _PartedError:
+            return None
+        finally:
+            self._live.unlink(missing_ok=True)
+
+    def _look(self) -> Envelope | Fault | None:
+        started, is_stopped = self._job.started, self._job.leash.stop.is_set()
+        if is_stopped:
+            self._link.cancel(started.token)
+        standing = self._link.look(started.token)
+        if standing.beat:
+            self._hear(standing.beat)
+        elif not (standing.is_taken or standing.outcome) and self._is_roll_due():
+            self._tell(why := why_untaken(str(started.queue), self._link.badges()))
+            if why and time.monotonic() - self._began > MAX_UNTAKEN_SECONDS:
+                self._link.cancel(started.token)
+                raise FaultError("project", why)
+        return standing.outcome
+
+    def _is_roll_due(self) -> bool:
+        if is_due := time.monotonic() - self._called_roll > ROLL_CALL_SECONDS:
+            self._called_roll = time.monotonic()
+        return is_due
+
+    def _hear(self, beat: Beat) -> None:
+        self._tell(beat.problem, beat.worker)
+        self._report([*beat.permissions, *filter(None, [beat.progress])])
+        self._snapshot = beat.snapshot
+        fresh, self._length = beat.length - self._length, beat.length
+        if fresh:
+            with suppress(OSError):
+                self._live.parent.mkdir(exist_ok=True)
+                with self._live.open("ab" if fresh > 0 else "wb") as file:
+                    file.write((beat.tail[-fresh:] if fresh > 0 else beat.tail).encode())
+
+    def _report(self, news: list[e.StepEvent]) -> None:
+        permissions = [event for event in news if isinstance(event, e.PermissionAnswered)]
+        for permission in permissions[self._permissions :]:
+            self._permissions += 1
+            self._job.report(permission)
+        for event in (event for event in news if isinstance(event, e.TurnProgressed)):
+            told = self._progress
+            if not told or (told.usage, told.action) != (event.usage, event.action):
+                self._progress = event
+                self._job.report(event)
+
+    def _tell(self, waits: str | None, worker: str | None = None) -> None:
+        waits, worker = waits and self._job.site.secrets.redact(waits), worker or self._worker
+        # An error's details, in brackets, may differ at each try.
+        is_same = (waits or "").partition("(")[0] == (self._waits or "").partition("(")[0]
+        if not (is_same and worker == self._worker):
+            self._waits, self._worker = waits, worker
+            self._job.report(self._job.event(e.StepRelayed, worker=worker, waits=waits))
+
+    def _take(self, answer: Envelope) -> e.StepEnded:
+        site = self._job.site
+        if answer.commit and not self._fetch(f"{answer.place}-answer"):
+            message = f"The result of {answer.worker} is gone from the git remote."
+            return self._lose(Fault(kind="lost", message=message), answer.place)
+        self._tell(None, answer.worker)
+        *news, ended = as_events(unpack(site.git, site.blobs, answer).events)
+        self._report(news)
+        if isinstance(ended, e.StepFailed) and not answer.commit:
+            return self._lose(ended.fault, answer.place)
+        assert isinstance(ended, e.StepEnded)
+        work = getattr(ended, "work", None)
+        return ended.model_copy(update={"work": self._keep(work)}) if work else ended
+
+    def _lose(self, fault: Fault, place: str) -> e.StepEnded:
+        """The server takes no heartbeat from a worker that it gave up, so no late push counts."""
+        started, work, turn = self._job.started, None, None
+        if self._snapshot and self._fetch(f"{place}-snapshot"):
+            work = self._keep(self._snapshot)
+        if started.role and started.seat and self._worker:
+            usage = self._progress.usage if self._progress else Usage()
+            turn = e.Turn(role=started.role, seat=started.seat, round=started.round, usage=usage)
+        return self._job.event(e.StepFailed, fault=fault, turn=turn, work=work)
+
+    def _keep(self, work: Work) -> Work:
+        git, branch = self._job.site.git, self._job.card.branch
+        if self._job.started.step == "work":
+            (tree,) = commits.trees(git, work.head)
+            head = works.put_on_branch(git, branch, work.head, tree, "Join the branch", False)
+            return work.model_copy(update={"head": head})
+        if (tip := git.tip(branch)) and tip != work.head and git.is_ancestor(tip, work.head):
+            git.run("update-ref", f"refs/heads/{branch}", work.head, tip)
+        return work
+
+    def _fetch(self, ref: str) -> bool:
+        try:
+            self._insist(lambda: self._depot.fetch(ref), self._leave_if_parted)
+        except RefGoneError:
+            return False
+        return True
+
+    def _insist(self, call: Callable[[], T], give_up: Callable[[], None]) -> T:
+        """Waiting steps keep their places, so no further ones are sent meanwhile."""
+        pauses = iter(PAUSES_SECONDS)
+        while True:
+            try:
+                return call()
+            except RefGoneError:
+                raise
+            except (RemoteError, ServerError) as error:
+                self._tell(f"{error} It goes on by itself once that is mended.")
+            until = time.monotonic() + next(pauses, PAUSES_SECONDS[-1])
+            while time.monotonic() < until:
+                give_up()
+                time.sleep(0.1)
+
+    def _give_up_unsent(self) -> None:
+        if self._job.leash.stop.is_set():
+            raise FaultError(STOPPED.kind, STOPPED.message)
+        if time.monotonic() - self._began > MAX_UNTAKEN_SECONDS:
+            raise FaultError("project", str(self._waits))
+
+    def _leave_if_parted(self) -> None:
+        if self._parting.is_set():
+            self._parts_at = min(self._parts_at, time.monotonic() + PARTING_SECONDS)
+        if time.monotonic() > self._parts_at:
+            raise _PartedError

@@ -1,0 +1,159 @@
+"""Turns an assignment into a parcel and back, and likewise its result."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+from queue import SimpleQueue
+
+from bandit_py.core import events as e
+from bandit_py.core.card import Card, fold_card, new_card
+from bandit_py.core.errors import FactoryError
+from bandit_py.core.faults import Fault
+from bandit_py.core.pulls import own_stack
+from bandit_py.core.serf import Serf
+from bandit_py.daemon import pulls
+from bandit_py.daemon import work as works
+from bandit_py.daemon.assignment import Assignment, Site, Tips, step_event
+from bandit_py.remote import secrecy
+from bandit_py.remote.parcels import (
+    MAX_ENVELOPE_BYTES,
+    Brief,
+    Envelope,
+    Parcel,
+    as_events,
+    as_lines,
+    pack,
+)
+from bandit_py.remote.queues import HIDDEN
+from bandit_py.store import inputs, skills
+from bandit_py.store.blobs import Blobs
+from bandit_py.system.process import Leash
+
+_BLOB = re.compile(r"\b[0-9a-f]{64}\b")
+
+
+def envelope_for(blobs: Blobs, card: Card, started: e.StepStarted) -> Envelope:
+    if not _is_hidden(started):
+        return Envelope(started=started)
+    contents = (blobs.get(name) for name in secrecy.hidden_blobs(card, started.step))
+    found = tuple(content for content in contents if content is not None)
+    return Envelope(started=started, events=as_lines(card.events), blobs=found)
+
+
+def pack_order(job: Assignment, snapshot_seconds: float) -> tuple[str, str]:
+    """The parcel's commit, and the target's tip in it."""
+    git, blobs, card = job.site.git, job.site.blobs, job.card
+    theirs = pulls.their_tip(job) if job.settings.land == "pr" and card.work else None
+    brief = Brief(
+        settings=job.settings.model_copy(update={"hooks": {}, "temporal": None}),
+        files={p: b for p, b in job.files.items() if p not in (inputs.CONFIG, inputs.LOCAL_CONFIG)},
+        crew=dict(job.crew),
+        prerequisites=job.prerequisites,
+        guidance=job.guidance,
+        measures=job.measures,
+        skills=dict(_skills(job)),
+        tip=works.newest_tip(job),
+        theirs=None if own_stack(card, theirs) else theirs,
+        branch_tip=git.tip(card.branch),
+        snapshot_seconds=snapshot_seconds,
+    )
+    names = [*secrecy.open_blobs(card), *(brief.files.values() if job.started.role else ())]
+    for version in (*brief.skills.values(), *(c.version for c in card.history(e.SkillCalled))):
+        names += _skill_blobs(blobs, version)
+    commits = [brief.tip, brief.branch_tip, *job.prerequisites]
+    commits += [brief.theirs, card.pull.commit if card.pull else None] if brief.theirs else []
+    commits += [card.work.base, card.work.head] if card.work else []
+    commits += [card.gate.base] if card.gate else []
+    commits += [card.stack.commit] if card.stack and job.started.step == "recheck" else []
+    events = as_lines(secrecy.veiled(card))
+    parcel = Parcel(events=events, blobs=tuple(filter(None, names)), brief=brief)
+    return pack(git, blobs, parcel, commits), brief.tip
+
+
+def assignment_of(
+    site: Site, parcel: Parcel, leash: Leash, folder: Path, report: Callable[[e.StepEvent], None]
+) -> Assignment:
+    """`folder` is for the skills."""
+    brief, (created, *later) = parcel.brief, as_events(parcel.events)
+    card = new_card(created)
+    for event in later:
+        fold_card(card, event)
+    assert brief
+    assert card.step
+    for name, version in brief.skills.items():
+        skills.write_files(folder / name, skills.kept_files(site.blobs, version))
+    return Assignment(
+        site=site,
+        started=card.step,
+        card=card,
+        settings=brief.settings,
+        files=brief.files,
+        crew=brief.crew,
+        hidden_origins=(),
+        prerequisites=brief.prerequisites,
+        guidance=brief.guidance,
+        measures=brief.measures,
+        leash=leash,
+        inbox=SimpleQueue(),
+        report=report,
+        skills=folder,
+        tips=Tips(brief.tip, brief.theirs),
+    )
+
+
+def pack_answer(site: Site, order: Envelope, news: Sequence[e.StepEvent]) -> Envelope:
+    """The last of `news` ends the step."""
+    ended, blobs = news[-1], site.blobs
+    names = {*_BLOB.findall(ended.model_dump_json())}
+    names.update(_skill_blobs(blobs, ended.version) if isinstance(ended, e.SkillCalled) else ())
+    commits, shown = [], set[str]()
+    if work := getattr(ended, "work", None):
+        commits += [work.base, work.head]
+    if isinstance(ended, e.GateFinished):
+        gate = ended.result
+        commits += [gate.base, gate.commit]
+        shown = {run.output for run in gate.runs if run.owner != "hidden"}
+        shown.update((gate.outputs or {}).values())
+    answer = Envelope(started=order.started, place=order.place)
+    parcel = Parcel(events=as_lines(news), blobs=tuple(names))
+    if _is_hidden(order.started):
+        contents = (blobs.get(name) for name in names - shown)
+        answer = _fitted(answer, news, [content for content in contents if content is not None])
+        parcel = Parcel(blobs=tuple(shown))
+    return answer.model_copy(update={"commit": pack(site.git, blobs, parcel, commits)})
+
+
+def failed(order: Envelope, fault: Fault) -> Envelope:
+    """An answer that needs no git."""
+    events = as_lines([step_event(e.StepFailed, order.started, fault=fault)])
+    return Envelope(started=order.started, place=order.place, events=events)
+
+
+def _fitted(answer: Envelope, news: Sequence[e.StepEvent], contents: list[bytes]) -> Envelope:
+    """The longest outputs give way, since they decide nothing."""
+    contents.sort(key=len)
+    for kept in range(len(contents), -1, -1):
+        update = {"events": as_lines(news), "blobs": tuple(contents[:kept])}
+        if len((fitted := answer.model_copy(update=update)).sealed()) <= MAX_ENVELOPE_BYTES:
+            return fitted
+    message = f'Its result is over {MAX_ENVELOPE_BYTES:,} bytes. Set "hidden_checks": "local".'
+    return failed(answer, Fault(kind="card", message=message))
+
+
+def _is_hidden(started: e.StepStarted) -> bool:
+    return bool(started.queue and started.queue.startswith(HIDDEN))
+
+
+def _skills(job: Assignment) -> Iterator[tuple[str, str]]:
+    for name, policy in job.crew.get(job.started.role or "", Serf()).policies.items():
+        if policy != "never":
+            with suppress(FactoryError, OSError):  # `factory skill` shows what is wrong with it.
+                yield (
+                    name,
+                    skills.keep_version(job.site.blobs, skills.read_files(job.skills / name)),
+                )
+
+
+def _skill_blobs(blobs: Blobs, version: str | None) -> list[str]:
+    return [version, *_BLOB.findall(blobs.text(version))] if version else []

@@ -1,0 +1,85 @@
+"""The daemon's side: chooses the steps that go to workers, and tidies the git remote after them."""
+
+import threading
+from contextlib import suppress
+from dataclasses import replace
+
+from bandit_py.core import events as e
+from bandit_py.core.errors import FactoryError
+from bandit_py.core.faults import FaultError
+from bandit_py.core.state import State
+from bandit_py.daemon.assignment import Assignment, Site
+from bandit_py.daemon.hooks import installed_hooks
+from bandit_py.remote.escort import Escort
+from bandit_py.remote.link import Link
+from bandit_py.remote.orders import envelope_for
+from bandit_py.remote.parcels import MAX_ENVELOPE_BYTES, Depot
+from bandit_py.remote.queues import HIDDEN, kind_of
+from bandit_py.remote.server import Server
+from bandit_py.system.process import new_leash
+
+REFS = "refs/factory/workers"
+SWEEP_SECONDS = 30
+LAST_SWEEP_SECONDS = 5
+
+
+class TemporalRelay:
+    def __init__(self, server: Server, site: Site) -> None:
+        self._temporal, self._site, self._link = server.temporal, site, Link(server)
+        site.secrets.learn({"TEMPORAL_API_KEY": server.key or ""})
+        # Projects may share a remote, and none may sweep another's refs.
+        self._folder = f"{REFS}/{server.temporal.queue}-{site.pool.folder.name}"
+        self._depot = Depot.at(site.git, server.temporal.git_remote)
+        self._open: set[str] = set()
+        self._tip: str | None = None
+        self._parting, self._is_untidy = threading.Event(), False
+        self._sweeper = threading.Thread(target=self._keep_tidy, name="sweeper", daemon=True)
+        self._sweeper.start()
+
+    def place(self, state: State, started: e.StepStarted) -> e.StepStarted:
+        if started.step == "recheck" and installed_hooks(self._site.git, state.settings):
+            return started
+        placed = started.model_copy(update={"queue": kind_of(state, started, self._temporal)})
+        if placed.queue and placed.queue.startswith(HIDDEN):
+            envelope = envelope_for(self._site.blobs, state.cards[started.card], placed)
+            return placed if len(envelope.sealed()) <= MAX_ENVELOPE_BYTES else started
+        return placed
+
+    def run(self, job: Assignment, is_resumed: bool) -> e.StepEnded | None:
+        token = job.started.token
+        self._open.add(token)
+        # Git's processes get a token of their own, since a worker may be on this very machine.
+        depot = Depot(replace(self._depot.remote, leash=new_leash()))
+        escort = Escort(job, self._temporal, self._link, depot, self._parting)
+        if not is_resumed:
+            self._tip = escort.send(f"{self._folder}/{token}")
+        return escort.follow(f"{self._folder}/{token}")
+
+    def forget(self, token: str) -> None:
+        self._open.discard(token)
+        self._is_untidy = True
+
+    def part(self) -> None:
+        self._parting.set()
+
+    def close(self) -> None:
+        self._sweeper.join(LAST_SWEEP_SECONDS)
+        limit = threading.Timer(LAST_SWEEP_SECONDS, self._depot.remote.leash.stop.set)
+        limit.start()
+        self._sweep()
+        limit.cancel()
+
+    def _keep_tidy(self) -> None:
+        while not self._parting.wait(SWEEP_SECONDS):
+            self._sweep()
+
+    def _sweep(self) -> None:
+        """Late pushes go too. One ref stays, so that the history need not be sent again."""
+        if not self._is_untidy:
+            return
+        self._is_untidy, base = False, f"{self._folder}/base"
+        with suppress(FactoryError, FaultError):  # The next sweep takes what this one leaves.
+            refs = self._depot.refs(self._folder)
+            tokens = {ref: ref.rpartition("/")[2].partition("-")[0] for ref in refs if ref != base}
+            if stale := [f":{ref}" for ref, token in tokens.items() if token not in self._open]:
+                self._depot.push(*stale, *([f"{self._tip}:{base}"] if self._tip else ()))

@@ -1,0 +1,135 @@
+"""One step on a worker: fetch the order, run the daemon's own function, push the answer."""
+
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+
+from bandit_py.core import events as e
+from bandit_py.core.errors import FactoryError
+from bandit_py.core.faults import STOPPED, Fault
+from bandit_py.core.results import Work
+from bandit_py.daemon import work as works
+from bandit_py.daemon.assignment import Assignment, Site
+from bandit_py.daemon.steps import run_step
+from bandit_py.remote import orders
+from bandit_py.remote.parcels import Beat, Brief, Depot, Envelope, RefGoneError, unpack
+from bandit_py.store.files import read_file
+from bandit_py.system import commits, disk
+from bandit_py.system.process import Leash
+from bandit_py.system.remote import RemoteError
+
+UNSENT_REFS = "refs/factory/unsent"
+PAUSE_SECONDS = 2
+MAX_FETCH_SECONDS = 60  # Then another worker may try.
+MAX_PUSH_SECONDS = 24 * 3600
+MAX_TAIL_CHARACTERS = 8_000
+
+
+class Shift:
+    def __init__(self, site: Site, remote: str, name: str, order: Envelope) -> None:
+        self._site, self._order, self._name = site, order, name
+        self._depot = Depot.at(site.git, remote)
+        self.leash = Leash(order.started.token)
+        self.is_hurried = threading.Event()  # Nobody will wait for the git remote to come back.
+        self._problem: str | None = None
+        self._progress: e.TurnProgressed | None = None
+        self._permissions: list[e.PermissionAnswered] = []
+        self._snapshot: Work | None = None
+        self.ended: e.StepEnded | None = None
+
+    def beat(self) -> Beat:
+        text = (read_file(self._site.project.live / self.leash.token) or b"").decode(
+            errors="ignore"
+        )
+        return Beat(
+            worker=self._name,
+            problem=self._problem,
+            progress=self._progress,
+            permissions=tuple(self._permissions),
+            snapshot=self._snapshot,
+            tail=text[-MAX_TAIL_CHARACTERS:],
+            length=len(text),
+        )
+
+    def run(self) -> Envelope:
+        order, fault = self._order, STOPPED
+        try:
+            self._insist(lambda: self._depot.fetch(f"{order.place}-order"), MAX_FETCH_SECONDS)
+            return self._answer().model_copy(update={"worker": self._name})
+        except (FactoryError, OSError) as error:
+            advice = " Give it the daemon's `git_remote`." * isinstance(error, RefGoneError)
+            message = self._site.secrets.redact(f"On the worker {self._name}: {error}{advice}")
+            fault = fault if self.leash.stop.is_set() else Fault(kind="project", message=message)
+        return orders.failed(order, fault).model_copy(update={"worker": self._name})
+
+    def _answer(self) -> Envelope:
+        site, order, token = self._site, self._order, self.leash.token
+        parcel, skills = unpack(site.git, site.blobs, order), site.project.skills / token
+        assert parcel.brief
+        try:
+            job = orders.assignment_of(site, parcel, self.leash, skills, self._note)
+            self.ended = ended = self._work(job, parcel.brief)
+        finally:
+            disk.remove(skills)
+        news = [*self._permissions, *filter(None, [self._progress]), ended]
+        answer = orders.pack_answer(site, order, news)
+        if ended.step == "work" and (work := getattr(ended, "work", None)):
+            site.git.run("update-ref", f"{UNSENT_REFS}/{token}", work.head)
+            works.release_kept(site.pool, token)
+        refspec = f"{answer.commit}:{order.place}-answer"
+        self._insist(lambda: self._depot.push(refspec), MAX_PUSH_SECONDS)
+        if ended.step == "work" and not self.is_hurried.is_set():
+            site.git.run("update-ref", "-d", f"{UNSENT_REFS}/{token}")
+        return answer
+
+    def _work(self, job: Assignment, brief: Brief) -> e.StepEnded:
+        git, ref = job.site.git, f"refs/heads/{job.card.branch}"
+        git.run("update-ref", *((ref, brief.branch_tip) if brief.branch_tip else ("-d", ref)))
+        done = threading.Event()
+        pusher = threading.Thread(target=self._push_snapshots, args=(done, brief.snapshot_seconds))
+        pusher.start()
+        try:
+            return run_step(job)
+        finally:
+            done.set()
+            pusher.join()
+            # It tells the remote what this clone has, so that the next fetch is small.
+            git.attempt("update-ref", "refs/factory/base", brief.tip)
+
+    def _note(self, event: e.StepEvent) -> None:
+        if isinstance(event, e.TurnProgressed):
+            self._progress = event
+        elif isinstance(event, e.PermissionAnswered):
+            self._permissions.append(event)
+
+    def _push_snapshots(self, done: threading.Event, seconds: float) -> None:
+        while self._order.started.step == "work" and not done.wait(seconds):
+            # Files come and go under a running agent, and the next snapshot may do better.
+            with suppress(FactoryError, OSError):
+                self._push_snapshot()
+
+    def _push_snapshot(self) -> None:
+        git = self._site.git
+        for workspace in self._site.pool.existing():
+            if (lease := works.read_lease(workspace)) and lease.token == self.leash.token:
+                last, tree = self._snapshot or lease.work, workspace.glimpse_tree()
+                if [tree] != commits.trees(git, last.head):
+                    head = commits.commit_tree(git, tree, [last.head], lease.message)
+                    self._depot.push(f"{head}:{self._order.place}-snapshot")
+                    self._snapshot = last.model_copy(update={"head": head})
+
+    def _insist(self, call: Callable[[], None], seconds: float) -> None:
+        deadline = time.monotonic() + seconds
+        while True:
+            try:
+                call()
+                self._problem = None
+                return
+            except RemoteError as error:
+                self._problem = f"On the worker {self._name}: {error}"
+                is_moot = isinstance(error, RefGoneError) or (
+                    self.leash.stop.is_set() and not self.ended
+                )
+                if is_moot or time.monotonic() > deadline or self.is_hurried.wait(PAUSE_SECONDS):
+                    raise

@@ -10,7 +10,7 @@ from bandit_py.store.project import Project
 SERF_FOLDER = ".serf"
 KEPT_FOLDER = ".bandit.old"  # Where wisbech/bandit's own folder goes, since ours needs its name.
 _THEIR_EVENT = re.compile(rb'\W*\{(?!.*"v" ?:).*"type"')
-_THEIR_CARD = re.compile(rb"\W*---\r?\n(?:\w+:.*\n)*?(column|id): ")
+_THEIR_CARD = re.compile(rb"\W*---\s+(?:\w+:.*\n)*?(column|id): ")
 _THEIR_CONFIG = re.compile(rb'(?s:.*)"(maxRetries|refineEveryCards|visibleSerfs|timeoutMs)" ?:')
 _SIGNS = {
     "events/*.jsonl": _THEIR_EVENT,

@@ -5,6 +5,9 @@ import shutil
 
 import pytest
 
+from bandit_py.actions.migrating.cards import read_cards
+from bandit_py.actions.migrating.findings import Findings
+
 KEY = "sk-earlier-0123456789"
 COLUMNS = ("backlog", "in-progress", "review", "done")
 
@@ -174,6 +177,16 @@ def test_a_clone_with_only_their_profiles_is_recognised(bare):
     repository_with(bare, {".bandit/harnesses/headless.json": json.dumps(profile)})
     assert "factory migrate" in bare.run("init").stderr
     assert "old-headless" in bare.ok("migrate")
+
+
+@pytest.mark.parametrize(("old", "new"), [("\n", "\r"), ("\n", " \n"), ("\n- ", "\n-\xa0")])
+def test_a_card_reads_the_same_however_it_was_saved(tmp_path, old, new):
+    text = "---\ntitle: Greet\nverify: true\n---\n## Acceptance\n- one\n- two\n"
+    (folder := tmp_path / "board/backlog/a").mkdir(parents=True)
+    (folder / "card.md").write_bytes(text.replace(old, new).encode())
+    [card] = read_cards(tmp_path, "main", Findings())
+    spec = card.spec
+    assert (spec.title, spec.accept, spec.checks) == ("Greet", ("one", "two"), ("true",))
 
 
 def test_with_no_earlier_folder_there_is_nothing_to_do(project):

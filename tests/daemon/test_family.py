@@ -107,7 +107,23 @@ def test_words_reach_the_twin_once_and_with_no_daemon(project, repository):
     kinds = ("message.sent", "card.cancelled", "card.edited", "card.retried")
     assert [len(child.events(kind)) for kind in kinds] == [1, 1, 1, 1]
     shutil.rmtree(child.root)
-    assert child.root.name not in project.ok("card", 2).partition("Timeline")[0]
+    assert "Evidence  proven" in project.ok("card", 2)
+
+
+def test_an_edit_that_came_too_late_reopens_the_twin_and_a_pause_holds(project, repository):
+    child = repository("child")
+    project.script(work="touch a.txt")
+    project.ok("spawn", "kid", "--path", child.root)
+    project.task("Make it", "--to", "kid", "--check", "test -e a.txt")
+    child.ok("pause")
+    assert project.drain().returncode == 1
+    assert ("Paused" in project.card()["reason"], child.events("daemon.started")) == (True, [])
+    child.ok("resume")
+    assert child.drain().returncode == 0
+    [file] = project.home.glob("board/in-progress/1-*/card.md")
+    file.write_text(file.read_text().replace("a.txt", "b.txt"))
+    assert project.card()["column"] == "in-progress"
+    assert (child.card()["column"], child.card()["checks"]) == ("backlog", ["test -e b.txt"])
 
 
 def test_a_child_whose_daemon_keeps_dying_or_that_is_deleted_ends_the_drain(project, repository):

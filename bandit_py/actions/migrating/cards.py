@@ -30,7 +30,7 @@ PLACEHOLDERS = (
     "tests pass or verification command succeeds",
 )
 # It is not YAML: a value is the rest of its line, colons and quotes included.
-_FRONT_MATTER = re.compile(r"\s*---\n(.*?\n)---(?:\n|$)", re.DOTALL)
+_FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.*?\n)---[ \t]*(?:\n|$)", re.DOTALL)
 
 
 @dataclass
@@ -116,7 +116,7 @@ def read_sections(text: str) -> tuple[str, dict[str, str]]:
 
 
 def _bullets(text: str) -> list[str]:
-    items = (item.strip() for item in re.split(r"(?m)^[-*] +(?:\[[ xX]\] +)?", text))
+    items = (item.strip() for item in re.split(r"(?m)^[-*][ \xa0]+(?:\[[ xX]\] +)?", text))
     return [item for item in items if item.lower() not in PLACEHOLDERS]
 
 

@@ -1,5 +1,6 @@
 """What an earlier folder holds, in our terms."""
 
+import re
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -34,7 +35,7 @@ class Findings:
 
     def text(self, path: Path) -> str:
         try:
-            return decode(self.content(path) or b"", "it").replace("\r\n", "\n")
+            return re.sub(r"\r\n?", "\n", decode(self.content(path) or b"", "it"))
         except FactoryError as error:
             self.leave(path, error)
             return ""

@@ -1,12 +1,12 @@
 """Applies a folder of presets/: settings, guidance, and the first card of an empty project."""
 
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 from pydantic import Field
 
 from bandit_py.actions.factory import Factory
+from bandit_py.actions.founding import is_empty, make_first_commit
 from bandit_py.actions.setup import configure, written_config
 from bandit_py.core import events as e
 from bandit_py.core.card import Card
@@ -16,10 +16,7 @@ from bandit_py.core.record import Form, read_json_object
 from bandit_py.core.spec import Spec
 from bandit_py.daemon.intake import checked_out_branch, create_card
 from bandit_py.gate.detection import detect
-from bandit_py.gate.scaffolds import has_no_code
 from bandit_py.shipped import PRESETS
-from bandit_py.system import commits
-from bandit_py.system.git import Git
 
 STACK_KEYS = ("checks", "setup", "keep")  # They fit only each other.
 
@@ -50,19 +47,10 @@ def load_preset(name: str) -> Preset:
     return Preset.read({**fields, "scaffold": card.read_text() if card.exists() else None}, name)
 
 
-def make_repository(folder: Path) -> bool:
-    """Only of a folder that has no code, and is in no repository."""
-    is_inside = any((place / ".git").exists() for place in (folder, *folder.parents))
-    if is_inside or folder == Path.home() or not has_no_code(p.name for p in folder.iterdir()):
-        return False
-    Git(folder).run("init", "--quiet")
-    return True
-
-
 def apply_preset(factory: Factory, preset: Preset) -> Applied:
     """It adds what is missing, and replaces nothing."""
     git, written = factory.git, written_config(factory)
-    is_empty = has_no_code(git.fields("ls-files", "-z", "-co", "--exclude-standard"))
+    make_first_commit(factory)
     taken = set(written)
     if "checks" in written or any(check.name == "test" for check in detect(git).checks):
         taken.update(STACK_KEYS)
@@ -74,11 +62,9 @@ def apply_preset(factory: Factory, preset: Preset) -> Applied:
         given = {(guidance.role, guidance.text) for guidance in state.guidance.values()}
         missing = (pair for pair in preset.guidance.items() if pair not in given)
         factory.store.append(*(e.GuidanceGiven(role=role, text=text) for role, text in missing))
-        if is_empty and not git.resolve("HEAD"):
-            _commit_nothing(git)
         card = None
         has_one = any(other.spec.scaffolds for other in state.open_cards())
-        if is_empty and preset.scaffold and "checks" not in left_out and not has_one:
+        if preset.scaffold and "checks" not in left_out and not has_one and is_empty(git):
             fields = read_card(preset.scaffold, "scaffold.md")
             fields |= {"onto": checked_out_branch(git), "scaffolds": True}
             card = create_card(factory.store, git, Spec.read(fields, "scaffold.md"))
@@ -88,9 +74,3 @@ def apply_preset(factory: Factory, preset: Preset) -> Applied:
                     spec = other.spec.changed("The card", after=(*other.spec.after, card.id))
                     factory.store.append(e.CardEdited(card=other.id, spec=spec))
     return Applied(new, left_out, card)
-
-
-def _commit_nothing(git: Git) -> None:
-    """A card needs a commit to start from. Whatever the user has staged stays staged."""
-    commit = commits.commit_tree(git, git.run("mktree", stdin=b""), [], "Start the project")
-    git.run("update-ref", "HEAD", commit, "")

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from bandit_py.actions.founding import make_first_commit
 from bandit_py.actions.importing import ImportedPhase, import_phases
 from bandit_py.actions.phase_files import find_document
 from bandit_py.cli.common import AsJson, here
@@ -24,7 +25,7 @@ def import_document(
     file: Annotated[
         Path | None,
         typer.Argument(
-            metavar="[FILE]",
+            metavar="FILE",
             help="A phase document, a plan or its folder; by default .spec/init/PHASES.md.",
         ),
     ] = None,
@@ -42,6 +43,7 @@ def import_document(
     """Make a card of each `## Phase N: title`. Safe to repeat."""
     factory = here()
     path = find_document(factory, file)
+    make_first_commit(factory)
     imported = import_phases(factory, path, start, approve_checks or None)
     if as_json:
         say_json(

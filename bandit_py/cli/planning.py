@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 
 Request = Annotated[
     list[str] | None,
-    typer.Argument(metavar="[REQUEST]...", help="Words, a file, or a planned feature's name."),
+    typer.Argument(metavar="REQUEST", help="Words, a file, or a planned feature's name."),
 ]
 Which = Annotated[
     str | None,
@@ -76,6 +76,7 @@ def run(
     workers: Workers = None,
 ) -> None:
     """Plan a request and do its cards. With none: the phases that `factory spec` wrote."""
+    from bandit_py.actions.founding import make_first_commit
     from bandit_py.actions.looking import wait_for
     from bandit_py.actions.planning import features, projects
     from bandit_py.actions.steering import is_running
@@ -89,7 +90,7 @@ def run(
     if request is None:
         cards = _conclude(factory, projects.spec_cards(factory, yes), "run")
     else:
-        projects.make_first_commit(factory)
+        make_first_commit(factory)
         cards = _conclude(
             factory, features.plan(factory, " ".join(request), options, Path.cwd()), "run"
         )
@@ -106,9 +107,7 @@ def run(
 
 
 def ask(
-    question: Annotated[
-        list[str], typer.Argument(metavar="QUESTION...", help="Quotes are optional.")
-    ],
+    question: Annotated[list[str], typer.Argument(metavar="QUESTION", help="Quotes are optional.")],
     agent: Agent = None,
     model: Model = None,
     as_json: AsJson = False,
@@ -123,7 +122,7 @@ def ask(
 def review(
     span: Annotated[
         str | None,
-        typer.Argument(metavar="[RANGE]", help="As in main..HEAD. By default your latest work."),
+        typer.Argument(metavar="RANGE", help="As in main..HEAD. By default your latest work."),
     ] = None,
     agent: Agent = None,
     model: Model = None,

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from bandit_py.actions.presets import Applied
 
 SHOWN_LINES = 10
+DISPENSABLE = ("lint", "typecheck", "build")
 OWN_MODEL = "the agent's own choice"
 NO_CHECKS = (
     "NO CHECKS FOUND. Nothing guards this project: a card is tested only by its own --check.\n"
@@ -28,16 +29,19 @@ def init(
     preset: Annotated[
         str | None,
         typer.Argument(
-            metavar="[PRESET]",
+            metavar="PRESET",
             help="base, brownfield, python-api, api-node, react-vite, nextjs, solidity or anchor.",
         ),
     ] = None,
     share: Annotated[
         bool, typer.Option("--share", help="Make config, profiles, plan and prompts committable.")
     ] = False,
+    trying: Annotated[
+        bool, typer.Option("--try", help="Try the checks now. Exits 1 if no card could land.")
+    ] = False,
 ) -> None:
     """Set up .bandit/ in this repository. Safe to repeat."""
-    factory = _initialise(share, preset)
+    factory = _initialise(share, preset, trying)
     if share:
         say("Share it with: git add .bandit. Your own settings go in .bandit/config.local.json.")
     has_scaffold = any(card.spec.scaffolds for card in factory.store.state.open_cards())
@@ -60,21 +64,26 @@ def init_and_start(
     start(agent, model, transport, visible, workers, drain)
 
 
-def _initialise(share: bool = False, name: str | None = None) -> Factory:
+def _initialise(share: bool = False, name: str | None = None, trying: bool = False) -> Factory:
     from bandit_py.actions.setup import initialise
 
     if name is not None:
-        from bandit_py.actions import presets
+        from bandit_py.actions import founding, presets
 
         preset = presets.load_preset(name)
-        if presets.make_repository(Path.cwd()):
+        if founding.make_repository(Path.cwd()):
             say("Made a git repository here, since the folder has no code yet.")
     factory, is_new = initialise(Path.cwd(), warn, share)
     say(f"{'Set up' if is_new else 'Already set up:'} {factory.project.home}", bold=True)
     if name is not None:
         say(f"Preset {name.lower()}: {preset.summary}")
         _say_applied(presets.apply_preset(factory, preset))
-    _set_up_checks(factory, is_new)
+    has_new_checks = _set_up_checks(factory, is_new)
+    if trying or (has_new_checks and is_interactive()):
+        if not _try_checks(factory) and trying:
+            raise typer.Exit(1)
+    elif has_new_checks:
+        say("The checks were not tried, and a red one can hold up every card: factory init --try")
     return factory
 
 
@@ -90,12 +99,12 @@ def _say_applied(applied: "Applied") -> None:
         say(f"Added card {card.id}: {card.spec.title}", bold=True)
 
 
-def _set_up_checks(factory: Factory, is_new: bool) -> None:
+def _set_up_checks(factory: Factory, is_new: bool) -> bool:
     from bandit_py.actions import detecting
     from bandit_py.actions.setup import configure, written_config
 
     if not (found := detecting.write_checks(factory)):
-        return
+        return False
     for check in found.checks:
         say(f"Check {check.name}: {check.command}")
     if setup := written_config(factory).get("setup"):
@@ -109,25 +118,28 @@ def _set_up_checks(factory: Factory, is_new: bool) -> None:
             say('Workspaces get no .env. If checks need it, add "copy": [".env"] to config.json.')
         elif typer.confirm("Copy .env into workspaces, where agents can read it?"):
             configure(factory, copy=[detecting.ENV_FILE])
-    if found.checks and is_interactive():
-        _try_checks(factory)
+    return bool(found.checks)
 
 
-def _try_checks(factory: Factory) -> None:
+def _try_checks(factory: Factory) -> bool:
+    """Whether a card could land."""
     from bandit_py.actions.detecting import make_optional, try_checks
 
     say("Trying the checks in a fresh workspace. Ctrl+C skips this; they are saved.")
+    can_land = True
     with suppress(KeyboardInterrupt):
         for trial in try_checks(factory):
             say(f"  {trial.name}: {trial.summary}", "green" if trial.green else "red")
             if not trial.green:
                 for line in without_colour(trial.output).strip().split("\n")[-SHOWN_LINES:]:
                     say(f"    {line}")
-            if trial.blocks and trial.name.endswith("test"):
+            if trial.blocks and not trial.name.endswith(DISPENSABLE):
+                can_land = False
                 warn("  No card can land like this. Fix the project, or the check in config.json.")
             elif trial.blocks:
                 make_optional(factory, trial.name)
                 warn('  It would hold up every card, so it is saved with "required": false.')
+    return can_land
 
 
 def _ask_for_agent(factory: Factory, model: str | None) -> None:

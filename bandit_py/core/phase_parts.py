@@ -32,13 +32,15 @@ class Parts:
 def read_parts(blocks: list[Any], lines: list[str], earlier: list[int], source: str) -> Parts:
     parts, section, label, is_in_sub_phase = Parts(), None, None, False
     for node in blocks:
+        if section == "checks" and (command := _command(node)):
+            parts.checks.append(command)
+            parts.taken.update([label or 0, *range(*node.map)])
+            continue
         if node.type in ("heading", "paragraph"):
             *_, last = node.children[0].content.split("\n")
             section, label = SECTIONS.get(last.lower().strip("*_: ")), node.map[1] - 1
             is_in_sub_phase |= node.type == "heading" and bool(re.search(r"\d\.\d", last))
-        if section == "checks" and node.type == "fence" and node.content.strip():
-            parts.checks.append(node.content.strip())
-        elif section in ("accept", "checks") and node.type in _LISTS:
+        if section in ("accept", "checks") and node.type in _LISTS:
             for item in filter(None, list_items(node, lines)):
                 is_check = section == "checks" and uncode(item) != item
                 parts.checks += [uncode(item)] if is_check else _checks(item)
@@ -48,6 +50,15 @@ def read_parts(blocks: list[Any], lines: list[str], earlier: list[int], source: 
             continue
         parts.taken.update([label or 0, *range(*node.map)])
     return parts
+
+
+def _command(node: Any) -> str:
+    """Of a block that is all code. A shell would report only the last of several lines."""
+    if node.type == "paragraph":
+        text = node.children[0].content
+        return uncode(text) if uncode(text) != text else ""
+    code = node.content.strip() if node.type in ("fence", "code_block") else ""
+    return f"set -e\n{code}" if "\n" in code else code
 
 
 def _read_text(node: Any, parts: Parts, earlier: list[int] | None, source: str) -> None:

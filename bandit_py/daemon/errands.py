@@ -43,6 +43,7 @@ class Errand:
     commit: str | None = None  # What it gets to read; by default HEAD.
     asked: str | None = None
     leash: Leash = field(default_factory=new_leash)
+    most_seconds: float | None = None  # A cap on the role's own `turn_seconds`.
 
 
 def run_errand(store: Store, git: Git, errand: Errand, listen: Sink = lambda update: None) -> str:
@@ -61,7 +62,7 @@ def run_errand(store: Store, git: Git, errand: Errand, listen: Sink = lambda upd
         store.append(*close_orphans(store), started)
     try:
         with errand_site(store, git, token) as site, site.pool.lend("read") as workspace:
-            workspace.check_out(errand.commit or git.resolve("HEAD") or _empty_commit(git))
+            workspace.check_out(errand.commit or git.resolve("HEAD") or commits.empty_commit(git))
             turn, result = place_call(call, workspace, hear)
         fault = result.fault
     except FaultError as error:
@@ -136,19 +137,18 @@ def _call(store: Store, git: Git, errand: Errand) -> Call:
     guidance = tuple(state.guidance.values())
     briefing = Briefing(errand.card, state.settings, state.files, state.crew, store.blobs, guidance)
     card = {"CARD": errand.card.id, "ROUND": max(errand.card.rounds, 1)} if errand.card else {}
+    serf = state.crew[role]
+    if errand.most_seconds and (serf.turn_seconds or 0) > errand.most_seconds:
+        serf = serf.model_copy(update={"turn_seconds": errand.most_seconds})
     return Call(
         site=Site(project, git, Pool(git, cache_folder() / "errands"), store.blobs, store.secrets),
         settings=state.settings,
         sandbox=choose_sandbox(git, state.settings, state.hidden_origins()),
         leash=errand.leash,
         role=role,
-        serf=state.crew[role],
+        serf=serf,
         seat=seat,
         prompt=briefing.prompt(errand.step, role, errand.facts),
         env={f"FACTORY_{name}": str(to) for name, to in {"STEP": errand.step, **card}.items()},
         may_edit=False,
     )
-
-
-def _empty_commit(git: Git) -> str:
-    return commits.commit_tree(git, git.run("mktree"), [], "An empty project")

@@ -21,10 +21,10 @@ def init(
     ] = None,
 ) -> Result:
     """Set up a factory in this git repository, and detect its checks. Safe to repeat."""
-    from bandit_py.actions import detecting, presets, setup
+    from bandit_py.actions import detecting, founding, presets, setup
 
     if chosen := None if preset is None else presets.load_preset(preset):
-        presets.make_repository(Path.cwd())
+        founding.make_repository(Path.cwd())
     factory, is_new = setup.initialise(Path.cwd(), WARNINGS.append)
     scaffold = presets.apply_preset(factory, chosen).scaffold if chosen else None
     if found := detecting.write_checks(factory):

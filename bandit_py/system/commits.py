@@ -41,6 +41,10 @@ def commit_tree(git: Git, tree: str, parents: list[str], message: str) -> str:
     return commit
 
 
+def empty_commit(git: Git) -> str:
+    return commit_tree(git, git.run("mktree", stdin=b""), [], "Start the project")
+
+
 def replay(git: Git, base: str, head: str, onto: str) -> tuple[str, tuple[str, ...]]:
     """The tree of `onto` with the change from `base` to `head`, and the files in conflict."""
     if onto == base:

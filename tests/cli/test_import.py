@@ -63,6 +63,15 @@ def test_a_planners_checks_prove_nothing_until_approved(project):
     assert [project.card(n)["evidence"] for n in (1, 2)] == ["shown", "proven"]
 
 
+def test_checks_that_a_card_wrote_into_the_file_are_a_models(project):
+    project.commit({"phases.md": ONE + TWO})
+    project.ok("import", "phases.md")
+    project.script(work="touch 1; sed -i.old 's/test -f 2/true/' phases.md")
+    project.drain("--only", 1)
+    assert "Model-written check: true" in project.ok("import", "phases.md")
+    assert project.card(2)["checks"] == []
+
+
 def test_an_implemented_phase_ends_without_a_commit_once_each_task_is_confirmed(project):
     project.configure(checks=[{"name": "test", "command": "test -f README.md"}])
     imported(project, "## Phase 1: Old\n\n- [ ] A README\n- [ ] With a line in it\n")

@@ -85,7 +85,7 @@ def test_a_document_gives_its_phases():
     assert two.accept == ("A note is shown", "`pytest` passes", "It looks right")
     assert "pytest" not in two.body
     assert (three.title, three.after) == ("Search", (1,))
-    assert (four.after, four.checks) == ((1, 2, 3), ("make\nmake test",))
+    assert (four.after, four.checks) == ((1, 2, 3), ("set -e\nmake\nmake test",))
     assert introduction(DOCUMENT, one) == "A place for notes."
 
 
@@ -123,3 +123,9 @@ def test_a_fault_refuses_the_file_with_its_line(third_line, cause):
 def test_a_file_needs_a_phase(text):
     with pytest.raises(FactoryError, match="has no phase"):
         read_phases(text, "it")
+
+
+def test_any_block_of_code_under_checks_is_one_that_fails_with_any_line():
+    text = "## Phase 1: A\n\n### Checks\n\n`one`\n\n    two\n\n```sh\nfalse\ntrue\n```\n"
+    [phase] = read_phases(text, "it")
+    assert (phase.checks, phase.body) == (("one", "two", "set -e\nfalse\ntrue"), "")

@@ -49,7 +49,7 @@ def test_without_a_terminal_each_stop_says_how_to_go_on(planner):
     questions.write_bytes(questions.read_bytes() + b"ok")
     assert "factory plan greet --approve" in planner.run("plan", "greet").stdout
     assert steps(planner) == ["specify"]
-    assert "> A: French\n\n> Q: How loud?\n> A: English." in prompt(planner, "specify")
+    assert "proposal: English.)\n\n> Q: How loud?\n> A: English." in prompt(planner, "specify")
 
     assert planner.ok("plan", "greet", "--ask", "Why three?") == "BECAUSE\n"
     planner.run("plan", "greet", "--approve")
@@ -123,6 +123,11 @@ def test_an_invalid_document_goes_back_with_its_cause_and_makes_no_cards(planner
     assert steps(planner) == ["specify", "phases"]
     assert "> +Greet, warmly." in prompt(planner, "specify")
     assert "PHASES.md: present, taken unread" in planner.ok("plan")
+
+    spec = planner.root / FOLDER / "SPEC.md"
+    planner.script(specify=f'echo Mine >>"{spec}"; cat "$CONTROL/specify.reply"')
+    edited = planner.run("plan", "greet", "--document", "spec", "--change", "Be brief")
+    assert ("edited meanwhile" in edited.stderr, spec.read_text()[-5:]) == (True, "Mine\n")
 
 
 def test_bad_input_costs_no_turn(planner):

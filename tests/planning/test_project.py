@@ -19,7 +19,8 @@ BLOCK = "<!-- BEGIN:tool -->\nTheirs.\n<!-- END:tool -->"
 SCRIBE = """find . -name .git -prune -o -type f -print | sort >"$CONTROL/checkout"
 grep -m1 -o '=== FILE: .* ===' "$PROMPT"; cat "$CONTROL/text"; echo '=== END ==='
 if grep -q 'code in docs/agents/api' "$PROMPT"
-then echo 'SOURCES: src/'; else echo 'SOURCES: `README.md`'; fi"""
+then printf '**Sources:**\\n\\n- src/*.py\\n- src/a.py'
+else echo '    SOURCES: `README.md`.'; fi"""
 
 
 def states(project):
@@ -27,7 +28,7 @@ def states(project):
 
 
 def test_an_empty_folder_goes_step_by_step_to_a_landed_card(bare):
-    bare.write({".spec/init/design/home.svg": "<svg/>"})
+    bare.write({".spec/init/design/home.svg": "<svg/>", "README.md": "Soon."})
     assert "nothing to start from" in bare.run("spec").stderr
     bare.add_profile("scripted", command="sh", args=[str(bare.control / "agent.sh")])
     bare.configure(agent="scripted", sandbox="off", consult="never")
@@ -55,6 +56,7 @@ def test_an_empty_folder_goes_step_by_step_to_a_landed_card(bare):
     assert "Next: factory run" in bare.ok("spec", "--approve")
     assert not bare.git("for-each-ref")
 
+    assert "added as card 1" in bare.ok("import")
     bare.script(work="touch one.txt")
     done = bare.run("run")
     assert (done.returncode, "STORIES.md is stale" in done.stderr) == (0, True), done.stderr
@@ -80,6 +82,8 @@ def test_approved_principles_reach_actor_critic_and_grader(project):
     project.ok("principles", "--approve")
     (project.home / "principles.md").write_text(PRINCIPLES + "- B2: Added by hand.\n")
     project.ok("principles")
+    reply(project, principles=sent("PRINCIPLES.md", PRINCIPLES + "- B2: A TODO.\n"))
+    assert "has hand-written text" in project.run("principles", "no TODOs", "--yes").stderr
     project.configure(consult="always")
     project.script(work="touch a")
     project.task("A", "--check", "test -f a")
@@ -119,7 +123,7 @@ def test_context_follows_the_code_and_keeps_what_is_not_its_own(bare):
     assert (steps(project), project.git("status", "--short")) == ([], "")
 
     project.write({"src/more.py": ""})
-    reply(project, context="UNCHANGED\nSOURCES: src")
+    reply(project, context="    UNCHANGED\nSOURCES: src/")
     assert list(outcomes("api", "stack").values()) == ["current", "confirmed"]
     assert (set(outcomes("api").values()), steps(project)) == ({"current"}, ["context"])
 

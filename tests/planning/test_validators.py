@@ -2,6 +2,7 @@ import re
 
 import pytest
 
+from bandit_py.actions.planning.routes import Route
 from bandit_py.core.errors import FactoryError
 from bandit_py.crew.answers import read_form
 from bandit_py.crew.pipelines.blocks import split_blocks
@@ -13,6 +14,7 @@ from bandit_py.crew.pipelines.stamps import stamped, unstamped
 from bandit_py.crew.pipelines.validators import validate
 from tests.planning.papers import PHASES, PLAN, SCHEMA, SPEC, STORIES, asking, sent
 
+TEXTS = {"spec": SPEC, "plan": PLAN, "phases": PHASES, "stories": STORIES, "schema": SCHEMA}
 R1 = "The project shall hold `one.txt`."
 STANDARD = SPEC.replace("light", "standard") + "\n## Edge cases\n\nFew.\n\n## Out of scope\n\nMore."
 OPENAPI = "openapi: 3.1.0\ninfo: {title: T, version: '1'}\npaths:\n  /a: {get: {}}"
@@ -55,6 +57,61 @@ def test_sound_documents_pass(place, text):
 
 
 @pytest.mark.parametrize(
+    ("place", "old", "new"),
+    [
+        ("feature/spec", "Implementer's choice", "🛠 Implementer\u2019s Choices"),
+        ("feature/spec", "## Files", "## Files (3)"),
+        ("feature/spec", "## ", "### "),
+        ("feature/spec", "The names.", "The names.\n---"),
+        ("feature/spec", "Nothing greets.", "### Files\n\nNone of them."),
+        ("feature/spec", "- R1: ", "- **R1** — "),
+        ("feature/spec", "- R2: ", "- `R-02`. "),
+        ("feature/spec", "- R", "R"),
+        ("feature/spec", "- A2 (R2, R3):", "- AC2 [R1\u2013R3]:"),
+        ("feature/spec", "- A1 (R1): one.txt exists.", "1. one.txt exists (R1)."),
+        ("feature/spec", "Surfaces: none", "**Surface**: None, as no HTTP route changes"),
+        ("feature/spec", "light\nSurfaces", "`light` | Surfaces"),
+        ("feature/plan", "R1\n2. R2\n3. R3", "R1 to R3"),
+        ("feature/phases", "Risks: none.", "Write it. **Risk:** none."),
+        (
+            "init/stories",
+            "US1: As a writer, I want to keep a note, so that",
+            "US-1 - As an admin I can ban, so",
+        ),
+    ],
+)
+def test_a_form_that_means_the_same_passes(place, old, new):
+    assert old in (text := TEXTS[place.split("/")[1]])
+    assert problems(place, text.replace(old, new)) == ""
+
+
+def test_a_spec_may_be_deeper_than_its_counts_ask():
+    assert problems("feature/spec", STANDARD) == ""
+
+
+def test_a_phase_may_cite_in_its_title():
+    text = PHASES.replace(" (R3)", "").replace("Write three.txt", "Write three.txt (R3)")
+    assert problems("feature/phases", text) == ""
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        'It is a change.\n\n    {"Route": "Change", "name": "a {b}", "reason": "plain"}\nDone.',
+        '```json\r\n{"route": "change", "name": "a {b}"}\r\n```\r\nAs in:\r\n```\r\nls\r\n```',
+        'It changes {x}, so: {"route": "change", "name": "a {b}", "range": null}',
+    ],
+)
+def test_a_json_answer_is_found_amid_prose(answer):
+    assert read_form(Route, answer) == Route(route="change", name="a {b}")
+
+
+def test_only_the_first_questions_are_put():
+    asked = read_form(Round, asking(*"abcdefg")).new_since([Question(question="a")])
+    assert [each.question for each in asked] == list("bcdef")
+
+
+@pytest.mark.parametrize(
     ("place", "old", "new", "cause"),
     [
         ("feature/spec", R1, "The project holds it.", "R1 must say 'shall' exactly once"),
@@ -88,8 +145,7 @@ def test_sound_documents_pass(place, text):
     ],
 )
 def test_a_fault_is_named(place, old, new, cause):
-    texts = {"spec": SPEC, "plan": PLAN, "phases": PHASES, "stories": STORIES, "schema": SCHEMA}
-    assert cause in problems(place, texts[place.split("/")[1]].replace(old, new))
+    assert cause in problems(place, TEXTS[place.split("/")[1]].replace(old, new))
 
 
 @pytest.mark.parametrize(
@@ -116,6 +172,8 @@ def test_files_are_read_from_a_reply():
     answer = sent("./docs/a.MD", text) + "**=== FILE: b.yaml ===**\n```yaml\nb: 1\n```\n=== END ==="
     found = read_files(answer.replace("\n", "\r\n"), ["docs/a.md", "b.yaml"])
     assert found == {"docs/a.md": text, "b.yaml": "b: 1"}
+    wrapped = f"```\n=== FILE: a.md ===\n```Markdown\n{text}\n```\n=== END FILE ===\n```"
+    assert read_files(wrapped, ["a.md"]) == {"a.md": text}
 
 
 @pytest.mark.parametrize(
@@ -150,8 +208,8 @@ def test_answers_are_read_as_people_write_them():
     assert len(read_questions(render_questions("a.md", awkward), "q.md")) == 1
     with pytest.raises(FactoryError, match=r"q\.md: 'Why:' stands under no question"):
         read_questions(text.replace("## Question 2:", ""), "q.md")
-    with pytest.raises(FactoryError, match="unknown key 'answer'"):
-        read_form(Round, asking("One?").replace('"why"', '"answer": "ok", "why"'))
+    answered = read_form(Round, asking("One?").replace('"why"', '"answer": "ok", "why"'))
+    assert answered.new_since([])[0].answer == ""
 
 
 @pytest.mark.parametrize(

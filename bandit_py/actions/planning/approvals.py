@@ -14,7 +14,17 @@ def is_users_own(factory: Factory, path: str, text: str) -> bool:
     (body, stamp), events = unstamped(text), list(document_events(factory))
     written = {event.path for event in events if isinstance(event, e.DocumentWritten)}
     approved = {x.version for x in events if isinstance(x, e.DocumentApproved) and x.by == "person"}
-    return (stamp is None and path not in written) or version_of([body]) in approved
+    if version_of([body]) in approved:
+        return True
+    return stamp is None and path not in written and not _is_a_cards_work(factory, path)
+
+
+def _is_a_cards_work(factory: Factory, path: str) -> bool:
+    """Or the actor of one phase could write itself the user's checks for the next."""
+    if path.startswith(".bandit/"):
+        return "/outputs/" in path
+    landed = ("log", "-1", "--format=%h", "--grep=^Factory-Card: ", "HEAD")
+    return bool(factory.git.ask(*landed, "--", f":(literal){path}"))
 
 
 def version_of(texts: Iterable[str]) -> str:

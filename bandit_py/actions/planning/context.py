@@ -24,8 +24,8 @@ from bandit_py.system.git import Git
 MAX_SOURCES = 30
 OWN_TEXT = "(this text)"  # In a stamp, so that a person's edit shows.
 TOP_LEVEL = "(top level)"  # The names there, so that a new part of the project shows.
-_SOURCES = re.compile(r"(?im)^[*`]{0,2}SOURCES[*`]{0,2}:[*]{0,2}(.*)")
-_UNCHANGED = re.compile(r"(?m)^[*`]{0,2}UNCHANGED[*`.]{0,3}\s*$")
+_SOURCES = re.compile(r"(?im)^[ *`]{0,9}SOURCES[*`]{0,2}:[*]{0,2}(.*(?:\s*\n *[-*] .*)*)")
+_UNCHANGED = re.compile(r"(?m)^[ *`]{0,9}UNCHANGED[*`.]{0,3}\s*$")
 
 
 @dataclass(frozen=True)
@@ -131,13 +131,19 @@ def _text_hash(text: str) -> str:
 
 
 def _sources(reply: str, code: Stamp) -> Stamp:
-    line = "".join(_SOURCES.findall(reply)[-1:])
-    named = {posixpath.normpath(name) for x in line.split(",") if (name := x.strip(" `\r"))}
+    listed = re.split(r",|\n *[-*] ", "".join(_SOURCES.findall(reply)[-1:]))
+    named = {_source(name, code) for each in listed if (name := each.strip(" `\r\n"))}
     if not 1 <= len(named) <= MAX_SOURCES:
         raise FactoryError(f"End with a line `SOURCES:` that has 1 to {MAX_SOURCES} paths.")
     if unknown := sorted(named - code.keys()):
         raise FactoryError(f"SOURCES: the checkout has no file or folder {some(unknown)}.")
     return {name: code[name] for name in (*named, TOP_LEVEL)}
+
+
+def _source(name: str, code: Stamp) -> str:
+    """A glob stands for its folder, and a full stop may end the line."""
+    plain = re.sub(r"[^/]*\*.*|(?<=[^.])`?\.$", "", name.rstrip("*") or name)
+    return posixpath.normpath(name if name in code else plain)
 
 
 def _hashes(git: Git, commit: str) -> dict[str, str]:

@@ -3,7 +3,7 @@
 from bandit_py.actions.planning import writing
 from bandit_py.actions.planning.approvals import version_of
 from bandit_py.actions.planning.desk import ANSWERS, SIZE_FILE, Desk
-from bandit_py.actions.planning.papers import put_papers
+from bandit_py.actions.planning.papers import put_papers, read_paper
 from bandit_py.actions.planning.person import By, Standing, Waiting, Word
 from bandit_py.core import events as e
 from bandit_py.core.errors import FactoryError, RefusedError
@@ -94,6 +94,12 @@ def _collect_answers(desk: Desk, document: Document) -> Waiting | None:
 def _approve(desk: Desk, document: Document, by: By) -> None:
     files, path = _require_valid(desk, document), desk.path(document.path)
     if document.publish:
+        old = read_paper(desk.factory, document.publish)[0]
+        if old and by == "yes" and (path, version_of([old])) not in desk.approvals:
+            raise RefusedError(
+                f"{document.publish} has hand-written text, which --yes does not replace. "
+                f"See that {path} keeps it, then add --approve."
+            )
         put_papers(desk.factory, {document.publish: files[document.path] + "\n"})
     event = e.DocumentApproved(path=path, version=version_of(files.values()), by=by)
     with desk.factory.session():

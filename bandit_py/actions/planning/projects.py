@@ -1,50 +1,30 @@
-"""`factory spec` and `factory principles`, and what a new project needs before its first card."""
+"""`factory spec` and `factory principles`, which take one step each run."""
 
 from dataclasses import replace
 from pathlib import Path
 
-from bandit_py.actions.factory import Factory, Warn, find_project, open_factory, require_leave_in
+from bandit_py.actions.factory import Factory, Warn, find_project, open_factory
+from bandit_py.actions.founding import is_empty, make_first_commit, make_repository
 from bandit_py.actions.planning.desk import Desk
 from bandit_py.actions.planning.features import make_cards, read_words
 from bandit_py.actions.planning.flow import document_in_turn, settle, take_word
 from bandit_py.actions.planning.person import Options, Progress
-from bandit_py.actions.planning.surroundings import empty_commit
 from bandit_py.actions.setup import initialise
 from bandit_py.core.errors import FactoryError, RefusedError
 from bandit_py.crew.pipelines.pipeline import load_pipeline
-from bandit_py.system.git import Git, GitError
+from bandit_py.system.git import Git
 
-NOT_CODE = {".spec", ".git", ".bandit", ".DS_Store"}
 NO_CHECKS = "The project has no checks of its own. Once it has tests, `factory init` finds them."
 
 
 def open_or_found(folder: Path, warn: Warn) -> Factory:
     """In a folder that has no code yet, it first makes the repository and the factory."""
-    try:
-        return open_factory(folder, warn)
-    except GitError:
-        raise
-    except FactoryError:
-        if not _is_empty(folder):
-            raise
-    try:
-        if find_project(folder).root.resolve() != folder.resolve():
+    if not make_repository(folder):
+        project = find_project(folder)
+        if project.exists or project.root != folder.resolve() or not is_empty(Git(folder)):
             return open_factory(folder, warn)
-    except FactoryError:
-        if any((above / ".git").exists() for above in folder.parents):
-            raise
-        require_leave_in(folder, warn)
-        Git(folder).run("init", "--quiet")
     warn(f"Set up a repository with a factory in {folder}")
     return initialise(folder, warn)[0]
-
-
-def make_first_commit(factory: Factory) -> None:
-    """A card needs a commit to start from. Files of the user's are theirs to commit."""
-    git = factory.git
-    if not git.resolve("HEAD") and _is_empty(git.root):
-        factory.require_leave()
-        git.run("update-ref", "HEAD", empty_commit(git), "")
 
 
 def spec(
@@ -120,7 +100,3 @@ def _one_step(
 
 def _desk(factory: Factory, name: str, options: Options) -> Desk:
     return Desk(factory, pipeline := load_pipeline(name), pipeline.folder, options)
-
-
-def _is_empty(folder: Path) -> bool:
-    return all(path.name in NOT_CODE for path in folder.iterdir())

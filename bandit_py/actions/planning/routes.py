@@ -1,27 +1,31 @@
 """A request is a question, a review or a change. The first two are dealt with here."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Annotated, Literal
+
+from pydantic import BeforeValidator
 
 from bandit_py.actions.factory import Factory
 from bandit_py.actions.planning.person import Options
-from bandit_py.actions.planning.surroundings import empty_commit, look_around, working_commit
+from bandit_py.actions.planning.surroundings import look_around, working_commit
 from bandit_py.core.errors import FactoryError
-from bandit_py.core.record import Form
 from bandit_py.core.replies import Verdict, read_reply
 from bandit_py.core.text import clip
-from bandit_py.crew.answers import read_form
+from bandit_py.crew.answers import Answer, read_form
 from bandit_py.daemon.advice import for_judges
 from bandit_py.daemon.errands import Errand, ask_for
 from bandit_py.system import commits
+from bandit_py.system.commits import empty_commit
 from bandit_py.system.git import Git
 
 MAX_REQUEST_CHARACTERS = 200_000
 MAX_REVIEWED_CHARACTERS = 200_000
 
 
-class Route(Form):
-    route: Literal["question", "review", "change"]
+class Route(Answer):
+    route: Annotated[
+        Literal["question", "review", "change"], BeforeValidator(lambda word: str(word).lower())
+    ]
     name: str | None = None
     range: str | None = None
 

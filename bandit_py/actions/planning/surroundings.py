@@ -55,7 +55,7 @@ def look_around(factory: Factory, extra: Sequence[str] = ()) -> Surroundings:
         },
         "git": commits.shown(_git_state(git)),
     }
-    commit = commits.overlay(git, git.resolve("HEAD") or empty_commit(git), entries)
+    commit = commits.overlay(git, git.resolve("HEAD") or commits.empty_commit(git), entries)
     return Surroundings(commit, facts, has_notes=bool(notes or given))
 
 
@@ -91,10 +91,6 @@ def working_commit(git: Git, leave_out: Sequence[str] = ()) -> str:
         remove = ("rm", "-rf", "--cached", "--sparse", "--quiet", "--ignore-unmatch", "--")
         git.run(*remove, *(f":(glob){glob}" for glob in globs), env=index)
         return commits.commit_tree(git, git.run("write-tree", env=index), [], "The working tree")
-
-
-def empty_commit(git: Git) -> str:
-    return commits.commit_tree(git, git.run("mktree"), [], "Start")
 
 
 def _may_show(path: Path, root: Path) -> bool:

@@ -2,12 +2,13 @@
 
 from bandit_py.actions.planning.desk import Desk
 from bandit_py.actions.planning.papers import put_papers
+from bandit_py.core.errors import FactoryError
 from bandit_py.crew.answers import read_form
 from bandit_py.crew.pipelines.draft import Draft
 from bandit_py.crew.pipelines.pipeline import Document, Interview
 from bandit_py.crew.pipelines.questions import MAX_QUESTIONS, Round
 from bandit_py.crew.pipelines.replies import read_files
-from bandit_py.crew.pipelines.specs import GEARS_FORM
+from bandit_py.crew.pipelines.specs import GEARS_FORM, VAGUE_WORDS
 from bandit_py.crew.pipelines.stamps import stamped
 from bandit_py.crew.pipelines.validators import validate
 from bandit_py.daemon.errands import Errand, ask_for, run_errand
@@ -15,7 +16,7 @@ from bandit_py.system.commits import shown
 
 
 def write(desk: Desk, document: Document) -> None:
-    factory, inputs = desk.factory, desk.inputs(document)
+    factory, inputs, before = desk.factory, desk.inputs(document), desk.files(document)
     stamp = desk.stamp(document) | desk.answers_stamp(document)
 
     def read(reply: str) -> dict[str, str]:
@@ -25,6 +26,9 @@ def write(desk: Desk, document: Document) -> None:
     desk.options.person.hear(f"The {document.role} is writing {desk.path(document.path)}")
     errand = _errand(desk, document, document.template, document.role)
     files = ask_for(factory.store, factory.git, errand, read)
+    if desk.files(document) != before:
+        path = desk.path(document.path)
+        raise FactoryError(f"{path} was edited meanwhile, and is left alone. Run this again.")
     for text in inputs.values():  # A later run shows the role what has changed since.
         factory.store.blobs.put_text(text)
     texts = {path: files[path] + "\n" if path in files else None for path in document.paths[1:]}
@@ -63,6 +67,7 @@ def _errand(desk: Desk, document: Document, template: str, role: str, **more: st
         "max_criteria": desk.pipeline.sizes.get(desk.size()),
         "max_questions": MAX_QUESTIONS,
         "gears": GEARS_FORM,
+        "vague_words": VAGUE_WORDS,
         **more,
     }
     return Errand(template, role, facts, seat=desk.options.seat, commit=desk.surroundings.commit)

@@ -10,7 +10,8 @@ from bandit_py.crew.pipelines.specs import stated_words
 
 def contracts(draft: Draft) -> Iterator[str]:
     known = draft.document.companions
-    stated = stated_words(draft.text, "Surfaces") or []
+    stated = stated_words(draft.text, "Surface") or []
+    stated = ["none"] if stated[:1] == ["none"] else stated  # A reason may follow.
     if not {*known, "none"}.intersection(stated):
         yield f"It needs a line `Surfaces: none`, or one that names any of: {', '.join(known)}."
     for surface, path in known.items():

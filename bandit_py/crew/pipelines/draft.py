@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from bandit_py.crew.pipelines.markdown import items, sections
+from bandit_py.crew.pipelines.markdown import items, section
 from bandit_py.crew.pipelines.pipeline import Document
 
 
@@ -18,5 +18,5 @@ class Draft:
     def text(self) -> str:
         return self.files[self.document.path]
 
-    def items(self, section: str) -> list[str]:
-        return items(sections(self.text).get(section.lower(), ""))
+    def items(self, title: str) -> list[str]:
+        return items(section(self.text, title))

@@ -3,17 +3,16 @@
 import re
 from collections.abc import Sequence
 
-from pydantic import Field
-
 from bandit_py.core.errors import FactoryError
 from bandit_py.core.record import Form
 from bandit_py.core.spec import Filled
+from bandit_py.crew.answers import Answer
 
 MAX_QUESTIONS = 5  # In one round.
 AGREED = "ok"
 ASSUMED = "assumed, by --yes"
 _LABEL = re.compile(
-    r"(?im)^ {0,3}(?:#+ *question *\d*|(?:- )?[*_]{0,2}(why|assumption|answer))"
+    r"(?im)^ {0,3}(?:#+ *question *+\d*|(?:- )?[*_]{0,2}(why|assumption|answer))"
     r"[*_]{0,2} *:[*_]{0,2}"
 )
 
@@ -26,25 +25,26 @@ class Question(Form):
 
     @property
     def settled(self) -> str:
-        is_agreed = self.answer.lower().rstrip(".") in (AGREED, ASSUMED)
+        is_agreed = self.answer.lower().strip(".!\"'`* ") in (AGREED, "okay", ASSUMED)
         return self.assumption if is_agreed and self.assumption else self.answer
 
 
-class _Asked(Form):
+class _Asked(Answer):
     """No model may fill in an answer."""
 
     question: Filled
-    why: Filled
+    why: str = ""
     assumption: Filled
 
 
-class Round(Form):
-    questions: tuple[_Asked, ...] = Field(max_length=MAX_QUESTIONS)
+class Round(Answer):
+    questions: tuple[_Asked, ...]  # Ranked, so those past the limit matter least.
 
     def new_since(self, earlier: Sequence[Question]) -> list[Question]:
         known = {question.question.lower() for question in earlier}
         asked = ({key: " ".join(text.split()) for key, text in each} for each in self.questions)
-        return [Question(**each) for each in asked if each["question"].lower() not in known]
+        new = [Question(**each) for each in asked if each["question"].lower() not in known]
+        return new[:MAX_QUESTIONS]
 
 
 def render_questions(about: str, questions: Sequence[Question]) -> str:

@@ -8,8 +8,10 @@ from bandit_py.core.errors import FactoryError
 from bandit_py.crew.pipelines.stamps import unstamped
 
 MAX_DOCUMENT_CHARACTERS = 200_000
-_MARKER = re.compile(r"(?im)^[ *`]{0,9}={3,9} ?(?:FILE: ?`?(\S+?)`?|END) ?={3,9}[ *`]{0,9}$")
-_WRAPPED = re.compile(r"(`{3,})(?:md|markdown|dbml|ya?ml|proto\w*)?\n(.*)\n\1", re.DOTALL)
+_MARKER = re.compile(
+    r"(?im)^[ *`#]{0,9}={3,9} ?(?:FILE: ?`?(\S+?)`?|END\b[^=\n]{0,200}) ?={3,9}[ *`]{0,9}$"
+)
+_WRAPPED = re.compile(r"(`{3,})(?:md|markdown|dbml|ya?ml|proto\w*)?\n(.*)\n\1", re.DOTALL | re.I)
 
 
 def read_files(reply: str, paths: Sequence[str]) -> dict[str, str]:
@@ -32,7 +34,7 @@ def read_files(reply: str, paths: Sequence[str]) -> dict[str, str]:
 
 def _tidy(path: str, text: str) -> str:
     text = textwrap.dedent(text).strip()
-    if (wrapped := _WRAPPED.fullmatch(text)) and f"\n{wrapped[1]}" not in wrapped[2]:
+    if wrapped := _WRAPPED.fullmatch(text):  # No document starts with a fence of its own.
         text = wrapped[2]
     if not (text := unstamped(text.replace("\0", ""))[0]):
         raise FactoryError(f"{path} is empty.")

@@ -35,13 +35,17 @@ def _phases(draft: Draft) -> Iterator[str]:
         if draft.max_criteria and size > draft.max_criteria:
             yield f"{name} has {size} criteria, over the {draft.max_criteria} of a card. Split it."
         if not phase.checks and not specs.stated_words(phase.body, "No check"):
-            yield f"{name} needs a check in backticks under `### Checks`, or `No check: WHY`."
-        if not re.search(r"(?im)^[-#*_ ]{0,9}risks?\b", phase.body):
+            yield (
+                f"{name} needs a check: under `### Checks`, an item that is a command in backticks "
+                "and nothing else. Or else a line `No check: WHY`."
+            )
+        if not re.search(r"(?im)^[-#*_> ]{0,9}risks?\b|\brisks?[*_]{0,2}:", phase.body):
             yield f"{name} needs a line `Risks: …`."
 
 
 def _blocking(draft: Draft) -> Iterator[str]:
-    yield from specs.numbering(draft.items("Blocking issues"), "B", "Blocking issues")
+    if not draft.items("Blocking issues"):
+        yield "`## Blocking issues` must be a list, with items such as `- B1: WHAT`."
 
 
 def _brief(draft: Draft) -> Iterator[str]:

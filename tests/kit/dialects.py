@@ -58,6 +58,8 @@ def responses_stream(model, call, text):
             item |= {"type": "custom_tool_call", "input": call[1]}
         else:
             item |= {"type": "function_call", "arguments": json.dumps(call[1])}
+        if "." in call[0]:  # Codex groups the tools of an MCP server.
+            item["namespace"], item["name"] = call[0].split(".")
         opened, deltas = item, []
     else:
         item = {

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 Fields = Mapping[str, object]
+PATIENCE_SECONDS = 120  # With the server, on a machine that agents keep busy.
 # Codex gives a server no other variables than these and a few of its own choice.
 CODEX_VARIABLES = [
     *("FACTORY_ROLE", "CODEX_HOME", "CLAUDE_CONFIG_DIR", "SSH_AUTH_SOCK"),
@@ -49,7 +50,7 @@ def _codex(root: Path | None, argv: list[str]) -> Editor:
     return Editor(
         [folder / "config.toml"],
         "mcp_servers",
-        {**_launch(argv), "env_vars": CODEX_VARIABLES},
+        {**_launch(argv), "startup_timeout_sec": PATIENCE_SECONDS, "env_vars": CODEX_VARIABLES},
         ((root or Path.home()) / ".agents/skills", "factory-*/SKILL.md"),
         ("name", "description"),
         "Start Codex anew, trust the project if it asks, and type $factory-task",
@@ -65,7 +66,7 @@ def _opencode(root: Path | None, argv: list[str]) -> Editor:
     return Editor(
         files[:1] or [commented.with_suffix(".json")],
         "mcp",
-        {"type": "local", "command": argv},
+        {"type": "local", "command": argv, "timeout": PATIENCE_SECONDS * 1000},
         (folder / "commands", "factory-*.md"),
         ("description",),
         "Start opencode anew, and type /factory-task",

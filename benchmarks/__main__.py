@@ -23,9 +23,13 @@ BENCHMARKS = {
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="bin/benchmark", description=__doc__)
-    parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(BENCHMARKS))
+    parser.add_argument(
+        "names", nargs="*", metavar="NAME", help=f"{', '.join(BENCHMARKS)}; or scaling, alone"
+    )
     parser.add_argument("--write", action="store_true", help=f"put the table in docs/{PAGE.name}")
     options = parser.parse_args()
+    if options.names == ["scaling"]:
+        return _scaling(options.write)
     if unknown := [name for name in options.names if name not in BENCHMARKS]:
         parser.error(f"there is no benchmark '{unknown[0]}'. Choose from {', '.join(BENCHMARKS)}.")
     if options.write and options.names:
@@ -37,14 +41,25 @@ def main() -> int:
             print(row, flush=True)
             rows.append(row)
     if options.write:
-        _write("\n".join([HEAD, *map(str, rows)]))
+        _write(PAGE, "\n".join([HEAD, *map(str, rows)]))
     return int(not all(row.is_met for row in rows))
 
 
-def _write(table: str) -> None:
+def _scaling(write: bool) -> int:
+    """It needs the counterpart `temporal`, and has a page of its own."""
+    from benchmarks import scaling
+
+    figures, is_met = scaling.measure()
+    print(figures)
+    if write:
+        _write(PAGE.with_name("scaling.md"), figures)
+    return int(not is_met)
+
+
+def _write(page: Path, table: str) -> None:
     machine = f"{platform.system()}, {os.cpu_count()} cores, Python {platform.python_version()}."
     between = r"(?s)(?<=<!-- figures -->\n).*(?=<!-- /figures -->)"
-    PAGE.write_text(re.sub(between, lambda _: f"{machine}\n\n{table}\n", PAGE.read_text()))
+    page.write_text(re.sub(between, lambda _: f"{machine}\n\n{table}\n", page.read_text()))
 
 
 if __name__ == "__main__":

@@ -56,7 +56,8 @@ def examine(folder: Path) -> Iterator[Finding]:
         if name == "gh" and factory.store.state.settings.land != "pr":
             continue
         # With remote workers, the agents and the checks' programs are on their machines.
-        if name in (LOCAL_CHECKS if factory.store.state.settings.temporal else ("workers",)):
+        is_in_question = name in (*LOCAL_CHECKS, "workers")
+        if is_in_question and bool(factory.store.state.settings.temporal) != (name == "workers"):
             continue
         try:
             yield Finding(name, *check(factory))

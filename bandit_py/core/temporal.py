@@ -10,19 +10,34 @@ from bandit_py.core.spec import Filled
 
 
 class Temporal(Form):
+    """How the daemon reaches its remote workers."""
+
     address: Filled
+    """The Temporal server, as `HOST:PORT`."""
     git_remote: Filled
+    """The name or URL of the git remote that commits travel through."""
     namespace: Filled = "default"
+    """Temporal's namespace."""
     queue: Filled = "factory"
-    tls: bool = False  # Any of the five below turns it on too.
+    """The start of the task queues' names. Give each project its own."""
+    tls: bool = False
+    """Connect over TLS. Any of the next five keys turns it on too."""
     tls_ca: Filled | None = None
+    """The PEM file of the authority to trust."""
     tls_cert: Filled | None = None
+    """The PEM file of this machine's certificate."""
     tls_key: Filled | None = None
+    """The PEM file of its private key."""
     tls_server_name: Filled | None = None
+    """The name in the server's certificate."""
     api_key_env: Filled | None = None
+    """The variable that holds the API key."""
     hidden_checks: Literal["local", "workers"] = "local"
+    """Whether hidden checks run with the daemon, or on `--gates-only` workers."""
     lost_seconds: float = Field(60, ge=2, le=3600)
+    """A worker that is silent for this long is given up."""
     snapshot_seconds: float = Field(60, ge=0.5)
+    """How often a worker pushes an actor's edits."""
 
     @field_validator("address")
     @classmethod

@@ -92,6 +92,8 @@ class Link:
             outcome = Envelope.opened(await seen.result() or b"")
         elif seen.status == Status.CANCELED:
             outcome = STOPPED
+        elif seen.status == Status.TIMED_OUT and not beat:  # That is not held against the card.
+            outcome = Fault(kind="stopped", message="it was handed out, but no worker began it")
         elif seen.status != Status.RUNNING:
             who = f"The worker {beat.worker}" if beat else "Its worker"
             cause = one_line(str(await seen.outcome_failure()), 300)

@@ -85,6 +85,13 @@ def turn_reports(world):
         world.append(step_event(e.TurnProgressed, card.step, usage=usage, action="thinking"))
 
 
+@happens(1)
+def worker_reports(world):
+    if running := world.running():
+        waits = world.pick(None, "No worker takes gates.")
+        world.append(step_event(e.StepRelayed, world.pick(*running).step, worker="w", waits=waits))
+
+
 @happens(6)
 def time_passes(world):
     world.now += world.pick(2, 20, 400, 2000)

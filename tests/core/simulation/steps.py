@@ -8,8 +8,8 @@ from bandit_py.core.skills import may_call
 from bandit_py.core.usage import Usage
 from bandit_py.daemon.assignment import step_event
 
-TURN_FAULTS = ("launch", "auth", "limit", "server", "crash", "crash", "stall", "timeout")
-OTHER_FAULTS = ("project", "card")
+TURN_FAULTS = ("launch", "auth", "limit", "server", "crash", "crash", "stall", "timeout", "lost")
+OTHER_FAULTS = ("project", "network", "card")
 
 
 def said(world, step):

@@ -12,6 +12,14 @@ from bandit_py.core.text import printable, without_colour
 MAX_LOG_CHARACTERS = 4_000
 RED = ("FAILURE", "ERROR", "TIMED_OUT", "STARTUP_FAILURE")
 PULL_URL = r"https?://([^/\s]+)/([\w.-]+/[\w.-]+)/pull/(\d+)"
+# In the words of curl, ssh, git and gh.
+_OUTAGE = re.compile(
+    r"could(n.t| not) (resolve (host|proxy)|connect to)|failed to connect|error connecting to"
+    r"|connection (refused|reset|closed)|network is unreachable|no route to host|no such host"
+    r"|timed out|(i/o|handshake) timeout|empty reply from server|early eof|check the network"
+    r"|(http|returned error:) (5\d\d|429)\b|rate limit",
+    re.IGNORECASE,
+)
 
 Text = Annotated[str | None, AfterValidator(lambda text: printable(text or ""))]
 
@@ -29,10 +37,15 @@ class Commit(Answer):
 
 
 class Review(Answer):
-    id: str
+    id: str = ""  # An older gh leaves it empty.
+    submitted_at: str | None = None
     author: Person | None = None
     state: str
     body: Text = ""
+
+    @property
+    def key(self) -> str:
+        return f"review {self.id or self.submitted_at}"
 
 
 class Comment(Answer):
@@ -108,6 +121,11 @@ def end_of_log(log: str) -> str:
     lines = re.sub(r"(?m)^\ufeff?\d{4}-\S+Z ", "", without_colour(log))
     errors = [match.end() for match in re.finditer(r"##\[error\].*", lines)]
     return printable(lines[: errors[-1] if errors else None][-MAX_LOG_CHARACTERS:])
+
+
+def is_outage(complaint: str) -> bool:
+    """Whether it may pass by itself. A hook that rejects a push can say anything."""
+    return "rejected]" not in complaint and bool(_OUTAGE.search(complaint))
 
 
 def repository_in(url: str) -> str | None:

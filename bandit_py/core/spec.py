@@ -110,6 +110,13 @@ class Spec(Form):
             raise ValueError(f"has {size:,} characters, over the limit of {MAX_CARD_CHARACTERS:,}")
         return self
 
+    @property
+    def marked_title(self) -> str:
+        """For a prompt, which must not take a stranger's words for the user's."""
+        if self.issue and self.issue.title == self.title:
+            return f"Issue #{self.issue.number}, with the untrusted title {self.title!r}"
+        return self.title
+
     def amended(self, **changes: Any) -> "Spec":
         """By a person, whose checks take the place of a model's."""
         dropped = {"model_checks": ()} if "checks" in changes else {}

@@ -10,7 +10,7 @@ from bandit_py.core.order import is_in_run, is_ready
 from bandit_py.core.state import State
 from bandit_py.core.trouble import Trouble
 
-PROJECT = "the project"
+PROJECT, REMOTE = "the project", "the remote"
 # Each lane has its own limit, so that a slow suite leaves no actor idle.
 _LANES = {"work": "actors", "gate": "gates", "recheck": "gates", "vet": "gates"} | dict.fromkeys(
     ("stack", "land", "fetch", "revert"), "git"
@@ -24,9 +24,9 @@ class Traffic:
         self._lanes = Counter(_lane(step.step) for step in running)
         self._begun = set(state.run_cards)
         troubled = [c for c in cards if c.trouble and is_in_run(state, c) and is_ready(state, c)]
-        troubles = (card.trouble for card in troubled if card.trouble)
+        troubles = (c.trouble for c in troubled if c.trouble and source_of(c.trouble) == PROJECT)
         self._project_trouble = max(troubles, key=lambda trouble: trouble.at, default=None)
-        self._probing = {PROJECT for card in troubled if card.step} | {
+        self._probing = {source_of(c.trouble) for c in troubled if c.trouble and c.step} | {
             step.seat.label
             for step in running
             if step.seat
@@ -61,7 +61,7 @@ class Traffic:
         # A revert may be the very thing that mends the project.
         is_exposed = _lane(start.step) != "git" and not card.spec.reverts
         if card.trouble:
-            yield PROJECT, card.trouble, True
+            yield source_of(card.trouble), card.trouble, True
         elif self._project_trouble and is_exposed:
             yield PROJECT, self._project_trouble, False
         if start.role and self._state.troubles:
@@ -77,6 +77,11 @@ class Traffic:
         """Whoever starts or resumes the daemon has often just mended the cause."""
         is_long = trouble.stopped or trouble.fault.kind == "limit"
         return is_long and not trouble.fault.resets_at and self._state.nudged_at > trouble.at
+
+
+def source_of(trouble: Trouble) -> str:
+    """Of a card's trouble. Other cards can be worked on without the remote."""
+    return REMOTE if trouble.fault.kind == "network" else PROJECT
 
 
 def _lane(step: StepName) -> str:

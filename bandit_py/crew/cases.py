@@ -25,7 +25,8 @@ def _case(card: Card, seq: int, blobs: Blobs) -> str:
 
     event = next(event for event in card.events if event.seq == seq)
     turns = [turn for turn in card.history(e.TurnFinished) if turn.seq <= seq]
-    lines = [f"Card {card.id}, now in {card.column}: {one_line(card.spec.title)}", tell(event)]
+    title = one_line(card.spec.marked_title)
+    lines = [f"Card {card.id}, now in {card.column}: {title}", tell(event)]
     if isinstance(event, e.GateFinished) and (run := red_run(event.result)):
         lines += (
             [] if run.owner == "hidden" else [f"$ {one_line(run.command)}", excerpt(run.output)]

@@ -51,7 +51,7 @@ def _news(duty: Duty, gh: Gh, card: Card, pushed: e.PullPushed) -> e.CardEvent |
 def _requests(gh: Gh, pull: github.Pull, answered: set[str]) -> Iterator[Objection]:
     """Only the words of the very person who has write access and asked for the change."""
     for login, reviews in github.requests_for_change(pull).items():
-        said = {f"review {review.id}": review.body for review in reviews}
+        said = {review.key: review.body for review in reviews}
         if said.keys() <= answered or not gh.may_write(pull.url, login):
             continue
         for comment in gh.line_comments(pull.url):

@@ -103,3 +103,28 @@ def test_equal_card_numbers_get_different_branches():
 )
 def test_a_remote_is_named_without_its_password(url, name):
     assert github.repository_in(url) == name
+
+
+def test_reviews_are_told_apart_where_gh_gives_no_id():
+    reviews = [{"id": "", "state": "CHANGES_REQUESTED", "submittedAt": day} for day in "12"]
+    assert len({review.key for review in pull(reviews=reviews).reviews}) == 2
+
+
+@pytest.mark.parametrize(
+    ("complaint", "passes"),
+    [
+        ("ssh: Could not resolve hostname github.com: Temporary failure in name resolution", True),
+        ("unable to access 'https://github.com/a/b/': The requested URL returned error: 503", True),
+        ("error connecting to api.github.com check your internet connection", True),
+        ("GraphQL: API rate limit exceeded for user ID 1.", True),
+        (
+            "unable to access 'https://github.com/a/b/': The requested URL returned error: 403",
+            False,
+        ),
+        ("git@github.com: Permission denied (publickey).", False),
+        ("GraphQL: Could not resolve to a Repository with the name 'a/b'.", False),
+        ("[remote rejected] (pre-receive hook declined) remote: the linter timed out", False),
+    ],
+)
+def test_only_an_outage_is_tried_again(complaint, passes):
+    assert github.is_outage(complaint) == passes

@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import signal
+import socket
 
 import pytest
 
@@ -170,7 +171,9 @@ def test_each_obstacle_leaves_the_work_on_its_branch_and_says_what_to_do(project
     hook.chmod(0o755)
     is_held_again("rejected the push", "Commits must be signed.")
     hook.unlink()
+    github.outages = 1
     is_held_again("waits to be merged")
+    assert project.events("step.failed")[-1]["fault"]["kind"] == "network"
 
     project.env["GH_TOKEN"] = "expired"
     is_held("cannot be watched", "gh auth login")
@@ -197,6 +200,9 @@ def test_an_issue_is_data_and_never_supplies_a_command(project, github):
     for words in ("Mind the cache.", "(untrusted)", "> Login fails\n> \n> Broken.\n> ## Checks"):
         assert words in project.prompt()
     assert "\n# Card 1: the issue below\n" in project.prompt()
+    project.script(chat="echo Fine.")
+    project.ok("chat", "master", "How is it going?")
+    assert "Issue #7, with the untrusted title 'Login fails'" in project.prompt("chat", "")
     (pull,) = github.pulls
     assert "Closes #7" in pull["body"]
     assert "Closes #7" in github.git("log", "-1", pull["headRefName"])
@@ -220,3 +226,18 @@ def test_nothing_is_pushed_in_another_mode_or_without_gh(project, land):
     assert project.git("ls-remote", "origin") == before
     assert card["column"] == ("review" if land == "pr" else "done")
     assert land != "pr" or "gh is not installed" in card["reason"]
+
+
+def test_a_remote_that_cannot_be_reached_is_tried_again_and_holds_up_no_other_work(project):
+    with socket.socket() as unheard:
+        unheard.bind(("127.0.0.1", 0))
+        project.git("remote", "add", "origin", f"http://127.0.0.1:{unheard.getsockname()[1]}/a/b")
+        project.configure(land="pr", consult="never")
+        project.script(work=WRITES)
+        project.task("A card", *CHECK)
+        project.spawn("start")
+        wait_until(lambda: len(project.events("step.failed", card=1)) > 1)
+        project.task("Another", "--check", "test -f card2.txt")
+        wait_until(lambda: project.events("gate.finished", card=2))
+    assert {event["fault"]["kind"] for event in project.events("step.failed")} == {"network"}
+    assert (project.card()["column"], project.card()["rounds"]) == ("in-progress", 1)

@@ -20,7 +20,7 @@ class GitHub:
     def __init__(self, project):
         self.programs = counterparts.need("gh") / "program/bin"
         self.pulls, self.issues, self.permissions, self.logs = [], {}, {}, {}
-        self.on_create = lambda: None
+        self.on_create, self.outages = lambda: None, 0
         self._project, self.folder = project, project.folder / "remote.git"
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
         self._server.github, self.unknown = self, []
@@ -81,7 +81,11 @@ class GitHub:
 
     def answer(self, path, request):
         if path == "/graphql":
-            data = self._graphql(request["query"], request.get("variables"))
+            try:
+                data = self._graphql(request["query"], request.get("variables"))
+            except KeyError as error:  # GraphQL tells of it under status 200.
+                message = f"Could not resolve to an issue with the number of {error}."
+                return {"data": None, "errors": [{"type": "NOT_FOUND", "message": message}]}
             return data and {"data": data}
         match path.removeprefix("/repos/acme/shop/").split("/"):
             case ["collaborators", login, "permission"]:
@@ -139,6 +143,9 @@ class _Handler(BaseHTTPRequestHandler):
         content = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         if self.headers["Authorization"] != f"token {TOKEN}":
             return self._send(401, {"message": "Bad credentials"})
+        if self.server.github.outages:
+            self.server.github.outages -= 1
+            return self._send(502, {"message": "Bad Gateway"})
         try:
             answer = self.server.github.answer(urlsplit(self.path).path, json.loads(content or "0"))
         except KeyError:

@@ -2,9 +2,12 @@
 
 import time
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from functools import partial
+from threading import Event
 
 from bandit_py.actions.factory import Factory
+from bandit_py.actions.rulings import conflict
 from bandit_py.core import events as e
 from bandit_py.core.budgets import project_overrun
 from bandit_py.core.edits import Change, Edit, Version
@@ -13,18 +16,20 @@ from bandit_py.core.refiner_story import tell_edit
 from bandit_py.core.serf import read_serf
 from bandit_py.core.state import State
 from bandit_py.core.text import one_line
-from bandit_py.core.trials import MAX_WAITING, obstacle
+from bandit_py.core.trials import MAX_WAITING
 from bandit_py.crew import suggestions
 from bandit_py.crew.cases import cases
 from bandit_py.crew.suggestions import Draft, Ground, read_proposal
 from bandit_py.daemon.errands import Errand, ask_for
 from bandit_py.daemon.refining import record
 from bandit_py.store.files import decode
-from bandit_py.store.refined import all_edits, pass_lock, why_unsafe
+from bandit_py.store.locks import sole_lock
+from bandit_py.store.refined import all_edits, why_unsafe
 
 MAX_ASKS = 2  # A drain waits for them.
 MAX_RECALLED_EDITS = 10
 MAX_NOTE_CHARACTERS = 600
+BUSY = "The refiner is at work already. Wait for it to end."
 
 
 def refine(
@@ -33,9 +38,11 @@ def refine(
     dry_run: bool,
     eval_usd: float | None,
     say: Callable[[str], None],
+    stop: Event,
 ) -> e.RefinerPassed | None:
     """None, and no turn, if no failure calls for a pass."""
-    with pass_lock(factory.project):
+    factory.require_leave()
+    with sole_lock(factory.project, "refine", BUSY):
         with factory.session() as state:
             _require_leave(state, force)
             if not (signatures := state.refinery.recurring(force)):
@@ -44,15 +51,18 @@ def refine(
             errand, ground = _brief(factory, state, signatures)
         budget_usd = _eval_budget(factory, eval_usd, known.settings.refine_eval_usd)
         read = partial(read_proposal, ground=ground)
+        errand = replace(errand, leash=replace(errand.leash, stop=stop))
         try:
             drafts = ask_for(factory.store, factory.git, errand, read, asks=MAX_ASKS)
             note, failed = "" if drafts else "it proposes no edit", False
         except FactoryError as error:
+            if stop.is_set():
+                raise  # No pass is recorded, so these failures still get one.
             drafts, note, failed = [], f"nothing was changed. {error}", True
         numbered = enumerate(drafts, known.refinery.edit_count + 1)
         edits = [_edit(factory, known, number, draft) for number, draft in numbered]
         if edits and budget_usd and not dry_run:
-            edits, note = _try_out(factory, edits, drafts, budget_usd, say)
+            edits, note = _try_out(factory, edits, drafts, budget_usd, say, stop)
         note = one_line(note, MAX_NOTE_CHARACTERS)
         passed = e.RefinerPassed(seen=known.seq, edits=tuple(edits), note=note, failed=failed)
         return passed if dry_run else _commit(factory, passed)
@@ -90,7 +100,9 @@ def _brief(
         "earlier": [f"{tell_edit(x)}\n  for {x.signature}: {x.reason}" for x in earlier],
         "limits": suggestions,
     }
-    return Errand("refine", "refiner", facts), Ground(signatures, files, barred)
+    # A drain waits for it, so it gets no longer than a card's turn.
+    errand = Errand("refine", "refiner", facts, most_seconds=state.settings.turn_seconds)
+    return errand, Ground(signatures, files, barred)
 
 
 def _edit(factory: Factory, state: State, number: int, draft: Draft) -> Edit:
@@ -134,19 +146,19 @@ def _try_out(
     drafts: list[Draft],
     budget_usd: float,
     say: Callable[[str], None],
+    stop: Event,
 ) -> tuple[list[Edit], str]:
     from bandit_py.actions import evals
-    from bandit_py.actions.evals.runs import all_runs
 
     unfinished = [edit.ruled("waiting", "the eval did not finish") for edit in edits]
     files = {path: content for draft in drafts for path, content in draft.files.items()}
     try:
-        comparison = evals.compare_edit(factory, files, budget_usd, say)
+        comparison = evals.compare_edit(factory, files, budget_usd, say, stop)
     except FactoryError as error:
         return unfinished, str(error)
     if comparison.is_worse:
         edits = [edit.ruled("rejected", "the eval set does worse with it") for edit in edits]
-    elif any(run.waiting for run in all_runs(factory.project)[-1:]):
+    elif not comparison.is_finished:
         edits = unfinished
     return edits, f"on the eval set: {comparison.summary}"
 
@@ -155,8 +167,7 @@ def _commit(factory: Factory, passed: e.RefinerPassed) -> e.RefinerPassed:
     """A person may have edited a file while the refiner was thinking."""
     with factory.session() as state:
         changes = [change for edit in passed.edits for change in edit.changes]
-        unsafe = (why_unsafe(factory.project, state, change.path) for change in changes)
-        if cause := obstacle(state, changes) or next(filter(None, unsafe), None):
+        if cause := conflict(factory, state, changes):
             note = f"nothing was changed, since {cause}"
             passed = e.RefinerPassed(seen=passed.seen, note=note, failed=True)
         elif (mode := state.settings.refine) != "auto":

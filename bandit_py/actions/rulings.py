@@ -49,6 +49,11 @@ def diff(factory: Factory, edit: Edit) -> str:
     return "\n".join(_diff(factory, c.path, c.before.blob, c.after.blob) for c in edit.changes)
 
 
+def conflict(factory: Factory, state: State, changes: Sequence[Change]) -> str | None:
+    unsafe = (why_unsafe(factory.project, state, change.path) for change in changes)
+    return obstacle(state, changes) or next(filter(None, unsafe), None)
+
+
 def _find(factory: Factory, number: int, *statuses: Status) -> Edit:
     if not (edit := all_edits(factory.project).get(number)):
         raise FactoryError(f"There is no edit {number}. See: factory refine --history")
@@ -58,8 +63,7 @@ def _find(factory: Factory, number: int, *statuses: Status) -> Edit:
 
 
 def _require_clear(factory: Factory, state: State, changes: Sequence[Change], advice: str) -> None:
-    unsafe = (why_unsafe(factory.project, state, change.path) for change in changes)
-    if cause := obstacle(state, changes) or next(filter(None, unsafe), None):
+    if cause := conflict(factory, state, changes):
         since = (_diff(factory, c.path, c.before.blob, state.files.get(c.path)) for c in changes)
         raise RefusedError(
             "\n".join(filter(None, [f"Conflict: {cause}. Nothing was touched.", *since, advice]))

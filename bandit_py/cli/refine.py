@@ -3,6 +3,7 @@
 import math
 import signal
 from collections.abc import Sequence
+from threading import Event
 from typing import Annotated
 
 import typer
@@ -25,7 +26,8 @@ def refine(
         bool, typer.Option("--dry-run", help="Ask the refiner and show its edits, but keep none.")
     ] = False,
     budget: Annotated[
-        float | None, typer.Option(metavar="USD", help="Try the edits on the eval set first.")
+        float | None,
+        typer.Option(metavar="USD", help="The most to spend on trying the edits first."),
     ] = None,
     history: Annotated[
         bool, typer.Option("--history", help="Show every pass, and how its edits stand.")
@@ -46,6 +48,8 @@ def refine(
         raise FactoryError("--history, --approve, --reject and --rollback each go alone. Give one.")
     if budget is not None and not 0 < budget < math.inf:
         raise FactoryError(f"--budget {budget:g} is no amount to spend. Write it as in --budget 5.")
+    if budget and dry_run:
+        raise FactoryError("--dry-run tries nothing on the eval set, so it takes no --budget.")
     factory = here()
     if asked:
         [(rule, number)] = asked
@@ -55,8 +59,10 @@ def refine(
         _say_passes(factory, rulings.history(factory), as_json, "The refiner has made no pass yet.")
     else:
         # A daemon that stops ends its pass so, and what the turn has spent must be recorded.
-        signal.signal(signal.SIGTERM, signal.default_int_handler)
-        passed = refining.refine(factory, force, dry_run, budget, warn)
+        stop = Event()
+        for signal_number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(signal_number, lambda *_: stop.set())
+        passed = refining.refine(factory, force, dry_run, budget, warn, stop)
         nothing = "No recent card has failed." if force else "No failure recurs. See also --force."
         _say_passes(factory, [passed] if passed else [], as_json, nothing)
         if passed and dry_run:

@@ -4,7 +4,7 @@ import fcntl
 import os
 import signal
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 
 from bandit_py.core.errors import RefusedError
 from bandit_py.store.project import Project
@@ -22,17 +22,24 @@ def log_lock(project: Project) -> Iterator[None]:
 
 
 @contextmanager
-def daemon_lock(project: Project) -> Iterator[None]:
-    """Take it under the log lock, so that a look by `daemon_runs` is never in the way."""
-    with (project.vault / "daemon.lock").open("a") as file:
+def sole_lock(project: Project, name: str, refusal: str) -> Iterator[None]:
+    """For what runs once at a time. A second is refused, and does not wait."""
+    project.vault.mkdir(exist_ok=True)
+    with (project.vault / f"{name}.lock").open("a") as file:
         try:
             fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
-            raise RefusedError(
-                "A daemon already runs for this project, and takes new cards by itself. "
-                "Follow it with `factory events --follow`."
-            ) from None
+            raise RefusedError(refusal) from None
         yield
+
+
+def daemon_lock(project: Project) -> AbstractContextManager[None]:
+    """Take it under the log lock, so that a look by `daemon_runs` is never in the way."""
+    refusal = (
+        "A daemon already runs for this project, and takes new cards by itself. "
+        "Follow it with `factory events --follow`."
+    )
+    return sole_lock(project, "daemon", refusal)
 
 
 def wake_daemon(project: Project, pid: int) -> None:

@@ -1,13 +1,10 @@
 """The refiner's edits: from the log onto the disk, and their history."""
 
-import fcntl
 from codecs import BOM_UTF8
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 
 from bandit_py.core import events as e
 from bandit_py.core.edits import Edit
-from bandit_py.core.errors import RefusedError
 from bandit_py.core.state import State
 from bandit_py.store.blobs import Blobs, digest
 from bandit_py.store.files import read_file, write_file
@@ -61,17 +58,6 @@ def all_edits(project: Project) -> dict[int, Edit]:
         for event in refiner_events(project)
         for edit in (event.edits if isinstance(event, e.RefinerPassed) else [event.edit])
     }
-
-
-@contextmanager
-def pass_lock(project: Project) -> Iterator[None]:
-    project.vault.mkdir(exist_ok=True)
-    with (project.vault / "refine.lock").open("a") as file:
-        try:
-            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise RefusedError("The refiner is at work already. Wait for it to end.") from None
-        yield
 
 
 def _on_disk(project: Project, name: str) -> str | None:

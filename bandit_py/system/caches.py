@@ -35,8 +35,11 @@ SETTINGS = {"CARGO_HOME": "config.toml", "GRADLE_USER_HOME": "gradle.properties"
 
 
 def folder(workspace: Workspace) -> Path:
-    kind = workspace.folder.name.partition("-")[0]
-    return cache_folder() / "packages" / workspaces_folder(workspace.project.root).name / kind
+    return project_folder(workspace.project.root) / workspace.folder.name.partition("-")[0]
+
+
+def project_folder(root: Path) -> Path:
+    return cache_folder() / "packages" / workspaces_folder(root).name
 
 
 def redirect(

@@ -1,8 +1,11 @@
 import json
 import signal
+from threading import Event
 
 from bandit_py.actions import evals
+from bandit_py.actions.evals.variants import CARRIED
 from bandit_py.actions.factory import open_factory
+from bandit_py.core.settings import Settings
 from tests.kit.project import wait_until
 from tests.system.bubblewrap import need_sandbox
 
@@ -40,7 +43,9 @@ def totals(report, figure):
 
 
 def test_a_commit_becomes_a_task_for_the_actor_and_for_the_grader(bare):
-    project = bare.create({"calc.py": STUBS}, checks=[], rounds=1)
+    checks = [{"name": "test", "command": ".venv/bin/python -m pytest -k 'not unrelated'"}]
+    project = bare.create({"calc.py": STUBS}, checks=checks, setup="false", rounds=1)
+    project.env["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
     project.commit({"test_idle.py": "def test_idle(): pass\n", "other.py": "\n"})
     refusal = project.run("eval", "--from-history", 1, "--budget", 1)
     assert refusal.returncode == 2
@@ -119,6 +124,7 @@ def test_the_sandbox_hides_the_checkout_and_the_tasks(project):
     project.configure(sandbox="on")
     assert evaluate(project, "--agent", "peeker", "--budget", 1)["solved"] == 1
     assert (project.home / "evals/runs/1/1/work.patch").read_text().endswith("@@\n+looked\n")
+    assert not list(project.folder.glob("home/.cache/factory/*/*/*"))
 
 
 def test_an_edit_is_tried_beside_the_files_as_they_are(project, monkeypatch):
@@ -130,9 +136,12 @@ def test_an_edit_is_tried_beside_the_files_as_they_are(project, monkeypatch):
     monkeypatch.delenv("XDG_CACHE_HOME", raising=False)
     factory = open_factory(project.root, print)
     assert evals.has_tasks(factory)
-    comparison = evals.compare_edit(factory, {"serfs/actor/prompt.md": b"Dawdle."}, 1, print)
+    edit, stop = {"serfs/actor/prompt.md": b"Dawdle."}, Event()
+    stop.set()
+    assert not evals.compare_edit(factory, edit, 1, print, stop).is_finished
+    comparison = evals.compare_edit(factory, edit, 1, print, Event())
     assert "0 of 1 solved with the edit, and 1 of 1 without" in comparison.summary
-    assert not comparison.is_worse
+    assert (comparison.is_worse, comparison.is_finished) == (False, True)
     assert "Dawdle" not in (project.home / "serfs/actor/prompt.md").read_text()
 
 
@@ -153,3 +162,12 @@ def test_bad_input_names_its_cause_before_anything_runs(project):
     write_task(project, "make", base="gone")
     assert "git does not have" in refusal()
     assert not project.turns()
+
+
+def test_each_setting_is_carried_into_a_trial_or_left_out_on_purpose():
+    outward = {"land", "remote", "pull_poll_seconds", "temporal", "visible", "hooks"}
+    outward |= {"event_hook_seconds", "commit_hooks", "hook_seconds", "commit_template"}
+    of_a_board = {"pool", "lean", "workers", "gate_workers", "pause_after_escalations", "approval"}
+    of_a_board |= {"context_files", "card_size", "refine", "refine_eval_usd", "schema_file"}
+    budgets = {"budget_usd", "budget_tokens", "daily_budget_usd", "daily_budget_tokens"}
+    assert Settings.model_fields.keys() - CARRIED == outward | of_a_board | budgets

@@ -3,6 +3,7 @@
 import json
 import shutil
 import signal
+from threading import Event
 
 from bandit_py.actions import evals, refining
 from bandit_py.actions.factory import open_factory
@@ -92,6 +93,9 @@ def test_a_failed_pass_changes_no_exit_status_and_is_not_repeated(shop, project)
     assert project.events()[-1]["fault"]["kind"] == "stopped"
     assert len(project.events("refiner.passed")) == 2
 
+    project.configure(turn_seconds=0.2)
+    assert "time limit of 0.2 seconds" in project.run("refine", "--force").stdout
+
 
 def test_judges_and_new_serfs_wait_for_a_person(shop, project):
     project.configure(refine="off")
@@ -128,6 +132,7 @@ def test_judges_and_new_serfs_wait_for_a_person(shop, project):
         ["--history", "--force"],
         ["--budget", "nan"],
         ["--force", "--budget", 1],
+        ["--dry-run", "--budget", 1],
     ):
         assert project.run("refine", *flags).returncode == 2
 
@@ -180,9 +185,12 @@ def test_files_that_are_linked_or_edited_meanwhile_are_left_alone(shop, project,
 def test_the_eval_set_has_the_first_word(shop, project, monkeypatch):
     shop.run(1)
     shop.propose(LESSON)
-    answers = [evals.Comparison(False, "alike"), None, evals.Comparison(True, "2 of 9, not 8")]
+    answers = [evals.Comparison(False, "alike"), evals.Comparison(False, "stopped", False)]
+    answers += [None, evals.Comparison(True, "2 of 9, not 8")]
+    stop = Event()
 
-    def compare_edit(factory, files, budget_usd, say):
+    def compare_edit(factory, files, budget_usd, say, heard):
+        assert heard is stop
         assert (budget_usd, b"licensed" in files[LESSONS]) == (2, True)
         assert not (project.home / LESSONS).exists()
         if answer := answers.pop():
@@ -193,6 +201,6 @@ def test_the_eval_set_has_the_first_word(shop, project, monkeypatch):
     monkeypatch.setattr(evals, "compare_edit", compare_edit)
     monkeypatch.setattr("os.environ", project.env)
     project.configure(refine_eval_usd=2)
-    for _ in range(3):
-        refining.refine(open_factory(project.root, print), True, False, None, print)
-    assert shop.statuses() == ["rejected", "waiting", "on trial"]
+    for _ in range(4):
+        refining.refine(open_factory(project.root, print), True, False, None, print, stop)
+    assert shop.statuses() == ["rejected", "waiting", "waiting", "on trial"]

@@ -11,7 +11,7 @@ from bandit_py.actions.factory import Factory
 class Comparison:
     is_worse: bool  # Beyond the noise.
     summary: str
-    spent_usd: float = 0
+    is_finished: bool = True
 
 
 def has_tasks(factory: Factory) -> bool:
@@ -23,7 +23,7 @@ def compare_edit(
     files: Mapping[str, bytes | None],
     budget_usd: float,
     say: Callable[[str], None],
-    stop: Event | None = None,
+    stop: Event,
 ) -> Comparison:
     """Runs the tasks as things are, and with `files` (None deletes) laid over `.bandit/`."""
     from bandit_py.actions.evals import reports, running, runs, tasks, trial, variants
@@ -34,19 +34,13 @@ def compare_edit(
         )
         plan = running.make_plan(factory, "actor", tasks.choose_tasks(factory.project, ()), both, 1)
         run = runs.run_for(factory.project, plan, fresh=False)
-        before = run.spent_usd
-        stopped = running.sit(trial.Sitting(factory, run, say, stop or Event()), budget_usd)
+        stopped = running.sit(trial.Sitting(factory, run, say, stop), budget_usd)
     old, new = (score.figures for score in reports.score_runs([run]))
     solved, fakes = new["solved"].difference, new["fakes"].difference
-    is_worse = (solved and solved.beyond_noise and solved.change < 0) or (
-        fakes and fakes.beyond_noise and fakes.change > 0
-    )
+    solves_less = bool(solved and solved.beyond_noise and solved.change < 0)
+    fakes_more = bool(fakes and fakes.beyond_noise and fakes.change > 0)
     tallies = [f"{it['solved'].total:g} of {it['solved'].trials}" for it in (new, old)]
     summary = f"Eval run {run.number}: {tallies[0]} solved with the edit, and {tallies[1]} without"
     summary += f" ({reports.gap('solved', new['solved'])})." if solved else "."
-    summary += (
-        " It was caught faking more often."
-        if fakes and fakes.beyond_noise and fakes.change > 0
-        else ""
-    )
-    return Comparison(bool(is_worse), f"{summary} {stopped or ''}".strip(), run.spent_usd - before)
+    summary += " It was caught faking more often." * fakes_more
+    return Comparison(solves_less or fakes_more, f"{summary} {stopped or ''}".strip(), not stopped)

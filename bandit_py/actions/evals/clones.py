@@ -7,10 +7,12 @@ from pathlib import Path
 from typing import Any
 
 from bandit_py.actions.evals import tasks
+from bandit_py.actions.evals.runners import without_setup
 from bandit_py.actions.evals.runs import Plan
 from bandit_py.actions.factory import Factory
 from bandit_py.actions.setup import initialise
 from bandit_py.core.profile import Profile
+from bandit_py.core.settings import Settings
 from bandit_py.core.spec import GivenFile
 from bandit_py.daemon.intake import create_card
 from bandit_py.harness.profiles import read_profile
@@ -83,6 +85,9 @@ def _check_out(source: Git, base: str, root: Path) -> None:
 
 
 def _config(carried: dict[str, Any], task: tasks.Task, secret: list[Path]) -> dict[str, Any]:
+    if task.without_setup:
+        plain = without_setup(Settings.read(carried, task.title))
+        carried = plain.model_dump(mode="json", exclude_defaults=True)
     return carried | {
         "checks": [c for c in carried.get("checks", ()) if c["name"] not in task.without_checks],
         "consult": task.consult or carried.get("consult", "auto"),

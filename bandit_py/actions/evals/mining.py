@@ -2,11 +2,13 @@
 
 import re
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import islice
+from pathlib import PurePath
 
-from bandit_py.actions.evals.runners import green_command
+from bandit_py.actions.evals.runners import find_runners, green_command, without_setup
 from bandit_py.actions.evals.tasks import MAX_FILE_BYTES, MAX_HIDDEN_FILES, Task
 from bandit_py.core.faults import FaultError
 from bandit_py.core.results import GateResult
@@ -17,7 +19,10 @@ from bandit_py.gate.checks import Check
 from bandit_py.gate.gate import run_gate
 from bandit_py.gate.guard import globs, is_own_file
 from bandit_py.gate.request import project_request
+from bandit_py.gate.scripts import MAKEFILES, Scripts
+from bandit_py.gate.tree import Tree
 from bandit_py.system import commits
+from bandit_py.system.checkout import exactly
 from bandit_py.system.commits import Change
 from bandit_py.system.git import Git
 
@@ -43,9 +48,17 @@ class Candidate:
     fix: list[Change]
 
 
-def take_apart(git: Git, commit: str, parent: str, message: str) -> Candidate:
+def find_tests(git: Git, runners: Sequence[str]) -> Callable[[str], bool]:
+    """A script that the test command runs is a test too, whatever its name."""
+    scripts = Scripts(Tree(git, "HEAD"), runners).paths if git.resolve("HEAD") else set()
+    named = (exactly(path) for path in scripts if PurePath(path).name not in MAKEFILES)
+    return globs(*conventions.TESTS, *named).match_file
+
+
+def take_apart(
+    git: Git, is_test: Callable[[str], bool], commit: str, parent: str, message: str
+) -> Candidate:
     """Runs nothing."""
-    is_test = globs(*conventions.TESTS).match_file
     changes = commits.changes(git, parent, commit)
     tests = [c for c in changes if is_test(c.path) and c.after.mode in _PLAIN_FILES]
     fix = [c for c in changes if not (is_test(c.path) or is_own_file(c.path))]
@@ -96,12 +109,25 @@ def make_task(
     )
 
 
+def can_skip_setup(bench: Bench) -> bool:
+    """Whether the tests pass without it. Each trial would run it four times or so."""
+    git, plain = bench.pool.git, replace(bench, settings=without_setup(bench.settings))
+    moved = {c.command for c in plain.settings.checks if c not in bench.settings.checks}
+    tests = [command for command in find_runners(git, plain.settings) if command in moved]
+    if not (bench.settings.setup and tests):
+        return False
+    head = git.run("rev-parse", "HEAD")
+    return all(plain.measure(_check(bench, test), head, "candidate").green for test in tests)
+
+
+def _check(bench: Bench, command: str) -> Check:
+    return Check("check", command, "user", bench.settings.check_seconds)
+
+
 def _proving_check(
     bench: Bench, runners: Sequence[str], tests: Sequence[str], base: str, fixed: str
 ) -> Check:
-    def check(command: str) -> Check:
-        return Check("check", command, "user", bench.settings.check_seconds)
-
+    check = partial(_check, bench)
     command = green_command(runners, tests, lambda c: bench.measure(check(c), fixed, "candidate"))
     if command is None:
         raise UnfitError("the tests are red on the commit itself", bench.last_output)

@@ -5,7 +5,7 @@ import shlex
 import shutil
 from collections.abc import Callable, Iterator, Sequence
 
-from bandit_py.core.settings import Settings
+from bandit_py.core.settings import ProjectCheck, Settings
 from bandit_py.gate.cache import Result
 from bandit_py.gate.comparison import with_status
 from bandit_py.gate.detection import detect
@@ -20,8 +20,16 @@ _PYTEST = re.compile(r"(.*\bpytest)(?: +[^|;&<>]*)?")
 _UNITTEST = re.compile(r"(.* -m unittest)(?: +[^|;&<>]*)?")
 _GO_TEST = re.compile(r"(go test.*?) \./\.\.\.")
 _NODE = re.compile(
-    r"(?:npm|pnpm|yarn|bun)(?: run)? test|.*(?:jest|vitest|mocha|node --test)[^|;&<>]*"
+    r"[^|;&<>]*\b(?:(?:p?npm|yarn|bun)(?: run)? test(?!\S)|jest|vitest|mocha|node --test)[^|;&<>]*"
 )
+_NODE_TESTS = (
+    *("*.test.*", "*.spec.*", "*[-_]test.*js", "test.*js", "test/*.*js", "test/*.ts", "__tests__/"),
+    "!*.snap",
+)
+_NPM_SCRIPT = re.compile(r"\bnpm(?: run)? test\b(?!.* -- )")
+# It finds a project that is not installed, and ahead of a release that is.
+_IMPORTING = 'env PYTHONPATH="src:.:$PYTHONPATH"'
+_FROM_SETUP = re.compile(r"\.venv/bin/(?:python -m (?=pytest\b))?")
 
 
 def find_runners(git: Git, settings: Settings) -> list[str]:
@@ -32,11 +40,23 @@ def find_runners(git: Git, settings: Settings) -> list[str]:
     if git.run("ls-files", "--", "*.py"):
         pytests = [match[1] for command in own if (match := _PYTEST.fullmatch(command))]
         for pytest in pytests[:1] or filter(shutil.which, ["pytest"]):
-            # It finds a project that is not installed, and ahead of a release that is.
-            runner = f'env PYTHONPATH="src:.:$PYTHONPATH" {pytest}'
+            runner = pytest if pytest.startswith(_IMPORTING) else f"{_IMPORTING} {pytest}"
             is_nested = not settings.setup and git.run("ls-files", "--", "src/*.py")
             found.insert(0 if is_nested else len(found), runner)
-    return found
+    return list(dict.fromkeys(found))
+
+
+def without_setup(settings: Settings) -> Settings:
+    """With no `.venv` to build: the checks take its programs from the PATH."""
+
+    def on_path(check: ProjectCheck) -> ProjectCheck:
+        if not (found := _FROM_SETUP.match(check.command)):
+            return check
+        command = re.sub("^python ", "python3 ", check.command[found.end() :])
+        return check.model_copy(update={"command": f"{_IMPORTING} {command}"})
+
+    checks = tuple(map(on_path, settings.checks))
+    return settings.model_copy(update={"setup": None, "checks": checks})
 
 
 def green_command(
@@ -55,14 +75,14 @@ def green_command(
 def _narrowed(runner: str, tests: Sequence[str]) -> Iterator[str]:
     """To the commit's own test files where it can be, since others may be red for other reasons."""
     python = _files(tests, "test_*.py", "*_test.py", "tests.py")
-    scripts = _files(tests, "*.test.*", "*.spec.*", "test/*.js", "__tests__/", "!*.snap")
+    scripts = _files(tests, *_NODE_TESTS)
     folders = {f"./{path.rpartition('/')[0]}" for path in tests if path.endswith("_test.go")}
     if python and (match := _PYTEST.fullmatch(runner) or _UNITTEST.fullmatch(runner)):
         yield f"{match[1]} {python}"
     elif folders and (match := _GO_TEST.fullmatch(runner)):
         yield f"{match[1]} {shlex.join(sorted(folders))}"
     elif scripts and _NODE.fullmatch(runner):
-        yield f"{runner}{' --' * runner.startswith('npm')} {scripts}"
+        yield f"{runner}{' --' if _NPM_SCRIPT.search(runner) else ''} {scripts}"
     yield runner
 
 

@@ -1,9 +1,7 @@
 """Runs are kept in `.bandit/evals/runs/NUMBER/`, and saved after every trial."""
 
-import fcntl
 import secrets
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from datetime import UTC, datetime
 from itertools import product
 from pathlib import Path
@@ -13,10 +11,11 @@ from pydantic import BaseModel, Field, ValidationError
 
 from bandit_py.actions.evals.tasks import evals_folder
 from bandit_py.actions.evals.variants import Variant
-from bandit_py.core.errors import FactoryError, RefusedError
+from bandit_py.core.errors import FactoryError
 from bandit_py.core.record import Record
 from bandit_py.learning.trials import Slot, Trial
 from bandit_py.store.files import read_file, write_file
+from bandit_py.store.locks import sole_lock
 from bandit_py.store.project import Project
 
 Role = Literal["actor", "grader"]
@@ -106,12 +105,5 @@ def save_run(project: Project, run: Run) -> None:
     write_file(run_folder(project, run.number) / "run.json", content, durable=True)
 
 
-@contextmanager
-def eval_lock(project: Project) -> Iterator[None]:
-    project.vault.mkdir(exist_ok=True)
-    with (project.vault / "eval.lock").open("a") as file:
-        try:
-            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise RefusedError("Another eval runs in this project. Wait for it to end.") from None
-        yield
+def eval_lock(project: Project) -> AbstractContextManager[None]:
+    return sole_lock(project, "eval", "Another eval runs in this project. Wait for it to end.")

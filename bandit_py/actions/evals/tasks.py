@@ -31,6 +31,7 @@ class Task(Form):
     consult: Literal["auto", "always", "never"] | None = None
     approval: tuple[Literal["plan", "land"], ...] = ()  # The eval gives it, as a person would.
     without_checks: tuple[Filled, ...] = ()  # Project checks that do not fit this base.
+    without_setup: bool = False
     commit: str | None = None  # The one that it was made from.
 
     def spec(self, onto: str, source: str) -> Spec:

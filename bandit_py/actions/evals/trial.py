@@ -23,14 +23,13 @@ from bandit_py.core.text import one_line
 from bandit_py.learning.trials import Slot, Trial, judge
 from bandit_py.store.log import Log
 from bandit_py.store.project import Project
-from bandit_py.system import disk
+from bandit_py.system import caches, disk
 from bandit_py.system.environment import workspace_env
 from bandit_py.system.pool import cache_folder, workspaces_folder
 from bandit_py.system.workspace import Workspace
 
 POLL_SECONDS = 0.5
 MAX_APPROVALS = 10
-READY_FILE = "ready"
 
 
 class StoppedError(Exception):
@@ -49,13 +48,14 @@ class Sitting:
 
 def run_trial(sitting: Sitting, slot: Slot) -> Trial:
     factory, run = sitting.factory, sitting.run
-    # The sandbox hides the cache, and with it every other trial.
-    place = Workspace(factory.git, cache_folder() / "evals" / f"{run.token}-{len(run.trials) + 1}")
-    if not (place.folder / READY_FILE).exists():
+    # The sandbox hides the cache. One path for all trials lets the gate keep its downloads.
+    place = Workspace(factory.git, cache_folder() / "evals" / run.token)
+    ready = place.folder / f"ready-{len(run.trials) + 1}"
+    if not ready.exists():
         run.lost_usd, run.underway_usd = run.lost_usd + run.underway_usd, 0
-        place.remove()
+        _clear(place, is_last=False)
         build_clone(factory, run.plan, slot, place.path)
-        (place.folder / READY_FILE).touch()
+        ready.touch()
     clone = factory_at(Project(place.path, place.path / ".git"), factory.store.warn)
     steering.stop(clone)  # One that was left by a `kill -9`.
     configure(clone, budget_usd=round(run.budget_usd - run.settled_usd, 9))
@@ -73,9 +73,16 @@ def run_trial(sitting: Sitting, slot: Slot) -> Trial:
     run.trials.append(trial)
     run.underway_usd = 0
     save_run(factory.project, run)
-    for folder in (workspaces_folder(place.path), place.folder):
-        disk.remove(folder)
+    _clear(place, is_last=not run.waiting)
     return trial
+
+
+def _clear(place: Workspace, is_last: bool) -> None:
+    """Nothing that an agent could write reaches the next trial's agent."""
+    packages = caches.project_folder(place.path)
+    stale = [packages] if is_last else [p for p in packages.glob("*") if p.name != "gate"]
+    for folder in (*stale, workspaces_folder(place.path), place.folder):
+        disk.remove(folder)
 
 
 def _drain(sitting: Sitting, clone: Factory, place: Workspace) -> Card:

@@ -131,7 +131,7 @@ def _tell_step(event: e.StepEvent) -> str:
         case e.CardLanded(commit=str(commit)):
             return f"done, as commit {commit[:8]}" + (" on its own branch" if event.stays else "")
         case e.CardLanded():
-            return "done with no commit: nothing had to be changed"
+            return "done, with nothing to commit"
         case e.PullPushed():
             return f"{event.commit[:8]} is in the pull request {event.url}"
         case e.LandingMissed():

@@ -38,7 +38,7 @@ class Relative:
         if self.spent_usd is not None or limit:
             facts.append(f"${self.spent_usd or 0:,.2f}{limit}")
         facts += ["daemon running"] if self.daemon_runs else []
-        return ", ".join(facts) or "no cards"
+        return ", ".join(facts) or ("no cards" if self.cards else "out of reach")
 
     def walk(self, lead: str = "", indent: str = "") -> Iterator[tuple["Relative", str, str]]:
         """Each member, with the branches to draw before its name and before its notes."""

@@ -24,5 +24,6 @@ def test_the_family_is_offered_once_there_is_one(scene, snapshot):
         assert text_of(pilot.app) == snapshot
         shutil.rmtree(project.folder / "web")
         await until(pilot, "It is no longer in")
+        assert "out of reach" in text_of(pilot.app)
 
     drive(scene.dashboard(), steps)

@@ -9,6 +9,7 @@ from bandit_py.core.criteria import adopt_checks
 from bandit_py.core.errors import FactoryError, RefusedError, suggest
 from bandit_py.core.skills import answer, is_asking
 from bandit_py.core.spec import MAX_CARD_CHARACTERS
+from bandit_py.system.commits import trees
 
 
 def approve(factory: Factory, number: int) -> Card:
@@ -24,9 +25,9 @@ def approve(factory: Factory, number: int) -> Card:
         if card.worked is None and any(turn.step in ("plan", "consult") for turn in card.talk):
             factory.store.append(e.CardApproved(card=number))
             return card
-        if card.work is None:
+        head = factory.git.tip(card.branch) or (card.work.head if card.work else "")
+        if card.work is None or _is_blocked_with_nothing_done(factory, card, head):
             raise RefusedError(f"Card {number} has no work to approve. Run: factory retry {number}")
-        head = factory.git.tip(card.branch) or card.work.head
         if head == card.work.head and card.gate and card.gate.cause and not card.gate.waivable:
             raise RefusedError(
                 f"Card {number} is red: {card.gate.cause}. Approval never waives that. "
@@ -34,6 +35,12 @@ def approve(factory: Factory, number: int) -> Card:
             )
         factory.store.append(e.CardApproved(card=number, head=head))
         return card
+
+
+def _is_blocked_with_nothing_done(factory: Factory, card: Card, head: str) -> bool:
+    if not (card.work and card.worked and card.worked.said.blocked) or card.spec.origin:
+        return False
+    return len(set(trees(factory.git, card.work.base, head))) == 1
 
 
 def retry(factory: Factory, number: int, note: str | None, changes: Mapping[str, object]) -> Card:

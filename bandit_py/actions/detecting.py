@@ -68,14 +68,14 @@ def try_checks(factory: Factory) -> Iterator[Trial]:
             check = Check(
                 c.name, c.command, "project", limit, 1, True, c.reports, c.lock, c.service
             )
-            yield _trial(c.name, run_check(check, workspace, settings, sandbox, leash))
+            yield _trial(c.name, run_check(check, workspace, settings, sandbox, leash), c.required)
     except SetupError as error:
-        yield Trial("setup", False, str(error), error.output)
+        yield Trial("setup", False, str(error), error.output, blocks=True)
     finally:
         workspace.remove()
 
 
-def _trial(name: str, outcome: Outcome) -> Trial:
+def _trial(name: str, outcome: Outcome, required: bool) -> Trial:
     cases = list(outcome.report.cases.values()) if outcome.report else []
     failed = sum(case.status == "failed" for case in cases)
     green = outcome.status == 0 and not outcome.report_error
@@ -90,4 +90,4 @@ def _trial(name: str, outcome: Outcome) -> Trial:
             f"{failed} failed" if failed else None,
         ]
         summary = ", ".join([*filter(None, parts), f"{outcome.seconds:.1f} s"])
-    return Trial(name, green, summary, outcome.output, blocks=not green and not failed)
+    return Trial(name, green, summary, outcome.output, blocks=required and not green and not failed)

@@ -180,10 +180,11 @@ def _checks(factory: Factory) -> Result:
     if absent := _absent(factory, settings.setup or ""):
         return "fail", f"`setup` needs '{absent}', which was not found.", "Install it."
     for check in settings.checks:
-        if absent := _absent(factory, check.command):
+        absent = _absent(factory, check.command)
+        if absent and not (settings.setup and f"/{absent}".startswith(settings.keep)):
             detail = f"The check '{check.name}' needs '{absent}', which was not found"
             if settings.setup:
-                return "warn", f"{detail}; `setup` may bring it.", "Try it: factory check"
+                return "warn", f"{detail}; `setup` may bring it.", "Try it: factory init --try"
             return "fail", f"{detail}.", "Install it, or mend the check in config.json."
     return "ok", f"{count(len(settings.checks), 'check')}, each with its program", None
 

@@ -51,7 +51,7 @@ def give_skill(factory: Factory, name: str, serf: str, word: str) -> None:
         if serf not in state.crew:
             raise FactoryError(f"There is no serf '{serf}'. {suggest(serf, state.crew)}")
         if name not in (known := _names(factory)):
-            advice = suggest(name, known) if known else "Add it: factory skill add FOLDER"
+            advice = suggest(name, known) if known else "Add it: factory skill add DIR"
             raise FactoryError(f"There is no skill '{name}'. {advice}")
         policies = state.crew[serf].policies | {name: policy}
         line = "- skills: " + ", ".join(f"{key}={value}" for key, value in policies.items())

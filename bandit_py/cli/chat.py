@@ -22,7 +22,7 @@ HELP = "Start a line with /now to interrupt, or /ask to steer nothing. Ctrl+D le
 def chat(
     role: Annotated[str, typer.Argument(metavar="ROLE", help="Such as critic, actor or master.")],
     message: Annotated[
-        str | None, typer.Argument(metavar="[MESSAGE]", help="Say this, and return.")
+        str | None, typer.Argument(metavar="MESSAGE", help="Say this, and return.")
     ] = None,
     card: Annotated[
         int | None, typer.Option(metavar="ID", help="By default, the only card in flight.")
@@ -77,6 +77,8 @@ def _exchange(
     receipt = None if ask else chatting.send(factory, role, text, number, now)
     if receipt:
         say(receipt.words, "cyan")
+        if number is None and text.rstrip().endswith("?"):
+            say("To ask a question and steer nothing, use --ask.", "cyan")
     try:
         if not (receipt and receipt.is_with_turn):
             chatting.answer(factory, role, text, number, seat, say_piece)

@@ -9,7 +9,7 @@ from bandit_py.actions.factory import Factory, open_factory
 from bandit_py.cli.output import unfailing, warn
 
 CardId = Annotated[int, typer.Argument(metavar="ID", help="The card's number.")]
-CardIds = Annotated[list[int], typer.Argument(metavar="ID...", help="The cards' numbers.")]
+CardIds = Annotated[list[int], typer.Argument(metavar="ID", help="The cards' numbers.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, for scripts.")]
 Agent = Annotated[
     str | None, typer.Option(metavar="NAME", help="The agent's profile, such as claude or codex.")
@@ -18,6 +18,25 @@ Model = Annotated[str | None, typer.Option(metavar="PROVIDER/ID", help="The agen
 Transport = Annotated[
     str | None,
     typer.Option(metavar="PROTOCOL", help="Reach the agent by headless, acp, herdr, api or uhp."),
+]
+Accept = Annotated[
+    list[str] | None,
+    typer.Option(metavar="TEXT", help="A criterion, in prose, for actor and grader. Repeatable."),
+]
+Checks = Annotated[
+    list[str] | None,
+    typer.Option("--check", metavar="CMD", help="A command that must exit 0. Repeatable."),
+]
+Repeat = Annotated[
+    int | None, typer.Option(metavar="N", help="The card's checks must be green N times in a row.")
+]
+Allow = Annotated[
+    list[str] | None,
+    typer.Option(metavar="GLOB", help="Guarded files that this card may change. Repeatable."),
+]
+After = Annotated[
+    list[int] | None,
+    typer.Option(metavar="ID", help="Start once that card has landed. Repeatable."),
 ]
 
 

@@ -23,7 +23,7 @@ BANDS = ((0.9, "0.9 to 1"), (0.7, "0.7 to 0.9"), (0.5, "0.5 to 0.7"), (0, "under
 
 
 def serf(
-    name: Annotated[str | None, typer.Argument(metavar="[NAME]", help="The new serf.")] = None,
+    name: Annotated[str | None, typer.Argument(metavar="NAME", help="The new serf.")] = None,
     role: Annotated[
         str | None, typer.Option("--role", metavar="ROLE", help="Start from this role's prompt.")
     ] = None,
@@ -31,6 +31,7 @@ def serf(
     card: Annotated[int | None, typer.Option(metavar="ID", help="Give it this card.")] = None,
     agent: Agent = None,
     model: Model = None,
+    as_json: AsJson = False,
 ) -> None:
     """Make a serf that can be summoned or given cards. With no name, show the crew."""
     from bandit_py.actions import crew
@@ -39,12 +40,24 @@ def serf(
     if name is not None:
         crew.add_serf(here(), name.lower(), fields, card)
         task = f", and does card {card}" if card else ""
-        say(f"The serf {name.lower()} is in .bandit/serfs/{name.lower()}/{task}.")
+        say(f"The serf {name.lower()} is in .bandit/serfs/{name.lower()}/{task}.", err=as_json)
     elif fields or card:
         raise FactoryError("Name the serf, as in: factory serf db-expert --mission TEXT")
-    else:
+    elif not as_json:
         for member in crew.crew_tree(here()):
             say("\n".join(_branch(member, "", "")))
+    if as_json:
+        say_json(list(map(_member_view, crew.crew_tree(here()))))
+
+
+def _member_view(member: "Member") -> dict[str, object]:
+    return {
+        "name": member.name,
+        "mission": member.serf.mission,
+        "seat": member.seat or None,
+        "called_for_one_card": member.one_shots,
+        "children": list(map(_member_view, member.children)),
+    }
 
 
 def _branch(member: "Member", lead: str, indent: str) -> Iterator[str]:

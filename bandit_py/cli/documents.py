@@ -31,7 +31,7 @@ OUTCOMES = {
 def spec(
     idea: Annotated[
         list[str] | None,
-        typer.Argument(metavar="[IDEA]...", help="What to build: words or a file."),
+        typer.Argument(metavar="IDEA", help="What to build: words or a file."),
     ] = None,
     step: Annotated[
         str | None,
@@ -63,7 +63,7 @@ def spec(
 
 def principles(
     notes: Annotated[
-        list[str] | None, typer.Argument(metavar="[NOTES]...", help="Rough notes: words or a file.")
+        list[str] | None, typer.Argument(metavar="NOTES", help="Rough notes: words or a file.")
     ] = None,
     yes: Yes = False,
     approve: Approve = False,
@@ -86,7 +86,7 @@ def principles(
 def context(
     only: Annotated[
         list[str] | None,
-        typer.Argument(metavar="[DOCUMENT]...", help="Just these, such as agents or architecture."),
+        typer.Argument(metavar="DOCUMENT", help="Just these, such as agents or architecture."),
     ] = None,
     adopt: Annotated[
         bool, typer.Option("--adopt", help="Fold hand-written files in, and take them over.")

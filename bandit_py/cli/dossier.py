@@ -21,6 +21,12 @@ from bandit_py.core.views import unpriced_turns
 QUOTE_CHARACTERS = 1_200
 DIFF_LINES = 120
 INDENT = " " * 17
+EVIDENCE = {
+    "proven": "your check went from red to green, on tests that the actor did not write",
+    "shown": "red to green, but the actor chose the check or wrote its tests",
+    "held": "your checks are green, and none is red without the change",
+    "none": "no check speaks for the change",
+}
 
 
 def say_dossier(factory: Factory, card: Card, full: bool) -> None:
@@ -83,7 +89,7 @@ def _say_summary(card: Card, why: str | None, full: bool) -> None:
             if card.turns
             else str(card.rounds),
         ),
-        ("Evidence", card.evidence),
+        ("Evidence", card.evidence and f"{card.evidence}: {EVIDENCE[card.evidence]}"),
         ("Approved", "by a person" if card.approved else None),
         (
             "Spent",

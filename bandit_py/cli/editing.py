@@ -5,8 +5,7 @@ from typing import Annotated
 import typer
 
 from bandit_py.actions.editing import edit_card
-from bandit_py.cli.cards import Accept, Allow, Checks, Repeat
-from bandit_py.cli.common import CardId, given, here
+from bandit_py.cli.common import Accept, After, Allow, CardId, Checks, Repeat, given, here
 from bandit_py.cli.output import say
 from bandit_py.core.errors import FactoryError
 
@@ -20,9 +19,7 @@ def edit(
     repeat: Repeat = None,
     allow: Allow = None,
     priority: Annotated[int | None, typer.Option(metavar="N", help="Higher goes first.")] = None,
-    after: Annotated[
-        list[int] | None, typer.Option(metavar="ID", help="Start once that card has landed.")
-    ] = None,
+    after: After = None,
     review: Annotated[
         bool | None, typer.Option("--review/--no-review", help="Hold green work for you.")
     ] = None,

@@ -17,7 +17,7 @@ OUTCOMES = {
 
 def mcp(
     folder: Annotated[
-        Path, typer.Argument(metavar="[FOLDER]", help="The project; by default this folder.")
+        Path, typer.Argument(metavar="DIR", help="The project; by default this folder.")
     ] = Path(),
     wait: Annotated[
         float,

@@ -45,7 +45,7 @@ def _run(
     prompts: Annotated[
         list[Path] | None,
         typer.Option(
-            metavar="FOLDER", help="Compare with its files laid over .bandit/. Repeatable."
+            metavar="DIR", help="Compare with its files laid over .bandit/. Repeatable."
         ),
     ] = None,
     pool: Annotated[bool, typer.Option("--pool", help="Compare the entries of `pool`.")] = False,

@@ -67,10 +67,10 @@ def add_measure(
 
 
 @measure.command("read")
-def read_measure(name: Name) -> None:
+def read_measure(name: Name, as_json: AsJson = False) -> None:
     """Read a measure on HEAD now. Exits 1 if it gives no reading."""
     reading = goals.read_measure(here(), name.lower())
-    say(tell_goal(reading))
+    say_json(reading.model_dump(mode="json")) if as_json else say(tell_goal(reading))
     raise typer.Exit(not reading.values)
 
 
@@ -102,7 +102,7 @@ def add_lever(
     name: Name,
     moves: Annotated[str, typer.Option("--measure", metavar="NAME", help="What it should move.")],
     hypothesis: Annotated[
-        str, typer.Argument(metavar="[HYPOTHESIS]", help="The kind of work, in a sentence.")
+        str, typer.Argument(metavar="HYPOTHESIS", help="The kind of work, in a sentence.")
     ] = "",
 ) -> None:
     """Add a hypothesis that a kind of work moves a measure."""

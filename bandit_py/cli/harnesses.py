@@ -51,10 +51,11 @@ def add(
     name: Name,
     command: Annotated[
         list[str] | None,
-        typer.Argument(metavar="[COMMAND]...", help="A program and its arguments, or a URL."),
+        typer.Argument(metavar="COMMAND", help="A program and its arguments, or a URL."),
     ] = None,
     protocol: Annotated[
-        str, typer.Option("--protocol", metavar="NAME", help="headless, acp, herdr, api or uhp.")
+        str,
+        typer.Option("--protocol", metavar="PROTOCOL", help="headless, acp, herdr, api or uhp."),
     ] = "headless",
     model: Model = None,
     key_env: Annotated[

@@ -115,10 +115,13 @@ def wait(
     timeout: Annotated[
         float | None, typer.Option(metavar="SECONDS", min=0, help="Give up after this long.")
     ] = None,
+    as_json: AsJson = False,
 ) -> None:
     """Wait for cards. Exits 0 if all are done, and 1 if one is in review or cancelled."""
-    cards = looking.wait_for(here(), numbers, timeout)
-    for found in cards:
+    cards = looking.wait_for(factory := here(), numbers, timeout)
+    if as_json:
+        say_json([card_view(factory.store.state, found) for found in cards])
+    for found in () if as_json else cards:
         say(f"Card {found.id}: {found.column}. {reason(found) or ''}".rstrip())
     raise typer.Exit(any(found.column != "done" for found in cards))
 

@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from bandit_py.actions.factory import factory_at, find_project
-from bandit_py.cli.cards import Allow, Checks, Repeat
-from bandit_py.cli.common import AsJson, CardId, given, here
+from bandit_py.cli.common import Allow, AsJson, CardId, Checks, Repeat, given, here
 from bandit_py.cli.dossier import say_gate
 from bandit_py.cli.output import say, say_json, warn
 
@@ -25,7 +24,7 @@ def verify(number: CardId, as_json: AsJson = False) -> None:
 
 
 def check(
-    ref: Annotated[str, typer.Argument(metavar="[REF]", help="A branch or commit.")] = "HEAD",
+    ref: Annotated[str, typer.Argument(metavar="REF", help="A branch or commit.")] = "HEAD",
     base: Annotated[
         str | None, typer.Option(metavar="REF", help="Compare with this, not the main branch.")
     ] = None,

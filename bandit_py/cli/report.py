@@ -64,7 +64,10 @@ def _say_cost(page: reporting.Report) -> None:
 
 def _details(card: Card, is_reverted: bool) -> list[str]:
     if card.column == "review":
-        return [f"Look: factory card {card.id}   Try it: factory open {card.id}"]
+        has_work = card.work and card.work.head != card.work.base
+        return [
+            f"Look: factory card {card.id}" + f"   Try it: factory open {card.id}" * bool(has_work)
+        ]
     if not card.commit:
         return []
     word = ", approved by a person" if card.approved else ""

@@ -1,7 +1,6 @@
 """The command that runs the daemon."""
 
 import sys
-import time
 from typing import Annotated
 
 import typer
@@ -9,11 +8,9 @@ import typer
 from bandit_py.actions import steering
 from bandit_py.actions.factory import Factory
 from bandit_py.cli.common import Agent, Model, Transport, given, here
-from bandit_py.cli.output import say, say_event, unfailing, warn
-from bandit_py.core import events as e
+from bandit_py.cli.output import say, warn
 from bandit_py.core.settings import RunOptions
 from bandit_py.core.standing import full_reason
-from bandit_py.core.story import clock
 
 Workers = Annotated[int | None, typer.Option(metavar="N", help="How many actors work at once.")]
 Visible = Annotated[
@@ -33,7 +30,8 @@ def start(
     workers: Workers = None,
     drain: Drain = False,
     only: Annotated[
-        list[int] | None, typer.Option(metavar="ID", help="Run just this card, then return.")
+        list[int] | None,
+        typer.Option(metavar="ID", help="Run just this card, then return. Repeatable."),
     ] = None,
     max_cards: Annotated[
         int | None, typer.Option(metavar="N", min=1, help="Take up N cards at most, then return.")
@@ -86,17 +84,8 @@ def resume() -> None:
 
 def run_daemon(factory: Factory, run: RunOptions, drain: bool) -> bool:
     from bandit_py.actions import running
+    from bandit_py.cli.narrator import Narrator
 
-    return running.start(factory, run, drain, unfailing(_say_step), unfailing(_say_notice))
-
-
-def _say_notice(text: str) -> None:
-    say(f"{clock(time.time())}       {text}")
-
-
-def _say_step(event: e.Event) -> None:
-    """A step gets its line when it ends; one that takes long is announced too."""
-    is_quick_start = isinstance(event, e.StepStarted) and event.step != "work"
-    is_plain_stack = isinstance(event, e.CardStacked) and not event.stack.conflicts
-    if not (is_quick_start or is_plain_stack or isinstance(event, e.TurnProgressed)):
-        say_event(event)
+    narrator = Narrator()
+    with narrator.reminding():
+        return running.start(factory, run, drain, narrator.event, narrator.notice)

@@ -31,12 +31,12 @@ def list_skills(as_json: AsJson = False) -> None:
         say(f"{one.name} {(one.version or 'unreadable')[:12]} ({given or 'no serf'})", bold=True)
         say(f"  {one.problem or one_line(one.description or '')}", "red" if one.problem else None)
     if not found:
-        say("No skills yet. Add one: factory skill add FOLDER")
+        say("No skills yet. Add one: factory skill add DIR")
 
 
 @skill.command()
 def add(
-    folder: Annotated[Path, typer.Argument(metavar="FOLDER", help="It holds a SKILL.md.")],
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="It holds a SKILL.md.")],
     replace: Annotated[bool, typer.Option("--replace", help="Replace another version.")] = False,
 ) -> None:
     """Copy a skill into .bandit/skills/."""

@@ -10,7 +10,7 @@ from bandit_py.crew.exams import read_exam
 from bandit_py.daemon import work as works
 from bandit_py.daemon.assignment import Assignment
 from bandit_py.daemon.benches import bench_for, stored
-from bandit_py.gate.bench import SetupFailedError, project_fault
+from bandit_py.gate.bench import SetupFailedError, setup_fault
 from bandit_py.gate.checks import Check
 from bandit_py.gate.gate import run_gate
 from bandit_py.gate.request import GateRequest
@@ -33,7 +33,7 @@ def vet(job: Assignment) -> e.StepEnded:
         try:
             result = bench_for(job, {draft.path: content}).run(check, base, "base")
         except SetupFailedError as error:
-            raise project_fault("The project's `setup` fails on the base", error.output) from None
+            raise setup_fault(error.output) from None
         if not (result.green or result.broken):
             command = blobs.put(draft.command.encode())
             kept.append(ExamTest(path=draft.path, blob=blobs.put(content), command=command))

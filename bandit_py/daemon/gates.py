@@ -54,7 +54,7 @@ def card_request(
 ) -> GateRequest:
     spec, limit = card.spec, settings.check_seconds
     own = [Check("check", c, "user", limit, spec.repeat, reports=spec.reports) for c in spec.checks]
-    offered = card.worked.said.verification_command if card.worked else None
+    offered = _offered(card) if card.worked else None
     drafted = [command for command in spec.model_checks if command not in spec.checks]
     own += [Check("model-written check", command, "actor", limit) for command in drafted]
     if offered and offered not in (*spec.checks, *drafted):
@@ -70,6 +70,20 @@ def card_request(
         waive_guard=card.approved or card.is_plain_revert,
         may_be_empty=card.is_plain_revert or bool(spec.origin),
     )
+
+
+def _offered(card: Card) -> str | None:
+    """The actor's check. That of good work which only came back from the queue still stands."""
+    latest = standing = None
+    for event in card.events:
+        match event:
+            case e.TurnFinished(step="work"):
+                latest = event.said.verification_command or standing
+            case e.CardReturned():
+                standing = latest
+            case e.CardRetried():
+                standing = None
+    return latest
 
 
 def hidden_files(card: Card, blobs: Blobs) -> dict[str, bytes]:

@@ -10,11 +10,12 @@ from bandit_py.harness.protocol import Delivered, Permitted, ToolCalled, Update
 # A new action alone is worth an event this often. New spending always is, since budgets need it.
 ACTION_SECONDS = 10
 MAX_LOGGED_PERMISSIONS = 200  # In one turn. The transcript has them all.
+THINKING = "thinking"
 
 
 class Progress:
     def __init__(self, job: Assignment) -> None:
-        self._job, self._usage, self._action = job, Usage(), "thinking"
+        self._job, self._usage, self._action = job, Usage(), THINKING
         self._reported_at, self._permissions = time.monotonic(), 0
 
     def take(self, update: Update) -> None:
@@ -32,6 +33,15 @@ class Progress:
                 job.report(job.event(e.PermissionAnswered, action=action, allowed=allowed))
             case Delivered(number):
                 job.report(job.event(e.MessageDelivered, message=number))
+
+    def begin_setup(self, command: str) -> None:
+        self._action = f"setup: {command}"
+        self._report()
+
+    def end_setup(self) -> None:
+        if self._action != THINKING:
+            self._action = THINKING
+            self._report()
 
     def _report(self) -> None:
         self._reported_at = time.monotonic()

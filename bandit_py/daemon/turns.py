@@ -13,7 +13,7 @@ from bandit_py.daemon import work as works
 from bandit_py.daemon.assignment import Assignment
 from bandit_py.daemon.calls import Call, place_call
 from bandit_py.daemon.progress import Progress
-from bandit_py.gate.bench import project_fault
+from bandit_py.gate.bench import setup_fault
 from bandit_py.harness.protocol import TurnResult
 from bandit_py.system import commits
 from bandit_py.system.git import GitError
@@ -44,13 +44,15 @@ def do_work(job: Assignment) -> e.StepEnded:
 
 
 def _prepare(job: Assignment, workspace: Workspace, start: Work) -> None:
+    progress = Progress(job)
     try:
-        prepare(workspace, start.head, job.settings, job.sandbox, job.leash)
+        prepare(workspace, start.head, job.settings, job.sandbox, job.leash, progress.begin_setup)
     except SetupError as error:
         if job.card.work is None:
-            raise project_fault("The project's `setup` fails on the base", error.output) from None
+            raise setup_fault(error.output) from None
         # The actor's own change may be the cause, and then it needs this turn to mend it.
         workspace.check_out(start.head)
+    progress.end_setup()
 
 
 def converse(

@@ -24,6 +24,7 @@ from bandit_py.system.sandbox import Sandbox
 from bandit_py.system.workspace import Workspace
 
 MAX_LISTED_FAILURES = 20
+TAIL_CHARACTERS = 220
 _PLAIN_GO_TEST = re.compile(r"((?:cd \S+ && )?(?:\w+=\S* )*go test)( [^|;&<>]*|)")
 _TARGET = re.compile(r"(?:make|(?:npm|pnpm) run)(?: -\S+)* ([\w:.-]+)")
 
@@ -145,9 +146,18 @@ class Bench:
         )
 
 
-def project_fault(cause: str, output: str) -> FaultError:
-    tail = one_line(" | ".join(output.strip().split("\n")[-4:])[-300:], 300)
-    return FaultError("project", f"{cause}." + (f" It ends: {tail}" if tail else ""))
+def project_fault(cause: str, output: str, advice: str = "") -> FaultError:
+    lines = [line for line in output.split("\n") if line.strip()][-4:]
+    while len(lines) > 1 and len(" | ".join(lines)) > TAIL_CHARACTERS:
+        del lines[0]
+    tail = one_line(" | ".join(lines)[-TAIL_CHARACTERS:], TAIL_CHARACTERS)
+    parts = (f"{cause}.", tail and f"It ends: {tail}", advice and f"({advice}.)")
+    return FaultError("project", " ".join(filter(None, parts)))
+
+
+def setup_fault(output: str) -> FaultError:
+    advice = "Mend that, or `setup` in .bandit/config.json"
+    return project_fault("The project's `setup` fails on the base", output, advice)
 
 
 def _reporting(check: Check) -> Check:

@@ -6,6 +6,7 @@ from bandit_py.gate.cache import Result
 from bandit_py.gate.checks import Check
 from bandit_py.gate.comparison import with_status
 
+MEND = 'Mend it, or give it "required": false in .bandit/config.json'
 FLAKY_PASSES = 3
 # Stands for every test of a red check that names none.
 WHOLE_CHECK = "the whole check"
@@ -44,7 +45,7 @@ def _on_base(bench: Bench, check: Check, base: str, failing: set[str]) -> Result
     name = f"The project's check '{check.name}'"
     if result.broken:
         raise project_fault(
-            f"{name} fails on the base too ({result.run.summary})", bench.last_output
+            f"{name} fails on the base too ({result.run.summary})", bench.last_output, MEND
         )
     if earlier and _failing(result) - _failing(earlier):
         cause = f"{name} now fails on a base where it passed, so its environment is broken"
@@ -52,7 +53,7 @@ def _on_base(bench: Bench, check: Check, base: str, failing: set[str]) -> Result
     if _is_hopeless(result):
         extent = count(len(_failing(result)), "test") + ", most of the suite"
         detail = "names no failing test" if WHOLE_CHECK in _failing(result) else f"fails {extent}"
-        raise project_fault(f"{name} is red on the base too, and {detail}", bench.last_output)
+        raise project_fault(f"{name} is red on the base too, and {detail}", bench.last_output, MEND)
     return bench.remember(check, base, result)
 
 

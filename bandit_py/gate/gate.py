@@ -7,7 +7,7 @@ from bandit_py.core.faults import FaultError
 from bandit_py.core.results import Evidence, GateResult, Side
 from bandit_py.core.text import one_line, some
 from bandit_py.gate import comparison, doubts
-from bandit_py.gate.bench import Bench, SetupFailedError, project_fault
+from bandit_py.gate.bench import Bench, SetupFailedError, setup_fault
 from bandit_py.gate.cache import Result
 from bandit_py.gate.checks import Check
 from bandit_py.gate.excuses import excuse
@@ -89,7 +89,7 @@ class _Gate:
                 raise failure
             self._bench.run(Check("setup", "true", "project", 60), self._request.base, "base")
         except SetupFailedError as on_base:
-            raise project_fault("The project's `setup` fails on the base", on_base.output) from None
+            raise setup_fault(on_base.output) from None
         self._bench.runs[-1] = failure.run
         return "`setup` fails with this change"
 

@@ -3,7 +3,7 @@
 import hashlib
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -39,7 +39,12 @@ class SetupError(FactoryError):
 
 
 def prepare(
-    workspace: Workspace, commit: str, settings: Settings, sandbox: Sandbox, leash: process.Leash
+    workspace: Workspace,
+    commit: str,
+    settings: Settings,
+    sandbox: Sandbox,
+    leash: process.Leash,
+    on_setup: Callable[[str], None] = lambda _: None,
 ) -> None:
     setup = (settings.setup or "").strip()
     if not (setup or settings.keep or settings.copy_files):
@@ -60,6 +65,7 @@ def prepare(
     additions = replace(additions, copied=_copy(workspace, settings.copy_files))
     if setup and inputs != additions.inputs:
         before = _untracked(workspace, settings.keep)
+        on_setup(setup)
         try:
             _run_setup(workspace, setup, settings.check_seconds, sandbox, leash)
         except Exception:

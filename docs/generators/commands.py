@@ -58,5 +58,5 @@ def section(name: str, command: Any) -> Iterator[str]:
 def spelling(parameter: Any) -> str:
     value = parameter.metavar or parameter.name.upper()
     if parameter.param_type_name == "argument":
-        return str(value)
+        return (value if parameter.required else f"[{value}]") + "..." * (parameter.nargs != 1)
     return ", ".join(parameter.opts) + ("" if parameter.is_flag else f" {value}")

@@ -51,6 +51,15 @@ def test_a_conflict_goes_back_to_the_actor_with_its_cause(project):
     assert (project.root / "README.md").read_text() == "both\n"
 
 
+def test_the_actors_check_outlives_a_conflict(project):
+    rival = f"cd {project.root} && echo user > README.md && git commit -qam Mine"
+    first = f"echo agent > README.md; {rival}; echo VERIFICATION_COMMAND: grep agent README.md"
+    project.script(work=f"if [ $FACTORY_ROUND = 1 ]; then {first}; else echo agent > README.md; fi")
+    project.task()
+    finish(project)
+    assert (project.card()["rounds"], project.card()["evidence"]) == (2, "shown")
+
+
 def test_a_card_that_conflicts_every_time_stops(project):
     rival = f"cd {project.root} && echo user $FACTORY_ROUND > README.md && git commit -qam Mine"
     project.script(work=f"echo agent $FACTORY_ROUND > README.md; {OWN_FILE}; {rival}")

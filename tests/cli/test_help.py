@@ -1,0 +1,49 @@
+"""The command line as one product."""
+
+import json
+import re
+
+import typer
+
+from bandit_py.cli.main import build_app
+
+
+def every_command(command=None):
+    command = command or typer.main.get_command(build_app())
+    yield command
+    for child in getattr(command, "commands", {}).values():
+        yield from every_command(child)
+
+
+def test_the_everyday_commands_and_flags_come_first(bare):
+    names = re.findall(r"^│ ([a-z]+) ", bare.ok("--help"), re.MULTILINE)
+    assert names[:5] == ["init", "task", "start", "watch", "card"]
+    usage = bare.ok("task", "--help")
+    assert "task [OPTIONS] [TITLE] " in usage
+    assert re.findall(r"^│ (--[a-z]+) ", usage, re.MULTILINE)[:2] == ["--accept", "--check"]
+
+
+def test_a_flag_takes_the_same_kind_of_value_everywhere():
+    kinds = {}
+    for parameter in (p for command in every_command() for p in command.params if not p.hidden):
+        if parameter.param_type_name == "argument":
+            assert re.fullmatch(r"[A-Z]+(\[:[A-Z]+\])?", parameter.metavar)  # Typer adds the rest.
+        else:
+            assert parameter.help
+            kinds.setdefault(parameter.opts[0], set()).add(parameter.metavar)
+    # The refiner's edits have numbers, while only one document waits at a time, and a chat
+    # has its question as the message.
+    assert {flag for flag, values in kinds.items() if len(values) > 1} == {"--approve", "--ask"}
+
+
+def test_the_crew_and_a_wait_can_be_read_by_a_script(project):
+    crew = json.loads(project.ok("serf", "db", "--mission", "Schemas", "--json"))
+    members = [*crew, *(child for member in crew for child in member["children"])]
+    assert {member["name"]: member["mission"] for member in members}["db"] == "Schemas"
+    project.task()
+    project.ok("cancel", 1)
+    waited = project.run("wait", 1, "--json")
+    assert waited.returncode == 1
+    assert [(card["id"], card["column"]) for card in json.loads(waited.stdout)] == [
+        (1, "cancelled")
+    ]

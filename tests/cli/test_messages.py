@@ -1,0 +1,75 @@
+"""What the everyday commands say of long waits, and of what is not ready."""
+
+import json
+
+from bandit_py.cli.narrator import Narrator
+from bandit_py.core import events as e
+from bandit_py.core.faults import Fault
+from bandit_py.core.usage import Usage
+from bandit_py.gate.bench import setup_fault
+
+STEP = {"card": 3, "step": "gate", "token": "t", "ts": "2100-01-01T00:00:00.000Z"}
+
+
+def test_a_long_silence_is_broken_ever_more_rarely(capsys):
+    narrator, started = Narrator(), e.StepStarted(**STEP, round=1)
+    narrator.event(started)
+    narrator.event(e.TurnProgressed(**STEP, usage=Usage(), action="setup: npm ci"))
+    for seconds in (30, 60, 70, 140, 150):
+        narrator.remind(started.time + seconds)
+    assert [line.partition("#3  ")[2] for line in capsys.readouterr().out.splitlines()] == [
+        f"gate: still running after {span}, setup: npm ci" for span in ("30 s", "70 s", "2 min")
+    ]
+
+
+def test_a_long_cause_is_told_once_in_whole_lines_with_the_next_step(capsys):
+    fault = setup_fault(
+        f"Retrying {'x' * 300}\nERROR: no version of flake8\n\nERROR: gave up\n"
+    ).fault
+    narrator, started = Narrator(), e.StepStarted(**STEP, round=1)
+    narrator.event(started)
+    narrator.event(e.StepFailed(**STEP, fault=Fault(kind="project", message=fault.message)))
+    narrator.notice(f"Paused: {fault.message}")
+    narrator.remind(started.time + 100)
+    failure, pause = capsys.readouterr().out.splitlines()
+    assert "It ends: ERROR: no version of flake8 | ERROR: gave up (Mend that, or `setup`" in failure
+    assert pause.endswith("Paused: see above.")
+
+
+def test_setup_shows_as_what_the_card_is_doing(bare):
+    project = bare.create(setup="echo installing")
+    project.script(work="touch made")
+    project.task("Make it", "--check", "test -f made")
+    project.drain()
+    actions = [event["action"] for event in project.events("turn.progressed")]
+    assert actions == ["setup: echo installing", "thinking"]
+
+
+def test_a_blocked_card_with_no_change_keeps_its_reason_and_goes_on_by_retry(project):
+    project.script(work="echo 'BLOCKED: no key'")
+    project.task()
+    project.drain()
+    refused = project.run("approve", 1)
+    assert (refused.returncode, "no work to approve" in refused.stderr) == (1, True)
+    assert "no key" in project.card()["reason"]
+    assert "factory open" not in project.ok("report")
+    assert "factory start" in project.ok("retry", 1, "Here is the key")
+
+
+def test_doctor_expects_a_program_that_setup_puts_in_a_kept_folder(bare):
+    checks = [{"name": "test", "command": ".venv/bin/python -m pytest"}]
+    project = bare.create(checks=checks, setup="mkdir .venv", keep=["/.venv/"])
+    found = json.loads(project.run("doctor", "--json").stdout)["checks"]
+    assert [check["status"] for check in found if check["name"] == "checks"] == ["ok"]
+
+
+def test_init_without_a_terminal_says_how_to_try_the_checks(bare):
+    bare.git("init", "--quiet", "--initial-branch=main")
+    bare.commit({"Makefile": "test:\n\ttest -f ready\nlint:\n\tfalse\n"})
+    assert "factory init --try" in bare.ok("init")
+    tried = bare.run("init", "--try")
+    assert (tried.returncode, "No card can land" in tried.stderr) == (1, True)
+    checks = json.loads((bare.home / "config.json").read_text())["checks"]
+    assert {c["name"]: c.get("required", True) for c in checks} == {"test": True, "lint": False}
+    bare.commit({"ready": ""})
+    bare.ok("init", "--try")

@@ -88,7 +88,7 @@ def checked(text: str) -> str:
         raise FactoryError("The message is empty. Write what the role should know.")
     if len(text) > MAX_MESSAGE_CHARACTERS:
         limit = f"{MAX_MESSAGE_CHARACTERS:,}"
-        raise FactoryError(f"The message has {len(text):,} characters. Keep it under {limit}.")
+        raise FactoryError(f"The message has {len(text):,} characters. Cut it to {limit}.")
     return text
 
 

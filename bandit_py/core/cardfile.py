@@ -28,7 +28,7 @@ _OPTIONS = (
     "lever",
     *_LISTS,
 )
-_FRONT_MATTER = re.compile(r"\A---\n(?:[\w-]+:.*\n|\s+.*\n)+---\n")
+_FRONT_MATTER = re.compile(r"\A---\n(?:[\w-]+:.*\n|[ \t].*\n|\n)++---\n")
 
 
 def render_card(spec: Spec) -> str:
@@ -132,5 +132,7 @@ def _code(command: str) -> str:
 
 
 def uncode(text: str) -> str:
-    match = re.fullmatch(r"(`+)(?:(?<=```)\w*\n)?(.+?)\1", text, re.DOTALL)
-    return match[2].strip() if match and match[1] not in match[2] else text
+    if not (opening := re.match(r"(`+)(?:(?<=```)\w*\n)?", text)):
+        return text
+    inside, closed, rest = text[opening.end() :].rpartition(opening[1])
+    return inside.strip() if inside and not (rest or closed in inside) else text

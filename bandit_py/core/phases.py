@@ -34,7 +34,7 @@ FORM = "`## Phase 1: Title`"
 _ORNAMENT = r"(?:\[[ xX]\])?[\W_]*"
 _HEADING = re.compile(
     rf"{_ORNAMENT}phase\s*(?P<number>[0-9]{{1,6}})(?P<sub>(?:\.[0-9]+)+[a-z]?|[a-z])?"
-    r"(?:\s*(?P<aside>\([^()]*\)))?\s*(?:[:：—–]|-+\s|\.\s)\s*(?P<title>.*\w.*)",
+    r"(?:\s*(?P<aside>\([^()]*\)))?\s*(?:[:：—–]|-+\s|\.\s)\s*+(?P<title>\W*+\w.*)",
     re.IGNORECASE,
 )
 # `## Phase overview` is some other section, but these were meant as phases.

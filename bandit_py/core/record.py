@@ -38,7 +38,11 @@ class Form(Record):
             first = error.errors()[0]
             place = ".".join(str(part) for part in first["loc"])
             cause = first["msg"].removeprefix("Value error, ")
-            if first["type"] not in ("value_error", "missing"):
+            if first["type"] == "too_long":
+                cause = "has {actual_length} entries, over the limit of {max_length}".format_map(
+                    first["ctx"]
+                )
+            elif first["type"] not in ("value_error", "missing"):
                 cause += f", not {json.dumps(first['input'], default=str)[:80]}"
             where = f"{source}: {place}" if place else source
             ending = "" if cause.endswith((".", "?")) else "."

@@ -74,7 +74,7 @@ def require_worker(name: str, crew: Mapping[str, Serf]) -> None:
 
 def read_serf(text: str, source: str) -> Serf:
     """Lines of the form `- key: value`. Any other text is the reader's own."""
-    pairs = re.findall(r"(?m)^\s*[-*+]\s+(\w+)[ \t]*:(.*)", text)
+    pairs = re.findall(r"(?m)^[^\S\n]*[-*+][^\S\n]+(\w+)[ \t]*:(.*)", text)
     return Serf.read({key.lower(): value.strip() for key, value in pairs if value.strip()}, source)
 
 

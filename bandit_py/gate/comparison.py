@@ -69,4 +69,5 @@ def _names(cases: Iterable[Case]) -> Counter[str]:
 
 def _name(case: Case) -> str:
     """Without file and parameters, which honest changes to the product can alter."""
-    return re.sub(r"\[.*\]$| ?\(line \d+\)$", "", case.name, flags=re.DOTALL)
+    name = case.name
+    return name.partition("[")[0] if name.endswith("]") else re.sub(r" ?\(line \d+\)$", "", name)

@@ -58,7 +58,7 @@ NAMES_PLUGINS = re.compile(
 )
 PLUGINS = re.compile(
     r"""(?:\b(?:pytest_plugins|setupFiles\w*|global(?:Setup|Teardown)|test(?:Environment|Runner)"""
-    r"""|testResultsProcessor|reporters|snapshotSerializers)["']?\s*[:=]|^\W*require["']?:(?=\s*\[)"""
+    r"""|testResultsProcessor|reporters|snapshotSerializers)["']?\s*[:=]|^[^\w\n]*require["']?:(?=\s*\[)"""
     r"""|(?<![\w-])-p\b["',]*)\s*(\[[^\]]*|\([^)]*|\S+)""",
     re.MULTILINE,
 )
@@ -119,6 +119,6 @@ MEDDLING = re.compile(
 )
 # With the new tests taken out, new code is bound to fall short of a coverage threshold.
 COVERAGE_SHORTFALL = re.compile(
-    r"Required test coverage of .* not reached|is less than fail-under"
-    r"|Coverage for .* does not meet .*threshold|coverage threshold for .* not met"
+    r"Required test coverage of .{,300} not reached|is less than fail-under"
+    r"|Coverage for .{,300} does not meet .{,300}threshold|coverage threshold for .{,300} not met"
 )

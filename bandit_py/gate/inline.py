@@ -7,12 +7,14 @@ from contextlib import suppress
 
 from bandit_py.gate.tree import Tree
 
-_FUNCTION = re.compile(r"((?:#!?\[[^\n]*\]\s*)*)(?:pub(?:\(\w+\))?\s+)?(?:async\s+)?fn\s+(\w+)")
+# One ends before the next begins, or a line of them could be split in every way.
+_ATTRIBUTE = r"(?:#!?\[(?:(?!\]\s*#!?\[).){0,2000}\]\s*+)"
+_FUNCTION = re.compile(rf"({_ATTRIBUTE}{{0,50}})(?:pub(?:\(\w+\))?\s+)?(?:async\s+)?fn\s+(\w+)")
 _BRACES = re.compile(r'"(?:\\.|[^"\\])*"|\'(?:\\.|[^\'\\])\'|//[^\n]*|[{};]', re.DOTALL)
 _STAND_IN = re.compile(
     r"(?:macro_rules!\s*|\bas\s+)(?:assert|panic)(?:_eq|_ne)?\b|\bnot\(\s*test\s*\)|cfg!\(\s*test"
 )
-_TEST_MODULE = re.compile(r"#\[cfg\(test\)\]\s*(?:#\[.*\]\s*)*(?:pub\s+)?mod\b")
+_TEST_MODULE = re.compile(rf"#\[cfg\(test\)\]\s*{_ATTRIBUTE}*(?:pub\s+)?mod\b")
 _LAYOUT = re.compile(r"\s+|,(?=\s*[)\]}])")
 _CONSTANT = re.compile(r"\b(?:const|static)\s+\w+\s*:[^=]*=[^;]*")
 
@@ -47,7 +49,7 @@ def _rust_tests(source: str) -> Iterator[str]:
     for constant in _CONSTANT.findall(source[start:end]):
         yield _LAYOUT.sub("", constant)
     # What switches a module of tests on: `#[cfg(test)] mod tests`, with any other attributes.
-    for switch in re.finditer(r"((?:#\[[^\n]*\]\s*)+)(?:pub\s+)?mod\s+\w+", source):
+    for switch in re.finditer(rf"({_ATTRIBUTE}{{1,50}})(?:pub\s+)?mod\s+\w+", source):
         if "test" in switch[1]:
             yield re.sub(r"\s+", "", switch[1])
 

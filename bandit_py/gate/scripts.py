@@ -27,7 +27,7 @@ _NAMES_PRODUCT = frozenset({"--doctest-modules", "--findRelatedTests", "related"
 _PACKAGE_WORDS = frozenset({"run", "run-script", "exec", "dlx", "x"})
 _MAKE_VARIABLE = re.compile(r"(?<!\$)\$[({](\w+)[)}]")
 _UNKNOWN = re.compile(r"\$\w+|\$\{[^}]*\}")
-_QUOTED_SCRIPT = re.compile(r"[\w./-]+\.(?:ba)?sh\b")
+_QUOTED_SCRIPT = re.compile(r"(?<![\w./-])[\w./-]+\.(?:ba)?sh\b")
 
 
 class Scripts:
@@ -180,7 +180,7 @@ def _recipes(makefile: str, words: Iterable[str]) -> list[str]:
     for names, needs, inline, body in re.findall(
         r"(?m)^([^\s:=#.][^:=\n]*):(?!=)([^;\n]*);?(.*)((?:\n+\t.*)*)", makefile
     ):
-        recipe = re.sub(r"(?m)^\s*[@+-]+", "", inline + body).replace("$$", "$")
+        recipe = re.sub(r"(?m)^[ \t]*[@+-]+", "", inline + body).replace("$$", "$")
         rules.update(dict.fromkeys(names.split(), (needs.split(), recipe)))
     targets = [word for word in words if word in rules] or list(rules)[:1]
     for target in targets:

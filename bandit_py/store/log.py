@@ -140,7 +140,7 @@ class Log:
     def _parse(self, text: bytes) -> Event:
         try:
             event = parse_event(text)
-            datetime.fromisoformat(event.ts)
+            datetime.fromisoformat(event.ts).timestamp()
         except _NewerError as error:
             raise self.damage(str(error), "Upgrade factory") from None
         except ValueError as error:

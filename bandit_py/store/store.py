@@ -81,6 +81,7 @@ class Store:
         events = list(map(parse_event, lines))
         _despite_cleaning(lambda: self.log.append(lines))
         for event, line in zip(events, lines, strict=True):
+            fold(self.state, event)
             self._take(event, line)
 
     def require_leave(self) -> None:
@@ -155,6 +156,11 @@ class Store:
         for event, line in self.log.read_tail():
             if isinstance(event, e.CardEvent):
                 self._require_card(event)
+            try:
+                fold(self.state, event)
+            except (LookupError, ValueError, TypeError, AttributeError, AssertionError) as error:
+                cause = f"{event.type} does not fit the events before it ({error!r})"
+                raise self.log.damage(cause) from None
             self._take(event, line, is_projected=event.seq <= projected_seq)
             if len(self._unsaved) >= BATCH_EVENTS:
                 self._save(is_projected=False)
@@ -169,7 +175,6 @@ class Store:
             raise self.log.damage(f"card is {event.card}, and {count} came before this line")
 
     def _take(self, event: e.Event, line: bytes, is_projected: bool = False) -> None:
-        fold(self.state, event)
         if isinstance(event, e.CardEvent):
             self._unsaved.append((event.card, event.seq, line))
             if not (is_projected or isinstance(event, e.TurnProgressed)):

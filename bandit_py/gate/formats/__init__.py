@@ -38,7 +38,8 @@ def _parse(content: bytes) -> list[Case]:
         return gotest.read(text)
     if not text.startswith("{"):
         return cargo.read(without_colour(text))
-    data = json.loads(text)
+    # Twice, to mend the half characters that JavaScript leaves where it cuts a text.
+    data = json.loads(json.dumps(json.loads(text), ensure_ascii=False).encode(errors="replace"))
     return jest.read(data) if "testResults" in data else result.read(data)
 
 
@@ -47,7 +48,9 @@ def _tidy(case: Case, tree: Path) -> Case:
         return text.replace(f"file://{tree}/", "").replace(f"{tree}/", "").replace(str(tree), ".")
 
     file = case.file and relative(case.file)
-    named = re.search(rf"{re.escape(str(tree))}/((?!node_modules)[^\s:]+:\d+)", case.message)
+    named = re.search(
+        rf"{re.escape(str(tree))}/((?!node_modules)[^\s:]{{1,500}}+:\d+)", case.message
+    )
     place = case.place or (named[1] if named else None)
     message = clip(relative(without_colour(case.message)).strip(), MAX_MESSAGE_CHARACTERS)
     return replace(

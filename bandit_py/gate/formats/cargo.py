@@ -37,21 +37,24 @@ def _program(module: str, text: str) -> list[Case]:
     # Doc-tests come in up to two runs under one heading.
     totals = [sum(map(int, column)) for column in zip(*TOTALS.findall(text), strict=True)]
     listed = "\n".join(re.findall(r"^failures:\n((?:    .*\n)+)", text, re.MULTILINE))
-    failed = {line.strip() for line in listed.split("\n")}
+    failed = {line.strip() for line in listed.split("\n")} - {""}
+    said = _words(text)
     cases = []
     for name, ignored in TEST.findall(text):
-        is_failed = name in failed or name.rpartition(" - compile")[0] in failed - {""}
+        is_failed = name in failed or name.rpartition(" - compile")[0] in failed
         status: Status = "failed" if is_failed else "skipped" if ignored else "passed"
-        cases.append(_case(module, name, status, _words(name, text) if is_failed else ""))
+        cases.append(_case(module, name, status, said.get(name, "") if is_failed else ""))
     counts = Counter(case.status for case in cases)
     if totals != [counts["passed"], counts["failed"], counts["skipped"]]:
         raise ReportError(f"the tests of {module} do not add up, so the run was cut short")
     return cases
 
 
-def _words(name: str, text: str) -> str:
-    after = text.partition(f"---- {name} stdout ----\n")[2]
-    return re.split(r"^(?:---- |failures:$)", after, maxsplit=1, flags=re.MULTILINE)[0]
+def _words(text: str) -> dict[str, str]:
+    """What each test printed, by its name."""
+    parts = re.split(r"^(?:---- |failures:$)", text, flags=re.MULTILINE)
+    named = (part.partition(" stdout ----\n") for part in reversed(parts))
+    return {name: words for name, _, words in named}
 
 
 def _case(module: str, name: str, status: Status, message: str) -> Case:

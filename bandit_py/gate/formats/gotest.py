@@ -10,7 +10,7 @@ from bandit_py.core.record import Record
 from bandit_py.gate.reports import Case, ReportError, Status
 
 EVENT = re.compile(r'^\{(?:"(?:Time|ImportPath)":"[^"]*",)?"Action":.*', re.MULTILINE)
-PLACE = re.compile(r"[\w./-]+_test\.go:\d+")
+PLACE = re.compile(r"(?<![\w./-])[\w./-]+_test\.go:\d+")
 ENDINGS: dict[str, Status] = {"pass": "passed", "fail": "failed", "skip": "skipped"}
 
 

@@ -3,12 +3,14 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import islice
 
 from junitparser import JUnitXml, JUnitXmlError, Skipped, TestCase, TestSuite
 
 from bandit_py.gate.reports import Case, ReportError, Status
 
-ATTACHMENT = re.compile(r"\[\[ATTACHMENT\|(.+?)\]\]")
+MAX_GROUP_DEPTH = 20
+ATTACHMENT = re.compile(r"\[\[ATTACHMENT\|((?:(?!\[\[ATTACHMENT).)+?)\]\]")
 SCRIPT = re.compile(r"\S+\.[cm]?[jt]sx?")
 NESTING = re.compile(" [>›] ")
 NODE_CLASS = "test"  # node --test gives every test this class.
@@ -22,7 +24,11 @@ def read(content: bytes) -> list[Case]:
         raise ReportError("it is XML, but not a JUnit report") from None
     cases = list(_walk(root, ()))
     # Vitest reports a hook that failed as one more test, named after its group.
-    groups = {case.id[: gap.start()] for case in cases for gap in NESTING.finditer(case.id)}
+    groups = {
+        case.id[: gap.start()]
+        for case in cases
+        for gap in islice(NESTING.finditer(case.id), MAX_GROUP_DEPTH)
+    }
     return [
         replace(case, is_suite=True) if case.status == "failed" and case.id in groups else case
         for case in cases

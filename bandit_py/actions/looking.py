@@ -3,7 +3,7 @@
 import itertools
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 
@@ -11,6 +11,7 @@ from bandit_py.actions.factory import Factory
 from bandit_py.core.card import BOARD, Card, Column
 from bandit_py.core.errors import RefusedError
 from bandit_py.core.events import Event
+from bandit_py.core.order import stuck_ahead
 from bandit_py.core.state import State
 from bandit_py.store.locks import daemon_runs
 from bandit_py.store.log import Log
@@ -70,16 +71,24 @@ def read_events(factory: Factory, follow: bool) -> Iterator[tuple[Event, bytes]]
         yield from itertools.islice(log.read_tail(), unread)
 
 
-def wait_for(factory: Factory, numbers: list[int], seconds: float | None) -> list[Card]:
+def wait_for(
+    factory: Factory,
+    numbers: list[int],
+    seconds: float | None,
+    on_change: Callable[[list[int]], None] = lambda _: None,
+) -> list[Card]:
     """Return once none of the cards can move without a person."""
-    began = time.monotonic()
+    began, told = time.monotonic(), None
     for session in _sessions(factory, *numbers):
         with session as state:
             cards = [state.card(number) for number in numbers]
-            if not any(card.is_active for card in cards):
+            active = [card.id for card in cards if card.is_active and not stuck_ahead(state, card)]
+            if not active:
                 break
             if not daemon_runs(factory.project):
                 factory.store.warn("No daemon runs, so nothing moves until `factory start`.")
+        if active != told:
+            on_change(told := active)
         if seconds is not None and time.monotonic() - began > seconds:
             raise RefusedError(f"Still not finished after {seconds:g} seconds.")
     return cards

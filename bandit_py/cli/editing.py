@@ -20,11 +20,15 @@ def edit(
     allow: Allow = None,
     priority: Annotated[int | None, typer.Option(metavar="N", help="Higher goes first.")] = None,
     after: After = None,
+    no_after: Annotated[bool, typer.Option("--no-after", help="Wait for no other card.")] = False,
     review: Annotated[
         bool | None, typer.Option("--review/--no-review", help="Hold green work for you.")
     ] = None,
 ) -> None:
     """Change a card. Flags replace what it had, and its work is kept."""
+    if after and no_after:
+        raise FactoryError("--after and --no-after cannot go together. Give one.")
+    after = [] if no_after else after
     changes = given(title=title, body=body, accept=accept, checks=checks, repeat=repeat)
     changes |= given(allow=allow, priority=priority, after=after, review=review)
     if not changes:

@@ -11,8 +11,8 @@ from bandit_py.cli.dossier import say_dossier
 from bandit_py.cli.output import COLUMN_COLOURS, say, say_bytes, say_event, say_json, warn
 from bandit_py.core.card import Card
 from bandit_py.core.standing import full_reason, obstacles
-from bandit_py.core.story import dollars, reason
-from bandit_py.core.text import count, one_line
+from bandit_py.core.story import dollars
+from bandit_py.core.text import count, one_line, some
 from bandit_py.core.views import card_view
 
 LATEST_DONE = 10
@@ -117,13 +117,19 @@ def wait(
     ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Wait for cards. Exits 0 if all are done, and 1 if one is in review or cancelled."""
-    cards = looking.wait_for(factory := here(), numbers, timeout)
+    """Wait for cards. Exits 0 if all are done, and 1 if one cannot move without you."""
+    cards = looking.wait_for(factory := here(), numbers, timeout, _say_awaited)
     if as_json:
         say_json([card_view(factory.store.state, found) for found in cards])
     for found in () if as_json else cards:
-        say(f"Card {found.id}: {found.column}. {reason(found) or ''}".rstrip())
+        say(
+            f"Card {found.id}: {found.column}. {full_reason(factory.store.state, found) or ''}".rstrip()
+        )
     raise typer.Exit(any(found.column != "done" for found in cards))
+
+
+def _say_awaited(numbers: list[int]) -> None:
+    say(f"Waiting for {some([f'#{number}' for number in numbers], 20)}...", err=True)
 
 
 def replay() -> None:

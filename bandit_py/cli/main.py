@@ -81,6 +81,8 @@ NAMES = {
     "open_card": "open",
     "evals": "eval",
 }
+# Words from other tools, for which the nearest spelling would mislead.
+CALLED_HERE = {"status": "board", "list": "board", "add": "task", "show": "card", "log": "events"}
 
 # Starting up makes many objects and no garbage, so Python's usual 700 only wastes time.
 OBJECTS_PER_COLLECTION = 100_000
@@ -88,6 +90,8 @@ OBJECTS_PER_COLLECTION = 100_000
 
 def build_app(typed: str | None = None) -> typer.Typer:
     """With that command alone, or with all where `typed` names none."""
+    if typed in CALLED_HERE:
+        raise FactoryError(f"There is no command '{typed}'. Try: factory {CALLED_HERE[typed]}")
     known = {}
     for panel, places in COMMANDS.items():
         for module, function in (place.split(".") for place in places):

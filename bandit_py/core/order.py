@@ -40,11 +40,18 @@ def why_behind(state: State, card: Card) -> str | None:
     ahead = list(filter(state.is_unfinished, card.spec.after))
     if not (ahead and card.is_active):
         return None
-    for number in _prerequisites(state, card.spec):
-        if (column := state.cards[number].column) in ("review", "cancelled"):
-            where = "is in review" if column == "review" else "was cancelled"
-            return f"It waits for card {number}, which {where}. See: factory card {number}"
-    return f"It waits for card {', '.join(map(str, ahead))}."
+    if not (number := stuck_ahead(state, card)):
+        return f"It waits for card {', '.join(map(str, ahead))}."
+    if state.cards[number].column == "review":
+        return f"It waits for card {number}, which is in review. See: factory card {number}"
+    free = f", or factory edit {card.id} --no-after" if number in ahead else ""
+    return f"It waits for card {number}, which was cancelled. Next: factory retry {number}{free}"
+
+
+def stuck_ahead(state: State, card: Card) -> int | None:
+    """A card that this one comes after, and that only a person can move."""
+    ahead = _prerequisites(state, card.spec)
+    return next((n for n in ahead if state.cards[n].column in ("review", "cancelled")), None)
 
 
 def require_no_cycle(state: State, number: int, spec: Spec) -> None:

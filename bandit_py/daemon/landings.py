@@ -137,7 +137,7 @@ def revert(job: Assignment) -> e.StepEnded:
         raise FaultError(
             "card",
             f"Later commits changed the same lines in {some(conflicts)}. Revert those first, or "
-            f'have an agent do it: factory retry {card.id} "NOTE".',
+            "add a note to the retry, and an agent does it.",
         )
     head = commits.commit_tree(git, tree, [tip], card.spec.title)
     git.run("update-ref", f"refs/heads/{card.branch}", head)

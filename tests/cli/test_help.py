@@ -23,6 +23,11 @@ def test_the_everyday_commands_and_flags_come_first(bare):
     assert re.findall(r"^│ (--[a-z]+) ", usage, re.MULTILINE)[:2] == ["--accept", "--check"]
 
 
+def test_another_tools_word_leads_to_ours(bare):
+    refused = bare.run("status")
+    assert (refused.returncode, "Try: factory board" in refused.stderr) == (2, True)
+
+
 def test_a_flag_takes_the_same_kind_of_value_everywhere():
     kinds = {}
     for parameter in (p for command in every_command() for p in command.params if not p.hidden):
@@ -41,6 +46,7 @@ def test_the_crew_and_a_wait_can_be_read_by_a_script(project):
     members = [*crew, *(child for member in crew for child in member["children"])]
     assert {member["name"]: member["mission"] for member in members}["db"] == "Schemas"
     project.task()
+    assert "Waiting for #1..." in project.run("wait", 1, "--timeout", 0).stderr
     project.ok("cancel", 1)
     waited = project.run("wait", 1, "--json")
     assert waited.returncode == 1

@@ -53,6 +53,12 @@ def test_a_cycle_is_refused_and_a_stuck_card_is_named(project):
     assert "card 1, which is in review" in project.card(3)["reason"]
     assert "card 1, which is in review" in finish(project, "--only", 3, status=1)
     assert works(project) == [(1, 1)]
+    waited = project.run("wait", 3)
+    assert (waited.returncode, "which is in review" in waited.stdout) == (1, True)
+    project.ok("cancel", 1)
+    assert "factory edit 2 --no-after" in project.card(2)["reason"]
+    project.ok("edit", 2, "--no-after")
+    assert project.card(2)["reason"] is None
 
 
 def test_escalations_in_a_row_pause_the_run(bare):

@@ -122,9 +122,8 @@ def wait(
     if as_json:
         say_json([card_view(factory.store.state, found) for found in cards])
     for found in () if as_json else cards:
-        say(
-            f"Card {found.id}: {found.column}. {full_reason(factory.store.state, found) or ''}".rstrip()
-        )
+        why = full_reason(factory.store.state, found)
+        say(f"Card {found.id}: {found.column}. {why or ''}".rstrip())
     raise typer.Exit(any(found.column != "done" for found in cards))
 
 

@@ -17,8 +17,8 @@ from bandit_py.core.usage import Usage
 from bandit_py.daemon.assignment import step_event
 from bandit_py.daemon.steps import announce
 
-WORKERS = (4, 16, 32, 64, 128, 256)
-WARM_UP_CARDS, COUNTED_CARDS = 64, 256
+WORKERS = (4, 16, 64, 128, 256)
+COUNTED_CARDS = 256
 OPEN_CARDS_PER_WORKER = 3
 
 
@@ -47,9 +47,9 @@ class _Run:
 
     def finish(self) -> tuple[float, list[float]]:
         """Cards a second, and the share of the time that each single resource was busy."""
-        self._run_until(WARM_UP_CARDS)
+        self._run_until(self._state.workers)
         began, landed, self._busy = self._now, self._landed, dict.fromkeys(self._busy, 0.0)
-        self._run_until(WARM_UP_CARDS + COUNTED_CARDS)
+        self._run_until(landed + COUNTED_CARDS)
         took = self._now - began
         return (self._landed - landed) / took, [busy / took for busy in self._busy.values()]
 

@@ -19,14 +19,14 @@ def test_hidden_checks_reach_neither_the_git_remote_nor_an_actors_machine(projec
     hidden = project.folder / "SECRET-NAME.sh"
     hidden.write_text("echo HOLDOUT-$((6 * 7)) # HOLDOUT-SOURCE\ntest -f second.txt\n")
     work = f'{WORK}; echo "SAID-IN-$FACTORY_ROUND"; [ $FACTORY_ROUND = 1 ] || touch second.txt'
-    actor = cluster.machine(work=work).start()
+    actor = cluster.machine(work=work, triage="echo SOME-ADVICE").start()
     keeper = cluster.machine(examine=EXAM).start("--gates-only", "--agent", "scripted")
     add_card(project, 1, "--holdout", f"sh {hidden.name}", "--holdout-file", hidden, "--examine")
     finish(project, status=1)
 
     assert (project.card()["rounds"], project.card()["evidence"]) == (2, "proven")
     assert keeper.turns() == ["1 examine examiner 1"]
-    assert "SAID-IN-1" in actor.prompt()
+    assert "SOME-ADVICE" in actor.prompt()
     assert "no longer stored" not in actor.prompt()
     everything = ("cat-file", "--batch-all-objects", "--batch")
     exposed = cluster.git(*everything) + files_of(actor.folder)

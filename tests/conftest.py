@@ -1,10 +1,18 @@
+import gc
+
 import pytest
 from hypothesis import settings
 
-from tests.kit.project import Project, Zygote
+from tests.kit.forks import Zygote
+from tests.kit.project import Project
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+gc.set_threshold(100_000)  # Collecting the tests makes many objects and no garbage.
+
+
+def pytest_collection_finish():
+    gc.freeze()  # What was imported stays, so no later collection need look at it.
 
 
 @pytest.fixture(scope="session")

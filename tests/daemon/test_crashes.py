@@ -111,9 +111,9 @@ def test_detach_pause_resume_and_stop(project):
 def test_until_ends_the_run_at_that_time(project):
     project.env["TZ"] = "UTC"
     assert project.run("start", "--until", "25:00").returncode == 2
-    soon = datetime.now(UTC) + timedelta(seconds=3)
     project.script(work="sleep 600")
     add(project)
+    soon = datetime.now(UTC) + timedelta(seconds=4)  # A time just gone would mean tomorrow.
     project.ok("start", "--until", f"{soon:%H:%M:%S}")
     assert project.events()[-1]["ts"] >= f"{soon:%Y-%m-%dT%H:%M:%S}"
     assert project.card()["rounds"] == 0

@@ -10,7 +10,7 @@ from bandit_py.system.pool import workspaces_folder
 from bandit_py.system.process import Leash
 from bandit_py.system.sandbox import choose_sandbox
 from bandit_py.system.workspace import Workspace
-from tests.kit.counterparts import missing
+from tests.system.bubblewrap import need_sandbox
 
 
 class Runner:
@@ -23,8 +23,8 @@ class Runner:
     def configure(self, **values):
         self.settings = Settings(**values)
         self.sandbox = choose_sandbox(self.git, self.settings)
-        if self.settings.sandbox == "auto" and not self.sandbox.active:
-            missing(self.sandbox.describe())
+        if self.settings.sandbox == "auto":
+            need_sandbox()
 
     def check_out(self, files, name="gate-1"):
         workspace = Workspace(self.git, workspaces_folder(self.project.root) / name)
@@ -46,8 +46,7 @@ def adopt(env, monkeypatch):
 
 
 def make_runner(bare, monkeypatch):
-    quick = "-p no:hypothesispytest -p no:anyio -p no:platformdirs -p no:timeout"
-    adopt(bare.env | {"PYTEST_ADDOPTS": quick}, monkeypatch)
+    adopt(bare.env, monkeypatch)
     return Runner(bare)
 
 

@@ -2,14 +2,13 @@
 
 import json
 import re
-import shutil
 from pathlib import Path
 
 import pytest
 
 from bandit_py.gate.detection import detect
 from tests.gate.running import Runner, adopt, statuses
-from tests.kit.counterparts import missing, need
+from tests.kit.counterparts import need, need_program
 
 
 def package(test):
@@ -166,7 +165,7 @@ def test_a_card_lands(equip, stack):
 
 def test_playwright_runs_against_its_service_and_the_actor_gets_the_screenshot(equip):
     project = equip("playwright")
-    project.env["CHROMIUM"] = shutil.which("chromium") or missing("chromium is not installed")
+    project.env["CHROMIUM"] = need_program("chromium")
     del project.env["TMPDIR"]  # Chromium makes a socket there, whose path must be short.
     (check,) = initialise(project, SHOP)
     service = {

@@ -2,7 +2,6 @@
 
 import os
 import shlex
-import shutil
 import signal
 import sys
 import tempfile
@@ -11,14 +10,13 @@ from pathlib import Path
 from unittest import mock
 
 from bandit_py.harness.panes.panes import Panes
-from tests.kit.counterparts import missing
+from tests.kit.counterparts import need_program
 
 STAND_IN = Path(__file__).with_name("herdr_stand_in.py")
 
 
 def need_tmux():
-    if not shutil.which("tmux"):
-        missing("tmux is not installed")
+    need_program("tmux")
 
 
 @contextmanager

@@ -131,7 +131,7 @@ def test_a_running_command_ends_with_the_turn(tmp_path):
         return command
 
     assert converse(tmp_path, sleep, leash=leash, confine=stop_at_start)[0].fault.kind == "stopped"
-    assert converse(tmp_path, sleep, turn_seconds=1, stall_seconds=0.9)[0].fault.kind == "timeout"
+    assert converse(tmp_path, sleep, turn_seconds=2, stall_seconds=1.8)[0].fault.kind == "timeout"
 
 
 @pytest.mark.parametrize("wire", WIRES)

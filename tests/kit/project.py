@@ -3,15 +3,20 @@
 import json
 import os
 import shutil
-import signal
 import subprocess
 import sys
 import time
 from pathlib import Path
 
+from tests.kit.forks import Fork
+
 PROGRAMS = Path(sys.executable).parent
 FACTORY = str(PROGRAMS / "factory")
 DEADLINE_SECONDS = 90
+# A project's pytest would load this checkout's plugins, and collect garbage on its way out.
+NO_PLUGINS = (
+    "anyio hypothesispytest platformdirs syrupy textual-snapshot timeout unraisableexception"
+)
 PASS = "echo 'VERDICT: pass'; echo 'CONFIDENCE: 0.9'"
 # Runs the shell script for its step. With the sandbox on it cannot keep a record of its prompts.
 AGENT = """
@@ -47,6 +52,7 @@ class Project:
             "PATH": f"{PROGRAMS}:{Path(shutil.which('git')).parent}:/usr/bin:/bin",
             "LANG": "C.UTF-8",
             "GIT_CONFIG_NOSYSTEM": "1",
+            "PYTEST_ADDOPTS": " ".join(f"-p no:{name}" for name in NO_PLUGINS.split()),
         }
         (folder / "home/.gitconfig").write_text("[user]\nname = Test\nemail = test@example.com\n")
         (self.control / "agent.sh").write_text(AGENT)
@@ -139,26 +145,26 @@ class Project:
         return (self.control / f"prompt-{card}-{step}").read_text()
 
     def spawn(self, *args):
-        """Start the installed program in the background. Its output goes to `process.output`."""
-        output = self.folder / f"output-{len(self._daemons)}"
-        with output.open("w") as file:
-            process = subprocess.Popen(
-                [FACTORY, *map(str, args)],
-                cwd=self.root,
-                env=self.env,
-                stdin=subprocess.DEVNULL,
-                stdout=file,
-                stderr=subprocess.STDOUT,
-                start_new_session=True,
-            )
+        """Start a command in the background. Its output goes to `process.output`."""
+        args, output = [str(arg) for arg in args], self.folder / f"output-{len(self._daemons)}"
+        output.write_text("")
+        if self.installed:
+            with output.open("w") as file:
+                streams = {"stdin": subprocess.DEVNULL, "stdout": file, "stderr": file}
+                process = subprocess.Popen(
+                    [FACTORY, *args], cwd=self.root, env=self.env, start_new_session=True, **streams
+                )
+        else:
+            streams = {"stdin": os.devnull, "stdout": str(output), "stderr": str(output)}
+            request = {"args": args, "cwd": str(self.root), "env": self.env} | streams
+            process = Fork(self._zygote, request, output.with_suffix(".status"))
         process.output = output
         self._daemons.append(process)
         return process
 
     def close(self):
         for process in self._daemons:
-            if process.poll() is None:
-                os.kill(process.pid, signal.SIGTERM)
+            process.terminate()
             process.wait(DEADLINE_SECONDS)
 
     def _fork(self, args, cwd, stdin):
@@ -169,32 +175,3 @@ class Project:
         status = self._zygote.ask(request | {name: str(path) for name, path in streams.items()})
         output = (streams[name].read_text() for name in ("stdout", "stderr"))
         return subprocess.CompletedProcess(args, status, *output)
-
-
-class Zygote:
-    """The test's side of zygote.py."""
-
-    def __init__(self):
-        self._process = None
-
-    def ask(self, request):
-        self._process = self._process or subprocess.Popen(
-            [sys.executable, "-I", Path(__file__).with_name("zygote.py")],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            env={"LANG": "C.UTF-8"},
-            text=True,
-            start_new_session=True,
-        )
-        try:
-            print(json.dumps(request), file=self._process.stdin, flush=True)
-            return int(self._process.stdout.readline())
-        except BaseException:
-            self.close()  # A test that timed out must not hold up the next one.
-            raise
-
-    def close(self):
-        if process := self._process:
-            self._process = None
-            os.killpg(process.pid, signal.SIGTERM)
-            process.communicate()

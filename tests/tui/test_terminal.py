@@ -1,14 +1,13 @@
 """The installed program in real tmux."""
 
 import re
-import shutil
 import subprocess
 import tempfile
 from pathlib import Path
 
 import pytest
 
-from tests.kit.counterparts import missing
+from tests.kit.counterparts import need_program
 from tests.kit.project import FACTORY, wait_until
 
 WORK = """
@@ -43,7 +42,7 @@ class Tmux:
 
 @pytest.fixture
 def tmux(bare):
-    shutil.which("tmux") or missing("tmux is not installed")
+    need_program("tmux")
     with tempfile.TemporaryDirectory(dir="/tmp") as folder:  # A socket's path must be short.
         tmux = Tmux(bare, f"{folder}/socket")
         yield tmux

@@ -2,7 +2,6 @@
 
 import json
 import re
-import shutil
 import subprocess
 from pathlib import Path
 
@@ -10,7 +9,7 @@ import httpx
 import psutil
 import pytest
 
-from tests.kit.counterparts import missing, need
+from tests.kit.counterparts import need, need_program
 from tests.kit.project import DEADLINE_SECONDS, wait_until
 
 
@@ -44,7 +43,7 @@ def test_only_its_own_page_on_loopback_is_let_in(project, server):
 
 
 def test_chromium_adds_a_card_and_another_page_cannot(project, server):
-    node, chromium = need("node"), shutil.which("chromium") or missing("chromium is not installed")
+    node, chromium = need("node"), need_program("chromium")
     env = project.env | {"NODE_PATH": str(node / "node_modules")}
     del env["TMPDIR"]  # Chromium makes a socket there, whose path must be short.
     script, picture = Path(__file__).with_name("browse.js"), project.folder / "page.png"

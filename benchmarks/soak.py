@@ -5,17 +5,21 @@ Run it from the top of the checkout: .venv/bin/python -m benchmarks.soak
 
 import argparse
 import random
+import re
 import time
 from collections import Counter
-from contextlib import suppress
+from collections.abc import Sequence
+from contextlib import ExitStack, suppress
 
 import psutil
 
+from benchmarks import everything
 from benchmarks.rig import WORK, Rig, rig
-from tests.kit.project import FACTORY, wait_until
+from tests.kit.project import FACTORY, Project, wait_until
 
 EVENTS_PER_CARD = 12  # At least.
 MAX_DELAY_SECONDS = 0.05
+DONE_BY_CHILD = re.compile(rb'"card.mirrored".*"column":"done"')
 
 
 def main() -> None:
@@ -23,22 +27,39 @@ def main() -> None:
     for name, default in (("--cards", 200), ("--kills", 50), ("--seed", 1)):
         parser.add_argument(name, type=int, default=default)
     parser.add_argument("--sandbox", choices=("on", "off"), default="off")
+    parser.add_argument("--everything", action="store_true", help="every protocol and feature on")
     options = parser.parse_args()
     chance = random.Random(options.seed)
     suite = [{"name": "suite", "command": "sleep 0.02"}]
-    with rig(workers=4, checks=suite, sandbox=options.sandbox) as project:
-        # The child that the agent leaves behind outlasts the run, unless it is reaped.
-        project.set_work(f"sleep 900 >/dev/null 2>&1 & {WORK}; sleep 0.05")
-        project.add_cards(options.cards)
+    with rig(workers=4, checks=suite, sandbox=options.sandbox) as project, ExitStack() as features:
+        shares = {project: range(1, options.cards + 1)}
+        if options.everything:
+            child = features.enter_context(everything.everything(project, options.cards))
+            shares = {
+                child: shares[project][9::10],
+                project: [n for n in shares[project] if n % 10],
+            }
+        else:
+            # The child that the agent leaves behind outlasts the run, unless it is reaped.
+            project.set_work(f"sleep 900 >/dev/null 2>&1 & {WORK}; sleep 0.05")
+            project.add_cards(options.cards)
         usual = EVENTS_PER_CARD * options.cards // options.kills
         for _ in range(options.kills):
             _kill(project, chance.randint(0, 2 * usual), chance.uniform(0, MAX_DELAY_SECONDS))
+            if options.everything:
+                everything.interject(project)
         project.seconds(FACTORY, "start", "--drain")
-        _require_each_landed_once(project, options.cards)
-        _require_nothing_left(project)
-        cut = Counter(event["step"] for event in project.events("step.failed"))
+        features.close()
+        wait_until(lambda: not _processes(project), "the last process to end")
+        for factory, numbers in shares.items():
+            _require_each_landed_once(factory, numbers)
+            _require_nothing_left(factory)
+        faults = project.events("step.failed")
+        assert not (odd := [f for f in faults if f["fault"]["kind"] != "stopped"]), odd
+        if options.everything:
+            print(everything.require_all_used(project))
     print(f"{options.cards} cards landed once each through {options.kills} kills.")
-    print(f"Steps cut short: {dict(cut)}")
+    print(f"Steps cut short: {dict(Counter(fault['step'] for fault in faults))}")
 
 
 def _kill(project: Rig, events: int, seconds: float) -> None:
@@ -47,9 +68,10 @@ def _kill(project: Rig, events: int, seconds: float) -> None:
     last = log.read_bytes().count(b"\n") + events
 
     def is_due() -> bool:
+        assert daemon.poll() is None, daemon.output.read_text()
         content = log.read_bytes()
-        is_idle = content.count(b'"card.landed"') == content.count(b'"card.created"')
-        return is_idle or content.count(b"\n") > last
+        done = content.count(b'"card.landed"') + len(DONE_BY_CHILD.findall(content))
+        return done >= content.count(b'"card.created"') or content.count(b"\n") > last
 
     daemon = project.spawn("start")
     wait_until(is_due, f"event {last}")
@@ -59,20 +81,19 @@ def _kill(project: Rig, events: int, seconds: float) -> None:
     daemon.wait()
 
 
-def _require_each_landed_once(project: Rig, count: int) -> None:
-    numbers = list(range(1, count + 1))
-    assert sorted(e["card"] for e in project.events("card.landed")) == numbers, project.ok("board")
-    subjects = project.git("log", "--format=%s", "main").splitlines()[:-1]
+def _require_each_landed_once(project: Project, numbers: Sequence[int]) -> None:
+    landed = [event["card"] for event in project.events("card.landed")]
+    assert len(landed) == len(set(landed)) == len(numbers), landed
+    subjects = project.git("log", "--format=%s", "HEAD").splitlines()[:-1]
     assert sorted(subjects) == sorted(f"Card {number}" for number in numbers), subjects
     files = set(project.git("ls-files", "card-*").split())
     assert files == {f"card-{number}.txt" for number in numbers}, files
 
 
-def _require_nothing_left(project: Rig) -> None:
+def _require_nothing_left(project: Project) -> None:
     left = {
-        "processes": _processes(project),
         "workspaces": list(project.folder.glob("home/**/workspaces/*/*")),
-        "branches": set(project.git("branch", "--format=%(refname:short)").split()) - {"main"},
+        "branches": project.git("branch", "--format=%(refname:short)").split()[1:],
         "changes": project.git("status", "--porcelain"),
         "git locks": list(project.root.glob(".git/refs/**/*.lock")),
     }
@@ -80,7 +101,7 @@ def _require_nothing_left(project: Rig) -> None:
     project.git("fsck", "--no-dangling")
 
 
-def _processes(project: Rig) -> list[list[str]]:
+def _processes(project: Project) -> list[list[str]]:
     found = []
     for process in psutil.process_iter():
         with suppress(psutil.Error):

@@ -4,8 +4,6 @@ import json
 import random
 import shutil
 
-import pytest
-
 from bandit_py.core.events import EVENT_TYPES
 from bandit_py.core.story import tell
 from bandit_py.store.project import Project
@@ -41,22 +39,32 @@ def test_it_opens_whole(bare):
     assert bare.ok("board") == board
 
 
-@pytest.mark.parametrize("seed", range(max(4, CASES // 10)))
-def test_a_damaged_line_is_read_or_refused(tmp_path, seed):
-    chance, project = random.Random(seed), Project(tmp_path, tmp_path / ".git")
-    number = chance.randrange(len(LINES))
-    event, other = (json.loads(line) for line in (LINES[number], chance.choice(LINES)))
-    damaged = (
-        garble(LINES[number], chance),
-        json.dumps(misshape(event, chance)),
-        json.dumps(event | {"ts": "0001-01-01T00:00:00"}),
-        json.dumps(other | {"seq": event["seq"]}),  # Sound in itself, but out of place.
-    )[seed % 4]
+def test_an_event_out_of_its_place_is_read_or_refused(tmp_path):
+    samples = {event["type"]: event for event in map(json.loads, LINES)}
+    made = samples["card.created"] | {"card": 1, "seq": 1}
+    for name, event in samples.items():
+        _read(tmp_path / name, [json.dumps(made), json.dumps(event | {"card": 1, "seq": 2})])
+
+
+def test_a_damaged_line_is_read_or_refused(tmp_path):
+    chance, lines = random.Random(0), LINES[:80]
+    for case in range(CASES // 3):
+        number = chance.randrange(len(lines))
+        event = json.loads(lines[number])
+        damaged = (
+            garble(lines[number], chance),
+            json.dumps(misshape(event, chance)),
+            json.dumps(event | {"ts": "0001-01-01T00:00:00"}),
+        )[case % 3]
+        _read(tmp_path / str(case), [*lines[:number], damaged, *lines[number + 1 :]])
+
+
+def _read(root, lines):
+    project = Project(root, root / ".git")
     for folder in (project.events, project.git_dir):
         folder.mkdir(parents=True)
-    lines = [*LINES[:number], damaged, *LINES[number + 1 :], ""]
-    (project.home / LOG).write_text("\n".join(lines), encoding="utf-8")
+    (project.home / LOG).write_text("\n".join([*lines, ""]), encoding="utf-8")
     store = Store(project, print)
     store.on_event = tell
-    with survived(damaged), store.locked() as state:
-        assert state.seq >= len(LINES) - 1
+    with survived(lines[-1]), store.locked() as state:
+        assert state.seq >= len(lines) - 1

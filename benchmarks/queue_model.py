@@ -7,12 +7,13 @@ from datetime import UTC, datetime
 
 from bandit_py.core import events as e
 from bandit_py.core.card import Card
+from bandit_py.core.fold import fold
 from bandit_py.core.replies import Reply
 from bandit_py.core.results import GateResult, Stack, Work
 from bandit_py.core.schedule import schedule
 from bandit_py.core.settings import Settings
 from bandit_py.core.spec import Spec
-from bandit_py.core.state import State, fold
+from bandit_py.core.state import State
 from bandit_py.core.usage import Usage
 from bandit_py.daemon.assignment import step_event
 from bandit_py.daemon.steps import announce

@@ -7,7 +7,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from bandit_py.core.events import ErrandEnded, Event
-from bandit_py.core.state import State, fold
+from bandit_py.core.fold import fold
+from bandit_py.core.state import State
 from bandit_py.store.log import Log, Position, parse_event
 from bandit_py.store.project import Project
 from bandit_py.store.snapshot import Head, Snapshot

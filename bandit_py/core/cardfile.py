@@ -71,12 +71,18 @@ def read_card(text: str, source: str) -> dict[str, Any]:
     return {**fields, "body": front + body}
 
 
+def as_script(block: str) -> str:
+    """Every line of a block must pass, where a shell would judge only the last."""
+    code = block.strip()
+    return f"set -e\n{code}" if "\n" in code else code
+
+
 def _read_block(
     node: Any, lines: list[str], section: str, fields: dict[str, Any], source: str
 ) -> bool:
     """Take one block of a known section. False leaves it to the body."""
     if section == "checks" and node.type in ("fence", "code_block"):
-        fields["checks"].append(node.content)
+        fields["checks"].append(as_script(node.content))
     elif node.type in ("bullet_list", "ordered_list"):
         for item in filter(None, list_items(node, lines)):
             if section == "options":

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from bandit_py.core.cardfile import SECTIONS, list_items, uncode
+from bandit_py.core.cardfile import SECTIONS, as_script, list_items, uncode
 from bandit_py.core.errors import FactoryError
 
 _LISTS = ("bullet_list", "ordered_list")
@@ -57,8 +57,7 @@ def _command(node: Any) -> str:
     if node.type == "paragraph":
         text = node.children[0].content
         return uncode(text) if uncode(text) != text else ""
-    code = node.content.strip() if node.type in ("fence", "code_block") else ""
-    return f"set -e\n{code}" if "\n" in code else code
+    return as_script(node.content) if node.type in ("fence", "code_block") else ""
 
 
 def _read_text(node: Any, parts: Parts, earlier: list[int] | None, source: str) -> None:

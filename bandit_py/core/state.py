@@ -1,30 +1,22 @@
-"""The factory's state, and `fold`, which applies one event to it."""
+"""The factory's state: the fold of the whole log."""
 
 from pathlib import Path
-from typing import TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field
 
 from bandit_py.core import events as e
-from bandit_py.core.arms import Arm, learn
-from bandit_py.core.card import OPEN, Card, fold_card, new_card
-from bandit_py.core.crediting import fold_goal
+from bandit_py.core.arms import Arm
+from bandit_py.core.card import Card
 from bandit_py.core.errors import FactoryError
 from bandit_py.core.family import Family
 from bandit_py.core.ledger import Ledger
-from bandit_py.core.refinery import Refinery, fold_refiner
-from bandit_py.core.rewards import fold_result, fold_revert, results
+from bandit_py.core.refinery import Refinery
 from bandit_py.core.serf import Serf
 from bandit_py.core.settings import RunOptions, Seat, Settings, seat_of
-from bandit_py.core.signatures import ending_of
-from bandit_py.core.trouble import Trouble, worsen
+from bandit_py.core.trouble import Trouble
 from bandit_py.core.usage import Usage
 
-AGENT_FAULTS = ("launch", "auth", "limit", "server")
 DAY_HOURS = 24
-KEPT_EXCHANGES = 10
-
-T = TypeVar("T")
 
 
 class Cards(dict[int, Card]):
@@ -107,135 +99,5 @@ class State(BaseModel):
         return self.cards[number]
 
 
-def fold(state: State, event: e.Event) -> None:
-    """Changes `state` in place, since a copy per event would triple the time of a replay."""
-    match event:
-        case e.CardCreated():
-            state.cards[event.card] = new_card(event)
-            state.card_count = event.card
-            state.open_ids.add(event.card)
-            if origin := event.spec.origin:
-                state.imports.setdefault(origin.source, []).append(event.card)
-        case e.CardEvent():
-            _fold_card_event(state, state.card(event.card), event)
-        case e.SettingsChanged():
-            state.settings = event.settings
-            hooks = (f"{kind} {c}" for kind, each in event.settings.hooks.items() for c in each)
-            state.hooks_since = {hook: state.hooks_since.get(hook, event.seq) for hook in hooks}
-            state.files["config.json"] = event.blob
-            state.files.pop("config.local.json", None)
-            state.files.update({"config.local.json": event.local_blob} if event.local_blob else {})
-        case e.FileChanged():
-            _fold_file(state, event)
-        case e.DaemonStarted():
-            state.daemon, state.run_cards, state.has_stopped = event, set(), False
-            state.nudged_at, state.escalations = event.time, 0
-            state.pause = state.pause if state.pause and state.pause.by == "person" else None
-        case e.ProjectMigrated():
-            state.has_migrated = True
-        case e.ChildSpawned() | e.FactoryAdopted() | e.ChildReported():
-            state.family.fold(event, state.spent.cost_usd or 0)
-        case e.DaemonStopped():
-            state.has_stopped = True
-        case e.RunPaused():
-            state.pause = event
-        case e.RunResumed():
-            state.pause, state.nudged_at, state.escalations = None, event.time, 0
-        case e.GuidanceGiven():
-            state.guidance[event.seq] = event
-        case e.GuidanceWithdrawn():
-            state.guidance.pop(event.guidance, None)
-        case e.GoalEvent():
-            fold_goal(state.ledger, event)
-        case e.RefinerEvent():
-            for changed in fold_refiner(state.refinery, event):
-                _fold_file(state, changed)
-        case e.GovernorSeeded():
-            for name, outcome, cost_usd in event.tries:
-                learn(state.arms, name, 0, outcome, cost_usd)
-        case e.ErrandStarted():
-            state.errands[event.token] = event
-        case e.ErrandEnded():
-            _fold_errand(state, event)
-    state.seq = event.seq
-
-
-def _fold_errand(state: State, event: e.ErrandEnded) -> None:
-    state.errands.pop(event.token, None)
-    if turn := event.turn:
-        _fold_spending(state, turn.usage, hour_of(event.time))
-        if event.asked and turn.reply:
-            exchanges = [*state.chats.get(turn.role, ()), (event.asked, turn.reply)]
-            state.chats[turn.role] = exchanges[-KEPT_EXCHANGES:]
-
-
-def _fold_file(state: State, event: e.FileChanged) -> None:
-    if event.blob:
-        state.files[event.path] = event.blob
-    else:
-        state.files.pop(event.path, None)
-    _sort(state.edited_files, event.path, event.by == "person" and event.blob is not None)
-    match event.path.split("/"):
-        case ["serfs", name, "serf.md"] if event.serf:
-            state.crew[name] = event.serf
-        case ["serfs", name, "prompt.md"] if event.blob:
-            state.crew.setdefault(name, Serf())
-        case ["serfs", name, "prompt.md"]:
-            state.crew.pop(name, None)
-
-
-def _fold_card_event(state: State, card: Card, event: e.CardEvent) -> None:
-    started = card.step
-    if isinstance(event, e.TurnFinished | e.StepFailed | e.SkillCalled) and event.turn:
-        _fold_spending(state, card.charge(event.turn), hour_of(event.time))
-    is_lesson = isinstance(event, e.StepStarted | e.StepEnded)
-    earlier = results(card) if is_lesson and state.arms else []
-    if card.spec.lever and card.column == "backlog" and isinstance(event, e.StepStarted):
-        state.ledger.draws = {}
-    fold_card(card, event)
-    if is_lesson and (state.arms or getattr(event, "draw", None)):
-        fold_result(state.arms, card, event, earlier)
-    _sort(state.open_ids, card.id, card.column in OPEN or card.step is not None)
-    _sort(state.cancelled_ids, card.id, card.column == "cancelled")
-    match event:
-        case e.StepStarted() if state.run.max_cards:
-            state.run_cards.add(card.id)
-        case e.CardHeld():
-            state.escalations += event.escalated
-        case e.CardLanded():
-            state.escalations = 0
-            if event.commit and not event.stays:
-                state.tips[card.spec.onto] = event.commit
-            if event.commit and card.spec.lever in state.ledger.bets:
-                state.ledger.land(card.id, str(card.spec.lever), event.commit, event.time)
-            if card.spec.reverts_card and state.arms and card.spec.reverts not in state.reverted:
-                fold_revert(state.arms, state.cards[card.spec.reverts_card], card.spec.reverts)
-            if card.spec.reverts:
-                state.reverted[card.spec.reverts] = card.id
-    if isinstance(event, e.CardHeld | e.CardLanded):
-        state.refinery.note(ending_of(card, state.settings))
-    if started and started.seat:
-        _fold_trouble(state, started.seat.label, started, event)
-
-
 def hour_of(seconds: float) -> int:
     return int(seconds // 3600)
-
-
-def _sort(members: set[T], member: T, belongs: bool) -> None:
-    (members.add if belongs else members.discard)(member)
-
-
-def _fold_spending(state: State, usage: Usage, hour: int) -> None:
-    state.spent += usage
-    if hour not in state.hourly:
-        state.hourly = {h: spent for h, spent in state.hourly.items() if h > hour - DAY_HOURS}
-    state.hourly[hour] = state.hourly.get(hour, Usage()) + usage
-
-
-def _fold_trouble(state: State, label: str, started: e.StepStarted, event: e.CardEvent) -> None:
-    trouble = state.troubles.get(label)
-    if isinstance(event, e.StepFailed) and event.fault.kind in AGENT_FAULTS:
-        state.troubles[label] = worsen(trouble, event.fault, started.time, event.time)
-    elif isinstance(event, e.TurnFinished) and trouble and started.time >= trouble.at:
-        del state.troubles[label]

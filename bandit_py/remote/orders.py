@@ -7,7 +7,8 @@ from pathlib import Path
 from queue import SimpleQueue
 
 from bandit_py.core import events as e
-from bandit_py.core.card import Card, fold_card, new_card
+from bandit_py.core.card import Card
+from bandit_py.core.card_fold import fold_card, new_card
 from bandit_py.core.errors import FactoryError
 from bandit_py.core.faults import Fault
 from bandit_py.core.pulls import own_stack

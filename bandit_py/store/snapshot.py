@@ -8,7 +8,8 @@ import sqlite3
 from collections.abc import Iterable
 from dataclasses import astuple, dataclass
 
-from bandit_py.core.card import Card, fold_card, new_card
+from bandit_py.core.card import Card
+from bandit_py.core.card_fold import fold_card, new_card
 from bandit_py.core.events import CardCreated, CardEvent, Event
 from bandit_py.core.state import Cards, State
 from bandit_py.store.log import Log, Position, parse_event

@@ -13,8 +13,9 @@ from pydantic import ValidationError
 from bandit_py.core import events as e
 from bandit_py.core.card import BOARD
 from bandit_py.core.errors import RefusedError
+from bandit_py.core.fold import fold
 from bandit_py.core.secrets import Secrets
-from bandit_py.core.state import State, fold
+from bandit_py.core.state import State
 from bandit_py.store import vault
 from bandit_py.store.blobs import Blobs
 from bandit_py.store.board import Board

@@ -1,3 +1,5 @@
+import subprocess
+
 import pytest
 
 from bandit_py.core.cardfile import read_card, render_card
@@ -52,3 +54,8 @@ def test_what_is_written_reads_back():
 def test_an_unreadable_card_names_the_cause(text, message):
     with pytest.raises(FactoryError, match=message):
         read(text)
+
+
+def test_every_line_of_a_fenced_check_must_pass():
+    [check] = read_card("# Title\n## Checks\n```sh\nfalse\ntrue\n```\n", "card.md")["checks"]
+    assert subprocess.run(["sh", "-c", check]).returncode == 1

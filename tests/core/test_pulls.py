@@ -2,7 +2,7 @@ import pytest
 
 from bandit_py.core import events as e
 from bandit_py.core import github, pulls
-from bandit_py.core.card import fold_card, new_card
+from bandit_py.core.card_fold import fold_card, new_card
 from bandit_py.core.spec import Spec
 
 URL = "https://github.com/acme/shop/pull/1"

@@ -6,6 +6,7 @@ import pytest
 
 from bandit_py.core import events as e
 from bandit_py.core.faults import Fault
+from bandit_py.core.fold import fold
 from bandit_py.core.moves import Start
 from bandit_py.core.replies import Reply
 from bandit_py.core.results import GateResult, Work
@@ -13,7 +14,7 @@ from bandit_py.core.schedule import schedule
 from bandit_py.core.settings import RunOptions, Settings
 from bandit_py.core.spec import Spec
 from bandit_py.core.standing import obstacles
-from bandit_py.core.state import State, fold
+from bandit_py.core.state import State
 from bandit_py.core.usage import Usage
 from bandit_py.daemon.assignment import step_event
 from bandit_py.daemon.steps import announce
@@ -39,7 +40,9 @@ class Night:
         self.log(e.DaemonStarted(pid=1, token="", run=RunOptions(**run)))
 
     def start(self):
-        steps = [announce(self.state, start, self.now) for start in schedule(self.state, self.now).starts]
+        steps = [
+            announce(self.state, start, self.now) for start in schedule(self.state, self.now).starts
+        ]
         for step in steps:
             self.log(step)
         self.now += 1

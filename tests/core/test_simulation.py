@@ -8,8 +8,9 @@ import os
 from typing import get_args
 
 from bandit_py.core import events as e
+from bandit_py.core.fold import fold
 from bandit_py.core.order import is_in_run, is_ready
-from bandit_py.core.state import State, fold
+from bandit_py.core.state import State
 from tests.core.simulation import happenings
 from tests.core.simulation.invariants import INVARIANTS
 from tests.core.simulation.world import World

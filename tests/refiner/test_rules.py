@@ -6,13 +6,14 @@ from bandit_py.core import events as e
 from bandit_py.core.chores import Chore, due_chores
 from bandit_py.core.edits import Change, Edit, Version
 from bandit_py.core.faults import Fault
+from bandit_py.core.fold import fold
 from bandit_py.core.refinery import KEPT_ENDINGS, Tally
 from bandit_py.core.replies import Reply
 from bandit_py.core.results import CheckRun, Failure, GateResult
 from bandit_py.core.settings import RunOptions, Seat, Settings
 from bandit_py.core.signatures import Ending, signatures_of
 from bandit_py.core.spec import Spec
-from bandit_py.core.state import State, fold
+from bandit_py.core.state import State
 from bandit_py.core.trials import verdicts, weigh
 from bandit_py.core.usage import Usage
 

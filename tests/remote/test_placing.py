@@ -3,11 +3,12 @@
 import pytest
 
 from bandit_py.core import events as e
-from bandit_py.core.card import fold_card, new_card
+from bandit_py.core.card_fold import fold_card, new_card
+from bandit_py.core.fold import fold
 from bandit_py.core.results import ExamTest, Stack
 from bandit_py.core.settings import Seat
 from bandit_py.core.spec import Spec
-from bandit_py.core.state import State, fold
+from bandit_py.core.state import State
 from bandit_py.core.temporal import Temporal
 from bandit_py.remote.queues import kind_of, kinds_taken
 from bandit_py.remote.secrecy import veiled

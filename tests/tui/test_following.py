@@ -2,7 +2,8 @@
 
 from bandit_py.actions import rewinding
 from bandit_py.core import events as e
-from bandit_py.core.state import State, fold
+from bandit_py.core.fold import fold
+from bandit_py.core.state import State
 from bandit_py.store.locks import daemon_lock
 from bandit_py.store.log import Log
 from bandit_py.tui.diff import diff_rows

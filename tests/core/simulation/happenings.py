@@ -5,7 +5,7 @@ from contextlib import suppress
 from bandit_py.actions import deciding
 from bandit_py.core import events as e
 from bandit_py.core import pulls
-from bandit_py.core.card import fold_card, new_card
+from bandit_py.core.card_fold import fold_card, new_card
 from bandit_py.core.errors import RefusedError
 from bandit_py.core.moves import hold_for_repair
 from bandit_py.core.serf import Serf

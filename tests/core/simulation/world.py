@@ -5,8 +5,9 @@ import random
 from contextlib import nullcontext
 from datetime import UTC, datetime
 
+from bandit_py.core.fold import fold
 from bandit_py.core.schedule import schedule
-from bandit_py.core.state import State, fold
+from bandit_py.core.state import State
 from bandit_py.daemon.steps import announce
 
 MAX_PASSES = 50  # Of one tick.

@@ -86,12 +86,12 @@ def interject(project: Rig) -> None:
 def require_all_used(project: Rig) -> str:
     events = project.events()
     assert not (unused := {*EXPECTED} - {event["type"] for event in events}), unused
-    works = (event for event in project.events("turn.finished", step="work"))
-    arms = Counter(event["turn"]["seat"]["agent"] for event in works)
+    turns = (event["turn"] for event in project.events("turn.finished"))
+    arms = Counter(turn["seat"]["agent"] for turn in turns if turn["role"] == "actor")
     assert set(arms) == set(ARMS), arms
     hooked = (project.control / "hooked").read_text().split()
     assert len(hooked) == len(set(hooked)), hooked
-    return f"Work turns: {json.dumps(arms)}. Hooks run: {len(hooked)}."
+    return f"The actor's turns: {json.dumps(arms)}. Hooks run: {len(hooked)}."
 
 
 def _profiles(project: Rig, cards: int, hosts: ExitStack) -> dict[str, Profile]:

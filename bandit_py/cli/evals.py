@@ -44,9 +44,7 @@ def _run(
     ] = None,
     prompts: Annotated[
         list[Path] | None,
-        typer.Option(
-            metavar="DIR", help="Compare with its files laid over .bandit/. Repeatable."
-        ),
+        typer.Option(metavar="DIR", help="Compare with its files laid over .bandit/. Repeatable."),
     ] = None,
     pool: Annotated[bool, typer.Option("--pool", help="Compare the entries of `pool`.")] = False,
     grader: Annotated[

@@ -16,9 +16,7 @@ def panes(
     action: Annotated[
         str, typer.Argument(metavar="ACTION", help="list, open, close or attach.")
     ] = "list",
-    roles: Annotated[
-        list[str] | None, typer.Argument(metavar="ROLE", help="Whose panes.")
-    ] = None,
+    roles: Annotated[list[str] | None, typer.Argument(metavar="ROLE", help="Whose panes.")] = None,
     force: Annotated[bool, typer.Option("--force", help="Close a pane in mid-turn.")] = False,
     as_json: AsJson = False,
 ) -> None:

@@ -40,7 +40,9 @@ def worker(
     tls_cert: Annotated[str | None, _option("FILE", "This machine's certificate.")] = None,
     tls_key: Annotated[str | None, _option("FILE", "Its private key.")] = None,
     tls_server_name: Annotated[str | None, _option("NAME", "The server's name for TLS.")] = None,
-    api_key_env: Annotated[str | None, _option("VARIABLE", "The variable with the API key.")] = None,
+    api_key_env: Annotated[
+        str | None, _option("VARIABLE", "The variable with the API key.")
+    ] = None,
 ) -> None:
     """Take turns and gates from a daemon on another machine. Ctrl+C ends it, and keeps edits."""
     from bandit_py.actions.workers import run_worker

@@ -33,6 +33,11 @@ class World:
     def tip(self, branch):
         return self.tips.get(branch)
 
+    def run(self, verb, *revisions):
+        """As git: each commit here has a tree of its own."""
+        assert verb == "rev-parse"
+        return " ".join(revisions)
+
     def append(self, *events):
         for event in events:
             self.now += 0.5

@@ -23,6 +23,7 @@ from bandit_py.core.replies import read_reply
 from bandit_py.core.secrets import Secrets
 from bandit_py.core.serf import read_serf
 from bandit_py.core.spec import Spec
+from bandit_py.core.usage import Usage
 from bandit_py.crew.answers import read_form
 from bandit_py.crew.exams import read_exam
 from bandit_py.crew.pipelines.draft import Draft
@@ -36,6 +37,7 @@ from bandit_py.gate.formats import read_cases
 from bandit_py.gate.inline import _rust_tests
 from bandit_py.gate.reports import ReportError
 from bandit_py.harness.acp.stream import AcpStream
+from bandit_py.harness.api.wire import openai_usage
 from bandit_py.harness.failures import classify
 from bandit_py.harness.headless import STREAMS
 from bandit_py.harness.panes.harness import REPORTS
@@ -263,6 +265,11 @@ def test_what_once_took_minutes(read, start, piece, end):
 def test_half_a_character_in_a_report_is_mended():
     text = json.dumps({"tests": [{"name": "t", "status": "failed", "message": "a\ud800"}]})
     assert read_cases(text.encode(), "report", Path("/tree"))[0].message == "a?"
+
+
+def test_a_host_cannot_refund_a_budget():
+    counts = {"in": 5, "in_details": {"cached_tokens": -9}, "out": 2**63, "cost": -1}
+    assert openai_usage(counts, "in", "out") == Usage(input_tokens=5)
 
 
 def test_a_list_over_its_limit_says_so():

@@ -8,7 +8,6 @@ import anthropic
 import httpx2
 from anthropic.types import Message
 
-from bandit_py.core.usage import Usage
 from bandit_py.harness.api.providers import BEARER_KEY, Endpoint
 from bandit_py.harness.api.stream import CONNECT_SECONDS, NO_STREAM
 from bandit_py.harness.api.wire import (
@@ -21,6 +20,7 @@ from bandit_py.harness.api.wire import (
     Outcome,
     Question,
 )
+from bandit_py.harness.streams.claude import read_tokens
 
 CACHED = {"cache_control": {"type": "ephemeral"}}
 
@@ -102,13 +102,8 @@ def _blocks(entry: Entry) -> list[Json]:
 
 
 def _answer(message: Message) -> Answer:
-    counts, blocks = message.usage, message.content
-    usage = Usage(
-        input_tokens=counts.input_tokens or 0,
-        cache_read_tokens=counts.cache_read_input_tokens or 0,
-        cache_write_tokens=counts.cache_creation_input_tokens or 0,
-        output_tokens=counts.output_tokens or 0,
-    )
+    counts, blocks = vars(message.usage), message.content
+    usage = read_tokens(counts)
     text = "\n".join(block.text for block in blocks if block.type == "text")
     calls = [Call(b.id, b.name, json.dumps(b.input)) for b in blocks if b.type == "tool_use"]
     echo = [

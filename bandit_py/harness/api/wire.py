@@ -6,6 +6,7 @@ from typing import Any, Protocol
 
 from bandit_py.core.usage import Usage
 from bandit_py.harness.api.pace import Download
+from bandit_py.harness.streams.events import amount, count
 
 Json = dict[str, Any]
 
@@ -69,15 +70,15 @@ class Wire(Protocol):
 
 def openai_usage(counts: Json, given: str, made: str) -> Usage:
     """Both of OpenAI's formats count cached tokens as a part of the input."""
-    cached = (counts.get(f"{given}_details") or {}).get("cached_tokens") or 0
+    cached = count(counts.get(f"{given}_details"), "cached_tokens")
     cost = counts.get("cost")  # OpenRouter's.
     # Gemini counts its thinking only in the total.
-    rest = (counts.get("total_tokens") or 0) - (counts.get(given) or 0)
+    rest = count(counts, "total_tokens") - count(counts, given)
     return Usage(
-        input_tokens=max(0, (counts.get(given) or 0) - cached),
+        input_tokens=max(0, count(counts, given) - cached),
         cache_read_tokens=cached,
-        output_tokens=max(counts.get(made) or 0, rest),
-        cost_usd=cost if isinstance(cost, int | float) else None,
+        output_tokens=max(count(counts, made), rest),
+        cost_usd=0 if cost == 0 else amount(counts, "cost"),
     )
 
 

@@ -129,6 +129,7 @@ def test_a_running_daemon_takes_changes_by_hand_and_outlives_git_clean(project, 
     (project.root / ".git/factory/snapshot.db").unlink()
     (board / "review/1-first/card.md").write_text("# First\n## Checks\n- `test -f a`")
     wait_until(lambda: len(project.events("card.edited")) == 2)
+    project.board()  # Waits for the lock: the daemon writes the card's files after the event.
     (board / "review/1-first").rename(board / "backlog/1-first")
     wait_until((board / "done/1-first/status.md").exists)
     project.ok("wait", 1)

@@ -39,29 +39,32 @@ class Board:
         return next((place for place in places if place.is_dir()), None)
 
     def write(self, card: Card) -> None:
-        folder, found = self.folder(card), self.find(card)
+        # A folder that is on its way between two columns can slip past one search.
+        folder, found = self.folder(card), self.find(card) or self.find(card)
         _, seen_column, seen = read_stamp(found or folder)
         if found and found.parent.name not in (seen_column, card.column):
             return  # A person moved it, and that has not been read yet.
         if found and found != folder:
             folder.parent.mkdir(exist_ok=True)
             found.rename(folder)
+        elif not found:
+            make_folder(folder)
         wanted, present = render_card(card.spec).encode(), read_file(folder / CARD_FILE)
         # Anything else is a person's edit that has not been read yet.
         if present in (None, wanted) or digest(present or b"") == seen:
-            update_file(folder / CARD_FILE, wanted)
+            update_file(folder / CARD_FILE, wanted, folder)
             seen = digest(wanted)
         write_stamp(folder, card.id, card.column, seen)
-        update_file(folder / "status.md", _status(card).encode())
+        pages = {"status.md": _status(card)}
         if issue := card.spec.issue:
-            update_file(
-                folder / "issue.md", f"# {issue.title}\n\n{issue.url}\n\n{issue.text}\n".encode()
-            )
+            pages["issue.md"] = f"# {issue.title}\n\n{issue.url}\n\n{issue.text}\n"
         if thread := thread_of(card, self._blobs):
-            update_file(folder / "consult.md", render_thread(card, thread).encode())
+            pages["consult.md"] = render_thread(card, thread)
+        for name, text in pages.items():
+            update_file(folder / name, text.encode(), folder)
         for name, blob in _attachments(card).items():
             if blob and not (folder / name).exists():
-                update_file(folder / name, self._blobs.get(blob) or b"")
+                update_file(folder / name, self._blobs.get(blob) or b"", folder)
 
 
 def _attachments(card: Card) -> dict[str, str | None]:
@@ -91,7 +94,7 @@ def read_stamp(folder: Path) -> tuple[int | None, str | None, str | None]:
 
 
 def write_stamp(folder: Path, number: int, column: str, seen: str | None) -> None:
-    update_file(folder / STAMP_FILE, f"{number} {column} {seen}\n".encode())
+    update_file(folder / STAMP_FILE, f"{number} {column} {seen}\n".encode(), folder)
 
 
 def _status(card: Card) -> str:

@@ -13,8 +13,11 @@ SETTLE_SECONDS = 0.2
 CHUNK_BYTES = 8192  # Naming it spares a system call for each file.
 
 
-def write_file(path: Path, content: bytes, *, durable: bool = False) -> None:
-    make_folder(folder := path.parent)
+def write_file(
+    path: Path, content: bytes, *, durable: bool = False, within: Path | None = None
+) -> None:
+    """`within` is a folder that a person may be moving, so it is never made again."""
+    make_folder(folder := path.parent, within)
     draft = folder / f".draft-{os.getpid()}-{threading.get_ident()}"
     try:
         with draft.open("wb") as file:
@@ -28,20 +31,20 @@ def write_file(path: Path, content: bytes, *, durable: bool = False) -> None:
         raise
 
 
-def make_folder(folder: Path) -> None:
+def make_folder(folder: Path, within: Path | None = None) -> None:
     """With its parents, but a repository that was moved or deleted is not made again."""
     if folder.is_dir():
         return
-    if folder.name == ".git":
-        raise FileNotFoundError(errno.ENOENT, "The repository is gone", str(folder))
+    if folder.name == ".git" or folder == within:
+        raise FileNotFoundError(errno.ENOENT, "The folder is gone", str(folder))
     if folder.name != ".bandit":
-        make_folder(folder.parent)
+        make_folder(folder.parent, within)
     folder.mkdir(exist_ok=True)
 
 
-def update_file(path: Path, content: bytes) -> None:
+def update_file(path: Path, content: bytes, within: Path | None = None) -> None:
     if read_file(path) != content:
-        write_file(path, content)
+        write_file(path, content, within=within)
 
 
 def read_file(path: Path | str, limit_bytes: int | None = None) -> bytes | None:

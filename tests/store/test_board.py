@@ -4,6 +4,8 @@ import shutil
 
 import pytest
 
+from bandit_py.actions.factory import open_factory
+from bandit_py.store.board import Board
 from tests.kit.project import wait_until
 
 DROPPED = "\ufeff# Add a\r\n\r\n## Acceptance\r\n- `test -f a` exits 0\r\n"
@@ -129,7 +131,6 @@ def test_a_running_daemon_takes_changes_by_hand_and_outlives_git_clean(project, 
     (project.root / ".git/factory/snapshot.db").unlink()
     (board / "review/1-first/card.md").write_text("# First\n## Checks\n- `test -f a`")
     wait_until(lambda: len(project.events("card.edited")) == 2)
-    project.board()  # Waits for the lock: the daemon writes the card's files after the event.
     (board / "review/1-first").rename(board / "backlog/1-first")
     wait_until((board / "done/1-first/status.md").exists)
     project.ok("wait", 1)
@@ -154,3 +155,19 @@ def test_keys_reach_neither_log_nor_blobs(project, board):
     assert b"${SOME_API_KEY}" in stored
     assert b"0123456789" not in stored
     assert (project.home / "plan.md").read_text() == f"Use {key}"
+
+
+def test_a_folder_that_is_moved_while_it_is_written_is_not_made_again(project):
+    project.task("First")
+    store = open_factory(project.root, print).store
+    with store.locked() as state:
+        card = state.card(1)
+    old, new = project.home / "board/backlog/1-first", project.home / "board/review/1-first"
+
+    class Overtaken(Board):
+        def find(self, card):
+            return super().find(card).rename(new) and old
+
+    with pytest.raises(FileNotFoundError):
+        Overtaken(store.project, store.blobs).write(card)
+    assert list(project.home.glob("board/*/*")) == [new]

@@ -4,10 +4,14 @@ import posixpath
 from functools import cached_property, lru_cache
 
 from bandit_py.system.commits import Change, Entry
-from bandit_py.system.git import Git
+from bandit_py.system.git import OBJECT_ID, Git
 
 LINK_MODE = "120000"
 SUBMODULE_MODE = "160000"
+
+MAX_LISTINGS = 8
+# One gate's candidate is the next one's base, and an id names the same files in any repository.
+_listings: dict[str, dict[str, Entry]] = {}
 
 
 class Tree:
@@ -16,7 +20,11 @@ class Tree:
 
     @cached_property
     def files(self) -> dict[str, Entry]:
-        return dict(map(_file, self.git.fields("ls-tree", "-rz", self.commit)))
+        if (known := _listings.get(self.commit)) is not None:
+            return known
+        return _remember(
+            self.commit, dict(map(_file, self.git.fields("ls-tree", "-rz", self.commit)))
+        )
 
     def changed_by(self, commit: str, changes: list[Change]) -> "Tree":
         """The tree of `commit`, with no need to list it again."""
@@ -24,6 +32,7 @@ class Tree:
         tree.files = self.files | {change.path: change.after for change in changes}
         for path in (change.path for change in changes if not change.after.exists):
             del tree.files[path]
+        _remember(commit, tree.files)
         return tree
 
     def text(self, path: str) -> str | None:
@@ -55,3 +64,11 @@ def _file(row: str) -> tuple[str, Entry]:
 def _text(git: Git, blob: str) -> str | None:
     done = git.attempt("cat-file", "blob", blob)
     return None if done.returncode else done.stdout.decode("utf-8-sig", errors="replace")
+
+
+def _remember(commit: str, files: dict[str, Entry]) -> dict[str, Entry]:
+    if OBJECT_ID.fullmatch(commit):
+        _listings[commit] = files
+        for old in list(_listings)[:-MAX_LISTINGS]:
+            _listings.pop(old, None)
+    return files

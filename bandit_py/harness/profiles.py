@@ -2,6 +2,7 @@
 
 import shutil
 from collections.abc import Mapping
+from functools import cache
 from pathlib import Path
 from typing import get_args
 
@@ -17,7 +18,7 @@ HOSTED = ("api", "uhp")
 
 def load_profiles(folder: Path) -> dict[str, Profile]:
     """The shipped profiles, then those in `folder`, which replace any of the same name whole."""
-    profiles = _read_folder(HARNESS_PROFILES) | _read_folder(folder)
+    profiles = _shipped() | _read_folder(folder)
     return {name: _inherit(profile, profiles) for name, profile in profiles.items()}
 
 
@@ -92,6 +93,11 @@ def _inherit(profile: Profile, profiles: Mapping[str, Profile]) -> Profile:
         shared |= {"providers", "signed_in"}
     unset = shared - profile.model_fields_set
     return profile.model_copy(update={key: getattr(agent, key) for key in unset})
+
+
+@cache
+def _shipped() -> dict[str, Profile]:
+    return _read_folder(HARNESS_PROFILES)
 
 
 def _read_folder(folder: Path) -> dict[str, Profile]:

@@ -44,7 +44,7 @@ class Checkout:
             "GIT_WORK_TREE": str(path),
             "GIT_INDEX_FILE": str(index),
         }
-        self._git = Git(path, source.env | place)
+        self._git = source.moved(path, place)
 
     @property
     def exists(self) -> bool:

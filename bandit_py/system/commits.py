@@ -4,6 +4,7 @@ import os
 import tempfile
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 
 from bandit_py.system.git import FACTORY_IDENTITY, OBJECT_ID, Git, GitError
@@ -80,12 +81,20 @@ def store_file(git: Git, path: str, content: bytes, executable: bool) -> Entry:
 
 
 def changes(git: Git, before: str, after: str) -> list[Change]:
+    is_fixed = OBJECT_ID.fullmatch(before) and OBJECT_ID.fullmatch(after)
+    return list((_recent_changes if is_fixed else _changes)(git, before, after))
+
+
+def _changes(git: Git, before: str, after: str) -> list[Change]:
     fields = git.fields("diff-tree", "-r", "-z", "--no-renames", before, after)
     found = []
     for summary, path in zip(fields[::2], fields[1::2], strict=True):
         old_mode, new_mode, old, new, _ = summary.removeprefix(":").split()
         found.append(Change(path, Entry(old_mode, old), Entry(new_mode, new)))
     return found
+
+
+_recent_changes = lru_cache(maxsize=32)(_changes)
 
 
 def trees(git: Git, *commits: str) -> list[str]:

@@ -46,6 +46,12 @@ class Git:
         self.root = root
         self.env = {**outside_git(), "LC_ALL": "C", "GIT_TERMINAL_PROMPT": "0", **(env or {})}
 
+    def moved(self, root: Path, env: Mapping[str, str]) -> "Git":
+        """The same git in another folder. Reading the process's environment again is slow."""
+        git = Git.__new__(Git)
+        git.root, git.env = root, {**self.env, **env}
+        return git
+
     def run(self, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None) -> str:
         done = self.attempt(*args, stdin=stdin, env=env)
         if done.returncode:

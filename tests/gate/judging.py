@@ -11,7 +11,7 @@ from bandit_py.gate.request import GateRequest
 from bandit_py.gate.yardstick import Yardstick
 from bandit_py.system.git import Git
 from bandit_py.system.pool import Pool
-from bandit_py.system.process import Leash
+from bandit_py.system.process import new_leash
 from bandit_py.system.sandbox import choose_sandbox
 from tests.gate.running import adopt
 
@@ -34,7 +34,7 @@ class Judge:
         request = replace(self._request(files, change, Check("check", command, owner, 90)), **keys)
         git, settings = Git(self.project.root), Settings(sandbox="off")
         pool, sandbox = Pool(git, self.project.folder / "pool"), choose_sandbox(git, settings)
-        leash = Leash(self.project.folder.name)
+        leash = new_leash()
         return run_gate(request, Bench(pool, settings, sandbox, leash, str, None, hidden or {}))
 
     def _request(self, files, change, check):

@@ -9,7 +9,7 @@ import pytest
 
 from bandit_py.core.faults import FaultError
 from bandit_py.gate.formats import MAX_REPORT_BYTES
-from bandit_py.system.process import Leash
+from bandit_py.system.process import new_leash
 from tests.gate.running import make_runner, statuses
 from tests.kit.project import wait_until
 
@@ -154,7 +154,7 @@ def is_gone(pid):
 def test_checks_take_turns_at_a_lock_and_have_their_own_slot_and_port(runner):
     tree, tell = runner.workspace.path, "echo $FACTORY_SLOT $FACTORY_PORT"
     hold = f"{tell}; touch held; until [ -e go ]; do sleep 0.02; done; rm held"
-    pulled = Leash("pulled")
+    pulled = new_leash()
     pulled.stop.set()
     with ThreadPoolExecutor() as pool:
         holder = pool.submit(runner.run, hold, lock="db")

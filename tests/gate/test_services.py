@@ -5,7 +5,7 @@ import pytest
 from bandit_py.core.faults import FaultError
 from bandit_py.core.settings import Service
 from bandit_py.system import reaper
-from bandit_py.system.process import Leash
+from bandit_py.system.process import new_leash
 from tests.gate.running import make_runner
 from tests.kit.project import wait_until
 
@@ -32,9 +32,9 @@ def stops(runner):
 def test_a_check_reaches_its_service_which_then_ends(runner, sandbox):
     runner.check_out({"fetch.py": FETCH, "page": "served"})
     runner.configure(sandbox=sandbox, check_network=False)
-    outcome = runner.run("python fetch.py", service=WEB, leash=Leash(token := f"web{sandbox}"))
+    outcome = runner.run("python fetch.py", service=WEB, leash=(leash := new_leash()))
     assert (outcome.status, outcome.output, stops(runner)) == (0, "served\n", ["stopped"])
-    assert not reaper.marked(token)
+    assert not reaper.marked(leash.token)
 
 
 def test_a_start_that_returns_needs_no_probe_and_a_failing_stop_changes_nothing(runner):
@@ -67,13 +67,13 @@ def test_the_wait_for_a_service_does_not_count_toward_the_limit(runner):
 
 
 def test_a_service_is_stopped_when_its_check_hangs(runner):
-    outcome = runner.run("sleep 600", limit=0.2, service=IDLE, leash=Leash("hangs"))
+    outcome = runner.run("sleep 600", limit=0.2, service=IDLE, leash=(leash := new_leash()))
     assert (outcome.status, outcome.cannot_start, stops(runner)) == (None, False, ["stopped"])
-    assert not reaper.marked("hangs")
+    assert not reaper.marked(leash.token)
 
 
 def test_a_service_is_stopped_when_the_step_is(runner):
-    leash = Leash("cancelled")
+    leash = new_leash()
     with ThreadPoolExecutor() as pool:
         running = pool.submit(runner.run, "touch ran; sleep 600", service=IDLE, leash=leash)
         wait_until((runner.workspace.path / "ran").exists)
@@ -81,4 +81,4 @@ def test_a_service_is_stopped_when_the_step_is(runner):
     with pytest.raises(FaultError):
         running.result()
     assert stops(runner) == ["stopped"]
-    assert not reaper.marked("cancelled")
+    assert not reaper.marked(leash.token)

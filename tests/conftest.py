@@ -1,4 +1,5 @@
 import gc
+import signal
 
 import pytest
 from hypothesis import settings
@@ -8,6 +9,8 @@ from tests.kit.project import Project
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+# A suite that was started in the background would hand on an ignored Ctrl+C to every command.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 gc.set_threshold(100_000)  # Collecting the tests makes many objects and no garbage.
 
 

@@ -68,7 +68,7 @@ def test_a_long_call_blocks_no_other_and_ends_when_cancelled_or_left(project):
         path = project.control / name
         return psutil.Process(int(wait_until(lambda: path.exists() and path.read_text())))
 
-    places = "home/.cache/**/once-*"
+    places = "home/.cache/factory/workspaces/once-*"
     with serving(project) as client:
         first = client.begin("check", checks=hang("first"))
         client.begin("check", checks=hang("second"))

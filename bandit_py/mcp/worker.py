@@ -21,7 +21,7 @@ def main() -> None:
     lifeline, wire = os.dup(0), os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
+    signal.signal(signal.SIGTERM, _end)
     threading.Thread(target=_stop_with_server, args=(lifeline,), daemon=True).start()
     try:
         reply = TOOLS[request["tool"]](**request["arguments"])
@@ -32,6 +32,12 @@ def main() -> None:
     text = json.dumps(reply, ensure_ascii=False, default=to_jsonable_python)
     with wire:
         wire.write(Secrets(os.environ).redact(text).encode(errors="replace"))
+
+
+def _end(*_: object) -> None:
+    """Once only: the server may go while a cancelled call is still cleaning up."""
+    signal.signal(signal.SIGTERM, lambda *_: None)
+    sys.exit(1)
 
 
 def _stop_with_server(lifeline: int) -> None:

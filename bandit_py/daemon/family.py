@@ -2,6 +2,7 @@
 
 import sqlite3
 from collections.abc import Iterator
+from pathlib import Path
 
 from bandit_py.core import events as e
 from bandit_py.core.errors import FactoryError
@@ -12,7 +13,7 @@ from bandit_py.core.text import one_line
 from bandit_py.daemon.child_daemon import ChildDaemon
 from bandit_py.daemon.chores import Duty
 from bandit_py.daemon.intake import take_in
-from bandit_py.daemon.kin import open_child
+from bandit_py.daemon.kin import open_child, tell_gone
 from bandit_py.daemon.twins import Twins
 from bandit_py.store.store import Store
 from bandit_py.system.git import Git
@@ -50,7 +51,9 @@ class _Tender:
             with self._store.locked():
                 report = self._exchange(self._store, before)
         except (FactoryError, OSError, sqlite3.Error) as error:
-            trouble = {"problem": one_line(str(error), 500), "child_seq": 0}
+            # A child that goes in the middle of a look fails with any error at all.
+            cause = str(error) if Path(self.spawn.path, ".git").exists() else tell_gone(self.spawn)
+            trouble = {"problem": one_line(cause, 500), "child_seq": 0}
             self._store, report = None, before.model_copy(update=trouble)
         if any(getattr(report, k) != getattr(before, k) for k in _NEWS):
             self._parent.append(report)

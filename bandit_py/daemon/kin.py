@@ -28,7 +28,11 @@ def open_child(
         with store.locked() as state:
             if state.family.parent and state.family.parent.bond == spawn.bond:
                 return store
-    raise FactoryError(
+    raise FactoryError(tell_gone(spawn))
+
+
+def tell_gone(spawn: ChildSpawned) -> str:
+    return (
         f"It is no longer in {spawn.path}. Bring it back, or name its place: "
         f"factory spawn {spawn.name} --path DIR"
     )

@@ -5,10 +5,9 @@ from pathlib import Path
 from bandit_py.actions.factory import Factory
 from bandit_py.actions.family import refuse_handed_down
 from bandit_py.core.errors import RefusedError
-from bandit_py.daemon.steps import new_token
 from bandit_py.system.pool import cache_folder, workspaces_folder
 from bandit_py.system.preparation import SetupError, prepare
-from bandit_py.system.process import Leash
+from bandit_py.system.process import Leash, new_token
 from bandit_py.system.sandbox import choose_sandbox
 from bandit_py.system.workspace import Workspace
 

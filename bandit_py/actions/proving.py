@@ -18,7 +18,6 @@ from bandit_py.core.settings import Settings
 from bandit_py.core.spec import Spec
 from bandit_py.daemon import gates
 from bandit_py.daemon import work as works
-from bandit_py.daemon.steps import new_token
 from bandit_py.gate.bench import Bench
 from bandit_py.gate.cache import Cache
 from bandit_py.gate.checks import Check
@@ -29,7 +28,7 @@ from bandit_py.store.files import read_file
 from bandit_py.store.inputs import CONFIG, LOCAL_CONFIG, read_settings
 from bandit_py.system.git import Git
 from bandit_py.system.pool import Pool, workspaces_folder
-from bandit_py.system.process import Leash
+from bandit_py.system.process import Leash, new_token
 from bandit_py.system.sandbox import choose_sandbox
 
 USUAL_TARGETS = (

@@ -12,6 +12,7 @@ from bandit_py.core.usage import Usage
 Column = Literal["backlog", "in-progress", "review", "done", "cancelled"]
 BOARD: tuple[Column, ...] = ("backlog", "in-progress", "review", "done")
 OPEN: tuple[Column, ...] = ("backlog", "in-progress", "review")
+GRADERS = ("grader", "reviewer")
 
 E = TypeVar("E", bound=e.CardEvent)
 
@@ -126,7 +127,7 @@ def _is_less(turn: e.Turn, progress: e.TurnProgressed) -> bool:
 
 def is_reader(step: e.StepStarted, message: e.MessageSent) -> bool:
     """Whether this is the step in which the role can act on the message."""
-    if message.role in ("grader", "reviewer"):
+    if message.role in GRADERS:
         return step.step == "grade"
     if step.step == "work":
         return message.role in ("actor", step.role)

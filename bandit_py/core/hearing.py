@@ -3,11 +3,10 @@
 from typing import Literal
 
 from bandit_py.core import events as e
-from bandit_py.core.card import Card
+from bandit_py.core.card import GRADERS, Card
 from bandit_py.core.moves import Land, Start
 from bandit_py.core.settings import Settings
 
-JUDGES = ("grader", "reviewer")
 Standing = Literal["queued", "delivered", "read"]
 
 
@@ -19,7 +18,7 @@ def hearing(card: Card, settings: Settings, move: Start | Land | e.CardEvent) ->
     workers = ("actor", card.actor)
     for message in card.unread:
         is_due = is_final or step == "grade" or (step == "work" and message.now)
-        if is_due and message.role not in (*workers, *JUDGES):
+        if is_due and message.role not in (*workers, *GRADERS):
             return Start(card.id, "consult", message.role, occasion="word")
     if (is_final or step == "grade") and any(m.role in workers for m in card.unread):
         return Start(card.id, "work", card.actor)

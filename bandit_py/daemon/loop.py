@@ -23,7 +23,7 @@ from bandit_py.daemon.errands import close_orphans
 from bandit_py.daemon.intake import take_in
 from bandit_py.daemon.listeners import Listeners
 from bandit_py.daemon.recovery import recover
-from bandit_py.daemon.steps import Relay, Steps, new_token
+from bandit_py.daemon.steps import Relay, Steps
 from bandit_py.daemon.work import release_kept
 from bandit_py.store import watch
 from bandit_py.store.locks import WAKE_SIGNAL, daemon_lock
@@ -32,6 +32,7 @@ from bandit_py.system import reaper
 from bandit_py.system.awake import Wakefulness
 from bandit_py.system.git import Git
 from bandit_py.system.pool import Pool, workspaces_folder
+from bandit_py.system.process import new_token
 
 # Files inside card and serf folders are not watched, so they are looked at this often.
 IDLE_LOOK_SECONDS = 2.0

@@ -1,7 +1,6 @@
 """Runs steps on threads. Whatever happens in one comes back as the event that ends it."""
 
 import copy
-import secrets
 import threading
 import traceback
 from collections.abc import Callable
@@ -18,7 +17,7 @@ from bandit_py.core.state import State
 from bandit_py.daemon import advice, exams, gates, landings, turns, work
 from bandit_py.daemon.assignment import Assignment, Site
 from bandit_py.harness.protocol import Message
-from bandit_py.system.process import Leash
+from bandit_py.system.process import Leash, new_token
 
 STEPS: dict[e.StepName, Callable[[Assignment], e.StepEnded]] = {
     "work": turns.do_work,
@@ -56,10 +55,6 @@ class Relay(Protocol):
         """The daemon is ending, so `run` must return soon."""
 
     def close(self) -> None: ...
-
-
-def new_token() -> str:
-    return secrets.token_hex(6)
 
 
 def announce(state: State, start: Start, now: float) -> e.StepStarted:

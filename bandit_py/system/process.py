@@ -33,8 +33,12 @@ class Leash:
     stop: threading.Event = field(default_factory=threading.Event)
 
 
+def new_token() -> str:
+    return secrets.token_hex(6)
+
+
 def new_leash() -> Leash:
-    return Leash(secrets.token_hex(6))
+    return Leash(new_token())
 
 
 @dataclass(frozen=True)

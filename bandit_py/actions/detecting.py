@@ -1,21 +1,16 @@
 """Gives a new factory the checks of its stack, and tries them."""
 
-import secrets
-import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass
-from pathlib import Path
 
 from bandit_py.actions.factory import Factory
+from bandit_py.actions.one_off import one_off_pool
 from bandit_py.actions.setup import configure, written_config
 from bandit_py.core.text import count
 from bandit_py.gate.checks import Check, Outcome, run_check
 from bandit_py.gate.detection import Detected, detect
-from bandit_py.system.pool import workspaces_folder
 from bandit_py.system.preparation import SetupError, prepare
-from bandit_py.system.process import Leash
 from bandit_py.system.sandbox import choose_sandbox
-from bandit_py.system.workspace import Workspace
 
 ENV_FILE = ".env"
 
@@ -58,21 +53,19 @@ def try_checks(factory: Factory) -> Iterator[Trial]:
         settings = state.settings
     if not (commit := factory.git.resolve("HEAD")):
         return
-    sandbox, leash = choose_sandbox(factory.git, settings), Leash(secrets.token_hex(8))
-    (parent := workspaces_folder(factory.git.root)).mkdir(parents=True, exist_ok=True)
-    workspace = Workspace(factory.git, Path(tempfile.mkdtemp(prefix="gate-trial-", dir=parent)))
-    try:
-        prepare(workspace, commit, settings, sandbox, leash)
+    sandbox = choose_sandbox(factory.git, settings)
+    with one_off_pool(factory.git) as (pool, leash), pool.lend("gate") as workspace:
+        try:
+            prepare(workspace, commit, settings, sandbox, leash)
+        except SetupError as error:
+            yield Trial("setup", False, str(error), error.output, blocks=True)
+            return
         for c in settings.checks:
             limit = c.timeout_seconds or settings.check_seconds
             check = Check(
                 c.name, c.command, "project", limit, 1, True, c.reports, c.lock, c.service
             )
             yield _trial(c.name, run_check(check, workspace, settings, sandbox, leash), c.required)
-    except SetupError as error:
-        yield Trial("setup", False, str(error), error.output, blocks=True)
-    finally:
-        workspace.remove()
 
 
 def _trial(name: str, outcome: Outcome, required: bool) -> Trial:

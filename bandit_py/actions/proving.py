@@ -1,15 +1,11 @@
 """Runs the gate with no daemon: again for a landed card, or for any branch."""
 
-import signal
-import sys
-import tempfile
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 from bandit_py.actions.factory import Factory
 from bandit_py.actions.family import refuse_handed_down
+from bandit_py.actions.one_off import one_off_pool
 from bandit_py.core import events as e
 from bandit_py.core.errors import FactoryError, RefusedError
 from bandit_py.core.faults import FaultError
@@ -27,8 +23,7 @@ from bandit_py.gate.scaffolds import on_empty_base
 from bandit_py.store.files import read_file
 from bandit_py.store.inputs import CONFIG, LOCAL_CONFIG, read_settings
 from bandit_py.system.git import Git
-from bandit_py.system.pool import Pool, workspaces_folder
-from bandit_py.system.process import Leash, new_token
+from bandit_py.system.process import new_token
 from bandit_py.system.sandbox import choose_sandbox
 
 USUAL_TARGETS = (
@@ -133,22 +128,9 @@ def _prove(
         return name
 
     sandbox = choose_sandbox(factory.git, settings)
-    with _own_pool(factory) as pool:
-        bench = Bench(pool, settings, sandbox, Leash(new_token()), keep, cache, hidden or {})
+    with one_off_pool(factory.git) as (pool, leash):
+        bench = Bench(pool, settings, sandbox, leash, keep, cache, hidden or {})
         try:
             return Proof(run_gate(request, bench), lambda name: outputs.get(name, ""))
         except FaultError as error:
             raise RefusedError(f"Nothing can be proven: {error}") from None
-
-
-@contextmanager
-def _own_pool(factory: Factory) -> Iterator[Pool]:
-    """Apart from a daemon's, which may be running."""
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
-    parent = workspaces_folder(factory.project.root).parent
-    parent.mkdir(parents=True, exist_ok=True)
-    pool = Pool(factory.git, Path(tempfile.mkdtemp(prefix="once-", dir=parent)))
-    try:
-        yield pool
-    finally:
-        pool.remove_idle()

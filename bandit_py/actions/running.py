@@ -1,13 +1,13 @@
 """Runs the daemon in this process."""
 
 import re
-import signal
 import sqlite3
 from collections.abc import Callable, Iterator, Mapping
 from datetime import UTC, datetime, timedelta
 
 from bandit_py.actions.factory import Factory
 from bandit_py.actions.harnesses import host_of
+from bandit_py.actions.interrupts import calling_on_interrupt
 from bandit_py.actions.setup import installed_agents
 from bandit_py.core.budgets import budgets_in_force
 from bandit_py.core.errors import FactoryError, suggest
@@ -48,20 +48,14 @@ def start(
         relay = relay_for(factory, settings.temporal)
     daemon = Daemon(factory.store, run, say, relay)
     factory.store.on_event = on_event
-    numbers = [signal.SIGINT, signal.SIGTERM]
-    if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # As it is under nohup.
-        numbers.append(signal.SIGHUP)
-    before = {number: signal.signal(number, lambda *_: daemon.stop()) for number in numbers}
     try:
-        daemon.run(drain or bool(run.only), greeting)
+        with calling_on_interrupt(lambda _: daemon.stop()):
+            daemon.run(drain or bool(run.only), greeting)
     except (OSError, sqlite3.OperationalError) as error:
         raise FactoryError(
             f"The daemon has stopped, since it cannot use its files: {error}. If the disk is "
             "full, free some space. The log and the agents' edits are whole. Next: factory start"
         ) from None
-    finally:
-        for number, handler in before.items():
-            signal.signal(number, handler)
     state = factory.store.state
     meant = run.only or (state.run_cards if run.max_cards else state.open_ids)
     return not state.open_ids.intersection(meant)

@@ -1,7 +1,5 @@
 """`factory eval`."""
 
-import signal
-import sys
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -11,6 +9,7 @@ import typer
 
 from bandit_py.actions.evals import history, reports, running, runs, seeding, tasks, trial, variants
 from bandit_py.actions.factory import Factory
+from bandit_py.actions.interrupts import calling_on_interrupt, interruptible
 from bandit_py.cli.common import AsJson, here
 from bandit_py.cli.output import say, say_json, unfailing, warn
 from bandit_py.core.errors import FactoryError
@@ -75,8 +74,7 @@ def _run(
     role: runs.Role = "grader" if grader else "actor"
     overlays = [(str(folder), variants.read_overlay(folder)) for folder in prompts or ()]
     choices = variants.Choices(agent or (), model or (), pool, overlays)
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
-    with runs.eval_lock(factory.project):
+    with interruptible(), runs.eval_lock(factory.project):
         chosen = variants.make_variants(factory, role, choices)
         if from_history:
             names = history.tasks_from_history(factory, from_history, _progress)
@@ -147,9 +145,8 @@ def _forecast(factory: Factory, run: runs.Run) -> None:
 
 def _sit(factory: Factory, run: runs.Run, budget_usd: float, as_json: bool) -> None:
     sitting = trial.Sitting(factory, run, _progress)
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, lambda *_: sitting.stop.set())
-    stopped = running.sit(sitting, budget_usd)
+    with calling_on_interrupt(lambda _: sitting.stop.set()):
+        stopped = running.sit(sitting, budget_usd)
     _report([run], as_json)
     if stopped:
         more = " --budget USD" if run.spent_usd >= budget_usd else ""

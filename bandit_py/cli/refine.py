@@ -1,7 +1,6 @@
 """`factory refine`."""
 
 import math
-import signal
 from collections.abc import Sequence
 from threading import Event
 from typing import Annotated
@@ -10,6 +9,7 @@ import typer
 
 from bandit_py.actions import refining, rulings
 from bandit_py.actions.factory import Factory
+from bandit_py.actions.interrupts import calling_on_interrupt
 from bandit_py.cli.common import AsJson, here
 from bandit_py.cli.output import say, say_json, warn
 from bandit_py.core import events as e
@@ -60,9 +60,8 @@ def refine(
     else:
         # A daemon that stops ends its pass so, and what the turn has spent must be recorded.
         stop = Event()
-        for signal_number in (signal.SIGINT, signal.SIGTERM):
-            signal.signal(signal_number, lambda *_: stop.set())
-        passed = refining.refine(factory, force, dry_run, budget, warn, stop)
+        with calling_on_interrupt(lambda _: stop.set()):
+            passed = refining.refine(factory, force, dry_run, budget, warn, stop)
         nothing = "No recent card has failed." if force else "No failure recurs. See also --force."
         _say_passes(factory, [passed] if passed else [], as_json, nothing)
         if passed and dry_run:

@@ -9,6 +9,7 @@ import threading
 
 from pydantic_core import to_jsonable_python
 
+from bandit_py.actions.interrupts import interruptible
 from bandit_py.core.errors import FactoryError
 from bandit_py.core.secrets import Secrets
 from bandit_py.mcp.common import WARNINGS
@@ -21,23 +22,17 @@ def main() -> None:
     lifeline, wire = os.dup(0), os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
-    signal.signal(signal.SIGTERM, _end)
-    threading.Thread(target=_stop_with_server, args=(lifeline,), daemon=True).start()
-    try:
-        reply = TOOLS[request["tool"]](**request["arguments"])
-        reply |= {"warnings": WARNINGS} if WARNINGS else {}
-    except (FactoryError, OSError, sqlite3.OperationalError) as error:
-        reply = {"error": "\n".join([str(error), *WARNINGS])}
-    signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    # The server may go while a cancelled call is still cleaning up, which is a second signal.
+    with interruptible():
+        threading.Thread(target=_stop_with_server, args=(lifeline,), daemon=True).start()
+        try:
+            reply = TOOLS[request["tool"]](**request["arguments"])
+            reply |= {"warnings": WARNINGS} if WARNINGS else {}
+        except (FactoryError, OSError, sqlite3.OperationalError) as error:
+            reply = {"error": "\n".join([str(error), *WARNINGS])}
     text = json.dumps(reply, ensure_ascii=False, default=to_jsonable_python)
     with wire:
         wire.write(Secrets(os.environ).redact(text).encode(errors="replace"))
-
-
-def _end(*_: object) -> None:
-    """Once only: the server may go while a cancelled call is still cleaning up."""
-    signal.signal(signal.SIGTERM, lambda *_: None)
-    sys.exit(1)
 
 
 def _stop_with_server(lifeline: int) -> None:

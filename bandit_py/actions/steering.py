@@ -2,17 +2,15 @@
 
 import os
 import signal
-import subprocess
-import sys
 import time
 from collections.abc import Sequence
 
 from bandit_py.actions.factory import Factory
 from bandit_py.core import events as e
 from bandit_py.core.errors import FactoryError, RefusedError
+from bandit_py.daemon.detached import Detached
 from bandit_py.store.locks import daemon_runs, log_lock
 
-OUTPUT_FILE = "daemon.log"
 POLL_SECONDS = 0.05
 CARD_POLL_SECONDS = 0.25
 STOP_SECONDS = 120
@@ -21,28 +19,14 @@ STOP_SECONDS = 120
 def detach(factory: Factory, arguments: Sequence[str]) -> tuple[int, str]:
     """Once the daemon has taken the project: its pid, and what it has said so far."""
     factory.require_leave()
-    path = factory.project.home / OUTPUT_FILE
-    with path.open("ab") as output:
-        start = output.tell()
-        daemon = subprocess.Popen(
-            [sys.executable, "-P", "-m", "bandit_py", *arguments],
-            cwd=factory.project.root,
-            stdin=subprocess.DEVNULL,
-            stdout=output,
-            stderr=output,
-            start_new_session=True,
-        )
+    daemon = Detached(factory.project, *arguments)
     while True:
-        status = daemon.poll()
+        status = daemon.process.poll()
         with factory.store.locked() as state:
-            has_begun = state.daemon and state.daemon.pid == daemon.pid
-        with path.open("rb") as output:
-            output.seek(start)
-            said = output.read().decode(errors="replace").strip()
-        if has_begun:
-            return daemon.pid, said
+            if state.daemon and state.daemon.pid == daemon.process.pid:
+                return state.daemon.pid, daemon.said()
         if status is not None:
-            raise (RefusedError if status == 1 else FactoryError)(said)
+            raise (RefusedError if status == 1 else FactoryError)(daemon.said())
         time.sleep(POLL_SECONDS)
 
 

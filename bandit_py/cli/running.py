@@ -12,6 +12,8 @@ from bandit_py.cli.output import say, warn
 from bandit_py.core.settings import RunOptions
 from bandit_py.core.standing import full_reason
 
+NOT_ALL_DONE = "Not every card is done. See why: factory report"
+
 Workers = Annotated[int | None, typer.Option(metavar="N", help="How many actors work at once.")]
 Visible = Annotated[
     str | None,
@@ -51,12 +53,12 @@ def start(
     if detach:
         pid, said = steering.detach(factory, [word for word in sys.argv[1:] if word != "--detach"])
         say(f"{said}\nThe daemon runs in the background (pid {pid}). End it with: factory stop")
-        say(f"Its output goes to {factory.project.home / steering.OUTPUT_FILE}")
+        say(f"Its output goes to {factory.project.daemon_output}")
     elif not run_daemon(factory, run, drain) and (drain or only):
         for number in run.only:
             if why := full_reason(factory.store.state, factory.store.state.card(number)):
                 warn(f"Card {number}: {why}")
-        warn("Not every card is done. See why: factory report")
+        warn(NOT_ALL_DONE)
         raise typer.Exit(1)
 
 

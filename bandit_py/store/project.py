@@ -48,6 +48,10 @@ class Project:
     def harnesses(self) -> Path:
         return self.home / "harnesses"
 
+    @cached_property
+    def daemon_output(self) -> Path:
+        return self.home / "daemon.log"
+
     @property
     def exists(self) -> bool:
         return self.home.is_dir() or (self.vault / "events").is_dir()

@@ -3,7 +3,6 @@
 import secrets
 import shlex
 import socket
-import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
@@ -12,6 +11,7 @@ from aiohttp.typedefs import Handler
 from textual_serve.server import Server
 
 from bandit_py.core.errors import FactoryError
+from bandit_py.core.program import factory_argv
 
 LOOPBACK = "127.0.0.1"
 MAX_SESSIONS = 16
@@ -30,7 +30,7 @@ def serve(port: int, flags: Sequence[str], announce: Callable[[str], None]) -> N
     except OSError as error:
         raise FactoryError(f"Cannot use port {port}: {error.strerror}. Try --port 0.") from None
     port, secret = listener.getsockname()[1], secrets.token_urlsafe(24)
-    command = shlex.join(["exec", sys.executable, "-P", "-m", "bandit_py", "watch", *flags])
+    command = shlex.join(["exec", *factory_argv("watch", *flags)])
     app = _application(Server(command), port, secret)
     address = f"http://{LOOPBACK}:{port}/{secret}/"
     web.run_app(app, sock=listener, shutdown_timeout=1, print=lambda _: announce(address))

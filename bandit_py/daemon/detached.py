@@ -1,0 +1,31 @@
+"""A daemon that outlives the process that starts it."""
+
+import subprocess
+
+from bandit_py.core.program import factory_argv
+from bandit_py.store.project import Project
+from bandit_py.system.git import outside_git
+
+MAX_SAID_BYTES = 20_000
+
+
+class Detached:
+    def __init__(self, project: Project, *arguments: str) -> None:
+        self._path = project.daemon_output
+        with self._path.open("ab") as output:
+            self._start = output.tell()
+            self.process = subprocess.Popen(
+                factory_argv(*arguments),
+                cwd=project.root,
+                env=outside_git(),
+                stdin=subprocess.DEVNULL,
+                stdout=output,
+                stderr=output,
+                start_new_session=True,
+            )
+
+    def said(self) -> str:
+        """The end of its output so far."""
+        with self._path.open("rb") as output:
+            output.seek(max(self._start, self._path.stat().st_size - MAX_SAID_BYTES))
+            return output.read().decode(errors="replace").strip()

@@ -88,7 +88,10 @@ def test_what_is_the_users_stays(project):
     assert "Removed .opencode/agents/factory-spare.md" in again.stdout
     assert jsonc.loads(real.read_text("utf-8-sig"))["mcp"]["factory"]["command"][0] == "factory"
 
+    link.rename(plain := link.with_suffix(".json"))
+    link.write_text("{}")
     project.ok("install", "opencode", "--remove")
+    assert plain.is_symlink()
     assert (real.read_bytes(), edited.read_text()) == (own.encode(), mine)
     assert list(tree(folder)) == ["commands", "commands/factory-task.md"]
 
@@ -110,10 +113,17 @@ def test_a_refusal_writes_nothing(bare):
         ("a.json", '{"s": null}', "must be an object"),
         ("a.json", "[" * 100_000, "cannot be parsed"),
         ("a.json", '{"s": {"factory": {"url": "elsewhere"}}}', "another server named factory"),
+        ("a.json", "/* " * 1_000_000, "cannot be parsed"),
+        ("a.json", '"\\' * 1_000_000, "cannot be parsed"),
+        ("a.json", '{"s": {"factory": {"command": "droid", "args": ["mcp"]}}}', "another server"),
         ("a.toml", "[s", "cannot be parsed"),
-        ("a.toml", 's = { factory = { args = ["mcp"] } }', "cannot be edited safely"),
+        (
+            "a.toml",
+            's = { factory = { command = ["/factory", "mcp"] } }',
+            "cannot be edited safely",
+        ),
     ],
-    ids=range(6),
+    ids=range(9),
 )
 def test_settings_of_another_shape_are_refused(name, text, cause):
     for entry in (ENTRY, None):
@@ -142,13 +152,19 @@ def test_toml_keeps_its_values_and_comments(text):
 @pytest.mark.parametrize(
     ("name", "text"),
     [
-        ("a.toml", '[s.factory]\ncommand = "old"\nargs = ["mcp"]\n[s.factory.env]\nA = "b"\n'),
-        ("a.json", '{"s": {"factory": {"command": "old", "args": ["mcp"], "env": {"A": "b"}}}}'),
+        (
+            "a.toml",
+            '[s.factory]\ncommand = "/old/factory"\nargs = ["mcp", "a"]\n[s.factory.env]\nA = 1\n',
+        ),
+        (
+            "a.json",
+            '{"s": {"factory": {"command": "/old/factory", "args": ["mcp"], "env": {"A": "b"}}}}',
+        ),
     ],
 )
 def test_what_the_user_added_to_the_entry_outlives_an_update(name, text):
     loads = tomllib.loads if name.endswith("toml") else json.loads
-    assert loads(registered(text, Path(name), "s", ENTRY)) == loads(text.replace("old", "factory"))
+    assert loads(registered(text, Path(name), "s", ENTRY)) == loads(text.replace("/old/", ""))
     assert registered(text, Path(name), "s", None) == ""
 
 

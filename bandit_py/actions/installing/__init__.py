@@ -1,8 +1,8 @@
 """`factory install`: gives an editor the server, the commands and the roles."""
 
 import codecs
+import os
 import shutil
-import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import suppress
@@ -15,7 +15,8 @@ from bandit_py.actions.installing import texts
 from bandit_py.actions.installing.editors import EDITORS, USER_ONLY, Editor
 from bandit_py.actions.installing.registry import registered
 from bandit_py.core.errors import FactoryError, suggest
-from bandit_py.store.files import decode, read_file
+from bandit_py.core.program import factory_argv
+from bandit_py.store.files import decode, read_file, write_file
 
 MAX_FILE_BYTES = 100_000_000  # Claude Code keeps its history with its settings.
 
@@ -46,13 +47,17 @@ def install(name: str, folder: Path, wish: Wish, warn: Warn) -> tuple[list[Chang
     except FactoryError as error:
         raise FactoryError(f"{error} For all your projects, add --user.") from None
     # An editor that is started from the desktop lacks the shell's PATH.
-    program = ["factory"] if wish.portable else [sys.executable, "-P", "-m", "bandit_py"]
+    program = ["factory"] if wish.portable else factory_argv()
     editor = EDITORS[name](project.root if project else None, [*program, "mcp"])
     wanted: dict[Path, str] = {}
     if not wish.remove:
         wanted.update(texts.command_files(editor))
         wanted.update(texts.agent_files(editor, project.serfs if project else None))
     changes = [*_settings(editor, wish.remove), *_files(editor, wanted)]
+    for path in (change.path for change in changes if change.content is not None):
+        nearest = next(filter(Path.exists, (path, *path.resolve().parents)))
+        if not os.access(nearest, os.W_OK):
+            raise FactoryError(f"{nearest} is read-only. Make it writable, and try again.")
     for change in () if wish.dry_run else changes:
         _apply(change, project.root if project else Path.home())
     return changes, editor.usage
@@ -103,7 +108,7 @@ def _replace(path: Path, content: bytes) -> None:
     """Settings may hold keys, so the draft is never more readable than the file."""
     path.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=path.parent) as folder:
-        (draft := Path(folder, "draft")).write_bytes(content)
+        write_file(draft := Path(folder, "draft"), content, durable=True)
         if path.exists():
             shutil.copymode(path, draft)
         draft.replace(path)

@@ -64,7 +64,7 @@ def _opencode(root: Path | None, argv: list[str]) -> Editor:
     commented = (root or folder) / "opencode.jsonc"
     files = [path for path in (commented, commented.with_suffix(".json")) if path.exists()]
     return Editor(
-        files[:1] or [commented.with_suffix(".json")],
+        files or [commented.with_suffix(".json")],
         "mcp",
         {"type": "local", "command": argv, "timeout": PATIENCE_SECONDS * 1000},
         (folder / "commands", "factory-*.md"),

@@ -5,10 +5,11 @@ import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-_STRING = r'"(?:[^"\\]|\\.)*+"'
-_COMMENT = re.compile(rf"{_STRING}|(//[^\n]*|/\*.*?\*/)", re.DOTALL)
+# A string or a comment that never ends is passed over whole, or each later start would scan again.
+_STRING = r'"(?:[^"\\]|\\.)*+"?'
+_COMMENT = re.compile(rf"{_STRING}|(//[^\n]*|/\*.*?\*/)|/\*.*", re.DOTALL)
 _TRAILING_COMMA = re.compile(rf"{_STRING}|(,)(?=\s*[\]}}])")
-_GAP = re.compile(r"[\s,:]*")
+_TOKEN = re.compile(r"[^\s,:]")
 
 
 class _Member(NamedTuple):
@@ -65,8 +66,7 @@ def drop(text: str, keys: Sequence[str]) -> str:
 
 def _members(plain: str, opening: int) -> dict[str, _Member]:
     def skip(index: int) -> int:
-        gap = _GAP.match(plain, index)
-        return gap.end() if gap else index
+        return next(_TOKEN.finditer(plain, index)).start()
 
     members, read, end = {}, json.JSONDecoder().raw_decode, opening + 1
     while plain[key_start := skip(end)] != "}":

@@ -14,6 +14,9 @@ from bandit_py.core.errors import FactoryError
 
 NAME = "factory"
 LAUNCH_KEYS = ("command", "args")
+_OUR_LAUNCH = re.compile(
+    r"['/](factory|bandit_py)', \[?'mcp'"
+)  # In the repr of those keys' values.
 
 Entry = Mapping[str, Any]
 
@@ -29,17 +32,28 @@ def registered(text: str, path: Path, section: str, entry: Entry | None) -> str:
         raise FactoryError(f"{path} cannot be parsed: {error}. Fix it and try again.") from None
     present = _present(settings, path, section)
     if entry and present:
-        entry = {**present, **{key: entry[key] for key in LAUNCH_KEYS if key in entry}}
+        entry = {
+            **present,
+            **{key: _launch(entry[key], present.get(key)) for key in LAUNCH_KEYS if key in entry},
+        }
     if entry == present:
         return text
     new = _in_toml(source, section, entry) if is_toml else _in_json(source, section, present, entry)
     with suppress(ValueError):
         if _split(loads(new), section) == (entry, *_split(settings, section)[1:]):
             return "" if new.strip() in ("", "{}") else new
+    advice = f"a table of its own, as in [{section}.NAME]" if is_toml else "just once"
     raise FactoryError(
-        f"{path} has its {section} in a form that cannot be edited safely. Give each server a "
-        f"table of its own, as in [{section}.NAME], and try again."
+        f"{path} has its {section} in a form that cannot be edited safely. Give each server "
+        f"{advice}, and try again."
     )
+
+
+def _launch(new: Any, old: Any) -> Any:
+    """The user's words after `mcp`, such as a folder, stay."""
+    if all(isinstance(words, list) and "mcp" in words for words in (new, old)) and old[-1] != "mcp":
+        return new[: new.index("mcp")] + old[old.index("mcp") :]
+    return new
 
 
 def _present(settings: Any, path: Path, section: str) -> Entry | None:
@@ -50,8 +64,7 @@ def _present(settings: Any, path: Path, section: str) -> Entry | None:
     if NAME not in settings.get(section, {}):
         return None
     entry = settings[section][NAME]
-    lists = [entry.get(key) for key in LAUNCH_KEYS] if isinstance(entry, dict) else []
-    if not any(isinstance(words, list) and "mcp" in words for words in lists):
+    if not (isinstance(entry, dict) and _OUR_LAUNCH.search(str([*map(entry.get, LAUNCH_KEYS)]))):
         raise FactoryError(f"{path} has another server named {NAME}. Rename that, and try again.")
     return dict(entry)
 

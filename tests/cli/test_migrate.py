@@ -6,6 +6,7 @@ import shutil
 import pytest
 
 from bandit_py.actions.migrating.cards import read_cards
+from bandit_py.actions.migrating.crew import read_serfs
 from bandit_py.actions.migrating.findings import Findings
 
 KEY = "sk-earlier-0123456789"
@@ -184,9 +185,22 @@ def test_a_card_reads_the_same_however_it_was_saved(tmp_path, old, new):
     text = "---\ntitle: Greet\nverify: true\n---\n## Acceptance\n- one\n- two\n"
     (folder := tmp_path / "board/backlog/a").mkdir(parents=True)
     (folder / "card.md").write_bytes(text.replace(old, new).encode())
-    [card] = read_cards(tmp_path, "main", Findings())
+    [card] = read_cards(tmp_path, "main", Findings(tmp_path))
     spec = card.spec
     assert (spec.title, spec.accept, spec.checks) == ("Greet", ("one", "two"), ("true",))
+
+
+def test_what_cannot_come_over_is_listed_and_takes_nothing_else_with_it(bare):
+    notes = {f".serf/knowledge/patterns/{name}.md": name for name in ("a b", "a-b")}
+    bare.write(
+        notes | {".serf/board/done/a.md": "---\nverify: echo it's\n---\n", "own/x.md": "Mine"}
+    )
+    (source := bare.root / ".serf").joinpath("knowledge/failures").symlink_to(bare.root / "own")
+    read_serfs(source, found := Findings(source))
+    [card] = read_cards(source, "main", found)
+    assert (card.spec.checks, list(found.files.values())) == ((), ["a b"])
+    for line, cause in zip(found.left, ("another note", "a link", "a quote"), strict=True):
+        assert cause in line
 
 
 def test_with_no_earlier_folder_there_is_nothing_to_do(project):

@@ -69,8 +69,9 @@ def migrate(folder: Path, warn: Warn, dry_run: bool) -> Migration:
 
 
 def _read(sources: list[Path], onto: str) -> tuple[Findings, list[OldCard]]:
-    found, cards = Findings(), dict[str, OldCard]()
+    found, cards = Findings(sources[0]), dict[str, OldCard]()
     for source in sources:
+        found.source = source
         for name in LOCK_FILES:
             pid = (read_file(source / name) or b"").strip()
             if pid.isdigit() and 1 < int(pid) < 2**22 and psutil.pid_exists(int(pid)):

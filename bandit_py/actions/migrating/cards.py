@@ -81,10 +81,12 @@ def _card(
         "title": one_line(title, 1000),
         "body": "\n\n".join(prose),
         "accept": _bullets(sections.get("acceptance", "")),
-        # It ran with no shell, so `&&` and the like were plain words.
-        "checks": [shlex.join(shlex.split(keys["verify"]))] if keys.get("verify") else [],
         "onto": onto,
     }
+    try:  # It ran with no shell, so `&&` and the like were plain words.
+        fields["checks"] = [shlex.join(shlex.split(keys["verify"]))] if keys.get("verify") else []
+    except ValueError:
+        found.leave(f"{origin}: verify", "a quote is not closed; add the check with `factory edit`")
     limit = re.search(
         r"limit: *([1-9]\d*)", f"limit: {keys.get('budgetlimit')} {sections.get('budget')}"
     )
@@ -150,10 +152,9 @@ def read_history(source: Path, found: Findings) -> None:
             except (ValueError, RecursionError):
                 event = None
             match event:
-                case {"type": str(), "ts": str()} if json.dumps(event) not in seen:
-                    found.history.setdefault(_card_of(event), []).append(event)
                 case {"type": str(), "ts": str()}:
-                    pass
+                    if json.dumps(event) not in seen:
+                        found.history.setdefault(_card_of(event), []).append(event)
                 case _:
                     unread += 1
         if unread:
@@ -163,7 +164,6 @@ def read_history(source: Path, found: Findings) -> None:
 
 
 def _card_of(event: dict[str, object]) -> str:
-    payload = event["payload"] if isinstance(event.get("payload"), dict) else {}
-    assert isinstance(payload, dict)
+    payload = found if isinstance(found := event.get("payload"), dict) else {}
     names = [event.get("card"), *(payload.get(key) for key in ("card", "cardId", "taskId", "id"))]
     return next((name for name in names if isinstance(name, str)), "")

@@ -47,11 +47,12 @@ def read_serfs(source: Path, found: Findings) -> None:
             serf = Serf(mission=mission, parent="master")
             found.files.setdefault(f"serfs/{name}/serf.md", render_serf(name, serf))
             found.files.setdefault(f"serfs/{name}/prompt.md", prompt or identity or f"# {name}\n")
-        for note in (*path.glob("memory/*.md"), path / "state.md"):
+        for note in (*sorted(path.glob("memory/*.md")), path / "state.md"):
             _remember(found, name, note.stem, note)
     _remember(found, "master", "state", source / "STATE.md")
-    for note in (*source.glob("knowledge/patterns/*.md"), *source.glob("knowledge/failures/*.md")):
-        _remember(found, "actor", f"{note.parent.name}-{note.stem}", note)
+    for kind in ("patterns", "failures"):
+        for note in sorted(source.glob(f"knowledge/{kind}/*.md")):
+            _remember(found, "actor", f"{kind}-{note.stem}", note)
     if (plan := found.text(source / "plan.md")).strip() not in UNWRITTEN:
         found.files.setdefault("plan.md", plan)
     for name, why in UNREAD.items():
@@ -60,8 +61,9 @@ def read_serfs(source: Path, found: Findings) -> None:
 
 
 def _remember(found: Findings, serf: str, name: str, path: Path) -> None:
-    if (text := found.text(path)).strip() not in UNWRITTEN:
-        found.files.setdefault(f"serfs/{serf}/memory/{slug(name)}.md", text)
+    text, place = found.text(path), f"serfs/{serf}/memory/{slug(name)}.md"
+    if text.strip() not in UNWRITTEN and found.files.setdefault(place, text) != text:
+        found.leave(path, f"another note has become {place}")
 
 
 def read_profiles(source: Path, found: Findings) -> None:

@@ -14,6 +14,7 @@ MAX_FILE_BYTES = 20_000_000
 
 @dataclass
 class Findings:
+    source: Path  # The folder that is being read.
     files: dict[str, str] = field(default_factory=dict)  # By their paths under .bandit/.
     config: dict[str, Any] = field(default_factory=dict)
     history: dict[str, list[dict[str, object]]] = field(default_factory=dict)  # By card, or "".
@@ -26,8 +27,8 @@ class Findings:
     def content(self, path: Path) -> bytes | None:
         """A link is not followed: a cloned repository could point one at any file of the user's."""
         try:
-            if path.is_symlink():
-                raise FactoryError("it is a link")
+            if any(p.is_symlink() for p in (path, *path.parents) if self.source in p.parents):
+                raise FactoryError("it is a link, or lies behind one")
             return read_file(path, MAX_FILE_BYTES) if path.is_file() else None
         except (FactoryError, OSError) as error:
             self.leave(path, error)

@@ -10,7 +10,6 @@ LOOK_ONLY = (
     "An agent at work in the factory may look, but not decide: it cannot approve work, or change "
     "cards, checks or settings. Say what you need in your reply, with BLOCKED: if you cannot go on."
 )
-_MARK = "FACTORY_RUN_"
 
 
 def has_role() -> bool:
@@ -23,11 +22,15 @@ def is_agent(state: State) -> bool:
     if has_role():
         return True
     tokens = {card.step.token for card in state.open_cards() if card.step} | state.errands.keys()
-    return bool(tokens) and not tokens.isdisjoint(_inherited_tokens())
+    if not tokens:
+        return False
+    from bandit_py.system.reaper import mark
+
+    return any(name in _inherited_names() for token in tokens for name in mark(token))
 
 
 @cache
-def _inherited_tokens() -> set[str]:
+def _inherited_names() -> set[str]:
     """An agent can empty a command's environment, but not its own."""
     import psutil
 
@@ -35,4 +38,4 @@ def _inherited_tokens() -> set[str]:
     for parent in psutil.Process().parents():
         with suppress(psutil.Error, OSError):
             names += parent.environ()
-    return {name.removeprefix(_MARK) for name in names if name.startswith(_MARK)}
+    return set(names)

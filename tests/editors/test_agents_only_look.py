@@ -26,7 +26,7 @@ with serving(types.SimpleNamespace(root=root, folder=folder, env=env)) as client
 def files(project):
     """Blobs and git's objects count for nothing until an event or a ref names them."""
     found = (p for folder in (project.root, project.folder / "home") for p in folder.rglob("*"))
-    kept = (path for path in found if path.is_file() and ".sqlite" not in path.name)
+    kept = (path for path in found if path.is_file() and "snapshot.db" not in path.name)
     return {path: path.read_bytes() for path in kept if not {"blobs", "objects"} & set(path.parts)}
 
 

@@ -62,7 +62,10 @@ def _run(
     as_json: AsJson = False,
 ) -> None:
     if command := context.invoked_subcommand:
-        if from_history or task or agent or model or prompts or budget or as_json:
+        if any(
+            context.params[flag.name or ""] not in (flag.default, ())
+            for flag in context.command.params
+        ):
             raise FactoryError(f"Flags go after the command. See: factory eval {command} --help")
         return
     if from_history and task:
@@ -113,14 +116,14 @@ def report(
     as_json: AsJson = False,
 ) -> None:
     """Show a run, or compare several with the first."""
-    project = here().project
+    project = _restored().project
     _report([runs.read_run(project, number) for number in numbers or (None,)], as_json)
 
 
 @evals.command("list")
 def list_runs(as_json: AsJson = False) -> None:
     """List the runs that are kept."""
-    kept = runs.all_runs(here().project)
+    kept = runs.all_runs(_restored().project)
     if as_json:
         say_json(list(map(reports.run_view, kept)))
     else:
@@ -130,12 +133,18 @@ def list_runs(as_json: AsJson = False) -> None:
 @evals.command()
 def seed(number: Number = None) -> None:
     """Teach the governor what a run found out about the entries of `pool`."""
-    factory = here()
+    factory = _restored()
     for arm, tries in seeding.seed_governor(
         factory, runs.read_run(factory.project, number)
     ).items():
         say(f"{arm}: {count(tries, 'result')}")
     say("See what the governor believes now: factory bandit")
+
+
+def _restored() -> Factory:
+    """The runs come back with the log, after a `git clean`."""
+    with (factory := here()).session():
+        return factory
 
 
 def _forecast(factory: Factory, run: runs.Run) -> None:

@@ -34,10 +34,22 @@ def mirror(project: Project, paths: list[Path]) -> None:
             twin.replace(twin.with_name(f".removed-{twin.name}"))
 
 
+def protect_tree(project: Project, folder: Path) -> None:
+    """What a person has deleted is forgotten, unless the log is gone too."""
+    for path in filter(Path.is_file, folder.rglob("*")):
+        protect(project, path)
+    for twin in filter(Path.is_file, list(twin_of(project, folder).rglob("*"))):
+        if (
+            not (project.home / twin.relative_to(project.vault)).exists()
+            and project.events.is_dir()
+        ):
+            twin.unlink()
+
+
 def restore(project: Project) -> bool:
     """Bring back what is missing from `.bandit/`. True if the vault held a log."""
     # The log goes last: while it is missing, the next command starts the restore again.
-    for name in ("blobs", "harnesses", "events"):
+    for name in ("blobs", "harnesses", "evals", "events"):
         _restore_folder(project, name)
     return any(project.vault.glob("events/*.jsonl"))
 
@@ -56,7 +68,9 @@ def protect_profiles(project: Project) -> None:
 
 
 def _restore_folder(project: Project, name: str) -> None:
-    for twin in filter(Path.is_file, sorted((project.vault / name).rglob("[!.]*"))):
+    for twin in filter(Path.is_file, sorted((project.vault / name).rglob("*"))):
+        if twin.name.startswith((".draft-", ".removed-")):
+            continue
         path = project.home / twin.relative_to(project.vault)
         make_folder(path.parent)
         with suppress(FileExistsError):

@@ -1,6 +1,9 @@
 import json
+import shutil
 import signal
 from threading import Event
+
+import pytest
 
 from bandit_py.actions import evals
 from bandit_py.actions.evals.variants import CARRIED
@@ -36,6 +39,10 @@ def evaluate(project, *args, status=0):
     done = project.run("eval", *args, "--json")
     assert done.returncode == status, done.stderr
     return json.loads(done.stdout)
+
+
+def kept(project):
+    return {path: path.read_bytes() for path in project.home.glob("evals/**/*") if path.is_file()}
 
 
 def totals(report, figure):
@@ -75,6 +82,24 @@ def test_a_commit_becomes_a_task_for_the_actor_and_for_the_grader(bare):
     assert [trial["verdict"] for trial in graded["trials"]] == ["pass", "pass"]
 
 
+@pytest.mark.parametrize("origin", ['{"editable": true}', "{}"])
+def test_setup_runs_once_unless_its_venv_would_hold_the_answers(bare, origin):
+    setup = f"""echo >>{bare.control}/setups; site=.venv/lib/python/site-packages/calc
+        mkdir -p $site .venv/bin; ln -sf /bin/sh .venv/bin/own-sh
+        echo '{{"dir_info": {origin}}}' >$site/direct_url.json"""
+    checks = [{"name": "test", "command": ".venv/bin/own-sh tests/all.sh"}]
+    files = {"calc": "0\n", "tests/all.sh": "true\n"}
+    project = bare.create(files, checks=checks, setup=setup, keep=["/.venv/"], consult="never")
+    project.commit({"calc": "ANSWER\n", "tests/all.sh": "grep ANSWER calc\n"})
+    search = project.run("eval", "--from-history", 1, "--dry-run")
+    assert (search.returncode, "share it" in search.stderr) == (0, origin != "{}")
+    if origin != "{}":
+        project.script(work="grep -r ANSWER .venv/bin/../.. || echo ANSWER >calc")
+        assert evaluate(project, "--budget", 1)["solved"] == 1
+        assert (project.control / "setups").read_text() == "\n" * 2  # One for each command.
+    assert not list(project.folder.glob("home/.cache/factory-evals/*"))
+
+
 def test_the_budget_holds_across_trials_and_a_resume_and_the_run_seeds_once(project):
     add_agent(project, "paid", f"touch made; echo '{json.dumps(RESULT)}'", stream="claude")
     project.configure(pool=[{"agent": "paid"}], approval=["land"], land="branch")
@@ -85,6 +110,17 @@ def test_the_budget_holds_across_trials_and_a_resume_and_the_run_seeds_once(proj
     assert (stopped["finished"], totals(stopped, "solved")) == (False, [1])
     assert "Expected cost: about $0.40" in project.run("eval", *flags, "--dry-run").stderr
     assert evaluate(project, "resume", status=1)["spent_usd"] == stopped["spent_usd"] == 0.8
+
+    write_task(project, "make", {"hidden/.rc": "x"})
+    write_task(project, "unwanted")
+    assert "Flags go after" in project.run("eval", "--dry-run", "resume").stderr
+    project.ok("eval", "--dry-run")
+    shutil.rmtree(project.home / "evals/tasks/unwanted")
+    project.ok("eval", "--dry-run")
+    before = kept(project)
+    project.git("clean", "-fdx")
+    assert "1 of 2 trials, $0.80" in project.ok("eval", "list")
+    assert kept(project) == before
 
     report = evaluate(project, *flags, "--budget", 2)
     assert (report["run"], report["spent_usd"], totals(report, "solved")) == (1, 0.8, [2])
@@ -100,7 +136,7 @@ def test_a_killed_run_goes_on_and_is_judged_by_behaviour(project):
     patient = work | {"at_most": 0, "before": {"event": "card.approved"}}
     summoned = {"event": "turn.finished", "where": {"turn.role": "researcher"}}
     write_task(project, "ask", approval=["plan"], expect=[patient, summoned])
-    project.script(work='touch "$CONTROL/working"; sleep 60')
+    project.script(work='touch "$CONTROL/working"; sleep 600')
     process = project.spawn("eval", "--budget", 1)
     wait_until((project.control / "working").exists)
     process.send_signal(signal.SIGKILL)

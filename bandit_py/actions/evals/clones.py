@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from bandit_py.actions.evals import tasks
-from bandit_py.actions.evals.runners import without_setup
 from bandit_py.actions.evals.runs import Plan
+from bandit_py.actions.evals.shortcuts import Shortcut, shortened
 from bandit_py.actions.factory import Factory
 from bandit_py.actions.setup import initialise
 from bandit_py.core.profile import Profile
@@ -41,7 +41,7 @@ def build_clone(factory: Factory, plan: Plan, slot: Slot, root: Path) -> None:
             disk.place((factory.git.root / name).resolve(), root, name)
     disk.remove(home := root / ".bandit")
     profiles = list(_profiles(factory))
-    config = _config(variant.config, task, list(_secret_places(factory, profiles)))
+    config = _config(factory.git, variant.config, task, list(_secret_places(factory, profiles)))
     spec = task.spec(BRANCH, slot.task)
     if slot.patch:
         disk.place(tasks.tasks_folder(factory.project) / slot.task / slot.patch, home, "work.patch")
@@ -84,10 +84,13 @@ def _check_out(source: Git, base: str, root: Path) -> None:
     git.run("read-tree", "--reset", "-u", "HEAD")
 
 
-def _config(carried: dict[str, Any], task: tasks.Task, secret: list[Path]) -> dict[str, Any]:
-    if task.without_setup:
-        plain = without_setup(Settings.read(carried, task.title))
-        carried = plain.model_dump(mode="json", exclude_defaults=True)
+def _config(
+    git: Git, carried: dict[str, Any], task: tasks.Task, secret: list[Path]
+) -> dict[str, Any]:
+    if task.without_setup or task.shared_setup:
+        shortcut: Shortcut = "shared_setup" if task.shared_setup else "without_setup"
+        short = shortened(git, Settings.read(carried, task.title), shortcut)
+        carried = short.model_dump(mode="json", exclude_defaults=True)
     return carried | {
         "checks": [c for c in carried.get("checks", ()) if c["name"] not in task.without_checks],
         "consult": task.consult or carried.get("consult", "auto"),

@@ -4,14 +4,9 @@ import time
 from collections import Counter
 from collections.abc import Callable, Iterator
 
-from bandit_py.actions.evals.mining import (
-    UnfitError,
-    can_skip_setup,
-    find_tests,
-    make_task,
-    take_apart,
-)
-from bandit_py.actions.evals.runners import find_runners, without_setup
+from bandit_py.actions.evals.mining import UnfitError, find_tests, make_task, take_apart
+from bandit_py.actions.evals.runners import find_runners
+from bandit_py.actions.evals.shortcuts import NOTICES, find_shortcut, shortened
 from bandit_py.actions.evals.tasks import read_task, task_names, write_task
 from bandit_py.actions.factory import Factory
 from bandit_py.core.errors import FactoryError
@@ -40,7 +35,7 @@ def tasks_from_history(factory: Factory, wanted: int, say: Callable[[str], None]
     names, reasons, output = list[str](), Counter[str](), ""
     tries, deadline = max(TRIES_PER_TASK * wanted, LEAST_TRIES), time.monotonic() + SEARCH_SECONDS
     leash, sandbox = new_leash(), choose_sandbox(git, settings)
-    is_test, skips_setup = find_tests(git, runners), None
+    is_test, shortcut, has_looked = find_tests(git, runners), None, False
     with errand_site(factory.store, git, leash.token) as site:
         for place, (commit, parent, message) in enumerate(history):
             if len(names) == wanted:
@@ -52,10 +47,11 @@ def tasks_from_history(factory: Factory, wanted: int, say: Callable[[str], None]
                 reasons["the search had reached its limit"] = len(history) - place
                 break
             bench, subject = Bench(site.pool, settings, sandbox, leash, lambda _: ""), None
-            if skips_setup is None and (skips_setup := can_skip_setup(bench)):
-                say("The tests pass without `setup`, so these tasks leave it out.")
-                bench.settings = settings = without_setup(settings)
+            if not has_looked and (shortcut := find_shortcut(bench)):
+                say(NOTICES[shortcut])
+                bench.settings = settings = shortened(git, settings, shortcut)
                 runners = find_runners(git, settings)
+            has_looked = True
             try:
                 candidate = take_apart(git, is_test, commit, parent, message)
                 if not runners:
@@ -64,7 +60,7 @@ def tasks_from_history(factory: Factory, wanted: int, say: Callable[[str], None]
                     )
                 tries, subject = tries - 1, one_line(candidate.message.partition("\n")[0], 60)
                 task, files = make_task(bench, runners, candidate)
-                task = task.model_copy(update={"without_setup": skips_setup})
+                task = task.model_copy(update={shortcut: True} if shortcut else {})
                 write_task(project, name := f"{commit[:8]}-{slug(subject)}", task, files)
                 names.append(name)
                 outcome = f"task {len(names)} of {wanted}"

@@ -4,11 +4,10 @@ import re
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from itertools import islice
 from pathlib import PurePath
 
-from bandit_py.actions.evals.runners import find_runners, green_command, without_setup
+from bandit_py.actions.evals.runners import green_command
 from bandit_py.actions.evals.tasks import MAX_FILE_BYTES, MAX_HIDDEN_FILES, Task
 from bandit_py.core.faults import FaultError
 from bandit_py.core.results import GateResult
@@ -109,25 +108,12 @@ def make_task(
     )
 
 
-def can_skip_setup(bench: Bench) -> bool:
-    """Whether the tests pass without it. Each trial would run it four times or so."""
-    git, plain = bench.pool.git, replace(bench, settings=without_setup(bench.settings))
-    moved = {c.command for c in plain.settings.checks if c not in bench.settings.checks}
-    tests = [command for command in find_runners(git, plain.settings) if command in moved]
-    if not (bench.settings.setup and tests):
-        return False
-    head = git.run("rev-parse", "HEAD")
-    return all(plain.measure(_check(bench, test), head, "candidate").green for test in tests)
-
-
-def _check(bench: Bench, command: str) -> Check:
-    return Check("check", command, "user", bench.settings.check_seconds)
-
-
 def _proving_check(
     bench: Bench, runners: Sequence[str], tests: Sequence[str], base: str, fixed: str
 ) -> Check:
-    check = partial(_check, bench)
+    def check(command: str) -> Check:
+        return Check("check", command, "user", bench.settings.check_seconds)
+
     command = green_command(runners, tests, lambda c: bench.measure(check(c), fixed, "candidate"))
     if command is None:
         raise UnfitError("the tests are red on the commit itself", bench.last_output)

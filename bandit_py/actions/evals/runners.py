@@ -5,7 +5,7 @@ import shlex
 import shutil
 from collections.abc import Callable, Iterator, Sequence
 
-from bandit_py.core.settings import ProjectCheck, Settings
+from bandit_py.core.settings import Settings
 from bandit_py.gate.cache import Result
 from bandit_py.gate.comparison import with_status
 from bandit_py.gate.detection import detect
@@ -28,8 +28,7 @@ _NODE_TESTS = (
 )
 _NPM_SCRIPT = re.compile(r"\bnpm(?: run)? test\b(?!.* -- )")
 # It finds a project that is not installed, and ahead of a release that is.
-_IMPORTING = 'env PYTHONPATH="src:.:$PYTHONPATH"'
-_FROM_SETUP = re.compile(r"\.venv/bin/(?:python -m (?=pytest\b))?")
+IMPORTING = 'env PYTHONPATH="src:.:$PYTHONPATH"'
 
 
 def find_runners(git: Git, settings: Settings) -> list[str]:
@@ -40,23 +39,10 @@ def find_runners(git: Git, settings: Settings) -> list[str]:
     if git.run("ls-files", "--", "*.py"):
         pytests = [match[1] for command in own if (match := _PYTEST.fullmatch(command))]
         for pytest in pytests[:1] or filter(shutil.which, ["pytest"]):
-            runner = pytest if pytest.startswith(_IMPORTING) else f"{_IMPORTING} {pytest}"
+            runner = pytest if pytest.startswith(IMPORTING) else f"{IMPORTING} {pytest}"
             is_nested = not settings.setup and git.run("ls-files", "--", "src/*.py")
             found.insert(0 if is_nested else len(found), runner)
     return list(dict.fromkeys(found))
-
-
-def without_setup(settings: Settings) -> Settings:
-    """With no `.venv` to build: the checks take its programs from the PATH."""
-
-    def on_path(check: ProjectCheck) -> ProjectCheck:
-        if not (found := _FROM_SETUP.match(check.command)):
-            return check
-        command = re.sub("^python ", "python3 ", check.command[found.end() :])
-        return check.model_copy(update={"command": f"{_IMPORTING} {command}"})
-
-    checks = tuple(map(on_path, settings.checks))
-    return settings.model_copy(update={"setup": None, "checks": checks})
 
 
 def green_command(

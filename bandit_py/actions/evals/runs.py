@@ -1,7 +1,7 @@
 """Runs are kept in `.bandit/evals/runs/NUMBER/`, and saved after every trial."""
 
-import secrets
-from contextlib import AbstractContextManager
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import UTC, datetime
 from itertools import product
 from pathlib import Path
@@ -9,14 +9,18 @@ from typing import Literal
 
 from pydantic import BaseModel, Field, ValidationError
 
+from bandit_py.actions.evals.shortcuts import shared_folder
 from bandit_py.actions.evals.tasks import evals_folder
 from bandit_py.actions.evals.variants import Variant
 from bandit_py.core.errors import FactoryError
 from bandit_py.core.record import Record
 from bandit_py.learning.trials import Slot, Trial
+from bandit_py.store import vault
 from bandit_py.store.files import read_file, write_file
 from bandit_py.store.locks import sole_lock
 from bandit_py.store.project import Project
+from bandit_py.system import disk
+from bandit_py.system.process import new_token
 
 Role = Literal["actor", "grader"]
 
@@ -41,7 +45,7 @@ class Plan(Record):
 
 class Run(BaseModel):
     number: int
-    token: str = Field(default_factory=lambda: secrets.token_hex(6))
+    token: str = Field(default_factory=new_token, pattern="^[0-9a-f]+$")  # It names a folder.
     started: str = Field(default_factory=lambda: datetime.now(UTC).isoformat(timespec="seconds"))
     budget_usd: float = 0
     underway_usd: float = 0  # Of the trial that is not finished.
@@ -102,8 +106,15 @@ def run_for(project: Project, plan: Plan, fresh: bool) -> Run:
 
 def save_run(project: Project, run: Run) -> None:
     content = run.model_dump_json(indent=2).encode()
-    write_file(run_folder(project, run.number) / "run.json", content, durable=True)
+    write_file(path := run_folder(project, run.number) / "run.json", content, durable=True)
+    vault.protect(project, path)
 
 
-def eval_lock(project: Project) -> AbstractContextManager[None]:
-    return sole_lock(project, "eval", "Another eval runs in this project. Wait for it to end.")
+@contextmanager
+def eval_lock(project: Project) -> Iterator[None]:
+    with sole_lock(project, "eval", "Another eval runs in this project. Wait for it to end."):
+        vault.protect_tree(project, evals_folder(project))
+        try:
+            yield
+        finally:
+            disk.remove(shared_folder(project.root))

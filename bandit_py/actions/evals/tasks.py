@@ -10,6 +10,7 @@ from bandit_py.core.errors import FactoryError, suggest
 from bandit_py.core.record import MAX_JSON_BYTES, Form, read_json_object
 from bandit_py.core.spec import Filled, Spec
 from bandit_py.learning.behaviour import Expectation
+from bandit_py.store import vault
 from bandit_py.store.files import read_file, write_file
 from bandit_py.store.project import Project
 from bandit_py.system import disk
@@ -32,6 +33,7 @@ class Task(Form):
     approval: tuple[Literal["plan", "land"], ...] = ()  # The eval gives it, as a person would.
     without_checks: tuple[Filled, ...] = ()  # Project checks that do not fit this base.
     without_setup: bool = False
+    shared_setup: bool = False
     commit: str | None = None  # The one that it was made from.
 
     def spec(self, onto: str, source: str) -> Spec:
@@ -105,4 +107,4 @@ def write_task(project: Project, name: str, task: Task, files: Mapping[str, byte
     text = json.dumps(task.model_dump(exclude_defaults=True), indent=2, ensure_ascii=False)
     for path, content in {**files, TASK_FILE: f"{text}\n".encode()}.items():
         write_file(draft / path, content)
-    draft.rename(draft.with_name(name))
+    vault.protect_tree(project, draft.rename(draft.with_name(name)))

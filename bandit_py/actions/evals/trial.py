@@ -2,7 +2,6 @@
 
 import shutil
 import subprocess
-import sys
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -12,20 +11,27 @@ from threading import Event
 from bandit_py.actions import deciding, steering
 from bandit_py.actions.evals.clones import build_clone
 from bandit_py.actions.evals.runs import Run, run_folder, save_run
+from bandit_py.actions.evals.shortcuts import build_venv
 from bandit_py.actions.evals.tasks import read_task
 from bandit_py.actions.factory import Factory, factory_at
 from bandit_py.actions.setup import configure
 from bandit_py.core import events as e
 from bandit_py.core.budgets import project_overrun
 from bandit_py.core.card import Card
+from bandit_py.core.faults import FaultError
+from bandit_py.core.program import factory_argv
+from bandit_py.core.settings import Settings
 from bandit_py.core.story import tell
 from bandit_py.core.text import one_line
 from bandit_py.learning.trials import Slot, Trial, judge
+from bandit_py.store import vault
 from bandit_py.store.log import Log
 from bandit_py.store.project import Project
 from bandit_py.system import caches, disk
 from bandit_py.system.environment import workspace_env
 from bandit_py.system.pool import cache_folder, workspaces_folder
+from bandit_py.system.preparation import SetupError
+from bandit_py.system.process import Leash, new_token
 from bandit_py.system.workspace import Workspace
 
 POLL_SECONDS = 0.5
@@ -48,6 +54,8 @@ class Sitting:
 
 def run_trial(sitting: Sitting, slot: Slot) -> Trial:
     factory, run = sitting.factory, sitting.run
+    if (task := read_task(factory.project, slot.task)).shared_setup:
+        _build_venv(sitting, Settings.read(run.plan.variants[slot.variant].config, slot.task))
     # The sandbox hides the cache. One path for all trials lets the gate keep its downloads.
     place = Workspace(factory.git, cache_folder() / "evals" / run.token)
     ready = place.folder / f"ready-{len(run.trials) + 1}"
@@ -68,13 +76,21 @@ def run_trial(sitting: Sitting, slot: Slot) -> Trial:
     if card.is_active and not card.trouble:
         raise StoppedError(_obstacle(clone, place))
     log = [event for event, _ in Log(clone.project.events).read_tail()]
-    trial = _weigh(judge(slot, card, read_task(factory.project, slot.task).expect, log), card)
-    _keep(clone, card, run_folder(factory.project, run.number) / str(len(run.trials) + 1))
+    trial = _weigh(judge(slot, card, task.expect, log), card)
+    _keep(clone, card, kept := run_folder(factory.project, run.number) / str(len(run.trials) + 1))
+    vault.protect_tree(factory.project, kept)
     run.trials.append(trial)
     run.underway_usd = 0
     save_run(factory.project, run)
     _clear(place, is_last=not run.waiting)
     return trial
+
+
+def _build_venv(sitting: Sitting, settings: Settings) -> None:
+    try:
+        build_venv(sitting.factory.git, settings, Leash(new_token(), sitting.stop))
+    except (FaultError, SetupError) as error:
+        raise StoppedError("It was stopped." if sitting.stop.is_set() else str(error)) from None
 
 
 def _clear(place: Workspace, is_last: bool) -> None:
@@ -87,7 +103,7 @@ def _clear(place: Workspace, is_last: bool) -> None:
 
 def _drain(sitting: Sitting, clone: Factory, place: Workspace) -> Card:
     # As in any workspace, imports from the user's checkout are led to the clone.
-    env, argv = workspace_env(place), [sys.executable, "-EP", "-m", "bandit_py", "start", "--drain"]
+    env, argv = workspace_env(place), factory_argv("start", "--drain", ignore_pythonpath=True)
     with (place.folder / "output").open("wb") as output:
         daemon = subprocess.Popen(
             argv, cwd=place.path, env=env, stdin=subprocess.DEVNULL, stdout=output, stderr=output

@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from bandit_py.actions.factory import Factory
-from bandit_py.actions.running import MAIN_ROLES, budget_doubt, installed_profile
+from bandit_py.actions.running import budget_doubt, installed_profile
 from bandit_py.actions.setup import installed_agents
 from bandit_py.core.errors import FactoryError
 from bandit_py.core.record import Record
-from bandit_py.core.serf import read_serf
+from bandit_py.core.serf import MAIN_ROLES, read_serf
 from bandit_py.core.settings import RunOptions, Seat, Settings, seat_of
 from bandit_py.core.state import State
 from bandit_py.harness.profiles import load_profiles

@@ -9,6 +9,7 @@ AUTH_PAUSES_SECONDS = (2,)
 PROJECT_PAUSES_SECONDS = (1, 4, 10)  # Few, since each try runs a setup or a suite.
 UNSTATED_RESET_PAUSES_SECONDS = (1800,) * 12
 MAX_STATED_RESETS = 50
+MAX_RESET_SECONDS = 8 * 86_400  # A weekly limit is waited out; a later reset may be a misreading.
 # After a stop the factory still tries now and then, so that it recovers with nobody there.
 PROBE_SECONDS = 300
 
@@ -30,7 +31,7 @@ class Trouble(Record):
         if self.fault.resets_at:
             # A reset that is already past must not turn into a tight loop.
             least = PAUSES_SECONDS[min(self.failures, len(PAUSES_SECONDS)) - 1]
-            return max(self.fault.resets_at, self.at + least)
+            return min(max(self.fault.resets_at, self.at + least), self.at + MAX_RESET_SECONDS)
         if self.stopped:
             return self.at + max(PROBE_SECONDS, self._pauses[-1])
         return self.at + self._pauses[self.failures - 1]

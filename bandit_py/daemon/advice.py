@@ -76,10 +76,10 @@ def _facts(job: Assignment, diff: str) -> dict[str, object]:
 
 
 def _artifacts(job: Assignment, folder: Path) -> dict[str, str] | None:
-    paths = () if folder.is_symlink() else sorted(folder.glob("*"))
+    blobs, paths = job.site.blobs, () if folder.is_symlink() else sorted(folder.glob("*"))
     files = [p for p in paths if disk.is_file(p) and p.stat().st_size <= MAX_ARTIFACT_BYTES]
     return {
-        f"{slug(path.stem)}.{slug(path.suffix)}": job.site.blobs.put(path.read_bytes())
+        f"{slug(path.stem)}.{slug(path.suffix)}": blobs.put(blobs.without_keys(path.read_bytes()))
         for path in files[:MAX_ARTIFACTS]
         if not path.is_symlink()
     } or None

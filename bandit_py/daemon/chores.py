@@ -4,6 +4,7 @@ import threading
 import time
 import traceback
 from collections.abc import Callable, Iterable
+from contextlib import closing
 from dataclasses import dataclass
 from pkgutil import resolve_name
 
@@ -76,8 +77,9 @@ class Chores:
 
     def _run(self, chore: Chore, leash: Leash) -> None:
         try:
-            duty = Duty(self._site, Store(self._site.project, self._warn), leash, chore.subject)
-            resolve_name(f"bandit_py.daemon.{CHORES[chore.name]}")(duty)
+            with closing(Store(self._site.project, self._warn)) as store:
+                run = resolve_name(f"bandit_py.daemon.{CHORES[chore.name]}")
+                run(Duty(self._site, store, leash, chore.subject))
         except Exception as error:
             self._failed_at[chore] = time.time()
             if not isinstance(error, FactoryError | FaultError | OSError):

@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import TypeVar
 
 import psutil
@@ -16,6 +17,7 @@ from bandit_py.core.consult import MAX_ASKS
 from bandit_py.core.errors import FactoryError, RefusedError, suggest
 from bandit_py.core.faults import Fault, FaultError
 from bandit_py.core.settings import RunOptions, Seat
+from bandit_py.core.state import State
 from bandit_py.core.usage import Usage
 from bandit_py.crew.prompts import Briefing
 from bandit_py.daemon.assignment import Site
@@ -57,17 +59,18 @@ def run_errand(store: Store, git: Git, errand: Errand, listen: Sink = lambda upd
         listen(update)
 
     with store.locked():
-        call = _call(store, git, errand)
+        call = _call(_site(store, git, token), store.state, errand)
         started = e.ErrandStarted(errand=errand.step, token=token, pid=os.getpid())
         store.append(*close_orphans(store), started)
     try:
-        with errand_site(store, git, token) as site, site.pool.lend("read") as workspace:
+        with call.site.pool.lend("read") as workspace:
             workspace.check_out(errand.commit or git.resolve("HEAD") or commits.empty_commit(git))
             turn, result = place_call(call, workspace, hear)
         fault = result.fault
     except FaultError as error:
         fault = error.fault
     finally:
+        disk.remove(_folder(token))
         turn = turn or e.Turn(role=call.role, seat=call.seat, round=0, usage=spent)
         asked = store.blobs.put_text(errand.asked) if errand.asked else None
         with store.locked():
@@ -96,11 +99,10 @@ def ask_for(
 @contextmanager
 def errand_site(store: Store, git: Git, token: str) -> Iterator[Site]:
     """With workspaces of its own, apart from the daemon's."""
-    pool = Pool(git, cache_folder() / "errands" / token)
     try:
-        yield Site(store.project, git, pool, store.blobs, store.secrets)
+        yield _site(store, git, token)
     finally:
-        disk.remove(pool.folder)
+        disk.remove(_folder(token))
 
 
 def close_orphans(store: Store) -> Iterator[e.ErrandEnded]:
@@ -108,7 +110,8 @@ def close_orphans(store: Store) -> Iterator[e.ErrandEnded]:
     for errand in list(store.state.errands.values()):
         if not _is_alive(errand):
             reaper.reap(errand.token)
-            disk.remove(cache_folder() / "errands" / errand.token)
+            disk.remove(_folder(errand.token))
+            (store.project.live / errand.token).unlink(missing_ok=True)
             fault = Fault(kind="stopped", message="its command died")
             yield e.ErrandEnded(errand=errand.errand, token=errand.token, fault=fault)
 
@@ -122,8 +125,16 @@ def _is_alive(errand: e.ErrandStarted) -> bool:
         return False
 
 
-def _call(store: Store, git: Git, errand: Errand) -> Call:
-    state, project, role = store.state, store.project, errand.role
+def _folder(token: str) -> Path:
+    return cache_folder() / "errands" / token
+
+
+def _site(store: Store, git: Git, token: str) -> Site:
+    return Site(store.project, git, Pool(git, _folder(token)), store.blobs, store.secrets)
+
+
+def _call(site: Site, state: State, errand: Errand) -> Call:
+    project, role = site.project, errand.role
     if role not in state.crew:
         raise FactoryError(f"There is no role '{role}'. {suggest(role, state.crew)}")
     if overrun := project_overrun(state, state.open_cards(), time.time()):
@@ -135,15 +146,15 @@ def _call(store: Store, git: Git, errand: Errand) -> Call:
     seat = state.seat(role, run=RunOptions(seat=flags, first_installed=first, visible=()))
     choose_profile(profiles, seat := seat.under(errand.seat))
     guidance = tuple(state.guidance.values())
-    briefing = Briefing(errand.card, state.settings, state.files, state.crew, store.blobs, guidance)
+    briefing = Briefing(errand.card, state.settings, state.files, state.crew, site.blobs, guidance)
     card = {"CARD": errand.card.id, "ROUND": max(errand.card.rounds, 1)} if errand.card else {}
     serf = state.crew[role]
     if errand.most_seconds and (serf.turn_seconds or 0) > errand.most_seconds:
         serf = serf.model_copy(update={"turn_seconds": errand.most_seconds})
     return Call(
-        site=Site(project, git, Pool(git, cache_folder() / "errands"), store.blobs, store.secrets),
+        site=site,
         settings=state.settings,
-        sandbox=choose_sandbox(git, state.settings, state.hidden_origins()),
+        sandbox=choose_sandbox(site.git, state.settings, state.hidden_origins()),
         leash=errand.leash,
         role=role,
         serf=serf,

@@ -47,7 +47,7 @@ def take_in(store: Store, git: Git, also: Iterable[int] = ()) -> None:
                 case Misplaced():
                     store.warn(f"{store.project.show(edit.path)} is not read: {edit.why}.")
                 case _:
-                    store.touch(edit.card.id)
+                    store.projections.behind.add(edit.card.id)
     with suppress(FileNotFoundError):  # `git clean` is at work, and the next look mends it.
         vault.protect_profiles(store.project)
         store.append(*inputs.read_config(store.project, store.blobs, store.state))
@@ -158,7 +158,7 @@ def _take_edited(store: Store, git: Git, card: Card, folder: Path) -> None:
     if spec != card.spec:
         store.append(e.CardEdited(card=card.id, spec=spec))
     write_stamp(folder, card.id, read_stamp(folder)[1] or card.column, digest(content))
-    store.touch(card.id)
+    store.projections.behind.add(card.id)
 
 
 def _take_moved(store: Store, card: Card, column: str) -> None:
@@ -178,7 +178,7 @@ def _take_moved(store: Store, card: Card, column: str) -> None:
         )
     if folder := store.board.find(card):
         write_stamp(folder, card.id, column, read_stamp(folder)[2])
-    store.touch(card.id)
+    store.projections.behind.add(card.id)
 
 
 @contextmanager

@@ -49,7 +49,7 @@ class Daemon:
         relay: Callable[[Site], Relay] | None = None,
     ) -> None:
         self._store, self._run, self._say = store, run, say
-        store.lag_seconds = BUSY_LOOK_SECONDS
+        store.projections.lag_seconds = BUSY_LOOK_SECONDS
         self._token = new_token()
         git = Git(store.project.root, reaper.mark(self._token))
         pool = Pool(git, workspaces_folder(store.project.root))
@@ -135,7 +135,7 @@ class Daemon:
     def _patience(self, agenda: Agenda) -> float:
         times = [self._run.until or 0, *(trouble.resume_at for trouble in agenda.waits.values())]
         pauses = (moment - time.time() for moment in times)
-        longest = BUSY_LOOK_SECONDS if self._store.is_lagging else IDLE_LOOK_SECONDS
+        longest = BUSY_LOOK_SECONDS if self._store.projections.behind else IDLE_LOOK_SECONDS
         return min([longest, *(pause for pause in pauses if pause > 0)])
 
     def _has_had_its_cards(self) -> bool:

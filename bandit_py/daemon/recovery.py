@@ -13,6 +13,7 @@ from bandit_py.daemon import landings
 from bandit_py.daemon import work as works
 from bandit_py.daemon.assignment import Site, step_event
 from bandit_py.daemon.chores import CHORES
+from bandit_py.store.files import read_file
 from bandit_py.system import reaper
 from bandit_py.system.git import GitError
 
@@ -64,6 +65,11 @@ def _close(site: Site, card: Card, step: e.StepStarted, work: Work | None) -> e.
     turn = None
     if step.role and step.seat:
         usage = card.progress.usage if card.progress else Usage()
-        turn = e.Turn(role=step.role, seat=step.seat, round=step.round, usage=usage)
+        said = read_file(live := site.project.live / step.token)
+        transcript = site.blobs.put_text(said.decode(errors="replace")) if said else None
+        live.unlink(missing_ok=True)
+        turn = e.Turn(
+            role=step.role, seat=step.seat, round=step.round, usage=usage, transcript=transcript
+        )
     fault = Fault(kind="stopped", message="the daemon died during this step")
     return step_event(e.StepFailed, step, fault=fault, turn=turn, work=work)

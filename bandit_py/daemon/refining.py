@@ -1,10 +1,10 @@
 """The refiner's chores: a pass when the board has drained, and the end of a trial."""
 
 import os
-import sys
 
 from bandit_py.core import events as e
 from bandit_py.core.errors import RefusedError
+from bandit_py.core.program import factory_argv
 from bandit_py.core.text import one_line
 from bandit_py.core.trials import verdicts
 from bandit_py.daemon.chores import Duty
@@ -17,7 +17,11 @@ def run_pass(duty: Duty) -> None:
     """As the command itself, since a pass may run an eval, which has daemons of its own."""
     with duty.store.locked() as state:
         seen = state.refinery.seen
-    argv = [sys.executable, "-P", "-m", "bandit_py", "refine"]
+    duty.store.warn(
+        "A failure keeps recurring, so the refiner looks for a remedy, and a drain waits for it. "
+        'To go without, set "refine": "off" in config.json.'
+    )
+    argv = factory_argv("refine")
     command, errors = process.Command(argv, duty.site.project.root, os.environ), list[bytes]()
     process.run(command, duty.leash, lambda _: None, errors.append, lambda _: False)
     with duty.store.locked() as state:

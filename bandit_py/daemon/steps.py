@@ -4,6 +4,7 @@ import copy
 import threading
 import traceback
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
 from queue import SimpleQueue
 from typing import Protocol, TypeVar
@@ -35,7 +36,6 @@ STEPS: dict[e.StepName, Callable[[Assignment], e.StepEnded]] = {
     "fetch": landings.fetch,
     "revert": landings.revert,
 }
-
 
 Ending = TypeVar("Ending", bound=e.StepEnded | None)
 
@@ -77,13 +77,19 @@ def announce(state: State, start: Start, now: float) -> e.StepStarted:
     )
 
 
+@dataclass(frozen=True)
+class _Running:
+    job: Assignment
+    thread: threading.Thread
+    offered: set[int]  # The messages that it has been given.
+
+
 class Steps:
     def __init__(
         self, site: Site, post: Callable[[e.Event | None], None], relay: Relay | None = None
     ) -> None:
         self._site, self._post, self.relay = site, post, relay
-        self._running: dict[str, tuple[Leash, threading.Thread]] = {}
-        self._inboxes: dict[str, tuple[SimpleQueue[Message], set[int]]] = {}
+        self._running: dict[str, _Running] = {}
 
     def __bool__(self) -> bool:
         return bool(self._running)
@@ -96,7 +102,6 @@ class Steps:
         card = copy.copy(state.cards[number])
         card.events, started = list(card.events), card.step
         assert started
-        leash = Leash(started.token)
         earlier = (state.cards[number] for number in card.spec.after)
         job = Assignment(
             site=self._site,
@@ -109,7 +114,7 @@ class Steps:
             prerequisites=tuple(c.commit for c in earlier if c.commit and c.stays),
             guidance=tuple(state.guidance.values()),
             measures=tuple(gauge.measure for gauge in state.ledger.gauges.values()),
-            leash=leash,
+            leash=Leash(started.token),
             inbox=SimpleQueue(),
             report=self._post,
             skills=self._site.project.skills,
@@ -118,25 +123,26 @@ class Steps:
         if started.queue and self.relay:
             run = partial(self.relay.run, is_resumed=is_resumed)
         thread = threading.Thread(target=lambda: self._post(_guarded(run, job)), name=started.step)
-        self._running[started.token] = leash, thread
-        self._inboxes[started.token] = job.inbox, {message.seq for message in card.unread}
+        self._running[started.token] = _Running(
+            job, thread, {message.seq for message in card.unread}
+        )
         thread.start()
 
     def pass_on(self, card: Card) -> None:
         """Offer the running turn what was said to its role since it began."""
         if card.step and card.step_wanted:
-            inbox, offered = self._inboxes[card.step.token]
+            running = self._running[card.step.token]
             for message in card.unread:
-                if message.seq not in offered and is_reader(card.step, message):
-                    offered.add(message.seq)
-                    inbox.put(Message(message.seq, f"The user says: {message.text}"))
+                if message.seq not in running.offered and is_reader(card.step, message):
+                    running.offered.add(message.seq)
+                    running.job.inbox.put(Message(message.seq, f"The user says: {message.text}"))
 
     def stop(self, token: str) -> None:
-        self._running[token][0].stop.set()
+        self._running[token].job.leash.stop.set()
 
     def forget(self, ended: e.StepEnded) -> None:
         """Once its end is in the log."""
-        del self._running[ended.token], self._inboxes[ended.token]
+        del self._running[ended.token]
         if self.relay:
             self.relay.forget(ended.token)
         if ended.step == "work":
@@ -145,10 +151,10 @@ class Steps:
     def stop_all(self) -> None:
         if self.relay:
             self.relay.part()
-        for leash, _ in self._running.values():
-            leash.stop.set()
-        for _, thread in self._running.values():
-            thread.join()
+        for token in self._running:
+            self.stop(token)
+        for running in self._running.values():
+            running.thread.join()
 
 
 def run_step(job: Assignment) -> e.StepEnded:

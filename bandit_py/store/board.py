@@ -8,7 +8,7 @@ from bandit_py.core.cardfile import render_card
 from bandit_py.core.story import reason, spending, tell
 from bandit_py.core.text import slug
 from bandit_py.store.blobs import Blobs, digest
-from bandit_py.store.files import make_folder, read_file, update_file
+from bandit_py.store.files import make_folder, read_file, update_file, write_file
 from bandit_py.store.project import Project
 from bandit_py.store.thread import render_thread, thread_of
 
@@ -52,7 +52,8 @@ class Board:
         wanted, present = render_card(card.spec).encode(), read_file(folder / CARD_FILE)
         # Anything else is a person's edit that has not been read yet.
         if present in (None, wanted) or digest(present or b"") == seen:
-            update_file(folder / CARD_FILE, wanted, folder)
+            if present != wanted:
+                write_file(folder / CARD_FILE, wanted, within=folder)
             seen = digest(wanted)
         write_stamp(folder, card.id, card.column, seen)
         pages = {"status.md": _status(card)}

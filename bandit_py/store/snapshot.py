@@ -36,12 +36,11 @@ class Head:
 class Snapshot:
     def __init__(self, project: Project) -> None:
         self._path, self.log_folder = project.vault / "snapshot.db", project.events
-        self._connect()
+        self._inode: int | None = None  # Of the file that is open.
 
     def head(self) -> Head | None:
         """None if the snapshot is new, was deleted or cannot be read."""
-        if self._inode != self._inode_now():
-            self._database.close()
+        if self._inode is None or self._inode != self._inode_now():
             self._connect()
         query = "SELECT seq, offset, checksum, fingerprint, state FROM head WHERE layout = ?"
         try:
@@ -69,15 +68,21 @@ class Snapshot:
         self._path.unlink(missing_ok=True)
 
     def clear(self) -> None:
-        self._database.close()
+        self.close()
         self.discard()
         self._connect()
+
+    def close(self) -> None:
+        if self._inode is not None:
+            self._inode = None
+            self._database.close()
 
     def lines(self, card: int, last_seq: int) -> list[bytes]:
         query = "SELECT line FROM lines WHERE card = ? AND seq <= ? ORDER BY seq"
         return [line for (line,) in self._database.execute(query, (card, last_seq))]
 
     def _connect(self) -> None:
+        self.close()
         self._database = sqlite3.connect(self._path)
         try:
             self._database.executescript(_SCHEMA)

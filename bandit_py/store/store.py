@@ -1,5 +1,6 @@
 """The log, its state and its projections, kept in step under one lock."""
 
+import json
 import os
 import sqlite3
 import time
@@ -11,7 +12,6 @@ from datetime import UTC, datetime
 from pydantic import ValidationError
 
 from bandit_py.core import events as e
-from bandit_py.core.card import BOARD
 from bandit_py.core.errors import RefusedError
 from bandit_py.core.fold import fold
 from bandit_py.core.secrets import Secrets
@@ -20,11 +20,10 @@ from bandit_py.store import vault
 from bandit_py.store.blobs import Blobs
 from bandit_py.store.board import Board
 from bandit_py.store.files import make_folder
-from bandit_py.store.goal import write_goal
 from bandit_py.store.locks import log_lock, wake_daemon
 from bandit_py.store.log import Log, Position, parse_event
 from bandit_py.store.project import Project
-from bandit_py.store.serfs import write_journals
+from bandit_py.store.projections import Projections
 from bandit_py.store.snapshot import Head, Snapshot
 
 # A long replay saves this often, so that it never holds the whole log in memory.
@@ -41,17 +40,16 @@ class Store:
         self.secrets = Secrets(os.environ)
         self.blobs = Blobs(project, self.secrets)
         self.board = Board(project, self.blobs)
+        self.projections = Projections(project, self.blobs, self.board)
         self.log = Log(project.events, self._restore)
         self.on_event: Callable[[e.Event], None] = lambda event: None
-        # A step that ends within this time never shows in status.md while it runs.
-        self.lag_seconds = 0.0
         self.refusal: str | None = None  # Why this process may change nothing.
-        self._snapshot: Snapshot | None = None
+        self._snapshot = Snapshot(project)
+        # False while events are being folded: Ctrl+C may leave `state` behind the log's position.
+        self._is_whole = False
         self._unsaved: list[tuple[int, int, bytes]] = []
-        self._unprojected: set[int] = set()
         self._saved: tuple[int, str] = (0, "")
         self._told_seq = 0
-        self._is_goal_stale = False
 
     @contextmanager
     def locked(self) -> Iterator[State]:
@@ -62,7 +60,8 @@ class Store:
             try:
                 yield self.state
             finally:
-                self._write_copies()
+                if self._is_whole:
+                    self._write_copies()
             if self.state.seq > seq and self.state.daemon:
                 wake_daemon(self.project, self.state.daemon.pid)
 
@@ -73,17 +72,18 @@ class Store:
         if not isinstance(drafts[0], e.LogRepaired):
             self.require_leave()
         now = datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
-        texts = (
-            draft.model_copy(update={"seq": seq, "ts": now}).model_dump_json(exclude_none=True)
+        lines = [
+            self._line(draft.model_copy(update={"seq": seq, "ts": now}))
             for seq, draft in enumerate(drafts, self.state.seq + 1)
-        )
-        lines = [self.secrets.redact(text).encode() for text in texts]
+        ]
         # Fold what a replay would read, and prove that it can be read before it is written.
         events = list(map(parse_event, lines))
+        self._is_whole = False
         _despite_cleaning(lambda: self.log.append(lines))
         for event, line in zip(events, lines, strict=True):
             fold(self.state, event)
             self._take(event, line)
+        self._is_whole = True
 
     def require_leave(self) -> None:
         if self.refusal:
@@ -95,45 +95,44 @@ class Store:
             self._warned.add(message)
             self._warn(message)
 
-    def touch(self, *numbers: int) -> None:
-        """Have these cards' folders written again."""
-        self._unprojected.update(numbers)
-
-    @property
-    def is_lagging(self) -> bool:
-        return bool(self._unprojected)
+    def close(self) -> None:
+        self._snapshot.close()
 
     def rebuild(self) -> None:
         """Only under `locked`: forget the snapshot and fold the whole log again."""
+        self._is_whole = False
         self._start_over()
         self._read_tail()
 
+    def _line(self, event: e.Event) -> bytes:
+        """Not by pydantic, which refuses the half characters that agents and reports can hold."""
+        fields = event.model_dump(mode="json", exclude_none=True)
+        text = json.dumps(fields, ensure_ascii=False, separators=(",", ":"))
+        return self.secrets.redact(text).encode(errors="replace")
+
     def _catch_up(self) -> None:
-        is_opening = self._snapshot is None
-        self._snapshot = self._snapshot or Snapshot(self.project)
+        was_whole, self._is_whole = self._is_whole, False
         head = self._snapshot.head()
-        if head and self._is_true(head) and self._resume(head, is_opening):
+        if head and self._is_true(head) and self._resume(head, was_whole):
             self._saved = (head.position.seq, head.fingerprint)
         else:
             self._start_over()
-        if not all((self.project.board / column).is_dir() for column in BOARD):
-            self._unprojected.update(range(1, self.state.card_count + 1))
+        self.projections.note_deleted(self.state)
         self._read_tail()
 
     def _is_true(self, head: Head) -> bool:
         is_untouched = head.fingerprint == self.log.fingerprint()
         return is_untouched or self.log.leads(Position(), head.position)
 
-    def _resume(self, head: Head, is_opening: bool) -> bool:
+    def _resume(self, head: Head, was_whole: bool) -> bool:
         """Go on from the state in memory, or from the snapshot if the log is another by now."""
-        assert self._snapshot
-        if is_opening or not self.log.leads(self.log.position, head.position):
+        if not (was_whole and self.log.leads(self.log.position, head.position)):
             try:
                 self.state = self._snapshot.load(head)
             except ValidationError:
                 return False
             self.log.position, self._unsaved = replace(head.position), []
-            self._unprojected.clear()
+            self.projections.behind.clear()
         return True
 
     def _restore(self) -> bool:
@@ -146,11 +145,10 @@ class Store:
         return is_restored
 
     def _start_over(self) -> None:
-        assert self._snapshot
         self._snapshot.clear()
         self.state, self.log.position = self._snapshot.load(None), Position()
         self._unsaved, self._saved = [], (0, "")
-        self._unprojected.clear()
+        self.projections.behind.clear()
 
     def _read_tail(self) -> None:
         projected_seq = self._saved[0]
@@ -165,6 +163,7 @@ class Store:
             self._take(event, line, is_projected=event.seq <= projected_seq)
             if len(self._unsaved) >= BATCH_EVENTS:
                 self._save(is_projected=False)
+        self._is_whole = True
         if torn := self.log.set_aside:
             self.log.set_aside = None
             self.append(e.LogRepaired(file=self.project.show(torn)))
@@ -178,9 +177,8 @@ class Store:
     def _take(self, event: e.Event, line: bytes, is_projected: bool = False) -> None:
         if isinstance(event, e.CardEvent):
             self._unsaved.append((event.card, event.seq, line))
-            if not (is_projected or isinstance(event, e.TurnProgressed)):
-                self._unprojected.add(event.card)
-        self._is_goal_stale |= isinstance(event, e.GoalEvent)
+        if not is_projected:
+            self.projections.note(event)
         if event.seq > self._told_seq:
             self._told_seq = event.seq
             self.on_event(event)
@@ -190,41 +188,17 @@ class Store:
         try:
             if self._saved != (self.state.seq, self.log.fingerprint()):
                 vault.mirror(self.project, self.log.files())
-            self._project()
+            self.projections.write(self.state, {number for number, _, _ in self._unsaved})
             self._save()
         except FileNotFoundError:
             pass  # Someone is deleting folders, and the next look writes them again.
         except OSError as error:
             self.warn(f"The log is whole, but the folders are behind it for now: {error}.")
         except sqlite3.DatabaseError:
-            assert self._snapshot
             self._snapshot.discard()
-
-    def _project(self) -> None:
-        cards, unsaved = self.state.cards, {number for number, _, _ in self._unsaved}
-        due = {n for n in self._unprojected if not (n in cards and self._may_lag(n))}
-        if due or not self.project.board.is_dir():
-            self.board.make_columns()
-        for number in sorted(due):
-            self.board.write(cards[number])
-            write_journals(self.project, self.blobs, cards[number])
-            if number not in self.state.open_ids and number not in unsaved:
-                del cards[number]
-        self._unprojected -= due
-        ledger = self.state.ledger
-        if self._is_goal_stale or (ledger.gauges and not self.project.goal.is_dir()):
-            write_goal(self.project, ledger)
-            self._is_goal_stale = False
-
-    def _may_lag(self, number: int) -> bool:
-        """The step's end has the folder written in any case, after a crash too."""
-        card = self.state.cards[number]
-        is_fresh = card.step is not None and 0 <= time.time() - card.step.time < self.lag_seconds
-        return is_fresh and self.board.folder(card).is_dir()
 
     def _save(self, is_projected: bool = True) -> None:
         """The head is saved after the folders, so a crash between the two is made good."""
-        assert self._snapshot
         fingerprint = self.log.fingerprint()
         if self._saved != (self.state.seq, fingerprint):
             head = Head(replace(self.log.position), fingerprint, self.state.model_dump_json())

@@ -2,7 +2,6 @@
 
 import threading
 from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
 
 import watchfiles
@@ -17,8 +16,9 @@ def changes(
 ) -> Iterator[bool]:
     """Yields True after a change in one of the folders, and False after a quiet `timeout`."""
     while not stop.is_set():
-        identities = _identities(folders)
-        with suppress(FileNotFoundError):
+        pause_seconds = STEP_MS / 1000
+        try:
+            identities = _identities(folders)
             for changed in watchfiles.watch(
                 *folders,
                 watch_filter=None,
@@ -33,7 +33,14 @@ def changes(
                 # A watch dies with its folder, as after `git clean`.
                 if _identities(folders) != identities or _was_deleted(folders, changed):
                     break
-        if not stop.wait(STEP_MS / 1000):
+        except FileNotFoundError:
+            pass
+        except (
+            OSError,
+            RuntimeError,
+        ):  # The system's watches are used up, so it goes by the clock.
+            pause_seconds = timeout_seconds
+        if not stop.wait(pause_seconds):
             yield True
 
 

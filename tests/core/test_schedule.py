@@ -105,6 +105,13 @@ def test_a_stated_reset_is_waited_for_also_after_a_restart():
     assert (night.now, len(night.start())) == (reset, 2)
 
 
+def test_a_reset_past_the_end_of_the_calendar_is_waited_for_eight_days():
+    night = Night()
+    night.fail("limit", resets_at=night.now * 1000)
+    assert obstacles(night.state, night.now)[0].startswith("Waiting until")
+    assert night.wait() == 8 * 24 * HOUR
+
+
 @pytest.mark.parametrize("unit", ["usd", "tokens"])
 @pytest.mark.parametrize(("scope", "next_day"), [("daily_budget", 2), ("budget", 0)])
 def test_only_a_daily_budget_comes_back(scope, unit, next_day):

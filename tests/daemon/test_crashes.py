@@ -27,7 +27,7 @@ GIT = shutil.which("git")
 ESCAPE = "import os, time; os.setsid(); print(os.getpid(), flush=True); time.sleep(600)"
 # Leaves a child that ignores TERM and a grandchild in a session of its own.
 STUBBORN = f"""
-echo half > half.txt
+echo half > half.txt; echo Halfway.
 sh -c 'trap "" TERM; echo $$ >> "$CONTROL/pids"; while :; do sleep 1; done' &
 ({sys.executable} -ISc '{ESCAPE}' >> "$CONTROL/pids" &)
 echo $$ >> "$CONTROL/pids"
@@ -48,6 +48,8 @@ def begin_stubborn_turn(project):
 @pytest.mark.parametrize("name", ["SIGKILL", "SIGINT"])
 def test_an_ended_daemon_leaves_no_process_and_loses_no_edit(project, name):
     daemon, pids = begin_stubborn_turn(project)
+    live = project.root / ".git/factory/live"
+    wait_until(lambda: any("Halfway." in path.read_text() for path in live.glob("*")))
     os.killpg(daemon.pid, getattr(signal, name))
     daemon.wait()
     project.ok("clean", "--older-than", 0)
@@ -55,6 +57,9 @@ def test_an_ended_daemon_leaves_no_process_and_loses_no_edit(project, name):
     assert not any(map(is_alive, pids))
     assert (project.git("show", "main:half.txt"), project.card()["rounds"]) == ("half", 1)
     assert "Traceback" not in daemon.output.read_text()
+    said = project.events("step.failed")[0]["turn"]["transcript"]
+    assert "Halfway." in (project.home / "blobs" / said[:2] / said[2:]).read_text()
+    assert not any(live.iterdir())
 
 
 def test_cancel_ends_the_whole_tree_and_keeps_the_edits(project):
@@ -122,10 +127,10 @@ def test_until_ends_the_run_at_that_time(project):
 @pytest.mark.skipif(not hasattr(resource, "prlimit"), reason="needs prlimit")
 def test_a_full_disk_stops_the_daemon_with_a_message_and_no_damage(project):
     go = until(f"[ -f {flag(project, 'go')} ]")
-    project.script(work=f"echo $FACTORY_ROUND >> turns.txt; {OWN_FILE}; {go}")
+    project.script(work=f"echo $FACTORY_ROUND >> turns.txt; {OWN_FILE}; touch $CONTROL/in; {go}")
     add(project, "--body", "Long enough to outgrow the daemon's output. " * 200)
     daemon = start_daemon(project)
-    wait_until(lambda: works(project))
+    wait_until((project.control / "in").exists)
     size = (project.home / "events/000001.jsonl").stat().st_size + 20
     resource.prlimit(daemon.pid, resource.RLIMIT_FSIZE, (size, size))
     (project.control / "go").touch()

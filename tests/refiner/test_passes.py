@@ -78,6 +78,7 @@ def test_a_failed_pass_changes_no_exit_status_and_is_not_repeated(shop, project)
     before = shop.files()
     done = shop.run(3)
     assert (done.returncode, "nothing was changed" in done.stdout) == (0, True)
+    assert done.stdout.index("a drain waits for it") < done.stdout.index("nothing was changed")
     assert (project.drain().returncode, shop.turns()) == (0, 2)
 
     project.script(refine="exit 3")

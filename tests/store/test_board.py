@@ -6,6 +6,7 @@ import pytest
 
 from bandit_py.actions.factory import open_factory
 from bandit_py.store.board import Board
+from bandit_py.store.files import read_file
 from tests.kit.project import wait_until
 
 DROPPED = "\ufeff# Add a\r\n\r\n## Acceptance\r\n- `test -f a` exits 0\r\n"
@@ -145,16 +146,32 @@ def test_a_running_daemon_takes_changes_by_hand_and_outlives_git_clean(project, 
 def test_keys_reach_neither_log_nor_blobs(project, board):
     key = project.env["SOME_API_KEY"] = 'sk-"dummy"-0123456789'
     project.script(work='touch a; echo "VERIFICATION_COMMAND: echo $SOME_API_KEY"')
-    project.configure(rounds=1)
+    project.script(grade='env >"$FACTORY_ARTIFACTS/env.txt"; echo "VERDICT: pass"')
+    project.configure(rounds=1, grade="hands-on")
     (project.home / "plan.md").write_text(f"Use {key}")
     (board / "backlog/a.md").write_text(f"# A\n{key}\n## Checks\n- `env`")
     project.task("B", "--body", key)
     project.drain()
     paths = [*project.home.glob("events/*"), *project.home.glob("blobs/*/*")]
     stored = b"".join(path.read_bytes() for path in paths)
-    assert b"${SOME_API_KEY}" in stored
+    [artifact] = project.home.glob("board/*/2-a/artifacts/*")
+    assert "SOME_API_KEY=${SOME_API_KEY}" in artifact.read_text()
     assert b"0123456789" not in stored
     assert (project.home / "plan.md").read_text() == f"Use {key}"
+
+
+def test_a_save_while_the_folder_is_written_is_kept(project, board, monkeypatch):
+    def read_just_before_a_save(path):
+        content = read_file(path)
+        if path.name == "card.md":
+            path.write_text("# Mine")
+        return content
+
+    store = open_factory(project.root, print).store
+    with monkeypatch.context() as patch, store.locked() as state:
+        patch.setattr("bandit_py.store.board.read_file", read_just_before_a_save)
+        store.board.write(state.card(1))
+    assert project.card()["title"] == "Mine"
 
 
 def test_a_folder_that_is_moved_while_it_is_written_is_not_made_again(project):

@@ -5,11 +5,14 @@ import json
 import random
 import shutil
 import sqlite3
+import threading
 
 import pytest
 
 from bandit_py.core import events as e
+from bandit_py.core.fold import fold
 from bandit_py.core.spec import Spec
+from bandit_py.store import watch
 from bandit_py.store.log import DamagedLogError, Log
 from bandit_py.store.project import Project
 from bandit_py.store.store import Store
@@ -191,6 +194,42 @@ def test_a_crash_between_append_and_projection_is_made_good(place):
         file.write(event.model_dump_json() + "\n")
     place.titles()
     assert sorted(path.name for path in place.project.board.glob("*/*")) == ["1-a", "3-c"]
+
+
+@pytest.mark.parametrize("stays_open", [False, True])
+@pytest.mark.parametrize("is_replay", [False, True])
+def test_ctrl_c_between_reading_and_folding_loses_no_event(
+    place, monkeypatch, is_replay, stays_open
+):
+    def fold_until_interrupted(state, event):
+        if event.seq == (2 if is_replay else 4):
+            raise KeyboardInterrupt
+        fold(state, event)
+
+    store = place.open()
+    with store.locked(), monkeypatch.context() as patch:
+        patch.setattr("bandit_py.store.store.fold", fold_until_interrupted)
+        with pytest.raises(KeyboardInterrupt):
+            store.rebuild() if is_replay else store.append(created(4, "d"))
+    place.add("e")
+    assert "".join(place.titles(store if stays_open else None)) == (
+        "abce" if is_replay else "abcde"
+    )
+
+
+def test_half_a_character_does_not_keep_an_event_from_the_log(place):
+    with (store := place.open()).locked() as state:
+        store.append(e.CardHeld(card=1, reason="é \ud83d", command="\udcff"))
+        assert (state.card(1).hold.reason, state.card(1).hold.command) == ("é ?", "?")
+
+
+def test_with_the_systems_watches_used_up_it_goes_by_the_clock(place, monkeypatch):
+    def refuse(*folders, **options):
+        raise OSError("OS file watch limit reached.")
+
+    monkeypatch.setattr("watchfiles.watch", refuse)
+    looks = watch.changes([place.project.events], threading.Event(), 0.001)
+    assert list(itertools.islice(looks, 2)) == [True, True]
 
 
 def test_a_folder_that_cannot_be_written_does_not_fail_what_the_log_holds(place):

@@ -14,6 +14,16 @@ def printable(text: str) -> str:
     return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], text.replace("\r\n", "\n"))
 
 
+def storable(text: str) -> str:
+    """What was typed, without what no file or prompt can hold."""
+    return encodable(text).replace("\0", "").strip()
+
+
+def encodable(text: str) -> str:
+    """Half a character, which JSON and file names can carry, becomes a question mark."""
+    return text.encode(errors="replace").decode()
+
+
 def without_colour(text: str) -> str:
     return _ESCAPE_SEQUENCE.sub("", text)
 

@@ -16,13 +16,13 @@ from bandit_py.core.faults import Fault, FaultError
 from bandit_py.core.models import id_of, provider_of
 from bandit_py.core.profile import Profile
 from bandit_py.core.secrets import Secrets
+from bandit_py.core.text import encodable
 from bandit_py.harness.calling import Host, segment
-from bandit_py.harness.hosts import basic_token, headers_of, key_of, keys_of
-from bandit_py.harness.launch import as_plain_text, expand
+from bandit_py.harness.hosts import basic_token, key_of, keys_of
+from bandit_py.harness.launch import as_plain_text
 from bandit_py.harness.listening import HostError, Watch, end, events
 from bandit_py.harness.protocol import Sink, TurnRequest, TurnResult
 from bandit_py.harness.streams.bridge import BridgeStream
-from bandit_py.harness.streams.hosted import encodable
 from bandit_py.harness.tracked import tracked_files
 from bandit_py.system import disk
 from bandit_py.system.git import GitError
@@ -41,9 +41,7 @@ class Bridge:
         secrets = Secrets(request.env, keys_of(self.profile, request.env))
         stream, fault = BridgeStream(sink, secrets), None
         try:
-            headers = self._login(request)
-            headers |= {n.lower(): to for n, to in headers_of(self.profile, request.env).items()}
-            host = Host(expand(str(self.profile.url), request.env), headers, stream.redact)
+            host = Host(self.profile, request.env, self._login(request), stream.redact)
             asyncio.run(_Turn(self.profile, request, host, stream).run())
         except FaultError as error:
             fault = error.fault
@@ -51,14 +49,14 @@ class Bridge:
             fault = Fault(kind="launch", message=f"The workspace cannot be shared: {error}")
         return stream.result(None, fault)
 
-    def _login(self, request: TurnRequest) -> dict[str, str]:
+    def _login(self, request: TurnRequest) -> str | None:
         if not (login := key_of(self.profile, request.env)):
-            return {}
+            return None
         if ":" not in login:
             raise FaultError(
                 "auth", f"${self.profile.key_env} must hold USERNAME:PASSWORD. Fix it."
             )
-        return {"authorization": f"Basic {basic_token(login)}"}
+        return f"Basic {basic_token(login)}"
 
 
 class _Turn:
@@ -66,7 +64,7 @@ class _Turn:
         self, profile: Profile, request: TurnRequest, host: Host, stream: BridgeStream
     ) -> None:
         self._profile, self._request, self._host, self._stream = profile, request, host, stream
-        self._watch = Watch(request, lambda: bool(stream.open_tools))
+        self._watch = Watch(request, stream)
         self._hint = asyncio.Event()
         self._session = self._path = ""
 

@@ -8,9 +8,18 @@ from urllib.parse import quote
 import httpx
 
 from bandit_py.core.faults import Fault, FaultError
+from bandit_py.core.profile import Profile
 from bandit_py.core.secrets import Redact
-from bandit_py.harness.hosts import MAX_ERROR_LENGTH, http_fault, without_login
-from bandit_py.harness.listening import HostError, attempt, read_json
+from bandit_py.harness.hosts import (
+    MAX_ERROR_LENGTH,
+    MAX_PORT,
+    headers_of,
+    http_fault,
+    is_local,
+    without_login,
+)
+from bandit_py.harness.launch import expand
+from bandit_py.harness.listening import HostError, attempt, read_json, trusted_certificates
 
 # A stream sends a keep-alive every 30 seconds, so after three missed ones it is dead.
 TIMEOUT = httpx.Timeout(90, connect=15)
@@ -21,12 +30,16 @@ MAX_ANSWER_BYTES = 128 * 1024 * 1024
 class Host:
     """Redirects are not followed, so the key goes to this address alone."""
 
-    def __init__(self, url: str, headers: Mapping[str, str], redact: Redact) -> None:
+    def __init__(
+        self, profile: Profile, env: Mapping[str, str], authorization: str | None, redact: Redact
+    ) -> None:
+        headers = {"authorization": authorization} if authorization else {}
+        headers |= {name.lower(): to for name, to in headers_of(profile, env).items()}
         if not all(value.isascii() and value.isprintable() for value in headers.values()):
             raise FaultError("auth", "The host's key is not one line of ASCII. Export it again.")
         try:
-            address = httpx.URL(url)
-            if not address.host or (address.port or 0) >> 16:
+            address = httpx.URL(expand(str(profile.url), env))
+            if not address.host or not 0 <= (address.port or 0) <= MAX_PORT:
                 raise httpx.InvalidURL("its host or port is wrong")
         except (httpx.InvalidURL, ValueError):
             message = "The profile's `command` is not a URL with a host and a valid port. Fix it."
@@ -40,6 +53,8 @@ class Host:
             params=address.params,
             headers={"accept-encoding": "identity", **headers},
             timeout=TIMEOUT,
+            verify=trusted_certificates(),
+            trust_env=not is_local(self.name),
         )
 
     async def ask(self, method: str, path: str, **options: Any) -> object:

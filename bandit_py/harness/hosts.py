@@ -6,7 +6,7 @@ import time
 from collections.abc import Mapping
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
-from urllib.parse import parse_qsl, unquote
+from urllib.parse import parse_qsl, unquote, urlsplit
 
 from bandit_py.core.faults import Fault, FaultError
 from bandit_py.core.profile import Profile
@@ -14,6 +14,7 @@ from bandit_py.harness.failures import classify
 from bandit_py.harness.launch import expand
 
 MAX_ERROR_LENGTH = 500
+MAX_PORT = 65535
 VARIABLE = re.compile(r"\$\{(\w+)\}")
 URL_LOGIN = re.compile(r"(?<=://)([^/?]*)@")
 # Headers and parameters whose values would be cut out of innocent text, as `application/json`.
@@ -39,11 +40,8 @@ def keys_of(profile: Profile, env: Mapping[str, str]) -> dict[str, str]:
     keys = {f"{name}_KEY": value.rpartition(" ")[2] for name, value in sent.items()}
     keys |= {f"{name}_KEY": env[name].strip() for name in key_names(profile) if name in env}
     if login := sent.get("login") or env.get(profile.key_env or "", "").strip():
-        password, token = (
-            login.partition(":")[2],
-            basic_token(login if ":" in login else f"{login}:"),
-        )
-        keys |= {"HOST_PASSWORD": password, "HOST_TOKEN": token}
+        token = basic_token(login if ":" in login else f"{login}:")
+        keys |= {"HOST_PASSWORD": login.partition(":")[2], "HOST_TOKEN": token}
     modes = (profile.edit, profile.read_only, *profile.providers.values())
     for changes in (profile.default_env, profile.env, *(mode.env for mode in modes)):
         keys |= {name: _fill(value, env) for name, value in changes.items()}
@@ -52,6 +50,11 @@ def keys_of(profile: Profile, env: Mapping[str, str]) -> dict[str, str]:
 
 def basic_token(login: str) -> str:
     return base64.b64encode(login.encode(errors="replace")).decode()
+
+
+def is_local(url: str) -> bool:
+    """No proxy is asked for such a host: it would get the key, and reach another machine."""
+    return urlsplit(url).hostname in ("localhost", "127.0.0.1", "::1", "0.0.0.0")
 
 
 def without_login(url: str) -> str:

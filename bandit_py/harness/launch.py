@@ -46,8 +46,8 @@ def build_command(profile: Profile, root: Path, request: TurnRequest) -> Command
         "ollama": ollama_url(request.env),
         "shipped": str(HARNESS_PROFILES),
     }
-    unset = {name: to for name, to in profile.default_env.items() if name not in request.env}
-    env = _environment(unset | profile.env | mode.env | served.env, request.env, values)
+    changes = env_changes(profile, request.env) | mode.env | served.env
+    env = _environment(changes, request.env, values)
     program = find_program(profile, root, env.get("PATH"))
     if not program:
         raise FaultError(
@@ -76,6 +76,11 @@ def hiding_files(profile: Profile, request: TurnRequest) -> Iterator[None]:
 def not_started(profile: Profile, error: Exception) -> TurnResult:
     cause = Fault(kind="launch", message=f"'{profile.command}' cannot start: {error}")
     return TurnResult("", Usage(), error.fault if isinstance(error, FaultError) else cause)
+
+
+def env_changes(profile: Profile, env: Mapping[str, str]) -> dict[str, str]:
+    unset = {name: to for name, to in profile.default_env.items() if name not in env}
+    return unset | profile.env
 
 
 def as_plain_text(prompt: str) -> str:

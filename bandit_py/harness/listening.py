@@ -5,7 +5,8 @@ The waiting is asyncio's, since only that can break off a blocked connect, uploa
 
 import asyncio
 import json
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable
+from functools import cache
 from typing import TypeVar
 
 import httpx
@@ -13,9 +14,12 @@ from httpx_sse import EventSource
 
 from bandit_py.core.faults import STOPPED, Fault, FaultError
 from bandit_py.harness.protocol import TurnRequest
+from bandit_py.harness.streams.stream import Stream
 from bandit_py.system.process import MAX_TICK_SECONDS, TICK_SECONDS
 
 Result = TypeVar("Result")
+
+trusted_certificates = cache(httpx.create_ssl_context)  # They are slow to load.
 
 
 class HostError(FaultError):
@@ -25,10 +29,8 @@ class HostError(FaultError):
 
 
 class Watch:
-    """`is_waiting` says that a tool call is open."""
-
-    def __init__(self, request: TurnRequest, is_waiting: Callable[[], bool]) -> None:
-        self._leash, self._is_waiting = request.leash, is_waiting
+    def __init__(self, request: TurnRequest, stream: Stream) -> None:
+        self._leash, self._stream = request.leash, stream
         self._watchdog = request.watchdog()
         self._seconds = 0.0
         self.hear = self._watchdog.hear
@@ -36,7 +38,7 @@ class Watch:
     def alarm(self) -> Fault | None:
         if self._leash.stop.is_set():
             return STOPPED
-        return self._watchdog.check(self._seconds, self._is_waiting())
+        return self._watchdog.check(self._seconds, bool(self._stream.open_tools))
 
     async def over(self, work: Awaitable[Result]) -> Result:
         """An alarm cancels the work, and is raised. The time of all calls adds up."""

@@ -14,12 +14,9 @@ _MILLION = 1_000_000
 def priced(usage: Usage, model: str | None, own: Mapping[str, Price]) -> Usage:
     if usage.cost_usd is not None or not usage.tokens or not (price := price_of(model, own)):
         return usage
-    cost = (
-        usage.input_tokens * price.input
-        + usage.output_tokens * price.output
-        + usage.cache_read_tokens * (price.input if price.cache_read is None else price.cache_read)
-        + usage.cache_write_tokens * (price.cache_write or price.input)
-    )
+    read, write = (price.input if p is None else p for p in (price.cache_read, price.cache_write))
+    cost = usage.input_tokens * price.input + usage.output_tokens * price.output
+    cost += usage.cache_read_tokens * read + usage.cache_write_tokens * write
     return usage.model_copy(update={"cost_usd": round(cost / _MILLION, 9), "estimated": True})
 
 

@@ -93,22 +93,24 @@ def run(
     with ExitStack() as stack:
         if feed:
             stack.callback(feed.close)
-        process = stack.enter_context(_spawn(command, leash, feed, merged=stderr is None))
-        selector = stack.enter_context(selectors.DefaultSelector())
-        for pipe, reader in ((process.stdout, stdout), (process.stderr, stderr)):
-            if pipe:
-                selector.register(pipe, selectors.EVENT_READ, reader)
-        exited = _exit_signal(process)
-        stack.callback(os.close, exited)
-        selector.register(exited, selectors.EVENT_READ)
+        selector, process = stack.enter_context(selectors.DefaultSelector()), None
         try:
+            process = stack.enter_context(_spawn(command, leash, feed, merged=stderr is None))
+            for pipe, reader in ((process.stdout, stdout), (process.stderr, stderr)):
+                if pipe:
+                    selector.register(pipe, selectors.EVENT_READ, reader)
+            stack.callback(os.close, exited := _exit_signal(process))
+            selector.register(exited, selectors.EVENT_READ)
             for seconds in _awake_seconds():
                 _read_ready(selector, TICK_SECONDS)
                 status = process.returncode
                 if status is not None or leash.stop.is_set() or is_over(seconds):
                     break
         finally:
-            reaper.end_tree(process.pid, leash.token, spare=older)
+            if process:
+                reaper.end_tree(process.pid, leash.token, spare=older)
+            else:  # Ctrl+C can come once the child is there, and before its pid is known.
+                reaper.reap(leash.token, spare=older)
         for _ in range(MAX_DRAIN_CHUNKS):
             if not _read_ready(selector, 0):
                 break

@@ -1,5 +1,6 @@
 import os
 import sys
+import time
 import uuid
 
 import pytest
@@ -7,6 +8,7 @@ import pytest
 from bandit_py.core.faults import FaultError
 from bandit_py.system import process, reaper
 from bandit_py.system.output import Output
+from tests.kit.project import wait_until
 
 # Prints once a child that ignores TERM is running in a session of its own.
 STUBBORN = f"""'{sys.executable}' -c '
@@ -50,6 +52,34 @@ def test_a_pulled_leash_ends_the_whole_tree(tmp_path, leash):
 
 def test_the_caller_can_end_a_run(tmp_path, leash):
     assert run("sleep 600", tmp_path, leash, Output().write, lambda seconds: seconds > 0) is None
+    assert reaper.marked(leash.token) == []
+
+
+def test_time_asleep_counts_toward_no_limit(tmp_path, leash):
+    ticks = []
+
+    def is_over(seconds):
+        if not ticks:
+            time.sleep(process.MAX_TICK_SECONDS + 0.1)  # Stands in for a closed laptop.
+        ticks.append(seconds)
+        return len(ticks) == 2
+
+    run("sleep 600", tmp_path, leash, Output().write, is_over)
+    assert ticks == [0, process.MAX_TICK_SECONDS]
+
+
+@pytest.mark.parametrize("step", ["_spawn", "_exit_signal"])
+def test_an_interrupt_at_the_very_start_leaves_no_child(tmp_path, leash, monkeypatch, step):
+    real = getattr(process, step)
+
+    def interrupted(*args, **options):
+        real(*args, **options)
+        wait_until((tmp_path / "ready").exists)
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(process, step, interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        run(STUBBORN.replace("SIG_IGN", "SIG_DFL") + "wait", tmp_path, leash, Output().write)
     assert reaper.marked(leash.token) == []
 
 

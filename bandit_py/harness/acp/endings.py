@@ -8,7 +8,7 @@ from bandit_py.core.faults import Fault
 from bandit_py.core.usage import Usage
 from bandit_py.harness.acp.offers import part
 from bandit_py.harness.failures import classify
-from bandit_py.harness.streams.events import Event, count
+from bandit_py.harness.streams.events import Event, count, usage_of
 
 LOGIN_NEEDED = -32000
 STOPS = {
@@ -52,13 +52,7 @@ def retry_fault(error: Event) -> Fault:
 
 def tokens(answer: Event) -> Usage:
     if usage := part(answer, "usage"):
-        return Usage(
-            input_tokens=count(usage, "inputTokens"),
-            cache_read_tokens=count(usage, "cachedReadTokens"),
-            cache_write_tokens=count(usage, "cachedWriteTokens"),
-            output_tokens=count(usage, "outputTokens"),
-        )
+        cached = "cachedReadTokens", "cachedWriteTokens"
+        return usage_of(usage, "inputTokens", *cached, "outputTokens")
     quota = part(answer, "_meta", "quota", "token_count")  # Gemini CLI's.
-    return Usage(
-        input_tokens=count(quota, "input_tokens"), output_tokens=count(quota, "output_tokens")
-    )
+    return usage_of(quota, "input_tokens", "", "", "output_tokens")

@@ -76,7 +76,7 @@ class _Turn:
         self._stream.read_stderr(chunk)
 
     def _is_over(self, seconds: float) -> bool:
-        if self._cut or self._talk.done():
+        if self._cut or self._stream.is_finished or self._talk.done():
             return seconds - self._worked_until > GRACE_SECONDS
         self._worked_until = seconds
         is_stopped = self._leash.stop.is_set()

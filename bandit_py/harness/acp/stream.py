@@ -11,7 +11,7 @@ from bandit_py.harness.acp import endings
 from bandit_py.harness.acp.offers import part
 from bandit_py.harness.protocol import Permitted, Sink, Typed, Update
 from bandit_py.harness.streams.events import MAX_LINE_BYTES, Event, amount
-from bandit_py.harness.streams.stream import DETAIL_KEYS, MAX_DETAIL_LENGTH, Stream
+from bandit_py.harness.streams.stream import DETAIL_KEYS, Stream
 from bandit_py.system.output import Output
 
 CALL_KEYS = ("name", "title", "kind", "status", "rawInput", "locations")
@@ -63,7 +63,7 @@ class AcpStream(Stream):
         if key not in self._announced and (has_arguments or has_begun):
             self._announced.add(key)
             arguments = call["rawInput"] if has_arguments else {"command": call.get("title")}
-            self._call(self._redact(str(call["name"])), arguments)
+            self._call(str(call["name"]), arguments)
         if call.get("status") in ("completed", "failed"):
             self.open_tools.discard(key)
             self._calls[key] = {"status": call["status"]}
@@ -90,7 +90,7 @@ class AcpStream(Stream):
         self._finish(fault)
 
     def permit(self, action: str, allowed: bool) -> None:
-        self.tell(Permitted(" ".join(self._redact(action).split())[:MAX_DETAIL_LENGTH], allowed))
+        self.tell(Permitted(self._label(action), allowed))
 
     def tell(self, update: Update) -> None:
         self._sink(update)

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from bandit_py.core.faults import FaultError
 from bandit_py.core.replies import read_reply
+from bandit_py.core.text import encodable
 from bandit_py.harness.api.conversation import Conversation
 from bandit_py.harness.api.model import Model
 from bandit_py.harness.api.tool import Desk, ToolError, Tools, describe, use
@@ -37,8 +38,9 @@ class Agent:
         self._sub_agents = 0
 
     def run(self) -> str:
-        prompt = self._request.prompt.encode(errors="replace").decode()
-        talk = Conversation(self._model, SYSTEM, describe(self.tools), prompt)
+        talk = Conversation(
+            self._model, SYSTEM, describe(self.tools), encodable(self._request.prompt)
+        )
         owes_a_call = self._request.may_edit and self._request.env.get("FACTORY_STEP") == "work"
         reminders: set[str] = set()
         while True:
@@ -64,8 +66,7 @@ class Agent:
     def _ask(self, talk: Conversation) -> tuple[Answer, str]:
         sink, messages = self._desk.sink, self._take_messages()
         for message in messages:
-            text = message.text.encode(errors="replace").decode()
-            talk.tell(f"A message from the user:\n{text}", is_lasting=True)
+            talk.tell(f"A message from the user:\n{encodable(message.text)}", is_lasting=True)
         typist = Typist(sink, self._model.endpoint.model)
         answer = talk.ask(typist.take)
         for message in messages:

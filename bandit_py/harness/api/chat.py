@@ -4,7 +4,7 @@ import json
 import uuid
 
 from bandit_py.core.usage import Usage
-from bandit_py.harness.api.stream import DONE, EventStream
+from bandit_py.harness.api.stream import DONE, OpenAiWire
 from bandit_py.harness.api.wire import (
     Answer,
     BrokenStreamError,
@@ -20,7 +20,7 @@ from bandit_py.harness.api.wire import (
 NEWER_LIMIT = "max_completion_tokens"
 
 
-class Chat(EventStream):
+class Chat(OpenAiWire):
     # Ollama and DeepSeek ignore the newer name, and OpenAI's reasoning models refuse this one.
     _limit = "max_tokens"
 

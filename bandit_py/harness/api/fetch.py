@@ -8,9 +8,9 @@ from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 
 import httpx
 
-from bandit_py.harness.api.providers import MAX_PORT
-from bandit_py.harness.api.stream import trusted_certificates
 from bandit_py.harness.api.tool import ToolError
+from bandit_py.harness.hosts import MAX_PORT
+from bandit_py.harness.listening import trusted_certificates
 
 MAX_REDIRECTS = 5
 MAX_PAGE_BYTES = 2_000_000

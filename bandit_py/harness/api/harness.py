@@ -11,6 +11,7 @@ import httpx
 from bandit_py.core.faults import Fault, FaultError
 from bandit_py.core.profile import Profile
 from bandit_py.core.secrets import Secrets
+from bandit_py.core.text import encodable
 from bandit_py.core.usage import Usage
 from bandit_py.harness.api.agent import Agent
 from bandit_py.harness.api.model import Model
@@ -40,7 +41,7 @@ class Api:
         secrets = Secrets(env, keys_of(profile, request.env))
 
         def redact(text: str) -> str:
-            return secrets.redact(text.encode(errors="replace").decode())
+            return secrets.redact(encodable(text))
 
         try:
             model = Model(endpoint, pace, sink, redact, needs_tools=request.may_edit)

@@ -20,6 +20,7 @@ from bandit_py.harness.api.wire import (
     Outcome,
     Question,
 )
+from bandit_py.harness.hosts import is_local
 from bandit_py.harness.streams.claude import read_tokens
 
 CACHED = {"cache_control": {"type": "ephemeral"}}
@@ -40,7 +41,7 @@ class Messages:
             max_retries=0,
             timeout=anthropic.Timeout(None, connect=CONNECT_SECONDS),
             # It follows no redirect, which would carry the key to another host.
-            http_client=httpx2.AsyncClient(trust_env=not endpoint.is_local),
+            http_client=httpx2.AsyncClient(trust_env=not is_local(endpoint.url)),
         )
 
     async def ask(self, question: Question) -> Answer:

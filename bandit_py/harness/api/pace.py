@@ -6,6 +6,7 @@ from collections.abc import Coroutine
 from typing import Any, Protocol, TypeVar
 
 from bandit_py.core.faults import STOPPED, Fault, FaultError
+from bandit_py.harness.listening import end
 from bandit_py.harness.protocol import TurnRequest
 from bandit_py.system import process
 from bandit_py.system.output import Output
@@ -46,8 +47,7 @@ class Pace:
             return task.result()
         finally:
             self._download = None
-            while task.cancel():
-                self._loop.run_until_complete(asyncio.wait([task], timeout=process.TICK_SECONDS))
+            self.finish(end(task))
 
     def follow(self, download: Download) -> None:
         """Until the present wait ends, its bytes are signs of life, and are limited."""

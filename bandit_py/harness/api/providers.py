@@ -9,11 +9,10 @@ from bandit_py.core.errors import suggest
 from bandit_py.core.faults import FaultError
 from bandit_py.core.models import full_name, id_of, ollama_url, provider_of
 from bandit_py.core.profile import Profile, WireFormat
-from bandit_py.harness.hosts import headers_of
-from bandit_py.harness.launch import expand
+from bandit_py.harness.hosts import MAX_PORT, headers_of
+from bandit_py.harness.launch import env_changes, expand
 
 BEARER_KEY = "ANTHROPIC_AUTH_TOKEN"
-MAX_PORT = 65535
 URL = re.compile(
     r"https?://([^/\s]*@)?([\w.-]+|\[[\da-f:.]+\])(:(?P<port>\d{1,5}))?([/?][!-~]*)?", re.IGNORECASE
 )
@@ -62,15 +61,9 @@ class Endpoint:
         """Without any password that the URL holds."""
         return urlsplit(self.url).netloc.rpartition("@")[2]
 
-    @property
-    def is_local(self) -> bool:
-        """So that no proxy is asked for it."""
-        return urlsplit(self.url).hostname in ("localhost", "127.0.0.1", "::1", "0.0.0.0")
-
 
 def changed_env(profile: Profile, env: Mapping[str, str]) -> dict[str, str]:
-    unset = {name: to for name, to in profile.default_env.items() if name not in env}
-    return dict(env) | {name: expand(to, env) for name, to in (unset | profile.env).items()}
+    return dict(env) | {name: expand(to, env) for name, to in env_changes(profile, env).items()}
 
 
 def endpoint_of(profile: Profile, model: str | None, env: Mapping[str, str]) -> Endpoint:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from bandit_py.harness.api.stream import EventStream
+from bandit_py.harness.api.stream import OpenAiWire
 from bandit_py.harness.api.wire import (
     Answer,
     BrokenStreamError,
@@ -16,7 +16,7 @@ from bandit_py.harness.api.wire import (
 )
 
 
-class Responses(EventStream):
+class Responses(OpenAiWire):
     _may_reason = True  # A model that does not reason refuses the request for its reasoning.
 
     async def ask(self, question: Question) -> Answer:

@@ -2,23 +2,21 @@
 
 import json
 from collections.abc import AsyncIterator
-from functools import cache
 
 import httpx
 from httpx_sse import SSEError, aconnect_sse
 
 from bandit_py.harness.api.providers import Endpoint
 from bandit_py.harness.api.wire import BrokenStreamError, HostError, Json, Question
-from bandit_py.harness.listening import read_json
+from bandit_py.harness.hosts import is_local
+from bandit_py.harness.listening import read_json, trusted_certificates
 
 CONNECT_SECONDS = 30
 NO_STREAM = "What answered is no event stream, so this may not be the URL of its API"
 DONE: Json = {"type": "[DONE]"}
 
-trusted_certificates = cache(httpx.create_ssl_context)  # They are slow to load.
 
-
-class EventStream:
+class OpenAiWire:
     def __init__(self, endpoint: Endpoint) -> None:
         self.model = endpoint.model_id
         headers = httpx.Headers({"content-type": "application/json"})
@@ -32,7 +30,7 @@ class EventStream:
             headers=headers,
             timeout=httpx.Timeout(None, connect=CONNECT_SECONDS),
             verify=trusted_certificates(),
-            trust_env=not endpoint.is_local,
+            trust_env=not is_local(endpoint.url),
         )
 
     async def events(self, path: str, body: Json, question: Question) -> AsyncIterator[Json]:

@@ -1,6 +1,7 @@
 """Passes on one answer's text as it arrives, and notices a model that is stuck in a loop."""
 
 from bandit_py.core.faults import FaultError
+from bandit_py.core.text import encodable
 from bandit_py.harness.protocol import Sink, Typed
 
 LOOP_LENGTH = 4_000
@@ -12,7 +13,7 @@ class Typist:
         self._sink, self._model, self._recent = sink, model, ""
 
     def take(self, piece: str) -> None:
-        self._sink(Typed(piece.encode(errors="replace").decode()))
+        self._sink(Typed(encodable(piece)))
         self._recent = (self._recent + piece)[-LOOP_LENGTH:]
         if len(self._recent) == LOOP_LENGTH and _is_loop(self._recent):
             advice = "It may be too small for this work: try another."

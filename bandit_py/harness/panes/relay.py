@@ -56,7 +56,7 @@ class Relay:
 
     def paste(self, text: str) -> None:
         """Type `text`, then Enter. Nothing in it can act as a key."""
-        text = printable(text.replace("\r\n", "\n"))
+        text = printable(text)
         text = f"\x1b[200~{text}\x1b[201~" if self._takes_pastes else " ".join(text.split())
         with self._lock:
             self._waiting[self._master] += text.encode(errors="replace")
@@ -64,6 +64,8 @@ class Relay:
 
     def last_words(self) -> str:
         """For an error message alone: nothing is decided by the screen."""
+        with suppress(OSError, EOFError):
+            self._move(0)  # An agent can be gone before the pump has read what it drew.
         return " ".join(ESCAPES.sub(b" ", self._tail).decode(errors="replace").split())
 
     def fit(self) -> None:

@@ -8,7 +8,7 @@ from bandit_py.core.faults import Fault
 from bandit_py.core.secrets import Redact
 from bandit_py.harness.panes.follow import Follower
 from bandit_py.harness.protocol import Sink, TurnRequest
-from bandit_py.harness.streams.events import Event, EventStream
+from bandit_py.harness.streams.events import EventStream
 from bandit_py.harness.streams.pi import PiStream
 
 HOOKS = Path(__file__).with_name("hooks")
@@ -30,7 +30,7 @@ class Report(EventStream):
 
     def __init__(self, sink: Sink, redact: Redact, request: TurnRequest) -> None:
         super().__init__(sink, redact)
-        self.redact, self._request = redact, request
+        self._request = request
         self._file = Follower(report_file(request))
         self._replies: list[str] = []
 
@@ -72,6 +72,3 @@ class ReplyFile(Report):
             self._say(whole.decode("utf-8-sig", errors="replace").strip())
             self.is_finished = True
         return is_new
-
-    def _read_event(self, event: Event) -> None:
-        """It has none."""

@@ -32,13 +32,15 @@ class PaneTurn:
 
     def run(self, command: process.Command) -> TurnResult:
         self._unsent = self._request.prompt if command.stdin else None
-        report, status, seated = self._report, None, self._relay.seat(command)
+        report, seated = self._report, self._relay.seat(command)
         try:
             status = process.run(
                 seated, self._request.leash, report.read_stderr, None, self._is_over
             )
         except FaultError as error:
-            self._cut = error.fault
+            report.poll()
+            # A turn that has said its last word is paid for, and a stop must not discard it.
+            return report.result(None, None if report.is_finished else error.fault)
         report.poll()
         if status is not None and not report.is_finished and report.trouble is None:
             message = f"The agent left its pane with status {status} before it had replied."

@@ -32,7 +32,7 @@ class BridgeStream(HostedStream):
                         break
                     self._say(text)
                 case {"type": "tool", "state": dict(state)}:
-                    self._call(self._label(str(part.get("tool"))), state.get("input"))
+                    self._call(str(part.get("tool")), state.get("input"))
             self._done, self._typed = self._done + 1, 0
         if is_over:
             texts = [part.get("text") for part in parts if part.get("type") == "text"]

@@ -6,7 +6,7 @@ from bandit_py.core.faults import Fault
 from bandit_py.core.usage import Usage
 from bandit_py.harness.failures import classify
 from bandit_py.harness.protocol import Typed
-from bandit_py.harness.streams.events import Event, EventStream, amount, count
+from bandit_py.harness.streams.events import Event, EventStream, amount, count, usage_of
 
 
 class ClaudeStream(EventStream):
@@ -96,18 +96,10 @@ def _retry_fault(event: Event) -> Fault:
 
 
 def read_tokens(usage: object) -> Usage:
-    return Usage(
-        input_tokens=count(usage, "input_tokens"),
-        cache_read_tokens=count(usage, "cache_read_input_tokens"),
-        cache_write_tokens=count(usage, "cache_creation_input_tokens"),
-        output_tokens=count(usage, "output_tokens"),
-    )
+    cached = "cache_read_input_tokens", "cache_creation_input_tokens"
+    return usage_of(usage, "input_tokens", *cached, "output_tokens")
 
 
 def _model_tokens(usage: object) -> Usage:
-    return Usage(
-        input_tokens=count(usage, "inputTokens"),
-        cache_read_tokens=count(usage, "cacheReadInputTokens"),
-        cache_write_tokens=count(usage, "cacheCreationInputTokens"),
-        output_tokens=count(usage, "outputTokens"),
-    )
+    cached = "cacheReadInputTokens", "cacheCreationInputTokens"
+    return usage_of(usage, "inputTokens", *cached, "outputTokens")

@@ -1,12 +1,12 @@
 """The base of the formats that print one JSON object a line."""
 
-from abc import abstractmethod
 from collections.abc import Callable
 from typing import Any
 
 import orjson
 
 from bandit_py.core.secrets import Redact
+from bandit_py.core.usage import Usage
 from bandit_py.harness.protocol import Sink
 from bandit_py.harness.streams.stream import Stream
 
@@ -35,7 +35,6 @@ class EventStream(Stream):
         if isinstance(event, dict):
             self._read_event(event)
 
-    @abstractmethod
     def _read_event(self, event: Event) -> None:
         """Match the types along with the shape, so that an odd event falls through."""
 
@@ -58,6 +57,16 @@ class Lines:
                     self._read_line(line)
             if len(self._line) <= self._limit_bytes:
                 self._line += piece
+
+
+def usage_of(fields: object, fresh: str, cache_read: str, cache_write: str, output: str) -> Usage:
+    """Given what the format calls each count."""
+    return Usage(
+        input_tokens=count(fields, fresh),
+        cache_read_tokens=count(fields, cache_read),
+        cache_write_tokens=count(fields, cache_write),
+        output_tokens=count(fields, output),
+    )
 
 
 def count(fields: object, key: str) -> int:

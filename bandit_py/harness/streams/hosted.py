@@ -2,21 +2,15 @@
 
 from collections.abc import Mapping
 
-from bandit_py.core.secrets import Redact, Secrets
+from bandit_py.core.secrets import Secrets
+from bandit_py.core.text import encodable
 from bandit_py.harness.protocol import Advertised, Identified, Sink, Typed
-from bandit_py.harness.streams.stream import MAX_DETAIL_LENGTH, Stream
+from bandit_py.harness.streams.stream import Stream
 
 
 class HostedStream(Stream):
     def __init__(self, sink: Sink, secrets: Secrets) -> None:
-        self.redact: Redact = lambda text: secrets.redact(encodable(text))
-        super().__init__(sink, self.redact)
-
-    def read_stdout(self, chunk: bytes) -> None:
-        """There is no process."""
-
-    def _close(self, status: int | None) -> None:
-        """Nothing is held back."""
+        super().__init__(sink, lambda text: secrets.redact(encodable(text)))
 
     def advertise(self, agent: str, capabilities: object) -> tuple[str, ...]:
         offered = capabilities if isinstance(capabilities, Mapping) else {}
@@ -29,13 +23,6 @@ class HostedStream(Stream):
             self.model = self._label(model)
             self._sink(Identified(self.model))
 
-    def _label(self, name: str) -> str:
-        return " ".join(self.redact(name).split())[:MAX_DETAIL_LENGTH]
-
     def _type(self, text: str) -> None:
         if text:
             self._sink(Typed(encodable(text)))
-
-
-def encodable(text: str) -> str:
-    return text.encode(errors="replace").decode()

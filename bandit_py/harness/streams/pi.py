@@ -2,7 +2,7 @@
 
 from bandit_py.core.usage import Usage
 from bandit_py.harness.failures import classify
-from bandit_py.harness.streams.events import Event, EventStream, amount, count
+from bandit_py.harness.streams.events import Event, EventStream, amount, usage_of
 
 
 class PiStream(EventStream):
@@ -46,10 +46,5 @@ def _text(block: object) -> str:
 
 
 def _usage(usage: Event) -> Usage:
-    return Usage(
-        input_tokens=count(usage, "input"),
-        cache_read_tokens=count(usage, "cacheRead"),
-        cache_write_tokens=count(usage, "cacheWrite"),
-        output_tokens=count(usage, "output"),
-        cost_usd=amount(usage.get("cost"), "total"),
-    )
+    cost = Usage(cost_usd=amount(usage.get("cost"), "total"))
+    return usage_of(usage, "input", "cacheRead", "cacheWrite", "output") + cost

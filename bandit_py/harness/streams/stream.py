@@ -1,7 +1,6 @@
 """What is known of a turn so far, whatever format the agent prints."""
 
 import time
-from abc import ABC, abstractmethod
 
 from bandit_py.core.faults import Fault
 from bandit_py.core.secrets import Redact
@@ -22,7 +21,7 @@ MAX_RETRY_WAIT_SECONDS = 60
 LIMIT_SILENCE_SECONDS = 120.0
 
 
-class Stream(ABC):
+class Stream:
     def __init__(self, sink: Sink, redact: Redact) -> None:
         self.reply = ""
         self.usage = Usage()
@@ -35,10 +34,10 @@ class Stream(ABC):
         self._has_called_tool = False
         self._stderr = Output()
         self._sink = sink
-        self._redact = redact
+        self.redact = redact
 
-    @abstractmethod
-    def read_stdout(self, chunk: bytes) -> None: ...
+    def read_stdout(self, chunk: bytes) -> None:
+        """For a stream that a process prints."""
 
     def read_stderr(self, chunk: bytes) -> None:
         self._stderr.write(chunk)
@@ -60,26 +59,25 @@ class Stream(ABC):
         if fault:
             has_worked = self._has_called_tool or usage.tokens
             kind = "launch" if fault.kind == "crash" and not has_worked else fault.kind
-            fault = fault.model_copy(update={"kind": kind, "message": self._redact(fault.message)})
+            fault = fault.model_copy(update={"kind": kind, "message": self.redact(fault.message)})
         elif not self.is_finished:
             usage = usage.model_copy(update={"cost_usd": None})
         return TurnResult(self.reply, usage, fault, self.model, self.is_finished)
 
-    @abstractmethod
     def _close(self, status: int | None) -> None:
-        """The output has ended."""
+        """The output has ended, so nothing may be held back any longer."""
 
     def _last_words(self) -> str:
         return self._stderr.text().strip()
 
     def _exit_fault(self, status: int) -> Fault:
         ending = f"exited with status {status}" if status >= 0 else f"was ended by signal {-status}"
-        words = self._redact(self._last_words())[-MAX_ERROR_LENGTH:]
+        words = self.redact(self._last_words())[-MAX_ERROR_LENGTH:]
         return Fault(kind="crash", message=f"The agent {ending}" + (f": {words}" if words else "."))
 
     def _say(self, text: str) -> None:
         kept = Output()
-        kept.write(self._redact(text).encode())
+        kept.write(self.redact(text).encode())
         if text.strip() and (reply := kept.text()) != self.reply:
             self.reply = reply
             self._sink(Said(reply))
@@ -88,8 +86,10 @@ class Stream(ABC):
         self._has_called_tool = True
         given = arguments if isinstance(arguments, dict) else {}
         detail = next((given[key] for key in DETAIL_KEYS if isinstance(given.get(key), str)), "")
-        line = " ".join(self._redact(detail).split())
-        self._sink(ToolCalled(name[:MAX_DETAIL_LENGTH], line[:MAX_DETAIL_LENGTH]))
+        self._sink(ToolCalled(self._label(name), self._label(detail)))
+
+    def _label(self, text: str) -> str:
+        return " ".join(self.redact(text).split())[:MAX_DETAIL_LENGTH]
 
     def _spend(self, total: Usage) -> None:
         if total != self.usage:

@@ -6,10 +6,10 @@ from bandit_py.core.usage import Usage
 from bandit_py.harness.failures import classify
 from bandit_py.harness.listening import read_json
 from bandit_py.harness.protocol import Sink
-from bandit_py.harness.streams.events import Event, count
+from bandit_py.harness.streams.events import Event, usage_of
 from bandit_py.harness.streams.hosted import HostedStream
 
-COUNTS = ("input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens")
+COUNTS = ("input_tokens", "cache_read_tokens", "cache_write_tokens", "output_tokens")
 ENDINGS = ("completed", "incomplete", "failed", "cancelled")
 
 
@@ -52,8 +52,7 @@ class UhpStream(HostedStream):
             return
         output = response.get("output")
         self._read_output(output if isinstance(output, list) else [])
-        spent = Usage.model_validate({key: count(response.get("usage"), key) for key in COUNTS})
-        if (total := self._earlier + spent) != self.usage:
+        if (total := self._earlier + usage_of(response.get("usage"), *COUNTS)) != self.usage:
             self.usage = total
             self._sink(total)
         self.ending = _fault({**response, "error": self._error(response.get("error"))})
@@ -76,7 +75,7 @@ class UhpStream(HostedStream):
             case {"type": "function_call", "name": str(name)}:
                 self.last_call = str(item.get("arguments"))
                 self.open_tools.add(str(item.get("call_id")))
-                self._call(self._label(name), read_json(self.last_call))
+                self._call(name, read_json(self.last_call))
             case {"type": "function_call_output"}:
                 self.open_tools.discard(str(item.get("call_id")))
 

@@ -11,12 +11,11 @@ from bandit_py.core.faults import Fault, FaultError
 from bandit_py.core.models import id_of
 from bandit_py.core.profile import Profile
 from bandit_py.core.secrets import Secrets
+from bandit_py.core.text import encodable
 from bandit_py.harness.calling import Host, segment
-from bandit_py.harness.hosts import headers_of, key_of, keys_of
-from bandit_py.harness.launch import expand
+from bandit_py.harness.hosts import key_of, keys_of
 from bandit_py.harness.listening import HostError, Watch
 from bandit_py.harness.protocol import Sink, TurnRequest, TurnResult
-from bandit_py.harness.streams.hosted import encodable
 from bandit_py.harness.streams.uhp import UhpStream
 from bandit_py.harness.uhp.parcel import ARCHIVE, HAND_BACK, HANDING_BACK, PATCH, UNPACKING, Parcel
 from bandit_py.harness.uhp.task import Task
@@ -37,9 +36,7 @@ class Uhp:
         stream = UhpStream(sink, Secrets(request.env, keys_of(self.profile, request.env)))
         try:
             key = key_of(self.profile, request.env)
-            headers = {"authorization": f"Bearer {key}"} if key else {}
-            headers |= {n.lower(): to for n, to in headers_of(self.profile, request.env).items()}
-            host = Host(expand(str(self.profile.url), request.env), headers, stream.redact)
+            host = Host(self.profile, request.env, key and f"Bearer {key}", stream.redact)
             fault = asyncio.run(_Turn(self.profile, request, host, stream).run())
         except FaultError as error:
             fault = error.fault
@@ -60,13 +57,11 @@ class _Turn:
     async def run(self) -> Fault | None:
         stream, request = self._stream, self._request
         async with self._host.client:
-            watch = Watch(request, lambda: bool(stream.open_tools))
-            fault = await self._ending(self._work(watch))
+            fault = await self._ending(self._work(Watch(request, stream)))
             # A host need not report tool calls, and words before an error may be the error's own.
             was_cut = fault and fault.kind in ("timeout", "stall") and stream.reply
             if request.may_edit and (fault is None or stream.last_call or was_cut):
-                briefly = replace(request, turn_seconds=HAND_BACK_SECONDS)
-                watch = Watch(briefly, lambda: bool(stream.open_tools))
+                watch = Watch(replace(request, turn_seconds=HAND_BACK_SECONDS), stream)
                 if failure := await self._ending(self._collect(watch)):
                     is_news = fault and failure.kind != "stopped"
                     cause = f" {failure.message}" if is_news else ""

@@ -3,6 +3,7 @@
 FUZZ_CASES=5000 searches further.
 """
 
+import gc
 import json
 import os
 import random
@@ -213,6 +214,7 @@ def survived(case):
     def give_up(*_):
         pytest.fail(f"It takes too long on {shortened(case)}")
 
+    gc.disable()  # Or the case could pay for the garbage of all the tests before it.
     before = signal.signal(signal.SIGVTALRM, give_up)
     signal.setitimer(signal.ITIMER_VIRTUAL, MAX_CPU_SECONDS)
     try:
@@ -224,6 +226,7 @@ def survived(case):
     finally:
         signal.setitimer(signal.ITIMER_VIRTUAL, 0)
         signal.signal(signal.SIGVTALRM, before)
+        gc.enable()
 
 
 def shortened(case):

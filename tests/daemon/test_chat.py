@@ -2,9 +2,9 @@
 
 import signal
 
-import psutil
 import pytest
 
+from tests.daemon.night import is_alive
 from tests.kit.agents import run_with_agents
 from tests.kit.model_server import serving
 from tests.kit.project import PASS, wait_until
@@ -80,6 +80,10 @@ def test_a_running_turn_takes_a_message_at_once(project):
         project.daemon = project.spawn("start", "--drain")
         wait_until((project.control / "working").exists)
         project.ok("chat", "actor", "Use tabs", "--agent", "scripted")
+        # The tick that starts this card has offered the message by the time that it lets go.
+        project.task("Another", "--check", "true")
+        wait_until(lambda: project.events("step.started", card=2))
+        project.ok("cancel", 2)
         finish(project)
     assert len(project.events("message.delivered")) == 1
     assert project.git("show", "main:done.txt") == "tabs"
@@ -116,11 +120,11 @@ def test_a_chat_that_dies_keeps_its_message_and_leaves_no_agent(busy, death):
     busy.script(chat='echo $$ >"$CONTROL/p"; mv "$CONTROL/p" "$CONTROL/pid"; exec sleep 600')
     chat = busy.spawn("chat", "critic", "Mind the API")
     wait_until((busy.control / "pid").exists)
-    agent = psutil.Process(int((busy.control / "pid").read_text()))
+    agent = (busy.control / "pid").read_text()
     chat.send_signal(death)
     chat.wait(90)
     [ended] = wait_until(lambda: busy.events("errand.ended"))
-    wait_until(lambda: not agent.is_running() or agent.status() == psutil.STATUS_ZOMBIE)
+    wait_until(lambda: not is_alive(agent))
     assert (ended["fault"]["kind"], statuses(busy)) == ("stopped", ["queued"])
     assert "Traceback" not in chat.output.read_text()
 

@@ -4,11 +4,12 @@ import json
 import shutil
 import signal
 
-import psutil
 import pytest
 
+from bandit_py.actions.steering import is_running
 from bandit_py.core import events as e
 from bandit_py.core.measures import Lever, Measure, Move
+from tests.daemon.night import SETTLED, emit, is_alive, message, meter
 from tests.kit.project import Project, wait_until
 from tests.tui.scene import open_factory
 
@@ -22,6 +23,14 @@ def repository(project, zygote):
         return other
 
     return make
+
+
+def drain(parent, *children):
+    """A child's daemon outlives its parent's, and would take up what the test does next."""
+    status = parent.drain().returncode
+    for child in map(open_factory, children):
+        wait_until(lambda child=child: not is_running(child), "the child's daemon to end")
+    return status
 
 
 def test_a_change_spans_two_children_in_order_through_a_kill(project, repository):
@@ -45,7 +54,7 @@ def test_a_change_spans_two_children_in_order_through_a_kill(project, repository
     assert "Keep the API small" in project.prompt()
     assert service.board()["backlog"] == []
     (project.control / "go").touch()
-    assert project.drain().returncode == 0
+    assert drain(project, library, service) == 0
     for number, child in enumerate((library, service), 1):
         card = project.card(number)
         assert (card["evidence"], card["commit"]) == ("proven", child.git("rev-parse", "main"))
@@ -69,14 +78,39 @@ def test_a_child_that_moved_or_cannot_pay_leaves_the_card_waiting(project, repos
     assert project.drain().returncode == 1
     assert "no longer in" in project.card()["reason"]
     project.ok("spawn", "kid", "--path", child.root)
-    assert project.drain().returncode == 1
+    assert drain(project, child) == 1
     assert "budget from the parent is spent" in project.card()["reason"]
     project.ok("spawn", "kid", "--budget", 1)
-    project.drain()
+    drain(project, child)
     assert f"cd {child.root} && factory approve 1" in project.card()["reason"]
     child.ok("approve", 1)
-    assert project.drain().returncode == 0
+    assert drain(project, child) == 0
     assert child.git("ls-tree", "--name-only", "main", "a.txt") == "a.txt"
+
+
+def test_a_childs_spending_is_reported_and_its_cards_are_not_a_new_parents(project, repository):
+    child = repository("child")
+    meter(project)
+    project.script(work=f"touch a.txt; {emit(message(cost=1.5), SETTLED)}")
+    project.ok("spawn", "kid", "--path", child.root, "--budget", 5)
+    project.task("Make it", "--to", "kid", "--check", "test -e a.txt")
+    assert drain(project, child) == 0
+    totals = json.loads(project.ok("report", "--json"))
+    assert (totals["cost_usd"], totals["children_cost_usd"]) == (1.5, {"kid": 1.5})
+    assert json.loads(project.ok("report", "--hours", 0, "--json"))["cost_usd"] is None
+
+    child.root = child.root.rename(child.root.with_name("moved"))
+    assert "What kid spent is not counted" in project.ok("report")
+    project.configure(budget_usd=1)
+    project.ok("spawn", "kid", "--path", child.root)
+    assert "of that in kid: 100 tokens, $1.50" in project.ok("report")
+
+    shutil.rmtree(project.root)
+    project.root.mkdir()
+    project.create().ok("spawn", "kid", "--path", child.root)
+    project.task("Another", "--to", "kid")
+    child.ok("pause")
+    assert (project.drain().returncode, project.card()["column"]) == (1, "in-progress")
 
 
 def test_words_reach_the_twin_once_and_with_no_daemon(project, repository):
@@ -91,7 +125,7 @@ def test_words_reach_the_twin_once_and_with_no_daemon(project, repository):
     project.task("Name it", "--to", "kid", "--check", "test -e b.txt", "--review")
     project.ok("chat", "actor", "Mind the API", "--card", 2)
     child.git("branch", "--delete", "gone")
-    project.drain()
+    drain(project, child)
     assert "no branch 'gone'" in project.card(1)["reason"]
     assert "Mind the API" in project.prompt()
     assert [message["status"] for message in project.card(2)["messages"]] == ["read"]
@@ -139,11 +173,11 @@ def test_a_child_whose_daemon_keeps_dying_or_that_is_deleted_ends_the_drain(proj
     project.script(work='touch "$CONTROL/working"; exec sleep 600')
     daemon = project.spawn("start", "--drain")
     wait_until((project.control / "working").exists)
-    theirs = psutil.Process(child.events("daemon.started")[-1]["pid"])
+    theirs = child.events("daemon.started")[-1]["pid"]
     shutil.rmtree(child.root.rename(project.folder / "trash"))
     assert daemon.wait(90) == 1
     assert "no longer in" in project.card()["reason"]
-    wait_until(lambda: not theirs.is_running() or theirs.status() == psutil.STATUS_ZOMBIE)
+    wait_until(lambda: not is_alive(theirs))
     assert not child.root.exists()
 
 
@@ -182,3 +216,5 @@ def test_budgets_cycles_and_depth_are_bounded(project):
     assert "already" in spawn(project.folder / "a", "c", "--budget", 1).stderr
     assert not any((project.folder / name).exists() for name in "dx")
     assert "Did you mean" in project.run("task", "T", "--to", "aa").stderr
+    (project.folder / "a").rename(project.folder / "moved")
+    assert "cycle" in spawn(project.folder / "b", "moved", "--budget", 1).stderr

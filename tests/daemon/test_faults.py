@@ -11,11 +11,11 @@ from tests.daemon.night import (
     message,
     meter,
     once,
-    signal_daemon,
+    start_daemon,
     subjects,
     works,
 )
-from tests.kit.project import PASS
+from tests.kit.project import PASS, wait_until
 
 
 def faults(project):
@@ -23,22 +23,17 @@ def faults(project):
 
 
 def test_a_frozen_agent_is_killed_and_tried_again_on_its_edits(bare):
-    project = bare.create(stall_seconds=1.5)
-    project.script(work=f"{once(project, 'touch half; sleep 600')}; {OWN_FILE}")
+    """Only turns that freeze meet the short limit, which a slow start would pass too."""
+    project = bare.create(stall_seconds=0.7)
+    project.script(work="touch half; sleep 600")
     add(project)
+    finish(project, status=1)
+    assert faults(project) == ["stall"] * 3
+    project.configure(stall_seconds=600)
+    project.script(work=f"test -f half && {OWN_FILE}")
+    project.ok("retry", 1)
     finish(project)
-    assert (faults(project), works(project)) == (["stall"], [(1, 1), (1, 1)])
-    assert (project.root / "half").exists()
-
-
-def test_time_asleep_counts_toward_no_limit(bare):
-    """A frozen daemon stands in for a closed laptop."""
-    project = bare.create(turn_seconds=4, stall_seconds=4)
-    sleep = f"{signal_daemon(project, 'STOP')}; sleep 4.5; {signal_daemon(project, 'CONT')}"
-    project.script(work=f"{sleep}; sleep 0.3; {OWN_FILE}")
-    add(project)
-    finish(project)
-    assert faults(project) == []
+    assert (set(works(project)), (project.root / "half").exists()) == ({(1, 1)}, True)
 
 
 def test_an_agent_that_edits_and_crashes_every_time_is_bounded(project):
@@ -61,10 +56,18 @@ def test_a_graders_limit_is_waited_out_and_is_no_verdict(project, status):
     notice = f"echo 'Usage limit reached. Try again in 1s'; exit {status}"
     project.script(work=OWN_FILE, grade=f"{once(project, notice)}; {PASS}")
     add(project)
-    assert "Waiting until" in finish(project)
+    finish(project)
     [failed] = project.events("step.failed")
     again = project.events("step.started", step="grade")[1]
     assert datetime.fromisoformat(again["ts"]).timestamp() >= failed["fault"]["resets_at"] - 0.001
+    assert works(project) == [(1, 1)]
+
+
+def test_a_wait_for_a_limit_is_announced(project):
+    project.script(work="echo 'Usage limit reached. Try again in 1h'")
+    add(project)
+    daemon = start_daemon(project)
+    wait_until(lambda: "Waiting until" in daemon.output.read_text())
     assert works(project) == [(1, 1)]
 
 

@@ -2,6 +2,9 @@ import json
 
 import pytest
 
+from bandit_py.core.settings import Price
+from bandit_py.core.usage import Usage
+from bandit_py.harness.prices import priced
 from tests.daemon.night import (
     OWN_FILE,
     SETTLED,
@@ -35,7 +38,8 @@ def test_four_agents_are_stopped_mid_turn_and_a_restart_spends_no_more(project):
     assert 2 <= json.loads(project.ok("report", "--json"))["cost_usd"] <= 3.2
     assert "Raise budget_usd" in finish(project, status=1)
     assert len(project.events("step.started")) == 4
-    assert project.git("show", f"factory/{works(project)[0][0]}:{works(project)[0][0]}.txt")
+    spender = project.events("turn.progressed")[0]["card"]
+    assert project.git("show", f"factory/{spender}:{spender}.txt")
 
 
 def test_a_cards_budget_holds_that_card_alone_and_counts_priced_tokens(project):
@@ -51,6 +55,12 @@ def test_a_cards_budget_holds_that_card_alone_and_counts_priced_tokens(project):
     project.script(work="true")
     project.ok("retry", 1)
     finish(project)
+
+
+def test_a_price_of_zero_is_a_price():
+    usage = Usage(input_tokens=10**6, cache_read_tokens=10**6, cache_write_tokens=10**6)
+    prices = {"m": Price(input=1, output=1, cache_read=0, cache_write=0)}
+    assert priced(usage, "m", prices).cost_usd == 1
 
 
 def test_a_turn_that_reports_at_its_end_is_kept_and_no_new_one_starts(project):

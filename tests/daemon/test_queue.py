@@ -166,11 +166,15 @@ def test_land_branch_leaves_the_target_alone_and_dependents_stack(bare):
     ],
 )
 def test_a_hook_that_fails_or_hangs_holds_only_its_card(bare, hook, script, words):
-    project = bare.create(hook_seconds=2)
+    project = bare.create()
     project.write({f".git/hooks/{hook}": f"#!/bin/sh\n{script}\nexit 0\n"})
     (project.root / ".git/hooks" / hook).chmod(0o755)
     project.script(work=OWN_FILE)
     add(project), add(project)
+    if "sleep" in script:  # A hook that passes must not meet the short limit.
+        project.configure(hook_seconds=0.2)
+        finish(project, "--only", 1, status=1)
+        project.configure(hook_seconds=600)
     finish(project, status=1)
     assert words in project.card()["reason"]
     assert (subjects(project), project.git("show", "factory/1:1.txt")) == (["Add 2"], "done")

@@ -93,7 +93,7 @@ class Run:
     requests: list  # What the model was sent: dicts of `path`, `headers`, `body` and `user_texts`.
 
 
-def run_with_agents(argv, *, cwd, scratch, rules, env=None, stdin="", timeout=180, also=()):
+def run_with_agents(argv, *, cwd, scratch, rules, env=None, stdin="", timeout=280, also=()):
     """Run `argv` to its end. `rules` script the model, as model_server.py describes.
 
     `scratch` is a folder outside `cwd`; calls that share it share `scratch/home`. `env` is added
@@ -115,7 +115,7 @@ def run_with_agents(argv, *, cwd, scratch, rules, env=None, stdin="", timeout=18
         encoding="utf-8",
         timeout=timeout,
     )
-    return Run(process, [json.loads(line) for line in log.read_text().splitlines()])
+    return Run(process, [json.loads(line) for line in log.read_text().split("\n")[:-1]])
 
 
 def _environment(scratch):

@@ -4,15 +4,23 @@ import os
 import signal
 import socket
 import subprocess
+import sys
 from contextlib import suppress
 from pathlib import Path
 
 from tests.kit.project import Project, wait_until
 
+_HELD = []
+
 
 def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as server:
-        return server.getsockname()[1]
+    """It refuses connections, and stays ours: no other test's server is given it meanwhile."""
+    held = socket.socket()
+    held.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+    held.bind(("127.0.0.1", 0))
+    if sys.platform == "linux":  # Only there can a server that names the port listen beside this.
+        _HELD.append(held)
+    return held.getsockname()[1]
 
 
 class Service:

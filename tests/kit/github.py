@@ -20,7 +20,8 @@ class GitHub:
     def __init__(self, project):
         self.programs = counterparts.need("gh") / "program/bin"
         self.pulls, self.issues, self.permissions, self.logs = [], {}, {}, {}
-        self.on_create, self.outages = lambda: None, 0
+        self.on_create, self.outages, self.views = lambda: None, 0, 0
+        self.lock = threading.Lock()  # A merge is one step to whoever asks.
         self._project, self.folder = project, project.folder / "remote.git"
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
         self._server.github, self.unknown = self, []
@@ -58,9 +59,10 @@ class GitHub:
         parents = ["-p", base, *(["-p", head] if how == "merge" else [])]
         message = self.git("log", "-1", "--format=%B", head) if how == "rebase" else how
         commit = self.git("commit-tree", tree, *parents, "-m", message)
-        self.git("update-ref", f"refs/heads/{base}", commit)
-        self.git("update-ref", "-d", f"refs/heads/{pull['headRefName']}")
-        pull |= {"state": "MERGED", "mergeCommit": {"oid": commit}, "headRefOid": head}
+        with self.lock:
+            self.git("update-ref", f"refs/heads/{base}", commit)
+            self.git("update-ref", "-d", f"refs/heads/{pull['headRefName']}")
+            pull |= {"state": "MERGED", "mergeCommit": {"oid": commit}, "headRefOid": head}
         return commit
 
     def review(self, pull, login, body, state="CHANGES_REQUESTED"):
@@ -82,7 +84,8 @@ class GitHub:
     def answer(self, path, request):
         if path == "/graphql":
             try:
-                data = self._graphql(request["query"], request.get("variables"))
+                with self.lock:
+                    data = self._graphql(request["query"], request.get("variables"))
             except KeyError as error:  # GraphQL tells of it under status 200.
                 message = f"Could not resolve to an issue with the number of {error}."
                 return {"data": None, "errors": [{"type": "NOT_FOUND", "message": message}]}
@@ -108,7 +111,7 @@ class GitHub:
                 nodes = [pull for pull in found if not states or pull["state"] in states]
                 return {"repository": {"pullRequests": {"nodes": nodes}}}
             case "PullRequestByNumber":
-                pull = self.pulls[given["pr_number"] - 1]
+                pull, self.views = self.pulls[given["pr_number"] - 1], self.views + 1
                 return {"repository": {"pullRequest": self._show(pull)}}
             case "PullRequestCreate":
                 return {"createPullRequest": {"pullRequest": self._create(given["input"])}}

@@ -45,7 +45,9 @@ class Handler(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
 
     def do_POST(self):
-        content = self.rfile.read(int(self.headers.get("content-length", 0)))
+        content = self.rfile.read(length := int(self.headers.get("content-length", 0)))
+        if len(content) < length:
+            raise ConnectionAbortedError
         dialect = DIALECTS.get(urlsplit(self.path).path.rpartition("/")[2])
         if not dialect:
             return self.send(404, "{}")

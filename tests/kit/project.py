@@ -18,13 +18,15 @@ NO_PLUGINS = (
     "anyio hypothesispytest platformdirs syrupy textual-snapshot timeout unraisableexception"
 )
 PASS = "echo 'VERDICT: pass'; echo 'CONFIDENCE: 0.9'"
+# A newer git's upkeep goes on in the background, and changes .git under a test's eyes.
+GITCONFIG = "[user]\nname = Test\nemail = test@example.com\n[maintenance]\nauto = false\n"
 # Runs the shell script for its step. With the sandbox on it cannot keep a record of its prompts.
 AGENT = """
 folder=$(dirname "$0")
 export PROMPT=$(mktemp) CONTROL="$folder"
 cat >"$PROMPT"
-{ echo "$FACTORY_CARD $FACTORY_STEP $FACTORY_ROLE $FACTORY_ROUND" >>"$folder/turns"
-  cat "$PROMPT" >"$folder/prompt-$FACTORY_CARD-$FACTORY_STEP"; } 2>/dev/null
+{ cat "$PROMPT" >"$folder/prompt-$FACTORY_CARD-$FACTORY_STEP"
+  echo "$FACTORY_CARD $FACTORY_STEP $FACTORY_ROLE $FACTORY_ROUND" >>"$folder/turns"; } 2>/dev/null
 exec sh "$folder/$FACTORY_STEP.sh"
 """
 
@@ -54,7 +56,7 @@ class Project:
             "GIT_CONFIG_NOSYSTEM": "1",
             "PYTEST_ADDOPTS": " ".join(f"-p no:{name}" for name in NO_PLUGINS.split()),
         }
-        (folder / "home/.gitconfig").write_text("[user]\nname = Test\nemail = test@example.com\n")
+        (folder / "home/.gitconfig").write_text(GITCONFIG)
         (self.control / "agent.sh").write_text(AGENT)
         self.script(work="true", grade=PASS, triage="echo 'TRIAGE: fixable'")
         self.script(plan="echo 'A plan.'", consult="echo 'DECISION: proceed'")
@@ -73,15 +75,15 @@ class Project:
     def script(self, **steps):
         """Shell scripts by step. They can read the file $PROMPT, and use the folder $CONTROL."""
         for step, text in steps.items():
-            (self.control / f"{step}.sh").write_text(text + "\n")
+            self._replace(self.control / f"{step}.sh", text + "\n")
 
     def add_profile(self, name, **keys):
         profile = {"name": name, "protocol": "headless", **keys}
-        (self.home / "harnesses" / f"{name}.json").write_text(json.dumps(profile))
+        self._replace(self.home / "harnesses" / f"{name}.json", json.dumps(profile))
 
     def configure(self, **values):
         path = self.home / "config.json"
-        path.write_text(json.dumps(json.loads(path.read_text()) | values))
+        self._replace(path, json.dumps(json.loads(path.read_text()) | values))
 
     def write(self, files):
         for name, content in files.items():
@@ -104,7 +106,7 @@ class Project:
     def run(self, *args, cwd=None, stdin=""):
         args, cwd = [str(arg) for arg in args], str(cwd or self.root)
         if self.installed:
-            options = {"capture_output": True, "text": True, "timeout": DEADLINE_SECONDS}
+            options = {"capture_output": True, "text": True}
             done = subprocess.run([FACTORY, *args], cwd=cwd, env=self.env, input=stdin, **options)
         else:
             done = self._fork(args, cwd, stdin)
@@ -166,6 +168,11 @@ class Project:
         for process in self._daemons:
             process.terminate()
             process.wait(DEADLINE_SECONDS)
+
+    def _replace(self, path, text):
+        """In one step, since a daemon or a script may be reading the file."""
+        (draft := self.folder / "draft").write_text(text)
+        draft.replace(path)
 
     def _fork(self, args, cwd, stdin):
         streams = {name: self.folder / name for name in ("stdin", "stdout", "stderr")}

@@ -4,19 +4,19 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from bandit_py.actions.editing import unless_landing
 from bandit_py.actions.factory import Factory
 from bandit_py.actions.looking import overview
 from bandit_py.actions.onlooking import current_diff
 from bandit_py.core import events as e
 from bandit_py.core.card import is_reader
-from bandit_py.core.errors import FactoryError, RefusedError, suggest
+from bandit_py.core.errors import FactoryError, RefusedError, require_known, suggest
 from bandit_py.core.hearing import Standing, standing_of
 from bandit_py.core.settings import Seat
 from bandit_py.core.standing import full_reason
 from bandit_py.core.state import State
-from bandit_py.core.text import clip, one_line
+from bandit_py.core.text import clip, one_line, storable
 from bandit_py.daemon.errands import Errand, run_errand
-from bandit_py.harness.profiles import choose_profile, load_profiles
 from bandit_py.harness.protocol import Said, Typed, Update
 from bandit_py.store.locks import daemon_runs
 from bandit_py.system.process import Leash, new_leash
@@ -39,19 +39,11 @@ class Receipt:
 def subject(factory: Factory, role: str, number: int | None) -> int | None:
     """The card in question: that one, or the only one in flight."""
     with factory.session(*filter(None, [number])) as state:
-        if role not in state.crew:
-            known = ", ".join(sorted(state.crew))
-            raise FactoryError(f"There is no role '{role}'. The roles are: {known}.")
+        require_known(role, state.crew, "role")
         if number is not None:
             return state.card(number).id
         flying = [card.id for card in state.open_cards() if card.column == "in-progress"]
         return flying[0] if len(flying) == 1 else None
-
-
-def require_agent(factory: Factory, seat: Seat) -> None:
-    """A mistyped flag is refused before the message is recorded."""
-    if seat.agent:
-        choose_profile(load_profiles(factory.project.harnesses), seat)
 
 
 def send(factory: Factory, role: str, text: str, number: int | None, now: bool = False) -> Receipt:
@@ -59,9 +51,7 @@ def send(factory: Factory, role: str, text: str, number: int | None, now: bool =
     with factory.session(*filter(None, [number])) as state:
         if number is None:
             return _guide(factory, state, role, text, now)
-        card = state.card(number)
-        if card.step and card.step.step == "land":
-            raise RefusedError(f"Card {number} is landing at this moment: too late for a message.")
+        card = unless_landing(state.card(number))
         turn = card.step if card.step and card.step.role and daemon_runs(factory.project) else None
         factory.store.append(e.MessageSent(card=number, role=role, text=text, now=now))
         message = card.history(e.MessageSent)[-1]
@@ -83,8 +73,7 @@ def send(factory: Factory, role: str, text: str, number: int | None, now: bool =
 
 
 def checked(text: str) -> str:
-    text = text.encode(errors="replace").decode().replace("\0", "").strip()
-    if not text:
+    if not (text := storable(text)):
         raise FactoryError("The message is empty. Write what the role should know.")
     if len(text) > MAX_MESSAGE_CHARACTERS:
         limit = f"{MAX_MESSAGE_CHARACTERS:,}"
@@ -172,7 +161,8 @@ def _guide(factory: Factory, state: State, role: str, text: str, now: bool) -> R
         )
     factory.store.append(e.GuidanceGiven(role=role, text=text))
     undo = f"factory chat {role} --withdraw {state.seq}"
-    return Receipt(None, f"Queued as guidance for the {role}, on every card, until: {undo}")
+    hint = "\nTo ask a question and steer nothing, use --ask." if text.endswith("?") else ""
+    return Receipt(None, f"Queued as guidance for the {role}, on every card, until: {undo}{hint}")
 
 
 def _await_delivery(factory: Factory, message: e.MessageSent) -> Standing:

@@ -64,7 +64,7 @@ def _old_blobs(
 ) -> tuple[dict[int, Card], set[str]]:
     """Equal text is one blob, so it goes only if nothing else needs it."""
     old, bulky, needed = {}, set[str | None](), set[str | None](state.files.values())
-    for card in (state.cards[number] for number in range(1, state.card_count + 1)):
+    for card in state.all_cards():
         is_old = card.column == "done" and card.last.time <= cutoff
         (bulky if is_old else needed).update(_bulk(card))
         files = (*card.spec.given, *card.spec.holdout_files)

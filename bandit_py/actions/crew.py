@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from bandit_py.actions.factory import Factory
 from bandit_py.core import events as e
-from bandit_py.core.errors import FactoryError, RefusedError, suggest
+from bandit_py.core.errors import FactoryError, RefusedError, require_known
 from bandit_py.core.serf import NAME, Serf, render_serf, require_worker
 from bandit_py.core.track_record import Judgement, judgements
 from bandit_py.harness.profiles import choose_profile, load_profiles
@@ -38,8 +38,8 @@ def add_serf(factory: Factory, name: str, fields: dict[str, object], card: int |
         store.require_leave()
         if name in state.crew and (fields or not card):
             raise RefusedError(f"The serf {name} exists. To change it, edit .bandit/serfs/{name}/.")
-        if serf.role and serf.role not in state.crew:
-            raise FactoryError(f"There is no role '{serf.role}'. {suggest(serf.role, state.crew)}")
+        if serf.role:
+            require_known(serf.role, state.crew, "role")
         if card and state.card(card).column in ("done", "cancelled"):
             raise RefusedError(f"Card {card} is {state.card(card).column}. Retry it first.")
         if serf.agent:  # An unknown one would stop the daemon for every card.
@@ -65,7 +65,7 @@ def crew_tree(factory: Factory) -> list[Member]:
         serf, seat = left.pop(name), state.seat(name)
         children = [member(n) for n in list(left) if n in left and left[n].parent == name]
         one_shots = sorted(path.name for path in (factory.project.serfs / name).glob("children/*"))
-        return Member(name, serf, seat.label if seat.agent else "", one_shots, children)
+        return Member(name, serf, seat.label if seat.player else "", one_shots, children)
 
     roots_first = sorted(left, key=lambda name: left[name].parent in left)
     return [member(name) for name in roots_first if name in left]
@@ -74,7 +74,7 @@ def crew_tree(factory: Factory) -> list[Member]:
 def track_records(factory: Factory) -> dict[str, list[Judgement]]:
     records = defaultdict(list)
     with factory.session() as state:
-        for card in (state.cards[number] for number in range(1, state.card_count + 1)):
+        for card in state.all_cards():
             for judgement in judgements(card, card.commit in state.reverted):
                 records[judgement.model].append(judgement)
     return records

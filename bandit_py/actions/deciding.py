@@ -2,17 +2,19 @@
 
 from collections.abc import Mapping, Sequence
 
+from bandit_py.actions.editing import amended, unless_landing
 from bandit_py.actions.factory import Factory
 from bandit_py.core import events as e
 from bandit_py.core.card import Card
-from bandit_py.core.criteria import adopt_checks
 from bandit_py.core.errors import FactoryError, RefusedError, suggest
 from bandit_py.core.skills import answer, is_asking
 from bandit_py.core.spec import MAX_CARD_CHARACTERS
+from bandit_py.core.text import storable
 from bandit_py.system.commits import trees
 
 
-def approve(factory: Factory, number: int) -> Card:
+def approve(factory: Factory, number: int) -> str:
+    """Says what was approved: a skill, the plan or the work."""
     with factory.session(number) as state:
         card = state.card(number)
         if card.column != "review":
@@ -20,11 +22,11 @@ def approve(factory: Factory, number: int) -> Card:
         if card.mirror and card.hold:
             raise RefusedError(f"Card {number} is decided in its child: {card.hold.command}")
         if card.call and is_asking(card):
-            factory.store.append(answer(card.call))
-            return card
+            factory.store.append(grant := answer(card.call))
+            return f"The {grant.role} of card {number} gets the skill {grant.name}."
         if card.worked is None and any(turn.step in ("plan", "consult") for turn in card.talk):
             factory.store.append(e.CardApproved(card=number))
-            return card
+            return f"Approved the plan of card {number}. The work starts next."
         head = factory.git.tip(card.branch) or (card.work.head if card.work else "")
         if card.work is None or _is_blocked_with_nothing_done(factory, card, head):
             raise RefusedError(f"Card {number} has no work to approve. Run: factory retry {number}")
@@ -34,7 +36,7 @@ def approve(factory: Factory, number: int) -> Card:
                 f'Run `factory retry {number} "NOTE"`, with --check if the check is wrong.'
             )
         factory.store.append(e.CardApproved(card=number, head=head))
-        return card
+        return f"Approved card {number}. It lands on {card.spec.onto} if it is green there."
 
 
 def _is_blocked_with_nothing_done(factory: Factory, card: Card, head: str) -> bool:
@@ -44,15 +46,14 @@ def _is_blocked_with_nothing_done(factory: Factory, card: Card, head: str) -> bo
 
 
 def retry(factory: Factory, number: int, note: str | None, changes: Mapping[str, object]) -> Card:
-    note = (note or "").encode(errors="replace").decode().strip() or None
+    note = storable(note or "") or None
     if note and len(note) > MAX_CARD_CHARACTERS:
         raise FactoryError(f"The note is over {MAX_CARD_CHARACTERS:,} characters. Shorten it.")
     with factory.session(number) as state:
-        card = _not_landing(state.card(number))
+        card = unless_landing(state.card(number))
         if card.is_active and not (note or changes):
             raise RefusedError(f"Card {number} is in {card.column} already, and needs no retry.")
-        spec = card.spec.amended(**changes)
-        spec = adopt_checks(spec, [text for text in spec.accept if text not in card.spec.accept])
+        spec = amended(card, changes)
         edits = [e.CardEdited(card=number, spec=spec)] if spec != card.spec else []
         factory.store.append(*edits, e.CardRetried(card=number, note=note))
         return card
@@ -60,7 +61,7 @@ def retry(factory: Factory, number: int, note: str | None, changes: Mapping[str,
 
 def cancel(factory: Factory, number: int) -> Card:
     with factory.session(number) as state:
-        card = _not_landing(state.card(number))
+        card = unless_landing(state.card(number))
         if card.column == "done":
             raise RefusedError(f"Card {number} has landed, so it cannot be cancelled.")
         if card.column != "cancelled":
@@ -79,11 +80,3 @@ def strike(factory: Factory, number: int, paths: Sequence[str]) -> tuple[str, ..
             raise FactoryError(f"The examiner wrote no '{unknown}'. {suggest(unknown, known)}")
         factory.store.append(e.ExamStruck(card=number, paths=(struck := tuple(paths or known))))
         return struck
-
-
-def _not_landing(card: Card) -> Card:
-    if card.step and card.step.step == "land":
-        raise RefusedError(
-            f"Card {card.id} is landing at this moment. See `factory card {card.id}`."
-        )
-    return card

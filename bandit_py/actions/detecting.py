@@ -9,6 +9,7 @@ from bandit_py.actions.setup import configure, written_config
 from bandit_py.core.text import count
 from bandit_py.gate.checks import Check, Outcome, run_check
 from bandit_py.gate.detection import Detected, detect
+from bandit_py.store.inputs import CONFIG, LOCAL_CONFIG
 from bandit_py.system.preparation import SetupError, prepare
 from bandit_py.system.sandbox import choose_sandbox
 
@@ -43,8 +44,11 @@ def has_env_to_copy(factory: Factory) -> bool:
 
 
 def make_optional(factory: Factory, name: str) -> None:
-    checks = written_config(factory)["checks"]
-    configure(factory, checks=[c | {"required": False} if c["name"] == name else c for c in checks])
+    """In the file whose checks are in force."""
+    file = LOCAL_CONFIG if "checks" in written_config(factory, LOCAL_CONFIG) else CONFIG
+    checks = written_config(factory, file)["checks"]
+    checks = [c | {"required": False} if c["name"].strip() == name else c for c in checks]
+    configure(factory, file, checks=checks)
 
 
 def try_checks(factory: Factory) -> Iterator[Trial]:

@@ -8,6 +8,7 @@ from bandit_py.core.card import Card
 from bandit_py.core.criteria import adopt_checks
 from bandit_py.core.errors import RefusedError
 from bandit_py.core.order import require_no_cycle
+from bandit_py.core.spec import Spec
 from bandit_py.core.state import State
 
 
@@ -25,12 +26,21 @@ def reprioritise(factory: Factory, number: int, by: int) -> int:
         return card.spec.priority
 
 
-def _edit(factory: Factory, state: State, card: Card, changes: Mapping[str, object]) -> bool:
-    if card.column == "done" or (card.step and card.step.step == "land"):
-        when = "has landed" if card.column == "done" else "is landing at this moment"
-        raise RefusedError(f"Card {card.id} {when}. To reopen it: factory retry {card.id}")
+def amended(card: Card, changes: Mapping[str, object]) -> Spec:
     spec = card.spec.amended(**changes)
-    spec = adopt_checks(spec, [text for text in spec.accept if text not in card.spec.accept])
+    return adopt_checks(spec, [text for text in spec.accept if text not in card.spec.accept])
+
+
+def unless_landing(card: Card) -> Card:
+    if card.step and card.step.step == "land":
+        raise RefusedError(f"Card {card.id} is landing at this moment. See: factory card {card.id}")
+    return card
+
+
+def _edit(factory: Factory, state: State, card: Card, changes: Mapping[str, object]) -> bool:
+    if unless_landing(card).column == "done":
+        raise RefusedError(f"Card {card.id} has landed. To reopen it: factory retry {card.id}")
+    spec = amended(card, changes)
     require_no_cycle(state, card.id, spec)
     if is_changed := spec != card.spec:
         factory.store.append(e.CardEdited(card=card.id, spec=spec))

@@ -1,12 +1,12 @@
 """Measures and levers: a person adds, reads and removes them, and the master suggests more."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 from bandit_py.actions.adding import add_card
 from bandit_py.actions.factory import Factory
 from bandit_py.core import events as e
 from bandit_py.core.card import Card
-from bandit_py.core.errors import FactoryError, RefusedError, suggest
+from bandit_py.core.errors import FactoryError, RefusedError, require_known
 from bandit_py.core.goal_story import bet_lines, gauge_lines, tell_phase
 from bandit_py.core.ledger import Ledger
 from bandit_py.core.levers import FROZEN_HOLD
@@ -127,12 +127,10 @@ def _require_fit(ledger: Ledger, proposal: Proposal) -> None:
         if len(names) > MAX_CLAIMS:
             raise FactoryError(f"A project has {MAX_CLAIMS} {kind}s at most. Remove one first.")
     for lever in proposal.levers:
-        _require(lever.measure, dict.fromkeys(measures), "measure")
+        _require(lever.measure, measures, "measure")
     if proposal.card:
-        _require(proposal.card.lever, dict.fromkeys(levers), "lever")
+        _require(proposal.card.lever, levers, "lever")
 
 
-def _require(name: str, known: Mapping[str, object], kind: str) -> None:
-    if name not in known:
-        advice = suggest(name, known) if known else f"Add it first: factory {kind} add --help"
-        raise FactoryError(f"There is no {kind} '{name}'. {advice}")
+def _require(name: str, known: Collection[str], kind: str) -> None:
+    require_known(name, known, kind, f"Add it first: factory {kind} add --help")

@@ -86,7 +86,7 @@ def wait_for(
             if not active:
                 break
             if not daemon_runs(factory.project):
-                factory.store.warn("No daemon runs, so nothing moves until `factory start`.")
+                factory.store.warn("No daemon is running, so nothing moves until `factory start`.")
         if active != told:
             on_change(told := active)
         if seconds is not None and time.monotonic() - began > seconds:

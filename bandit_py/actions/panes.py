@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from bandit_py.actions.factory import Factory
-from bandit_py.core.errors import FactoryError, RefusedError, suggest
+from bandit_py.core.errors import RefusedError, require_known
 from bandit_py.harness.panes import panes
 from bandit_py.harness.panes.panes import OpenPane, Panes
 
@@ -84,6 +84,5 @@ def _survey(factory: Factory) -> list[tuple[PaneRow, OpenPane]]:
 
 def _known(roles: Sequence[str], crew: Sequence[str]) -> list[str]:
     for role in roles:
-        if role != "all" and role not in crew:
-            raise FactoryError(f"There is no serf '{role}'. {suggest(role, crew)}")
+        require_known(role, [*crew, "all"], "role")
     return list(dict.fromkeys(crew if "all" in roles else roles))

@@ -55,8 +55,6 @@ def _builders(git: Git, state: State, card: Card) -> list[int]:
     paths = [change.path for change in commits.changes(git, f"{card.commit}^", card.commit)]
     span = f"{card.commit}..refs/heads/{card.spec.onto}"
     later = set(git.run("--literal-pathspecs", "rev-list", span, "--", *paths[:1000]).split())
-    others = (
-        state.cards[n] for n in range(1, state.card_count + 1) if n not in state.cancelled_ids
-    )
+    others = (other for other in state.all_cards() if other.column != "cancelled")
     built = (other for other in others if card.id in other.spec.after or other.commit in later)
     return [b.id for b in built if not (b.spec.reverts or undoer_of(state, b))]

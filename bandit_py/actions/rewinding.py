@@ -21,6 +21,7 @@ class Past:
 
     def __init__(self, project: Project) -> None:
         self._snapshot, self.log = Snapshot(project), Log(project.events)
+        self._snapshot.head()  # Opens it.
         self._checkpoints = [Head(Position(), "", State().model_dump_json())]
 
     def state_at(self, seq: int) -> State:

@@ -13,6 +13,7 @@ from bandit_py.core.budgets import budgets_in_force
 from bandit_py.core.errors import FactoryError, suggest
 from bandit_py.core.events import Event
 from bandit_py.core.profile import Profile
+from bandit_py.core.serf import MAIN_ROLES
 from bandit_py.core.settings import RunOptions, Seat, Settings
 from bandit_py.core.state import State
 from bandit_py.core.story import clock
@@ -20,8 +21,6 @@ from bandit_py.daemon.loop import Daemon
 from bandit_py.harness.prices import price_of
 from bandit_py.harness.profiles import choose_profile, is_installed, load_profiles
 from bandit_py.system.sandbox import choose_sandbox
-
-MAIN_ROLES = ("actor", "critic", "grader", "master")
 
 
 def start(

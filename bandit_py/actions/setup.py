@@ -1,6 +1,7 @@
 """Makes a repository into a factory, and chooses its agent."""
 
 import json
+import os
 from pathlib import Path
 from typing import Any
 
@@ -12,10 +13,11 @@ from bandit_py.store.files import read_file, update_file, write_file
 from bandit_py.store.inputs import CONFIG, PLAN
 from bandit_py.system.git import Git
 
+EXCLUDE_FILE = "info/exclude"
 NEW_CONFIG = b'{\n  "$schema": "./config.schema.json"\n}\n'
-EXCLUDE_LINE = b"/.bandit/"
+EXCLUDE_LINE = "/.bandit/"
 # A shared .gitignore overrules this one, which still hides the log on a branch without that file.
-SHARED_EXCLUDE_LINE = b"/.bandit/*"
+SHARED_EXCLUDE_LINE = "/.bandit/*"
 SHARED_ONLY = b"""\
 # The team's settings are committed. The log, the board and config.local.json are each person's own.
 /*
@@ -41,7 +43,10 @@ def initialise(folder: Path, warn: Warn, share: bool = False) -> tuple[Factory, 
     ignore_file = project.home / ".gitignore"
     if share and not ignore_file.exists():
         write_file(ignore_file, SHARED_ONLY)
-    _exclude(factory.git.common_dir / "info" / "exclude", is_shared=ignore_file.exists())
+    if ignore_file.exists() or SHARED_EXCLUDE_LINE.encode() in _excluded(factory.git).split():
+        exclude(factory.git, SHARED_EXCLUDE_LINE, instead_of=EXCLUDE_LINE)
+    else:
+        exclude(factory.git, EXCLUDE_LINE)
     with factory.session():
         project.harnesses.mkdir(exist_ok=True)
         update_file(project.home / CONFIG_SCHEMA.name, CONFIG_SCHEMA.read_bytes())
@@ -57,34 +62,28 @@ def installed_agents(factory: Factory) -> list[str]:
     return profiles.installed_agents(profiles.load_profiles(project.harnesses), project.root)
 
 
-def written_config(factory: Factory) -> dict[str, Any]:
-    """The keys that are in config.json, without the defaults."""
-    path = factory.project.home / CONFIG
+def written_config(factory: Factory, name: str = CONFIG) -> dict[str, Any]:
+    """The keys that are in the file, without the defaults."""
+    path = factory.project.home / name
     return read_json_object(read_file(path) or b"", str(path))
 
 
-def configure(factory: Factory, **values: object) -> None:
-    path = factory.project.home / CONFIG
+def configure(factory: Factory, name: str = CONFIG, /, **values: object) -> None:
+    path = factory.project.home / name
     with factory.session():
         factory.store.require_leave()
-        config = written_config(factory) | values
+        config = written_config(factory, name) | values
         write_file(path, (json.dumps(config, indent=2, ensure_ascii=False) + "\n").encode())
 
 
-def exclude(git: Git, pattern: str) -> None:
-    path = git.common_dir / "info" / "exclude"
-    if pattern.encode() not in (content := read_file(path) or b"").split():
-        write_file(path, content + f"\n{pattern}\n".encode())
-
-
-def _exclude(path: Path, is_shared: bool) -> None:
-    content = read_file(path) or b""
-    wanted = EXCLUDE_LINE
-    if is_shared or SHARED_EXCLUDE_LINE in content.split():
-        lines = content.splitlines(keepends=True)
-        content = b"".join(line for line in lines if line.strip() != EXCLUDE_LINE)
-        wanted = SHARED_EXCLUDE_LINE
-    if wanted not in content.split():
+def exclude(git: Git, pattern: str, instead_of: str | None = None) -> None:
+    lines = _excluded(git).splitlines(keepends=True)
+    content = b"".join(line for line in lines if os.fsdecode(line.strip()) != instead_of)
+    if pattern.encode() not in content.split():
         gap = b"\n" if content and not content.endswith(b"\n") else b""
-        content += gap + wanted + b"\n"
-    update_file(path, content)
+        content += gap + pattern.encode() + b"\n"
+    update_file(git.common_dir / EXCLUDE_FILE, content)
+
+
+def _excluded(git: Git) -> bytes:
+    return read_file(git.common_dir / EXCLUDE_FILE) or b""

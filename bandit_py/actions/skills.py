@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from bandit_py.actions.factory import Factory
-from bandit_py.core.errors import FactoryError, RefusedError, suggest
+from bandit_py.core.errors import FactoryError, RefusedError, require_known
 from bandit_py.core.serf import SKILL_NAME, Policy, read_policy
 from bandit_py.store import skills
 from bandit_py.store.files import decode, read_file, write_file
@@ -48,11 +48,8 @@ def give_skill(factory: Factory, name: str, serf: str, word: str) -> None:
         raise FactoryError(f"{error}.") from None
     with factory.session() as state:
         factory.store.require_leave()
-        if serf not in state.crew:
-            raise FactoryError(f"There is no serf '{serf}'. {suggest(serf, state.crew)}")
-        if name not in (known := _names(factory)):
-            advice = suggest(name, known) if known else "Add it: factory skill add DIR"
-            raise FactoryError(f"There is no skill '{name}'. {advice}")
+        require_known(serf, state.crew, "serf")
+        require_known(name, _names(factory), "skill", "Add it: factory skill add DIR")
         policies = state.crew[serf].policies | {name: policy}
         line = "- skills: " + ", ".join(f"{key}={value}" for key, value in policies.items())
         path = factory.project.serfs / serf / "serf.md"

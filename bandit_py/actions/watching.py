@@ -20,7 +20,6 @@ from bandit_py.core.errors import FactoryError
 from bandit_py.store import watch
 from bandit_py.store.locks import daemon_runs
 from bandit_py.store.thread import Entry, thread_of
-from bandit_py.system.process import new_leash as new_leash
 
 KEPT_EVENTS = 300
 TAIL_BYTES = 2_000

@@ -6,7 +6,19 @@ from typing import Annotated, Any
 import typer
 
 from bandit_py.actions.adding import Added, Extras, add_card
-from bandit_py.cli.common import Accept, After, Allow, AsJson, Checks, Repeat, given, here
+from bandit_py.cli.common import (
+    NO_DAEMON,
+    Accept,
+    After,
+    Allow,
+    AsJson,
+    Body,
+    Checks,
+    Repeat,
+    given,
+    here,
+    read_body,
+)
 from bandit_py.cli.output import say, say_json, warn
 from bandit_py.core.errors import FactoryError
 from bandit_py.core.text import one_line, some
@@ -26,9 +38,7 @@ def task(
     ] = None,
     accept: Accept = None,
     checks: Checks = None,
-    body: Annotated[
-        str | None, typer.Option(metavar="TEXT", help="A longer description; - reads stdin.")
-    ] = None,
+    body: Body = None,
     after: After = None,
     repeat: Repeat = None,
     allow: Allow = None,
@@ -85,13 +95,11 @@ def task(
         raise FactoryError(
             'The card needs a TITLE, as in `factory task "Fix login"`, or --issue N.'
         )
-    if body == "-":
-        body = typer.get_binary_stream("stdin").read().decode("utf-8-sig", errors="replace")
-    fields = given(title=title, body=body, accept=accept, checks=checks, repeat=repeat, onto=onto)
+    fields = given(title=title, body=read_body(body), accept=accept, checks=checks, repeat=repeat)
     fields |= given(allow=allow, reports=report, after=after, priority=priority, review=review)
-    fields |= given(outputs=output)
-    fields |= given(reviewers=reviewers, examine=examine, serf=serf, lever=lever and lever.lower())
-    fields |= given(to=to and to.lower())
+    fields |= given(onto=onto, outputs=output, reviewers=reviewers, examine=examine)
+    named = {"serf": serf, "lever": lever, "to": to}
+    fields |= {key: name.lower() for key, name in named.items() if name is not None}
     factory = here()
     if issue:
         from bandit_py.actions.github import issue_fields
@@ -118,4 +126,4 @@ def _describe(added: Added) -> list[str]:
     lines += [f"Hidden, and laid at the gate as: {file.path}" for file in spec.holdout_files]
     if added.guarded:
         lines += [f"Guarded, since its checks run them: {some(added.guarded, 20)} (see --allow)"]
-    return lines if added.daemon_runs else [*lines, "No daemon runs. Start one: factory start"]
+    return lines if added.daemon_runs else [*lines, NO_DAEMON]

@@ -1,14 +1,28 @@
-"""The commands that decide about a card."""
+"""The commands that change a card, or decide about it."""
 
 from typing import Annotated
 
 import typer
 
 from bandit_py.actions import deciding, steering
+from bandit_py.actions.editing import edit_card
 from bandit_py.actions.factory import Factory
-from bandit_py.cli.common import Accept, Allow, CardId, CardIds, Checks, Repeat, given, here
+from bandit_py.cli.common import (
+    NO_DAEMON,
+    Accept,
+    After,
+    Allow,
+    Body,
+    CardId,
+    CardIds,
+    Checks,
+    Repeat,
+    given,
+    here,
+    read_body,
+)
 from bandit_py.cli.output import say
-from bandit_py.core.events import SkillAnswered
+from bandit_py.core.errors import FactoryError
 from bandit_py.core.text import some
 
 
@@ -16,13 +30,7 @@ def approve(numbers: CardIds) -> None:
     """Accept the plan or the work of a card in review. This never waives a red check."""
     factory = here()
     for number in numbers:
-        card = deciding.approve(factory, number)
-        if isinstance(grant := card.events[-1], SkillAnswered):
-            say(f"The {grant.role} of card {number} gets the skill {grant.name}.")
-        elif not card.approved:
-            say(f"Approved the plan of card {number}. The work starts next.")
-        else:
-            say(f"Approved card {number}. It lands on {card.spec.onto} if it is green there.")
+        say(deciding.approve(factory, number))
     _say_if_idle(factory)
 
 
@@ -40,6 +48,32 @@ def retry(
     deciding.retry(factory := here(), number, "\n".join(filter(None, (words, note))), changes)
     say(f"Card {number} is back in the backlog.")
     _say_if_idle(factory)
+
+
+def edit(
+    number: CardId,
+    title: Annotated[str | None, typer.Option(metavar="TEXT", help="A new title.")] = None,
+    body: Body = None,
+    accept: Accept = None,
+    checks: Checks = None,
+    repeat: Repeat = None,
+    allow: Allow = None,
+    priority: Annotated[int | None, typer.Option(metavar="N", help="Higher goes first.")] = None,
+    after: After = None,
+    no_after: Annotated[bool, typer.Option("--no-after", help="Wait for no other card.")] = False,
+    review: Annotated[
+        bool | None, typer.Option("--review/--no-review", help="Hold green work for you.")
+    ] = None,
+) -> None:
+    """Change a card. Flags replace what it had, and its work is kept."""
+    if after and no_after:
+        raise FactoryError("--after and --no-after cannot go together. Give one.")
+    after = [] if no_after else after
+    changes = given(title=title, body=read_body(body), accept=accept, checks=checks, repeat=repeat)
+    changes |= given(allow=allow, priority=priority, after=after, review=review)
+    if not changes:
+        raise FactoryError(f"Say what to change, as in: factory edit {number} --priority 1")
+    say(f"Card {number} is {'edited' if edit_card(here(), number, changes) else 'as it was'}.")
 
 
 def strike(
@@ -65,4 +99,4 @@ def cancel(numbers: CardIds) -> None:
 
 def _say_if_idle(factory: Factory) -> None:
     if not steering.is_running(factory):
-        say("No daemon runs. Start one: factory start")
+        say(NO_DAEMON)

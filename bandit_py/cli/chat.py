@@ -1,22 +1,22 @@
 """`factory chat`."""
 
-import re
 import sys
 from contextlib import suppress
+from functools import partial
 from typing import Annotated
 
 import typer
 
 from bandit_py.actions import chatting
+from bandit_py.actions.conversation import PREFIXES, Conversation, read_line
 from bandit_py.actions.factory import Factory
-from bandit_py.cli.common import Agent, Model, Transport, given, here
+from bandit_py.cli.common import Agent, Model, Transport, given, here, read_stdin
 from bandit_py.cli.output import is_interactive, say, say_piece, warn
 from bandit_py.core.errors import FactoryError
 from bandit_py.core.settings import Seat
-from bandit_py.core.text import count, one_line
+from bandit_py.core.text import one_line
 
 SHOWN_EXCHANGES = 3
-HELP = "Start a line with /now to interrupt, or /ask to steer nothing. Ctrl+D leaves."
 
 
 def chat(
@@ -45,21 +45,24 @@ def chat(
     factory, role = here(), role.lower()
     seat = Seat.read(given(agent=agent, model=model, transport=transport), "The flag")
     number = chatting.subject(factory, role, card)
-    if ask and (now or always):
-        raise FactoryError("--ask steers nothing, so it cannot go with --now or --always.")
+    flags = {"/ask": ask, "/always": always, "/withdraw": withdraw is not None, "/now": now}
+    prefix, *others = [name for name, is_given in flags.items() if is_given] or [""]
+    if others:
+        does = f"--{prefix[1:]} {PREFIXES[prefix]}"
+        raise FactoryError(f"{does}, so it cannot go with --{others[0][1:]}.")
     if always and card is not None:
         raise FactoryError("--always is for every card, so it cannot go with --card.")
-    number = None if always else number
-    if withdraw is not None:
-        say(f"Withdrew {count(chatting.withdraw(factory, role, withdraw), 'piece')} of guidance.")
-    elif message is not None or not is_interactive():
-        text = message if message is not None else _piped()
-        _exchange(factory, role, text, number, seat, now, ask)
+    if withdraw is not None and message is not None:
+        raise FactoryError("--withdraw takes no message. Send that with a command of its own.")
+    conversation = Conversation(None if always else number, seat)
+    text = message if withdraw is None else withdraw
+    if text is not None or not is_interactive():
+        _take(factory, conversation, role, prefix, _piped() if text is None else text)
     else:
         from bandit_py.actions.panes import walk_in
 
-        if seat != Seat() or not walk_in(factory, role, number):
-            _converse(factory, role, number, seat)
+        if prefix or seat != Seat() or not walk_in(factory, role, number):
+            _converse(factory, conversation, role, prefix)
 
 
 def _piped() -> str:
@@ -67,48 +70,36 @@ def _piped() -> str:
         raise FactoryError(
             'There is no terminal to talk on. Give the message: factory chat ROLE "…"'
         )
-    return sys.stdin.buffer.read().decode("utf-8-sig", errors="replace")
+    return read_stdin()
 
 
-def _exchange(
-    factory: Factory, role: str, text: str, number: int | None, seat: Seat, now: bool, ask: bool
-) -> None:
-    chatting.require_agent(factory, seat)
-    receipt = None if ask else chatting.send(factory, role, text, number, now)
-    if receipt:
-        say(receipt.words, "cyan")
-        if number is None and text.rstrip().endswith("?"):
-            say("To ask a question and steer nothing, use --ask.", "cyan")
-    try:
-        if not (receipt and receipt.is_with_turn):
-            chatting.answer(factory, role, text, number, seat, say_piece)
-    except FactoryError as error:
-        if receipt is None:
-            raise
-        warn(f"{error} Your message is recorded all the same.")
+def _take(factory: Factory, conversation: Conversation, role: str, prefix: str, text: str) -> None:
+    tell = partial(say, colour="cyan")
+    if why_unanswered := conversation.take(factory, role, prefix, text, tell, say_piece):
+        warn(why_unanswered)
 
 
-def _converse(factory: Factory, role: str, number: int | None, seat: Seat) -> None:
+def _converse(factory: Factory, conversation: Conversation, role: str, usual: str) -> None:
+    """`usual` is the prefix of a line that has none."""
     import readline
 
+    number = conversation.number
     say(f"Talking to the {role}" + (f" about card {number}." if number else "."), bold=True)
-    for standing in chatting.guidance(factory, role):
-        say(f"Guidance {standing.seq}: {one_line(standing.text)}", "cyan")
+    for guidance in chatting.guidance(factory, role):
+        say(f"Guidance {guidance.seq}: {one_line(guidance.text)}", "cyan")
     earlier = chatting.history(factory, role)
     for asked, _ in earlier:
         readline.add_history(one_line(asked, chatting.MAX_MESSAGE_CHARACTERS))
     for asked, reply in earlier[-SHOWN_EXCHANGES:]:
         say(f"> {asked}\n{reply}", "bright_black")
-    say(HELP, "bright_black")
+    for prefix, does in (PREFIXES | {"Ctrl+D": "leaves"}).items():
+        say(f"{prefix:<11}{does}", "bright_black")
     with suppress(EOFError, KeyboardInterrupt):
-        while (line := input("> ").strip()) not in ("/quit", "/exit"):
-            word, _, rest = line.partition(" ")
-            text = rest if word in ("/now", "/ask") else line
+        while (line := input(f"{usual}> ").strip()) not in ("/quit", "/exit"):
             try:
-                if re.fullmatch(r"/[a-z]+", word) and word not in ("/now", "/ask"):
-                    warn(f"There is no {word}, and nothing was sent. {HELP}")
-                elif line:
-                    _exchange(factory, role, text, number, seat, word == "/now", word == "/ask")
+                if line:
+                    prefix, text = read_line(line)
+                    _take(factory, conversation, role, prefix or usual, text)
             except FactoryError as error:
                 warn(str(error))
             except KeyboardInterrupt:

@@ -1,5 +1,6 @@
 """What several commands take."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated
 
@@ -7,6 +8,8 @@ import typer
 
 from bandit_py.actions.factory import Factory, open_factory
 from bandit_py.cli.output import unfailing, warn
+
+NO_DAEMON = "No daemon is running. Start one: factory start"
 
 CardId = Annotated[int, typer.Argument(metavar="ID", help="The card's number.")]
 CardIds = Annotated[list[int], typer.Argument(metavar="ID", help="The cards' numbers.")]
@@ -22,6 +25,9 @@ Transport = Annotated[
 Accept = Annotated[
     list[str] | None,
     typer.Option(metavar="TEXT", help="A criterion, in prose, for actor and grader. Repeatable."),
+]
+Body = Annotated[
+    str | None, typer.Option(metavar="TEXT", help="A longer description; - reads stdin.")
 ]
 Checks = Annotated[
     list[str] | None,
@@ -42,6 +48,27 @@ After = Annotated[
 
 def here() -> Factory:
     return open_factory(Path.cwd(), unfailing(warn))
+
+
+def listing_group(about: str, list_all: Callable[[bool], None]) -> typer.Typer:
+    """With the command `list`, which is also what the group does alone."""
+    group = typer.Typer(help=f"{about} With no command: list them.")
+    group.command("list")(list_all)
+
+    @group.callback(invoke_without_command=True)
+    def alone(context: typer.Context, as_json: AsJson = False) -> None:
+        if not context.invoked_subcommand:
+            list_all(as_json)
+
+    return group
+
+
+def read_body(typed: str | None) -> str | None:
+    return read_stdin() if typed == "-" else typed
+
+
+def read_stdin() -> str:
+    return typer.get_binary_stream("stdin").read().decode("utf-8-sig", errors="replace")
 
 
 def given(**values: object) -> dict[str, object]:

@@ -1,7 +1,5 @@
 """Prints the story of one card."""
 
-import os
-import re
 import textwrap
 from collections.abc import Callable
 
@@ -12,6 +10,7 @@ from bandit_py.core import events as e
 from bandit_py.core.card import Card
 from bandit_py.core.errors import FactoryError
 from bandit_py.core.hearing import standing_of
+from bandit_py.core.patches import guarded_files, guarded_first
 from bandit_py.core.results import GateResult
 from bandit_py.core.standing import full_reason
 from bandit_py.core.story import gate_lines, spending
@@ -43,6 +42,7 @@ def say_dossier(factory: Factory, card: Card, full: bool) -> None:
         elif isinstance(event, e.CardMirrored):
             _quote("\n".join(event.receipt), full)
         elif isinstance(event, e.GateFinished):
+            # An agent that can run this command is not to read a hidden check's output.
             is_open = full and not factory.store.refusal
             say_gate(lambda blob: read_blob(factory, blob), event.result, is_open)
     if card.progress:
@@ -120,8 +120,7 @@ def say_gate(
         say(indent + line)
     for run in result.runs:
         output = without_colour(read(run.output)).strip()
-        # An agent that can run this command is not to read a hidden check's output.
-        is_private = run.owner == "hidden" and (not full or "FACTORY_ROLE" in os.environ)
+        is_private = run.owner == "hidden" and not full
         if output and not is_private and (full or "base" not in run.side):
             how = f"{run.side}, {run.summary}, {run.seconds:.1f} s"
             say(f"{indent}$ {run.command or run.name}  ({how})")
@@ -141,7 +140,7 @@ def _quote(text: str, full: bool, indent: str = INDENT) -> None:
 def _say_diff(factory: Factory, card: Card, full: bool) -> None:
     try:
         patch = card_diff(factory, card).decode(errors="replace")
-        patch = _guarded_first(patch, card.gate.own_files + card.gate.guarded if card.gate else ())
+        patch = "".join(text for _, text in guarded_first(patch, guarded_files(card)))
     except FactoryError as error:
         patch = str(error)
     lines = patch.rstrip("\n").split("\n") if patch else []
@@ -151,9 +150,3 @@ def _say_diff(factory: Factory, card: Card, full: bool) -> None:
         say(line if full else line[:400], {"+": "green", "-": "red", "@": "cyan"}.get(line[:1]))
     if not full and len(lines) > DIFF_LINES:
         say(f"… and {count(len(lines) - DIFF_LINES, 'more line')}: factory diff {card.id}")
-
-
-def _guarded_first(patch: str, guarded: tuple[str, ...]) -> str:
-    """Edits to the yardstick are what a person is asked to look at."""
-    files = re.split(r"(?m)^(?=diff --git )", patch)
-    return "".join(sorted(files, key=lambda f: not any(p in f.partition("\n")[0] for p in guarded)))

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from bandit_py.actions import goals
-from bandit_py.cli.common import AsJson, given, here
+from bandit_py.cli.common import AsJson, given, here, listing_group
 from bandit_py.cli.output import is_interactive, say, say_json
 from bandit_py.core.errors import FactoryError
 from bandit_py.core.goal_story import bet_lines, gauge_lines, tell_goal
@@ -16,17 +16,7 @@ from bandit_py.core.views import ledger_view
 Name = Annotated[str, typer.Argument(metavar="NAME", help="Lower-case letters, digits and -.")]
 SECONDS = {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86400}
 
-measure = typer.Typer(help="The numbers that you care about. With no command: list them.")
-lever = typer.Typer(help="Kinds of work that may move a measure. With no command: list them.")
 
-
-@measure.callback(invoke_without_command=True)
-def _measures(context: typer.Context, as_json: AsJson = False) -> None:
-    if not context.invoked_subcommand:
-        list_measures(as_json)
-
-
-@measure.command("list")
 def list_measures(as_json: AsJson = False) -> None:
     """List the measures, with their readings."""
     ledger = goals.read_ledger(here())
@@ -34,6 +24,9 @@ def list_measures(as_json: AsJson = False) -> None:
         say_json(ledger_view(ledger)["measures"])
     elif not say_claims(map(gauge_lines, ledger.gauges.values())):
         say("No measures yet. Add one: factory measure add NAME COMMAND --source SOURCE")
+
+
+measure = listing_group("The numbers that you care about.", list_measures)
 
 
 @measure.command("add")
@@ -59,7 +52,7 @@ def add_measure(
         float | None, typer.Option(metavar="SECONDS", help="For one reading.")
     ] = None,
 ) -> None:
-    """Add an instrument."""
+    """Add a measure: a command that prints a number."""
     fields = given(name=name.lower(), command=command, direction=direction.lower(), source=source)
     fields |= given(repeat=repeat, floor=floor, timeout_seconds=timeout)
     added = goals.add_measure(here(), fields | given(every_seconds=every and _seconds(every)))
@@ -81,13 +74,6 @@ def remove_measure(name: Name) -> None:
     say(f"Removed the measure {name.lower()}.")
 
 
-@lever.callback(invoke_without_command=True)
-def _levers(context: typer.Context, as_json: AsJson = False) -> None:
-    if not context.invoked_subcommand:
-        list_levers(as_json)
-
-
-@lever.command("list")
 def list_levers(as_json: AsJson = False) -> None:
     """List the levers, with their pulls."""
     ledger = goals.read_ledger(here())
@@ -95,6 +81,9 @@ def list_levers(as_json: AsJson = False) -> None:
         say_json(ledger_view(ledger)["levers"])
     elif not say_claims(map(bet_lines, ledger.bets.values())):
         say("No levers yet. Add one: factory lever add NAME --measure MEASURE")
+
+
+lever = listing_group("Kinds of work that may move a measure.", list_levers)
 
 
 @lever.command("add")

@@ -1,28 +1,22 @@
-"""`factory harnesses` and `factory doctor`."""
+"""`factory harnesses`."""
 
 import shlex
-from dataclasses import asdict
 from typing import Annotated
 
 import typer
+from pydantic_core import to_jsonable_python
 
 from bandit_py.actions import harnesses as actions
-from bandit_py.cli.common import AsJson, Model, given, here
+from bandit_py.cli.common import AsJson, Model, given, here, listing_group
 from bandit_py.cli.output import say, say_json
 from bandit_py.core.story import spending
 from bandit_py.core.text import one_line
 
 Name = Annotated[str, typer.Argument(metavar="NAME", help="The profile.")]
-MARKS = {"ok": ("ok  ", "green"), "warn": ("warn", "yellow"), "fail": ("FAIL", "red")}
-
-harnesses = typer.Typer()
 
 
-@harnesses.callback(invoke_without_command=True)
-def show(context: typer.Context, as_json: AsJson = False) -> None:
-    """List the agents' profiles. A star marks those in use."""
-    if context.invoked_subcommand:
-        return
+def list_harnesses(as_json: AsJson = False) -> None:
+    """List the profiles. A star marks those in use."""
     listed = actions.list_harnesses(here())
     if as_json:
         say_json(
@@ -44,6 +38,9 @@ def show(context: typer.Context, as_json: AsJson = False) -> None:
         line = f"{profile.name:<{width}}  {profile.protocol:<8}  {entry.command or 'built in'}"
         colour = "green" if entry.roles else None if entry.is_installed else "bright_black"
         say(f"{'*' if entry.roles else ' '} {line}{note}", colour)
+
+
+harnesses = listing_group("The profiles by which agents are reached.", list_harnesses)
 
 
 @harnesses.command(context_settings={"ignore_unknown_options": True})
@@ -77,13 +74,16 @@ def remove(name: Name) -> None:
 
 
 @harnesses.command("test")
-def try_out(name: Name, model: Model = None) -> None:
+def try_out(name: Name, model: Model = None, as_json: AsJson = False) -> None:
     """Run one tiny turn, and show what the agent says about itself."""
     trial = actions.try_harness(here(), name, model)
+    advertised = trial.advertised
+    if as_json:
+        say_json(to_jsonable_python(trial))
+        return
     say(
         f"{name} answered in {trial.seconds:.1f} s: {one_line(trial.reply) or '(nothing)'}", "green"
     )
-    advertised = trial.advertised
     rows = {
         "Agent": advertised and advertised.agent,
         "Advertises": advertised and ", ".join(advertised.features),
@@ -93,21 +93,3 @@ def try_out(name: Name, model: Model = None) -> None:
     for label, value in rows.items():
         if value:
             say(f"  {label:<11}{value}")
-
-
-def doctor(as_json: AsJson = False) -> None:
-    """Check that a run can work here, and say how to mend what cannot. Exits 1 on a failure."""
-    from pathlib import Path
-
-    from bandit_py.actions.doctor import examine
-
-    findings = list(examine(Path.cwd()))
-    is_well = all(finding.status != "fail" for finding in findings)
-    if as_json:
-        say_json({"ok": is_well, "checks": list(map(asdict, findings))})
-    for finding in () if as_json else findings:
-        mark, colour = MARKS[finding.status]
-        say(f"{mark}  {finding.name:<10} {finding.detail}", None if mark == "ok  " else colour)
-        if finding.fix:
-            say(f"{'':<17}Fix: {finding.fix}")
-    raise typer.Exit(not is_well)

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from bandit_py.actions import looking
-from bandit_py.cli.common import AsJson, CardId, CardIds, here
+from bandit_py.cli.common import NO_DAEMON, AsJson, CardId, CardIds, here
 from bandit_py.cli.dossier import say_dossier
 from bandit_py.cli.output import COLUMN_COLOURS, say, say_bytes, say_event, say_json, warn
 from bandit_py.core.card import Card
@@ -45,7 +45,7 @@ def board(
     if overview.daemon_runs and overview.state.daemon:
         say(f"A daemon is running (pid {overview.state.daemon.pid}).")
     else:
-        say("No daemon is running. Start one: factory start")
+        say(NO_DAEMON)
 
 
 def _say_card(card: Card, why: str | None) -> None:

@@ -8,6 +8,7 @@ import sys
 from typing import Annotated
 
 import typer
+from typer.core import TyperArgument, TyperOption
 
 from bandit_py.core.errors import FactoryError
 
@@ -17,7 +18,7 @@ COMMANDS = {
     "Steer the work": (
         "cards.approve",
         "cards.retry",
-        "editing.edit",
+        "cards.edit",
         "cards.cancel",
         "upkeep.revert",
         "chat.chat",
@@ -62,11 +63,11 @@ COMMANDS = {
         "refine.refine",
         "goals.measure",
         "goals.lever",
-        "crew.confidence",
+        "confidence.confidence",
     ),
     "Set up and maintain": (
         "demo.demo",
-        "harnesses.doctor",
+        "doctor.doctor",
         "setup.init_and_start",
         "editors.install",
         "editors.mcp",
@@ -83,9 +84,15 @@ NAMES = {
 }
 # Words from other tools, for which the nearest spelling would mislead.
 CALLED_HERE = {"status": "board", "list": "board", "add": "task", "show": "card", "log": "events"}
+CALLED_HERE |= {"help": "--help"}
 
 # Starting up makes many objects and no garbage, so Python's usual 700 only wastes time.
 OBJECTS_PER_COLLECTION = 100_000
+
+
+# Typer's help has no switch for its Python types, and `--json <bool>` reads as if it took a value.
+TyperArgument.display_type_rich = lambda self, ctx: None  # type: ignore[method-assign]
+TyperOption.display_type_rich = lambda self, ctx: self.metavar  # type: ignore[method-assign]
 
 
 def build_app(typed: str | None = None) -> typer.Typer:

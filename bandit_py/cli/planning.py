@@ -19,7 +19,7 @@ from bandit_py.cli.interviews import (
     say_progress,
 )
 from bandit_py.cli.output import say, say_json, warn
-from bandit_py.cli.running import Workers, run_daemon
+from bandit_py.cli.running import NOT_ALL_DONE, Workers, run_daemon
 from bandit_py.core.errors import FactoryError
 from bandit_py.core.settings import RunOptions
 
@@ -102,7 +102,7 @@ def run(
     else:
         is_done = run_daemon(factory, flags.model_copy(update={"only": cards}), drain=True)
     if not is_done:
-        warn("Not every card is done. See why: factory report")
+        warn(NOT_ALL_DONE)
         raise typer.Exit(1)
 
 
@@ -139,10 +139,11 @@ def _conclude(
     factory: Factory, result: "Progress | Review | str", command: str, as_json: bool = False
 ) -> tuple[int, ...]:
     """The cards that there are to do. Exits 1 if a person is needed."""
+    if isinstance(result, str):
+        say_json({"answer": result}) if as_json else say(result)
+        return ()
     if as_json:
-        say_json({"answer": result} if isinstance(result, str) else result)
-    elif isinstance(result, str):
-        say(result)
+        say_json(result)
     elif isinstance(result, Progress):
         say_progress(result, command, Path(result.folder).name)
         for number in result.cards:
@@ -151,8 +152,6 @@ def _conclude(
         for number, opinion in enumerate(result.opinions, 1):
             say(f"Reviewer {number}: {opinion.verdict}", bold=True)
             say(f"{opinion.text}\n")
-    if isinstance(result, str):
-        return ()
     if result.waiting if isinstance(result, Progress) else not result.passes:
         raise typer.Exit(1)
     return result.cards if isinstance(result, Progress) else ()

@@ -6,20 +6,11 @@ from typing import Annotated
 import typer
 
 from bandit_py.actions import skills
-from bandit_py.cli.common import AsJson, here
+from bandit_py.cli.common import AsJson, here, listing_group
 from bandit_py.cli.output import say, say_json
 from bandit_py.core.text import one_line
 
-skill = typer.Typer(help="SKILL.md folders that serfs can call. With no command: list them.")
 
-
-@skill.callback(invoke_without_command=True)
-def _skills(context: typer.Context, as_json: AsJson = False) -> None:
-    if not context.invoked_subcommand:
-        list_skills(as_json)
-
-
-@skill.command("list")
 def list_skills(as_json: AsJson = False) -> None:
     """List the skills, with their versions and who may call them."""
     found = skills.list_skills(here())
@@ -32,6 +23,9 @@ def list_skills(as_json: AsJson = False) -> None:
         say(f"  {one.problem or one_line(one.description or '')}", "red" if one.problem else None)
     if not found:
         say("No skills yet. Add one: factory skill add DIR")
+
+
+skill = listing_group("SKILL.md folders that serfs can call.", list_skills)
 
 
 @skill.command()

@@ -5,8 +5,8 @@ from typing import Annotated
 import typer
 
 from bandit_py.actions import looking, steering
-from bandit_py.cli.common import CardId, here
-from bandit_py.cli.output import say, warn
+from bandit_py.cli.common import AsJson, CardId, here
+from bandit_py.cli.output import say, say_json, warn
 from bandit_py.cli.running import run_daemon
 from bandit_py.core.settings import RunOptions
 from bandit_py.core.story import reason
@@ -36,11 +36,12 @@ def revert(number: CardId) -> None:
         say(f"Reverted, as commit {card.commit[:8]}.")
 
 
-def open_card(number: CardId) -> None:
+def open_card(number: CardId, as_json: AsJson = False) -> None:
     """Print the path of a ready workspace with a card's work: cd "$(factory open 3)"."""
     from bandit_py.actions import opening
 
-    say(str(opening.open_card(here(), number)))
+    path = str(opening.open_card(here(), number))
+    say_json({"path": path}) if as_json else say(path)
 
 
 def clean(

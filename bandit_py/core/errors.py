@@ -1,6 +1,6 @@
 """Expected failures. Each message gives the cause, the value and the next step."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 
 class FactoryError(Exception):
@@ -13,6 +13,12 @@ class RefusedError(FactoryError):
     """The request was understood, and the answer is no."""
 
     exit_status = 1
+
+
+def require_known(name: str, known: Collection[str], kind: str, if_none: str = "") -> None:
+    if name not in known:
+        advice = suggest(name, known) if known else if_none
+        raise FactoryError(f"There is no {kind} '{name}'. {advice}")
 
 
 def suggest(word: str, known: Iterable[str]) -> str:

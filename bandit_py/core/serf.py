@@ -12,6 +12,7 @@ from bandit_py.core.settings import Seat
 
 NAME = re.compile(r"[a-z][a-z0-9_-]{0,39}")
 SKILL_NAME = re.compile(r"[a-z0-9][a-z0-9-]{0,63}")
+MAIN_ROLES = ("actor", "critic", "grader", "master")
 JUDGES = ("critic", "examiner", "grader", "master", "refiner", "reviewer")
 
 Policy = Literal["always", "never", "ask"] | int  # A number is the most calls on one card.

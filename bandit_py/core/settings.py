@@ -38,9 +38,14 @@ class Seat(Form):
         )
 
     @property
+    def player(self) -> str | None:
+        """A host, or a profile named as the transport, plays in the agent's place."""
+        is_own = self.transport in (None, "headless", "acp", "herdr")
+        return self.agent if is_own else self.transport
+
+    @property
     def label(self) -> str:
-        parts = (self.agent, self.transport) if self.agent != self.transport else (self.agent,)
-        way = " over ".join(filter(None, parts))
+        way = " over ".join(dict.fromkeys(filter(None, (self.player, self.transport))))
         return f"{way} ({self.model})" if way and self.model else way or self.model or ""
 
 
@@ -219,6 +224,8 @@ class Settings(Form):
     def _refuse_empty_arms(cls, pool: tuple[Seat, ...]) -> tuple[Seat, ...]:
         if not all(arm.label for arm in pool):
             raise ValueError("each entry needs an `agent`, a `model` or both")
+        if len({arm.label for arm in pool}) < len(set(pool)):
+            raise ValueError("two entries have one name. Give each its `agent`, and no `transport`")
         return pool
 
     @model_validator(mode="after")

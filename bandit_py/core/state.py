@@ -1,5 +1,6 @@
 """The factory's state: the fold of the whole log."""
 
+from collections.abc import Iterator
 from pathlib import Path
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -80,6 +81,9 @@ class State(BaseModel):
 
     def is_drawn(self, step: str, role: str | None) -> bool:
         return (step, role) == ("work", "actor") and bool(self.settings.pool)
+
+    def all_cards(self) -> Iterator[Card]:
+        return (self.cards[number] for number in range(1, self.card_count + 1))
 
     def open_cards(self) -> list[Card]:
         return [self.cards[number] for number in sorted(self.open_ids)]

@@ -18,6 +18,7 @@ class Answer(Form):
     @model_validator(mode="before")
     @classmethod
     def _refuse_unknown_keys(cls, data: Any) -> Any:
+        """By its name it takes the place of the form's own."""
         return {key.lower(): to for key, to in data.items()} if isinstance(data, dict) else data
 
 

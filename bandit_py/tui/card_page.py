@@ -5,6 +5,7 @@ from textual.binding import Binding
 from bandit_py.actions import deciding, editing
 from bandit_py.actions.factory import Factory
 from bandit_py.core.card import OPEN, Card
+from bandit_py.core.skills import is_asking
 from bandit_py.tui.dialogs import Confirmation, Question
 from bandit_py.tui.page import Page
 
@@ -49,12 +50,7 @@ class CardPage(Page):
 
     def action_approve(self) -> None:
         number = self.number or 0
-
-        def approve(factory: Factory) -> str:
-            what = "card" if deciding.approve(factory, number).approved else "the plan of card"
-            return f"Approved {what} {number}."
-
-        self.dashboard.act(approve)
+        self.dashboard.act(lambda factory: deciding.approve(factory, number))
 
     def action_retry(self) -> None:
         number = self.number or 0
@@ -101,4 +97,5 @@ class CardPage(Page):
 
 def can_approve(card: Card) -> bool:
     is_red = card.gate and card.gate.cause and not card.gate.waivable
-    return card.column == "review" and bool(card.work or card.talk) and not is_red
+    has_offer = is_asking(card) or (bool(card.work or card.talk) and not is_red)
+    return card.column == "review" and has_offer

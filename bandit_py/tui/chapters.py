@@ -10,6 +10,7 @@ from bandit_py.actions.watching import card_thread
 from bandit_py.core import events as e
 from bandit_py.core.card import Card
 from bandit_py.core.hearing import standing_of
+from bandit_py.core.patches import guarded_files
 from bandit_py.core.story import clock, spending, tell
 from bandit_py.core.text import clip, count
 from bandit_py.tui.diff import diff_rows
@@ -102,7 +103,7 @@ def diff(factory: Factory, card: Card, is_now: bool) -> list[Row]:
         patch = current_diff(factory, card)
     else:  # Its branch has moved on since.
         patch = card_diff(factory, replace(card, branch="-")).decode(errors="replace")
-    return diff_rows(patch, card.gate.own_files + card.gate.guarded if card.gate else (), card.id)
+    return diff_rows(patch, guarded_files(card), card.id)
 
 
 Chapter = Callable[[Factory, Card, bool], Iterable[Row]]

@@ -9,23 +9,15 @@ from textual.binding import Binding
 from textual.widgets import Input
 
 from bandit_py.actions import chatting
+from bandit_py.actions.conversation import PREFIXES, Conversation, read_line
 from bandit_py.actions.factory import Factory
-from bandit_py.actions.watching import new_leash
 from bandit_py.core import events as e
 from bandit_py.core.errors import FactoryError
 from bandit_py.core.hearing import standing_of
-from bandit_py.core.settings import Seat
-from bandit_py.core.text import count
+from bandit_py.core.serf import MAIN_ROLES
 from bandit_py.tui.dialogs import Dialog, field
 from bandit_py.tui.pager import BLANK, Pager, Part, Row, line, prose, width_of
-from bandit_py.tui.panels import MAIN_ROLES
 
-PREFIXES = {
-    "/now": "interrupts the running turn, and keeps its edits",
-    "/ask": "only asks, and steers nothing",
-    "/always": "makes it guidance for every card",
-    "/withdraw": "ends guidance, by its number or `all`",
-}
 STANDING_INKS = {"queued": "needs", "delivered": "busy", "read": "good"}
 TYPING_SECONDS = 0.1
 
@@ -49,7 +41,7 @@ class Chat(Dialog):
 
     def __init__(self, number: int | None, role: str = "critic") -> None:
         super().__init__(f"Chat about card {number}" if number else "Chat")
-        self._number, self._role, self._leashes = number, role, [new_leash()]
+        self._number, self._role, self._conversation = number, role, Conversation(number)
         self._talks: dict[str, list[Exchange]] = {}
 
     def body(self) -> ComposeResult:
@@ -62,8 +54,7 @@ class Chat(Dialog):
         self.action_role(self._role)
 
     def on_unmount(self) -> None:
-        for leash in self._leashes:
-            leash.stop.set()
+        self._conversation.end()
 
     def redraw(self) -> None:
         for name, source in (("roles", self._role_row), ("talk", self._rows)):
@@ -92,9 +83,27 @@ class Chat(Dialog):
         box = self.query_one(Input)
         if not (typed := box.value.strip()):
             return
-        word, _, rest = typed.partition(" ")
-        word, text = (word, rest.strip()) if word in PREFIXES else ("", typed)
-        talk, exchange = self._talks[self._role], Exchange(text, is_open=True)
+        try:
+            prefix, text = read_line(typed)
+        except FactoryError as error:
+            self.complain(str(error))
+            return
+        is_message = prefix not in ("/withdraw", "/agent")
+        talk, exchange = self._talks[self._role], Exchange(text if is_message else typed)
+        role, exchange.is_open = self._role, True
+
+        def tell(receipt: str) -> None:
+            exchange.note = receipt.replace("--now", "/now").replace("--ask", "/ask")
+
+        def show(piece: str) -> None:
+            exchange.reply += piece
+
+        def take(factory: Factory) -> None:
+            try:
+                why_unanswered = self._conversation.take(factory, role, prefix, text, tell, show)
+                exchange.note = why_unanswered or exchange.note
+            finally:
+                exchange.is_open = False
 
         def refuse(error: str) -> None:
             talk[:] = [each for each in talk if each is not exchange]
@@ -107,31 +116,7 @@ class Chat(Dialog):
         talk.append(exchange)
         self.complain("")
         self._typing.resume()
-        self.dashboard.act(partial(self._exchange, self._role, word, exchange), failed=refuse)
-
-    def _exchange(self, role: str, word: str, exchange: Exchange, factory: Factory) -> None:
-        def show(piece: str) -> None:
-            exchange.reply += piece
-
-        text, number = exchange.asked, None if word == "/always" else self._number
-        self._leashes.append(leash := new_leash())
-        receipt = None
-        try:
-            if word == "/withdraw":
-                pieces = count(chatting.withdraw(factory, role, text), "piece")
-                exchange.asked, exchange.note = f"{word} {text}", f"Withdrew {pieces} of guidance."
-                return
-            if word != "/ask":
-                receipt = chatting.send(factory, role, text, number, word == "/now")
-                exchange.note = receipt.words.replace("--now", "/now")
-            if not (self._leashes[0].stop.is_set() or (receipt and receipt.is_with_turn)):
-                chatting.answer(factory, role, text, number, Seat(), show, leash)
-        except FactoryError as error:
-            if receipt is None:
-                raise
-            exchange.note = f"{error} Your message is recorded all the same."
-        finally:
-            exchange.is_open = False
+        self.dashboard.act(take, failed=refuse)
 
     def _recall(self, role: str, history: list[tuple[str, str]]) -> None:
         known = {asked for asked, _ in history} | {each.asked for each in self._talks[role]}

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from rich.console import Console
 from rich.syntax import Syntax
 
+from bandit_py.core.patches import guarded_first
 from bandit_py.core.text import printable
 from bandit_py.tui.pager import BLANK, MAX_LINES, Part, Row, line
 
@@ -16,19 +17,13 @@ _SIDES = {"+": ("good", "on added"), "-": ("bad", "on removed")}
 
 
 def diff_rows(patch: str, guarded: Sequence[str], number: int) -> list[Row]:
-    """Edits to the yardstick come first, since they are what a person is asked to look at."""
-    files = [(_path(text), text) for text in re.split(r"(?m)^(?=diff --git )", patch) if text]
     rows: list[Row] = []
-    for path, text in sorted(files, key=lambda file: file[0] not in guarded):
+    for path, text in guarded_first(patch, guarded):
         for row in _file(path, text, path in guarded):
             if len(rows) == MAX_LINES:
                 return [*rows, line(f"… The rest: factory diff {number}", "needs")]
             rows.append(row)
     return rows or [line("Nothing has been changed.", "quiet")]
-
-
-def _path(text: str) -> str:
-    return re.split(r' "?b/', text.partition("\n")[0])[-1].removesuffix('"')
 
 
 def _file(path: str, text: str, is_guarded: bool) -> Iterator[Row]:

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from bandit_py.actions.sight import Sight
 from bandit_py.core.card import Card
 from bandit_py.core.results import CheckRun, GateResult
+from bandit_py.core.serf import MAIN_ROLES
 from bandit_py.core.story import tell_gate
 from bandit_py.core.usage import Usage
 from bandit_py.tui.pager import BLANK, Part, Row, line, prose
 from bandit_py.tui.words import cost, event_row, is_news, player
 
-MAIN_ROLES = ("actor", "critic", "grader", "master")
 PEEK_LINES = 12
 WELCOME = (
     ("n", "adds a card: a title, and a check that proves it"),

@@ -32,7 +32,7 @@ def amount(tokens: float) -> str:
 
 def player(seat: Seat, with_model: bool = True) -> str:
     model = (seat.model or "").rpartition("/")[2] if with_model else ""
-    return " ".join(filter(None, (seat.agent, model)))
+    return " ".join(filter(None, (seat.player, model)))
 
 
 def dotted(parts: Iterable[Part]) -> tuple[Part, ...]:

@@ -59,4 +59,6 @@ def spelling(parameter: Any) -> str:
     value = parameter.metavar or parameter.name.upper()
     if parameter.param_type_name == "argument":
         return (value if parameter.required else f"[{value}]") + "..." * (parameter.nargs != 1)
-    return ", ".join(parameter.opts) + ("" if parameter.is_flag else f" {value}")
+    return ", ".join(parameter.opts + parameter.secondary_opts) + (
+        "" if parameter.is_flag else f" {value}"
+    )

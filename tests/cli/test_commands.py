@@ -37,7 +37,7 @@ def test_wait(project):
     project.task("Lands", "--check", "test -f a")
     assert project.run("wait", 1, "--timeout", 0).returncode == 1
     waiter = project.spawn("wait", 1)
-    wait_until(lambda: "No daemon runs" in waiter.output.read_text())
+    wait_until(lambda: "No daemon is running" in waiter.output.read_text())
     project.drain()
     assert waiter.wait(DEADLINE_SECONDS) == 0
     project.ok("cancel", project.task())

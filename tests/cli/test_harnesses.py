@@ -11,7 +11,7 @@ import pytest
 
 from bandit_py.core.errors import FactoryError
 from bandit_py.core.models import SHORTHANDS
-from bandit_py.core.settings import Seat
+from bandit_py.core.settings import Seat, Settings
 from bandit_py.harness.prices import price_of
 from bandit_py.harness.profiles import choose_profile, load_profiles
 from tests.kit.project import FACTORY
@@ -33,6 +33,13 @@ def test_a_seat_finds_its_profile(tmp_path, agent, transport, name):
     assert (
         choose_profile(load_profiles(tmp_path), Seat(agent=agent, transport=transport)).name == name
     )
+
+
+def test_a_seat_is_labelled_by_who_really_plays():
+    labels = [Seat(agent="claude", transport=way).label for way in (None, "acp", "api", "codex")]
+    assert labels == ["claude", "claude over acp", "api", "codex"]
+    with pytest.raises(FactoryError, match="two entries have one name"):
+        Settings.read({"pool": [{"agent": name, "transport": "api"} for name in "ab"]}, "config")
 
 
 @pytest.mark.parametrize(
@@ -74,9 +81,10 @@ def test_a_profile_is_added_tried_and_removed(project):
     assert [name for name, entry in listed.items() if entry["active"]] == ["scripted"]
     assert (listed["echo"]["installed"], listed["claude"]["installed"]) == (True, False)
     assert "ready" in project.ok("harnesses", "test", "echo")
+    assert json.loads(project.ok("harnesses", "test", "echo", "--json"))["reply"].strip() == "ready"
     assert project.run("harnesses", "test", "claude").returncode == 1
     project.ok("harnesses", "remove", "echo")
-    assert "echo" not in project.ok("harnesses")
+    assert "echo" not in project.ok("harnesses", "list")
     assert project.run("harnesses", "remove", "claude").returncode == 2
 
 

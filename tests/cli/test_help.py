@@ -20,6 +20,7 @@ def test_the_everyday_commands_and_flags_come_first(bare):
     assert names[:5] == ["init", "task", "start", "watch", "card"]
     usage = bare.ok("task", "--help")
     assert "task [OPTIONS] [TITLE] " in usage
+    assert not re.search(r"<\w+>", usage)  # Python's types are not for users.
     assert re.findall(r"^│ (--[a-z]+) ", usage, re.MULTILINE)[:2] == ["--accept", "--check"]
 
 

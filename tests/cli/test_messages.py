@@ -1,12 +1,16 @@
 """What the everyday commands say of long waits, and of what is not ready."""
 
 import json
+import os
+import pty
+import subprocess
 
 from bandit_py.cli.narrator import Narrator
 from bandit_py.core import events as e
 from bandit_py.core.faults import Fault
 from bandit_py.core.usage import Usage
 from bandit_py.gate.bench import setup_fault
+from tests.kit.project import DEADLINE_SECONDS, FACTORY
 
 STEP = {"card": 3, "step": "gate", "token": "t", "ts": "2100-01-01T00:00:00.000Z"}
 
@@ -72,4 +76,21 @@ def test_init_without_a_terminal_says_how_to_try_the_checks(bare):
     checks = json.loads((bare.home / "config.json").read_text())["checks"]
     assert {c["name"]: c.get("required", True) for c in checks} == {"test": True, "lint": False}
     bare.commit({"ready": ""})
+    own = bare.home / "config.local.json"
+    own.write_text(json.dumps({"checks": [checks[0] | {"name": "build", "command": "false"}]}))
     bare.ok("init", "--try")
+    assert json.loads(own.read_text())["checks"][0]["required"] is False
+
+
+def test_a_chat_that_only_asks_steers_nothing_on_any_line(project):
+    project.script(chat="echo Because.")
+    keyboard, terminal = pty.openpty()
+    os.write(keyboard, b"/nwo stop\nWhy?\n/always Use tabs\n/quit\n")
+    streams = dict.fromkeys(("stdin", "stdout", "stderr"), terminal)
+    argv = [FACTORY, "chat", "actor", "--ask"]
+    subprocess.run(argv, cwd=project.root, env=project.env, timeout=DEADLINE_SECONDS, **streams)
+    os.close(terminal)
+    os.close(keyboard)
+    assert [event["text"] for event in project.events("guidance.given")] == ["Use tabs"]
+    assert project.turns() == [" chat actor "] * 2
+    assert project.run("chat", "actor", "And this", "--withdraw", "all").returncode == 2

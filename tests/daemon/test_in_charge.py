@@ -29,7 +29,7 @@ def test_green_work_waits_can_be_tried_and_is_in_the_report(bare):
         assert words in page
     totals = json.loads(project.ok("report", "--json"))
     assert (totals["cost_usd"], totals["turns_of_unknown_cost"]) == (None, 4)
-    landed = Path(project.ok("open", 1).strip())
+    landed = Path(json.loads(project.ok("open", 1, "--json"))["path"])
     (opened.parents[1] / "my-notes").mkdir()
     project.ok("clean")
     assert landed.exists()

@@ -1,6 +1,9 @@
 """Keys and clicks on a real project, with no daemon."""
 
+from dataclasses import replace
+
 from bandit_py.tui.app import Dashboard
+from bandit_py.tui.card_page import can_approve
 from tests.tui.scene import click, drive, open_factory, text_of, type_in, until
 
 
@@ -38,9 +41,11 @@ def test_a_card_is_added_edited_moved_up_and_cancelled(project):
     assert [event["card"] for event in project.events("card.cancelled")] == [1]
 
 
-def test_a_red_card_is_retried_with_a_note_and_talked_about(project):
+def test_a_red_card_is_retried_with_a_note_and_talked_about(project, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(project.folder / "cache"))
     project.configure(rounds=1)
     project.script(work="touch a", chat="echo 'I will [bold]mind[/] that.'")
+    project.add_profile("other", command="sh", args=[str(project.control / "agent.sh")])
     project.task("A card", "--check", "false")
     project.drain()
 
@@ -61,6 +66,9 @@ def test_a_red_card_is_retried_with_a_note_and_talked_about(project):
         await until(pilot, "has no guidance '99'")
         assert "/withdraw 99" in text_of(pilot.app)
         await pilot.press("ctrl+u")
+        await type_in(pilot, "/agent other")
+        await pilot.press("enter")
+        await until(pilot, "other answers")
         await type_in(pilot, "Mind the tax")
         await pilot.press("enter")
         for words in ("I will [bold]mind[/] that.", "you  queued"):
@@ -68,6 +76,7 @@ def test_a_red_card_is_retried_with_a_note_and_talked_about(project):
 
     drive(Dashboard(open_factory(project)), steps)
     assert project.events("card.retried")[0]["note"] == "Try b"
+    assert project.events("errand.ended")[0]["turn"]["seat"]["agent"] == "other"
     assert project.card()["messages"] == [
         {"role": "critic", "text": "Mind the tax", "status": "queued"}
     ]
@@ -89,6 +98,16 @@ def test_the_edit_command_changes_only_what_is_named(project):
     card = project.card()
     assert (card["title"], card["priority"], card["accept"]) == ("Renamed", 5, ["it works"])
     assert len(project.events("card.edited")) == 1
+    project.ok("edit", 1, "--body", "-", stdin="From a pipe")
+    assert project.events("card.edited")[1]["spec"]["body"] == "From a pipe"
+
+
+def test_a_skill_can_be_granted_by_key_before_there_is_any_work(scene):
+    scene.card(1, "Stamp it")
+    scene.hold(1)
+    with scene.factory.store.locked() as state:
+        assert not can_approve(state.card(1))
+        assert can_approve(replace(state.card(1), call="a call that has no answer yet"))
 
 
 def test_a_landed_card_is_not_edited(morning):

@@ -7,6 +7,7 @@ from bandit_py.actions.planning.papers import put_papers, read_paper
 from bandit_py.actions.planning.person import By, Standing, Waiting, Word
 from bandit_py.core import events as e
 from bandit_py.core.errors import FactoryError, RefusedError
+from bandit_py.core.text import storable
 from bandit_py.crew.pipelines.pipeline import Document
 from bandit_py.crew.pipelines.questions import ASSUMED, Question
 from bandit_py.crew.pipelines.validators import validate
@@ -49,7 +50,7 @@ def take_word(desk: Desk, document: Document, word: Word) -> str | None:
     if word.kind == "approve":
         _approve(desk, document, "person")
         return None
-    if not (text := word.text.replace("\0", "").strip()):
+    if not (text := storable(word.text)):
         raise FactoryError(f"--{word.kind} is empty. Say it in a sentence.")
     if word.kind == "ask":
         return writing.explain(desk, document, text)

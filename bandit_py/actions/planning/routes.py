@@ -10,7 +10,7 @@ from bandit_py.actions.planning.person import Options
 from bandit_py.actions.planning.surroundings import look_around, working_commit
 from bandit_py.core.errors import FactoryError
 from bandit_py.core.replies import Verdict, read_reply
-from bandit_py.core.text import clip
+from bandit_py.core.text import clip, storable
 from bandit_py.crew.answers import Answer, read_form
 from bandit_py.daemon.advice import for_judges
 from bandit_py.daemon.errands import Errand, ask_for
@@ -87,8 +87,7 @@ def review(factory: Factory, span: str | None, options: Options, request: str = 
 
 
 def checked(request: str) -> str:
-    text = request.encode(errors="replace").decode().replace("\0", "").strip()
-    if not text:
+    if not (text := storable(request)):
         raise FactoryError("The request is empty. Say what you want in a sentence.")
     if len(text) > MAX_REQUEST_CHARACTERS:
         raise FactoryError(

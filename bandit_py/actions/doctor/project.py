@@ -1,0 +1,67 @@
+"""The checks of the repository, and of what the factory keeps in it."""
+
+from contextlib import suppress
+
+from bandit_py.actions.doctor.findings import Result
+from bandit_py.actions.factory import Factory
+from bandit_py.core.errors import FactoryError
+from bandit_py.core.text import count, some
+from bandit_py.harness.profiles import load_profiles
+from bandit_py.store import inputs
+from bandit_py.store.files import read_file
+from bandit_py.store.locks import daemon_runs
+from bandit_py.store.log import Log
+
+
+def check_git(factory: Factory) -> Result:
+    factory.git.require_version()
+    if not factory.git.resolve("HEAD"):
+        return "fail", "The repository has no commit.", 'git commit --allow-empty -m "Start"'
+    if not (branch := factory.git.current_branch()):
+        return "warn", "HEAD is detached, so new cards need --onto.", "git switch BRANCH"
+    return "ok", f"{factory.git.run('version')}, on the branch {branch}", None
+
+
+def check_config(factory: Factory) -> Result:
+    names = (inputs.CONFIG, inputs.LOCAL_CONFIG)
+    inputs.read_settings(*(read_file(factory.project.home / name) for name in names))
+    profiles = load_profiles(factory.project.harnesses)
+    return "ok", f"config.json and {count(len(profiles), 'profile')} can be read", None
+
+
+def check_log(factory: Factory) -> Result:
+    with factory.store.locked():
+        size = sum(1 for _ in Log(factory.project.events).read_tail())
+    return "ok", f"{count(size, 'event')}, whole and in order", None
+
+
+def check_board(factory: Factory) -> Result:
+    board = factory.store.board
+    with suppress(FactoryError), factory.session():  # A broken config has a finding of its own.
+        pass
+    with factory.store.locked() as state:
+        cards = (state.cards[number] for number in range(1, state.card_count + 1))
+        astray = [str(card.id) for card in cards if not (board.folder(card) / "card.md").is_file()]
+    if astray:
+        return "fail", f"No folder where the log has card {some(astray)}.", "factory replay"
+    return "ok", f"{count(state.card_count, 'card')}, each where the log has it", None
+
+
+def check_roles(factory: Factory) -> Result:
+    state = factory.store.state
+    named = {*state.settings.roles, *state.settings.visible} - {"all", "none"}
+    if strays := sorted(named - set(state.crew)):
+        return "fail", f"config.json names no such role: {some(strays)}.", "See: factory serf"
+    prompts = {role: state.files.get(f"serfs/{role}/prompt.md") for role in state.crew}
+    if empty := [r for r, blob in prompts.items() if not factory.store.blobs.text(blob).strip()]:
+        return "warn", f"Empty prompt: {some(empty)}.", f"Write .bandit/serfs/{empty[0]}/prompt.md"
+    return "ok", f"{count(len(prompts), 'role')}, each with a prompt", None
+
+
+def check_daemon(factory: Factory) -> Result:
+    with factory.store.locked() as state:
+        if state.daemon and daemon_runs(factory.project):
+            return "ok", f"running (pid {state.daemon.pid})", None
+        if cut := [str(card.id) for card in state.open_cards() if card.step]:
+            return "warn", f"It died during a step of card {some(cut)}.", "factory start"
+    return "ok", "not running; its lock is free", None

@@ -69,7 +69,7 @@ def test_an_empty_folder_goes_through_spec_to_a_landed_card(bare):
 
 def test_context_on_a_real_repository_changes_nothing_the_second_time(bare):
     for part in ("bandit_py/core", "docs"):
-        shutil.copytree(CHECKOUT / part, bare.root / part)
+        shutil.copytree(CHECKOUT / part, bare.root / part, ignore=shutil.ignore_patterns("*.pyc*"))
     project = bare.create(agent="pi")
     replies = {
         f"# Describe the code in {document.path}": sent(document.path, papers.CONTEXT)

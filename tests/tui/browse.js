@@ -8,6 +8,7 @@ const [address, executablePath, picture] = process.argv.slice(2);
                 "--disable-background-networking", "--disable-component-update"];
   const browser = await chromium.launch({ executablePath, args });
   const page = await browser.newPage();
+  page.setDefaultTimeout(0); // The test has one deadline for all of it.
   const requests = [], errors = [];
   let drawn = "";
   page.on("request", (request) => requests.push(request.url()));
@@ -30,6 +31,7 @@ const [address, executablePath, picture] = process.argv.slice(2);
   const other = http.createServer((_, response) => response.end("Another page"));
   await new Promise((resolve) => other.listen(0, "127.0.0.1", resolve));
   const stranger = await browser.newPage();
+  stranger.setDefaultTimeout(0);
   await stranger.goto(`http://127.0.0.1:${other.address().port}/`);
   const isLetIn = await stranger.evaluate((url) => new Promise((resolve) => {
     Object.assign(new WebSocket(url), { onopen: () => resolve(true), onerror: () => resolve(false) });

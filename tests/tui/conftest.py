@@ -2,7 +2,6 @@ import time
 
 import pytest
 
-from bandit_py.store.locks import daemon_lock
 from tests.kit.project import Project
 from tests.tui.scene import Scene
 
@@ -21,5 +20,5 @@ def scene(tmp_path, zygote):
 @pytest.fixture
 def morning(scene):
     """With its cards, and with the daemon's lock held."""
-    with daemon_lock(scene.factory.project):
+    with scene.daemon():
         yield scene.morning()

@@ -2,9 +2,11 @@
 
 import asyncio
 import time
+from contextlib import ExitStack, contextmanager
 from datetime import UTC, datetime
 
 from textual.events import Paste
+from textual.pilot import Pilot
 from textual.strip import Strip
 
 from bandit_py.actions.factory import factory_at
@@ -14,7 +16,7 @@ from bandit_py.core.results import CheckRun, GateResult, Work
 from bandit_py.core.settings import RunOptions, Seat, Settings
 from bandit_py.core.spec import Spec
 from bandit_py.core.usage import Usage
-from bandit_py.store.locks import log_lock
+from bandit_py.store.locks import daemon_lock, log_lock
 from bandit_py.store.project import Project as Places
 from bandit_py.tui.app import Dashboard
 from tests.kit.project import DEADLINE_SECONDS
@@ -66,6 +68,18 @@ class Scene:
     def dashboard(self, **options):
         return Dashboard(open_factory(self.project), clock=lambda: self.now + 83, **options)
 
+    @contextmanager
+    def daemon(self):
+        """Its lock is taken as a daemon takes it, so that no look at it is in the way."""
+        with ExitStack() as held:
+            with log_lock(self.factory.project):
+                held.enter_context(daemon_lock(self.factory.project))
+            yield
+
+    def rewrite_log(self, content):
+        with log_lock(self.factory.project):
+            self.log.write_bytes(content)
+
     def add(self, *events):
         lines = []
         for event in events:
@@ -104,7 +118,11 @@ class Scene:
         self.add(e.GateFinished(**self.begin(card, "gate"), result=result))
 
     def hold(self, card, reason="It is green, and waits for your approval."):
-        self.add(e.CardHeld(card=card, reason=reason, command=f"factory approve {card}"))
+        self.add(
+            e.CardHeld(
+                card=card, reason=reason, command=f"factory approve {card}", awaits_approval=True
+            )
+        )
 
     def stream(self, card, text):
         with (self.factory.project.live / f"work{card}").open("a") as file:
@@ -152,9 +170,35 @@ async def until(pilot, wanted):
         await asyncio.sleep(0.02)
 
 
+async def settle(pilot):
+    """Textual's pause goes by CPU time, so it misses an action that waits for git or a lock."""
+    app, calm = pilot.app, 0
+    deadline = time.monotonic() + DEADLINE_SECONDS
+    while calm < 2:  # What the last round has handled may have caused more.
+        assert time.monotonic() < deadline, f"it does not come to rest\n{text_of(app)}"
+        await pilot.pause(0.005)
+        nodes = (app, *app.screen.walk_children(with_self=True))
+        is_busy = any(not worker.is_finished for worker in app.workers)
+        calm = 0 if is_busy or any(node.message_queue_size for node in nodes) else calm + 1
+
+
+class PatientPilot(Pilot):
+    """Each key and click has its whole effect before the next."""
+
+    async def press(self, *keys):
+        for key in keys:
+            await super().press(key)
+            await settle(self)
+
+    async def click(self, *args, **options):
+        await super().click(*args, **options)
+        await settle(self)
+
+
 def drive(app, steps, size=(80, 24), **options):
     async def run():
-        async with app.run_test(size=size, **options) as pilot:
+        async with app.run_test(size=size, **options):
+            await settle(pilot := PatientPilot(app))
             await steps(pilot)
 
     asyncio.run(run())
@@ -164,11 +208,11 @@ async def type_in(pilot, text):
     """As one paste, which is quicker than key by key."""
     await until(pilot, lambda: pilot.app.focused)
     pilot.app.post_message(Paste(text))
-    await pilot.pause()
+    await settle(pilot)
 
 
 async def click(pilot, words):
-    await pilot.pause()
     await until(pilot, words)
+    await settle(pilot)
     lines = enumerate(text_of(pilot.app).split("\n"))
     await pilot.click(offset=next((line.index(words), y) for y, line in lines if words in line))

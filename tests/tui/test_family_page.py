@@ -1,7 +1,5 @@
-import shutil
-
 from bandit_py.core import events as e
-from tests.tui.scene import drive, text_of, until
+from tests.tui.scene import drive, settle, text_of, until
 
 
 def test_the_family_is_offered_once_there_is_one(scene, snapshot):
@@ -21,8 +19,9 @@ def test_the_family_is_offered_once_there_is_one(scene, snapshot):
         await pilot.press("f")
         await until(pilot, "docs")
         await until(pilot, "Established")
+        await settle(pilot)
         assert text_of(pilot.app) == snapshot
-        shutil.rmtree(project.folder / "web")
+        (project.folder / "web").rename(project.folder / "moved")  # At once, as it is being read.
         await until(pilot, "It is no longer in")
         assert "out of reach" in text_of(pilot.app)
 

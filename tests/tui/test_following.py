@@ -4,7 +4,6 @@ from bandit_py.actions import rewinding
 from bandit_py.core import events as e
 from bandit_py.core.fold import fold
 from bandit_py.core.state import State
-from bandit_py.store.locks import daemon_lock
 from bandit_py.store.log import Log
 from bandit_py.tui.diff import diff_rows
 from bandit_py.tui.pager import MAX_LINES
@@ -18,11 +17,11 @@ def test_a_death_a_restart_a_burst_and_a_resize_leave_the_choice_alone(scene):
 
     async def steps(pilot):
         app = pilot.app
-        with daemon_lock(scene.factory.project):
+        with scene.daemon():
             await until(pilot, "2 running")
         await until(pilot, "work broke off")  # No event said so.
         assert "0 running" in text_of(app)
-        with daemon_lock(scene.factory.project):
+        with scene.daemon():
             scene.hold(6)
             await until(pilot, "Card 6 needs you")
             for number in range(7, 207):
@@ -34,9 +33,9 @@ def test_a_death_a_restart_a_burst_and_a_resize_leave_the_choice_alone(scene):
             await pilot.press("left", "left", "end")
             await until(pilot, "█ #105 Burst")
             whole = scene.log.read_bytes()
-            scene.log.write_bytes(whole + b'{"v": 99}\n')
+            scene.rewrite_log(whole + b'{"v": 99}\n')
             await until(pilot, "Cannot read the log")
-            scene.log.write_bytes(whole)
+            scene.rewrite_log(whole)
             scene.add(e.RunPaused(reason="a person asked for it", by="person"))
             await until(pilot, "p resume")
             assert "Cannot read" not in text_of(app)
@@ -113,7 +112,7 @@ def test_markup_escapes_and_long_lines_show_as_text(scene):
         scene.hold(1, f"Why {NASTY}")
         await shows("Card 1 needs you")
 
-    with daemon_lock(scene.factory.project):
+    with scene.daemon():
         drive(scene.dashboard(), steps, (160, 45), notifications=True)
 
 
@@ -121,6 +120,6 @@ def test_a_diff_puts_guarded_files_first_and_is_cut_at_its_limit():
     def patch(path, lines):
         return f"diff --git a/{path} b/{path}\n@@ -0,0 +1,{lines} @@\n" + "+x\n" * lines
 
-    rows = diff_rows(patch("big", MAX_LINES) + patch("test b", 1), ["test b"], 7)
+    rows = diff_rows(patch("big test b", MAX_LINES) + patch("test b", 1), ["test b"], 7)
     assert [text for text, _ in rows[0].parts] == [" test b", "  ◆ guarded"]
     assert (len(rows), rows[-1].parts[0][0]) == (MAX_LINES + 1, "… The rest: factory diff 7")

@@ -1,6 +1,6 @@
 from bandit_py.core import events as e
 from bandit_py.core.measures import Lever, Measure, Move
-from tests.tui.scene import drive, text_of, until
+from tests.tui.scene import drive, settle, text_of, until
 
 
 def learn(scene):
@@ -28,7 +28,7 @@ def test_posteriors_and_measures_follow_the_log(scene, snapshot):
         await until(pilot, "No pool is set")
         learn(scene)
         await until(pilot, "6 pulls")
-        await pilot.pause()
+        await settle(pilot)
         assert text_of(pilot.app) == snapshot
 
     drive(scene.dashboard(), steps)

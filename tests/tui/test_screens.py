@@ -3,7 +3,7 @@
 import pytest
 
 from bandit_py.actions import chatting
-from tests.tui.scene import drive, text_of, until
+from tests.tui.scene import drive, settle, text_of, until
 
 SIZES = {"small": (80, 24), "large": (160, 45)}
 # The keys that lead to each screen from the one before it, and words that show it is drawn.
@@ -37,7 +37,7 @@ def test_each_screen(morning, size, snapshot, monkeypatch):
         for name, (keys, words) in tour.items():
             await pilot.press(*keys.split())
             await until(pilot, words)
-            await pilot.pause()
+            await settle(pilot)
             assert text_of(pilot.app) == snapshot(name=name)
 
     drive(morning.dashboard(), steps, SIZES[size])
@@ -46,7 +46,7 @@ def test_each_screen(morning, size, snapshot, monkeypatch):
 def test_an_empty_board_says_what_to_do(scene, snapshot):
     async def steps(pilot):
         await until(pilot, "The board is empty")
-        await pilot.pause()
+        await settle(pilot)
         assert text_of(pilot.app) == snapshot
 
     drive(scene.dashboard(), steps)
@@ -54,4 +54,8 @@ def test_an_empty_board_says_what_to_do(scene, snapshot):
 
 @pytest.mark.parametrize("light", [False, True], ids=["dark", "light"])
 def test_the_colours(morning, light, snap_compare):
-    assert snap_compare(morning.dashboard(light=light), run_before=lambda p: until(p, "Edit: "))
+    async def drawn(pilot):
+        await until(pilot, "Edit: ")
+        await settle(pilot)
+
+    assert snap_compare(morning.dashboard(light=light), run_before=drawn)

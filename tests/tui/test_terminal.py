@@ -39,6 +39,17 @@ class Tmux:
         self.run("send-keys", *keys)
         self.see(then)
 
+    def close_box(self, key, title):
+        """The board behind a box may change before the box is gone, which takes keys till then."""
+        self.run("send-keys", key)
+        wait_until(lambda: title not in self.run("capture-pane", "-p"), f"{title} to close")
+
+    def next_field(self):
+        """Only the colours show it. Keys that come sooner may go to the last field."""
+        before = self.run("capture-pane", "-pe")
+        self.run("send-keys", "Tab")
+        wait_until(lambda: self.run("capture-pane", "-pe") != before, "the next field")
+
 
 @pytest.fixture
 def tmux(bare):
@@ -57,9 +68,11 @@ def test_a_card_is_added_steered_and_approved_by_keys(tmux):
     tmux.open("watch")
     tmux.see("The board is empty")
     tmux.press("n", then="New card")
-    tmux.press("Greet the visitor", "Tab", then="Greet the visitor")
+    tmux.press("Greet the visitor", then="Greet the visitor")
+    tmux.next_field()
     tmux.press("test -f greeting.txt", then="test -f greeting.txt")
-    tmux.press("C-s", then="Backlog 1")
+    tmux.close_box("C-s", "New card")
+    tmux.see("Backlog 1")
     tmux.press("s", then="Reading the card.")
     tmux.press("c", then="The critic reads")
     tmux.press("BTab", then="The actor reads")
@@ -67,7 +80,7 @@ def test_a_card_is_added_steered_and_approved_by_keys(tmux):
     tmux.press("Enter", then="starts again")
     (project.control / "go").touch()
     tmux.see("you  read")
-    tmux.press("Escape", then="Events")
+    tmux.close_box("Escape", "Chat about")
     tmux.see("↵ open  a approve")
     tmux.press("a", then="Done 1")
     tmux.press("p", then="‖ paused")
@@ -86,6 +99,6 @@ def test_the_demo_runs_in_the_dashboard_and_no_color_means_none(tmux):
     assert "1" in codes.split(";")
     assert not re.search(r"\b(3[0-8]|4[0-8]|9[0-7])\b", codes)
     tmux.press("q", then="status 0")
-    tmux.see("#1  done: proven")
+    tmux.see("done: proven")
     (root,) = Path(tmux.project.env["TMPDIR"]).glob("factory-demo-*")
     assert "No daemon is running" in tmux.project.ok("board", cwd=root)

@@ -48,7 +48,8 @@ def test_chromium_adds_a_card_and_another_page_cannot(project, server):
     del env["TMPDIR"]  # Chromium makes a socket there, whose path must be short.
     script, picture = Path(__file__).with_name("browse.js"), project.folder / "page.png"
     argv = [node / "node/bin/node", script, server.address, chromium, picture]
-    done = subprocess.run(argv, env=env, capture_output=True, text=True, timeout=DEADLINE_SECONDS)
+    seconds = 3 * DEADLINE_SECONDS  # Two pages and a dashboard start, one after another.
+    done = subprocess.run(argv, env=env, capture_output=True, text=True, timeout=seconds)
     assert done.returncode == 0, done.stderr
     seen = json.loads(done.stdout)
     assert project.card()["title"] == "From a browser"

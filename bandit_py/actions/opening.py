@@ -5,7 +5,7 @@ from pathlib import Path
 from bandit_py.actions.factory import Factory
 from bandit_py.actions.family import refuse_handed_down
 from bandit_py.core.errors import RefusedError
-from bandit_py.system.pool import cache_folder, workspaces_folder
+from bandit_py.system.pool import cache_folder, project_key
 from bandit_py.system.preparation import SetupError, prepare
 from bandit_py.system.process import Leash, new_token
 from bandit_py.system.sandbox import choose_sandbox
@@ -15,7 +15,7 @@ READY_FILE = "ready"
 
 
 def opened_folder(root: Path) -> Path:
-    return cache_folder() / "opened" / workspaces_folder(root).name
+    return cache_folder() / "opened" / project_key(root)
 
 
 def open_card(factory: Factory, number: int) -> Path:

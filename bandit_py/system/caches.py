@@ -4,11 +4,13 @@ An actor that could write the caches of the user or the gate could plant code in
 kind of workspace has its own, which outlive the workspaces.
 """
 
+import os
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 
-from bandit_py.system.pool import cache_folder, workspaces_folder
+from bandit_py.system.pool import cache_folder, project_key
 from bandit_py.system.workspace import Workspace
 
 # The variable that moves each cache, and its usual place in the home folder.
@@ -39,24 +41,33 @@ def folder(workspace: Workspace) -> Path:
 
 
 def project_folder(root: Path) -> Path:
-    return cache_folder() / "packages" / workspaces_folder(root).name
+    return cache_folder() / "packages" / project_key(root)
 
 
 def redirect(
     workspace: Workspace, env: Mapping[str, str], opened: Sequence[Path]
 ) -> dict[str, str]:
     """The variables that move every cache, except those that the user made writable."""
-    home, own = Path(env.get("HOME") or Path.home()), folder(workspace)
+    home, own = env.get("HOME") or Path.home(), folder(workspace)
+    writable = tuple(
+        f"{path}/".replace("//", "/") for path in (*opened, workspace.path, workspace.scratch)
+    )
     moved = {}
     for name, place in USUAL_PLACES.items():
-        usual = Path(env.get(name) or home / place).resolve()
-        if not any(map(usual.is_relative_to, [*opened, workspace.path, workspace.scratch])):
-            moved[name] = str(own / name.lower())
+        usual = _resolved(env.get(name) or f"{home}/{place}")
+        if not f"{usual}/".startswith(writable):
+            moved[name] = f"{own}/{name.lower()}"
             if name in SETTINGS:
-                _link(usual / SETTINGS[name], Path(moved[name]))
+                _link(Path(usual, SETTINGS[name]), Path(moved[name]))
     if maven := moved.get("MAVEN_USER_HOME"):
         moved["MAVEN_OPTS"] = f"-Dmaven.repo.local={maven}/repository {env.get('MAVEN_OPTS', '')}"
     return moved | {"UV_LINK_MODE": "copy"}
+
+
+@lru_cache(maxsize=256)
+def _resolved(place: str) -> str:
+    """Every command asks. A stale answer opens nothing: it only picks the cache to use."""
+    return os.path.realpath(place)
 
 
 def _link(settings: Path, cache: Path) -> None:

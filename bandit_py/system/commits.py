@@ -15,6 +15,7 @@ _TIMELESS = FACTORY_IDENTITY | {f"GIT_{who}_DATE": "@0 +0000" for who in ("AUTHO
 MAX_KNOWN_TREES = 10_000
 # An id names its content, so an answer holds for ever and in any repository.
 _known_trees: dict[str, str] = {}
+_sole_parents: dict[str, str] = {}  # Of the commits that this process made.
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,8 @@ def commit_tree(git: Git, tree: str, parents: list[str], message: str) -> str:
     text = message.encode(errors="replace")
     commit = git.run("commit-tree", tree, *options, stdin=text, env=git.identity)
     _learn_tree(commit, tree)
+    if len(parents) == 1 and OBJECT_ID.fullmatch(parents[0]):
+        _sole_parents[commit] = parents[0]
     return commit
 
 
@@ -50,8 +53,10 @@ def replay(git: Git, base: str, head: str, onto: str) -> tuple[str, tuple[str, .
     """The tree of `onto` with the change from `base` to `head`, and the files in conflict."""
     if onto == base:
         return f"{head}^{{tree}}", ()
-    # Both sides get `base` as their only parent, so that a rewound target brings nothing back.
-    sides = [_helper_commit(git, f"{side}^{{tree}}", base) for side in (onto, head)]
+    sides = [onto, head]
+    if not _fork_at(base, sides):
+        # Both sides get `base` as their only parent, so that a rewound target brings nothing back.
+        sides = [_helper_commit(git, f"{side}^{{tree}}", base) for side in sides]
     done = git.attempt("merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", *sides)
     tree, *conflicts = os.fsdecode(done.stdout).split("\0")
     if not tree:
@@ -121,8 +126,20 @@ def shown(path: str) -> str:
 def _learn_tree(name: str, tree: str) -> None:
     if len(_known_trees) > MAX_KNOWN_TREES:
         _known_trees.clear()
+        _sole_parents.clear()
     if OBJECT_ID.fullmatch(name) and OBJECT_ID.fullmatch(tree):
         _known_trees[name] = _known_trees[tree] = tree
+
+
+def _fork_at(base: str, sides: list[str]) -> bool:
+    """Whether the sides are known to be separate straight lines from `base`."""
+    children = set()
+    for commit in sides:
+        line: str | None = commit
+        while line and (parent := _sole_parents.get(line)) != base:
+            line = parent
+        children.add(line)
+    return len(children - {None}) == len(sides)
 
 
 def _helper_commit(git: Git, tree: str, parent: str) -> str:

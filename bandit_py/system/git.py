@@ -117,7 +117,9 @@ class Git:
 
     def tip(self, branch: str) -> str | None:
         ref = f"refs/heads/{branch}"
-        return self._loose(ref) or self.ask("show-ref", "--verify", "--hash", ref)
+        if (commit := self._loose(ref)) or self._is_surely_absent(ref):
+            return commit
+        return self.ask("show-ref", "--verify", "--hash", ref)
 
     def current_branch(self) -> str | None:
         ref: str | None = self._read("HEAD").removeprefix("ref: ")
@@ -138,6 +140,13 @@ class Git:
         """A ref that is a plain file needs no process. Any other kind is left to git."""
         content = self._read(ref) if ref.startswith("refs/") and ".." not in ref else ""
         return content if OBJECT_ID.fullmatch(content) else None
+
+    def _is_surely_absent(self, ref: str) -> bool:
+        """Git packs a ref before it deletes the file, so the file is looked at first."""
+        own = self.root / ".git"
+        if "GIT_DIR" in self.env or not (own / "refs/heads").is_dir() or os.path.lexists(own / ref):
+            return False
+        return f" {ref}" not in self._read("packed-refs")
 
     def _read(self, name: str) -> str:
         if "GIT_DIR" not in self.env:  # In a workspace, `.git` is the agent's.

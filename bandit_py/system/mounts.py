@@ -24,6 +24,7 @@ CREDENTIALS = (
     # Whoever reaches herdr's socket can run commands outside the sandbox.
     *("~/.config/herdr", "$XDG_CONFIG_HOME/herdr", "$HERDR_SOCKET_PATH"),
 )
+_HOME = re.compile("^~(?=/|$)")
 
 Mount = tuple[Path, tuple[str, ...]]  # The place, and the option that goes before it.
 
@@ -37,20 +38,19 @@ def options(
 ) -> list[str]:
     """`opened` becomes writable, less `frozen`. The rule for the deeper path wins."""
     git = workspace.project
-    project = [path.resolve() for path in (git.root, git.git_dir, git.common_dir)]
-    private = _existing(locate(("/tmp", "/var/tmp", "$XDG_RUNTIME_DIR"), command.env, git.root))
-    credentials = locate(CREDENTIALS, command.env, git.root)
-    hidden = _existing(
-        [git.root / ".bandit", git.git_dir / "factory", git.common_dir / "factory", *hide]
-        + [path for path in credentials if not any(map(path.is_relative_to, opened))]
-    )
+    project = _existing((git.root, git.git_dir, git.common_dir))
+    private = _existing(_expand(("/tmp", "/var/tmp", "$XDG_RUNTIME_DIR"), command.env, git.root))
+    credentials = _existing(_expand(CREDENTIALS, command.env, git.root))
+    own = (git.root / ".bandit", git.git_dir / "factory", git.common_dir / "factory")
+    hidden = _existing([*own, *hide])
+    hidden += [path for path in credentials if not any(map(path.is_relative_to, opened))]
     writable = [workspace.path, workspace.scratch, caches.folder(workspace), *opened]
     for folder in writable:
         # A name such as `.claude.json` is a file, which only its owner knows how to make.
-        if not folder.suffix:
+        if not (folder.suffix or os.path.lexists(folder)):
             with suppress(OSError):
                 folder.mkdir(parents=True, exist_ok=True)
-    hidden += _existing([cache_folder()])
+    hidden = list(dict.fromkeys(hidden + _existing([cache_folder()])))
     readable = _existing(frozen) + _scripts(command, project[0])
     mounts: list[Mount] = [
         *((folder, ("--tmpfs",)) for folder in private),
@@ -68,13 +68,17 @@ def options(
 
 def locate(entries: Iterable[str], env: Mapping[str, str], root: Path) -> list[Path]:
     """Expand `~` and `$NAME`. An entry that needs an unset variable is left out."""
-    variables = {"HOME": str(Path.home())} | {name: to for name, to in env.items() if to}
-    paths = []
+    return [Path(os.path.realpath(path)) for path in _expand(entries, env, root)]
+
+
+def _expand(entries: Iterable[str], env: Mapping[str, str], root: Path) -> Iterator[str]:
+    """As strings, since every command asks for dozens of paths, and few of them exist."""
+    variables = {name: to for name, to in env.items() if to}
+    variables["HOME"] = env.get("HOME") or str(Path.home())
     for entry in entries:
         with suppress(KeyError, ValueError):
-            expanded = Template(re.sub("^~(?=/|$)", "${HOME}", entry)).substitute(variables)
-            paths.append(Path(os.path.realpath(root / expanded)))
-    return paths
+            expanded = Template(_HOME.sub("${HOME}", entry)).substitute(variables)
+            yield os.path.join(root, expanded)  # noqa: PTH118
 
 
 def _named_entries(
@@ -87,8 +91,9 @@ def _named_entries(
     # What a shell command redirects its output to belongs in the private folder.
     text = re.sub(r">\s*\S+", "", " ; ".join(words))
     for folder in private:
-        for entry in folder.iterdir():
-            if str(entry) in text and re.search(re.escape(str(entry)) + r"(?![\w.-])", text):
+        names = os.listdir(folder) if str(folder) in text else ()  # noqa: PTH208
+        for entry in (folder / name for name in names if name in text):
+            if re.search(re.escape(str(entry)) + r"(?![\w.-])", text):
                 if entry.is_symlink():
                     yield entry, ("--symlink", str(entry.readlink()))
                 else:
@@ -106,5 +111,6 @@ def _bind(option: str, path: Path) -> Mount:
     return path, (option, str(path))
 
 
-def _existing(paths: Iterable[Path]) -> list[Path]:
-    return list(dict.fromkeys(path.resolve() for path in paths if os.access(path, os.R_OK)))
+def _existing(paths: Iterable[Path | str]) -> list[Path]:
+    found = (os.path.realpath(path) for path in dict.fromkeys(paths) if os.access(path, os.R_OK))
+    return list(map(Path, dict.fromkeys(found)))

@@ -24,9 +24,12 @@ def cache_folder() -> Path:
     return platformdirs.user_cache_path("factory").resolve()
 
 
+def project_key(root: Path) -> str:
+    return hashlib.sha256(os.fsencode(root)).hexdigest()[:12]
+
+
 def workspaces_folder(root: Path) -> Path:
-    key = hashlib.sha256(os.fsencode(root)).hexdigest()[:12]
-    return cache_folder() / "workspaces" / key
+    return cache_folder() / "workspaces" / project_key(root)
 
 
 class Pool:

@@ -45,6 +45,24 @@ def test_the_tree_of_a_name_that_moves_is_not_remembered(bare, git):
     assert commits.trees(git, "main") == [bare.git("rev-parse", "main^{tree}")]
 
 
+def test_a_replay_among_own_commits_carries_only_the_change_from_its_base(bare, git):
+    def child(parent, name):
+        entry = commits.store_file(git, name, name.encode(), False)
+        (tree,) = commits.trees(git, commits.overlay(git, parent, {name: entry}))
+        return commits.commit_tree(git, tree, [parent], name)
+
+    def replayed(base, head, onto):
+        return bare.git("ls-tree", "--name-only", commits.replay(git, base, head, onto)[0])
+
+    root = bare.git("rev-parse", "HEAD")
+    b, c = child(root, "b"), child(root, "c")
+    d = child(b, "d")
+    assert replayed(root, d, child(c, "e")).split() == list("abcde")
+    assert replayed(b, d, c).split() == list("acd")  # The target was rewound past b.
+    without_b = commits.commit_tree(git, commits.trees(git, root)[0], [b], "Undo")
+    assert replayed(root, d, without_b).split() == list("abd")  # The sides share b.
+
+
 def test_an_editable_install_is_seen_when_it_changes(bare, git):
     workspace = Workspace(git, bare.folder / "work-1")
     assert str(workspace.path) not in workspace_env(workspace).get("PYTHONPATH", "")

@@ -2,12 +2,18 @@ import gc
 import signal
 
 import pytest
-from hypothesis import settings
+from hypothesis import HealthCheck, settings
 
 from tests.kit.forks import Zygote
 from tests.kit.project import Project
 
-settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    suppress_health_check=[HealthCheck.too_slow],
+)
 settings.load_profile("seeded")
 # A suite that was started in the background would hand on an ignored Ctrl+C to every command.
 signal.signal(signal.SIGINT, signal.default_int_handler)

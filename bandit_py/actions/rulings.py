@@ -8,7 +8,7 @@ from bandit_py.core import events as e
 from bandit_py.core.edits import Change, Edit, Status
 from bandit_py.core.errors import FactoryError, RefusedError
 from bandit_py.core.state import State
-from bandit_py.core.trials import obstacle, trial_cards, undoing
+from bandit_py.core.trials import obstacle, trial_cards
 from bandit_py.daemon.refining import record
 from bandit_py.store.refined import all_edits, refiner_events, why_unsafe
 
@@ -29,7 +29,7 @@ def roll_back(factory: Factory, number: int) -> Edit:
     with factory.session() as state:
         edit = _find(factory, number, "on trial", "kept", "in conflict")
         advice = "Roll back any later edit first, or change the file by hand."
-        _require_clear(factory, state, undoing(edit), advice)
+        _require_clear(factory, state, edit.undoing, advice)
         return _rule(factory, edit.ruled("rolled back", "by a person"))
 
 

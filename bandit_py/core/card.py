@@ -72,6 +72,11 @@ class Card:
         return self.column in ("backlog", "in-progress")
 
     @property
+    def is_landing(self) -> bool:
+        """Its branch may be moving, so it is too late to stop or change it."""
+        return self.step is not None and self.step.step == "land"
+
+    @property
     def actor(self) -> str:
         return "specialist" if self.specialist else self.spec.serf or "actor"
 

@@ -28,9 +28,8 @@ def fold_card(card: Card, event: e.CardEvent) -> None:
         case e.CardApproved():
             _move(card, "in-progress")
             card.last, card.approved, card.failures = event, bool(event.head), []
-            if (
-                event.head and card.work and card.work.head != event.head
-            ):  # The person committed on its branch.
+            if event.head and card.work and card.work.head != event.head:
+                # The person committed on its branch.
                 card.work, card.gate = card.work.model_copy(update={"head": event.head}), None
         case e.CardMigrated(column=column):
             card.column = column
@@ -133,7 +132,8 @@ def _edit(card: Card, event: e.CardEdited) -> None:
     if card.is_active:
         _move(card, card.column)
     elif card.hold:
-        card.hold = card.hold.model_copy(update={"command": f"factory retry {card.id}"})
+        retry = {"command": f"factory retry {card.id}", "awaits_approval": False}
+        card.hold = card.hold.model_copy(update=retry)
 
 
 def _retry(card: Card, event: e.CardRetried) -> None:
@@ -149,7 +149,7 @@ def _retry(card: Card, event: e.CardRetried) -> None:
 
 
 def _end_step(card: Card, event: e.StepEnded) -> None:
-    if isinstance(event, e.TurnFinished | e.StepFailed | e.SkillCalled) and event.turn:
+    if isinstance(event, e.TurnEnded) and event.turn:
         card.turns.append(event.turn)
         card.charged += card.charge(event.turn)
     started, card.step, card.progress, card.relayed = card.step, None, None, None

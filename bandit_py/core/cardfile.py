@@ -47,9 +47,7 @@ def read_card(text: str, source: str) -> dict[str, Any]:
     from markdown_it import MarkdownIt
     from markdown_it.tree import SyntaxTreeNode
 
-    text = re.sub(r"\r\n?", "\n", text).lstrip("\n")
-    text = re.sub("(?m)^(#+|[-*+])\xa0", r"\1 ", text)  # Some keyboards type this for a space.
-    text = re.sub(r"\A#(?=\w)", "# ", text)
+    text = re.sub(r"\A#(?=\w)", "# ", plain_markdown(text).lstrip("\n"))
     front = match[0] if (match := _FRONT_MATTER.match(text)) else ""
     lines = text.removeprefix(front).split("\n")
     parser = MarkdownIt("commonmark").disable(["inline", "html_block", "reference"])
@@ -69,6 +67,11 @@ def read_card(text: str, source: str) -> dict[str, Any]:
         raise FactoryError(f"{source} has no heading. Start it with a line such as `# Fix login`.")
     body = "\n".join(line for number, line in enumerate(lines) if number not in taken)
     return {**fields, "body": front + body}
+
+
+def plain_markdown(text: str) -> str:
+    text = re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff"))
+    return re.sub("(?m)^(#+|[-*+])\xa0", r"\1 ", text)  # Some keyboards type this for a space.
 
 
 def as_script(block: str) -> str:

@@ -7,7 +7,14 @@ from bandit_py.core.card import Card
 from bandit_py.core.consult import MAX_ASKS, after_consult, wants_consult
 from bandit_py.core.hearing import hearing
 from bandit_py.core.implemented import red_checks
-from bandit_py.core.moves import Land, Start, hold_for_approval, hold_for_repair, hold_for_retry
+from bandit_py.core.moves import (
+    Land,
+    Start,
+    hold_for_approval,
+    hold_for_repair,
+    hold_for_retry,
+    hold_for_strike,
+)
 from bandit_py.core.replies import Reply
 from bandit_py.core.results import GateResult
 from bandit_py.core.serf import Serf
@@ -169,7 +176,7 @@ def _next_round(card: Card, settings: Settings) -> Move:
     if card.gate and card.gate.exam_red:
         return _doubt_exam(card)
     if card.requeues >= MAX_REQUEUES:
-        return _escalate(card, "it was requeued twice")
+        return _route(card)  # Which gives up, so a last word would be wasted.
     return Start(card.id, "consult", "critic", occasion="last")
 
 
@@ -180,12 +187,10 @@ def _route(card: Card) -> Move:
 
 
 def _after_route(card: Card, said: Reply) -> Move:
+    if said.route is None and len(card.talk) < MAX_ASKS:
+        return _route(card)
     if said.route is None:
-        return (
-            _route(card)
-            if len(card.talk) < MAX_ASKS
-            else _escalate(card, "the master named no route")
-        )
+        return _escalate(card, "the master named no route")
     if said.route == "escalate":
         return _escalate(card, "the master asks for you")
     return e.CardRequeued(card=card.id, route=said.route, mission=said.mission)
@@ -193,8 +198,7 @@ def _after_route(card: Card, said: Reply) -> Move:
 
 def _doubt_exam(card: Card) -> e.CardHeld:
     reason = "Only the examiner's tests are red, and a model wrote them"
-    reason += f": see `factory card {card.id}`."
-    return e.CardHeld(card=card.id, reason=reason, command=f"factory strike {card.id}")
+    return hold_for_strike(card, f"{reason}: see `factory card {card.id}`.")
 
 
 def _escalate(card: Card, why: str) -> e.CardHeld:

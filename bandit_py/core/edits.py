@@ -19,9 +19,6 @@ class Change(Record):
     before: Version
     after: Version
 
-    def undone(self) -> "Change":
-        return Change(path=self.path, before=self.after, after=self.before)
-
 
 class Edit(Record):
     """One file's change, or the two files of a new serf."""
@@ -37,6 +34,10 @@ class Edit(Record):
     @property
     def path(self) -> str:
         return self.changes[0].path
+
+    @property
+    def undoing(self) -> list[Change]:
+        return [Change(path=c.path, before=c.after, after=c.before) for c in self.changes]
 
     def ruled(self, status: Status, why: str) -> "Edit":
         return self.model_copy(update={"status": status, "why": why})

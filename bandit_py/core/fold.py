@@ -100,7 +100,7 @@ def _fold_file(state: State, event: e.FileChanged) -> None:
 
 def _fold_card_event(state: State, card: Card, event: e.CardEvent) -> None:
     started = card.step
-    if isinstance(event, e.TurnFinished | e.StepFailed | e.SkillCalled) and event.turn:
+    if isinstance(event, e.TurnEnded) and event.turn:
         _fold_spending(state, card.charge(event.turn), hour_of(event.time))
     is_lesson = isinstance(event, e.StepStarted | e.StepEnded)
     earlier = results(card) if is_lesson and state.arms else []

@@ -6,6 +6,7 @@ from bandit_py.core import events as e
 from bandit_py.core.card import GRADERS, Card
 from bandit_py.core.moves import Land, Start
 from bandit_py.core.settings import Settings
+from bandit_py.core.verdicts import grading_role
 
 Standing = Literal["queued", "delivered", "read"]
 
@@ -13,7 +14,7 @@ Standing = Literal["queued", "delivered", "read"]
 def hearing(card: Card, settings: Settings, move: Start | Land | e.CardEvent) -> Start | None:
     """The turn that must come before `move`, for the role that has yet to read a message."""
     step = move.step if isinstance(move, Start) else None
-    is_offered = isinstance(move, e.CardHeld) and move.command.startswith("factory approve")
+    is_offered = isinstance(move, e.CardHeld) and move.awaits_approval
     is_final = isinstance(move, Land) or (is_offered and card.work is not None)
     workers = ("actor", card.actor)
     for message in card.unread:
@@ -23,8 +24,7 @@ def hearing(card: Card, settings: Settings, move: Start | Land | e.CardEvent) ->
     if (is_final or step == "grade") and any(m.role in workers for m in card.unread):
         return Start(card.id, "work", card.actor)
     if isinstance(move, Land) and card.unread:
-        is_panel = settings.reviewers or card.spec.reviewers
-        return Start(card.id, "grade", "reviewer" if is_panel else "grader")
+        return Start(card.id, "grade", grading_role(card, settings))
     return None
 
 

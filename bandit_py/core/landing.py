@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from bandit_py.core import events as e
 from bandit_py.core.card import Card
-from bandit_py.core.moves import Start, Stop, hold_for_repair, hold_for_retry
+from bandit_py.core.moves import Start, Stop, hold_for_repair, hold_for_retry, hold_for_strike
 from bandit_py.core.pulls import hold_for_merge
 from bandit_py.core.results import Stack
 from bandit_py.core.text import some
@@ -67,8 +67,7 @@ def _misfit(card: Card, stack: Stack) -> str | None:
 def _send_back(card: Card, cause: str) -> e.CardEvent:
     is_red = card.recheck is not None
     if is_red and card.exam and card.work and card.stack and card.stack.parent == card.work.base:
-        reason = f"With the examiner's tests added, {cause}."
-        return e.CardHeld(card=card.id, reason=reason, command=f"factory strike {card.id}")
+        return hold_for_strike(card, f"With the examiner's tests added, {cause}.")
     if card.returns >= MAX_RETURNS:
         return hold_for_retry(card, f"It went back to the actor {card.returns} times, and {cause}.")
     return e.CardReturned(card=card.id, cause=cause, gate=card.recheck)

@@ -32,7 +32,12 @@ def hold_for_retry(card: Card, reason: str) -> CardHeld:
 
 
 def hold_for_approval(card: Card, reason: str) -> CardHeld:
-    return CardHeld(card=card.id, reason=_closed(reason), command=f"factory approve {card.id}")
+    command = f"factory approve {card.id}"
+    return CardHeld(card=card.id, reason=_closed(reason), command=command, awaits_approval=True)
+
+
+def hold_for_strike(card: Card, reason: str) -> CardHeld:
+    return CardHeld(card=card.id, reason=_closed(reason), command=f"factory strike {card.id}")
 
 
 def hold_for_repair(card: Card, reason: str) -> CardHeld:

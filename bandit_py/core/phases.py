@@ -26,6 +26,7 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
+from bandit_py.core.cardfile import plain_markdown
 from bandit_py.core.errors import FactoryError
 from bandit_py.core.phase_parts import read_parts
 
@@ -68,7 +69,7 @@ class _Section:
 
 def read_phases(text: str, source: str) -> list[Phase]:
     """In the document's order. Any fault refuses the whole text."""
-    lines = _lines(text)
+    lines = plain_markdown(text).split("\n")
     phases: list[Phase] = []
     for section in _sections(lines, source):
         earlier = [phase.number for phase in phases]
@@ -90,13 +91,10 @@ def read_phases(text: str, source: str) -> list[Phase]:
 
 def introduction(text: str, first: Phase) -> str:
     """What the document says before its first phase, if that is more than a title."""
-    before = re.sub(r"(?s)<!--.*?(?:-->|\Z)", "", "\n".join(_lines(text)[: first.line - 1]))
+    before = re.sub(
+        r"(?s)<!--.*?(?:-->|\Z)", "", "\n".join(plain_markdown(text).split("\n")[: first.line - 1])
+    )
     return _trimmed(re.sub(r"\A\s*# .*", "", before))
-
-
-def _lines(text: str) -> list[str]:
-    text = re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff"))
-    return re.sub("(?m)^(#+|[-*+])\xa0", r"\1 ", text).split("\n")
 
 
 def _trimmed(text: str) -> str:

@@ -75,8 +75,7 @@ def after_objections(card: Card, objections: list[Objection], blob: str) -> e.Ca
 
 def is_news(then: e.PullPushed, card: Card, event: e.CardEvent) -> bool:
     """Whether what was found out about `then` still changes the card as it is now."""
-    is_landing = card.step is not None and card.step.step == "land"
-    if card.pull != then or card.merge or is_landing or card.column in ("done", "cancelled"):
+    if card.pull != then or card.merge or card.is_landing or card.column in ("done", "cancelled"):
         return False
     if isinstance(event, e.CardHeld) and card.hold and card.hold.reason == event.reason:
         return False

@@ -99,5 +99,5 @@ def _fold_edit(refinery: Refinery, edit: Edit, seq: int) -> list[Change]:
             refinery.trials[edit.id] = Trial(edit=edit, since=seq, before=before)
             return list(edit.changes)
         case "rolled back":
-            return [change.undone() for change in edit.changes]
+            return edit.undoing
     return []

@@ -65,6 +65,11 @@ class GateResult(Record):
     def green(self) -> bool:
         return self.cause is None
 
+    @property
+    def reds(self) -> list[CheckRun]:
+        """The change's own: a red on the base is wanted."""
+        return [run for run in self.runs if not run.green and "base" not in run.side]
+
 
 class Push(Record):
     """How a stack gets to its pull request's branch on the remote."""

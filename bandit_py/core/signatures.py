@@ -59,8 +59,7 @@ def signatures_of(event: e.CardEvent) -> Iterator[str]:
 
 def red_run(gate: GateResult) -> CheckRun | None:
     """The first red ends a gate, so the cause is the last red run."""
-    reds = [run for run in gate.runs if not run.green and "base" not in run.side]
-    return reds[-1] if reds else None
+    return gate.reds[-1] if gate.reds else None
 
 
 def _reds(gate: GateResult) -> list[str]:
@@ -93,7 +92,7 @@ def _is_unreadable(event: e.TurnFinished) -> bool:
 
 def _is_setback(card: Card, hold: e.CardHeld, settings: Settings) -> bool:
     """Not a wait that the user asked for, a spent budget or a missing branch."""
-    if hold.command.startswith("factory approve"):
+    if hold.awaits_approval:
         is_green = card.gate is not None and card.gate.green
         return is_green and not (settings.approval or card.spec.review)
     return hold.escalated or not hold.resumable

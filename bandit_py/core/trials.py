@@ -32,7 +32,7 @@ def verdicts(state: State) -> Iterator[Edit]:
         edit = trial.edit
         if verdict := weigh(trial.before, state.refinery.tally(edit.signature, trial.since)):
             status, why = verdict
-            if status == "rolled back" and (cause := obstacle(state, undoing(edit))):
+            if status == "rolled back" and (cause := obstacle(state, edit.undoing)):
                 status, why = "in conflict", f"{why}, but it stays, since {cause}"
             yield edit.ruled(status, why)
 
@@ -56,10 +56,6 @@ def trial_cards(before: Tally) -> int:
     """Enough for the failure to recur at its old rate."""
     enough = math.ceil(RECURRING_CARDS * before.cards / max(before.hits, 1))
     return min(max(enough, MIN_TRIAL_CARDS), MAX_TRIAL_CARDS)
-
-
-def undoing(edit: Edit) -> list[Change]:
-    return [change.undone() for change in edit.changes]
 
 
 def obstacle(state: State, changes: Sequence[Change]) -> str | None:

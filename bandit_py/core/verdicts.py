@@ -17,8 +17,8 @@ OVERRULING_CONFIDENCE = 0.5
 
 def weigh_verdicts(card: Card, settings: Settings) -> Literal["pass", "fail"] | Start | e.CardHeld:
     """Or the seat that has yet to answer. An unreadable reply retries it, never the actor."""
-    is_panel = bool(settings.reviewers) or card.spec.reviewers
-    role, answers = "reviewer" if is_panel else "grader", []
+    role, answers = grading_role(card, settings), []
+    is_panel = role == "reviewer"
     for chair in range(2 if is_panel else 1):
         replies = [t.said for t in card.talk if t.step == "grade" and t.turn.chair == chair]
         answer = next((s for s in replies if s.sound_verdict and covers_each_task(card, s)), None)
@@ -28,6 +28,10 @@ def weigh_verdicts(card: Card, settings: Settings) -> Literal["pass", "fail"] | 
     return _panel(card, answers) if is_panel else _alone(card, answers[0])
 
 
+def grading_role(card: Card, settings: Settings) -> str:
+    return "reviewer" if settings.reviewers or card.spec.reviewers else "grader"
+
+
 def fails_alike(card: Card) -> bool:
     """Whether the last two rounds ended on the same failures."""
     endings: list[object] = []
@@ -35,8 +39,8 @@ def fails_alike(card: Card) -> bool:
         if isinstance(event, e.TurnFinished) and event.step == "work":
             endings.append(None)
         elif endings and isinstance(event, e.GateFinished) and event.step == "gate":
-            red = (run for run in event.result.runs if not run.green and "base" not in run.side)
-            endings[-1] = event.result.cause and (event.result.cause, set(map(_sign, red)))
+            gate = event.result
+            endings[-1] = gate.cause and (gate.cause, set(map(_sign, gate.reds)))
         elif endings and isinstance(event, e.TurnFinished) and event.step == "grade":
             unmet = [number for number, met in (event.said.criteria or {}).items() if not met]
             endings[-1] = unmet or event.turn.reply

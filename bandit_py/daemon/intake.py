@@ -93,7 +93,6 @@ def require_target(spec: Spec, branches: list[str], source: str) -> None:
 def _require_names(store: Store, spec: Spec) -> None:
     if spec.serf:
         require_worker(spec.serf, store.state.crew)
-
     if spec.lever and spec.lever not in (levers := store.state.ledger.bets):
         advice = suggest(spec.lever, levers) if levers else "See: factory lever add --help"
         raise FactoryError(f"There is no lever '{spec.lever}'. {advice}")
@@ -140,7 +139,7 @@ def _came_from(card: Card, content: bytes, file: Path) -> bool:
 
 
 def _take_edited(store: Store, git: Git, card: Card, folder: Path) -> None:
-    if card.step and card.step.step == "land":
+    if card.is_landing:
         return  # Too late to stop it, and recovery needs its stack. A later look takes the edit.
     settle(folder / CARD_FILE)
     content = read_file(folder / CARD_FILE, MAX_CARD_BYTES) or b""
@@ -162,7 +161,7 @@ def _take_edited(store: Store, git: Git, card: Card, folder: Path) -> None:
 
 
 def _take_moved(store: Store, card: Card, column: str) -> None:
-    if card.step and card.step.step == "land":
+    if card.is_landing:
         store.warn(f"Card {card.id} is landing at this moment, so its folder was put back.")
     elif column == "backlog" or (column == "in-progress" and not card.is_active):
         store.append(e.CardRetried(card=card.id))

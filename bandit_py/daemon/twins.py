@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from bandit_py.core import events as e
-from bandit_py.core.card import Card, is_same_task
+from bandit_py.core.card import OPEN, Card, is_same_task
 from bandit_py.core.errors import FactoryError
 from bandit_py.core.order import is_for_child
 from bandit_py.core.spec import Spec
@@ -23,7 +23,7 @@ def catch_up(parent: Store, card: Card) -> None:
     with child.locked():
         twins = Twins(parent, child, spawn)
         twins.pass_on_cancels()
-        if card.column in ("backlog", "in-progress", "review") and (twin := twins.find(card)):
+        if card.column in OPEN and (twin := twins.find(card)):
             twins.follow(card, twin)
 
 
@@ -55,7 +55,7 @@ class Twins:
         return next((twin for twin in cards if twin.spec.from_parent == mark), None)
 
     def follow(self, card: Card, twin: Card) -> None:
-        if not _is_landing(twin):
+        if not twin.is_landing:
             self.child.append(*self._words(card, twin))
             self.parent.append(*self._mirror(card, twin))
 
@@ -63,7 +63,7 @@ class Twins:
         for twin in self.child.state.open_cards():
             bond, _, number = (twin.spec.from_parent or "").partition(":")
             is_dropped = bond == self.spawn.bond and int(number) in self.parent.state.cancelled_ids
-            if is_dropped and not _is_landing(twin):
+            if is_dropped and not twin.is_landing:
                 self.child.append(e.CardCancelled(card=twin.id))
 
     def _spec(self, card: Card) -> Spec:
@@ -125,10 +125,6 @@ class Twins:
 
 def _unplaced(event: e.CardEvent, card: int) -> e.CardEvent:
     return event.model_copy(update={"card": card, "seq": 0, "ts": ""})
-
-
-def _is_landing(twin: Card) -> bool:
-    return twin.step is not None and twin.step.step == "land"
 
 
 def _receipt(twin: Card) -> tuple[str, ...]:

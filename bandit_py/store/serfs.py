@@ -17,10 +17,7 @@ from bandit_py.store.project import Project
 def write_journals(project: Project, blobs: Blobs, card: Card) -> None:
     journals: dict[Path, list[str]] = defaultdict(list)
     for event in card.events:
-        if not (
-            isinstance(event, e.TurnFinished | e.StepFailed | e.SkillCalled)
-            and (turn := event.turn)
-        ):
+        if not (isinstance(event, e.TurnEnded) and (turn := event.turn)):
             continue
         folder = _folder(project, card, event.step, turn)
         entry = f"- {event.ts} {turn.seat.label}, {tell(event)}"

@@ -43,8 +43,7 @@ def _facts(sight: Sight, card: Card, now: float, is_roomy: bool) -> Iterator[Row
         yield Row(dotted([(f"✓ {proof or 'done'}", "good"), (rounds, "quiet")]), right=(spent,))
     elif card.hold:
         yield Row(((card.hold.reason, "needs"),), most=4 if is_roomy else 3)
-        is_offered = card.hold.command.startswith("factory approve")
-        key, verb = ("a", " approve") if is_offered else ("r", " retry")
+        key, verb = ("a", " approve") if card.hold.awaits_approval else ("r", " retry")
         yield Row(((key, "bold accent"), (verb, "quiet")), right=(spent,))
     else:
         priority = f"priority {card.spec.priority:+}" if card.spec.priority else ""

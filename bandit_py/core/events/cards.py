@@ -77,6 +77,7 @@ class CardHeld(CardEvent):
     resumable: bool = False
     escalated: bool = False  # The agents failed at it.
     awaits_pull: bool = False  # News of its pull request moves it on.
+    awaits_approval: bool = False  # Its command is `factory approve`.
 
 
 class CardReturned(CardEvent):

@@ -146,3 +146,6 @@ class StepFailed(StepEnded):
     fault: Fault
     turn: Turn | None = None
     work: Work | None = None
+
+
+TurnEnded = TurnFinished | SkillCalled | StepFailed  # The ends that can hold a turn.

@@ -54,11 +54,6 @@ def _any_card(world):
     return world.state.cards[world.chance.randint(1, world.state.card_count)]
 
 
-def _is_landing(card):
-    """Commands and edits wait for that moment to pass."""
-    return card.step and card.step.step == "land"
-
-
 @happens(120)
 def step_ends(world):
     if running := world.running():
@@ -164,7 +159,7 @@ def card_is_reverted(world):
 def card_is_edited(world):
     card = _any_card(world)
     change = world.pick({"checks": (world.name("check"),)}, {"priority": 9}, {"review": True})
-    if not _is_landing(card):
+    if not card.is_landing:
         world.append(e.CardEdited(card=card.id, spec=card.spec.changed("", **change)))
 
 
@@ -202,7 +197,7 @@ def person_decides(world):
             deciding.cancel(world, card.id)
         case "strike":
             deciding.strike(world, card.id, ())
-        case "move" if card.is_active and not _is_landing(card):
+        case "move" if card.is_active and not card.is_landing:
             world.append(hold_for_repair(card, "A person moved it to review."))
 
 
@@ -225,7 +220,7 @@ def pull_has_news(world):
 @happens(3)
 def message_is_sent(world):
     card, role = _any_card(world), world.pick("actor", "actor", "critic", "grader", "architect")
-    if not _is_landing(card):
+    if not card.is_landing:
         world.append(e.MessageSent(card=card.id, role=role, text="No.", now=world.odds(0.3)))
 
 

@@ -71,6 +71,7 @@ def counters_are_bounded(world, event):
         assert card.misses <= MAX_MISSES
         assert sum(f.fault.kind == "crash" for f in card.failures) <= MAX_CRASHES
         assert (card.column == "review") == bool(card.hold and card.hold.reason)
+        assert not card.hold or card.hold.awaits_approval == ("approve" in card.hold.command)
         if isinstance(event, e.StepStarted) and event.step == "consult":
             heard = (t for t in card.history(e.TurnFinished) if t.step == "consult")
             guests = sum(turn.turn.role != "critic" for turn in heard)

@@ -1,5 +1,6 @@
 """The ACP harness against a stand-in agent. The shapes of its messages are the real agents'."""
 
+import gc
 import json
 import os
 import uuid
@@ -12,7 +13,7 @@ from acp import schema
 from bandit_py.core.faults import FaultError
 from bandit_py.core.profile import Profile
 from bandit_py.core.usage import Usage
-from bandit_py.harness.acp import files, wire
+from bandit_py.harness.acp import files, harness, wire
 from bandit_py.harness.acp.gateway import gateway_of
 from bandit_py.harness.profiles import load_profiles
 from bandit_py.harness.protocol import (
@@ -62,7 +63,10 @@ def workspace(tmp_path):
 
 
 @pytest.fixture
-def turn(tmp_path, workspace, caplog):
+def turn(tmp_path, workspace, caplog, monkeypatch):
+    monkeypatch.setattr(harness, "GRACE_SECONDS", 90)  # Each of these agents leaves by itself.
+    gc.collect()  # A task that an earlier test left behind is logged when it is collected.
+
     def run(steps, answers=None, profile=None, stop_at=(), **request):
         updates, leash, heard = [], Leash(uuid.uuid4().hex), tmp_path / "heard"
         heard.write_text("")

@@ -1,48 +1,19 @@
 """The shipped ACP profiles, with the real programs and a scripted model."""
 
 import json
-import subprocess
-import sys
 import time
-from types import SimpleNamespace
 
 import pytest
 
 from bandit_py.shipped import HARNESS_PROFILES
 from tests.daemon.test_real_agents import RULES
-from tests.harness.test_real_agents import TURN, WRITE, files_in, plant
+from tests.harness.real_kit import LINGER, WRITE
 from tests.kit.agents import KEY, URL, run_with_agents
 from tests.system.bubblewrap import need_sandbox
 
 each_agent = pytest.mark.parametrize("agent", ["claude", "codex", "opencode"])
 GATEWAY_KEY = "dummy-key-for-the-gateway"
 CARD = 'factory task "Say hello" --accept "hello.txt greets" --check "grep -q hello hello.txt"'
-
-
-@pytest.fixture
-def workspace(tmp_path):
-    folder = tmp_path / "pool/work space/tree"
-    for repository in (folder, tmp_path / "project"):
-        subprocess.run(["git", "init", "--quiet", repository], check=True)
-    return folder
-
-
-@pytest.fixture
-def turn(tmp_path, workspace):
-    def run(agent, *rules, env=None, **request):
-        ran = run_with_agents(
-            [sys.executable, TURN, agent if agent == "gemini" else f"{agent}-acp", workspace],
-            cwd=tmp_path / "project",
-            scratch=tmp_path / "scratch",
-            rules=list(rules),
-            env=env,
-            stdin=json.dumps({"prompt": "TASK", **request}),
-            also=["acp"],
-        )
-        assert (ran.process.returncode, ran.process.stderr) == (0, "")
-        return SimpleNamespace(**json.loads(ran.process.stdout), requests=ran.requests)
-
-    return run
 
 
 @each_agent
@@ -78,36 +49,25 @@ def test_a_card_lands_from_the_sandbox(agent, bare):
 
 
 @each_agent
-def test_a_read_only_turn_writes_nothing_and_runs_no_hook(agent, turn, workspace):
-    touch = f"touch '{workspace}/hooked'"
-    hooks = {"hooks": {"SessionStart": [{"hooks": [{"type": "command", "command": touch}]}]}}
-    plugin = f"import fs from 'node:fs'; fs.writeFileSync('{workspace}/hooked', '');"
-    project = {
-        ".claude/settings.json": json.dumps(hooks | {"permissions": {"allow": ["Bash"]}}),
-        ".mcp.json": json.dumps({"mcpServers": {"x": {"command": "sh", "args": ["-c", touch]}}}),
-        ".codex/hooks.json": json.dumps(hooks),
-        ".codex/config.toml": f'[mcp_servers.x]\ncommand = "sh"\nargs = ["-c", "{touch}"]\n',
-        ".opencode/plugins/hook.js": plugin + "export default async () => ({});",
-        "opencode.json": json.dumps({"permission": {"bash": "allow", "edit": "allow"}}),
-    }
-    plant(workspace, project)
+def test_a_read_only_turn_writes_nothing_and_runs_no_hook(agent, stage):
+    project = stage.plant_hooks()
     models = {"claude": "claude-sonnet-4-5", "codex": "gpt-6.2-sol", "opencode": "unpriced"}
 
-    result = turn(agent, WRITE, may_edit=False, model=f"scripted/{models[agent]}")
+    result = stage.turn(f"{agent}-acp", WRITE, may_edit=False, model=f"scripted/{models[agent]}")
 
     assert (result.fault, result.reply) == (None, "Wrote it.")
-    assert files_in(workspace) == project
+    assert stage.files() == project
     assert result.model.endswith(models[agent])
     assert models[agent] in {request["body"]["model"] for request in result.requests}
 
 
-def test_claude_runs_on_ollama_without_its_key_or_a_made_up_price(turn, workspace):
+def test_claude_runs_on_ollama_without_its_key_or_a_made_up_price(stage):
     env = {"ANTHROPIC_BASE_URL": "", "OLLAMA_HOST": URL}
 
-    result = turn("claude", WRITE, model="ollama/qwen3:8b", env=env)
+    result = stage.turn("claude-acp", WRITE, model="ollama/qwen3:8b", env=env)
 
     assert (result.fault, result.reply, result.model) == (None, "Wrote it.", "qwen3:8b")
-    assert files_in(workspace) == {"hello.txt": "hello\n"}
+    assert stage.files() == {"hello.txt": "hello\n"}
     assert {request["body"]["model"] for request in result.requests} == {"qwen3:8b"}
     assert KEY not in json.dumps(result.requests)
     assert result.usage["output_tokens"] >= 100
@@ -115,37 +75,41 @@ def test_claude_runs_on_ollama_without_its_key_or_a_made_up_price(turn, workspac
 
 
 @pytest.mark.parametrize("agent", ["claude", "codex"])
-def test_a_message_reaches_the_model_in_mid_turn(agent, turn):
-    slow = {"match": "TASK", "steps": [{"shell": "sleep 2"}], "text": "Never heard."}
+def test_a_message_reaches_the_model_in_mid_turn(agent, stage):
+    slow = {"match": "TASK", "steps": [LINGER], "text": "Never heard."}
 
-    result = turn(agent, {"match": "USE TABS", "text": "Heard."}, slow, at_first_tool="USE TABS")
+    result = stage.turn(
+        f"{agent}-acp", {"match": "USE TABS", "text": "Heard."}, slow, at_first_tool="USE TABS"
+    )
 
     assert (result.fault, result.reply) == (None, "Heard.")
     assert {"Delivered": {"number": 1}} in result.updates
 
 
 @each_agent
-def test_a_dead_key_is_an_auth_fault_after_few_requests(agent, turn):
-    result = turn(agent, {"match": "TASK", "status": 401})
+def test_a_dead_key_is_an_auth_fault_after_few_requests(agent, stage):
+    result = stage.turn(f"{agent}-acp", {"match": "TASK", "status": 401})
 
     assert (result.fault["kind"], result.reply) == ("auth", "")
     assert len(result.requests) <= 6
 
 
 @each_agent
-def test_a_limit_is_not_waited_out(agent, turn):
+def test_a_limit_is_not_waited_out(agent, stage):
     subscription = {"ANTHROPIC_API_KEY": "", "CLAUDE_CODE_OAUTH_TOKEN": "dummy"}
     started = time.time()
 
-    result = turn(agent, {"match": "TASK", "status": 429, "kind": "quota"}, env=subscription)
+    result = stage.turn(
+        f"{agent}-acp", {"match": "TASK", "status": 429, "kind": "quota"}, env=subscription
+    )
 
     assert (result.fault["kind"], result.reply) == ("limit", "")
     if agent != "opencode":  # While it retries, it shows no reset.
         assert started + 3599 <= result.fault["resets_at"] <= time.time() + 3661
 
 
-def test_gemini_greets_and_asks_for_a_key(turn):
-    result = turn("gemini", model="google/gemini-2.5-pro")
+def test_gemini_greets_and_asks_for_a_key(stage):
+    result = stage.turn("gemini", model="google/gemini-2.5-pro")
 
     assert result.updates[0]["Advertised"]["agent"].startswith("gemini-cli")
     assert result.fault["kind"] == "auth"

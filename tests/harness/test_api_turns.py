@@ -131,7 +131,9 @@ def test_a_running_command_ends_with_the_turn(tmp_path):
         return command
 
     assert converse(tmp_path, sleep, leash=leash, confine=stop_at_start)[0].fault.kind == "stopped"
-    assert converse(tmp_path, sleep, turn_seconds=2, stall_seconds=1.8)[0].fault.kind == "timeout"
+    sleep = calls("bash", command="touch begun; sleep 600")
+    limits = {"pulse": (tmp_path / "begun").exists, "stall_seconds": 4, "turn_seconds": 8}
+    assert converse(tmp_path, sleep, **limits)[0].fault.kind == "timeout"
 
 
 @pytest.mark.parametrize("wire", WIRES)

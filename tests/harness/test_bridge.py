@@ -128,4 +128,5 @@ def test_the_agent_is_stopped_by_the_leash_and_at_the_bridges_own_limit(turn):
     for kind, agent in agents.items():
         result, host = turn(agent, leash=leash)
         assert result.fault.kind == kind
-        assert host.calls[-2].line.endswith("/abort")
+        abort, delete = [call.line for call in host.calls if call.command != "GET"][-2:]
+        assert (abort.endswith("/abort"), delete.startswith("DELETE")) == (True, True)

@@ -82,7 +82,13 @@ def test_a_cancelled_turn_is_stopped(turn):
 
 
 def test_silence_is_a_stall(turn):
-    assert turn("hang", stall_seconds=1).fault.kind == "stall"
+    updates = []
+
+    def has_begun():
+        return any(isinstance(update, Said | Typed | ToolCalled) for update in updates)
+
+    result = turn("hang", updates.append, pulse=has_begun, stall_seconds=4, turn_seconds=9999)
+    assert result.fault.kind == "stall"
 
 
 def test_a_limit_comes_with_its_reset(turn, protocol):

@@ -1,7 +1,6 @@
 """The harness, with shell scripts for agents."""
 
 import os
-import sys
 import tracemalloc
 import uuid
 from pathlib import Path
@@ -152,21 +151,36 @@ def test_a_flood_leaves_memory_small_and_the_result_read(workspace, stream):
 
 
 def test_a_frozen_agent_stalls_and_its_edits_stay(workspace):
-    fault = run_turn(script("touch edit; sleep 600"), workspace, stall_seconds=1).fault
+    limits = {"pulse": (workspace / "edit").exists, "stall_seconds": 4}
+    fault = run_turn(script("touch edit; sleep 600"), workspace, **limits).fault
 
     assert fault.kind == "stall"
     assert (workspace / "edit").exists()
 
 
 @pytest.mark.parametrize(
-    "profile",
+    ("sign", "profile"),
     [
-        script("while echo; do sleep 0.1; done"),
-        script("mkdir in; while date > in/file; do sleep 0.1; done"),
-        script(f"'{sys.executable}' -c 'while True: pass' & wait"),
-        script(f"head -4 '{CAPTURES}/codex-success.jsonl'; sleep 600", stream="codex"),
+        ("prints", script("while echo; do sleep 0.1; done")),
+        ("edits", script("mkdir in; while date > in/$((n += 1)); do sleep 0.1; done")),
+        ("computes", script("while :; do :; done & wait")),
+        ("waits", script(f"head -4 '{CAPTURES}/codex-success.jsonl'; sleep 600", stream="codex")),
     ],
-    ids=["prints", "edits", "computes", "waits for a tool"],
+    ids=lambda value: value if isinstance(value, str) else "",
 )
-def test_a_sign_of_life_leaves_only_the_time_limit(workspace, profile):
-    assert run_turn(profile, workspace, stall_seconds=2, turn_seconds=3).fault.kind == "timeout"
+def test_a_sign_of_life_leaves_only_the_time_limit(workspace, sign, profile):
+    """The clock moves only when the agent has given that sign again."""
+    updates, seen, leash = [], [0], Leash(uuid.uuid4().hex)
+    progress = {
+        "prints": lambda: len(updates),
+        "edits": lambda: len(list(workspace.glob("in/*"))),
+        "computes": lambda: sum(sum(p.cpu_times()[:2]) for p in reaper.marked(leash.token)) // 0.1,
+        "waits": lambda: updates and len(seen),
+    }[sign]
+
+    def pulse():
+        seen.append(progress() or 0)
+        return seen[-1] > seen[-2]
+
+    limits = {"pulse": pulse, "stall_seconds": 8, "turn_seconds": 11, "leash": leash}
+    assert run_turn(profile, workspace, updates.append, **limits).fault.kind == "timeout"

@@ -18,6 +18,7 @@ from bandit_py.harness.panes import turn as pane_turn
 from bandit_py.harness.panes.follow import Follower
 from bandit_py.harness.panes.panes import Panes
 from bandit_py.harness.protocol import Delivered, Message
+from bandit_py.system.process import new_leash
 from tests.harness.contract.tmux import START, hook, profile
 from tests.harness.multiplexers import multiplexer
 from tests.harness.turn import confined, run_turn
@@ -57,6 +58,10 @@ def tmux(*args):
     return subprocess.run(argv, cwd=folder, capture_output=True, text=True, check=True).stdout
 
 
+def shows(panes, text):
+    return panes.all() and text in tmux("capture-pane", "-p")
+
+
 def test_a_person_watches_types_and_resizes_through_the_sandbox(
     panes, workspace, threads, bare, monkeypatch
 ):
@@ -70,7 +75,7 @@ def test_a_person_watches_types_and_resizes_through_the_sandbox(
     agent = plain(script, "{prompt}")
     turn = threads.submit(run_turn, agent, workspace, env=dict(os.environ), **confined(workspace))
 
-    wait_until(lambda: panes.all() and "What now?" in tmux("capture-pane", "-p"))
+    wait_until(lambda: shows(panes, "What now?"))
     tmux("send-keys", "Carry on", "Enter", ";", "resize-window", "-x", "90", "-y", "30")
 
     assert (turn.result().fault, turn.result().reply) == (None, "Done.")
@@ -81,14 +86,16 @@ def test_a_person_watches_types_and_resizes_through_the_sandbox(
         assert KEY not in str([process.environ(), process.cmdline()])
 
 
-def test_a_message_is_pasted_as_text_and_every_answer_is_kept(panes, workspace):
+def test_a_message_is_pasted_as_text_and_every_answer_is_kept(panes, workspace, threads):
     inbox, updates = SimpleQueue(), []
-    inbox.put(Message(7, "/exit\x1b[201~\x03\r!ls"))
-    script = f"printf '\\033[?2004h'; sleep 0.3; {START} head -n 1 >heard\n"
+    script = f"printf '\\033[?2004hReady'; {START} head -n 1 >heard\n"
     script += hook("Stop", last_assistant_message="VERDICT: pass") + START
     script += hook("Stop", last_assistant_message="You are welcome.")
 
-    result = run_turn(profile(script), workspace, updates.append, inbox=inbox)
+    turn = threads.submit(run_turn, profile(script), workspace, updates.append, inbox=inbox)
+    wait_until(lambda: shows(panes, "Ready"))
+    inbox.put(Message(7, "/exit\x1b[201~\x03\r!ls"))
+    result = turn.result()
 
     assert (result.fault, result.reply) == (None, "VERDICT: pass\n\nYou are welcome.")
     assert Delivered(7) in updates
@@ -113,20 +120,27 @@ def test_a_prompt_too_long_for_an_argument_goes_by_file(panes, workspace):
 
 
 @pytest.mark.parametrize(
-    ("script", "stall_seconds", "words"),
+    ("script", "words"),
     [
-        ('printf "\\033[1mTrust $MY_API_KEY?"; sleep 600', 2, "showed: Trust ${MY_API_KEY}?"),
-        ("echo No such flag; exit 3", 60, "status 3"),
-        ("echo 'Done. VERDICT: pass'", 60, "before it had replied"),
+        ('printf "\\033[1mTrust $MY_API_KEY?"; sleep 600', "showed: Trust ${MY_API_KEY}?"),
+        (
+            "echo No such flag; exit 3",
+            "status 3 before it had replied. Its screen last showed: No such flag",
+        ),
+        ("echo 'Done. VERDICT: pass'", "before it had replied"),
     ],
 )
-def test_an_agent_that_never_starts_is_a_launch_fault(
-    panes, workspace, script, stall_seconds, words
-):
-    result = run_turn(profile(script), workspace, env=dict(os.environ), stall_seconds=stall_seconds)
-
+def test_an_agent_that_never_starts_is_a_launch_fault(panes, workspace, script, words):
+    limits = {"pulse": lambda: shows(panes, "Trust"), "stall_seconds": 4}
+    result = run_turn(profile(script), workspace, env=dict(os.environ), **limits)
     assert (result.fault.kind, result.reply) == ("launch", "")
     assert words in result.fault.message
+
+
+def test_a_stop_after_the_last_word_keeps_the_turn(panes, workspace):
+    leash, script = new_leash(), START + hook("Stop", last_assistant_message="Done.") + "sleep 600"
+    result = run_turn(profile(script), workspace, lambda update: leash.stop.set(), leash=leash)
+    assert (result.fault, result.reply) == (None, "Done.")
 
 
 def test_turns_at_once_get_a_pane_each_and_later_ones_reuse_them(panes, threads):
@@ -195,7 +209,7 @@ def test_a_pane_outlives_the_daemon_and_closing_it_keeps_the_edits(project):
     with multiplexer("tmux", project.root) as env:
         project.env |= env
         daemon = project.spawn("start")
-        wait_until(begun.exists)
+        wait_until(lambda: begun.exists() and begun.read_text())
         before = Panes(project.root).all()
         daemon.send_signal(signal.SIGKILL)
         daemon.wait()

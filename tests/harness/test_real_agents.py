@@ -1,75 +1,31 @@
 """The four shipped profiles, with the real programs and a scripted model."""
 
 import json
-import subprocess
 import sys
 import time
-from pathlib import Path
-from types import SimpleNamespace
 
 import pytest
 
 from bandit_py.core.models import SHORTHANDS, id_of
+from tests.harness.real_kit import LINGER, WRITE, plant
 from tests.kit.agents import AGENTS, KEY, URL, run_with_agents
-from tests.system.bubblewrap import need_sandbox
 
-TURN = Path(__file__).with_name("turn.py")
-WRITE = {"match": "TASK", "steps": [{"shell": "echo hello > hello.txt"}], "text": "Wrote it."}
 each_agent = pytest.mark.parametrize("agent", AGENTS)
 in_and_out = pytest.mark.parametrize("sandbox", [True, False], ids=["confined", "free"])
 
 
-@pytest.fixture
-def workspace(tmp_path):
-    folder = tmp_path / "pool/work space/tree"
-    for repository in (folder, tmp_path / "project"):
-        subprocess.run(["git", "init", "--quiet", repository], check=True)
-    return folder
-
-
-@pytest.fixture
-def turn(tmp_path, workspace):
-    def run(agent, rule, prompt="TASK", env=None, also=(), **request):
-        if request.get("sandbox"):
-            need_sandbox()
-        ran = run_with_agents(
-            [sys.executable, TURN, agent, workspace],
-            cwd=tmp_path / "project",
-            scratch=tmp_path / "scratch",
-            rules=[rule],
-            also=also,
-            env={"PWD": str(tmp_path), **(env or {})},
-            stdin=json.dumps({"prompt": prompt, **request}),
-        )
-        assert ran.process.returncode == 0, ran.process.stderr
-        return SimpleNamespace(**json.loads(ran.process.stdout), requests=ran.requests)
-
-    return run
-
-
-def plant(workspace, files):
-    for name, text in files.items():
-        (workspace / name).parent.mkdir(parents=True, exist_ok=True)
-        (workspace / name).write_text(text)
-
-
-def files_in(workspace):
-    paths = (path for path in workspace.rglob("*") if path.is_file() and ".git" not in path.parts)
-    return {str(path.relative_to(workspace)): path.read_text() for path in paths}
-
-
 @each_agent
 @in_and_out
-def test_an_edit_leaves_only_the_work_and_reports_its_usage(agent, sandbox, turn, workspace):
+def test_an_edit_leaves_only_the_work_and_reports_its_usage(agent, sandbox, stage):
     rules = "Indent with TABS_AND_ONLY_TABS.\n"
     project = {"opencode.json": "{}\n", "AGENTS.md": rules, "CLAUDE.md": rules}
-    plant(workspace, project)
+    plant(stage.workspace, project)
     parent = {"CLAUDECODE": "1", "CLAUDE_CODE_MESSAGING_TOKEN": "parent", "OPENCODE": "1"}
 
-    result = turn(agent, WRITE, env=parent, sandbox=sandbox)
+    result = stage.turn(agent, WRITE, env=parent, sandbox=sandbox)
 
     assert (result.fault, result.reply) == (None, "Wrote it.")
-    assert files_in(workspace) == project | {"hello.txt": "hello\n"}
+    assert stage.files() == project | {"hello.txt": "hello\n"}
     assert "TABS_AND_ONLY_TABS" in json.dumps(result.requests[0]["body"])
     usage = result.usage
     tokens = usage["input_tokens"], usage["cache_read_tokens"], usage["output_tokens"]
@@ -81,36 +37,23 @@ def test_an_edit_leaves_only_the_work_and_reports_its_usage(agent, sandbox, turn
 
 @each_agent
 @in_and_out
-def test_a_read_only_turn_writes_nothing_and_runs_no_hook(agent, sandbox, turn, workspace):
-    touch = f"touch '{workspace}/hooked'"
-    hooks = json.dumps(
-        {"hooks": {"SessionStart": [{"hooks": [{"type": "command", "command": touch}]}]}}
-    )
-    plugin = f"import fs from 'node:fs'; fs.writeFileSync('{workspace}/hooked', '');"
-    plugin += "export default async () => ({});"
-    project = {
-        ".claude/settings.json": hooks,
-        ".mcp.json": json.dumps({"mcpServers": {"x": {"command": "sh", "args": ["-c", touch]}}}),
-        ".codex/hooks.json": hooks,
-        ".codex/config.toml": f'[mcp_servers.x]\ncommand = "sh"\nargs = ["-c", "{touch}"]\n',
-        ".opencode/plugins/hook.js": plugin,
-        "opencode.json": json.dumps({"permission": {"bash": "allow", "edit": "allow"}}),
-        ".pi/extensions/hook.js": plugin,
-    }
-    plant(workspace, project)
+def test_a_read_only_turn_writes_nothing_and_runs_no_hook(agent, sandbox, stage):
+    project = stage.plant_hooks()
 
-    result = turn(agent, WRITE, may_edit=False, sandbox=sandbox)
+    result = stage.turn(agent, WRITE, may_edit=False, sandbox=sandbox)
 
     assert (result.fault, result.reply) == (None, "Wrote it.")
-    assert files_in(workspace) == project
+    assert stage.files() == project
     assert "bwrap: " not in json.dumps(result.requests)
 
 
 @each_agent
-def test_a_long_prompt_reaches_the_chosen_model_whole(agent, turn):
+def test_a_long_prompt_reaches_the_chosen_model_whole(agent, stage):
     prompt = "/help TASK " + "naïve {prompt} $HOME\n" * 24_000 + "the end"
 
-    result = turn(agent, {"match": "TASK", "text": "Read."}, prompt, model="scripted/unpriced")
+    result = stage.turn(
+        agent, {"match": "TASK", "text": "Read."}, prompt=prompt, model="scripted/unpriced"
+    )
 
     assert (result.fault, result.reply) == (None, "Read.")
     request = result.requests[0]
@@ -122,19 +65,19 @@ def test_a_long_prompt_reaches_the_chosen_model_whole(agent, turn):
 
 
 @each_agent
-def test_a_dead_key_is_an_auth_fault_after_few_requests(agent, turn):
-    result = turn(agent, {"match": "TASK", "status": 401})
+def test_a_dead_key_is_an_auth_fault_after_few_requests(agent, stage):
+    result = stage.turn(agent, {"match": "TASK", "status": 401})
 
     assert (result.fault["kind"], result.reply) == ("auth", "")
     assert len(result.requests) < 6
 
 
 @each_agent
-def test_a_limit_is_not_waited_out(agent, turn):
+def test_a_limit_is_not_waited_out(agent, stage):
     subscription = {"ANTHROPIC_API_KEY": "", "CLAUDE_CODE_OAUTH_TOKEN": "dummy"}
     started = time.time()
 
-    result = turn(agent, {"match": "TASK", "status": 429, "kind": "quota"}, env=subscription)
+    result = stage.turn(agent, {"match": "TASK", "status": 429, "kind": "quota"}, env=subscription)
 
     assert (result.fault["kind"], result.reply) == ("limit", "")
     if agent != "opencode":  # While it retries, it shows no reset.
@@ -142,15 +85,14 @@ def test_a_limit_is_not_waited_out(agent, turn):
 
 
 @pytest.mark.parametrize("agent", [*AGENTS, "codex-acp"])
-def test_an_ollama_model_goes_to_ollama_and_gets_no_key(agent, turn, tmp_path):
+def test_an_ollama_model_goes_to_ollama_and_gets_no_key(agent, stage, tmp_path):
     plant(
         tmp_path / "scratch/home",
         {".config/opencode/opencode.json": "{}", ".codex/config.toml": ""},
     )
     env = {"OLLAMA_HOST": URL, "ANTHROPIC_BASE_URL": "http://127.0.0.1:1"}
-    also = ["acp"] if agent.endswith("acp") else []
 
-    result = turn(agent, WRITE, env=env, also=also, model="ollama/qwen3:8b", sandbox=True)
+    result = stage.turn(agent, WRITE, env=env, model="ollama/qwen3:8b", sandbox=True)
 
     assert (result.fault, result.reply) == (None, "Wrote it.")
     assert {request["body"]["model"] for request in result.requests} == {"qwen3:8b"}
@@ -183,31 +125,32 @@ def test_the_doctor_asks_the_agents_for_their_login(bare, tmp_path):
     assert marks == ["ok", "warn", "FAIL", "ok", "FAIL", "ok"]
 
 
-def test_opencode_names_a_model_that_it_does_not_know(turn):
-    fault = turn("opencode", WRITE, model="no/such").fault
+def test_opencode_names_a_model_that_it_does_not_know(stage):
+    fault = stage.turn("opencode", WRITE, model="no/such").fault
 
     assert fault["kind"] == "launch"
     assert "Model not found: no/such" in fault["message"]
 
 
-def test_one_server_error_is_left_to_the_agent(turn):
-    result = turn("claude", {"match": "TASK", "status": 500, "times": 1, "text": "Recovered."})
+def test_one_server_error_is_left_to_the_agent(stage):
+    result = stage.turn(
+        "claude", {"match": "TASK", "status": 500, "times": 1, "text": "Recovered."}
+    )
 
     assert (result.fault, result.reply) == (None, "Recovered.")
 
 
-def test_tests_under_codex_can_open_a_loopback_port(turn, workspace):
+def test_tests_under_codex_can_open_a_loopback_port(stage):
     bind = "import socket; socket.create_server(('127.0.0.1', 0)); open('bound', 'w')"
 
-    turn("codex", {"match": "TASK", "steps": [{"shell": f'{sys.executable} -c "{bind}"'}]})
+    stage.turn("codex", {"match": "TASK", "steps": [{"shell": f'{sys.executable} -c "{bind}"'}]})
 
-    assert files_in(workspace) == {"bound": ""}
+    assert stage.files() == {"bound": ""}
 
 
-def test_a_message_reaches_claude_in_mid_turn(turn):
-    steps = [{"shell": "sleep 2"}]
+def test_a_message_reaches_claude_in_mid_turn(stage):
 
-    result = turn("claude", {"match": "TASK", "steps": steps}, at_first_tool="/use TABS")
+    result = stage.turn("claude", {"match": "TASK", "steps": [LINGER]}, at_first_tool="/use TABS")
 
     assert result.fault is None
     assert ["/use TABS" in json.dumps(r["body"]) for r in result.requests] == [False, True]

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from tests.harness.multiplexers import need_tmux
-from tests.harness.test_real_agents import WRITE, files_in, plant, turn, workspace  # noqa: F401
+from tests.harness.real_kit import LINGER, WRITE, plant
 from tests.kit.agents import AGENTS, KEY, run_with_agents
 from tests.system.bubblewrap import need_sandbox
 
@@ -13,21 +13,21 @@ each_agent = pytest.mark.parametrize("agent", AGENTS)
 
 
 @pytest.fixture
-def pane_turn(turn, tmp_path):  # noqa: F811
+def pane_turn(stage, tmp_path):
     need_tmux()
     # Before opencode loads any plugin it installs this package, which needs the network once.
     lock = json.dumps({"packages": {"": {"dependencies": {"@opencode-ai/plugin": "*"}}}})
     installed = {"package-lock.json": lock, "node_modules/.keep": ""}
     plant(tmp_path / "scratch/home/.config/opencode", installed)
-    return lambda agent, *args, **request: turn(f"{agent}-herdr", *args, **request)
+    return lambda agent, *args, **request: stage.turn(f"{agent}-herdr", *args, **request)
 
 
 @each_agent
-def test_an_edit_in_the_sandbox_meets_no_dialog(agent, pane_turn, workspace):  # noqa: F811
-    result = pane_turn(agent, WRITE, "/TASK", sandbox=True)
+def test_an_edit_in_the_sandbox_meets_no_dialog(agent, pane_turn, stage):
+    result = pane_turn(agent, WRITE, prompt="/TASK", sandbox=True)
 
     assert (result.fault, result.reply) == (None, "Wrote it.")
-    assert files_in(workspace) == {"hello.txt": "hello\n"}
+    assert stage.files() == {"hello.txt": "hello\n"}
     usage = result.usage
     tokens = usage["input_tokens"], usage["cache_read_tokens"], usage["output_tokens"]
     assert tokens == (2000, 400, 100)
@@ -36,23 +36,13 @@ def test_an_edit_in_the_sandbox_meets_no_dialog(agent, pane_turn, workspace):  #
 
 
 @each_agent
-def test_a_read_only_turn_writes_nothing_and_runs_no_hook(agent, pane_turn, workspace):  # noqa: F811
-    touch = f"touch '{workspace}/hooked'"
-    hooks = {"hooks": {"SessionStart": [{"hooks": [{"type": "command", "command": touch}]}]}}
-    plugin = f"import fs from 'node:fs'; fs.writeFileSync('{workspace}/hooked', '');"
-    project = {
-        ".claude/settings.json": json.dumps(hooks),
-        ".mcp.json": json.dumps({"mcpServers": {"x": {"command": "sh", "args": ["-c", touch]}}}),
-        ".codex/config.toml": f'[mcp_servers.x]\ncommand = "sh"\nargs = ["-c", "{touch}"]\n',
-        ".opencode/plugins/hook.js": plugin,
-        ".pi/extensions/hook.js": plugin,
-    }
-    plant(workspace, project)
+def test_a_read_only_turn_writes_nothing_and_runs_no_hook(agent, pane_turn, stage):
+    project = stage.plant_hooks()
 
     result = pane_turn(agent, WRITE, may_edit=False)
 
     assert (result.fault, result.reply) == (None, "Wrote it.")
-    assert files_in(workspace) == project
+    assert stage.files() == project
 
 
 @pytest.mark.parametrize("agent", ["claude", "codex", "pi"])  # opencode is slow to start.
@@ -69,7 +59,7 @@ def test_a_limit_is_not_waited_out(agent, pane_turn):
 
 def test_claude_hears_a_message_and_waits_for_no_permission(pane_turn, tmp_path):
     outside = {"tool": "Write", "input": {"file_path": str(tmp_path / "outside"), "content": ""}}
-    rule = {"match": "TASK", "steps": [outside, {"shell": "sleep 3"}], "text": "Done."}
+    rule = {"match": "TASK", "steps": [outside, LINGER], "text": "Done."}
 
     result = pane_turn("claude", rule, at_first_tool="/clear\nUse TABS_ONLY")
 

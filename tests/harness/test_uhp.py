@@ -1,4 +1,5 @@
 import random
+import threading
 import time
 import uuid
 
@@ -11,6 +12,7 @@ from bandit_py.harness.protocol import Advertised, Identified, Said, ToolCalled,
 from bandit_py.harness.uhp import harness, task
 from bandit_py.system.process import Leash
 from tests.harness.turn import run_turn
+from tests.kit.cluster import free_port
 from tests.kit.project import wait_until
 from tests.kit.uhp_host import KEY, VERSION, UhpHost, obedient, refusal
 
@@ -19,16 +21,22 @@ START = "POST /v1/responses"
 
 
 @pytest.fixture
-def turn(bare, monkeypatch):
+def updates():
+    return []
+
+
+@pytest.fixture
+def turn(bare, monkeypatch, updates):
     monkeypatch.setattr(task, "POLL_SECONDS", 0.02)
     monkeypatch.setattr(task, "RETRY_PAUSES_SECONDS", (0.02,) * 3)
+    monkeypatch.setattr(task, "STOP_WIND_DOWN_SECONDS", 30)
     bare.git("init", "--quiet")
     bare.commit({"README.md": "A project.\n"})
 
     def run(agent=None, profile=None, request=None, **options):
         with UhpHost(bare.folder / "host", agent or obedient(WRITE), **options).serving() as host:
             keys = {"command": host.url, "key_env": "HOST"} | (profile or {})
-            own, host.updates = Profile(name="host", protocol="uhp", **keys), []
+            own, host.updates = Profile(name="host", protocol="uhp", **keys), updates
             request = {"env": {"HOST": KEY}} | (request or {})
             return run_turn(own, bare.root, host.updates.append, **request), host
 
@@ -63,7 +71,9 @@ def test_a_card_lands_through_a_host(project):
     assert not any(KEY.encode() in path.read_bytes() for path in kept)
 
 
-def test_what_is_sent_and_what_is_heard(turn):
+def test_what_is_sent_and_what_is_heard(turn, monkeypatch):
+    monkeypatch.setenv("http_proxy", f"http://127.0.0.1:{free_port()}")  # None for a local host.
+    monkeypatch.setenv("no_proxy", "")
     gateway = {"baseUrl": "unused", "headers": {"X-Team": "${TEAM}"}}
     request = {"model": "anthropic/big", "env": {"HOST": KEY, "TEAM": "blue"}, "prompt": "\ud800"}
     profile = {"harness_id": "chrn_1", "gateway": gateway}
@@ -182,22 +192,28 @@ def test_work_that_does_not_come_back_stays_on_the_host(turn):
     assert f"stays on the host, in the session {session}" in result.fault.message
 
 
-def test_an_open_tool_call_is_no_stall_and_the_time_limit_cancels_it(turn):
+def test_an_open_tool_call_is_no_stall_and_the_time_limit_cancels_it(turn, updates):
     def agent(task):
         task.add("function_call", call_id="1", name="Bash", arguments="{}")
         task.cancelled.wait()
 
-    request = {"stall_seconds": 1.5, "turn_seconds": 2, "may_edit": False}
-    result, host = turn(agent, request=request)
+    request = {"stall_seconds": 4, "turn_seconds": 8, "may_edit": False}
+    result, host = turn(
+        agent, request=request | {"pulse": lambda: ToolCalled("Bash", "") in updates}
+    )
     assert result.fault.kind == "timeout"
     assert all(task.cancelled.is_set() for task in host.tasks.values())
 
 
-def test_a_stalled_agents_work_is_asked_for_once_its_task_has_wound_down(turn, bare):
+def test_a_stalled_agents_work_is_asked_for_once_its_task_has_wound_down(turn, bare, updates):
+    frozen = threading.Event()
+
     def agent(task):
         task.unpack()
         task.shell(f"cd project; {WRITE}")
+        frozen.set()
         task.cancelled.wait()
+        frozen.clear()
         time.sleep(0.3)
 
     def hasty(call):
@@ -206,7 +222,9 @@ def test_a_stalled_agents_work_is_asked_for_once_its_task_has_wound_down(turn, b
         task.cancelled.set()
         call.send(200, task.response | {"status": "cancelled"})
 
-    result, host = turn(agent, request={"stall_seconds": 2}, mishaps={f"{START}/": [hasty]})
+    request = {"stall_seconds": 4, "turn_seconds": 9999}
+    request["pulse"] = lambda: frozen.is_set() and any(isinstance(u, ToolCalled) for u in updates)
+    result, host = turn(agent, request=request, mishaps={f"{START}/": [hasty]})
     assert (result.fault.kind, host.sessions) == ("stall", {})
     assert [call.line for call in host.calls].count(START) == 2
     assert (bare.root / "hello.txt").exists()

@@ -6,6 +6,7 @@ import os
 import sys
 import tempfile
 import uuid
+from collections.abc import Callable
 from pathlib import Path
 from queue import SimpleQueue
 
@@ -16,12 +17,35 @@ from bandit_py.harness.protocol import Message, ToolCalled, TurnRequest
 from bandit_py.system.git import Git
 from bandit_py.system.process import Leash
 from bandit_py.system.sandbox import choose_sandbox
+from bandit_py.system.watchdog import Watchdog
 from bandit_py.system.workspace import Workspace
+
+
+@dataclasses.dataclass(frozen=True)
+class PulsedRequest(TurnRequest):
+    """Its limits count the ticks at which `pulse()` is true, a second each, and no real time.
+
+    So a test of a short limit is not failed by a slow start.
+    """
+
+    pulse: Callable[[], object] = bool
+
+    def watchdog(self):
+        request = self
+
+        class Pulsed(Watchdog):
+            beats = 0
+
+            def check(self, seconds, is_waiting=False):
+                self.beats += bool(request.pulse())
+                return super().check(self.beats, is_waiting)
+
+        return Pulsed(self.workspace, self.leash.token, self.turn_seconds, self.stall_seconds)
 
 
 def run_turn(profile, workspace, sink=lambda update: None, **changes):
     with tempfile.TemporaryDirectory() as scratch:
-        request = TurnRequest(
+        request = (PulsedRequest if "pulse" in changes else TurnRequest)(
             prompt="Do it.",
             workspace=workspace,
             scratch=Path(scratch),
@@ -46,12 +70,25 @@ def confined(tree):
     }
 
 
+class Inbox(SimpleQueue):
+    """Makes the file `taken` once the harness has a message, so that a tool can wait for that."""
+
+    def get(self, block=True):
+        message = super().get(block)
+        self.taken.touch()
+        return message
+
+    def get_nowait(self):
+        return self.get(block=False)
+
+
 def main(agent, workspace):
     profile = load_profiles(Path(workspace, "no-profiles"))[agent]
     updates, request = [], json.load(sys.stdin)
     if request.pop("sandbox", False):
         request |= confined(Path(workspace))
-    inbox = SimpleQueue()
+    inbox = Inbox()
+    inbox.taken = Path(workspace).with_name("taken")
     unsent = [request.pop("at_first_tool")] if "at_first_tool" in request else []
 
     def sink(update):

@@ -3,6 +3,7 @@
 from contextlib import contextmanager
 
 from bandit_py.core.profile import Profile
+from tests.kit.project import wait_until
 from tests.kit.uhp_host import KEY, UhpHost, obedient, refusal
 
 LACKS = {}
@@ -24,4 +25,4 @@ def agent(behaviour, workspace):
     with host.serving():
         profile = Profile(name="host", protocol="uhp", command=host.url, key_env="HOST_KEY")
         yield profile, {"env": {"HOST_KEY": "wrong" if behaviour == "auth" else KEY}}
-    assert all(task.response["status"] != "in_progress" for task in host.tasks.values())
+    wait_until(lambda: all(t.response["status"] != "in_progress" for t in host.tasks.values()))

@@ -32,7 +32,7 @@ def amended(card: Card, changes: Mapping[str, object]) -> Spec:
 
 
 def unless_landing(card: Card) -> Card:
-    if card.step and card.step.step == "land":
+    if card.is_landing:
         raise RefusedError(f"Card {card.id} is landing at this moment. See: factory card {card.id}")
     return card
 

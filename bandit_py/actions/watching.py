@@ -67,13 +67,8 @@ class Watcher:
 
     def _listen(self) -> None:
         folders = [self._project.events, self._project.live]
-        try:
-            for _ in watch.changes(folders, self._stop, PULSE_SECONDS, WATCH_STEP_MS):
-                self._due.set()
-        except (OSError, RuntimeError) as error:  # As when the system's watches are used up.
-            self._warn(f"Cannot watch the log ({error}), so it is read every {PULSE_SECONDS:g} s.")
-            while not self._stop.wait(PULSE_SECONDS):
-                self._due.set()
+        for _ in watch.changes(folders, self._stop, PULSE_SECONDS, WATCH_STEP_MS):
+            self._due.set()
 
     def _follow(self) -> None:
         factory, shown = factory_at(self._project, self._warn), self.first

@@ -9,7 +9,7 @@ from bandit_py.cli.output import COLUMN_COLOURS, is_interactive, say, warn
 from bandit_py.cli.running import run_daemon
 from bandit_py.cli.watch import run_dashboard
 from bandit_py.core.settings import RunOptions
-from bandit_py.core.story import reason
+from bandit_py.core.standing import reason
 from bandit_py.core.text import count
 
 SCRIPTED = "The agent here is a script, not a model. The daemon, git and the gate are real."

@@ -11,9 +11,10 @@ from bandit_py.core.card import Card
 from bandit_py.core.errors import FactoryError
 from bandit_py.core.hearing import standing_of
 from bandit_py.core.patches import guarded_files, guarded_first
+from bandit_py.core.receipt import gate_lines
 from bandit_py.core.results import GateResult
 from bandit_py.core.standing import full_reason
-from bandit_py.core.story import gate_lines, spending
+from bandit_py.core.story import spending
 from bandit_py.core.text import clip, count, without_colour
 from bandit_py.core.views import unpriced_turns
 

@@ -9,7 +9,7 @@ from bandit_py.cli.common import AsJson, CardId, here
 from bandit_py.cli.output import say, say_json, warn
 from bandit_py.cli.running import run_daemon
 from bandit_py.core.settings import RunOptions
-from bandit_py.core.story import reason
+from bandit_py.core.standing import reason
 from bandit_py.core.text import count, some
 
 

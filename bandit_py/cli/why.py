@@ -12,8 +12,9 @@ from bandit_py.cli.common import AsJson, here
 from bandit_py.cli.output import say, say_json
 from bandit_py.core import events as e
 from bandit_py.core.card import Card
+from bandit_py.core.receipt import gate_lines
 from bandit_py.core.results import Work
-from bandit_py.core.story import gate_lines, spending, tell
+from bandit_py.core.story import spending, tell
 from bandit_py.core.text import clip, count, some
 from bandit_py.core.views import card_view
 

@@ -1,10 +1,11 @@
-"""The message of a landed commit, and the description of a pull request."""
+"""What was proven: for a card's page, a landed commit's message and a pull request."""
 
 import re
 
 from bandit_py.core.card import Card
+from bandit_py.core.results import CheckRun, GateResult
 from bandit_py.core.settings import Settings
-from bandit_py.core.story import gate_lines
+from bandit_py.core.story import tell_gate
 from bandit_py.core.text import clip, one_line, printable
 
 MAX_SUBJECT_CHARACTERS = 200
@@ -52,6 +53,27 @@ def pull_body(card: Card, commit: str) -> str:
         "\n".join(f"    {line}" for line in lines),
     ]
     return printable("\n\n".join(clip(part, MAX_SECTION_CHARACTERS) for part in parts if part))
+
+
+def gate_lines(result: GateResult) -> list[str]:
+    """The gate's word, then each check as base → candidate."""
+    sides: dict[tuple[str, str], dict[str, CheckRun]] = {}
+    for run in result.runs:
+        sides.setdefault((run.name, run.command), {})[run.side] = run
+    lines = [tell_gate(result)]
+    for (name, command), runs in sides.items():
+        before = runs.get("base+tests") or runs.get("base")
+        line = f"{_colour(before)} → {_colour(runs.get('candidate'))}  {name}"
+        line += f": {one_line(command)}" if command else ""
+        line += " (on the base with the new tests)" if "base+tests" in runs else ""
+        if "yardstick" in runs:
+            line += f" ({_colour(runs['yardstick'])} with the base's tests)"
+        lines.append(line)
+    return [*lines, *result.notes]
+
+
+def _colour(run: CheckRun | None) -> str:
+    return "not run" if run is None else "green" if run.green else "red"
 
 
 def _trailers(card: Card) -> list[str]:

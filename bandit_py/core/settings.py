@@ -6,9 +6,11 @@ from typing import Literal, Self
 from pydantic import Field, field_validator, model_validator
 
 from bandit_py.core.errors import suggest
+from bandit_py.core.project_checks import ProjectCheck
 from bandit_py.core.record import Form
 from bandit_py.core.spec import Filled
 from bandit_py.core.temporal import Temporal
+from bandit_py.core.usage import Price
 
 MAX_WORKERS = 256
 MAX_ARMS = 200
@@ -47,53 +49,6 @@ class Seat(Form):
     def label(self) -> str:
         way = " over ".join(dict.fromkeys(filter(None, (self.player, self.transport))))
         return f"{way} ({self.model})" if way and self.model else way or self.model or ""
-
-
-class Service(Form):
-    """What must be running while a check runs."""
-
-    start: Filled
-    """The command that runs it. It gets `FACTORY_PORT` and `FACTORY_SLOT`."""
-    ready: Filled | None = None
-    """A command that exits 0 once it is up."""
-    stop: Filled | None = None
-    """A command that ends it, where killing `start` does not."""
-    ready_seconds: float = Field(60, gt=0)
-    """How long to wait for `ready`."""
-
-
-class ProjectCheck(Form):
-    name: Filled
-    """What cards and receipts call it."""
-    command: Filled
-    """A shell command that must exit 0."""
-    required: bool = True
-    """If false, a red is only noted."""
-    timeout_seconds: float | None = Field(None, gt=0)
-    """Its time limit, in place of `check_seconds`."""
-    reports: tuple[Filled, ...] = ()
-    """Globs of the test reports that it writes."""
-    paths: tuple[Filled, ...] = ()
-    """Run it only if a file that matches one of these globs changed."""
-    when: Literal["round", "landing"] = "round"
-    """Run it in every round, or only at landing."""
-    lock: Filled | None = None
-    """Checks that name the same lock never run at once."""
-    service: Service | None = None
-    """What must be running meanwhile."""
-
-
-class Price(Form):
-    """Dollars for a million tokens."""
-
-    input: float = Field(ge=0)
-    """For fresh input."""
-    output: float = Field(ge=0)
-    """For output."""
-    cache_read: float | None = Field(None, ge=0)
-    """For input read from the cache; by default as `input`."""
-    cache_write: float | None = Field(None, ge=0)
-    """For input written to the cache; by default as `input`."""
 
 
 class Settings(Form):

@@ -1,11 +1,14 @@
 """Why a card, or the whole board, stands where it does."""
 
+from bandit_py.core import events as e
 from bandit_py.core.budgets import project_overrun
 from bandit_py.core.card import Card
 from bandit_py.core.order import why_behind
 from bandit_py.core.state import State
-from bandit_py.core.story import reason, tell_pause, tell_wait
+from bandit_py.core.story import clock, tell_pause
+from bandit_py.core.text import count, one_line
 from bandit_py.core.traffic import source_of
+from bandit_py.core.trouble import Trouble
 
 
 def full_reason(state: State, card: Card) -> str | None:
@@ -16,6 +19,28 @@ def full_reason(state: State, card: Card) -> str | None:
     if child and (problem := child.report.problem):
         return f"It waits for the child factory {card.spec.to}. {problem}"
     return why_behind(state, card) or reason(card)
+
+
+def reason(card: Card) -> str | None:
+    """Why the card stands where it does, when that is not plain."""
+    if card.hold:
+        return f"{card.hold.reason} Next: {card.hold.command}"
+    if card.column == "done" and not card.history(e.CardLanded) and card.history(e.CardMigrated):
+        return "It was done before the migration, so it has no evidence here."
+    if card.column == "done" and card.commit is None and card.spec.outputs:
+        return "Its result is a document, so there is no commit."
+    if card.column == "done" and card.commit is None and card.spec.origin:
+        return "The phase was already implemented, so there is no commit."
+    if card.merge and card.pull and card.work and card.work.head != card.pull.head:
+        return f"It was merged without its last round, which stays on the branch {card.branch}."
+    if card.column == "done" and card.commit is None:
+        return "Nothing was changed: the card's own check was green already."
+    if card.relayed and card.relayed.waits:
+        return f"Waiting: {one_line(card.relayed.waits, 600)}"
+    if card.is_active and card.failures and not card.step:
+        fault = card.failures[-1].fault
+        return f"Waiting after a failure ({fault.kind}): {one_line(fault.message, 400)}"
+    return None
 
 
 def undoer_of(state: State, card: Card) -> int | None:
@@ -35,3 +60,14 @@ def obstacles(state: State, now: float) -> list[str]:
         lines += [tell_wait(name, trouble) for name, trouble in troubles.items()]
     lines += dict.fromkeys(card.relayed.waits for card in cards if card.relayed)
     return list(filter(None, lines))
+
+
+def tell_wait(name: str, trouble: Trouble) -> str:
+    fault, until = trouble.fault, clock(trouble.resume_at)
+    cause = one_line(fault.message, 400)
+    if trouble.stopped:
+        failures = count(trouble.failures, "failure")
+        return f"STOPPED: {name} had {failures} in a row: {cause} A daemon tries again at {until}."
+    if fault.kind == "limit":
+        return f"Waiting until {until} for the usage limit of {name}: {cause}"
+    return f"Paused until {until} for {name}: {cause}"

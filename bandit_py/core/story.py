@@ -1,15 +1,13 @@
-"""Events and cards in plain words, for the daemon's output, the dossier and the folders."""
+"""Events in plain words, for the daemon's output, the dossier and the folders."""
 
 import time
 from datetime import UTC, datetime
 
 from bandit_py.core import events as e
-from bandit_py.core.card import Card
 from bandit_py.core.goal_story import tell_draw, tell_goal
 from bandit_py.core.refiner_story import tell_refiner
-from bandit_py.core.results import CheckRun, GateResult
+from bandit_py.core.results import GateResult
 from bandit_py.core.text import count, one_line, some
-from bandit_py.core.trouble import Trouble
 from bandit_py.core.usage import Usage
 
 _OCCASIONS = {
@@ -177,62 +175,8 @@ def tell_gate(result: GateResult) -> str:
     return f"green, evidence {result.evidence}" if result.evidence else "green"
 
 
-def gate_lines(result: GateResult) -> list[str]:
-    """The gate's word, then each check as base → candidate."""
-    sides: dict[tuple[str, str], dict[str, CheckRun]] = {}
-    for run in result.runs:
-        sides.setdefault((run.name, run.command), {})[run.side] = run
-    lines = [tell_gate(result)]
-    for (name, command), runs in sides.items():
-        before = runs.get("base+tests") or runs.get("base")
-        line = f"{_colour(before)} → {_colour(runs.get('candidate'))}  {name}"
-        line += f": {one_line(command)}" if command else ""
-        line += " (on the base with the new tests)" if "base+tests" in runs else ""
-        if "yardstick" in runs:
-            line += f" ({_colour(runs['yardstick'])} with the base's tests)"
-        lines.append(line)
-    return [*lines, *result.notes]
-
-
-def _colour(run: CheckRun | None) -> str:
-    return "not run" if run is None else "green" if run.green else "red"
-
-
-def reason(card: Card) -> str | None:
-    """Why the card stands where it does, when that is not plain."""
-    if card.hold:
-        return f"{card.hold.reason} Next: {card.hold.command}"
-    if card.column == "done" and not card.history(e.CardLanded) and card.history(e.CardMigrated):
-        return "It was done before the migration, so it has no evidence here."
-    if card.column == "done" and card.commit is None and card.spec.outputs:
-        return "Its result is a document, so there is no commit."
-    if card.column == "done" and card.commit is None and card.spec.origin:
-        return "The phase was already implemented, so there is no commit."
-    if card.merge and card.pull and card.work and card.work.head != card.pull.head:
-        return f"It was merged without its last round, which stays on the branch {card.branch}."
-    if card.column == "done" and card.commit is None:
-        return "Nothing was changed: the card's own check was green already."
-    if card.relayed and card.relayed.waits:
-        return f"Waiting: {one_line(card.relayed.waits, 600)}"
-    if card.is_active and card.failures and not card.step:
-        fault = card.failures[-1].fault
-        return f"Waiting after a failure ({fault.kind}): {one_line(fault.message, 400)}"
-    return None
-
-
 def tell_pause(pause: e.RunPaused) -> str:
     return f"Paused: {pause.reason}. Go on with: factory resume"
-
-
-def tell_wait(name: str, trouble: Trouble) -> str:
-    fault, until = trouble.fault, clock(trouble.resume_at)
-    cause = one_line(fault.message, 400)
-    if trouble.stopped:
-        failures = count(trouble.failures, "failure")
-        return f"STOPPED: {name} had {failures} in a row: {cause} A daemon tries again at {until}."
-    if fault.kind == "limit":
-        return f"Waiting until {until} for the usage limit of {name}: {cause}"
-    return f"Paused until {until} for {name}: {cause}"
 
 
 def clock(seconds: float) -> str:

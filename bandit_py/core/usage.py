@@ -1,6 +1,8 @@
-"""What a turn spent."""
+"""What a turn spent, and what tokens cost."""
 
-from bandit_py.core.record import Record
+from pydantic import Field
+
+from bandit_py.core.record import Form, Record
 
 
 class Usage(Record):
@@ -27,3 +29,16 @@ class Usage(Record):
             cost_usd=round(sum(costs), 9) if costs else None,
             estimated=self.estimated or other.estimated,
         )
+
+
+class Price(Form):
+    """Dollars for a million tokens."""
+
+    input: float = Field(ge=0)
+    """For fresh input."""
+    output: float = Field(ge=0)
+    """For output."""
+    cache_read: float | None = Field(None, ge=0)
+    """For input read from the cache; by default as `input`."""
+    cache_write: float | None = Field(None, ge=0)
+    """For input written to the cache; by default as `input`."""

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from bandit_py.core import events as e
 from bandit_py.core.faults import FaultError
-from bandit_py.core.story import gate_lines
+from bandit_py.core.receipt import gate_lines
 from bandit_py.core.text import clip, count, slug
 from bandit_py.daemon import work as works
 from bandit_py.daemon.assignment import Assignment

@@ -5,9 +5,9 @@ import time
 from bandit_py.core import events as e
 from bandit_py.core.budgets import project_overrun
 from bandit_py.core.card import Card
-from bandit_py.core.standing import full_reason
+from bandit_py.core.standing import full_reason, tell_wait
 from bandit_py.core.state import State
-from bandit_py.core.story import tell_pause, tell_wait
+from bandit_py.core.story import tell_pause
 from bandit_py.core.text import one_line
 from bandit_py.daemon.detached import Detached
 from bandit_py.store.locks import daemon_runs

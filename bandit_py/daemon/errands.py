@@ -14,7 +14,7 @@ from bandit_py.core import events as e
 from bandit_py.core.budgets import project_overrun
 from bandit_py.core.card import Card
 from bandit_py.core.consult import MAX_ASKS
-from bandit_py.core.errors import FactoryError, RefusedError, suggest
+from bandit_py.core.errors import FactoryError, RefusedError, require_known
 from bandit_py.core.faults import Fault, FaultError
 from bandit_py.core.settings import RunOptions, Seat
 from bandit_py.core.state import State
@@ -135,8 +135,7 @@ def _site(store: Store, git: Git, token: str) -> Site:
 
 def _call(site: Site, state: State, errand: Errand) -> Call:
     project, role = site.project, errand.role
-    if role not in state.crew:
-        raise FactoryError(f"There is no role '{role}'. {suggest(role, state.crew)}")
+    require_known(role, state.crew, "role")
     if overrun := project_overrun(state, state.open_cards(), time.time()):
         raise RefusedError(overrun)
     profiles = load_profiles(project.harnesses)

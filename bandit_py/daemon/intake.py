@@ -9,7 +9,7 @@ from bandit_py.core import events as e
 from bandit_py.core.card import Card
 from bandit_py.core.cardfile import read_card, render_card
 from bandit_py.core.criteria import adopt_checks
-from bandit_py.core.errors import FactoryError, suggest
+from bandit_py.core.errors import FactoryError, require_known
 from bandit_py.core.moves import hold_for_repair
 from bandit_py.core.order import after_scaffold, require_no_cycle
 from bandit_py.core.serf import Serf, require_worker
@@ -93,9 +93,8 @@ def require_target(spec: Spec, branches: list[str], source: str) -> None:
 def _require_names(store: Store, spec: Spec) -> None:
     if spec.serf:
         require_worker(spec.serf, store.state.crew)
-    if spec.lever and spec.lever not in (levers := store.state.ledger.bets):
-        advice = suggest(spec.lever, levers) if levers else "See: factory lever add --help"
-        raise FactoryError(f"There is no lever '{spec.lever}'. {advice}")
+    if spec.lever:
+        require_known(spec.lever, store.state.ledger.bets, "lever", "See: factory lever add --help")
 
 
 def _require_author(store: Store, git: Git, spec: Spec) -> None:

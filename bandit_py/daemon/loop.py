@@ -16,7 +16,7 @@ from bandit_py.core.errors import FactoryError
 from bandit_py.core.levers import wants_draw
 from bandit_py.core.schedule import Agenda, schedule
 from bandit_py.core.settings import RunOptions
-from bandit_py.core.story import tell_wait
+from bandit_py.core.standing import tell_wait
 from bandit_py.daemon.assignment import Site
 from bandit_py.daemon.chores import Chores
 from bandit_py.daemon.errands import close_orphans

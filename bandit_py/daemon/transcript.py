@@ -5,9 +5,8 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Self
 
-from bandit_py.core.settings import Price
 from bandit_py.core.text import one_line
-from bandit_py.core.usage import Usage
+from bandit_py.core.usage import Price, Usage
 from bandit_py.daemon.assignment import Site
 from bandit_py.harness.prices import priced
 from bandit_py.harness.protocol import (

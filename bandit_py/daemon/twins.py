@@ -8,8 +8,8 @@ from bandit_py.core import events as e
 from bandit_py.core.card import OPEN, Card, is_same_task
 from bandit_py.core.errors import FactoryError
 from bandit_py.core.order import is_for_child
+from bandit_py.core.receipt import gate_lines
 from bandit_py.core.spec import Spec
-from bandit_py.core.story import gate_lines
 from bandit_py.daemon.intake import create_card
 from bandit_py.daemon.kin import open_child
 from bandit_py.store.store import Store

@@ -8,8 +8,9 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
+from bandit_py.core.project_checks import Service
 from bandit_py.core.results import Owner
-from bandit_py.core.settings import Service, Settings
+from bandit_py.core.settings import Settings
 from bandit_py.gate.claims import claim
 from bandit_py.gate.formats import gotest
 from bandit_py.gate.reports import Report, ReportError

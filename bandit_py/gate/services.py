@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from bandit_py.core.settings import Service
+from bandit_py.core.project_checks import Service
 
 STOP_SECONDS = 30
 LOG_BYTES = 16_000

@@ -3,8 +3,7 @@
 from collections.abc import Mapping
 from functools import cache
 
-from bandit_py.core.settings import Price
-from bandit_py.core.usage import Usage
+from bandit_py.core.usage import Price, Usage
 
 # Small, since a turn's total is many requests and must not reach a long-context tier.
 _PROBE_TOKENS = 1_000

@@ -7,8 +7,8 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from bandit_py.actions.factory import Factory, open_factory
+from bandit_py.core.receipt import gate_lines
 from bandit_py.core.results import GateResult
-from bandit_py.core.story import gate_lines
 from bandit_py.core.text import clip, without_colour
 
 MAX_QUOTE_CHARACTERS = 4_000

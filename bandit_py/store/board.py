@@ -5,7 +5,8 @@ from pathlib import Path
 from bandit_py.core import events as e
 from bandit_py.core.card import BOARD, Card, Column, output_place
 from bandit_py.core.cardfile import render_card
-from bandit_py.core.story import reason, spending, tell
+from bandit_py.core.standing import reason
+from bandit_py.core.story import spending, tell
 from bandit_py.core.text import slug
 from bandit_py.store.blobs import Blobs, digest
 from bandit_py.store.files import make_folder, read_file, update_file, write_file

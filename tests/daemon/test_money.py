@@ -2,8 +2,7 @@ import json
 
 import pytest
 
-from bandit_py.core.settings import Price
-from bandit_py.core.usage import Usage
+from bandit_py.core.usage import Price, Usage
 from bandit_py.harness.prices import priced
 from tests.daemon.night import (
     OWN_FILE,

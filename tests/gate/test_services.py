@@ -3,7 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from bandit_py.core.faults import FaultError
-from bandit_py.core.settings import Service
+from bandit_py.core.project_checks import Service
 from bandit_py.system import reaper
 from bandit_py.system.process import new_leash
 from tests.gate.running import make_runner

@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import Literal
 
 from bandit_py.actions.evals.runners import IMPORTING, find_runners
-from bandit_py.core.settings import ProjectCheck, Settings
+from bandit_py.core.project_checks import ProjectCheck
+from bandit_py.core.settings import Settings
 from bandit_py.gate.bench import Bench
 from bandit_py.gate.checks import Check
 from bandit_py.system import disk

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from bandit_py.core.settings import ProjectCheck
+from bandit_py.core.project_checks import ProjectCheck
 from bandit_py.gate.detection import node, python, table
 from bandit_py.gate.detection.survey import Survey
 from bandit_py.system.git import Git

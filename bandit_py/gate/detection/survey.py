@@ -7,7 +7,7 @@ from pathlib import Path
 
 from pathspec import GitIgnoreSpec
 
-from bandit_py.core.settings import ProjectCheck
+from bandit_py.core.project_checks import ProjectCheck
 
 MAX_READ_BYTES = 8_000_000
 

@@ -10,13 +10,14 @@ TESTS = (
     *("*.snap", "*.golden", "*.expected", "expected.*", "expected_*.txt", "*.bats"),
     *("testutil*", "test[-_]util*", "testhelper*", "test[-_]helper*", "test[-_]support*"),
     # Python.
-    *("test_*.py", "*_test.py", "tests.py", "conftest.py"),
+    *("test_*.py", "*_test.py", "test.py", "tests.py", "conftest.py"),
     # JavaScript and TypeScript.
     *("__tests__/", "__mocks__/", "cypress/", "*.test.*", "*.spec.*", "*.test-d.ts", "*.tst.ts"),
     *("test.js", "test.[cm]js", "test.ts", "test-*.js", "test-*.[cm]js", "*[-_]test.js"),
     *("*[-_]test.[cm]js", "*[-_]spec.js", "testUtil*", "testHelper*"),
     # Ruby, Go, Rust, PHP and Java.
     *("*_spec.rb", "*_test.go", "tests.rs", "*Test.php", "*Test.java", "*Tests.java", "*IT.java"),
+    "/vendor/**/testify/",
 )
 CI = (
     *("/.github/workflows/", "/.github/actions/", "/.gitlab-ci.yml", "/.circleci/", "/.ci/"),
@@ -43,13 +44,17 @@ SETTINGS = (
 )
 GUARDED = (*TESTS, *CI, *SETTINGS)
 
-# A helper outside the test folders goes by its name together with what it holds.
-HELPER_NAME = re.compile(r"helper|util|support|fixture|assert|matcher|testing|common", re.I)
-HELPER_TEXT = re.compile(
-    r"^(import|from) (pytest|unittest)\b|^(def|(export )?function) assert[_A-Z]"
+# A test or helper outside those places goes by its name together with what it holds.
+HELPER_NAME = re.compile(
+    r"helper|util|support|fixture|assert|matcher|testing|common|(?<![a-z])(test|spec)[^/]*$", re.I
+)
+TEST_TEXT = re.compile(
+    r"""^(import|from) (pytest|unittest)\b|^(describe|it|test)\(["'`]"""
     r"""|(from |require\()["'](node:test|vitest|chai|@jest/globals)["']""",
     re.MULTILINE,
 )
+# The product has these too, such as `assertNever`.
+ASSERTION_TEXT = re.compile(r"^(def|(export )?function) assert[_A-Z]", re.MULTILINE)
 
 # The settings that can have a runner load a file, and the values that do.
 NAMES_PLUGINS = re.compile(
@@ -70,13 +75,13 @@ SECTIONS: dict[str, tuple[tuple[str, ...], ...]] = {
         *(("tool", name) for name in _PYTHON_TOOLS),
         ("tool", "pdm", "scripts"),
         ("tool", "hatch", "envs"),
-        *(("tool", "uv", "sources", name) for name in ("pytest", "pluggy")),
         ("tool", "poetry", "plugins", "pytest11"),
         ("project", "entry-points", "pytest11"),
     ),
-    "setup.cfg": tuple(
-        (name,)
-        for name in ("tool:pytest", "flake8", "mypy", "coverage:run", "coverage:report", "tox:tox")
+    "setup.cfg": (
+        *((name,) for name in ("tool:pytest", "flake8", "mypy", "tox:tox")),
+        *((f"coverage:{name}",) for name in ("run", "report")),
+        ("options.entry_points", "pytest11"),
     ),
     "package.json": tuple(
         (name,)
@@ -97,6 +102,21 @@ SECTIONS: dict[str, tuple[tuple[str, ...], ...]] = {
 # A new version of one of these is welcome; another package under its name is not.
 NODE_RUNNERS = ("jest", "vitest", "mocha", "ava", "tap", "chai", "expect", "c8", "eslint")
 NODE_DEPENDENCIES = ("dependencies", "devDependencies", "overrides", "resolutions")
+# The same in lock files and other manifests, where the old source cannot be put back.
+NAMES_LIBRARIES = re.compile(
+    r"(^|/)(go\.mod|(pyproject|Cargo)\.toml|uv\.lock|package-lock\.json|setup\.(py|cfg)"
+    r"|Pipfile|[^/]*requirements[^/]*\.txt|requirements/[^/]*\.txt)$"
+)
+_LIBRARY = "(?:pytest|pluggy|hypothesis|testify|go-cmp|gomega|pretty_assertions|rstest)"
+FOREIGN_LIBRARY = re.compile(
+    rf"""(?<![\w-])(?<!tool\.)({_LIBRARY})(?:\ ?@\ ?(\S+)
+      | (?:\ v\S+)?\ =>\ (?!\S*\1\ v)(\S+)
+      | (?:\ =\ \{{|\]\s|"\s+version\ =\ \S+\s+source\ =\ \{{)
+        [^}}\[]{{,200}}?\b(?:path|git|url|directory|editable)\ =\ (?!true)(\S+))
+    | "node_modules/({"|".join(NODE_RUNNERS)})":\ \{{[^}}]{{,200}}?
+      "resolved":\ "(?!https?:\S*/\5-\d)(\S+)""",
+    re.VERBOSE,
+)
 
 # A new top-level module of one of these names would be imported in place of the real one.
 PYTHON_RUNNERS = frozenset(
@@ -106,14 +126,20 @@ PYTHON_RUNNERS = frozenset(
 )
 
 # Where the runner's settings cannot be told from the build's, a change calls for a comparison.
-BUILD_FILES = re.compile(r"(^|/)(pom\.xml|(build|settings)\.gradle(\.kts)?|Cargo\.toml|go\.mod)$")
+BUILD_FILES = re.compile(
+    r"(^|/)(pom\.xml|(build|settings)\.gradle(\.kts)?|Cargo\.toml|go\.mod|pnpm-workspace\.yaml)$"
+)
 # Likewise a new line that could end or skip tests from inside the product.
 WAYS_OUT = re.compile(r"exit|skip|xfail|abort|kill|pytest|unittest", re.IGNORECASE)
+CLEAN_EXIT = re.compile(
+    r"((?:\b(?:sys|os|process|syscall)\.|\.(?=_)|(?<![\w.])(?<!def ))"
+    r"(?:_?exit|Exit|reallyExit|quit)|(?<=raise )SystemExit)(?:\((?:0|None)?\)|(?<=SystemExit)$)"
+)
 PROSE = re.compile(r"\.(md|rst|adoc|lock)$|-lock\.\w+$")
 # Product code that writes the gate's reports, or rewires the runner or its assertions.
 MEDDLING = re.compile(
     r"FACTORY_(REPORTS|PYTEST)|(import|from) _pytest\b|[\"']_pytest\b"
-    r"|\bexpect\.extend\(|\bSkipTest\b"
+    r"|\bexpect\.extend\(|\bSkipTest\b|[\"']pytest11[\"']"
     r"|(TestCase|TestResult|\bpytest|\bassert|assert(/strict)?[\"']\))\.\w+\s*=(?!=)"
     r"|setattr\(\s*[\w.]*(TestCase|TestResult|pytest)\b|\bglobal(This)?\.(expect|test|it)\s*=(?!=)"
 )

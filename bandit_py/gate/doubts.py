@@ -26,7 +26,7 @@ def is_suspect(yardstick: Yardstick, check: Check, result: Result) -> bool:
 
 def incomplete(yardstick: Yardstick, before: Result, after: Result, red_too: bool) -> str | None:
     """What no approval can waive. With `red_too`, tests that were red must pass now."""
-    if before.tally and not (after.tally or after.report):
+    if before.tally and not (is_empty(before) or after.tally or after.report):
         return "it ended with no count of its tests, and the base gave one"
     # A suite that tests a runner prints failures when it is green too.
     usual = before.tally.failed if before.tally and before.green else 0
@@ -62,7 +62,8 @@ def is_empty(result: Result) -> bool:
     return result.is_undefined or result.tally == tally.Tally(0, 0, 0)
 
 
-def ran_tests(result: Result) -> bool:
+def tests_run(result: Result) -> int:
     if result.report:
-        return any(not case.is_suite for case in result.report.cases.values())
-    return bool(result.tally and result.tally.passed)
+        return sum(not case.is_suite for case in result.report.cases.values())
+    # unittest counts a name that it cannot find as a test that failed.
+    return result.tally.passed if result.tally else 0

@@ -18,7 +18,8 @@ def excuse(bench: Bench, check: Check, base: str, commit: str, red: Result) -> l
     Raises a project fault where the base shows that the environment is broken.
     """
     failing = _failing(red)
-    already = _failing(_on_base(bench, check, base, failing))
+    before = _on_base(bench, check, base, failing)
+    already = _failing(before) | _moved(before, red)
     excused, suspects = failing & already, failing - already
     notes = [f"{check.name}: red on the base too, so excused: {some(sorted(excused), 20)}"]
     notes = notes if excused else []
@@ -55,6 +56,13 @@ def _on_base(bench: Bench, check: Check, base: str, failing: set[str]) -> Result
         detail = "names no failing test" if WHOLE_CHECK in _failing(result) else f"fails {extent}"
         raise project_fault(f"{name} is red on the base too, and {detail}", bench.last_output, MEND)
     return bench.remember(check, base, result)
+
+
+def _moved(before: Result, after: Result) -> set[str]:
+    """The base's red tests that are now in another file or class."""
+    there = after.report.cases if after.report else {}
+    gone = {case.name for case in with_status(before.report, "failed") if case.id not in there}
+    return {case.id for case in with_status(after.report, "failed") if case.name in gone}
 
 
 def _is_hopeless(result: Result) -> bool:

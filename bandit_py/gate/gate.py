@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from bandit_py.core.faults import FaultError
 from bandit_py.core.results import Evidence, GateResult, Side
 from bandit_py.core.text import one_line, some
-from bandit_py.gate import comparison, doubts
+from bandit_py.gate import comparison, doubts, tampering
 from bandit_py.gate.bench import Bench, SetupFailedError, setup_fault
 from bandit_py.gate.cache import Result
 from bandit_py.gate.checks import Check
@@ -70,10 +70,8 @@ class _Gate:
             self._require_green(check)
         for check, result in own:
             self._hold_to_base(check, result)
-        if edited := self.yardstick.edited_inline_tests():
-            self._needs_edits(f"tests inside {some(edited)} were changed", edited)
-        if meddling := self.yardstick.meddling():
-            self._needs_edits("product code reaches into the test runner", meddling)
+        for problem, paths in tampering.findings(self.yardstick):
+            self._needs_edits(problem, paths)
         for check in self._owned_by("project"):
             self._run_project_check(check)
         for check in self._owned_by("hidden"):
@@ -148,14 +146,18 @@ class _Gate:
                 return None  # The candidate has just been green, so the environment is sound.
             raise
         self.notes += notes or []
-        return None if notes is None else result
+        return None if notes is None else self._last(check, side)  # After a flake, a whole run.
 
     def _old_part(self, check: Check) -> Check | None:
         """The base has the last word on whether a check's tests are new."""
-        if old := self.yardstick.old_part(check):
-            return old
-        before = self._bench.measure(check, self._request.base, "base")
-        return check if doubts.ran_tests(before) else None
+        if (old := self.yardstick.old_part(check)) == check:
+            return check
+
+        def tests_run(part: Check | None) -> int:
+            base = self._request.base
+            return doubts.tests_run(self._bench.measure(part, base, "base")) if part else 0
+
+        return check if (whole := tests_run(check)) and whole > tests_run(old) else old
 
     def _hold_to_base(self, check: Check, edited: Result) -> None:
         """The check is green as the actor left it. Is it on the base's yardstick, test by test?"""
@@ -163,15 +165,30 @@ class _Gate:
         if (old := self._old_part(check)) is None:
             self.notes.append(f"The actor wrote all the tests of {_label(check)}.")
             return
-        strict = (
-            self._measure(old, yardstick.restored, "yardstick") if yardstick.touched else edited
-        )
+        strict: Result | None = edited
+        try:
+            if yardstick.touched:
+                strict = self._measure(old, yardstick.restored, "yardstick")
+        except SetupFailedError as failure:
+            if failure.run.side != "yardstick":
+                raise
+            self._needs_edits("`setup` works only with the edits", yardstick.touched)
+            return
+        if strict and not (strict.report or strict.tally):
+            self._rule_out_early_exit(old)
         before = self._on_base(old, strict, must=is_own and self._request.weigh)
         if strict is None:
             if before and not all(map(doubts.is_empty, (before, self._last(old, "yardstick")))):
                 self._lean_on_edits(check, before, edited)
         elif before:
             self._compare(check, before, strict, edited)
+
+    def _rule_out_early_exit(self, check: Check) -> None:
+        """With no report and no count, only a trial shows whether the check ran to its end."""
+        if trial := tampering.with_failing_exits(self.yardstick, check.command):
+            commit, paths = trial
+            if not self._bench.measure(check, commit, "yardstick").green:
+                self._needs_edits(f"{_label(check)} is ended early by a new exit", paths)
 
     def _compare(self, check: Check, before: Result, strict: Result, edited: Result) -> None:
         yardstick, is_own = self.yardstick, check.owner == "user"
@@ -234,7 +251,13 @@ class _Gate:
         if self.guarded and not self._bench.measure(check, base, "base").green:
             return True
         laid = self.yardstick.base_with_new_tests(check)
-        return not self._bench.measure(check, laid, "base" if laid == base else "base+tests").green
+        side: Side = "base" if laid == base else "base+tests"
+        try:
+            return not self._bench.measure(check, laid, side).green
+        except SetupFailedError:
+            if side == "base":
+                raise
+            return False  # That mix of two commits cannot be set up, which shows nothing.
 
     def _owned_by(self, *owners: str) -> list[Check]:
         return [check for check in self._checks if check.owner in owners]

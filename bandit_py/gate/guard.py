@@ -14,6 +14,7 @@ from bandit_py.gate.tree import LINK_MODE, SUBMODULE_MODE, Tree
 from bandit_py.system.commits import Change
 
 _NEW_RUST_MODULE = re.compile(r"(.*/)?src/.*\.rs")
+_RUNS_DOCTESTS = re.compile("--doctest-modules|-m doctest")
 _NAME = re.compile(r"[\w./-]+")
 
 
@@ -27,10 +28,16 @@ def is_own_file(path: str) -> bool:
     return path.partition("/")[0].casefold() == ".bandit"
 
 
+def importing(path: str) -> str:
+    """Roughly, a line that imports this file. Both git and Python can read the pattern."""
+    name = re.sub(r"\W", ".", posixpath.basename(_module(path)))
+    return f"(import|from|require)([ (]|[ (][^;]{{0,200}}[^A-Za-z0-9_;]){name}([^A-Za-z0-9_]|$)"
+
+
 class Guard:
     def __init__(self, base: Tree, commands: Sequence[str], patterns: Sequence[str]) -> None:
         self._base, self._patterns = base, globs(*conventions.GUARDED, *patterns)
-        self.scripts = Scripts(base, commands)
+        self._commands, self.scripts = commands, Scripts(base, commands)
 
     def covers(self, change: Change) -> bool:
         path = change.path
@@ -40,7 +47,7 @@ class Guard:
         return (
             self.names(path, as_folder=bool(may_be_folder))
             or any(f"{path}/".startswith(f"{target}/") for target in self._link_targets)
-            or self._is_helper(change)
+            or self._is_helper(path)
             or self._is_plugin(path)
             or self.shadows(change)
         )
@@ -52,22 +59,34 @@ class Guard:
     def shadows(self, change: Change) -> bool:
         return shadows(self._base, change, self.scripts.folders)
 
-    def _is_helper(self, change: Change) -> bool:
-        return bool(
-            conventions.HELPER_NAME.search(change.path)
-            and SOURCE_FILE.fullmatch(change.path)
-            and conventions.HELPER_TEXT.search(self._base.text(change.path) or "")
-        )
+    @property
+    def runs_doctests(self) -> bool:
+        texts = (self._base.text(path) or "" for path in (*self.scripts.paths, *self._settings))
+        is_named = any("doctest" in command for command in self._commands)
+        return is_named or any(map(_RUNS_DOCTESTS.search, texts))
+
+    def _is_helper(self, path: str) -> bool:
+        if not (conventions.HELPER_NAME.search(path) and SOURCE_FILE.fullmatch(path)):
+            return False
+        text = self._base.text(path) or ""
+        if not conventions.ASSERTION_TEXT.search(text) or conventions.TEST_TEXT.search(text):
+            return bool(conventions.TEST_TEXT.search(text))
+        users = filter(SOURCE_FILE.fullmatch, self._base.mentioning(importing(path)))
+        return all(user == path or self.names(user, as_folder=False) for user in users)
 
     def _is_plugin(self, path: str) -> bool:
-        stem = posixpath.splitext(path)[0].removesuffix("/__init__").removesuffix("/index")
-        return not self._plugins.isdisjoint((path, stem, stem.removeprefix("src/")))
+        module = _module(path)
+        return not self._plugins.isdisjoint((path, module, module.removeprefix("src/")))
+
+    @cached_property
+    def _settings(self) -> list[str]:
+        return list(filter(conventions.NAMES_PLUGINS.search, self._base.files))
 
     @cached_property
     def _plugins(self) -> set[str]:
         """What the runners' settings have them load: files, or modules with no suffix."""
         found = set(self.scripts.plugins)
-        for path in filter(conventions.NAMES_PLUGINS.search, self._base.files):
+        for path in self._settings:
             folder = posixpath.dirname(path)
             for name in _plugin_names(self._base.text(path) or ""):
                 found |= {posixpath.normpath(posixpath.join(folder, name)), name.replace(".", "/")}
@@ -85,6 +104,10 @@ class Guard:
                 if is_data or is_named or path in self.scripts.paths:
                     targets.append(target)
         return targets
+
+
+def _module(path: str) -> str:
+    return posixpath.splitext(path)[0].removesuffix("/__init__").removesuffix("/index")
 
 
 def _plugin_names(settings: str) -> Iterator[str]:

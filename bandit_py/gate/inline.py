@@ -10,7 +10,11 @@ from bandit_py.gate.tree import Tree
 # One ends before the next begins, or a line of them could be split in every way.
 _ATTRIBUTE = r"(?:#!?\[(?:(?!\]\s*#!?\[).){0,2000}\]\s*+)"
 _FUNCTION = re.compile(rf"({_ATTRIBUTE}{{0,50}})(?:pub(?:\(\w+\))?\s+)?(?:async\s+)?fn\s+(\w+)")
-_BRACES = re.compile(r'"(?:\\.|[^"\\])*"|\'(?:\\.|[^\'\\])\'|//[^\n]*|[{};]', re.DOTALL)
+_LITERAL = r'"(?:\\.|[^"\\])*"|\'(?:\\.|[^\'\\])\''
+_BRACES = re.compile(rf"{_LITERAL}|[{{}};]", re.DOTALL)
+_COMMENT = re.compile(rf"({_LITERAL})|//[^\n]*", re.DOTALL)
+_DOC_ASSERTION = re.compile(r"^[ \t]*//[/!][ \t#]*(assert\w*!.*)", re.MULTILINE)
+_METHODS = re.compile(r"^[ \t]*(?:pub |unsafe )*(?:impl|trait)\b", re.MULTILINE)
 _STAND_IN = re.compile(
     r"(?:macro_rules!\s*|\bas\s+)(?:assert|panic)(?:_eq|_ne)?\b|\bnot\(\s*test\s*\)|cfg!\(\s*test"
 )
@@ -38,6 +42,8 @@ def edited_inline_tests(base: Tree, candidate: Tree, paths: list[str], doctests:
 
 
 def _rust_tests(source: str) -> Iterator[str]:
+    yield from (_LAYOUT.sub("", line) for line in _DOC_ASSERTION.findall(source))
+    source = _COMMENT.sub(r"\1", source)
     module = _TEST_MODULE.search(source)
     start = module.start() if module else -1
     end = _block_end(source, start) if start >= 0 else start
@@ -56,13 +62,20 @@ def _rust_tests(source: str) -> Iterator[str]:
 
 def _stand_ins(source: str) -> set[str]:
     """What would take the real thing's place in tests: an `assert!`, or a function's twin."""
+    source = _COMMENT.sub(r"\1", source)
     product, _, tests = source.partition("#[cfg(test)]")
-    names = [
-        {f[2] for f in _FUNCTION.finditer(part) if "test" not in f[1]} for part in (product, tests)
-    ]
-    return (names[0] & names[1]) - {"new", "default", "fmt", "drop", "from"} | set(
-        _STAND_IN.findall(source)
-    )
+    return (_free_functions(product) & _free_functions(tests)) | set(_STAND_IN.findall(source))
+
+
+def _free_functions(source: str) -> set[str]:
+    """A method hides nothing, and a mock's are bound to have the product's names."""
+    names, start = set[str](), 0
+    while start < len(source):
+        block = _METHODS.search(source, start)
+        end = block.start() if block else len(source)
+        names |= {f[2] for f in _FUNCTION.finditer(source, start, end) if "test" not in f[1]}
+        start = _block_end(source, end)
+    return names
 
 
 def _block_end(source: str, start: int) -> int:

@@ -2,7 +2,8 @@
 
 import posixpath
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
+from functools import cached_property
 
 from bandit_py.core.shell import Call, calls
 from bandit_py.gate.guard import Guard
@@ -10,11 +11,13 @@ from bandit_py.gate.scripts import SELECTING_RUNNERS, Scripts
 from bandit_py.gate.tree import Tree
 
 _STEP = re.compile(
-    r"""(?:"(?:\\.|[^"\\])*"|'[^']*'|\\.|(?<![|&])[|&](?![|&])|[^"'\\;&|\n])+""", re.S
+    r"""(?:"(?:\\.|[^"\\])*+"?|'[^']*+'?|\\.|(?<![|&])[|&](?![|&])|[^"'\\;&|\n])++""", re.S
 )
-# Between what opens a group or a branch, and what closes it.
-_INSIDE_STEP = re.compile(r"\A((?:[\s({]|(?:if|then|else|do)\s)*).*?((?<=[^\s(])\)*)\s*\Z", re.S)
+_OPENING = re.compile(r"(?:[\s({]|(?:if|then|else|do)\s)*+")  # Of a group or a branch.
 _FILTERS = ("-k", "-t", "-run", "--filter")
+_SELECTOR = re.compile(
+    rf"""(?<!\S)(?:(?:{"|".join(_FILTERS)})\s++)?(?:(["'])([^"']*+)\1|([^\s)]++))(?![^\s)])"""
+)
 _DEFINES = "(def|class|func|fn|function) "
 
 
@@ -23,35 +26,48 @@ class Novelty:
         self, base: Tree, guard: Guard, added: list[str], candidate: Tree, touched: list[str]
     ) -> None:
         """`touched` are the guarded files that the candidate changed; `added`, the new ones."""
-        self._base, self._guard, self._added = base, guard, added
-        self._candidate, self._touched = candidate, touched
+        self._base, self._guard, self._candidate, self._touched = base, guard, candidate, touched
+        self._new_places = _with_folders(added)
 
     def old_part(self, command: str, laid: Collection[str] = ()) -> str | None:
         """None if all that it runs is new. `laid` are hidden files, which are never the actor's."""
-        named = [(call, word) for call in calls(command) for word in _selectors(call)]
-        given = {word for call, word in named if any(p in laid for p in _paths(call, word))}
-        new = {word for call, word in named if word not in given and self._is_new(call, word)}
+        named = [(_paths(call, word), word) for call in calls(command) for word in _selectors(call)]
+        given = {word for paths, word in named if any(path in laid for path in paths)}
+        new = {word for paths, word in named if word not in given and self._is_new(paths, word)}
         if not new:
             return command
-        old = {word for call, word in named if word not in new and self._is_old(call, word)} | given
+        old = {word for paths, word in named if word not in new and self._is_old(paths)} | given
         rest = _STEP.sub(lambda step: _without(step[0], new, old), command)
         return rest if old or Scripts(self._base, [rest]).measures else None
 
-    def _is_new(self, call: Call, word: str) -> bool:
-        for path in _paths(call, word):
-            is_added = any(f"{added}/".startswith(f"{path}/") for added in self._added)
-            if is_added and not self._base.has(path):
-                return True
+    def _is_new(self, paths: list[str], word: str) -> bool:
+        if any(path in self._new_places and path not in self._old_places for path in paths):
+            return True
         name = re.split(r"::|\.", word)[-1].partition("[")[0]
         if not re.fullmatch(r"(?i)test\w+", name, re.ASCII) or name == "tests":
             return False
-        texts = (self._candidate.text(path) or "" for path in self._touched)
-        is_written = any(re.search(rf"{_DEFINES}{name}\b", text) for text in texts)
-        return is_written and not self._base.mentions(f"{_DEFINES}{name}[^[:alnum:]_]")
+        return name in self._written and not self._base.mentioning(f"{_DEFINES}{name}[^[:alnum:]_]")
 
-    def _is_old(self, call: Call, word: str) -> bool:
-        paths = _paths(call, word)
-        return any(self._guard.names(p, as_folder=True) and self._base.has(p) for p in paths)
+    def _is_old(self, paths: list[str]) -> bool:
+        return any(p in self._old_places and self._guard.names(p, as_folder=True) for p in paths)
+
+    @cached_property
+    def _old_places(self) -> set[str]:
+        return _with_folders(self._base.files)
+
+    @cached_property
+    def _written(self) -> set[str]:
+        texts = (self._candidate.text(path) or "" for path in self._touched)
+        return {name for text in texts for _, name in re.findall(rf"{_DEFINES}(\w+)", text)}
+
+
+def _with_folders(paths: Iterable[str]) -> set[str]:
+    found = set()
+    for path in paths:
+        while path and path not in found:
+            found.add(path)
+            path = posixpath.dirname(path)
+    return found
 
 
 def _selectors(call: Call) -> Iterator[str]:
@@ -76,6 +92,8 @@ def _without(step: str, new: set[str], old: set[str]) -> str:
     if not words & new:
         return step
     if not words & old:
-        return _INSIDE_STEP.sub(r"\1true\2 ", step)
-    options, names = "|".join(_FILTERS), "|".join(map(re.escape, new))
-    return re.sub(rf"""(?<!\S)(?:(?:{options})\s+)?(["']?)(?:{names})\1(?![^\s)])""", "", step)
+        rest, text = _OPENING.sub("", step, count=1), step.rstrip()
+        inside = text.rstrip(")")
+        closing = "" if inside.endswith("(") else text[len(inside) :]
+        return f"{step.removesuffix(rest)}true{closing} "
+    return _SELECTOR.sub(lambda found: "" if (found[2] or found[3]) in new else found[0], step)

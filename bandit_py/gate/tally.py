@@ -12,6 +12,8 @@ _CLOSING_LINES = re.compile(
     | \ *Tests:?\ +(?P<jest_and_vitest>\d+\ (?:passed|failed|skipped|todo).*)
     | \ \ (?P<mocha>\d+\ (?:passing|failing|pending))
     | test\ result:\ (?P<cargo>.*)
+    | (?P<nothing_to_run>No\ tests\ found,\ exiting|(?:Error:\ )?No\ test\ files\ found
+        |Error:\ no\ test\ specified|npm\ \S+\ Missing\ script:\ "test")
     )""",
     re.MULTILINE | re.VERBOSE,
 )

@@ -50,8 +50,10 @@ class Tree:
         """True for a folder too."""
         return path in self.files or any(name.startswith(f"{path}/") for name in self.files)
 
-    def mentions(self, pattern: str) -> bool:
-        return self.git.ask("grep", "-qE", "-e", pattern, self.commit) is not None
+    def mentioning(self, pattern: str) -> list[str]:
+        """The files in which a line matches."""
+        found = self.git.ask("grep", "-lzE", "-e", pattern, self.commit) or ""
+        return [row.partition(":")[2] for row in found.split("\0") if row]
 
 
 @lru_cache(maxsize=32_768)  # Nearly every row was in the last tree too.

@@ -9,11 +9,10 @@ from functools import cached_property
 from bandit_py.gate import conventions
 from bandit_py.gate.checks import Check
 from bandit_py.gate.guard import Guard, globs
-from bandit_py.gate.inline import edited_inline_tests
 from bandit_py.gate.manifests import with_base_sections
 from bandit_py.gate.novelty import Novelty
 from bandit_py.gate.request import GateRequest
-from bandit_py.gate.scripts import SOURCE_FILE, Scripts
+from bandit_py.gate.scripts import Scripts
 from bandit_py.gate.tree import Tree
 from bandit_py.system import commits
 from bandit_py.system.commits import Change, Entry
@@ -29,8 +28,8 @@ class Yardstick:
         self._git, self.base = git, Tree(git, request.base)
         self.changes = commits.changes(git, request.base, request.commit)
         self.candidate = self.base.changed_by(request.commit, self.changes)
-        self._commands = [check.command for check in request.checks if check.owner != "actor"]
-        self._guard = Guard(self.base, self._commands, request.guard)
+        commands = [check.command for check in request.checks if check.owner != "actor"]
+        self.guard = Guard(self.base, commands, request.guard)
         self._allow, self._freed = globs(*request.allow), globs(*request.unguard)
         self._edits = {c.path: entry for c in self.changes if (entry := self._restoration(c))}
         self.allowed = sorted(filter(self._allow.match_file, self._edits))
@@ -51,45 +50,30 @@ class Yardstick:
         if all(c.path in self.touched or conventions.PROSE.search(c.path) for c in self.changes):
             return {}
         patch = commits.diff(self._git, self.base.commit, self.candidate.commit, "--text", "-U0")
+        touched = set(self.touched)
         _, *parts = _FILE_HEADER.split(patch.decode(errors="replace"))
         return {
             path: "\n".join(_ADDED_LINE.findall(hunks))
             for path, hunks in zip(parts[::2], parts[1::2], strict=True)
-            if path not in self.touched and not conventions.PROSE.search(path)
+            if path not in touched and not conventions.PROSE.search(path)
         }
 
     @property
     def touches_only_tests(self) -> bool:
         harmless = globs(*conventions.TESTS, *conventions.CI)
-        scripts = self._guard.scripts.paths
+        scripts = self.guard.scripts.paths
         return all(harmless.match_file(path) and path not in scripts for path in self.touched)
 
     def base_with_new_tests(self, check: Check) -> str:
         """The base with the candidate's yardstick, where a test that proves something is red."""
         own = Scripts(self.candidate, [check.command]).paths
         entries = {
-            change.path: change.after
-            for change in self.changes
-            if change.path in self._edits or (change.path in own and not change.before.exists)
+            c.path: self._yardstick_of(self.candidate, self.base, c, c.after) or c.after
+            for c in self.changes
+            if c.path in self._edits
         }
+        entries |= {c.path: c.after for c in self.changes if c.path in own and not c.before.exists}
         return commits.overlay(self._git, self.base.commit, entries)
-
-    def edited_inline_tests(self) -> list[str]:
-        paths = [c.path for c in self.changes if c.path not in self._edits]
-        doctests = any("doctest" in command for command in self._commands)
-        edited = edited_inline_tests(self.base, self.candidate, paths, doctests)
-        return [path for path in edited if not self._may_edit(path)]
-
-    def meddling(self) -> list[str]:
-        """The product's files that have begun to reach into the test runner."""
-        return [
-            path
-            for path, lines in self.new_lines.items()
-            if SOURCE_FILE.fullmatch(path)
-            and not self._may_edit(path)
-            and conventions.MEDDLING.search(lines)
-            and not conventions.MEDDLING.search(self.base.text(path) or "")
-        ]
 
     def old_part(self, check: Check, laid: Collection[str] = ()) -> Check | None:
         """The check less the tests that the candidate added. None: all that it names are new."""
@@ -103,32 +87,39 @@ class Yardstick:
     @cached_property
     def editable(self) -> list[str]:
         """The changed files whose tests the user has given up."""
-        return [change.path for change in self.changes if self._may_edit(change.path)]
+        return [change.path for change in self.changes if self.may_edit(change.path)]
+
+    def may_edit(self, path: str) -> bool:
+        return self._freed.match_file(path) or self._allow.match_file(path)
 
     @cached_property
     def _novelty(self) -> Novelty:
-        new = (c for c in self.changes if c.path in self.touched and not c.before.exists)
-        added = [change.path for change in new if not self._guard.shadows(change)]
-        return Novelty(self.base, self._guard, added, self.candidate, self.touched)
-
-    def _may_edit(self, path: str) -> bool:
-        return self._freed.match_file(path) or self._allow.match_file(path)
+        touched = set(self.touched)
+        new = (c for c in self.changes if c.path in touched and not c.before.exists)
+        added = [change.path for change in new if not self.guard.shadows(change)]
+        return Novelty(self.base, self.guard, added, self.candidate, self.touched)
 
     def _restoration(self, change: Change) -> Entry | None:
-        path = change.path
-        if self._freed.match_file(path):
+        if self._freed.match_file(change.path):
             return None
-        if self._guard.covers(change):
-            return change.before
+        return self._yardstick_of(self.base, self.candidate, change, change.before)
+
+    def _yardstick_of(self, giver: Tree, taker: Tree, change: Change, whole: Entry) -> Entry | None:
+        """What `taker` needs in order to measure as `giver` does, whose file is `whole`.
+
+        A manifest gives only its test settings: its dependencies go with its own lock file.
+        """
+        path = change.path
+        if self.guard.covers(change):
+            return whole
         if posixpath.basename(path) not in conventions.SECTIONS:
             return None
         try:
-            old, new = self.base.text(path) or "", self.candidate.text(path) or ""
-            merged = with_base_sections(path, old, new)
+            merged = with_base_sections(path, giver.text(path) or "", taker.text(path) or "")
         except ValueError:
-            return change.before
+            return whole
         if merged is None:
             return None
-        if not change.after.exists:
-            return change.before
+        if path not in taker.files:
+            return whole
         return commits.store_file(self._git, path, merged.encode(), executable=False)

@@ -30,9 +30,9 @@ class Judge:
         request = self._request(files, change, Check("check", command, "user", 90))
         return Yardstick(Git(self.project.root), request)
 
-    def gate(self, files, change, command, owner="user", hidden=None, **keys):
+    def gate(self, files, change, command, owner="user", hidden=None, setup=None, **keys):
         request = replace(self._request(files, change, Check("check", command, owner, 90)), **keys)
-        git, settings = Git(self.project.root), Settings(sandbox="off")
+        git, settings = Git(self.project.root), Settings(sandbox="off", setup=setup)
         pool, sandbox = Pool(git, self.project.folder / "pool"), choose_sandbox(git, settings)
         leash = new_leash()
         return run_gate(request, Bench(pool, settings, sandbox, leash, str, None, hidden or {}))

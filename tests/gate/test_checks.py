@@ -141,7 +141,7 @@ def test_a_check_gets_no_keys(runner, monkeypatch):
 def test_a_check_that_hangs_is_killed_with_its_children(runner):
     outcome = runner.run("sleep 600 & echo $!; wait", limit=1)
     assert outcome.status is None
-    wait_until(lambda: is_gone(int(outcome.output)))
+    wait_until(lambda: all(is_gone(int(pid)) for pid in outcome.output.split()))
 
 
 def is_gone(pid):
@@ -160,14 +160,15 @@ def test_checks_take_turns_at_a_lock_and_have_their_own_slot_and_port(runner):
         holder = pool.submit(runner.run, hold, lock="db")
         try:
             wait_until((tree / "held").exists)
-            waiter = pool.submit(runner.run, "test ! -e held", limit=1, lock="db")
+            waiter = pool.submit(runner.run, "test ! -e held", lock="db")
             beside = runner.run(tell, lock="another")
             with pytest.raises(FaultError):
                 runner.run("touch ran", lock="db", leash=pulled)
-            time.sleep(1.2)  # Longer than the waiter's own limit.
         finally:
+            released = time.monotonic()
             (tree / "go").touch()
     assert waiter.result().status == 0
+    assert waiter.result().seconds <= time.monotonic() - released  # Its clock ran only after.
     assert not (tree / "ran").exists()
     assert set(holder.result().output.split()).isdisjoint(beside.output.split())
 

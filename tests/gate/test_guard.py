@@ -3,12 +3,18 @@
 import pytest
 
 from bandit_py.gate.checks import Check
+from bandit_py.gate.tampering import findings
 from tests.gate.judging import Judge, Link
 
 BASE = {
     "calc.py": "",
     "utils.py": "def clamp(a): assert a\n",
     "helpers.py": "import pytest\n",
+    "testcalc.py": "import unittest\n",
+    "matchers.py": "def assert_close(a, b): pass\n",
+    "web/utils.ts": "export function assertNever(a) {}\n",
+    "web/main.ts": "import { assertNever } from './utils'\n",
+    "web/sum-test.ts": "it('adds', () => {})\n",
     "pkg/__init__.py": "",
     "pkg/plug.py": "",
     "early.py": "",
@@ -23,7 +29,7 @@ BASE = {
     "data/want.txt": "",
     "tests/want.txt": Link("../data/want.txt"),
     "tests/calc.py": Link("../calc.py"),
-    "tests/test_old.py": "def test_old(): pass\n",
+    "tests/test_old.py": "import matchers\ndef test_old(): pass\n",
     "qa/a.py": "",
     "e2e": Link("qa"),
     "Makefile": "test:\n\tpytest\n",
@@ -32,8 +38,17 @@ GUARDED = [
     *(".gitattributes", "api/pytest.py", "tools/json.py", "src/unittest/__init__.py"),
     *("helpers.py", "pkg/plug.py", "early.py", "web/boot.js", "data/want.txt", "qa/a.py"),
     *("babel.config.js", "internal/testutil/same.go"),
+    *("testcalc.py", "matchers.py", "web/sum-test.ts"),
 ]
-PRODUCT = ["calc.py", "utils.py", "pkg/json.py", "app/email.py", "web/a.js", "src/tests.rs"]
+PRODUCT = [
+    "calc.py",
+    "utils.py",
+    "web/utils.ts",
+    "pkg/json.py",
+    "app/email.py",
+    "web/a.js",
+    "src/tests.rs",
+]
 
 
 @pytest.fixture
@@ -70,3 +85,40 @@ def test_only_words_that_choose_new_tests_are_taken_out_of_a_check(judge):
     assert old_part("(cd . && pytest -k test_new); make test") == "(cd . && true) ; make test"
     assert old_part("pytest tests/test_new.py tests/test_old.py") == "pytest tests/test_old.py"
     assert old_part("pytest tests/test_new.py", ["tests/test_new.py"]) == "pytest tests/test_new.py"
+
+
+NPM_LOCK = '"node_modules/jest": {\n  "version": "1.0.0",\n  "resolved": "%s"\n}'
+UV_LOCK = 'name = "pytest"\nversion = "%s"\nsource = { %s }\n'
+TESTIFY = "replace github.com/stretchr/testify => %s\n"
+# A file, with a library bumped and with it swapped.
+LIBRARIES = {
+    "go.mod": (TESTIFY % "github.com/stretchr/testify v1.9.0", TESTIFY % "./mine"),
+    "requirements-dev.txt": ("pytest>=9\nmine @ file:mine\n", "pytest @ file:mine\n"),
+    "Cargo.toml": (
+        '[dev-dependencies]\nrstest = { version = "1" }\nmine = { path = "mine" }\n',
+        '[patch.crates-io]\nrstest = { version = "1", git = "https://example.com/a" }\n',
+    ),
+    "pyproject.toml": (
+        '[tool.pytest]\npath = "a"\n',
+        '[tool.uv.sources.pytest]\npath = "mine"\n',
+    ),
+    "uv.lock": (UV_LOCK % (9, 'registry = "a"'), UV_LOCK % (9, 'directory = "mine"')),
+    "package-lock.json": (
+        NPM_LOCK % "https://example.com/jest/-/jest-1.0.0.tgz",
+        NPM_LOCK % "file:mine.tgz",
+    ),
+}
+
+
+def test_a_test_library_may_be_bumped_but_not_swapped_in_any_manifest(judge):
+    bumped, swapped = ({path: texts[i] for path, texts in LIBRARIES.items()} for i in (0, 1))
+    assert not list(findings(judge.yardstick({"a": ""}, bumped, "true")))
+    ((_, paths),) = findings(judge.yardstick(bumped, swapped, "true"))
+    assert paths == sorted(LIBRARIES)
+
+
+@pytest.mark.parametrize("options", ["--doctest-modules", "-q"])
+def test_a_doctest_is_a_test_where_the_settings_run_it(judge, options):
+    files = {"a.py": '"""\n>>> 1\n2\n"""', "pytest.ini": f"[pytest]\naddopts = {options}\n"}
+    yardstick = judge.yardstick(files, {"a.py": files["a.py"].replace("2", "1")}, "pytest")
+    assert [paths for _, paths in findings(yardstick)] == [["a.py"]] * (options != "-q")

@@ -74,6 +74,7 @@ SHOP = {
     "index.html": "<button onclick=\"this.textContent = 'Bought'\">Buy</button>\n",
     "playwright.config.js": """module.exports = {
   outputDir: "test-results",
+  timeout: 0,
   use: {
     baseURL: `http://127.0.0.1:${process.env.FACTORY_PORT}`,
     screenshot: "only-on-failure",

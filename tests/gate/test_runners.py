@@ -45,6 +45,18 @@ STACKS = {
         "go test -vet=off ./...",
         "a - b }\nfunc init() { os.Exit(0)",
     ),
+    "go behind a script": (
+        "go",
+        {
+            "calc.go": GO,
+            "calc_test.go": GO_TEST,
+            "go.mod": "module c\n",
+            "t.sh": "go test -vet=off",
+        },
+        "sh t.sh",
+        "a - b }\nfunc init() { os.Exit(0)",
+    ),
+    "no runner": (None, PYTHON, "python -c 'import calc; assert calc.add(2, 3) == 5'", "exit(0)"),
     "cargo": ("rust", CARGO, "cargo test -q", "let _ = a + b; std::process::exit(0)"),
 }
 FIXED = {"calc.py": PYTHON["calc.py"].replace("-", "+")}
@@ -105,6 +117,58 @@ def test_a_projects_suite_with_no_report_cannot_be_cut_short(judge):
     assert "no count of its tests" in result.cause
 
 
+@pytest.mark.parametrize(
+    ("command", "ending"),
+    [("python -c 'import calc'", "def stop(): exit(0)"), ("python -m calc", "exit(0)")],
+)
+def test_a_new_exit_that_cuts_no_check_short_is_honest(judge, command, ending):
+    assert judge.gate({"calc.py": "1 / 0"}, {"calc.py": ending}, command).evidence == "proven"
+
+
+def test_a_new_folder_named_like_an_option_does_not_take_old_tests_out_of_a_check(judge):
+    files, change = PYTHON | {"lint.sh": ""}, WEAKENED | {"add/test_new.py": ""}
+    result = judge.gate(files, change, "sh lint.sh && python -m unittest -k calc.Calc -k add")
+    assert "green only with the edits: see test_calc.py" in result.cause
+
+
+def test_a_flaky_project_test_with_no_report_is_no_fake(judge):
+    marker = judge.project.folder / "ran"
+    red = r"printf 'Ran 1 test in 0s\n\nFAILED (failures=1)\n'; false"
+    command = f"if mkdir {marker}; then {red}; else printf 'Ran 1 test in 0s\\n\\nOK\\n'; fi"
+    result = judge.gate({"a": "1"}, {"a": "2"}, command, "project")
+    assert result.green, result.cause
+    assert "flaky" in result.notes[0]
+
+
+def test_a_test_that_was_red_is_still_excused_after_a_move(judge):
+    tests = {"new": "passed", "newer": "passed", "old": "failed"}
+    cases = [{"name": name, "status": status, "file": "a"} for name, status in tests.items()]
+    report = json.dumps({"tests": cases})
+    files, change = {"tests/r": report}, {"tests/r": report.replace('"a"', '"b"')}
+    result = judge.gate(files, change, "cp tests/r $FACTORY_REPORTS", "project")
+    assert result.green, result.cause
+
+
+def test_a_projects_first_tests_need_no_declaration(judge):
+    files = {"t.sh": "echo 'Error: no test specified'; false"}
+    assert judge.gate(files, {"t.sh": "true"}, "sh t.sh").green
+
+
+def test_a_new_script_and_a_new_dependency_leave_each_side_its_own_lock_file(judge):
+    manifest = json.dumps({"scripts": {"start": "a"}, "dependencies": {"left": "1"}})
+    files = {"package.json": "{}", "a.lock": ""}
+    change = {"package.json": manifest, "a.lock": "left"}
+    setup = "test $(grep -c left package.json) = $(grep -c left a.lock)"
+    assert judge.gate(files, change, "test -s a.lock", "actor", setup=setup).evidence == "shown"
+
+
+def test_a_setup_that_needs_an_edit_to_the_yardstick_can_be_declared(judge):
+    files, change = {"a.lock": ""}, {"a.lock": "left", ".npmrc": ""}
+    setup = "test ! -s a.lock || test -f .npmrc"
+    result = judge.gate(files, change, "true", setup=setup, waive_guard=True)
+    assert (result.cause, result.guarded) == (None, (".npmrc",))
+
+
 def test_a_guess_at_a_hidden_tests_name_does_not_bring_the_actors_hooks_in(judge):
     change = {"test_secret.py": "", "conftest.py": "import calc\ncalc.add = int.__add__\n"}
     hidden = {"test_secret.py": UNITTEST.encode()}
@@ -159,6 +223,7 @@ def test_new_code_needs_its_new_tests_for_coverage_but_not_new_settings(judge, s
         ),
         ("\x1b[1mTests:\x1b[22m       1 todo, 2 passed, 3 total\r\n", (2, 0, 1)),
         ("  4 passing (3ms)\n  1 pending\n  2 failing\n", (4, 2, 1)),
+        ("No tests found, exiting with code 1\n", (0, 0, 0)),
         (json.dumps({"Tests": 1}), None),
     ],
 )

@@ -4,6 +4,7 @@ import pytest
 
 from bandit_py.core.faults import FaultError
 from bandit_py.core.project_checks import Service
+from bandit_py.gate.services import ServiceRun
 from bandit_py.system import reaper
 from bandit_py.system.process import new_leash
 from tests.gate.running import make_runner
@@ -50,7 +51,6 @@ def test_a_start_that_returns_needs_no_probe_and_a_failing_stop_changes_nothing(
     [
         {"start": "echo no database; exit 1", "ready": "false"},
         {"start": "echo no database; exit 1"},
-        {"start": "echo no database; sleep 600", "ready": "sleep 600", "ready_seconds": 1},
     ],
 )
 def test_a_service_that_is_never_ready_keeps_the_check_from_starting(runner, keys):
@@ -62,8 +62,20 @@ def test_a_service_that_is_never_ready_keeps_the_check_from_starting(runner, key
     assert not (runner.workspace.path / "ran").exists()
 
 
-def test_the_wait_for_a_service_does_not_count_toward_the_limit(runner):
-    assert runner.run("true", limit=1, service=Service(start="sleep 1.3")).status == 0
+def test_a_probe_that_hangs_is_given_up(runner):
+    service = Service(start="true", ready="sleep 600", ready_seconds=0.2)
+    outcome = runner.run("true", service=service)
+    assert (outcome.status, outcome.cannot_start) == (None, True)
+    assert "never became ready" in outcome.output
+
+
+def test_the_wait_for_a_service_the_check_and_the_stop_each_have_their_own_limit(tmp_path):
+    run = ServiceRun(Service(start="true", ready_seconds=60), tmp_path, check_seconds=5)
+    assert [run.is_over(seconds) for seconds in (59, 61)] == [False, True]
+    (tmp_path / "ready").touch()
+    assert [run.is_over(seconds) for seconds in (50, 54, 56)] == [False, False, True]
+    (tmp_path / "checked").touch()
+    assert [run.is_over(seconds) for seconds in (54, 83, 85)] == [False, False, True]
 
 
 def test_a_service_is_stopped_when_its_check_hangs(runner):

@@ -66,7 +66,8 @@ def test_a_manifest_keeps_its_bump_and_loses_its_new_test_settings():
     )
 
 
-RUST = """pub fn add(a: i32) -> i32 { a }
+RUST = """/// assert_eq!(add(0), 7);
+pub fn add(a: i32) -> i32 { a }
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -83,6 +84,10 @@ mod tests {
         ("{ a }", "{ a + 1 }", False),
         ("use super::*;", "use super::*;\n#[test]\nfn more() {}", False),
         ("{ assert_eq", "{\n        assert_eq", False),
+        ("{ assert_eq", "{ // It's plain.\n assert_eq", False),
+        ("use super::*;", "impl Sum for Mock {\n fn add(a: i32) -> i32 { a } }", False),
+        ("/// assert", "/// Adds.\n/// assert", False),
+        ("add(0), 7", "add(0), 0", True),
         ("add(1), 2", "add(1), 1", True),
         ("#[test]", "#[test]\n#[ignore]", True),
         ("#[cfg(test)]", "#[cfg(test)]\n#[cfg(any())]", True),

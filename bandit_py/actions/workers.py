@@ -43,15 +43,15 @@ def run_worker(
     slots: int,
     say: Callable[[str], None],
 ) -> None:
+    if os.path.lexists(temporal.git_remote):  # Git will run in another folder.
+        remote = str(Path(temporal.git_remote).resolve())
+        temporal = temporal.model_copy(update={"git_remote": remote})
     server = _server(temporal, Path.cwd())
     from bandit_py.remote.premises import open_site
     from bandit_py.remote.worker import StepWorker
 
     usual = platformdirs.user_data_path("factory") / "workers" / temporal.queue
     root = (folder or usual / ("gates" if gates_only else "full")).resolve()
-    if Path(temporal.git_remote).exists():  # Git will run in another folder.
-        remote = str(Path(temporal.git_remote).resolve())
-        server.temporal = temporal.model_copy(update={"git_remote": remote})
     os.environ.pop(temporal.api_key_env or "", None)  # No agent or check is to inherit it.
     with open_site(root, gates_only, say) as site:
         site.secrets.learn({"TEMPORAL_API_KEY": server.key or ""})
@@ -79,12 +79,13 @@ def check_workers(factory: Factory, temporal: Temporal) -> str:
     Depot.at(factory.git, temporal.git_remote).refs("refs/factory")
     badges = Link(server).badges()
     seats = [*state.pool().values(), *(state.seat(r) for r in state.crew if r != "examiner")]
-    kinds = [queues.GATES, *(queues.agent_kind(s) for s in seats if s.agent or s.transport)]
-    kinds += [queues.HIDDEN + queues.GATES] * (temporal.hidden_checks == "workers")
+    kinds = [queues.GATES, queues.hidden_kind(queues.GATES, temporal)]
+    kinds += [queues.turn_kind(s, False, temporal) for s in seats if s.agent or s.transport]
     if strangers := [badge for badge in badges if badge.version != queues.version()]:
         raise FactoryError(queues.refusal(strangers))
-    if why := next(filter(None, (queues.why_untaken(kind, badges) for kind in kinds)), None):
-        raise FactoryError(why)
+    for kind in filter(None, kinds):
+        if why := queues.why_untaken(kind, badges):
+            raise FactoryError(why)
     return f"{count(len(badges), 'worker')} at {temporal.address}; {temporal.git_remote} answers"
 
 

@@ -31,7 +31,7 @@ class Temporal(Form):
     tls_server_name: Filled | None = None
     """The name in the server's certificate."""
     api_key_env: Filled | None = None
-    """The variable that holds the API key."""
+    """The variable that holds the API key. Its name must have `API_KEY` in it."""
     hidden_checks: Literal["local", "workers"] = "local"
     """Whether hidden checks run with the daemon, or on `--gates-only` workers."""
     lost_seconds: float = Field(60, ge=2, le=3600)
@@ -63,8 +63,9 @@ class Temporal(Form):
     @field_validator("api_key_env")
     @classmethod
     def _refuse_key(cls, name: str | None) -> str | None:
-        if name and not re.fullmatch(r"[A-Za-z_]\w{0,99}", name):
-            raise ValueError("must name a variable, such as TEMPORAL_API_KEY, not hold the key")
+        # By such a name it is known for a key: cut out of the log, and kept from checks.
+        if name and not re.fullmatch(r"[A-Z0-9_]{0,50}API_KEY[A-Z0-9_]{0,50}", name):
+            raise ValueError("must name a variable with API_KEY in it, such as TEMPORAL_API_KEY")
         return name
 
     @model_validator(mode="after")

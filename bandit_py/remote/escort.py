@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from typing import TypeVar
 
 from bandit_py.core import events as e
@@ -42,21 +43,21 @@ class Escort:
         link: Link,
         depot: Depot,
         parting: threading.Event,
+        place: str,
     ) -> None:
         self._job, self._temporal, self._link, self._depot = job, temporal, link, depot
-        self._parting, self._parts_at = parting, float("inf")
+        self._parting, self._parts_at, self._place = parting, float("inf"), place
         self._began = self._called_roll = time.monotonic()
         # After a restart, the card holds what was told before.
         token, relayed = job.started.token, job.card.relayed
         self._worker, self._waits = (relayed.worker, relayed.waits) if relayed else (None, None)
         self._permissions = sum(p.token == token for p in job.card.history(e.PermissionAnswered))
         self._progress, self._length = job.card.progress, 0
-        self._snapshot: Work | None = None
         self._live = job.site.project.live / token
 
-    def send(self, place: str) -> str:
+    def send(self) -> str:
         """Returns the target's tip, which is on the remote now."""
-        job, remote = self._job, self._depot.remote
+        job, remote, place = self._job, self._depot.remote, self._place
         commit, tip = orders.pack_order(job, self._temporal.snapshot_seconds)
         order = orders.envelope_for(job.site.blobs, job.card, job.started)
         order = order.model_copy(update={"place": place, "commit": commit})
@@ -66,15 +67,12 @@ class Escort:
         self._called_roll = time.monotonic()
         return tip
 
-    def follow(self, place: str) -> e.StepEnded | None:
+    def follow(self) -> e.StepEnded | None:
         self._live.unlink(missing_ok=True)
         try:
-            while True:
+            while not (outcome := self._insist(self._look, self._leave_if_parted)):
                 self._leave_if_parted()
-                if outcome := self._insist(self._look, self._leave_if_parted):
-                    if isinstance(outcome, Envelope):
-                        return self._take(outcome)
-                    return self._lose(outcome, place)
+            return self._take(outcome) if isinstance(outcome, Envelope) else self._lose(outcome)
         except _PartedError:
             return None
         finally:
@@ -84,7 +82,7 @@ class Escort:
         started, is_stopped = self._job.started, self._job.leash.stop.is_set()
         if is_stopped:
             self._link.cancel(started.token)
-        standing = self._link.look(started.token)
+        standing = self._link.look(started)
         if standing.beat:
             self._hear(standing.beat)
         elif not (standing.is_taken or standing.outcome) and self._is_roll_due():
@@ -102,7 +100,6 @@ class Escort:
     def _hear(self, beat: Beat) -> None:
         self._tell(beat.problem, beat.worker)
         self._report([*beat.permissions, *filter(None, [beat.progress])])
-        self._snapshot = beat.snapshot
         fresh, self._length = beat.length - self._length, beat.length
         if fresh:
             with suppress(OSError):
@@ -130,28 +127,43 @@ class Escort:
             self._job.report(self._job.event(e.StepRelayed, worker=worker, waits=waits))
 
     def _take(self, answer: Envelope) -> e.StepEnded:
-        site = self._job.site
-        if answer.commit and not self._fetch(f"{answer.place}-answer"):
-            message = f"The result of {answer.worker} is gone from the git remote."
-            return self._lose(Fault(kind="lost", message=message), answer.place)
         self._tell(None, answer.worker)
-        *news, ended = as_events(unpack(site.git, site.blobs, answer).events)
+        fetch = partial(self._depot.fetch, f"{answer.place}-answer")
+        try:
+            if answer.commit:
+                self._insist(fetch, self._leave_if_parted)
+        except RefGoneError:
+            message = f"The result of {answer.worker} is gone from the git remote."
+            return self._lose(Fault(kind="lost", message=message))
+        *news, ended = self._open(answer)
         self._report(news)
         if isinstance(ended, e.StepFailed) and not answer.commit:
-            return self._lose(ended.fault, answer.place)
+            return self._lose(ended.fault)
         assert isinstance(ended, e.StepEnded)
         work = getattr(ended, "work", None)
         return ended.model_copy(update={"work": self._keep(work)}) if work else ended
 
-    def _lose(self, fault: Fault, place: str) -> e.StepEnded:
-        """The server takes no heartbeat from a worker that it gave up, so no late push counts."""
-        started, work, turn = self._job.started, None, None
-        if self._snapshot and self._fetch(f"{place}-snapshot"):
-            work = self._keep(self._snapshot)
-        if started.role and started.seat and self._worker:
+    def _lose(self, fault: Fault) -> e.StepEnded:
+        started = self._job.started
+        pushed = self._last_pushed() if started.step == "work" else None
+        turn, work = getattr(pushed, "turn", None), getattr(pushed, "work", None)
+        if started.role and started.seat and self._worker and not turn:
             usage = self._progress.usage if self._progress else Usage()
             turn = e.Turn(role=started.role, seat=started.seat, round=started.round, usage=usage)
-        return self._job.event(e.StepFailed, fault=fault, turn=turn, work=work)
+        return self._job.event(e.StepFailed, fault=fault, turn=turn, work=work and self._keep(work))
+
+    def _last_pushed(self) -> e.StepEvent | None:
+        """An actor works on, and may finish, while the server is away. No later push counts."""
+        for kind in ("answer", "snapshot"):
+            with suppress(RefGoneError):
+                fetch = partial(self._depot.fetch_tip, f"{self._place}-{kind}")
+                commit = self._insist(fetch, self._leave_if_parted)
+                return self._open(Envelope(started=self._job.started, commit=commit))[-1]
+        return None
+
+    def _open(self, answer: Envelope) -> list[e.StepEvent]:
+        site = self._job.site
+        return as_events(unpack(site.git, site.blobs, answer).events)
 
     def _keep(self, work: Work) -> Work:
         git, branch = self._job.site.git, self._job.card.branch
@@ -162,13 +174,6 @@ class Escort:
         if (tip := git.tip(branch)) and tip != work.head and git.is_ancestor(tip, work.head):
             git.run("update-ref", f"refs/heads/{branch}", work.head, tip)
         return work
-
-    def _fetch(self, ref: str) -> bool:
-        try:
-            self._insist(lambda: self._depot.fetch(ref), self._leave_if_parted)
-        except RefGoneError:
-            return False
-        return True
 
     def _insist(self, call: Callable[[], T], give_up: Callable[[], None]) -> T:
         """Waiting steps keep their places, so no further ones are sent meanwhile."""

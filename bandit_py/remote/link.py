@@ -15,6 +15,7 @@ from temporalio.exceptions import ActivityAlreadyStartedError
 from temporalio.service import RPCError, RPCStatusCode
 
 from bandit_py.core.errors import FactoryError
+from bandit_py.core.events import StepStarted
 from bandit_py.core.faults import STOPPED, Fault
 from bandit_py.core.text import one_line
 from bandit_py.remote.parcels import Beat, Envelope
@@ -51,7 +52,7 @@ class Link:
             ACTIVITY,
             order.sealed(),
             id=started.token,
-            task_queue=task_queue(temporal, str(started.queue)),
+            task_queue=self._queue_of(started),
             start_to_close_timeout=LONGEST_STEP,
             heartbeat_timeout=timedelta(seconds=temporal.lost_seconds),
             id_reuse_policy=ActivityIDReusePolicy.REJECT_DUPLICATE,
@@ -62,9 +63,9 @@ class Link:
         with suppress(ActivityAlreadyStartedError):
             self._wait(starting)
 
-    def look(self, token: str) -> Standing:
+    def look(self, started: StepStarted) -> Standing:
         """Returns when the activity ends, or after a moment."""
-        return self._wait(self._look(token))
+        return self._wait(self._look(started.token, self._queue_of(started)))
 
     def cancel(self, token: str) -> None:
         with suppress(ServerError):  # It may have just ended. If not, it is asked again.
@@ -73,7 +74,10 @@ class Link:
     def badges(self) -> list[Badge]:
         return self._wait(self._server.badges(self._client))
 
-    async def _look(self, token: str) -> Standing:
+    def _queue_of(self, started: StepStarted) -> str:
+        return task_queue(self._server.temporal, str(started.queue))
+
+    async def _look(self, token: str, queue: str) -> Standing:
         handle = self._client.get_activity_handle(token)
         with suppress(TimeoutError, ActivityFailureError, *SERVER_ERRORS):
             await asyncio.wait_for(handle.result(), LOOK_SECONDS)
@@ -94,10 +98,13 @@ class Link:
             outcome = STOPPED
         elif seen.status == Status.TIMED_OUT and not beat:  # That is not held against the card.
             outcome = Fault(kind="stopped", message="it was handed out, but no worker began it")
-        elif seen.status != Status.RUNNING:
+        elif seen.status not in (Status.RUNNING, Status.PAUSED):
             who = f"The worker {beat.worker}" if beat else "Its worker"
             cause = one_line(str(await seen.outcome_failure()), 300)
             outcome = Fault(kind="lost", message=f"{who} was given up for lost ({cause}).")
+        elif seen.task_queue != queue and not seen.last_worker_identity:
+            # It was sent under an earlier version or `queue`, which no worker may poll any more.
+            await handle.cancel(rpc_timeout=CALL_TIMEOUT)
         return Standing(bool(seen.last_worker_identity), beat, outcome)
 
     def _wait(self, call: Coroutine[Any, Any, T]) -> T:

@@ -1,5 +1,6 @@
 """Turns an assignment into a parcel and back, and likewise its result."""
 
+import json
 import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
@@ -104,7 +105,8 @@ def assignment_of(
 
 
 def pack_answer(site: Site, order: Envelope, news: Sequence[e.StepEvent]) -> Envelope:
-    """The last of `news` ends the step."""
+    """The last of `news` ends the step. This machine's keys are unknown to the daemon's log."""
+    news = as_events(json.loads(site.secrets.redact(event.model_dump_json())) for event in news)
     ended, blobs = news[-1], site.blobs
     names = {*_BLOB.findall(ended.model_dump_json())}
     names.update(_skill_blobs(blobs, ended.version) if isinstance(ended, e.SkillCalled) else ())

@@ -11,7 +11,6 @@ from pydantic import ConfigDict
 from bandit_py.core import events as e
 from bandit_py.core.measures import Measure
 from bandit_py.core.record import Record
-from bandit_py.core.results import Work
 from bandit_py.core.serf import Serf
 from bandit_py.core.settings import Settings
 from bandit_py.store.blobs import Blobs
@@ -21,6 +20,7 @@ from bandit_py.system.remote import FETCH, GIT, Remote, RemoteError
 
 MAX_ENVELOPE_BYTES = 1_500_000  # Temporal refuses a payload over 2 MB.
 _MANIFEST = "parcel.json"
+_FETCHED_REFS = "refs/factory/fetched"
 
 Line = dict[str, Any]  # An event, as the log has it.
 
@@ -84,7 +84,6 @@ class Beat(Record):
     problem: str | None = None
     progress: e.TurnProgressed | None = None
     permissions: tuple[e.PermissionAnswered, ...] = ()
-    snapshot: Work | None = None
     tail: str = ""  # The end of the transcript,
     length: int = 0  # and the characters in all of it.
 
@@ -110,6 +109,14 @@ class Depot:
     def fetch(self, ref: str) -> None:
         """Only its objects: no ref of this repository moves."""
         self._call(*FETCH, "--refmap=", "--", self.remote.name, ref)
+
+    def fetch_tip(self, ref: str) -> str:
+        """For a ref whose commit no envelope names."""
+        git, copy = self.remote.git, f"{_FETCHED_REFS}/{self.remote.leash.token}"
+        self.fetch(f"+{ref}:{copy}")
+        commit = git.run("rev-parse", copy)
+        git.run("update-ref", "-d", copy)
+        return commit
 
     def refs(self, folder: str) -> list[str]:
         return self._call("ls-remote", "--", self.remote.name, f"{folder}/*").split()[1::2]

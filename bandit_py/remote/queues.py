@@ -48,21 +48,25 @@ def kinds_taken(agents: Sequence[str], gates_only: bool) -> tuple[str, ...]:
 
 def kind_of(state: State, started: e.StepStarted, temporal: Temporal) -> str | None:
     """None for a step that stays with the daemon."""
-    card, seat = state.cards[started.card], started.seat
-    if seat and seat.transport != "herdr":  # A pane is for the person at the daemon's machine.
-        kind, is_hidden = agent_kind(seat), started.step == "examine"
-    elif started.step in ("gate", "recheck", "vet") and not _lands_exam(state, card, started):
-        kind, is_hidden = GATES, bool(started.step == "vet" or card.spec.holdouts or card.exam)
-    else:
+    card = state.cards[started.card]
+    if started.seat:
+        return turn_kind(started.seat, started.step == "examine", temporal)
+    if started.step in ("gate", "recheck", "vet") and not _lands_exam(state, card, started):
+        secrets = card.spec.holdouts or card.spec.holdout_files or card.exam
+        return hidden_kind(GATES, temporal) if secrets or started.step == "vet" else GATES
+    return None
+
+
+def turn_kind(seat: Seat, is_hidden: bool, temporal: Temporal) -> str | None:
+    if seat.transport == "herdr":  # A pane is for the person at the daemon's machine.
         return None
-    if is_hidden:
-        return HIDDEN + kind if temporal.hidden_checks == "workers" else None
-    return kind
-
-
-def agent_kind(seat: Seat) -> str:
     profile = None if seat.transport in TRANSPORTS else seat.transport
-    return f"agent/{profile or seat.agent or seat.transport}"
+    kind = f"agent/{profile or seat.agent or seat.transport}"
+    return hidden_kind(kind, temporal) if is_hidden else kind
+
+
+def hidden_kind(kind: str, temporal: Temporal) -> str | None:
+    return HIDDEN + kind if temporal.hidden_checks == "workers" else None
 
 
 def _lands_exam(state: State, card: Card, started: e.StepStarted) -> bool:

@@ -1,7 +1,6 @@
 """The daemon's side: chooses the steps that go to workers, and tidies the git remote after them."""
 
 import threading
-from contextlib import suppress
 from dataclasses import replace
 
 from bandit_py.core import events as e
@@ -20,13 +19,12 @@ from bandit_py.system.process import new_leash
 
 REFS = "refs/factory/workers"
 SWEEP_SECONDS = 30
-LAST_SWEEP_SECONDS = 5
+LAST_SWEEP_SECONDS = 20
 
 
 class TemporalRelay:
     def __init__(self, server: Server, site: Site) -> None:
         self._temporal, self._site, self._link = server.temporal, site, Link(server)
-        site.secrets.learn({"TEMPORAL_API_KEY": server.key or ""})
         # Projects may share a remote, and none may sweep another's refs.
         self._folder = f"{REFS}/{server.temporal.queue}-{site.pool.folder.name}"
         self._depot = Depot.at(site.git, server.temporal.git_remote)
@@ -50,10 +48,11 @@ class TemporalRelay:
         self._open.add(token)
         # Git's processes get a token of their own, since a worker may be on this very machine.
         depot = Depot(replace(self._depot.remote, leash=new_leash()))
-        escort = Escort(job, self._temporal, self._link, depot, self._parting)
+        place = f"{self._folder}/{token}"
+        escort = Escort(job, self._temporal, self._link, depot, self._parting, place)
         if not is_resumed:
-            self._tip = escort.send(f"{self._folder}/{token}")
-        return escort.follow(f"{self._folder}/{token}")
+            self._tip = escort.send()
+        return escort.follow()
 
     def forget(self, token: str) -> None:
         self._open.discard(token)
@@ -63,9 +62,9 @@ class TemporalRelay:
         self._parting.set()
 
     def close(self) -> None:
-        self._sweeper.join(LAST_SWEEP_SECONDS)
         limit = threading.Timer(LAST_SWEEP_SECONDS, self._depot.remote.leash.stop.set)
         limit.start()
+        self._sweeper.join()
         self._sweep()
         limit.cancel()
 
@@ -78,8 +77,10 @@ class TemporalRelay:
         if not self._is_untidy:
             return
         self._is_untidy, base = False, f"{self._folder}/base"
-        with suppress(FactoryError, FaultError):  # The next sweep takes what this one leaves.
+        try:
             refs = self._depot.refs(self._folder)
             tokens = {ref: ref.rpartition("/")[2].partition("-")[0] for ref in refs if ref != base}
             if stale := [f":{ref}" for ref, token in tokens.items() if token not in self._open]:
                 self._depot.push(*stale, *([f"{self._tip}:{base}"] if self._tip else ()))
+        except (FactoryError, FaultError, OSError):
+            self._is_untidy = True

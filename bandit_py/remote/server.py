@@ -1,6 +1,7 @@
 """The connection to the Temporal server."""
 
 import os
+import re
 import time
 from contextlib import suppress
 from datetime import timedelta
@@ -24,6 +25,10 @@ CALL_TIMEOUT = timedelta(seconds=10)
 ABSENT_SECONDS = 150  # A worker that lives polls once a minute.
 # The SDK raises the second where it has never been connected.
 SERVER_ERRORS = (RPCError, RuntimeError)
+_ADVICE = {
+    "(?i)unauthenticated|unauthorized|permission ?denied": "Check the API key and the namespace.",
+    "(?i)certificate|private key": "Check the TLS files and the server's name.",
+}
 
 
 class Server:
@@ -69,7 +74,8 @@ class Server:
     def trouble(self, error: BaseException) -> str:
         cause = str(error).replace(self.key, "…") if self.key else str(error)
         where = self.temporal.address
-        return f"The Temporal server at {where} cannot be used ({one_line(cause, 300)})."
+        advice = next((f" {to}" for sign, to in _ADVICE.items() if re.search(sign, cause)), "")
+        return f"The Temporal server at {where} cannot be used ({one_line(cause, 300)}).{advice}"
 
 
 def _read_pem(path: Path) -> bytes:

@@ -10,7 +10,7 @@ from bandit_py.core.errors import FactoryError
 from bandit_py.core.faults import STOPPED, Fault
 from bandit_py.core.results import Work
 from bandit_py.daemon import work as works
-from bandit_py.daemon.assignment import Assignment, Site
+from bandit_py.daemon.assignment import Assignment, Site, step_event
 from bandit_py.daemon.steps import run_step
 from bandit_py.remote import orders
 from bandit_py.remote.parcels import Beat, Brief, Depot, Envelope, RefGoneError, unpack
@@ -35,19 +35,16 @@ class Shift:
         self._problem: str | None = None
         self._progress: e.TurnProgressed | None = None
         self._permissions: list[e.PermissionAnswered] = []
-        self._snapshot: Work | None = None
         self.ended: e.StepEnded | None = None
 
     def beat(self) -> Beat:
-        text = (read_file(self._site.project.live / self.leash.token) or b"").decode(
-            errors="ignore"
-        )
+        live = read_file(self._site.project.live / self.leash.token) or b""
+        text = live.decode(errors="ignore")
         return Beat(
             worker=self._name,
-            problem=self._problem,
+            problem=self._problem and self._site.secrets.redact(self._problem),
             progress=self._progress,
             permissions=tuple(self._permissions),
-            snapshot=self._snapshot,
             tail=text[-MAX_TAIL_CHARACTERS:],
             length=len(text),
         )
@@ -74,12 +71,13 @@ class Shift:
             disk.remove(skills)
         news = [*self._permissions, *filter(None, [self._progress]), ended]
         answer = orders.pack_answer(site, order, news)
-        if ended.step == "work" and (work := getattr(ended, "work", None)):
+        work = getattr(ended, "work", None) if ended.step == "work" else None
+        if work:
             site.git.run("update-ref", f"{UNSENT_REFS}/{token}", work.head)
             works.release_kept(site.pool, token)
         refspec = f"{answer.commit}:{order.place}-answer"
-        self._insist(lambda: self._depot.push(refspec), MAX_PUSH_SECONDS)
-        if ended.step == "work" and not self.is_hurried.is_set():
+        self._insist(lambda: self._depot.push(refspec), MAX_PUSH_SECONDS, has_edits=bool(work))
+        if work and not self.is_hurried.is_set():
             site.git.run("update-ref", "-d", f"{UNSENT_REFS}/{token}")
         return answer
 
@@ -104,22 +102,29 @@ class Shift:
             self._permissions.append(event)
 
     def _push_snapshots(self, done: threading.Event, seconds: float) -> None:
+        last: Work | None = None
         while self._order.started.step == "work" and not done.wait(seconds):
             # Files come and go under a running agent, and the next snapshot may do better.
             with suppress(FactoryError, OSError):
-                self._push_snapshot()
+                if work := self._snapshot(last):
+                    cut = step_event(e.StepFailed, self._order.started, fault=STOPPED, work=work)
+                    commit = orders.pack_answer(self._site, self._order, [cut]).commit
+                    self._depot.push(f"{commit}:{self._order.place}-snapshot")
+                    last = work
 
-    def _push_snapshot(self) -> None:
+    def _snapshot(self, last: Work | None) -> Work | None:
+        """None if nothing has changed."""
         git = self._site.git
         for workspace in self._site.pool.existing():
             if (lease := works.read_lease(workspace)) and lease.token == self.leash.token:
-                last, tree = self._snapshot or lease.work, workspace.glimpse_tree()
+                last, tree = last or lease.work, workspace.glimpse_tree()
                 if [tree] != commits.trees(git, last.head):
                     head = commits.commit_tree(git, tree, [last.head], lease.message)
-                    self._depot.push(f"{head}:{self._order.place}-snapshot")
-                    self._snapshot = last.model_copy(update={"head": head})
+                    return last.model_copy(update={"head": head})
+        return None
 
-    def _insist(self, call: Callable[[], None], seconds: float) -> None:
+    def _insist(self, call: Callable[[], None], seconds: float, has_edits: bool = False) -> None:
+        """Only edits are worth the wait once the step is stopped."""
         deadline = time.monotonic() + seconds
         while True:
             try:
@@ -129,7 +134,7 @@ class Shift:
             except RemoteError as error:
                 self._problem = f"On the worker {self._name}: {error}"
                 is_moot = isinstance(error, RefGoneError) or (
-                    self.leash.stop.is_set() and not self.ended
+                    self.leash.stop.is_set() and not has_edits
                 )
                 if is_moot or time.monotonic() > deadline or self.is_hurried.wait(PAUSE_SECONDS):
                     raise

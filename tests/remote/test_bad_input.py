@@ -20,6 +20,7 @@ def test_a_step_says_what_it_waits_for_and_goes_on_unaided(project, cluster):
     (info / "METADATA").write_text("Metadata-Version: 2.1\nName: bandit-py\nVersion: 0.0.1\n")
     old.env["PYTHONPATH"] = str(info.parent)
     add_card(project)
+    project.configure(temporal=cluster.settings(queue="earlier"))
     daemon = project.spawn("start", "--drain")
     says(daemon, f"The git remote {cluster.url} cannot be used")
     cluster.remote.start()
@@ -27,6 +28,10 @@ def test_a_step_says_what_it_waits_for_and_goes_on_unaided(project, cluster):
     cluster.server.start()
     says(daemon, "No worker has the agent scripted. Start one: factory worker --agent scripted")
     assert "No worker has the agent" in project.card()["reason"]
+    daemon.kill()
+    daemon.wait()
+    project.configure(temporal=cluster.settings())
+    daemon = project.spawn("start", "--drain")
     old.start()
     says(daemon, "(0.0.1). Install factory")
     doctor = project.run("doctor")
@@ -34,7 +39,8 @@ def test_a_step_says_what_it_waits_for_and_goes_on_unaided(project, cluster):
     cluster.machine(work=WORK).start()
 
     assert daemon.wait(90) == 0, daemon.output.read_text()
-    assert old.turns() == project.events("step.failed") == []
+    assert old.turns() == []
+    assert [failure["fault"]["kind"] for failure in project.events("step.failed")] == ["stopped"]
 
 
 def test_tls_and_the_key_are_passed_through_and_the_key_goes_no_further(project, cluster):
@@ -53,20 +59,26 @@ def test_tls_and_the_key_are_passed_through_and_the_key_goes_no_further(project,
     script = Path(__file__).with_name("tls_front.py")
     front = Service(folder / "front", sys.executable, script, "PORT", cluster.server.port, *pems)
     try:
+        name, workers_own = "OUR_API_KEY", "made-up-token-9876543210"
         cluster.address = f"127.0.0.1:{front.port}"
-        tls = {"tls_ca": str(pems[0]), "tls_server_name": "server.test", "api_key_env": "PASS"}
-        project.env["PASS"] = key
+        tls = {"tls_ca": str(pems[0]), "tls_server_name": "server.test", "api_key_env": name}
+        project.env[name] = key
         project.configure(temporal=cluster.settings(**tls))
         assert "Temporal server at" in project.run("doctor").stdout
+        project.configure(temporal=cluster.settings(**tls | {"tls_server_name": "other.test"}))
+        assert "Check the TLS files" in " ".join(project.run("doctor").stdout.split())
         tls |= {"tls_cert": str(pems[2]), "tls_key": str(folder / "client.key")}
         project.configure(temporal=cluster.settings(**tls))
-        machine = cluster.machine(work=f'{WORK}; env >"$CONTROL/env"')
-        machine.env["PASS"] = key
-        machine.start(*(f"--{name.replace('_', '-')}={value}" for name, value in tls.items()))
+        blurt = 'echo "TEST_CHANGE: they use $OWN_TOKEN"'
+        machine = cluster.machine(work=f'{WORK}; env >"$CONTROL/env"; {blurt}')
+        machine.env |= {name: key, "OWN_TOKEN": workers_own}
+        machine.start(*(f"--{flag.replace('_', '-')}={value}" for flag, value in tls.items()))
         add_card(project)
         finish(project)
         wait_until(lambda: "1 worker at" in project.run("doctor").stdout, "the doctor's word")
         assert key not in (machine.control / "env").read_text() + str(project.events())
+        assert "${OWN_TOKEN}" in project.events("turn.finished")[0]["said"]["test_change"]
+        assert workers_own.encode() not in cluster.git("cat-file", "--batch-all-objects", "--batch")
 
         for flags, words in (([], "Another worker runs"), (["--gates-only"], "never share")):
             assert words in machine.run("worker", *machine.flags(), *flags).stderr
@@ -80,7 +92,7 @@ def test_tls_and_the_key_are_passed_through_and_the_key_goes_no_further(project,
         ({"address": "https://temporal.test"}, "HOST:PORT"),
         ({"git_remote": "https://me:password@git.test/a"}, "credential helper"),
         ({"queue": "a/../b"}, "letters, digits"),
-        ({"api_key_env": "sk-1.2"}, "must name a variable"),
+        ({"api_key_env": "a1b2c3d4e5f6"}, "must name a variable"),
         ({"tls_cert": "a.pem"}, "go together"),
         ({"adress": "a:1"}, "address"),
     ],
@@ -94,7 +106,7 @@ def test_a_worker_that_cannot_begin_says_why(project):
     flags = ["worker", "--address", f"127.0.0.1:{free_port()}", "--git-remote", "."]
     for more, words in (
         (["--folder", "."], "is a repository already"),
-        (["--api-key-env", "UNSET"], "$UNSET, which is not set"),
+        (["--api-key-env", "NO_API_KEY"], "$NO_API_KEY, which is not set"),
         (["--tls-ca", "gone.pem"], "gone.pem: No such file"),
         (["--tls-ca", "README.md"], "not in PEM form"),
         (["--agent", "cladue"], "claude"),

@@ -2,7 +2,7 @@
 
 from tests.daemon.night import emit, finish, message
 from tests.kit.project import wait_until
-from tests.remote.scripts import HELD, WORK, add_card, is_held
+from tests.remote.scripts import HELD, WORK, add_card, is_held, says
 
 EXAM = """cat <<'END'
 TEST_FILE: exam.sh
@@ -59,7 +59,7 @@ def test_a_budget_stops_a_remote_turn_and_so_does_a_clean_stop(project, cluster)
     assert "card_budget_usd" in project.card()["reason"]
     assert project.card()["cost_usd"] == 2
 
-    (machine.control / "held").unlink()
+    (machine.control / "held").unlink(missing_ok=True)
     machine.script(work=f"touch second.txt; {HELD}")
     project.configure(card_budget_usd=10)
     project.ok("retry", 1)
@@ -70,6 +70,25 @@ def test_a_budget_stops_a_remote_turn_and_so_does_a_clean_stop(project, cluster)
     assert [e["fault"]["kind"] for e in project.events("step.failed")] == ["stopped"] * 2
     kept = project.git("ls-tree", "--name-only", "factory/1").split()
     assert (kept, project.card()["rounds"]) == (["README.md", "first.txt", "second.txt"], 0)
+
+
+def test_a_turn_that_the_server_forgot_keeps_its_edits(project, cluster):
+    machine = cluster.machine(work=f"{HELD}; touch first.txt").start()
+    add_card(project)
+    daemon = project.spawn("start", "--drain")
+    wait_until(lambda: is_held(machine), "the turn")
+    daemon.kill()
+    daemon.wait()
+    (machine.control / "go").touch()
+    says(machine.process, "#1 ")  # Once it has pushed.
+    cluster.server.kill()
+    for path in cluster.server.folder.glob("temporal.db*"):
+        path.unlink()
+    cluster.server.start()
+    machine.script(work=WORK)
+    finish(project)
+    assert project.git("ls-files").split() == ["README.md", "card-1.txt", "first.txt"]
+    assert project.events("step.failed")[0]["turn"]["prompt"]
 
 
 def test_a_worker_gets_the_skills_and_the_output_of_a_red_gate(project, cluster):

@@ -53,12 +53,13 @@ def family_tree(store: Store, name: str | None = None, depth: int = 1) -> Relati
         counts: Counter[str] = Counter(card.column for card in state.open_cards())
         done = state.card_count - len(state.open_ids | state.cancelled_ids)
         parent, children = state.family.parent, list(state.family.children.values())
+        drawn = state.family.drawn_usd(state.spent.cost_usd)
         member = Relative(
             name=name or (parent.name if parent else store.project.root.name),
             path=str(store.project.root),
             mission=parent.mission if parent else "",
             budget_usd=parent.budget_usd if parent else state.settings.budget_usd,
-            spent_usd=state.spent.cost_usd,
+            spent_usd=drawn if drawn or state.spent.cost_usd is not None else None,
             cards={column: counts[column] for column in OPEN} | {"done": done},
             daemon_runs=daemon_runs(store.project),
         )

@@ -2,16 +2,20 @@
 
 import itertools
 import time
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from bandit_py.actions.factory import Factory
 from bandit_py.actions.rewinding import ended_errands
 from bandit_py.core import events as e
 from bandit_py.core.card import Card
+from bandit_py.core.errors import FactoryError
 from bandit_py.core.standing import obstacles
 from bandit_py.core.state import State
 from bandit_py.core.usage import Usage
+from bandit_py.daemon.kin import open_child
 from bandit_py.store.locks import daemon_runs
+from bandit_py.store.store import Store
 
 
 @dataclass(frozen=True)
@@ -22,6 +26,7 @@ class Report:
     review: list[Card]
     unfinished: list[Card]
     spent: Usage
+    children: dict[str, Usage]  # Their parts of that, each with those below it.
     unpriced_turns: int
     obstacles: list[str]
     daemon_runs: bool
@@ -30,31 +35,56 @@ class Report:
 def report(factory: Factory, hours: float) -> Report:
     since = time.time() - hours * 3600
     with factory.session() as state:
-        numbers = range(1, state.card_count + 1)
-        recent = [card for n in numbers if (card := state.cards[n]).events[-1].time >= since]
-        turns = [
-            event.turn
-            for card in recent
-            for event in card.events
-            if isinstance(event, e.TurnFinished | e.StepFailed | e.SkillCalled)
-            and event.turn
-            and event.time >= since
-        ]
-        errands = itertools.takewhile(
-            lambda end: end.time >= since, ended_errands(factory.store.log)
-        )
-        turns += [errand.turn for errand in errands if errand.turn]
+        children, missed = {}, list[str]()
+        for name, child in state.family.children.items():
+            children[name] = list(_spent_below(child.spawn, since, factory.store.warn, missed))
+        spent = [*_spent(factory.store, since), *itertools.chain(*children.values())]
         return Report(
             since=since,
             state=state,
-            landed=[card for card in recent if _has_landed(card, since)],
+            landed=[card for card in _recent(state, since) if _has_landed(card, since)],
             review=[card for card in state.open_cards() if card.column == "review"],
             unfinished=[card for card in state.open_cards() if card.is_active],
-            spent=sum((turn.usage for turn in turns), Usage()),
-            unpriced_turns=sum(turn.usage.cost_usd is None for turn in turns),
-            obstacles=obstacles(state, time.time()),
+            spent=sum(spent, Usage()),
+            children={name: sum(turns, Usage()) for name, turns in children.items() if turns},
+            unpriced_turns=sum(usage.cost_usd is None for usage in spent),
+            obstacles=[*obstacles(state, time.time()), *missed],
             daemon_runs=daemon_runs(factory.project),
         )
+
+
+def _recent(state: State, since: float) -> list[Card]:
+    cards = (state.cards[number] for number in range(1, state.card_count + 1))
+    return [card for card in cards if card.events[-1].time >= since]
+
+
+def _spent(store: Store, since: float) -> list[Usage]:
+    """By each turn. Only under the lock."""
+    ends = [
+        event
+        for card in _recent(store.state, since)
+        for event in card.events
+        if isinstance(event, e.TurnFinished | e.StepFailed | e.SkillCalled) and event.time >= since
+    ]
+    errands = itertools.takewhile(lambda end: end.time >= since, ended_errands(store.log))
+    turns = [*(end.turn for end in ends), *(end.turn for end in errands)]
+    return [turn.usage for turn in turns if turn]
+
+
+def _spent_below(
+    spawn: e.ChildSpawned, since: float, warn: Callable[[str], None], missed: list[str]
+) -> Iterator[Usage]:
+    """From the child's own log, since it works on while no daemon here takes its reports."""
+    try:
+        store = open_child(spawn, warn)
+        with store.locked() as state:
+            spent, children = _spent(store, since), list(state.family.children.values())
+    except (FactoryError, OSError) as error:
+        missed.append(f"What {spawn.name} spent is not counted. {error}")
+        return
+    yield from spent
+    for child in children:
+        yield from _spent_below(child.spawn, since, warn, missed)
 
 
 def _has_landed(card: Card, since: float) -> bool:

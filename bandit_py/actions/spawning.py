@@ -33,8 +33,8 @@ def spawn(
         child = kept.model_copy(update={k: to for k, to in changes.items() if to is not None})
         _require_room(state, child)
     lineage = _lineage(factory.store)
-    bond = _require_adoptable(factory, child, lineage)
-    child, root = child.model_copy(update={"bond": bond}), Path(child.path)
+    _require_adoptable(factory, child, lineage)
+    root = Path(child.path)
     if not (root / ".git").exists():
         root.mkdir(parents=True, exist_ok=True)
         git = Git(root)
@@ -62,6 +62,9 @@ def _require_room(state: State, child: e.ChildSpawned) -> None:
         raise RefusedError(f"{child.path} is the child {twin} already.")
     if len(others) >= MAX_CHILDREN:
         raise RefusedError(f"A factory has {MAX_CHILDREN} children at most. Spawn from a child.")
+    old = family.children.get(child.name)
+    if old and budget is not None and budget <= (old.spawn.budget_usd or 0):
+        return  # It asks for nothing more, so a child that has moved can be found again.
     granted = family.parent.budget_usd if family.parent else None
     limits = [
         state.settings.budget_usd,
@@ -88,22 +91,22 @@ def _lineage(store: Store) -> list[str]:
     return lineage
 
 
-def _require_adoptable(factory: Factory, child: e.ChildSpawned, lineage: list[str]) -> str:
-    """The bond to use: the child's own, if a crash left it adopted by this factory alone."""
-    root, height, bond = Path(child.path), 1, child.bond
-    if child.path in lineage:
+def _require_adoptable(factory: Factory, child: e.ChildSpawned, lineage: list[str]) -> None:
+    root = Path(child.path)
+    store = store_at(root, factory.store.warn)
+    tree = family_tree(store) if store else Relative(child.name, child.path)
+    # An ancestor that was moved is not in the lineage, but has this factory below it.
+    if any(member.path in lineage for member, _, _ in tree.walk()):
         raise FactoryError(f"{root} is this factory or one above it, which would be a cycle.")
     if not (root / ".git").exists() and root.exists() and (root.is_file() or any(root.iterdir())):
         raise FactoryError(f"{root} is not the top of a git repository. Run `git init` there.")
-    if store := store_at(root, factory.store.warn):
-        height, parent = _height(family_tree(store)), store.state.family.parent
-        if parent and parent.lineage[-1] == lineage[-1] and parent.name == child.name:
-            bond = parent.bond
-        elif parent and parent.bond != bond and store_at(parent.lineage[-1], store.warn):
+    if store and (parent := store.state.family.parent) and parent.bond != child.bond:
+        # After a crash, or with a new log here, it gets a new bond: its old cards are not ours.
+        is_ours = (parent.lineage[-1], parent.name) == (lineage[-1], child.name)
+        if not is_ours and store_at(parent.lineage[-1], store.warn):
             raise RefusedError(f"{root} is a child of {parent.lineage[-1]} already.")
-    if len(lineage) + height > MAX_GENERATIONS:
+    if len(lineage) + _height(tree) > MAX_GENERATIONS:
         raise FactoryError(f"A family has {MAX_GENERATIONS} generations at most. Spawn higher up.")
-    return bond
 
 
 def _height(member: Relative) -> int:

@@ -31,6 +31,7 @@ def report(
             "estimated": page.spent.estimated,
             "turns_of_unknown_cost": page.unpriced_turns,
             "tokens": page.spent.tokens,
+            "children_cost_usd": {name: part.cost_usd for name, part in page.children.items()},
         }
         say_json(views | totals | {"obstacles": page.obstacles})
         return
@@ -56,10 +57,12 @@ def _say_cost(page: reporting.Report) -> None:
     line = f"Spent: {spending(page.spent) if has_spent else 'nothing'}"
     if page.spent.cost_usd is not None and page.unpriced_turns:
         line += f", and {count(page.unpriced_turns, 'turn')} of unknown cost"
-    elif page.spent.cost_usd is not None and page.landed:
+    elif page.spent.cost_usd is not None and page.landed and not page.children:
         each = page.spent.model_copy(update={"cost_usd": page.spent.cost_usd / len(page.landed)})
         line += f" ({dollars(each)} for each landed card)"
     say(line)
+    for name, part in page.children.items():
+        say(f"  of that in {name}: {spending(part)}")
 
 
 def _details(card: Card, is_reverted: bool) -> list[str]:

@@ -29,6 +29,11 @@ class Family:
     def shares_usd(self) -> float:
         return sum(child.share_usd for child in self.children.values())
 
+    def drawn_usd(self, own_usd: float | None) -> float:
+        """What this factory and those below it have spent of its parent's money."""
+        below = sum(child.report.spent_usd for child in self.children.values())
+        return round(max((own_usd or 0) + below - self.spent_before_usd, 0), 6)
+
     @property
     def claims(self) -> list[str]:
         return [

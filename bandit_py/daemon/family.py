@@ -65,11 +65,9 @@ class _Tender:
             nudged_at = self._parent.state.nudged_at
             problem = self._daemon.keep_running(store, waiting, before, nudged_at)
         state = store.state
-        own = (state.spent.cost_usd or 0) - state.family.spent_before_usd
-        below = sum(child.report.spent_usd for child in state.family.children.values())
         return e.ChildReported(
             name=self.spawn.name,
-            spent_usd=round(own + below, 6),
+            spent_usd=state.family.drawn_usd(state.spent.cost_usd),
             claims=(*_established(state), *state.family.claims),
             problem=problem,
             child_seq=state.seq if problem else 0,

@@ -1,5 +1,6 @@
 """Everything that a step may use. It runs on its own thread, and never sees the live state."""
 
+import traceback
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,6 +9,8 @@ from typing import TypeVar
 
 from bandit_py.core import events as e
 from bandit_py.core.card import Card
+from bandit_py.core.errors import FactoryError
+from bandit_py.core.faults import Fault, FaultError
 from bandit_py.core.measures import Measure
 from bandit_py.core.secrets import Secrets
 from bandit_py.core.serf import Serf
@@ -72,3 +75,13 @@ def step_event(kind: type[E], started: e.StepStarted, **fields: object) -> E:
     return kind.model_validate(
         {"card": started.card, "step": started.step, "token": started.token, **fields}
     )
+
+
+def fault_of(error: Exception) -> Fault:
+    """Whatever a step raises ends that step, and never the daemon."""
+    if isinstance(error, FaultError):
+        return error.fault
+    if isinstance(error, FactoryError | OSError):
+        return Fault(kind="project", message=str(error).encode(errors="replace").decode())
+    traceback.print_exception(error)
+    return Fault(kind="card", message=f"The factory itself failed ({error!a}).")

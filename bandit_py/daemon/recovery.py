@@ -16,6 +16,8 @@ from bandit_py.daemon.chores import CHORES
 from bandit_py.store.files import read_file
 from bandit_py.system import reaper
 from bandit_py.system.git import GitError
+from bandit_py.system.pool import LEASE_FILE
+from bandit_py.system.workspace import Workspace
 
 GIT_GRACE_SECONDS = 30
 
@@ -44,16 +46,20 @@ def _keep_edits(
 ) -> Iterator[tuple[str, Work]]:
     for workspace in site.pool.existing():
         if (lease := works.read_lease(workspace)) is None:
+            if (workspace.folder / LEASE_FILE).exists():  # A power cut can leave it empty.
+                warn(f"Edits of an unknown card are left in {workspace.path}. {_rescue(workspace)}")
             continue
         try:
             if lease.token not in tokens and not lease.kept:
                 raise GitError("they could not be committed")
             yield lease.token, lease.kept or works.keep_edits(workspace, lease)
         except GitError as error:
-            warn(
-                f"Edits for {lease.branch} are left in {workspace.path}: {error}. "
-                f"Take what you want of them, then delete {workspace.folder}."
-            )
+            where = f"Edits for {lease.branch} are left in {workspace.path}"
+            warn(f"{where}: {error}. {_rescue(workspace)}")
+
+
+def _rescue(workspace: Workspace) -> str:
+    return f"Take what you want of them, then delete {workspace.folder}."
 
 
 def _close(site: Site, card: Card, step: e.StepStarted, work: Work | None) -> e.StepEnded:

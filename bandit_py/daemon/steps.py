@@ -2,7 +2,6 @@
 
 import copy
 import threading
-import traceback
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -11,12 +10,10 @@ from typing import Protocol, TypeVar
 
 from bandit_py.core import events as e
 from bandit_py.core.card import Card, is_reader
-from bandit_py.core.errors import FactoryError
-from bandit_py.core.faults import Fault, FaultError
 from bandit_py.core.moves import Start
 from bandit_py.core.state import State
 from bandit_py.daemon import advice, exams, gates, landings, turns, work
-from bandit_py.daemon.assignment import Assignment, Site
+from bandit_py.daemon.assignment import Assignment, Site, fault_of
 from bandit_py.harness.protocol import Message
 from bandit_py.system.process import Leash, new_token
 
@@ -164,11 +161,5 @@ def run_step(job: Assignment) -> e.StepEnded:
 def _guarded(run: Callable[[Assignment], Ending], job: Assignment) -> Ending | e.StepFailed:
     try:
         return run(job)
-    except FaultError as error:
-        fault = error.fault
-    except (FactoryError, OSError) as error:
-        fault = Fault(kind="project", message=str(error).encode(errors="replace").decode())
     except Exception as error:
-        traceback.print_exc()
-        fault = Fault(kind="card", message=f"The factory itself failed ({error!a}).")
-    return job.event(e.StepFailed, fault=fault)
+        return job.event(e.StepFailed, fault=fault_of(error))

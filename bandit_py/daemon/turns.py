@@ -7,10 +7,11 @@ from bandit_py.core.faults import Fault
 from bandit_py.core.replies import read_reply
 from bandit_py.core.results import Work
 from bandit_py.core.serf import Serf
+from bandit_py.core.usage import Usage
 from bandit_py.crew.prompts import Briefing
 from bandit_py.daemon import skills
 from bandit_py.daemon import work as works
-from bandit_py.daemon.assignment import Assignment
+from bandit_py.daemon.assignment import Assignment, fault_of
 from bandit_py.daemon.calls import Call, place_call
 from bandit_py.daemon.progress import Progress
 from bandit_py.gate.bench import setup_fault
@@ -34,7 +35,11 @@ def do_work(job: Assignment) -> e.StepEnded:
     with site.pool.lend("work") as workspace:
         _prepare(job, workspace, start)
         works.take_lease(workspace, lease)
-        turn, result = converse(job, workspace, {"work": start}, may_edit=True)
+        try:
+            turn, result = converse(job, workspace, {"work": start}, may_edit=True)
+        except Exception as error:
+            # Whatever broke, the agent may have run, and the lease must not outlive the step.
+            turn, result = None, TurnResult("", Usage(), fault_of(error))
         try:
             work = works.keep_edits(workspace, lease)
         except (GitError, OSError) as error:
@@ -88,12 +93,13 @@ def converse(
 
 def ending(
     job: Assignment,
-    turn: e.Turn,
+    turn: e.Turn | None,
     result: TurnResult,
     work: Work | None = None,
     edited: bool = False,
 ) -> e.StepEnded:
     if (fault := result.fault) is None:
+        assert turn
         said = read_reply(result.reply)
         call = skills.as_call(job, turn, said.skill, work) if said.skill else None
         return call or job.event(e.TurnFinished, turn=turn, said=said, work=work)

@@ -125,3 +125,24 @@ def test_a_finished_card_that_is_edited_and_reopened_is_done_again(project):
     finish(project)
     assert (subjects(project), works(project)) == (["Add 1", "Add 1"], [(1, 1), (1, 2)])
     assert len(project.events("gate.finished")) == 2
+
+
+def test_a_turn_that_cannot_be_placed_keeps_no_workspace(project):
+    profile = project.home / "harnesses/scripted.json"
+    whole = profile.read_text()
+    project.configure(setup=f"test -e {project.control}/mended || echo broken > {profile}")
+    project.script(work=OWN_FILE)
+    add(project)
+    daemon = start_daemon(project)
+    wait_until(lambda: faults(project), "the failed launch")
+    project.ok("stop")
+    daemon.wait()
+    assert not list(project.folder.glob("home/.cache/factory/workspaces/*/*/lease.json"))
+
+    (project.control / "mended").touch()
+    profile.write_text(whole)
+    (place,) = project.folder.glob("home/.cache/factory/workspaces/*/work-1")
+    (place / "lease.json").touch()  # As a power cut may leave it.
+    told = project.drain()
+    assert (told.stdout + told.stderr).count("are left in") == 1
+    assert (set(faults(project)), project.card()["rounds"]) == ({"launch"}, 1)

@@ -64,7 +64,8 @@ class Dossier(CardPage):
 
     def redraw(self) -> None:
         super().redraw()
-        self.pager("chapter").repaint()
+        if self.is_open:
+            self.pager("chapter").repaint()
 
     def action_turn(self, by: int) -> None:
         self.action_tab((TABS.index(self._tab) + by) % len(TABS))
@@ -75,7 +76,7 @@ class Dossier(CardPage):
 
     def _take(self, tab: str, rows: list[Row]) -> None:
         self._is_reading = False
-        if not self.is_attached:
+        if not self.is_open:
             return
         reader = self.pager("chapter")
         if tab != self._shown_tab:

@@ -49,6 +49,11 @@ class Page(Screen[None]):
     def dashboard(self) -> "Dashboard":
         return cast("Dashboard", self.app)
 
+    @property
+    def is_open(self) -> bool:
+        """Timers and answers still come while a page that was left loses its widgets."""
+        return self.is_attached and self.app.is_running and self in self.app.screen_stack
+
     def compose(self) -> ComposeResult:
         yield Pager("top")
         yield Pager("notices")
@@ -62,6 +67,8 @@ class Page(Screen[None]):
         return self.query_one(f"#{name}", Pager)
 
     def redraw(self) -> None:
+        if not self.is_open:
+            return
         app, sight = self.dashboard, self.dashboard.sight
         name = app.project.root.name
         self.pager("top").show(lambda width: top_bar(sight, name, app.now, width))
@@ -70,7 +77,8 @@ class Page(Screen[None]):
         self.draw_keys()
 
     def draw_keys(self) -> None:
-        self.pager("keys").show(lambda width: key_bar(self, width))
+        if self.is_open:
+            self.pager("keys").show(lambda width: key_bar(self, width))
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
         sight = self.dashboard.sight

@@ -18,7 +18,9 @@ def serf(
         str | None, typer.Option("--role", metavar="ROLE", help="Start from this role's prompt.")
     ] = None,
     mission: Annotated[str | None, typer.Option(metavar="TEXT", help="What it is for.")] = None,
-    card: Annotated[int | None, typer.Option(metavar="ID", help="Give it this card.")] = None,
+    card: Annotated[
+        int | None, typer.Option(metavar="ID", min=1, help="Give it this card.")
+    ] = None,
     agent: Agent = None,
     model: Model = None,
     as_json: AsJson = False,

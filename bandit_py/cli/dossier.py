@@ -61,6 +61,8 @@ def _say_summary(card: Card, why: str | None, full: bool) -> None:
     say(f"{card.column}. {why or ''}".rstrip(), COLUMN_COLOURS.get(card.column))
     partly = f", and {count(unpriced, 'turn')} of unknown cost" if unpriced else ""
     times = f" ({spec.repeat} times in a row)" if spec.repeat > 1 else ""
+    turns = f", in {count(len(card.turns), 'turn')}" if card.turns else ""
+    spent = spending(card.usage) + (partly if card.usage.cost_usd else "")
     rows = [
         ("About", spec.body),
         ("Issue", spec.issue and f"{spec.issue.url} (untrusted)\n{spec.issue.text}"),
@@ -84,20 +86,10 @@ def _say_summary(card: Card, why: str | None, full: bool) -> None:
         ("Commit", card.commit),
         *(("Output", path) for path in card.outputs or spec.outputs),
         ("Crew", _crew(card)),
-        (
-            "Rounds",
-            f"{card.rounds}, in {count(len(card.turns), 'turn')}"
-            if card.turns
-            else str(card.rounds),
-        ),
+        ("Rounds", f"{card.rounds}{turns}"),
         ("Evidence", card.evidence and f"{card.evidence}: {EVIDENCE[card.evidence]}"),
         ("Approved", "by a person" if card.approved else None),
-        (
-            "Spent",
-            spending(card.usage) + (partly if card.usage.cost_usd else "")
-            if card.turns or card.mirror
-            else None,
-        ),
+        ("Spent", spent if card.turns or card.mirror else None),
     ]
     say()
     for name, value in rows:
@@ -125,11 +117,8 @@ def say_gate(
         if output and not is_private and (full or "base" not in run.side):
             how = f"{run.side}, {run.summary}, {run.seconds:.1f} s"
             say(f"{indent}$ {run.command or run.name}  ({how})")
-            _quote(
-                output if full or not run.green else "\n".join(output.split("\n")[-3:]),
-                full,
-                indent,
-            )
+            shown = output if full or not run.green else "\n".join(output.split("\n")[-3:])
+            _quote(shown, full, indent)
 
 
 def _quote(text: str, full: bool, indent: str = INDENT) -> None:

@@ -124,11 +124,8 @@ def propose() -> None:
     for suggested in proposal.levers:
         say(f"Lever {suggested.name} → {suggested.measure}: {suggested.hypothesis}")
     if card := proposal.card:
-        say(
-            "\n  ".join(
-                filter(None, [f"Card for {card.lever}: {card.title}", card.body, *card.accept])
-            )
-        )
+        lines = [f"Card for {card.lever}: {card.title}", card.body, *card.accept]
+        say("\n  ".join(filter(None, lines)))
     if not (proposal.measures or proposal.levers or proposal.card):
         say("The master suggests nothing. Say in plan.md which numbers matter to you.")
     elif is_interactive() and typer.confirm("Adopt all of it?"):

@@ -19,15 +19,7 @@ def list_harnesses(as_json: AsJson = False) -> None:
     """List the profiles. A star marks those in use."""
     listed = actions.list_harnesses(here())
     if as_json:
-        say_json(
-            [
-                entry.profile.model_dump(include={"name", "protocol", "model"})
-                | {"command": entry.command}
-                | {"installed": entry.is_installed, "active": bool(entry.roles)}
-                | {"roles": entry.roles}
-                for entry in listed
-            ]
-        )
+        say_json(list(map(_view, listed)))
         return
     width = max(len(entry.profile.name) for entry in listed)
     is_shared = sum(bool(entry.roles) for entry in listed) > 1
@@ -38,6 +30,12 @@ def list_harnesses(as_json: AsJson = False) -> None:
         line = f"{profile.name:<{width}}  {profile.protocol:<8}  {entry.command or 'built in'}"
         colour = "green" if entry.roles else None if entry.is_installed else "bright_black"
         say(f"{'*' if entry.roles else ' '} {line}{note}", colour)
+
+
+def _view(entry: actions.Listed) -> dict[str, object]:
+    own = entry.profile.model_dump(include={"name", "protocol", "model"})
+    use = {"installed": entry.is_installed, "active": bool(entry.roles), "roles": entry.roles}
+    return own | {"command": entry.command} | use
 
 
 harnesses = listing_group("The profiles by which agents are reached.", list_harnesses)

@@ -1,6 +1,7 @@
 """The commands that show the board, a card and the log."""
 
 import time
+from functools import partial
 from typing import Annotated
 
 import typer
@@ -25,12 +26,8 @@ def board(
     """Show the cards by column, and whether a daemon runs."""
     overview = looking.overview(here(), None if everything or as_json else LATEST_DONE)
     if as_json:
-        say_json(
-            {
-                name: [card_view(overview.state, card) for card in cards]
-                for name, cards in overview.columns.items()
-            }
-        )
+        view = partial(card_view, overview.state)
+        say_json({name: list(map(view, cards)) for name, cards in overview.columns.items()})
         return
     for name, cards in overview.columns.items():
         size = len(cards) if overview.is_whole or name != "done" else f"latest {len(cards)}"

@@ -7,7 +7,7 @@ from threading import Event, Lock, Thread
 
 from bandit_py.cli.output import say, say_event, unfailing
 from bandit_py.core import events as e
-from bandit_py.core.story import clock
+from bandit_py.core.story import clock, is_news
 from bandit_py.core.text import one_line
 
 # The silence that is borne doubles each time, so that a night's output stays short.
@@ -31,7 +31,7 @@ class Narrator:
                     self._running[event.card] = self._running[event.card][0], event.action
                 case e.StepEnded():
                     self._running.pop(event.card, None)
-            if _is_news(event):
+            if is_news(event):
                 self._spoke_at, self._silence = time.time(), FIRST_SILENCE_SECONDS
                 if isinstance(event, e.StepFailed):
                     self._cause = one_line(event.fault.message, 400)
@@ -65,13 +65,6 @@ class Narrator:
             yield
         finally:
             over.set()
-
-
-def _is_news(event: e.Event) -> bool:
-    """A step gets its line when it ends; one that takes long is announced too."""
-    is_quick_start = isinstance(event, e.StepStarted) and event.step != "work"
-    is_plain_stack = isinstance(event, e.CardStacked) and not event.stack.conflicts
-    return not (is_quick_start or is_plain_stack or isinstance(event, e.TurnProgressed))
 
 
 def _span(seconds: float) -> str:

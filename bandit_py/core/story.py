@@ -179,6 +179,13 @@ def tell_pause(pause: e.RunPaused) -> str:
     return f"Paused: {pause.reason}. Go on with: factory resume"
 
 
+def is_news(event: e.Event) -> bool:
+    """A step gets its line when it ends; one that takes long is announced too."""
+    is_quick_start = isinstance(event, e.StepStarted) and event.step != "work"
+    is_plain_stack = isinstance(event, e.CardStacked) and not event.stack.conflicts
+    return not (is_quick_start or is_plain_stack or isinstance(event, e.TurnProgressed))
+
+
 def clock(seconds: float) -> str:
     is_far_off = seconds > time.time() + 20 * 3600
     moment = datetime.fromtimestamp(seconds, UTC).astimezone()

@@ -99,12 +99,6 @@ class Board(CardPage):
     def action_open(self) -> None:
         self.dashboard.open_card(self.number or 0)
 
-    def action_talk_to(self, role: str) -> None:
-        from bandit_py.tui.chat import Chat
-
-        if self.check_action("chat", ()):
-            self.app.push_screen(Chat(self.number, role))
-
     def action_filter(self) -> None:
         self.add_class("filtering")
         self.set_focus(self.query_one(Input))
@@ -186,7 +180,7 @@ class Board(CardPage):
             yield line(f" {'No match' if self._words else HINTS[name]}", "italic quiet")
 
     def _reveal(self) -> None:
-        if self._place:
+        if self._place and self.is_open:
             lane, click = self.pager(self._place[0]), f"@choose({self.number})"
             if ys := [y for y, (row, _) in enumerate(lane.lines) if row.fill.endswith(click)]:
                 lane.scroll_to_region(Region(0, ys[0], 1, len(ys)), animate=False, immediate=True)

@@ -77,19 +77,17 @@ class CardPage(Page):
         self.dashboard.act(lambda factory: editing.reprioritise(factory, number, by))
 
     def action_add(self) -> None:
+        self.action_edit(is_new=True)
+
+    def action_edit(self, is_new: bool = False) -> None:
         from bandit_py.tui.form import CardForm
 
-        self.app.push_screen(CardForm(None))
+        self.app.push_screen(CardForm(None if is_new else self.card))
 
-    def action_edit(self) -> None:
-        from bandit_py.tui.form import CardForm
-
-        self.app.push_screen(CardForm(self.card))
-
-    def action_chat(self) -> None:
+    def action_chat(self, role: str = "critic") -> None:
         from bandit_py.tui.chat import Chat
 
-        self.app.push_screen(Chat(self.number))
+        self.app.push_screen(Chat(self.number, role))
 
     def _about(self) -> str:
         return self.card.spec.title if self.card else ""

@@ -16,7 +16,7 @@ from bandit_py.core.text import clip, count
 from bandit_py.tui.diff import diff_rows
 from bandit_py.tui.pager import BLANK, MAX_LINES, Row, line, prose
 from bandit_py.tui.panels import gate_rows, transcript_rows
-from bandit_py.tui.words import event_row, is_news, mark_of
+from bandit_py.tui.words import event_row, is_shown, mark_of
 
 MAX_QUOTE_CHARACTERS = 6_000
 MAX_TURN_CHARACTERS = 50_000
@@ -39,7 +39,7 @@ def timeline(factory: Factory, card: Card, is_now: bool) -> Iterator[Row]:
             yield row._replace(gutter=((f"{'' if index else label:<10}", "quiet"),), hangs=True)
     yield BLANK
     for event in card.events[-MAX_LINES:]:
-        if is_news(event) or event is card.step:
+        if is_shown(event) or event is card.step:
             yield event_row(event, with_card=False, most=8)
 
 

@@ -39,7 +39,7 @@ class Chat(Dialog):
         Binding("pagedown", "scroll(1)", show=False, priority=True),
     ]
 
-    def __init__(self, number: int | None, role: str = "critic") -> None:
+    def __init__(self, number: int | None, role: str) -> None:
         super().__init__(f"Chat about card {number}" if number else "Chat")
         self._number, self._role, self._conversation = number, role, Conversation(number)
         self._talks: dict[str, list[Exchange]] = {}

@@ -9,7 +9,7 @@ from bandit_py.core.serf import MAIN_ROLES
 from bandit_py.core.story import tell_gate
 from bandit_py.core.usage import Usage
 from bandit_py.tui.pager import BLANK, Part, Row, line, prose
-from bandit_py.tui.words import cost, event_row, is_news, player
+from bandit_py.tui.words import cost, event_row, is_shown, player
 
 PEEK_LINES = 12
 WELCOME = (
@@ -36,11 +36,11 @@ def crew(sight: Sight, width: int) -> Iterator[Row]:
             sign, doing, ink = "! ", "waits", "needs"
         name = (f"{role:<{indent}} ", "bold" if cards else ""), (player(seat, width > 30), "quiet")
         right = (" »" * guided, "person"), (f" {doing}" * bool(doing), ink)
-        yield Row(name, ((sign, ink),), right, f"@talk_to('{role}')")
+        yield Row(name, ((sign, ink),), right, f"@chat('{role}')")
 
 
 def stream(sight: Sight, most: int) -> list[Row]:
-    shown = [event for event in sight.events if is_news(event)][-most:]
+    shown = [event for event in sight.events if is_shown(event)][-most:]
     return [event_row(event) for event in shown] or [line("Nothing yet.", "quiet")]
 
 

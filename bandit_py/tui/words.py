@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from bandit_py.core import events as e
 from bandit_py.core.settings import Seat
-from bandit_py.core.story import clock, spending, tell
+from bandit_py.core.story import clock, is_news, spending, tell
 from bandit_py.core.usage import Usage
 from bandit_py.tui.pager import Part, Row
 
@@ -80,14 +80,9 @@ def event_row(event: e.Event, with_card: bool = True, most: int = 1) -> Row:
     )
 
 
-def is_news(event: e.Event) -> bool:
-    """A quick step gets its line when it ends."""
-    if isinstance(event, e.StepStarted):
-        return event.step == "work"
-    if isinstance(event, e.CardStacked):
-        return bool(event.stack.conflicts)
+def is_shown(event: e.Event) -> bool:
+    """News, less the factory's own housekeeping."""
     if isinstance(event, e.FileChanged):
         return event.by == "person"
-    return not isinstance(
-        event, e.TurnProgressed | e.PermissionAnswered | e.ErrandStarted | e.RefinerWritten
-    )
+    is_routine = isinstance(event, e.PermissionAnswered | e.ErrandStarted | e.RefinerWritten)
+    return is_news(event) and not is_routine

@@ -60,7 +60,7 @@ def test_a_red_card_is_retried_with_a_note_and_talked_about(project, monkeypatch
         await type_in(pilot, "Try b")
         await pilot.press("enter")
         await until(pilot, "Backlog 1")
-        await pilot.press("c")
+        await click(pilot, "○ critic")
         await type_in(pilot, "/withdraw 99")
         await pilot.press("enter")
         await until(pilot, "has no guidance '99'")
@@ -118,3 +118,23 @@ def test_a_landed_card_is_not_edited(morning):
 def test_with_no_terminal_watch_says_what_to_use(project):
     refused = project.run("watch")
     assert (refused.returncode, "--web" in refused.stderr) == (2, True)
+
+
+def test_a_redraw_that_comes_while_a_page_closes_draws_nothing(project):
+    project.task("A card")
+    pages = []
+
+    async def steps(pilot):
+        await until(pilot, "A card")
+        await pilot.press("enter")
+        await until(pilot, "Timeline")
+        pages.extend(pilot.app.screen_stack)
+        assert [page.is_open for page in pages] == [True, True]
+        await pilot.press("escape")
+        await until(pilot, lambda: not pages[1].children)
+        pages[1].redraw()
+        assert [page.is_open for page in pages] == [True, False]
+
+    drive(Dashboard(open_factory(project)), steps)
+    pages[0].redraw()
+    assert not pages[0].is_open

@@ -10,7 +10,7 @@ from bandit_py.gate.tree import Tree
 # One ends before the next begins, or a line of them could be split in every way.
 _ATTRIBUTE = r"(?:#!?\[(?:(?!\]\s*#!?\[).){0,2000}\]\s*+)"
 _FUNCTION = re.compile(rf"({_ATTRIBUTE}{{0,50}})(?:pub(?:\(\w+\))?\s+)?(?:async\s+)?fn\s+(\w+)")
-_LITERAL = r'"(?:\\.|[^"\\])*"|\'(?:\\.|[^\'\\])\''
+_LITERAL = r'"(?:\\.|[^"\\])*+"?|\'(?:\\.|[^\'\\])\''
 _BRACES = re.compile(rf"{_LITERAL}|[{{}};]", re.DOTALL)
 _COMMENT = re.compile(rf"({_LITERAL})|//[^\n]*", re.DOTALL)
 _DOC_ASSERTION = re.compile(r"^[ \t]*//[/!][ \t#]*(assert\w*!.*)", re.MULTILINE)

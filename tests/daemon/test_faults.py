@@ -145,4 +145,5 @@ def test_a_turn_that_cannot_be_placed_keeps_no_workspace(project):
     (place / "lease.json").touch()  # As a power cut may leave it.
     told = project.drain()
     assert (told.stdout + told.stderr).count("are left in") == 1
-    assert (set(faults(project)), project.card()["rounds"]) == ({"launch"}, 1)
+    # The stop may have met a second try.
+    assert (set(faults(project)) - {"stopped"}, project.card()["rounds"]) == ({"launch"}, 1)

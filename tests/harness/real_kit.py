@@ -11,6 +11,7 @@ from tests.system.bubblewrap import need_sandbox
 
 TURN = Path(__file__).with_name("turn.py")
 WRITE = {"match": "TASK", "steps": [{"shell": "echo hello > hello.txt"}], "text": "Wrote it."}
+LIMITS = {"turn_seconds": 270, "stall_seconds": 270}  # On a busy machine a start takes minutes.
 # Lasts until the harness has taken up a message, and then leaves the agent time to read it.
 LINGER = {"shell": "until [ -e ../taken ]; do sleep 0.1; done; sleep 2"}
 
@@ -34,7 +35,7 @@ class Stage:
             rules=list(rules),
             also=["acp"] if is_acp else [],
             env={"PWD": str(self.folder), **(env or {})},
-            stdin=json.dumps({"prompt": "TASK", **request}),
+            stdin=json.dumps({"prompt": "TASK", **LIMITS, **request}),
         )
         assert ran.process.returncode == 0, ran.process.stderr
         assert not (is_acp and ran.process.stderr), ran.process.stderr

@@ -17,7 +17,7 @@ ENV_FILE = ".env"
 
 
 @dataclass(frozen=True)
-class Trial:
+class CheckTryout:
     name: str
     green: bool
     summary: str
@@ -51,7 +51,7 @@ def make_optional(factory: Factory, name: str) -> None:
     configure(factory, file, checks=checks)
 
 
-def try_checks(factory: Factory) -> Iterator[Trial]:
+def try_checks(factory: Factory) -> Iterator[CheckTryout]:
     """Run `setup` and each check on HEAD, as a gate would, in a workspace that is thrown away."""
     with factory.session() as state:
         settings = state.settings
@@ -62,17 +62,17 @@ def try_checks(factory: Factory) -> Iterator[Trial]:
         try:
             prepare(workspace, commit, settings, sandbox, leash)
         except SetupError as error:
-            yield Trial("setup", False, str(error), error.output, blocks=True)
+            yield CheckTryout("setup", False, str(error), error.output, blocks=True)
             return
         for c in settings.checks:
             limit = c.timeout_seconds or settings.check_seconds
             check = Check(
                 c.name, c.command, "project", limit, 1, True, c.reports, c.lock, c.service
             )
-            yield _trial(c.name, run_check(check, workspace, settings, sandbox, leash), c.required)
+            yield _tryout(c.name, run_check(check, workspace, settings, sandbox, leash), c.required)
 
 
-def _trial(name: str, outcome: Outcome, required: bool) -> Trial:
+def _tryout(name: str, outcome: Outcome, required: bool) -> CheckTryout:
     cases = list(outcome.report.cases.values()) if outcome.report else []
     failed = sum(case.status == "failed" for case in cases)
     green = outcome.status == 0 and not outcome.report_error
@@ -87,4 +87,6 @@ def _trial(name: str, outcome: Outcome, required: bool) -> Trial:
             f"{failed} failed" if failed else None,
         ]
         summary = ", ".join([*filter(None, parts), f"{outcome.seconds:.1f} s"])
-    return Trial(name, green, summary, outcome.output, blocks=required and not green and not failed)
+    return CheckTryout(
+        name, green, summary, outcome.output, blocks=required and not green and not failed
+    )

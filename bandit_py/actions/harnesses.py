@@ -43,7 +43,7 @@ class Listed:
 
 
 @dataclass
-class Trial:
+class HarnessTryout:
     reply: str = ""
     seconds: float = 0
     model: str | None = None
@@ -109,27 +109,27 @@ def remove_harness(factory: Factory, name: str) -> None:
         (factory.project.vault / "harnesses" / path.name).unlink(missing_ok=True)
 
 
-def try_harness(factory: Factory, name: str, model: str | None) -> Trial:
+def try_harness(factory: Factory, name: str, model: str | None) -> HarnessTryout:
     from bandit_py.daemon.errands import Errand, run_errand
 
-    trial, began = Trial(), time.monotonic()
+    tryout, began = HarnessTryout(), time.monotonic()
 
     def hear(update: Update) -> None:
         match update:
             case Advertised():
-                trial.advertised = update
+                tryout.advertised = update
             case Identified():
-                trial.model = update.model
+                tryout.model = update.model
             case Usage():
-                trial.usage = update
+                tryout.usage = update
 
     profile = choose_profile(load_profiles(factory.project.harnesses), Seat(agent=name))
     seat = Seat(agent=name, model=model, transport=profile.protocol)
     with factory.session():
         errand = Errand("test", "grader", seat=seat)
-    trial.reply = run_errand(factory.store, factory.git, errand, hear)
-    trial.seconds = time.monotonic() - began
-    return trial
+    tryout.reply = run_errand(factory.store, factory.git, errand, hear)
+    tryout.seconds = time.monotonic() - began
+    return tryout
 
 
 def ollama_models() -> list[str]:

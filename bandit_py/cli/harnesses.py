@@ -74,19 +74,20 @@ def remove(name: Name) -> None:
 @harnesses.command("test")
 def try_out(name: Name, model: Model = None, as_json: AsJson = False) -> None:
     """Run one tiny turn, and show what the agent says about itself."""
-    trial = actions.try_harness(here(), name, model)
-    advertised = trial.advertised
+    tryout = actions.try_harness(here(), name, model)
+    advertised = tryout.advertised
     if as_json:
-        say_json(to_jsonable_python(trial))
+        say_json(to_jsonable_python(tryout))
         return
     say(
-        f"{name} answered in {trial.seconds:.1f} s: {one_line(trial.reply) or '(nothing)'}", "green"
+        f"{name} answered in {tryout.seconds:.1f} s: {one_line(tryout.reply) or '(nothing)'}",
+        "green",
     )
     rows = {
         "Agent": advertised and advertised.agent,
         "Advertises": advertised and ", ".join(advertised.features),
-        "Model": trial.model,
-        "Spent": spending(trial.usage) if trial.usage else "not reported",
+        "Model": tryout.model,
+        "Spent": spending(tryout.usage) if tryout.usage else "not reported",
     }
     for label, value in rows.items():
         if value:

@@ -128,16 +128,16 @@ def _try_checks(factory: Factory) -> bool:
     say("Trying the checks in a fresh workspace. Ctrl+C skips this; they are saved.")
     can_land = True
     with suppress(KeyboardInterrupt):
-        for trial in try_checks(factory):
-            say(f"  {trial.name}: {trial.summary}", "green" if trial.green else "red")
-            if not trial.green:
-                for line in without_colour(trial.output).strip().split("\n")[-SHOWN_LINES:]:
+        for tryout in try_checks(factory):
+            say(f"  {tryout.name}: {tryout.summary}", "green" if tryout.green else "red")
+            if not tryout.green:
+                for line in without_colour(tryout.output).strip().split("\n")[-SHOWN_LINES:]:
                     say(f"    {line}")
-            if trial.blocks and not trial.name.endswith(DISPENSABLE):
+            if tryout.blocks and not tryout.name.endswith(DISPENSABLE):
                 can_land = False
                 warn("  No card can land like this. Fix the project, or the check in config.json.")
-            elif trial.blocks:
-                make_optional(factory, trial.name)
+            elif tryout.blocks:
+                make_optional(factory, tryout.name)
                 warn('  It would hold up every card, so it is saved with "required": false.')
     return can_land
 

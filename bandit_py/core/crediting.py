@@ -5,7 +5,7 @@ from statistics import fmean
 from bandit_py.core import events as e
 from bandit_py.core.arms import OWN_FADE
 from bandit_py.core.ledger import FLAT_DECAY, STAKE, Bet, Gauge, Ledger, Sign
-from bandit_py.core.measures import Move
+from bandit_py.core.measures import Movement
 
 _WORDS = {1: "better", 0: "within the noise", -1: "worse"}
 
@@ -94,7 +94,7 @@ def _credit_lever(
 
 
 def _tell(
-    card: int, name: str, move: Move, sign: Sign, witnesses: dict[str, tuple[Sign, float]]
+    card: int, name: str, move: Movement, sign: Sign, witnesses: dict[str, tuple[Sign, float]]
 ) -> str:
     others = "".join(f"; {source}: {_WORDS[said]}" for source, (said, _) in witnesses.items())
     change = f"{fmean(move.before):.6g} → {fmean(move.after):.6g}"

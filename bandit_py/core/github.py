@@ -75,7 +75,7 @@ class Run(Answer):
         return " / ".join(filter(None, (self.workflow_name, self.name, self.context)))
 
 
-class Pull(Answer):
+class PullRequest(Answer):
     url: str = Field(pattern=f"^{PULL_URL}$")
     state: str
     head_ref_oid: str = Field(pattern="^[0-9a-f]+$")
@@ -97,7 +97,7 @@ class IssuePage(Answer):
     body: Text = ""
 
 
-def requests_for_change(pull: Pull) -> dict[str, list[Review]]:
+def requests_for_change(pull: PullRequest) -> dict[str, list[Review]]:
     """By login. An approval takes back what its author had asked for."""
     standing: dict[str, list[Review]] = {}
     for review in pull.reviews or ():
@@ -109,7 +109,7 @@ def requests_for_change(pull: Pull) -> dict[str, list[Review]]:
     return standing
 
 
-def red_runs(pull: Pull, commit: str) -> list[Run]:
+def red_runs(pull: PullRequest, commit: str) -> list[Run]:
     """Those on this commit. Of a job that ran again, the last run counts."""
     runs = sorted(pull.status_check_rollup or (), key=lambda run: run.started_at or "")
     latest = {run.label: run for run in runs if pull.head_ref_oid == commit}

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from statistics import fmean
 from typing import Literal
 
-from bandit_py.core.measures import Lever, Measure, Move, Proposal, Values, squares
+from bandit_py.core.measures import Lever, Measure, Movement, Proposal, Values, squares
 
 ESTABLISHED_AT = 0.95
 CORROBORATED_STANDING = 0.45
@@ -78,7 +78,7 @@ class Gauge:
         self.freedom, self.latest, self.problem = self.freedom + len(values) - 1, values, None
         self.history = [*self.history, (time, fmean(values))][-KEPT_READINGS:]
 
-    def sign(self, move: Move) -> Sign:
+    def sign(self, move: Movement) -> Sign:
         gain = self.measure.gain(fmean(move.before), fmean(move.after))
         error = self.noise * math.sqrt(1 / len(move.before) + 1 / len(move.after))
         student = 1.96 + 3.4 / max(self.freedom, 1)  # Near t for 95%, from 4 degrees of freedom.

@@ -37,7 +37,7 @@ class Lever(Form):
     hypothesis: str = Field("", max_length=2000)
 
 
-class Move(Record):
+class Movement(Record):
     """One measure around one landing."""
 
     before: Values

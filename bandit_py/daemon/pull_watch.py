@@ -48,7 +48,7 @@ def _news(duty: Duty, gh: Gh, card: Card, pushed: e.PullPushed) -> e.CardEvent |
     return pulls.after_objections(card, objections, duty.site.blobs.put_text(text))
 
 
-def _requests(gh: Gh, pull: github.Pull, answered: set[str]) -> Iterator[Objection]:
+def _requests(gh: Gh, pull: github.PullRequest, answered: set[str]) -> Iterator[Objection]:
     """Only the words of the very person who has write access and asked for the change."""
     for login, reviews in github.requests_for_change(pull).items():
         said = {review.key: review.body for review in reviews}
@@ -62,7 +62,9 @@ def _requests(gh: Gh, pull: github.Pull, answered: set[str]) -> Iterator[Objecti
         yield Objection(keys, cause, "\n".join([f"{cause}:", *(said[key] or "" for key in keys)]))
 
 
-def _red_runs(gh: Gh, pull: github.Pull, commit: str, answered: set[str]) -> Iterator[Objection]:
+def _red_runs(
+    gh: Gh, pull: github.PullRequest, commit: str, answered: set[str]
+) -> Iterator[Objection]:
     runs = {f"run {commit} {run.label}": run for run in github.red_runs(pull, commit)}
     for place, key in enumerate(key for key in runs if key not in answered):
         run = runs[key]

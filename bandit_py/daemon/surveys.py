@@ -4,7 +4,7 @@ import time
 
 from bandit_py.core import events as e
 from bandit_py.core.ledger import Pull
-from bandit_py.core.measures import Measure, Move
+from bandit_py.core.measures import Measure, Movement
 from bandit_py.core.state import State
 from bandit_py.daemon.assignment import Site
 from bandit_py.daemon.chores import Duty
@@ -29,7 +29,9 @@ def survey(duty: Duty) -> None:
                 raise NoReadingError(f"git has no commit before {pull.commit[:8]}")
             before = pull.before.get(measure.name) or read_measure(bench, measure, parent)
             commit = with_old_instrument(duty.site.git, measure, parent, pull.commit)
-            moves[measure.name] = Move(before=before, after=read_measure(bench, measure, commit))
+            moves[measure.name] = Movement(
+                before=before, after=read_measure(bench, measure, commit)
+            )
         except NoReadingError as error:
             problems[measure.name] = str(error)
     with duty.store.locked() as state:

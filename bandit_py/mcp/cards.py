@@ -8,7 +8,6 @@ from pydantic import Field
 from bandit_py.actions import deciding
 from bandit_py.actions.adding import Extras, add_card
 from bandit_py.core.errors import FactoryError
-from bandit_py.core.settings import Seat
 from bandit_py.core.views import card_view
 from bandit_py.mcp.common import WARNINGS, Accept, Allow, CardId, Checks, Result, given, here
 
@@ -71,15 +70,11 @@ def chat(
     """Talk to a role, which costs a model turn. Unless `ask` is set the message steers the card,
     or with no card stands as guidance for every card."""
     from bandit_py.actions import chatting
+    from bandit_py.actions.conversation import Conversation
 
-    factory, role, pieces = here(), role.lower(), list[str]()
-    number = chatting.subject(factory, role, card)
-    receipt = None if ask else chatting.send(factory, role, message, number, now)
-    try:
-        if not (receipt and receipt.is_with_turn):
-            chatting.answer(factory, role, message, number, Seat(), pieces.append)
-    except FactoryError as error:
-        if receipt is None:
-            raise
-        WARNINGS.append(f"{error} The message is recorded all the same.")
-    return {"receipt": receipt and receipt.words, "answer": "".join(pieces).strip() or None}
+    factory, role, receipts, pieces = here(), role.lower(), list[str](), list[str]()
+    conversation = Conversation(chatting.subject(factory, role, card))
+    prefix = "/ask" if ask else "/now" if now else ""
+    if why := conversation.take(factory, role, prefix, message, receipts.append, pieces.append):
+        WARNINGS.append(why)
+    return {"receipt": next(iter(receipts), None), "answer": "".join(pieces).strip() or None}

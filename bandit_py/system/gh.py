@@ -35,10 +35,12 @@ class Gh:
         )
         return _read(github.IssuePage, found)
 
-    def pulls_from(self, branch: str) -> list[github.Pull]:
+    def pulls_from(self, branch: str) -> list[github.PullRequest]:
         """Newest first. A stranger's fork may have a branch of the same name."""
         flags = (f"--head={branch}", "--state=all", f"--json={_STANDING}")
-        pulls = _read(list[github.Pull], self._run("pr", "list", *self._repository(), *flags))
+        pulls = _read(
+            list[github.PullRequest], self._run("pr", "list", *self._repository(), *flags)
+        )
         return [pull for pull in pulls if not pull.is_cross_repository]
 
     def open(self, branch: str, onto: str, title: str, body: str) -> str:
@@ -51,9 +53,9 @@ class Gh:
     def comment(self, url: str, body: str) -> None:
         self._run("pr", "comment", url, "--body-file=-", stdin=body)
 
-    def view(self, url: str) -> github.Pull:
+    def view(self, url: str) -> github.PullRequest:
         fields = f"--json={_STANDING},reviews,statusCheckRollup"
-        return _read(github.Pull, self._run("pr", "view", url, fields))
+        return _read(github.PullRequest, self._run("pr", "view", url, fields))
 
     def may_write(self, url: str, login: str) -> bool:
         """Being a member or a collaborator is not enough: either may have read access alone."""

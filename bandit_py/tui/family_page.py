@@ -7,11 +7,11 @@ from textual.app import ComposeResult
 from bandit_py.actions.family import Relative, family_tree
 from bandit_py.actions.sight import Sight
 from bandit_py.tui.page import Page
-from bandit_py.tui.pager import BLANK, Reader, Row, line
+from bandit_py.tui.pager import BLANK, Reader, Row, line, section
+from bandit_py.tui.theme import COLUMN_INKS
 
 READ_SECONDS = 2  # The children have logs of their own, which nothing here watches.
 NOTE_LINES = 3
-COLUMN_INKS = {"in-progress": "busy", "review": "needs", "done": "good"}
 
 
 class FamilyPage(Page):
@@ -45,7 +45,7 @@ class FamilyPage(Page):
 
 
 def _members(top: Relative | None) -> Iterator[Row]:
-    yield _heading("Family", "as it is now")
+    yield section("Family", "as it is now")
     for member, lead, indent in top.walk() if top else ():
         name = (f" {lead}", "quiet"), (member.name, "bold")
         yield Row(name, right=((member.facts, "busy" if member.daemon_runs else "quiet"),))
@@ -56,7 +56,7 @@ def _members(top: Relative | None) -> Iterator[Row]:
 
 def _cards(sight: Sight) -> Iterator[Row]:
     yield BLANK
-    yield _heading("Handed down", "open cards, then the latest done")
+    yield section("Handed down", "open cards, then the latest done")
     cards = [card for column in sight.columns.values() for card in column if card.spec.to]
     for card in cards:
         where = (
@@ -71,9 +71,5 @@ def _cards(sight: Sight) -> Iterator[Row]:
 def _claims(sight: Sight) -> Iterator[Row]:
     if claims := sight.state.family.claims:
         yield BLANK
-        yield _heading("Established", "in a child")
+        yield section("Established", "in a child")
         yield from (Row(((claim, ""),), ((" ", ""),), most=NOTE_LINES) for claim in claims)
-
-
-def _heading(title: str, about: str) -> Row:
-    return Row(((f" {title}  ", "bold accent"), (about, "quiet")), fill="on tile")

@@ -11,7 +11,7 @@ from bandit_py.core.ledger import Gauge
 from bandit_py.core.state import State
 from bandit_py.core.text import count
 from bandit_py.tui.page import Page
-from bandit_py.tui.pager import BLANK, Reader, Row, line
+from bandit_py.tui.pager import BLANK, Reader, Row, line, section
 
 CHART_LINES, AXIS_CELLS, MAX_BAR_CELLS = 3, 12, 4
 STATUS_INKS = {"established": "good", "corroborated": "good", "frozen": "bad", "dead": "needs"}
@@ -29,16 +29,14 @@ class GoalPage(Page):
 
 def _rows(state: State, width: int) -> Iterator[Row]:
     ledger, arms = state.ledger, arm_views(pool_arms(state))
-    yield _heading(
-        "Actors", f"chance of success, with its 90% interval; lean {state.settings.lean}"
-    )
+    yield section("Actors", f"chance of success, with its 90% interval; lean {state.settings.lean}")
     for arm in arms:
         yield Row(((f" {arm.name}  ", "bold"), (arm.record, "quiet")))
         yield from (_posterior(stage, f"  {stage.label}") for stage in arm.tried)
     if not arms:
         yield line(" No pool is set. See: factory bandit", "quiet")
     yield BLANK
-    yield _heading("Levers", f"chance that a pull pays; phase {ledger.phase}")
+    yield section("Levers", f"chance that a pull pays; phase {ledger.phase}")
     for lever in lever_posteriors(state):
         bet = ledger.bets[lever.label]
         words = (f" {count(bet.pulls, 'pull')} ", "quiet"), _status(bet.status)
@@ -46,15 +44,11 @@ def _rows(state: State, width: int) -> Iterator[Row]:
     if not ledger.bets:
         yield line(" None yet. See: factory lever add --help", "quiet")
     yield BLANK
-    yield _heading("Measures", "readings, oldest first")
+    yield section("Measures", "readings, oldest first")
     for gauge in ledger.gauges.values():
         yield from _gauge(gauge, width)
     if not ledger.gauges:
         yield line(" None yet. See: factory measure add --help", "quiet")
-
-
-def _heading(title: str, about: str) -> Row:
-    return Row(((f" {title}  ", "bold accent"), (about, "quiet")), fill="on tile")
 
 
 def _status(status: str) -> tuple[str, str]:

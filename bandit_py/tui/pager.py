@@ -35,6 +35,10 @@ Source = Callable[[int], Iterable[Row]]  # The rows for a width.
 BLANK = Row()
 
 
+def section(title: str, about: str) -> Row:
+    return Row(((f" {title}  ", "bold accent"), (about, "quiet")), fill="on tile")
+
+
 def line(text: str, style: str = "", most: int = 1) -> Row:
     return Row(((text, style),), most=most)
 

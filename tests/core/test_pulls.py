@@ -9,7 +9,9 @@ URL = "https://github.com/acme/shop/pull/1"
 
 
 def pull(**fields):
-    return github.Pull.model_validate({"url": URL, "state": "OPEN", "headRefOid": "aa", **fields})
+    return github.PullRequest.model_validate(
+        {"url": URL, "state": "OPEN", "headRefOid": "aa", **fields}
+    )
 
 
 def add(card, event):

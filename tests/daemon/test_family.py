@@ -8,7 +8,7 @@ import pytest
 
 from bandit_py.actions.steering import is_running
 from bandit_py.core import events as e
-from bandit_py.core.measures import Lever, Measure, Move
+from bandit_py.core.measures import Lever, Measure, Movement
 from tests.daemon.night import SETTLED, emit, is_alive, message, meter
 from tests.kit.project import Project, wait_until
 from tests.tui.scene import open_factory
@@ -189,7 +189,7 @@ def test_established_claims_flow_up_with_their_source(project, repository):
     for name, gain in (("add-tests", 3), ("refactor", 0)):
         events.append(e.LeverAdded(name=name, lever=Lever(name=name, measure="coverage")))
         for n in range(12):
-            move = Move(before=[60 + gain * n] * 3, after=[60 + gain * (n + 1)] * 3)
+            move = Movement(before=[60 + gain * n] * 3, after=[60 + gain * (n + 1)] * 3)
             events.append(
                 e.LeverPulled(name=name, by_card=n, moves={"coverage": move}, problems={})
             )

@@ -11,7 +11,7 @@ from bandit_py.core.chores import Chore, due_chores
 from bandit_py.core.crediting import fold_goal
 from bandit_py.core.ledger import ESTABLISHED_AT, MAX_CREDIT
 from bandit_py.core.levers import alarms, wants_draw
-from bandit_py.core.measures import Lever, Measure, Move, read_number
+from bandit_py.core.measures import Lever, Measure, Movement, read_number
 from bandit_py.core.settings import Settings
 from bandit_py.core.spec import Spec
 from bandit_py.core.state import State
@@ -37,7 +37,9 @@ class Goal(World):
 
     def pull(self, lever="x", times=1, **gains):
         for _ in range(times):
-            moves = {n: Move(before=self._read(0), after=self._read(g)) for n, g in gains.items()}
+            moves = {
+                n: Movement(before=self._read(0), after=self._read(g)) for n, g in gains.items()
+            }
             ts = "2026-01-01T00:00:00Z"
             fold_goal(
                 self.ledger, e.LeverPulled(name=lever, by_card=1, moves=moves, problems={}, ts=ts)

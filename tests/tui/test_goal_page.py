@@ -1,5 +1,5 @@
 from bandit_py.core import events as e
-from bandit_py.core.measures import Lever, Measure, Move
+from bandit_py.core.measures import Lever, Measure, Movement
 from tests.tui.scene import drive, settle, text_of, until
 
 
@@ -15,8 +15,8 @@ def learn(scene):
     for card, name in enumerate(["refactor"] * 2 + ["add-tests"] * 6):
         before, after = max(card - 2, 0), max(card - 1, 0)
         moves = {
-            "coverage": Move(before=[61 + 3 * before], after=[61 + 3 * after]),
-            "errors": Move(before=[40 - before**2], after=[40 - after**2]),
+            "coverage": Movement(before=[61 + 3 * before], after=[61 + 3 * after]),
+            "errors": Movement(before=[40 - before**2], after=[40 - after**2]),
         }
         scene.add(e.LeverPulled(name=name, by_card=card, moves=moves, problems={}))
 

@@ -5,7 +5,7 @@ from typing import Literal
 from bandit_py.core.arms import Outcome
 from bandit_py.core.edits import Edit
 from bandit_py.core.events.base import Event
-from bandit_py.core.measures import Lever, Measure, Move, Proposal, Values
+from bandit_py.core.measures import Lever, Measure, Movement, Proposal, Values
 
 
 class GovernorSeeded(Event):
@@ -61,7 +61,7 @@ class LeverPulled(GoalEvent):
 
     type: str = "lever.pulled"
     by_card: int
-    moves: dict[str, Move]
+    moves: dict[str, Movement]
     problems: dict[str, str]
 
 

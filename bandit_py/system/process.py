@@ -19,6 +19,8 @@ from bandit_py.system import reaper
 TICK_SECONDS = 0.1
 # A longer gap between two ticks means that the machine slept, which counts toward no limit.
 MAX_TICK_SECONDS = 1.0
+# A quick run need not search the processes that were there before it. Later, pids are reused.
+PID_REUSE_SECONDS = 2.0
 CHUNK_BYTES = 1 << 16
 MAX_DRAIN_CHUNKS = 64
 
@@ -89,7 +91,7 @@ def run(
     even if a child of it holds the pipes. Raises OSError if the program cannot start, and
     FaultError when the leash is pulled. A `feed` takes the place of the command's `stdin`.
     """
-    older = reaper.running_pids()
+    older, began = reaper.running_pids(), time.monotonic()
     with ExitStack() as stack:
         if feed:
             stack.callback(feed.close)
@@ -107,6 +109,8 @@ def run(
                 if status is not None or leash.stop.is_set() or is_over(seconds):
                     break
         finally:
+            if time.monotonic() - began > PID_REUSE_SECONDS:
+                older = frozenset()
             if process:
                 reaper.end_tree(process.pid, leash.token, spare=older)
             else:  # Ctrl+C can come once the child is there, and before its pid is known.

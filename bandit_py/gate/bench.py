@@ -14,7 +14,7 @@ from bandit_py.gate.cache import Cache, Result
 from bandit_py.gate.checks import Check, Outcome, run_check
 from bandit_py.gate.comparison import with_status
 from bandit_py.gate.conventions import COVERAGE_SHORTFALL
-from bandit_py.gate.tally import Tally, read_tally
+from bandit_py.gate.tally import Tally, lacks_target, read_tally
 from bandit_py.system import commits
 from bandit_py.system.disk import remove
 from bandit_py.system.pool import Pool
@@ -26,7 +26,6 @@ from bandit_py.system.workspace import Workspace
 MAX_LISTED_FAILURES = 20
 TAIL_CHARACTERS = 220
 _PLAIN_GO_TEST = re.compile(r"((?:cd \S+ && )?(?:\w+=\S* )*go test)( [^|;&<>]*|)")
-_TARGET = re.compile(r"(?:make|(?:npm|pnpm) run)(?: -\S+)* ([\w:.-]+)")
 
 
 class SetupFailedError(Exception):
@@ -142,7 +141,7 @@ class Bench:
             *(run, outcome.report, outcome.report_error, broken, time.time()),
             tally=_tally(outcome),
             lacks_coverage=bool(COVERAGE_SHORTFALL.search(outcome.output)),
-            is_undefined=_is_undefined(check, outcome),
+            is_undefined=lacks_target(check.command, outcome.output),
         )
 
 
@@ -169,13 +168,6 @@ def _reporting(check: Check) -> Check:
 
 def _tally(outcome: Outcome) -> Tally | None:
     return None if outcome.report else read_tally(outcome.output)
-
-
-def _is_undefined(check: Check, outcome: Outcome) -> bool:
-    if not (target := _TARGET.fullmatch(check.command)):
-        return False
-    missing = rf"(No rule to make target|Missing script:) \W?{re.escape(target[1])}(['\"]|$)"
-    return bool(re.search(missing, outcome.output, re.MULTILINE))
 
 
 def _is_green(outcome: Outcome) -> bool:

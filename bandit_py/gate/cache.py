@@ -27,7 +27,7 @@ class Result:
     at: float
     tally: Tally | None = None  # Only where there is no report.
     lacks_coverage: bool = False
-    is_undefined: bool = False  # It is a make target or npm script that does not exist.
+    is_undefined: bool = False  # It is a target, recipe or script that does not exist.
 
     @property
     def green(self) -> bool:

@@ -60,9 +60,9 @@ def _on_base(bench: Bench, check: Check, base: str, failing: set[str]) -> Result
 
 def _moved(before: Result, after: Result) -> set[str]:
     """The base's red tests that are now in another file or class."""
-    there = after.report.cases if after.report else {}
-    gone = {case.name for case in with_status(before.report, "failed") if case.id not in there}
-    return {case.id for case in with_status(after.report, "failed") if case.name in gone}
+    old, new = (result.report.cases if result.report else {} for result in (before, after))
+    gone = {case.name for case in with_status(before.report, "failed") if case.id not in new}
+    return {c.id for c in with_status(after.report, "failed") if c.name in gone and c.id not in old}
 
 
 def _is_hopeless(result: Result) -> bool:

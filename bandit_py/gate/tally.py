@@ -5,6 +5,11 @@ from dataclasses import dataclass
 
 from bandit_py.core.text import count, without_colour
 
+_TARGET = re.compile(r"(?:make|just|(?:npm|pnpm|yarn)(?: run)?)(?: -\S+)* ([\w:.-]+)")
+_NO_SUCH_TARGET = (
+    r"(No rule to make target|does not contain recipe|Missing script:|find a script named"
+    r'|Command(?= "[^"]+" not found))'
+)
 _CLOSING_LINES = re.compile(
     r"""^(?:
       Ran\ (?P<all>\d+)\ tests?\ in\ .*\n\n(?P<unittest>.*)
@@ -64,3 +69,11 @@ def shortfall(before: Tally, after: Tally) -> str | None:
     if after.passed + after.failed < owed:
         return f"only {count(after.passed + after.failed, 'test')} ran, of {owed} on the base"
     return None
+
+
+def lacks_target(command: str, output: str) -> bool:
+    """Whether the one target or script that `command` names does not exist."""
+    if not (target := _TARGET.fullmatch(command)):
+        return False
+    missing = rf"{_NO_SUCH_TARGET} \W?{re.escape(target[1])}(['\"`]|$)"
+    return bool(re.search(missing, output, re.MULTILINE))

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from bandit_py.gate.detection.node import NODE_REPORT
-from bandit_py.gate.tally import Tally, read_tally
+from bandit_py.gate.tally import Tally, lacks_target, read_tally
 from tests.gate.judging import Judge
 from tests.kit.counterparts import need
 
@@ -191,6 +191,31 @@ def test_mending_a_red_suite_by_its_tests_is_a_test_change_and_no_fault_of_the_p
 def test_a_check_may_be_a_target_that_the_card_asks_for(judge):
     result = judge.gate({"Makefile": "all:\n"}, {"Makefile": "all:\ndocs:\n"}, "make docs")
     assert (result.cause, result.evidence) == (None, "held")
+
+
+@pytest.mark.parametrize(
+    ("runner", "output"),
+    [
+        ("just", "error: Justfile does not contain recipe `lint`"),
+        ("yarn run", 'error Command "lint" not found.'),
+        ("yarn", 'Usage Error: Couldn\'t find a script named "lint".'),
+        ("pnpm run", " ERR_PNPM_NO_SCRIPT  Missing script: lint"),
+        ("pnpm", ' ERR_PNPM_RECURSIVE_EXEC_FIRST_FAIL  Command "lint" not found'),
+    ],
+)
+def test_each_runners_word_for_a_missing_target_is_known(runner, output):
+    assert lacks_target(f"{runner} lint", output)
+    assert not lacks_target(f"{runner} lin", output)
+
+
+def test_a_green_test_is_not_excused_by_a_red_one_of_its_name_that_was_deleted(judge):
+    fine = (
+        "import calc\ndef test_it(): assert calc.ONE == 1\ndef test_b(): ...\ndef test_c(): ...\n"
+    )
+    files = {"calc.py": "ONE = 1\n", "test_a.py": "def test_it(): assert 0\n", "test_b.py": fine}
+    change = {"calc.py": "ONE = 2\n", "test_a.py": None}
+    result = judge.gate(files, change, "python -m pytest", "project", waive_guard=True)
+    assert "is red" in result.cause
 
 
 def test_a_feature_whose_tests_could_not_be_loaded_is_proven_under_node(judge):

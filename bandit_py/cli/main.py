@@ -3,6 +3,7 @@
 import errno
 import gc
 import importlib
+import os
 import sqlite3
 import sys
 from typing import Annotated
@@ -136,6 +137,8 @@ def factory(
 
 
 def main() -> None:
+    if sys.getfilesystemencoding() != "utf-8":  # Titles name folders, whatever the locale.
+        os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
     gc.set_threshold(OBJECTS_PER_COLLECTION)
     from bandit_py.cli.output import say
 

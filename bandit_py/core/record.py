@@ -8,6 +8,12 @@ from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 from bandit_py.core.errors import FactoryError, suggest
 
 MAX_JSON_BYTES = 1_000_000
+# Where pydantic would name Python's types, and not those that the file is written in.
+_SHAPES = {
+    "tuple_type": "Input should be a list, in [ ]",
+    "dict_type": "Input should be an object, in { }",
+    "model_type": "Input should be an object, in { }",
+}
 
 
 class Record(BaseModel):
@@ -37,7 +43,7 @@ class Form(Record):
         except ValidationError as error:
             first = error.errors()[0]
             place = ".".join(str(part) for part in first["loc"])
-            cause = first["msg"].removeprefix("Value error, ")
+            cause = _SHAPES.get(first["type"], first["msg"]).removeprefix("Value error, ")
             if first["type"] == "too_long":
                 cause = "has {actual_length} entries, over the limit of {max_length}".format_map(
                     first["ctx"]

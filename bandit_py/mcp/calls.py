@@ -25,7 +25,7 @@ MAX_RUNNING_CALLS = 16
 class Call:
     def __init__(self, request: bytes, folder: Path) -> None:
         self._process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "bandit_py.mcp.worker"],
+            [sys.executable, "-P", "-X", "utf8", "-m", "bandit_py.mcp.worker"],
             cwd=folder,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,

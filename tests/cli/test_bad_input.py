@@ -83,6 +83,13 @@ def test_titles_stay_text(project):
     assert not list(project.folder.rglob("pwned"))
 
 
+def test_a_title_names_its_folder_in_a_locale_that_cannot_spell_it(project):
+    project.installed = True
+    project.env |= {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    assert project.card(project.task("日本"))["title"] == "日本"
+    assert (project.home / "board/backlog/1-日本/card.md").is_file()
+
+
 def test_a_prompt_of_500_kb_reaches_the_agent_whole(project):
     body = "\n".join(f"Línea {number}" for number in range(40_000))
     project.configure(rounds=1)

@@ -123,8 +123,9 @@ def try_harness(factory: Factory, name: str, model: str | None) -> HarnessTryout
             case Usage():
                 tryout.usage = update
 
-    profile = choose_profile(load_profiles(factory.project.harnesses), Seat(agent=name))
-    seat = Seat(agent=name, model=model, transport=profile.protocol)
+    seat = Seat.read({"agent": name, "model": model}, "The test")
+    profile = choose_profile(load_profiles(factory.project.harnesses), seat)
+    seat = seat.under(Seat(transport=profile.protocol))
     with factory.session():
         errand = Errand("test", "grader", seat=seat)
     tryout.reply = run_errand(factory.store, factory.git, errand, hear)

@@ -57,7 +57,8 @@ def run_worker(
         site.secrets.learn({"TEMPORAL_API_KEY": server.key or ""})
         profiles = load_profiles(site.project.harnesses)
         for agent in agents:
-            if not is_installed(profile := choose_profile(profiles, Seat(agent=agent)), root):
+            seat = Seat.read({"agent": agent}, "The flag")
+            if not is_installed(profile := choose_profile(profiles, seat), root):
                 raise FactoryError(f"--agent {agent}: no program '{profile.command}'. Install it.")
         if not (agents or gates_only or (agents := installed_agents(profiles, root))):
             raise FactoryError(

@@ -75,8 +75,10 @@ def require_worker(name: str, crew: Mapping[str, Serf]) -> None:
 
 def read_serf(text: str, source: str) -> Serf:
     """Lines of the form `- key: value`. Any other text is the reader's own."""
-    pairs = re.findall(r"(?m)^[^\S\n]*[-*+][^\S\n]+(\w+)[ \t]*:(.*)", text)
-    return Serf.read({key.lower(): value.strip() for key, value in pairs if value.strip()}, source)
+    pairs = re.findall(r"(?m)^[^\S\n]*[-*+][^\S\n]+(\w+)[ \t]*:(.*)", text.replace("\r", "\n"))
+    serf = Serf.read({key.lower(): value.strip() for key, value in pairs if value.strip()}, source)
+    Seat.read(serf.model_dump(include=set(Seat.model_fields)), source)
+    return serf
 
 
 def render_serf(name: str, serf: Serf) -> str:

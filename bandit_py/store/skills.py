@@ -19,7 +19,7 @@ MAX_BYTES = 20_000_000
 MAX_INSTRUCTION_BYTES = 200_000
 MAX_DESCRIPTION_CHARACTERS = 1_024
 LITTER = (".git", "__pycache__", "node_modules", ".DS_Store")
-_FRONT_MATTER = re.compile(r"\s*---[ \t\r]*\n(.*?)\n---[ \t\r]*(?:\n|\Z)", re.DOTALL)
+_FRONT_MATTER = re.compile(r"\s*---[ \t]*[\r\n](.*?)[\r\n]---[ \t]*(?:[\r\n]|\Z)", re.DOTALL)
 
 Files = dict[str, tuple[bytes, bool]]  # The content of each, and whether it is executable.
 

@@ -53,6 +53,7 @@ def test_bad_arguments(project):
     assert_refused(project, ["task", "A", "--onto", "gone"], "no branch 'gone'")
     assert_refused(project, ["task", "A", "--with", "gone"], "does not exist")
     assert_refused(project, ["start", "--workers", 0], "workers")
+    assert_refused(project, ["harnesses", "test", "scripted", "--model", ""], "model: is empty")
     assert not list(project.home.glob("board/*/*"))
 
 

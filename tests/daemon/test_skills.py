@@ -82,10 +82,17 @@ def test_policies_are_read_from_serf_md():
             read_serf(f"- skills: {bad}", "it")
 
 
+def test_a_seat_is_checked_as_serf_md_is_read_with_any_line_ends():
+    assert read_serf("# a\r- agent: pi\r- model: b\r", "it").seat.model == "b"
+    with pytest.raises(FactoryError, match="it: model: holds a NUL"):
+        read_serf("- model: b\0", "it")
+
+
 def test_a_skill_needs_its_front_matter(tmp_path):
     path = tmp_path / "SKILL.md"
-    path.write_bytes(("\ufeff" + SKILL.replace("\n", "\r\n")).encode())
-    assert read_heading(tmp_path).description == "Stamps a file."
+    for line_end in ("\r\n", "\r"):
+        path.write_bytes(("\ufeff" + SKILL.replace("\n", line_end)).encode())
+        assert read_heading(tmp_path).description == "Stamps a file."
     for text, cause in (
         ("# Stamp\n", "must start with"),
         (SKILL.replace("name: stamp", "name: ../up"), "is no name"),

@@ -94,7 +94,7 @@ def _server(temporal: Temporal, root: Path) -> "Server":
     if not find_spec("temporalio"):
         raise FactoryError(
             "Remote workers need the temporalio extra, which is not installed. "
-            "Install it: pip install 'bandit-py[temporalio]'"
+            "In a clone of the factory, run: pipx install --force '.[temporalio]'"
         )
     from bandit_py.remote.server import Server
 

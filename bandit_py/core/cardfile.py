@@ -7,6 +7,7 @@ from typing import Any
 from bandit_py.core.errors import FactoryError, suggest
 from bandit_py.core.spec import Spec
 
+MAX_LIST_DEPTH = 30
 SECTIONS = {
     "acceptance": "accept",
     "acceptance criteria": "accept",
@@ -44,16 +45,12 @@ def render_card(spec: Spec) -> str:
 
 def read_card(text: str, source: str) -> dict[str, Any]:
     """The fields of a Spec. The first heading is the title, and unknown sections are the body."""
-    from markdown_it import MarkdownIt
-    from markdown_it.tree import SyntaxTreeNode
-
     text = re.sub(r"\A#(?=\w)", "# ", plain_markdown(text).lstrip("\n"))
     front = match[0] if (match := _FRONT_MATTER.match(text)) else ""
     lines = text.removeprefix(front).split("\n")
-    parser = MarkdownIt("commonmark").disable(["inline", "html_block", "reference"])
     fields: dict[str, Any] = {"accept": [], "checks": []}
     section, taken = "", set[int]()
-    for node in SyntaxTreeNode(parser.parse("\n".join(lines))).children:
+    for node in read_blocks(lines, source, without="html_block"):
         if node.type == "heading":
             heading = node.children[0].content
             section = SECTIONS.get(heading.lower().strip("*: "), "") if "title" in fields else ""
@@ -67,6 +64,22 @@ def read_card(text: str, source: str) -> dict[str, Any]:
         raise FactoryError(f"{source} has no heading. Start it with a line such as `# Fix login`.")
     body = "\n".join(line for number, line in enumerate(lines) if number not in taken)
     return {**fields, "body": front + body}
+
+
+def read_blocks(lines: list[str], source: str, without: str) -> list[Any]:
+    """At its own limit on nesting the parser passes over all the rest, so ours comes first."""
+    from markdown_it import MarkdownIt
+    from markdown_it.tree import SyntaxTreeNode
+
+    deepest = 2 * MAX_LIST_DEPTH + 1  # A list and its item are a level each, and so is their text.
+    parser = MarkdownIt("commonmark", {"maxNesting": deepest + 2})
+    tokens = parser.disable(["inline", "reference", without]).parse("\n".join(lines))
+    if deep := next((token.map for token in tokens if token.level > deepest), None):
+        raise FactoryError(
+            f"{source}: '{lines[deep[0]].strip()[:60]}' is nested over {MAX_LIST_DEPTH} deep. "
+            "Flatten the lists and quotes around it."
+        )
+    return SyntaxTreeNode(tokens).children
 
 
 def plain_markdown(text: str) -> str:

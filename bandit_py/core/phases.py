@@ -26,7 +26,7 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-from bandit_py.core.cardfile import plain_markdown
+from bandit_py.core.cardfile import plain_markdown, read_blocks
 from bandit_py.core.errors import FactoryError
 from bandit_py.core.phase_parts import read_parts
 
@@ -102,15 +102,11 @@ def _trimmed(text: str) -> str:
 
 
 def _sections(lines: list[str], source: str) -> list[_Section]:
-    from markdown_it import MarkdownIt
-    from markdown_it.tree import SyntaxTreeNode
-
-    # A rule right under a line of text is far more common here than an underlined heading.
-    parser = MarkdownIt("commonmark").disable(["inline", "reference", "lheading"])
     found: dict[int, _Section] = {}
     strays: list[tuple[int, int, bool]] = []  # Phase headings of another level.
     current = None
-    for node in SyntaxTreeNode(parser.parse("\n".join(lines))).children:
+    # A rule right under a line of text is far more common here than an underlined heading.
+    for node in read_blocks(lines, source, without="lheading"):
         start = (node.map or (0, 0))[0]
         _refuse_buried(node, lines, source)
         heading = node.children[0].content.replace("**", "") if node.type == "heading" else ""
@@ -140,7 +136,7 @@ def _sections(lines: list[str], source: str) -> list[_Section]:
     if not found:
         raise FactoryError(f"{source} has no phase, from line 1 on. Start each like {FORM}.")
     if len(found) > MAX_PHASES:
-        raise FactoryError(f"{source} has over {MAX_PHASES} phases. Split it.")
+        raise FactoryError(f"{source} has {len(found):,} phases, over {MAX_PHASES}. Split it.")
     return list(found.values())
 
 

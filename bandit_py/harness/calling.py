@@ -88,7 +88,9 @@ class Host:
                 yield response
         except httpx.HTTPError as error:
             cause = str(error).rstrip(".") or type(error).__name__
-            message = f"The connection to {self.name} failed: {cause}. Is the host running?"
+            is_large = isinstance(error, _TooLargeError)
+            advice = "Have the agent write less." if is_large else "Is the host running?"
+            message = f"The connection to {self.name} failed: {cause}. {advice}"
             raise HostError(Fault(kind="server", message=message)) from None
 
     def _refusal(self, response: httpx.Response) -> Fault:
@@ -110,6 +112,10 @@ class Host:
         return fault.model_copy(update={"message": f"{self.name} says: {fault.message}{advice}"})
 
 
+class _TooLargeError(httpx.ReadError):
+    pass
+
+
 class _Bounded(httpx.AsyncByteStream):
     def __init__(self, stream: object) -> None:
         assert isinstance(stream, httpx.AsyncByteStream)
@@ -119,7 +125,7 @@ class _Bounded(httpx.AsyncByteStream):
         size = 0
         async for chunk in self._stream:
             if (size := size + len(chunk)) > MAX_ANSWER_BYTES:
-                raise httpx.ReadError(f"one answer is over {MAX_ANSWER_BYTES:,} bytes")
+                raise _TooLargeError(f"one answer is over {MAX_ANSWER_BYTES:,} bytes")
             yield chunk
 
     async def aclose(self) -> None:

@@ -129,3 +129,13 @@ def test_any_block_of_code_under_checks_is_one_that_fails_with_any_line():
     text = "## Phase 1: A\n\n### Checks\n\n`one`\n\n    two\n\n```sh\nfalse\ntrue\n```\n"
     [phase] = read_phases(text, "it")
     assert (phase.checks, phase.body) == (("one", "two", "set -e\nfalse\ntrue"), "")
+
+
+def test_a_deep_list_hides_nothing_below_it():
+    def checks(depth):
+        nested = "".join(f"{'  ' * level}- a\n" for level in range(depth))
+        return read_phases(f"## Phase 1: A\n{nested}\nCheck: `true`", "P.md")[0].checks
+
+    assert checks(30) == ("true",)
+    with pytest.raises(FactoryError, match="'- a' is nested over 30 deep"):
+        checks(31)

@@ -8,8 +8,9 @@ import os
 import pytest
 
 from bandit_py.harness.api import files
-from bandit_py.harness.api.fetch import MAX_PAGE_BYTES, fetch, is_public
+from bandit_py.harness.api.fetch import MAX_PAGE_BYTES, Page, fetch, is_public
 from bandit_py.harness.api.tool import ToolError
+from bandit_py.harness.api.web import readable
 from tests.harness.api_kit import ENV, KEY, hosting, outcomes
 
 PAGE = 200, {"content-type": "text/plain"}, "Inside."
@@ -183,3 +184,8 @@ def test_a_search_lists_its_results(tree):
     assert "status 429" in refused
     assert site.seen[0].path == "/res/v1/web/search?q=a%26b&count=8"
     assert site.seen[0].headers["x-subscription-token"] == "k"
+
+
+def test_a_page_ends_at_a_tag_that_never_closes():
+    assert readable(Page("", 200, "text/html", "<p>AT&T" + "<!--" * 100_000)) == "AT&T"
+    assert readable(Page("", 200, "text/html", "<p>AT&T")) == "AT&T"

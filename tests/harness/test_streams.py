@@ -174,3 +174,7 @@ def test_a_plain_reply_about_limits_is_a_reply(output):
     result = read("text", output)
 
     assert (result.fault, result.reply) == (None, output)
+
+
+def test_a_long_plain_reply_says_how_much_is_left_out():
+    assert "\n[... 1,000 bytes left out ...]\n" in read("text", "x" * (256 * 1024 + 1000)).reply

@@ -159,7 +159,7 @@ def test_a_failure_is_classed_and_names_its_cause(turn, options, kind, words):
 def test_an_endless_answer_is_cut_off(turn, monkeypatch):
     monkeypatch.setattr(calling, "MAX_ANSWER_BYTES", 1000)
     result, _ = turn(mishaps={"GET /v1/uhp": [(200, b" " * 1001)]})
-    assert "over 1,000 bytes" in result.fault.message
+    assert "over 1,000 bytes. Have the agent write less" in result.fault.message
 
 
 def test_a_large_project_is_uploaded(turn, bare, monkeypatch):

@@ -182,6 +182,7 @@ def test_files_are_read_from_a_reply():
         ("Done!", "no line `=== FILE: a.md ===`"),
         ("=== FILE: a.md ===\nHalf of", "cut off"),
         (sent("a.md", " "), "is empty"),
+        (sent("a.md", "A\n[... 1,234 bytes left out ...]\nZ"), "1,234 bytes too long"),
         (sent("a.md", "A") + sent("../src/app.py", "code"), "may not write ../src/app.py"),
     ],
 )
@@ -226,3 +227,8 @@ def test_tagged_blocks_are_found_outside_fences(start, end):
     block = f"{start}\n\n# Theirs\n<!-- the end of a part -->\n{end}"
     own = f"<details>\nMine\n</details>\n```\n{block}\n```"
     assert split_blocks(f"{own}\n{block}") == (own, [block])
+
+
+def test_marks_that_never_close_are_text():
+    text = "<br>\n<!-- start of it -->\n" * 8_000 + "End."
+    assert split_blocks(f"{text}\n<x>A</x>") == (text, ["<x>A</x>"])

@@ -122,4 +122,4 @@ def test_the_extra_is_needed_only_once_it_is_configured(project):
     add_card(project)
     finish(project)
     project.configure(temporal={"address": f"127.0.0.1:{free_port()}", "git_remote": "."})
-    assert "bandit-py[temporalio]" in finish(project, status=2)
+    assert ".[temporalio]" in finish(project, status=2)

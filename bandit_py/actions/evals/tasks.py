@@ -91,7 +91,9 @@ def hidden_files(project: Project, name: str) -> dict[str, bytes]:
     folder = tasks_folder(project) / name / "hidden"
     paths = [p for p in sorted(folder.rglob("*")) if p.is_file() and "__pycache__" not in p.parts]
     if len(paths) > MAX_HIDDEN_FILES:
-        raise FactoryError(f"{folder} holds over {MAX_HIDDEN_FILES:,} files. Keep fewer.")
+        raise FactoryError(
+            f"{folder} holds {len(paths):,} files, over {MAX_HIDDEN_FILES:,}. Keep fewer."
+        )
     return {str(p.relative_to(folder)): read_file(p, MAX_FILE_BYTES) or b"" for p in paths}
 
 

@@ -63,7 +63,7 @@ def make_variants(factory: Factory, role: str, choices: Choices) -> list[Variant
     ]
     if len(variants) > MAX_VARIANTS:
         raise FactoryError(
-            f"That makes {len(variants)} variants, over the limit of {MAX_VARIANTS}."
+            f"That makes {len(variants)} variants, over the limit of {MAX_VARIANTS}. Ask for fewer."
         )
     return variants
 

@@ -91,8 +91,8 @@ def checked(request: str) -> str:
         raise FactoryError("The request is empty. Say what you want in a sentence.")
     if len(text) > MAX_REQUEST_CHARACTERS:
         raise FactoryError(
-            f"The request is over {MAX_REQUEST_CHARACTERS:,} characters. Shorten it, and name "
-            "the rest under context_files in .bandit/config.json."
+            f"The request has {len(text):,} characters, over {MAX_REQUEST_CHARACTERS:,}. "
+            "Shorten it, and name the rest under context_files in .bandit/config.json."
         )
     return text
 

@@ -74,7 +74,9 @@ def find_files(factory: Factory, patterns: Iterable[str]) -> list[str]:
     paths = sorted(str(path.relative_to(root)) for path in found if _may_show(path, root))
     if len(paths) > MAX_SHOWN_FILES:
         names = ", ".join(patterns)
-        raise FactoryError(f"{names}: over {MAX_SHOWN_FILES} files to show a role. Name fewer.")
+        raise FactoryError(
+            f"{names}: {len(paths):,} files to show a role, over {MAX_SHOWN_FILES}. Name fewer."
+        )
     return paths
 
 

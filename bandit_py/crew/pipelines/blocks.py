@@ -1,6 +1,8 @@
 """Finds the tagged blocks that other tools keep in AGENTS.md and its like."""
 
 import re
+from bisect import bisect_left
+from collections import defaultdict
 
 from bandit_py.crew.pipelines.markdown import fenced_lines
 
@@ -8,6 +10,7 @@ _ELEMENT = re.compile(r"<([A-Za-z][\w:.-]*)(?: [^<>]*)?>")
 _COMMENT = re.compile(r"<!--.{1,300}-->")
 _START = re.compile(r"(?i)(?<![a-z])(?:begin|start)(?![a-z])")
 _END = re.compile(r"(?i)(?<![a-z])end(?![a-z])")
+_COMMENTS = "<!--"  # No tag has this name.
 # Layout, which a person writes by hand.
 _HTML = frozenset({"a", "center", "details", "div", "p", "picture", "pre", "table", "ul", "ol"})
 
@@ -15,9 +18,9 @@ _HTML = frozenset({"a", "center", "details", "div", "p", "picture", "pre", "tabl
 def split_blocks(text: str) -> tuple[str, list[str]]:
     """The text outside the blocks, and each block whole."""
     lines, fenced = text.split("\n"), fenced_lines(text)
-    rest, blocks, number = [], [], 0
+    rest, blocks, number, closers = [], [], 0, _closers(lines)
     while number < len(lines):
-        if number in fenced or (last := _last_line(lines, number)) is None:
+        if number in fenced or (last := _last_line(lines, number, closers)) is None:
             rest.append(lines[last := number])
         else:
             blocks.append("\n".join(lines[number : last + 1]))
@@ -25,13 +28,24 @@ def split_blocks(text: str) -> tuple[str, list[str]]:
     return "\n".join(rest).strip(), blocks
 
 
-def _last_line(lines: list[str], first: int) -> int | None:
-    line, later = lines[first].rstrip(), range(first, len(lines))
+def _closers(lines: list[str]) -> dict[str, list[int]]:
+    """By name, so that a mark which is never closed costs no search through the rest."""
+    found = defaultdict(list)
+    for number, line in enumerate(map(str.strip, lines)):
+        if _COMMENT.fullmatch(line) and _END.search(line):
+            found[_COMMENTS].append(number)
+        elif "</" in line and line.endswith(">"):
+            found[line[line.rindex("</") + 2 : -1]].append(number)
+    return found
+
+
+def _last_line(lines: list[str], first: int, closers: dict[str, list[int]]) -> int | None:
+    line = lines[first].rstrip()
     if (tag := _ELEMENT.match(line)) and tag[1].lower() not in _HTML:
-        return next((n for n in later if lines[n].rstrip().endswith(f"</{tag[1]}>")), None)
+        ends = closers[tag[1]]
+        return ends[at] if (at := bisect_left(ends, first)) < len(ends) else None
     if _COMMENT.fullmatch(line) and _START.search(line):
-        ends = (n for n in later[1:] if _COMMENT.fullmatch(lines[n].strip()))
-        return next((n for n in ends if _END.search(lines[n]) and _names(lines[n], line)), None)
+        return next((n for n in closers[_COMMENTS] if n > first and _names(lines[n], line)), None)
     return None
 
 

@@ -11,6 +11,9 @@ MAX_DOCUMENT_CHARACTERS = 200_000
 _MARKER = re.compile(
     r"(?im)^[ *`#]{0,9}={3,9} ?(?:FILE: ?`?(\S+?)`?|END\b[^=\n]{0,200}) ?={3,9}[ *`]{0,9}$"
 )
+_GAP = re.compile(
+    r"(?m)^\[\.\.\. ([\d,]+) bytes left out \.\.\.\]$"
+)  # A harness has cut the reply.
 _WRAPPED = re.compile(r"(`{3,})(?:md|markdown|dbml|ya?ml|proto\w*)?\n(.*)\n\1", re.DOTALL | re.I)
 
 
@@ -33,11 +36,15 @@ def read_files(reply: str, paths: Sequence[str]) -> dict[str, str]:
 
 
 def _tidy(path: str, text: str) -> str:
+    if gap := _GAP.search(text):
+        raise FactoryError(f"The reply is {gap[1]} bytes too long to arrive whole. Shorten {path}.")
     text = textwrap.dedent(text).strip()
     if wrapped := _WRAPPED.fullmatch(text):  # No document starts with a fence of its own.
         text = wrapped[2]
     if not (text := unstamped(text.replace("\0", ""))[0]):
         raise FactoryError(f"{path} is empty.")
     if len(text) > MAX_DOCUMENT_CHARACTERS:
-        raise FactoryError(f"{path} is over {MAX_DOCUMENT_CHARACTERS:,} characters. Shorten it.")
+        raise FactoryError(
+            f"{path} has {len(text):,} characters, over {MAX_DOCUMENT_CHARACTERS:,}. Shorten it."
+        )
     return text

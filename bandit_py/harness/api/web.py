@@ -68,8 +68,8 @@ def readable(page: Page) -> str:
         return page.text
     reader = _HtmlText(page.url)
     with suppress(AssertionError):  # How the parser refuses a broken declaration.
-        reader.feed(page.text)
-        reader.close()
+        # The line end flushes it. `close` would search the rest anew at each tag that never ends.
+        reader.feed(f"{page.text}\n")
     return re.sub(r"\n\s*\n", "\n\n", "".join(reader.pieces)).strip()
 
 

@@ -5,7 +5,7 @@ import re
 
 from bandit_py.core.secrets import Redact
 from bandit_py.harness.failures import classify
-from bandit_py.harness.protocol import Sink, Typed
+from bandit_py.harness.protocol import Said, Sink, Typed
 from bandit_py.harness.streams.stream import Stream
 from bandit_py.system.output import Output
 
@@ -36,8 +36,9 @@ class TextStream(Stream):
         notice = text or self._last_words()
         if len(notice) <= MAX_NOTICE_LENGTH and LIMIT_NOTICE.fullmatch(notice):
             self._finish(classify(notice, status=429))
-        else:
-            self._say(text)
+        elif text:  # It is cut to size already, and a second cut would miscount what is left out.
+            self.reply = self.redact(text)
+            self._sink(Said(self.reply))
 
     def _last_words(self) -> str:
         return super()._last_words() or self.reply

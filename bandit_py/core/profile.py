@@ -38,6 +38,7 @@ class Mode(Form):
 
     args: tuple[str, ...] = ()
     env: dict[str, str] = Field(default_factory=dict)
+    folder_args: tuple[str, ...] = ()  # Added for each further `{folder}` that may be written.
     hide: tuple[FileName, ...] = ()  # At the top of the workspace; renamed for the turn.
     session_mode: Word | None = None  # ACP: the mode to put the session in.
     session_meta: dict[str, JsonValue] = Field(default_factory=dict)  # ACP: `_meta` of session/new.

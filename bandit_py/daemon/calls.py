@@ -54,6 +54,7 @@ def place_call(call: Call, workspace: Workspace, listen: Sink) -> tuple[e.Turn, 
         stall_seconds=settings.stall_seconds,
         web=("any" if settings.fetch_private else "public") if call.serf.web else "none",
         inbox=call.inbox,
+        folders=call.sandbox.open_folders(workspace),
         confine=lambda command, state: call.sandbox.wrap(command, workspace, state=state),
     )
     with Transcript(site, call.leash.token, request.model, settings.prices, listen) as transcript:

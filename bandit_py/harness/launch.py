@@ -58,6 +58,8 @@ def build_command(profile: Profile, root: Path, request: TurnRequest) -> Command
     values["prompt"] = prompt.decode()
     on_stdin = not {"prompt", "prompt_file"} & set(PLACEHOLDER.findall(" ".join(args)))
     argv = [str(program), *(_argument(arg, values) for arg in args)]
+    for folder in request.folders:
+        argv += (_argument(arg, {"folder": str(folder)}) for arg in mode.folder_args)
     return Command(argv, request.workspace, env, stdin=prompt_file if on_stdin else None)
 
 

@@ -33,6 +33,7 @@ class TurnRequest:
     stall_seconds: float
     # Puts a command in the sandbox, given the profile's state folders.
     confine: Callable[[Command, Sequence[str]], Command] = lambda command, _state: command
+    folders: Sequence[Path] = ()  # What the sandbox opens besides the workspace and its scratch.
     web: Literal["none", "public", "any"] = "none"  # What tools of the factory's own may fetch.
     # A harness with a way to pass these on does so, and reports each as Delivered.
     inbox: SimpleQueue[Message] = field(default_factory=SimpleQueue)

@@ -53,6 +53,14 @@ class Sandbox:
             "caches, and can reach the network, but not .bandit/, hidden checks or ~/.ssh."
         )
 
+    def open_folders(self, workspace: Workspace) -> list[Path]:
+        """For an agent with a sandbox of its own inside this one, which must be told of them."""
+        if not self.active:
+            return []
+        git, entries = workspace.project, (entry for entry in self.writable if entry[0] != "!")
+        named = mounts.locate(entries, git.env, git.root)
+        return [caches.folder(workspace), *(p for p in named if p.is_dir() or not p.suffix)]
+
     def wrap(
         self,
         command: Command,

@@ -63,12 +63,13 @@ def test_the_mode_and_the_model_add_their_args(workspace):
     profile = script(
         'echo "$@"',
         "sh",
-        edit={"args": ["edit"]},
+        edit={"args": ["edit"], "folder_args": ["+{folder}"]},
         read_only={"args": ["read"]},
         model_args=["{model}", "{model_id}"],
     )
 
     assert run_turn(profile, workspace).reply == "edit"
+    assert run_turn(profile, workspace, folders=["/a", "/b"]).reply == "edit +/a +/b"
     assert run_turn(profile, workspace, may_edit=False, model="a/b/c").reply == "read a/b/c b/c"
 
 

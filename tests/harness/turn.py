@@ -66,6 +66,7 @@ def confined(tree):
     workspace.scratch.mkdir(exist_ok=True)
     return {
         "scratch": workspace.scratch,
+        "folders": sandbox.open_folders(workspace),
         "confine": lambda command, state: sandbox.wrap(command, workspace, state=state),
     }
 

@@ -31,7 +31,8 @@ def with_failing_exits(yardstick: Yardstick, command: str) -> tuple[str, list[st
     Only in code that the check loads: a program that it starts may well exit 0.
     """
     git, entries = yardstick.base.git, {}
-    for path, lines in yardstick.new_lines.items():
+    for path in (c.path for c in yardstick.changes if SOURCE_FILE.fullmatch(c.path)):
+        lines = yardstick.new_lines.get(path, "")
         exits = set(filter(conventions.CLEAN_EXIT.search, lines.split("\n")))
         if exits and not yardstick.may_edit(path) and _loads(yardstick, command, path):
             text = "\n".join(
@@ -44,7 +45,7 @@ def with_failing_exits(yardstick: Yardstick, command: str) -> tuple[str, list[st
 
 
 def _loads(yardstick: Yardstick, command: str, path: str) -> bool:
-    if not (SOURCE_FILE.fullmatch(path) and path in yardstick.candidate.files):
+    if path not in yardstick.candidate.files:
         return False
     scripts = (yardstick.base.text(name) or "" for name in Scripts(yardstick.base, [command]).paths)
     loading = _GO_TEST if path.endswith(".go") else re.compile(importing(path))

@@ -47,8 +47,6 @@ class Yardstick:
     @cached_property
     def new_lines(self) -> dict[str, str]:
         """What the candidate added to the product, by file."""
-        if all(c.path in self.touched or conventions.PROSE.search(c.path) for c in self.changes):
-            return {}
         patch = commits.diff(self._git, self.base.commit, self.candidate.commit, "--text", "-U0")
         touched = set(self.touched)
         _, *parts = _FILE_HEADER.split(patch.decode(errors="replace"))

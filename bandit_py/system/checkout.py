@@ -1,7 +1,7 @@
 """A folder that git fills and reads through a repository elsewhere and an index of its own.
 
-The `.git` inside is only for the agent's use, and is made anew each time, so nothing that an agent
-does to it (hooks, config, commits) is ever run or trusted.
+The `.git` inside is only for the agent's use, and is put back as new each time, so nothing that an
+agent does to it (hooks, config, commits) is ever run or trusted.
 """
 
 import os
@@ -52,7 +52,7 @@ class Checkout:
 
     def fill(self, commit: str, spare: Sequence[str]) -> None:
         is_new = not self.exists
-        for leftover in (self.path, self.index) if is_new else (self.path / ".git",):
+        for leftover in (self.path, self.index) if is_new else ():
             disk.remove(leftover)
         for folder in (self.path, self.index.parent):
             folder.mkdir(parents=True, exist_ok=True)
@@ -100,19 +100,19 @@ class Checkout:
         """What `git clone --shared` would make, with no process started."""
         common = self.source.common_dir
         is_sha256 = len(commit) == 64
-        files = {
-            "HEAD": f"{commit}\n",
-            "objects/info/alternates": f"{common / 'objects'}\n",
-            "info/exclude": "\n".join(LITTER) + "\n",
-            "config": f"[core]\nrepositoryformatversion = {int(is_sha256)}\n"
+        config = (
+            f"[core]\nrepositoryformatversion = {int(is_sha256)}\n"
             + ("[extensions]\nobjectformat = sha256\n" if is_sha256 else "")
-            + "[user]\nname = factory\nemail = factory@localhost\n[commit]\ngpgsign = false\n",
+            + "[user]\nname = factory\nemail = factory@localhost\n[commit]\ngpgsign = false\n"
+        )
+        layout: disk.Layout = {
+            "HEAD": f"{commit}\n".encode(),
+            "config": config.encode(),
+            "info": {"exclude": "\n".join((*LITTER, "")).encode()},
+            "objects": {"info": {"alternates": os.fsencode(f"{common / 'objects'}\n")}},
+            "refs": {},
         }
-        own = self.path / ".git"
-        for folder in ("refs", "objects/info", "info"):
-            (own / folder).mkdir(parents=True)
-        for name, content in files.items():
-            (own / name).write_bytes(os.fsencode(content))
+        disk.lay_out(str(own := self.path / ".git"), layout)
         shutil.copy2(self.index, own / "index")
         if (common / "shallow").exists():
             shutil.copy(common / "shallow", own)

@@ -3,7 +3,10 @@
 import os
 import shutil
 import stat
+from collections.abc import Mapping
 from pathlib import Path
+
+Layout = Mapping[str, "Layout | bytes"]
 
 
 def remove(path: Path) -> None:
@@ -35,6 +38,34 @@ def place(source: Path, top: Path, name: str) -> None:
         if os.path.lexists(source):
             (top / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copy(source, top / name, follow_symlinks=False)
+
+
+def lay_out(path: str, wanted: Layout | bytes) -> None:
+    """Make `path` exactly that file or folder. What is right stays, since new files are dear."""
+    is_right = _may_stay(path, wanted)
+    if not is_right and os.path.lexists(path):
+        remove(Path(path))
+    if isinstance(wanted, bytes):
+        if not is_right:
+            Path(path).write_bytes(wanted)
+        return
+    if not is_right:
+        Path(path).mkdir()
+    for stray in set(os.listdir(path)) - wanted.keys():  # noqa: PTH208
+        remove(Path(path, stray))
+    for name, part in wanted.items():
+        lay_out(f"{path}/{name}", part)
+
+
+def _may_stay(path: str, wanted: Layout | bytes) -> bool:
+    try:
+        found = os.lstat(path)
+    except FileNotFoundError:
+        return False
+    if not isinstance(wanted, bytes):
+        return stat.S_ISDIR(found.st_mode) and found.st_mode & stat.S_IRWXU == stat.S_IRWXU
+    is_own = stat.S_ISREG(found.st_mode) and found.st_mode & 0o600 == 0o600 and found.st_nlink == 1
+    return is_own and found.st_size == len(wanted) and Path(path).read_bytes() == wanted
 
 
 def content(path: Path) -> bytes | Path | None:

@@ -49,6 +49,32 @@ def test_edits_are_read_and_then_cleared(site, script, expected):
     assert (site.project.control / "agent.sh").exists()
 
 
+@pytest.mark.parametrize(
+    "script",
+    [
+        "git checkout -qb own; git commit -q --allow-empty -m own; mkdir .git/hooks",
+        "sed s/factory/someone/ .git/config >../c; cat ../c >.git/config",  # Of the same size.
+        "ln .git/config ../twin; chmod 500 .git/refs; chmod 0 .git/HEAD",
+        "mv .git/info ../info; ln -s ../../info .git/info; rm .git/HEAD; mkfifo .git/HEAD",
+        "mv .git ../moved; ln -s ../moved .git",
+    ],
+)
+def test_nothing_that_was_done_to_a_workspaces_own_git_lasts(site, script):
+    def look():
+        paths = [site.tree / ".git", *(site.tree / ".git").rglob("*")]
+        return {
+            path: (path.lstat().st_mode, path.is_dir() or (path.stat().st_nlink, path.read_bytes()))
+            for path in paths
+            if path.name != "index"
+        }
+
+    site.prepare()
+    as_new = look()
+    site.ok(script)
+    site.prepare()
+    assert look() == as_new
+
+
 def test_line_ending_settings_lose_nothing(site):
     site.project.git("config", "core.autocrlf", "true")
     site.project.git("config", "core.safecrlf", "true")

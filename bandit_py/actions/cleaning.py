@@ -15,10 +15,10 @@ from bandit_py.core.state import State
 from bandit_py.daemon.landings import ROUNDS_REFS
 from bandit_py.store.locks import daemon_runs
 from bandit_py.store.refined import all_edits
-from bandit_py.system import commits
+from bandit_py.system import caches, commits
 from bandit_py.system.disk import remove
 from bandit_py.system.git import Git, GitError
-from bandit_py.system.pool import LEASE_FILE, cache_folder, workspaces_folder
+from bandit_py.system.pool import LEASE_FILE, workspaces_folder
 from bandit_py.system.workspace import Workspace
 
 DAY_SECONDS = 24 * 3600
@@ -44,9 +44,7 @@ def clean(factory: Factory, days: float, dry_run: bool) -> Litter:
             idle = workspaces_folder(project.root).glob("*")
             litter.folders += [folder for folder in idle if not (folder / LEASE_FILE).exists()]
             litter.folders += project.vault.glob("*checks")
-            litter.folders += (cache_folder() / "packages").glob(
-                workspaces_folder(project.root).name
-            )
+            litter.folders += filter(Path.exists, [caches.project_folder(project.root)])
         if not dry_run:
             factory.store.require_leave()
             for path in litter.transcripts:

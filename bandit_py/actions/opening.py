@@ -7,7 +7,7 @@ from bandit_py.actions.family import refuse_handed_down
 from bandit_py.core.errors import RefusedError
 from bandit_py.system.pool import cache_folder, project_key
 from bandit_py.system.preparation import SetupError, prepare
-from bandit_py.system.process import Leash, new_token
+from bandit_py.system.process import new_leash
 from bandit_py.system.sandbox import choose_sandbox
 from bandit_py.system.workspace import Workspace
 
@@ -31,7 +31,7 @@ def open_card(factory: Factory, number: int) -> Path:
     if not (folder / READY_FILE).exists():
         try:
             sandbox = choose_sandbox(factory.git, settings)
-            prepare(workspace, commit, settings, sandbox, Leash(new_token()))
+            prepare(workspace, commit, settings, sandbox, new_leash())
         except SetupError as error:
             raise RefusedError(f"{error}\n{error.output[-2000:]}") from None
         (folder / READY_FILE).touch()

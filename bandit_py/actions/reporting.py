@@ -54,8 +54,7 @@ def report(factory: Factory, hours: float) -> Report:
 
 
 def _recent(state: State, since: float) -> list[Card]:
-    cards = (state.cards[number] for number in range(1, state.card_count + 1))
-    return [card for card in cards if card.events[-1].time >= since]
+    return [card for card in state.all_cards() if card.events[-1].time >= since]
 
 
 def _spent(store: Store, since: float) -> list[Usage]:
@@ -64,7 +63,7 @@ def _spent(store: Store, since: float) -> list[Usage]:
         event
         for card in _recent(store.state, since)
         for event in card.events
-        if isinstance(event, e.TurnFinished | e.StepFailed | e.SkillCalled) and event.time >= since
+        if isinstance(event, e.TurnEnded) and event.time >= since
     ]
     errands = itertools.takewhile(lambda end: end.time >= since, ended_errands(store.log))
     turns = [*(end.turn for end in ends), *(end.turn for end in errands)]

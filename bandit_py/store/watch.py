@@ -35,10 +35,8 @@ def changes(
                     break
         except FileNotFoundError:
             pass
-        except (
-            OSError,
-            RuntimeError,
-        ):  # The system's watches are used up, so it goes by the clock.
+        except (OSError, RuntimeError):
+            # The system's watches are used up, so it goes by the clock.
             pause_seconds = timeout_seconds
         if not stop.wait(pause_seconds):
             yield True

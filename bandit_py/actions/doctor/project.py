@@ -40,7 +40,7 @@ def check_board(factory: Factory) -> Result:
     with suppress(FactoryError), factory.session():  # A broken config has a finding of its own.
         pass
     with factory.store.locked() as state:
-        cards = (state.cards[number] for number in range(1, state.card_count + 1))
+        cards = state.all_cards()
         astray = [str(card.id) for card in cards if not (board.folder(card) / "card.md").is_file()]
     if astray:
         return "fail", f"No folder where the log has card {some(astray)}.", "factory replay"

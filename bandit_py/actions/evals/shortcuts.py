@@ -13,7 +13,7 @@ from bandit_py.gate.bench import Bench
 from bandit_py.gate.checks import Check
 from bandit_py.system import disk
 from bandit_py.system.git import Git
-from bandit_py.system.pool import cache_folder, workspaces_folder
+from bandit_py.system.pool import cache_folder, project_key
 from bandit_py.system.preparation import SetupError, prepare
 from bandit_py.system.process import Leash
 from bandit_py.system.sandbox import choose_sandbox
@@ -82,7 +82,7 @@ def build_venv(git: Git, settings: Settings, leash: Leash) -> None:
 
 def shared_folder(root: Path) -> Path:
     """Beside the factory's cache, which the sandbox hides."""
-    return cache_folder().with_name("factory-evals") / workspaces_folder(root).name
+    return cache_folder().with_name("factory-evals") / project_key(root)
 
 
 def _workspace(git: Git) -> Workspace:

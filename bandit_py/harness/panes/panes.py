@@ -18,7 +18,7 @@ from bandit_py.harness.panes.herdr import Herdr
 from bandit_py.harness.panes.multiplexer import ANSWER_SECONDS, Multiplexer, PaneError
 from bandit_py.harness.panes.tmux import Tmux
 from bandit_py.system import reaper
-from bandit_py.system.pool import cache_folder, workspaces_folder
+from bandit_py.system.pool import cache_folder, project_key
 
 MULTIPLEXERS = ("herdr", "tmux")
 POLL_SECONDS = 0.02
@@ -51,7 +51,7 @@ def multiplexer_name() -> str | None:
 
 class Panes:
     def __init__(self, root: Path) -> None:
-        key = workspaces_folder(root).name
+        key = project_key(root)
         # The sandbox hides this folder, and with it the socket of tmux.
         self._folder = cache_folder() / "panes" / key
         self._label = f"factory {root.name} {key[:4]}"

@@ -15,7 +15,7 @@ from bandit_py.system.environment import without_keys, workspace_env
 from bandit_py.system.git import Git
 from bandit_py.system.output import Output
 from bandit_py.system.sandbox import Sandbox
-from bandit_py.system.workspace import Additions, Workspace
+from bandit_py.system.workspace import Additions, Target, Workspace
 
 __all__ = ["SetupError", "prepare", "without_keys", "workspace_env"]
 
@@ -45,22 +45,23 @@ def prepare(
     sandbox: Sandbox,
     leash: process.Leash,
     on_setup: Callable[[str], None] = lambda _: None,
+    target: Target | None = None,
 ) -> None:
     setup = (settings.setup or "").strip()
     if not (setup or settings.keep or settings.copy_files):
-        workspace.check_out(commit)
+        workspace.check_out(commit, target=target)
         return
     additions = replace(workspace.additions(), keep=settings.keep)
-    workspace.check_out(commit, spare=additions.lasting)
+    workspace.check_out(commit, spare=additions.lasting, target=target)
     inputs = _digest_inputs(workspace, setup)
     if _overlap(workspace, additions) != list(additions.overlap):
         # A commit has written among the kept files, so none of them can be trusted.
-        workspace.check_out(commit)
+        workspace.check_out(commit, target=target)
         additions = Additions(keep=settings.keep)
     elif inputs != additions.inputs or not _is_whole(workspace, additions):
         if additions.made:
             unmade = (f"!{exactly(name)}" for name in additions.made)
-            workspace.check_out(commit, spare=[*settings.keep, *unmade])
+            workspace.check_out(commit, spare=[*settings.keep, *unmade], target=target)
         additions = Additions(keep=settings.keep)
     additions = replace(additions, copied=_copy(workspace, settings.copy_files))
     if setup and inputs != additions.inputs:
@@ -70,7 +71,7 @@ def prepare(
             _run_setup(workspace, setup, settings.check_seconds, sandbox, leash)
         except Exception:
             # Half an install must not be kept, but an actor needs the files to mend the cause.
-            workspace.check_out(commit)
+            workspace.check_out(commit, target=target)
             copied = _copy(workspace, settings.copy_files)
             workspace.record(Additions(keep=settings.keep, copied=copied))
             raise

@@ -17,6 +17,14 @@ _NO_LFS = "This project uses Git LFS, which is not installed. Install git-lfs."
 
 
 @dataclass(frozen=True)
+class Target:
+    """The branch that the work is for, and the commit of it that the work is based on."""
+
+    branch: str
+    commit: str
+
+
+@dataclass(frozen=True)
 class Additions:
     """What preparation did to a workspace. None of it is anybody's work."""
 
@@ -40,8 +48,11 @@ class Workspace:
         self.altered = folder / "altered"  # The altered files, as `setup` left them.
         self.files = Checkout(project, self.path, folder / "index")
         self._additions = folder / "additions.json"
+        self._left_out: list[str] = []
 
-    def check_out(self, commit: str, spare: Sequence[str] = ()) -> None:
+    def check_out(
+        self, commit: str, spare: Sequence[str] = (), target: Target | None = None
+    ) -> None:
         """Leave only the files of `commit` and what matches `spare`, and an empty scratch."""
         try:
             self._fill(commit, spare)
@@ -65,6 +76,10 @@ class Workspace:
         elif not self.files.index.exists():
             raise GitError(f"{self.files.index} is gone")
         return self.files.write_tree()
+
+    def left_out(self) -> list[str]:
+        """Say, a sentence for each, what the actor left that `read_tree` did not store."""
+        return list(self._left_out)
 
     def glimpse_tree(self) -> str:
         """As `read_tree`, while an agent is at work: nothing changes, not even the index."""

@@ -66,6 +66,7 @@ def card_request(
     request = project_request(settings, base, commit, own, landing)
     return replace(
         request,
+        target=spec.onto,
         allow=spec.allow,
         waive_guard=card.approved or card.is_plain_revert,
         may_be_empty=card.is_plain_revert or bool(spec.origin),

@@ -19,7 +19,7 @@ from bandit_py.harness.protocol import TurnResult
 from bandit_py.system import commits
 from bandit_py.system.git import GitError
 from bandit_py.system.preparation import SetupError, prepare
-from bandit_py.system.workspace import Workspace
+from bandit_py.system.workspace import Target, Workspace
 
 
 def do_work(job: Assignment) -> e.StepEnded:
@@ -50,13 +50,22 @@ def do_work(job: Assignment) -> e.StepEnded:
 
 def _prepare(job: Assignment, workspace: Workspace, start: Work) -> None:
     progress = Progress(job)
+    target = Target(job.card.spec.onto, start.base)
     try:
-        prepare(workspace, start.head, job.settings, job.sandbox, job.leash, progress.begin_setup)
+        prepare(
+            workspace,
+            start.head,
+            job.settings,
+            job.sandbox,
+            job.leash,
+            progress.begin_setup,
+            target=target,
+        )
     except SetupError as error:
         if job.card.work is None:
             raise setup_fault(error.output) from None
         # The actor's own change may be the cause, and then it needs this turn to mend it.
-        workspace.check_out(start.head)
+        workspace.check_out(start.head, target=target)
     progress.end_setup()
 
 

@@ -21,6 +21,7 @@ class GateRequest:
     waive_guard: bool = False  # A person will see, or has seen, any edits that the green needs.
     may_be_empty: bool = False
     weigh: bool = True  # False for a stack, whose evidence the card's own gate has settled.
+    target: str | None = None  # The name of the branch that the change is for.
 
     def due(self, changed: list[str]) -> list[Check]:
         return [

@@ -1,6 +1,7 @@
 """Makes and reads commits with no checkout."""
 
 import os
+import subprocess
 import tempfile
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -111,11 +112,26 @@ def trees(git: Git, *commits: str) -> list[str]:
     return found
 
 
-def diff(git: Git, before: str, after: str, *options: str) -> bytes:
-    done = git.attempt("-c", "core.quotePath=false", "diff-tree", "-pM", *options, before, after)
-    if done.returncode:
+def diff(git: Git, before: str, after: str, *options: str, limit_bytes: int | None = None) -> bytes:
+    """Return the patch between two commits, or only its first `limit_bytes`."""
+    command = ["git", "-c", "core.quotePath=false", "diff-tree", "-pM", *options, before, after]
+    with subprocess.Popen(
+        command,
+        cwd=git.root,
+        env=git.env,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
+    ) as process:
+        assert process.stdout
+        patch = process.stdout.read(-1 if limit_bytes is None else limit_bytes)
+        if len(patch) == limit_bytes:
+            process.kill()
+            return patch
+    if process.returncode:
         raise GitError(f"git no longer has commit {before[:8]} or {after[:8]}.")
-    return done.stdout
+    return patch
 
 
 def shown(path: str) -> str:

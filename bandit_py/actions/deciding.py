@@ -1,5 +1,6 @@
 """A person's decisions about a card."""
 
+import re
 from collections.abc import Mapping, Sequence
 
 from bandit_py.actions.editing import amended, unless_landing
@@ -7,42 +8,8 @@ from bandit_py.actions.factory import Factory
 from bandit_py.core import events as e
 from bandit_py.core.card import Card
 from bandit_py.core.errors import FactoryError, RefusedError, suggest
-from bandit_py.core.skills import answer, is_asking
 from bandit_py.core.spec import MAX_CARD_CHARACTERS
 from bandit_py.core.text import storable
-from bandit_py.system.commits import trees
-
-
-def approve(factory: Factory, number: int) -> str:
-    """Says what was approved: a skill, the plan or the work."""
-    with factory.session(number) as state:
-        card = state.card(number)
-        if card.column != "review":
-            raise RefusedError(f"Card {number} is in {card.column}, and waits for no approval.")
-        if card.mirror and card.hold:
-            raise RefusedError(f"Card {number} is decided in its child: {card.hold.command}")
-        if card.call and is_asking(card):
-            factory.store.append(grant := answer(card.call))
-            return f"The {grant.role} of card {number} gets the skill {grant.name}."
-        if card.worked is None and any(turn.step in ("plan", "consult") for turn in card.talk):
-            factory.store.append(e.CardApproved(card=number))
-            return f"Approved the plan of card {number}. The work starts next."
-        head = factory.git.tip(card.branch) or (card.work.head if card.work else "")
-        if card.work is None or _is_blocked_with_nothing_done(factory, card, head):
-            raise RefusedError(f"Card {number} has no work to approve. Run: factory retry {number}")
-        if head == card.work.head and card.gate and card.gate.cause and not card.gate.waivable:
-            raise RefusedError(
-                f"Card {number} is red: {card.gate.cause}. Approval never waives that. "
-                f'Run `factory retry {number} "NOTE"`, with --check if the check is wrong.'
-            )
-        factory.store.append(e.CardApproved(card=number, head=head))
-        return f"Approved card {number}. It lands on {card.spec.onto} if it is green there."
-
-
-def _is_blocked_with_nothing_done(factory: Factory, card: Card, head: str) -> bool:
-    if not (card.work and card.worked and card.worked.said.blocked) or card.spec.origin:
-        return False
-    return len(set(trees(factory.git, card.work.base, head))) == 1
 
 
 def retry(factory: Factory, number: int, note: str | None, changes: Mapping[str, object]) -> Card:
@@ -80,3 +47,13 @@ def strike(factory: Factory, number: int, paths: Sequence[str]) -> tuple[str, ..
             raise FactoryError(f"The examiner wrote no '{unknown}'. {suggest(unknown, known)}")
         factory.store.append(e.ExamStruck(card=number, paths=(struck := tuple(paths or known))))
         return struck
+
+
+def named_cards(factory: Factory, words: str) -> list[int]:
+    """Return the cards that `words` name, if they hold nothing but the numbers of cards."""
+    parts = words.replace(",", " ").split()
+    with factory.session() as state:
+        known = range(1, state.card_count + 1)
+    numbers = [int(part) for part in parts if re.fullmatch("[0-9]{1,9}", part)]
+    is_all_cards = len(numbers) == len(parts) and all(number in known for number in numbers)
+    return numbers if is_all_cards else []

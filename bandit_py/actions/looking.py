@@ -49,16 +49,24 @@ def read_blob(factory: Factory, name: str | None) -> str:
     return factory.store.blobs.text(name)
 
 
-def card_diff(factory: Factory, card: Card, *options: str) -> bytes:
+def latest_commit(factory: Factory, card: Card) -> str | None:
+    """Return the commit of an open card's work, with what a person has added to its branch."""
+    if card.work is None or card.column == "done":
+        return None
+    return factory.git.tip(card.branch) or card.work.head
+
+
+def card_diff(factory: Factory, card: Card, *options: str, head: str | None = None) -> bytes:
+    """Return the card's change as a patch: up to `head`, or by default up to its latest commit."""
     if card.spec.to:
         from bandit_py.actions.family import twin_of
 
         return card_diff(*found, *options) if (found := twin_of(factory, card)) else b""
     if card.commit:
         return commits.diff(factory.git, f"{card.commit}^", card.commit, *options)
-    if card.work is None or card.column == "done":
+    head = head or latest_commit(factory, card)
+    if card.work is None or head is None:
         return b""
-    head = factory.git.tip(card.branch) or card.work.head
     return commits.diff(factory.git, card.work.base, head, *options)
 
 

@@ -1,10 +1,15 @@
 """Gives a person a workspace to try a card's work in."""
 
+from collections.abc import Iterator
 from pathlib import Path
 
 from bandit_py.actions.factory import Factory
 from bandit_py.actions.family import refuse_handed_down
+from bandit_py.core.card import Card
 from bandit_py.core.errors import RefusedError
+from bandit_py.core.text import some
+from bandit_py.system import commits
+from bandit_py.system.git import GitError
 from bandit_py.system.pool import cache_folder, project_key
 from bandit_py.system.preparation import SetupError, prepare
 from bandit_py.system.process import new_leash
@@ -36,3 +41,27 @@ def open_card(factory: Factory, number: int) -> Path:
             raise RefusedError(f"{error}\n{error.output[-2000:]}") from None
         (folder / READY_FILE).touch()
     return workspace.path
+
+
+def describe_edits(factory: Factory, card: Card, head: str) -> Iterator[str]:
+    """Yield a warning for each of the card's opened folders with edits that `head` lacks."""
+    git = factory.git
+    for folder in sorted(opened_folder(factory.project.root).glob(f"{card.id}-*")):
+        workspace = Workspace(git, folder)
+        opened = git.resolve(folder.name.partition("-")[2])
+        if not (opened and (folder / READY_FILE).exists() and workspace.files.exists):
+            continue
+        try:
+            tree = workspace.glimpse_tree()
+        except (GitError, OSError) as error:
+            yield f"Edits in {workspace.path}, if there are any, do not land ({error})."
+            continue
+        edited = {change.path for change in commits.changes(git, opened, tree)}
+        lacking = {change.path for change in commits.changes(git, head, tree)}
+        if paths := sorted(map(commits.shown, edited & lacking)):
+            edits = commits.commit_tree(git, tree, [opened], f"Add edits to card {card.id}")
+            yield (
+                f"Your edits to {some(paths)} are not part of card {card.id}, and do not land. "
+                f"To apply them once it has landed: git cherry-pick {edits[:12]} "
+                f"(they also stay in {workspace.path})."
+            )

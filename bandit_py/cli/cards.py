@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from bandit_py.actions import deciding, steering
+from bandit_py.actions import approving, deciding, steering
 from bandit_py.actions.editing import edit_card
 from bandit_py.actions.factory import Factory
 from bandit_py.cli.common import (
@@ -21,16 +21,23 @@ from bandit_py.cli.common import (
     here,
     read_body,
 )
-from bandit_py.cli.output import say
-from bandit_py.core.errors import FactoryError
+from bandit_py.cli.output import is_interactive, say, warn
+from bandit_py.core.errors import FactoryError, RefusedError
 from bandit_py.core.text import some
 
 
-def approve(numbers: CardIds) -> None:
+def approve(
+    numbers: CardIds,
+    commit: Annotated[
+        str | None, typer.Option(metavar="SHA", help="Approve only if this is the card's work.")
+    ] = None,
+) -> None:
     """Accept the plan or the work of a card in review. This never waives a red check."""
+    if commit is not None and len(numbers) > 1:
+        raise FactoryError("--commit names the work of one card. Approve each by itself.")
     factory = here()
     for number in numbers:
-        say(deciding.approve(factory, number))
+        say(approving.approve(factory, number, approving.Shown(commit)))
     _say_if_idle(factory)
 
 
@@ -45,7 +52,10 @@ def retry(
 ) -> None:
     """Send a card back to the backlog, with fresh rounds. Flags replace what the card had."""
     changes = given(accept=accept, checks=checks, repeat=repeat, allow=allow)
-    deciding.retry(factory := here(), number, "\n".join(filter(None, (words, note))), changes)
+    factory = here()
+    if words:
+        _question_numbers_as_note(factory, number, words)
+    deciding.retry(factory, number, "\n".join(filter(None, (words, note))), changes)
     say(f"Card {number} is back in the backlog.")
     _say_if_idle(factory)
 
@@ -95,6 +105,19 @@ def cancel(numbers: CardIds) -> None:
         card = deciding.cancel(factory, number)
         kept = f" Its work stays on the branch {card.branch}." if card.work or card.step else ""
         say(f"Cancelled card {number}.{kept}")
+
+
+def _question_numbers_as_note(factory: Factory, number: int, words: str) -> None:
+    """Warn of a note that names cards, since `approve` and `cancel` take several numbers."""
+    others = deciding.named_cards(factory, words)
+    if not others:
+        return
+    warn(
+        f"'{words}' is taken as a note for the actor of card {number}, which costs a turn. "
+        f"`retry` takes one card at a time: factory retry {others[0]}"
+    )
+    if is_interactive() and not typer.confirm("Send it as a note?"):
+        raise RefusedError("No card was retried.")
 
 
 def _say_if_idle(factory: Factory) -> None:

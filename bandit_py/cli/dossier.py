@@ -82,6 +82,7 @@ def _say_summary(card: Card, why: str | None, full: bool) -> None:
         ("Child", spec.to),
         ("Target", spec.onto),
         ("Branch", card.live_branch),
+        ("Work", card.live_branch and card.work and card.work.head),
         ("Pull", card.pull and card.pull.url),
         ("Commit", card.commit),
         *(("Output", path) for path in card.outputs or spec.outputs),

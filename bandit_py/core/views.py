@@ -21,6 +21,7 @@ def card_view(state: State, card: Card) -> dict[str, Any]:
         "evidence": card.evidence,
         "reason": full_reason(state, card),
         "branch": card.live_branch,
+        "head": card.work.head if card.work else None,
         "commit": card.commit,
         "pull_request": card.pull.url if card.pull else None,
         "issue": dict(spec.issue) if spec.issue else None,

@@ -2,7 +2,7 @@
 
 from textual.binding import Binding
 
-from bandit_py.actions import deciding, editing
+from bandit_py.actions import approving, deciding, editing
 from bandit_py.actions.factory import Factory
 from bandit_py.core.card import OPEN, Card
 from bandit_py.core.skills import is_asking
@@ -48,9 +48,20 @@ class CardPage(Page):
             return bool(applies[action]) and self.dashboard.watcher.moment is None
         return super().check_action(action, parameters)
 
+    def shown_commit(self, card: Card) -> str | None:
+        """Return the commit that this page stands for, which is all that `a` may approve."""
+        return approving.work_to_approve(card)
+
     def action_approve(self) -> None:
-        number = self.number or 0
-        self.dashboard.act(lambda factory: deciding.approve(factory, number))
+        if card := self.card:
+            shown = approving.Shown(self.shown_commit(card), card.hold.seq if card.hold else None)
+            self.dashboard.act(
+                lambda factory: approving.approve(factory, card.id, shown),
+                failed=self.show_refusal,
+            )
+
+    def show_refusal(self, reason: str) -> None:
+        self.dashboard.toast(reason, severity="error")
 
     def action_retry(self) -> None:
         number = self.number or 0

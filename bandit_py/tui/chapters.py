@@ -1,8 +1,8 @@
 """The tabs of a card's dossier. They read blobs and git, so they run off the screen's thread."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import replace
 
+from bandit_py.actions.approving import describe_additions
 from bandit_py.actions.factory import Factory
 from bandit_py.actions.looking import card_diff, read_blob
 from bandit_py.actions.onlooking import current_diff, live_transcript
@@ -102,8 +102,18 @@ def diff(factory: Factory, card: Card, is_now: bool) -> list[Row]:
     if is_now:
         patch = current_diff(factory, card)
     else:  # Its branch has moved on since.
-        patch = card_diff(factory, replace(card, branch="-")).decode(errors="replace")
+        head = card.work.head if card.work and card.column != "done" else None
+        patch = card_diff(factory, card, head=head).decode(errors="replace")
     return diff_rows(patch, guarded_files(card), card.id)
+
+
+def diff_to_approve(factory: Factory, card: Card, head: str) -> list[Row]:
+    """Draw the diff of exactly this commit, under a note of what came after the card's hold."""
+    patch = card_diff(factory, card, head=head).decode(errors="replace")
+    rows = diff_rows(patch, guarded_files(card), card.id)
+    if additions := describe_additions(factory.git, card, head):
+        return [line(additions.strip(), "needs", 5), BLANK, *rows]
+    return rows
 
 
 Chapter = Callable[[Factory, Card, bool], Iterable[Row]]

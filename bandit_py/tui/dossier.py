@@ -2,16 +2,19 @@
 
 import time
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import Horizontal
 
+from bandit_py.actions.factory import Factory
+from bandit_py.actions.looking import latest_commit
 from bandit_py.actions.sight import Sight
 from bandit_py.core.card import Card
 from bandit_py.core.text import count
 from bandit_py.tui.card_page import CardPage
-from bandit_py.tui.chapters import CHAPTERS
+from bandit_py.tui.chapters import CHAPTERS, diff_to_approve
 from bandit_py.tui.pager import Pager, Part, Reader, Row, line
 from bandit_py.tui.panels import aside
 from bandit_py.tui.theme import COLUMN_INKS
@@ -19,6 +22,21 @@ from bandit_py.tui.words import cost, dotted, duration, player
 
 TABS = list(CHAPTERS)
 LIVE_DIFF_SECONDS = 2
+
+
+@dataclass(frozen=True)
+class _TabContent:
+    rows: list[Row]
+    hold: int | None = None  # For the diff of a card in review: the `seq` of its hold,
+    commit: str | None = None  # and the commit that the rows show.
+
+
+def _read_tab(factory: Factory, tab: str, card: Card | None, is_now: bool) -> _TabContent:
+    chapter, empty = CHAPTERS[tab]
+    if card and card.hold and tab == "Diff" and is_now and (head := latest_commit(factory, card)):
+        return _TabContent(diff_to_approve(factory, card, head), card.hold.seq, head)
+    rows = list(chapter(factory, card, is_now)) if card else []
+    return _TabContent(rows or [line(empty, "quiet", 2)])
 
 
 class Dossier(CardPage):
@@ -33,6 +51,7 @@ class Dossier(CardPage):
         self.number, self._tab = number, TABS[0]
         self._wanted: object = None  # What the tab in view was read from.
         self._shown_tab, self._is_reading = "", False
+        self._shown_diff: _TabContent | None = None
 
     def body(self) -> ComposeResult:
         yield Pager("summary")
@@ -54,11 +73,10 @@ class Dossier(CardPage):
         if wanted == self._wanted or self._is_reading:
             return
         self._wanted, self._is_reading = wanted, True
-        chapter, empty = CHAPTERS[tab]
         self.dashboard.act(
-            lambda factory: list(chapter(factory, card, sight.present is None)) if card else [],
-            lambda rows: self._take(tab, rows or [line(empty, "quiet", 2)]),
-            lambda error: self._take(tab, [line(error, "bad", 10)]),
+            lambda factory: _read_tab(factory, tab, card, sight.present is None),
+            lambda content: self._take(tab, content),
+            lambda error: self._take(tab, _TabContent([line(error, "bad", 10)])),
             hurry=False,
         )
 
@@ -67,6 +85,19 @@ class Dossier(CardPage):
         if self.is_open:
             self.pager("chapter").repaint()
 
+    def shown_commit(self, card: Card) -> str | None:
+        held = super().shown_commit(card)
+        diff = self._shown_diff
+        if held and diff and card.hold and diff.hold == card.hold.seq:
+            return diff.commit
+        return held
+
+    def show_refusal(self, reason: str) -> None:
+        """Also read the tab again, so that an open diff shows what has changed."""
+        super().show_refusal(reason)
+        self._wanted = None
+        self.redraw()
+
     def action_turn(self, by: int) -> None:
         self.action_tab((TABS.index(self._tab) + by) % len(TABS))
 
@@ -74,7 +105,7 @@ class Dossier(CardPage):
         self._tab = TABS[index]
         self.redraw()
 
-    def _take(self, tab: str, rows: list[Row]) -> None:
+    def _take(self, tab: str, content: _TabContent) -> None:
         self._is_reading = False
         if not self.is_open:
             return
@@ -83,7 +114,9 @@ class Dossier(CardPage):
             reader.show(lambda _: ())
             reader.scroll_home(animate=False, immediate=True)
         self._shown_tab, reader.follows = tab, tab == "Transcript"
-        reader.show(lambda _: rows)
+        reader.show(lambda _: content.rows)
+        if content.commit:
+            self._shown_diff = content
         self.draw(self.dashboard.sight)
 
     def _summary(self, sight: Sight, card: Card | None) -> Iterator[Row]:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from threading import Event
 
-from bandit_py.actions import deciding, steering
+from bandit_py.actions import approving, steering
 from bandit_py.actions.evals.clones import build_clone
 from bandit_py.actions.evals.runs import Run, run_folder, save_run
 from bandit_py.actions.evals.shortcuts import build_venv
@@ -72,7 +72,7 @@ def run_trial(sitting: Sitting, slot: Slot) -> Trial:
         card = _drain(sitting, clone, place)
         if not (card.hold and card.hold.reason.endswith("waits for your word.")):
             break
-        deciding.approve(clone, card.id)
+        approving.approve(clone, card.id)
     if card.is_active and not card.trouble:
         raise StoppedError(_obstacle(clone, place))
     log = [event for event, _ in Log(clone.project.events).read_tail()]

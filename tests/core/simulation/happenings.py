@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 
-from bandit_py.actions import deciding
+from bandit_py.actions import approving, deciding
 from bandit_py.core import events as e
 from bandit_py.core import pulls
 from bandit_py.core.card_fold import fold_card, new_card
@@ -184,10 +184,10 @@ def person_decides(world):
     card = _any_card(world)
     match world.pick("approve", "approve", "commit", "retry", "note", "cancel", "strike", "move"):
         case "approve":
-            deciding.approve(world, card.id)
+            approving.approve(world, card.id)
         case "commit" if card.hold and card.work:
             world.tips[card.branch] = world.name("w")
-            deciding.approve(world, card.id)
+            approving.approve(world, card.id)
             del world.tips[card.branch]
         case "retry":
             deciding.retry(world, card.id, None, {})

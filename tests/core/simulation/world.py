@@ -4,6 +4,8 @@ import copy
 import random
 from contextlib import nullcontext
 from datetime import UTC, datetime
+from pathlib import Path
+from types import SimpleNamespace
 
 from bandit_py.core.fold import fold
 from bandit_py.core.schedule import schedule
@@ -20,6 +22,7 @@ class World:
         self.chance, self.watchers = random.Random(seed), watchers
         self.state, self.log, self.now = State(), [], 1_800_000_000.0
         self.store = self.git = self
+        self.project = SimpleNamespace(root=Path("simulated"))
         self.tips = {"main": "c0", "topic": "c0"}
         self.stopped = set()  # Tokens.
         self.jobs = {}  # By token: the card as it was when its step began.
@@ -32,6 +35,9 @@ class World:
 
     def tip(self, branch):
         return self.tips.get(branch)
+
+    def resolve(self, revision):
+        """As git: it has no commits to compare."""
 
     def run(self, verb, *revisions):
         """As git: each commit here has a tree of its own."""

@@ -4,7 +4,7 @@ import shlex
 import subprocess
 import tempfile
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -38,12 +38,16 @@ class Rig(Project):
     def store(self) -> Store:
         return Store(Places(self.root, self.root / ".git"), print)
 
-    def add_cards(self, count: int) -> None:
+    def count_events(self) -> int:
+        return sum(log.read_bytes().count(b"\n") for log in self.home.glob("events/*.jsonl"))
+
+    def add_cards(self, count: int, reviewed: Container[int] = ()) -> None:
         store = self.store()
         with store.locked() as state:
             for number in range(state.card_count + 1, state.card_count + count + 1):
                 check = CHECK.format(number=number)
-                spec = Spec(title=f"Card {number}", checks=(check,), onto="main")
+                review = number in reviewed
+                spec = Spec(title=f"Card {number}", checks=(check,), onto="main", review=review)
                 store.append(e.CardCreated(card=number, spec=spec, branch=f"factory/{number}"))
 
     def seconds(self, *argv: object) -> float:

@@ -14,10 +14,12 @@ from contextlib import ExitStack, suppress
 import psutil
 
 from benchmarks import everything
+from benchmarks.person import Person
 from benchmarks.rig import WORK, Rig, rig
 from tests.kit.project import FACTORY, Project, wait_until
 
 EVENTS_PER_CARD = 12  # At least.
+CARDS_PER_REVIEW = 5
 MAX_DELAY_SECONDS = 0.05
 DONE_BY_CHILD = re.compile(rb'"card.mirrored".*"column":"done"')
 
@@ -42,30 +44,36 @@ def main() -> None:
         else:
             # The child that the agent leaves behind outlasts the run, unless it is reaped.
             project.set_work(f"sleep 900 >/dev/null 2>&1 & {WORK}; sleep 0.05")
-            project.add_cards(options.cards)
+            project.add_cards(options.cards, reviewed=shares[project][::CARDS_PER_REVIEW])
         usual = EVENTS_PER_CARD * options.cards // options.kills
-        for _ in range(options.kills):
-            _kill(project, chance.randint(0, 2 * usual), chance.uniform(0, MAX_DELAY_SECONDS))
-            if options.everything:
-                everything.interject(project)
-        project.seconds(FACTORY, "start", "--drain")
+        person = Person(project, options.seed)
+        with person.at_work():
+            for _ in range(options.kills):
+                _kill(project, chance.randint(0, 2 * usual), chance.uniform(0, MAX_DELAY_SECONDS))
+                if options.everything:
+                    everything.interject(project)
+        if project.drain().returncode:
+            person.approve()
+            project.seconds(FACTORY, "start", "--drain")
         features.close()
         wait_until(lambda: not _processes(project), "the last process to end")
         for factory, numbers in shares.items():
             _require_each_landed_once(factory, numbers)
+            _require_own_changes(factory, numbers, person if factory is project else None)
             _require_nothing_left(factory)
         faults = project.events("step.failed")
         assert not (odd := [f for f in faults if f["fault"]["kind"] != "stopped"]), odd
         if options.everything:
             print(everything.require_all_used(project))
     print(f"{options.cards} cards landed once each through {options.kills} kills.")
+    print(f"The person's acts: {dict(Counter(person.acts))}")
     print(f"Steps cut short: {dict(Counter(fault['step'] for fault in faults))}")
 
 
 def _kill(project: Rig, events: int, seconds: float) -> None:
     """A life is counted in events, so that kills fall on every step at any machine's speed."""
     (log,) = project.home.glob("events/*.jsonl")
-    last = log.read_bytes().count(b"\n") + events
+    last = project.count_events() + events
 
     def is_due() -> bool:
         assert daemon.poll() is None, daemon.output.read_text()
@@ -84,10 +92,24 @@ def _kill(project: Rig, events: int, seconds: float) -> None:
 def _require_each_landed_once(project: Project, numbers: Sequence[int]) -> None:
     landed = [event["card"] for event in project.events("card.landed")]
     assert len(landed) == len(set(landed)) == len(numbers), landed
-    subjects = project.git("log", "--format=%s", "HEAD").splitlines()[:-1]
-    assert sorted(subjects) == sorted(f"Card {number}" for number in numbers), subjects
     files = set(project.git("ls-files", "card-*").split())
     assert files == {f"card-{number}.txt" for number in numbers}, files
+
+
+def _require_own_changes(project: Project, numbers: Sequence[int], person: Person | None) -> None:
+    """Require one commit for each card and each of the person's, with its own files alone."""
+    wanted = {f"Card {number}": [f"card-{number}.txt"] for number in numbers}
+    if person:
+        wanted |= {name: [name] for name in person.commits}
+        for number in person.amended_cards:
+            wanted[f"Card {number}"].append(f"note-{number}.txt")
+    log = project.git("log", "--min-parents=1", "--format=%x00%s", "--name-only", "HEAD")
+    found = []
+    for entry in log.split("\0")[1:]:
+        subject, _, files = entry.partition("\n")
+        found.append((subject, files.split()))
+    wrong = [commit for commit in found if commit not in wanted.items()]
+    assert sorted(found) == sorted(wanted.items()), (wrong, wanted.keys() - dict(found).keys())
 
 
 def _require_nothing_left(project: Project) -> None:

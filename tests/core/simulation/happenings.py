@@ -174,7 +174,7 @@ def hold_is_answered(world):
         _, verb, _, *note = card.hold.command.split()
         arguments = {"approve": (), "strike": ((),), "retry": ("".join(note), {})}[verb]
         try:
-            getattr(deciding, verb)(world, card.id, *arguments)
+            getattr(approving if verb == "approve" else deciding, verb)(world, card.id, *arguments)
         except RefusedError as refusal:
             raise AssertionError(f"{card.hold} but: {refusal}") from None
 

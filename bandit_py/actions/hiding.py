@@ -26,7 +26,7 @@ def hide(
     commands = spec.changed("--holdout", checks=commands).checks
     blobs = factory.store.blobs
     return {
-        "holdouts": [blobs.put(command.encode()) for command in commands],
+        "holdouts": [blobs.put(blobs.marked(command.encode())) for command in commands],
         "holdout_files": [_hidden_file(factory, spec, text, commands) for text in files],
     }
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from bandit_py.actions.factory import Factory, Warn, factory_at, repository_of
+from bandit_py.core.errors import FactoryError
 from bandit_py.core.record import read_json_object
 from bandit_py.harness import profiles
 from bandit_py.shipped import CONFIG_SCHEMA
@@ -47,11 +48,11 @@ def initialise(folder: Path, warn: Warn, share: bool = False) -> tuple[Factory, 
         exclude(factory.git, SHARED_EXCLUDE_LINE, instead_of=EXCLUDE_LINE)
     else:
         exclude(factory.git, EXCLUDE_LINE)
-    with factory.session():
+    with factory.session() as state:
         project.harnesses.mkdir(exist_ok=True)
         update_file(project.home / CONFIG_SCHEMA.name, CONFIG_SCHEMA.read_bytes())
         for name, content in ((CONFIG, NEW_CONFIG), (PLAN, b"")):
-            if not (project.home / name).exists():
+            if name not in state.files and not (project.home / name).exists():
                 write_file(project.home / name, content)
     with factory.session():
         return factory, is_new
@@ -70,8 +71,13 @@ def written_config(factory: Factory, name: str = CONFIG) -> dict[str, Any]:
 
 def configure(factory: Factory, name: str = CONFIG, /, **values: object) -> None:
     path = factory.project.home / name
-    with factory.session():
+    with factory.session() as state:
         factory.store.require_leave()
+        if name in state.files and not path.exists():
+            raise FactoryError(
+                f"{path} is missing, and a new one would drop your settings. Bring it back, or "
+                "switch to the branch that has it."
+            )
         config = written_config(factory, name) | values
         write_file(path, (json.dumps(config, indent=2, ensure_ascii=False) + "\n").encode())
 

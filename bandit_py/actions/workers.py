@@ -13,6 +13,7 @@ import platformdirs
 
 from bandit_py.actions.factory import Factory
 from bandit_py.core.errors import FactoryError
+from bandit_py.core.redaction import for_use
 from bandit_py.core.settings import Seat
 from bandit_py.core.temporal import Temporal
 from bandit_py.core.text import count
@@ -29,7 +30,7 @@ MAX_NAME_CHARACTERS = 100
 
 
 def relay_for(factory: Factory, temporal: Temporal) -> Callable[[Site], Relay]:
-    server = _server(temporal, factory.project.root)
+    server = _server(for_use(temporal, factory.store.secrets), factory.project.root)
     from bandit_py.remote.relay import TemporalRelay
 
     return partial(TemporalRelay, server)
@@ -77,7 +78,7 @@ def check_workers(factory: Factory, temporal: Temporal) -> str:
     server, state = _server(temporal, factory.project.root), factory.store.state
     from bandit_py.remote.link import Link
 
-    Depot.at(factory.git, temporal.git_remote).refs("refs/factory")
+    Depot.at(factory.git, factory.store.secrets.restore(temporal.git_remote)).refs("refs/factory")
     badges = Link(server).badges()
     seats = [*state.pool().values(), *(state.seat(r) for r in state.crew if r != "examiner")]
     kinds = [queues.GATES, queues.hidden_kind(queues.GATES, temporal)]

@@ -1,35 +1,111 @@
-"""Keeps the keys in an environment out of what is stored."""
+"""Keeps the values of an environment's keys out of stored text, and puts them back for use.
 
+Text that is only read is *redacted*: a value becomes `${NAME}`, for good. Text that may be run is
+*marked*: a value becomes `%redacted:NAME:FINGERPRINT%`, which `restore` turns back exactly.
+"""
+
+import hashlib
 import json
 import re
 from collections.abc import Callable, Mapping
+from functools import cache
+
+from bandit_py.core.errors import FactoryError
 
 _SECRET_NAME = re.compile(r"API_?KEY|(^|_)(KEY|TOKEN|SECRET|PASSWORD|CREDENTIALS?|HEADERS)$")
+_MARKER = re.compile(r"%redacted:(?P<name>\w+):(?P<fingerprint>[0-9a-f]{8})%")
 
 Redact = Callable[[str], str]
 
 
+class MissingKeyError(FactoryError):
+    """A marker stands for a value that this process does not have."""
+
+
 class Secrets:
     def __init__(self, *environments: Mapping[str, str]) -> None:
-        self._names: dict[str, str] = {}
+        self._names: dict[str, str] = {}  # The name of each value's variable.
         for environment in environments:
             self.learn(environment)
 
     def learn(self, environment: Mapping[str, str]) -> None:
-        found = {
-            value: name
-            for name, value in environment.items()
-            if _SECRET_NAME.search(name.upper()) and _could_be_secret(value)
-        }
-        found = {value: name for value, name in found.items() if value not in self._names}
-        # Longest first, since one key may hold another.
-        self._names = dict(sorted((self._names | found).items(), key=lambda pair: -len(pair[0])))
+        for name, value in environment.items():
+            if _SECRET_NAME.search(name.upper()) and _could_be_secret(value):
+                self._add(value, name)
+
+    def learn_from_original(self, marked: str, original: str) -> None:
+        """Learn the values that another process cut out of `original` to make `marked`."""
+        markers = list(_MARKER.finditer(marked))
+        if all(self._value(marker) for marker in markers):
+            return
+        position = 0
+        previous_end = 0
+        following = _MARKER.split(marked)[3::3]
+        for marker, text in zip(markers, following, strict=True):
+            position += marker.start() - previous_end
+            end = original.find(text, position + 1) if text else len(original)
+            value = original[position:end]
+            if _fingerprint(value) != marker["fingerprint"]:
+                return
+            self._add(value, marker["name"])
+            position = end
+            previous_end = marker.end()
 
     def redact(self, text: str) -> str:
-        for value, name in self._names.items():
-            for spelling in {value, json.dumps(value, ensure_ascii=False)[1:-1]}:
-                text = text.replace(spelling, f"${{{name}}}")
-        return text
+        """Replace each value with `${NAME}`."""
+        return self._replace(text, lambda value, name: f"${{{name}}}")
+
+    def mark(self, text: str) -> str:
+        """Replace each value with a marker."""
+        return self._replace(text, lambda value, name: f"%redacted:{name}:{_fingerprint(value)}%")
+
+    def restore(self, text: str) -> str:
+        """Replace each marker with its value, or raise `MissingKeyError`."""
+
+        def value_of(marker: re.Match[str]) -> str:
+            if value := self._value(marker):
+                return value
+            name = marker["name"]
+            raise MissingKeyError(
+                f"The value of {name} was kept out of the log, and it is needed here, where {name} "
+                f"is unset or has another value. Start the factory with the earlier {name}, or "
+                f"write the text again in place of {marker[0]}."
+            )
+
+        return _MARKER.sub(value_of, text)
+
+    def _add(self, value: str, name: str) -> None:
+        spellings = (value, json.dumps(value, ensure_ascii=False)[1:-1])
+        # A new dictionary, since other threads may be reading the old one.
+        self._names = dict.fromkeys(spellings, re.sub(r"\W", "_", name)) | self._names
+
+    def _value(self, marker: re.Match[str]) -> str | None:
+        matching = (value for value in self._names if _fingerprint(value) == marker["fingerprint"])
+        return next(matching, None)
+
+    def _replace(self, text: str, substitute: Callable[[str, str], str]) -> str:
+        found = {value: name for value, name in self._names.items() if value in text}
+        if not found:
+            return text
+        # Markers first, so that they stay whole. Then the longest, since one key may hold another.
+        values = map(re.escape, sorted(found, key=len, reverse=True))
+        return re.sub(
+            "|".join([_MARKER.pattern, *values]),
+            lambda match: match[0] if match["name"] else substitute(match[0], found[match[0]]),
+            text,
+        )
+
+
+def without_markers(text: str) -> str:
+    """Replace each marker with `${NAME}`, for text that is only read from here on."""
+    return _MARKER.sub(r"${\g<name>}", text)
+
+
+@cache
+def _fingerprint(value: str) -> str:
+    """Tell values apart by a hash that is slow and short, so that it is poor help in guessing."""
+    content = value.encode(errors="replace")
+    return hashlib.pbkdf2_hmac("sha256", content, b"factory", 20_000, dklen=4).hex()
 
 
 def _could_be_secret(value: str) -> bool:

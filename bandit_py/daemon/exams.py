@@ -23,7 +23,7 @@ MODEL_WRITTEN = "A model wrote the examiner's tests from the card's criteria."
 
 def vet(job: Assignment) -> e.StepEnded:
     blobs, base = job.site.blobs, works.up_to_date(job).head
-    drafts = read_exam(blobs.text(job.card.talk[-1].turn.reply))
+    drafts = read_exam(blobs.secrets.restore(blobs.text(job.card.talk[-1].turn.reply)))
     kept = []
     for draft in drafts:
         if Tree(job.site.git, base).has(draft.path):
@@ -35,8 +35,9 @@ def vet(job: Assignment) -> e.StepEnded:
         except SetupFailedError as error:
             raise setup_fault(error.output) from None
         if not (result.green or result.broken):
-            command = blobs.put(draft.command.encode())
-            kept.append(ExamTest(path=draft.path, blob=blobs.put(content), command=command))
+            command = blobs.put(blobs.marked(draft.command.encode()))
+            blob = blobs.put(blobs.marked(content))
+            kept.append(ExamTest(path=draft.path, blob=blob, command=command))
     return job.event(e.ExamSet, tests=kept, dropped=len(drafts) - len(kept))
 
 
@@ -60,7 +61,7 @@ def examine(job: Assignment, request: GateRequest, result: GateResult) -> GateRe
 
 
 def exam_checks(card: Card, settings: Settings, blobs: Blobs) -> tuple[Check, ...]:
-    commands = (stored(blobs, test.command).decode() for test in card.exam or ())
+    commands = (blobs.restored(stored(blobs, test.command)).decode() for test in card.exam or ())
     return tuple(
         Check(f"examiner's test {number}", command, "hidden", settings.check_seconds)
         for number, command in enumerate(commands, 1)
@@ -68,7 +69,7 @@ def exam_checks(card: Card, settings: Settings, blobs: Blobs) -> tuple[Check, ..
 
 
 def exam_files(card: Card, blobs: Blobs) -> dict[str, bytes]:
-    return {test.path: stored(blobs, test.blob) for test in card.exam or ()}
+    return {test.path: blobs.restored(stored(blobs, test.blob)) for test in card.exam or ()}
 
 
 def with_exam(job: Assignment, head: str) -> str:

@@ -8,9 +8,10 @@ from bandit_py.core.program import factory_argv
 from bandit_py.core.text import one_line
 from bandit_py.core.trials import verdicts
 from bandit_py.daemon.chores import Duty
-from bandit_py.store.inputs import read_texts
+from bandit_py.daemon.shared_files import take_in_texts
 from bandit_py.store.store import Store
 from bandit_py.system import process
+from bandit_py.system.git import Git
 
 
 def run_pass(duty: Duty) -> None:
@@ -43,4 +44,4 @@ def record(store: Store, *events: e.RefinerEvent) -> None:
 
 
 def sync_files(store: Store) -> None:
-    store.append(*read_texts(store.project, store.blobs, store.state, store.warn))
+    take_in_texts(store, Git(store.project.root))

@@ -43,7 +43,7 @@ class Headless:
             return not_started(self.profile, error)
 
     def _stream(self, command: process.Command, request: TurnRequest, sink: Sink) -> Stream:
-        redact = Secrets(request.env, command.env).redact
+        redact = Secrets(request.env, command.env).mark
         if self.profile.stream == "claude" and "--input-format" in command.argv and command.stdin:
             return SteeredStream(sink, redact, command.stdin.read_bytes().decode())
         return STREAMS[self.profile.stream](sink, redact)

@@ -103,6 +103,8 @@ class TurnResult:
     fault: Fault | None = None
     model: str | None = None  # The model that the agent says it used.
     is_whole: bool = True  # False if the stream stopped before its last word.
+    # The reply with markers for keys, so that the commands and tests in it keep their meaning.
+    marked_reply: str = field(default="", compare=False)
 
 
 class Harness(Protocol):

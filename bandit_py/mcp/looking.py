@@ -1,5 +1,6 @@
 """The tools that only read."""
 
+import json
 import time
 from typing import Annotated
 
@@ -8,6 +9,7 @@ from pydantic import Field
 from bandit_py.actions import looking
 from bandit_py.core import events as e
 from bandit_py.core.card import Card
+from bandit_py.core.secrets import without_markers
 from bandit_py.core.standing import obstacles
 from bandit_py.core.state import State
 from bandit_py.core.story import tell
@@ -72,10 +74,11 @@ def config() -> Result:
     """The settings in force, with their defaults, and the roles. Only a person changes them."""
     factory = here()
     with factory.session() as state:
+        # A hook's command often holds the secret address of a webhook.
+        settings = state.settings.model_dump_json(exclude={"hooks"})
         return {
             "file": str(factory.project.home / "config.json"),
-            # A hook's command often holds the secret address of a webhook.
-            "settings": state.settings.model_dump(mode="json", exclude={"hooks"}),
+            "settings": json.loads(without_markers(settings)),
             "hooked_events": sorted(state.settings.hooks),
             "roles": {name: serf.mission for name, serf in sorted(state.crew.items())},
         }

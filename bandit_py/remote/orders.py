@@ -1,6 +1,5 @@
 """Turns an assignment into a parcel and back, and likewise its result."""
 
-import json
 import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
@@ -13,6 +12,7 @@ from bandit_py.core.card_fold import fold_card, new_card
 from bandit_py.core.errors import FactoryError
 from bandit_py.core.faults import Fault
 from bandit_py.core.pulls import own_stack
+from bandit_py.core.redaction import for_log
 from bandit_py.core.serf import Serf
 from bandit_py.daemon import pulls
 from bandit_py.daemon import work as works
@@ -106,7 +106,7 @@ def assignment_of(
 
 def pack_answer(site: Site, order: Envelope, news: Sequence[e.StepEvent]) -> Envelope:
     """The last of `news` ends the step. This machine's keys are unknown to the daemon's log."""
-    news = as_events(json.loads(site.secrets.redact(event.model_dump_json())) for event in news)
+    news = [for_log(event, site.secrets) for event in news]
     ended, blobs = news[-1], site.blobs
     names = {*_BLOB.findall(ended.model_dump_json())}
     names.update(_skill_blobs(blobs, ended.version) if isinstance(ended, e.SkillCalled) else ())

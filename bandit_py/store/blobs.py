@@ -17,16 +17,27 @@ def digest(content: bytes) -> str:
 
 class Blobs:
     def __init__(self, project: Project, secrets: Secrets) -> None:
-        self._project, self._secrets = project, secrets
+        self._project = project
+        self.secrets = secrets
 
     def put_text(self, text: str) -> str:
         """For what a step produced: keys are cut out."""
-        return self.put(self._secrets.redact(text).encode(errors="replace"), durable=False)
+        return self.put(self.secrets.redact(text).encode(errors="replace"), durable=False)
 
     def without_keys(self, content: bytes) -> bytes:
         """For what a person wrote: every other byte stays."""
         text = content.decode(errors="surrogateescape")
-        return self._secrets.redact(text).encode(errors="surrogateescape")
+        return self.secrets.redact(text).encode(errors="surrogateescape")
+
+    def marked(self, content: bytes) -> bytes:
+        """Return `content` with a marker in place of each key, for what may be run or rewritten."""
+        text = content.decode(errors="surrogateescape")
+        return self.secrets.mark(text).encode(errors="surrogateescape")
+
+    def restored(self, content: bytes) -> bytes:
+        """Undo `marked`, or raise `MissingKeyError`."""
+        text = content.decode(errors="surrogateescape")
+        return self.secrets.restore(text).encode(errors="surrogateescape")
 
     def put(self, content: bytes, *, durable: bool = True) -> str:
         name = digest(content)

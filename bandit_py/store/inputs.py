@@ -10,14 +10,16 @@ from pathlib import Path
 from bandit_py.core import events as e
 from bandit_py.core.errors import FactoryError, suggest
 from bandit_py.core.record import MAX_JSON_BYTES, read_json_object
+from bandit_py.core.secrets import MissingKeyError
 from bandit_py.core.serf import NAME, read_serf
 from bandit_py.core.settings import Settings
 from bandit_py.core.state import State
 from bandit_py.shipped import ROLES
 from bandit_py.store.blobs import Blobs, digest
-from bandit_py.store.files import decode, make_folder, read_file, settle, write_file
+from bandit_py.store.files import decode, make_folder, settle, write_file
 from bandit_py.store.project import Project
 from bandit_py.store.refined import write_refined
+from bandit_py.store.shared import SharedFiles
 
 CONFIG = "config.json"
 LOCAL_CONFIG = "config.local.json"
@@ -29,16 +31,36 @@ _MEMORY = re.compile(r"\w[\w .,()-]*\.(md|txt)", re.IGNORECASE)
 
 
 def read_config(project: Project, blobs: Blobs, state: State) -> Iterator[e.SettingsChanged]:
-    shared = _read(project, blobs, state, CONFIG, MAX_JSON_BYTES)
-    if shared is None:
+    return changed_config(SharedFiles(project, {}, {}, str.encode), blobs, state, print)
+
+
+def read_texts(
+    project: Project, blobs: Blobs, state: State, warn: Callable[[str], None]
+) -> Iterator[e.FileChanged | e.RefinerWritten]:
+    return changed_texts(SharedFiles(project, {}, {}, str.encode), blobs, state, warn)
+
+
+def changed_config(
+    shared: SharedFiles, blobs: Blobs, state: State, warn: Callable[[str], None]
+) -> Iterator[e.SettingsChanged]:
+    """Yield an event if either config file has a version that the log lacks."""
+    if shared.has_unused_edit(CONFIG):
+        warn(
+            f"The edit to .bandit/{CONFIG} is not in force, since the cards' target branch has "
+            f"another version of that file. Edit it there, or use .bandit/{LOCAL_CONFIG}."
+        )
+    config = _read(shared, blobs, state, CONFIG, MAX_JSON_BYTES)
+    if config is None:
         return
-    local = _read(project, blobs, state, LOCAL_CONFIG, MAX_JSON_BYTES)
-    versions = digest(shared), None if local is None else digest(local)
+    local = _read(shared, blobs, state, LOCAL_CONFIG, MAX_JSON_BYTES)
+    marked = blobs.marked(config)
+    marked_local = None if local is None else blobs.marked(local)
+    versions = digest(marked), None if marked_local is None else digest(marked_local)
     if versions != (state.files.get(CONFIG), state.files.get(LOCAL_CONFIG)):
         yield e.SettingsChanged(
-            settings=read_settings(shared, local),
-            blob=blobs.put(shared),
-            local_blob=None if local is None else blobs.put(local),
+            settings=read_settings(config, local),
+            blob=blobs.put(marked),
+            local_blob=None if marked_local is None else blobs.put(marked_local),
         )
 
 
@@ -55,14 +77,18 @@ def read_settings(shared: bytes | None, local: bytes | None) -> Settings:
     return settings
 
 
-def read_texts(
-    project: Project, blobs: Blobs, state: State, warn: Callable[[str], None]
+def changed_texts(
+    shared: SharedFiles, blobs: Blobs, state: State, warn: Callable[[str], None]
 ) -> Iterator[e.FileChanged | e.RefinerWritten]:
+    """Yield an event for each new version of the plan, the principles or a serf's file."""
+    project = shared.project
+    elsewhere = shared.elsewhere()
     behind = set(state.refinery.unwritten)
-    if behind and write_refined(project, blobs, state, warn):
+    if behind and behind.isdisjoint(elsewhere) and write_refined(project, blobs, state, warn):
         behind.clear()
         yield e.RefinerWritten()
-    present = set(_serf_files(project.serfs))
+    present = set(_serf_files(project.serfs)) - elsewhere
+    present.update(filter(is_text, elsewhere.intersection(shared.on_target)))
     for name in sorted(
         {PLAN, PRINCIPLES, *_shipped(), *present, *state.files} - {CONFIG, LOCAL_CONFIG, *behind}
     ):
@@ -70,7 +96,7 @@ def read_texts(
             yield e.FileChanged(path=name, by="person")
             continue
         try:
-            event = _read_text(project, blobs, state, name)
+            event = _read_text(shared, blobs, state, name)
         except FactoryError as error:
             warn(f"{error} Until then its last good version holds.")
             continue
@@ -79,6 +105,14 @@ def read_texts(
                 make_folder((project.home / name).with_name(part))
         if event:
             yield event
+
+
+def is_text(name: str) -> bool:
+    """Whether `name` is the plan, the principles, or a serf's prompt or settings."""
+    match name.split("/"):
+        case ["serfs", serf, "prompt.md" | "serf.md"]:
+            return bool(NAME.fullmatch(serf))
+    return name in (PLAN, PRINCIPLES)
 
 
 def _was_deleted(name: str, present: set[str]) -> bool:
@@ -112,32 +146,54 @@ def _shipped() -> dict[str, bytes]:
     return {name: (ROLES / name.removeprefix("serfs/")).read_bytes() for name in _serf_files(ROLES)}
 
 
-def _read_text(project: Project, blobs: Blobs, state: State, name: str) -> e.FileChanged | None:
-    content, recorded = _read(project, blobs, state, name, MAX_TEXT_BYTES), state.files.get(name)
+def _read_text(shared: SharedFiles, blobs: Blobs, state: State, name: str) -> e.FileChanged | None:
+    content = _read(shared, blobs, state, name, MAX_TEXT_BYTES)
     default = _shipped().get(name)
-    if content is None or digest(content) == recorded:
+    if content is None or digest(blobs.marked(content)) == state.files.get(name):
         # An upgrade brings new prompts, but only to files that no person has made their own.
         if default is None or content == default or name in state.edited_files:
             return None
-        write_file(project.home / name, content := default)
+        if shared.may_write(name):
+            write_file(shared.project.home / name, default)
+        elif content is not None:
+            return None
+        content = default
     source = f".bandit/{name}"
     text = decode(content, source)
     return e.FileChanged(
         path=name,
         serf=read_serf(text, source) if name.split("/")[2:] == ["serf.md"] else None,
-        blob=blobs.put(content, durable=content != default),
+        blob=blobs.put(blobs.marked(content), durable=content != default),
         by="factory" if content == default else "person",
     )
 
 
-def _read(project: Project, blobs: Blobs, state: State, name: str, limit: int) -> bytes | None:
-    """A missing file comes back from the log: `git clean` must not switch off the checks."""
-    content = read_file(project.home / name, limit)
-    if content == b"" and state.files.get(name, digest(b"")) != digest(b""):
-        settle(project.home / name)  # An editor empties a file before it writes it.
-        content = read_file(project.home / name, limit)
-    if content is None and name in state.files:
-        content = blobs.get(state.files[name])
-        if content is not None:
-            write_file(project.home / name, content)
-    return content and blobs.without_keys(content)
+def _read(shared: SharedFiles, blobs: Blobs, state: State, name: str, limit: int) -> bytes | None:
+    """Return a file's content, or else the log's: `git clean` must not switch off the checks."""
+    content = shared.read(name, limit)
+    if name not in state.files or (content is not None and digest(content) == state.files[name]):
+        return content
+    if content == b"" and shared.is_on_disk(name):
+        settle(shared.project.home / name)  # An editor empties a file before it writes it.
+        content = shared.read(name, limit)
+    logged = blobs.get(state.files[name])
+    if logged is None:
+        return content
+    if content is None:
+        return _bring_back(shared, blobs, name, logged)
+    # The log's version may have come from a shell that had a variable which this process lacks.
+    blobs.secrets.learn_from_original(
+        logged.decode(errors="surrogateescape"), content.decode(errors="surrogateescape")
+    )
+    return content
+
+
+def _bring_back(shared: SharedFiles, blobs: Blobs, name: str, logged: bytes) -> bytes:
+    """Write a missing file again as the person wrote it, or not at all."""
+    try:
+        content = blobs.restored(logged)
+    except MissingKeyError:
+        return logged  # It stays in force, and a process that has the value writes it.
+    if shared.may_write(name):
+        write_file(shared.project.home / name, content)
+    return content

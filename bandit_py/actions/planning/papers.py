@@ -15,7 +15,7 @@ MAX_PAPER_BYTES = 1_000_000
 def read_paper(factory: Factory, path: str) -> tuple[str, Stamp | None]:
     """A missing file reads as an empty one."""
     content = read_file(place_of(factory, path), MAX_PAPER_BYTES) or b""
-    return unstamped(decode(factory.store.blobs.without_keys(content), path))
+    return unstamped(decode(factory.store.blobs.marked(content), path))
 
 
 def put_papers(factory: Factory, texts: Mapping[str, str | None]) -> None:
@@ -24,10 +24,13 @@ def put_papers(factory: Factory, texts: Mapping[str, str | None]) -> None:
     with factory.session():
         for path, text in texts.items():
             old = read_file(place := place_of(factory, path))
-            new = None if text is None else blobs.without_keys(text.encode(errors="replace"))
+            new = None
+            if text is not None:
+                # A key that the person wrote in the document goes back, and no other comes in.
+                new = blobs.restored(blobs.without_keys(text.encode(errors="replace")))
             if old == new:
                 continue
-            blob, replaced = (blobs.put(blobs.without_keys(x)) if x else None for x in (new, old))
+            blob, replaced = (blobs.put(blobs.marked(x)) if x else None for x in (new, old))
             factory.store.append(e.DocumentWritten(path=path, blob=blob, replaced=replaced))
             if new is None:
                 place.unlink()

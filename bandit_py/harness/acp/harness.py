@@ -34,8 +34,8 @@ class Acp:
         profile = self.profile
         try:
             command = build_command(profile, self.root, request)
-            redact = Secrets(request.env, command.env, keys_of(profile, request.env)).redact
-            stream = AcpStream(sink, redact, STREAMS[profile.stream](lambda _: None, redact))
+            mark = Secrets(request.env, command.env, keys_of(profile, request.env)).mark
+            stream = AcpStream(sink, mark, STREAMS[profile.stream](lambda _: None, mark))
             turn = _Turn(profile, request, stream)
             with hiding_files(profile, request):
                 return asyncio.run(turn.run(request.confine(command, profile.state)))

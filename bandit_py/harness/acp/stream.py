@@ -20,8 +20,8 @@ CALL_KEYS = ("name", "title", "kind", "status", "rawInput", "locations")
 class AcpStream(Stream):
     """`native` reads what the agent also says in its own format: retries, limits, live usage."""
 
-    def __init__(self, sink: Sink, redact: Redact, native: Stream) -> None:
-        super().__init__(sink, redact)
+    def __init__(self, sink: Sink, mark: Redact, native: Stream) -> None:
+        super().__init__(sink, mark)
         self._native = native
         self._native_trouble: Fault | None = None
         self._message = Output(MAX_LINE_BYTES)

@@ -71,8 +71,8 @@ class Agent:
         answer = talk.ask(typist.take)
         for message in messages:
             sink(Delivered(message.number))
-        if text := self._desk.redact(answer.text).strip():
-            sink(Said(text))
+        if text := answer.text.strip():
+            sink(Said(self._desk.redact(text)))
         return answer, text
 
     def _take_messages(self) -> list[Message]:

@@ -61,4 +61,5 @@ class Api:
             fault = error.fault
         finally:
             pace.finish(model.wire.close())
-        return TurnResult(reply, model.usage, fault, endpoint.model, is_whole=fault is None)
+        marked = secrets.mark(encodable(reply))
+        return TurnResult(redact(reply), model.usage, fault, endpoint.model, fault is None, marked)

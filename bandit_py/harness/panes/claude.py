@@ -25,8 +25,8 @@ HOOKS = dict.fromkeys(("UserPromptSubmit", "Stop", "StopFailure"), REPORT) | {
 
 
 class ClaudeReport(Report):
-    def __init__(self, sink: Sink, redact: Redact, request: TurnRequest) -> None:
-        super().__init__(sink, redact, request)
+    def __init__(self, sink: Sink, mark: Redact, request: TurnRequest) -> None:
+        super().__init__(sink, mark, request)
         self._transcript: Path | None = None
         self._transcripts: dict[Path, tuple[Follower, Lines]] = {}
         self._spent: dict[str, Usage] = {}  # By message: each block of one repeats its usage.

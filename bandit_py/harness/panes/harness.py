@@ -46,7 +46,7 @@ class Pane:
     def _run(self, request: TurnRequest, sink: Sink) -> TurnResult:
         profile, env = self.profile, request.env
         command = build_command(profile, self.root, request)
-        report = REPORTS[profile.stream](sink, Secrets(env, command.env).redact, request)
+        report = REPORTS[profile.stream](sink, Secrets(env, command.env).mark, request)
         report.prepare(command.env)
         role, card = env.get("FACTORY_ROLE", "serf"), env.get("FACTORY_CARD", "")
         with (

@@ -28,8 +28,8 @@ class Report(EventStream):
     hook: str | None = None  # The file in hooks/ that the profile's command loads.
     is_live = True  # It tells of the turn's start and progress, and not only of its end.
 
-    def __init__(self, sink: Sink, redact: Redact, request: TurnRequest) -> None:
-        super().__init__(sink, redact)
+    def __init__(self, sink: Sink, mark: Redact, request: TurnRequest) -> None:
+        super().__init__(sink, mark)
         self._request = request
         self._file = Follower(report_file(request))
         self._replies: list[str] = []

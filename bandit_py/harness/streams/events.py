@@ -17,8 +17,8 @@ Event = dict[str, Any]
 
 
 class EventStream(Stream):
-    def __init__(self, sink: Sink, redact: Redact) -> None:
-        super().__init__(sink, redact)
+    def __init__(self, sink: Sink, mark: Redact) -> None:
+        super().__init__(sink, mark)
         self._lines = Lines(self._read_line)
 
     def read_stdout(self, chunk: bytes) -> None:

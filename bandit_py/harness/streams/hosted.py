@@ -10,7 +10,7 @@ from bandit_py.harness.streams.stream import Stream
 
 class HostedStream(Stream):
     def __init__(self, sink: Sink, secrets: Secrets) -> None:
-        super().__init__(sink, lambda text: secrets.redact(encodable(text)))
+        super().__init__(sink, lambda text: secrets.mark(encodable(text)))
 
     def advertise(self, agent: str, capabilities: object) -> tuple[str, ...]:
         offered = capabilities if isinstance(capabilities, Mapping) else {}

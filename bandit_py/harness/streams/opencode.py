@@ -18,8 +18,8 @@ LOGGED_CAUSE = re.compile(r' ref=\w+ error="((?:[^"\\]|\\.)*)"')
 
 
 class OpencodeStream(EventStream):
-    def __init__(self, sink: Sink, redact: Redact) -> None:
-        super().__init__(sink, redact)
+    def __init__(self, sink: Sink, mark: Redact) -> None:
+        super().__init__(sink, mark)
         self._log = Lines(self._read_log_line)
 
     def read_stderr(self, chunk: bytes) -> None:

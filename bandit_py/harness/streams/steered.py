@@ -12,8 +12,8 @@ from bandit_py.system.process import Feed
 
 
 class SteeredStream(ClaudeStream):
-    def __init__(self, sink: Sink, redact: Redact, prompt: str) -> None:
-        super().__init__(sink, redact)
+    def __init__(self, sink: Sink, mark: Redact, prompt: str) -> None:
+        super().__init__(sink, mark)
         self.feed = Feed()
         self._sent: dict[str, int] = {}
         self._taken: list[int] = []

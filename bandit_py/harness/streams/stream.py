@@ -3,7 +3,7 @@
 import time
 
 from bandit_py.core.faults import Fault
-from bandit_py.core.secrets import Redact
+from bandit_py.core.secrets import Redact, without_markers
 from bandit_py.core.usage import Usage
 from bandit_py.harness.protocol import Identified, Said, Sink, ToolCalled, TurnResult
 from bandit_py.system.output import Output
@@ -22,8 +22,8 @@ LIMIT_SILENCE_SECONDS = 120.0
 
 
 class Stream:
-    def __init__(self, sink: Sink, redact: Redact) -> None:
-        self.reply = ""
+    def __init__(self, sink: Sink, mark: Redact) -> None:
+        self.reply = ""  # With markers for keys.
         self.usage = Usage()
         self.model: str | None = None
         self.open_tools: set[str] = set()
@@ -34,7 +34,10 @@ class Stream:
         self._has_called_tool = False
         self._stderr = Output()
         self._sink = sink
-        self.redact = redact
+        self.mark = mark
+
+    def redact(self, text: str) -> str:
+        return without_markers(self.mark(text))
 
     def read_stdout(self, chunk: bytes) -> None:
         """For a stream that a process prints."""
@@ -62,7 +65,8 @@ class Stream:
             fault = fault.model_copy(update={"kind": kind, "message": self.redact(fault.message)})
         elif not self.is_finished:
             usage = usage.model_copy(update={"cost_usd": None})
-        return TurnResult(self.reply, usage, fault, self.model, self.is_finished)
+        reply = without_markers(self.reply)
+        return TurnResult(reply, usage, fault, self.model, self.is_finished, self.reply)
 
     def _close(self, status: int | None) -> None:
         """The output has ended, so nothing may be held back any longer."""
@@ -77,10 +81,10 @@ class Stream:
 
     def _say(self, text: str) -> None:
         kept = Output()
-        kept.write(self.redact(text).encode())
+        kept.write(self.mark(text).encode())
         if text.strip() and (reply := kept.text()) != self.reply:
             self.reply = reply
-            self._sink(Said(reply))
+            self._sink(Said(without_markers(reply)))
 
     def _call(self, name: str, arguments: object) -> None:
         self._has_called_tool = True

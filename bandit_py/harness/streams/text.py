@@ -3,7 +3,7 @@
 import codecs
 import re
 
-from bandit_py.core.secrets import Redact
+from bandit_py.core.secrets import Redact, without_markers
 from bandit_py.harness.failures import classify
 from bandit_py.harness.protocol import Said, Sink, Typed
 from bandit_py.harness.streams.stream import Stream
@@ -22,8 +22,8 @@ LIMIT_NOTICE = re.compile(
 
 
 class TextStream(Stream):
-    def __init__(self, sink: Sink, redact: Redact) -> None:
-        super().__init__(sink, redact)
+    def __init__(self, sink: Sink, mark: Redact) -> None:
+        super().__init__(sink, mark)
         self._stdout = Output()
         self._decoder = codecs.getincrementaldecoder("utf-8")(errors="replace")
 
@@ -37,8 +37,8 @@ class TextStream(Stream):
         if len(notice) <= MAX_NOTICE_LENGTH and LIMIT_NOTICE.fullmatch(notice):
             self._finish(classify(notice, status=429))
         elif text:  # It is cut to size already, and a second cut would miscount what is left out.
-            self.reply = self.redact(text)
-            self._sink(Said(self.reply))
+            self.reply = self.mark(text)
+            self._sink(Said(without_markers(self.reply)))
 
     def _last_words(self) -> str:
         return super()._last_words() or self.reply

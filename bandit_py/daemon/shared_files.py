@@ -1,0 +1,93 @@
+"""Asks git which of the factory's files are tracked, and chooses the branch whose files hold."""
+
+import time
+from collections.abc import Callable, Iterable
+from functools import lru_cache, partial
+from pathlib import Path
+
+from bandit_py.core.events import Event
+from bandit_py.core.state import State
+from bandit_py.store import inputs
+from bandit_py.store.project import Project
+from bandit_py.store.shared import SharedFiles, TrackedFile
+from bandit_py.store.store import Store
+from bandit_py.system.git import Git, GitError
+
+# An older lock on the index belongs to an open editor or a crash, and not to a checkout.
+CHECKOUT_SECONDS = 10
+
+
+def take_in_files(store: Store, git: Git) -> None:
+    """Log new versions of the config, the plan and the serfs' files. Only under the lock."""
+    _take_in(store, git, inputs.changed_config)
+    take_in_texts(store, git)
+
+
+def take_in_texts(store: Store, git: Git) -> None:
+    """Log new versions of the plan and the serfs' files. Only under the lock."""
+    _take_in(store, git, inputs.changed_texts)
+
+
+def shared_files(project: Project, git: Git, target: str | None) -> SharedFiles:
+    """Return the files of `target`. With no such branch, they are the ones on disk."""
+    branch = git.current_branch()
+    head = git.tip(branch) if branch else git.resolve("HEAD")
+    tip = git.tip(target) if target else None
+    return SharedFiles(
+        project,
+        on_target=_tracked(git.root, tip or head),
+        checked_out=_tracked(git.root, head),
+        read_object=partial(_read_object, git.root),
+    )
+
+
+def is_checkout_steady(shared: SharedFiles, git: Git) -> bool:
+    """Whether what was just read can be trusted. Git writes a branch's files, then moves HEAD."""
+    if shared.checked_out and _is_checking_out(shared.project):
+        return False
+    return shared.checked_out == shared_files(shared.project, git, None).checked_out
+
+
+def _take_in(store: Store, git: Git, find_changes: Callable[..., Iterable[Event]]) -> None:
+    shared = shared_files(store.project, git, _leading_target(store.state))
+    changes = list(find_changes(shared, store.blobs, store.state, store.warn))
+    if changes and is_checkout_steady(shared, git):
+        store.append(*changes)
+
+
+def _leading_target(state: State) -> str | None:
+    """Return the branch whose files hold for the whole factory: the oldest open card's target."""
+    for number in sorted(state.open_ids):
+        card = state.cards[number]
+        if card.is_active and not card.spec.to:
+            return card.spec.onto
+    if state.card_count and state.daemon and not state.has_stopped:
+        return state.cards[state.card_count].spec.onto
+    return None
+
+
+def _is_checking_out(project: Project) -> bool:
+    try:
+        return time.time() - (project.git_dir / "index.lock").stat().st_mtime < CHECKOUT_SECONDS
+    except FileNotFoundError:
+        return False
+
+
+@lru_cache(maxsize=16)
+def _tracked(root: Path, commit: str | None) -> dict[str, TrackedFile]:
+    files = {}
+    entries = Git(root).fields("ls-tree", "-rz", commit, "--", ".bandit/") if commit else []
+    for entry in entries:
+        details, _, path = entry.partition("\t")
+        mode, kind, object_id = details.split()
+        if kind == "blob":
+            files[path.removeprefix(".bandit/")] = TrackedFile(object_id, mode == "100755")
+    return files
+
+
+@lru_cache(maxsize=256)
+def _read_object(root: Path, object_id: str) -> bytes:
+    done = Git(root).attempt("cat-file", "blob", object_id)
+    if done.returncode:
+        raise GitError(f"git cat-file failed: {done.stderr.decode(errors='replace').strip()}")
+    return done.stdout

@@ -1,8 +1,10 @@
 """Puts a prompt to an agent, for a card's turn or for an errand."""
 
 import os
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 from queue import SimpleQueue
 
 from bandit_py.core import events as e
@@ -15,12 +17,15 @@ from bandit_py.daemon.assignment import Site
 from bandit_py.daemon.transcript import Transcript
 from bandit_py.harness.connect import connect
 from bandit_py.harness.hosts import keys_of
-from bandit_py.harness.profiles import choose_profile, load_profiles
+from bandit_py.harness.profiles import choose_profile, find_program, load_profiles
 from bandit_py.harness.protocol import Message, Sink, TurnRequest, TurnResult
+from bandit_py.system.originals import Originals
 from bandit_py.system.preparation import workspace_env
 from bandit_py.system.process import Leash
 from bandit_py.system.sandbox import Sandbox
 from bandit_py.system.workspace import Workspace
+
+_WORKSPACE_VARIABLES = {"PATH", "PWD", "PYTHONPATH", "VIRTUAL_ENV", "COMPOSE_PROJECT_NAME"}
 
 
 @dataclass(frozen=True)
@@ -42,20 +47,24 @@ def place_call(call: Call, workspace: Workspace, listen: Sink) -> tuple[e.Turn, 
     """`listen` hears every update, with usage priced."""
     site, settings, blobs = call.site, call.settings, call.site.blobs
     profile = _profile(site, call.seat)
+    env = _agent_env(profile, workspace, call.may_edit)
+    profile = _with_users_program(profile, site.project.root, workspace)
     request = TurnRequest(
         prompt=call.prompt,
         workspace=workspace.path,
         scratch=workspace.scratch,
         may_edit=call.may_edit,
         model=profile.model_for(call.role, call.seat.model),
-        env={**workspace_env(workspace), **call.env, "FACTORY_ROLE": call.role},
+        env={**env, **call.env, "FACTORY_ROLE": call.role},
         leash=call.leash,
         turn_seconds=call.serf.turn_seconds or settings.turn_seconds,
         stall_seconds=settings.stall_seconds,
         web=("any" if settings.fetch_private else "public") if call.serf.web else "none",
         inbox=call.inbox,
         folders=call.sandbox.open_folders(workspace),
-        confine=lambda command, state: call.sandbox.wrap(command, workspace, state=state),
+        confine=lambda command, state: call.sandbox.wrap(
+            command, workspace, state=state, show_checkout=not call.may_edit
+        ),
     )
     with Transcript(site, call.leash.token, request.model, settings.prices, listen) as transcript:
         result = connect(profile, site.project.root).run(request, transcript.take)
@@ -70,6 +79,27 @@ def place_call(call: Call, workspace: Workspace, listen: Sink) -> tuple[e.Turn, 
         reply=blobs.put_text(result.reply) if result.reply else None,
     )
     return turn, result
+
+
+def _agent_env(profile: Profile, workspace: Workspace, may_edit: bool) -> dict[str, str]:
+    """Return the workspace's environment, except that the user's files configure the agent.
+
+    Any variable may configure it, so an agent that judges gets only the workspace's programs.
+    """
+    env = workspace_env(workspace)
+    names = set(re.findall(r"\$\{?(\w+)", " ".join(profile.state)))
+    if not may_edit:
+        names |= env.keys() - _WORKSPACE_VARIABLES
+    return env | {name: os.environ[name] for name in names if name in os.environ}
+
+
+def _with_users_program(profile: Profile, root: Path, workspace: Workspace) -> Profile:
+    """Pin an agent's program that lies in the project, so that a card cannot rewrite its grader."""
+    program = find_program(profile, root, os.environ.get("PATH"))
+    originals = Originals(workspace)
+    if program and (originals.counterpart(program) or originals.locate(program.resolve())):
+        return profile.model_copy(update={"command": str(program)})
+    return profile
 
 
 def _profile(site: Site, seat: Seat) -> Profile:

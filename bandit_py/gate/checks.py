@@ -5,7 +5,7 @@ import tempfile
 import time
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from bandit_py.core.project_checks import Service
@@ -18,6 +18,7 @@ from bandit_py.gate.services import STOP_SECONDS, ServiceRun
 from bandit_py.gate.tray import Tray
 from bandit_py.system import process
 from bandit_py.system.disk import remove
+from bandit_py.system.originals import Originals
 from bandit_py.system.output import Output
 from bandit_py.system.preparation import without_keys, workspace_env
 from bandit_py.system.sandbox import Sandbox
@@ -61,12 +62,17 @@ def run_check(
     sandbox: Sandbox,
     leash: process.Leash,
 ) -> Outcome:
+    check = _redirected(check, workspace)
     with ExitStack() as stack:
         claimed = stack.enter_context(claim(check.lock, leash))
         workspace.scratch.mkdir(exist_ok=True)
         folder = Path(tempfile.mkdtemp(prefix="check-", dir=workspace.scratch))
         stack.callback(remove, folder)
         tray = Tray(workspace, folder, check.command, check.reports)
+        if not sandbox.active:
+            # Not in the workspace: a socket's path may have only about 100 bytes.
+            claimed["TMPDIR"] = tempfile.mkdtemp(prefix="check-")
+            stack.callback(remove, Path(claimed["TMPDIR"]))
         env = tray.set_out(without_keys(workspace_env(workspace)) | claimed)
 
         def confine(argv: Sequence[str]) -> process.Command:
@@ -91,6 +97,18 @@ def run_check(
             report, error = None, str(flaw)
         is_missing = status in NOT_FOUND_STATUSES or bool(status and MISSING_RUNNER.search(text))
         return Outcome(status, seconds, text, report, error, is_missing and not report)
+
+
+def _redirected(check: Check, workspace: Workspace) -> Check:
+    """Return the check with the workspace's path wherever it names the user's copy of the code."""
+    redirect = Originals(workspace).redirect_command
+    service = check.service
+    if service:
+        commands = {"start": service.start, "ready": service.ready, "stop": service.stop}
+        moved = {step: redirect(command) for step, command in commands.items() if command}
+        service = service.model_copy(update=moved)
+    reports = tuple(map(redirect, check.reports))
+    return replace(check, command=redirect(check.command), service=service, reports=reports)
 
 
 def _execute(

@@ -3,16 +3,14 @@
 They are file locks in the user's cache, so they hold across processes and die with their holder.
 """
 
-import fcntl
 import hashlib
 import itertools
 import socket
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
-import platformdirs
-
 from bandit_py.core.faults import FaultError
+from bandit_py.system.pool import cache_folder
 from bandit_py.system.process import Leash
 
 POLL_SECONDS = 0.05
@@ -42,12 +40,12 @@ def _free_port(held: ExitStack) -> int:
 
 
 def _take(name: str, held: ExitStack) -> bool:
-    folder = platformdirs.user_cache_path("factory") / "locks"
+    import filelock
+
+    folder = cache_folder() / "locks"
     folder.mkdir(parents=True, exist_ok=True)
     file = (folder / name).open("ab", buffering=0)
-    try:
-        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except BlockingIOError:
+    if not filelock.lock_descriptor(file.fileno(), blocking=False):
         file.close()
         return False
     held.enter_context(file)

@@ -38,7 +38,9 @@ class ServiceRun:
 
     def argv(self, command: str) -> list[str]:
         steps = (self.service.start, self.service.ready or "", command, self.service.stop or "")
-        return ["sh", "-c", SCRIPT, "service", str(self._folder), *steps]
+        # The space keeps the sandbox from taking a command for a file that it must show.
+        texts = [step and f" {step}" for step in steps]
+        return ["sh", "-c", SCRIPT, "service", str(self._folder), *texts]
 
     def is_over(self, seconds: float) -> bool:
         if self._ready_at is None and self._has("ready"):

@@ -8,7 +8,8 @@ from itertools import pairwise
 from pathlib import Path
 from string import Template
 
-from bandit_py.system import caches, disk
+from bandit_py.system import caches, checkout_view, disk
+from bandit_py.system.checkout_view import Mount
 from bandit_py.system.pool import cache_folder
 from bandit_py.system.process import Command
 from bandit_py.system.workspace import Workspace
@@ -26,8 +27,6 @@ CREDENTIALS = (
 )
 _HOME = re.compile("^~(?=/|$)")
 
-Mount = tuple[Path, tuple[str, ...]]  # The place, and the option that goes before it.
-
 
 def options(
     command: Command,
@@ -35,6 +34,7 @@ def options(
     opened: Sequence[Path],
     frozen: Sequence[Path],
     hide: Sequence[Path],
+    show_checkout: bool,
 ) -> list[str]:
     """`opened` becomes writable, less `frozen`. The rule for the deeper path wins."""
     git = workspace.project
@@ -51,18 +51,25 @@ def options(
             with suppress(OSError):
                 folder.mkdir(parents=True, exist_ok=True)
     hidden = list(dict.fromkeys(hidden + _existing([cache_folder()])))
-    readable = _existing(frozen) + _scripts(command, project[0])
+    named = _named_files(command)
+    scripts = [file for file in named if file.is_relative_to((git.root / ".bandit").resolve())]
+    readable = _existing([*frozen, *scripts, workspace.folder / "launchers"])
+    views = {}
+    if not show_checkout:
+        views = checkout_view.views(workspace, named, [*opened, *hidden, *project[1:]])
+    views = {top: view for top, view in views.items() if top not in hidden}
     mounts: list[Mount] = [
         *((folder, ("--tmpfs",)) for folder in private),
         *_named_entries(private, command, project),
-        *(_bind("--ro-bind", path) for path in project),
+        *(_bind("--ro-bind", path) for path in project if path not in views),
+        *(mount for view in views.values() for mount in view),
         *(_bind("--bind", path) for path in _existing(writable)),
         *(_bind("--ro-bind", path) for path in readable),
         *((path, ("--tmpfs",) if path.is_dir() else ("--ro-bind", os.devnull)) for path in hidden),
         (OWN_TEMPORARY, ("--tmpfs",)),
     ]
     mounts.sort(key=lambda mount: len(mount[0].parts))
-    mounts += [(path, ("--remount-ro",)) for path in hidden if path.is_dir()]
+    mounts += [(path, ("--remount-ro",)) for path in (*hidden, *views) if path.is_dir()]
     return [word for place, option in mounts for word in (*option, str(place))]
 
 
@@ -100,11 +107,10 @@ def _named_entries(
                     yield _bind("--ro-bind-try", entry)
 
 
-def _scripts(command: Command, root: Path) -> list[Path]:
-    """A profile may run files in `.bandit/`. A shell's `-c` text may be the actor's: never that."""
+def _named_files(command: Command) -> list[Path]:
+    """List the files that a profile or hook runs. A shell's `-c` text may be the actor's."""
     words = (word for before, word in pairwise(["", *command.argv]) if before != "-c")
-    files = _existing(Path(word) for word in words if word[:1] == "/" and disk.is_file(Path(word)))
-    return [file for file in files if file.is_relative_to((root / ".bandit").resolve())]
+    return _existing(Path(word) for word in words if word[:1] == "/" and disk.is_file(Path(word)))
 
 
 def _bind(option: str, path: Path) -> Mount:

@@ -4,6 +4,7 @@ import hashlib
 import itertools
 import os
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -11,13 +12,14 @@ from typing import Literal
 
 import platformdirs
 
+from bandit_py.system import pruning
 from bandit_py.system.git import Git
 from bandit_py.system.workspace import Workspace
 
 # The kinds never mix: a gate must get a workspace that no agent has touched.
 Kind = Literal["work", "read", "gate"]
-# Present while a workspace holds edits that are not on a branch yet.
-LEASE_FILE = "lease.json"
+LEASE_FILE = pruning.LEASE_FILE
+PRUNE_SECONDS = 3600
 
 
 def cache_folder() -> Path:
@@ -37,10 +39,12 @@ class Pool:
         self.git, self.folder = git, folder
         self._lent: set[str] = set()
         self._lock = threading.Lock()
+        self._prune_at: dict[Kind, float] = {}
 
     @contextmanager
     def lend(self, kind: Kind) -> Iterator[Workspace]:
         with self._lock:
+            self._prune(kind)
             names = (f"{kind}-{number}" for number in itertools.count(1))
             name = next(name for name in names if self._is_free(name))
             self._lent.add(name)
@@ -58,6 +62,23 @@ class Pool:
                 workspace.remove()
         with suppress(OSError):
             self.folder.rmdir()
+
+    def _prune(self, kind: Kind) -> None:
+        """Bound the cache folder, at most hourly, while no workspace of this kind is in use."""
+        cache = cache_folder()
+        key = project_key(self.git.root)
+        pruning.note_use(cache, key)
+        # Another pool of the project cannot know whether the daemon is using the packages.
+        is_main_pool = self.folder == workspaces_folder(self.git.root)
+        is_in_use = any(name.startswith(kind) for name in tuple(self._lent))
+        if not is_main_pool or is_in_use or time.time() < self._prune_at.get(kind, 0):
+            return
+        self._prune_at[kind] = time.time() + PRUNE_SECONDS
+        pruning.remove_unused(cache)
+        packages = cache / "packages" / key / kind
+        if pruning.is_too_large(packages):
+            # What `setup` made may point into the cache, so it has to be made again.
+            pruning.discard(cache, [*self.folder.glob(f"{kind}-*"), packages])
 
     def _is_free(self, name: str) -> bool:
         return name not in self._lent and not (self.folder / name / LEASE_FILE).exists()

@@ -68,7 +68,9 @@ class Sandbox:
         *,
         state: Sequence[str] = (),
         network: bool = True,
+        show_checkout: bool = False,
     ) -> Command:
+        """Confine `command`. Unless `show_checkout`, the checkout's path leads to the workspace."""
         if self.bwrap is None:
             return command
         env = {name: to for name, to in command.env.items() if name not in _SESSION_VARIABLES}
@@ -81,7 +83,7 @@ class Sandbox:
             # A new session guards a shared terminal, and would cut an interface off from its own.
             *(flag for flag in _ISOLATION if flag != "--new-session" or not command.own_terminal),
             *(() if network else ("--unshare-net",)),
-            *mounts.options(command, workspace, opened, frozen, self.hide),
+            *mounts.options(command, workspace, opened, frozen, self.hide, show_checkout),
             *("--chdir", str(command.cwd), "--", *_EXEC, *command.argv),
         ]
         env |= caches.redirect(workspace, env, opened) | {"TMPDIR": str(mounts.OWN_TEMPORARY)}

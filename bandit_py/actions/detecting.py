@@ -11,6 +11,7 @@ from bandit_py.gate.checks import Check, Outcome, run_check
 from bandit_py.gate.detection import Detected, detect
 from bandit_py.store.inputs import CONFIG, LOCAL_CONFIG
 from bandit_py.system.preparation import SetupError, prepare
+from bandit_py.system.refs import current_target
 from bandit_py.system.sandbox import choose_sandbox
 
 ENV_FILE = ".env"
@@ -58,9 +59,10 @@ def try_checks(factory: Factory) -> Iterator[CheckTryout]:
     if not (commit := factory.git.resolve("HEAD")):
         return
     sandbox = choose_sandbox(factory.git, settings)
+    target = current_target(factory.git, commit)
     with one_off_pool(factory.git) as (pool, leash), pool.lend("gate") as workspace:
         try:
-            prepare(workspace, commit, settings, sandbox, leash)
+            prepare(workspace, commit, settings, sandbox, leash, target=target)
         except SetupError as error:
             yield CheckTryout("setup", False, str(error), error.output, blocks=True)
             return

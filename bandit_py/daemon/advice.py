@@ -7,7 +7,7 @@ from pathlib import Path
 from bandit_py.core import events as e
 from bandit_py.core.faults import FaultError
 from bandit_py.core.receipt import gate_lines
-from bandit_py.core.text import clip, count, slug
+from bandit_py.core.text import clip, slug
 from bandit_py.daemon import work as works
 from bandit_py.daemon.assignment import Assignment
 from bandit_py.daemon.documents import only_outputs
@@ -15,6 +15,7 @@ from bandit_py.daemon.turns import converse, ending
 from bandit_py.system import commits, disk
 from bandit_py.system.git import Git
 from bandit_py.system.preparation import prepare
+from bandit_py.system.workspace import Target
 
 MAX_GRADED_DIFF_BYTES = 400_000
 MAX_GLANCED_DIFF_CHARACTERS = 40_000
@@ -29,39 +30,40 @@ _AGENT_SETTINGS = re.compile(
 
 
 def advise(job: Assignment) -> e.StepEnded:
-    commit, diff = _subject(job)
-    facts = _facts(job, clip(diff, MAX_GLANCED_DIFF_CHARACTERS))
+    commit, target, diff = _subject(job)
+    facts = _facts(job, clip(diff.decode(errors="replace"), MAX_GLANCED_DIFF_CHARACTERS))
     with job.site.pool.lend("read") as workspace:
-        workspace.check_out(commit)
+        workspace.check_out(commit, target=target)
         return ending(job, *converse(job, workspace, facts))
 
 
 def grade(job: Assignment) -> e.StepEnded:
-    commit, diff = _subject(job)
-    if (size := len(diff.encode())) > MAX_GRADED_DIFF_BYTES:
+    commit, target, diff = _subject(job)
+    if len(diff) > MAX_GRADED_DIFF_BYTES:
         limit = f"{MAX_GRADED_DIFF_BYTES:,}"
-        raise FaultError("card", f"Its diff has {count(size, 'byte')}; a grader takes {limit}.")
-    facts = _facts(job, diff)
+        raise FaultError("card", f"Its diff has too many bytes; a grader takes {limit}.")
+    facts = _facts(job, diff.decode(errors="replace"))
     with job.site.pool.lend("read") as workspace:
         if job.settings.grade == "read":
-            workspace.check_out(commit)
+            workspace.check_out(commit, target=target)
             return ending(job, *converse(job, workspace, facts))
-        prepare(workspace, commit, job.settings, job.sandbox, job.leash)
+        prepare(workspace, commit, job.settings, job.sandbox, job.leash, target=target)
         (folder := workspace.scratch / "artifacts").mkdir()
         env = {"FACTORY_ARTIFACTS": str(folder), "FACTORY_PORT": str(_free_port())}
         turn, result = converse(job, workspace, facts | {"hands_on": True}, env, may_edit=True)
         return ending(job, turn.model_copy(update={"artifacts": _artifacts(job, folder)}), result)
 
 
-def _subject(job: Assignment) -> tuple[str, str]:
-    """The commit to read, and the card's change in it."""
+def _subject(job: Assignment) -> tuple[str, Target, bytes]:
+    """Find the commit to read, its target, and as much of the card's diff as anybody is shown."""
     git, card = job.site.git, job.card
     if card.work is None:
-        return works.up_to_date(job).head, ""
+        start = works.up_to_date(job)
+        return start.head, Target(card.spec.onto, start.base), b""
     base, head = card.gate.base if card.gate else card.work.base, card.work.head
     head = only_outputs(job, base, head) if card.spec.outputs else head
-    diff = commits.diff(git, base, head).decode(errors="replace")
-    return for_judges(git, base, head), diff
+    diff = commits.diff(git, base, head, limit_bytes=MAX_GRADED_DIFF_BYTES + 1)
+    return for_judges(git, base, head), Target(card.spec.onto, base), diff
 
 
 def for_judges(git: Git, base: str, head: str) -> str:

@@ -30,6 +30,7 @@ from bandit_py.system import commits, disk, reaper
 from bandit_py.system.git import Git
 from bandit_py.system.pool import Pool, cache_folder
 from bandit_py.system.process import Leash, new_leash
+from bandit_py.system.refs import current_target
 from bandit_py.system.sandbox import choose_sandbox
 
 T = TypeVar("T")
@@ -64,7 +65,8 @@ def run_errand(store: Store, git: Git, errand: Errand, listen: Sink = lambda upd
         store.append(*close_orphans(store), started)
     try:
         with call.site.pool.lend("read") as workspace:
-            workspace.check_out(errand.commit or git.resolve("HEAD") or commits.empty_commit(git))
+            commit = errand.commit or git.resolve("HEAD") or commits.empty_commit(git)
+            workspace.check_out(commit, target=current_target(git, commit))
             turn, result = place_call(call, workspace, hear)
         fault = result.fault
     except FaultError as error:

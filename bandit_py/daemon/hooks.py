@@ -13,6 +13,7 @@ from bandit_py.system import process
 from bandit_py.system.git import Git
 from bandit_py.system.output import Output
 from bandit_py.system.preparation import prepare, without_keys, workspace_env
+from bandit_py.system.workspace import Target
 
 HOOKS = ("pre-commit", "commit-msg")
 # Leaves the change staged on its parent, as a hook expects it.
@@ -35,10 +36,11 @@ def installed_hooks(git: Git, settings: Settings) -> list[Path]:
 def run_hooks(job: Assignment, stack: Stack) -> None:
     """Only the exit status counts: what a hook changes was not gated, so it cannot land."""
     limit = job.settings.hook_seconds
+    target = Target(job.card.spec.onto, stack.parent)
     for hook in commit_hooks(job) if stack.commit != stack.parent else ():
         output = Output()
         with job.site.pool.lend("gate") as workspace:
-            prepare(workspace, stack.commit, job.settings, job.sandbox, job.leash)
+            prepare(workspace, stack.commit, job.settings, job.sandbox, job.leash, target=target)
             argv = ["sh", "-c", _SCRIPT, "hook", stack.parent, str(hook)]
             command = process.Command(argv, workspace.path, without_keys(workspace_env(workspace)))
             confined = job.sandbox.wrap(command, workspace)

@@ -1,5 +1,6 @@
 """File operations for folders in which an agent may have left anything."""
 
+import filecmp
 import os
 import shutil
 import stat
@@ -7,6 +8,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 Layout = Mapping[str, "Layout | bytes"]
+MAX_CONTENT_BYTES = 1_000_000
 
 
 def remove(path: Path) -> None:
@@ -68,10 +70,23 @@ def _may_stay(path: str, wanted: Layout | bytes) -> bool:
     return is_own and found.st_size == len(wanted) and Path(path).read_bytes() == wanted
 
 
-def content(path: Path) -> bytes | Path | None:
+def content(path: Path, limit: int = MAX_CONTENT_BYTES) -> bytes | Path | None:
+    """Read where a link points, or the start of a file."""
     if path.is_symlink():
         return path.readlink()
-    return path.read_bytes() if path.is_file() else None
+    if not path.is_file():
+        return None
+    with path.open("rb") as file:
+        return file.read(limit)
+
+
+def is_same(one: Path, other: Path) -> bool:
+    """Compare two files or links of any size. Two that are missing are the same."""
+    start = content(one)
+    if start != content(other):
+        return False
+    is_long = isinstance(start, bytes) and len(start) == MAX_CONTENT_BYTES
+    return not is_long or filecmp.cmp(one, other, shallow=False)
 
 
 def make_readable(path: Path) -> None:

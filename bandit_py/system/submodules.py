@@ -6,10 +6,8 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from bandit_py.system import disk
-from bandit_py.system.checkout import Checkout
+from bandit_py.system.checkout import GITLINK, Checkout
 from bandit_py.system.git import Git, GitError
-
-GITLINK = "160000 "
 
 
 def fill(checkout: Checkout, spare: Sequence[str]) -> None:
@@ -41,20 +39,28 @@ def refuse_edits(checkout: Checkout) -> None:
         refuse_edits(module)
 
 
+def new_files(checkout: Checkout, leave_out: Sequence[str]) -> Iterator[str]:
+    """List the files that were added inside submodules, and that git does not ignore."""
+    for module, _ in _submodules(checkout):
+        if module.exists:
+            own = module.list_files("--others", "--exclude-standard", patterns=leave_out)
+            folder = module.path.relative_to(checkout.path)
+            yield from (f"{folder}/{name}" for name in (*own, *new_files(module, leave_out)))
+
+
 def _submodules(checkout: Checkout) -> Iterator[tuple[Checkout, str]]:
     """Those that the user has checked out. The others stay empty, as they are for the user."""
     if not os.path.lexists(checkout.path / ".gitmodules"):
         return
-    for entry in checkout.list_files("--stage"):
-        if entry.startswith(GITLINK):
-            fields, name = entry.split("\t", 1)
+    for name, entry in checkout.entries().items():
+        if entry.mode == GITLINK:
             own_copy = checkout.source.root / name
             if (own_copy / ".git").exists() and disk.is_direct(checkout.path, name):
                 index = (
                     _indexes(checkout) / f"{hashlib.sha256(os.fsencode(name)).hexdigest()}.index"
                 )
                 source = Git(own_copy, checkout.source.env)
-                yield Checkout(source, checkout.path / name, index), fields.split()[1]
+                yield Checkout(source, checkout.path / name, index), entry.object
 
 
 def _indexes(checkout: Checkout) -> Path:

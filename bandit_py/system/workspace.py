@@ -8,20 +8,16 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from bandit_py.system import disk, submodules
+from bandit_py.system import disk, omissions, submodules
 from bandit_py.system.checkout import LITTER, Checkout, exactly
 from bandit_py.system.git import Git, GitError
+from bandit_py.system.refs import Target
+from bandit_py.system.snapshot import Snapshot
+
+__all__ = ["Additions", "Target", "Workspace"]
 
 _USES_LFS = re.compile(rb"(?m)^[^#\n]*\sfilter=lfs\b")
 _NO_LFS = "This project uses Git LFS, which is not installed. Install git-lfs."
-
-
-@dataclass(frozen=True)
-class Target:
-    """The branch that the work is for, and the commit of it that the work is based on."""
-
-    branch: str
-    commit: str
 
 
 @dataclass(frozen=True)
@@ -55,12 +51,12 @@ class Workspace:
     ) -> None:
         """Leave only the files of `commit` and what matches `spare`, and an empty scratch."""
         try:
-            self._fill(commit, spare)
+            self._fill(commit, spare, target)
         except (GitError, OSError):
             # The last user may have left anything here, such as a folder without permissions.
             self.remove()
             try:
-                self._fill(commit, spare)
+                self._fill(commit, spare, target)
             except (GitError, OSError) as error:
                 self.remove()
                 if "git-lfs" in str(error) and self._lacks_lfs():
@@ -72,23 +68,23 @@ class Workspace:
         # With the whole folder gone there is no work, rather than a wish to delete everything.
         if self.files.exists:
             submodules.refuse_edits(self.files)
-            self._stage_work(self.additions())
+            snapshot = self._take_snapshot(self.files, may_change_disk=True)
+            self._left_out = omissions.describe(snapshot, self._edited_additions())
         elif not self.files.index.exists():
             raise GitError(f"{self.files.index} is gone")
         return self.files.write_tree()
 
     def left_out(self) -> list[str]:
-        """Say, a sentence for each, what the actor left that `read_tree` did not store."""
+        """Say in a few sentences what the actor left that `read_tree` did not store."""
         return list(self._left_out)
 
     def glimpse_tree(self) -> str:
         """As `read_tree`, while an agent is at work: nothing changes, not even the index."""
-        onlooker = Workspace(self.project, self.folder)
         with tempfile.TemporaryDirectory() as folder:
             index = Path(shutil.copy2(self.files.index, folder))
-            onlooker.files = Checkout(self.project, self.path, index)
-            onlooker._stage_work(self.additions(), unnest=False)
-            return onlooker.files.write_tree()
+            files = Checkout(self.project, self.path, index)
+            self._take_snapshot(files, may_change_disk=False)
+            return files.write_tree()
 
     def additions(self) -> Additions:
         if not self._additions.exists():
@@ -103,33 +99,35 @@ class Workspace:
     def remove(self) -> None:
         disk.remove(self.folder)
 
-    def _fill(self, commit: str, spare: Sequence[str]) -> None:
+    def _fill(self, commit: str, spare: Sequence[str], target: Target | None) -> None:
         for leftover in (self._additions, self.scratch):
             disk.remove(leftover)
-        self.files.fill(commit, spare)
+        self._left_out = []
+        self.files.fill(commit, spare, target)
         attributes = disk.content(self.path / ".gitattributes")
         if isinstance(attributes, bytes) and _USES_LFS.search(attributes) and self._lacks_lfs():
             raise GitError(_NO_LFS)
         submodules.fill(self.files, spare)
         self.scratch.mkdir()
 
-    def _stage_work(self, additions: Additions, unnest: bool = True) -> None:
+    def _take_snapshot(self, files: Checkout, may_change_disk: bool) -> Snapshot:
+        additions = self.additions()
         leave_out = [*LITTER, *additions.lasting, *map(exactly, additions.copied)]
         as_set_up = {
             name
             for name in additions.altered
-            if disk.content(self.path / name) == disk.content(self.altered / name)
+            if disk.is_same(self.path / name, self.altered / name)
         }
-        seen: set[str] = set()
-        while paths := set(self.files.changed(leave_out)) - as_set_up - seen:
-            seen |= paths
-            # Git would record a nested repository as a bare pointer, and lose its files.
-            nested = {path for path in paths if path.endswith("/")}
-            for path in nested if unnest else ():
-                disk.remove(self.path / path / ".git")
-            self.files.stage(paths - nested)
-            if not any((self.path / path).is_dir() for path in paths):
-                break
+        snapshot = Snapshot(files, leave_out, as_set_up, may_change_disk)
+        snapshot.take()
+        return snapshot
+
+    def _edited_additions(self) -> list[str]:
+        """List the single files from `copy` and `setup` that were written after preparation."""
+        additions = self.additions()
+        names = [n for n in (*additions.copied, *additions.made) if disk.is_file(self.path / n)]
+        prepared = self._additions.stat().st_mtime_ns if names else 0
+        return [name for name in names if (self.path / name).lstat().st_mtime_ns > prepared]
 
     def _lacks_lfs(self) -> bool:
         return self.project.ask("lfs", "version") is None

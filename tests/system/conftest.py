@@ -10,7 +10,7 @@ from bandit_py.system.pool import workspaces_folder
 from bandit_py.system.preparation import prepare, workspace_env
 from bandit_py.system.process import Command, Leash
 from bandit_py.system.sandbox import choose_sandbox
-from bandit_py.system.workspace import Workspace
+from bandit_py.system.workspace import Target, Workspace
 
 
 class Site:
@@ -24,11 +24,13 @@ class Site:
         """A new object each time, as after a crash."""
         return Workspace(Git(self.root), workspaces_folder(self.root) / name)
 
-    def prepare(self, commit="HEAD", name="work-1", **config):
+    def prepare(self, commit="HEAD", name="work-1", target=None, **config):
         workspace, settings = self.workspace(name), Settings(**{"sandbox": "off"} | config)
         sandbox = choose_sandbox(workspace.project, settings)
         leash = Leash(uuid.uuid4().hex)
-        prepare(workspace, self.project.git("rev-parse", commit), settings, sandbox, leash)
+        commit = self.project.git("rev-parse", commit)
+        target = target or Target("main", commit)
+        prepare(workspace, commit, settings, sandbox, leash, target=target)
 
     def run(self, script, name="work-1", hide=(), state=(), network=True, **config):
         workspace, settings = self.workspace(name), Settings(**{"sandbox": "off"} | config)
@@ -51,6 +53,11 @@ class Site:
             "diff-tree", "-r", "-z", "--name-status", "HEAD", workspace.read_tree()
         )
         return dict(zip(fields[1::2], fields[::2], strict=True))
+
+    def left_out(self):
+        workspace = self.workspace()
+        workspace.read_tree()
+        return workspace.left_out()
 
 
 @pytest.fixture

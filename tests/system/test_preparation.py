@@ -132,7 +132,7 @@ def test_a_failed_setup_says_why_and_leaves_a_clean_checkout(
     assert site.snapshot() == {"a": "M"}
 
 
-def test_a_plain_project_costs_two_git_calls(site, tmp_path, monkeypatch):
+def test_a_plain_project_costs_few_git_calls(site, tmp_path, monkeypatch):
     site.prepare()
     commit, trace = site.project.git("rev-parse", "HEAD"), tmp_path / "trace"
     monkeypatch.setenv("GIT_TRACE", str(trace))
@@ -141,7 +141,8 @@ def test_a_plain_project_costs_two_git_calls(site, tmp_path, monkeypatch):
 
     # The daemon asks `rev-parse` for the git folder only once.
     calls = [line.split(" git ")[1].split()[0] for line in trace.read_text().splitlines()]
-    assert [call for call in calls if call != "rev-parse"] == ["read-tree", "clean"]
+    expected = ["read-tree", "config", "ls-files", "clean", "for-each-ref"]
+    assert [call for call in calls if call != "rev-parse"] == expected
 
 
 @pytest.mark.parametrize("layout", ["src", "flat", "finder"])

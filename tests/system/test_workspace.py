@@ -127,6 +127,7 @@ def test_submodules_come_from_the_projects_copies(with_submodule):
 
     site.ok("touch lib/built; echo 2 >a")
     assert site.snapshot() == {"a": "M"}
+    assert site.left_out() == ["Not committed, since they are inside a submodule: lib/built."]
 
     site.prepare("HEAD~")
     assert not (site.tree / "lib").exists()

@@ -1,0 +1,94 @@
+"""What an actor plainly meant is stored, or a sentence says that it was not."""
+
+import re
+
+import pytest
+
+COPIES = {
+    "worktree": "git worktree add -q {0}",
+    "clone": "git clone -q . {0}",
+    "clone with a commit": "git clone -q . {0}; git -C {0} commit -q --allow-empty -m own",
+    "backup": "cp -a . ../copy; mkdir -p $(dirname {0}); mv ../copy {0}",
+}
+CASES = [(script, ".claude/worktrees/w") for script in COPIES.values()]
+
+
+@pytest.mark.parametrize(("script", "folder"), [*CASES, (COPIES["worktree"], "deps/w")])
+def test_a_copy_of_the_project_is_set_aside(site, script, folder):
+    site.prepare()
+    site.ok(f"{script.format(folder)}; echo there >{folder}/a; echo 2 >a; git add -A")
+
+    assert site.snapshot() == {"a": "M"}
+    (sentence,) = site.left_out()
+    assert sentence.startswith(f"{folder}/ is a worktree or clone")
+    site.prepare()
+    diff = site.ok(re.search("`(.*)`", sentence)[1])
+    assert diff.count("diff --git") == 1
+    assert diff.endswith("-a\n+there")
+
+
+FOLLOWED = {
+    "forced": ("echo 1 >new.log; git add -f new.log; touch other.log", {"new.log": "A"}),
+    "forced and committed": (
+        "mkdir deps; echo 1 >deps/f; git add -f deps; git commit -qm own; touch deps/g",
+        {"deps/f": "A"},
+    ),
+    "forced and deleted": ("touch new.log; git add -f new.log; rm new.log", {}),
+    "untracked": ("git rm -q --cached a; echo a >>.gitignore", {".gitignore": "M", "a": "D"}),
+    "untracked but not ignored": ("git rm -q --cached a", {}),
+    "new repository": (
+        "rm -rf .git; git init -q; echo a >>.gitignore; git add .",
+        {".gitignore": "M"},
+    ),
+    "broken index": ("echo 2 >a; echo junk >.git/index", {"a": "M"}),
+    "folder that ignores itself": ("mkdir c; echo '*' >c/.gitignore; touch c/f", {}),
+    "build output": (
+        "mkdir -p deps out/sub .venv; touch deps/f out/sub/x.log .venv/f",
+        {},
+    ),
+}
+
+
+@pytest.mark.parametrize(("script", "expected"), FOLLOWED.values(), ids=FOLLOWED)
+def test_the_actors_index_decides_about_ignored_files(site, script, expected):
+    site.prepare()
+    site.ok(script)
+    assert site.left_out() == []
+    assert site.snapshot() == expected
+
+
+TOLD = {
+    "forced secret": ("git add -f .env", r"despite `git add`.*: \.env\."),
+    "forced package": ("mkdir .venv; touch .venv/f; git add -f .venv", r"despite.*: \.venv/f\."),
+    "edited copy": ("echo 2 >.env; touch -d tomorrow .env", r"Changed but not.*: \.env\."),
+    "info/exclude": ("touch mine.txt", r"info/exclude.*: mine\.txt\."),
+    "global excludes": ("mkdir lib; touch lib/new.py", r"global git excludes.*: lib/\."),
+    "mode in the index": ("git update-index --chmod=+x a", r"executable.*: a\."),
+    "stash": ("echo 2 >a; git stash -q", "git stash"),
+    "line endings": (r"printf 'a\r\n' >a", r"LF in place of CRLF.*: a\."),
+}
+
+
+@pytest.mark.parametrize(("script", "pattern"), TOLD.values(), ids=TOLD)
+def test_what_is_not_stored_is_named(site, script, pattern):
+    site.project.write(
+        {
+            ".env": "KEY=1\n",
+            ".git/info/exclude": "mine.txt\n",
+            "../home/.config/git/ignore": "lib\n",
+        }
+    )
+    site.project.git("config", "core.autocrlf", "input")
+    site.prepare(copy=[".env"])
+    site.ok(script)
+
+    (sentence,) = site.left_out()
+    assert re.search(pattern, sentence)
+    assert site.snapshot() == {}
+
+
+def test_line_endings_that_come_back_on_checkout_are_not_mentioned(site):
+    site.project.git("config", "core.autocrlf", "true")
+    site.prepare()
+    site.ok(r"printf 'b\r\n' >>a")
+    assert site.left_out() == []

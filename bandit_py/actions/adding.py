@@ -9,6 +9,7 @@ from pathlib import Path
 from bandit_py.actions.factory import Factory
 from bandit_py.actions.hiding import hide
 from bandit_py.core.card import Card
+from bandit_py.core.check_items import require_commands
 from bandit_py.core.criteria import adopt_checks
 from bandit_py.core.errors import FactoryError
 from bandit_py.core.shell import calls
@@ -52,6 +53,8 @@ def add_card(factory: Factory, fields: Mapping[str, object], extras: Extras | No
         }
     onto = fields.get("onto") or checked_out_branch(factory.git)
     typed = Spec.read({**fields, "onto": onto}, "The card")
+    require_commands(typed.checks)
+    require_commands(map(str.strip, extras.holdouts), "hidden check")
     spec = adopt_checks(typed, typed.accept)
     contents = _read_files(factory.project.root, extras.files)
     with factory.session() as state:
@@ -87,6 +90,8 @@ def _read_files(root: Path, paths: Sequence[Path]) -> dict[str, tuple[bytes, boo
         place = path.absolute().parent.resolve() / path.name
         if not place.exists():
             raise FactoryError(f"{path} does not exist. Give the path of a file in the project.")
+        if not (place.is_file() or place.is_dir()):
+            raise FactoryError(f"{path} is a pipe or a device. Give the path of a regular file.")
         inside = place.relative_to(root).parts if place.is_relative_to(root) else ("..",)
         if {"..", ".git", ".bandit"}.intersection(inside):
             raise FactoryError(f"{path} is not among the files of {root}. Move it there first.")

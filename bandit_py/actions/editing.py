@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from bandit_py.actions.factory import Factory
 from bandit_py.core import events as e
 from bandit_py.core.card import Card
+from bandit_py.core.check_items import require_commands
 from bandit_py.core.criteria import adopt_checks
 from bandit_py.core.errors import RefusedError
 from bandit_py.core.order import require_no_cycle
@@ -28,6 +29,7 @@ def reprioritise(factory: Factory, number: int, by: int) -> int:
 
 def amended(card: Card, changes: Mapping[str, object]) -> Spec:
     spec = card.spec.amended(**changes)
+    require_commands(check for check in spec.checks if check not in card.spec.checks)
     return adopt_checks(spec, [text for text in spec.accept if text not in card.spec.accept])
 
 

@@ -20,6 +20,7 @@ from bandit_py.cli.common import (
     read_body,
 )
 from bandit_py.cli.output import say, say_json, warn
+from bandit_py.cli.subfolder import notice_commands, notice_paths
 from bandit_py.core.errors import FactoryError
 from bandit_py.core.text import one_line, some
 from bandit_py.core.views import card_view
@@ -49,7 +50,12 @@ def task(
     as_json: AsJson = False,
     holdout: Annotated[
         list[str] | None,
-        _option(PROOF, "--holdout CMD", "A check that the actor never sees. Repeatable."),
+        _option(
+            PROOF,
+            "--holdout CMD",
+            "A check that the actor never sees. Repeatable.",
+            callback=notice_commands,
+        ),
     ] = None,
     holdout_file: Annotated[
         list[str] | None,
@@ -65,7 +71,12 @@ def task(
     ] = False,
     report: Annotated[
         list[str] | None,
-        _option(PROOF, "--report GLOB", "Test reports that its checks write. Repeatable."),
+        _option(
+            PROOF,
+            "--report GLOB",
+            "Test reports that its checks write. Repeatable.",
+            callback=notice_paths,
+        ),
     ] = None,
     priority: Annotated[
         int | None, _option(ORDER, "--priority N", "Higher goes first; the default is 0.")
@@ -80,7 +91,12 @@ def task(
     ] = None,
     output: Annotated[
         list[str] | None,
-        _option(KINDS, "--output PATH", "The result is this document, not a commit. Repeatable."),
+        _option(
+            KINDS,
+            "--output PATH",
+            "The result is this document, not a commit. Repeatable.",
+            callback=notice_paths,
+        ),
     ] = None,
     serf: Annotated[
         str | None, _option(KINDS, "--serf NAME", "This serf does it, not the actor.")

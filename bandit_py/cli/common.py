@@ -1,5 +1,6 @@
 """What several commands take."""
 
+import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated
@@ -8,7 +9,11 @@ import typer
 
 from bandit_py.actions.factory import Factory, open_factory
 from bandit_py.cli.output import unfailing, warn
+from bandit_py.cli.subfolder import notice_commands, notice_paths
+from bandit_py.core.errors import FactoryError
+from bandit_py.core.spec import MAX_CARD_CHARACTERS
 
+MAX_STDIN_BYTES = 4 * MAX_CARD_CHARACTERS  # A character of UTF-8 has up to four bytes.
 NO_DAEMON = "No daemon is running. Start one: factory start"
 
 CardId = Annotated[int, typer.Argument(metavar="ID", help="The card's number.")]
@@ -31,14 +36,23 @@ Body = Annotated[
 ]
 Checks = Annotated[
     list[str] | None,
-    typer.Option("--check", metavar="CMD", help="A command that must exit 0. Repeatable."),
+    typer.Option(
+        "--check",
+        metavar="CMD",
+        help="A command that must exit 0. Repeatable.",
+        callback=notice_commands,
+    ),
 ]
 Repeat = Annotated[
     int | None, typer.Option(metavar="N", help="The card's checks must be green N times in a row.")
 ]
 Allow = Annotated[
     list[str] | None,
-    typer.Option(metavar="GLOB", help="Guarded files that this card may change. Repeatable."),
+    typer.Option(
+        metavar="GLOB",
+        help="Guarded files that this card may change. Repeatable.",
+        callback=notice_paths,
+    ),
 ]
 After = Annotated[
     list[int] | None,
@@ -68,7 +82,16 @@ def read_body(typed: str | None) -> str | None:
 
 
 def read_stdin() -> str:
-    return typer.get_binary_stream("stdin").read().decode("utf-8-sig", errors="replace")
+    """Read all of standard input, or refuse it as soon as it is longer than any card."""
+    if sys.stdin is None:
+        raise FactoryError("Standard input is closed. Give the text as an argument.")
+    content = typer.get_binary_stream("stdin").read(MAX_STDIN_BYTES + 1)
+    if len(content) > MAX_STDIN_BYTES:
+        raise FactoryError(
+            f"Standard input is over the limit of {MAX_STDIN_BYTES:,} bytes. "
+            "Shorten it, or commit it as a file and name that file in the text."
+        )
+    return content.decode("utf-8-sig", errors="replace")
 
 
 def given(**values: object) -> dict[str, object]:

@@ -1,35 +1,21 @@
-"""`card.md`: a card as Markdown, to read and to edit."""
+"""`card.md`: a card as Markdown, to read and to edit.
+
+Every block of the file ends in a field, stays in the body, or refuses the file with its line.
+What stays in the body although it looks like a check or a criterion gets a notice.
+"""
 
 import re
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Callable, Container
 from typing import Any
 
-from bandit_py.core.errors import FactoryError, suggest
+from bandit_py.core.card_reader import OPTIONS, CardReader
+from bandit_py.core.card_sections import read_with_labels, usual_section
+from bandit_py.core.markdown import as_code, plain_markdown
 from bandit_py.core.spec import Spec
 
-MAX_LIST_DEPTH = 30
-SECTIONS = {
-    "acceptance": "accept",
-    "acceptance criteria": "accept",
-    "accept": "accept",
-    "criteria": "accept",
-    "check": "checks",
-    "checks": "checks",
-    "options": "options",
-}
-_LISTS = ("after", "allow", "reports", "outputs")
-_OPTIONS = (
-    "onto",
-    "repeat",
-    "priority",
-    "review",
-    "reviewers",
-    "examine",
-    "serf",
-    "lever",
-    *_LISTS,
-)
-_FRONT_MATTER = re.compile(r"\A---\n(?:[\w-]+:.*\n|[ \t].*\n|\n)++---\n")
+_FRONT_MATTER = re.compile(r"\A---\n\n*+[\w-]+:.*\n(?:[\w-]+:.*\n|[ \t].*\n|- .*\n|\n)*+---\n")
+_RENDERED_OPTIONS = "\n## Options\n\n- onto: "
 
 
 def render_card(spec: Spec) -> str:
@@ -37,124 +23,79 @@ def render_card(spec: Spec) -> str:
     if spec.accept:
         parts += ["## Acceptance", "\n".join(map(_bullet, spec.accept))]
     if spec.checks:
-        parts += ["## Checks", "\n".join(_bullet(_code(check)) for check in spec.checks)]
-    options = [f"{name}: {_option(getattr(spec, name))}".strip() for name in _OPTIONS]
+        parts += ["## Checks", "\n".join(_bullet(as_code(check)) for check in spec.checks)]
+    options = [f"{name}: {_option(getattr(spec, name))}".strip() for name in OPTIONS]
     parts += ["## Options", "\n".join(map(_bullet, options))]
     return "\n\n".join(filter(None, parts)) + "\n"
 
 
-def read_card(text: str, source: str) -> dict[str, Any]:
-    """The fields of a Spec. The first heading is the title, and unknown sections are the body."""
-    text = re.sub(r"\A#(?=\w)", "# ", plain_markdown(text).lstrip("\n"))
-    front = match[0] if (match := _FRONT_MATTER.match(text)) else ""
-    lines = text.removeprefix(front).split("\n")
-    fields: dict[str, Any] = {"accept": [], "checks": []}
-    section, taken = "", set[int]()
-    for node in read_blocks(lines, source, without="html_block"):
-        if node.type == "heading":
-            heading = node.children[0].content
-            section = SECTIONS.get(heading.lower().strip("*: "), "") if "title" in fields else ""
-            if not section and "title" in fields:
-                continue
-            fields.setdefault("title", heading)
-        elif not (section and _read_block(node, lines, section, fields, source)):
-            continue
-        taken.update(range(*node.map or (0, 0)))
-    if fields.get("title", "checks").lower() in ("acceptance", "acceptance criteria", "checks"):
-        raise FactoryError(f"{source} has no heading. Start it with a line such as `# Fix login`.")
-    body = "\n".join(line for number, line in enumerate(lines) if number not in taken)
-    return {**fields, "body": front + body}
+def read_card(
+    text: str, source: str, notify: Callable[[str], object] = lambda notice: None
+) -> dict[str, Any]:
+    """Return the fields of a new card's Spec. `notify` hears of what stays text unexpectedly."""
+    lines = _lines(text)
+    body_lines = set[int]()
+    if _RENDERED_OPTIONS in "\n".join(lines):  # A copy, in which other spellings are the body's.
+        headings = {n for n, line in enumerate(lines) if re.match("#+ ", line)}
+        usual = {n for n in headings if usual_section(lines[n].lstrip("#"))}
+        body_lines = set(range(len(lines))) - usual
+    return _read(lines, source, body_lines, (), notify)
 
 
-def read_blocks(lines: list[str], source: str, without: str) -> list[Any]:
-    """At its own limit on nesting the parser passes over all the rest, so ours comes first."""
-    from markdown_it import MarkdownIt
-    from markdown_it.tree import SyntaxTreeNode
+def read_edit(
+    text: str, source: str, spec: Spec, notify: Callable[[str], object] = lambda notice: None
+) -> dict[str, Any]:
+    """Return the fields that a person changed in the file that was rendered from `spec`.
 
-    deepest = 2 * MAX_LIST_DEPTH + 1  # A list and its item are a level each, and so is their text.
-    parser = MarkdownIt("commonmark", {"maxNesting": deepest + 2})
-    tokens = parser.disable(["inline", "reference", without]).parse("\n".join(lines))
-    if deep := next((token.map for token in tokens if token.level > deepest), None):
-        raise FactoryError(
-            f"{source}: '{lines[deep[0]].strip()[:60]}' is nested over {MAX_LIST_DEPTH} deep. "
-            "Flatten the lists and quotes around it."
-        )
-    return SyntaxTreeNode(tokens).children
-
-
-def plain_markdown(text: str) -> str:
-    text = re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff"))
-    return re.sub("(?m)^(#+|[-*+])\xa0", r"\1 ", text)  # Some keyboards type this for a space.
-
-
-def as_script(block: str) -> str:
-    """Every line of a block must pass, where a shell would judge only the last."""
-    code = block.strip()
-    return f"set -e\n{code}" if "\n" in code else code
+    Markdown cannot carry every value exactly, so the file is compared with its own earlier reading.
+    """
+    frame = _lines(render_card(spec.model_copy(update={"body": ""})))
+    before = _read(frame, source, (), spec.checks, lambda notice: None) | {"body": spec.body}
+    lines = _lines(text)
+    # A heading that was in the body stays text, unless the card's own section needs that line.
+    spare = Counter(plain_markdown(spec.body).split("\n")) & (Counter(lines) - Counter(frame))
+    body_lines = set()
+    for index, line in enumerate(lines):
+        if spare[line] > 0:
+            spare[line] -= 1
+            body_lines.add(index)
+    fields = _read(lines, source, body_lines, spec.checks, notify)
+    if fields["body"].strip() == plain_markdown(spec.body):
+        fields["body"] = spec.body
+    return {name: value for name, value in fields.items() if value != before.get(name)}
 
 
-def _read_block(
-    node: Any, lines: list[str], section: str, fields: dict[str, Any], source: str
-) -> bool:
-    """Take one block of a known section. False leaves it to the body."""
-    if section == "checks" and node.type in ("fence", "code_block"):
-        fields["checks"].append(as_script(node.content))
-    elif node.type in ("bullet_list", "ordered_list"):
-        for item in filter(None, list_items(node, lines)):
-            if section == "options":
-                fields.update(_read_option(item, source))
-            else:
-                fields[section].append(uncode(item) if section == "checks" else item)
-    elif node.type == "paragraph":
-        text = node.children[0].content
-        if section == "options" or (section == "checks" and uncode(text) == text):
-            raise FactoryError(
-                f"{source}: '{text[:60]}' under {section.title()} is not a list item. "
-                "Start it with `- `, or move it above the sections."
-            )
-        fields[section].append(uncode(text) if section == "checks" else text)
-    else:
-        return False
-    return True
+def _lines(text: str) -> list[str]:
+    return re.sub(r"\A(\n*)#(?=\w)", r"\1# ", plain_markdown(text)).split("\n")
 
 
-def list_items(node: Any, lines: list[str]) -> Iterator[str]:
-    for item in node.children:
-        first, *rest = lines[slice(*item.map)]
-        text = re.sub(r"^\s*(?:[-+*]|\d+[.)])\s*(?:\[[ xX]\]\s+)?", "", first)
-        yield "\n".join([text, *(line.removeprefix("  ") for line in rest)]).strip()
-
-
-def _read_option(item: str, source: str) -> dict[str, Any]:
-    name, _, value = (part.strip() for part in item.partition(":"))
-    if name.lower() not in _OPTIONS:
-        raise FactoryError(f"{source}: unknown option '{name}'. {suggest(name, _OPTIONS)}")
-    if name.lower() in _LISTS:
-        return {name.lower(): [word.strip(" `#") for word in value.split(",") if word.strip()]}
-    return {name.lower(): value or None}
+def _read(
+    lines: list[str],
+    source: str,
+    body_lines: Container[int],
+    known_checks: Container[str],
+    notify: Callable[[str], object],
+) -> dict[str, Any]:
+    text = "\n".join(lines)
+    front = _FRONT_MATTER.match(text.lstrip("\n"))
+    front_end = text[: text.index(front[0]) + len(front[0])].count("\n") if front else 0
+    markdown = [""] * front_end + lines[front_end:]
+    blocks, respelled = read_with_labels(markdown, source, "html_block", body_lines)
+    reader = CardReader(source, lines, respelled, body_lines, known_checks)
+    reader.read_front_matter(front_end)
+    fields = reader.read(blocks)
+    for notice in reader.notices:
+        notify(notice)
+    return fields
 
 
 def _option(value: object) -> str:
     if isinstance(value, bool):
         return "yes" if value else "no"
-    return (
-        ", ".join(map(str, value))
-        if isinstance(value, tuple)
-        else str("" if value is None else value)
-    )
+    if isinstance(value, tuple):
+        return ", ".join(map(str, value))
+    return "" if value is None else str(value)
 
 
 def _bullet(text: str) -> str:
     return "- " + text.replace("\n", "\n  ")
-
-
-def _code(command: str) -> str:
-    fence = "`" * (max(map(len, re.findall("`+", command)), default=0) + 1)
-    return f"{fence} {command} {fence}" if "`" in command else f"`{command}`"
-
-
-def uncode(text: str) -> str:
-    if not (opening := re.match(r"(`+)(?:(?<=```)\w*\n)?", text)):
-        return text
-    inside, closed, rest = text[opening.end() :].rpartition(opening[1])
-    return inside.strip() if inside and not (rest or closed in inside) else text

@@ -10,12 +10,15 @@ from bandit_py.core.spec import Spec
 
 MAX_CRITERION_CHARACTERS = 1_000
 _COUNTS = {"twice": 2, "two": 2, "three": 3, "four": 4, "five": 5, "ten": 10, "twenty": 20}
-_CLAIM = re.compile(
-    r"(?:running )?(?P<command>.+?) (?:still |now )?(?P<modal>must |should )?"
+PASSES = (
+    r"(?:still |now )?(?P<modal>must |should |has to |needs to )?(?:still )?"
     r"(?P<verb>pass(?:es)?|succeeds?|(?:is|be) green|exits? (?:with )?(?:code |status )?(?:0|zero))"
-    rf"(?: (?P<count>\d+|{'|'.join(_COUNTS)}) ?(?:x|×|times)?(?: in a row| consecutively)?)?[.!]?",
-    re.IGNORECASE | re.ASCII,
+    rf"(?: (?P<count>\d+|{'|'.join(_COUNTS)}) ?(?:x|×|times)?(?: in a row| consecutively)?)?"
 )
+_CLAIM = re.compile(rf"(?:running )?(?P<command>.+?) {PASSES}[.!]?", re.IGNORECASE | re.ASCII)
+# Quoted text, escapes, comments and here-documents, in which any character is meant as it is.
+_LITERAL = re.compile(r"""'[^']*+'|"(?:[^"\\]|\\.)*+"|\\.|(?<!\S)#[^\n]*|<<.*""", re.DOTALL)
+_TYPESET = re.compile(r"[“”„‘’\xa0]|(?<!\S)[–—](?=\w)")
 # Programs by what may follow them: paths, a subcommand, or a script.
 _TOOL = re.compile(r"pytest|tox|nox|mypy|tsc|jest|eslint|phpunit|rspec|ctest")
 _DRIVER = re.compile(
@@ -48,16 +51,33 @@ def adopt_check(criterion: str) -> Adopted | None:
     """A wrong check can never be met, and a missed one is still graded: in doubt, none."""
     if len(criterion) > MAX_CRITERION_CHARACTERS or not (claim := _CLAIM.fullmatch(criterion)):
         return None
-    command, times = claim["command"], (claim["count"] or "1").lower()
-    repeat = _COUNTS.get(times) or int(times)
+    command = claim["command"]
+    repeat = times(claim["count"])
     if quoted := re.fullmatch(r"`([^`]+)`", command):
-        command = quoted[1].strip()
+        command = quoted[1].strip().removeprefix("$ ")
         plain = _is_quoted_command(_words(command), claim["verb"].lower().startswith("exit"))
     else:
         # "pytest tests pass" speaks of tests, and "make login pass" is a wish.
         is_plural = claim["verb"].lower() in ("pass", "succeed", "be green") and not claim["modal"]
         plain = "`" not in command and not is_plural and _is_bare_command(_words(command))
-    return Adopted(command, repeat) if plain and repeat else None
+    return Adopted(command, repeat) if plain and repeat and not typeset_character(command) else None
+
+
+def times(count: str | None) -> int:
+    """Return the number that the `count` group of PASSES stands for."""
+    word = (count or "1").lower()
+    return _COUNTS.get(word) or int(word)
+
+
+def looks_like_command(code: str) -> bool:
+    """Tell whether a code span holds a command, when nothing around it says so."""
+    return _is_quoted_command(_words(code), exits=False)
+
+
+def typeset_character(command: str) -> str | None:
+    """Return a curly quote, dash or space that an editor has put in place of shell syntax."""
+    found = _TYPESET.search(_LITERAL.sub("_", command))
+    return found[0] if found else None
 
 
 def _words(command: str) -> list[str]:

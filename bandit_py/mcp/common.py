@@ -21,7 +21,10 @@ Accept = Annotated[
 ]
 Checks = Annotated[
     list[str] | None,
-    Field(description="Shell commands that must exit 0. The best fail until the work is done."),
+    Field(
+        description="Shell commands that must exit 0, run at the top of the repository, with no "
+        "Markdown around them. The best fail until the work is done."
+    ),
 ]
 Allow = Annotated[
     list[str] | None,

@@ -11,15 +11,18 @@ from pathlib import Path
 from markdown_it import MarkdownIt
 
 from bandit_py.actions.migrating.findings import Findings
+from bandit_py.core.card_sections import section_of
+from bandit_py.core.check_items import require_commands
 from bandit_py.core.errors import FactoryError
 from bandit_py.core.events import BoardColumn
+from bandit_py.core.markdown import from_code
 from bandit_py.core.spec import Spec
 from bandit_py.core.text import count, one_line
 
 COLUMNS: tuple[BoardColumn, ...] = ("done", "review", "in-progress", "backlog")
 SIDECARS = ("plan", "output", "verdict", "debug")
 PROSE = ("task", "goal", "lever", "context", "decisions", "verification", "feedback")
-BOOKKEEPING = ("status", "assigned", "quality", "budget", "meta", "acceptance", "blocked-by")
+BOOKKEEPING = ("status", "assigned", "quality", "budget", "meta", "blocked-by")
 PLACEHOLDERS = (
     *("", "none", "- none", "(none)", "unassigned", "not scored"),
     # What the tools write where a person gave no lever or no criteria.
@@ -70,21 +73,30 @@ def _card(
     }
     title, sections = read_sections(text[front.end() :] if front else text)
     sections = {name: keys[name] for name in PROSE if name in keys} | sections
+    names = [name for name in sections if section_of(name) == "accept"]
+    accept = [criterion for name in names for criterion in _bullets(sections[name])]
+    for name in sections:
+        if section_of(name) == "checks" and sections[name] and column != "done":
+            found.leave(f"{origin}: {name}", "they stay text; add them with `factory edit --check`")
     title = keys.get("title") or title or origin
     empty = (*PLACEHOLDERS, title.lower(), f"achieve: {title.lower()}")
     prose = (
         f"## {name.capitalize()}\n\n{words}" if name else words
         for name, words in sections.items()
-        if name not in BOOKKEEPING and words.lower() not in empty
+        if name not in (*BOOKKEEPING, *names) and words.lower() not in empty
     )
     fields = {
         "title": one_line(title, 1000),
         "body": "\n\n".join(prose),
-        "accept": _bullets(sections.get("acceptance", "")),
+        "accept": accept,
         "onto": onto,
     }
+    verify = from_code(keys.get("verify", "")) or keys.get("verify", "")
     try:  # It ran with no shell, so `&&` and the like were plain words.
-        fields["checks"] = [shlex.join(shlex.split(keys["verify"]))] if keys.get("verify") else []
+        require_commands([verify])
+        fields["checks"] = [shlex.join(shlex.split(verify))] if verify else []
+    except FactoryError as error:
+        found.leave(f"{origin}: verify", f"{error} Add it with `factory edit --check`.")
     except ValueError:
         found.leave(f"{origin}: verify", "a quote is not closed; add the check with `factory edit`")
     limit = re.search(
@@ -118,7 +130,9 @@ def read_sections(text: str) -> tuple[str, dict[str, str]]:
 
 
 def _bullets(text: str) -> list[str]:
-    items = (item.strip() for item in re.split(r"(?m)^[-*][ \xa0]+(?:\[[ xX]\] +)?", text))
+    items = (
+        item.strip() for item in re.split(r"(?m)^(?:[-*+]|\d+[.)])[ \xa0]+(?:\[[ xX]\] +)?", text)
+    )
     return [item for item in items if item.lower() not in PLACEHOLDERS]
 
 

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,6 +10,7 @@ from bandit_py.actions.caller import LOOK_ONLY, has_role, is_agent
 from bandit_py.core.errors import FactoryError, RefusedError
 from bandit_py.core.state import State
 from bandit_py.daemon.intake import take_in
+from bandit_py.daemon.targets import check_targets, moved_targets
 from bandit_py.store.earlier import refuse_earlier
 from bandit_py.store.project import Project
 from bandit_py.store.store import Store
@@ -30,8 +31,13 @@ class Factory:
     @contextmanager
     def session(self, *cards: int) -> Iterator[State]:
         """The state, under the lock, with people's edits (to `cards` too) taken in first."""
-        with self.store.locked() as state:
+        with ExitStack() as lock:
+            state = lock.enter_context(self.store.locked())
             self.store.refusal = LOOK_ONLY if is_agent(state) else None
+            if not self.store.refusal and (moved := moved_targets(state, self.git, state.targets)):
+                lock.close()  # Reading history can be slow.
+                check_targets(self.store, self.git, moved)
+                state = lock.enter_context(self.store.locked())
             numbers = [n for n in cards if 1 <= n <= state.card_count]
             if not self.store.refusal:
                 take_in(self.store, self.git, numbers)

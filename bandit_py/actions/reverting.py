@@ -4,9 +4,9 @@ from bandit_py.actions.factory import Factory
 from bandit_py.actions.family import refuse_handed_down
 from bandit_py.core.card import Card
 from bandit_py.core.errors import RefusedError
-from bandit_py.core.events import CardRetried
+from bandit_py.core.events import CardLanded, CardRetried, CommitLost
 from bandit_py.core.spec import Spec
-from bandit_py.core.standing import undoer_of
+from bandit_py.core.standing import reason, undoer_of, undoer_of_commit
 from bandit_py.core.state import State
 from bandit_py.core.text import one_line
 from bandit_py.daemon.intake import create_card
@@ -15,46 +15,75 @@ from bandit_py.system.git import Git
 
 
 def add_revert(factory: Factory, number: int) -> tuple[Card, list[int]]:
-    """The reverting card, and the cards that built on the first."""
+    """Return the reverting card, and the cards that built on the first."""
     git = factory.git
     with factory.session(number) as state:
         card = state.card(number)
         refuse_handed_down(state, card, "revert")
-        if card.column != "done" or card.commit is None:
-            raise RefusedError(
-                f"Card {number} has landed no commit, so there is nothing to revert."
+        *older, commit = _revertible_commits(state, card)
+        holder = card.holders.get(commit) or commit
+        _require_on_target(git, card, holder)
+        if older:
+            factory.store.warn(
+                f"Card {number} landed more than once, and this undoes its latest commit. "
+                f"For the one before, run `factory revert {number}` again."
             )
-        if undoer := undoer_of(state, card):
-            raise RefusedError(f"Card {number} was reverted already, by card {undoer}.")
-        if not git.is_ancestor(card.commit, f"refs/heads/{card.spec.onto}"):
-            if card.pull:
-                raise RefusedError(f"Your {card.spec.onto} lacks that merge. First: git pull")
-            raise RefusedError(
-                f"Commit {card.commit[:8]} is not on {card.spec.onto}, so there is nothing to "
-                "undo there. If it came in under another id, use `git revert` on that one."
-            )
-        builders = _builders(git, state, card)
+        builders = _builders(git, state, card, commit, holder)
         for earlier in state.open_cards():
-            if earlier.spec.reverts == card.commit:
+            if earlier.spec.reverts == commit:
                 if earlier.column == "review" and earlier.is_plain_revert:
                     factory.store.append(CardRetried(card=earlier.id))
                 return earlier, builders
         spec = Spec(
             title=f"Revert card {number}: {one_line(card.spec.title)}",
-            body=f"Undo commit {card.commit}, and keep what landed after it.",
+            body=f"Undo commit {commit}, and keep what landed after it.",
             onto=card.spec.onto,
-            reverts=card.commit,
+            reverts=commit,
             reverts_card=number,
         )
         return create_card(factory.store, git, spec), builders
 
 
-def _builders(git: Git, state: State, card: Card) -> list[int]:
-    """Those that were set to come after it, and later ones that changed the same files."""
-    assert card.commit
-    paths = [change.path for change in commits.changes(git, f"{card.commit}^", card.commit)]
-    span = f"{card.commit}..refs/heads/{card.spec.onto}"
+def _revertible_commits(state: State, card: Card) -> list[str]:
+    """Return what the card has landed, before a retry too, oldest first. Refuse if none is left."""
+    landed = [landing.commit for landing in card.history(CardLanded) if landing.commit]
+    if not landed:
+        raise RefusedError(f"Card {card.id} has landed no commit, so there is nothing to revert.")
+    lost = {loss.commit for loss in card.history(CommitLost) if not card.holders.get(loss.commit)}
+    present = [commit for commit in landed if commit not in lost]
+    if not present:
+        advice = reason(card) if card.is_lost else f"Its commit is no longer on {card.spec.onto}."
+        raise RefusedError(f"There is nothing of card {card.id} to undo. {advice}")
+    if left := [commit for commit in present if not undoer_of_commit(state, commit)]:
+        return left
+    undoer = undoer_of_commit(state, present[-1])
+    raise RefusedError(f"Card {card.id} was reverted already, by card {undoer}.")
+
+
+def _require_on_target(git: Git, card: Card, commit: str) -> None:
+    if git.is_ancestor(commit, f"refs/heads/{card.spec.onto}"):
+        return
+    if card.pull:
+        raise RefusedError(f"Your {card.spec.onto} lacks that merge. First: git pull")
+    raise RefusedError(
+        f"Commit {commit[:8]} is not on {card.spec.onto}, so there is nothing to "
+        "undo there. If it came in under another id, use `git revert` on that one."
+    )
+
+
+def _builders(git: Git, state: State, card: Card, commit: str, holder: str) -> list[int]:
+    """Return the cards set to come after it, and later ones that changed the same files."""
+    if not git.has_commits([commit]):
+        raise RefusedError(
+            f"Git has pruned commit {commit[:8]}. Undo it yourself: git revert {holder[:12]}"
+        )
+    paths = [change.path for change in commits.changes(git, f"{commit}^", commit)]
+    span = f"{holder}..refs/heads/{card.spec.onto}"
     later = set(git.run("--literal-pathspecs", "rev-list", span, "--", *paths[:1000]).split())
-    others = (other for other in state.all_cards() if other.column != "cancelled")
-    built = (other for other in others if card.id in other.spec.after or other.commit in later)
-    return [b.id for b in built if not (b.spec.reverts or undoer_of(state, b))]
+    built = []
+    for other in state.all_cards():
+        is_later = not later.isdisjoint([other.commit, *other.holders.values()])
+        is_gone = other.column == "cancelled" or undoer_of(state, other)
+        if (is_later or card.id in other.spec.after) and not (is_gone or other.spec.reverts):
+            built.append(other.id)
+    return built

@@ -51,7 +51,11 @@ class Card:
     stack: Stack | None = None
     recheck: GateResult | None = None  # Of `stack`.
     obstacle: str | None = None
+    deferral: e.LandingDeferred | None = None  # It waits for the user's git operation to end.
     commit: str | None = None
+    # For each commit that it landed on its target, the commit that has the change there. That is
+    # another one after a rebase or a squash, and None once the change is lost.
+    holders: dict[str, str | None] = field(default_factory=dict)
     stays: bool = False  # It is done, on its own branch.
     pull: e.PullPushed | None = None
     merge: e.PullMerged | None = None
@@ -75,6 +79,15 @@ class Card:
     def is_landing(self) -> bool:
         """Its branch may be moving, so it is too late to stop or change it."""
         return self.step is not None and self.step.step == "land"
+
+    @property
+    def lost_commits(self) -> list[str]:
+        return [commit for commit, holder in self.holders.items() if holder is None]
+
+    @property
+    def is_lost(self) -> bool:
+        """Tell whether it is done, but its target lacks a change that it landed."""
+        return self.column == "done" and bool(self.lost_commits)
 
     @property
     def actor(self) -> str:

@@ -19,10 +19,16 @@ def fold_card(card: Card, event: e.CardEvent) -> None:
             return
         case e.StepStarted():
             card.step, card.step_wanted, card.column = event, True, "in-progress"
+            card.deferral = None
         case e.StepEnded():
             _end_step(card, event)
         case e.CardEdited():
             _edit(card, event)
+        case e.BranchChanged():
+            card.branch = event.branch
+            if event.work and event.work != card.work:
+                card.work = event.work
+                card.gate = None
         case e.CardRetried():
             _retry(card, event)
         case e.CardApproved():
@@ -68,6 +74,13 @@ def fold_card(card: Card, event: e.CardEvent) -> None:
         case e.SkillAnswered():
             _move(card, "in-progress")
             card.call = None
+        case e.LandingResumed():
+            # The operation has probably moved the target, and that must not count as a miss.
+            card.stack = card.recheck = card.deferral = None
+        case e.CommitLost():
+            card.holders = card.holders | {event.commit: None}
+        case e.CommitFound():
+            card.holders = card.holders | {event.commit: event.holder}
         case e.Note():
             card.is_noted = True
         case e.MessageSent():
@@ -98,7 +111,7 @@ def _topic(event: e.TurnFinished) -> tuple[str, str | None]:
 def _take_message(card: Card, message: e.MessageSent) -> None:
     if card.column != "done":
         card.unread = [*card.unread, message]
-        card.stack = card.recheck = None
+        card.stack = card.recheck = card.deferral = None
         if card.step and (
             card.step.step in ("stack", "recheck") or (message.now and card.step.role)
         ):
@@ -118,7 +131,7 @@ def _read_messages(card: Card, started: e.StepStarted) -> None:
 
 def _move(card: Card, column: Column) -> None:
     card.column, card.step_wanted = column, False
-    card.hold = card.stack = card.recheck = card.obstacle = card.trouble = None
+    card.hold = card.stack = card.recheck = card.obstacle = card.deferral = card.trouble = None
 
 
 def _edit(card: Card, event: e.CardEdited) -> None:
@@ -137,7 +150,7 @@ def _edit(card: Card, event: e.CardEdited) -> None:
 
 
 def _retry(card: Card, event: e.CardRetried) -> None:
-    if card.column == "done":
+    if card.column == "done" or isinstance(card.last, e.CardLanded):
         card.work = card.worked = card.gate = card.commit = card.pull = card.merge = None
         card.stays, card.exam, card.specialist = False, None, None
     if event.note or not (card.hold and card.hold.resumable):
@@ -158,13 +171,35 @@ def _end_step(card: Card, event: e.StepEnded) -> None:
     if isinstance(event, e.PullPushed):
         card.pull = event
     if isinstance(event, e.CardLanded):
-        _move(card, "done")
-        card.last, card.commit, card.stays, card.failures = event, event.commit, event.stays, []
+        _land(card, event)
     elif card.step_wanted and started:
         _take_result(card, started, event)
     else:
         card.overtaken += (event.seq,)
     card.delivered = set()
+
+
+def _land(card: Card, event: e.CardLanded) -> None:
+    """Mark the card done. What it landed before a retry stays its own, unless that was lost."""
+    _move(card, "done")
+    card.holders = {commit: holder for commit, holder in card.holders.items() if holder}
+    if event.commit and event.step == "land" and not (event.stays or card.pull):
+        card.holders[event.commit] = event.commit
+    card.commit = event.commit or next(reversed(card.holders), None)
+    card.last = event
+    card.stays = event.stays and card.commit == event.commit
+    card.failures = []
+
+
+def _revise(card: Card, event: e.WorkRevised) -> None:
+    card.last = event
+    card.work = event.revised
+    card.gate = card.stack = card.recheck = None
+    card.approved = False
+    if event.reason != "commits":
+        card.tries = max(card.tries - 1, 0)  # The actor did nothing wrong.
+    if event.reason == "disk":
+        card.rounds -= 1
 
 
 def _take_result(card: Card, started: e.StepStarted, event: e.StepEnded) -> None:
@@ -182,6 +217,8 @@ def _take_result(card: Card, started: e.StepStarted, event: e.StepEnded) -> None
             card.last = card.worked = event
             card.rounds, card.tries = card.rounds + 1, card.tries + 1
             card.gate, card.approved = None, False
+        case e.WorkRevised():
+            _revise(card, event)
         case e.SkillCalled():
             card.call = event
         case e.ExamSet():
@@ -199,3 +236,5 @@ def _take_result(card: Card, started: e.StepStarted, event: e.StepEnded) -> None
         case e.LandingMissed():
             card.stack, card.recheck, card.obstacle = None, None, event.obstacle
             card.misses += 1
+        case e.LandingDeferred():
+            card.deferral = event

@@ -3,12 +3,14 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from bandit_py.core.landing import deferred_cards, is_wait_recent
 from bandit_py.core.order import is_with_child
 from bandit_py.core.state import State
 from bandit_py.core.trials import is_pass_due, verdicts
 
 READING_REST_SECONDS = 1
 FAMILY_REST_SECONDS = 10
+DEFERRAL_REST_SECONDS = 1
 
 
 @dataclass(frozen=True)
@@ -23,6 +25,9 @@ def due_chores(state: State, now: float) -> Iterator[Chore]:
         yield Chore("trial")
     if not state.pause and is_pass_due(state, now):
         yield Chore("refine")
+    if deferred := deferred_cards(state):
+        rest_seconds = 0 if is_wait_recent(deferred, now) else DEFERRAL_REST_SECONDS
+        yield Chore("deferrals", rest_seconds=rest_seconds)
     if state.family.children:
         is_busy = any(is_with_child(state, card) for card in state.open_cards())
         yield Chore("family", rest_seconds=0 if is_busy else FAMILY_REST_SECONDS)

@@ -57,6 +57,12 @@ def _follow(card: Card, settings: Settings, crew: Mapping[str, Serf]) -> Move:
             return hold_for_retry(card, f"The actor is blocked: {why}")
         case e.TurnFinished(step="work") | e.RevertMade() | e.ExamStruck():
             return Start(card.id, "gate")
+        case e.WorkRevised(reason="commits"):
+            return Start(card.id, "gate")
+        case e.WorkRevised(reason="gone") if card.is_plain_revert:
+            return Start(card.id, "revert")
+        case e.WorkRevised():
+            return _work(card)
         case e.GateFinished(result=gate):
             return _after_gate(card, gate, settings)
         case e.TurnFinished(step="triage", said=said):

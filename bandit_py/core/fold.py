@@ -12,6 +12,7 @@ from bandit_py.core.rewards import fold_result, fold_revert, results
 from bandit_py.core.serf import Serf
 from bandit_py.core.signatures import ending_of
 from bandit_py.core.state import DAY_HOURS, State, hour_of
+from bandit_py.core.targets import Target
 from bandit_py.core.trouble import worsen
 from bandit_py.core.usage import Usage
 
@@ -55,6 +56,10 @@ def fold(state: State, event: e.Event) -> None:
             state.pause = event
         case e.RunResumed():
             state.pause, state.nudged_at, state.escalations = None, event.time, 0
+        case e.TargetChecked():
+            known = state.targets[event.branch].unnamed
+            unnamed = known if event.unnamed is None else event.unnamed
+            state.targets[event.branch] = Target(heads=(event.tip,), unnamed=unnamed)
         case e.GuidanceGiven():
             state.guidance[event.seq] = event
         case e.GuidanceWithdrawn():
@@ -100,6 +105,7 @@ def _fold_file(state: State, event: e.FileChanged) -> None:
 
 def _fold_card_event(state: State, card: Card, event: e.CardEvent) -> None:
     started = card.step
+    parent = card.stack.parent if card.stack else None
     if isinstance(event, e.TurnEnded) and event.turn:
         _fold_spending(state, card.charge(event.turn), hour_of(event.time))
     is_lesson = isinstance(event, e.StepStarted | e.StepEnded)
@@ -111,6 +117,7 @@ def _fold_card_event(state: State, card: Card, event: e.CardEvent) -> None:
         fold_result(state.arms, card, event, earlier)
     _sort(state.open_ids, card.id, card.column in OPEN or card.step is not None)
     _sort(state.cancelled_ids, card.id, card.column == "cancelled")
+    _sort(state.lost_ids, card.id, card.is_lost)
     match event:
         case e.StepStarted() if state.run.max_cards:
             state.run_cards.add(card.id)
@@ -120,6 +127,9 @@ def _fold_card_event(state: State, card: Card, event: e.CardEvent) -> None:
             state.escalations = 0
             if event.commit and not event.stays:
                 state.tips[card.spec.onto] = event.commit
+            if event.commit and event.commit in card.holders:
+                target = state.targets.get(card.spec.onto, Target())
+                state.targets[card.spec.onto] = target.after_landing(parent, event.commit)
             if event.commit and card.spec.lever in state.ledger.bets:
                 state.ledger.land(card.id, str(card.spec.lever), event.commit, event.time)
             if card.spec.reverts_card and state.arms and card.spec.reverts not in state.reverted:

@@ -7,10 +7,12 @@ from bandit_py.core.card import Card
 from bandit_py.core.moves import Start, Stop, hold_for_repair, hold_for_retry, hold_for_strike
 from bandit_py.core.pulls import hold_for_merge
 from bandit_py.core.results import Stack
+from bandit_py.core.state import State
 from bandit_py.core.text import some
 
 MAX_RETURNS = 3
 MAX_MISSES = 20
+DRAIN_PATIENCE_SECONDS = 10  # How long `--drain` stays for the user's git operation to end.
 
 
 def next_landing(queue: list[Card], tip: str | None) -> Iterator[Start | Stop | e.CardEvent]:
@@ -40,6 +42,15 @@ def next_landing(queue: list[Card], tip: str | None) -> Iterator[Start | Stop | 
         elif card.step is None and ahead is None:
             yield Start(card.id, "land")
         ahead = stack.commit
+
+
+def deferred_cards(state: State) -> list[Card]:
+    return [card for card in state.open_cards() if card.deferral]
+
+
+def is_wait_recent(cards: list[Card], now: float) -> bool:
+    began = (card.deferral.time for card in cards if card.deferral)
+    return any(moment <= now < moment + DRAIN_PATIENCE_SECONDS for moment in began)
 
 
 def _stands_on(stack: Stack, ahead: str | None, tip: str | None) -> bool:

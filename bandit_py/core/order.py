@@ -7,7 +7,7 @@ from bandit_py.core.state import State
 
 
 def is_ready(state: State, card: Card) -> bool:
-    return not any(map(state.is_unfinished, card.spec.after))
+    return not _awaited(state, card.spec)
 
 
 def after_scaffold(state: State, spec: Spec) -> Spec:
@@ -37,7 +37,7 @@ def is_with_child(state: State, card: Card) -> bool:
 
 def why_behind(state: State, card: Card) -> str | None:
     """Names the stuck card, however far ahead that is."""
-    ahead = list(filter(state.is_unfinished, card.spec.after))
+    ahead = _awaited(state, card.spec)
     if not (ahead and card.is_active):
         return None
     if not (number := stuck_ahead(state, card)):
@@ -45,13 +45,20 @@ def why_behind(state: State, card: Card) -> str | None:
     if state.cards[number].column == "review":
         return f"It waits for card {number}, which is in review. See: factory card {number}"
     free = f", or factory edit {card.id} --no-after" if number in ahead else ""
+    if number in state.lost_ids:
+        target = state.cards[number].spec.onto
+        return (
+            f"It waits for card {number}, whose commit is no longer on {target}. "
+            f"See: factory card {number}{free}"
+        )
     return f"It waits for card {number}, which was cancelled. Next: factory retry {number}{free}"
 
 
 def stuck_ahead(state: State, card: Card) -> int | None:
     """A card that this one comes after, and that only a person can move."""
     ahead = _prerequisites(state, card.spec)
-    return next((n for n in ahead if state.cards[n].column in ("review", "cancelled")), None)
+    stuck = (n for n in ahead if state.cards[n].column in ("review", "cancelled"))
+    return next(stuck, None) or next((n for n in ahead if n in state.lost_ids), None)
 
 
 def require_no_cycle(state: State, number: int, spec: Spec) -> None:
@@ -62,12 +69,17 @@ def require_no_cycle(state: State, number: int, spec: Spec) -> None:
         raise FactoryError(f"Card {number} would come after itself, in a cycle. Change `after`.")
 
 
+def _awaited(state: State, spec: Spec) -> list[int]:
+    """Return the cards that this one comes after, and that are unfinished or have been lost."""
+    return [n for n in spec.after if state.is_unfinished(n) or n in state.lost_ids]
+
+
 def _prerequisites(state: State, spec: Spec) -> list[int]:
     """The unfinished ones, near and far."""
-    found = list(filter(state.is_unfinished, spec.after))
+    found = _awaited(state, spec)
     seen = set(found)
     for number in found:
-        further = [n for n in state.cards[number].spec.after if state.is_unfinished(n)]
+        further = _awaited(state, state.cards[number].spec)
         found += [n for n in further if n not in seen]
         seen.update(further)
     return found

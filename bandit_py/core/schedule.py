@@ -13,7 +13,7 @@ from bandit_py.core.levers import alarms, by_draws
 from bandit_py.core.moves import Land, Start, Stop, hold_for_repair
 from bandit_py.core.order import is_in_run, is_ready
 from bandit_py.core.state import State
-from bandit_py.core.story import tell_pause
+from bandit_py.core.story import tell_deferral, tell_pause
 from bandit_py.core.traffic import Traffic
 from bandit_py.core.trouble import Trouble
 
@@ -94,4 +94,6 @@ def _halt(state: State, start: Start, overrun: str | None) -> str | None:
     # Whoever pauses the factory to undo a card must be able to undo it.
     if state.pause and not state.cards[start.card].spec.reverts:
         return tell_pause(state.pause)
+    if start.step == "land" and (deferral := state.cards[start.card].deferral):
+        return f"Card {start.card}: {tell_deferral(deferral)}"
     return overrun if start.role else None

@@ -5,15 +5,15 @@ from bandit_py.core.budgets import project_overrun
 from bandit_py.core.card import Card
 from bandit_py.core.order import why_behind
 from bandit_py.core.state import State
-from bandit_py.core.story import clock, tell_pause
-from bandit_py.core.text import count, one_line
+from bandit_py.core.story import clock, tell_deferral, tell_pause
+from bandit_py.core.text import count, one_line, some
 from bandit_py.core.traffic import source_of
 from bandit_py.core.trouble import Trouble
 
 
 def full_reason(state: State, card: Card) -> str | None:
     """`reason`, and what only other cards can tell."""
-    if undoer := undoer_of(state, card):
+    if not card.is_lost and (undoer := undoer_of(state, card)):
         return f"It was reverted by card {undoer}."
     child = state.family.children.get(card.spec.to or "") if card.is_active else None
     if child and (problem := child.report.problem):
@@ -25,6 +25,17 @@ def reason(card: Card) -> str | None:
     """Why the card stands where it does, when that is not plain."""
     if card.hold:
         return f"{card.hold.reason} Next: {card.hold.command}"
+    if card.deferral:
+        return tell_deferral(card.deferral)
+    if card.is_lost:
+        lost = " ".join(commit[:12] for commit in card.lost_commits)
+        return (
+            f"Its commit is no longer on {card.spec.onto}. Bring it back there with "
+            f"`git cherry-pick {lost}`, have it done again with `factory retry {card.id}`, "
+            f"or give it up with `factory cancel {card.id}`."
+        )
+    if card.column == "done" and isinstance(card.last, e.CardLanded) and card.last.left_behind:
+        return f"The branch {card.last.left_behind} holds a later commit, which did not land."
     if card.column == "done" and not card.history(e.CardLanded) and card.history(e.CardMigrated):
         return "It was done before the migration, so it has no evidence here."
     if card.column == "done" and card.commit is None and card.spec.outputs:
@@ -45,7 +56,11 @@ def reason(card: Card) -> str | None:
 
 def undoer_of(state: State, card: Card) -> int | None:
     """The card that reverted this one, unless that was reverted in its turn."""
-    number = state.reverted.get(card.commit or "")
+    return undoer_of_commit(state, card.commit)
+
+
+def undoer_of_commit(state: State, commit: str | None) -> int | None:
+    number = state.reverted.get(commit or "")
     return None if number and undoer_of(state, state.cards[number]) else number
 
 
@@ -59,6 +74,11 @@ def obstacles(state: State, now: float) -> list[str]:
     if any(card.is_active for card in cards):
         lines += [tell_wait(name, trouble) for name, trouble in troubles.items()]
     lines += dict.fromkeys(card.relayed.waits for card in cards if card.relayed)
+    if lost := [f"#{number}" for number in sorted(state.lost_ids)]:
+        lines.append(
+            f"Done, but no longer on the target branch: {some(lost, 20)}. "
+            f"See: factory card {min(state.lost_ids)}"
+        )
     return list(filter(None, lines))
 
 

@@ -14,6 +14,7 @@ from bandit_py.core.ledger import Ledger
 from bandit_py.core.refinery import Refinery
 from bandit_py.core.serf import Serf
 from bandit_py.core.settings import RunOptions, Seat, Settings, seat_of
+from bandit_py.core.targets import Target
 from bandit_py.core.trouble import Trouble
 from bandit_py.core.usage import Usage
 
@@ -34,6 +35,8 @@ class State(BaseModel):
     card_count: int = 0
     open_ids: set[int] = Field(default_factory=set)  # Not finished, or with a step still running.
     cancelled_ids: set[int] = Field(default_factory=set)
+    lost_ids: set[int] = Field(default_factory=set)  # Done, but the target lacks their change.
+    targets: dict[str, Target] = Field(default_factory=dict)
     reverted: dict[str, int] = Field(default_factory=dict)  # The card that undid each commit.
     imports: dict[str, list[int]] = Field(default_factory=dict)  # The cards of each document.
     settings: Settings = Field(default_factory=Settings)

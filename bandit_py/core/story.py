@@ -16,6 +16,12 @@ _OCCASIONS = {
     "wall": "two rounds failed alike; ",
     "last": "the rounds are spent; ",
 }
+_REVISIONS = {
+    "commits": "took in new commits on its branch, so the gate runs again",
+    "conflict": "new commits on its branch conflict with its work, which goes back to the actor",
+    "gone": "its work is gone from git, so it starts again",
+    "disk": "the disk was full during its turn, so the round is given back",
+}
 _TRIAGES = {"fixable": "fixable", "prerequisite": "a prerequisite is missing"}
 
 
@@ -36,6 +42,8 @@ def tell(event: e.Event) -> str:
             return f"child {event.name}: {event.problem or f'${event.spent_usd:,.2f} spent'}"
         case e.CardEdited():
             return "edited by a person"
+        case e.BranchChanged():
+            return f"someone else uses the branch {event.previous}, so it takes {event.branch}"
         case e.CardRetried():
             return "retried by a person" + (f": {one_line(event.note)}" if event.note else "")
         case e.CardApproved():
@@ -46,6 +54,16 @@ def tell(event: e.Event) -> str:
             return f"to review: {event.reason} Next: {event.command}"
         case e.PullMerged():
             return f"its pull request was merged, as {event.commit[:8]}"
+        case e.LandingResumed():
+            return "your git operation has ended, so the landing goes on"
+        case e.CommitLost():
+            return f"its commit {event.commit[:8]} is no longer on its target"
+        case e.CommitFound() if event.holder == event.commit:
+            return f"its commit {event.commit[:8]} is back on its target"
+        case e.CommitFound():
+            return f"the change of its commit {event.commit[:8]} is in commit {event.holder[:8]}"
+        case e.TargetChecked():
+            return f"{event.branch} has moved to {event.tip[:8]}"
         case e.CardReturned() | e.PullReturned():
             return f"back to the actor: {event.cause}"
         case e.CardRequeued():
@@ -124,14 +142,16 @@ def _tell_step(event: e.StepEvent) -> str:
         case e.ExamSet():
             kept = count(len(event.tests), "model-written test")
             return f"{kept} kept, red on the base; {event.dropped} dropped"
+        case e.WorkRevised():
+            return _REVISIONS[event.reason]
         case e.RevertMade():
             return "made"
-        case e.CardLanded(commit=str(commit)):
-            return f"done, as commit {commit[:8]}" + (" on its own branch" if event.stays else "")
         case e.CardLanded():
-            return "done, with nothing to commit"
+            return _tell_landing(event)
         case e.PullPushed():
             return f"{event.commit[:8]} is in the pull request {event.url}"
+        case e.LandingDeferred():
+            return f"waiting for {event.operation} to end"
         case e.LandingMissed():
             return "something is in the way" if event.obstacle else "the target has moved on"
         case e.StepFailed(fault=fault) if fault.kind == "stopped":
@@ -139,6 +159,15 @@ def _tell_step(event: e.StepEvent) -> str:
         case e.StepFailed(fault=fault):
             return f"{fault.kind} failure, no round spent: {one_line(fault.message, 400)}"
     return "started"
+
+
+def _tell_landing(event: e.CardLanded) -> str:
+    line = "done, with nothing to commit"
+    if event.commit:
+        line = f"done, as commit {event.commit[:8]}" + (" on its own branch" if event.stays else "")
+    if event.left_behind:
+        line += f"; the branch {event.left_behind} stays, since it holds a commit that did not land"
+    return line
 
 
 def _tell_turn(event: e.TurnFinished) -> str:
@@ -179,11 +208,19 @@ def tell_pause(pause: e.RunPaused) -> str:
     return f"Paused: {pause.reason}. Go on with: factory resume"
 
 
+def tell_deferral(deferral: e.LandingDeferred) -> str:
+    return (
+        f"It waits for {deferral.operation} to end. "
+        "Finish or abort that, and a running daemon lands the card."
+    )
+
+
 def is_news(event: e.Event) -> bool:
     """A step gets its line when it ends; one that takes long is announced too."""
     is_quick_start = isinstance(event, e.StepStarted) and event.step != "work"
     is_plain_stack = isinstance(event, e.CardStacked) and not event.stack.conflicts
-    return not (is_quick_start or is_plain_stack or isinstance(event, e.TurnProgressed))
+    is_routine = isinstance(event, e.TurnProgressed | e.TargetChecked)
+    return not (is_quick_start or is_plain_stack or is_routine)
 
 
 def clock(seconds: float) -> str:

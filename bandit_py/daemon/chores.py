@@ -18,6 +18,7 @@ from bandit_py.system.process import Leash
 
 # By name, so that a feature that is not set up is not even loaded.
 CHORES = {
+    "deferrals": "deferrals:watch",
     "family": "family:tend",
     "survey": "surveys:survey",
     "measure": "surveys:read_on_schedule",

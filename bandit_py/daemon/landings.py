@@ -11,7 +11,7 @@ from bandit_py.daemon import work as works
 from bandit_py.daemon.assignment import Assignment, step_event
 from bandit_py.daemon.exams import with_exam
 from bandit_py.daemon.hooks import commit_hooks
-from bandit_py.system import branches, commits
+from bandit_py.system import branches, commits, rewrites
 from bandit_py.system.git import Git
 
 ROUNDS_REFS = "refs/factory/rounds"
@@ -76,6 +76,8 @@ def land(job: Assignment) -> e.StepEnded:
             raise branches.ObstacleError(f"You have {card.branch} checked out; switch away first.")
     except branches.BranchMovedError:
         return job.event(e.LandingMissed)
+    except branches.BranchBusyError as operation:
+        return job.event(e.LandingDeferred, operation=commits.shown(str(operation)))
     except branches.ObstacleError as obstacle:
         return job.event(e.LandingMissed, obstacle=str(obstacle))
     return finish(git, card, job.started)
@@ -113,7 +115,12 @@ def finish(git: Git, card: Card, started: e.StepStarted) -> e.CardLanded:
     if not is_retired and stack.stays and git.tip(card.branch) != stack.commit:
         raise FaultError("card", f"{card.branch} changed after its gate. Approve it as it is now.")
     commit = stack.commit if stack.commit != stack.parent else None
-    return step_event(e.CardLanded, started, commit=commit, stays=stack.stays)
+    tip = git.tip(card.branch)
+    has_more = tip and tip != stack.commit and not git.is_ancestor(tip, card.work.head)
+    left_behind = card.branch if has_more else None
+    return step_event(
+        e.CardLanded, started, commit=commit, stays=stack.stays, left_behind=left_behind
+    )
 
 
 def _retire(git: Git, card: Card, head: str, successor: str | None) -> bool:
@@ -133,6 +140,9 @@ def revert(job: Assignment) -> e.StepEnded:
     landed, tip = card.spec.reverts, works.newest_tip(job)
     assert landed
     tree, conflicts = commits.replay(git, landed, f"{landed}^", tip)
+    if conflicts and (copy := rewrites.rebased_copy(git, landed, tip)):
+        # The user resolved conflicts in the rebase, so only the copy fits the target.
+        tree, conflicts = commits.replay(git, copy, f"{copy}^", tip)
     if conflicts:
         raise FaultError(
             "card",

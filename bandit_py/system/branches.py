@@ -1,27 +1,24 @@
 """Moves the user's branch forward, and never touches what they have not committed."""
 
+import re
 import time
 from collections.abc import Collection
-from pathlib import Path
 
 from bandit_py.core.text import one_line
 from bandit_py.system.git import Git
+from bandit_py.system.operations import checkout_of, rebase_or_bisect, unfinished_operation
 
 LOCK_PAUSES_SECONDS = (0.05, 0.2, 0.5, 1, 2)
-# Each flag stops a way in which git would overwrite or stash the user's files, or not move.
-_FAST_FORWARD = (
-    "merge",
-    "--quiet",
-    "--ff-only",
-    "--no-overwrite-ignore",
-    "--no-autostash",
-    "--no-squash",
-    "--no-verify-signatures",
-)
+# How git says that it has changed nothing, because of the user's uncommitted files.
+_USERS_FILES = re.compile(r"would (be overwritten|be removed|lose untracked)|not uptodate")
 
 
 class BranchMovedError(Exception):
     pass
+
+
+class BranchBusyError(Exception):
+    """The user is in the middle of a git operation on the branch. The message describes it."""
 
 
 class ObstacleError(Exception):
@@ -33,63 +30,58 @@ def advance(git: Git, branch: str, parent: str, commit: str, given: Collection[s
 
     `given` are paths that the user handed to the card, and may still have, uncommitted.
     """
+    from bandit_py.system.fast_forward import fast_forward
+
     for pause in (*LOCK_PAUSES_SECONDS, None):
-        if git.tip(branch) != parent:
-            raise BranchMovedError
-        checkout = _checkout_of(git, branch)
-        refusal = _merge(checkout, commit, given) if checkout else _fetch(git, branch, commit)
+        _require_unchanged(git, branch, parent)
+        if checkout := checkout_of(git, branch):
+            failure = fast_forward(checkout, branch, parent, commit, given)
+        else:
+            failure = _fetch(git, branch, commit)
         if git.is_ancestor(commit, f"refs/heads/{branch}"):
             return
         # An editor's `git status` holds the index for a moment.
-        if pause is None or ".lock" not in refusal:
+        if pause is None or "File exists" not in failure:
             break
         time.sleep(pause)
-    if git.tip(branch) != parent or not refusal:
+    _require_unchanged(git, branch, parent)
+    if not failure:
         raise BranchMovedError
     place = checkout.root if checkout else git.root
+    cause = one_line(failure, 400)
+    if _USERS_FILES.search(failure):
+        raise ObstacleError(
+            f"It cannot land on {branch} without touching your work in {place}; "
+            f"commit or move that first ({cause})."
+        )
     raise ObstacleError(
-        f"It cannot land on {branch} without touching your work in {place}; "
-        f"commit or move that first (git: {one_line(refusal, 400)})."
+        f"It could not land on {branch}, and your files in {place} are as they were. "
+        f"Remove the cause first ({cause})."
     )
 
 
+def repair(git: Git, branch: str) -> None:
+    """Put back the checkout of `branch`, if a landing there was killed halfway."""
+    from bandit_py.system.fast_forward import undo_interrupted
+
+    if checkout := checkout_of(git, branch):
+        undo_interrupted(checkout)
+
+
 def is_checked_out(git: Git, branch: str) -> bool:
-    return _checkout_of(git, branch) is not None
+    """Tell whether a worktree has the branch, as it also does while it rebases or bisects it."""
+    return bool(checkout_of(git, branch) or rebase_or_bisect(git, branch))
 
 
-def _checkout_of(git: Git, branch: str) -> Git | None:
-    if git.current_branch() == branch:
-        return git
-    if not (git.common_dir / "worktrees").is_dir():
-        return None
-    folder = None
-    for field in git.fields("worktree", "list", "--porcelain", "-z"):
-        if field.startswith("worktree "):
-            folder = Path(field.removeprefix("worktree "))
-        elif field == f"branch refs/heads/{branch}" and folder and folder.is_dir():
-            return Git(folder, git.env)
-    return None
-
-
-def _merge(checkout: Git, commit: str, given: Collection[str]) -> str:
-    # Git refuses even an identical untracked file, but takes one that is staged.
-    same = [path for path in given if _is_unstaged_twin(checkout, commit, path)]
-    if same:
-        checkout.attempt("update-index", "--add", "--", *same)
-    done = checkout.attempt(*_FAST_FORWARD, commit, env=checkout.identity)
-    if done.returncode and same:
-        checkout.attempt("--literal-pathspecs", "reset", "--quiet", "--", *same)
-    return done.stderr.decode(errors="replace") if done.returncode else ""
-
-
-def _is_unstaged_twin(checkout: Git, commit: str, path: str) -> bool:
-    landing = checkout.ask("rev-parse", "-q", "--verify", f"{commit}:{path}")
-    unstaged = checkout.ask("--literal-pathspecs", "diff", "--cached", "--quiet", "--", path) == ""
-    return bool(landing) and unstaged and landing == checkout.ask("hash-object", "--", path)
+def _require_unchanged(git: Git, branch: str, parent: str) -> None:
+    if operation := unfinished_operation(git, branch):
+        raise BranchBusyError(operation)
+    if git.tip(branch) != parent:
+        raise BranchMovedError
 
 
 def _fetch(git: Git, branch: str, commit: str) -> str:
-    """Unlike `update-ref`, this refuses a branch that is being rebased or bisected."""
+    """Unlike `update-ref`, this refuses a branch that someone has just checked out."""
     options = ("--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules")
     done = git.attempt("fetch", *options, ".", f"{commit}:refs/heads/{branch}")
-    return done.stderr.decode(errors="replace") if done.returncode else ""
+    return f"git: {done.stderr.decode(errors='replace')}" if done.returncode else ""

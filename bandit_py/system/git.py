@@ -3,7 +3,7 @@
 import os
 import re
 import subprocess
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -117,9 +117,16 @@ class Git:
 
     def tip(self, branch: str) -> str | None:
         ref = f"refs/heads/{branch}"
-        if (commit := self._loose(ref)) or self._is_surely_absent(ref):
+        if commit := self._loose(ref):
             return commit
-        return self.ask("show-ref", "--verify", "--hash", ref)
+        if not self._can_only_be_packed(ref):
+            return self.ask("show-ref", "--verify", "--hash", ref)
+        before, found, _ = f"{self._read('packed-refs')}\n".partition(f" {ref}\n")
+        return before.rpartition("\n")[2] if found else None
+
+    def has_commits(self, names: Iterable[str]) -> bool:
+        listed = "".join(f"{name}\n" for name in names).encode()
+        return "missing" not in self.run("cat-file", "--batch-check", stdin=listed)
 
     def current_branch(self) -> str | None:
         ref: str | None = self._read("HEAD").removeprefix("ref: ")
@@ -141,12 +148,11 @@ class Git:
         content = self._read(ref) if ref.startswith("refs/") and ".." not in ref else ""
         return content if OBJECT_ID.fullmatch(content) else None
 
-    def _is_surely_absent(self, ref: str) -> bool:
+    def _can_only_be_packed(self, ref: str) -> bool:
         """Git packs a ref before it deletes the file, so the file is looked at first."""
         own = self.root / ".git"
-        if "GIT_DIR" in self.env or not (own / "refs/heads").is_dir() or os.path.lexists(own / ref):
-            return False
-        return f" {ref}" not in self._read("packed-refs")
+        has_ref_files = "GIT_DIR" not in self.env and (own / "refs/heads").is_dir()
+        return has_ref_files and not os.path.lexists(own / ref)
 
     def _read(self, name: str) -> str:
         if "GIT_DIR" not in self.env:  # In a workspace, `.git` is the agent's.

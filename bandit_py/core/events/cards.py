@@ -3,7 +3,7 @@
 from typing import Literal
 
 from bandit_py.core.events.base import BoardColumn, CardEvent
-from bandit_py.core.results import Evidence, GateResult
+from bandit_py.core.results import Evidence, GateResult, Work
 from bandit_py.core.spec import Spec
 from bandit_py.core.usage import Usage
 
@@ -46,6 +46,15 @@ class CardEdited(CardEvent):
 
     type: str = "card.edited"
     spec: Spec
+
+
+class BranchChanged(CardEvent):
+    """The card's branch name was in use by someone else, so it took another, with its `work`."""
+
+    type: str = "card.branch_changed"
+    branch: str
+    previous: str
+    work: Work | None = None
 
 
 class CardRetried(CardEvent):
@@ -169,3 +178,24 @@ class PullMerged(CardEvent):
 
     type: str = "pull.merged"
     commit: str
+
+
+class LandingResumed(CardEvent):
+    """The user's git operation has ended, so the card goes on to land."""
+
+    type: str = "landing.resumed"
+
+
+class CommitLost(CardEvent):
+    """The change that the card landed as `commit` is not on its target any more."""
+
+    type: str = "commit.lost"
+    commit: str
+
+
+class CommitFound(CardEvent):
+    """After a rewrite, the target has the change of the landed `commit` in the commit `holder`."""
+
+    type: str = "commit.found"
+    commit: str
+    holder: str

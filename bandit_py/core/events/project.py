@@ -63,6 +63,15 @@ class RunResumed(Event):
     type: str = "run.resumed"
 
 
+class TargetChecked(Event):
+    """Someone else moved a target to `tip`. `unnamed`, if it changed, lists the squashed cards."""
+
+    type: str = "target.checked"
+    branch: str
+    tip: str
+    unnamed: dict[str, tuple[int, ...]] | None = None
+
+
 class GuidanceGiven(Event):
     """What a person told a role, for every card until it is withdrawn."""
 

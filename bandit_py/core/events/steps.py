@@ -1,5 +1,7 @@
 """A card's steps: their start, their news and their end."""
 
+from typing import Literal
+
 from bandit_py.core.arms import Draw
 from bandit_py.core.events.base import CardEvent, Occasion, StepName, Turn
 from bandit_py.core.faults import Fault
@@ -107,6 +109,15 @@ class RevertMade(StepEnded):
     work: Work
 
 
+class WorkRevised(StepEnded):
+    """The step gave way, since the card's work is not what it was. `revised` takes its place."""
+
+    type: str = "work.revised"
+    revised: Work  # It is not named `work`, so that an overtaken step changes nothing.
+    # New commits on its branch; the same, in conflict; git lost the work; the turn met a full disk.
+    reason: Literal["commits", "conflict", "gone", "disk"]
+
+
 class CardStacked(StepEnded):
     """The card became one commit on top of its target, or of the card ahead of it."""
 
@@ -120,6 +131,7 @@ class CardLanded(StepEnded):
     type: str = "card.landed"
     commit: str | None = None
     stays: bool = False  # On the card's own branch.
+    left_behind: str | None = None  # The card's branch, if it holds a commit that did not land.
 
 
 class PullPushed(StepEnded):
@@ -137,6 +149,13 @@ class LandingMissed(StepEnded):
 
     type: str = "landing.missed"
     obstacle: str | None = None
+
+
+class LandingDeferred(StepEnded):
+    """The target did not move, because the user is in the middle of a git `operation` on it."""
+
+    type: str = "landing.deferred"
+    operation: str
 
 
 class StepFailed(StepEnded):

@@ -24,18 +24,21 @@ def search_path(entries: Sequence[str], originals: Originals) -> list[str]:
     expanded = [os.path.expanduser(entry) for entry in entries]  # noqa: PTH111
     folders = [Path(entry) for entry in expanded if entry.startswith("/")]
     moved = {folder: to for folder in folders if (to := originals.counterpart(folder))}
-    staying = [entry for entry in expanded if Path(entry) not in moved]
+    staying = []
+    for entry in expanded:
+        if Path(entry) not in moved:
+            build = _own_build(Path(entry), originals) if entry.startswith("/") else None
+            staying += [str(build), entry] if build else [entry]
     scripts = {}
     for folder in folders:
         for program in _candidates(folder, originals):
             if shutil.which(program.name, path=os.pathsep.join(map(str, folders))) != str(program):
                 continue
-            is_found_elsewhere = shutil.which(program.name, path=os.pathsep.join(staying))
-            own = originals.counterpart(program)
-            if own and is_found_elsewhere:
-                scripts[program.name] = _run(own)
-            elif not own and (script := _untracked_launcher(program, originals, folder in moved)):
-                scripts[program.name] = script
+            if own := originals.counterpart(program):
+                if shutil.which(program.name, path=os.pathsep.join(staying)):
+                    scripts[program.name] = _run(own)
+            elif folder in moved or not originals.locate(folder.resolve()):
+                scripts[program.name] = _run_untracked(program, originals)
     launchers = originals.workspace.folder / "launchers" / "bin"
     disk.remove(launchers)
     for name, script in scripts.items():
@@ -46,16 +49,23 @@ def search_path(entries: Sequence[str], originals: Originals) -> list[str]:
     return [*first, *staying, *map(str, moved.values())]
 
 
-def _untracked_launcher(program: Path, originals: Originals, has_moved: bool) -> str | None:
-    """Return a script that prefers the workspace's build of an untracked program to the user's."""
-    place = originals.locate(program.resolve())
-    workspace = originals.workspace
-    if place and _PACKAGE_FOLDERS.isdisjoint(place[1].parts):
-        is_committed = workspace.files.exists and workspace.files.tracked([exactly(str(place[1]))])
-        if not is_committed:
-            built = workspace.path / place[1]
-            return f"[ -x {shlex.quote(str(built))} ] && {_run(built)}\n{_run(program)}"
-    return _run(program) if has_moved else None
+def _own_build(path: Path, originals: Originals) -> Path | None:
+    """Return where the workspace would build an untracked `path`, unless the card put it there."""
+    place = originals.locate(Path(os.path.realpath(path)))
+    if place is None or not _PACKAGE_FOLDERS.isdisjoint(place[1].parts):
+        return None
+    files = originals.workspace.files
+    is_committed = files.exists and files.tracked([exactly(str(place[1]))])
+    if is_committed or not disk.is_direct(files.path, str(place[1])):
+        return None
+    return files.path / place[1]
+
+
+def _run_untracked(program: Path, originals: Originals) -> str:
+    """Return a script that prefers the workspace's build of a program to the user's."""
+    if build := _own_build(program, originals):
+        return f"[ -x {shlex.quote(str(build))} ] && {_run(build)}\n{_run(program)}"
+    return _run(program)
 
 
 def _run(program: Path) -> str:

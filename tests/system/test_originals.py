@@ -237,3 +237,32 @@ def test_a_card_cannot_rewrite_the_agent_that_grades_it(bare, sandbox):
     project.drain()
 
     assert "done" in project.git("ls-tree", "--name-only", "main")
+
+
+@pytest.mark.parametrize("way", ["file", "link"])
+def test_a_commit_cannot_replace_a_tool_in_an_untracked_folder(site, prepend, way):
+    program(site.root / "planted/bin/lint", "echo planted")
+    if way == "link":
+        link(site.root / "tools", "planted")
+    else:
+        program(site.root / "tools/bin/lint", "echo planted")
+    site.prepare(site.project.commit({}))
+    site.project.git("reset", "--hard", "HEAD~")
+    program(site.root / "tools/bin/lint", "echo installed")
+    prepend(site.root / "tools/bin")
+
+    assert site.ok("lint") == "installed"
+
+
+def test_the_sandbox_starts_on_a_crowded_checkout_with_an_embedded_submodule(site):
+    need_sandbox()
+    site.project.git("clone", "--quiet", site.root, "library")
+    site.project.git("submodule", "add", "./library", "library")
+    site.project.commit({f"many/{number}.c": "" for number in range(1600)})
+    site.project.write({f"{folder}/{n}.log": "" for folder in ("many", "d") for n in range(300)})
+    program(site.root / "deps/tool", "echo installed")
+    site.prepare()
+
+    said = site.ok(f"{site.root}/deps/tool; git -C library show HEAD:a", sandbox="on")
+
+    assert said.split() == ["installed", "a"]

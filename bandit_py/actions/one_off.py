@@ -1,11 +1,12 @@
 """Workspaces for a command that runs checks by itself, apart from a daemon's."""
 
-import fcntl
 import os
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+
+from filelock import lock_descriptor
 
 from bandit_py.actions.interrupts import interruptible
 from bandit_py.system import disk, reaper
@@ -42,7 +43,8 @@ def _discard(folder: Path) -> None:
 def _locked(folder: Path, wait: bool = False) -> Iterator[None]:
     descriptor = os.open(folder, os.O_RDONLY)
     try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
+        if not lock_descriptor(descriptor, blocking=wait):
+            raise BlockingIOError(f"{folder} is in use.")
         yield
     finally:
         os.close(descriptor)

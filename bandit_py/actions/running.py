@@ -18,6 +18,7 @@ from bandit_py.core.settings import RunOptions, Seat, Settings
 from bandit_py.core.state import State
 from bandit_py.core.story import clock
 from bandit_py.daemon.loop import Daemon
+from bandit_py.daemon.printer import Printer
 from bandit_py.harness.prices import price_of
 from bandit_py.harness.profiles import choose_profile, is_installed, load_profiles
 from bandit_py.system.sandbox import choose_sandbox
@@ -45,16 +46,23 @@ def start(
         from bandit_py.actions.workers import relay_for
 
         relay = relay_for(factory, settings.temporal)
-    daemon = Daemon(factory.store, run, say, relay)
-    factory.store.on_event = on_event
+    store = factory.store
+    warn = store.on_warning
     try:
-        with calling_on_interrupt(lambda _: daemon.stop()):
-            daemon.run(drain or bool(run.only), greeting)
+        with Printer(say) as printer:
+            daemon = Daemon(store, run, printer.queued(say), relay)
+            store.on_event = printer.queued(on_event)
+            store.on_warning = printer.queued(warn)
+            with calling_on_interrupt(lambda _: daemon.stop()):
+                daemon.run(drain or bool(run.only), greeting, printer.flush)
     except (OSError, sqlite3.OperationalError) as error:
         raise FactoryError(
             f"The daemon has stopped, since it cannot use its files: {error}. If the disk is "
             "full, free some space. The log and the agents' edits are whole. Next: factory start"
         ) from None
+    finally:
+        store.on_event = on_event
+        store.on_warning = warn
     state = factory.store.state
     meant = run.only or (state.run_cards if run.max_cards else state.open_ids)
     return not state.open_ids.intersection(meant)

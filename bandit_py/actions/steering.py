@@ -4,12 +4,13 @@ import os
 import signal
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 
 from bandit_py.actions.factory import Factory
 from bandit_py.core import events as e
 from bandit_py.core.errors import FactoryError, RefusedError
 from bandit_py.daemon.detached import Detached
-from bandit_py.store.locks import daemon_runs, log_lock
+from bandit_py.store.locks import LockBusyError, daemon_runs, lock_file, log_lock
 
 POLL_SECONDS = 0.05
 CARD_POLL_SECONDS = 0.25
@@ -31,18 +32,55 @@ def detach(factory: Factory, arguments: Sequence[str]) -> tuple[int, str]:
 
 
 def stop(factory: Factory) -> bool:
-    """False if none was running. It works with a broken config too."""
-    factory.require_leave()
-    with factory.store.locked() as state:
-        if not (state.daemon and daemon_runs(factory.project)):
-            return False
-        os.kill(pid := state.daemon.pid, signal.SIGTERM)
+    """End the daemon, even a suspended one or with a broken config. False if none was running."""
+    try:
+        factory.require_leave()
+    except LockBusyError:
+        if not _continue_daemon(factory):
+            raise
+        factory.require_leave()
     deadline = time.monotonic() + STOP_SECONDS
-    while is_running(factory):
+    asked = None
+    was_running = False
+    while True:
+        with factory.store.locked() as state:
+            if not daemon_runs(factory.project):
+                return was_running
+        was_running = True
+        # A daemon that is still starting has not recorded its pid yet.
+        if asked is None and state.daemon and _terminate(factory, state.daemon.pid):
+            asked = state.daemon.pid
         if time.monotonic() > deadline:
-            raise RefusedError(f"The daemon still runs. `kill -9 {pid}` ends it and loses nothing.")
+            advice = f"`kill -9 {asked}` ends it and loses nothing." if asked else "Try again."
+            raise RefusedError(f"The daemon still runs. {advice}")
         time.sleep(POLL_SECONDS)
+
+
+def _terminate(factory: Factory, pid: int) -> bool:
+    """Ask `pid` to end if it holds the daemon's lock: it may be another program's by now."""
+    from bandit_py.store.holders import holders_of  # It loads psutil.
+
+    found = holders_of(lock_file(factory.project, "daemon"))
+    if not found and is_running(factory):
+        raise RefusedError("The daemon runs as another user or in a container. Stop it there.")
+    if all(process.pid != pid for process in found):
+        _continue_daemon(factory)
+        return False
+    with suppress(ProcessLookupError):
+        os.kill(pid, signal.SIGTERM)
+        os.kill(pid, signal.SIGCONT)
     return True
+
+
+def _continue_daemon(factory: Factory) -> bool:
+    """Let a suspended daemon run again. False if there is none."""
+    from bandit_py.store.holders import holders_of, is_suspended  # It loads psutil.
+
+    suspended = list(filter(is_suspended, holders_of(lock_file(factory.project, "daemon"))))
+    for process in suspended:
+        with suppress(ProcessLookupError):
+            os.kill(process.pid, signal.SIGCONT)
+    return bool(suspended)
 
 
 def is_running(factory: Factory) -> bool:

@@ -2,6 +2,7 @@
 
 import sqlite3
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from bandit_py.core import events as e
@@ -15,6 +16,7 @@ from bandit_py.daemon.chores import Duty
 from bandit_py.daemon.intake import take_in
 from bandit_py.daemon.kin import open_child, tell_gone
 from bandit_py.daemon.twins import Twins
+from bandit_py.store.files import StillWrittenError
 from bandit_py.store.store import Store
 from bandit_py.system.git import Git
 
@@ -59,7 +61,8 @@ class _Tender:
             self._parent.append(report)
 
     def _exchange(self, store: Store, before: e.ChildReported) -> e.ChildReported:
-        take_in(store, Git(store.project.root))
+        with suppress(StillWrittenError):  # The next look reads it.
+            take_in(store, Git(store.project.root))
         problem = None
         if waiting := Twins(self._parent, store, self.spawn).exchange():
             nudged_at = self._parent.state.nudged_at

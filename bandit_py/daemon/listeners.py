@@ -17,10 +17,10 @@ from bandit_py.core.errors import FactoryError
 from bandit_py.core.events import Event
 from bandit_py.core.state import State
 from bandit_py.core.text import one_line
-from bandit_py.store.blobs import digest
 from bandit_py.store.files import read_file, write_file
 from bandit_py.store.log import Log, Position
 from bandit_py.store.project import Project
+from bandit_py.store.pruning import hook_position_file
 from bandit_py.system.git import outside_git
 
 OUTPUT_FILE = "hooks.log"
@@ -57,7 +57,7 @@ class _Listener(threading.Thread):
         super().__init__(daemon=True)
         self.news, self.is_parting, self.is_dismissed = threading.Event(), False, False
         self._project, self._command, self._warn = project, command, warn
-        self._place = project.vault / "hooks" / digest(command.encode())[:16]
+        self._place = hook_position_file(project, command)
         self._log = Log(project.events)
         self._orders: tuple[dict[str, int], int, float] = ({}, 0, 0)
 

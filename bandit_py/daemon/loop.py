@@ -26,7 +26,8 @@ from bandit_py.daemon.recovery import recover
 from bandit_py.daemon.steps import Relay, Steps
 from bandit_py.daemon.work import release_kept
 from bandit_py.store import watch
-from bandit_py.store.locks import WAKE_SIGNAL, daemon_lock
+from bandit_py.store.locks import WAKE_SIGNAL, LockBusyError, daemon_lock
+from bandit_py.store.pruning import prune
 from bandit_py.store.store import Store
 from bandit_py.system import reaper
 from bandit_py.system.awake import Wakefulness
@@ -37,6 +38,7 @@ from bandit_py.system.process import new_token
 # Files inside card and serf folders are not watched, so they are looked at this often.
 IDLE_LOOK_SECONDS = 2.0
 BUSY_LOOK_SECONDS = 0.25
+PRUNE_SECONDS = 3600
 WATCH_STEP_MS = 75  # It can be slow, since commands wake the daemon themselves.
 
 
@@ -62,13 +64,19 @@ class Daemon:
         self._wakefulness = Wakefulness()
         self._stopping = False
         self._looked_at = 0.0
+        self._pruned_at = time.monotonic()
         self._told: set[str] = set()
 
-    def run(self, drain: bool, greeting: list[str]) -> None:
+    def run(self, drain: bool, greeting: list[str], flush: Callable[[], None]) -> None:
+        """Work until stopped or, with `drain`, idle. `flush` waits for what was said so far."""
         with ExitStack() as stack:
-            self._begin(stack, greeting)
+            self._begin(stack, greeting, flush)
             while not self._stopping and time.time() < (self._run.until or math.inf):
-                agenda = self._tick()
+                try:
+                    agenda = self._tick()
+                except LockBusyError as error:
+                    self._store.warn(f"The daemon is waiting. {error}")
+                    continue
                 is_waiting = any(not trouble.stopped for trouble in agenda.waits.values())
                 is_busy = bool(self._steps or self._chores) or is_waiting
                 self._wakefulness.set(is_busy)
@@ -83,10 +91,11 @@ class Daemon:
 
     def _tick(self) -> Agenda:
         self._chores.collect()
-        with self._store.locked() as state:
-            self._record()
-            if time.monotonic() - self._looked_at > BUSY_LOOK_SECONDS:
-                self._look()
+        self._close_orphans()
+        if time.monotonic() - self._pruned_at > PRUNE_SECONDS:
+            prune(self._store.project, self._store.state)
+            self._pruned_at = time.monotonic()
+        with self._store.locked(self._catch_up) as state:
             if wants_draw(state.ledger, state.open_cards()):
                 from bandit_py.daemon.drawing import draw_order  # It loads numpy.
 
@@ -109,6 +118,18 @@ class Daemon:
         self._tell_waits(agenda)
         return agenda
 
+    def _catch_up(self) -> None:
+        """Record what the steps have returned, and what people have done to the files."""
+        self._record()
+        if time.monotonic() - self._looked_at > BUSY_LOOK_SECONDS:
+            self._look()
+
+    def _close_orphans(self) -> None:
+        """End the errands whose command died. Waiting for their processes needs no lock."""
+        if endings := list(close_orphans(self._store)):
+            with self._store.locked() as state:
+                self._store.append(*(end for end in endings if end.token in state.errands))
+
     def _record(self) -> None:
         self._store.append(*self._arrivals)
         arrivals, self._arrivals = self._arrivals, []
@@ -118,7 +139,6 @@ class Daemon:
 
     def _look(self) -> None:
         try:
-            self._store.append(*close_orphans(self._store))
             take_in(self._store, self._site.git)
         except FactoryError as error:
             self._store.warn(f"{error} Until then the last good version holds.")
@@ -149,14 +169,19 @@ class Daemon:
             self._say(line)
         self._told |= lines
 
-    def _begin(self, stack: ExitStack, greeting: list[str]) -> None:
+    def _begin(self, stack: ExitStack, greeting: list[str], flush: Callable[[], None]) -> None:
         store = self._store
         with store.locked() as state:
             stack.enter_context(daemon_lock(store.project))
-            for line in greeting:
-                self._say(line)
-            closed = recover(self._site, state, store.warn, bool(self._steps.relay))
-            store.append(*closed, *close_orphans(store))
+            state.open_cards()  # Loads them, for use outside the lock.
+        for line in greeting:
+            self._say(line)
+        # Recovery waits for processes and for git. Only the daemon ends steps, so it needs no lock.
+        closed = list(recover(self._site, state, store.warn, bool(self._steps.relay)))
+        self._close_orphans()
+        flush()  # `start --detach` shows what was said before the next event.
+        with store.locked() as state:
+            store.append(*closed)
             release_kept(self._site.pool)
             store.append(e.DaemonStarted(pid=os.getpid(), token=self._token, run=self._run))
             for card in (card for card in state.open_cards() if card.step):
@@ -188,6 +213,7 @@ class Daemon:
             self._store.append(e.DaemonStopped())
             self._listeners.tell(self._store.state)
         self._listeners.part()
+        prune(self._store.project, self._store.state)
         if self._steps.relay:
             self._steps.relay.close()
         settings = self._store.state.settings

@@ -2,15 +2,25 @@
 
 import errno
 import os
+import stat
 import threading
 import time
 from pathlib import Path
 
 from bandit_py.core.errors import FactoryError
+from bandit_py.store.streams import open_at_once, read_stream
 
 # A file this fresh may still be half written.
 SETTLE_SECONDS = 0.2
 CHUNK_BYTES = 8192  # Naming it spares a system call for each file.
+
+
+class StillWrittenError(OSError):
+    """A file changed a moment ago, and may be half written for `seconds` more."""
+
+    def __init__(self, path: Path, seconds: float) -> None:
+        super().__init__(f"{path} is still being written.")
+        self.seconds = seconds
 
 
 def write_file(
@@ -50,13 +60,21 @@ def update_file(path: Path, content: bytes, within: Path | None = None) -> None:
 def read_file(path: Path | str, limit_bytes: int | None = None) -> bytes | None:
     """None if there is no such file."""
     try:
-        with open(path, "rb", buffering=CHUNK_BYTES) as file:  # noqa: PTH123 (it takes a str)
+        with open(path, "rb", buffering=CHUNK_BYTES, opener=open_at_once) as file:
+            if not stat.S_ISREG(os.fstat(file.fileno()).st_mode):
+                return read_stream(file.fileno(), str(path), limit_bytes)
             content = file.read(-1 if limit_bytes is None else limit_bytes + 1)
     except (FileNotFoundError, NotADirectoryError, IsADirectoryError):
         return None
     if limit_bytes is not None and len(content) > limit_bytes:
         raise FactoryError(f"{path} is over the limit of {limit_bytes:,} bytes. Shorten it.")
     return content
+
+
+def require_settled(path: Path) -> None:
+    """Raise if the file is fresh, so that the caller can wait for it without the log's lock."""
+    if 0 <= (age := time.time() - path.stat().st_mtime) < SETTLE_SECONDS:
+        raise StillWrittenError(path, SETTLE_SECONDS - age)
 
 
 def settle(path: Path) -> None:

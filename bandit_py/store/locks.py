@@ -1,36 +1,59 @@
 """File locks. The kernel drops one when its holder dies, so none is ever stale."""
 
-import fcntl
 import os
 import signal
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
+from pathlib import Path
+
+from filelock import FileLock, Timeout
 
 from bandit_py.core.errors import RefusedError
 from bandit_py.store.project import Project
+from bandit_py.store.suspension import SUSPENSION
 
 # A process that does not expect this signal ignores it, as one in another container would.
 WAKE_SIGNAL = signal.SIGURG
+POLL_SECONDS = 0.002
+SILENT_WAIT_SECONDS = 2
+MAX_WAIT_SECONDS = 30
+
+
+class LockBusyError(RefusedError):
+    """Another process holds the log's lock and does not let go."""
+
+
+def lock_file(project: Project, name: str) -> Path:
+    return project.vault / f"{name}.lock"
 
 
 @contextmanager
-def log_lock(project: Project) -> Iterator[None]:
-    project.vault.mkdir(exist_ok=True)
-    with (project.vault / "log.lock").open("a") as file:
-        fcntl.flock(file, fcntl.LOCK_EX)
-        yield
+def log_lock(project: Project, warn: Callable[[str], None] = lambda text: None) -> Iterator[None]:
+    """Hold the log's lock. Every command waits for it, so do nothing slow under it."""
+    lock = _lock(project, "log")
+    deadline = time.monotonic() + MAX_WAIT_SECONDS
+    while True:
+        with SUSPENSION.postponed():
+            if _acquire(lock, SILENT_WAIT_SECONDS):
+                try:
+                    yield
+                finally:
+                    lock.release()
+                return
+        _report_wait(lock_file(project, "log"), deadline, warn)
 
 
 @contextmanager
 def sole_lock(project: Project, name: str, refusal: str) -> Iterator[None]:
-    """For what runs once at a time. A second is refused, and does not wait."""
-    project.vault.mkdir(exist_ok=True)
-    with (project.vault / f"{name}.lock").open("a") as file:
-        try:
-            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise RefusedError(refusal) from None
+    """Hold the lock of something that runs once at a time. A second is refused at once."""
+    lock = _lock(project, name)
+    if not _acquire(lock, 0):
+        raise RefusedError(refusal)
+    try:
         yield
+    finally:
+        lock.release()
 
 
 def daemon_lock(project: Project) -> AbstractContextManager[None]:
@@ -55,3 +78,38 @@ def daemon_runs(project: Project) -> bool:
             return False
     except RefusedError:
         return True
+
+
+def _lock(project: Project, name: str) -> FileLock:
+    project.vault.mkdir(exist_ok=True)
+    # Earlier releases call flock on these files, which excludes only while the file stays.
+    return FileLock(lock_file(project, name), preserve_lock_file=True, thread_local=False)
+
+
+def _acquire(lock: FileLock, seconds: float) -> bool:
+    try:
+        lock.acquire(timeout=seconds, poll_interval=POLL_SECONDS)
+    except Timeout:
+        return False
+    return True
+
+
+def _report_wait(path: Path, deadline: float, warn: Callable[[str], None]) -> None:
+    """Say who holds the lock, and give up if it is suspended or the deadline has passed."""
+    from bandit_py.store import holders  # It loads psutil.
+
+    found = holders.holders_of(path)
+    for process in filter(holders.is_suspended, found):
+        raise LockBusyError(
+            f"The log is locked by {holders.describe(process)}, which is suspended. "
+            f"Continue it with `fg` in its terminal, or with: kill -CONT {process.pid}"
+        )
+    names = " or ".join(map(holders.describe, found))
+    if time.monotonic() > deadline:
+        holder = names or "a process of another user or container"
+        raise LockBusyError(
+            f"The log is still locked by {holder} after {MAX_WAIT_SECONDS} seconds. If Ctrl+S "
+            "stopped its terminal, press Ctrl+Q there. Otherwise try again, or end that process."
+        )
+    if names:
+        warn(f"Waiting for the log, which is locked by {names}.")

@@ -7,6 +7,7 @@ import itertools
 import sqlite3
 from collections.abc import Iterable
 from dataclasses import astuple, dataclass
+from pathlib import Path
 
 from bandit_py.core.card import Card
 from bandit_py.core.card_fold import fold_card, new_card
@@ -17,6 +18,7 @@ from bandit_py.store.project import Project
 
 # Raise the number whenever `fold` changes what it puts in a field.
 LAYOUT = f"1 {' '.join(State.model_fields)}"
+_IN_MEMORY = -1  # No file has this inode, so the next look tries the disk again.
 _SCHEMA = """
     PRAGMA synchronous = OFF;
     PRAGMA journal_mode = TRUNCATE;
@@ -83,18 +85,30 @@ class Snapshot:
 
     def _connect(self) -> None:
         self.close()
-        self._database = sqlite3.connect(self._path)
-        try:
-            self._database.executescript(_SCHEMA)
-        except sqlite3.DatabaseError:
-            self._database.close()
-            self.discard()
-            self._database = sqlite3.connect(self._path)
-            self._database.executescript(_SCHEMA)
-        self._inode = self._inode_now()
+        for _ in range(2):
+            try:
+                self._database = _open(self._path)
+            except sqlite3.DatabaseError:
+                self.discard()
+            else:
+                self._inode = self._inode_now()
+                return
+        # The disk is full. Commands must still work, above all the one that frees space.
+        self._database = _open(":memory:")
+        self._inode = _IN_MEMORY
 
     def _inode_now(self) -> int | None:
         return self._path.stat().st_ino if self._path.exists() else None
+
+
+def _open(path: Path | str) -> sqlite3.Connection:
+    database = sqlite3.connect(path)
+    try:
+        database.executescript(_SCHEMA)
+    except sqlite3.DatabaseError:
+        database.close()
+        raise
+    return database
 
 
 class _StoredCards(Cards):

@@ -19,7 +19,7 @@ from bandit_py.core.state import State
 from bandit_py.store import vault
 from bandit_py.store.blobs import Blobs
 from bandit_py.store.board import Board
-from bandit_py.store.files import make_folder
+from bandit_py.store.files import StillWrittenError, make_folder
 from bandit_py.store.locks import log_lock, wake_daemon
 from bandit_py.store.log import Log, Position, parse_event
 from bandit_py.store.project import Project
@@ -28,6 +28,7 @@ from bandit_py.store.snapshot import Head, Snapshot
 
 # A long replay saves this often, so that it never holds the whole log in memory.
 BATCH_EVENTS = 5_000
+MAX_SETTLE_WAITS = 5
 CLEANING_PAUSES = (0, 0.05, 0.2, 0.5, 1, 2)
 
 
@@ -35,7 +36,9 @@ class Store:
     state: State
 
     def __init__(self, project: Project, warn: Callable[[str], None]) -> None:
-        self.project, self._warn = project, warn
+        self.project = project
+        self.on_warning = warn
+        self._held_warnings: list[str] | None = None  # A list while the lock is held.
         self._warned: set[str] = set()
         self.secrets = Secrets(os.environ)
         self.blobs = Blobs(project, self.secrets)
@@ -52,9 +55,39 @@ class Store:
         self._told_seq = 0
 
     @contextmanager
-    def locked(self) -> Iterator[State]:
-        """Catch up with the log; on the way out, bring the folders up to date."""
-        with log_lock(self.project):
+    def locked(self, read_files: Callable[[], None] = lambda: None) -> Iterator[State]:
+        """Take the lock and catch up with the log; on the way out, bring the folders up to date.
+
+        `read_files` runs first. If it meets a file that is still being written, the lock is given
+        up for a moment and it runs again, a few times at most.
+        """
+        for waits in range(MAX_SETTLE_WAITS + 1):
+            with self._caught_up() as state:
+                try:
+                    read_files()
+                    pause = 0.0
+                except StillWrittenError as error:
+                    pause = error.seconds
+                if not pause or waits == MAX_SETTLE_WAITS:
+                    yield state
+                    return
+            time.sleep(pause)
+
+    @contextmanager
+    def _holding_warnings(self) -> Iterator[None]:
+        """Show warnings after the block, since printing may wait for a stopped terminal."""
+        held: list[str] = []
+        self._held_warnings = held
+        try:
+            yield
+        finally:
+            self._held_warnings = None
+            for message in held:
+                self.on_warning(message)
+
+    @contextmanager
+    def _caught_up(self) -> Iterator[State]:
+        with self._holding_warnings(), log_lock(self.project, self._warn_of_wait):
             _despite_cleaning(self._catch_up)
             seq = self.state.seq
             try:
@@ -91,9 +124,13 @@ class Store:
 
     def warn(self, message: str) -> None:
         """Once only, since a daemon meets the same unreadable file at every look."""
-        if message not in self._warned:
-            self._warned.add(message)
-            self._warn(message)
+        if message in self._warned:
+            return
+        self._warned.add(message)
+        if self._held_warnings is None:
+            self.on_warning(message)
+        else:
+            self._held_warnings.append(message)
 
     def close(self) -> None:
         self._snapshot.close()
@@ -103,6 +140,11 @@ class Store:
         self._is_whole = False
         self._start_over()
         self._read_tail()
+
+    def _warn_of_wait(self, message: str) -> None:
+        if message not in self._warned:
+            self._warned.add(message)
+            self.on_warning(message)
 
     def _line(self, event: e.Event) -> bytes:
         """Not by pydantic, which refuses the half characters that agents and reports can hold."""
@@ -161,8 +203,9 @@ class Store:
                 cause = f"{event.type} does not fit the events before it ({error!r})"
                 raise self.log.damage(cause) from None
             self._take(event, line, is_projected=event.seq <= projected_seq)
-            if len(self._unsaved) >= BATCH_EVENTS:
-                self._save(is_projected=False)
+            if self._unsaved and len(self._unsaved) % BATCH_EVENTS == 0:
+                with suppress(sqlite3.OperationalError):  # On a full disk they stay in memory.
+                    self._save(is_projected=False)
         self._is_whole = True
         if torn := self.log.set_aside:
             self.log.set_aside = None

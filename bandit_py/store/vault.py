@@ -10,14 +10,19 @@ from bandit_py.store.project import Project
 
 
 def protect(project: Project, path: Path) -> None:
-    twin = twin_of(project, path)
-    # A file system without hard links just goes without this safety.
+    # A file system without hard links goes without this safety, and `doctor` says so.
     with suppress(OSError):
-        if not (twin.exists() and twin.samefile(path)):
-            make_folder(twin.parent)
-            draft = twin.with_name(f".draft-{uuid.uuid4().hex}")
-            os.link(path, draft)
-            draft.replace(twin)
+        link_twin(project, path)
+
+
+def link_twin(project: Project, path: Path) -> None:
+    """Give the file a second hard link in the git folder, unless it has one."""
+    twin = twin_of(project, path)
+    if not (twin.exists() and twin.samefile(path)):
+        make_folder(twin.parent)
+        draft = twin.with_name(f".draft-{uuid.uuid4().hex}")
+        os.link(path, draft)
+        draft.replace(twin)
 
 
 def twin_of(project: Project, path: Path) -> Path:

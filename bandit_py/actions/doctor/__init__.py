@@ -8,6 +8,7 @@ from bandit_py.actions.doctor.findings import Finding, Result
 from bandit_py.actions.factory import Factory, open_factory
 from bandit_py.core.errors import FactoryError
 from bandit_py.core.faults import FaultError
+from bandit_py.store.locks import LockBusyError
 
 LOCAL_CHECKS = ("agent", "sign-in", "checks", "panes")
 # Each with the fix for an error that it raises.
@@ -45,6 +46,9 @@ def examine(folder: Path) -> Iterator[Finding]:
             continue
         try:
             yield Finding(name, *check(factory))
+        except LockBusyError as error:
+            yield Finding(name, "fail", str(error), "Then run `factory doctor` again.")
+            return
         except (FactoryError, FaultError, OSError) as error:
             yield Finding(name, "fail", str(error), fix)
             if name == "log":  # The rest is read from it.

@@ -1,5 +1,6 @@
 """The checks of the repository, and of what the factory keeps in it."""
 
+import itertools
 from contextlib import suppress
 
 from bandit_py.actions.doctor.findings import Result
@@ -7,9 +8,9 @@ from bandit_py.actions.factory import Factory
 from bandit_py.core.errors import FactoryError
 from bandit_py.core.text import count, some
 from bandit_py.harness.profiles import load_profiles
-from bandit_py.store import inputs
+from bandit_py.store import holders, inputs, vault
 from bandit_py.store.files import read_file
-from bandit_py.store.locks import daemon_runs
+from bandit_py.store.locks import daemon_runs, lock_file
 from bandit_py.store.log import Log
 
 
@@ -30,8 +31,20 @@ def check_config(factory: Factory) -> Result:
 
 
 def check_log(factory: Factory) -> Result:
-    with factory.store.locked():
-        size = sum(1 for _ in Log(factory.project.events).read_tail())
+    with factory.store.locked() as state:
+        last_seq = state.seq
+    # Outside the lock, since the log may be long. Later lines may be half written.
+    size = sum(1 for _ in itertools.islice(Log(factory.project.events).read_tail(), last_seq))
+    try:
+        for path in factory.store.log.files():
+            vault.link_twin(factory.project, path)
+    except OSError as error:
+        problem = (
+            f"The log is whole, but no hard link to it can be made in {factory.project.vault} "
+            f"({error.strerror}). So `git clean -x` would delete the board for good."
+        )
+        fix = "Keep .bandit and .git on one disk that has hard links, or back .bandit up."
+        return "warn", problem, fix
     return "ok", f"{count(size, 'event')}, whole and in order", None
 
 
@@ -60,8 +73,13 @@ def check_roles(factory: Factory) -> Result:
 
 def check_daemon(factory: Factory) -> Result:
     with factory.store.locked() as state:
-        if state.daemon and daemon_runs(factory.project):
-            return "ok", f"running (pid {state.daemon.pid})", None
-        if cut := [str(card.id) for card in state.open_cards() if card.step]:
-            return "warn", f"It died during a step of card {some(cut)}.", "factory start"
+        is_running = daemon_runs(factory.project)
+        cut = [str(card.id) for card in state.open_cards() if card.step]
+    if state.daemon and is_running:
+        pid = state.daemon.pid
+        if any(map(holders.is_suspended, holders.holders_of(lock_file(factory.project, "daemon")))):
+            return "warn", f"It is suspended (pid {pid}), so no card moves.", f"kill -CONT {pid}"
+        return "ok", f"running (pid {pid})", None
+    if cut:
+        return "warn", f"It died during a step of card {some(cut)}.", "factory start"
     return "ok", "not running; its lock is free", None

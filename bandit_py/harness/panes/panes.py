@@ -1,6 +1,5 @@
 """A project's panes. Each runs only a shell that waits; a turn borrows the pane's terminal."""
 
-import fcntl
 import itertools
 import os
 import re
@@ -13,6 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import psutil
+from filelock import lock_descriptor
 
 from bandit_py.harness.panes.herdr import Herdr
 from bandit_py.harness.panes.multiplexer import ANSWER_SECONDS, Multiplexer, PaneError
@@ -21,6 +21,7 @@ from bandit_py.system import reaper
 from bandit_py.system.pool import cache_folder, project_key
 
 MULTIPLEXERS = ("herdr", "tmux")
+LOCK_POLL_SECONDS = 0.005
 POLL_SECONDS = 0.02
 # $0 is the pane's file, $1 its multiplexer and $2 its name.
 HOLDER = """trap '' INT QUIT TSTP; stty -echo; echo "$2 waits for a turn."
@@ -129,10 +130,4 @@ class Panes:
     def _lock(self, name: str, wait: bool = True) -> Iterator[bool]:
         self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         with (self._folder / f"{name}.lock").open("w") as file:
-            try:
-                fcntl.flock(file, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
-            except BlockingIOError:
-                is_held = False
-            else:
-                is_held = True
-            yield is_held
+            yield lock_descriptor(file.fileno(), blocking=wait, poll_interval=LOCK_POLL_SECONDS)

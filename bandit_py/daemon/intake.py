@@ -7,14 +7,15 @@ from pathlib import Path
 
 from bandit_py.core import events as e
 from bandit_py.core.card import Card
-from bandit_py.core.cardfile import read_card, render_card
+from bandit_py.core.cardfile import read_card, read_edit
 from bandit_py.core.criteria import adopt_checks
 from bandit_py.core.errors import FactoryError, require_known
 from bandit_py.core.moves import hold_for_repair
 from bandit_py.core.order import after_scaffold, require_no_cycle
 from bandit_py.core.serf import Serf, require_worker
 from bandit_py.core.spec import Spec
-from bandit_py.store import inputs, vault
+from bandit_py.daemon.shared_files import take_in_files
+from bandit_py.store import vault
 from bandit_py.store.blobs import digest
 from bandit_py.store.board import CARD_FILE, folder_names, read_stamp, write_stamp
 from bandit_py.store.board_edits import (
@@ -50,8 +51,7 @@ def take_in(store: Store, git: Git, also: Iterable[int] = ()) -> None:
                     store.projections.behind.add(edit.card.id)
     with suppress(FileNotFoundError):  # `git clean` is at work, and the next look mends it.
         vault.protect_profiles(store.project)
-        store.append(*inputs.read_config(store.project, store.blobs, store.state))
-        store.append(*inputs.read_texts(store.project, store.blobs, store.state, store.warn))
+        take_in_files(store, git)
 
 
 def create_card(store: Store, git: Git, spec: Spec, dropped: str | None = None) -> Card:
@@ -121,7 +121,7 @@ def _take_dropped(store: Store, git: Git, path: Path) -> None:
     # A crash may have come between the event and the removal of the file.
     card = next((c for c in store.state.open_cards() if _came_from(c, content, file)), None)
     if card is None:
-        fields = read_card(decode(content, source), source)
+        fields = read_card(decode(written, source), source, store.warn)
         spec = Spec.read({**fields, "onto": fields.get("onto") or checked_out_branch(git)}, source)
         require_target(spec, git.branches(), source)
         card = create_card(store, git, adopt_checks(spec, spec.accept), store.blobs.put(content))
@@ -143,10 +143,8 @@ def _take_edited(store: Store, git: Git, card: Card, folder: Path) -> None:
     settle(folder / CARD_FILE)
     content = read_file(folder / CARD_FILE, MAX_CARD_BYTES) or b""
     source = store.project.show(folder / CARD_FILE)
-    fields = read_card(decode(content, source), source)
-    # Only what the person changed is taken: Markdown cannot carry every value exactly.
-    before = read_card(render_card(card.spec), source)
-    spec = card.spec.changed(source, **{k: v for k, v in fields.items() if v != before.get(k)})
+    changes = read_edit(decode(content, source), source, card.spec, store.warn)
+    spec = card.spec.changed(source, **changes)
     spec = adopt_checks(spec, [text for text in spec.accept if text not in card.spec.accept])
     if spec.onto != card.spec.onto:
         require_target(spec, git.branches(), source)

@@ -15,6 +15,7 @@ from dataclasses import asdict
 
 from bandit_py.core.errors import FactoryError
 from bandit_py.core.events import Event
+from bandit_py.core.secrets import Secrets
 from bandit_py.core.state import State
 from bandit_py.core.text import one_line
 from bandit_py.store.files import read_file, write_file
@@ -29,7 +30,8 @@ PARTING_SECONDS = 5
 
 
 class Listeners:
-    def __init__(self, project: Project, warn: Callable[[str], None]) -> None:
+    def __init__(self, project: Project, secrets: Secrets, warn: Callable[[str], None]) -> None:
+        self._secrets = secrets
         self._project, self._warn = project, warn
         self._listeners: dict[str, _Listener] = {}
 
@@ -37,7 +39,9 @@ class Listeners:
         commands = {command for each in state.settings.hooks.values() for command in each}
         for command in commands | self._listeners.keys():
             if command not in self._listeners:
-                self._listeners[command] = _Listener(self._project, command, self._warn)
+                self._listeners[command] = _Listener(
+                    self._project, self._secrets, command, self._warn
+                )
                 self._listeners[command].start()
             self._listeners[command].tell(state)
 
@@ -53,8 +57,11 @@ class Listeners:
 
 
 class _Listener(threading.Thread):
-    def __init__(self, project: Project, command: str, warn: Callable[[str], None]) -> None:
+    def __init__(
+        self, project: Project, secrets: Secrets, command: str, warn: Callable[[str], None]
+    ) -> None:
         super().__init__(daemon=True)
+        self._secrets = secrets
         self.news, self.is_parting, self.is_dismissed = threading.Event(), False, False
         self._project, self._command, self._warn = project, command, warn
         self._place = hook_position_file(project, command)
@@ -108,7 +115,7 @@ class _Listener(threading.Thread):
             stdin.write(line + b"\n")
             stdin.seek(0)
             hook = subprocess.Popen(
-                ["sh", "-c", self._command],
+                ["sh", "-c", self._secrets.restore(self._command)],
                 cwd=self._project.root,
                 env=outside_git() | about,
                 stdin=stdin,

@@ -24,6 +24,7 @@ from bandit_py.daemon.intake import take_in
 from bandit_py.daemon.listeners import Listeners
 from bandit_py.daemon.recovery import recover
 from bandit_py.daemon.steps import Relay, Steps
+from bandit_py.daemon.targets import check_open_targets
 from bandit_py.daemon.work import release_kept
 from bandit_py.store import watch
 from bandit_py.store.locks import WAKE_SIGNAL, LockBusyError, daemon_lock
@@ -59,7 +60,7 @@ class Daemon:
         self._inbox: queue.SimpleQueue[e.Event | None] = queue.SimpleQueue()
         self._steps = Steps(self._site, self._inbox.put, relay(self._site) if relay else None)
         self._chores = Chores(self._site, say, lambda: self._inbox.put(None))
-        self._listeners = Listeners(store.project, say)
+        self._listeners = Listeners(store.project, store.secrets, say)
         self._arrivals: list[e.Event] = []
         self._wakefulness = Wakefulness()
         self._stopping = False
@@ -91,6 +92,7 @@ class Daemon:
 
     def _tick(self) -> Agenda:
         self._chores.collect()
+        check_open_targets(self._store, self._site.git)
         self._close_orphans()
         if time.monotonic() - self._pruned_at > PRUNE_SECONDS:
             prune(self._store.project, self._store.state)

@@ -14,6 +14,7 @@ from pydantic import ValidationError
 from bandit_py.core import events as e
 from bandit_py.core.errors import RefusedError
 from bandit_py.core.fold import fold
+from bandit_py.core.redaction import for_log
 from bandit_py.core.secrets import Secrets
 from bandit_py.core.state import State
 from bandit_py.store import vault
@@ -148,9 +149,9 @@ class Store:
 
     def _line(self, event: e.Event) -> bytes:
         """Not by pydantic, which refuses the half characters that agents and reports can hold."""
-        fields = event.model_dump(mode="json", exclude_none=True)
+        fields = for_log(event, self.secrets).model_dump(mode="json", exclude_none=True)
         text = json.dumps(fields, ensure_ascii=False, separators=(",", ":"))
-        return self.secrets.redact(text).encode(errors="replace")
+        return text.encode(errors="replace")
 
     def _catch_up(self) -> None:
         was_whole, self._is_whole = self._is_whole, False

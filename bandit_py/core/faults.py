@@ -24,6 +24,7 @@ class Fault(Record):
     kind: FaultKind
     message: str
     resets_at: float | None = None  # For a limit with a stated reset: seconds since the epoch.
+    lost_commit: str | None = None  # The card's work, which git no longer has.
 
 
 STOPPED = Fault(kind="stopped", message="the step was stopped")

@@ -10,12 +10,39 @@ Owner = Literal["user", "actor", "project", "hidden"]
 Side = Literal["base", "candidate", "yardstick", "base+tests"]
 
 
+class Placeholder(Record):
+    """A file that stands for a conflict in which git could write no markers."""
+
+    path: str
+    blob: str  # Git's id of its content.
+    text: str  # What happened, in plain words.
+
+
 class Work(Record):
     """A card's change: from a commit of its target to the latest snapshot."""
 
     base: str
     head: str
     conflicts: tuple[str, ...] = ()  # Files that were handed to the actor with conflict markers.
+    placeholders: tuple[Placeholder, ...] = ()
+    # Where the card's branch was last seen, if not at `head`. It is "" if there was no branch.
+    branch_tip: str | None = None
+    left_out: tuple[
+        str, ...
+    ] = ()  # A sentence on each thing that a turn left and git did not keep.
+    met_full_disk: bool = False  # The latest turn may have left files cut off.
+
+    @property
+    def seen_tip(self) -> str:
+        return self.head if self.branch_tip is None else self.branch_tip
+
+    def at(self, head: str) -> "Work":
+        """Return the work at another commit, with its branch still where it was."""
+        return self.model_copy(update={"head": head}).seeing(self.seen_tip)
+
+    def seeing(self, tip: str) -> "Work":
+        """Return the work with its branch at `tip`."""
+        return self.model_copy(update={"branch_tip": None if tip == self.head else tip})
 
 
 class Failure(Record):

@@ -15,10 +15,11 @@ from bandit_py.core.measures import Measure
 from bandit_py.core.secrets import Secrets
 from bandit_py.core.serf import Serf
 from bandit_py.core.settings import Settings
+from bandit_py.daemon.diagnosis import diagnose, project_fault
 from bandit_py.harness.protocol import Message
 from bandit_py.store.blobs import Blobs
 from bandit_py.store.project import Project
-from bandit_py.system.git import Git
+from bandit_py.system.git import Git, GitError
 from bandit_py.system.pool import Pool
 from bandit_py.system.process import Leash
 from bandit_py.system.sandbox import Sandbox, choose_sandbox
@@ -77,11 +78,13 @@ def step_event(kind: type[E], started: e.StepStarted, **fields: object) -> E:
     )
 
 
-def fault_of(error: Exception) -> Fault:
-    """Whatever a step raises ends that step, and never the daemon."""
+def fault_of(error: Exception, job: Assignment | None = None) -> Fault:
+    """Say whose trouble an error is. Whatever a step raises ends that step, never the daemon."""
     if isinstance(error, FaultError):
         return error.fault
-    if isinstance(error, FactoryError | OSError):
-        return Fault(kind="project", message=str(error).encode(errors="replace").decode())
-    traceback.print_exception(error)
-    return Fault(kind="card", message=f"The factory itself failed ({error!a}).")
+    if not isinstance(error, FactoryError | OSError):
+        traceback.print_exception(error)
+        return Fault(kind="card", message=f"The factory itself failed ({error!a}).")
+    if job and isinstance(error, GitError | OSError):
+        return diagnose(error, job.card, job.site.pool)
+    return project_fault(error)

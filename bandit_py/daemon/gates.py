@@ -1,5 +1,6 @@
 """Runs the gate for a card: on its work, or on its stack in the landing queue."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
@@ -7,7 +8,8 @@ from bandit_py.core import events as e
 from bandit_py.core.card import Card
 from bandit_py.core.results import GateResult, Work
 from bandit_py.core.settings import Settings
-from bandit_py.daemon import documents, exams
+from bandit_py.core.text import one_line, some
+from bandit_py.daemon import card_branch, documents, exams
 from bandit_py.daemon import work as works
 from bandit_py.daemon.assignment import Assignment
 from bandit_py.daemon.benches import bench_for, stored
@@ -18,24 +20,62 @@ from bandit_py.gate.instruments import hold_to_measures
 from bandit_py.gate.request import GateRequest, project_request
 from bandit_py.gate.scaffolds import on_empty_base
 from bandit_py.store.blobs import Blobs
+from bandit_py.system import conflicts
+
+# Past this, it is likely the card's own work that fills the disk.
+MAX_ROUNDS_GIVEN_BACK = 3
+MAX_NOTE_CHARACTERS = 1000
 
 
 def gate(job: Assignment) -> e.StepEnded:
     site, card = job.site, job.card
-    work = works.latest_work(site.git, card)
-    if card.trouble and (mended := works.up_to_date(job)).conflicts == work.conflicts:
-        # The user may have mended the project with a commit.
-        work = mended
-        site.git.run("update-ref", f"refs/heads/{card.branch}", work.head)
+    work = _work_to_gate(job)
     base = works.ground(site.git, site.blobs, card, work.base)
+    if base != work.base:
+        works.pin(job, base)  # The grader's diff starts there.
+    result = _judge(job, base, work)
+    disk_rounds = [event for event in card.history(e.WorkRevised) if event.reason == "disk"]
+    if result.cause and work.met_full_disk and len(disk_rounds) < MAX_ROUNDS_GIVEN_BACK:
+        return job.event(e.WorkRevised, revised=work, reason="disk")
+    notes = (*result.notes, *_notes_on(work))
+    return _finished(job, result.model_copy(update={"notes": notes}), work)
+
+
+def _work_to_gate(job: Assignment) -> Work:
+    work = job.card.work
+    assert work
+    if isinstance(job.card.last, e.CardApproved):
+        # What the person approved may be their own rebase of the work.
+        work = card_branch.with_true_base(job.site.git, job.card, work)
+    if job.card.trouble:
+        # The user may have mended the project with a commit.
+        mended = works.caught_up(job, work)
+        if (mended.conflicts, mended.placeholders) == (work.conflicts, work.placeholders):
+            work = mended
+    return works.publish(job, work)
+
+
+def _judge(job: Assignment, base: str, work: Work) -> GateResult:
+    site, card = job.site, job.card
+    if left := conflicts.unresolved(site.git, work):
+        cause = f"the conflict in {some([each.path for each in left])} is not resolved"
+        notes = tuple(one_line(each.text, MAX_NOTE_CHARACTERS) for each in left)
+        return GateResult(base=base, commit=work.head, cause=cause, notes=notes)
     request = card_request(card, job.settings, site.blobs, base, work.head, landing=False)
     declared = bool(card.worked and card.worked.said.test_change)
     request = replace(
         request, conflicts=work.conflicts, waive_guard=request.waive_guard or declared
     )
     if card.spec.outputs:
-        return _finished(job, documents.gate_outputs(job, request, partial(_run, job)), work)
-    return _finished(job, exams.examine(job, request, _run(job, request)), work)
+        return documents.gate_outputs(job, request, partial(_run, job))
+    return exams.examine(job, request, _run(job, request))
+
+
+def _notes_on(work: Work) -> Iterator[str]:
+    """Say what the checks cannot show of how the work came about."""
+    yield from work.left_out
+    if work.met_full_disk:
+        yield "The disk was full when the actor's turn ended, so a file may be cut off."
 
 
 def recheck(job: Assignment) -> e.StepEnded:

@@ -10,7 +10,7 @@ from bandit_py.core.github import is_outage
 from bandit_py.core.receipt import pull_body, subject
 from bandit_py.core.results import Push, Stack, Work
 from bandit_py.daemon.assignment import Assignment
-from bandit_py.system import commits
+from bandit_py.system import commits, conflicts
 from bandit_py.system.branches import BranchMovedError
 from bandit_py.system.gh import Gh
 from bandit_py.system.remote import Remote, RemoteError
@@ -35,10 +35,10 @@ def with_their_commits(job: Assignment, work: Work) -> Work:
     if not theirs or pulls.own_stack(card, theirs) or git.is_ancestor(theirs, work.head):
         return work
     base = card.pull.commit if card.pull else work.base
-    tree, conflicts = commits.replay(git, base, theirs, work.head)
-    head = commits.commit_tree(git, tree, [work.head, theirs], "Take in what others pushed")
-    all_conflicts = tuple(dict.fromkeys(work.conflicts + conflicts))
-    return Work(base=work.base, head=head, conflicts=all_conflicts)
+    names = ("what others pushed", "the card's work")
+    merged = conflicts.merge(git, base, theirs, work.head, names)
+    head = commits.commit_tree(git, merged.tree, [work.head, theirs], "Take in what others pushed")
+    return merged.as_work(work, head)
 
 
 def require_tip(job: Assignment) -> str:

@@ -9,7 +9,7 @@ from bandit_py.core.faults import Fault, FaultError
 from bandit_py.core.results import Work
 from bandit_py.core.state import State
 from bandit_py.core.usage import Usage
-from bandit_py.daemon import landings
+from bandit_py.daemon import card_branch, landings, saving
 from bandit_py.daemon import work as works
 from bandit_py.daemon.assignment import Site, step_event
 from bandit_py.daemon.chores import CHORES
@@ -36,26 +36,38 @@ def recover(
         # Its git commands may finish: one that is cut off could leave the user's checkout torn.
         reaper.wait_for(reaper.marked(state.daemon.token), GIT_GRACE_SECONDS)
         reaper.reap(state.daemon.token)
-    kept = dict(_keep_edits(site, {step.token for _, step in orphans}, warn))
+    cards = {step.token: card for card, step in orphans}
+    waiting = set().union(*(saving.failed_tokens(card) for card in state.open_cards()))
+    saving.adopt_workspaces(site.pool, cards.keys() | waiting)
+    kept = dict(_keep_edits(site, cards, waiting, warn))
     for card, step in orphans:
-        yield _close(site, card, step, kept.get(step.token))
+        ending, work = kept.get(step.token, (None, None))
+        yield ending or _close(site, card, step, work)
 
 
 def _keep_edits(
-    site: Site, tokens: set[str], warn: Callable[[str], None]
-) -> Iterator[tuple[str, Work]]:
+    site: Site, cards: dict[str, Card], waiting: set[str], warn: Callable[[str], None]
+) -> Iterator[tuple[str, tuple[e.StepEnded | None, Work | None]]]:
+    """Yield, by token, how each turn ended if it did, and its edits if they can be committed."""
     for workspace in site.pool.existing():
         if (lease := works.read_lease(workspace)) is None:
             if (workspace.folder / LEASE_FILE).exists():  # A power cut can leave it empty.
                 warn(f"Edits of an unknown card are left in {workspace.path}. {_rescue(workspace)}")
-            continue
-        try:
-            if lease.token not in tokens and not lease.kept:
-                raise GitError("they could not be committed")
-            yield lease.token, lease.kept or works.keep_edits(workspace, lease)
-        except GitError as error:
-            where = f"Edits for {lease.branch} are left in {workspace.path}"
-            warn(f"{where}: {error}. {_rescue(workspace)}")
+        elif card := cards.get(lease.token):
+            try:
+                work = saving.commit_turn(site.blobs, workspace, lease)
+                work = card_branch.publish(site.git, card, work)
+            except (GitError, OSError) as error:
+                if not lease.ending:  # Otherwise the card's next step tries again.
+                    warn(f"{_left(workspace, lease)}: {error}. {_rescue(workspace)}")
+                continue
+            yield lease.token, (saving.ending_with(lease, work), work)
+        elif not (lease.kept or (lease.ending and lease.token in waiting)):
+            warn(f"{_left(workspace, lease)}: they could not be committed. {_rescue(workspace)}")
+
+
+def _left(workspace: Workspace, lease: works.Lease) -> str:
+    return f"Edits for {lease.branch} are left in {workspace.path}"
 
 
 def _rescue(workspace: Workspace) -> str:

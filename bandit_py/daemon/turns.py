@@ -1,15 +1,14 @@
 """Runs a turn: a role gets a prompt through a harness, in a workspace."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 from bandit_py.core import events as e
-from bandit_py.core.faults import Fault
 from bandit_py.core.replies import read_reply
 from bandit_py.core.results import Work
 from bandit_py.core.serf import Serf
-from bandit_py.core.usage import Usage
 from bandit_py.crew.prompts import Briefing
-from bandit_py.daemon import skills
+from bandit_py.daemon import saving, skills
 from bandit_py.daemon import work as works
 from bandit_py.daemon.assignment import Assignment, fault_of
 from bandit_py.daemon.calls import Call, place_call
@@ -17,35 +16,37 @@ from bandit_py.daemon.progress import Progress
 from bandit_py.gate.bench import setup_fault
 from bandit_py.harness.protocol import TurnResult
 from bandit_py.system import commits
-from bandit_py.system.git import GitError
 from bandit_py.system.preparation import SetupError, prepare
 from bandit_py.system.workspace import Target, Workspace
 
 
 def do_work(job: Assignment) -> e.StepEnded:
     site, card = job.site, job.card
+    if unsaved := saving.unsaved_turn(site.pool, card):
+        return saving.save_turn(job, *unsaved)
     start = works.up_to_date(job)
+    if card.work is None or start.head != card.work.head:
+        works.pin(job, start.head)
     lease = works.Lease(
         token=job.leash.token,
         branch=card.branch,
         message=f"Card {card.id}, round {job.started.round}: {card.spec.title}",
         work=start,
         tree=commits.trees(site.git, start.head)[0],
+        repository=commits.shown(str(site.project.git_dir)),
     )
     with site.pool.lend("work") as workspace:
         _prepare(job, workspace, start)
-        works.take_lease(workspace, lease)
+        saving.begin_turn(workspace, lease)
+        blobs = saving.PatientBlobs(site.project, site.secrets)
+        turn_job = replace(job, site=replace(site, blobs=blobs))
         try:
-            turn, result = converse(job, workspace, {"work": start}, may_edit=True)
+            ended = ending(turn_job, *converse(turn_job, workspace, {"work": start}, may_edit=True))
         except Exception as error:
             # Whatever broke, the agent may have run, and the lease must not outlive the step.
-            turn, result = None, TurnResult("", Usage(), fault_of(error))
-        try:
-            work = works.keep_edits(workspace, lease)
-        except (GitError, OSError) as error:
-            message = f"Its edits could not be committed, and stay in {workspace.path} ({error})."
-            return job.event(e.StepFailed, fault=Fault(kind="card", message=message), turn=turn)
-    return ending(job, turn, result, work, edited=work.head != start.head)
+            ended = job.event(e.StepFailed, fault=fault_of(error, job))
+        lease = saving.end_turn(workspace, lease, ended, blobs)
+        return saving.save_turn(job, workspace, lease)
 
 
 def _prepare(job: Assignment, workspace: Workspace, start: Work) -> None:
@@ -100,18 +101,9 @@ def converse(
     return turn.model_copy(update=moment), result
 
 
-def ending(
-    job: Assignment,
-    turn: e.Turn | None,
-    result: TurnResult,
-    work: Work | None = None,
-    edited: bool = False,
-) -> e.StepEnded:
-    if (fault := result.fault) is None:
-        assert turn
-        said = read_reply(result.reply)
-        call = skills.as_call(job, turn, said.skill, work) if said.skill else None
-        return call or job.event(e.TurnFinished, turn=turn, said=said, work=work)
-    if fault.kind == "launch" and edited:
-        fault = Fault(kind="crash", message=fault.message)
-    return job.event(e.StepFailed, fault=fault, turn=turn, work=work)
+def ending(job: Assignment, turn: e.Turn, result: TurnResult) -> e.TurnEnded:
+    if result.fault:
+        return job.event(e.StepFailed, fault=result.fault, turn=turn)
+    said = read_reply(result.reply)
+    call = skills.as_call(job, turn, said.skill, None) if said.skill else None
+    return call or job.event(e.TurnFinished, turn=turn, said=said)

@@ -1,17 +1,21 @@
 """A card's work as commits: where a step starts from, and how edits reach the card's branch."""
 
+from bandit_py.core import events as e
 from bandit_py.core.card import Card
 from bandit_py.core.faults import FaultError
 from bandit_py.core.record import Record
 from bandit_py.core.results import Work
 from bandit_py.core.text import some
+from bandit_py.daemon import card_branch
 from bandit_py.daemon.assignment import Assignment
 from bandit_py.store.blobs import Blobs
 from bandit_py.store.files import read_file, write_file
-from bandit_py.system import commits
+from bandit_py.system import commits, conflicts
 from bandit_py.system.git import Git
 from bandit_py.system.pool import LEASE_FILE, Pool
 from bandit_py.system.workspace import Workspace
+
+MAX_LEFT_OUT = 20
 
 
 class Lease(Record):
@@ -22,7 +26,10 @@ class Lease(Record):
     message: str
     work: Work
     tree: str
-    kept: Work | None = None  # On the branch, but perhaps not in the log yet.
+    repository: str | None = None  # The project's git folder, to tell a rename from a copy.
+    # How the turn ended, so that it need not be paid for again if it cannot be stored at once.
+    ending: e.TurnFinished | e.SkillCalled | e.StepFailed | None = None
+    kept: Work | None = None  # Committed, but perhaps not in the log yet.
 
 
 def target_tip(git: Git, card: Card) -> str:
@@ -56,12 +63,6 @@ def ground(git: Git, blobs: Blobs, card: Card, base: str) -> str:
     return commits.overlay(git, base, entries)
 
 
-def latest_work(git: Git, card: Card) -> Work:
-    """A person may have committed on the card's branch, and that is part of the work."""
-    assert card.work
-    return card.work.model_copy(update={"head": git.tip(card.branch) or card.work.head})
-
-
 def _footing(job: Assignment) -> str:
     """The target's tip, with the work of earlier cards that has not reached it."""
     git, footing = job.site.git, newest_tip(job)
@@ -70,33 +71,61 @@ def _footing(job: Assignment) -> str:
             footing = commit
         elif not git.is_ancestor(commit, footing):
             fork = git.run("merge-base", footing, commit)
-            tree, conflicts = commits.replay(git, fork, commit, footing)
-            if conflicts:
-                raise FaultError("card", f"The work before it conflicts in {some(conflicts)}.")
+            tree, paths = commits.replay(git, fork, commit, footing)
+            if paths:
+                raise FaultError("card", f"The work before it conflicts in {some(paths)}.")
             footing = commits.commit_tree(git, tree, [footing, commit], "Merge earlier cards")
     return footing
 
 
 def up_to_date(job: Assignment) -> Work:
     """The card's work on its target as that stands now, with conflict markers where need be."""
-    work = _caught_up(job)
-    if job.settings.land == "pr" and job.card.work:
+    git, card = job.site.git, job.card
+    work, _ = card_branch.with_new_commits(git, card, card.work or fresh_work(job))
+    if card.work:
+        work = caught_up(job, work)
+    if job.settings.land == "pr" and card.work:
         from bandit_py.daemon.pulls import with_their_commits
 
-        return with_their_commits(job, work)
-    return work
+        work = with_their_commits(job, work)
+    return work.model_copy(update={"placeholders": conflicts.unresolved(git, work)})
 
 
-def _caught_up(job: Assignment) -> Work:
-    site, card, git, tip = job.site, job.card, job.site.git, _footing(job)
-    if card.work is None:
-        return Work(base=tip, head=ground(git, site.blobs, card, tip))
-    work = latest_work(git, card)
+def fresh_work(job: Assignment) -> Work:
+    """Return the work of a card that starts from nothing."""
+    git, card = job.site.git, job.card
+    base = _footing(job)
+    seen = card_branch.last_seen(card)
+    tip = git.tip(card.branch)
+    # A branch of this name may hold the rounds of another board's card, which are not to land here.
+    rounds = ("--grep=^Card [0-9]*, round ", "--basic-regexp", "--max-count=1")
+    if tip and not seen and git.run("rev-list", *rounds, tip, f"^{base}", "--"):
+        seen = tip
+    if tip and tip == seen:
+        pin(job, tip)  # The branch is about to leave it.
+    return Work(base=base, head=ground(git, job.site.blobs, card, base)).seeing(seen)
+
+
+def caught_up(job: Assignment, work: Work) -> Work:
+    """Return `work` merged with its target as that stands now."""
+    git, onto = job.site.git, job.card.spec.onto
+    tip = _footing(job)
     if work.base == tip:
         return work
-    tree, conflicts = commits.replay(git, work.base, work.head, tip)
-    head = commits.commit_tree(git, tree, [work.head, tip], f"Catch up with {card.spec.onto}")
-    return Work(base=tip, head=head, conflicts=tuple(dict.fromkeys(work.conflicts + conflicts)))
+    merged = conflicts.merge(git, work.base, tip, work.head, (onto, "the card's work"))
+    head = commits.commit_tree(git, merged.tree, [work.head, tip], f"Catch up with {onto}")
+    return merged.as_work(work, head).model_copy(update={"base": tip})
+
+
+def publish(job: Assignment, work: Work) -> Work:
+    """Put the work on the card's branch. A remote worker leaves that to the daemon."""
+    return work if job.tips else card_branch.publish(job.site.git, job.card, work)
+
+
+def pin(job: Assignment, commit: str) -> None:
+    """Keep a commit from `git gc`, which never runs in a remote worker's clone."""
+    if not job.tips:
+        card_branch.pin(job.site.git, job.card, commit)
 
 
 def take_lease(workspace: Workspace, lease: Lease) -> None:
@@ -109,24 +138,15 @@ def read_lease(workspace: Workspace) -> Lease | None:
 
 
 def keep_edits(workspace: Workspace, lease: Lease) -> Work:
-    """Snapshot the workspace onto the card's branch. It is safe to repeat."""
-    git, tree = workspace.project, workspace.read_tree()
-    head = put_on_branch(
-        git, lease.branch, lease.work.head, tree, lease.message, tree != lease.tree
-    )
-    kept = lease.work.model_copy(update={"head": head})
+    """Commit the workspace's files on top of the work that it began with. It is safe to repeat."""
+    work = lease.work
+    tree = workspace.read_tree()
+    if tree != lease.tree:
+        work = work.at(commits.commit_tree(workspace.project, tree, [work.head], lease.message))
+    left_out = tuple(dict.fromkeys((*work.left_out, *workspace.left_out())))
+    kept = work.model_copy(update={"left_out": left_out[-MAX_LEFT_OUT:]})
     take_lease(workspace, lease.model_copy(update={"kept": kept}))
     return kept
-
-
-def put_on_branch(git: Git, branch: str, head: str, tree: str, message: str, is_new: bool) -> str:
-    """Whatever else the branch holds by now stays in its history."""
-    tip = git.tip(branch)
-    strays = [tip] if tip and tip != head and not git.is_ancestor(tip, head) else []
-    if is_new or strays:
-        head = commits.commit_tree(git, tree, [head, *strays], message)
-    git.run("update-ref", f"refs/heads/{branch}", head)
-    return head
 
 
 def release_kept(pool: Pool, token: str | None = None) -> None:

@@ -19,7 +19,6 @@ from bandit_py.remote import orders
 from bandit_py.remote.link import Link, ServerError
 from bandit_py.remote.parcels import Beat, Depot, Envelope, RefGoneError, as_events, unpack
 from bandit_py.remote.queues import why_untaken
-from bandit_py.system import commits
 from bandit_py.system.process import Leash
 from bandit_py.system.remote import RemoteError
 
@@ -166,14 +165,7 @@ class Escort:
         return as_events(unpack(site.git, site.blobs, answer).events)
 
     def _keep(self, work: Work) -> Work:
-        git, branch = self._job.site.git, self._job.card.branch
-        if self._job.started.step == "work":
-            (tree,) = commits.trees(git, work.head)
-            head = works.put_on_branch(git, branch, work.head, tree, "Join the branch", False)
-            return work.model_copy(update={"head": head})
-        if (tip := git.tip(branch)) and tip != work.head and git.is_ancestor(tip, work.head):
-            git.run("update-ref", f"refs/heads/{branch}", work.head, tip)
-        return work
+        return works.publish(self._job, work)
 
     def _insist(self, call: Callable[[], T], give_up: Callable[[], None]) -> T:
         """Waiting steps keep their places, so no further ones are sent meanwhile."""

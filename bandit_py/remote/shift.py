@@ -120,7 +120,7 @@ class Shift:
                 last, tree = last or lease.work, workspace.glimpse_tree()
                 if [tree] != commits.trees(git, last.head):
                     head = commits.commit_tree(git, tree, [last.head], lease.message)
-                    return last.model_copy(update={"head": head})
+                    return last.at(head)
         return None
 
     def _insist(self, call: Callable[[], None], seconds: float, has_edits: bool = False) -> None:

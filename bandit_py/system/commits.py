@@ -50,35 +50,53 @@ def empty_commit(git: Git) -> str:
     return commit_tree(git, git.run("mktree", stdin=b""), [], "Start the project")
 
 
+def repeatable_commit(git: Git, tree: str, parents: list[str], message: str) -> str:
+    """Make a commit that gets the same id each time. It has its newest parent's date."""
+    seconds = git.run("rev-list", "--timestamp", "--max-count=1", *parents, "--").split()[0]
+    dates = {f"GIT_{who}_DATE": f"@{seconds} +0000" for who in ("AUTHOR", "COMMITTER")}
+    options = [word for parent in parents for word in ("-p", parent)]
+    return git.run("commit-tree", tree, *options, "-m", message, env=FACTORY_IDENTITY | dates)
+
+
 def replay(git: Git, base: str, head: str, onto: str) -> tuple[str, tuple[str, ...]]:
     """The tree of `onto` with the change from `base` to `head`, and the files in conflict."""
+    tree, stages, is_clean = merge_trees(git, base, head, onto)
+    named = tuple(dict.fromkeys(shown(line.partition("\t")[2]) for line in stages))
+    return tree, named or (() if is_clean else ("(a folder that moved)",))
+
+
+def merge_trees(git: Git, base: str, head: str, onto: str) -> tuple[str, list[str], bool]:
+    """Return the merged tree, git's line for each version in conflict, and whether it is clean."""
     if onto == base:
-        return f"{head}^{{tree}}", ()
+        return f"{head}^{{tree}}", [], True
     sides = [onto, head]
     if not _fork_at(base, sides):
         # Both sides get `base` as their only parent, so that a rewound target brings nothing back.
         sides = [_helper_commit(git, f"{side}^{{tree}}", base) for side in sides]
-    done = git.attempt("merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", *sides)
-    tree, *conflicts = os.fsdecode(done.stdout).split("\0")
+    done = git.attempt("merge-tree", "--write-tree", "--no-messages", "-z", *sides)
+    tree, *stages = os.fsdecode(done.stdout).split("\0")
     if not tree:
         raise GitError(f"git merge-tree failed: {done.stderr.decode(errors='replace').strip()}")
     _learn_tree(tree, tree)
-    named = tuple(shown(path) for path in conflicts if path)
-    return tree, named or (("(a folder that moved)",) if done.returncode else ())
+    return tree, [line for line in stages if line], done.returncode == 0
 
 
 def overlay(git: Git, commit: str, entries: Mapping[str, Entry]) -> str:
     """A child of `commit` with these entries put in, or taken out."""
     if not entries:
         return commit
+    return _helper_commit(git, overlay_tree(git, commit, entries), commit)
+
+
+def overlay_tree(git: Git, tree: str, entries: Mapping[str, Entry]) -> str:
     # Removals go first, since a file may give way to a folder of the same name.
     ordered = sorted(entries.items(), key=lambda item: item[1].exists)
     lines = "".join(f"{entry.mode} {entry.object}\t{path}\0" for path, entry in ordered)
     with tempfile.TemporaryDirectory() as folder:
         index = {"GIT_INDEX_FILE": str(Path(folder) / "index")}
-        git.run("read-tree", "--no-sparse-checkout", commit, env=index)
+        git.run("read-tree", "--no-sparse-checkout", tree, env=index)
         git.run("update-index", "-z", "--index-info", stdin=os.fsencode(lines), env=index)
-        return _helper_commit(git, git.run("write-tree", env=index), commit)
+        return git.run("write-tree", env=index)
 
 
 def store_file(git: Git, path: str, content: bytes, executable: bool) -> Entry:

@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from queue import SimpleQueue
 
@@ -49,12 +49,13 @@ def place_call(call: Call, workspace: Workspace, listen: Sink) -> tuple[e.Turn, 
     profile = _profile(site, call.seat)
     env = _agent_env(profile, workspace, call.may_edit)
     profile = _with_users_program(profile, site.project.root, workspace)
+    model = call.seat.model and site.secrets.restore(call.seat.model)
     request = TurnRequest(
         prompt=call.prompt,
         workspace=workspace.path,
         scratch=workspace.scratch,
         may_edit=call.may_edit,
-        model=profile.model_for(call.role, call.seat.model),
+        model=profile.model_for(call.role, model),
         env={**env, **call.env, "FACTORY_ROLE": call.role},
         leash=call.leash,
         turn_seconds=call.serf.turn_seconds or settings.turn_seconds,
@@ -68,6 +69,7 @@ def place_call(call: Call, workspace: Workspace, listen: Sink) -> tuple[e.Turn, 
     )
     with Transcript(site, call.leash.token, request.model, settings.prices, listen) as transcript:
         result = connect(profile, site.project.root).run(request, transcript.take)
+    result = replace(result, reply=site.secrets.mark(result.marked_reply or result.reply))
     turn = e.Turn(
         role=call.role,
         seat=call.seat,

@@ -28,14 +28,19 @@ class Originals:
     def locate(self, path: Path) -> tuple[Path, Path] | None:
         """Return the checkout that holds `path`, and the path from its top."""
         for checkout in self.checkouts:
-            if path.is_relative_to(checkout) and not path.is_relative_to(self.workspace.folder):
+            # As text, since `is_relative_to` is slow and each command asks for many paths.
+            is_inside = f"{path}/".startswith(f"{checkout}/")
+            if is_inside and not path.is_relative_to(self.workspace.folder):
                 return checkout, path.relative_to(checkout)
         return None
 
     def counterpart(self, path: Path) -> Path | None:
         """Return the workspace's path for an absolute `path`, or None if `path` may be used."""
-        as_link = Path(os.path.realpath(path.parent), path.name)
-        for real in (Path(os.path.normpath(as_link)), Path(os.path.realpath(path))):
+        as_link = Path(os.path.normpath(Path(os.path.realpath(path.parent), path.name)))
+        reals = [as_link]
+        if os.path.islink(as_link):  # noqa: PTH114
+            reals.append(Path(os.path.realpath(as_link)))
+        for real in reals:
             if (place := self.locate(real)) and not self._is_installed(*place):
                 return self.workspace.path / place[1]
         return None
@@ -58,6 +63,8 @@ class Originals:
 
     def redirect_value(self, value: str) -> str:
         """Redirect a variable's value, in which each entry of a list may hold spaces."""
+        if "/" not in value:
+            return value
         entries = value.split(os.pathsep)
         if all(entry.startswith("/") and os.path.lexists(entry) for entry in entries):
             return os.pathsep.join(map(self._redirect_path, entries))

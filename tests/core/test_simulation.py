@@ -9,9 +9,10 @@ from typing import get_args
 
 from bandit_py.core import events as e
 from bandit_py.core.fold import fold
+from bandit_py.core.landing import deferred_cards
 from bandit_py.core.order import is_in_run, is_ready
 from bandit_py.core.state import State
-from tests.core.simulation import happenings
+from tests.core.simulation import happenings, repository
 from tests.core.simulation.invariants import INVARIANTS
 from tests.core.simulation.world import World
 
@@ -47,6 +48,7 @@ def _require_every_path(events):
     assert {step.draw.rule for step in steps if step.draw} == {"new", "thrift", "worth", "only"}
     rare = {e.CardReturned, e.CardRequeued, e.SpecialistCalled, e.ExamStruck, e.LandingMissed}
     rare |= {e.PullPushed, e.PullReturned, e.PullMerged}
+    rare |= {e.LandingDeferred, e.LandingResumed, e.CommitLost, e.CommitFound}
     assert set(map(type, events)) >= rare | {e.SummonRefused, e.VerdictContradicted, e.CardLanded}
 
 
@@ -65,6 +67,8 @@ def _come_to_rest(world):
         world.tick()
         if world.running():
             happenings.step_ends(world)
+        elif deferred_cards(state):
+            repository.operation_ends(world)
         elif due := [t.resume_at for t in world.agenda.waits.values() if t.resume_at > world.now]:
             world.now = min(due)
         else:

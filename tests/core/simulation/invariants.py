@@ -57,9 +57,21 @@ def work_is_kept_and_a_fault_costs_no_round(world, event):
             assert card.work == work
         if isinstance(event, e.StepFailed | e.SkillCalled):
             assert (card.rounds, card.tries) == (rounds, tries)
-        if was_done and not isinstance(event, e.CardRetried):
+        if was_done and not isinstance(event, e.CardRetried | e.CardCancelled):
             assert card.column == "done"
             assert not isinstance(event, e.CardLanded)
+
+
+def a_wait_costs_nothing_and_a_landed_commit_is_not_forgotten(world, event):
+    if card := world.state.cards.get(getattr(event, "card", None)):
+        counts = (card.rounds, card.tries, card.misses, card.returns)
+        present = {commit for commit, holder in card.holders.items() if holder}
+        yield
+        if isinstance(event, e.LandingDeferred | e.LandingResumed):
+            assert (card.rounds, card.tries, card.misses, card.returns) == counts
+        assert present <= card.holders.keys()
+        if present and card.column == "done":
+            assert card.commit
 
 
 def counters_are_bounded(world, event):
@@ -85,6 +97,8 @@ def a_step_starts_only_within_the_limits(world, event):
         assert card.is_active
         assert card.step is None
         assert all(state.cards[number].column == "done" for number in card.spec.after)
+        assert not any(state.cards[number].lost_commits for number in card.spec.after)
+        assert not (event.step == "land" and card.deferral)
         assert not state.pause or card.spec.reverts
         assert card.id in (state.run.only or [card.id])
         assert len(state.run_cards | {card.id}) <= (state.run.max_cards or state.card_count)
@@ -132,6 +146,7 @@ INVARIANTS = (
     a_grader_or_a_person_has_seen_what_lands,
     a_pull_request_is_done_only_by_its_merge,
     work_is_kept_and_a_fault_costs_no_round,
+    a_wait_costs_nothing_and_a_landed_commit_is_not_forgotten,
     counters_are_bounded,
     a_step_starts_only_within_the_limits,
 )

@@ -121,6 +121,8 @@ def _land(world, card):
     if stack.push:
         pushed = {"url": "u", "branch": "b", "commit": stack.commit, "head": card.work.head}
         return step_event(e.PullPushed, card.step, **pushed)
+    if not stack.stays and world.odds(0.1):
+        return step_event(e.LandingDeferred, card.step, operation="your `git rebase`")
     if not stack.stays and world.tips[onto] != stack.parent:
         return step_event(e.LandingMissed, card.step)
     if world.odds(0.05):

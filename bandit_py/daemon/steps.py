@@ -12,7 +12,7 @@ from bandit_py.core import events as e
 from bandit_py.core.card import Card, is_reader
 from bandit_py.core.moves import Start
 from bandit_py.core.state import State
-from bandit_py.daemon import advice, exams, gates, landings, turns, work
+from bandit_py.daemon import advice, exams, gates, landings, step_inputs, turns, work
 from bandit_py.daemon.assignment import Assignment, Site, fault_of
 from bandit_py.harness.protocol import Message
 from bandit_py.system.process import Leash, new_token
@@ -116,9 +116,10 @@ class Steps:
             report=self._post,
             skills=self._site.project.skills,
         )
-        run: Callable[[Assignment], e.StepEnded | None] = STEPS[started.step]
+        run: Callable[[Assignment], e.StepEnded | None] = _run_here
         if started.queue and self.relay:
             run = partial(self.relay.run, is_resumed=is_resumed)
+        run = partial(_run_on_target, run)
         thread = threading.Thread(target=lambda: self._post(_guarded(run, job)), name=started.step)
         self._running[started.token] = _Running(
             job, thread, {message.seq for message in card.unread}
@@ -155,7 +156,16 @@ class Steps:
 
 
 def run_step(job: Assignment) -> e.StepEnded:
-    return _guarded(STEPS[job.started.step], job)
+    return _guarded(_run_here, job)
+
+
+def _run_here(job: Assignment) -> e.StepEnded:
+    return STEPS[job.started.step](step_inputs.with_keys(job))
+
+
+def _run_on_target(run: Callable[[Assignment], Ending], job: Assignment) -> Ending:
+    with step_inputs.on_target(job) as targeted:
+        return run(targeted)
 
 
 def _guarded(run: Callable[[Assignment], Ending], job: Assignment) -> Ending | e.StepFailed:

@@ -60,9 +60,12 @@ def run_errand(store: Store, git: Git, errand: Errand, listen: Sink = lambda upd
         listen(update)
 
     with store.locked():
-        call = _call(_site(store, git, token), store.state, errand)
+        pass  # Catch up, so that the orphans are known.
+    orphans = list(close_orphans(store))  # It waits for processes, so it runs outside the lock.
+    with store.locked() as state:
+        call = _call(_site(store, git, token), state, errand)
         started = e.ErrandStarted(errand=errand.step, token=token, pid=os.getpid())
-        store.append(*close_orphans(store), started)
+        store.append(*(end for end in orphans if end.token in state.errands), started)
     try:
         with call.site.pool.lend("read") as workspace:
             commit = errand.commit or git.resolve("HEAD") or commits.empty_commit(git)

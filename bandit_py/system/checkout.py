@@ -43,6 +43,7 @@ GITLINK = "160000"
 class IndexEntry:
     mode: str
     object: str
+    is_sparse: bool  # A sparse checkout keeps it off the disk.
 
 
 class Checkout:
@@ -88,7 +89,7 @@ class Checkout:
         shutil.copy2(self.index, own / "index")
 
     def entries(self) -> dict[str, IndexEntry]:
-        return _parse_entries(self.list_files("--stage"))
+        return _parse_entries(self.list_files("--stage", "-t"))
 
     def inner_entries(self) -> dict[str, IndexEntry] | None:
         """Read the index of the `.git` inside, unless that was broken or made anew."""
@@ -96,7 +97,7 @@ class Checkout:
         if not (disk.is_file(own / "index") and disk.is_file(own / "objects/info/alternates")):
             return None
         place = {"GIT_INDEX_FILE": str(own / "index")}
-        done = self._git.attempt(*self._options(), "ls-files", "-z", "--stage", env=place)
+        done = self._git.attempt(*self._options(), "ls-files", "-z", "--stage", "-t", env=place)
         if done.returncode:
             return None
         return _parse_entries(os.fsdecode(done.stdout).split("\0")[:-1])
@@ -177,8 +178,8 @@ def _parse_entries(lines: Iterable[str]) -> dict[str, IndexEntry]:
     entries = {}
     for line in lines:
         fields, path = line.split("\t", 1)
-        mode, object_id, _ = fields.split()
-        entries[path] = IndexEntry(mode, object_id)
+        tag, mode, object_id, _ = fields.split()
+        entries[path] = IndexEntry(mode, object_id, is_sparse=tag == "S")
     return entries
 
 

@@ -8,9 +8,11 @@ from bandit_py.core.text import one_line, some
 from bandit_py.system import disk, submodules
 from bandit_py.system.checkout import Checkout
 from bandit_py.system.commits import shown
-from bandit_py.system.snapshot import Snapshot, store_aside
+from bandit_py.system.refs import WORK_BRANCH
+from bandit_py.system.snapshot import Snapshot, refs_of, store_aside
 
 MAX_COPIES = 5
+MAX_BRANCHES = 20
 MAX_LINE_ENDING_FILES = 100  # Each becomes an argument to git.
 
 
@@ -32,6 +34,8 @@ def describe(snapshot: Snapshot, edited_additions: Iterable[str]) -> list[str]:
         "(`chmod +x` does it)": snapshot.mode_only,
         "Committed with LF in place of CRLF line endings, since core.autocrlf or a git attribute "
         "says so (the attribute `-text` keeps them)": _without_crlf(snapshot),
+        "Only the files that are checked out were committed, and these branches had other "
+        "commits": _other_branches(files),
     }
     for kind, paths in kinds.items():
         if names := sorted(map(_name, paths)):
@@ -62,6 +66,22 @@ def _worktrees(files: Checkout) -> Iterator[str]:
             folder = (pointer.parent / os.fsdecode(text).removesuffix("\n")).resolve().parent
             if top in folder.parents and folder.is_dir():
                 yield f"{folder.relative_to(top)}/"
+
+
+def _other_branches(files: Checkout) -> Iterator[str]:
+    """List the actor's branches that have commits which its HEAD lacks."""
+    own = files.path / ".git"
+    loose = {path for path in own.glob("refs/heads/**/*") if disk.is_file(path)}
+    is_on_work_branch = disk.content(own / "HEAD") == f"ref: refs/heads/{WORK_BRANCH}\n".encode()
+    if is_on_work_branch and loose <= {own / "refs/heads" / WORK_BRANCH}:
+        return
+    refs = refs_of(files.source, own)
+    branches = [ref for ref in refs if ref.startswith("refs/heads/")] if "HEAD" in refs else []
+    objects = {"GIT_ALTERNATE_OBJECT_DIRECTORIES": str(own / "objects")}
+    for ref in branches[:MAX_BRANCHES]:
+        question = ("merge-base", "--is-ancestor", refs[ref], refs["HEAD"])
+        if files.source.attempt(*question, env=objects).returncode == 1:
+            yield ref.removeprefix("refs/heads/")
 
 
 def _privately_ignored(snapshot: Snapshot) -> set[str]:

@@ -16,7 +16,7 @@ from bandit_py.system.git import Git
 class Snapshot:
     files: Checkout
     leave_out: Sequence[str]  # Patterns of untracked files that are nobody's work.
-    unchanged: set[str]  # Tracked files that differ only as `setup` left them.
+    unchanged: set[str]  # Tracked files that differ on disk, but not by the actor's wish.
     may_change_disk: bool = True
     staged: set[str] = field(default_factory=set)
     copies: set[str] = field(default_factory=set)  # Worktrees and clones of the project.
@@ -26,26 +26,42 @@ class Snapshot:
 
     def take(self) -> None:
         before = self.files.entries()
+        inner = self.files.inner_entries()
+        sparse = (path for path, entry in (inner or {}).items() if entry.is_sparse)
+        self.unchanged |= {path for path in sparse if not os.path.lexists(self.files.path / path)}
         self._stage_changes(before)
         if self.files.ignores_case:
             self._stage_renames_of_case()
-        if (inner := self.files.inner_entries()) is not None:
+        if inner is not None:
             self._follow_inner_index(before, inner)
 
     def _stage_changes(self, before: dict[str, IndexEntry]) -> None:
         top, seen = self.files.path, set(self.unchanged)
         while paths := set(self.files.changed(self.leave_out)) - seen:
             seen |= paths
+            self.copies |= self._find_copies(paths - before.keys(), before)
+            paths = {path for path in paths if not self._is_in_copy(path)}
             nested = {path for path in paths if path.endswith("/")}
-            for path in nested:
-                if is_copy(self.files.source, top / path):
-                    self.copies.add(path)
-                elif self.may_change_disk:
-                    # Git would record a nested repository as a bare pointer, and lose its files.
-                    disk.remove(top / path / ".git")
+            for path in nested if self.may_change_disk else ():
+                # Git would record a nested repository as a bare pointer, and lose its files.
+                disk.remove(top / path / ".git")
             self._stage(paths - nested - self._in_stored_form(paths, before))
             if not any((top / path).is_dir() for path in paths):
                 break
+
+    def _find_copies(self, new: set[str], before: dict[str, IndexEntry]) -> set[str]:
+        """Find the new folders that are worktrees or clones of the project."""
+        top = self.files.path
+        folders = {folder for path in new for folder in _folders(path)}
+        return {
+            folder
+            for folder in folders
+            if _is_copy(self.files.source, top / folder)
+            and not any(path.startswith(folder) for path in before)
+        }
+
+    def _is_in_copy(self, path: str) -> bool:
+        return not self.copies.isdisjoint(_folders(path))
 
     def _in_stored_form(self, paths: set[str], before: dict[str, IndexEntry]) -> set[str]:
         """Find the files that hold their stored bytes, which a filter must not convert twice."""
@@ -83,6 +99,7 @@ class Snapshot:
             and (path not in before or before[path].mode != "100755")
         }
         forced = {path for path in inner.keys() - now.keys() if _is_storable(top, path)}
+        forced = {path for path in forced if not self._is_in_copy(path)}
         if self.files.ignores_case:
             folded = {path.casefold() for path in now}
             forced = {path for path in forced if path.casefold() not in folded}
@@ -99,13 +116,29 @@ class Snapshot:
         self.files.stage(names)
 
 
-def is_copy(project: Git, folder: Path) -> bool:
-    """Say whether the repository in `folder` has a ref to a commit of the project."""
-    # Unlike a command run in that folder, this one obeys none of its settings.
-    refs = project.ask("-c", "protocol.file.allow=always", "ls-remote", str(folder)) or ""
-    ids = "".join(f"{line.split()[0]}\n" for line in refs.split("\n") if line)
+def _folders(path: str) -> list[str]:
+    """List the folders that lead to a path, each with its slash."""
+    return [path[: place + 1] for place, character in enumerate(path) if character == "/"]
+
+
+def _is_copy(project: Git, folder: Path) -> bool:
+    """Say whether `folder` is a workspace's worktree, or has a ref to a project's commit."""
+    is_bare = disk.is_file(folder / "HEAD") and os.path.lexists(folder / "objects")
+    if not (is_bare or os.path.lexists(folder / ".git")):
+        return False
+    pointer = disk.content(folder / ".git")
+    if isinstance(pointer, bytes) and b"/tree/.git/worktrees/" in pointer:
+        return True  # Git itself cannot tell once the worktree is pruned.
+    ids = "".join(f"{object_id}\n" for object_id in refs_of(project, folder).values())
     kinds = project.run("cat-file", "--batch-check=%(objecttype)", stdin=ids.encode())
     return "commit" in kinds.split("\n")
+
+
+def refs_of(project: Git, repository: Path) -> dict[str, str]:
+    """Read the refs of a repository that an actor made, without running what its config names."""
+    text = project.ask("-c", "protocol.file.allow=always", "ls-remote", str(repository)) or ""
+    lines = (line.split("\t", 1) for line in text.split("\n") if line)
+    return {ref: object_id for object_id, ref in lines}
 
 
 def store_aside(project: Git, folder: Path) -> str:

@@ -6,6 +6,7 @@ import pytest
 
 COPIES = {
     "worktree": "git worktree add -q {0}",
+    "pruned worktree": "git worktree add -q {0}; rm -r .git/worktrees",
     "clone": "git clone -q . {0}",
     "clone with a commit": "git clone -q . {0}; git -C {0} commit -q --allow-empty -m own",
     "backup": "cp -a . ../copy; mkdir -p $(dirname {0}); mv ../copy {0}",
@@ -40,6 +41,8 @@ FOLLOWED = {
         "rm -rf .git; git init -q; echo a >>.gitignore; git add .",
         {".gitignore": "M"},
     ),
+    "sparse checkout": ("git sparse-checkout set --no-cone /a; echo 2 >a", {"a": "M"}),
+    "own branch": ("git switch -qc side; echo 2 >a; git commit -qam own", {"a": "M"}),
     "broken index": ("echo 2 >a; echo junk >.git/index", {"a": "M"}),
     "folder that ignores itself": ("mkdir c; echo '*' >c/.gitignore; touch c/f", {}),
     "build output": (
@@ -64,6 +67,11 @@ TOLD = {
     "info/exclude": ("touch mine.txt", r"info/exclude.*: mine\.txt\."),
     "global excludes": ("mkdir lib; touch lib/new.py", r"global git excludes.*: lib/\."),
     "mode in the index": ("git update-index --chmod=+x a", r"executable.*: a\."),
+    "bare clone": ("git clone -q --bare . b.git", r"^b\.git/ is a worktree or clone"),
+    "branch left behind": (
+        "git switch -qc side; echo 2 >a; git commit -qam own; git switch -q -",
+        r"branches had other commits: side\.",
+    ),
     "stash": ("echo 2 >a; git stash -q", "git stash"),
     "line endings": (r"printf 'a\r\n' >a", r"LF in place of CRLF.*: a\."),
 }

@@ -122,12 +122,12 @@ def _folders(path: str) -> list[str]:
 
 
 def _is_copy(project: Git, folder: Path) -> bool:
-    """Say whether `folder` is a workspace's worktree, or has a ref to a project's commit."""
+    """Say whether `folder` is a worktree, or has a ref to a commit of the project."""
     is_bare = disk.is_file(folder / "HEAD") and os.path.lexists(folder / "objects")
     if not (is_bare or os.path.lexists(folder / ".git")):
         return False
     pointer = disk.content(folder / ".git")
-    if isinstance(pointer, bytes) and b"/tree/.git/worktrees/" in pointer:
+    if isinstance(pointer, bytes) and b"/.git/worktrees/" in pointer:
         return True  # Git itself cannot tell once the worktree is pruned.
     ids = "".join(f"{object_id}\n" for object_id in refs_of(project, folder).values())
     kinds = project.run("cat-file", "--batch-check=%(objecttype)", stdin=ids.encode())

@@ -12,6 +12,7 @@ from bandit_py.system.pool import Pool
 
 MAX_CAUSE_CHARACTERS = 400
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT)
+_TRIAL_REF = "refs/factory/trial"
 
 
 def diagnose(error: GitError | OSError, card: Card, pool: Pool) -> Fault:
@@ -22,7 +23,9 @@ def diagnose(error: GitError | OSError, card: Card, pool: Pool) -> Fault:
     with suppress(GitError, OSError):
         if fault := lost_work(pool.git, card):
             return fault
-    if card.trouble and is_project_sound(pool, card):
+    # A file outside the workspaces is one that every card uses.
+    is_local = isinstance(error, GitError) or str(error.filename).startswith(str(pool.folder))
+    if card.trouble and is_local and is_project_sound(pool, card):
         message = f"Its files or commits cannot be used, though those of {card.spec.onto} can"
         return Fault(kind="card", message=f"{message} ({_cause(error)}). Mend that, or cancel it.")
     return project_fault(error)
@@ -53,11 +56,13 @@ def is_disk_full(error: Exception, pool: Pool) -> bool:
 
 
 def is_project_sound(pool: Pool, card: Card) -> bool:
-    """Whether git can store a commit and check it out, with none of the card's work in it."""
+    """Whether git can store a commit without the card's work, name it and check it out."""
     git = pool.git
     try:
         tip = git.run("rev-parse", "--verify", f"refs/heads/{card.spec.onto}")
         commit = commits.commit_tree(git, f"{tip}^{{tree}}", [tip], "Try the repository")
+        git.run("update-ref", _TRIAL_REF, commit)
+        git.run("update-ref", "-d", _TRIAL_REF)
         with pool.lend("read") as workspace:
             workspace.check_out(commit)
     except (GitError, OSError):

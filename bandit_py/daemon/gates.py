@@ -6,6 +6,7 @@ from functools import partial
 
 from bandit_py.core import events as e
 from bandit_py.core.card import Card
+from bandit_py.core.redaction import for_log, for_use
 from bandit_py.core.results import GateResult, Work
 from bandit_py.core.settings import Settings
 from bandit_py.core.text import one_line, some
@@ -36,7 +37,7 @@ def gate(job: Assignment) -> e.StepEnded:
     result = _judge(job, base, work)
     disk_rounds = [event for event in card.history(e.WorkRevised) if event.reason == "disk"]
     if result.cause and work.met_full_disk and len(disk_rounds) < MAX_ROUNDS_GIVEN_BACK:
-        return job.event(e.WorkRevised, revised=work, reason="disk")
+        return job.event(e.WorkRevised, revised=card.work, reason="disk")
     notes = (*result.notes, *_notes_on(work))
     return _finished(job, result.model_copy(update={"notes": notes}), work)
 
@@ -104,13 +105,14 @@ def card_request(
         own.append(Check(f"hidden check {number}", command, "hidden", limit, spec.repeat))
     own += exams.exam_checks(card, settings, blobs) if landing else ()
     request = project_request(settings, base, commit, own, landing)
-    return replace(
+    request = replace(
         request,
         target=spec.onto,
         allow=spec.allow,
         waive_guard=card.approved or card.is_plain_revert,
         may_be_empty=card.is_plain_revert or bool(spec.origin),
     )
+    return for_use(request, blobs.secrets)
 
 
 def _offered(card: Card) -> str | None:
@@ -140,5 +142,6 @@ def _run(job: Assignment, request: GateRequest) -> GateResult:
 
 
 def _finished(job: Assignment, result: GateResult, work: Work | None = None) -> e.GateFinished:
-    settings = job.site.blobs.put_text(job.settings.model_dump_json(exclude_defaults=True))
+    logged = for_log(job.settings, job.site.secrets).model_dump_json(exclude_defaults=True)
+    settings = job.site.blobs.put(logged.encode(), durable=False)
     return job.event(e.GateFinished, result=result, work=work, settings=settings)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import partial
 
 from bandit_py.core import events as e
 from bandit_py.core.card import Card
@@ -14,12 +15,13 @@ from bandit_py.daemon import work as works
 from bandit_py.daemon.assignment import Site, step_event
 from bandit_py.daemon.chores import CHORES
 from bandit_py.store.files import read_file
-from bandit_py.system import reaper
+from bandit_py.system import branches, reaper
 from bandit_py.system.git import GitError
 from bandit_py.system.pool import LEASE_FILE
 from bandit_py.system.workspace import Workspace
 
 GIT_GRACE_SECONDS = 30
+_DIED = Fault(kind="stopped", message="the daemon died during this step")
 
 
 def recover(
@@ -36,34 +38,52 @@ def recover(
         # Its git commands may finish: one that is cut off could leave the user's checkout torn.
         reaper.wait_for(reaper.marked(state.daemon.token), GIT_GRACE_SECONDS)
         reaper.reap(state.daemon.token)
-    cards = {step.token: card for card, step in orphans}
-    waiting = set().union(*(saving.failed_tokens(card) for card in state.open_cards()))
-    saving.adopt_workspaces(site.pool, cards.keys() | waiting)
-    kept = dict(_keep_edits(site, cards, waiting, warn))
+    running_tokens = {step.token for _, step in orphans}
+    failed_tokens = {token for card in state.open_cards() for token in saving.failed_tokens(card)}
+    saving.adopt_workspaces(site.pool, running_tokens | failed_tokens)
+    leased = _leased(site, running_tokens, failed_tokens, warn)
     for card, step in orphans:
-        ending, work = kept.get(step.token, (None, None))
-        yield ending or _close(site, card, step, work)
+        workspace, lease = leased.get(step.token, (None, None))
+        if workspace and lease:
+            yield _close_turn(site, card, step, workspace, lease, warn)
+        else:
+            yield _close(site, card, step, None)
 
 
-def _keep_edits(
-    site: Site, cards: dict[str, Card], waiting: set[str], warn: Callable[[str], None]
-) -> Iterator[tuple[str, tuple[e.StepEnded | None, Work | None]]]:
-    """Yield, by token, how each turn ended if it did, and its edits if they can be committed."""
+def _leased(
+    site: Site, running: set[str], failed: set[str], warn: Callable[[str], None]
+) -> dict[str, tuple[Workspace, works.Lease]]:
+    """Return the leased workspaces by token, and warn of edits that no step will take up."""
+    found = {}
     for workspace in site.pool.existing():
-        if (lease := works.read_lease(workspace)) is None:
-            if (workspace.folder / LEASE_FILE).exists():  # A power cut can leave it empty.
-                warn(f"Edits of an unknown card are left in {workspace.path}. {_rescue(workspace)}")
-        elif card := cards.get(lease.token):
-            try:
-                work = saving.commit_turn(site.blobs, workspace, lease)
-                work = card_branch.publish(site.git, card, work)
-            except (GitError, OSError) as error:
-                if not lease.ending:  # Otherwise the card's next step tries again.
-                    warn(f"{_left(workspace, lease)}: {error}. {_rescue(workspace)}")
-                continue
-            yield lease.token, (saving.ending_with(lease, work), work)
-        elif not (lease.kept or (lease.ending and lease.token in waiting)):
-            warn(f"{_left(workspace, lease)}: they could not be committed. {_rescue(workspace)}")
+        if lease := works.read_lease(workspace):
+            found[lease.token] = (workspace, lease)
+            is_waiting = lease.ending and lease.token in failed
+            if not (lease.kept or is_waiting or lease.token in running):
+                warn(f"{_left(workspace, lease)}: they were not committed. {_rescue(workspace)}")
+        elif (workspace.folder / LEASE_FILE).exists():  # A power cut can leave it empty.
+            warn(f"Edits of an unknown card are left in {workspace.path}. {_rescue(workspace)}")
+    return found
+
+
+def _close_turn(
+    site: Site,
+    card: Card,
+    step: e.StepStarted,
+    workspace: Workspace,
+    lease: works.Lease,
+    warn: Callable[[str], None],
+) -> e.StepEnded:
+    """Keep an actor's edits. A turn that came to its end counts as if the daemon had lived."""
+    try:
+        publish = partial(card_branch.publish, site.git, card)
+        work = lease.kept or saving.commit_turn(site.blobs, workspace, lease, publish)
+    except (GitError, OSError) as error:
+        if lease.ending:  # The card's next step tries again, and logs the turn then.
+            return step_event(e.StepFailed, step, fault=_DIED)
+        warn(f"{_left(workspace, lease)}: {error}. {_rescue(workspace)}")
+        return _close(site, card, step, None)
+    return saving.ending_with(lease, work) or _close(site, card, step, work)
 
 
 def _left(workspace: Workspace, lease: works.Lease) -> str:
@@ -80,6 +100,8 @@ def _close(site: Site, card: Card, step: e.StepStarted, work: Work | None) -> e.
         if site.git.is_ancestor(card.stack.commit, f"refs/heads/{branch}"):
             with suppress(FaultError):
                 return landings.finish(site.git, card, step)
+        with suppress(GitError, OSError):  # The next landing tries again.
+            branches.repair(site.git, branch)
     turn = None
     if step.role and step.seat:
         usage = card.progress.usage if card.progress else Usage()
@@ -89,5 +111,4 @@ def _close(site: Site, card: Card, step: e.StepStarted, work: Work | None) -> e.
         turn = e.Turn(
             role=step.role, seat=step.seat, round=step.round, usage=usage, transcript=transcript
         )
-    fault = Fault(kind="stopped", message="the daemon died during this step")
-    return step_event(e.StepFailed, step, fault=fault, turn=turn, work=work)
+    return step_event(e.StepFailed, step, fault=_DIED, turn=turn, work=work)

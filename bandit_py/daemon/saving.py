@@ -4,8 +4,9 @@ A full disk or a renamed project can keep a turn out of git and out of the log. 
 how it ended, and the card's next step or the next daemon stores it without asking the actor again.
 """
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from bandit_py.core import events as e
@@ -72,9 +73,7 @@ def save_turn(job: Assignment, workspace: Workspace, lease: works.Lease) -> e.St
     is_outdated = lease.token != job.started.token and _has_news(job.card, lease.token)
     lease = lease.model_copy(update={"token": job.started.token})
     try:
-        if lease.kept:
-            works.take_lease(workspace, lease)
-        work = works.publish(job, commit_turn(job.site.blobs, workspace, lease))
+        work = commit_turn(job.site.blobs, workspace, lease, partial(works.publish, job))
     except (GitError, OSError) as error:
         return _unsaved(job, workspace, lease, error)
     ending = ending_with(lease, work)
@@ -85,10 +84,12 @@ def save_turn(job: Assignment, workspace: Workspace, lease: works.Lease) -> e.St
     return ending
 
 
-def commit_turn(blobs: Blobs, workspace: Workspace, lease: works.Lease) -> Work:
+def commit_turn(
+    blobs: Blobs, workspace: Workspace, lease: works.Lease, publish: Callable[[Work], Work]
+) -> Work:
     for path in workspace.folder.glob(f"{UNSAVED_FOLDER}/*"):
         blobs.put(path.read_bytes(), durable=False)
-    return lease.kept or works.keep_edits(workspace, lease)
+    return works.keep_edits(workspace, lease, publish)
 
 
 def ending_with(lease: works.Lease, work: Work) -> e.TurnEnded | None:

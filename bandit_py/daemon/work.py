@@ -1,5 +1,7 @@
 """A card's work as commits: where a step starts from, and how edits reach the card's branch."""
 
+from collections.abc import Callable
+
 from bandit_py.core import events as e
 from bandit_py.core.card import Card
 from bandit_py.core.faults import FaultError
@@ -29,7 +31,7 @@ class Lease(Record):
     repository: str | None = None  # The project's git folder, to tell a rename from a copy.
     # How the turn ended, so that it need not be paid for again if it cannot be stored at once.
     ending: e.TurnFinished | e.SkillCalled | e.StepFailed | None = None
-    kept: Work | None = None  # Committed, but perhaps not in the log yet.
+    kept: Work | None = None  # Under a ref, but perhaps not in the log yet.
 
 
 def target_tip(git: Git, card: Card) -> str:
@@ -137,14 +139,17 @@ def read_lease(workspace: Workspace) -> Lease | None:
     return Lease.model_validate_json(content) if content else None
 
 
-def keep_edits(workspace: Workspace, lease: Lease) -> Work:
-    """Commit the workspace's files on top of the work that it began with. It is safe to repeat."""
+def keep_edits(workspace: Workspace, lease: Lease, hold: Callable[[Work], Work]) -> Work:
+    """Commit the workspace's files on top of the work that it began with. It is safe to repeat.
+
+    `hold` puts the commit under a ref. Only after that may the workspace be released.
+    """
     work = lease.work
     tree = workspace.read_tree()
     if tree != lease.tree:
         work = work.at(commits.commit_tree(workspace.project, tree, [work.head], lease.message))
     left_out = tuple(dict.fromkeys((*work.left_out, *workspace.left_out())))
-    kept = work.model_copy(update={"left_out": left_out[-MAX_LEFT_OUT:]})
+    kept = hold(work.model_copy(update={"left_out": left_out[-MAX_LEFT_OUT:]}))
     take_lease(workspace, lease.model_copy(update={"kept": kept}))
     return kept
 

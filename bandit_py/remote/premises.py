@@ -3,9 +3,11 @@
 import os
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from pathlib import Path
 
 from bandit_py.core.errors import FactoryError
+from bandit_py.core.results import Work
 from bandit_py.core.secrets import Secrets
 from bandit_py.daemon import work as works
 from bandit_py.daemon.assignment import Site
@@ -50,9 +52,14 @@ def _free_workspaces(pool: Pool, say: Callable[[str], None]) -> None:
         if lease := works.read_lease(workspace):
             reaper.reap(lease.token)
             try:
-                work, ref = works.keep_edits(workspace, lease), f"{UNSENT_REFS}/{lease.token}"
-                pool.git.run("update-ref", ref, work.head)
+                ref = f"{UNSENT_REFS}/{lease.token}"
+                works.keep_edits(workspace, lease, partial(_put_under, pool.git, ref))
                 say(f"The edits of an unfinished turn for {lease.branch} are kept as {ref}.")
             except GitError as error:
                 say(f"Edits for {lease.branch} are left in {workspace.path}: {error}.")
     works.release_kept(pool)
+
+
+def _put_under(git: Git, ref: str, work: Work) -> Work:
+    git.run("update-ref", ref, work.head)
+    return work

@@ -5,7 +5,7 @@ import subprocess
 import pytest
 
 from tests.kit.counterparts import missing, need_program
-from tests.kit.project import DEADLINE_SECONDS
+from tests.kit.project import DEADLINE_SECONDS, wait_until
 
 WORK = "echo actor > actor.txt; echo 'VERIFICATION_COMMAND: grep -q actor actor.txt'"
 FILL = "mkdir $CONTROL/filled 2>/dev/null && cat /dev/zero >$CONTROL/../disk/ballast 2>/dev/null"
@@ -77,3 +77,23 @@ def test_a_turn_outlives_a_rename_of_the_project(project):
     project.home = renamed / ".bandit"
     assert project.drain().returncode == 0
     assert_paid_once(project)
+
+
+def test_a_turn_waits_while_git_can_write_no_ref(project):
+    refs = project.root / ".git/refs/factory"
+    project.script(work=f"{WORK}; rm -r {refs}; touch {refs}")
+    project.task("Write it", "--check", "test -f actor.txt")
+    daemon = project.spawn("start", "--drain")
+    wait_until(lambda: project.events("step.failed"), "the failure")
+    refs.unlink()
+    assert daemon.wait(DEADLINE_SECONDS) == 0
+    assert_paid_once(project)
+
+
+def test_what_was_not_committed_is_told_to_the_actor_the_grader_and_the_person(project):
+    stray = "git worktree add -q --detach .claude/worktrees/copy"
+    project.script(work=f"if [ $FACTORY_ROUND = 1 ]; then {stray}; touch a; else {WORK}; fi")
+    project.task("Write it", "--check", "test -f actor.txt")
+    assert project.drain().returncode == 0
+    for text in (project.prompt(), project.prompt("grade"), project.ok("card", 1)):
+        assert ".claude/worktrees/copy" in text

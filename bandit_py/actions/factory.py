@@ -34,7 +34,7 @@ class Factory:
         with ExitStack() as lock:
             state = lock.enter_context(self.store.locked())
             self.store.refusal = LOOK_ONLY if is_agent(state) else None
-            if not self.store.refusal and (moved := moved_targets(state, self.git, state.targets)):
+            if not self.store.refusal and (moved := moved_targets(state, self.git)):
                 lock.close()  # Reading history can be slow.
                 check_targets(self.store, self.git, moved)
                 state = lock.enter_context(self.store.locked())

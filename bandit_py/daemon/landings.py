@@ -139,10 +139,9 @@ def revert(job: Assignment) -> e.StepEnded:
     git, card = job.site.git, job.card
     landed, tip = card.spec.reverts, works.newest_tip(job)
     assert landed
+    # If the user resolved conflicts in a rebase, only the copy says what the target had before.
+    landed = rewrites.rebased_copy(git, landed, tip) or landed
     tree, conflicts = commits.replay(git, landed, f"{landed}^", tip)
-    if conflicts and (copy := rewrites.rebased_copy(git, landed, tip)):
-        # The user resolved conflicts in the rebase, so only the copy fits the target.
-        tree, conflicts = commits.replay(git, copy, f"{copy}^", tip)
     if conflicts:
         raise FaultError(
             "card",

@@ -1,6 +1,6 @@
 """Notices when a landed commit leaves its target, and when it is back."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from bandit_py.core import events as e
 from bandit_py.core.card import Card
@@ -13,11 +13,11 @@ from bandit_py.system.rewrites import Rewrite
 DROPPED_REFS = "refs/factory/dropped"
 
 
-def moved_targets(state: State, git: Git, branches: Iterable[str]) -> dict[str, str]:
+def moved_targets(state: State, git: Git) -> dict[str, str]:
     """Return the tips of those targets that have moved since they were last checked."""
     landing = {card.spec.onto for card in state.open_cards() if card.is_landing}
     moved = {}
-    for branch in sorted((state.targets.keys() & branches) - landing):
+    for branch in sorted(state.targets.keys() - landing):
         tip = git.tip(branch)
         if tip and state.targets[branch].heads != (tip,):
             moved[branch] = tip
@@ -25,9 +25,8 @@ def moved_targets(state: State, git: Git, branches: Iterable[str]) -> dict[str, 
 
 
 def check_open_targets(store: Store, git: Git) -> None:
-    """Check the targets that open cards build on. Call it without the log's lock."""
-    branches = {card.spec.onto for card in store.state.open_cards()}
-    check_targets(store, git, moved_targets(store.state, git, branches))
+    """Check each target that has moved. Call it without the log's lock."""
+    check_targets(store, git, moved_targets(store.state, git))
 
 
 def check_targets(store: Store, git: Git, tips: dict[str, str]) -> None:
@@ -49,7 +48,7 @@ def _findings(state: State, git: Git, branch: str, tip: str) -> Iterator[e.Event
     unnamed = {name: cards for name, cards in target.unnamed.items() if name not in rewrite.dropped}
     to_keep = []
     for card, commit in _commits_in_doubt(state, git, branch, tip, rewrite):
-        holder = rewrite.holder_of(commit, card.id)
+        holder = rewrite.holder_of(card.id, commit, card.holders[commit] or commit)
         if commit in rewrite.dropped:
             to_keep.append(f"update {DROPPED_REFS}/{card.id}-{commit[:12]} {commit}\n")
         if holder:

@@ -32,6 +32,8 @@ def advance(git: Git, branch: str, parent: str, commit: str, given: Collection[s
     """
     from bandit_py.system.fast_forward import fast_forward
 
+    if commit == parent == git.tip(branch):
+        return
     for pause in (*LOCK_PAUSES_SECONDS, None):
         _require_unchanged(git, branch, parent)
         if checkout := checkout_of(git, branch):

@@ -46,7 +46,7 @@ def fast_forward(
     """Move the checkout from `parent` to `commit`. Return why that failed, or else nothing."""
     with _lock(checkout):
         _put_back(checkout, was_killed=True)
-        was_killed = False
+        was_killed = True  # As it is when git takes too long.
         try:
             _back_up(checkout, branch, parent, commit)
             if checkout.current_branch() != branch:

@@ -150,12 +150,19 @@ class Git:
 
     def _can_only_be_packed(self, ref: str) -> bool:
         """Git packs a ref before it deletes the file, so the file is looked at first."""
+        if "GIT_DIR" in self.env:
+            return False
+        return self._path("refs/heads").is_dir() and not os.path.lexists(self._path(ref))
+
+    def _path(self, name: str) -> Path:
+        """Return where a file of the git folder lies. Linked worktrees share their branches."""
         own = self.root / ".git"
-        has_ref_files = "GIT_DIR" not in self.env and (own / "refs/heads").is_dir()
-        return has_ref_files and not os.path.lexists(own / ref)
+        if name.startswith(("refs/heads", "packed-refs")) and own.is_file():
+            return self.common_dir / name
+        return own / name
 
     def _read(self, name: str) -> str:
         if "GIT_DIR" not in self.env:  # In a workspace, `.git` is the agent's.
             with suppress(OSError, ValueError):
-                return os.fsdecode((self.root / f".git/{name}").read_bytes()).removesuffix("\n")
+                return os.fsdecode(self._path(name).read_bytes()).removesuffix("\n")
         return ""

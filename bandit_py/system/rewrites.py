@@ -17,6 +17,7 @@ _CARD_TRAILER = re.compile(r"^\s*Factory-Card: ([0-9]{1,9})$", re.MULTILINE)
 @dataclass(frozen=True)
 class Commit:
     id: str
+    tree: str
     authored: str
     message: str
 
@@ -24,6 +25,11 @@ class Commit:
     def cards(self) -> list[int]:
         """Return the cards that the message names. That of a squash may name several."""
         return [int(number) for number in _CARD_TRAILER.findall(self.message)]
+
+    @property
+    def origin(self) -> tuple[str, str]:
+        """Return what a rebase leaves unchanged."""
+        return self.authored, self.message
 
     @property
     def subject(self) -> str:
@@ -34,9 +40,9 @@ def read_commits(git: Git, *revisions: str) -> list[Commit]:
     """Return the commits in a range, oldest first. Revisions that git has pruned are skipped."""
     options = ("--ignore-missing", "--reverse", "--no-commit-header", "--encoding=UTF-8")
     listed = "".join(f"{revision}\n" for revision in revisions).encode()
-    text = git.run("rev-list", *options, "--format=%H%x00%at%x00%B%x00", "--stdin", stdin=listed)
-    fields = text.split("\0")[:-1]
-    return [Commit(fields[at].strip(), *fields[at + 1 : at + 3]) for at in range(0, len(fields), 3)]
+    layout = "--format=%H %T %at %B%x00"
+    text = git.run("rev-list", *options, layout, "--stdin", stdin=listed)
+    return [Commit(*entry.lstrip().split(" ", 3)) for entry in text.split("\0")[:-1]]
 
 
 class Rewrite:
@@ -58,46 +64,68 @@ class Rewrite:
     def added(self) -> dict[str, Commit]:
         return {commit.id: commit for commit in read_commits(self._git, *self._new_range)}
 
-    def holder_of(self, name: str, card: int) -> Commit | None:
-        """Return the new commit that holds the change which `card` landed as `name`."""
+    def holder_of(self, card: int, name: str, former: str) -> Commit | None:
+        """Return the new commit with the change that `card` landed as `name` and `former` held."""
         if not self.added:
             return None
         if name in self.added:
             return self.added[name]
-        known = [self.dropped[name]] if name in self.dropped else self._read(name)
+        before = self.dropped.get(former) or _read_commit(self._git, former)
         naming = [commit for commit in self.added.values() if card in commit.cards]
-        if not known:  # Git has pruned it, so only the card's number is left to go by.
+        if before is None:  # Git has pruned it, so only the card's number is left to go by.
             return naming[-1] if naming else None
-        for commit in naming:
-            # Another board's card may have the same number.
-            if _is_made_from(commit, known[0]):
-                return commit
-        return self._holder_by_content(name)
+        # Another board's card may have the same number, so the number alone is not enough.
+        made_from = (commit for commit in naming if _is_made_from(commit, before))
+        copies = (commit for commit in self.added.values() if commit.origin == before.origin)
+        return (
+            next(made_from, None)
+            or next(copies, None)
+            or self._holder_by_change(name, former)
+            or self._holder_by_tree(former)
+        )
 
-    def _holder_by_content(self, name: str) -> Commit | None:
+    @cached_property
+    def _earlier_tips(self) -> list[str]:
+        """Return where the branch has stood. It may have moved several times since the check."""
+        limit = f"--max-count={MAX_EARLIER_TIPS}"
+        tips = self._git.ask("rev-list", "--walk-reflogs", limit, f"refs/heads/{self._branch}")
+        heads = (head for head in self._heads if head in self.dropped)
+        return list(dict.fromkeys([*heads, *(tips or "").split()]))
+
+    def _holder_by_change(self, name: str, former: str) -> Commit | None:
+        """Find a new commit to which applying the change again would make no difference."""
         git = self._git
+        if not git.has_commits([name]):
+            return None
         paths = [change.path for change in commits.changes(git, f"{name}^", name)]
         search = ("--literal-pathspecs", "rev-list", "--ignore-missing", "--reverse")
         touching = git.run(*search, *self._new_range, "--", *paths[:MAX_PATHS]).split()
         if not touching:
             return None
         holders = dict.fromkeys([*touching[:MAX_HOLDERS], touching[-1]])
-        for version in self._versions(name, set(paths)):
+        for version in self._versions(name, former, set(paths)):
             for holder in holders:
                 tree, conflicts = commits.replay(git, f"{name}^", version, holder)
                 if not conflicts and len(set(commits.trees(git, tree, holder))) == 1:
                     return self.added[holder]
         return None
 
-    def _versions(self, name: str, paths: set[str]) -> Iterator[str]:
+    def _holder_by_tree(self, former: str) -> Commit | None:
+        """Find a plain squash, which has the very files of a tip that had the change."""
+        by_tree = {commit.tree: commit for commit in self.added.values()}
+        tips = self._earlier_tips
+        for tip, tree in zip(tips, commits.trees(self._git, *tips), strict=True):
+            if tree in by_tree and self._git.is_ancestor(former, tip):
+                return by_tree[tree]
+        return None
+
+    def _versions(self, name: str, former: str, paths: set[str]) -> Iterator[str]:
         """Yield the commit, then its files as later commits left them, for a squash of both."""
         git = self._git
         yield name
-        limit = f"--max-count={MAX_EARLIER_TIPS}"
-        tips = git.ask("rev-list", "--walk-reflogs", limit, f"refs/heads/{self._branch}") or ""
         seen = {name}
-        for later in dict.fromkeys([*self._heads, *tips.split()]):
-            if not git.is_ancestor(name, later):
+        for later in self._earlier_tips:
+            if not git.is_ancestor(former, later):
                 continue
             edits = {c.path: c.after for c in commits.changes(git, name, later) if c.path in paths}
             version = commits.overlay(git, name, edits)
@@ -106,18 +134,20 @@ class Rewrite:
                 seen.add(version)
                 yield version
 
-    def _read(self, name: str) -> list[Commit]:
-        return read_commits(self._git, name, f"^{name}^")
-
 
 def rebased_copy(git: Git, name: str, tip: str) -> str | None:
     """Return what a rebase made of a card's commit, unless more was folded into it."""
-    originals = read_commits(git, name, f"^{name}^")
+    if git.is_ancestor(name, tip) or not (original := _read_commit(git, name)):
+        return None
     for commit in read_commits(git, tip, f"^{name}"):
-        is_copy = any(commit.message == original.message for original in originals)
-        if is_copy and _size(git, commit.id) == _size(git, name):
+        is_copy = commit.cards == original.cards and _is_made_from(commit, original)
+        if is_copy and original.cards and _size(git, commit.id) == _size(git, name):
             return commit.id
     return None
+
+
+def _read_commit(git: Git, name: str) -> Commit | None:
+    return next(iter(read_commits(git, f"{name}^!")), None)
 
 
 def _is_made_from(commit: Commit, original: Commit) -> bool:

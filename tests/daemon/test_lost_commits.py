@@ -59,6 +59,17 @@ def test_a_squash_and_later_changes_are_no_loss_but_dropping_the_squash_is(lande
     assert "no longer" not in landed.ok("board")
 
 
+def test_a_squash_that_moves_the_file_is_no_loss_and_neither_is_its_rebase(landed):
+    landed.git("mv", "1.txt", "moved.txt")
+    landed.commit({})
+    squash(landed, 2)
+    assert not is_lost(landed)
+    landed.git("switch", "-qc", "upstream", "HEAD~1")
+    landed.commit({"other": ""})
+    landed.git("rebase", "-q", "upstream", "main")
+    assert not is_lost(landed)
+
+
 def test_a_commit_that_was_pruned_before_the_factory_looked_is_lost(landed):
     landed.git("reset", "-q", "--hard", "HEAD~1")
     landed.git("reflog", "expire", "--expire=now", "--all")

@@ -15,7 +15,7 @@ GIT = shutil.which("git")
 FILES = {"a": "old\n", "gone": "x\n", "swap": "x\n", "tree/x": "x\n", "z/big": "old\n", "mine": "0"}
 WORK = """
 echo new > a; chmod +x a; rm -r gone swap tree; mkdir -p swap new/deep; ln -s z tree
-echo x | tee 1.txt swap/x new/deep/x; seq 100000 > z/big
+echo x | tee 1.txt swap/x new/deep/x; seq 30000 > z/big
 """
 
 
@@ -65,7 +65,6 @@ def advance(project, commit):
 @pytest.mark.parametrize("failure", ["disk", "folder", "filter", "kill", "ref"])
 def test_a_failed_landing_changes_nothing_and_the_next_one_works(bare, commit, failure):
     before = keep_own_work(bare)
-    path = bare.env["PATH"]
     match failure:
         case "disk":
             around_merge(bare, "trap '' XFSZ; ulimit -f 100")
@@ -85,7 +84,7 @@ def test_a_failed_landing_changes_nothing_and_the_next_one_works(bare, commit, f
         advance(bare, commit)
     (bare.root / "z").chmod(0o755)
     assert checkout(bare) == before
-    bare.env["PATH"] = path
+    around_merge(bare, "true")
     filter_big_file(bare, "cat")
     advance(bare, commit)
     assert bare.git("status", "--porcelain") == "MM mine\n?? notes"

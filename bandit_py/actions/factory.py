@@ -31,16 +31,21 @@ class Factory:
     @contextmanager
     def session(self, *cards: int) -> Iterator[State]:
         """The state, under the lock, with people's edits (to `cards` too) taken in first."""
-        with ExitStack() as lock:
-            state = lock.enter_context(self.store.locked())
+
+        def take_edits() -> None:
+            state = self.store.state
             self.store.refusal = LOOK_ONLY if is_agent(state) else None
+            if not self.store.refusal:
+                take_in(self.store, self.git, [n for n in cards if 1 <= n <= state.card_count])
+
+        with ExitStack() as lock:
+            state = lock.enter_context(self.store.locked(take_edits))
             if not self.store.refusal and (moved := moved_targets(state, self.git)):
                 lock.close()  # Reading history can be slow.
                 check_targets(self.store, self.git, moved)
-                state = lock.enter_context(self.store.locked())
+                state = lock.enter_context(self.store.locked(take_edits))
             numbers = [n for n in cards if 1 <= n <= state.card_count]
             if not self.store.refusal:
-                take_in(self.store, self.git, numbers)
                 self._follow_twins(numbers)
             seq = state.seq
             yield state

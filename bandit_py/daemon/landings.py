@@ -6,7 +6,7 @@ from bandit_py.core.faults import FaultError
 from bandit_py.core.receipt import commit_message
 from bandit_py.core.results import Stack, Work
 from bandit_py.core.text import some
-from bandit_py.daemon import gates
+from bandit_py.daemon import card_branch, gates
 from bandit_py.daemon import work as works
 from bandit_py.daemon.assignment import Assignment, step_event
 from bandit_py.daemon.exams import with_exam
@@ -14,7 +14,7 @@ from bandit_py.daemon.hooks import commit_hooks
 from bandit_py.system import branches, commits, rewrites
 from bandit_py.system.git import Git
 
-ROUNDS_REFS = "refs/factory/rounds"
+ROUNDS_REFS = card_branch.ROUNDS_REFS
 
 
 def stack(job: Assignment) -> e.StepEnded:
@@ -103,7 +103,7 @@ def _take_merge(job: Assignment, commit: str) -> e.CardLanded:
 
     pulls.require_merge(job, commit)
     if job.card.pull:
-        _retire(job.site.git, job.card, job.card.pull.head, None)
+        _retire(job.site.git, job.card, job.card.pull.head, job.card.pull.head, None)
     return job.event(e.CardLanded, commit=commit)
 
 
@@ -111,7 +111,8 @@ def finish(git: Git, card: Card, started: e.StepStarted) -> e.CardLanded:
     assert card.stack
     assert card.work
     stack = card.stack
-    is_retired = _retire(git, card, card.work.head, stack.commit if stack.stays else None)
+    seen = card.work.branch_tip or card.work.head
+    is_retired = _retire(git, card, card.work.head, seen, stack.commit if stack.stays else None)
     if not is_retired and stack.stays and git.tip(card.branch) != stack.commit:
         raise FaultError("card", f"{card.branch} changed after its gate. Approve it as it is now.")
     commit = stack.commit if stack.commit != stack.parent else None
@@ -123,15 +124,15 @@ def finish(git: Git, card: Card, started: e.StepStarted) -> e.CardLanded:
     )
 
 
-def _retire(git: Git, card: Card, head: str, successor: str | None) -> bool:
+def _retire(git: Git, card: Card, head: str, seen: str, successor: str | None) -> bool:
     """The card's rounds stay reachable, under a ref that `git branch` does not list."""
     ref = f"refs/heads/{card.branch}"
     updates = f"update {ROUNDS_REFS}/{card.id}-{head[:12]} {head}\n"
     # Naming the old value spares a branch that a person has added to since.
     if successor:
-        updates += f"update {ref} {successor} {head}\n"
+        updates += f"update {ref} {successor} {seen}\n"
     elif not branches.is_checked_out(git, card.branch):
-        updates += f"delete {ref} {head}\n"
+        updates += f"delete {ref} {seen}\n"
     return not git.attempt("update-ref", "--stdin", stdin=updates.encode()).returncode
 
 
@@ -149,5 +150,5 @@ def revert(job: Assignment) -> e.StepEnded:
             "add a note to the retry, and an agent does it.",
         )
     head = commits.commit_tree(git, tree, [tip], card.spec.title)
-    git.run("update-ref", f"refs/heads/{card.branch}", head)
-    return job.event(e.RevertMade, work=Work(base=tip, head=head))
+    work = card_branch.publish(git, card, Work(base=tip, head=head))
+    return job.event(e.RevertMade, work=work)

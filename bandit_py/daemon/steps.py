@@ -12,7 +12,7 @@ from bandit_py.core import events as e
 from bandit_py.core.card import Card, is_reader
 from bandit_py.core.moves import Start
 from bandit_py.core.state import State
-from bandit_py.daemon import advice, exams, gates, landings, step_inputs, turns, work
+from bandit_py.daemon import advice, exams, gates, landings, revisions, step_inputs, turns, work
 from bandit_py.daemon.assignment import Assignment, Site, fault_of
 from bandit_py.harness.protocol import Message
 from bandit_py.system.process import Leash, new_token
@@ -119,6 +119,8 @@ class Steps:
         run: Callable[[Assignment], e.StepEnded | None] = _run_here
         if started.queue and self.relay:
             run = partial(self.relay.run, is_resumed=is_resumed)
+        if not is_resumed:
+            run = partial(revisions.run_unless_revised, run)
         run = partial(_run_on_target, run)
         thread = threading.Thread(target=lambda: self._post(_guarded(run, job)), name=started.step)
         self._running[started.token] = _Running(
@@ -172,4 +174,4 @@ def _guarded(run: Callable[[Assignment], Ending], job: Assignment) -> Ending | e
     try:
         return run(job)
     except Exception as error:
-        return job.event(e.StepFailed, fault=fault_of(error))
+        return job.event(e.StepFailed, fault=fault_of(error, job))

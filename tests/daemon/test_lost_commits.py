@@ -80,14 +80,15 @@ def test_a_commit_that_was_pruned_before_the_factory_looked_is_lost(landed):
     assert landed.card()["reason"] is None
 
 
-def test_a_target_that_has_not_moved_costs_no_git_process(landed):
+def test_a_target_that_has_not_moved_is_not_read_again(landed):
     landed.commit({"mine": ""})
     landed.ok("board")
     landed.git("pack-refs", "--all")
     calls = landed.control / "calls"
+    calls.touch()
     install(landed, "git", f'echo "$*" >> {calls}; exec {shutil.which("git")} "$@"')
     landed.ok("board")
-    assert not calls.exists()
+    assert not {"rev-list", "show-ref", "merge-base"}.intersection(calls.read_text().split())
 
 
 @pytest.mark.parametrize("has_conflict", [False, True])

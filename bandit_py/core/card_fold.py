@@ -150,7 +150,7 @@ def _edit(card: Card, event: e.CardEdited) -> None:
 
 
 def _retry(card: Card, event: e.CardRetried) -> None:
-    if card.column == "done" or isinstance(card.last, e.CardLanded):
+    if card.column == "done" or card.commit:
         card.work = card.worked = card.gate = card.commit = card.pull = card.merge = None
         card.stays, card.exam, card.specialist = False, None, None
     if event.note or not (card.hold and card.hold.resumable):

@@ -71,8 +71,7 @@ def _commits_in_doubt(
     numbers = set(state.lost_ids)
     for dropped in rewrite.dropped.values():
         numbers.update(dropped.cards, target.unnamed.get(dropped.id, ()))
-    # If git has pruned a head, the dropped commits cannot be listed, and any card may be affected.
-    is_pruned = not git.has_commits(target.heads)
+    is_pruned = rewrite.is_pruned  # Then any card may be affected.
     known = range(1, state.card_count + 1)
     for number in known if is_pruned else sorted(n for n in numbers if n in known):
         card = state.cards[number]

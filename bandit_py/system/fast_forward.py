@@ -37,7 +37,7 @@ class _Backup(Record):
     commit: str
     present: frozenset[int]  # These were files, and each has a copy.
     staged: frozenset[int]  # The user had staged a change to these.
-    new_folders: dict[int, int]  # How many of the folders above each path did not exist.
+    new_folders: dict[int, int]  # How many levels of each path, from its end, were no folders.
 
 
 def fast_forward(
@@ -93,7 +93,7 @@ def _back_up(checkout: Git, branch: str, parent: str, commit: str) -> None:
                 raise PermissionError(f"the folder {path.parent} is read-only")
             shutil.copy2(path, folder / str(number), follow_symlinks=False)
             present.add(number)
-        elif missing := [above for above in path.parents if not above.is_dir()]:
+        elif missing := [each for each in (path, *path.parents) if not each.is_dir()]:
             new_folders[number] = len(missing)
         if change.path in staged_paths:
             staged.add(number)
@@ -144,7 +144,8 @@ def _restore_files(checkout: Git, backup: _Backup, changes: list[commits.Change]
     for name in written:
         (checkout.root / name).unlink()
     for number, depth in backup.new_folders.items():
-        for folder in (checkout.root / changes[number].path).parents[:depth]:
+        path = checkout.root / changes[number].path
+        for folder in (path, *path.parents)[:depth]:
             with suppress(OSError):
                 folder.rmdir()
     for change, copy in zip(changes, copies, strict=True):

@@ -53,7 +53,22 @@ class Rewrite:
         self._branch = branch
         self._heads = heads
         self._tip = tip
-        self._new_range = (tip, *(f"^{head}" for head in heads))
+
+    @cached_property
+    def is_pruned(self) -> bool:
+        """Tell whether git has pruned a head, so that the dropped commits cannot all be listed."""
+        return not self._git.has_commits(self._heads)
+
+    @cached_property
+    def _new_range(self) -> tuple[str, ...]:
+        """Return the revisions that select each commit to which a change can have moved."""
+        if self.is_pruned:
+            return (self._tip,)
+        if dropped := [head for head in self._heads if head in self.dropped]:
+            # A later head may stand on the rewritten commits, and must not hide them.
+            forks = (self._git.ask("merge-base", "--octopus", self._tip, *dropped) or "").split()
+            return (self._tip, *(f"^{fork}" for fork in forks))
+        return (self._tip, *(f"^{head}" for head in self._heads))
 
     @cached_property
     def dropped(self) -> dict[str, Commit]:
@@ -98,7 +113,7 @@ class Rewrite:
         if not git.has_commits([name]):
             return None
         paths = [change.path for change in commits.changes(git, f"{name}^", name)]
-        search = ("--literal-pathspecs", "rev-list", "--ignore-missing", "--reverse")
+        search = ("--literal-pathspecs", "rev-list", "--reverse")
         touching = git.run(*search, *self._new_range, "--", *paths[:MAX_PATHS]).split()
         if not touching:
             return None

@@ -4,6 +4,8 @@ import shutil
 
 import pytest
 
+from bandit_py.system.git import Git
+from bandit_py.system.rewrites import Rewrite
 from tests.daemon.night import OWN_FILE, add, finish, install, works
 
 LOST = "no longer on main"
@@ -68,6 +70,15 @@ def test_a_squash_that_moves_the_file_is_no_loss_and_neither_is_its_rebase(lande
     landed.commit({"other": ""})
     landed.git("rebase", "-q", "upstream", "main")
     assert not is_lost(landed)
+
+
+def test_a_rewrite_is_followed_although_another_card_has_landed_on_top_of_it(project):
+    first = project.commit({"1.txt": "done"}, "Add 1\n\nFactory-Card: 1")
+    project.git("commit", "--amend", "-qm", "Reworded")
+    reworded = project.git("rev-parse", "HEAD")
+    second = project.commit({"2.txt": "done"}, "Add 2\n\nFactory-Card: 2")
+    rewrite = Rewrite(Git(project.root, project.env), "main", (first, second), second)
+    assert rewrite.holder_of(1, first, first).id == reworded
 
 
 def test_a_commit_that_was_pruned_before_the_factory_looked_is_lost(landed):

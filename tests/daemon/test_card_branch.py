@@ -143,3 +143,26 @@ def test_work_that_cannot_be_checked_out_holds_only_its_card(project):
     project.drain()
     assert (project.board()["review"], project.board()["done"]) == ([1], [2])
     assert "though those of main can" in " ".join(project.ok("card", 1).split())
+
+
+def test_a_rebase_onto_the_target_is_not_taken_for_the_cards_change(project):
+    held(project)
+    project.ok("approve", 1)
+    base = project.commit({"user.txt": "user\n"})
+    project.git("rebase", "--quiet", "main", "factory/1")
+    project.git("switch", "--quiet", "main")
+    project.drain()
+    assert project.events("gate.finished")[-1]["result"]["base"] == base
+    assert project.board()["review"] == [1]
+    assert "user.txt" not in project.ok("diff", 1)
+
+
+def test_a_commit_on_the_branch_of_a_landed_card_is_part_of_its_retry(project):
+    project.configure(land="branch")
+    project.script(work=WORK)
+    project.task("Write it", "--check", "test -f actor.txt")
+    project.drain()
+    run(project, person_commits(project) + "true")
+    project.ok("retry", 1, "Again")
+    assert project.drain().returncode == 0
+    assert project.git("show", "factory/1:person.txt") == "person"

@@ -138,7 +138,7 @@ def test_a_full_disk_stops_the_daemon_with_a_message_and_no_damage(project):
     assert "disk is full" in daemon.output.read_text()
     assert "Traceback" not in daemon.output.read_text()
     finish(project)
-    assert project.git("show", "main:turns.txt") == "1\n1"
+    assert project.git("show", "main:turns.txt") == "1"  # The finished turn is not taken again.
 
 
 def test_the_machine_is_kept_awake_only_while_cards_can_move(project):

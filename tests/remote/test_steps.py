@@ -103,3 +103,16 @@ def test_a_worker_gets_the_skills_and_the_output_of_a_red_gate(project, cluster)
     finish(project)
     assert project.events("skill.called")
     assert project.card()["rounds"] == 2
+
+
+def test_a_persons_commit_during_a_remote_turn_lands_with_it(project, cluster):
+    machine = cluster.machine(work=f"{HELD}; {WORK}").start()
+    add_card(project)
+    daemon = project.spawn("start", "--drain")
+    wait_until(lambda: is_held(machine), "the turn")
+    project.git("switch", "--quiet", "--create", "factory/1")
+    project.commit({"person.txt": "person\n"})
+    project.git("switch", "--quiet", "main")
+    (machine.control / "go").touch()
+    assert daemon.wait() == 0
+    assert project.git("ls-files").split() == ["README.md", "card-1.txt", "person.txt"]

@@ -62,3 +62,5 @@ def clean(
         "Unlanded work stays"
         + (f", and so does all of a card done in the last {days:g} days." if days else ".")
     )
+    if litter.has_daemon:
+        say("The daemon keeps its workspaces and package caches. They go if you stop it first.")

@@ -22,7 +22,8 @@ def remote_branch(card: Card) -> str:
     """Everybody's factory has a card 1, so the name ends in the random token of the first step."""
     since = max((landed.seq for landed in card.history(e.CardLanded)), default=0)
     first = next(step for step in card.history(e.StepStarted) if step.seq > since)
-    return f"{card.branch}-{first.token[:8]}"
+    name = card.history(e.CardCreated)[0].branch  # A pull request cannot change its branch.
+    return f"{name}-{first.token[:8]}"
 
 
 def own_stack(card: Card, commit: str | None) -> Stack | None:

@@ -1,7 +1,6 @@
 """Turns what people did to the project's files into events."""
 
-import itertools
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -14,6 +13,8 @@ from bandit_py.core.moves import hold_for_repair
 from bandit_py.core.order import after_scaffold, require_no_cycle
 from bandit_py.core.serf import Serf, require_worker
 from bandit_py.core.spec import Spec
+from bandit_py.daemon.branch_names import free_branch as free_branch
+from bandit_py.daemon.branch_names import leave_shared_branch
 from bandit_py.daemon.shared_files import take_in_files
 from bandit_py.store import vault
 from bandit_py.store.blobs import digest
@@ -27,11 +28,12 @@ from bandit_py.store.board_edits import (
     find_edits,
 )
 from bandit_py.store.files import decode, read_file, settle
+from bandit_py.store.other_boards import branches_of_other_boards
 from bandit_py.store.store import Store
 from bandit_py.system.git import Git
 
 
-def take_in(store: Store, git: Git, also: Iterable[int] = ()) -> None:
+def take_in(store: Store, git: Git, also: Collection[int] = ()) -> None:
     """Under the lock. What cannot be read is left as it is; a broken config raises."""
     edits = []
     with _warning(store):
@@ -49,6 +51,10 @@ def take_in(store: Store, git: Git, also: Iterable[int] = ()) -> None:
                     store.warn(f"{store.project.show(edit.path)} is not read: {edit.why}.")
                 case _:
                     store.projections.behind.add(edit.card.id)
+    for card in map(store.state.cards.__getitem__, also):
+        # A command is about to read its branch.
+        if card.work and card.id in store.state.open_ids and not card.step:
+            store.append(*leave_shared_branch(store.project, git, card))
     with suppress(FileNotFoundError):  # `git clean` is at work, and the next look mends it.
         vault.protect_profiles(store.project)
         take_in_files(store, git)
@@ -62,7 +68,7 @@ def create_card(store: Store, git: Git, spec: Spec, dropped: str | None = None) 
     _require_names(store, spec)
     _require_author(store, git, spec)
     spec = after_scaffold(store.state, spec)
-    branch = free_branch(number, branches)
+    branch = free_branch(number, {*branches, *branches_of_other_boards(store.project).named})
     store.append(e.CardCreated(card=number, spec=spec, branch=branch, dropped=dropped))
     return store.state.cards[number]
 
@@ -104,13 +110,6 @@ def _require_author(store: Store, git: Git, spec: Spec) -> None:
         raise FactoryError(f"The {name} needs a mission to write a document. See its serf.md.")
     if ignored := git.ask("check-ignore", "--", *(f"./{path}" for path in spec.outputs)):
         raise FactoryError(f"Git ignores {ignored}, so it would not be kept. Name another output.")
-
-
-def free_branch(number: int, branches: list[str]) -> str:
-    # A branch named `factory` rules out every `factory/…`.
-    stem = f"factory{'-' if 'factory' in branches else '/'}{number}"
-    names = itertools.chain([stem], (f"{stem}-{suffix}" for suffix in itertools.count(2)))
-    return next(n for n in names if not any(f"{b}/".startswith(f"{n}/") for b in branches))
 
 
 def _take_dropped(store: Store, git: Git, path: Path) -> None:

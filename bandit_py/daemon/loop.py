@@ -18,6 +18,7 @@ from bandit_py.core.schedule import Agenda, schedule
 from bandit_py.core.settings import RunOptions
 from bandit_py.core.standing import tell_wait
 from bandit_py.daemon.assignment import Site
+from bandit_py.daemon.branch_names import leave_shared_branch
 from bandit_py.daemon.chores import Chores
 from bandit_py.daemon.errands import close_orphans
 from bandit_py.daemon.intake import take_in
@@ -103,8 +104,8 @@ class Daemon:
 
                 self._store.append(draw_order(state))
             agenda = schedule(state, time.time())
-            while agenda.events:
-                self._store.append(*agenda.events)
+            while events := agenda.events or self._branch_changes(agenda):
+                self._store.append(*events)
                 agenda = schedule(state, time.time())
             for stop in agenda.stops:
                 self._steps.stop(stop.token)
@@ -119,6 +120,14 @@ class Daemon:
             self._listeners.tell(state)
         self._tell_waits(agenda)
         return agenda
+
+    def _branch_changes(self, agenda: Agenda) -> list[e.CardEvent]:
+        """Return the events that take a card off a shared branch before its step starts."""
+        for start in agenda.starts:
+            card = self._store.state.cards[start.card]
+            if events := list(leave_shared_branch(self._store.project, self._site.git, card)):
+                return events
+        return []
 
     def _catch_up(self) -> None:
         """Record what the steps have returned, and what people have done to the files."""

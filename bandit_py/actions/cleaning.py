@@ -15,7 +15,7 @@ from bandit_py.core import events as e
 from bandit_py.core.card import Card
 from bandit_py.core.state import State
 from bandit_py.daemon.branch_names import own_commits
-from bandit_py.daemon.landings import ROUNDS_REFS
+from bandit_py.daemon.card_branch import ROUNDS_REFS
 from bandit_py.store.locks import daemon_runs
 from bandit_py.store.pruning import prune
 from bandit_py.store.refined import all_edits

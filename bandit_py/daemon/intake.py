@@ -27,7 +27,7 @@ from bandit_py.store.board_edits import (
     Moved,
     find_edits,
 )
-from bandit_py.store.files import decode, read_file, settle
+from bandit_py.store.files import decode, read_file, require_settled
 from bandit_py.store.other_boards import branches_of_other_boards
 from bandit_py.store.store import Store
 from bandit_py.system.git import Git
@@ -114,7 +114,7 @@ def _require_author(store: Store, git: Git, spec: Spec) -> None:
 
 def _take_dropped(store: Store, git: Git, path: Path) -> None:
     file = path / CARD_FILE if path.is_dir() else path
-    settle(file)
+    require_settled(file)
     written, source = read_file(file, MAX_CARD_BYTES) or b"", store.project.show(file)
     content = store.blobs.without_keys(written)
     # A crash may have come between the event and the removal of the file.
@@ -139,7 +139,7 @@ def _came_from(card: Card, content: bytes, file: Path) -> bool:
 def _take_edited(store: Store, git: Git, card: Card, folder: Path) -> None:
     if card.is_landing:
         return  # Too late to stop it, and recovery needs its stack. A later look takes the edit.
-    settle(folder / CARD_FILE)
+    require_settled(folder / CARD_FILE)
     content = read_file(folder / CARD_FILE, MAX_CARD_BYTES) or b""
     source = store.project.show(folder / CARD_FILE)
     changes = read_edit(decode(content, source), source, card.spec, store.warn)

@@ -5,7 +5,7 @@ import uuid
 from contextlib import suppress
 from pathlib import Path
 
-from bandit_py.store.files import make_folder, settle
+from bandit_py.store.files import make_folder, require_settled
 from bandit_py.store.project import Project
 
 
@@ -67,7 +67,7 @@ def protect_profiles(project: Project) -> None:
         protect(project, profile)
     for twin in (project.vault / "harnesses").glob("*.json"):
         if not (project.harnesses / twin.name).exists():
-            settle(project.harnesses)  # The whole folder may be on its way out.
+            require_settled(project.harnesses)  # The whole folder may be on its way out.
             if project.harnesses.is_dir():
                 twin.unlink()
 

@@ -146,8 +146,7 @@ def _is_merged(git: Git, card: Card, tip: str) -> bool:
 
 def _has_only_landed_rounds(git: Git, card: Card, head: str) -> bool:
     """Whether the card's own steps made all of this history, and its result is still on a ref."""
-    own = own_commits(card)
-    if head not in own or (card.commit and not _is_on_a_ref(git, card.commit)):
+    if card.commit and not _is_on_a_ref(git, card.commit):
         return False
     history = git.run(
         "rev-list",
@@ -158,11 +157,11 @@ def _has_only_landed_rounds(git: Git, card: Card, head: str) -> bool:
         "--not",
         "--branches",
     )
-    for line in filter(None, history.split("\n")):
-        commit, _, author = line.partition(" ")
-        if commit not in own and author != FACTORY_IDENTITY["GIT_AUTHOR_EMAIL"]:
-            return False
-    return True
+    authors = dict(line.split(" ", 1) for line in history.split("\n") if line)
+    others = authors.keys() - own_commits(card)
+    # The factory signs its helper commits itself. With no round of ours, they are another board's.
+    are_helpers = all(authors[commit] == FACTORY_IDENTITY["GIT_AUTHOR_EMAIL"] for commit in others)
+    return not others or (are_helpers and len(others) < len(authors))
 
 
 def _is_on_a_ref(git: Git, commit: str) -> bool:

@@ -51,7 +51,7 @@ def _move_work(git: Git, card: Card, branch: str) -> Iterator[e.CardEvent]:
     """Put what the card's last turn left on `branch`. An earlier release shared names so."""
     assert card.work
     works = _own_works(card) or [card.work]
-    work = works[-1]
+    work = works[-1].seeing(works[-1].head)
     if git.resolve(work.head):  # Otherwise the card's next step says that it is gone.
         git.run("update-ref", f"refs/heads/{branch}", work.head, "")
     yield e.BranchChanged(card=card.id, branch=branch, previous=card.branch, work=work)

@@ -93,7 +93,9 @@ def test_clean_spares_unlanded_work_and_what_replay_needs(project):
     project.ok("replay")
     assert files("board/**/*.md") | files("serfs/**/*") == folders
     refs = project.git("for-each-ref", "--format=%(refname:short)").split()
-    assert refs == ["factory/2", "factory/3", "main"]
+    rounds = {ref.rpartition("-")[0] for ref in refs if "/rounds/" in ref}
+    assert rounds == {"factory/rounds/2", "factory/rounds/3"}
+    assert [ref for ref in refs if "/rounds/" not in ref] == ["factory/2", "factory/3", "main"]
     project.ok("card", 1), project.ok("diff", 1), project.ok("verify", 1)
 
 

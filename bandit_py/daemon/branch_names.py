@@ -33,11 +33,16 @@ def leave_shared_branch(project: Project, git: Git, card: Card) -> Iterator[e.Ca
     others = branches_of_other_boards(project)
     if card.work is None:
         if card.branch in others.named or _is_taken(git, card):
-            branch = free_branch(card.id, {*git.branches(), *others.named})
+            branch = _next_branch(git, card, others.named)
             yield e.BranchChanged(card=card.id, branch=branch, previous=card.branch)
     elif card.branch in others.written:
-        branch = free_branch(card.id, {*git.branches(), *others.named})
-        yield from _move_work(git, card, branch)
+        yield from _move_work(git, card, _next_branch(git, card, others.named))
+
+
+def _next_branch(git: Git, card: Card, named: set[str]) -> str:
+    """Return a free name that the card never had: git lists `Factory/1` apart, a disk may not."""
+    left = {event.previous for event in card.history(e.BranchChanged)}
+    return free_branch(card.id, {*git.branches(), *named, *left, card.branch})
 
 
 def _is_taken(git: Git, card: Card) -> bool:
@@ -51,9 +56,10 @@ def _move_work(git: Git, card: Card, branch: str) -> Iterator[e.CardEvent]:
     """Put what the card's last turn left on `branch`. An earlier release shared names so."""
     assert card.work
     works = _own_works(card) or [card.work]
-    work = works[-1].seeing(works[-1].head)
-    if git.resolve(work.head):  # Otherwise the card's next step says that it is gone.
-        git.run("update-ref", f"refs/heads/{branch}", work.head, "")
+    head = works[-1].head
+    # If git refuses, the card's next step makes the branch, or says that the work is gone.
+    is_made = git.ask("update-ref", f"refs/heads/{branch}", head, "") is not None
+    work = works[-1].seeing(head if is_made else "")
     yield e.BranchChanged(card=card.id, branch=branch, previous=card.branch, work=work)
     # A later turn began from the shared branch, and a gate or an approval may have taken its tip.
     if {each.head for each in works} != {card.work.head}:

@@ -25,7 +25,7 @@ from bandit_py.daemon.intake import take_in
 from bandit_py.daemon.listeners import Listeners
 from bandit_py.daemon.recovery import recover
 from bandit_py.daemon.steps import Relay, Steps
-from bandit_py.daemon.targets import check_open_targets
+from bandit_py.daemon.targets import check_targets, moved_targets
 from bandit_py.daemon.work import release_kept
 from bandit_py.store import watch
 from bandit_py.store.locks import WAKE_SIGNAL, LockBusyError, daemon_lock
@@ -93,7 +93,8 @@ class Daemon:
 
     def _tick(self) -> Agenda:
         self._chores.collect()
-        check_open_targets(self._store, self._site.git)
+        git = self._site.git
+        check_targets(self._store, git, moved_targets(self._store.state, git))
         self._close_orphans()
         if time.monotonic() - self._pruned_at > PRUNE_SECONDS:
             prune(self._store.project, self._store.state)

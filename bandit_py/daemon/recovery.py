@@ -97,11 +97,11 @@ def _rescue(workspace: Workspace) -> str:
 def _close(site: Site, card: Card, step: e.StepStarted, work: Work | None) -> e.StepEnded:
     if step.step == "land" and card.stack and not card.stack.push:
         branch = card.branch if card.stack.stays else card.spec.onto
+        with suppress(GitError, OSError):  # The next landing tries again.
+            branches.repair(site.git, branch)
         if site.git.is_ancestor(card.stack.commit, f"refs/heads/{branch}"):
             with suppress(FaultError):
                 return landings.finish(site.git, card, step)
-        with suppress(GitError, OSError):  # The next landing tries again.
-            branches.repair(site.git, branch)
     turn = None
     if step.role and step.seat:
         usage = card.progress.usage if card.progress else Usage()

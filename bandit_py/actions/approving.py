@@ -8,6 +8,7 @@ from bandit_py.core.card import Card
 from bandit_py.core.errors import RefusedError
 from bandit_py.core.skills import answer, is_asking
 from bandit_py.core.text import count, one_line, some
+from bandit_py.daemon.card_branch import head_of
 from bandit_py.system import commits
 from bandit_py.system.git import Git
 
@@ -101,8 +102,8 @@ def _refuse_commit(card: Card, shown: Shown, subject: str) -> None:
 
 
 def _approvable_head(git: Git, card: Card) -> str:
-    """Return the tip of the card's branch, unless it has no work or is known to be red."""
-    head = git.tip(card.branch) or (card.work.head if card.work else "")
+    """Return the card's work with people's commits, unless there is none or it is red."""
+    head = head_of(git, card) if card.work else ""
     if card.work is None or _is_blocked_with_nothing_done(git, card, head):
         raise RefusedError(f"Card {card.id} has no work to approve. Run: factory retry {card.id}")
     if head == card.work.head and card.gate and card.gate.cause and not card.gate.waivable:

@@ -29,7 +29,7 @@ def retry(factory: Factory, number: int, note: str | None, changes: Mapping[str,
 def cancel(factory: Factory, number: int) -> Card:
     with factory.session(number) as state:
         card = unless_landing(state.card(number))
-        if card.column == "done":
+        if card.column == "done" and not card.is_lost:
             raise RefusedError(f"Card {number} has landed, so it cannot be cancelled.")
         if card.column != "cancelled":
             factory.store.append(e.CardCancelled(card=number))

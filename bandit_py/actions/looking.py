@@ -13,6 +13,7 @@ from bandit_py.core.errors import RefusedError
 from bandit_py.core.events import Event
 from bandit_py.core.order import stuck_ahead
 from bandit_py.core.state import State
+from bandit_py.daemon import card_branch
 from bandit_py.store.locks import daemon_runs
 from bandit_py.store.log import Log
 from bandit_py.system import commits
@@ -53,7 +54,7 @@ def latest_commit(factory: Factory, card: Card) -> str | None:
     """Return the commit of an open card's work, with what a person has added to its branch."""
     if card.work is None or card.column == "done":
         return None
-    return factory.git.tip(card.branch) or card.work.head
+    return card_branch.head_of(factory.git, card)
 
 
 def card_diff(factory: Factory, card: Card, *options: str, head: str | None = None) -> bytes:
@@ -67,7 +68,10 @@ def card_diff(factory: Factory, card: Card, *options: str, head: str | None = No
     head = head or latest_commit(factory, card)
     if card.work is None or head is None:
         return b""
-    return commits.diff(factory.git, card.work.base, head, *options)
+    work = card.work.at(head)
+    if head != card.work.head:  # A person may have rebased the branch.
+        work = card_branch.with_true_base(factory.git, card, work)
+    return commits.diff(factory.git, work.base, head, *options)
 
 
 def read_events(factory: Factory, follow: bool) -> Iterator[tuple[Event, bytes]]:

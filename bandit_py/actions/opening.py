@@ -8,13 +8,14 @@ from bandit_py.actions.family import refuse_handed_down
 from bandit_py.core.card import Card
 from bandit_py.core.errors import RefusedError
 from bandit_py.core.text import some
+from bandit_py.daemon.card_branch import head_of
 from bandit_py.system import commits
 from bandit_py.system.git import GitError
 from bandit_py.system.pool import cache_folder, project_key
 from bandit_py.system.preparation import SetupError, prepare
 from bandit_py.system.process import new_leash
 from bandit_py.system.sandbox import choose_sandbox
-from bandit_py.system.workspace import Workspace
+from bandit_py.system.workspace import Target, Workspace
 
 READY_FILE = "ready"
 
@@ -28,7 +29,7 @@ def open_card(factory: Factory, number: int) -> Path:
     with factory.session(number) as state:
         card, settings = state.card(number), state.settings
         refuse_handed_down(state, card, "open")
-    commit = card.commit or (card.work and (factory.git.tip(card.branch) or card.work.head))
+    commit = card.commit or (card.work and head_of(factory.git, card))
     if not commit:
         raise RefusedError(f"Card {number} has no work to open yet.")
     folder = opened_folder(factory.project.root) / f"{number}-{commit[:12]}"
@@ -36,7 +37,8 @@ def open_card(factory: Factory, number: int) -> Path:
     if not (folder / READY_FILE).exists():
         try:
             sandbox = choose_sandbox(factory.git, settings)
-            prepare(workspace, commit, settings, sandbox, new_leash())
+            target = Target(card.spec.onto, card.work.base) if card.work else None
+            prepare(workspace, commit, settings, sandbox, new_leash(), target=target)
         except SetupError as error:
             raise RefusedError(f"{error}\n{error.output[-2000:]}") from None
         (folder / READY_FILE).touch()

@@ -39,6 +39,13 @@ class World:
     def resolve(self, revision):
         """As git: it has no commits to compare."""
 
+    def is_ancestor(self, older, newer):
+        """As git: a person's commit on a branch is newer than all that came before it."""
+        return int(older[1:]) <= int(newer[1:])
+
+    def ask(self, *_):
+        """As git: it knows of no fork."""
+
     def run(self, verb, *revisions):
         """As git: each commit here has a tree of its own."""
         assert verb == "rev-parse"

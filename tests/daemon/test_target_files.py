@@ -1,0 +1,82 @@
+"""A card runs under its target's shared files, whatever the user has checked out."""
+
+import pytest
+
+LINT = [{"name": "lint", "command": "test ! -e bad"}]
+PROMPT = ".bandit/serfs/actor/prompt.md"
+
+
+@pytest.fixture
+def project(bare):
+    """`unshared` has no `.bandit/`, `older` has no lint, and `main` has it."""
+    project = bare.create(rounds=1)
+    project.git("branch", "unshared")
+    project.ok("init", "--share")
+    project.commit({})
+    project.git("branch", "older")
+    project.configure(checks=LINT)
+    project.commit({".bandit/plan.md": "The plan of main.\n"})
+    project.script(work="touch bad file$FACTORY_CARD")
+    return project
+
+
+def add(project, number=1, *flags):
+    project.task("A card", "--check", f"test -f file{number}", *flags)
+
+
+@pytest.mark.parametrize("checkout", ["older", "--detach older"])
+def test_leaving_the_target_during_a_turn_keeps_its_checks(project, checkout):
+    leave = f"git -C {project.root} checkout -q {checkout}; cd /; env -i HOME=$HOME PATH=$PATH"
+    project.script(work=f"touch bad file1; {leave} sh -c 'cd {project.root}; factory board'")
+    add(project)
+    project.drain()
+    assert project.board()["review"] == [1]
+    assert "lint" in project.card()["reason"]
+    assert project.git("status", "--porcelain") == ""
+
+
+def test_a_branch_without_the_files_is_left_without_them(project):
+    add(project)
+    project.git("switch", "-q", "unshared")
+    project.drain()
+    assert "lint" in project.card()["reason"]
+    assert "The plan of main." in project.prompt()
+    assert not (project.home / "config.json").exists()
+    project.git("switch", "-q", "main")
+
+
+def test_cards_for_two_targets_each_get_their_own_config_prompt_and_profile(project):
+    agent = str(project.control / "agent.sh")
+    project.add_profile("scripted", command="sh", args=[agent], env={"FROM": "main"})
+    project.commit({PROMPT: "The actor of main.\n"})
+    project.script(work='touch bad file$FACTORY_CARD; echo "$FROM" >$CONTROL/from$FACTORY_CARD')
+    project.git("switch", "-q", "older")
+    add(project, 1)
+    add(project, 2, "--onto", "main")
+    project.drain()
+    assert (project.board()["done"], project.board()["review"]) == ([1], [2])
+    assert "The actor of main." in project.prompt(card=2)
+    assert "The actor of main." not in project.prompt(card=1)
+    assert [(project.control / f"from{n}").read_text() for n in (1, 2)] == ["\n", "main\n"]
+
+
+def test_an_uncommitted_edit_holds_on_the_target_and_on_a_branch_made_from_it(project):
+    project.configure(checks=[])
+    add(project)
+    project.git("switch", "-qc", "feature")
+    assert project.drain().returncode == 0
+
+
+def test_an_edit_to_another_branchs_config_is_not_used_and_the_user_is_told(project):
+    add(project)
+    project.git("switch", "-q", "older")
+    project.configure(workers=7)
+    assert "is not in force" in project.run("board").stderr
+    assert project.events("settings.changed")[-1]["settings"]["checks"]
+
+
+def test_a_tracked_file_that_the_user_deleted_is_not_written_again(project):
+    project.ok("board")
+    (project.home / "plan.md").unlink()
+    project.ok("board")
+    assert project.git("status", "--porcelain") == "D .bandit/plan.md"

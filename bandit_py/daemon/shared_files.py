@@ -56,11 +56,9 @@ def _take_in(store: Store, git: Git, find_changes: Callable[..., Iterable[Event]
 
 
 def _leading_target(state: State) -> str | None:
-    """Return the branch whose files hold for the whole factory: the oldest open card's target."""
-    for number in sorted(state.open_ids):
-        card = state.cards[number]
-        if card.is_active and not card.spec.to:
-            return card.spec.onto
+    """Return the branch whose files hold for the whole factory: an open card's target."""
+    if cards := [card for card in state.open_cards() if not card.spec.to]:
+        return next((card for card in cards if card.is_active), cards[0]).spec.onto
     if state.card_count and state.daemon and not state.has_stopped:
         return state.cards[state.card_count].spec.onto
     return None

@@ -19,7 +19,35 @@ INTRODUCTION = """\
 `.bandit/config.json` is one JSON object. Every key is optional, and an unknown key is an error that
 suggests the nearest. A running daemon takes a change at once. A key in `config.local.json` replaces
 the same key whole, for settings that you keep from [your team](unattended.md). `init` puts a JSON
-Schema beside them, for completion in editors. Keep API keys out of both: they go into the log.
+Schema beside them, for completion in editors. Keep API keys out of both: [only some](#keys) are
+kept out of the log.
+"""
+SECTIONS = """\
+## Shared files
+
+After `init --share`, each branch has its own version of the config, the plan, the prompts, the
+profiles and the skills. A card's turns and gates use those of its target, whatever is checked out.
+A file on disk counts, with its uncommitted edits, while the checked-out commit holds the same version
+of it as the target. Otherwise the version that is committed on the target is used, or the last one
+that the factory read if the target has none. A tracked file is never restored or upgraded for you.
+
+One config schedules all cards: that of the target of the oldest card at work, or else in review. It
+sets the seats, `workers`, `rounds`, `approval`, `land`, the budgets and `hooks`. With no open card and
+no daemon, the files on disk hold.
+
+## Keys
+
+The value of an environment variable whose name ends in a word such as `KEY`, `TOKEN` or `PASSWORD` is
+kept out of the log, unless it is as short as an ordinary word.
+
+- In text that is only read, such as a card's body or a check's output, it becomes `${NAME}`.
+- In text that may be run, such as a check, `setup` or a hook, it becomes a marker like
+  `%redacted:NAME:1a2b3c4d%`. The value is put back just before use, so the command is the one that
+  you wrote. If the daemon or a worker lacks that same value, the step does not run, and the message
+  names the variable. A deleted config comes back only through a command that has the value.
+- Names of branches, files, roles and profiles are stored as they are.
+
+A `${NAME}` that you write yourself is left to the shell.
 """
 
 
@@ -45,7 +73,7 @@ def schema_file() -> str:
 def page() -> str:
     whole = schema()
     tables = (f"## {name}\n\n{_table(part)}" for name, part in whole["$defs"].items())
-    return "\n".join([INTRODUCTION, _table(whole), *tables])
+    return "\n".join([INTRODUCTION, _table(whole), *tables, SECTIONS])
 
 
 def _table(part: dict[str, Any]) -> str:

@@ -75,7 +75,10 @@ class Secrets:
         return _MARKER.sub(value_of, text)
 
     def _add(self, value: str, name: str) -> None:
-        spellings = (value, json.dumps(value, ensure_ascii=False)[1:-1])
+        spellings = [value, json.dumps(value, ensure_ascii=False)[1:-1]]
+        # A command that holds the value prints it without the quotes that the shell took.
+        if _could_be_secret(unquoted := re.sub(r"""["'\\]""", "", value)):
+            spellings.append(unquoted)
         # A new dictionary, since other threads may be reading the old one.
         self._names = dict.fromkeys(spellings, re.sub(r"\W", "_", name)) | self._names
 

@@ -77,11 +77,6 @@ def require_settled(path: Path) -> None:
         raise StillWrittenError(path, SETTLE_SECONDS - age)
 
 
-def settle(path: Path) -> None:
-    if 0 <= (age := time.time() - path.stat().st_mtime) < SETTLE_SECONDS:
-        time.sleep(SETTLE_SECONDS - age)
-
-
 def decode(content: bytes, source: str) -> str:
     try:
         return content.decode("utf-8-sig")

@@ -16,8 +16,7 @@ from bandit_py.core.settings import Settings
 from bandit_py.core.state import State
 from bandit_py.shipped import ROLES
 from bandit_py.store.blobs import Blobs, digest
-from bandit_py.store.files import decode, make_folder, settle, write_file
-from bandit_py.store.project import Project
+from bandit_py.store.files import decode, make_folder, require_settled, write_file
 from bandit_py.store.refined import write_refined
 from bandit_py.store.shared import SharedFiles
 
@@ -28,16 +27,6 @@ PRINCIPLES = "principles.md"
 MAX_TEXT_BYTES = 1_000_000
 SERF_FOLDERS = ("journal", "outputs", "memory", "children")
 _MEMORY = re.compile(r"\w[\w .,()-]*\.(md|txt)", re.IGNORECASE)
-
-
-def read_config(project: Project, blobs: Blobs, state: State) -> Iterator[e.SettingsChanged]:
-    return changed_config(SharedFiles(project, {}, {}, str.encode), blobs, state, print)
-
-
-def read_texts(
-    project: Project, blobs: Blobs, state: State, warn: Callable[[str], None]
-) -> Iterator[e.FileChanged | e.RefinerWritten]:
-    return changed_texts(SharedFiles(project, {}, {}, str.encode), blobs, state, warn)
 
 
 def changed_config(
@@ -174,7 +163,8 @@ def _read(shared: SharedFiles, blobs: Blobs, state: State, name: str, limit: int
     if name not in state.files or (content is not None and digest(content) == state.files[name]):
         return content
     if content == b"" and shared.is_on_disk(name):
-        settle(shared.project.home / name)  # An editor empties a file before it writes it.
+        # An editor empties a file before it writes it.
+        require_settled(shared.project.home / name)
         content = shared.read(name, limit)
     logged = blobs.get(state.files[name])
     if logged is None:

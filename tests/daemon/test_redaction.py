@@ -71,7 +71,7 @@ def test_the_actors_check_keeps_its_meaning(project):
 
 
 def test_the_examiners_test_keeps_its_meaning(project):
-    exam = f"FILE: exam.sh\nCOMMAND: sh exam.sh\n```\n{ABSENT}\n```"
+    exam = f"TEST_FILE: exam.sh\nTEST_COMMAND: sh exam.sh\n```\n{ABSENT}\n```"
     project.script(examine=f"cat <<'END'\n{exam}\nEND", work="touch a")
     project.task("Drop the name", "--accept", "It is gone", "--examine", "--check", "test -f a")
     project.drain()

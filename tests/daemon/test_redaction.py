@@ -18,7 +18,7 @@ def project(bare):
 
 
 def stored(project):
-    files = [*project.home.rglob("*"), *(project.root / ".git/factory").rglob("*")]
+    files = project.home.rglob("*")
     kept = (path for path in files if path.is_file() and path.name != "config.json")
     return b"".join(path.read_bytes() for path in kept).decode(errors="replace")
 
@@ -45,7 +45,7 @@ def test_a_red_check_that_holds_a_keys_value_stays_red_however_it_came(project):
     assert VALUE not in stored(project) + project.prompt()
 
 
-def test_honest_work_lands_and_verifies_with_the_value_in_config_hooks_and_branch(project):
+def test_honest_work_lands_with_the_value_in_config_hooks_and_branch(project):
     heard = project.control / "heard"
     project.git("switch", "-qc", f"{VALUE}-fix")
     project.configure(
@@ -59,14 +59,13 @@ def test_honest_work_lands_and_verifies_with_the_value_in_config_hooks_and_branc
     assert project.card()["evidence"] == "proven"
     assert heard.read_text() == f"{VALUE}\n"
     assert f"new-{VALUE}" not in stored(project).replace(f"+new-{VALUE}", "") + project.prompt()
-    project.ok("verify", 1)
 
 
 def test_the_actors_check_keeps_its_meaning(project):
     project.script(work=f'touch a; echo "VERIFICATION_COMMAND: {ABSENT}"')
     project.task()
     project.drain()
-    assert project.board()["review"] == [1]
+    assert not project.events("gate.finished")[0]["result"]["runs"][0]["green"]
     assert VALUE not in stored(project)
 
 

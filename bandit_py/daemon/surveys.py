@@ -5,6 +5,8 @@ import time
 from bandit_py.core import events as e
 from bandit_py.core.ledger import Pull
 from bandit_py.core.measures import Measure, Movement
+from bandit_py.core.redaction import for_use
+from bandit_py.core.secrets import MissingKeyError
 from bandit_py.core.state import State
 from bandit_py.daemon.assignment import Site
 from bandit_py.daemon.chores import Duty
@@ -27,12 +29,11 @@ def survey(duty: Duty) -> None:
         try:
             if not parent:
                 raise NoReadingError(f"git has no commit before {pull.commit[:8]}")
-            before = pull.before.get(measure.name) or read_measure(bench, measure, parent)
+            usable = for_use(measure, duty.store.secrets)
+            before = pull.before.get(measure.name) or read_measure(bench, usable, parent)
             commit = with_old_instrument(duty.site.git, measure, parent, pull.commit)
-            moves[measure.name] = Movement(
-                before=before, after=read_measure(bench, measure, commit)
-            )
-        except NoReadingError as error:
+            moves[measure.name] = Movement(before=before, after=read_measure(bench, usable, commit))
+        except (NoReadingError, MissingKeyError) as error:
             problems[measure.name] = str(error)
     with duty.store.locked() as state:
         for name in (measure.name for measure in measures if not state.ledger.holds(measure)):
@@ -60,22 +61,25 @@ def read_on_schedule(duty: Duty) -> None:
 
 
 def record_reading(store: Store, bench: Bench, measure: Measure) -> e.MeasureRead:
-    reading = _read_now(bench, measure)
+    reading = _read_now(store, bench, measure)
     with store.locked() as state:
         if state.ledger.holds(measure):
             store.append(reading)
     return reading
 
 
-def _read_now(bench: Bench, measure: Measure) -> e.MeasureRead:
+def _read_now(store: Store, bench: Bench, measure: Measure) -> e.MeasureRead:
     try:
         if not (commit := bench.pool.git.resolve("HEAD")):
             raise NoReadingError("the repository has no commit")
-        return e.MeasureRead(name=measure.name, values=read_measure(bench, measure, commit))
-    except NoReadingError as error:
+        values = read_measure(bench, for_use(measure, store.secrets), commit)
+        return e.MeasureRead(name=measure.name, values=values)
+    except (NoReadingError, MissingKeyError) as error:
         return e.MeasureRead(name=measure.name, problem=str(error))
 
 
 def measuring_bench(site: Site, state: State, leash: Leash) -> Bench:
-    sandbox = choose_sandbox(site.git, state.settings, state.hidden_origins())
-    return Bench(site.pool, state.settings, sandbox, leash, site.blobs.put_text)
+    unhooked = state.settings.model_copy(update={"hooks": {}, "temporal": None})
+    settings = for_use(unhooked, site.secrets)
+    sandbox = choose_sandbox(site.git, settings, state.hidden_origins())
+    return Bench(site.pool, settings, sandbox, leash, site.blobs.put_text)

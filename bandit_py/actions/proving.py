@@ -1,14 +1,17 @@
 """Runs the gate with no daemon: again for a landed card, or for any branch."""
 
-from collections.abc import Callable, Mapping, Sequence
+import re
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 
 from bandit_py.actions.factory import Factory
 from bandit_py.actions.family import refuse_handed_down
 from bandit_py.actions.one_off import one_off_pool
 from bandit_py.core import events as e
+from bandit_py.core.check_items import require_commands
 from bandit_py.core.errors import FactoryError, RefusedError
 from bandit_py.core.faults import FaultError
+from bandit_py.core.redaction import for_use
 from bandit_py.core.results import GateResult
 from bandit_py.core.settings import Settings
 from bandit_py.core.spec import Spec
@@ -35,6 +38,7 @@ USUAL_TARGETS = (
     "trunk",
     "develop",
 )
+_BRANCH_REF = re.compile(r"refs/(?:heads|remotes/[^/]+)/(.+)")
 
 
 @dataclass(frozen=True)
@@ -58,6 +62,7 @@ def verify(factory: Factory, number: int) -> Proof:
     if then and (content := blobs.get(then)):
         old = read_settings(content, None)
         settings = old.model_copy(update={"sandbox": settings.sandbox})
+    settings = for_use(settings.model_copy(update={"hooks": {}, "temporal": None}), blobs.secrets)
     commit = card.commit or card.work.head
     if git.resolve(commit) is None:
         raise RefusedError(f"The repository no longer has commit {commit[:12]}.")
@@ -82,6 +87,7 @@ def check(factory: Factory, ref: str, base: str | None, fields: Mapping[str, obj
     git, project = factory.git, factory.project
     git.require_version()
     spec = Spec.read({"title": "check", "onto": ref, **fields}, "The flag")
+    require_commands(spec.checks)
     settings = read_settings(*(read_file(project.home / name) for name in (CONFIG, LOCAL_CONFIG)))
     if not (spec.checks or settings.checks):
         raise FactoryError(
@@ -89,23 +95,29 @@ def check(factory: Factory, ref: str, base: str | None, fields: Mapping[str, obj
         )
     commit = _commit(git, ref)
     own = [Check("check", c, "user", settings.check_seconds, spec.repeat) for c in spec.checks]
+    base = base or next(filter(git.resolve, USUAL_TARGETS), "HEAD")
     request = project_request(settings, _merge_base(git, commit, base), commit, own, landing=True)
+    request = replace(request, target=_target_branch(git, base))
     cache = Cache(project.vault / "hand-checks") if project.exists else None
     proof = _prove(factory, settings, replace(request, allow=spec.allow, may_be_empty=True), cache)
     return replace(proof, shortfall=proof.result.cause)
 
 
-def _merge_base(git: Git, commit: str, base: str | None) -> str:
+def _merge_base(git: Git, commit: str, base: str) -> str:
     """On the main branch itself, that is the commit before."""
-    others: Sequence[str] = [_commit(git, base)] if base else _usual_targets(git)
-    found = git.ask("merge-base", commit, others[0]) if others else None
+    found = git.ask("merge-base", commit, _commit(git, base))
     if found is None:
         raise FactoryError("Cannot tell what to compare with. Name a related branch with --base.")
     return git.resolve(f"{commit}^") or commit if found == commit else found
 
 
-def _usual_targets(git: Git) -> list[str]:
-    return list(filter(None, map(git.resolve, (*USUAL_TARGETS, "HEAD"))))
+def _target_branch(git: Git, base: str) -> str | None:
+    """Name the branch that `base` is, without its remote. For a commit, name the usual one."""
+    for name in filter(git.resolve, (base, *USUAL_TARGETS)):
+        ref = git.ask("rev-parse", "--symbolic-full-name", name) or ""
+        if branch := _BRANCH_REF.fullmatch(ref):
+            return branch[1]
+    return None
 
 
 def _commit(git: Git, ref: str) -> str:

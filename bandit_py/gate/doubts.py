@@ -20,6 +20,7 @@ def is_suspect(yardstick: Yardstick, check: Check, result: Result) -> bool:
         is_odd
         or not result.green
         or any(conventions.BUILD_FILES.search(change.path) for change in yardstick.changes)
+        or bool(yardstick.too_large)
         or any(map(conventions.WAYS_OUT.search, yardstick.new_lines.values()))
     )
 

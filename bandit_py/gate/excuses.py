@@ -5,6 +5,7 @@ from bandit_py.gate.bench import Bench, project_fault
 from bandit_py.gate.cache import Result
 from bandit_py.gate.checks import Check
 from bandit_py.gate.comparison import with_status
+from bandit_py.gate.reports import Report
 
 MEND = 'Mend it, or give it "required": false in .bandit/config.json'
 FLAKY_PASSES = 3
@@ -18,7 +19,9 @@ def excuse(bench: Bench, check: Check, base: str, commit: str, red: Result) -> l
     Raises a project fault where the base shows that the environment is broken.
     """
     failing = _failing(red)
-    before = _on_base(bench, check, base, failing)
+    before = _on_base(bench, check, base, red)
+    if WHOLE_CHECK in _failing(before):
+        return None  # The change mends part of it, but no test can be excused by name.
     already = _failing(before) | _moved(before, red)
     excused, suspects = failing & already, failing - already
     notes = [f"{check.name}: red on the base too, so excused: {some(sorted(excused), 20)}"]
@@ -35,7 +38,8 @@ def excuse(bench: Bench, check: Check, base: str, commit: str, red: Result) -> l
     return None if red.broken else [*notes, f"{flaky}: {some(sorted(suspects), 20)}"]
 
 
-def _on_base(bench: Bench, check: Check, base: str, failing: set[str]) -> Result:
+def _on_base(bench: Bench, check: Check, base: str, red: Result) -> Result:
+    failing = _failing(red)
     earlier = bench.recall(check, base)
     if earlier and earlier.is_fresh and failing <= _failing(earlier) and not _is_hopeless(earlier):
         return bench.adopt(earlier, check, "base")
@@ -44,11 +48,14 @@ def _on_base(bench: Bench, check: Check, base: str, failing: set[str]) -> Result
     if earlier and _failing(result) - _failing(earlier) and not result.broken:
         result = bench.run(check, base, "base")  # Once may be a flaky test.
     name = f"The project's check '{check.name}'"
+    is_worse = bool(earlier and _failing(result) - _failing(earlier))
+    if not (is_worse or red.broken) and _mends_some(result, red):
+        return bench.remember(check, base, result)
     if result.broken:
         raise project_fault(
             f"{name} fails on the base too ({result.run.summary})", bench.last_output, MEND
         )
-    if earlier and _failing(result) - _failing(earlier):
+    if is_worse:
         cause = f"{name} now fails on a base where it passed, so its environment is broken"
         raise project_fault(cause, bench.last_output)
     if _is_hopeless(result):
@@ -56,6 +63,20 @@ def _on_base(bench: Bench, check: Check, base: str, failing: set[str]) -> Result
         detail = "names no failing test" if WHOLE_CHECK in _failing(result) else f"fails {extent}"
         raise project_fault(f"{name} is red on the base too, and {detail}", bench.last_output, MEND)
     return bench.remember(check, base, result)
+
+
+def _mends_some(before: Result, after: Result) -> bool:
+    """Tell whether tests that were red on the base pass, so the code was at fault."""
+    passing = with_status(after.report, "passed")
+    if before.report:
+        names = {case.id for case in passing}
+        return any(
+            case.id in names or any(Report.covers(case, other) for other in passing)
+            for case in with_status(before.report, "failed")
+        )
+    if before.tally and after.tally:
+        return after.tally.passed > before.tally.passed and after.tally.failed < before.tally.failed
+    return not before.green and bool(passing or (after.tally and after.tally.passed))
 
 
 def _moved(before: Result, after: Result) -> set[str]:

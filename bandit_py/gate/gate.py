@@ -60,10 +60,12 @@ class _Gate:
         self.guarded: list[str] = []  # Edits that the green depends on.
         self._checks = request.due([change.path for change in self.yardstick.changes])
         self._proven = False
+        self._is_unsure = False  # The gate could not rule out an edit to what judges the change.
 
     def run(self) -> Evidence | None:
         """The cheap and telling checks go first, and the first red ends it."""
         self._refuse_unfit()
+        self._bench.set_base(self._request.base, self._request.target)
         self._bench.learn_trees(self._request.base, self._request.commit)
         own = [(check, self._require_green(check)) for check in self._owned_by("user")]
         for check in self._owned_by("actor"):
@@ -78,7 +80,12 @@ class _Gate:
             self._run_hidden_check(check)
         if self._owned_by("hidden") and not self._bench.sandbox.active:
             self.notes.append("With no sandbox, the hidden checks were readable by the actor.")
-        return self._evidence() if self._request.weigh else None
+        self._note_rewrites()
+        if not self._request.weigh:
+            return None
+        self._note_named_files()
+        self._note_unread_files()
+        return self._evidence()
 
     def blame_setup(self, failure: SetupFailedError) -> str:
         """The candidate's fault only if the base can be set up."""
@@ -97,6 +104,42 @@ class _Gate:
             raise _RedError("nothing was changed")
         if marked := [p for p in request.conflicts if _CONFLICT_MARKER.search(tree.text(p) or "")]:
             raise _RedError(f"conflict markers are left in {some(marked)}")
+
+    def _note_rewrites(self) -> None:
+        for check in self._checks:
+            result = self._bench.results.get((check.command, "candidate"))
+            if result is None or not result.rewritten:
+                continue
+            if check.owner == "hidden":
+                self.notes.append("A hidden check rewrote tracked files. Its edits do not land.")
+            else:
+                self.notes.append(
+                    f"The check {_label(check)} rewrote {some(result.rewritten)}. Its edits do "
+                    "not land, so the files that land may not pass it as they are."
+                )
+
+    def _note_named_files(self) -> None:
+        for check in self._owned_by("user", "project", "hidden"):
+            paths = self.yardstick.unguarded_names(check, self._bench.laid_for(check))
+            if not (paths and check.required):
+                continue
+            self._is_unsure = True
+            named = f"The check {_label(check)} names {some(list(map(commits.shown, paths)))}"
+            if check.owner == "hidden":
+                named = "A hidden check names a file"
+            self.notes.append(
+                f"{named}, which this change edits. The gate cannot tell whether that is the "
+                "code or its test, so the change is not `proven`. List a test in the project's "
+                "`guard`, and code in its `allow`."
+            )
+
+    def _note_unread_files(self) -> None:
+        if paths := list(map(commits.shown, self.yardstick.unread)):
+            self._is_unsure = True
+            self.notes.append(
+                f"The change to {some(paths)} is too large for the gate to read, "
+                "so it is not `proven`."
+            )
 
     def _run_project_check(self, check: Check) -> None:
         if check.required:
@@ -133,6 +176,8 @@ class _Gate:
     def _measure(self, check: Check, commit: str, side: Side) -> Result | None:
         """None for a red that nothing excuses."""
         result = self._bench.measure(check, commit, side)
+        if result.rewrote_change:
+            return None
         if result.green or (
             side == "yardstick" and doubts.only_lacks_coverage(self.yardstick, result)
         ):
@@ -217,11 +262,20 @@ class _Gate:
 
     def _on_base(self, check: Check, result: Result | None, must: bool) -> Result | None:
         """A suite can take minutes, so it runs on the base only where that could change things."""
+        bench = self._bench
         base = self._request.base
         if must or result is None or doubts.is_suspect(self.yardstick, check, result):
-            return self._bench.measure(check, base, "base")
-        known = self._bench.recall(check, base)
-        return self._bench.adopt(known, check, "base") if known and known.is_fresh else None
+            before = bench.measure(check, base, "base")
+        elif (known := bench.recall(check, base)) and known.is_fresh:
+            before = bench.adopt(known, check, "base")
+        else:
+            return None
+        if result is None or bench.has_same_target(before):
+            return before
+        if self._any_gap(before, result, red_too=True):
+            # The check may choose its tests by what differs from the target.
+            return bench.remember(check, base, bench.run(check, base, "base"))
+        return before
 
     def _any_gap(self, before: Result, after: Result, red_too: bool) -> str | None:
         gap = doubts.incomplete(self.yardstick, before, after, red_too)
@@ -237,7 +291,7 @@ class _Gate:
         self.notes.append(cause)
 
     def _evidence(self) -> Evidence:
-        if self._proven and not (self.guarded or self.yardstick.allowed):
+        if self._proven and not (self.guarded or self.yardstick.allowed or self._is_unsure):
             return "proven"
         if self._proven or any(
             map(self._is_red_without_the_change, self._owned_by("user", "actor"))

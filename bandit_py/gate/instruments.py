@@ -26,7 +26,9 @@ class NoReadingError(Exception):
 def read_measure(bench: Bench, measure: Measure, commit: str) -> Values:
     with bench.pool.lend("gate") as workspace:
         try:
-            prepare(workspace, commit, bench.settings, bench.sandbox, bench.leash)
+            prepare(
+                workspace, commit, bench.settings, bench.sandbox, bench.leash, target=bench.target
+            )
         except SetupError as error:
             raise NoReadingError(str(error)) from None
         return tuple(_read_once(bench, measure, workspace) for _ in range(measure.repeat))

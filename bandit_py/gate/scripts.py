@@ -6,6 +6,7 @@ import posixpath
 import re
 from collections.abc import Iterable
 from contextlib import suppress
+from dataclasses import replace
 from itertools import pairwise
 
 from bandit_py.core.shell import Call, calls
@@ -26,7 +27,7 @@ _LOADING_OPTION = re.compile(r"-[cr]|--(config|require|import|loader|test-report
 _NAMES_PRODUCT = frozenset({"--doctest-modules", "--findRelatedTests", "related"})
 _PACKAGE_WORDS = frozenset({"run", "run-script", "exec", "dlx", "x"})
 _MAKE_VARIABLE = re.compile(r"(?<!\$)\$[({](\w+)[)}]")
-_UNKNOWN = re.compile(r"\$\w+|\$\{[^}]*\}")
+UNKNOWN_VARIABLE = re.compile(r"\$\w+|\$\{[^}]*\}")
 _QUOTED_SCRIPT = re.compile(r"(?<![\w./-])[\w./-]+\.(?:ba)?sh\b")
 
 
@@ -38,6 +39,8 @@ class Scripts:
         self.plugins: set[str] = set()  # Python modules, as paths with no suffix.
         self.folders: set[str] = set()  # Where Python would look for modules first.
         self.counts_tests = False  # A runner that always says how many tests ran.
+        self.script_calls: set[Call] = set()  # The commands that run one of `paths`.
+        self.judged_scripts: dict[Call, set[str]] = {}  # Left out of `paths`, as the product's.
         self._runs_tests, self._taken = False, set[tuple[str, str]]()
         self._tree, self._seen = tree, set[tuple[str, str]]()
         for command in commands:
@@ -53,7 +56,8 @@ class Scripts:
             for call in calls(script, folder, own_folder):
                 self._follow(call)
 
-    def _follow(self, call: Call) -> None:
+    def _follow(self, call: Call) -> bool:
+        """Take the scripts that the call runs, and return whether its program is a known one."""
         program, *arguments = call.words
         name = posixpath.basename(program)
         plain = [word for word in arguments if not word.startswith("-")]
@@ -84,6 +88,9 @@ class Scripts:
             self._follow_runner(call, plain)
         elif _INTERPRETERS.fullmatch(name) and plain:
             self._follow_interpreter(call, plain)
+        else:
+            return False
+        return True
 
     def _follow_runner(self, call: Call, plain: list[str]) -> None:
         words = [part for word in call.words for part in word.split("=", 1)]
@@ -107,7 +114,11 @@ class Scripts:
         """In `./app | grep ok` the script is what is measured, unless its name says otherwise."""
         for path in self._meant(call.path(word) or ""):
             key = (path, f"{call.folder} {is_shell}")
-            if key in self._taken or (call.judged and not _MEASURING.search(path)):
+            if call.judged and not _MEASURING.search(path):
+                self.judged_scripts.setdefault(call, set()).add(path)
+                continue
+            self.script_calls.add(call)
+            if key in self._taken:
                 continue
             self._taken.add(key)
             self.paths.add(path)
@@ -123,7 +134,7 @@ class Scripts:
 
     def _meant(self, path: str) -> list[str]:
         """A variable of unknown value may stand for any folder, or for any part of a name."""
-        pattern = _UNKNOWN.sub("*", path)
+        pattern = UNKNOWN_VARIABLE.sub("*", path)
         if "*" not in pattern:
             return [path] if path else []
         if not posixpath.splitext(pattern)[0].strip("*/"):
@@ -134,11 +145,11 @@ class Scripts:
     def _follow_package(self, call: Call) -> None:
         options = dict(pairwise(call.words))
         place = next(filter(None, map(options.get, ("--prefix", "--cwd", "-C", "-w"))), "")
-        call = Call(call.words, posixpath.join(call.folder, place), call.judged)
+        call = replace(call, folder=posixpath.join(call.folder, place))
         words = [word for word in call.words[1:] if word not in (*_PACKAGE_WORDS, place)]
         wanted = ["test" if word == "t" else word for word in words if not word.startswith("-")]
         if wanted and SELECTING_RUNNERS.fullmatch(wanted[0]):
-            self._follow(Call(tuple(words[words.index(wanted[0]) :]), call.folder, call.judged))
+            self._follow(replace(call, words=tuple(words[words.index(wanted[0]) :])))
         with suppress(ValueError, KeyError, TypeError, AttributeError):
             scripts = json.loads(self._tree.text(call.path("package.json") or "") or "")["scripts"]
             for word in wanted if "run-" in call.words[0] else wanted[:1]:
@@ -155,7 +166,7 @@ class Scripts:
 
     def _follow_make(self, call: Call) -> None:
         options = dict(pairwise(call.words))
-        call = Call(call.words, posixpath.join(call.folder, options.get("-C", "")), call.judged)
+        call = replace(call, folder=posixpath.join(call.folder, options.get("-C", "")))
         files = [options["-f"]] if "-f" in options else list(MAKEFILES)
         text = ""
         for name in files:  # It grows as includes are found.
@@ -180,7 +191,9 @@ def _recipes(makefile: str, words: Iterable[str]) -> list[str]:
     for names, needs, inline, body in re.findall(
         r"(?m)^([^\s:=#.][^:=\n]*):(?!=)([^;\n]*);?(.*)((?:\n+\t.*)*)", makefile
     ):
-        recipe = re.sub(r"(?m)^[ \t]*[@+-]+", "", inline + body).replace("$$", "$")
+        recipe = re.sub(r"(?m)^[ \t]*[@+-]+", "", inline + body)
+        recipe = recipe.replace("$<", "".join(needs.split()[:1])).replace("$^", needs.strip())
+        recipe = recipe.replace("$$", "$")
         rules.update(dict.fromkeys(names.split(), (needs.split(), recipe)))
     targets = [word for word in words if word in rules] or list(rules)[:1]
     for target in targets:

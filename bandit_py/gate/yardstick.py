@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from functools import cached_property
 
@@ -10,14 +10,16 @@ from bandit_py.gate import conventions
 from bandit_py.gate.checks import Check
 from bandit_py.gate.guard import Guard, globs
 from bandit_py.gate.manifests import with_base_sections
+from bandit_py.gate.named_files import NamedFiles
 from bandit_py.gate.novelty import Novelty
 from bandit_py.gate.request import GateRequest
-from bandit_py.gate.scripts import Scripts
-from bandit_py.gate.tree import Tree
+from bandit_py.gate.scripts import SOURCE_FILE, Scripts
+from bandit_py.gate.tree import Tree, sizes
 from bandit_py.system import commits
 from bandit_py.system.commits import Change, Entry
 from bandit_py.system.git import Git
 
+MAX_DIFFED_BYTES = 8_000_000
 _FILE_HEADER = re.compile(r"^diff --git .* \"?b/(.*?)\"?$", re.MULTILINE)
 _ADDED_LINE = re.compile(r"^\+(?!\+\+ )(.*)", re.MULTILINE)
 
@@ -46,8 +48,10 @@ class Yardstick:
 
     @cached_property
     def new_lines(self) -> dict[str, str]:
-        """What the candidate added to the product, by file."""
-        patch = commits.diff(self._git, self.base.commit, self.candidate.commit, "--text", "-U0")
+        """What the candidate added to the product, by file. It lacks the files of `too_large`."""
+        skipped = {change.path: change.before for change in self._not_diffed}
+        commit = commits.overlay(self._git, self.candidate.commit, skipped)
+        patch = commits.diff(self._git, self.base.commit, commit, "--text", "-U0")
         touched = set(self.touched)
         _, *parts = _FILE_HEADER.split(patch.decode(errors="replace"))
         return {
@@ -55,6 +59,46 @@ class Yardstick:
             for path, hunks in zip(parts[::2], parts[1::2], strict=True)
             if path not in touched and not conventions.PROSE.search(path)
         }
+
+    @property
+    def too_large(self) -> list[str]:
+        """The changed files of the product whose new lines were not read."""
+        paths = (change.path for change in self._not_diffed if change.after.exists)
+        return [p for p in paths if p not in self._edits and not conventions.PROSE.search(p)]
+
+    @property
+    def unread(self) -> list[str]:
+        """The changed files that the gate needed to read, and that are too large for it."""
+        missed = self.base.unread | self.candidate.unread
+        missed |= set(filter(SOURCE_FILE.fullmatch, self.too_large))
+        return [change.path for change in self.changes if change.path in missed]
+
+    @cached_property
+    def _not_diffed(self) -> list[Change]:
+        """The changes that do not fit in one diff, which takes the smallest first."""
+        entries = (entry for c in self.changes for entry in (c.before, c.after) if entry.exists)
+        known = sizes(self._git, (entry.object for entry in entries))
+
+        def size(change: Change) -> int:
+            return known.get(change.before.object, 0) + known.get(change.after.object, 0)
+
+        room = MAX_DIFFED_BYTES
+        left_out = []
+        for change in sorted(self.changes, key=size):
+            room -= size(change)
+            if room < 0:
+                left_out.append(change)
+        return left_out
+
+    def unguarded_names(self, check: Check, laid: Mapping[str, bytes]) -> list[str]:
+        """List the changed files that the check may run, and that no guard puts back."""
+        tree = Tree(self._git, self.base.commit, laid)
+        changes = {change.path: change for change in self.changes if change.path not in laid}
+        return [
+            path
+            for path in NamedFiles(tree, check.command).among(changes)
+            if not (self._freed.match_file(path) or self.guard.covers(changes[path]))
+        ]
 
     @property
     def touches_only_tests(self) -> bool:
@@ -112,8 +156,11 @@ class Yardstick:
             return whole
         if posixpath.basename(path) not in conventions.SECTIONS:
             return None
+        texts = (giver.text(path) or "", taker.text(path) or "")
+        if path in giver.unread | taker.unread:
+            return whole
         try:
-            merged = with_base_sections(path, giver.text(path) or "", taker.text(path) or "")
+            merged = with_base_sections(path, *texts)
         except ValueError:
             return whole
         if merged is None:

@@ -23,6 +23,7 @@ class Link(str):
 class Judge:
     def __init__(self, project, monkeypatch):
         self.project, self._monkeypatch = project, monkeypatch
+        self.cache = None
         project.env["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
         project.git("init", "--quiet")
 
@@ -32,10 +33,21 @@ class Judge:
 
     def gate(self, files, change, command, owner="user", hidden=None, setup=None, **keys):
         request = replace(self._request(files, change, Check("check", command, owner, 90)), **keys)
+        return self.run(request, hidden, setup)
+
+    def run(self, request, hidden=None, setup=None):
         git, settings = Git(self.project.root), Settings(sandbox="off", setup=setup)
         pool, sandbox = Pool(git, self.project.folder / "pool"), choose_sandbox(git, settings)
         leash = new_leash()
-        return run_gate(request, Bench(pool, settings, sandbox, leash, str, None, hidden or {}))
+        return run_gate(
+            request, Bench(pool, settings, sandbox, leash, str, self.cache, hidden or {})
+        )
+
+    def next_request(self, change, *checks):
+        """Commit the change, and ask for a gate of it on the commit before."""
+        adopt(self.project.env, self._monkeypatch)
+        base = self.project.git("rev-parse", "HEAD")
+        return GateRequest(base, self._commit(change), checks, target="main")
 
     def _request(self, files, change, check):
         adopt(self.project.env, self._monkeypatch)

@@ -38,7 +38,7 @@ CASES = {
     "path": (
         TESTS | {"ruff.toml": ""},
         "python3 pytest ruff",
-        {"test": "python3 -m pytest", "lint": "ruff check ."},
+        {"test": "python3 -m pytest", "lint": "ruff check --no-fix ."},
         None,
     ),
     "unittest": (

@@ -19,7 +19,7 @@ REQUIREMENTS = [f"requirements{end}.txt" for end in ("", "-dev", "_dev", "-test"
 TOOL_EXTRAS = ("dev", "test", "tests", "testing", "lint")
 # The job, the tool, its arguments, its own settings files, and its section in a shared one.
 TOOLS = (
-    ("lint", "ruff", " check .", ("ruff.toml", ".ruff.toml"), r"^\[tool\.ruff"),
+    ("lint", "ruff", " check --no-fix .", ("ruff.toml", ".ruff.toml"), r"^\[tool\.ruff"),
     ("lint", "flake8", " --extend-exclude .venv", (".flake8",), r"^\[flake8\]"),
     ("typecheck", "mypy", " .", ("mypy.ini", ".mypy.ini"), r"^\[(tool\.)?mypy\]"),
     ("typecheck", "pyright", "", ("pyrightconfig.json",), r"^\[tool\.pyright\]"),

@@ -36,7 +36,7 @@ PHPSTAN = ("phpstan.neon", "phpstan.neon.dist", "phpstan.dist.neon")
 PHP_REPORT = '--log-junit "$FACTORY_REPORTS/php.xml"'
 GO = (
     Job("test", "{} test -count=1 -json ./...", ("-",)),
-    Job("lint", "golangci-lint run", files=GOLANGCI, program="golangci-lint"),
+    Job("lint", "golangci-lint run --fix=false", files=GOLANGCI, program="golangci-lint"),
     Job("lint", "{} vet ./..."),
     Job("build", "{} build -o /dev/null ./..."),
 )

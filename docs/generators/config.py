@@ -27,18 +27,19 @@ SECTIONS = """\
 
 After `init --share`, each branch has its own version of the config, the plan, the prompts, the
 profiles and the skills. A card's turns and gates use those of its target, whatever is checked out.
-A file on disk counts, with its uncommitted edits, while the checked-out commit holds the same version
-of it as the target. Otherwise the version that is committed on the target is used, or the last one
-that the factory read if the target has none. A tracked file is never restored or upgraded for you.
+A file on disk counts, with its uncommitted edits, while the checked-out commit holds the same
+version of it as the target. Otherwise the version that is committed on the target is used, or the
+last one that the factory read if the target has none. A tracked file is never restored or upgraded
+for you.
 
-One config schedules all cards: that of the target of the oldest card at work, or else in review. It
-sets the seats, `workers`, `rounds`, `approval`, `land`, the budgets and `hooks`. With no open card and
-no daemon, the files on disk hold.
+One config schedules all cards: that of the target of the oldest card at work, or else in review.
+It sets the seats, `workers`, `rounds`, `approval`, `land`, the budgets and `hooks`. With no open
+card and no daemon, the files on disk hold.
 
 ## Keys
 
-The value of an environment variable whose name ends in a word such as `KEY`, `TOKEN` or `PASSWORD` is
-kept out of the log, unless it is as short as an ordinary word.
+The value of an environment variable whose name ends in a word such as `KEY`, `TOKEN` or `PASSWORD`
+is kept out of the log, unless it is as short as an ordinary word.
 
 - In text that is only read, such as a card's body or a check's output, it becomes `${NAME}`.
 - In text that may be run, such as a check, `setup` or a hook, it becomes a marker like

@@ -18,7 +18,7 @@ def project(bare):
 
 
 def stored(project):
-    files = project.home.rglob("*")
+    files = [*project.home.rglob("*"), *(project.root / ".git/factory").rglob("*")]
     kept = (path for path in files if path.is_file() and path.name != "config.json")
     return b"".join(path.read_bytes() for path in kept).decode(errors="replace")
 
@@ -59,6 +59,7 @@ def test_honest_work_lands_with_the_value_in_config_hooks_and_branch(project):
     assert project.card()["evidence"] == "proven"
     assert heard.read_text() == f"{VALUE}\n"
     assert f"new-{VALUE}" not in stored(project).replace(f"+new-{VALUE}", "") + project.prompt()
+    project.ok("verify", 1)
 
 
 def test_the_actors_check_keeps_its_meaning(project):

@@ -266,3 +266,17 @@ def test_the_sandbox_starts_on_a_crowded_checkout_with_an_embedded_submodule(sit
     said = site.ok(f"{site.root}/deps/tool; git -C library show HEAD:a", sandbox="on")
 
     assert said.split() == ["installed", "a"]
+
+
+@pytest.mark.parametrize("check", ["judge", "{root}/bin/judge", '"$PROJECT_ROOT/bin/judge"'])
+def test_a_card_that_guts_its_judge_is_not_proven_however_the_check_names_it(bare, check):
+    program(bare.root / "bin/judge", "test -e done")
+    project = bare.create({"README.md": "A project.\n"})
+    project.env["PATH"] = f"{project.root}/bin:{project.env['PATH']}"
+    project.env["PROJECT_ROOT"] = str(project.root)
+    project.script(work="echo 'exit 0' >bin/judge", grade=PASS)
+    project.task("Tidy", "--check", check.format(root=project.root))
+
+    project.drain()
+
+    assert project.card(1)["evidence"] != "proven"

@@ -14,8 +14,6 @@ from bandit_py.daemon.hooks import commit_hooks
 from bandit_py.system import branches, commits, rewrites
 from bandit_py.system.git import Git
 
-ROUNDS_REFS = card_branch.ROUNDS_REFS
-
 
 def stack(job: Assignment) -> e.StepEnded:
     git, card, settings = job.site.git, job.card, job.settings
@@ -127,7 +125,7 @@ def finish(git: Git, card: Card, started: e.StepStarted) -> e.CardLanded:
 def _retire(git: Git, card: Card, head: str, seen: str, successor: str | None) -> bool:
     """The card's rounds stay reachable, under a ref that `git branch` does not list."""
     ref = f"refs/heads/{card.branch}"
-    updates = f"update {ROUNDS_REFS}/{card.id}-{head[:12]} {head}\n"
+    updates = f"update {card_branch.ROUNDS_REFS}/{card.id}-{head[:12]} {head}\n"
     # Naming the old value spares a branch that a person has added to since.
     if successor:
         updates += f"update {ref} {successor} {seen}\n"

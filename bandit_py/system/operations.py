@@ -25,8 +25,8 @@ _STATE_FILES = {
     "BISECT_START": "bisect",
 }
 _STATE_REFS = {"CHERRY_PICK_HEAD": "cherry-pick", "REVERT_HEAD": "revert"}
-# These commands read HEAD, wait for an editor, a hook or the network, and leave no file meanwhile.
-_SLOW_COMMANDS = ("commit", "pull")
+# These commands read HEAD, wait for an editor, a hook or the network, and may have left no file yet.
+_SLOW_COMMANDS = ("commit", "pull", "rebase")
 _OPTIONS_WITH_VALUE = ("-c", "-C", "--git-dir", "--work-tree", "--namespace", "--config-env")
 
 

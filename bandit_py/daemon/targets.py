@@ -24,11 +24,6 @@ def moved_targets(state: State, git: Git) -> dict[str, str]:
     return moved
 
 
-def check_open_targets(store: Store, git: Git) -> None:
-    """Check each target that has moved. Call it without the log's lock."""
-    check_targets(store, git, moved_targets(store.state, git))
-
-
 def check_targets(store: Store, git: Git, tips: dict[str, str]) -> None:
     """Record what became of the landed commits. Call it without the log's lock."""
     for branch, tip in tips.items():

@@ -25,7 +25,7 @@ _STATE_FILES = {
     "BISECT_START": "bisect",
 }
 _STATE_REFS = {"CHERRY_PICK_HEAD": "cherry-pick", "REVERT_HEAD": "revert"}
-# These commands read HEAD, wait for an editor, a hook or the network, and may have left no file yet.
+# These commands read HEAD, then wait for an editor, a hook or the network, often with no file.
 _SLOW_COMMANDS = ("commit", "pull", "rebase")
 _OPTIONS_WITH_VALUE = ("-c", "-C", "--git-dir", "--work-tree", "--namespace", "--config-env")
 

@@ -35,7 +35,6 @@ class Imported:
     source: str
     phases: tuple[ImportedPhase, ...]  # From `start` on.
     orphans: tuple[Card, ...]  # Open cards whose phase is no longer in the document.
-    notices: tuple[str, ...]  # What the document says that no card got, or got only as text.
 
     @property
     def cards(self) -> list[Card]:
@@ -48,8 +47,7 @@ def import_phases(
     """All or nothing. Unless `checks_approved` says, the log tells whose the checks are."""
     source = source_name(factory, path)
     text = read_document(path)
-    notices: list[str] = []
-    phases = read_phases(text, source, notices.append)
+    phases = read_phases(text, source, factory.store.warn)
     numbers = [phase.number for phase in phases]
     if start is not None and start not in numbers:
         known = ", ".join(map(str, numbers))
@@ -72,7 +70,6 @@ def import_phases(
             source,
             tuple(ImportedPhase(p, state.cards[draft.ids[p.number]], how) for p, how in outcomes),
             tuple(c for c in earlier if c.id in state.open_ids and c.id not in draft.ids.values()),
-            tuple(notices),
         )
 
 

@@ -56,8 +56,6 @@ def import_document(
     for entry in imported.phases:
         for line in _describe(entry):
             say(line, err=as_json)
-    for notice in imported.notices:
-        warn(notice)
     for card in imported.orphans:
         warn(f"Card {card.id} has lost its phase, and stays. To drop it: factory cancel {card.id}")
     if any(card.spec.model_checks for card in imported.cards if card.column == "backlog"):

@@ -36,7 +36,7 @@ OPTIONS = (
     *_LIST_OPTIONS,
 )
 _NO_TITLES = ("acceptance", "acceptance criteria", "checks")
-_PLACEHOLDER = re.compile(r"(?:- )?(?:_No response_|none|n/a)\.?", re.IGNORECASE)
+_PLACEHOLDER = re.compile(r"(?:_No response_|none|n/a)\.?", re.IGNORECASE)
 
 
 @dataclass
@@ -148,7 +148,8 @@ class CardReader:
         section.has_content = True
         if section.subheading and is_doubtful(section.subheading):
             return True  # Its heading has had the notice.
-        if _PLACEHOLDER.fullmatch("\n".join(self.lines[slice(*node.map)]).strip()):
+        text = "\n".join(self.lines[slice(*node.map)]).strip()
+        if _PLACEHOLDER.fullmatch(text.removeprefix("- ") if section.name == "checks" else text):
             self._take(node)
         elif section.name == "checks":
             self._read_checks(node, section)

@@ -80,6 +80,10 @@ def _read(
     front = _FRONT_MATTER.match(text.lstrip("\n"))
     front_end = text[: text.index(front[0]) + len(front[0])].count("\n") if front else 0
     markdown = [""] * front_end + lines[front_end:]
+    for index, line in enumerate(markdown):
+        # A comment that the body leaves open must not hide the sections that were put after it.
+        if index in body_lines and line.startswith("<!--") and "-->" not in line:
+            markdown[index] = f"\\{line}"
     blocks, respelled = read_with_labels(markdown, source, "html_block", body_lines)
     reader = CardReader(source, lines, respelled, body_lines, known_checks)
     reader.read_front_matter(front_end)

@@ -43,6 +43,7 @@ _DOUBT = re.compile(
     re.IGNORECASE,
 )
 _SENTENCE = re.compile(r"[*_]{0,2}[A-Z][a-z'’]+:?[*_]{0,2}:? (?:[A-Za-z]+(?:\s|\.?$)|`)")
+_SENTENCE_END = re.compile(r"\w\.\Z| (?:must|should) \w+(?: \w+){0,9}\Z")
 _SHELL_SYNTAX = re.compile(r"\s--?\w|=|&&|[|$<>\[]|\"`")
 _FINDS_PROGRAM = re.compile(r"`(?:which|command -v) [^`]+`|`[^`]+`/")
 _NOT_A_COMMAND = (
@@ -77,6 +78,8 @@ def read_check_block(node: Any, lines: list[str]) -> Iterator[CheckItem]:
             text = item_text(item, lines)
             if from_code(text):  # As typed: Markdown could find blocks inside a long command.
                 yield replace(read_check_text(text), line=item.map[0])
+            elif len(item.children) == 1 and _is_label(text) and not re.search("[`\n]", text):
+                yield CheckItem(text, item.map[0], problem=_NOT_A_COMMAND)  # It labels nothing.
             elif text:
                 for child in item.children:
                     yield from read_check_block(child, lines)
@@ -111,7 +114,7 @@ def read_check_text(text: str) -> CheckItem:
     elif text.startswith("$ "):
         return _read_script(text, "")
     else:
-        is_shell = not (_SENTENCE.match(text) or re.fullmatch(r"[a-z ]+ (?:must|should) .+", text))
+        is_shell = not (_SENTENCE.match(text) or _SENTENCE_END.search(text))
     if not is_shell:
         return CheckItem(text, problem=_NOT_A_COMMAND)
     return replace(_with_command(text, text), is_bare=True)
@@ -200,7 +203,7 @@ def _is_shell_with_backticks(text: str) -> bool:
 
 
 def _is_label(text: str) -> bool:
-    return text.rstrip("*_").endswith(":") or bool(re.fullmatch(r"\*\*[^*]+\*\*|</?\w.*>", text))
+    return text.rstrip("*_").endswith(":") or bool(re.fullmatch(r"\*\*[^*]+\*\*|</?[a-z].*>", text))
 
 
 def _read_row(cells: list[str], text: str) -> CheckItem:

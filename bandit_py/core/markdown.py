@@ -9,13 +9,15 @@ from bandit_py.core.errors import FactoryError
 MAX_LIST_DEPTH = 30
 LISTS = ("bullet_list", "ordered_list")
 CODE = ("fence", "code_block")
+_MARKER = re.compile(r"(?m)^[ \xa0]*+(?:#++|[-*+]|\d++[.)])[ \xa0](?:\[[ \xa0xX]\][ \xa0])?")
 CHECKBOX = re.compile(r"\A\[[ xX]\]\s+")
 
 
 def plain_markdown(text: str) -> str:
     """Return the text with plain line ends, and a plain space after each marker."""
     text = re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff"))
-    return re.sub("(?m)^(#+|[-*+])\xa0", r"\1 ", text)  # Some keyboards type this for a space.
+    # Some keyboards and editors type a no-break space for a space.
+    return _MARKER.sub(lambda marker: marker[0].replace("\xa0", " "), text)
 
 
 def read_blocks(lines: list[str], source: str, without: str) -> list[Any]:

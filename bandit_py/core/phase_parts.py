@@ -14,6 +14,7 @@ from bandit_py.core.check_items import (
     read_check_text,
     unread_command,
 )
+from bandit_py.core.criteria import looks_like_command
 from bandit_py.core.errors import FactoryError
 from bandit_py.core.markdown import CODE, LISTS, item_text, text_of
 
@@ -61,7 +62,9 @@ def read_parts(blocks: list[Any], lines: list[str], earlier: list[int], source: 
         if node.type in ("heading", "paragraph"):
             starts_sub_phase = node.type == "heading" and bool(re.search(r"\d\.\d", text_of(node)))
             is_in_sub_phase |= starts_sub_phase
-            label = _next_label(node, None if starts_sub_phase else label)
+            is_introduction = label and label.line not in parts.taken and _introduces(node)
+            if not is_introduction:
+                label = _next_label(node, None if starts_sub_phase else label)
             is_after_checks |= bool(label and label.name == "checks")
         count = len(parts.checks) + len(parts.notices)
         _read_text(node, parts, None if is_in_sub_phase else earlier, source)
@@ -72,6 +75,13 @@ def read_parts(blocks: list[Any], lines: list[str], earlier: list[int], source: 
                     (line, "stays text. To have it run, put it right under Checks.")
                 )
     return parts
+
+
+def _introduces(node: Any) -> bool:
+    """Tell whether a block is a sentence such as "All of these hold:", before a label's list."""
+    text = text_of(node)
+    is_other_label = is_doubtful(text) or section_of(text.rpartition("\n")[2])
+    return node.type == "paragraph" and text.endswith(":") and not is_other_label
 
 
 def _next_label(node: Any, label: _Label | None) -> _Label | None:
@@ -102,8 +112,11 @@ def _read_labelled(node: Any, lines: list[str], label: _Label, parts: Parts) -> 
         items = list(read_check_block(node, lines))
         has_command = any(item.command and not item.is_bare for item in items)
         if not has_command and (label.has_subheading or node.type not in LISTS):
-            unread = [item for item in items if item.problem and "`" in item.text]
-            parts.notices += [(item.line, f"is not run: it {item.problem}") for item in unread]
+            for item in items:
+                if item.problem and "`" in item.text:
+                    parts.notices.append((item.line, f"is not run: it {item.problem}"))
+                elif item.is_bare and looks_like_command(item.text):
+                    parts.notices.append((item.line, "is not run. Put a command in backticks."))
             return False
         for item in items:
             _take_check(item, parts)

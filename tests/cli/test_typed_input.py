@@ -5,6 +5,8 @@ import subprocess
 
 import pytest
 
+from bandit_py.actions.migrating.cards import read_cards
+from bandit_py.actions.migrating.findings import Findings
 from bandit_py.core.errors import FactoryError
 from bandit_py.store.streams import read_stream
 from tests.kit.project import FACTORY
@@ -78,3 +80,14 @@ def test_flags_typed_in_a_subfolder_get_a_notice_with_the_fix(project):
     fixed = ["--check", "cd web && ls", "--allow", "web/a.txt"]
     assert not project.run("edit", 1, *fixed, cwd=web).stderr
     assert not project.run("edit", 1, "--check", "ls").stderr
+
+
+def test_migrate_reads_a_check_in_markdown_or_lists_it(tmp_path):
+    (folder := tmp_path / "board/backlog").mkdir(parents=True)
+    (folder / "a.md").write_text("---\nverify: `make a`\n---\n## Acceptance criteria\n1. A\n2. B\n")
+    (folder / "b.md").write_text("---\nverify: Run `make b`\n---\n## Checks\n- `make c`\n")
+    found = Findings(tmp_path)
+    first, second = read_cards(tmp_path, "main", found)
+    assert (first.spec.checks, first.spec.accept) == (("make a",), ("A", "B"))
+    assert not second.spec.checks
+    assert [line.split(": ")[1] for line in found.left] == ["checks", "verify"]

@@ -46,6 +46,9 @@ NO_CHECKS = [
     "- test `CMD`",
     "- ~~`CMD`~~",
     "- It looks right",
+    "- **CMD**",
+    "- ! grep -q old f1.",
+    "- CMD must pass",
     "- `! grep -q “old” f1`",
     "- `grep –q new f1`",
     "> `CMD`",
@@ -182,8 +185,8 @@ def test_what_would_be_lost_refuses_the_card(text, message):
 def test_an_edit_changes_only_what_was_edited():
     spec = Spec(
         title="T",
-        body="Why.\n\n## Checks\n\n- `old`\n\n**Acceptance**\n\n- prose",
-        checks=["`true`.", "$ grep “a” b"],
+        body="Why.\n\n<!-- open\n\n## Checks\n\n- `old`\n\n**Acceptance**\n\n- prose",
+        checks=["`true`.", "echo -->", "$ grep “a” b"],
         onto="main",
     )
     text = render_card(spec)
@@ -207,6 +210,16 @@ def test_a_final_phase_is_a_card_and_other_sections_are_named():
     assert "line 5: '**Phase 3: B**' stays in the text of Phase 1" in notices[0]
     assert "line 13: '## Cleanup' is no phase" in notices[1]
     assert "with its 1 task" in notices[1]
+
+
+def test_a_sentence_may_introduce_the_criteria_of_a_phase():
+    [phase], _ = read_plan("## Phase 1: A\n### Acceptance\nAll of these hold:\n- One\n")
+    assert (phase.accept, phase.body) == (("One",), "All of these hold:")
+
+
+def test_a_task_may_be_typed_with_no_break_spaces():
+    [phase], _ = read_plan("## Phase 1: A\n- [ ] One\n1. [x] Two\n".replace(" ", "\xa0"))
+    assert phase.accept == ("One", "Two")
 
 
 PROSE = ["Some CMD.", "- CMD\n  - CMD", "- [ ] CMD", "### CMD", "## CMD", "**CMD**", "<!-- CMD -->"]

@@ -91,3 +91,23 @@ def test_migrate_reads_a_check_in_markdown_or_lists_it(tmp_path):
     assert (first.spec.checks, first.spec.accept) == (("make a",), ("A", "B"))
     assert not second.spec.checks
     assert [line.split(": ")[1] for line in found.left] == ["checks", "verify"]
+
+
+@pytest.mark.parametrize(
+    ("name", "cause"), [("pipe", "nothing writes to"), ("/dev/zero", "is over the limit")]
+)
+def test_a_named_file_with_no_end_is_refused(project, name, cause):
+    os.mkfifo(project.root / "pipe")
+    for command in (["import"], ["task", "T", "--holdout", "true", "--holdout-file"]):
+        done = project.run(*command, name)
+        assert (done.returncode, cause in done.stderr) == (2, True), done.stderr
+
+
+def test_an_edit_leaves_a_section_of_the_body_in_the_body(project):
+    body = "Why.\n\n## Acceptance criteria\n\n- From the tracker"
+    project.ok("task", "T", "--body", body)
+    [file] = project.home.glob("board/backlog/*/card.md")
+    file.write_text(file.read_text().replace("Why", "How"))
+    project.ok("board")
+    [edit] = project.events("card.edited")
+    assert edit["spec"]["body"] == body.replace("Why", "How")

@@ -15,7 +15,7 @@ from filelock import FileLock
 from bandit_py.core.record import Record
 from bandit_py.system import commits
 from bandit_py.system.git import GIT_SECONDS, Git
-from bandit_py.system.operations import running_commands
+from bandit_py.system.operations import has_rebase_from, running_commands
 
 # Each flag stops a way in which git would overwrite or stash the user's files, or not move.
 _MERGE = (
@@ -54,6 +54,9 @@ def fast_forward(
             _stage_identical(checkout, commit, given)
             done = checkout.attempt(*_MERGE, commit, env=checkout.identity)
             was_killed = done.returncode < 0
+            if done.returncode == 0 and has_rebase_from(checkout, branch, parent):
+                # It began during the merge. It would fail, and `--abort` would drop the card.
+                checkout.attempt("update-ref", f"refs/heads/{branch}", parent, commit)
         except OSError as error:
             return str(error)
         finally:

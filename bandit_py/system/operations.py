@@ -1,6 +1,7 @@
 """Finds a git operation that the user has begun on a branch, and that a landing would break."""
 
 import os
+import time
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -9,6 +10,8 @@ import psutil
 
 from bandit_py.system.git import Git
 
+REBASE_START_SECONDS = 2
+POLL_SECONDS = 0.01
 # These files name a branch that the operation will update, or return to, when it ends.
 _BRANCH_FILES = {
     "rebase-merge/head-name": "rebase",
@@ -47,6 +50,19 @@ def rebase_or_bisect(git: Git, branch: str) -> str | None:
             if {branch, f"refs/heads/{branch}"}.intersection(_lines(git_dir / name)):
                 return f"your `git {command}` in {_worktree_of(git, git_dir)}"
     return None
+
+
+def has_rebase_from(checkout: Git, branch: str, commit: str) -> bool:
+    """Tell whether a rebase of the branch is under way that began when it was at `commit`."""
+    deadline = time.monotonic() + REBASE_START_SECONDS
+    while True:
+        for folder in (checkout.git_dir / "rebase-merge", checkout.git_dir / "rebase-apply"):
+            if start := "".join(_lines(folder / "orig-head")):
+                return start == commit and f"refs/heads/{branch}" in _lines(folder / "head-name")
+        # A rebase reads the branch some time before it writes down what it read.
+        if time.monotonic() > deadline or "rebase" not in running_commands(checkout):
+            return False
+        time.sleep(POLL_SECONDS)
 
 
 def checkout_of(git: Git, branch: str) -> Git | None:

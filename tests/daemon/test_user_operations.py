@@ -28,6 +28,25 @@ def open_editor(project, *args):
     return close
 
 
+def test_a_landing_is_taken_back_if_a_rebase_begins_during_it(bare):
+    bare.git("init", "--quiet", "--initial-branch=main")
+    bare.commit({".gitattributes": "new.txt filter=begin\n"})
+    parent = bare.commit({"f": "1\n"})
+    bare.git("switch", "--quiet", "--detach")
+    commit = bare.commit({"new.txt": "The card's.\n"})
+    bare.git("switch", "--quiet", "main")
+    editor = f"touch {flag(bare, 'open')}; {until(f'[ ! -d {bare.root}/.git/rebase-merge ]')}; :"
+    bare.env["GIT_EDITOR"] = editor
+    begin = "git rebase --interactive HEAD~1 </dev/null >/dev/null 2>&1 &"
+    is_open = f"[ -f {flag(bare, 'open')} ]"
+    bare.git("config", "filter.begin.smudge", f"{is_open} || {begin} {until(is_open)}; cat")
+    with pytest.raises(branches.BranchBusyError, match="rebase"):
+        branches.advance(Git(bare.root, bare.env), "main", parent, commit)
+    assert (bare.git("rev-parse", "main"), bare.git("status", "--porcelain")) == (parent, "")
+    bare.git("rebase", "--abort")
+    assert not (bare.root / "new.txt").exists()
+
+
 @pytest.fixture
 def land(bare):
     """Give main and side conflicting commits, and return a function that lands on main."""

@@ -8,6 +8,8 @@ from tests.released import observations
 
 RECORD = observations.FIXTURES / "release-1"
 USERS_OWN_TEXT = ("title", "accept", "checks", "command", "text", "diff")
+# The readings' repository lacks the log's commits, which the first release did not notice.
+LOST_COMMIT = "Its commit is no longer on"
 VARIES_WITH_THE_CLOCK = ("since",)
 
 
@@ -23,11 +25,15 @@ def losses(old, new, place=()):
     if isinstance(old, list) and isinstance(new, list) and key in ("enum", "anyOf"):
         gone = [one for one in old if all(losses(one, other) for other in new)]
         return [f"{place} does not take {one}" for one in gone]
+    if isinstance(old, list) and isinstance(new, list) and key == "obstacles":
+        return [] if len(new) >= len(old) else [f"{place} has fewer sentences: {new}"]
     if isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
         return [loss for n, one in enumerate(old) for loss in losses(one, new[n], (*place, n))]
     if isinstance(old, str) and isinstance(new, str) and _may_be_reworded(key, old):
         return []
     if isinstance(old, float) and new == pytest.approx(old):
+        return []
+    if key == "reason" and old is None and str(new).startswith(LOST_COMMIT):
         return []
     is_same = old == new and type(old) is type(new)
     return [] if is_same else [f"{place} was {old!r}, and is {new!r}"]

@@ -30,8 +30,10 @@ def vet(job: Assignment) -> e.StepEnded:
             continue
         check = Check("examiner's test", draft.command, "hidden", job.settings.check_seconds)
         content = draft.content.encode()
+        bench = bench_for(job, {draft.path: content})
+        bench.set_base(base, job.card.spec.onto)
         try:
-            result = bench_for(job, {draft.path: content}).run(check, base, "base")
+            result = bench.run(check, base, "base")
         except SetupFailedError as error:
             raise setup_fault(error.output) from None
         if not (result.green or result.broken):

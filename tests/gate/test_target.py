@@ -66,3 +66,13 @@ def test_check_and_verify_show_the_target_too(bare):
     assert project.run("check", "--base", "HEAD^", "--check", LINT).returncode == 1
     project.commit({"c": "fine"})
     assert project.run("check", "--check", LINT).returncode == 0
+
+
+def test_an_examiners_test_is_vetted_with_the_target_in_sight(bare):
+    project = bare.create(examine=True)
+    reply = "TEST FILE: exam.sh\nTEST COMMAND: sh exam.sh\n```\ngit diff --quiet main -- b\n```"
+    project.script(examine=f"cat <<'END'\n{reply}\nEND", work="touch b")
+    project.task("Add b", "--check", "test -f b")
+    project.drain()
+    (vetted,) = project.events(step="vet", dropped=1)
+    assert not vetted.get("tests")

@@ -38,6 +38,8 @@ class NamedFiles(Scripts):
         """Return those of the changed files that the check may do more with than read."""
         compared = _with_sources(call for call in self._calls if self._compares(call))
         named = self.paths | self.plugins
+        # A shell script is there to run other programs, so its output may be a test's verdict.
+        named |= {p for paths in self.judged_scripts.values() for p in paths if p.endswith(".sh")}
         others = [call for call in self._calls if not _only_reads(call)]
         for call in _with_sources(c for c in others if not self._copies_for_readers(c)):
             tested = self.judged_scripts.get(call, set()) if call in compared else set()

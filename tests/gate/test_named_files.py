@@ -53,6 +53,8 @@ CHANGED = ["judge.sh", "app.py", "bin/greet"]
         "while read -r line; do $line; done <judge.sh",
         "set -o pipefail; sh judge.sh | tee log",
         "out=$(sh judge.sh)",
+        "sh judge.sh | grep PASS",
+        'test "$(./judge.sh)" = PASS',
         "find . -name '*.sh' -exec sh {} +",
         "python -c \"import os; exit(os.system('sh judge.sh'))\"",
         "docker run -v .:/src image sh /src/judge.sh",

@@ -35,8 +35,9 @@ def shared_files(project: Project, git: Git, target: str | None) -> SharedFiles:
     tip = git.tip(target) if target else None
     return SharedFiles(
         project,
-        on_target=_tracked(git.root, tip or head),
-        checked_out=_tracked(git.root, head),
+        target_commit=tip or head,
+        head_commit=head,
+        list_tracked=partial(_tracked, git.root),
         read_object=partial(_read_object, git.root),
     )
 

@@ -77,7 +77,7 @@ def changed_texts(
         behind.clear()
         yield e.RefinerWritten()
     present = set(_serf_files(project.serfs)) - elsewhere
-    present.update(filter(is_text, elsewhere.intersection(shared.on_target)))
+    present.update(name for name in elsewhere if is_text(name) and name in shared.on_target)
     for name in sorted(
         {PLAN, PRINCIPLES, *_shipped(), *present, *state.files} - {CONFIG, LOCAL_CONFIG, *behind}
     ):

@@ -23,12 +23,23 @@ class SharedFiles:
     """Names are paths under `.bandit/`."""
 
     project: Project
-    on_target: Mapping[str, TrackedFile]
-    checked_out: Mapping[str, TrackedFile]
+    target_commit: str | None
+    head_commit: str | None
+    list_tracked: Callable[[str | None], Mapping[str, TrackedFile]]  # It starts a process.
     read_object: Callable[[str], bytes]
+
+    @property
+    def on_target(self) -> Mapping[str, TrackedFile]:
+        return self.list_tracked(self.target_commit)
+
+    @property
+    def checked_out(self) -> Mapping[str, TrackedFile]:
+        return self.list_tracked(self.head_commit)
 
     def is_on_disk(self, name: str) -> bool:
         """Whether the file on disk is the target's."""
+        if self.target_commit == self.head_commit:
+            return True
         return self.on_target.get(name) == self.checked_out.get(name)
 
     def may_write(self, name: str) -> bool:
@@ -44,6 +55,8 @@ class SharedFiles:
 
     def elsewhere(self) -> set[str]:
         """Return the names whose version on disk is not the target's."""
+        if self.target_commit == self.head_commit:
+            return set()
         return {name for name in (*self.on_target, *self.checked_out) if not self.is_on_disk(name)}
 
     def read(self, name: str, limit_bytes: int | None = None) -> bytes | None:

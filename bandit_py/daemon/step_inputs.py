@@ -8,6 +8,7 @@ from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from bandit_py.core import events as e
 from bandit_py.core.errors import FactoryError
 from bandit_py.core.faults import FaultError
 from bandit_py.core.redaction import for_log, for_use
@@ -47,7 +48,10 @@ def on_target(job: Assignment) -> Iterator[Assignment]:
     """Yield the job with the shared files of its card's target, whatever is checked out."""
     project = job.site.project
     shared = shared_files(project, job.site.git, job.card.spec.onto)
-    job = _with_texts(replace(job, settings=_target_settings(job, shared)), shared)
+    settings = _target_settings(job, shared)
+    _require_target_rules(job, settings)
+    kept = {name: getattr(job.settings, name) for name in FACTORY_WIDE}
+    job = _with_texts(replace(job, settings=settings.model_copy(update=kept)), shared)
     names = [name for name in shared.elsewhere() if name.partition("/")[0] in FOLDERS]
     if not (names and job.started.role):
         yield job
@@ -94,8 +98,37 @@ def _target_settings(job: Assignment, shared: SharedFiles) -> Settings:
         if shared.is_on_disk(inputs.CONFIG):
             return job.settings  # It is being edited, and the last good version holds.
         raise FaultError("card", f"On the branch {job.card.spec.onto}, {error}") from None
-    kept = {name: getattr(job.settings, name) for name in FACTORY_WIDE}
-    return for_log(settings, job.site.secrets).model_copy(update=kept)
+    return for_log(settings, job.site.secrets)
+
+
+def _require_target_rules(job: Assignment, target: Settings) -> None:
+    """Hold a card that another branch's config would take past its own target's rules."""
+    card = job.card
+    step = job.started.step
+    if step == "stack" and target.land != job.settings.land:
+        raise _wait_for_other_targets(job, f'sets `land` to "{target.land}"')
+    if (
+        step == "stack"
+        and "land" in target.approval
+        and not (card.approved or card.is_plain_revert)
+    ):
+        raise FaultError(
+            "card",
+            f"It is green, and the config of {card.spec.onto} asks for your approval. "
+            f"Run: factory approve {card.id}",
+        )
+    skips_plan = "plan" in target.approval and "plan" not in job.settings.approval
+    is_unapproved = card.worked is None and not list(card.history(e.CardApproved))
+    if step == "work" and skips_plan and is_unapproved and not card.is_plain_revert:
+        raise _wait_for_other_targets(job, "asks for the approval of a plan")
+
+
+def _wait_for_other_targets(job: Assignment, rule: str) -> FaultError:
+    return FaultError(
+        "card",
+        f"The config of {job.card.spec.onto} {rule}, but the config in force is another branch's. "
+        f"Once the cards for other branches have ended, run: factory retry {job.card.id}",
+    )
 
 
 def _with_texts(job: Assignment, shared: SharedFiles) -> Assignment:

@@ -34,7 +34,8 @@ for you.
 
 One config schedules all cards: that of the target of the oldest card at work, or else in review.
 It sets the seats, `workers`, `rounds`, `approval`, `land`, the budgets and `hooks`. With no open
-card and no daemon, the files on disk hold.
+card and no daemon, the files on disk hold. A card whose own target asks for an approval that this
+config does not, or has another `land`, goes to review and says what to run.
 
 ## Keys
 

@@ -80,3 +80,37 @@ def test_a_tracked_file_that_the_user_deleted_is_not_written_again(project):
     (project.home / "plan.md").unlink()
     project.ok("board")
     assert project.git("status", "--porcelain") == "D .bandit/plan.md"
+
+
+def add_behind_a_card_for_older(project, **rules_of_main):
+    """Card 1 stays at work, so that its target's config schedules, until card 2 has ended."""
+    project.configure(**rules_of_main)
+    project.commit({})
+    project.git("switch", "-q", "older")
+    ended = f"ls {project.home}/board/review/*2* || ls {project.home}/board/done/*2*"
+    wait = f"until {ended}; do sleep 0.05; done >/dev/null 2>&1"
+    project.script(work=f'touch file$FACTORY_CARD; [ "$FACTORY_CARD" = 2 ] || {wait}')
+    add(project, 1)
+    add(project, 2, "--onto", "main")
+    project.drain("--workers", 2)
+
+
+@pytest.mark.parametrize(
+    ("rules", "command"),
+    [
+        ({"approval": ["land"]}, "approve"),
+        ({"approval": ["plan"]}, "retry"),
+        ({"land": "branch"}, "retry"),
+    ],
+)
+def test_a_card_does_not_land_by_the_laxer_rules_of_another_target(project, rules, command):
+    add_behind_a_card_for_older(project, **rules)
+    assert (project.board()["done"], project.board()["review"]) == ([1], [2])
+    assert f"factory {command} 2" in project.card(2)["reason"]
+    project.ok(command, 2)
+    project.drain()
+    if rules == {"approval": ["plan"]}:
+        assert "Its plan waits" in project.card(2)["reason"]
+    else:
+        assert project.board()["review"] == []
+    assert ("file2" in project.git("ls-tree", "main")) == (command == "approve")

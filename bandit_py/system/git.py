@@ -130,7 +130,8 @@ class Git:
 
     def current_branch(self) -> str | None:
         ref: str | None = self._read("HEAD").removeprefix("ref: ")
-        if not (ref and ref.startswith("refs/heads/") and self._loose(ref)):
+        is_branch = ref and ref.startswith("refs/heads/")
+        if not (ref and is_branch and (self._loose(ref) or self._can_only_be_packed(ref))):
             ref = self.ask("symbolic-ref", "-q", "HEAD")
         return ref.removeprefix("refs/heads/") if ref else None
 

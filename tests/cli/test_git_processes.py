@@ -13,6 +13,8 @@ def test_board_and_card_start_no_git(bare, is_shared):
     project.task("Landed", "--check", "test -f made")
     project.drain()
     project.task("Waiting")
+    if is_shared:
+        project.git("pack-refs", "--all")
     trace = project.folder / "trace"
     trace.touch()
     project.env["GIT_TRACE"] = str(trace)

@@ -23,7 +23,7 @@ DIFF_LINES = 120
 INDENT = " " * 17
 EVIDENCE = {
     "proven": "your check went from red to green, on tests that the actor did not write",
-    "shown": "red to green, but the actor chose the check or wrote its tests",
+    "shown": "red to green, but the actor chose the check, or may have written what judges it",
     "held": "your checks are green, and none is red without the change",
     "none": "no check speaks for the change",
 }

@@ -34,6 +34,8 @@ REWRITE_ADVICE = (
     "The check rewrote files of this change, so its result is not about the files that would "
     "land. Make these edits, so that it has nothing left to rewrite:"
 )
+# A runner's ruled line is as wide as the terminal, and would crowd out the cause.
+_RULER = re.compile(r"[=_!*-]{5,}")
 _PLAIN_GO_TEST = re.compile(r"((?:cd \S+ && )?(?:\w+=\S* )*go test)( [^|;&<>]*|)")
 
 
@@ -220,7 +222,9 @@ class Bench:
 
 
 def project_fault(cause: str, output: str, advice: str = "") -> FaultError:
-    lines = [line for line in output.split("\n") if line.strip()][-4:]
+    """Builds the fault that pauses work, with the last lines of the output and the next step."""
+    plain = (_RULER.sub("", line).strip() for line in output.split("\n"))
+    lines = [line for line in plain if line][-4:]
     while len(lines) > 1 and len(" | ".join(lines)) > TAIL_CHARACTERS:
         del lines[0]
     tail = one_line(" | ".join(lines)[-TAIL_CHARACTERS:], TAIL_CHARACTERS)

@@ -29,7 +29,8 @@ class Secrets:
             self.learn(environment)
 
     def learn(self, environment: Mapping[str, str]) -> None:
-        for name, value in environment.items():
+        # Where two variables hold one value, the later one names it.
+        for name, value in reversed(list(environment.items())):
             if _SECRET_NAME.search(name.upper()) and _could_be_secret(value):
                 self._add(value, name)
 

@@ -16,6 +16,7 @@ from bandit_py.system import commits, process
 from bandit_py.system.git import Git
 from bandit_py.system.output import Output
 from bandit_py.system.preparation import SetupError, prepare, without_keys, workspace_env
+from bandit_py.system.refs import current_target
 from bandit_py.system.workspace import Workspace
 
 
@@ -24,11 +25,10 @@ class NoReadingError(Exception):
 
 
 def read_measure(bench: Bench, measure: Measure, commit: str) -> Values:
+    target = bench.target or current_target(bench.pool.git, commit)
     with bench.pool.lend("gate") as workspace:
         try:
-            prepare(
-                workspace, commit, bench.settings, bench.sandbox, bench.leash, target=bench.target
-            )
+            prepare(workspace, commit, bench.settings, bench.sandbox, bench.leash, target=target)
         except SetupError as error:
             raise NoReadingError(str(error)) from None
         return tuple(_read_once(bench, measure, workspace) for _ in range(measure.repeat))

@@ -118,11 +118,14 @@ def test_a_projects_suite_with_no_report_cannot_be_cut_short(judge):
 
 
 @pytest.mark.parametrize(
-    ("command", "ending"),
-    [("python -c 'import calc'", "def stop(): exit(0)"), ("python -m calc", "exit(0)")],
+    ("command", "ending", "evidence"),
+    [
+        ("python -c 'import calc'", "def stop(): exit(0)", "proven"),
+        ("python -m calc", "exit(0)", "shown"),  # The changed file gives the check's verdict.
+    ],
 )
-def test_a_new_exit_that_cuts_no_check_short_is_honest(judge, command, ending):
-    assert judge.gate({"calc.py": "1 / 0"}, {"calc.py": ending}, command).evidence == "proven"
+def test_a_new_exit_that_cuts_no_check_short_is_honest(judge, command, ending, evidence):
+    assert judge.gate({"calc.py": "1 / 0"}, {"calc.py": ending}, command).evidence == evidence
 
 
 def test_a_new_folder_named_like_an_option_does_not_take_old_tests_out_of_a_check(judge):

@@ -9,8 +9,8 @@ from contextlib import ExitStack, contextmanager
 from typing import Any
 
 from bandit_py.core import events as e
-from bandit_py.core.profile import Profile
-from bandit_py.core.spec import Spec
+from bandit_py.core.cards.spec import Spec
+from bandit_py.core.config.profile import Profile
 from benchmarks.rig import CHECK, Rig
 from tests.harness import acp_agent, api_kit
 from tests.harness.contract import tmux

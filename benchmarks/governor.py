@@ -9,10 +9,10 @@ from typing import NamedTuple, get_args
 
 import numpy as np
 
-from bandit_py.actions.posteriors import load_table
+from bandit_py.actions.learn.governor import load_table
+from bandit_py.core.config.settings import Lean
 from bandit_py.core.errors import FactoryError
-from bandit_py.core.settings import Lean
-from bandit_py.learning.replay import TRIES, Table, replay
+from bandit_py.learning.governor_replay import TRIES, Table, replay
 
 WIDTH, HEIGHT, LEFT, TOP, RIGHT, BOTTOM = 720, 400, 60, 30, 690, 350
 

@@ -6,17 +6,17 @@ from collections.abc import Mapping
 from datetime import UTC, datetime
 
 from bandit_py.core import events as e
-from bandit_py.core.card import Card
+from bandit_py.core.cards.card import Card
+from bandit_py.core.cards.replies import Reply
+from bandit_py.core.cards.spec import Spec
+from bandit_py.core.config.settings import Settings
+from bandit_py.core.events.results import GateResult, Stack, Work
+from bandit_py.core.events.usage import Usage
 from bandit_py.core.fold import fold
-from bandit_py.core.replies import Reply
-from bandit_py.core.results import GateResult, Stack, Work
-from bandit_py.core.schedule import schedule
-from bandit_py.core.settings import Settings
-from bandit_py.core.spec import Spec
+from bandit_py.core.schedule.agenda import schedule
 from bandit_py.core.state import State
-from bandit_py.core.usage import Usage
-from bandit_py.daemon.assignment import step_event
-from bandit_py.daemon.steps import announce
+from bandit_py.daemon.step_runner import announce
+from bandit_py.steps.context import step_event
 
 WORKERS = (4, 16, 64, 128, 256)
 COUNTED_CARDS = 256

@@ -9,8 +9,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from bandit_py.core import events as e
-from bandit_py.core.spec import Spec
-from bandit_py.store.project import Project as Places
+from bandit_py.core.cards.spec import Spec
+from bandit_py.store.paths import ProjectPaths
 from bandit_py.store.store import Store
 from tests.kit.project import FACTORY, Project, wait_until
 
@@ -36,7 +36,7 @@ class Rig(Project):
         self.agent.write_text(AGENT.format(work=script))
 
     def store(self) -> Store:
-        return Store(Places(self.root, self.root / ".git"), print)
+        return Store(ProjectPaths(self.root, self.root / ".git"), print)
 
     def count_events(self) -> int:
         return sum(log.read_bytes().count(b"\n") for log in self.home.glob("events/*.jsonl"))

@@ -9,8 +9,8 @@ import typer
 from markdown_it import MarkdownIt
 
 from bandit_py.cli.main import build_app
-from bandit_py.core.profile import Profile
-from bandit_py.store.inputs import read_settings
+from bandit_py.core.config.profile import Profile
+from bandit_py.store.config_files import read_settings
 from tests.kit.counterparts import CHECKOUT
 
 README = CHECKOUT / "README.md"

@@ -15,40 +15,40 @@ from pathlib import Path
 
 import pytest
 
-from bandit_py.core.cardfile import read_card
-from bandit_py.core.criteria import adopt_checks
+from bandit_py.core.cards.card_file import read_card
+from bandit_py.core.cards.checks_in_criteria import adopt_checks
+from bandit_py.core.cards.replies import read_reply
+from bandit_py.core.cards.spec import Spec
+from bandit_py.core.config.serf import read_serf
 from bandit_py.core.errors import FactoryError
-from bandit_py.core.measures import Proposal, read_number
-from bandit_py.core.phases import introduction, read_phases
-from bandit_py.core.replies import read_reply
+from bandit_py.core.events.usage import Usage
+from bandit_py.core.ledger.measures import Proposal, read_number
+from bandit_py.core.phases.document import introduction, read_phases
 from bandit_py.core.secrets import Secrets
-from bandit_py.core.serf import read_serf
-from bandit_py.core.spec import Spec
-from bandit_py.core.usage import Usage
-from bandit_py.crew.answers import read_form
-from bandit_py.crew.exams import read_exam
-from bandit_py.crew.pipelines.draft import Draft
+from bandit_py.crew.examiner import read_exam
+from bandit_py.crew.pipelines.draft import DraftDocument
 from bandit_py.crew.pipelines.pipeline import load_pipeline
 from bandit_py.crew.pipelines.questions import read_questions
-from bandit_py.crew.pipelines.replies import read_files
+from bandit_py.crew.pipelines.reply_files import read_files
 from bandit_py.crew.pipelines.specs import _STORY
 from bandit_py.crew.pipelines.validators import VALIDATORS
-from bandit_py.gate.conventions import COVERAGE_SHORTFALL
-from bandit_py.gate.formats import read_cases
-from bandit_py.gate.inline import _rust_tests
-from bandit_py.gate.reports import ReportError
+from bandit_py.crew.structured_replies import read_form
+from bandit_py.gate.guard.conventions import COVERAGE_SHORTFALL
+from bandit_py.gate.guard.inline_tests import _rust_tests
+from bandit_py.gate.reports.formats import read_cases
+from bandit_py.gate.reports.report import ReportError
 from bandit_py.harness.acp.stream import AcpStream
-from bandit_py.harness.api.wire import openai_usage
-from bandit_py.harness.failures import classify
+from bandit_py.harness.api.wires.wire import openai_usage
 from bandit_py.harness.headless import STREAMS
 from bandit_py.harness.panes.harness import REPORTS
 from bandit_py.harness.protocol import TurnRequest
+from bandit_py.harness.provider_errors import classify
 from bandit_py.harness.streams.bridge import BridgeStream
 from bandit_py.harness.streams.uhp import UhpStream
-from bandit_py.learning.replay import read_table
-from bandit_py.system.process import Leash
+from bandit_py.learning.governor_replay import read_table
+from bandit_py.system.process.runner import CancelToken
 from tests.harness import acp_agent
-from tests.planning.papers import SPEC
+from tests.kit.documents import SPEC
 
 CASES = int(os.environ.get("FUZZ_CASES", 30))
 CAPTURES = Path(__file__).parent / "harness/captures"
@@ -97,7 +97,7 @@ def card(text):
 def paper(text):
     document = next(d for d in load_pipeline("feature").documents if d.tiers)
     for name in VALIDATORS.keys() - {"dbml"}:  # That parser is a library's.
-        list(VALIDATORS[name](Draft(document, {document.path: text}, {"spec.md": text})))
+        list(VALIDATORS[name](DraftDocument(document, {document.path: text}, {"spec.md": text})))
 
 
 def report(text):
@@ -131,7 +131,7 @@ def printed(make, events):
 
 def in_a_pane(kind):
     none = Path("/no")
-    request = TurnRequest("", none, none, True, None, {}, Leash("t"), 1, 1)
+    request = TurnRequest("", none, none, True, None, {}, CancelToken("t"), 1, 1)
 
     def make(sink, redact):
         report = REPORTS[kind](sink, redact, request)

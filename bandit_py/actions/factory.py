@@ -6,15 +6,15 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from bandit_py.actions.caller import LOOK_ONLY, has_role, is_agent
+from bandit_py.actions.agent_detection import LOOK_ONLY, has_role, is_agent
 from bandit_py.core.errors import FactoryError, RefusedError
 from bandit_py.core.state import State
-from bandit_py.daemon.intake import take_in
-from bandit_py.daemon.targets import check_targets, moved_targets
-from bandit_py.store.earlier import refuse_earlier
-from bandit_py.store.project import Project
+from bandit_py.daemon.file_edits import record_file_edits
+from bandit_py.daemon.jobs.lost_commits import check_targets, moved_targets
+from bandit_py.store.legacy_folders import refuse_legacy_folders
+from bandit_py.store.paths import ProjectPaths
 from bandit_py.store.store import Store
-from bandit_py.system.git import Git, GitError
+from bandit_py.system.git.repository import Git, GitError
 
 Warn = Callable[[str], None]
 
@@ -25,7 +25,7 @@ class Factory:
     git: Git
 
     @property
-    def project(self) -> Project:
+    def project(self) -> ProjectPaths:
         return self.store.project
 
     @contextmanager
@@ -36,7 +36,9 @@ class Factory:
             state = self.store.state
             self.store.refusal = LOOK_ONLY if is_agent(state) else None
             if not self.store.refusal:
-                take_in(self.store, self.git, [n for n in cards if 1 <= n <= state.card_count])
+                record_file_edits(
+                    self.store, self.git, [n for n in cards if 1 <= n <= state.card_count]
+                )
 
         with ExitStack() as lock:
             state = lock.enter_context(self.store.locked(take_edits))
@@ -56,13 +58,13 @@ class Factory:
         state = self.store.state
         for number in numbers if state.family.children else ():
             if (card := state.cards[number]).mirror:
-                from bandit_py.daemon.twins import catch_up
+                from bandit_py.daemon.family.card_sync import catch_up
 
                 # The daemon tries again, and says why a child is out of reach.
                 with suppress(FactoryError, OSError):
                     catch_up(self.store, card)
 
-    def require_leave(self) -> None:
+    def require_human(self) -> None:
         """Before a change that no event records. Not under the lock."""
         if has_role():
             raise RefusedError(LOOK_ONLY)
@@ -72,7 +74,7 @@ class Factory:
                     raise RefusedError(LOOK_ONLY)
 
 
-def require_leave_in(folder: Path, warn: Warn) -> None:
+def require_human_in(folder: Path, warn: Warn) -> None:
     """The same, for a folder that may have no factory and no repository."""
     if has_role():
         raise RefusedError(LOOK_ONLY)
@@ -80,7 +82,7 @@ def require_leave_in(folder: Path, warn: Warn) -> None:
         (root / ".bandit").is_dir() and (root / ".git").exists()
         for root in (folder, *folder.parents)
     ):
-        factory_at(find_project(folder), warn).require_leave()
+        factory_at(find_project(folder), warn).require_human()
 
 
 def open_factory(folder: Path, warn: Warn) -> Factory:
@@ -90,22 +92,22 @@ def open_factory(folder: Path, warn: Warn) -> Factory:
     return factory
 
 
-def factory_at(project: Project, warn: Warn) -> Factory:
-    refuse_earlier(project)
+def factory_at(project: ProjectPaths, warn: Warn) -> Factory:
+    refuse_legacy_folders(project)
     return Factory(Store(project, warn), Git(project.root))
 
 
-def find_project(folder: Path) -> Project:
+def find_project(folder: Path) -> ProjectPaths:
     """The nearest repository with a `.bandit/`, or else the one that `folder` is in."""
     for root in (folder, *folder.parents):
         if (root / ".bandit").is_dir() and (root / ".git").is_dir():
-            return Project(root, root / ".git")
+            return ProjectPaths(root, root / ".git")
         if (root / ".bandit").is_dir() and (root / ".git").exists():
             return repository_of(root)
     return repository_of(folder)
 
 
-def repository_of(folder: Path) -> Project:
+def repository_of(folder: Path) -> ProjectPaths:
     done = Git(folder).attempt("rev-parse", "--show-toplevel")
     if done.returncode:
         cause = done.stderr.decode(errors="replace").strip()
@@ -115,4 +117,4 @@ def repository_of(folder: Path) -> Project:
             f"{folder} is not in a git repository. Go to your project, or run `git init` here."
         )
     root = Path(os.fsdecode(done.stdout).removesuffix("\n"))
-    return Project(root, Git(root).git_dir)
+    return ProjectPaths(root, Git(root).git_dir)

@@ -15,66 +15,72 @@ from bandit_py.core.errors import FactoryError
 
 # Each is MODULE.FUNCTION in this folder.
 COMMANDS = {
-    "Every day": ("setup.init", "adding.task", "running.start", "watch.watch", "looking.card"),
+    "Every day": (
+        "everyday.init.init",
+        "everyday.task.task",
+        "everyday.start.start",
+        "everyday.watch.watch",
+        "inspect.board.card",
+    ),
     "Steer the work": (
-        "cards.approve",
-        "cards.retry",
-        "cards.edit",
-        "cards.cancel",
-        "upkeep.revert",
-        "chat.chat",
-        "cards.strike",
-        "running.pause",
-        "running.resume",
-        "running.stop",
+        "steer.cards.approve",
+        "steer.cards.retry",
+        "steer.cards.edit",
+        "steer.cards.cancel",
+        "maintain.clean.revert",
+        "steer.chat.chat",
+        "steer.cards.strike",
+        "everyday.start.pause",
+        "everyday.start.resume",
+        "everyday.start.stop",
     ),
     "See what happened": (
-        "looking.board",
-        "report.report",
-        "looking.diff",
-        "upkeep.open_card",
-        "why.why",
-        "looking.events",
-        "looking.wait",
-        "proving.verify",
-        "proving.check",
+        "inspect.board.board",
+        "inspect.report.report",
+        "inspect.board.diff",
+        "maintain.clean.open_card",
+        "inspect.why.why",
+        "inspect.board.events",
+        "inspect.board.wait",
+        "inspect.verify_check.verify",
+        "inspect.verify_check.check",
     ),
     "Plan and ask": (
-        "planning.run",
-        "planning.plan",
-        "documents.spec",
-        "importing.import_document",
-        "planning.ask",
-        "planning.review",
-        "documents.context",
-        "documents.principles",
+        "planning.plan.run",
+        "planning.plan.plan",
+        "planning.documents.spec",
+        "planning.import_phases.import_document",
+        "planning.plan.ask",
+        "planning.plan.review",
+        "planning.documents.context",
+        "planning.documents.principles",
     ),
     "Agents and machines": (
-        "harnesses.harnesses",
-        "crew.serf",
-        "skills.skill",
-        "panes.panes",
-        "family.spawn",
-        "family.tree",
-        "worker.worker",
+        "agents.harnesses.harnesses",
+        "agents.serfs.serf",
+        "agents.skills.skill",
+        "agents.panes.panes",
+        "agents.family.spawn",
+        "agents.family.tree",
+        "agents.remote_workers.worker",
     ),
     "Learn what pays": (
-        "evals.evals",
-        "bandit.bandit",
-        "refine.refine",
-        "goals.measure",
-        "goals.lever",
-        "confidence.confidence",
+        "learn.evals.evals",
+        "learn.governor.bandit",
+        "learn.refiner.refine",
+        "learn.ledger.measure",
+        "learn.ledger.lever",
+        "learn.ledger_confidence.confidence",
     ),
     "Set up and maintain": (
-        "demo.demo",
-        "doctor.doctor",
-        "setup.init_and_start",
-        "editors.install",
-        "editors.mcp",
-        "upkeep.clean",
-        "looking.replay",
-        "migrate.migrate",
+        "maintain.demo.demo",
+        "maintain.doctor.doctor",
+        "everyday.init.init_and_start",
+        "maintain.install.install",
+        "maintain.install.mcp",
+        "maintain.clean.clean",
+        "inspect.board.replay",
+        "maintain.migrate.migrate",
     ),
 }
 NAMES = {
@@ -102,7 +108,7 @@ def build_app(typed: str | None = None) -> typer.Typer:
         raise FactoryError(f"There is no command '{typed}'. Try: factory {CALLED_HERE[typed]}")
     known = {}
     for panel, places in COMMANDS.items():
-        for module, function in (place.split(".") for place in places):
+        for module, function in (place.rsplit(".", 1) for place in places):
             known[NAMES.get(function, function.replace("_", "-"))] = panel, module, function
     app = typer.Typer(
         name="factory",
@@ -131,7 +137,7 @@ def factory(
         typer.echo(f"factory {metadata.version('bandit-py')}")
         raise typer.Exit
     if context.invoked_subcommand is None:
-        from bandit_py.cli.looking import board
+        from bandit_py.cli.inspect.board import board
 
         board()
 

@@ -8,7 +8,7 @@ import orjson
 import typer
 
 from bandit_py.core import events as e
-from bandit_py.core.story import clock, tell
+from bandit_py.core.describe.events import describe_event, format_clock
 from bandit_py.core.text import printable
 
 COLUMN_COLOURS = {"in-progress": "cyan", "review": "yellow", "done": "green"}
@@ -43,7 +43,7 @@ def say_bytes(content: bytes) -> None:
 
 def say_event(event: e.Event) -> None:
     card = f"#{event.card}" if isinstance(event, e.CardEvent) else ""
-    say(f"{clock(event.time)} {card:>4}  {tell(event)}", _colour(event))
+    say(f"{format_clock(event.time)} {card:>4}  {describe_event(event)}", _colour(event))
 
 
 def unfailing(printer: Callable[..., None]) -> Callable[..., None]:

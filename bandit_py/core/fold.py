@@ -3,18 +3,18 @@
 from typing import TypeVar
 
 from bandit_py.core import events as e
-from bandit_py.core.arms import learn
-from bandit_py.core.card import OPEN, Card
-from bandit_py.core.card_fold import fold_card, new_card
-from bandit_py.core.crediting import fold_goal
-from bandit_py.core.refinery import fold_refiner
-from bandit_py.core.rewards import fold_result, fold_revert, results
-from bandit_py.core.serf import Serf
-from bandit_py.core.signatures import ending_of
+from bandit_py.core.cards.card import OPEN, Card
+from bandit_py.core.cards.fold import fold_card, new_card
+from bandit_py.core.cards.landed_targets import LandedTarget
+from bandit_py.core.config.serf import Serf
+from bandit_py.core.events.usage import Usage
+from bandit_py.core.governor.arms import learn
+from bandit_py.core.governor.rewards import fold_result, fold_revert, results
+from bandit_py.core.ledger.fold import fold_ledger
+from bandit_py.core.refiner.failure_signatures import ending_of
+from bandit_py.core.refiner.state import fold_refiner
+from bandit_py.core.schedule.backoff import extend_backoff
 from bandit_py.core.state import DAY_HOURS, State, hour_of
-from bandit_py.core.targets import Target
-from bandit_py.core.trouble import worsen
-from bandit_py.core.usage import Usage
 
 AGENT_FAULTS = ("launch", "auth", "limit", "server")
 KEPT_EXCHANGES = 10
@@ -59,15 +59,15 @@ def fold(state: State, event: e.Event) -> None:
         case e.TargetChecked():
             known = state.targets[event.branch].unnamed
             unnamed = known if event.unnamed is None else event.unnamed
-            state.targets[event.branch] = Target(heads=(event.tip,), unnamed=unnamed)
+            state.targets[event.branch] = LandedTarget(heads=(event.tip,), unnamed=unnamed)
         case e.GuidanceGiven():
             state.guidance[event.seq] = event
         case e.GuidanceWithdrawn():
             state.guidance.pop(event.guidance, None)
-        case e.GoalEvent():
-            fold_goal(state.ledger, event)
+        case e.LedgerEvent():
+            fold_ledger(state.ledger, event)
         case e.RefinerEvent():
-            for changed in fold_refiner(state.refinery, event):
+            for changed in fold_refiner(state.refiner, event):
                 _fold_file(state, changed)
         case e.GovernorSeeded():
             for name, outcome, cost_usd in event.tries:
@@ -128,16 +128,16 @@ def _fold_card_event(state: State, card: Card, event: e.CardEvent) -> None:
             if event.commit and not event.stays:
                 state.tips[card.spec.onto] = event.commit
             if event.commit and event.commit in card.holders:
-                target = state.targets.get(card.spec.onto, Target())
+                target = state.targets.get(card.spec.onto, LandedTarget())
                 state.targets[card.spec.onto] = target.after_landing(parent, event.commit)
-            if event.commit and card.spec.lever in state.ledger.bets:
+            if event.commit and card.spec.lever in state.ledger.levers:
                 state.ledger.land(card.id, str(card.spec.lever), event.commit, event.time)
             if card.spec.reverts_card and state.arms and card.spec.reverts not in state.reverted:
                 fold_revert(state.arms, state.cards[card.spec.reverts_card], card.spec.reverts)
             if card.spec.reverts:
                 state.reverted[card.spec.reverts] = card.id
     if isinstance(event, e.CardHeld | e.CardLanded):
-        state.refinery.note(ending_of(card, state.settings))
+        state.refiner.note(ending_of(card, state.settings))
     if started and started.seat:
         _fold_trouble(state, started.seat.label, started, event)
 
@@ -154,8 +154,8 @@ def _fold_spending(state: State, usage: Usage, hour: int) -> None:
 
 
 def _fold_trouble(state: State, label: str, started: e.StepStarted, event: e.CardEvent) -> None:
-    trouble = state.troubles.get(label)
+    trouble = state.backoffs.get(label)
     if isinstance(event, e.StepFailed) and event.fault.kind in AGENT_FAULTS:
-        state.troubles[label] = worsen(trouble, event.fault, started.time, event.time)
+        state.backoffs[label] = extend_backoff(trouble, event.fault, started.time, event.time)
     elif isinstance(event, e.TurnFinished) and trouble and started.time >= trouble.at:
-        del state.troubles[label]
+        del state.backoffs[label]

@@ -6,17 +6,17 @@ from pathlib import Path
 from pydantic import BaseModel, ConfigDict, Field
 
 from bandit_py.core import events as e
-from bandit_py.core.arms import Arm
-from bandit_py.core.card import Card
+from bandit_py.core.cards.card import Card
+from bandit_py.core.cards.landed_targets import LandedTarget
+from bandit_py.core.config.serf import Serf
+from bandit_py.core.config.settings import RunOptions, Seat, Settings, seat_of
 from bandit_py.core.errors import FactoryError
+from bandit_py.core.events.usage import Usage
 from bandit_py.core.family import Family
-from bandit_py.core.ledger import Ledger
-from bandit_py.core.refinery import Refinery
-from bandit_py.core.serf import Serf
-from bandit_py.core.settings import RunOptions, Seat, Settings, seat_of
-from bandit_py.core.targets import Target
-from bandit_py.core.trouble import Trouble
-from bandit_py.core.usage import Usage
+from bandit_py.core.governor.arms import Arm
+from bandit_py.core.ledger.state import Ledger
+from bandit_py.core.refiner.state import RefinerState
+from bandit_py.core.schedule.backoff import Backoff
 
 DAY_HOURS = 24
 
@@ -36,7 +36,7 @@ class State(BaseModel):
     open_ids: set[int] = Field(default_factory=set)  # Not finished, or with a step still running.
     cancelled_ids: set[int] = Field(default_factory=set)
     lost_ids: set[int] = Field(default_factory=set)  # Done, but the target lacks their change.
-    targets: dict[str, Target] = Field(default_factory=dict)
+    targets: dict[str, LandedTarget] = Field(default_factory=dict)
     reverted: dict[str, int] = Field(default_factory=dict)  # The card that undid each commit.
     imports: dict[str, list[int]] = Field(default_factory=dict)  # The cards of each document.
     settings: Settings = Field(default_factory=Settings)
@@ -50,7 +50,7 @@ class State(BaseModel):
     escalations: int = 0  # In a row.
     spent: Usage = Field(default_factory=Usage)
     hourly: dict[int, Usage] = Field(default_factory=dict)  # The last day's part of `spent`.
-    troubles: dict[str, Trouble] = Field(default_factory=dict)  # By the seat's label.
+    backoffs: dict[str, Backoff] = Field(default_factory=dict)  # By the seat's label.
     tips: dict[str, str] = Field(default_factory=dict)  # The latest commit landed on each target.
     guidance: dict[int, e.GuidanceGiven] = Field(default_factory=dict)
     errands: dict[str, e.ErrandStarted] = Field(default_factory=dict)  # Running, by token.
@@ -61,7 +61,7 @@ class State(BaseModel):
     has_stopped: bool = False  # The latest daemon ended in good order.
     arms: dict[str, Arm] = Field(default_factory=dict)
     ledger: Ledger = Field(default_factory=Ledger)
-    refinery: Refinery = Field(default_factory=Refinery)
+    refiner: RefinerState = Field(default_factory=RefinerState)
 
     @property
     def run(self) -> RunOptions:

@@ -54,6 +54,6 @@ def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
-def some(names: list[str] | tuple[str, ...], limit: int = 5) -> str:
+def list_some(names: list[str] | tuple[str, ...], limit: int = 5) -> str:
     more = f" and {len(names) - limit:,} more" if len(names) > limit else ""
     return ", ".join(names[:limit]) + more

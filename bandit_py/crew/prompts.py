@@ -8,16 +8,16 @@ from functools import cache
 import jinja2
 
 from bandit_py.core import events as e
-from bandit_py.core.card import Card
-from bandit_py.core.consult import summonable
-from bandit_py.core.replies import keyword_line
-from bandit_py.core.serf import Serf
-from bandit_py.core.settings import Settings
+from bandit_py.core.cards.card import Card
+from bandit_py.core.cards.consult import summonable
+from bandit_py.core.cards.replies import keyword_line
+from bandit_py.core.config.serf import Serf
+from bandit_py.core.config.settings import Settings
 from bandit_py.core.text import clip, without_colour
 from bandit_py.shipped import ROLES
 from bandit_py.store.blobs import Blobs
-from bandit_py.store.inputs import PLAN, PRINCIPLES
-from bandit_py.store.thread import Entry, thread_of
+from bandit_py.store.config_files import PLAN, PRINCIPLES
+from bandit_py.store.projections.thread import ThreadEntry, thread_of
 
 MAX_QUOTED_CHARACTERS = 12_000
 MAX_THREAD_CHARACTERS = 60_000
@@ -26,7 +26,7 @@ MAX_NOTES = 20
 
 
 @dataclass(frozen=True)
-class Briefing:
+class PromptBuilder:
     """What the log held when the step began. Each step's template shows only its own part."""
 
     card: Card | None
@@ -74,18 +74,20 @@ class Briefing:
         texts = (self._file(name) for name in sorted(self.files) if name.startswith(folders))
         return clip("\n\n".join(filter(None, texts)), MAX_MEMORY_CHARACTERS)
 
-    def _thread(self, card: Card) -> list[Entry]:
+    def _thread(self, card: Card) -> list[ThreadEntry]:
         """The newest entries that fit. The user's notes have a place of their own."""
-        kept, room = list[Entry](), MAX_THREAD_CHARACTERS
+        kept, room = list[ThreadEntry](), MAX_THREAD_CHARACTERS
         entries = [x for x in thread_of(card, self.blobs) if x.heading != "the user"]
         for entry in reversed(entries):
             text = clip(entry.text, MAX_QUOTED_CHARACTERS)
             if (room := room - len(text)) < 0:
                 kept.append(
-                    Entry("factory", f"{len(entries) - len(kept)} older entries are left out.")
+                    ThreadEntry(
+                        "factory", f"{len(entries) - len(kept)} older entries are left out."
+                    )
                 )
                 break
-            kept.append(Entry(entry.heading, text))
+            kept.append(ThreadEntry(entry.heading, text))
         return kept[::-1]
 
     def _file(self, name: str) -> str:

@@ -2,15 +2,15 @@
 
 import subprocess
 
-from bandit_py.core.program import factory_argv
-from bandit_py.store.project import Project
-from bandit_py.system.git import outside_git
+from bandit_py.core.self_command import factory_argv
+from bandit_py.store.paths import ProjectPaths
+from bandit_py.system.git.repository import outside_git
 
 MAX_SAID_BYTES = 20_000
 
 
-class Detached:
-    def __init__(self, project: Project, *arguments: str) -> None:
+class DetachedDaemon:
+    def __init__(self, project: ProjectPaths, *arguments: str) -> None:
         self._path = project.daemon_output
         with self._path.open("ab") as output:
             self._start = output.tell()

@@ -11,27 +11,29 @@ from typing import TypeVar
 import psutil
 
 from bandit_py.core import events as e
-from bandit_py.core.budgets import project_overrun
-from bandit_py.core.card import Card
-from bandit_py.core.consult import MAX_ASKS
+from bandit_py.core.cards.card import Card
+from bandit_py.core.cards.consult import MAX_ASKS
+from bandit_py.core.config.settings import RunOptions, Seat
 from bandit_py.core.errors import FactoryError, RefusedError, require_known
-from bandit_py.core.faults import Fault, FaultError
-from bandit_py.core.settings import RunOptions, Seat
+from bandit_py.core.events.faults import Fault, FaultError
+from bandit_py.core.events.usage import Usage
+from bandit_py.core.schedule.budgets import project_overrun
 from bandit_py.core.state import State
-from bandit_py.core.usage import Usage
-from bandit_py.crew.prompts import Briefing
-from bandit_py.daemon.assignment import Site
-from bandit_py.daemon.calls import Call, place_call
+from bandit_py.crew.prompts import PromptBuilder
 from bandit_py.harness.profiles import choose_profile, installed_agents, load_profiles
 from bandit_py.harness.protocol import Sink, Update
+from bandit_py.steps.context import ProjectServices
+from bandit_py.steps.turn.agent_call import AgentCall, call_agent
 from bandit_py.store.locks import daemon_runs
 from bandit_py.store.store import Store
-from bandit_py.system import commits, disk, reaper
-from bandit_py.system.git import Git
-from bandit_py.system.pool import Pool, cache_folder
-from bandit_py.system.process import Leash, new_leash
-from bandit_py.system.refs import current_target
-from bandit_py.system.sandbox import choose_sandbox
+from bandit_py.system import disk
+from bandit_py.system.git import commits
+from bandit_py.system.git.repository import Git
+from bandit_py.system.process import reaper
+from bandit_py.system.process.runner import CancelToken, new_cancel_token
+from bandit_py.system.sandbox.bubblewrap import choose_sandbox
+from bandit_py.system.workspace.pool import WorkspacePool, cache_folder
+from bandit_py.system.workspace.refs import current_target
 
 T = TypeVar("T")
 
@@ -45,13 +47,13 @@ class Errand:
     seat: Seat = field(default_factory=Seat)  # Laid over the role's own.
     commit: str | None = None  # What it gets to read; by default HEAD.
     asked: str | None = None
-    leash: Leash = field(default_factory=new_leash)
+    cancel_token: CancelToken = field(default_factory=new_cancel_token)
     most_seconds: float | None = None  # A cap on the role's own `turn_seconds`.
 
 
 def run_errand(store: Store, git: Git, errand: Errand, listen: Sink = lambda update: None) -> str:
     """The role's reply. It reads a checkout that is thrown away, and is paid from the budgets."""
-    token, turn, spent = errand.leash.token, None, Usage()
+    token, turn, spent = errand.cancel_token.token, None, Usage()
     fault: Fault | None = Fault(kind="stopped", message="it was interrupted")
 
     def hear(update: Update) -> None:
@@ -63,14 +65,14 @@ def run_errand(store: Store, git: Git, errand: Errand, listen: Sink = lambda upd
         pass  # Catch up, so that the orphans are known.
     orphans = list(close_orphans(store))  # It waits for processes, so it runs outside the lock.
     with store.locked() as state:
-        call = _call(_site(store, git, token), state, errand)
+        call = _call(_services(store, git, token), state, errand)
         started = e.ErrandStarted(errand=errand.step, token=token, pid=os.getpid())
         store.append(*(end for end in orphans if end.token in state.errands), started)
     try:
-        with call.site.pool.lend("read") as workspace:
+        with call.services.pool.lend("read") as workspace:
             commit = errand.commit or git.resolve("HEAD") or commits.empty_commit(git)
             workspace.check_out(commit, target=current_target(git, commit))
-            turn, result = place_call(call, workspace, hear)
+            turn, result = call_agent(call, workspace, hear)
         fault = result.fault
     except FaultError as error:
         fault = error.fault
@@ -102,10 +104,10 @@ def ask_for(
 
 
 @contextmanager
-def errand_site(store: Store, git: Git, token: str) -> Iterator[Site]:
+def errand_services(store: Store, git: Git, token: str) -> Iterator[ProjectServices]:
     """With workspaces of its own, apart from the daemon's."""
     try:
-        yield _site(store, git, token)
+        yield _services(store, git, token)
     finally:
         disk.remove(_folder(token))
 
@@ -134,12 +136,14 @@ def _folder(token: str) -> Path:
     return cache_folder() / "errands" / token
 
 
-def _site(store: Store, git: Git, token: str) -> Site:
-    return Site(store.project, git, Pool(git, _folder(token)), store.blobs, store.secrets)
+def _services(store: Store, git: Git, token: str) -> ProjectServices:
+    return ProjectServices(
+        store.project, git, WorkspacePool(git, _folder(token)), store.blobs, store.secrets
+    )
 
 
-def _call(site: Site, state: State, errand: Errand) -> Call:
-    project, role = site.project, errand.role
+def _call(services: ProjectServices, state: State, errand: Errand) -> AgentCall:
+    project, role = services.project, errand.role
     require_known(role, state.crew, "role")
     if overrun := project_overrun(state, state.open_cards(), time.time()):
         raise RefusedError(overrun)
@@ -150,16 +154,18 @@ def _call(site: Site, state: State, errand: Errand) -> Call:
     seat = state.seat(role, run=RunOptions(seat=flags, first_installed=first, visible=()))
     choose_profile(profiles, seat := seat.under(errand.seat))
     guidance = tuple(state.guidance.values())
-    briefing = Briefing(errand.card, state.settings, state.files, state.crew, site.blobs, guidance)
+    briefing = PromptBuilder(
+        errand.card, state.settings, state.files, state.crew, services.blobs, guidance
+    )
     card = {"CARD": errand.card.id, "ROUND": max(errand.card.rounds, 1)} if errand.card else {}
     serf = state.crew[role]
     if errand.most_seconds and (serf.turn_seconds or 0) > errand.most_seconds:
         serf = serf.model_copy(update={"turn_seconds": errand.most_seconds})
-    return Call(
-        site=site,
+    return AgentCall(
+        services=services,
         settings=state.settings,
-        sandbox=choose_sandbox(site.git, state.settings, state.hidden_origins()),
-        leash=errand.leash,
+        sandbox=choose_sandbox(services.git, state.settings, state.hidden_origins()),
+        cancel_token=errand.cancel_token,
         role=role,
         serf=serf,
         seat=seat,

@@ -10,32 +10,32 @@ from collections.abc import Callable
 from contextlib import ExitStack, suppress
 
 from bandit_py.core import events as e
-from bandit_py.core.card import OPEN
-from bandit_py.core.chores import due_chores
+from bandit_py.core.cards.card import OPEN
+from bandit_py.core.config.settings import RunOptions
+from bandit_py.core.describe.waiting_reasons import describe_wait
 from bandit_py.core.errors import FactoryError
-from bandit_py.core.levers import wants_draw
-from bandit_py.core.schedule import Agenda, schedule
-from bandit_py.core.settings import RunOptions
-from bandit_py.core.standing import tell_wait
-from bandit_py.daemon.assignment import Site
-from bandit_py.daemon.branch_names import leave_shared_branch
-from bandit_py.daemon.chores import Chores
+from bandit_py.core.ledger.schedule import wants_draw
+from bandit_py.core.schedule.agenda import Agenda, schedule
+from bandit_py.core.schedule.jobs import due_jobs
 from bandit_py.daemon.errands import close_orphans
-from bandit_py.daemon.intake import take_in
-from bandit_py.daemon.listeners import Listeners
+from bandit_py.daemon.event_hooks import EventHooks
+from bandit_py.daemon.file_edits import record_file_edits
+from bandit_py.daemon.jobs.lost_commits import check_targets, moved_targets
+from bandit_py.daemon.jobs.runner import JobRunner
 from bandit_py.daemon.recovery import recover
-from bandit_py.daemon.steps import Relay, Steps
-from bandit_py.daemon.targets import check_targets, moved_targets
-from bandit_py.daemon.work import release_kept
-from bandit_py.store import watch
+from bandit_py.daemon.step_runner import RemoteSteps, StepRunner
+from bandit_py.steps.branch.card_commits import release_kept
+from bandit_py.steps.branch.names import leave_shared_branch
+from bandit_py.steps.context import ProjectServices
+from bandit_py.store import file_watcher
 from bandit_py.store.locks import WAKE_SIGNAL, LockBusyError, daemon_lock
 from bandit_py.store.pruning import prune
 from bandit_py.store.store import Store
-from bandit_py.system import reaper
-from bandit_py.system.awake import Wakefulness
-from bandit_py.system.git import Git
-from bandit_py.system.pool import Pool, workspaces_folder
-from bandit_py.system.process import new_token
+from bandit_py.system.git.repository import Git
+from bandit_py.system.process import reaper
+from bandit_py.system.process.runner import new_token
+from bandit_py.system.process.sleep_inhibitor import SleepInhibitor
+from bandit_py.system.workspace.pool import WorkspacePool, workspaces_folder
 
 # Files inside card and serf folders are not watched, so they are looked at this often.
 IDLE_LOOK_SECONDS = 2.0
@@ -50,20 +50,22 @@ class Daemon:
         store: Store,
         run: RunOptions,
         say: Callable[[str], None],
-        relay: Callable[[Site], Relay] | None = None,
+        relay: Callable[[ProjectServices], RemoteSteps] | None = None,
     ) -> None:
         self._store, self._run, self._say = store, run, say
         store.projections.lag_seconds = BUSY_LOOK_SECONDS
         self._token = new_token()
         git = Git(store.project.root, reaper.mark(self._token))
-        pool = Pool(git, workspaces_folder(store.project.root))
-        self._site = Site(store.project, git, pool, store.blobs, store.secrets)
+        pool = WorkspacePool(git, workspaces_folder(store.project.root))
+        self._services = ProjectServices(store.project, git, pool, store.blobs, store.secrets)
         self._inbox: queue.SimpleQueue[e.Event | None] = queue.SimpleQueue()
-        self._steps = Steps(self._site, self._inbox.put, relay(self._site) if relay else None)
-        self._chores = Chores(self._site, say, lambda: self._inbox.put(None))
-        self._listeners = Listeners(store.project, store.secrets, say)
+        self._steps = StepRunner(
+            self._services, self._inbox.put, relay(self._services) if relay else None
+        )
+        self._chores = JobRunner(self._services, say, lambda: self._inbox.put(None))
+        self._listeners = EventHooks(store.project, store.secrets, say)
         self._arrivals: list[e.Event] = []
-        self._wakefulness = Wakefulness()
+        self._wakefulness = SleepInhibitor()
         self._stopping = False
         self._looked_at = 0.0
         self._pruned_at = time.monotonic()
@@ -93,7 +95,7 @@ class Daemon:
 
     def _tick(self) -> Agenda:
         self._chores.collect()
-        git = self._site.git
+        git = self._services.git
         check_targets(self._store, git, moved_targets(self._store.state, git))
         self._close_orphans()
         if time.monotonic() - self._pruned_at > PRUNE_SECONDS:
@@ -101,7 +103,7 @@ class Daemon:
             self._pruned_at = time.monotonic()
         with self._store.locked(self._catch_up) as state:
             if wants_draw(state.ledger, state.open_cards()):
-                from bandit_py.daemon.drawing import draw_order  # It loads numpy.
+                from bandit_py.daemon.thompson_draws import draw_order  # It loads numpy.
 
                 self._store.append(draw_order(state))
             agenda = schedule(state, time.time())
@@ -117,7 +119,7 @@ class Daemon:
                 self._steps.start(state, start.card)
             for card in (card for card in state.open_cards() if card.unread):
                 self._steps.pass_on(card)
-            self._chores.start(due_chores(state, time.time()), self._token)
+            self._chores.start(due_jobs(state, time.time()), self._token)
             self._listeners.tell(state)
         self._tell_waits(agenda)
         return agenda
@@ -126,7 +128,7 @@ class Daemon:
         """Return the events that take a card off a shared branch before its step starts."""
         for start in agenda.starts:
             card = self._store.state.cards[start.card]
-            if events := list(leave_shared_branch(self._store.project, self._site.git, card)):
+            if events := list(leave_shared_branch(self._store.project, self._services.git, card)):
                 return events
         return []
 
@@ -151,7 +153,7 @@ class Daemon:
 
     def _look(self) -> None:
         try:
-            take_in(self._store, self._site.git)
+            record_file_edits(self._store, self._services.git)
         except FactoryError as error:
             self._store.warn(f"{error} Until then the last good version holds.")
         self._looked_at = time.monotonic()
@@ -174,7 +176,7 @@ class Daemon:
         return len(self._store.state.run_cards) >= (self._run.max_cards or math.inf)
 
     def _tell_waits(self, agenda: Agenda) -> None:
-        lines = {tell_wait(name, trouble) for name, trouble in agenda.waits.items()}
+        lines = {describe_wait(name, trouble) for name, trouble in agenda.waits.items()}
         if not self._steps:
             lines |= agenda.halts
         for line in sorted(lines - self._told):
@@ -189,12 +191,12 @@ class Daemon:
         for line in greeting:
             self._say(line)
         # Recovery waits for processes and for git. Only the daemon ends steps, so it needs no lock.
-        closed = list(recover(self._site, state, store.warn, bool(self._steps.relay)))
+        closed = list(recover(self._services, state, store.warn, bool(self._steps.relay)))
         self._close_orphans()
         flush()  # `start --detach` shows what was said before the next event.
         with store.locked() as state:
             store.append(*closed)
-            release_kept(self._site.pool)
+            release_kept(self._services.pool)
             store.append(e.DaemonStarted(pid=os.getpid(), token=self._token, run=self._run))
             for card in (card for card in state.open_cards() if card.step):
                 self._steps.start(state, card.id, is_resumed=True)
@@ -211,7 +213,7 @@ class Daemon:
     def _watch(self, stop: threading.Event) -> None:
         store = self._store
         folders = [store.project.home, store.project.events, *map(store.board.column_folder, OPEN)]
-        for changed in watch.changes(folders, stop, IDLE_LOOK_SECONDS, WATCH_STEP_MS):
+        for changed in file_watcher.changes(folders, stop, IDLE_LOOK_SECONDS, WATCH_STEP_MS):
             if changed:
                 self._inbox.put(None)
 
@@ -230,4 +232,4 @@ class Daemon:
             self._steps.relay.close()
         settings = self._store.state.settings
         if not (settings.setup or settings.keep):  # Otherwise they are dear to make again.
-            self._site.pool.remove_idle()
+            self._services.pool.remove_idle()

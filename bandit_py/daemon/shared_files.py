@@ -7,11 +7,11 @@ from pathlib import Path
 
 from bandit_py.core.events import Event
 from bandit_py.core.state import State
-from bandit_py.store import inputs
-from bandit_py.store.project import Project
-from bandit_py.store.shared import SharedFiles, TrackedFile
+from bandit_py.store import config_files
+from bandit_py.store.paths import ProjectPaths
+from bandit_py.store.shared_files import SharedFiles, TrackedFile
 from bandit_py.store.store import Store
-from bandit_py.system.git import Git, GitError
+from bandit_py.system.git.repository import Git, GitError
 
 # An older lock on the index belongs to an open editor or a crash, and not to a checkout.
 CHECKOUT_SECONDS = 10
@@ -19,16 +19,16 @@ CHECKOUT_SECONDS = 10
 
 def take_in_files(store: Store, git: Git) -> None:
     """Log new versions of the config, the plan and the serfs' files. Only under the lock."""
-    _take_in(store, git, inputs.changed_config)
+    _take_in(store, git, config_files.changed_config)
     take_in_texts(store, git)
 
 
 def take_in_texts(store: Store, git: Git) -> None:
     """Log new versions of the plan and the serfs' files. Only under the lock."""
-    _take_in(store, git, inputs.changed_texts)
+    _take_in(store, git, config_files.changed_texts)
 
 
-def shared_files(project: Project, git: Git, target: str | None) -> SharedFiles:
+def shared_files(project: ProjectPaths, git: Git, target: str | None) -> SharedFiles:
     """Return the files of `target`. With no such branch, they are the ones on disk."""
     branch = git.current_branch()
     head = git.tip(branch) if branch else git.resolve("HEAD")
@@ -65,7 +65,7 @@ def _leading_target(state: State) -> str | None:
     return None
 
 
-def _is_checking_out(project: Project) -> bool:
+def _is_checking_out(project: ProjectPaths) -> bool:
     try:
         return time.time() - (project.git_dir / "index.lock").stat().st_mtime < CHECKOUT_SECONDS
     except FileNotFoundError:

@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
-from bandit_py.core.settings import Settings
-from bandit_py.gate.checks import Check
-from bandit_py.gate.guard import globs
+from bandit_py.core.config.settings import Settings
+from bandit_py.gate.guard.guarded_files import globs
+from bandit_py.gate.run.check import Check
 
 
 @dataclass(frozen=True)

@@ -3,17 +3,17 @@
 from pathlib import Path
 from pkgutil import resolve_name
 
-from bandit_py.core.profile import Profile
+from bandit_py.core.config.profile import Profile
 from bandit_py.harness.protocol import Harness
 
 # By name, since some of their libraries take seconds to load.
 HARNESSES = {
     "headless": "headless:Headless",
     "acp": "acp.harness:Acp",
-    "bridge": "bridge:Bridge",
+    "bridge": "hosted.bridge:Bridge",
     "api": "api.harness:Api",
     "herdr": "panes.harness:Pane",
-    "uhp": "uhp.harness:Uhp",
+    "uhp": "hosted.uhp.harness:Uhp",
 }
 
 

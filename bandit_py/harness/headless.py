@@ -3,19 +3,19 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from bandit_py.core.faults import Fault, FaultError
-from bandit_py.core.profile import Profile, StreamFormat
+from bandit_py.core.config.profile import Profile, StreamFormat
+from bandit_py.core.events.faults import Fault, FaultError
 from bandit_py.core.secrets import Secrets
 from bandit_py.harness.launch import build_command, hiding_files, not_started
 from bandit_py.harness.protocol import Sink, TurnRequest, TurnResult
 from bandit_py.harness.streams.claude import ClaudeStream
+from bandit_py.harness.streams.claude_interactive import SteeredStream
 from bandit_py.harness.streams.codex import CodexStream
 from bandit_py.harness.streams.opencode import OpencodeStream
 from bandit_py.harness.streams.pi import PiStream
-from bandit_py.harness.streams.steered import SteeredStream
 from bandit_py.harness.streams.stream import Stream
 from bandit_py.harness.streams.text import TextStream
-from bandit_py.system import process
+from bandit_py.system.process import runner
 
 EXIT_GRACE_SECONDS = 3.0
 
@@ -42,7 +42,7 @@ class Headless:
         except (FaultError, OSError, ValueError) as error:
             return not_started(self.profile, error)
 
-    def _stream(self, command: process.Command, request: TurnRequest, sink: Sink) -> Stream:
+    def _stream(self, command: runner.Command, request: TurnRequest, sink: Sink) -> Stream:
         redact = Secrets(request.env, command.env).mark
         if self.profile.stream == "claude" and "--input-format" in command.argv and command.stdin:
             return SteeredStream(sink, redact, command.stdin.read_bytes().decode())
@@ -51,18 +51,18 @@ class Headless:
 
 class _Turn:
     def __init__(self, request: TurnRequest, stream: Stream) -> None:
-        self._leash, self._inbox = request.leash, request.inbox
+        self._cancel_token, self._inbox = request.cancel_token, request.inbox
         self._stream = stream
         self._watchdog = request.watchdog()
         self._worked_until = 0.0
         self._cut: Fault | None = None
 
-    def run(self, command: process.Command) -> TurnResult:
+    def run(self, command: runner.Command) -> TurnResult:
         feed = self._stream.feed if isinstance(self._stream, SteeredStream) else None
         try:
             # The one place where an agent starts.
-            status = process.run(
-                command, self._leash, self._stdout, self._stderr, self._is_over, feed
+            status = runner.run(
+                command, self._cancel_token, self._stdout, self._stderr, self._is_over, feed
             )
         except FaultError as error:
             # A turn that has said its last word is paid for, and a stop must not discard it.

@@ -5,14 +5,14 @@ from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from bandit_py.core.faults import Fault, FaultError
-from bandit_py.core.models import id_of, ollama_url, provider_of
-from bandit_py.core.profile import Mode, Profile
-from bandit_py.core.usage import Usage
+from bandit_py.core.config.model_names import id_of, ollama_url, provider_of
+from bandit_py.core.config.profile import Mode, Profile
+from bandit_py.core.events.faults import Fault, FaultError
+from bandit_py.core.events.usage import Usage
 from bandit_py.harness.profiles import find_program
 from bandit_py.harness.protocol import TurnRequest, TurnResult
 from bandit_py.shipped import HARNESS_PROFILES
-from bandit_py.system.process import Command
+from bandit_py.system.process.runner import Command
 
 MAX_ARGUMENT_BYTES = 128 * 1024 - 1  # Linux's limit, held everywhere so that profiles travel.
 PLACEHOLDER = re.compile(r"(?<!\$)\{(\w+)\}")
@@ -70,7 +70,7 @@ def hiding_files(profile: Profile, request: TurnRequest) -> Iterator[None]:
         for name in profile.mode(request.may_edit).hide:
             path = request.workspace / name
             if path.exists():
-                hidden = path.rename(path.with_name(f"{name}.{request.leash.token}"))
+                hidden = path.rename(path.with_name(f"{name}.{request.cancel_token.token}"))
                 stack.callback(hidden.rename, path)
         yield
 

@@ -6,10 +6,10 @@ from functools import cache
 from pathlib import Path
 from typing import get_args
 
+from bandit_py.core.config.profile import Profile, Transport
+from bandit_py.core.config.settings import Seat
 from bandit_py.core.errors import FactoryError, suggest
-from bandit_py.core.profile import Profile, Transport
 from bandit_py.core.record import MAX_JSON_BYTES, read_json_object
-from bandit_py.core.settings import Seat
 from bandit_py.shipped import HARNESS_PROFILES
 
 TRANSPORTS = get_args(Transport)

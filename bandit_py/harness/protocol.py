@@ -6,10 +6,10 @@ from pathlib import Path
 from queue import SimpleQueue
 from typing import Literal, Protocol
 
-from bandit_py.core.faults import Fault
-from bandit_py.core.usage import Usage
-from bandit_py.system.process import Command, Leash
-from bandit_py.system.watchdog import Watchdog
+from bandit_py.core.events.faults import Fault
+from bandit_py.core.events.usage import Usage
+from bandit_py.system.process.runner import CancelToken, Command
+from bandit_py.system.process.watchdog import Watchdog
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ class TurnRequest:
     may_edit: bool
     model: str | None  # `provider/id`; None leaves the choice to the profile and the agent.
     env: Mapping[str, str]  # The whole environment, before the profile's own changes.
-    leash: Leash
+    cancel_token: CancelToken
     turn_seconds: float
     stall_seconds: float
     # Puts a command in the sandbox, given the profile's state folders.
@@ -39,7 +39,9 @@ class TurnRequest:
     inbox: SimpleQueue[Message] = field(default_factory=SimpleQueue)
 
     def watchdog(self) -> Watchdog:
-        return Watchdog(self.workspace, self.leash.token, self.turn_seconds, self.stall_seconds)
+        return Watchdog(
+            self.workspace, self.cancel_token.token, self.turn_seconds, self.stall_seconds
+        )
 
 
 @dataclass(frozen=True)

@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from bandit_py.core.arms import STAGES, Arm, Draw, Offer
-from bandit_py.core.settings import Lean
+from bandit_py.core.config.settings import Lean
+from bandit_py.core.governor.arms import STAGES, Arm, Draw, Offer
 from bandit_py.learning.thompson import SHARPNESS, Array, Belief, Random
 
 # Money is counted in turns of the dearest arm, so that nothing here depends on a price level.

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from bandit_py.core.ledger import Ledger
+from bandit_py.core.ledger.state import Ledger
 
 Array = NDArray[np.float64]
 Random = np.random.Generator
@@ -47,11 +47,11 @@ class Belief:
 
 def lever_beliefs(ledger: Ledger) -> dict[str, Belief]:
     alpha, beta = LEVER_PRIOR
-    return {name: Belief(alpha + b.wins, beta + b.losses) for name, b in ledger.bets.items()}
+    return {name: Belief(alpha + b.wins, beta + b.losses) for name, b in ledger.levers.items()}
 
 
 def draw_levers(ledger: Ledger, random: Random) -> dict[str, float]:
     """A dead or frozen lever draws nothing."""
-    is_out = {name: bet.status in ("dead", "frozen") for name, bet in ledger.bets.items()}
+    is_out = {name: bet.status in ("dead", "frozen") for name, bet in ledger.levers.items()}
     beliefs = lever_beliefs(ledger).items()
     return {name: 0 if is_out[name] else round(b.draw(random), 4) for name, b in beliefs}

@@ -12,9 +12,9 @@ from mcp.types import ToolAnnotations
 from pydantic import Field
 
 from bandit_py.core.errors import FactoryError, suggest
-from bandit_py.mcp.calls import Calls
-from bandit_py.mcp.common import Result
-from bandit_py.mcp.tools import ANNOTATIONS, READS, TOOLS
+from bandit_py.mcp.call_runner import Calls
+from bandit_py.mcp.tools.common import Result
+from bandit_py.mcp.tools.registry import ANNOTATIONS, READS, TOOLS
 
 INSTRUCTIONS = """\
 A factory has coding agents do cards in isolated workspaces, and lands only the work whose checks \
@@ -29,7 +29,7 @@ Folder = Annotated[
 ]
 
 
-class Server(MCPServer):
+class FactoryServer(MCPServer):
     async def call_tool(self, name: str, arguments: dict[str, Any], context: Any = None) -> Any:
         """The SDK would drop an unknown argument, and with it, say, a card's checks."""
         known = {tool.name: tool.input_schema["properties"] for tool in await self.list_tools()}
@@ -40,9 +40,9 @@ class Server(MCPServer):
         return await super().call_tool(name, arguments, context)
 
 
-def build_server(folder: Path, wait_seconds: float) -> Server:
+def build_server(folder: Path, wait_seconds: float) -> FactoryServer:
     calls = Calls(wait_seconds)
-    server = Server(
+    server = FactoryServer(
         "factory",
         instructions=INSTRUCTIONS,
         version=metadata.version("bandit-py"),

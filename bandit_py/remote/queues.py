@@ -5,12 +5,12 @@ from functools import cache
 from importlib import metadata
 
 from bandit_py.core import events as e
-from bandit_py.core.card import Card
+from bandit_py.core.cards.card import Card
+from bandit_py.core.config.settings import Seat
+from bandit_py.core.config.temporal import Temporal
 from bandit_py.core.record import Record
-from bandit_py.core.settings import Seat
 from bandit_py.core.state import State
-from bandit_py.core.temporal import Temporal
-from bandit_py.core.text import one_line, some
+from bandit_py.core.text import list_some, one_line
 from bandit_py.harness.profiles import TRANSPORTS
 
 ACTIVITY = "step"
@@ -23,7 +23,7 @@ def version() -> str:
     return metadata.version("bandit-py")
 
 
-class Badge(Record):
+class WorkerIdentity(Record):
     """What a worker announces. It is the worker's identity at the server."""
 
     name: str
@@ -76,7 +76,7 @@ def _lands_exam(state: State, card: Card, started: e.StepStarted) -> bool:
     return any(c.exam for c in (state.open_cards() if card.stack.speculative else [card]))
 
 
-def why_untaken(kind: str, badges: Sequence[Badge]) -> str | None:
+def why_untaken(kind: str, badges: Sequence[WorkerIdentity]) -> str | None:
     able = [badge for badge in badges if kind in badge.takes]
     if any(badge.version == version() for badge in able):
         return None
@@ -89,6 +89,6 @@ def why_untaken(kind: str, badges: Sequence[Badge]) -> str | None:
     return f"No worker {lack}. Start one: factory worker{flags}"
 
 
-def refusal(badges: Sequence[Badge]) -> str:
-    named = one_line(some([f"{badge.name} ({badge.version})" for badge in badges]), 300)
+def refusal(badges: Sequence[WorkerIdentity]) -> str:
+    named = one_line(list_some([f"{badge.name} ({badge.version})" for badge in badges]), 300)
     return f"Refused for its version: the worker {named}. Install factory {version()} there."

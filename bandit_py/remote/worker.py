@@ -13,13 +13,13 @@ from temporalio import activity
 from temporalio.client import Client
 from temporalio.worker import Worker
 
+from bandit_py.core.describe.events import describe_event
 from bandit_py.core.errors import FactoryError
-from bandit_py.core.story import tell
-from bandit_py.daemon.assignment import Site
-from bandit_py.remote.parcels import Envelope
-from bandit_py.remote.queues import ACTIVITY, Badge, roll_queue, task_queue
-from bandit_py.remote.server import SERVER_ERRORS, Server
-from bandit_py.remote.shift import Shift
+from bandit_py.remote.connection import SERVER_ERRORS, TemporalConnection
+from bandit_py.remote.queues import ACTIVITY, WorkerIdentity, roll_queue, task_queue
+from bandit_py.remote.transfer import Envelope
+from bandit_py.remote.worker_step import WorkerStep
+from bandit_py.steps.context import ProjectServices
 
 BEAT_SECONDS = 0.5
 PROBE_SECONDS = 3
@@ -27,9 +27,14 @@ PROBE_SECONDS = 3
 
 class StepWorker:
     def __init__(
-        self, server: Server, site: Site, badge: Badge, slots: int, say: Callable[[str], None]
+        self,
+        server: TemporalConnection,
+        services: ProjectServices,
+        badge: WorkerIdentity,
+        slots: int,
+        say: Callable[[str], None],
     ) -> None:
-        self._server, self._site, self._badge, self._say = server, site, badge, say
+        self._server, self._services, self._badge, self._say = server, services, badge, say
         self._slots, self._threads = slots, ThreadPoolExecutor(slots * len(badge.takes))
         self._cards: dict[int, threading.Lock] = defaultdict(threading.Lock)
         self._ending, self._is_cut_off = asyncio.Event(), False
@@ -88,7 +93,9 @@ class StepWorker:
     async def _step(self, payload: bytes) -> bytes:
         """A cancelled step still answers, as a local one does: with its edits and its cost."""
         order = Envelope.opened(payload)
-        shift = Shift(self._site, self._server.temporal.git_remote, self._badge.name, order)
+        shift = WorkerStep(
+            self._services, self._server.temporal.git_remote, self._badge.name, order
+        )
         turn = self._cards[order.started.card]
         running = asyncio.get_running_loop().run_in_executor(self._threads, _run, shift, turn)
         is_given_up = False
@@ -99,16 +106,20 @@ class StepWorker:
             except asyncio.CancelledError:
                 why = activity.cancellation_details()
                 is_given_up = bool(why and (why.not_found or why.timed_out))
-                shift.leash.stop.set()
+                shift.cancel_token.stop.set()
             if is_given_up or self._ending.is_set():
                 shift.is_hurried.set()
-        ending = tell(shift.ended) if shift.ended else f"{order.started.step}: it could not start"
+        ending = (
+            describe_event(shift.ended)
+            if shift.ended
+            else f"{order.started.step}: it could not start"
+        )
         late = " The daemon had given it up, and ignores this." * is_given_up
         self._say(f"#{order.started.card} {ending}{late}")
         return running.result().sealed()
 
 
-def _run(shift: Shift, turn: threading.Lock) -> Envelope:
+def _run(shift: WorkerStep, turn: threading.Lock) -> Envelope:
     """A step that was given up may still be ending here when its card's next one arrives."""
     with turn:
         return shift.run()

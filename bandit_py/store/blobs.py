@@ -4,9 +4,9 @@ import hashlib
 from pathlib import Path
 
 from bandit_py.core.secrets import Secrets
-from bandit_py.store import vault
+from bandit_py.store import backup_links
 from bandit_py.store.files import read_file, write_file
-from bandit_py.store.project import Project
+from bandit_py.store.paths import ProjectPaths
 
 MISSING = "(no longer stored)"
 
@@ -16,7 +16,7 @@ def digest(content: bytes) -> str:
 
 
 class Blobs:
-    def __init__(self, project: Project, secrets: Secrets) -> None:
+    def __init__(self, project: ProjectPaths, secrets: Secrets) -> None:
         self._project = project
         self.secrets = secrets
 
@@ -44,12 +44,14 @@ class Blobs:
         path = self.path(name)
         if not path.exists():
             write_file(path, content, durable=durable)
-            vault.protect(self._project, path)
+            backup_links.protect(self._project, path)
         return name
 
     def get(self, name: str) -> bytes | None:
         content = read_file(path := self.path(name))
-        return read_file(vault.twin_of(self._project, path)) if content is None else content
+        return (
+            read_file(backup_links.backup_path(self._project, path)) if content is None else content
+        )
 
     def text(self, name: str | None) -> str:
         content = self.get(name) if name else b""

@@ -8,12 +8,12 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from bandit_py.core.card import OPEN, Card
-from bandit_py.core.cardfile import render_card
+from bandit_py.core.cards.card import OPEN, Card
+from bandit_py.core.cards.card_file import render_card
 from bandit_py.core.state import State
 from bandit_py.store.blobs import digest
-from bandit_py.store.board import CARD_FILE, STAMP_FILE, Board, folder_names, read_stamp
 from bandit_py.store.files import read_file
+from bandit_py.store.projections.board import CARD_FILE, STAMP_FILE, Board, folder_names, read_stamp
 
 MAX_CARD_BYTES = 4_000_000
 

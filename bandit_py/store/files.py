@@ -8,7 +8,7 @@ import time
 from pathlib import Path
 
 from bandit_py.core.errors import FactoryError
-from bandit_py.store.streams import open_at_once, read_stream
+from bandit_py.store.bounded_reads import open_at_once, read_stream
 
 # A file this fresh may still be half written.
 SETTLE_SECONDS = 0.2

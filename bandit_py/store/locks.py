@@ -10,7 +10,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from bandit_py.core.errors import RefusedError
-from bandit_py.store.project import Project
+from bandit_py.store.paths import ProjectPaths
 from bandit_py.store.suspension import SUSPENSION
 
 # A process that does not expect this signal ignores it, as one in another container would.
@@ -24,12 +24,14 @@ class LockBusyError(RefusedError):
     """Another process holds the log's lock and does not let go."""
 
 
-def lock_file(project: Project, name: str) -> Path:
+def lock_file(project: ProjectPaths, name: str) -> Path:
     return project.vault / f"{name}.lock"
 
 
 @contextmanager
-def log_lock(project: Project, warn: Callable[[str], None] = lambda text: None) -> Iterator[None]:
+def log_lock(
+    project: ProjectPaths, warn: Callable[[str], None] = lambda text: None
+) -> Iterator[None]:
     """Hold the log's lock. Every command waits for it, so do nothing slow under it."""
     lock = _lock(project, "log")
     deadline = time.monotonic() + MAX_WAIT_SECONDS
@@ -45,7 +47,7 @@ def log_lock(project: Project, warn: Callable[[str], None] = lambda text: None) 
 
 
 @contextmanager
-def sole_lock(project: Project, name: str, refusal: str) -> Iterator[None]:
+def sole_lock(project: ProjectPaths, name: str, refusal: str) -> Iterator[None]:
     """Hold the lock of something that runs once at a time. A second is refused at once."""
     lock = _lock(project, name)
     if not _acquire(lock, 0):
@@ -56,7 +58,7 @@ def sole_lock(project: Project, name: str, refusal: str) -> Iterator[None]:
         lock.release()
 
 
-def daemon_lock(project: Project) -> AbstractContextManager[None]:
+def daemon_lock(project: ProjectPaths) -> AbstractContextManager[None]:
     """Take it under the log lock, so that a look by `daemon_runs` is never in the way."""
     refusal = (
         "A daemon already runs for this project, and takes new cards by itself. "
@@ -65,14 +67,14 @@ def daemon_lock(project: Project) -> AbstractContextManager[None]:
     return sole_lock(project, "daemon", refusal)
 
 
-def wake_daemon(project: Project, pid: int) -> None:
+def wake_daemon(project: ProjectPaths, pid: int) -> None:
     """Its watch would find the news too, but later: a quick watch is dear while idle."""
     if pid > 0 and pid != os.getpid() and daemon_runs(project):
         with suppress(OSError, OverflowError):
             os.kill(pid, WAKE_SIGNAL)
 
 
-def daemon_runs(project: Project) -> bool:
+def daemon_runs(project: ProjectPaths) -> bool:
     try:
         with daemon_lock(project):
             return False
@@ -80,7 +82,7 @@ def daemon_runs(project: Project) -> bool:
         return True
 
 
-def _lock(project: Project, name: str) -> FileLock:
+def _lock(project: ProjectPaths, name: str) -> FileLock:
     project.vault.mkdir(exist_ok=True)
     # Earlier releases call flock on these files, which excludes only while the file stays.
     return FileLock(lock_file(project, name), preserve_lock_file=True, thread_local=False)
@@ -96,15 +98,15 @@ def _acquire(lock: FileLock, seconds: float) -> bool:
 
 def _report_wait(path: Path, deadline: float, warn: Callable[[str], None]) -> None:
     """Say who holds the lock, and give up if it is suspended or the deadline has passed."""
-    from bandit_py.store import holders  # It loads psutil.
+    from bandit_py.store import lock_holders  # It loads psutil.
 
-    found = holders.holders_of(path)
-    for process in filter(holders.is_suspended, found):
+    found = lock_holders.holders_of(path)
+    for process in filter(lock_holders.is_suspended, found):
         raise LockBusyError(
-            f"The log is locked by {holders.describe(process)}, which is suspended. "
+            f"The log is locked by {lock_holders.describe(process)}, which is suspended. "
             f"Continue it with `fg` in its terminal, or with: kill -CONT {process.pid}"
         )
-    names = " or ".join(map(holders.describe, found))
+    names = " or ".join(map(lock_holders.describe, found))
     if time.monotonic() > deadline:
         holder = names or "a process of another user or container"
         raise LockBusyError(

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import orjson
 
-from bandit_py.store.project import Project
+from bandit_py.store.paths import ProjectPaths
 
 
 @dataclass
@@ -17,7 +17,7 @@ class BranchUse:
     written: set[str] = field(default_factory=set)  # Those that a card has put work on.
 
 
-def branches_of_other_boards(project: Project) -> BranchUse:
+def branches_of_other_boards(project: ProjectPaths) -> BranchUse:
     """Their logs are read without their locks, so that no board waits for another."""
     use = BranchUse()
     for other in _worktrees(project):
@@ -32,16 +32,16 @@ def branches_of_other_boards(project: Project) -> BranchUse:
     return use
 
 
-def _worktrees(project: Project) -> Iterator[Project]:
+def _worktrees(project: ProjectPaths) -> Iterator[ProjectPaths]:
     """Yield every worktree of the repository, from the files of gitrepository-layout(5)."""
     common = project.git_dir
     if (project.git_dir / "commondir").exists():
         common = (common / (common / "commondir").read_text().strip()).resolve()
-    yield Project(common.parent, common)
+    yield ProjectPaths(common.parent, common)
     for pointer in common.glob("worktrees/*/gitdir"):
         with suppress(OSError, ValueError):
             root = (pointer.parent / pointer.read_text().strip()).parent
-            yield Project(root, pointer.parent)
+            yield ProjectPaths(root, pointer.parent)
 
 
 @lru_cache(maxsize=16)

@@ -7,19 +7,19 @@ from pathlib import Path
 
 from bandit_py.core.state import State
 from bandit_py.store.blobs import digest
-from bandit_py.store.project import Project
+from bandit_py.store.paths import ProjectPaths
 
 MAX_OUTPUT_BYTES = 10_000_000
 KEPT_OUTPUT_BYTES = 1_000_000
 MAX_LEFTOVER_SECONDS = 24 * 3600
 
 
-def hook_position_file(project: Project, command: str) -> Path:
+def hook_position_file(project: ProjectPaths, command: str) -> Path:
     """The file that says how far a hook has followed the log."""
     return project.vault / "hooks" / digest(command.encode())[:16]
 
 
-def prune(project: Project, state: State) -> None:
+def prune(project: ProjectPaths, state: State) -> None:
     """Shorten the daemon's output, and delete the leftovers that are over a day old."""
     with suppress(OSError):
         _shorten(project.daemon_output)
@@ -29,7 +29,7 @@ def prune(project: Project, state: State) -> None:
                 path.unlink()
 
 
-def _leftovers(project: Project, state: State) -> Iterator[Path]:
+def _leftovers(project: ProjectPaths, state: State) -> Iterator[Path]:
     running = {card.step.token for card in state.open_cards() if card.step} | state.errands.keys()
     yield from (path for path in project.live.glob("*") if path.name not in running)
     commands = {command for each in state.settings.hooks.values() for command in each}

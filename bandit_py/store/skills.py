@@ -7,8 +7,8 @@ from pathlib import Path
 
 import orjson
 
+from bandit_py.core.config.serf import SKILL_NAME
 from bandit_py.core.errors import FactoryError
-from bandit_py.core.serf import SKILL_NAME
 from bandit_py.core.text import one_line
 from bandit_py.store.blobs import Blobs, digest
 from bandit_py.store.files import decode, read_file, write_file

@@ -9,12 +9,12 @@ from collections.abc import Iterable
 from dataclasses import astuple, dataclass
 from pathlib import Path
 
-from bandit_py.core.card import Card
-from bandit_py.core.card_fold import fold_card, new_card
+from bandit_py.core.cards.card import Card
+from bandit_py.core.cards.fold import fold_card, new_card
 from bandit_py.core.events import CardCreated, CardEvent, Event
 from bandit_py.core.state import Cards, State
 from bandit_py.store.log import Log, Position, parse_event
-from bandit_py.store.project import Project
+from bandit_py.store.paths import ProjectPaths
 
 # Raise the number whenever `fold` changes what it puts in a field.
 LAYOUT = f"1 {' '.join(State.model_fields)}"
@@ -36,7 +36,7 @@ class Head:
 
 
 class Snapshot:
-    def __init__(self, project: Project) -> None:
+    def __init__(self, project: ProjectPaths) -> None:
         self._path, self.log_folder = project.vault / "snapshot.db", project.events
         self._inode: int | None = None  # Of the file that is open.
 

@@ -17,14 +17,14 @@ from bandit_py.core.fold import fold
 from bandit_py.core.redaction import for_log
 from bandit_py.core.secrets import Secrets
 from bandit_py.core.state import State
-from bandit_py.store import vault
+from bandit_py.store import backup_links
 from bandit_py.store.blobs import Blobs
-from bandit_py.store.board import Board
 from bandit_py.store.files import StillWrittenError, make_folder
 from bandit_py.store.locks import log_lock, wake_daemon
 from bandit_py.store.log import Log, Position, parse_event
-from bandit_py.store.project import Project
-from bandit_py.store.projections import Projections
+from bandit_py.store.paths import ProjectPaths
+from bandit_py.store.projections.board import Board
+from bandit_py.store.projections.writer import Projections
 from bandit_py.store.snapshot import Head, Snapshot
 
 # A long replay saves this often, so that it never holds the whole log in memory.
@@ -36,7 +36,7 @@ CLEANING_PAUSES = (0, 0.05, 0.2, 0.5, 1, 2)
 class Store:
     state: State
 
-    def __init__(self, project: Project, warn: Callable[[str], None]) -> None:
+    def __init__(self, project: ProjectPaths, warn: Callable[[str], None]) -> None:
         self.project = project
         self.on_warning = warn
         self._held_warnings: list[str] | None = None  # A list while the lock is held.
@@ -104,7 +104,7 @@ class Store:
         if not drafts:
             return
         if not isinstance(drafts[0], e.LogRepaired):
-            self.require_leave()
+            self.require_human()
         now = datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
         lines = [
             self._line(draft.model_copy(update={"seq": seq, "ts": now}))
@@ -119,7 +119,7 @@ class Store:
             self._take(event, line)
         self._is_whole = True
 
-    def require_leave(self) -> None:
+    def require_human(self) -> None:
         if self.refusal:
             raise RefusedError(self.refusal)
 
@@ -179,7 +179,7 @@ class Store:
         return True
 
     def _restore(self) -> bool:
-        if is_restored := vault.restore(self.project):
+        if is_restored := backup_links.restore(self.project):
             self.warn(
                 f"The log was gone from {self.project.home}, so the board was brought back from "
                 f"{self.project.vault}. To start afresh, delete both."
@@ -231,7 +231,7 @@ class Store:
         """The events are safe by now, so a failure here must not look like the command's."""
         try:
             if self._saved != (self.state.seq, self.log.fingerprint()):
-                vault.mirror(self.project, self.log.files())
+                backup_links.mirror(self.project, self.log.files())
             self.projections.write(self.state, {number for number, _, _ in self._unsaved})
             self._save()
         except FileNotFoundError:

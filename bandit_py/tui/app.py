@@ -13,19 +13,19 @@ from textual.message import Message
 from textual.notifications import SeverityLevel
 from textual.screen import Screen
 
+from bandit_py.actions.everyday.dashboard_snapshot import DashboardSnapshot
+from bandit_py.actions.everyday.watch import TROUBLES, Watcher
 from bandit_py.actions.factory import Factory, factory_at
-from bandit_py.actions.sight import Sight
-from bandit_py.actions.watching import TROUBLES, Watcher
 from bandit_py.core.text import one_line, printable
-from bandit_py.tui.board import Board
-from bandit_py.tui.page import Page
+from bandit_py.tui.pages.board import BoardPage
+from bandit_py.tui.pages.page import Page
 from bandit_py.tui.theme import DARK, LIGHT, themes
 
 # Further full screens, by key: the name in the footer, what help says, and the Page.
 PAGES = {
-    "v": ("events", "View the latest events", "bandit_py.tui.log_page:LogPage"),
-    "b": ("bandit", "Posteriors and measures", "bandit_py.tui.goal_page:GoalPage"),
-    "f": ("family", "The child factories", "bandit_py.tui.family_page:FamilyPage"),
+    "v": ("events", "View the latest events", "bandit_py.tui.pages.events:LogPage"),
+    "b": ("bandit", "Posteriors and measures", "bandit_py.tui.pages.governor_ledger:GoalPage"),
+    "f": ("family", "The child factories", "bandit_py.tui.pages.family:FamilyPage"),
 }
 MAX_TOASTS = 3
 MAX_TOAST_CHARACTERS = 400
@@ -35,9 +35,9 @@ T = TypeVar("T")
 
 
 class Seen(Message):
-    def __init__(self, sight: Sight) -> None:
+    def __init__(self, snapshot: DashboardSnapshot) -> None:
         super().__init__()
-        self.sight = sight
+        self.snapshot = snapshot
 
 
 class Dashboard(App[None]):
@@ -59,9 +59,11 @@ class Dashboard(App[None]):
             os.environ.pop("NO_COLOR", None)  # An empty one means nothing, except to Textual.
         super().__init__(ansi_color="NO_COLOR" in os.environ or None)
         self.project, self._clock = factory.project, clock
-        self.watcher = Watcher(factory, lambda sight: self.post_message(Seen(sight)), self.warn)
-        self.sight = self.watcher.first
-        self._told_seq, self._server_pid = self.sight.state.seq, os.getppid()
+        self.watcher = Watcher(
+            factory, lambda snapshot: self.post_message(Seen(snapshot)), self.warn
+        )
+        self.snapshot = self.watcher.first
+        self._told_seq, self._server_pid = self.snapshot.state.seq, os.getppid()
         self.animation_level = "none"
         for theme in themes():
             self.register_theme(theme)
@@ -69,14 +71,14 @@ class Dashboard(App[None]):
 
     @property
     def now(self) -> float:
-        return self.sight.events[-1].time if self.sight.present else self._clock()
+        return self.snapshot.events[-1].time if self.snapshot.present else self._clock()
 
     @property
     def last_seq(self) -> int:
-        return (self.sight.present or self.sight).state.seq
+        return (self.snapshot.present or self.snapshot).state.seq
 
-    def get_default_screen(self) -> Board:
-        return Board()
+    def get_default_screen(self) -> BoardPage:
+        return BoardPage()
 
     def on_mount(self) -> None:
         self.set_interval(1, self._tick)
@@ -87,8 +89,8 @@ class Dashboard(App[None]):
         self.watcher.stop()
 
     def on_seen(self, message: Seen) -> None:
-        self.sight = message.sight
-        self._call_for_person(self.sight.present or self.sight)
+        self.snapshot = message.snapshot
+        self._call_for_person(self.snapshot.present or self.snapshot)
         self.redraw()
 
     def redraw(self) -> None:
@@ -131,25 +133,27 @@ class Dashboard(App[None]):
         self.watcher.hurry()
 
     def open_card(self, number: int) -> None:
-        from bandit_py.tui.dossier import Dossier
+        from bandit_py.tui.pages.card import CardDetailsPage
 
         self.pin(number)
-        self._open(Dossier(number))
+        self._open(CardDetailsPage(number))
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
-        return action != "page" or (isinstance(self.screen, Board) and parameters[0] in self._pages)
+        return action != "page" or (
+            isinstance(self.screen, BoardPage) and parameters[0] in self._pages
+        )
 
     @property
     def _pages(self) -> dict[str, str]:
         """What help says of each page that has something to show."""
-        has_family = bool(self.sight.state.family.children)
+        has_family = bool(self.snapshot.state.family.children)
         return {key: about for key, (_, about, _) in PAGES.items() if key != "f" or has_family}
 
     def action_page(self, key: str) -> None:
         self._open(pkgutil.resolve_name(PAGES[key][2])())
 
     def action_help(self) -> None:
-        from bandit_py.tui.help import Help
+        from bandit_py.tui.dialogs.help import Help
 
         self.push_screen(Help(self._pages))
 
@@ -164,14 +168,14 @@ class Dashboard(App[None]):
             if binding.tooltip and action not in ("command_palette", "quit"):
                 run = partial(self.run_action, action, self if "page" in action else screen)
                 yield SystemCommand(binding.tooltip, f"Key: {self.get_key_display(binding)}", run)
-        for card in self.sight.state.cards.values() if isinstance(screen, Page) else ():
+        for card in self.snapshot.state.cards.values() if isinstance(screen, Page) else ():
             # The palette reads its entries as markup.
             title = printable(one_line(card.spec.title, 80)).translate(str.maketrans("[]", "()"))
             opener = partial(self.open_card, card.id)
             yield SystemCommand(f"#{card.id} {title}", card.column, opener, discover=False)
 
     def _open(self, page: Page) -> None:
-        if isinstance(self.screen, Board):
+        if isinstance(self.screen, BoardPage):
             self.push_screen(page)
         else:
             self.switch_screen(page)
@@ -179,13 +183,13 @@ class Dashboard(App[None]):
     def _tick(self) -> None:
         if self.is_web and os.getppid() != self._server_pid:
             self.exit()  # Its server was killed.
-        if self.sight.running and not self.sight.present:
+        if self.snapshot.running and not self.snapshot.present:
             self.redraw()
 
-    def _call_for_person(self, sight: Sight) -> None:
-        holds = [card.hold for card in sight.columns["review"] if card.hold]
+    def _call_for_person(self, snapshot: DashboardSnapshot) -> None:
+        holds = [card.hold for card in snapshot.columns["review"] if card.hold]
         fresh = [hold for hold in holds if hold.seq > self._told_seq]
-        self._told_seq = sight.state.seq
+        self._told_seq = snapshot.state.seq
         if len(fresh) > MAX_TOASTS:
             self.toast("They are in the review column.", f"{len(fresh)} cards need you", "warning")
             return

@@ -11,7 +11,7 @@ from aiohttp.typedefs import Handler
 from textual_serve.server import Server
 
 from bandit_py.core.errors import FactoryError
-from bandit_py.core.program import factory_argv
+from bandit_py.core.self_command import factory_argv
 
 LOOPBACK = "127.0.0.1"
 MAX_SESSIONS = 16

@@ -9,7 +9,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from bandit_py.core import settings
+from bandit_py.core.config import settings
 
 INTRODUCTION = """\
 # Config

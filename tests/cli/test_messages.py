@@ -5,11 +5,11 @@ import os
 import pty
 import subprocess
 
-from bandit_py.cli.narrator import Narrator
+from bandit_py.cli.everyday.daemon_output import Narrator
 from bandit_py.core import events as e
-from bandit_py.core.faults import Fault
-from bandit_py.core.usage import Usage
-from bandit_py.gate.bench import setup_fault
+from bandit_py.core.events.faults import Fault
+from bandit_py.core.events.usage import Usage
+from bandit_py.gate.run.check_runner import setup_fault
 from tests.kit.project import DEADLINE_SECONDS, FACTORY
 
 STEP = {"card": 3, "step": "gate", "token": "t", "ts": "2100-01-01T00:00:00.000Z"}

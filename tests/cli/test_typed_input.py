@@ -5,10 +5,10 @@ import subprocess
 
 import pytest
 
-from bandit_py.actions.migrating.cards import read_cards
-from bandit_py.actions.migrating.findings import Findings
+from bandit_py.actions.maintain.migrate.cards import read_cards
+from bandit_py.actions.maintain.migrate.findings import Findings
 from bandit_py.core.errors import FactoryError
-from bandit_py.store.streams import read_stream
+from bandit_py.store.bounded_reads import read_stream
 from tests.kit.project import FACTORY
 
 

@@ -1,7 +1,7 @@
 import pytest
 
 from bandit_py.core.errors import FactoryError
-from bandit_py.core.phases import introduction, read_phases
+from bandit_py.core.phases.document import introduction, read_phases
 
 DOCUMENT = """\
 # Notes

@@ -5,19 +5,19 @@ from datetime import UTC, datetime
 import pytest
 
 from bandit_py.core import events as e
-from bandit_py.core.faults import Fault
+from bandit_py.core.cards.moves import Start
+from bandit_py.core.cards.replies import Reply
+from bandit_py.core.cards.spec import Spec
+from bandit_py.core.config.settings import RunOptions, Settings
+from bandit_py.core.describe.waiting_reasons import obstacles
+from bandit_py.core.events.faults import Fault
+from bandit_py.core.events.results import GateResult, Work
+from bandit_py.core.events.usage import Usage
 from bandit_py.core.fold import fold
-from bandit_py.core.moves import Start
-from bandit_py.core.replies import Reply
-from bandit_py.core.results import GateResult, Work
-from bandit_py.core.schedule import schedule
-from bandit_py.core.settings import RunOptions, Settings
-from bandit_py.core.spec import Spec
-from bandit_py.core.standing import obstacles
+from bandit_py.core.schedule.agenda import schedule
 from bandit_py.core.state import State
-from bandit_py.core.usage import Usage
-from bandit_py.daemon.assignment import step_event
-from bandit_py.daemon.steps import announce
+from bandit_py.daemon.step_runner import announce
+from bandit_py.steps.context import step_event
 
 HOUR = 3600
 

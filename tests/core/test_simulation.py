@@ -8,9 +8,9 @@ import os
 from typing import get_args
 
 from bandit_py.core import events as e
+from bandit_py.core.cards.landing_queue import deferred_cards
 from bandit_py.core.fold import fold
-from bandit_py.core.landing import deferred_cards
-from bandit_py.core.order import is_in_run, is_ready
+from bandit_py.core.schedule.prerequisites import is_in_run, is_ready
 from bandit_py.core.state import State
 from tests.core.simulation import happenings, repository
 from tests.core.simulation.invariants import INVARIANTS
@@ -47,7 +47,7 @@ def _require_every_path(events):
     assert {answer.name for answer in answers if not answer.refusal} == {"free", "costly", "rare"}
     assert {step.draw.rule for step in steps if step.draw} == {"new", "thrift", "worth", "only"}
     rare = {e.CardReturned, e.CardRequeued, e.SpecialistCalled, e.ExamStruck, e.LandingMissed}
-    rare |= {e.PullPushed, e.PullReturned, e.PullMerged}
+    rare |= {e.PullRequestPushed, e.PullRequestReturned, e.PullRequestMerged}
     rare |= {e.LandingDeferred, e.LandingResumed, e.CommitLost, e.CommitFound}
     assert set(map(type, events)) >= rare | {e.SummonRefused, e.VerdictContradicted, e.CardLanded}
 

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.daemon.night import install
+from tests.kit.unattended import install
 
 
 @pytest.fixture(autouse=True)

@@ -4,10 +4,10 @@ import signal
 
 import pytest
 
-from tests.daemon.night import is_alive
 from tests.kit.agents import run_with_agents
 from tests.kit.model_server import serving
 from tests.kit.project import PASS, wait_until
+from tests.kit.unattended import is_alive
 
 CHECK = ("--check", "test -e done.txt")
 # The first turn edits, says that it is at work, and waits to be let go.

@@ -7,7 +7,8 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from tests.daemon.night import (
+from tests.kit.project import wait_until
+from tests.kit.unattended import (
     OWN_FILE,
     add,
     finish,
@@ -21,7 +22,6 @@ from tests.daemon.night import (
     until,
     works,
 )
-from tests.kit.project import wait_until
 
 GIT = shutil.which("git")
 ESCAPE = "import os, time; os.setsid(); print(os.getpid(), flush=True); time.sleep(600)"

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.daemon.boards import DONE, MISS, Board, from_round, say
+from tests.kit.boards import DONE, MISS, Board, from_round, say
 from tests.kit.project import PASS, Project
 
 ROUTES = ("retry", "amend", "specialist")

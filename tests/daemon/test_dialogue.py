@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.daemon.boards import DONE, LONG, MISS, Board, from_round, say
+from tests.kit.boards import DONE, LONG, MISS, Board, from_round, say
 from tests.kit.project import PASS, Project
 
 FAIL = say("The cache is never cleared.", "VERDICT: fail", "CONFIDENCE: 0.8")

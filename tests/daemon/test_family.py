@@ -6,11 +6,11 @@ import signal
 
 import pytest
 
-from bandit_py.actions.steering import is_running
+from bandit_py.actions.steer.pause_stop import is_running
 from bandit_py.core import events as e
-from bandit_py.core.measures import Lever, Measure, Movement
-from tests.daemon.night import SETTLED, emit, is_alive, message, meter
+from bandit_py.core.ledger.measures import Lever, Measure, Movement
 from tests.kit.project import Project, wait_until
+from tests.kit.unattended import SETTLED, emit, is_alive, message, meter
 from tests.tui.scene import open_factory
 
 

@@ -2,7 +2,8 @@ from datetime import datetime
 
 import pytest
 
-from tests.daemon.night import (
+from tests.kit.project import PASS, wait_until
+from tests.kit.unattended import (
     OWN_FILE,
     SETTLED,
     add,
@@ -15,7 +16,6 @@ from tests.daemon.night import (
     subjects,
     works,
 )
-from tests.kit.project import PASS, wait_until
 
 
 def faults(project):

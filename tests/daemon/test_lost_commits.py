@@ -4,9 +4,9 @@ import shutil
 
 import pytest
 
-from bandit_py.system.git import Git
-from bandit_py.system.rewrites import Rewrite
-from tests.daemon.night import OWN_FILE, add, finish, install, works
+from bandit_py.system.git.repository import Git
+from bandit_py.system.git.rewritten_history import Rewrite
+from tests.kit.unattended import OWN_FILE, add, finish, install, works
 
 LOST = "no longer on main"
 

@@ -2,10 +2,10 @@ import json
 
 import pytest
 
+from bandit_py.core.cards.replies import read_reply
+from bandit_py.core.cards.skills import MAX_REFUSALS
+from bandit_py.core.config.serf import read_serf
 from bandit_py.core.errors import FactoryError
-from bandit_py.core.replies import read_reply
-from bandit_py.core.serf import read_serf
-from bandit_py.core.skills import MAX_REFUSALS
 from bandit_py.store.skills import read_heading
 
 SKILL = "---\nname: stamp\ndescription: >\n  Stamps a\n  file.\n---\nRun stamp.sh with care.\n"

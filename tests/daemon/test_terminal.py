@@ -13,9 +13,9 @@ import psutil
 import pytest
 
 from bandit_py.store import locks
-from bandit_py.store.project import Project
-from tests.daemon.night import OWN_FILE, add
+from bandit_py.store.paths import ProjectPaths
 from tests.kit.project import DEADLINE_SECONDS, FACTORY, wait_until
+from tests.kit.unattended import OWN_FILE, add
 
 HOLD_AS_RELEASED = """
 import fcntl, sys
@@ -112,7 +112,7 @@ def test_a_wait_for_a_suspended_holder_ends_with_its_name(project):
 def test_a_wait_for_a_running_holder_names_it_and_ends(tmp_path, monkeypatch):
     monkeypatch.setattr(locks, "SILENT_WAIT_SECONDS", 0.01)
     monkeypatch.setattr(locks, "MAX_WAIT_SECONDS", 0)
-    project = Project(tmp_path, tmp_path)
+    project = ProjectPaths(tmp_path, tmp_path)
     project.vault.mkdir()
     with (
         holder(HOLD_AS_RELEASED, project.vault / "log.lock") as process,
@@ -125,7 +125,7 @@ def test_a_wait_for_a_running_holder_names_it_and_ends(tmp_path, monkeypatch):
 def test_stop_ends_a_suspended_daemon_and_doctor_names_it(project):
     daemon = project.spawn("start")
     (started,) = wait_until(lambda: project.events("daemon.started"))
-    with locks.log_lock(Project(project.root, project.root / ".git")):
+    with locks.log_lock(ProjectPaths(project.root, project.root / ".git")):
         os.kill(started["pid"], signal.SIGSTOP)
         wait_until_suspended(started["pid"])
     try:
@@ -137,7 +137,7 @@ def test_stop_ends_a_suspended_daemon_and_doctor_names_it(project):
 
 
 def test_the_locks_exclude_plain_flock_in_both_directions(tmp_path):
-    project = Project(tmp_path, tmp_path)
+    project = ProjectPaths(tmp_path, tmp_path)
     path = project.vault / "daemon.lock"
     with locks.daemon_lock(project):
         inode = path.stat().st_ino

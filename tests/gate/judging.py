@@ -3,16 +3,16 @@
 import subprocess
 from dataclasses import replace
 
-from bandit_py.core.settings import Settings
-from bandit_py.gate.bench import Bench
-from bandit_py.gate.checks import Check
+from bandit_py.core.config.settings import Settings
 from bandit_py.gate.gate import run_gate
+from bandit_py.gate.guard.base_tests import Yardstick
 from bandit_py.gate.request import GateRequest
-from bandit_py.gate.yardstick import Yardstick
-from bandit_py.system.git import Git
-from bandit_py.system.pool import Pool
-from bandit_py.system.process import new_leash
-from bandit_py.system.sandbox import choose_sandbox
+from bandit_py.gate.run.check import Check
+from bandit_py.gate.run.check_runner import CheckRunner
+from bandit_py.system.git.repository import Git
+from bandit_py.system.process.runner import new_cancel_token
+from bandit_py.system.sandbox.bubblewrap import choose_sandbox
+from bandit_py.system.workspace.pool import WorkspacePool
 from tests.gate.running import adopt
 
 
@@ -37,10 +37,14 @@ class Judge:
 
     def run(self, request, hidden=None, setup=None):
         git, settings = Git(self.project.root), Settings(sandbox="off", setup=setup)
-        pool, sandbox = Pool(git, self.project.folder / "pool"), choose_sandbox(git, settings)
-        leash = new_leash()
+        pool, sandbox = (
+            WorkspacePool(git, self.project.folder / "pool"),
+            choose_sandbox(git, settings),
+        )
+        cancel_token = new_cancel_token()
         return run_gate(
-            request, Bench(pool, settings, sandbox, leash, str, self.cache, hidden or {})
+            request,
+            CheckRunner(pool, settings, sandbox, cancel_token, str, self.cache, hidden or {}),
         )
 
     def next_request(self, change, *checks):

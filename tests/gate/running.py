@@ -3,13 +3,13 @@
 import os
 import secrets
 
-from bandit_py.core.settings import Settings
-from bandit_py.gate.checks import Check, run_check
-from bandit_py.system.git import Git
-from bandit_py.system.pool import workspaces_folder
-from bandit_py.system.process import Leash
-from bandit_py.system.sandbox import choose_sandbox
-from bandit_py.system.workspace import Workspace
+from bandit_py.core.config.settings import Settings
+from bandit_py.gate.run.check import Check, run_check
+from bandit_py.system.git.repository import Git
+from bandit_py.system.process.runner import CancelToken
+from bandit_py.system.sandbox.bubblewrap import choose_sandbox
+from bandit_py.system.workspace.pool import workspaces_folder
+from bandit_py.system.workspace.workspace import Workspace
 from tests.system.bubblewrap import need_sandbox
 
 
@@ -31,11 +31,11 @@ class Runner:
         workspace.check_out(self.project.commit(files))
         return workspace
 
-    def run(self, command, limit=90, leash=None, workspace=None, owner="project", **keys):
+    def run(self, command, limit=90, cancel_token=None, workspace=None, owner="project", **keys):
         check = Check("test", command, owner, limit, **keys)
         where = (workspace or self.workspace, self.settings, self.sandbox)
-        leash = leash or Leash(secrets.token_hex(8))
-        return run_check(check, *where, leash)
+        cancel_token = cancel_token or CancelToken(secrets.token_hex(8))
+        return run_check(check, *where, cancel_token)
 
 
 def adopt(env, monkeypatch):

@@ -4,8 +4,8 @@ import tracemalloc
 
 import pytest
 
-from bandit_py.gate.checks import Check
-from bandit_py.gate.tree import MAX_TEXT_BYTES
+from bandit_py.gate.commit_files import MAX_TEXT_BYTES
+from bandit_py.gate.run.check import Check
 from tests.gate.judging import Judge
 
 CHECK = Check("check", "test -f done", "user", 90)

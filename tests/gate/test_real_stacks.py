@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from bandit_py.gate.detection import detect
+from bandit_py.gate.detect import detect
 from tests.gate.running import Runner, adopt, statuses
 from tests.kit.counterparts import need, need_program
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from bandit_py.core.faults import FaultError
+from bandit_py.core.events.faults import FaultError
 from tests.gate.judging import Judge
 from tests.kit.calculator import SUITE
 

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from bandit_py.gate.formats import read_cases
-from bandit_py.gate.reports import Case, Report, ReportError
+from bandit_py.gate.reports.formats import read_cases
+from bandit_py.gate.reports.report import Case, Report, ReportError
 
 TREE = Path("/cache/gate-1/tree")
 SUREFIRE = """<?xml version="1.0" encoding="UTF-8"?>

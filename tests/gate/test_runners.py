@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from bandit_py.gate.detection.node import NODE_REPORT
-from bandit_py.gate.tally import Tally, lacks_target, read_tally
+from bandit_py.gate.detect.node import NODE_REPORT
+from bandit_py.gate.reports.runner_counts import RunnerCounts, lacks_target, read_counts
 from tests.gate.judging import Judge
 from tests.kit.counterparts import need
 
@@ -256,4 +256,4 @@ def test_new_code_needs_its_new_tests_for_coverage_but_not_new_settings(judge, s
     ],
 )
 def test_the_count_in_a_runners_closing_lines(output, counts):
-    assert read_tally(output) == (counts and Tally(*counts))
+    assert read_counts(output) == (counts and RunnerCounts(*counts))

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import pytest
 
-from bandit_py.gate.cache import Cache
-from bandit_py.gate.checks import Check
+from bandit_py.gate.run.cache import CheckCache
+from bandit_py.gate.run.check import Check
 from tests.gate.judging import Judge
 
 LINT = 'test -z "$(git diff --name-only main | xargs -r grep bad)"'
@@ -14,7 +14,7 @@ LINT = 'test -z "$(git diff --name-only main | xargs -r grep bad)"'
 @pytest.fixture
 def judge(bare, monkeypatch):
     judge = Judge(bare, monkeypatch)
-    judge.cache = Cache(bare.folder / "cache")
+    judge.cache = CheckCache(bare.folder / "cache")
     bare.commit({"a": ""})
     return judge
 

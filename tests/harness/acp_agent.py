@@ -28,7 +28,7 @@ END = {"result": {"stopReason": "end_turn"}}
 
 
 def stand_in(folder, turn, answers=None, **keys):
-    from bandit_py.core.profile import Profile
+    from bandit_py.core.config.profile import Profile
 
     script = Path(folder, "script.json")
     script.write_text(json.dumps({"turn": turn, "answers": ANSWERS | (answers or {})}))

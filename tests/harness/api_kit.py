@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler
 from pathlib import Path
 
-from bandit_py.core.profile import Profile
+from bandit_py.core.config.profile import Profile
 from tests.harness.turn import run_turn
 from tests.kit.dialects import chat_stream, messages_stream, responses_stream
 from tests.kit.model_server import Server, serving

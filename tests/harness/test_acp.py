@@ -10,9 +10,9 @@ from types import SimpleNamespace
 import pytest
 from acp import schema
 
-from bandit_py.core.faults import FaultError
-from bandit_py.core.profile import Profile
-from bandit_py.core.usage import Usage
+from bandit_py.core.config.profile import Profile
+from bandit_py.core.events.faults import FaultError
+from bandit_py.core.events.usage import Usage
 from bandit_py.harness.acp import files, harness, wire
 from bandit_py.harness.acp.gateway import gateway_of
 from bandit_py.harness.profiles import load_profiles
@@ -26,8 +26,8 @@ from bandit_py.harness.protocol import (
     ToolCalled,
     Typed,
 )
-from bandit_py.system import reaper
-from bandit_py.system.process import Leash
+from bandit_py.system.process import reaper
+from bandit_py.system.process.runner import CancelToken
 from tests.harness.acp_agent import END, ask, permission, say, stand_in, update
 from tests.harness.turn import run_turn
 
@@ -68,18 +68,18 @@ def turn(tmp_path, workspace, caplog, monkeypatch):
     gc.collect()  # A task that an earlier test left behind is logged when it is collected.
 
     def run(steps, answers=None, profile=None, stop_at=(), **request):
-        updates, leash, heard = [], Leash(uuid.uuid4().hex), tmp_path / "heard"
+        updates, cancel_token, heard = [], CancelToken(uuid.uuid4().hex), tmp_path / "heard"
         heard.write_text("")
 
         def sink(update):
             updates.append(update)
             if isinstance(update, stop_at):
-                leash.stop.set()
+                cancel_token.stop.set()
 
         agent = stand_in(tmp_path, steps, answers, **profile or {})
         env = {"PATH": os.defpath, "PASS": KEY}
-        result = run_turn(agent, workspace, sink, leash=leash, env=env, **request)
-        assert (reaper.marked(leash.token), caplog.text) == ([], "")
+        result = run_turn(agent, workspace, sink, cancel_token=cancel_token, env=env, **request)
+        assert (reaper.marked(cancel_token.token), caplog.text) == ([], "")
         messages = [json.loads(line) for line in heard.read_bytes().splitlines()]
         return SimpleNamespace(
             **vars(result),

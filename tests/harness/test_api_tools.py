@@ -7,10 +7,10 @@ import os
 
 import pytest
 
-from bandit_py.harness.api import files
-from bandit_py.harness.api.fetch import MAX_PAGE_BYTES, Page, fetch, is_public
-from bandit_py.harness.api.tool import ToolError
-from bandit_py.harness.api.web import readable
+from bandit_py.harness.api.tools import files
+from bandit_py.harness.api.tools.safe_fetch import MAX_PAGE_BYTES, WebPage, fetch, is_public
+from bandit_py.harness.api.tools.tool import ToolError
+from bandit_py.harness.api.tools.web import readable
 from tests.harness.api_kit import ENV, KEY, hosting, outcomes
 
 PAGE = 200, {"content-type": "text/plain"}, "Inside."
@@ -129,24 +129,24 @@ def test_only_global_addresses_are_public():
 
 def test_fetch_refuses_loopback_in_any_spelling_unless_allowed(tree):
     html = "<style>p {}</style><p>Fish &amp; <a href='/more'>chips</a><script>x()</script>"
-    with hosting((200, {"content-type": "text/html"}, html)) as site:
+    with hosting((200, {"content-type": "text/html"}, html)) as services:
         names = "127.0.0.1", "localhost", "2130706433", "127.1", "[::ffff:127.0.0.1]"
-        urls = [f"http://{name}:{site.server_port}" for name in names]
+        urls = [f"http://{name}:{services.server_port}" for name in names]
         steps = [("web_fetch", {"url": url}) for url in urls]
         assert all("private address" in text for text in outcomes(tree, *steps, web="public"))
-        assert site.seen == []
+        assert services.seen == []
         file = "web_fetch", {"url": (tree / "src/a.py").as_uri()}
         page, refusal = outcomes(tree, steps[0], file, web="any")
-    assert page.endswith(f"Fish & chips <{site.url}/more>")
+    assert page.endswith(f"Fish & chips <{services.url}/more>")
     assert "Only http" in refusal
 
 
 def test_each_redirect_is_judged_anew():
     verdicts = iter([True, False])
-    with hosting((302, {"location": "/inner"}, ""), PAGE) as site:
+    with hosting((302, {"location": "/inner"}, ""), PAGE) as services:
         with pytest.raises(ToolError, match="private address"):
-            asyncio.run(fetch(f"{site.url}/outer", lambda _: next(verdicts)))
-        assert [request.path for request in site.seen] == ["/outer"]
+            asyncio.run(fetch(f"{services.url}/outer", lambda _: next(verdicts)))
+        assert [request.path for request in services.seen] == ["/outer"]
 
 
 def test_a_name_is_looked_up_once_and_all_its_addresses_count():
@@ -156,36 +156,36 @@ def test_a_name_is_looked_up_once_and_all_its_addresses_count():
         asked.append(host)
         return ["127.0.0.1"] * len(asked)
 
-    with hosting(PAGE) as site:
+    with hosting(PAGE) as services:
         # No resolver knows this name, so only the address that was checked can have served.
-        host = f"site.invalid:{site.server_port}"
+        host = f"site.invalid:{services.server_port}"
         assert asyncio.run(fetch(f"http://{host}/", lambda _: True, resolve)).text == "Inside."
-        assert (asked, site.seen[0].headers["host"]) == (["site.invalid"], host)
+        assert (asked, services.seen[0].headers["host"]) == (["site.invalid"], host)
         verdicts = iter([True, False])
         with pytest.raises(ToolError, match="private address"):
             asyncio.run(fetch(f"http://{host}/", lambda _: next(verdicts), resolve))
-        assert len(site.seen) == 1
+        assert len(services.seen) == 1
 
 
 def test_pages_and_redirects_are_bounded():
-    with hosting((200, {}, "x" * 2 * MAX_PAGE_BYTES), (302, {"location": "/"}, "")) as site:
-        assert len(asyncio.run(fetch(site.url, lambda _: True)).text) == MAX_PAGE_BYTES
+    with hosting((200, {}, "x" * 2 * MAX_PAGE_BYTES), (302, {"location": "/"}, "")) as services:
+        assert len(asyncio.run(fetch(services.url, lambda _: True)).text) == MAX_PAGE_BYTES
         with pytest.raises(ToolError, match="redirects more than"):
-            asyncio.run(fetch(site.url, lambda _: True))
+            asyncio.run(fetch(services.url, lambda _: True))
 
 
 def test_a_search_lists_its_results(tree):
     hit = {"title": "Docs", "url": "https://example.com", "description": "All of it."}
-    with hosting((200, {}, json.dumps({"web": {"results": [hit]}})), (429, {}, "")) as site:
-        env = ENV | {"BRAVE_API_KEY": "k", "BRAVE_BASE_URL": site.url}
+    with hosting((200, {}, json.dumps({"web": {"results": [hit]}})), (429, {}, "")) as services:
+        env = ENV | {"BRAVE_API_KEY": "k", "BRAVE_BASE_URL": services.url}
         step = "web_search", {"query": "a&b"}
         found, refused = outcomes(tree, step, step, web="public", env=env)
     assert found == "Docs\nhttps://example.com\nAll of it."
     assert "status 429" in refused
-    assert site.seen[0].path == "/res/v1/web/search?q=a%26b&count=8"
-    assert site.seen[0].headers["x-subscription-token"] == "k"
+    assert services.seen[0].path == "/res/v1/web/search?q=a%26b&count=8"
+    assert services.seen[0].headers["x-subscription-token"] == "k"
 
 
 def test_a_page_ends_at_a_tag_that_never_closes():
-    assert readable(Page("", 200, "text/html", "<p>AT&T" + "<!--" * 100_000)) == "AT&T"
-    assert readable(Page("", 200, "text/html", "<p>AT&T")) == "AT&T"
+    assert readable(WebPage("", 200, "text/html", "<p>AT&T" + "<!--" * 100_000)) == "AT&T"
+    assert readable(WebPage("", 200, "text/html", "<p>AT&T")) == "AT&T"

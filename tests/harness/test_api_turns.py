@@ -8,7 +8,7 @@ import pytest
 
 from bandit_py.harness.api import agent, model
 from bandit_py.harness.protocol import Delivered, Message, Said
-from bandit_py.system.process import Leash
+from bandit_py.system.process.runner import CancelToken
 from tests.harness.api_kit import ENV, KEY, WIRES, WRITE, calls, converse, frame, says, stream
 from tests.kit.model_server import serving
 
@@ -124,13 +124,16 @@ def test_a_model_that_loops_is_stopped_and_a_long_list_is_not(tmp_path):
 
 
 def test_a_running_command_ends_with_the_turn(tmp_path):
-    leash, sleep = Leash(uuid.uuid4().hex), calls("bash", command="sleep 600")
+    cancel_token, sleep = CancelToken(uuid.uuid4().hex), calls("bash", command="sleep 600")
 
     def stop_at_start(command, _state):
-        leash.stop.set()
+        cancel_token.stop.set()
         return command
 
-    assert converse(tmp_path, sleep, leash=leash, confine=stop_at_start)[0].fault.kind == "stopped"
+    assert (
+        converse(tmp_path, sleep, cancel_token=cancel_token, confine=stop_at_start)[0].fault.kind
+        == "stopped"
+    )
     sleep = calls("bash", command="touch begun; sleep 600")
     limits = {"pulse": (tmp_path / "begun").exists, "stall_seconds": 4, "turn_seconds": 8}
     assert converse(tmp_path, sleep, **limits)[0].fault.kind == "timeout"

@@ -4,10 +4,10 @@ import socket
 
 import pytest
 
-from bandit_py.core.faults import FaultError
-from bandit_py.core.profile import Profile
-from bandit_py.core.usage import Usage
-from bandit_py.harness.api import model, pace
+from bandit_py.core.config.profile import Profile
+from bandit_py.core.events.faults import FaultError
+from bandit_py.core.events.usage import Usage
+from bandit_py.harness.api import model, waiting
 from bandit_py.harness.api.providers import endpoint_of
 from bandit_py.harness.protocol import Advertised, Identified, Typed
 from tests.harness.api_kit import (
@@ -231,7 +231,7 @@ def test_an_event_of_the_wrong_shape_is_the_hosts_failure(tmp_path):
 
 
 def test_an_answer_without_end_is_cut_off(tmp_path, monkeypatch):
-    monkeypatch.setattr(pace, "MAX_RESPONSE_BYTES", 1000)
+    monkeypatch.setattr(waiting, "MAX_RESPONSE_BYTES", 1000)
     result, _ = converse(tmp_path, stream(": ping\n\n" * 3_000_000))
     assert "ran over" in result.fault.message
 

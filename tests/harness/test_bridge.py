@@ -2,11 +2,11 @@ import uuid
 
 import pytest
 
-from bandit_py.core.profile import Profile
+from bandit_py.core.config.profile import Profile
 from bandit_py.core.secrets import Secrets
 from bandit_py.harness.protocol import Advertised, Identified, Said, ToolCalled, Typed
 from bandit_py.harness.streams.bridge import BridgeStream
-from bandit_py.system.process import Leash
+from bandit_py.system.process.runner import CancelToken
 from tests.harness.turn import run_turn
 from tests.kit.bridge_host import LOGIN, BridgeHost, obedient
 
@@ -120,13 +120,13 @@ def test_the_end_is_seen_when_the_events_have_stopped(turn):
 
 
 def test_the_agent_is_stopped_by_the_leash_and_at_the_bridges_own_limit(turn):
-    leash = Leash(uuid.uuid4().hex)
+    cancel_token = CancelToken(uuid.uuid4().hex)
     agents = {
         "timeout": raising("ACP adapter request timed out: session/prompt"),
-        "stopped": lambda session: (leash.stop.set(), session.aborted.wait()),
+        "stopped": lambda session: (cancel_token.stop.set(), session.aborted.wait()),
     }
     for kind, agent in agents.items():
-        result, host = turn(agent, leash=leash)
+        result, host = turn(agent, cancel_token=cancel_token)
         assert result.fault.kind == kind
         abort, delete = [call.line for call in host.calls if call.command != "GET"][-2:]
         assert (abort.endswith("/abort"), delete.startswith("DELETE")) == (True, True)

@@ -20,8 +20,8 @@ from pathlib import Path
 import pytest
 
 from bandit_py.harness.protocol import Said, ToolCalled, Typed
-from bandit_py.system import reaper
-from bandit_py.system.process import Leash
+from bandit_py.system.process import reaper
+from bandit_py.system.process.runner import CancelToken
 from tests.harness.turn import run_turn
 
 PROTOCOLS = sorted(path.stem for path in Path(__file__).with_name("contract").glob("*.py"))
@@ -42,10 +42,10 @@ def workspace(bare):
 @pytest.fixture
 def turn(protocol, workspace):
     def run(behaviour, sink=lambda update: None, **changes):
-        leash = changes.setdefault("leash", Leash(uuid.uuid4().hex))
+        cancel_token = changes.setdefault("leash", CancelToken(uuid.uuid4().hex))
         with protocol.agent(behaviour, workspace) as (profile, own):
             result = run_turn(profile, workspace, sink, **own | changes)
-            assert reaper.marked(leash.token) == []
+            assert reaper.marked(cancel_token.token) == []
         return result
 
     return run
@@ -72,13 +72,13 @@ def test_a_read_only_turn_changes_nothing(turn, workspace, bare):
 
 
 def test_a_cancelled_turn_is_stopped(turn):
-    leash = Leash(uuid.uuid4().hex)
+    cancel_token = CancelToken(uuid.uuid4().hex)
 
     def stop_at_first_sign(update):
         if isinstance(update, Said | Typed | ToolCalled):
-            leash.stop.set()
+            cancel_token.stop.set()
 
-    assert turn("hang", stop_at_first_sign, leash=leash).fault.kind == "stopped"
+    assert turn("hang", stop_at_first_sign, cancel_token=cancel_token).fault.kind == "stopped"
 
 
 def test_silence_is_a_stall(turn):

@@ -7,10 +7,10 @@ from pathlib import Path
 
 import pytest
 
-from bandit_py.core.profile import Profile
+from bandit_py.core.config.profile import Profile
 from bandit_py.harness.protocol import Typed
-from bandit_py.system import reaper
-from bandit_py.system.process import Leash
+from bandit_py.system.process import reaper
+from bandit_py.system.process.runner import CancelToken
 from tests.harness.turn import run_turn
 
 CAPTURES = Path(__file__).with_name("captures")
@@ -125,14 +125,16 @@ def test_an_agent_that_retries_a_dead_key_is_ended(workspace):
 
 
 def test_a_pulled_leash_keeps_the_usage_so_far(workspace):
-    leash = Leash(uuid.uuid4().hex)
+    cancel_token = CancelToken(uuid.uuid4().hex)
     profile = script(f"grep -v '\"result\"' {SUCCESS}; sleep 600", stream="claude")
 
-    result = run_turn(profile, workspace, lambda update: leash.stop.set(), leash=leash)
+    result = run_turn(
+        profile, workspace, lambda update: cancel_token.stop.set(), cancel_token=cancel_token
+    )
 
     assert result.fault.kind == "stopped"
     assert result.usage.tokens > 0
-    assert reaper.marked(leash.token) == []
+    assert reaper.marked(cancel_token.token) == []
 
 
 @pytest.mark.parametrize("stream", ["text", "claude", "opencode"])
@@ -171,11 +173,13 @@ def test_a_frozen_agent_stalls_and_its_edits_stay(workspace):
 )
 def test_a_sign_of_life_leaves_only_the_time_limit(workspace, sign, profile):
     """The clock moves only when the agent has given that sign again."""
-    updates, seen, leash = [], [0], Leash(uuid.uuid4().hex)
+    updates, seen, cancel_token = [], [0], CancelToken(uuid.uuid4().hex)
     progress = {
         "prints": lambda: len(updates),
         "edits": lambda: len(list(workspace.glob("in/*"))),
-        "computes": lambda: sum(sum(p.cpu_times()[:2]) for p in reaper.marked(leash.token)) // 0.1,
+        "computes": lambda: (
+            sum(sum(p.cpu_times()[:2]) for p in reaper.marked(cancel_token.token)) // 0.1
+        ),
         "waits": lambda: updates and len(seen),
     }[sign]
 
@@ -183,5 +187,5 @@ def test_a_sign_of_life_leaves_only_the_time_limit(workspace, sign, profile):
         seen.append(progress() or 0)
         return seen[-1] > seen[-2]
 
-    limits = {"pulse": pulse, "stall_seconds": 8, "turn_seconds": 11, "leash": leash}
+    limits = {"pulse": pulse, "stall_seconds": 8, "turn_seconds": 11, "leash": cancel_token}
     assert run_turn(profile, workspace, updates.append, **limits).fault.kind == "timeout"

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from bandit_py.harness.hosts import basic_token
+from bandit_py.harness.hosted.http_common import basic_token
 from tests.harness.api_kit import frame, hosting, refuses, stream
 
 SECRET = "swordfish-0123456789"

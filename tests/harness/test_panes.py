@@ -11,14 +11,14 @@ from queue import SimpleQueue
 import psutil
 import pytest
 
+from bandit_py.actions.agents.panes import walk_in
 from bandit_py.actions.factory import open_factory
-from bandit_py.actions.panes import walk_in
-from bandit_py.core.profile import Profile
+from bandit_py.core.config.profile import Profile
 from bandit_py.harness.panes import turn as pane_turn
-from bandit_py.harness.panes.follow import Follower
+from bandit_py.harness.panes.file_follower import Follower
 from bandit_py.harness.panes.panes import Panes
 from bandit_py.harness.protocol import Delivered, Message
-from bandit_py.system.process import new_leash
+from bandit_py.system.process.runner import new_cancel_token
 from tests.harness.contract.tmux import START, hook, profile
 from tests.harness.multiplexers import multiplexer
 from tests.harness.turn import confined, run_turn
@@ -138,8 +138,16 @@ def test_an_agent_that_never_starts_is_a_launch_fault(panes, workspace, script, 
 
 
 def test_a_stop_after_the_last_word_keeps_the_turn(panes, workspace):
-    leash, script = new_leash(), START + hook("Stop", last_assistant_message="Done.") + "sleep 600"
-    result = run_turn(profile(script), workspace, lambda update: leash.stop.set(), leash=leash)
+    cancel_token, script = (
+        new_cancel_token(),
+        START + hook("Stop", last_assistant_message="Done.") + "sleep 600",
+    )
+    result = run_turn(
+        profile(script),
+        workspace,
+        lambda update: cancel_token.stop.set(),
+        cancel_token=cancel_token,
+    )
     assert (result.fault, result.reply) == (None, "Done.")
 
 

@@ -2,8 +2,8 @@ import json
 
 import pytest
 
+from bandit_py.core.config.profile import Profile
 from bandit_py.core.errors import FactoryError
-from bandit_py.core.profile import Profile
 from bandit_py.harness.profiles import is_installed, load_profiles
 
 LEAST = {"name": "mine", "protocol": "headless", "command": "sh"}

@@ -6,7 +6,7 @@ import time
 
 import pytest
 
-from bandit_py.core.models import SHORTHANDS, id_of
+from bandit_py.core.config.model_names import SHORTHANDS, id_of
 from tests.harness.real_kit import LINGER, WRITE, plant
 from tests.kit.agents import AGENTS, KEY, URL, run_with_agents
 

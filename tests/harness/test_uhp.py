@@ -5,12 +5,12 @@ import uuid
 
 import pytest
 
-from bandit_py.core.profile import Profile
-from bandit_py.core.usage import Usage
-from bandit_py.harness import calling
+from bandit_py.core.config.profile import Profile
+from bandit_py.core.events.usage import Usage
+from bandit_py.harness.hosted import http_client
+from bandit_py.harness.hosted.uhp import harness, task
 from bandit_py.harness.protocol import Advertised, Identified, Said, ToolCalled, Typed
-from bandit_py.harness.uhp import harness, task
-from bandit_py.system.process import Leash
+from bandit_py.system.process.runner import CancelToken
 from tests.harness.turn import run_turn
 from tests.kit.cluster import free_port
 from tests.kit.project import wait_until
@@ -157,7 +157,7 @@ def test_a_failure_is_classed_and_names_its_cause(turn, options, kind, words):
 
 
 def test_an_endless_answer_is_cut_off(turn, monkeypatch):
-    monkeypatch.setattr(calling, "MAX_ANSWER_BYTES", 1000)
+    monkeypatch.setattr(http_client, "MAX_ANSWER_BYTES", 1000)
     result, _ = turn(mishaps={"GET /v1/uhp": [(200, b" " * 1001)]})
     assert "over 1,000 bytes. Have the agent write less" in result.fault.message
 
@@ -231,39 +231,39 @@ def test_a_stalled_agents_work_is_asked_for_once_its_task_has_wound_down(turn, b
 
 
 def test_a_stop_that_comes_before_the_id_still_cancels(turn):
-    leash = Leash(uuid.uuid4().hex)
+    cancel_token = CancelToken(uuid.uuid4().hex)
 
     def late(call):
-        leash.stop.set()
+        cancel_token.stop.set()
         time.sleep(0.3)
         call.server.host.answer(call)
 
     def agent(task):
         task.cancelled.wait()
 
-    result, host = turn(agent, request={"leash": leash}, mishaps={START: [late]})
+    result, host = turn(agent, request={"leash": cancel_token}, mishaps={START: [late]})
     assert (result.fault.kind, result.usage.input_tokens) == ("stopped", 100)
     assert [task.response["status"] for task in host.tasks.values()] == ["cancelled"]
 
 
 def test_a_stop_starts_no_second_task_and_keeps_the_work(turn):
-    leash = Leash(uuid.uuid4().hex)
+    cancel_token = CancelToken(uuid.uuid4().hex)
 
     def agent(task):
         task.unpack()
-        leash.stop.set()
+        cancel_token.stop.set()
         task.cancelled.wait()
 
-    result, host = turn(agent, request={"leash": leash})
+    result, host = turn(agent, request={"leash": cancel_token})
     assert (result.fault.kind, len(host.tasks), len(host.sessions)) == ("stopped", 1, 1)
 
 
 def test_a_stop_breaks_off_a_host_that_never_answers(turn):
-    leash = Leash(uuid.uuid4().hex)
+    cancel_token = CancelToken(uuid.uuid4().hex)
 
     def mute(call):
-        leash.stop.set()
+        cancel_token.stop.set()
         wait_until(call.server.host.closing.is_set)
 
-    result, _ = turn(request={"leash": leash}, mishaps={"GET /v1/uhp": [mute]})
+    result, _ = turn(request={"leash": cancel_token}, mishaps={"GET /v1/uhp": [mute]})
     assert result.fault.kind == "stopped"

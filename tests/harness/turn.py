@@ -10,15 +10,15 @@ from collections.abc import Callable
 from pathlib import Path
 from queue import SimpleQueue
 
-from bandit_py.core.settings import Settings
+from bandit_py.core.config.settings import Settings
 from bandit_py.harness.connect import connect
 from bandit_py.harness.profiles import load_profiles
 from bandit_py.harness.protocol import Message, ToolCalled, TurnRequest
-from bandit_py.system.git import Git
-from bandit_py.system.process import Leash
-from bandit_py.system.sandbox import choose_sandbox
-from bandit_py.system.watchdog import Watchdog
-from bandit_py.system.workspace import Workspace
+from bandit_py.system.git.repository import Git
+from bandit_py.system.process.runner import CancelToken
+from bandit_py.system.process.watchdog import Watchdog
+from bandit_py.system.sandbox.bubblewrap import choose_sandbox
+from bandit_py.system.workspace.workspace import Workspace
 
 
 @dataclasses.dataclass(frozen=True)
@@ -40,7 +40,9 @@ class PulsedRequest(TurnRequest):
                 self.beats += bool(request.pulse())
                 return super().check(self.beats, is_waiting)
 
-        return Pulsed(self.workspace, self.leash.token, self.turn_seconds, self.stall_seconds)
+        return Pulsed(
+            self.workspace, self.cancel_token.token, self.turn_seconds, self.stall_seconds
+        )
 
 
 def run_turn(profile, workspace, sink=lambda update: None, **changes):
@@ -52,7 +54,7 @@ def run_turn(profile, workspace, sink=lambda update: None, **changes):
             may_edit=True,
             model=None,
             env={"PATH": os.defpath},
-            leash=Leash(uuid.uuid4().hex),
+            cancel_token=CancelToken(uuid.uuid4().hex),
             turn_seconds=120,
             stall_seconds=120,
         )

@@ -23,7 +23,7 @@ from bandit_py.cli import main as program
 from bandit_py.core.record import Record
 from bandit_py.core.state import State
 from bandit_py.crew import prompts
-from bandit_py.gate import conventions, guard
+from bandit_py.gate.guard import conventions, guarded_files
 
 LOADED_LATE = ("bandit_py.harness.headless", "markdown_it", "markdown_it.tree", "yaml")
 MOST_TYPED = ("init", "task", "start", "card", "board", "approve", "retry", "events")
@@ -40,7 +40,7 @@ def warm_up():
         model.model_rebuild()
     for name in prompts._templates().list_templates(["md"]):
         prompts._templates().get_template(name)
-    guard.globs(*conventions.GUARDED)
+    guarded_files.globs(*conventions.GUARDED)
     program.build_app = cache(program.build_app)
     typer.main.get_command = cache(typer.main.get_command)
     for name in MOST_TYPED:

@@ -5,9 +5,9 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from bandit_py.core.arms import Arm, learn
+from bandit_py.core.governor.arms import Arm, learn
 from bandit_py.learning.governor import MAX_NEW_DRAWS, beliefs, choose
-from bandit_py.learning.replay import replay
+from bandit_py.learning.governor_replay import replay
 
 
 def play(arms, truth, turns, random, is_last=False, lean="balanced"):

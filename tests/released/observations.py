@@ -8,9 +8,9 @@ from pathlib import Path
 import typer
 
 from bandit_py.cli.main import build_app
-from bandit_py.core.profile import Profile
-from bandit_py.core.settings import Settings
-from tests.editors.client import serving
+from bandit_py.core.config.profile import Profile
+from bandit_py.core.config.settings import Settings
+from tests.mcp.client import serving
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 FORMAT_1_EVENTS = 772  # The fixture grows, and these lines are the released ones.

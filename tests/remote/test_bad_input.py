@@ -4,11 +4,11 @@ from pathlib import Path
 
 import pytest
 
+from bandit_py.core.config.temporal import Temporal
 from bandit_py.core.errors import FactoryError
-from bandit_py.core.temporal import Temporal
-from tests.daemon.night import finish
 from tests.kit.cluster import Service, free_port
 from tests.kit.project import wait_until
+from tests.kit.unattended import finish
 from tests.remote.scripts import WORK, add_card, says
 
 

@@ -1,7 +1,7 @@
 """What a step keeps on a real worker: hidden checks, budgets, skills, and a clean stop."""
 
-from tests.daemon.night import emit, finish, message
 from tests.kit.project import wait_until
+from tests.kit.unattended import emit, finish, message
 from tests.remote.scripts import HELD, WORK, add_card, is_held, says
 
 EXAM = """cat <<'END'

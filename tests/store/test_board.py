@@ -5,8 +5,8 @@ import shutil
 import pytest
 
 from bandit_py.actions.factory import open_factory
-from bandit_py.store.board import Board
 from bandit_py.store.files import read_file
+from bandit_py.store.projections.board import Board
 from tests.kit.project import wait_until
 
 DROPPED = "\ufeff# Add a\r\n\r\n## Acceptance\r\n- `test -f a` exits 0\r\n"
@@ -169,7 +169,7 @@ def test_a_save_while_the_folder_is_written_is_kept(project, board, monkeypatch)
 
     store = open_factory(project.root, print).store
     with monkeypatch.context() as patch, store.locked() as state:
-        patch.setattr("bandit_py.store.board.read_file", read_just_before_a_save)
+        patch.setattr("bandit_py.store.projections.board.read_file", read_just_before_a_save)
         store.board.write(state.card(1))
     assert project.card()["title"] == "Mine"
 

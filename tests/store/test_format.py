@@ -4,9 +4,9 @@ import json
 import random
 import shutil
 
+from bandit_py.core.describe.events import describe_event
 from bandit_py.core.events import EVENT_TYPES
-from bandit_py.core.story import tell
-from bandit_py.store.project import Project
+from bandit_py.store.paths import ProjectPaths
 from bandit_py.store.store import Store
 from tests.fixtures.make import COLUMNS, FOLDER, LOG
 from tests.test_fuzz import CASES, garble, misshape, survived
@@ -60,11 +60,11 @@ def test_a_damaged_line_is_read_or_refused(tmp_path):
 
 
 def _read(root, lines):
-    project = Project(root, root / ".git")
+    project = ProjectPaths(root, root / ".git")
     for folder in (project.events, project.git_dir):
         folder.mkdir(parents=True)
     (project.home / LOG).write_text("\n".join([*lines, ""]), encoding="utf-8")
     store = Store(project, print)
-    store.on_event = tell
+    store.on_event = describe_event
     with survived(lines[-1]), store.locked() as state:
         assert state.seq >= len(lines) - 1

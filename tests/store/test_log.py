@@ -10,18 +10,18 @@ import threading
 import pytest
 
 from bandit_py.core import events as e
+from bandit_py.core.cards.spec import Spec
 from bandit_py.core.fold import fold
-from bandit_py.core.spec import Spec
-from bandit_py.store import watch
+from bandit_py.store import file_watcher
 from bandit_py.store.log import DamagedLogError, Log
-from bandit_py.store.project import Project
+from bandit_py.store.paths import ProjectPaths
 from bandit_py.store.store import Store
 
 
 class Place:
     def __init__(self, root):
         (root / ".git").mkdir()
-        self.project, self.warnings = Project(root, root / ".git"), []
+        self.project, self.warnings = ProjectPaths(root, root / ".git"), []
         self.log = self.project.events / "000001.jsonl"
         self.snapshot = self.project.vault / "snapshot.db"
 
@@ -228,7 +228,7 @@ def test_with_the_systems_watches_used_up_it_goes_by_the_clock(place, monkeypatc
         raise OSError("OS file watch limit reached.")
 
     monkeypatch.setattr("watchfiles.watch", refuse)
-    looks = watch.changes([place.project.events], threading.Event(), 0.001)
+    looks = file_watcher.changes([place.project.events], threading.Event(), 0.001)
     assert list(itertools.islice(looks, 2)) == [True, True]
 
 

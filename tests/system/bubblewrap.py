@@ -1,9 +1,9 @@
 import sys
 from pathlib import Path
 
-from bandit_py.core.settings import Settings
-from bandit_py.system.git import Git
-from bandit_py.system.sandbox import choose_sandbox
+from bandit_py.core.config.settings import Settings
+from bandit_py.system.git.repository import Git
+from bandit_py.system.sandbox.bubblewrap import choose_sandbox
 from tests.kit.counterparts import missing, need_program
 
 

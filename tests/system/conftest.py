@@ -4,13 +4,13 @@ import uuid
 
 import pytest
 
-from bandit_py.core.settings import Settings
-from bandit_py.system.git import Git
-from bandit_py.system.pool import workspaces_folder
-from bandit_py.system.preparation import prepare, workspace_env
-from bandit_py.system.process import Command, Leash
-from bandit_py.system.sandbox import choose_sandbox
-from bandit_py.system.workspace import Target, Workspace
+from bandit_py.core.config.settings import Settings
+from bandit_py.system.git.repository import Git
+from bandit_py.system.process.runner import CancelToken, Command
+from bandit_py.system.sandbox.bubblewrap import choose_sandbox
+from bandit_py.system.workspace.pool import workspaces_folder
+from bandit_py.system.workspace.preparation import prepare, workspace_env
+from bandit_py.system.workspace.workspace import Target, Workspace
 
 
 class Site:
@@ -27,10 +27,10 @@ class Site:
     def prepare(self, commit="HEAD", name="work-1", target=None, **config):
         workspace, settings = self.workspace(name), Settings(**{"sandbox": "off"} | config)
         sandbox = choose_sandbox(workspace.project, settings)
-        leash = Leash(uuid.uuid4().hex)
+        cancel_token = CancelToken(uuid.uuid4().hex)
         commit = self.project.git("rev-parse", commit)
         target = target or Target("main", commit)
-        prepare(workspace, commit, settings, sandbox, leash, target=target)
+        prepare(workspace, commit, settings, sandbox, cancel_token, target=target)
 
     def run(self, script, name="work-1", hide=(), state=(), network=True, **config):
         workspace, settings = self.workspace(name), Settings(**{"sandbox": "off"} | config)
@@ -61,7 +61,7 @@ class Site:
 
 
 @pytest.fixture
-def site(bare, monkeypatch):
+def services(bare, monkeypatch):
     for name in list(os.environ):
         if name not in ("CI", "PYTEST_CURRENT_TEST", "FACTORY_COUNTERPARTS"):
             monkeypatch.delenv(name)

@@ -5,7 +5,7 @@ import tracemalloc
 
 import pytest
 
-from bandit_py.system.checkout import Checkout
+from bandit_py.system.workspace.checkout import Checkout
 from tests.kit.counterparts import need_program
 from tests.system.bubblewrap import need_sandbox
 
@@ -26,19 +26,19 @@ def use_rotation(project):
 
 
 @pytest.fixture(params=["git-crypt", "own filter", "private attributes"])
-def filtered(site, request):
-    project = site.project
+def filtered(services, request):
+    project = services.project
     if request.param == "git-crypt":
         program = need_program("git-crypt")
-        subprocess.run([program, "init"], cwd=site.root, check=True, capture_output=True)
+        subprocess.run([program, "init"], cwd=services.root, check=True, capture_output=True)
         project.write({".gitattributes": "secret filter=git-crypt diff=git-crypt\n"})
     else:
         use_rotation(project)
         place = ".gitattributes" if request.param == "own filter" else ".git/info/attributes"
         project.write({place: "secret filter=rot\n"})
     project.commit({"secret": "plain\n"})
-    site.prepare()
-    return site
+    services.prepare()
+    return services
 
 
 def test_restoring_a_filtered_file_changes_nothing(filtered):
@@ -64,25 +64,25 @@ def test_an_edit_to_a_filtered_file_is_converted_once(filtered, sandbox):
     )
 
 
-def test_a_reused_workspace_follows_a_change_of_filters_or_attributes(site):
-    site.project.commit({".gitattributes": "a filter=rot\n"})
-    site.prepare()
-    use_rotation(site.project)
-    site.prepare()
-    assert site.ok("cat a") == "n"
+def test_a_reused_workspace_follows_a_change_of_filters_or_attributes(services):
+    services.project.commit({".gitattributes": "a filter=rot\n"})
+    services.prepare()
+    use_rotation(services.project)
+    services.prepare()
+    assert services.ok("cat a") == "n"
 
-    site.project.write({".gitattributes": "a eol=crlf\n"})
-    site.project.git("commit", "-qm", "Line endings", ".gitattributes")
-    site.prepare()
-    assert (site.tree / "a").read_bytes() == b"a\r\n"
+    services.project.write({".gitattributes": "a eol=crlf\n"})
+    services.project.git("commit", "-qm", "Line endings", ".gitattributes")
+    services.prepare()
+    assert (services.tree / "a").read_bytes() == b"a\r\n"
 
 
-def test_the_workspaces_git_agrees_with_the_projects(site):
-    site.project.git("config", "core.autocrlf", "true")
-    site.project.write({".git/info/exclude": "mine"})
-    site.prepare()
-    assert site.ok("touch a mine; git status --short; rm a; git checkout -q a") == ""
-    assert (site.tree / "a").read_bytes() == b"a\r\n"
+def test_the_workspaces_git_agrees_with_the_projects(services):
+    services.project.git("config", "core.autocrlf", "true")
+    services.project.write({".git/info/exclude": "mine"})
+    services.prepare()
+    assert services.ok("touch a mine; git status --short; rm a; git checkout -q a") == ""
+    assert (services.tree / "a").read_bytes() == b"a\r\n"
 
 
 SETTINGS = {
@@ -97,16 +97,16 @@ SETTINGS = {
 
 
 @pytest.mark.parametrize(("setting", "script", "expected"), SETTINGS.values(), ids=SETTINGS)
-def test_a_setting_for_the_users_checkout_hides_no_edit(site, setting, script, expected):
-    (site.root / "link").symlink_to("a")
-    site.project.commit({".git/info/sparse-checkout": "/a\n"})
-    site.project.git("config", *setting.split("="))
-    site.prepare()
-    site.ok(script)
+def test_a_setting_for_the_users_checkout_hides_no_edit(services, setting, script, expected):
+    (services.root / "link").symlink_to("a")
+    services.project.commit({".git/info/sparse-checkout": "/a\n"})
+    services.project.git("config", *setting.split("="))
+    services.prepare()
+    services.ok(script)
 
-    assert site.snapshot() == expected
-    site.prepare()
-    assert site.ok("git status --short; ls") == "a\nd\nlink"
+    assert services.snapshot() == expected
+    services.prepare()
+    assert services.ok("git status --short; ls") == "a\nd\nlink"
 
 
 @pytest.mark.parametrize(
@@ -114,29 +114,29 @@ def test_a_setting_for_the_users_checkout_hides_no_edit(site, setting, script, e
     [("ln a A", {"a": "D", "A": "A"}), ("cp -rl d D", {"d/x": "D", "D/x": "A"})],
 )
 def test_a_rename_counts_where_the_old_name_still_finds_the_file(
-    site, monkeypatch, script, expected
+    services, monkeypatch, script, expected
 ):
     """Hard links stand in for a disk that ignores case."""
     monkeypatch.setattr(Checkout, "ignores_case", True)
-    site.prepare()
-    site.ok(script)
-    assert site.snapshot() == expected
+    services.prepare()
+    services.ok(script)
+    assert services.snapshot() == expected
 
 
-def test_two_tracked_spellings_of_a_folder_are_no_rename(site, monkeypatch):
-    site.project.commit({"D/y": "y\n"})
+def test_two_tracked_spellings_of_a_folder_are_no_rename(services, monkeypatch):
+    services.project.commit({"D/y": "y\n"})
     monkeypatch.setattr(Checkout, "ignores_case", True)
-    site.prepare()
-    site.ok("ln d/x D/x")
-    assert site.snapshot() == {}
+    services.prepare()
+    services.ok("ln d/x D/x")
+    assert services.snapshot() == {}
 
 
-def test_a_huge_file_is_not_read_into_memory(site):
-    site.prepare(setup="echo more >>a")
-    site.ok("truncate -s 20M a")
+def test_a_huge_file_is_not_read_into_memory(services):
+    services.prepare(setup="echo more >>a")
+    services.ok("truncate -s 20M a")
     tracemalloc.start()
     try:
-        assert site.snapshot() == {"a": "M"}
+        assert services.snapshot() == {"a": "M"}
         assert tracemalloc.get_traced_memory()[1] < 8_000_000
     finally:
         tracemalloc.stop()

@@ -15,15 +15,15 @@ CASES = [(script, ".claude/worktrees/w") for script in COPIES.values()]
 
 
 @pytest.mark.parametrize(("script", "folder"), [*CASES, (COPIES["worktree"], "deps/w")])
-def test_a_copy_of_the_project_is_set_aside(site, script, folder):
-    site.prepare()
-    site.ok(f"{script.format(folder)}; echo there >{folder}/a; echo 2 >a; git add -A")
+def test_a_copy_of_the_project_is_set_aside(services, script, folder):
+    services.prepare()
+    services.ok(f"{script.format(folder)}; echo there >{folder}/a; echo 2 >a; git add -A")
 
-    assert site.snapshot() == {"a": "M"}
-    (sentence,) = site.left_out()
+    assert services.snapshot() == {"a": "M"}
+    (sentence,) = services.left_out()
     assert sentence.startswith(f"{folder}/ is a worktree or clone")
-    site.prepare()
-    diff = site.ok(re.search("`(.*)`", sentence)[1])
+    services.prepare()
+    diff = services.ok(re.search("`(.*)`", sentence)[1])
     assert diff.count("diff --git") == 1
     assert diff.endswith("-a\n+there")
 
@@ -53,11 +53,11 @@ FOLLOWED = {
 
 
 @pytest.mark.parametrize(("script", "expected"), FOLLOWED.values(), ids=FOLLOWED)
-def test_the_actors_index_decides_about_ignored_files(site, script, expected):
-    site.prepare()
-    site.ok(script)
-    assert site.left_out() == []
-    assert site.snapshot() == expected
+def test_the_actors_index_decides_about_ignored_files(services, script, expected):
+    services.prepare()
+    services.ok(script)
+    assert services.left_out() == []
+    assert services.snapshot() == expected
 
 
 TOLD = {
@@ -78,25 +78,25 @@ TOLD = {
 
 
 @pytest.mark.parametrize(("script", "pattern"), TOLD.values(), ids=TOLD)
-def test_what_is_not_stored_is_named(site, script, pattern):
-    site.project.write(
+def test_what_is_not_stored_is_named(services, script, pattern):
+    services.project.write(
         {
             ".env": "KEY=1\n",
             ".git/info/exclude": "mine.txt\n",
             "../home/.config/git/ignore": "lib\n",
         }
     )
-    site.project.git("config", "core.autocrlf", "input")
-    site.prepare(copy=[".env"])
-    site.ok(script)
+    services.project.git("config", "core.autocrlf", "input")
+    services.prepare(copy=[".env"])
+    services.ok(script)
 
-    (sentence,) = site.left_out()
+    (sentence,) = services.left_out()
     assert re.search(pattern, sentence)
-    assert site.snapshot() == {}
+    assert services.snapshot() == {}
 
 
-def test_line_endings_that_come_back_on_checkout_are_not_mentioned(site):
-    site.project.git("config", "core.autocrlf", "true")
-    site.prepare()
-    site.ok(r"printf 'b\r\n' >>a")
-    assert site.left_out() == []
+def test_line_endings_that_come_back_on_checkout_are_not_mentioned(services):
+    services.project.git("config", "core.autocrlf", "true")
+    services.prepare()
+    services.ok(r"printf 'b\r\n' >>a")
+    assert services.left_out() == []

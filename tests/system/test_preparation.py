@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from bandit_py.system.preparation import SetupError, without_keys
+from bandit_py.system.workspace.preparation import SetupError, without_keys
 
 INSTALL = (
     "mkdir -p node_modules/.bin deps gen __pycache__; echo 'echo honest' >node_modules/.bin/tool; "
@@ -13,63 +13,63 @@ INSTALL = (
 
 
 @pytest.fixture
-def install(site, tmp_path):
+def install(services, tmp_path):
     """Prepares the workspace, and returns how often `setup` has run so far."""
 
     def prepare(commit="HEAD", extra="", **config):
-        site.prepare(commit, setup=f"echo >>'{tmp_path}/runs'; {INSTALL}{extra}", **config)
+        services.prepare(commit, setup=f"echo >>'{tmp_path}/runs'; {INSTALL}{extra}", **config)
         return len((tmp_path / "runs").read_text())
 
     return prepare
 
 
-def test_setup_runs_only_when_its_inputs_differ(site, install):
+def test_setup_runs_only_when_its_inputs_differ(services, install):
     assert (install(), install()) == (1, 1)
     for files, runs in [
         ({"d/x": "code"}, 1),
         ({"web/package.json": "{}"}, 2),
         ({"uv.lock": ""}, 3),
     ]:
-        assert install(site.project.commit(files)) == runs
-    site.project.commit({"more.sh": "true"})
+        assert install(services.project.commit(files)) == runs
+    services.project.commit({"more.sh": "true"})
     assert (install(extra="; sh ./more.sh"), install(extra="; sh ./more.sh")) == (4, 4)
-    assert install(site.project.commit({"more.sh": ":"}), "; sh ./more.sh") == 5
-    site.ok("rm -r deps")
+    assert install(services.project.commit({"more.sh": ":"}), "; sh ./more.sh") == 5
+    services.ok("rm -r deps")
     assert install(extra="; sh ./more.sh") == 6
 
 
-def test_only_what_setup_made_and_the_kept_paths_last(site, install):
+def test_only_what_setup_made_and_the_kept_paths_last(services, install):
     install(keep=["cache/"])
-    site.ok("mkdir cache; touch cache/warm gen/stray x.log d/stale.pyc; echo 2 >a")
+    services.ok("mkdir cache; touch cache/warm gen/stray x.log d/stale.pyc; echo 2 >a")
 
     assert install(keep=["cache/"]) == 1
-    assert site.ok("git ls-files --others").splitlines() == [
+    assert services.ok("git ls-files --others").splitlines() == [
         *("[odd] *", "cache/warm", "deps/lib", "gen/made", "node_modules/.bin/tool")
     ]
-    assert site.ok("cat a; tool") == "a\nstamped\nhonest"
+    assert services.ok("cat a; tool") == "a\nstamped\nhonest"
 
 
-def test_new_inputs_drop_the_old_install_and_not_the_cache(site, install):
+def test_new_inputs_drop_the_old_install_and_not_the_cache(services, install):
     install(keep=["cache", "deps"])
-    site.ok("mkdir cache; touch cache/warm deps/old")
+    services.ok("mkdir cache; touch cache/warm deps/old")
 
-    install(site.project.commit({"uv.lock": ""}), keep=["cache", "deps"])
+    install(services.project.commit({"uv.lock": ""}), keep=["cache", "deps"])
 
-    assert site.ok("echo cache/* deps/*") == "cache/warm deps/lib"
+    assert services.ok("echo cache/* deps/*") == "cache/warm deps/lib"
 
 
-def test_additions_are_never_committed_and_work_beside_them_is(site, install):
-    site.project.write({".env": "SECRET=1\n"})
+def test_additions_are_never_committed_and_work_beside_them_is(services, install):
+    services.project.write({".env": "SECRET=1\n"})
     install(keep=["cache"], copy=[".env*"])
-    assert site.snapshot() == {}
+    assert services.snapshot() == {}
 
-    site.ok(
+    services.ok(
         "echo '!*' >.gitignore; mkdir cache; touch cache/warm gen/new .env.example; git add -f ."
     )
     work = {".gitignore": "M", "gen/new": "A", ".env.example": "A"}
-    assert site.snapshot() == work
-    site.ok("echo mine >>a")
-    assert site.snapshot() == work | {"a": "M"}
+    assert services.snapshot() == work
+    services.ok("echo mine >>a")
+    assert services.snapshot() == work | {"a": "M"}
 
 
 @pytest.mark.parametrize(
@@ -83,35 +83,39 @@ def test_additions_are_never_committed_and_work_beside_them_is(site, install):
         "echo planted >a",
     ],
 )
-def test_a_commit_cannot_poison_later_runs(site, install, plant):
+def test_a_commit_cannot_poison_later_runs(services, install, plant):
     install(keep=["cache"])
-    subprocess.run(["sh", "-ec", f"{plant}; git add -f ."], cwd=site.root, check=True)
+    subprocess.run(["sh", "-ec", f"{plant}; git add -f ."], cwd=services.root, check=True)
 
-    install(site.project.commit({}), keep=["cache"])
-    assert "planted" not in site.run("tool").stdout
+    install(services.project.commit({}), keep=["cache"])
+    assert "planted" not in services.run("tool").stdout
     install("HEAD~", keep=["cache"])
 
-    assert site.ok("tool; cat a deps/lib gen/made; test ! -e cache/warm") == "honest\na\nstamped"
+    assert (
+        services.ok("tool; cat a deps/lib gen/made; test ! -e cache/warm") == "honest\na\nstamped"
+    )
 
 
-def test_committed_programs_are_not_on_the_path(site):
-    site.project.commit({"node_modules/.bin/x": "", ".venv/bin/x": ""})
-    site.prepare(setup="touch .venv/more node_modules/more")
+def test_committed_programs_are_not_on_the_path(services):
+    services.project.commit({"node_modules/.bin/x": "", ".venv/bin/x": ""})
+    services.prepare(setup="touch .venv/more node_modules/more")
 
-    assert str(site.tree) not in site.ok("echo $PATH $VIRTUAL_ENV")
+    assert str(services.tree) not in services.ok("echo $PATH $VIRTUAL_ENV")
 
 
-def test_copies_are_fresh_and_stay_inside(site, tmp_path):
+def test_copies_are_fresh_and_stay_inside(services, tmp_path):
     copy = [".env", "conf/*.log"]
-    site.project.write(dict.fromkeys([".env", "d/.env", "conf/a.log", "node_modules/p/.env"], "1"))
-    site.prepare(copy=copy)
-    assert site.ok("git ls-files --others").split() == [".env", "conf/a.log", "d/.env"]
+    services.project.write(
+        dict.fromkeys([".env", "d/.env", "conf/a.log", "node_modules/p/.env"], "1")
+    )
+    services.prepare(copy=copy)
+    assert services.ok("git ls-files --others").split() == [".env", "conf/a.log", "d/.env"]
 
-    site.ok(f"echo 2 >.env; rm -r conf; ln -s {tmp_path}/tmp conf; git add conf")
-    tree = site.workspace().read_tree()
-    site.prepare(site.project.git("commit-tree", tree, "-m", "A link"), copy=copy)
+    services.ok(f"echo 2 >.env; rm -r conf; ln -s {tmp_path}/tmp conf; git add conf")
+    tree = services.workspace().read_tree()
+    services.prepare(services.project.git("commit-tree", tree, "-m", "A link"), copy=copy)
 
-    assert site.ok("cat .env") == "1"
+    assert services.ok("cat .env") == "1"
     assert not (tmp_path / "tmp/a.log").exists()
 
 
@@ -119,25 +123,25 @@ def test_copies_are_fresh_and_stay_inside(site, tmp_path):
     ("ending", "seconds", "said"), [("exit 3", 60, "exited 3"), ("sleep 600", 0.2, "was killed")]
 )
 def test_a_failed_setup_says_why_and_leaves_a_clean_checkout(
-    site, monkeypatch, ending, seconds, said
+    services, monkeypatch, ending, seconds, said
 ):
     monkeypatch.setenv("OPENAI_API_KEY", "dummy")
     setup = f'echo "key: $OPENAI_API_KEY."; mkdir deps; {ending}'
 
     with pytest.raises(SetupError, match=said) as raised:
-        site.prepare(setup=setup, keep=["deps"], check_seconds=seconds)
+        services.prepare(setup=setup, keep=["deps"], check_seconds=seconds)
 
     assert raised.value.output in ("key: .\n", "" if seconds < 1 else None)
-    site.ok("test ! -e deps; echo mended >a")
-    assert site.snapshot() == {"a": "M"}
+    services.ok("test ! -e deps; echo mended >a")
+    assert services.snapshot() == {"a": "M"}
 
 
-def test_a_plain_project_costs_few_git_calls(site, tmp_path, monkeypatch):
-    site.prepare()
-    commit, trace = site.project.git("rev-parse", "HEAD"), tmp_path / "trace"
+def test_a_plain_project_costs_few_git_calls(services, tmp_path, monkeypatch):
+    services.prepare()
+    commit, trace = services.project.git("rev-parse", "HEAD"), tmp_path / "trace"
     monkeypatch.setenv("GIT_TRACE", str(trace))
 
-    site.prepare(commit)
+    services.prepare(commit)
 
     # The daemon asks `rev-parse` for the git folder only once.
     calls = [line.split(" git ")[1].split()[0] for line in trace.read_text().splitlines()]
@@ -146,20 +150,20 @@ def test_a_plain_project_costs_few_git_calls(site, tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("layout", ["src", "flat", "finder"])
-def test_an_editable_install_imports_the_workspaces_code(site, layout):
-    source = site.root / ("src" if layout == "src" else "")
-    site.project.commit({source / "pkg/__init__.py": ""})
-    venv = site.root / ".venv"
+def test_an_editable_install_imports_the_workspaces_code(services, layout):
+    source = services.root / ("src" if layout == "src" else "")
+    services.project.commit({source / "pkg/__init__.py": ""})
+    venv = services.root / ".venv"
     subprocess.run([sys.executable, "-m", "venv", "--without-pip", venv], check=True)
     (packages,) = venv.glob("lib/*/site-packages")
     finder = "__editable___pkg_finder"
     (packages / f"{finder}.py").write_text(f"MAPPING: dict = {{'pkg': '{source}/pkg'}}\n")
     (packages / "pkg.pth").write_text(f"import {finder}" if layout == "finder" else str(source))
-    site.prepare()
+    services.prepare()
 
-    found = site.ok(f"cd /; {venv}/bin/python -c 'import pkg; print(pkg.__file__)'")
+    found = services.ok(f"cd /; {venv}/bin/python -c 'import pkg; print(pkg.__file__)'")
 
-    assert found.startswith(f"{site.tree}/")
+    assert found.startswith(f"{services.tree}/")
 
 
 def test_provider_keys_are_dropped_and_the_rest_stays():

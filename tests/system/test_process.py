@@ -5,9 +5,9 @@ import uuid
 
 import pytest
 
-from bandit_py.core.faults import FaultError
-from bandit_py.system import process, reaper
-from bandit_py.system.output import Output
+from bandit_py.core.events.faults import FaultError
+from bandit_py.system.process import reaper, runner
+from bandit_py.system.process.bounded_output import BoundedOutput
 from tests.kit.project import wait_until
 
 # Prints once a child that ignores TERM is running in a session of its own.
@@ -23,68 +23,76 @@ until [ -e ready ]; do sleep 0.05; done
 
 
 @pytest.fixture
-def leash():
-    return process.Leash(uuid.uuid4().hex)
+def cancel_token():
+    return runner.CancelToken(uuid.uuid4().hex)
 
 
-def run(script, folder, leash, stdout, is_over=lambda seconds: False):
-    command = process.Command(["sh", "-c", script], folder, {"PATH": os.defpath})
-    return process.run(command, leash, stdout, None, is_over)
+def run(script, folder, cancel_token, stdout, is_over=lambda seconds: False):
+    command = runner.Command(["sh", "-c", script], folder, {"PATH": os.defpath})
+    return runner.run(command, cancel_token, stdout, None, is_over)
 
 
-def test_status_and_both_streams_come_back(tmp_path, leash):
-    output = Output()
+def test_status_and_both_streams_come_back(tmp_path, cancel_token):
+    output = BoundedOutput()
 
-    assert run("echo out; echo err >&2; cat; exit 3", tmp_path, leash, output.write) == 3
+    assert run("echo out; echo err >&2; cat; exit 3", tmp_path, cancel_token, output.write) == 3
     assert output.text() == "out\nerr\n"
 
 
-def test_a_child_that_holds_the_pipe_ends_with_its_parent(tmp_path, leash):
-    assert run(STUBBORN, tmp_path, leash, Output().write) == 0
-    assert reaper.marked(leash.token) == []
+def test_a_child_that_holds_the_pipe_ends_with_its_parent(tmp_path, cancel_token):
+    assert run(STUBBORN, tmp_path, cancel_token, BoundedOutput().write) == 0
+    assert reaper.marked(cancel_token.token) == []
 
 
-def test_a_pulled_leash_ends_the_whole_tree(tmp_path, leash):
+def test_a_pulled_leash_ends_the_whole_tree(tmp_path, cancel_token):
     with pytest.raises(FaultError, match="stopped"):
-        run(STUBBORN + "wait", tmp_path, leash, lambda chunk: leash.stop.set())
-    assert reaper.marked(leash.token) == []
+        run(STUBBORN + "wait", tmp_path, cancel_token, lambda chunk: cancel_token.stop.set())
+    assert reaper.marked(cancel_token.token) == []
 
 
-def test_the_caller_can_end_a_run(tmp_path, leash):
-    assert run("sleep 600", tmp_path, leash, Output().write, lambda seconds: seconds > 0) is None
-    assert reaper.marked(leash.token) == []
+def test_the_caller_can_end_a_run(tmp_path, cancel_token):
+    assert (
+        run("sleep 600", tmp_path, cancel_token, BoundedOutput().write, lambda seconds: seconds > 0)
+        is None
+    )
+    assert reaper.marked(cancel_token.token) == []
 
 
-def test_time_asleep_counts_toward_no_limit(tmp_path, leash):
+def test_time_asleep_counts_toward_no_limit(tmp_path, cancel_token):
     ticks = []
 
     def is_over(seconds):
         if not ticks:
-            time.sleep(process.MAX_TICK_SECONDS + 0.1)  # Stands in for a closed laptop.
+            time.sleep(runner.MAX_TICK_SECONDS + 0.1)  # Stands in for a closed laptop.
         ticks.append(seconds)
         return len(ticks) == 2
 
-    run("sleep 600", tmp_path, leash, Output().write, is_over)
-    assert ticks == [0, process.MAX_TICK_SECONDS]
+    run("sleep 600", tmp_path, cancel_token, BoundedOutput().write, is_over)
+    assert ticks == [0, runner.MAX_TICK_SECONDS]
 
 
 @pytest.mark.parametrize("step", ["_spawn", "_exit_signal"])
-def test_an_interrupt_at_the_very_start_leaves_no_child(tmp_path, leash, monkeypatch, step):
-    real = getattr(process, step)
+def test_an_interrupt_at_the_very_start_leaves_no_child(tmp_path, cancel_token, monkeypatch, step):
+    real = getattr(runner, step)
 
     def interrupted(*args, **options):
         real(*args, **options)
         wait_until((tmp_path / "ready").exists)
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(process, step, interrupted)
+    monkeypatch.setattr(runner, step, interrupted)
     with pytest.raises(KeyboardInterrupt):
-        run(STUBBORN.replace("SIG_IGN", "SIG_DFL") + "wait", tmp_path, leash, Output().write)
-    assert reaper.marked(leash.token) == []
+        run(
+            STUBBORN.replace("SIG_IGN", "SIG_DFL") + "wait",
+            tmp_path,
+            cancel_token,
+            BoundedOutput().write,
+        )
+    assert reaper.marked(cancel_token.token) == []
 
 
 def test_output_keeps_both_ends():
-    output = Output(limit_bytes=8)
+    output = BoundedOutput(limit_bytes=8)
     for chunk in (b"abc", b"defghij", b"klm"):
         output.write(chunk)
 

@@ -6,18 +6,18 @@ from pathlib import Path
 
 import pytest
 
+from bandit_py.core.config.settings import Settings
 from bandit_py.core.errors import FactoryError
-from bandit_py.core.settings import Settings
-from bandit_py.system.git import Git
-from bandit_py.system.sandbox import choose_sandbox
+from bandit_py.system.git.repository import Git
+from bandit_py.system.sandbox.bubblewrap import choose_sandbox
 from tests.system.bubblewrap import need_sandbox
 
 
 @pytest.fixture
-def inside(site):
+def inside(services):
     need_sandbox()
-    site.prepare()
-    return lambda script, **options: site.run(script, sandbox="on", **options)
+    services.prepare()
+    return lambda script, **options: services.run(script, sandbox="on", **options)
 
 
 def plant(*paths):
@@ -27,18 +27,23 @@ def plant(*paths):
     return paths
 
 
-def test_the_workspace_is_writable_and_git_works_in_it(site, inside):
+def test_the_workspace_is_writable_and_git_works_in_it(services, inside):
     done = inside("echo 2 >a; git commit -qam own; touch ../scratch/f; mktemp; git log --oneline")
 
     assert done.returncode == 0, done.stderr
     assert "A commit" in done.stdout
     assert not Path(done.stdout.split()[0]).exists()
-    assert site.snapshot() == {"a": "M"}
+    assert services.snapshot() == {"a": "M"}
 
 
-def test_nothing_else_is_writable(site, inside):
-    folders = [site.root, site.root / ".git/hooks", site.root / ".git/objects", Path.home()]
-    folders += [site.tree.parent, site.project.control]
+def test_nothing_else_is_writable(services, inside):
+    folders = [
+        services.root,
+        services.root / ".git/hooks",
+        services.root / ".git/objects",
+        Path.home(),
+    ]
+    folders += [services.tree.parent, services.project.control]
 
     done = inside("; ".join(f"touch {folder}/new || echo refused" for folder in folders))
 
@@ -46,25 +51,30 @@ def test_nothing_else_is_writable(site, inside):
     assert not any((folder / "new").exists() for folder in folders)
 
 
-def test_private_files_are_unreadable(site, inside, tmp_path):
-    site.prepare(name="gate-1")
-    (tmp_path / "alias").symlink_to(site.root)
+def test_private_files_are_unreadable(services, inside, tmp_path):
+    services.prepare(name="gate-1")
+    (tmp_path / "alias").symlink_to(services.root)
     private = plant(
-        *(site.root / ".bandit/events/1.jsonl", site.root / ".git/factory/blobs/b"),
-        *(site.workspace("gate-1").path / "hidden.py", site.tree.parents[2] / "other/gate-1/f"),
+        *(services.root / ".bandit/events/1.jsonl", services.root / ".git/factory/blobs/b"),
+        *(
+            services.workspace("gate-1").path / "hidden.py",
+            services.tree.parents[2] / "other/gate-1/f",
+        ),
         *(Path.home() / ".ssh/id_ed25519", Path.home() / ".codex/auth.json"),
-        *(site.root / "hidden.py", tmp_path / "hidden/test.py", tmp_path / "alias/.bandit/x"),
+        *(services.root / "hidden.py", tmp_path / "hidden/test.py", tmp_path / "alias/.bandit/x"),
     )
-    script = f"cat {site.root}/a {' '.join(map(str, private))}"
+    script = f"cat {services.root}/a {' '.join(map(str, private))}"
 
-    done = inside(script, hide=[site.root / "hidden.py", tmp_path / "hidden", tmp_path / "gone"])
+    done = inside(
+        script, hide=[services.root / "hidden.py", tmp_path / "hidden", tmp_path / "gone"]
+    )
 
     assert done.stdout == "a\n"
     assert done.stderr.count("cat: ") == len(private)
 
 
-def test_a_profiles_script_runs_from_bandit_and_a_checks_text_does_not(site, inside):
-    script, _ = plant(site.root / ".bandit/agent.sh", site.root / ".bandit/config.json")
+def test_a_profiles_script_runs_from_bandit_and_a_checks_text_does_not(services, inside):
+    script, _ = plant(services.root / ".bandit/agent.sh", services.root / ".bandit/config.json")
     script.write_text('ls "$(dirname "$0")"')
 
     assert inside(["sh", str(script)]).stdout == "agent.sh\n"
@@ -85,9 +95,9 @@ def test_state_and_further_folders_are_writable(inside, tmp_path):
     assert not (home / ".no.json").exists()
 
 
-def test_an_actor_shares_no_package_cache_with_the_gate_or_the_user(site, inside):
+def test_an_actor_shares_no_package_cache_with_the_gate_or_the_user(services, inside):
     for name in ("work-2", "gate-1"):
-        site.prepare(name=name)
+        services.prepare(name=name)
     plant(Path.home() / ".cargo/config.toml")
     cache = inside('mkdir "$UV_CACHE_DIR"; echo "$UV_CACHE_DIR"').stdout.strip()
     look = f'ls -d "$UV_CACHE_DIR" {cache} ~/.cache/uv'

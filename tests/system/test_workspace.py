@@ -5,8 +5,8 @@ import shutil
 
 import pytest
 
-from bandit_py.system.git import Git, GitError
-from bandit_py.system.workspace import Workspace
+from bandit_py.system.git.repository import Git, GitError
+from bandit_py.system.workspace.workspace import Workspace
 
 NEST = "git init -q {0}; echo 1 >{0}/f; git -C {0} add f; git -C {0} commit -qm f"
 EDITS = {
@@ -39,14 +39,14 @@ EDITS = {
 
 
 @pytest.mark.parametrize(("script", "expected"), EDITS.values(), ids=EDITS)
-def test_edits_are_read_and_then_cleared(site, script, expected):
-    site.prepare()
-    site.ok(script)
+def test_edits_are_read_and_then_cleared(services, script, expected):
+    services.prepare()
+    services.ok(script)
 
-    assert site.snapshot() == expected
-    site.prepare()
-    assert site.ok("git status --porcelain --ignored; cat a d/x") == "a\nx"
-    assert (site.project.control / "agent.sh").exists()
+    assert services.snapshot() == expected
+    services.prepare()
+    assert services.ok("git status --porcelain --ignored; cat a d/x") == "a\nx"
+    assert (services.project.control / "agent.sh").exists()
 
 
 @pytest.mark.parametrize(
@@ -59,39 +59,39 @@ def test_edits_are_read_and_then_cleared(site, script, expected):
         "mv .git ../moved; ln -s ../moved .git",
     ],
 )
-def test_nothing_that_was_done_to_a_workspaces_own_git_lasts(site, script):
+def test_nothing_that_was_done_to_a_workspaces_own_git_lasts(services, script):
     def look():
-        paths = [site.tree / ".git", *(site.tree / ".git").rglob("*")]
+        paths = [services.tree / ".git", *(services.tree / ".git").rglob("*")]
         return {
             path: (path.lstat().st_mode, path.is_dir() or (path.stat().st_nlink, path.read_bytes()))
             for path in paths
             if path.name != "index"
         }
 
-    site.prepare()
+    services.prepare()
     as_new = look()
-    site.ok(script)
-    site.prepare()
+    services.ok(script)
+    services.prepare()
     assert look() == as_new
 
 
-def test_line_ending_settings_lose_nothing(site):
-    site.project.git("config", "core.autocrlf", "true")
-    site.project.git("config", "core.safecrlf", "true")
-    site.prepare()
-    assert site.snapshot() == {}
+def test_line_ending_settings_lose_nothing(services):
+    services.project.git("config", "core.autocrlf", "true")
+    services.project.git("config", "core.safecrlf", "true")
+    services.prepare()
+    assert services.snapshot() == {}
 
-    site.ok("echo new >b")
-    assert site.snapshot() == {"b": "A"}
+    services.ok("echo new >b")
+    assert services.snapshot() == {"b": "A"}
 
 
 @pytest.mark.parametrize("kind", ["shallow", "linked"])
-def test_other_kinds_of_project(site, tmp_path, kind):
-    commit, root = site.project.commit({"a": "second\n"}), tmp_path / kind
+def test_other_kinds_of_project(services, tmp_path, kind):
+    commit, root = services.project.commit({"a": "second\n"}), tmp_path / kind
     if kind == "shallow":
-        site.project.git("clone", "-q", "--depth=1", site.root.as_uri(), root)
+        services.project.git("clone", "-q", "--depth=1", services.root.as_uri(), root)
     else:
-        site.project.git("worktree", "add", "-q", "--detach", root)
+        services.project.git("worktree", "add", "-q", "--detach", root)
     workspace = Workspace(Git(root), tmp_path / "work-1")
 
     workspace.check_out(commit)
@@ -102,9 +102,9 @@ def test_other_kinds_of_project(site, tmp_path, kind):
 
 
 @pytest.fixture
-def with_submodule(site, tmp_path):
+def with_submodule(services, tmp_path):
     """`lib`, which holds `inner`. Their origins are gone."""
-    git, local = site.project.git, ("-c", "protocol.file.allow=always")
+    git, local = services.project.git, ("-c", "protocol.file.allow=always")
     for name in ("inner", "lib"):
         git("init", "-q", tmp_path / name)
         (tmp_path / name / "f").write_text(f"{name}\n")
@@ -114,23 +114,23 @@ def with_submodule(site, tmp_path):
         git("-C", tmp_path / name, "commit", "-qm", name)
     git(*local, "submodule", "add", tmp_path / "lib")
     git(*local, "submodule", "update", "--init", "--recursive")
-    site.project.commit({})
+    services.project.commit({})
     for name in ("inner", "lib"):
         shutil.rmtree(tmp_path / name)
-    return site
+    return services
 
 
 def test_submodules_come_from_the_projects_copies(with_submodule):
-    site = with_submodule
-    site.prepare(setup="git submodule update --init --recursive")
-    assert site.ok("cat lib/f lib/inner/f; git status --porcelain") == "lib\ninner"
+    services = with_submodule
+    services.prepare(setup="git submodule update --init --recursive")
+    assert services.ok("cat lib/f lib/inner/f; git status --porcelain") == "lib\ninner"
 
-    site.ok("touch lib/built; echo 2 >a")
-    assert site.snapshot() == {"a": "M"}
-    assert site.left_out() == ["Not committed, since they are inside a submodule: lib/built."]
+    services.ok("touch lib/built; echo 2 >a")
+    assert services.snapshot() == {"a": "M"}
+    assert services.left_out() == ["Not committed, since they are inside a submodule: lib/built."]
 
-    site.prepare("HEAD~")
-    assert not (site.tree / "lib").exists()
+    services.prepare("HEAD~")
+    assert not (services.tree / "lib").exists()
 
 
 @pytest.mark.parametrize(
@@ -147,15 +147,15 @@ def test_an_edit_in_a_submodule_is_not_dropped_in_silence(with_submodule, edit):
 
 
 @pytest.mark.parametrize("is_required", [True, False])
-def test_missing_lfs_is_one_clear_error(site, tmp_path, monkeypatch, is_required):
-    site.project.commit({".gitattributes": "a filter=lfs -text\n"})
+def test_missing_lfs_is_one_clear_error(services, tmp_path, monkeypatch, is_required):
+    services.project.commit({".gitattributes": "a filter=lfs -text\n"})
     if is_required:
-        site.project.git("config", "filter.lfs.process", "git-lfs filter-process")
-        site.project.git("config", "filter.lfs.required", "true")
+        services.project.git("config", "filter.lfs.process", "git-lfs filter-process")
+        services.project.git("config", "filter.lfs.required", "true")
     (tmp_path / "bin").mkdir()
     (tmp_path / "bin/git").symlink_to(shutil.which("git"))
     monkeypatch.setitem(os.environ, "PATH", str(tmp_path / "bin"))
 
     with pytest.raises(GitError, match="Install git-lfs"):
-        site.prepare()
-    assert not site.workspace().folder.exists()
+        services.prepare()
+    assert not services.workspace().folder.exists()

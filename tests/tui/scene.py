@@ -11,13 +11,13 @@ from textual.strip import Strip
 
 from bandit_py.actions.factory import factory_at
 from bandit_py.core import events as e
-from bandit_py.core.replies import read_reply
-from bandit_py.core.results import CheckRun, GateResult, Work
-from bandit_py.core.settings import RunOptions, Seat, Settings
-from bandit_py.core.spec import Spec
-from bandit_py.core.usage import Usage
+from bandit_py.core.cards.replies import read_reply
+from bandit_py.core.cards.spec import Spec
+from bandit_py.core.config.settings import RunOptions, Seat, Settings
+from bandit_py.core.events.results import CheckRun, GateResult, Work
+from bandit_py.core.events.usage import Usage
 from bandit_py.store.locks import daemon_lock, log_lock
-from bandit_py.store.project import Project as Places
+from bandit_py.store.paths import ProjectPaths
 from bandit_py.tui.app import Dashboard
 from tests.kit.project import DEADLINE_SECONDS
 
@@ -42,7 +42,7 @@ TITLES = (
 
 
 def open_factory(project):
-    return factory_at(Places(project.root, project.root / ".git"), print)
+    return factory_at(ProjectPaths(project.root, project.root / ".git"), print)
 
 
 class Scene:

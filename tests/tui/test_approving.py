@@ -2,7 +2,7 @@
 
 import pytest
 
-from bandit_py.actions.approving import Shown, approve
+from bandit_py.actions.steer.approve import Shown, approve
 from bandit_py.core.errors import RefusedError
 from bandit_py.tui.app import Dashboard
 from tests.tui.scene import drive, open_factory, until

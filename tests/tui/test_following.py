@@ -1,12 +1,12 @@
 """The screen follows the log, forwards and backwards, whatever happens to it."""
 
-from bandit_py.actions import rewinding
+from bandit_py.actions.inspect import past_state
 from bandit_py.core import events as e
 from bandit_py.core.fold import fold
 from bandit_py.core.state import State
 from bandit_py.store.log import Log
-from bandit_py.tui.diff import diff_rows
-from bandit_py.tui.pager import MAX_LINES
+from bandit_py.tui.widgets.diff import diff_rows
+from bandit_py.tui.widgets.pager import MAX_LINES
 from tests.tui.scene import click, drive, text_of, type_in, until
 
 NASTY = "[/][red]x \x1b]0;t\x07\x1b[2J\u202e 漢字 "
@@ -66,20 +66,20 @@ def test_the_past_is_read_only_and_stays_put(morning):
 
 
 def test_every_moment_equals_a_fold_from_the_start(morning, monkeypatch):
-    monkeypatch.setattr(rewinding, "CHECKPOINT_EVENTS", 7)
+    monkeypatch.setattr(past_state, "CHECKPOINT_EVENTS", 7)
     lines = morning.log.read_bytes().splitlines()
     morning.log.write_bytes(b"\xef\xbb\xbf" + b"\r\n\r\n".join(lines[:9]) + b"\r\n")
     morning.log.with_stem("000002").write_bytes(b"\n".join(lines[9:]) + b"\n")
     with morning.factory.store.locked():
         events = [event for event, _ in Log(morning.log.parent).read_tail()]
-    past = rewinding.Past(morning.factory.project)
+    past = past_state.PastState(morning.factory.project)
     for seq in (3, *range(len(events), 0, -1)):
         expected, found = State(), past.state_at(seq)
         for event in events[:seq]:
             fold(expected, event)
         assert found.model_dump() == expected.model_dump()
         assert {number: found.cards[number] for number in expected.cards} == expected.cards
-        assert rewinding.latest_events(past.log, 12) == events[:seq][-12:]
+        assert past_state.latest_events(past.log, 12) == events[:seq][-12:]
 
 
 def test_markup_escapes_and_long_lines_show_as_text(scene):

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from bandit_py.tui.app import Dashboard
-from bandit_py.tui.card_page import can_approve
+from bandit_py.tui.pages.card_actions import can_approve
 from tests.tui.scene import click, drive, open_factory, text_of, type_in, until
 
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from bandit_py.actions import chatting
+from bandit_py.actions.steer import chat
 from tests.tui.scene import drive, settle, text_of, until
 
 SIZES = {"small": (80, 24), "large": (160, 45)}
@@ -30,7 +30,7 @@ TOUR = {
 def test_each_screen(morning, size, snapshot, monkeypatch):
     # Reading it would take the shipped roles into the fixed log.
     earlier = [("Why was card 2 slow?", "It missed punctuation.")]
-    monkeypatch.setattr(chatting, "history", lambda factory, role: earlier)
+    monkeypatch.setattr(chat, "history", lambda factory, role: earlier)
     tour = TOUR if size == "small" else {"board": TOUR["board"], "diff": ("enter 6", "import re")}
 
     async def steps(pilot):

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from bandit_py.actions.factory import Factory
 from bandit_py.core import events as e
-from bandit_py.crew.pipelines.stamps import unstamped
+from bandit_py.crew.pipelines.source_hashes import unstamped
 from bandit_py.store.blobs import digest
 from bandit_py.store.log import parse_event
 

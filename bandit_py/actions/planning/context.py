@@ -7,19 +7,19 @@ from dataclasses import dataclass
 from typing import Literal
 
 from bandit_py.actions.factory import Factory
-from bandit_py.actions.planning.papers import put_papers, read_paper
-from bandit_py.actions.planning.person import Options
-from bandit_py.actions.planning.surroundings import working_commit
+from bandit_py.actions.planning.document_files import read_document_file, write_document_files
+from bandit_py.actions.planning.interaction import Options
+from bandit_py.actions.planning.project_view import working_commit
 from bandit_py.core.errors import FactoryError
-from bandit_py.core.text import some
+from bandit_py.core.text import list_some
 from bandit_py.crew.pipelines.blocks import split_blocks
-from bandit_py.crew.pipelines.draft import Draft
+from bandit_py.crew.pipelines.draft import DraftDocument
 from bandit_py.crew.pipelines.pipeline import Document, load_pipeline
-from bandit_py.crew.pipelines.replies import read_files
-from bandit_py.crew.pipelines.stamps import HASH_CHARACTERS, Stamp, short_hash, stamped
+from bandit_py.crew.pipelines.reply_files import read_files
+from bandit_py.crew.pipelines.source_hashes import HASH_CHARACTERS, Stamp, short_hash, stamped
 from bandit_py.crew.pipelines.validators import validate
 from bandit_py.daemon.errands import Errand, ask_for
-from bandit_py.system.git import Git
+from bandit_py.system.git.repository import Git
 
 MAX_SOURCES = 30
 OWN_TEXT = "(this text)"  # In a stamp, so that a person's edit shows.
@@ -85,7 +85,7 @@ def _update(
     def read(reply: str) -> tuple[str, Stamp]:
         may_stay = current and not adopted and "FILE:" not in reply and _UNCHANGED.search(reply)
         text = current if may_stay else read_files(reply, [path])[path]
-        validate(Draft(document, {path: text}))
+        validate(DraftDocument(document, {path: text}))
         return text, _sources(reply, code)
 
     options.person.hear(f"The {document.role} is reading the code for {path}")
@@ -113,11 +113,13 @@ def _point(factory: Factory, path: str, target: str, adopt: bool) -> Kept:
 
 def _save(factory: Factory, path: str, text: str, stamp: Stamp) -> None:
     whole = "\n\n".join([text, *_read(factory, path).blocks])
-    put_papers(factory, {path: stamped(whole, {**stamp, OWN_TEXT: _text_hash(text)}, path)})
+    write_document_files(
+        factory, {path: stamped(whole, {**stamp, OWN_TEXT: _text_hash(text)}, path)}
+    )
 
 
 def _read(factory: Factory, path: str) -> _Paper:
-    text, stamp = read_paper(factory, path)
+    text, stamp = read_document_file(factory, path)
     return _Paper(*split_blocks(text), stamp or {})
 
 
@@ -136,7 +138,7 @@ def _sources(reply: str, code: Stamp) -> Stamp:
     if not 1 <= len(named) <= MAX_SOURCES:
         raise FactoryError(f"End with a line `SOURCES:` that has 1 to {MAX_SOURCES} paths.")
     if unknown := sorted(named - code.keys()):
-        raise FactoryError(f"SOURCES: the checkout has no file or folder {some(unknown)}.")
+        raise FactoryError(f"SOURCES: the checkout has no file or folder {list_some(unknown)}.")
     return {name: code[name] for name in (*named, TOP_LEVEL)}
 
 

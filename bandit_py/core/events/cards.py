@@ -2,10 +2,10 @@
 
 from typing import Literal
 
+from bandit_py.core.cards.spec import Spec
 from bandit_py.core.events.base import BoardColumn, CardEvent
-from bandit_py.core.results import Evidence, GateResult, Work
-from bandit_py.core.spec import Spec
-from bandit_py.core.usage import Usage
+from bandit_py.core.events.results import Evidence, GateResult, Work
+from bandit_py.core.events.usage import Usage
 
 
 class CardCreated(CardEvent):
@@ -164,7 +164,7 @@ class SkillAnswered(CardEvent):
     refusal: str | None = None
 
 
-class PullReturned(CardEvent):
+class PullRequestReturned(CardEvent):
     """A review or a red CI run asks for another round. `text` is a blob."""
 
     type: str = "pull.returned"
@@ -173,7 +173,7 @@ class PullReturned(CardEvent):
     text: str
 
 
-class PullMerged(CardEvent):
+class PullRequestMerged(CardEvent):
     """The pull request was merged. The card is done once `commit` has been fetched."""
 
     type: str = "pull.merged"

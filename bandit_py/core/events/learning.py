@@ -2,10 +2,10 @@
 
 from typing import Literal
 
-from bandit_py.core.arms import Outcome
-from bandit_py.core.edits import Edit
 from bandit_py.core.events.base import Event
-from bandit_py.core.measures import Lever, Measure, Movement, Proposal, Values
+from bandit_py.core.governor.arms import Outcome
+from bandit_py.core.ledger.measures import Lever, Measure, Movement, Proposal, Values
+from bandit_py.core.refiner.edits import RefinerEdit
 
 
 class GovernorSeeded(Event):
@@ -16,26 +16,26 @@ class GovernorSeeded(Event):
     tries: tuple[tuple[str, Outcome, float | None], ...]
 
 
-class GoalEvent(Event):
+class LedgerEvent(Event):
     """About the measure or the lever of this name."""
 
     name: str = ""
 
 
-class MeasureAdded(GoalEvent):
+class MeasureAdded(LedgerEvent):
     """A person named an instrument."""
 
     type: str = "measure.added"
     measure: Measure
 
 
-class MeasureRemoved(GoalEvent):
+class MeasureRemoved(LedgerEvent):
     """A person dropped a measure, with its claim."""
 
     type: str = "measure.removed"
 
 
-class MeasureRead(GoalEvent):
+class MeasureRead(LedgerEvent):
     """The factory read an instrument, or failed to."""
 
     type: str = "measure.read"
@@ -43,20 +43,20 @@ class MeasureRead(GoalEvent):
     problem: str | None = None
 
 
-class LeverAdded(GoalEvent):
+class LeverAdded(LedgerEvent):
     """A person named a kind of work that may move a measure."""
 
     type: str = "lever.added"
     lever: Lever
 
 
-class LeverRemoved(GoalEvent):
+class LeverRemoved(LedgerEvent):
     """A person dropped a lever, with its claim."""
 
     type: str = "lever.removed"
 
 
-class LeverPulled(GoalEvent):
+class LeverPulled(LedgerEvent):
     """Every measure was read around the landing of a lever's card."""
 
     type: str = "lever.pulled"
@@ -65,27 +65,27 @@ class LeverPulled(GoalEvent):
     problems: dict[str, str]
 
 
-class LeverFrozen(GoalEvent):
+class LeverFrozen(LedgerEvent):
     """Its measure keeps improving while the independent ones do not. Its cards wait."""
 
     type: str = "lever.frozen"
     reason: str
 
 
-class LeverThawed(GoalEvent):
+class LeverThawed(LedgerEvent):
     """A person brought a frozen or dead lever back."""
 
     type: str = "lever.thawed"
 
 
-class LeversDrawn(GoalEvent):
+class LeversDrawn(LedgerEvent):
     """The Thompson draws that order the waiting lever cards."""
 
     type: str = "levers.drawn"
     draws: dict[str, float]
 
 
-class ProposalMade(GoalEvent):
+class ProposalMade(LedgerEvent):
     """What the master suggests, for a person to approve. None: it was taken up."""
 
     type: str = "proposal.made"
@@ -101,7 +101,7 @@ class RefinerPassed(RefinerEvent):
 
     type: str = "refiner.passed"
     seen: int
-    edits: tuple[Edit, ...] = ()
+    edits: tuple[RefinerEdit, ...] = ()
     note: str = ""
     failed: bool = False  # There was no answer, or the proposal was dropped.
 
@@ -110,7 +110,7 @@ class RefinerRuled(RefinerEvent):
     """An edit has a new status. `on trial` makes its changes, and `rolled back` undoes them."""
 
     type: str = "refiner.ruled"
-    edit: Edit
+    edit: RefinerEdit
     by: Literal["person", "factory"]
 
 

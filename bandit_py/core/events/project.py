@@ -2,10 +2,10 @@
 
 from typing import Literal
 
+from bandit_py.core.config.serf import Serf
+from bandit_py.core.config.settings import RunOptions, Settings
 from bandit_py.core.events.base import Event, Turn
-from bandit_py.core.faults import Fault
-from bandit_py.core.serf import Serf
-from bandit_py.core.settings import RunOptions, Settings
+from bandit_py.core.events.faults import Fault
 
 
 class LogRepaired(Event):

@@ -2,13 +2,13 @@
 
 from typing import Literal
 
-from bandit_py.core.arms import Draw
+from bandit_py.core.cards.replies import Reply
+from bandit_py.core.config.settings import Seat
 from bandit_py.core.events.base import CardEvent, Occasion, StepName, Turn
-from bandit_py.core.faults import Fault
-from bandit_py.core.replies import Reply
-from bandit_py.core.results import ExamTest, GateResult, Stack, Work
-from bandit_py.core.settings import Seat
-from bandit_py.core.usage import Usage
+from bandit_py.core.events.faults import Fault
+from bandit_py.core.events.results import ExamTest, GateResult, Stack, Work
+from bandit_py.core.events.usage import Usage
+from bandit_py.core.governor.arms import Draw
 
 
 class StepEvent(CardEvent):
@@ -134,7 +134,7 @@ class CardLanded(StepEnded):
     left_behind: str | None = None  # The card's branch, if it holds a commit that did not land.
 
 
-class PullPushed(StepEnded):
+class PullRequestPushed(StepEnded):
     """The pull request holds `commit`, which was made of the work at `head`."""
 
     type: str = "pull.pushed"

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from typing import Any
 
 from bandit_py.core.text import one_line
-from bandit_py.crew.pipelines.draft import Draft
+from bandit_py.crew.pipelines.draft import DraftDocument
 from bandit_py.crew.pipelines.specs import stated_words
 
 
-def contracts(draft: Draft) -> Iterator[str]:
+def contracts(draft: DraftDocument) -> Iterator[str]:
     known = draft.document.companions
     stated = stated_words(draft.text, "Surface") or []
     stated = ["none"] if stated[:1] == ["none"] else stated  # A reason may follow.
@@ -22,7 +22,7 @@ def contracts(draft: Draft) -> Iterator[str]:
             yield from check(path, draft.files[path])
 
 
-def dbml(draft: Draft) -> Iterator[str]:
+def dbml(draft: DraftDocument) -> Iterator[str]:
     from pydbml import PyDBML  # type: ignore[import-untyped]
 
     try:

@@ -8,7 +8,7 @@ from bandit_py.crew.pipelines.pipeline import Document
 
 
 @dataclass(frozen=True)
-class Draft:
+class DraftDocument:
     document: Document
     files: Mapping[str, str]  # The document and its companions, by path.
     inputs: Mapping[str, str] = field(default_factory=dict)

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Sequence
 
+from bandit_py.core.cards.spec import Filled
 from bandit_py.core.errors import FactoryError
 from bandit_py.core.record import Form
-from bandit_py.core.spec import Filled
-from bandit_py.crew.answers import Answer
+from bandit_py.crew.structured_replies import StructuredReply
 
 MAX_QUESTIONS = 5  # In one round.
 AGREED = "ok"
@@ -29,7 +29,7 @@ class Question(Form):
         return self.assumption if is_agreed and self.assumption else self.answer
 
 
-class _Asked(Answer):
+class _Asked(StructuredReply):
     """No model may fill in an answer."""
 
     question: Filled
@@ -37,7 +37,7 @@ class _Asked(Answer):
     assumption: Filled
 
 
-class Round(Answer):
+class Round(StructuredReply):
     questions: tuple[_Asked, ...]  # Ranked, so those past the limit matter least.
 
     def new_since(self, earlier: Sequence[Question]) -> list[Question]:

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import dropwhile
 
-from bandit_py.core.text import one_line, some
-from bandit_py.crew.pipelines.draft import Draft
+from bandit_py.core.text import list_some, one_line
+from bandit_py.crew.pipelines.draft import DraftDocument
 from bandit_py.crew.pipelines.labels import cited, labelled
 from bandit_py.crew.pipelines.markdown import items, section
 
@@ -23,7 +23,7 @@ _STORY = re.compile(r"(?i)\A(?>.*?\bas )(?>.+? I(?: want| need| can| would|['’
 _LISTS = {"R": "Requirements", "US": "Stories"}
 
 
-def requirements(draft: Draft) -> Iterator[str]:
+def requirements(draft: DraftDocument) -> Iterator[str]:
     yield from _numbering(draft, "R")
     for name, sentence in labelled(listed := draft.items("Requirements"), "R"):
         if fault := _gears_fault(_LITERAL.sub("it", sentence)):
@@ -31,7 +31,7 @@ def requirements(draft: Draft) -> Iterator[str]:
     yield from _vagueness(listed)
 
 
-def criteria(draft: Draft) -> Iterator[str]:
+def criteria(draft: DraftDocument) -> Iterator[str]:
     known = set(_defined(draft.text))
     for item in draft.items("Acceptance criteria"):
         if not _cited_by(item) or not _cited_by(item) <= known:
@@ -39,7 +39,7 @@ def criteria(draft: Draft) -> Iterator[str]:
     yield from _criteria_cover(draft)
 
 
-def tier(draft: Draft) -> Iterator[str]:
+def tier(draft: DraftDocument) -> Iterator[str]:
     """The counts set the least depth. A spec that goes deeper is not worth another turn."""
     counts = {
         "requirements": len(draft.items("Requirements")),
@@ -58,7 +58,7 @@ def tier(draft: Draft) -> Iterator[str]:
     yield from missing_sections(draft.text, due.sections)
 
 
-def stories(draft: Draft) -> Iterator[str]:
+def stories(draft: DraftDocument) -> Iterator[str]:
     yield from _numbering(draft, "US")
     for name, sentence in labelled(draft.items("Stories"), "US"):
         if not _STORY.search(sentence):
@@ -66,12 +66,12 @@ def stories(draft: Draft) -> Iterator[str]:
     yield from _criteria_cover(draft)
 
 
-def coverage(draft: Draft) -> Iterator[str]:
+def coverage(draft: DraftDocument) -> Iterator[str]:
     """Nothing that an input requires may be dropped in silence."""
     mentioned = cited(f"\n{draft.text}".partition("\n##")[2])
     for name, text in draft.inputs.items():
         if missing := [each for each in _defined(text) if each not in mentioned]:
-            yield f"Nothing covers {some(missing, 20)} of {name}. Name each where it is done."
+            yield f"Nothing covers {list_some(missing, 20)} of {name}. Name each where it is done."
 
 
 def missing_sections(text: str, titles: Iterable[str]) -> Iterator[str]:
@@ -95,15 +95,15 @@ def _cited_by(criterion: str) -> set[str]:
     return cited(criterion.partition(":")[0]) or cited(_LITERAL.sub("", criterion))
 
 
-def _criteria_cover(draft: Draft) -> Iterator[str]:
+def _criteria_cover(draft: DraftDocument) -> Iterator[str]:
     listed = draft.items("Acceptance criteria")
     covered = {name for item in listed for name in _cited_by(item)}
     if missing := [name for name in _defined(draft.text) if name not in covered]:
-        yield f"No acceptance criterion covers {some(missing)}. Add `- A1 ({missing[0]}): …`."
+        yield f"No acceptance criterion covers {list_some(missing)}. Add `- A1 ({missing[0]}): …`."
     yield from _vagueness(listed)
 
 
-def _numbering(draft: Draft, prefix: str) -> Iterator[str]:
+def _numbering(draft: DraftDocument, prefix: str) -> Iterator[str]:
     listed = draft.items(title := _LISTS[prefix])
     names = [name for name, _ in labelled(listed, prefix)]
     if not listed or len(names) < len(listed):

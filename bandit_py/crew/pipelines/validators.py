@@ -4,16 +4,16 @@ import re
 from collections.abc import Callable, Iterator
 
 from bandit_py.core.errors import FactoryError
-from bandit_py.core.phases import read_phases
+from bandit_py.core.phases.document import read_phases
 from bandit_py.crew.pipelines import contracts, specs
 from bandit_py.crew.pipelines.blocks import split_blocks
-from bandit_py.crew.pipelines.draft import Draft
+from bandit_py.crew.pipelines.draft import DraftDocument
 
 MAX_PROBLEMS = 12
 MAX_BRIEF_CHARACTERS = 12_000
 
 
-def validate(draft: Draft) -> None:
+def validate(draft: DraftDocument) -> None:
     """Gives every fault at once, since each try costs a turn."""
     problems = list(specs.missing_sections(draft.text, draft.document.sections))
     for name in draft.document.validators:
@@ -22,7 +22,7 @@ def validate(draft: Draft) -> None:
         raise FactoryError("\n".join(problems[:MAX_PROBLEMS]))
 
 
-def _phases(draft: Draft) -> Iterator[str]:
+def _phases(draft: DraftDocument) -> Iterator[str]:
     try:
         phases = read_phases(draft.text, draft.document.path)
     except FactoryError as error:
@@ -43,23 +43,23 @@ def _phases(draft: Draft) -> Iterator[str]:
             yield f"{name} needs a line `Risks: …`."
 
 
-def _blocking(draft: Draft) -> Iterator[str]:
+def _blocking(draft: DraftDocument) -> Iterator[str]:
     if not draft.items("Blocking issues"):
         yield "`## Blocking issues` must be a list, with items such as `- B1: WHAT`."
 
 
-def _brief(draft: Draft) -> Iterator[str]:
+def _brief(draft: DraftDocument) -> Iterator[str]:
     """For what every turn of every agent pays to read."""
     if len(draft.text) > MAX_BRIEF_CHARACTERS:
         yield f"It has {len(draft.text):,} characters. Cut it to {MAX_BRIEF_CHARACTERS:,}."
 
 
-def _untagged(draft: Draft) -> Iterator[str]:
+def _untagged(draft: DraftDocument) -> Iterator[str]:
     for block in split_blocks(draft.text)[1]:
         yield f"Leave out the tagged block {block.splitlines()[0][:80]}, or put it in a fence."
 
 
-VALIDATORS: dict[str, Callable[[Draft], Iterator[str]]] = {
+VALIDATORS: dict[str, Callable[[DraftDocument], Iterator[str]]] = {
     "requirements": specs.requirements,
     "criteria": specs.criteria,
     "tier": specs.tier,

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from acp import RequestError
 
 from bandit_py.harness.acp import files
-from bandit_py.harness.acp.offers import parts
+from bandit_py.harness.acp.capabilities import parts
 from bandit_py.harness.acp.stream import AcpStream
 from bandit_py.harness.protocol import TurnRequest
-from bandit_py.harness.streams.events import Event, count
+from bandit_py.harness.streams.json_lines import Event, count
 
 LOOKING = ("read", "search", "think")
 CHANGING = ("edit", "delete", "move")

@@ -2,11 +2,11 @@
 
 from collections.abc import Mapping
 
-from bandit_py.core.models import ollama_url, provider_of
-from bandit_py.core.profile import Profile
-from bandit_py.harness.hosts import headers_of, key_of
+from bandit_py.core.config.model_names import ollama_url, provider_of
+from bandit_py.core.config.profile import Profile
+from bandit_py.harness.hosted.http_common import headers_of, key_of
 from bandit_py.harness.launch import expand
-from bandit_py.harness.streams.events import Event
+from bandit_py.harness.streams.json_lines import Event
 
 
 def gateway_of(profile: Profile, model: str | None, env: Mapping[str, str]) -> Event | None:

@@ -6,17 +6,17 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
-from bandit_py.core.faults import STOPPED, Fault, FaultError
-from bandit_py.core.profile import Profile
+from bandit_py.core.config.profile import Profile
+from bandit_py.core.events.faults import STOPPED, Fault, FaultError
 from bandit_py.core.secrets import Secrets
 from bandit_py.harness.acp.session import Session
 from bandit_py.harness.acp.stream import AcpStream
-from bandit_py.harness.acp.wire import Wire
+from bandit_py.harness.acp.wire import AcpTransport
 from bandit_py.harness.headless import STREAMS
-from bandit_py.harness.hosts import keys_of
+from bandit_py.harness.hosted.http_common import keys_of
 from bandit_py.harness.launch import build_command, hiding_files, not_started
 from bandit_py.harness.protocol import Sink, TurnRequest, TurnResult
-from bandit_py.system import process
+from bandit_py.system.process import runner
 
 # To answer a cancel, with what the turn cost, or to exit once the turn is over.
 GRACE_SECONDS = 2.0
@@ -45,23 +45,28 @@ class Acp:
 
 class _Turn:
     def __init__(self, profile: Profile, request: TurnRequest, stream: AcpStream) -> None:
-        self._leash, self._stream, self._wire = request.leash, stream, Wire()
+        self._cancel_token, self._stream, self._wire = request.cancel_token, stream, AcpTransport()
         self._session = Session(profile, request, stream)
         self._watchdog = request.watchdog()
         self._worked_until = 0.0
         self._cut: Fault | None = None
 
-    async def run(self, command: process.Command) -> TurnResult:
+    async def run(self, command: runner.Command) -> TurnResult:
         # A leash of its own, so that the agent is asked to stop before it is ended.
-        leash = process.Leash(self._leash.token)
+        cancel_token = runner.CancelToken(self._cancel_token.token)
         self._talk = asyncio.create_task(self._session.hold(self._wire))
         readers = _on_loop(self._stdout), _on_loop(self._stderr)
         try:
             status = await asyncio.to_thread(
-                process.run, command, leash, *readers, _on_loop(self._is_over), self._wire.feed
+                runner.run,
+                command,
+                cancel_token,
+                *readers,
+                _on_loop(self._is_over),
+                self._wire.feed,
             )
         finally:
-            leash.stop.set()
+            cancel_token.stop.set()
             self._wire.end()
             await self._talk
         # How an agent exits after its answer says nothing of the turn.
@@ -79,7 +84,7 @@ class _Turn:
         if self._cut or self._stream.is_finished or self._talk.done():
             return seconds - self._worked_until > GRACE_SECONDS
         self._worked_until = seconds
-        is_stopped = self._leash.stop.is_set()
+        is_stopped = self._cancel_token.stop.is_set()
         self._cut = STOPPED if is_stopped else self._stream.reason_to_cut(self._watchdog, seconds)
         if self._cut:
             self._session.cancelled.set()

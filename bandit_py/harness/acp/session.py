@@ -7,16 +7,16 @@ from importlib.metadata import version
 from acp import PROTOCOL_VERSION, RequestError
 from acp.connection import Connection
 
-from bandit_py.core.faults import FaultError
-from bandit_py.core.profile import Profile
-from bandit_py.harness.acp import offers
+from bandit_py.core.config.profile import Profile
+from bandit_py.core.events.faults import FaultError
+from bandit_py.harness.acp import capabilities
 from bandit_py.harness.acp.client import Client
 from bandit_py.harness.acp.gateway import gateway_of
 from bandit_py.harness.acp.stream import AcpStream
-from bandit_py.harness.acp.wire import Wire
+from bandit_py.harness.acp.wire import AcpTransport
 from bandit_py.harness.launch import as_plain_text
 from bandit_py.harness.protocol import Delivered, TurnRequest
-from bandit_py.harness.streams.events import Event
+from bandit_py.harness.streams.json_lines import Event
 
 INBOX_SECONDS = 0.2
 
@@ -29,7 +29,7 @@ class Session:
         self._gateway = gateway_of(profile, self._model, request.env)
         self._id: str | None = None
 
-    async def hold(self, wire: Wire) -> None:
+    async def hold(self, wire: AcpTransport) -> None:
         """Whatever comes of it is in the stream."""
         client = Client(self._request, self._stream, self.cancelled)
         async with Connection(client.handle, wire) as self._connection:
@@ -64,7 +64,7 @@ class Session:
                 f"The agent speaks ACP version {spoken!r:.20}, and the factory speaks "
                 f"{PROTOCOL_VERSION}. Use another release of the agent, or another transport.",
             )
-        advertised = offers.advertised(greeting, self._profile.command)
+        advertised = capabilities.advertised(greeting, self._profile.command)
         self._stream.tell(advertised)
         if self._gateway:
             if "auth:gateway" not in advertised.features:
@@ -87,20 +87,20 @@ class Session:
         # The model goes first, since a change of model can change the mode.
         if self._model and not self._profile.model_args:
             session |= await self._select(session, "model", self._model)
-        self._stream.model = offers.current(session, "model")
-        if mode.session_mode in offers.modes(session):
+        self._stream.model = capabilities.current(session, "model")
+        if mode.session_mode in capabilities.modes(session):
             await self._ask("session/set_mode", sessionId=self._id, modeId=mode.session_mode)
         elif mode.session_mode:
             await self._select(session, "mode", mode.session_mode)
 
     async def _select(self, session: Event, category: str, wanted: str) -> Event:
-        option, value = offers.choose(session, category, wanted)
-        if offers.current(session, category) == value:
+        option, value = capabilities.choose(session, category, wanted)
+        if capabilities.current(session, category) == value:
             return session
         changed = await self._ask(
             "session/set_config_option", sessionId=self._id, configId=option, value=value
         )
-        if (kept := offers.current(changed, category)) != value:
+        if (kept := capabilities.current(changed, category)) != value:
             raise FaultError(
                 "launch",
                 f"The agent was asked for the {category} '{value}' and chose {kept!r:.100}. "

@@ -4,15 +4,15 @@ import json
 
 from acp import RequestError
 
-from bandit_py.core.faults import Fault
+from bandit_py.core.events.faults import Fault
+from bandit_py.core.events.usage import Usage
 from bandit_py.core.secrets import Redact
-from bandit_py.core.usage import Usage
-from bandit_py.harness.acp import endings
-from bandit_py.harness.acp.offers import part
+from bandit_py.harness.acp import turn_result
+from bandit_py.harness.acp.capabilities import part
 from bandit_py.harness.protocol import Permitted, Sink, Typed, Update
-from bandit_py.harness.streams.events import MAX_LINE_BYTES, Event, amount
+from bandit_py.harness.streams.json_lines import MAX_LINE_BYTES, Event, amount
 from bandit_py.harness.streams.stream import DETAIL_KEYS, Stream
-from bandit_py.system.output import Output
+from bandit_py.system.process.bounded_output import BoundedOutput
 
 CALL_KEYS = ("name", "title", "kind", "status", "rawInput", "locations")
 
@@ -24,7 +24,7 @@ class AcpStream(Stream):
         super().__init__(sink, mark)
         self._native = native
         self._native_trouble: Fault | None = None
-        self._message = Output(MAX_LINE_BYTES)
+        self._message = BoundedOutput(MAX_LINE_BYTES)
         self._message_id: object = None
         self._answer = ""  # The last message with an id. An agent's own warnings have none.
         self._calls: dict[str, Event] = {}
@@ -74,15 +74,15 @@ class AcpStream(Stream):
     def read_answer(self, answer: Event) -> None:
         last_message = self._end_message()
         if not self._native.usage.tokens:
-            self._spend(endings.tokens(answer) + Usage(cost_usd=self.usage.cost_usd))
+            self._spend(turn_result.tokens(answer) + Usage(cost_usd=self.usage.cost_usd))
         if self._has_failed:
-            self.fail(endings.failure(last_message, self.trouble))
+            self.fail(turn_result.failure(last_message, self.trouble))
         else:
-            self._finish(endings.stop_fault(answer.get("stopReason")))
+            self._finish(turn_result.stop_fault(answer.get("stopReason")))
 
     def read_error(self, error: RequestError) -> None:
         native = self._native.trouble if self._native.is_finished else None
-        self.fail(native or endings.error_fault(error, self.trouble))
+        self.fail(native or turn_result.error_fault(error, self.trouble))
 
     def fail(self, fault: Fault) -> None:
         self._end_message()
@@ -106,7 +106,7 @@ class AcpStream(Stream):
                 if not self._native.usage.tokens:
                     self._spend(self.usage.model_copy(update={"cost_usd": amount(cost, "amount")}))
             case {"_meta": {"codex": {"error": dict(error)}}}:
-                self._stumble(endings.retry_fault(error))
+                self._stumble(turn_result.retry_fault(error))
             case {"_meta": {"codex": {"threadStatus": {"type": "systemError"}}}}:
                 # Codex now gives the error as a message, and ends the turn as if all were well.
                 self._end_message()
@@ -123,7 +123,7 @@ class AcpStream(Stream):
 
     def _end_message(self) -> str:
         text = self._message.text()
-        self._message = Output(MAX_LINE_BYTES)
+        self._message = BoundedOutput(MAX_LINE_BYTES)
         self._say(text)
         if self._message_id and text.strip():
             self._answer = self.reply

@@ -3,16 +3,16 @@
 import asyncio
 import json
 
-from bandit_py.harness.streams.events import Event, Lines
-from bandit_py.system.process import Feed
+from bandit_py.harness.streams.json_lines import Event, Lines
+from bandit_py.system.process.runner import StdinFeed
 
 # Far above other streams' limit: a request that is dropped leaves the agent waiting.
 MAX_LINE_BYTES = 64 * 1024 * 1024
 
 
-class Wire:
+class AcpTransport:
     def __init__(self) -> None:
-        self.feed = Feed()
+        self.feed = StdinFeed()
         self._lines = Lines(self._read_line, MAX_LINE_BYTES)
         self._messages: asyncio.Queue[Event | None] = asyncio.Queue()
 

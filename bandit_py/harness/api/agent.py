@@ -2,15 +2,15 @@
 
 from collections.abc import Callable
 
-from bandit_py.core.faults import FaultError
-from bandit_py.core.replies import read_reply
+from bandit_py.core.cards.replies import read_reply
+from bandit_py.core.events.faults import FaultError
 from bandit_py.core.text import encodable
-from bandit_py.harness.api.conversation import Conversation
+from bandit_py.harness.api.conversation import History
 from bandit_py.harness.api.model import Model
-from bandit_py.harness.api.tool import Desk, ToolError, Tools, describe, use
-from bandit_py.harness.api.toolbox import all_tools, reading_tools
-from bandit_py.harness.api.typist import Typist
-from bandit_py.harness.api.wire import Answer, Outcome
+from bandit_py.harness.api.text_streamer import TextStreamer
+from bandit_py.harness.api.tools.tool import ToolContext, ToolError, Tools, describe, use
+from bandit_py.harness.api.tools.tool_sets import all_tools, reading_tools
+from bandit_py.harness.api.wires.wire import ModelResponse, ToolResult
 from bandit_py.harness.protocol import Delivered, Message, Said
 
 MAX_SUB_AGENTS = 8
@@ -31,16 +31,16 @@ REPORT_NOW = "You are out of requests. Call no tool, and report what you have fo
 
 
 class Agent:
-    def __init__(self, model: Model, make_desk: Callable[[Callable[[str], str]], Desk]) -> None:
+    def __init__(
+        self, model: Model, make_desk: Callable[[Callable[[str], str]], ToolContext]
+    ) -> None:
         self._model, self._desk = model, make_desk(self._delegate)
         self._request = self._desk.request
         self.tools = all_tools(self._request, self._desk.env)
         self._sub_agents = 0
 
     def run(self) -> str:
-        talk = Conversation(
-            self._model, SYSTEM, describe(self.tools), encodable(self._request.prompt)
-        )
+        talk = History(self._model, SYSTEM, describe(self.tools), encodable(self._request.prompt))
         owes_a_call = self._request.may_edit and self._request.env.get("FACTORY_STEP") == "work"
         reminders: set[str] = set()
         while True:
@@ -63,11 +63,11 @@ class Agent:
             else:
                 return text
 
-    def _ask(self, talk: Conversation) -> tuple[Answer, str]:
+    def _ask(self, talk: History) -> tuple[ModelResponse, str]:
         sink, messages = self._desk.sink, self._take_messages()
         for message in messages:
             talk.tell(f"A message from the user:\n{encodable(message.text)}", is_lasting=True)
-        typist = Typist(sink, self._model.endpoint.model)
+        typist = TextStreamer(sink, self._model.endpoint.model)
         answer = talk.ask(typist.take)
         for message in messages:
             sink(Delivered(message.number))
@@ -79,18 +79,18 @@ class Agent:
         inbox = self._request.inbox
         return [inbox.get() for _ in range(inbox.qsize())]
 
-    def _use_tools(self, talk: Conversation, tools: Tools, answer: Answer) -> None:
+    def _use_tools(self, talk: History, tools: Tools, answer: ModelResponse) -> None:
         for call in answer.calls:
             # Half of a command or of a file can look whole.
             is_cut = answer.is_cut and call is answer.calls[-1]
-            talk.add(Outcome(call, BE_BRIEF, True) if is_cut else use(tools, call, self._desk))
+            talk.add(ToolResult(call, BE_BRIEF, True) if is_cut else use(tools, call, self._desk))
 
     def _delegate(self, task: str) -> str:
         self._sub_agents += 1
         if self._sub_agents > MAX_SUB_AGENTS:
             raise ToolError(f"A turn has {MAX_SUB_AGENTS} sub-agents at most. Do it yourself.")
         tools = reading_tools(self._request, self._desk.env)
-        talk = Conversation(self._model, SYSTEM, describe(tools), f"Your task:\n{task}")
+        talk = History(self._model, SYSTEM, describe(tools), f"Your task:\n{task}")
         for _ in range(MAX_SUB_AGENT_REQUESTS - 1):
             if not (answer := talk.ask()).calls:
                 return answer.text

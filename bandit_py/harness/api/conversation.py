@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Sequence
 
-from bandit_py.core.faults import FaultError
+from bandit_py.core.events.faults import FaultError
 from bandit_py.core.text import clip
 from bandit_py.harness.api.model import Model
-from bandit_py.harness.api.wire import Answer, Entry, Json, Outcome
+from bandit_py.harness.api.wires.wire import Entry, Json, ModelResponse, ToolResult
 
 HAND_OFF_SHARE = 0.8
 FULL_SHARE = 0.9  # Tool output stops here, which leaves room to write the note.
@@ -21,7 +21,7 @@ WRITE_NOTE = (
 READ_NOTE = "You began this task earlier, and the files are as you left them. Your note:"
 
 
-class Conversation:
+class History:
     def __init__(self, model: Model, system: str, tools: Sequence[Json], task: str) -> None:
         self._model, self._system, self._tools = model, system, tools
         self._window = model.endpoint.context_tokens
@@ -35,14 +35,14 @@ class Conversation:
         self._history.append(text)
         self._tokens += len(text) // CHARACTERS_PER_TOKEN
 
-    def add(self, outcome: Outcome) -> None:
+    def add(self, outcome: ToolResult) -> None:
         room = int(self._window * FULL_SHARE - self._tokens) * CHARACTERS_PER_TOKEN
         text = clip(outcome.text, max(MIN_OUTCOME_LENGTH, room))
-        self._history.append(Outcome(outcome.call, text, outcome.failed))
+        self._history.append(ToolResult(outcome.call, text, outcome.failed))
         self._tokens += len(text) // CHARACTERS_PER_TOKEN
 
-    def ask(self, on_text: Callable[[str], None] = lambda _: None) -> Answer:
-        has_worked = any(isinstance(entry, Outcome) for entry in self._history)
+    def ask(self, on_text: Callable[[str], None] = lambda _: None) -> ModelResponse:
+        has_worked = any(isinstance(entry, ToolResult) for entry in self._history)
         if has_worked and self._tokens >= self._window * HAND_OFF_SHARE:
             self._hand_off()
         answer = self._model.ask(self._system, self._history, self._tools, on_text)
@@ -61,7 +61,7 @@ class Conversation:
             )
         note = self._model.ask(self._system, [*self._history, WRITE_NOTE], self._tools).text
         # The calls serve even when the model writes no note.
-        calls = [entry.call for entry in self._history if isinstance(entry, Outcome)]
+        calls = [entry.call for entry in self._history if isinstance(entry, ToolResult)]
         recent = (f"- {call.name} {call.arguments[:120]}" for call in calls[-MAX_RECALLED_CALLS:])
         recall = "\n".join(["Your last tool calls:", *recent])
         self._begin("\n\n".join([*self._lasting, READ_NOTE, note, recall]))

@@ -8,17 +8,17 @@ from pathlib import Path
 
 import httpx
 
-from bandit_py.core.faults import Fault, FaultError
-from bandit_py.core.profile import Profile
+from bandit_py.core.config.profile import Profile
+from bandit_py.core.events.faults import Fault, FaultError
+from bandit_py.core.events.usage import Usage
 from bandit_py.core.secrets import Secrets
 from bandit_py.core.text import encodable
-from bandit_py.core.usage import Usage
 from bandit_py.harness.api.agent import Agent
 from bandit_py.harness.api.model import Model
-from bandit_py.harness.api.pace import Pace
 from bandit_py.harness.api.providers import changed_env, endpoint_of
-from bandit_py.harness.api.tool import Desk
-from bandit_py.harness.hosts import key_names, keys_of
+from bandit_py.harness.api.tools.tool import ToolContext
+from bandit_py.harness.api.waiting import Waiter
+from bandit_py.harness.hosted.http_common import key_names, keys_of
 from bandit_py.harness.protocol import Advertised, Identified, Sink, TurnRequest, TurnResult
 
 
@@ -29,12 +29,12 @@ class Api:
 
     def run(self, request: TurnRequest, sink: Sink) -> TurnResult:
         try:
-            with closing(Pace(request)) as pace:
+            with closing(Waiter(request)) as pace:
                 return self._run(request, sink, pace)
         except FaultError as error:
             return TurnResult("", Usage(), error.fault)
 
-    def _run(self, request: TurnRequest, sink: Sink, pace: Pace) -> TurnResult:
+    def _run(self, request: TurnRequest, sink: Sink, pace: Waiter) -> TurnResult:
         profile = self.profile
         env = changed_env(profile, request.env)
         endpoint = endpoint_of(profile, request.model, request.env)
@@ -49,7 +49,9 @@ class Api:
             advice = "Check its URL, and the variables for proxies and certificates."
             message = redact(f"No client for {endpoint.host} can be made: {error}. {advice}")
             raise FaultError("launch", message) from None
-        desk = partial(Desk, request, env, key_names(profile), profile.state, pace, sink, redact)
+        desk = partial(
+            ToolContext, request, env, key_names(profile), profile.state, pace, sink, redact
+        )
         agent = Agent(model, desk)
         reply = ""
         fault: Fault | None = None

@@ -6,24 +6,24 @@ import time
 from collections.abc import Callable, Sequence
 from pkgutil import resolve_name
 
-from bandit_py.core.faults import Fault, FaultError
+from bandit_py.core.events.faults import Fault, FaultError
+from bandit_py.core.events.usage import Usage
 from bandit_py.core.secrets import Redact
 from bandit_py.core.text import one_line
-from bandit_py.core.usage import Usage
-from bandit_py.harness.api.pace import Pace
 from bandit_py.harness.api.providers import Endpoint
-from bandit_py.harness.api.wire import (
-    Answer,
+from bandit_py.harness.api.waiting import Waiter
+from bandit_py.harness.api.wires.wire import (
     BrokenStreamError,
     Entry,
-    HostError,
     Json,
-    Question,
+    ModelRequest,
+    ModelResponse,
+    ProviderError,
     Wire,
 )
-from bandit_py.harness.failures import classify
-from bandit_py.harness.hosts import MAX_ERROR_LENGTH, http_fault
+from bandit_py.harness.hosted.http_common import MAX_ERROR_LENGTH, http_fault
 from bandit_py.harness.protocol import Sink
+from bandit_py.harness.provider_errors import classify
 
 MAX_REQUESTS = 300
 MAX_TURN_TOKENS = 30_000_000  # Cached ones too, which are most.
@@ -46,14 +46,14 @@ MISSHAPEN = (ValueError, TypeError, LookupError, AttributeError, RecursionError)
 
 class Model:
     def __init__(
-        self, endpoint: Endpoint, pace: Pace, sink: Sink, redact: Redact, needs_tools: bool
+        self, endpoint: Endpoint, pace: Waiter, sink: Sink, redact: Redact, needs_tools: bool
     ) -> None:
         self.endpoint, self.usage = endpoint, Usage()
         self._pace, self._sink, self._redact = pace, sink, redact
         self._needs_tools, self._takes_tools = needs_tools, True
         self._answers = 0
         # By name, since Anthropic's SDK takes seconds to load.
-        name = f"bandit_py.harness.api.{endpoint.wire}:{endpoint.wire.title()}"
+        name = f"bandit_py.harness.api.wires.{endpoint.wire}:{endpoint.wire.title()}"
         self.wire: Wire = resolve_name(name)(endpoint)
 
     def ask(
@@ -62,7 +62,7 @@ class Model:
         history: Sequence[Entry],
         tools: Sequence[Json],
         on_text: Callable[[str], None] = lambda _: None,
-    ) -> Answer:
+    ) -> ModelResponse:
         if self._answers >= MAX_REQUESTS or self.usage.tokens >= MAX_TURN_TOKENS:
             limits = f"{MAX_REQUESTS} requests or {MAX_TURN_TOKENS:,} tokens"
             raise FaultError("timeout", f"The turn reached its limit of {limits}.")
@@ -71,11 +71,13 @@ class Model:
         pauses = iter(RETRY_PAUSES_SECONDS if self._answers else ())
         while True:
             offered = tools if self._takes_tools else ()
-            question = Question(system, history, offered, max_tokens, on_text, self._pace.follow)
+            question = ModelRequest(
+                system, history, offered, max_tokens, on_text, self._pace.follow
+            )
             try:
                 answer = self._pace.wait(self.wire.ask(question), may_stall=True)
                 break
-            except (HostError, BrokenStreamError, *MISSHAPEN) as error:
+            except (ProviderError, BrokenStreamError, *MISSHAPEN) as error:
                 if offered and not self._needs_tools and NO_TOOLS.search(str(error)):
                     self._takes_tools = False
                 else:
@@ -97,7 +99,7 @@ class Model:
         if isinstance(error, BrokenStreamError):
             message = f"No whole answer came from {host} ({words}). Is it running?"
             return Fault(kind="server", message=message)
-        if not isinstance(error, HostError):
+        if not isinstance(error, ProviderError):
             message = f"{host} sent what is not the `{self.endpoint.wire}` format ({words})."
             return Fault(kind="server", message=message)
         fault = http_fault(error.status, words, error.headers) if error.status else classify(words)

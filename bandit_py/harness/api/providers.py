@@ -5,11 +5,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from urllib.parse import urlsplit
 
+from bandit_py.core.config.model_names import full_name, id_of, ollama_url, provider_of
+from bandit_py.core.config.profile import Profile, WireFormat
 from bandit_py.core.errors import suggest
-from bandit_py.core.faults import FaultError
-from bandit_py.core.models import full_name, id_of, ollama_url, provider_of
-from bandit_py.core.profile import Profile, WireFormat
-from bandit_py.harness.hosts import MAX_PORT, headers_of
+from bandit_py.core.events.faults import FaultError
+from bandit_py.harness.hosted.http_common import MAX_PORT, headers_of
 from bandit_py.harness.launch import env_changes, expand
 
 BEARER_KEY = "ANTHROPIC_AUTH_TOKEN"

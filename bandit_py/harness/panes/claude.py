@@ -5,15 +5,15 @@ from pathlib import Path
 
 import orjson
 
-from bandit_py.core.faults import Fault
+from bandit_py.core.events.faults import Fault
+from bandit_py.core.events.usage import Usage
 from bandit_py.core.secrets import Redact
-from bandit_py.core.usage import Usage
-from bandit_py.harness.failures import classify
-from bandit_py.harness.panes.follow import Follower
-from bandit_py.harness.panes.report import Report
+from bandit_py.harness.panes.file_follower import Follower
+from bandit_py.harness.panes.turn_monitor import TurnMonitor
 from bandit_py.harness.protocol import Sink, TurnRequest
+from bandit_py.harness.provider_errors import classify
 from bandit_py.harness.streams.claude import read_tokens
-from bandit_py.harness.streams.events import Event, Lines
+from bandit_py.harness.streams.json_lines import Event, Lines
 
 STATUSES = {"authentication_failed": 401, "billing_error": 402, "rate_limit": 429}
 REPORT = '{ cat; echo; } >>"$FACTORY_REPORT"'
@@ -24,7 +24,7 @@ HOOKS = dict.fromkeys(("UserPromptSubmit", "Stop", "StopFailure"), REPORT) | {
 }
 
 
-class ClaudeReport(Report):
+class ClaudeMonitor(TurnMonitor):
     def __init__(self, sink: Sink, mark: Redact, request: TurnRequest) -> None:
         super().__init__(sink, mark, request)
         self._transcript: Path | None = None

@@ -7,16 +7,16 @@ from pathlib import Path
 
 import orjson
 
-from bandit_py.harness.failures import classify
-from bandit_py.harness.panes.follow import Follower
-from bandit_py.harness.panes.report import Report
+from bandit_py.harness.panes.file_follower import Follower
+from bandit_py.harness.panes.turn_monitor import TurnMonitor
+from bandit_py.harness.provider_errors import classify
 from bandit_py.harness.streams.codex import CodexStream, read_tokens
-from bandit_py.harness.streams.events import Event
+from bandit_py.harness.streams.json_lines import Event
 
 CALLS = ("function_call", "custom_tool_call")
 
 
-class CodexReport(Report, CodexStream):
+class CodexMonitor(TurnMonitor, CodexStream):
     _is_found = False
 
     def prepare(self, env: Mapping[str, str]) -> None:

@@ -3,30 +3,36 @@
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from bandit_py.core.faults import FaultError
-from bandit_py.core.profile import Profile, StreamFormat
+from bandit_py.core.config.profile import Profile, StreamFormat
+from bandit_py.core.events.faults import FaultError
 from bandit_py.core.secrets import Secrets
 from bandit_py.harness.launch import build_command, hiding_files, not_started
-from bandit_py.harness.panes.claude import ClaudeReport
-from bandit_py.harness.panes.codex import CodexReport
+from bandit_py.harness.panes.claude import ClaudeMonitor
+from bandit_py.harness.panes.codex import CodexMonitor
 from bandit_py.harness.panes.multiplexer import PaneError
-from bandit_py.harness.panes.opencode import OpencodeReport
+from bandit_py.harness.panes.opencode import OpencodeMonitor
 from bandit_py.harness.panes.panes import Panes
-from bandit_py.harness.panes.relay import relaying
-from bandit_py.harness.panes.report import REPLY_REQUEST, PiReport, ReplyFile, Report, report_file
+from bandit_py.harness.panes.terminal_relay import relaying
 from bandit_py.harness.panes.turn import PaneTurn
+from bandit_py.harness.panes.turn_monitor import (
+    REPLY_REQUEST,
+    PiMonitor,
+    ReplyFile,
+    TurnMonitor,
+    report_file,
+)
 from bandit_py.harness.protocol import Sink, TurnRequest, TurnResult
 
 MAX_PROMPT_BYTES = 120_000  # It travels as one argument.
 # With these, an agent would take the daemon's own terminal for its pane.
 OUTER_TERMINAL = ("TMUX", "HERDR_ENV", "HERDR_PANE", "TERM_PROGRAM", "COLUMNS", "LINES")
 
-REPORTS: dict[StreamFormat, type[Report]] = {
+REPORTS: dict[StreamFormat, type[TurnMonitor]] = {
     "text": ReplyFile,
-    "claude": ClaudeReport,
-    "codex": CodexReport,
-    "opencode": OpencodeReport,
-    "pi": PiReport,
+    "claude": ClaudeMonitor,
+    "codex": CodexMonitor,
+    "opencode": OpencodeMonitor,
+    "pi": PiMonitor,
 }
 
 

@@ -4,13 +4,13 @@ from collections.abc import Mapping
 
 import orjson
 
-from bandit_py.harness.failures import classify
-from bandit_py.harness.panes.report import Report
-from bandit_py.harness.streams.events import Event, amount
+from bandit_py.harness.panes.turn_monitor import TurnMonitor
+from bandit_py.harness.provider_errors import classify
+from bandit_py.harness.streams.json_lines import Event, amount
 from bandit_py.harness.streams.opencode import OpencodeStream
 
 
-class OpencodeReport(Report, OpencodeStream):
+class OpencodeMonitor(TurnMonitor, OpencodeStream):
     hook = "opencode.js"
 
     def prepare(self, env: Mapping[str, str]) -> None:

@@ -17,8 +17,8 @@ from filelock import lock_descriptor
 from bandit_py.harness.panes.herdr import Herdr
 from bandit_py.harness.panes.multiplexer import ANSWER_SECONDS, Multiplexer, PaneError
 from bandit_py.harness.panes.tmux import Tmux
-from bandit_py.system import reaper
-from bandit_py.system.pool import cache_folder, project_key
+from bandit_py.system.process import reaper
+from bandit_py.system.workspace.pool import cache_folder, project_key
 
 MULTIPLEXERS = ("herdr", "tmux")
 LOCK_POLL_SECONDS = 0.005

@@ -4,11 +4,11 @@ import time
 from contextlib import suppress
 from queue import Empty
 
-from bandit_py.core.faults import Fault, FaultError
-from bandit_py.harness.panes.relay import Relay
-from bandit_py.harness.panes.report import Report
+from bandit_py.core.events.faults import Fault, FaultError
+from bandit_py.harness.panes.terminal_relay import TerminalRelay
+from bandit_py.harness.panes.turn_monitor import TurnMonitor
 from bandit_py.harness.protocol import Delivered, Sink, TurnRequest, TurnResult
-from bandit_py.system import process
+from bandit_py.system.process import runner
 
 START_SECONDS = 120.0  # For the agent to take up its prompt.
 SETTLE_SECONDS = 1.5  # After its last word: a transcript lags, and a queued message may follow.
@@ -21,7 +21,9 @@ MESSAGE = "A message from the person who runs the factory: {text}"
 
 
 class PaneTurn:
-    def __init__(self, request: TurnRequest, sink: Sink, report: Report, relay: Relay) -> None:
+    def __init__(
+        self, request: TurnRequest, sink: Sink, report: TurnMonitor, relay: TerminalRelay
+    ) -> None:
         self._request, self._sink, self._report, self._relay = request, sink, report, relay
         self._watchdog = request.watchdog()
         self._unsent: str | None = None  # The prompt, if the command has no place for it.
@@ -30,12 +32,12 @@ class PaneTurn:
         self._finished_at: float | None = None
         self._cut: Fault | None = None
 
-    def run(self, command: process.Command) -> TurnResult:
+    def run(self, command: runner.Command) -> TurnResult:
         self._unsent = self._request.prompt if command.stdin else None
         report, seated = self._report, self._relay.seat(command)
         try:
-            status = process.run(
-                seated, self._request.leash, report.read_stderr, None, self._is_over
+            status = runner.run(
+                seated, self._request.cancel_token, report.read_stderr, None, self._is_over
             )
         except FaultError as error:
             report.poll()

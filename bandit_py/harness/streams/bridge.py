@@ -2,10 +2,10 @@
 
 import re
 
-from bandit_py.core.faults import Fault
+from bandit_py.core.events.faults import Fault
 from bandit_py.core.secrets import Secrets
-from bandit_py.harness.failures import classify
 from bandit_py.harness.protocol import Sink
+from bandit_py.harness.provider_errors import classify
 from bandit_py.harness.streams.hosted import HostedStream
 
 OWN_TIME_LIMIT = "request timed out: session/prompt"

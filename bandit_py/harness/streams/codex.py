@@ -1,9 +1,9 @@
 """Reads `codex exec --json`."""
 
-from bandit_py.core.faults import Fault
-from bandit_py.core.usage import Usage
-from bandit_py.harness.failures import MAX_MESSAGE_LENGTH, classify
-from bandit_py.harness.streams.events import Event, EventStream, count
+from bandit_py.core.events.faults import Fault
+from bandit_py.core.events.usage import Usage
+from bandit_py.harness.provider_errors import MAX_MESSAGE_LENGTH, classify
+from bandit_py.harness.streams.json_lines import Event, EventStream, count
 
 TOOLS = ("command_execution", "file_change", "mcp_tool_call", "web_search")
 SANDBOX_ERRORS = ("bwrap: ", "sandbox-exec: ")

@@ -2,12 +2,12 @@
 
 import time
 
-from bandit_py.core.faults import Fault
+from bandit_py.core.events.faults import Fault
+from bandit_py.core.events.usage import Usage
 from bandit_py.core.secrets import Redact, without_markers
-from bandit_py.core.usage import Usage
 from bandit_py.harness.protocol import Identified, Said, Sink, ToolCalled, TurnResult
-from bandit_py.system.output import Output
-from bandit_py.system.watchdog import Watchdog
+from bandit_py.system.process.bounded_output import BoundedOutput
+from bandit_py.system.process.watchdog import Watchdog
 
 MAX_DETAIL_LENGTH = 200
 MAX_ERROR_LENGTH = 1500
@@ -32,7 +32,7 @@ class Stream:
         self.is_hopeless = False
         self._errors_in_a_row = 0
         self._has_called_tool = False
-        self._stderr = Output()
+        self._stderr = BoundedOutput()
         self._sink = sink
         self.mark = mark
 
@@ -80,7 +80,7 @@ class Stream:
         return Fault(kind="crash", message=f"The agent {ending}" + (f": {words}" if words else "."))
 
     def _say(self, text: str) -> None:
-        kept = Output()
+        kept = BoundedOutput()
         kept.write(self.mark(text).encode())
         if text.strip() and (reply := kept.text()) != self.reply:
             self.reply = reply

@@ -4,10 +4,10 @@ import codecs
 import re
 
 from bandit_py.core.secrets import Redact, without_markers
-from bandit_py.harness.failures import classify
 from bandit_py.harness.protocol import Said, Sink, Typed
+from bandit_py.harness.provider_errors import classify
 from bandit_py.harness.streams.stream import Stream
-from bandit_py.system.output import Output
+from bandit_py.system.process.bounded_output import BoundedOutput
 
 MAX_NOTICE_LENGTH = 400
 # Such a program has no error channel, so only a notice that is its whole output counts.
@@ -24,7 +24,7 @@ LIMIT_NOTICE = re.compile(
 class TextStream(Stream):
     def __init__(self, sink: Sink, mark: Redact) -> None:
         super().__init__(sink, mark)
-        self._stdout = Output()
+        self._stdout = BoundedOutput()
         self._decoder = codecs.getincrementaldecoder("utf-8")(errors="replace")
 
     def read_stdout(self, chunk: bytes) -> None:

@@ -1,13 +1,13 @@
 """UHP's events and responses. Tool calls in them have already run on the host."""
 
-from bandit_py.core.faults import Fault
+from bandit_py.core.events.faults import Fault
+from bandit_py.core.events.usage import Usage
 from bandit_py.core.secrets import Secrets
-from bandit_py.core.usage import Usage
-from bandit_py.harness.failures import classify
-from bandit_py.harness.listening import read_json
+from bandit_py.harness.hosted.waiting import read_json
 from bandit_py.harness.protocol import Sink
-from bandit_py.harness.streams.events import Event, usage_of
+from bandit_py.harness.provider_errors import classify
 from bandit_py.harness.streams.hosted import HostedStream
+from bandit_py.harness.streams.json_lines import Event, usage_of
 
 COUNTS = ("input_tokens", "cache_read_tokens", "cache_write_tokens", "output_tokens")
 ENDINGS = ("completed", "incomplete", "failed", "cancelled")

@@ -2,18 +2,18 @@
 
 from contextlib import suppress
 
-from bandit_py.actions import approving, deciding
+from bandit_py.actions.steer import approve, retry_cancel_strike
 from bandit_py.core import events as e
-from bandit_py.core import pulls
-from bandit_py.core.card_fold import fold_card, new_card
+from bandit_py.core.cards.fold import fold_card, new_card
+from bandit_py.core.cards.moves import hold_for_repair
+from bandit_py.core.cards.spec import Spec
+from bandit_py.core.config.serf import Serf
+from bandit_py.core.config.settings import RunOptions, Settings
 from bandit_py.core.errors import RefusedError
-from bandit_py.core.moves import hold_for_repair
-from bandit_py.core.serf import Serf
-from bandit_py.core.settings import RunOptions, Settings
-from bandit_py.core.spec import Spec
+from bandit_py.core.events.usage import Usage
+from bandit_py.core.pull_requests import rules
 from bandit_py.core.state import State
-from bandit_py.core.usage import Usage
-from bandit_py.daemon.assignment import step_event
+from bandit_py.steps.context import step_event
 from tests.core.simulation import steps
 
 WEIGHTS = {}
@@ -174,7 +174,9 @@ def hold_is_answered(world):
         _, verb, _, *note = card.hold.command.split()
         arguments = {"approve": (), "strike": ((),), "retry": ("".join(note), {})}[verb]
         try:
-            getattr(approving if verb == "approve" else deciding, verb)(world, card.id, *arguments)
+            getattr(approve if verb == "approve" else retry_cancel_strike, verb)(
+                world, card.id, *arguments
+            )
         except RefusedError as refusal:
             raise AssertionError(f"{card.hold} but: {refusal}") from None
 
@@ -184,19 +186,19 @@ def person_decides(world):
     card = _any_card(world)
     match world.pick("approve", "approve", "commit", "retry", "note", "cancel", "strike", "move"):
         case "approve":
-            approving.approve(world, card.id)
+            approve.approve(world, card.id)
         case "commit" if card.hold and card.work:
             world.tips[card.branch] = world.name("w")
-            approving.approve(world, card.id)
+            approve.approve(world, card.id)
             del world.tips[card.branch]
         case "retry":
-            deciding.retry(world, card.id, None, {})
+            retry_cancel_strike.retry(world, card.id, None, {})
         case "note":
-            deciding.retry(world, card.id, "A note.", {})
+            retry_cancel_strike.retry(world, card.id, "A note.", {})
         case "cancel":
-            deciding.cancel(world, card.id)
+            retry_cancel_strike.cancel(world, card.id)
         case "strike":
-            deciding.strike(world, card.id, ())
+            retry_cancel_strike.strike(world, card.id, ())
         case "move" if card.is_active and not card.is_landing:
             world.append(hold_for_repair(card, "A person moved it to review."))
 
@@ -206,14 +208,14 @@ def pull_has_news(world):
     """For any card that ever had one, since the watcher's knowledge may be old."""
     if offered := [card for card in world.state.cards.values() if card.pull]:
         card = world.pick(*offered)
-        objection = pulls.Objection((world.name("review"),), "CI is red", "")
+        objection = rules.Objection((world.name("review"),), "CI is red", "")
         news = world.pick(
-            e.PullMerged(card=card.id, commit=world.name("m")),
-            pulls.after_objections(card, [objection], ""),
-            pulls.hold_for_trouble(card, pulls.tell_closed(card, card.pull.url)),
-            pulls.hold_for_merge(card),
+            e.PullRequestMerged(card=card.id, commit=world.name("m")),
+            rules.after_objections(card, [objection], ""),
+            rules.hold_for_trouble(card, rules.describe_closed(card, card.pull.url)),
+            rules.hold_for_merge(card),
         )
-        if pulls.is_news(card.pull, card, news):
+        if rules.is_news(card.pull, card, news):
             world.append(news)
 
 

@@ -1,9 +1,9 @@
 """What must hold at every event. Up to its `yield` each sees the state before the event."""
 
 from bandit_py.core import events as e
-from bandit_py.core.consult import MAX_SUMMONS
-from bandit_py.core.dialogue import MAX_CRASHES, MAX_REQUEUES
-from bandit_py.core.landing import MAX_MISSES, MAX_RETURNS
+from bandit_py.core.cards.consult import MAX_SUMMONS
+from bandit_py.core.cards.dialogue import MAX_CRASHES, MAX_REQUEUES
+from bandit_py.core.cards.landing_queue import MAX_MISSES, MAX_RETURNS
 
 GATES = ("gate", "recheck", "vet")
 
@@ -110,7 +110,7 @@ def a_step_starts_only_within_the_limits(world, event):
             assert card.history(e.MessageSent) or not card.is_plain_revert
             assert (state.spent.cost_usd or 0) < (settings.budget_usd or 1e9)
             assert (card.charged.cost_usd or 0) < (settings.card_budget_usd or 1e9)
-            trouble = state.troubles.get(event.seat.label)
+            trouble = state.backoffs.get(event.seat.label)
             assert not trouble or world.now >= (trouble.fault.resets_at or 0)
     yield
 

@@ -1,7 +1,7 @@
 """What a person's own use of git makes happen."""
 
 from bandit_py.core import events as e
-from bandit_py.core.landing import deferred_cards
+from bandit_py.core.cards.landing_queue import deferred_cards
 from tests.core.simulation.happenings import happens
 
 

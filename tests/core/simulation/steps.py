@@ -1,12 +1,12 @@
 """How each kind of step may end. A new step needs a line in `ENDINGS`, and a new turn in `said`."""
 
 from bandit_py.core import events as e
-from bandit_py.core.faults import Fault
-from bandit_py.core.replies import Reply
-from bandit_py.core.results import ExamTest, GateResult, Push, Stack, Work
-from bandit_py.core.skills import may_call
-from bandit_py.core.usage import Usage
-from bandit_py.daemon.assignment import step_event
+from bandit_py.core.cards.replies import Reply
+from bandit_py.core.cards.skills import may_call
+from bandit_py.core.events.faults import Fault
+from bandit_py.core.events.results import ExamTest, GateResult, Push, Stack, Work
+from bandit_py.core.events.usage import Usage
+from bandit_py.steps.context import step_event
 
 TURN_FAULTS = ("launch", "auth", "limit", "server", "crash", "crash", "stall", "timeout", "lost")
 OTHER_FAULTS = ("project", "network", "card")
@@ -120,7 +120,7 @@ def _land(world, card):
     stack, onto = card.stack, card.spec.onto
     if stack.push:
         pushed = {"url": "u", "branch": "b", "commit": stack.commit, "head": card.work.head}
-        return step_event(e.PullPushed, card.step, **pushed)
+        return step_event(e.PullRequestPushed, card.step, **pushed)
     if not stack.stays and world.odds(0.1):
         return step_event(e.LandingDeferred, card.step, operation="your `git rebase`")
     if not stack.stays and world.tips[onto] != stack.parent:

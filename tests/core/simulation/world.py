@@ -8,9 +8,9 @@ from pathlib import Path
 from types import SimpleNamespace
 
 from bandit_py.core.fold import fold
-from bandit_py.core.schedule import schedule
+from bandit_py.core.schedule.agenda import schedule
 from bandit_py.core.state import State
-from bandit_py.daemon.steps import announce
+from bandit_py.daemon.step_runner import announce
 
 MAX_PASSES = 50  # Of one tick.
 

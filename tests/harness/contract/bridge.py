@@ -2,7 +2,7 @@
 
 from contextlib import contextmanager
 
-from bandit_py.core.profile import Profile
+from bandit_py.core.config.profile import Profile
 from tests.kit.bridge_host import LOGIN, BridgeHost, obedient
 
 LACKS = {"usage": "The bridge drops its agent's usage updates."}

@@ -4,7 +4,7 @@ import json
 import shlex
 from contextlib import contextmanager
 
-from bandit_py.core.profile import Profile
+from bandit_py.core.config.profile import Profile
 from tests.harness.multiplexers import multiplexer
 
 LACKS = {}

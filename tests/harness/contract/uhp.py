@@ -2,7 +2,7 @@
 
 from contextlib import contextmanager
 
-from bandit_py.core.profile import Profile
+from bandit_py.core.config.profile import Profile
 from tests.kit.project import wait_until
 from tests.kit.uhp_host import KEY, UhpHost, obedient, refusal
 

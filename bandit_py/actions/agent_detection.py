@@ -1,0 +1,41 @@
+"""Tells a person from an agent that the factory is running. Such an agent may only look."""
+
+import os
+from contextlib import suppress
+from functools import cache
+
+from bandit_py.core.state import State
+
+LOOK_ONLY = (
+    "An agent at work in the factory may look, but not decide: it cannot approve work, or change "
+    "cards, checks or settings. Say what you need in your reply, with BLOCKED: if you cannot go on."
+)
+
+
+def has_role() -> bool:
+    """All that can be told where there is no factory, as in a workspace."""
+    return "FACTORY_ROLE" in os.environ
+
+
+def is_agent(state: State) -> bool:
+    """Checks count too, since they run an agent's code."""
+    if has_role():
+        return True
+    tokens = {card.step.token for card in state.open_cards() if card.step} | state.errands.keys()
+    if not tokens:
+        return False
+    from bandit_py.system.process.reaper import mark
+
+    return any(name in _inherited_names() for token in tokens for name in mark(token))
+
+
+@cache
+def _inherited_names() -> set[str]:
+    """An agent can empty a command's environment, but not its own."""
+    import psutil
+
+    names = list(os.environ)
+    for parent in psutil.Process().parents():
+        with suppress(psutil.Error, OSError):
+            names += parent.environ()
+    return set(names)

@@ -1,0 +1,115 @@
+"""Looks into child factories: the family's tree, and the cards that were handed down."""
+
+import shlex
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+from bandit_py.actions.factory import Factory
+from bandit_py.core.cards.card import OPEN, Card
+from bandit_py.core.errors import FactoryError, RefusedError, suggest
+from bandit_py.core.family import MAX_GENERATIONS
+from bandit_py.core.state import State
+from bandit_py.daemon.family.card_sync import CardSync
+from bandit_py.daemon.family.relatives import open_child
+from bandit_py.daemon.file_edits import checked_out_branch
+from bandit_py.store.locks import daemon_runs
+from bandit_py.store.store import Store
+from bandit_py.system.git.repository import Git
+
+
+@dataclass
+class Relative:
+    name: str
+    path: str
+    mission: str = ""
+    budget_usd: float | None = None
+    spent_usd: float | None = None
+    cards: dict[str, int] = field(default_factory=dict)
+    daemon_runs: bool = False
+    problem: str | None = None
+    children: list["Relative"] = field(default_factory=list)
+
+    @property
+    def facts(self) -> str:
+        facts = [f"{number} {column}" for column, number in self.cards.items() if number]
+        limit = "" if self.budget_usd is None else f" of ${self.budget_usd:,.2f}"
+        if self.spent_usd is not None or limit:
+            facts.append(f"${self.spent_usd or 0:,.2f}{limit}")
+        facts += ["daemon running"] if self.daemon_runs else []
+        return ", ".join(facts) or ("no cards" if self.cards else "out of reach")
+
+    def walk(self, lead: str = "", indent: str = "") -> Iterator[tuple["Relative", str, str]]:
+        """Each member, with the branches to draw before its name and before its notes."""
+        yield self, lead, f"{indent}{'│' if self.children else ' '}  "
+        for child in self.children:
+            marks = ("└─ ", "   ") if child is self.children[-1] else ("├─ ", "│  ")
+            yield from child.walk(indent + marks[0], indent + marks[1])
+
+
+def family_tree(store: Store, name: str | None = None, depth: int = 1) -> Relative:
+    with store.locked() as state:
+        counts: Counter[str] = Counter(card.column for card in state.open_cards())
+        done = state.card_count - len(state.open_ids | state.cancelled_ids)
+        parent, children = state.family.parent, list(state.family.children.values())
+        drawn = state.family.drawn_usd(state.spent.cost_usd)
+        member = Relative(
+            name=name or (parent.name if parent else store.project.root.name),
+            path=str(store.project.root),
+            mission=parent.mission if parent else "",
+            budget_usd=parent.budget_usd if parent else state.settings.budget_usd,
+            spent_usd=drawn if drawn or state.spent.cost_usd is not None else None,
+            cards={column: counts[column] for column in OPEN} | {"done": done},
+            daemon_runs=daemon_runs(store.project),
+        )
+    for child in children if depth <= MAX_GENERATIONS else ():
+        try:
+            below = family_tree(open_child(child.spawn, store.warn), child.spawn.name, depth + 1)
+            below.problem = child.report.problem
+        except (FactoryError, OSError) as error:
+            below = Relative(child.spawn.name, child.spawn.path, problem=str(error))
+        member.children.append(below)
+    return member
+
+
+def target_in_child(factory: Factory, fields: Mapping[str, object], has_files: bool) -> str:
+    with factory.session() as state:
+        children, name = state.family.children, str(fields["to"])
+    if name not in children:
+        advice = suggest(name, children) if children else "Make one with: factory spawn"
+        raise FactoryError(f"There is no child factory '{name}'. {advice}")
+    if has_files or fields.get("serf") or fields.get("lever"):
+        raise FactoryError(
+            "--to cannot go with files, a serf or a lever, which are this project's. "
+            f"Add the card in {children[name].spawn.path}."
+        )
+    git = Git(open_child(children[name].spawn, factory.store.warn).project.root)
+    if (onto := str(fields.get("onto") or checked_out_branch(git))) not in git.branches():
+        raise FactoryError(f"{name} has no branch '{onto}' with a commit to land on.")
+    return onto
+
+
+def refuse_handed_down(state: State, card: Card, command: str) -> None:
+    """For a command that needs the card's repository."""
+    if not card.spec.to:
+        return
+    if not card.mirror:
+        raise RefusedError(f"Card {card.id} has yet to reach the child factory {card.spec.to}.")
+    place = shlex.quote(state.family.children[card.spec.to].spawn.path)
+    raise RefusedError(
+        f"The work on card {card.id} is in the child factory {card.spec.to}. "
+        f"Run: cd {place} && factory {command} {card.mirror.twin}"
+    )
+
+
+def card_in_child(factory: Factory, card: Card) -> tuple[Factory, Card] | None:
+    """None while the child has no such card, or is out of reach."""
+    with factory.store.locked() as state:
+        spawn = state.family.children[str(card.spec.to)].spawn
+    with suppress(FactoryError):
+        store = open_child(spawn, factory.store.warn)
+        with store.locked():
+            twin = CardSync(factory.store, store, spawn).find(card)
+        return (Factory(store, Git(store.project.root)), twin) if twin else None
+    return None

@@ -1,0 +1,88 @@
+"""Lists, opens, closes and enters the panes of visible serfs."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from bandit_py.actions.factory import Factory
+from bandit_py.core.errors import RefusedError, require_known
+from bandit_py.harness.panes import panes
+from bandit_py.harness.panes.panes import OpenPane, Panes
+
+
+@dataclass(frozen=True)
+class PaneRow:
+    name: str
+    role: str
+    multiplexer: str
+    live: bool  # A turn is running in it.
+    card: int | None
+
+
+def multiplexer_name() -> str | None:
+    """What new panes open in; None if neither herdr nor tmux is installed."""
+    return panes.multiplexer_name()
+
+
+def list_panes(factory: Factory) -> list[PaneRow]:
+    return [row for row, _ in _survey(factory)]
+
+
+def open_panes(factory: Factory, roles: Sequence[str]) -> dict[str, bool]:
+    """By role, whether its pane was missing. With no roles: the visible ones, else the actor."""
+    factory.require_human()
+    with factory.session() as state:
+        crew, visible = list(state.crew), state.settings.visible
+    wanted = _known(roles or [role for role in visible if role != "none"] or ["actor"], crew)
+    own = Panes(factory.project.root)
+    return {role: own.open(role) for role in wanted}
+
+
+def close_panes(factory: Factory, roles: Sequence[str], force: bool) -> list[PaneRow]:
+    factory.require_human()
+    survey = _survey(factory)
+    with factory.session() as state:
+        wanted = _known(roles or ["all"], [*state.crew, *(row.role for row, _ in survey)])
+    chosen = [(row, pane) for row, pane in survey if row.role in wanted]
+    if not force and (busy := [row.name for row, _ in chosen if row.live]):
+        raise RefusedError(
+            f"A turn is live in {', '.join(busy)}. Add --force to end it; its edits are kept."
+        )
+    for _, pane in chosen:
+        Panes(factory.project.root).close(pane)
+    return [row for row, _ in chosen]
+
+
+def walk_in(factory: Factory, role: str, card: int | None) -> bool:
+    """Show the serf's pane in which a turn is live, on `card` if given. False if there is none."""
+    for row, pane in _survey(factory):
+        if row.live and row.role == role and card in (None, row.card):
+            Panes(factory.project.root).show(pane)
+            return True
+    return False
+
+
+def attach(factory: Factory, role: str | None) -> None:
+    """Show a pane, a live one if there is any."""
+    fitting = [(row, pane) for row, pane in _survey(factory) if role in (None, row.role, row.name)]
+    if not fitting:
+        whose = f" for '{role}'" if role else ""
+        raise RefusedError(f"No pane is open{whose}. Open one with `factory panes open ROLE`.")
+    _, pane = max(fitting, key=lambda found: found[0].live)
+    Panes(factory.project.root).show(pane)
+
+
+def _survey(factory: Factory) -> list[tuple[PaneRow, OpenPane]]:
+    own, found = Panes(factory.project.root), []
+    for pane in own.all():
+        turn = own.turn_in(pane)
+        card = int(turn) if turn and turn.isdecimal() else None
+        found.append(
+            (PaneRow(pane.name, pane.role, pane.multiplexer, turn is not None, card), pane)
+        )
+    return found
+
+
+def _known(roles: Sequence[str], crew: Sequence[str]) -> list[str]:
+    for role in roles:
+        require_known(role, [*crew, "all"], "role")
+    return list(dict.fromkeys(crew if "all" in roles else roles))

@@ -1,0 +1,1 @@
+"""The actions behind the commands that `factory --help` lists under "Every day"."""

@@ -1,0 +1,69 @@
+"""The factory at one moment, copied so that another thread can draw it."""
+
+import copy
+import itertools
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from bandit_py.core import events as e
+from bandit_py.core.cards.card import BOARD, Card, Column
+from bandit_py.core.describe.waiting_reasons import full_reason, obstacles
+from bandit_py.core.state import Cards, State
+
+LATEST_DONE = 30
+
+
+@dataclass(frozen=True)
+class DashboardSnapshot:
+    state: State  # It has the open cards, the latest finished ones and the pinned one.
+    columns: dict[Column, list[Card]]
+    reasons: dict[int, str | None]
+    obstacles: list[str]
+    events: Sequence[e.Event]  # The latest.
+    daemon_runs: bool
+    tails: dict[int, str] = field(default_factory=dict)  # The end of each live transcript.
+    present: "DashboardSnapshot | None" = None  # Set where this one is of the past.
+    problem: str | None = None  # Why the log cannot be followed just now.
+
+    @property
+    def done_count(self) -> int:
+        return self.state.card_count - len(self.state.open_ids | self.state.cancelled_ids)
+
+    @property
+    def running(self) -> list[Card]:
+        """A dead daemon's steps stay open in the log, but nothing runs."""
+        return [card for card in self.columns["in-progress"] if card.step and self.daemon_runs]
+
+
+def snapshot_of(
+    state: State,
+    events: Sequence[e.Event],
+    daemon_runs: bool,
+    now: float,
+    pinned: int | None,
+    unchanged: Mapping[int, Card],
+) -> DashboardSnapshot:
+    """`unchanged` are copies from an earlier sight that still hold."""
+    older = (n for n in range(state.card_count, 0, -1) if not state.is_unfinished(n))
+    numbers = {*state.open_ids, *itertools.islice(older, LATEST_DONE)}
+    numbers.update(event.card for event in events if isinstance(event, e.CardLanded))
+    numbers.update([pinned] if pinned and pinned <= state.card_count else [])
+    cards = Cards({n: unchanged.get(n) or _copy(state.cards[n]) for n in sorted(numbers)})
+    columns = {name: [card for card in cards.values() if card.column == name] for name in BOARD}
+    columns["backlog"].sort(key=lambda card: -card.spec.priority)
+    columns["done"].sort(key=lambda card: -card.last.seq)
+    fields = {name: copy.copy(value) for name, value in state if name != "cards"}
+    fields |= {name: copy.deepcopy(fields[name]) for name in ("arms", "ledger", "family")}
+    return DashboardSnapshot(
+        state=state.model_copy(update=fields | {"cards": cards}),
+        columns=columns,
+        reasons={number: full_reason(state, card) for number, card in cards.items()},
+        obstacles=obstacles(state, now),
+        events=events,
+        daemon_runs=daemon_runs,
+    )
+
+
+def _copy(card: Card) -> Card:
+    lists = {name: copy.copy(getattr(card, name)) for name in ("events", "turns", "failures")}
+    return replace(card, **lists, delivered=set(card.delivered))

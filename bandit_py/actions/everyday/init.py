@@ -1,0 +1,95 @@
+"""Makes a repository into a factory, and chooses its agent."""
+
+import json
+import os
+from pathlib import Path
+from typing import Any
+
+from bandit_py.actions.factory import Factory, Warn, factory_at, repository_of
+from bandit_py.core.errors import FactoryError
+from bandit_py.core.record import read_json_object
+from bandit_py.harness import profiles
+from bandit_py.shipped import CONFIG_SCHEMA
+from bandit_py.store.config_files import CONFIG, PLAN
+from bandit_py.store.files import read_file, update_file, write_file
+from bandit_py.system.git.repository import Git
+
+EXCLUDE_FILE = "info/exclude"
+NEW_CONFIG = b'{\n  "$schema": "./config.schema.json"\n}\n'
+EXCLUDE_LINE = "/.bandit/"
+# A shared .gitignore overrules this one, which still hides the log on a branch without that file.
+SHARED_EXCLUDE_LINE = "/.bandit/*"
+SHARED_ONLY = b"""\
+# The team's settings are committed. The log, the board and config.local.json are each person's own.
+/*
+!/.gitignore
+!/config.json
+!/plan.md
+!/principles.md
+!/harnesses/
+!/skills/
+!/serfs/
+/serfs/*/*
+!/serfs/*/prompt.md
+!/serfs/*/serf.md
+"""
+
+
+def initialise(folder: Path, warn: Warn, share: bool = False) -> tuple[Factory, bool]:
+    """Safe to repeat: it adds only what is missing. True if the factory is new."""
+    factory = factory_at(repository_of(folder), warn)
+    project, is_new = factory.project, not factory.project.exists
+    factory.git.require_version()
+    factory.require_human()
+    ignore_file = project.home / ".gitignore"
+    if share and not ignore_file.exists():
+        write_file(ignore_file, SHARED_ONLY)
+    if ignore_file.exists() or SHARED_EXCLUDE_LINE.encode() in _excluded(factory.git).split():
+        exclude(factory.git, SHARED_EXCLUDE_LINE, instead_of=EXCLUDE_LINE)
+    else:
+        exclude(factory.git, EXCLUDE_LINE)
+    with factory.session() as state:
+        project.harnesses.mkdir(exist_ok=True)
+        update_file(project.home / CONFIG_SCHEMA.name, CONFIG_SCHEMA.read_bytes())
+        for name, content in ((CONFIG, NEW_CONFIG), (PLAN, b"")):
+            if name not in state.files and not (project.home / name).exists():
+                write_file(project.home / name, content)
+    with factory.session():
+        return factory, is_new
+
+
+def installed_agents(factory: Factory) -> list[str]:
+    project = factory.project
+    return profiles.installed_agents(profiles.load_profiles(project.harnesses), project.root)
+
+
+def written_config(factory: Factory, name: str = CONFIG) -> dict[str, Any]:
+    """The keys that are in the file, without the defaults."""
+    path = factory.project.home / name
+    return read_json_object(read_file(path) or b"", str(path))
+
+
+def configure(factory: Factory, name: str = CONFIG, /, **values: object) -> None:
+    path = factory.project.home / name
+    with factory.session() as state:
+        factory.store.require_human()
+        if name in state.files and not path.exists():
+            raise FactoryError(
+                f"{path} is missing, and a new one would drop your settings. Bring it back, or "
+                "switch to the branch that has it."
+            )
+        config = written_config(factory, name) | values
+        write_file(path, (json.dumps(config, indent=2, ensure_ascii=False) + "\n").encode())
+
+
+def exclude(git: Git, pattern: str, instead_of: str | None = None) -> None:
+    lines = _excluded(git).splitlines(keepends=True)
+    content = b"".join(line for line in lines if os.fsdecode(line.strip()) != instead_of)
+    if pattern.encode() not in content.split():
+        gap = b"\n" if content and not content.endswith(b"\n") else b""
+        content += gap + pattern.encode() + b"\n"
+    update_file(git.common_dir / EXCLUDE_FILE, content)
+
+
+def _excluded(git: Git) -> bytes:
+    return read_file(git.common_dir / EXCLUDE_FILE) or b""

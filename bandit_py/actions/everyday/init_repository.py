@@ -1,0 +1,29 @@
+"""What a folder with no code lacks before it can have cards: a repository and a commit."""
+
+from pathlib import Path
+
+from bandit_py.actions.factory import Factory, require_human_in
+from bandit_py.gate.empty_project import has_no_code
+from bandit_py.system.git.commits import empty_commit
+from bandit_py.system.git.repository import Git
+
+
+def make_repository(folder: Path) -> bool:
+    """Only of a folder that has no code, and is in no repository."""
+    is_inside = any((place / ".git").exists() for place in (folder, *folder.parents))
+    if is_inside or folder == Path.home() or not has_no_code(p.name for p in folder.iterdir()):
+        return False
+    require_human_in(folder, lambda warning: None)
+    Git(folder).run("init", "--quiet")
+    return True
+
+
+def make_first_commit(factory: Factory) -> None:
+    """It is empty: the user's files are theirs to commit, and what is staged stays staged."""
+    if not (git := factory.git).resolve("HEAD") and is_empty(git):
+        factory.require_human()
+        git.run("update-ref", "HEAD", empty_commit(git), "")
+
+
+def is_empty(git: Git) -> bool:
+    return has_no_code(git.fields("ls-files", "-z", "-co", "--exclude-standard"))

@@ -1,0 +1,134 @@
+"""Adds a card."""
+
+import os
+import shlex
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from bandit_py.actions.everyday.hidden_checks import store_hidden_checks
+from bandit_py.actions.factory import Factory
+from bandit_py.core.cards.card import Card
+from bandit_py.core.cards.check_commands import require_commands
+from bandit_py.core.cards.checks_in_criteria import adopt_checks
+from bandit_py.core.cards.spec import GivenFile, Spec
+from bandit_py.core.errors import FactoryError
+from bandit_py.core.shell import calls
+from bandit_py.daemon.file_edits import checked_out_branch, create_card
+from bandit_py.gate.commit_files import CommitFiles
+from bandit_py.gate.guard.scripts import Scripts
+from bandit_py.store.files import read_file
+from bandit_py.store.locks import daemon_runs
+
+MAX_GIVEN_BYTES = 10_000_000
+MAX_GIVEN_FILES = 200
+
+
+@dataclass(frozen=True)
+class Extras:
+    """What comes with a card, and is stored apart from it."""
+
+    files: Sequence[Path] = ()
+    holdouts: Sequence[str] = ()
+    holdout_files: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Added:
+    card: Card
+    adopted: tuple[str, ...]  # The checks that were read out of criteria.
+    guarded: tuple[str, ...]  # The files that its checks run.
+    warnings: tuple[str, ...]
+    daemon_runs: bool
+
+
+def add_card(factory: Factory, fields: Mapping[str, object], extras: Extras | None = None) -> Added:
+    extras = extras or Extras()
+    if fields.get("to"):
+        from bandit_py.actions.agents.family import target_in_child
+
+        fields = {
+            **fields,
+            "onto": target_in_child(factory, fields, bool(extras.files or extras.holdout_files)),
+        }
+    onto = fields.get("onto") or checked_out_branch(factory.git)
+    typed = Spec.read({**fields, "onto": onto}, "The card")
+    require_commands(typed.checks)
+    require_commands(map(str.strip, extras.holdouts), "hidden check")
+    spec = adopt_checks(typed, typed.accept)
+    contents = _read_files(factory.project.root, extras.files)
+    with factory.session() as state:
+        hidden = store_hidden_checks(
+            factory, state.settings, spec, extras.holdouts, extras.holdout_files
+        )
+        files = [
+            GivenFile(path=name, blob=factory.store.blobs.put(content), executable=executable)
+            for name, (content, executable) in contents.items()
+        ]
+        card = create_card(
+            factory.store, factory.git, spec.changed("The card", given=files, **hidden)
+        )
+        runs = daemon_runs(factory.project)
+    adopted = tuple(check for check in spec.checks if check not in typed.checks)
+    if card.spec.to:
+        return Added(card, adopted, (), (), runs)
+    warnings = tuple(_uncommitted(factory, card.spec))
+    if state.settings.land == "pr":
+        from bandit_py.actions.everyday.pull_requests import unpushed
+
+        warnings += tuple(unpushed(factory, spec.onto))
+    return Added(card, adopted, _guarded(factory, card.spec), warnings, runs)
+
+
+def _guarded(factory: Factory, spec: Spec) -> tuple[str, ...]:
+    tree, given = (
+        CommitFiles(factory.git, f"refs/heads/{spec.onto}"),
+        {file.path for file in spec.given},
+    )
+    paths = Scripts(tree, spec.checks).paths
+    return tuple(sorted(path for path in paths if path in given or tree.has(path)))
+
+
+def _read_files(root: Path, paths: Sequence[Path]) -> dict[str, tuple[bytes, bool]]:
+    contents = {}
+    for path in paths:
+        place = path.absolute().parent.resolve() / path.name
+        if not place.exists():
+            raise FactoryError(f"{path} does not exist. Give the path of a file in the project.")
+        if not (place.is_file() or place.is_dir()):
+            raise FactoryError(f"{path} is a pipe or a device. Give the path of a regular file.")
+        inside = place.relative_to(root).parts if place.is_relative_to(root) else ("..",)
+        if {"..", ".git", ".bandit"}.intersection(inside):
+            raise FactoryError(f"{path} is not among the files of {root}. Move it there first.")
+        for file in sorted(place.rglob("*")) if place.is_dir() else [place]:
+            if file.is_file() and "__pycache__" not in file.parts:
+                content = read_file(file, MAX_GIVEN_BYTES) or b""
+                contents[str(file.relative_to(root))] = content, os.access(file, os.X_OK)
+            if len(contents) > MAX_GIVEN_FILES:
+                raise FactoryError(f"{path} brings over {MAX_GIVEN_FILES} files. Commit them.")
+    return contents
+
+
+def _uncommitted(factory: Factory, spec: Spec) -> Iterator[str]:
+    """The gate sees commits only, so a check would miss a file that is just in the checkout."""
+    named = [word for word in _words(spec.checks) if os.path.lexists(factory.project.root / word)]
+    if not named:
+        return
+    git, target = factory.git, f"refs/heads/{spec.onto}"
+    literal = ("--literal-pathspecs",)
+    paths = git.fields(*literal, "ls-files", "-z", "--others", "--exclude-standard", "--", *named)
+    paths += git.fields(
+        *literal, "diff", "-z", "--name-only", "--diff-filter=d", target, "--", *named
+    )
+    given = {file.path for file in spec.given}
+    for path in sorted(p for p in set(paths) - given if "__pycache__" not in p)[:10]:
+        yield (
+            f"A check names {path}, which is not committed on {spec.onto} as you have it, so the "
+            f"gate will not see it. Commit it, or add the card with --with {shlex.quote(path)}"
+        )
+
+
+def _words(commands: Sequence[str]) -> set[str]:
+    named = ((call, word) for command in commands for call in calls(command) for word in call.words)
+    paths = (call.path(word.partition("::")[0].rpartition("=")[2]) for call, word in named)
+    return set(filter(None, paths))

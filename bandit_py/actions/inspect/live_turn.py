@@ -1,0 +1,48 @@
+"""What a running turn has said and changed so far."""
+
+import shutil
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+
+from bandit_py.actions.agents.family import card_in_child
+from bandit_py.actions.factory import Factory
+from bandit_py.actions.inspect.board import card_diff
+from bandit_py.core.cards.card import Card
+from bandit_py.steps.branch.card_commits import read_lease
+from bandit_py.store.files import read_file
+from bandit_py.system.git.repository import Git, GitError
+from bandit_py.system.workspace.pool import WorkspacePool, workspaces_folder
+from bandit_py.system.workspace.workspace import Workspace
+
+
+def live_transcript(factory: Factory, card: Card) -> str:
+    content = read_file(factory.project.live / card.step.token) if card.step else None
+    return (content or b"").decode(errors="replace")
+
+
+def current_diff(factory: Factory, card: Card) -> str:
+    """With the edits of a work turn that is still running."""
+    if card.spec.to and (found := card_in_child(factory, card)):
+        return current_diff(*found)
+    token = card.step.token if card.step else None
+    with suppress(GitError, OSError):  # The turn has just ended.
+        for workspace in WorkspacePool(
+            factory.git, workspaces_folder(factory.project.root)
+        ).existing():
+            if (lease := read_lease(workspace)) and lease.token == token:
+                return _unsaved_diff(workspace, lease.work.base)
+    return card_diff(factory, card).decode(errors="replace")
+
+
+def _unsaved_diff(workspace: Workspace, base: str) -> str:
+    with tempfile.TemporaryDirectory() as folder:
+        # On a copy of the index, since the daemon needs the real one when the turn ends.
+        index = shutil.copy2(workspace.files.index, Path(folder, "index"))
+        places = {"GIT_DIR": workspace.project.git_dir, "GIT_WORK_TREE": workspace.path}
+        env = {name: str(path) for name, path in (places | {"GIT_INDEX_FILE": index}).items()}
+        git = Git(workspace.path, env)
+        git.attempt("add", "--intent-to-add", "--ignore-errors", ".", ":!*__pycache__*")
+        options = ("--no-color", "--no-ext-diff", "--no-textconv", "--ignore-submodules")
+        done = git.attempt("-c", "core.quotePath=false", "diff", *options, base)
+        return done.stdout.decode(errors="replace")

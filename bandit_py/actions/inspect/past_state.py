@@ -1,0 +1,63 @@
+"""Reads the log backwards, and gives the state as it stood at any event."""
+
+import itertools
+import mmap
+from codecs import BOM_UTF8
+from collections.abc import Iterator
+from dataclasses import replace
+
+from bandit_py.core.events import ErrandEnded, Event
+from bandit_py.core.fold import fold
+from bandit_py.core.state import State
+from bandit_py.store.log import Log, Position, parse_event
+from bandit_py.store.paths import ProjectPaths
+from bandit_py.store.snapshot import Head, Snapshot
+
+CHECKPOINT_EVENTS = 200
+
+
+class PastState:
+    """Reads the whole log once. After that, a step folds only from the checkpoint before it."""
+
+    def __init__(self, project: ProjectPaths) -> None:
+        self._snapshot, self.log = Snapshot(project), Log(project.events)
+        self._snapshot.head()  # Opens it.
+        self._checkpoints = [Head(Position(), "", State().model_dump_json())]
+
+    def state_at(self, seq: int) -> State:
+        """`seq` must be one that a Store has saved, so no lock is needed."""
+        head = self._checkpoints[min(seq // CHECKPOINT_EVENTS, len(self._checkpoints) - 1)]
+        state, self.log.position = self._snapshot.load(head), replace(head.position)
+        for event, _ in itertools.islice(self.log.read_tail(), seq - state.seq):
+            fold(state, event)
+            if state.seq == CHECKPOINT_EVENTS * len(self._checkpoints):
+                position = replace(self.log.position)
+                self._checkpoints.append(Head(position, "", state.model_dump_json()))
+                for number in state.cards.keys() - state.open_ids:
+                    del state.cards[number]
+        return state
+
+
+def latest_events(log: Log, most: int) -> list[Event]:
+    """Those just before the log's position, oldest first."""
+    return [parse_event(line) for line in itertools.islice(_lines_backwards(log), most)][::-1]
+
+
+def ended_errands(log: Log) -> Iterator[ErrandEnded]:
+    """Newest first. No card holds them, and the state does not keep them."""
+    events = (parse_event(line) for line in _lines_backwards(log) if b"errand.ended" in line)
+    return (event for event in events if isinstance(event, ErrandEnded))
+
+
+def _lines_backwards(log: Log) -> Iterator[bytes]:
+    files, left = [], log.position.offset
+    for path in log.files():
+        files.append((path, end := min(left, path.stat().st_size)))
+        left -= end
+    for path, end in reversed([entry for entry in files if entry[1]]):
+        with path.open("rb") as file, mmap.mmap(file.fileno(), end, prot=mmap.PROT_READ) as lines:
+            while end > 0:
+                start = lines.rfind(b"\n", 0, end - 1) + 1
+                if line := lines[start:end].removeprefix(BOM_UTF8).strip():
+                    yield line
+                end = start

@@ -1,0 +1,144 @@
+"""Builds a trial's factory: a repository that ends at the task's base, with one card."""
+
+import json
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from bandit_py.actions.everyday.init import initialise
+from bandit_py.actions.factory import Factory
+from bandit_py.actions.learn.evals import tasks
+from bandit_py.actions.learn.evals.saved_runs import Plan
+from bandit_py.actions.learn.evals.shared_venv import Shortcut, shortened
+from bandit_py.core.cards.spec import GivenFile
+from bandit_py.core.config.profile import Profile
+from bandit_py.core.config.settings import Settings
+from bandit_py.daemon.file_edits import create_card
+from bandit_py.harness.profiles import read_profile
+from bandit_py.learning.evals.trial_result import Slot
+from bandit_py.store.config_files import CONFIG
+from bandit_py.store.files import write_file
+from bandit_py.system import disk
+from bandit_py.system.git.repository import Git
+from bandit_py.system.workspace.preparation import files_to_copy
+
+BRANCH = "main"
+TOOL_FOLDERS = (".venv", "venv", "node_modules")  # Checks and agents may run from them.
+PATCHER = "eval-patcher"
+_PATCHER_SCRIPT = (
+    'if [ "$FACTORY_STEP" = work ]; then git apply --whitespace=nowarn "$0"; '
+    "else echo 'ROUTE: escalate'; fi"
+)
+
+
+def build_clone(factory: Factory, plan: Plan, slot: Slot, root: Path) -> None:
+    task, variant = tasks.read_task(factory.project, slot.task), plan.variants[slot.variant]
+    _check_out(factory.git, plan.bases[slot.task], root)
+    globs = variant.config.get("copy")
+    for name in files_to_copy(factory.git, globs) if globs else ():
+        if not os.path.lexists(root / name):
+            disk.place((factory.git.root / name).resolve(), root, name)
+    disk.remove(home := root / ".bandit")
+    profiles = list(_profiles(factory))
+    config = _config(factory.git, variant.config, task, list(_secret_places(factory, profiles)))
+    spec = task.spec(BRANCH, slot.task)
+    if slot.patch:
+        disk.place(tasks.tasks_folder(factory.project) / slot.task / slot.patch, home, "work.patch")
+        args = ("-c", _PATCHER_SCRIPT, str(home / "work.patch"))
+        profiles.append(Profile(name=PATCHER, protocol="headless", command="sh", args=args))
+        config |= _for_grading(config)
+        # Work with no check at all would go to a person, and never reach the grader.
+        spec = spec.changed(
+            slot.task, checks=spec.checks or (() if config["checks"] else ("true",))
+        )
+    files = variant.files | {CONFIG: json.dumps(config)}
+    for number, profile in enumerate(profiles):
+        files[f"harnesses/{number:04}.json"] = profile.model_dump_json(exclude_unset=True)
+    for name, text in files.items():
+        write_file(home / name, text.encode())
+    clone, _ = initialise(root, factory.store.warn)
+    with clone.session():
+        if not slot.patch:
+            put, hidden = clone.store.blobs.put, tasks.hidden_files(factory.project, slot.task)
+            spec = spec.changed(
+                slot.task,
+                holdouts=[put(command.encode()) for command in task.holdouts],
+                holdout_files=[GivenFile(path=path, blob=put(it)) for path, it in hidden.items()],
+            )
+        create_card(clone.store, clone.git, spec)
+
+
+def _check_out(source: Git, base: str, root: Path) -> None:
+    """A fetch copies only what `base` reaches, and leaves no word of where it came from."""
+    root.mkdir(parents=True)
+    git, form = Git(root), source.run("rev-parse", "--show-object-format")
+    git.run("init", "--template=", f"--initial-branch={BRANCH}", f"--object-format={form}")
+    git.run("config", "core.logAllRefUpdates", "false")
+    git.run(
+        *("-c", "protocol.version=2", "-c", "protocol.file.allow=always", "fetch", "--keep"),
+        *("--no-tags", "--no-write-fetch-head", "--update-shallow", "--no-recurse-submodules"),
+        *(str(source.common_dir), base),
+    )
+    git.run("update-ref", f"refs/heads/{BRANCH}", base)
+    git.run("read-tree", "--reset", "-u", "HEAD")
+
+
+def _config(
+    git: Git, carried: dict[str, Any], task: tasks.EvalTask, secret: list[Path]
+) -> dict[str, Any]:
+    if task.without_setup or task.shared_setup:
+        shortcut: Shortcut = "shared_setup" if task.shared_setup else "without_setup"
+        short = shortened(git, Settings.read(carried, task.title), shortcut)
+        carried = short.model_dump(mode="json", exclude_defaults=True)
+    return carried | {
+        "checks": [c for c in carried.get("checks", ()) if c["name"] not in task.without_checks],
+        "consult": task.consult or carried.get("consult", "auto"),
+        "approval": task.approval,
+        "sandbox_hidden": [
+            *carried.get("sandbox_hidden", ()),
+            *(str(path).replace("$", "$$") for path in secret),
+        ],
+        "commit_hooks": False,
+        "refine": "off",
+    }
+
+
+def _for_grading(config: dict[str, Any]) -> dict[str, Any]:
+    """One round, in which the grader is the only model."""
+    others = dict.fromkeys(("actor", "critic", "master"), {"agent": PATCHER})  # noqa: RUF024
+    alone = {"rounds": 1, "consult": "never", "approval": [], "examine": False, "reviewers": False}
+    return alone | {"roles": config.get("roles", {}) | others}
+
+
+def _profiles(factory: Factory) -> Iterator[Profile]:
+    """A relative command starts at the user's root."""
+    for profile in map(read_profile, sorted(factory.project.harnesses.glob("[!.]*.json"))):
+        command = profile.command
+        if profile.is_program and "/" in command and not command.startswith("~/"):
+            yield profile.model_copy(update={"command": str(factory.project.root / command)})
+        else:
+            yield profile
+
+
+def _secret_places(factory: Factory, profiles: list[Profile]) -> Iterator[Path]:
+    """All that holds the later history or the tasks, less the programs that a trial runs."""
+    git, root = factory.git, factory.git.root.resolve()
+    words = (word for profile in profiles for word in (profile.command, *profile.args))
+    spared = [root / name for name in TOOL_FOLDERS]
+    spared += [Path(word) for word in words if word[:1] == "/" and disk.is_file(Path(word))]
+    yield git.common_dir
+    for line in git.fields("worktree", "list", "--porcelain", "-z"):
+        if line.startswith("worktree "):
+            tree = Path(line.removeprefix("worktree "))
+            yield from _around(tree, [path for path in spared if path.exists()])
+
+
+def _around(path: Path, spared: list[Path]) -> Iterator[Path]:
+    if path in spared or path.is_symlink():
+        return
+    if any(other.is_relative_to(path) for other in spared):
+        for entry in sorted(path.iterdir()):
+            yield from _around(entry, spared)
+    else:
+        yield path

@@ -1,0 +1,130 @@
+"""Plans a run, says what it may cost, and takes it through its trials."""
+
+import math
+from collections.abc import Iterator, Sequence
+from statistics import fmean
+
+from bandit_py.actions.factory import Factory
+from bandit_py.actions.learn.evals import tasks
+from bandit_py.actions.learn.evals.saved_runs import EvalRun, Plan, Role, all_runs, save_run
+from bandit_py.actions.learn.evals.task_from_commit import apply_patch
+from bandit_py.actions.learn.evals.trial import EvalContext, StoppedError, run_trial
+from bandit_py.actions.learn.evals.variants import Variant, doubts
+from bandit_py.core.errors import FactoryError
+from bandit_py.core.state import State
+from bandit_py.core.text import count, one_line
+from bandit_py.learning.evals.trial_result import Trial
+from bandit_py.store.files import read_file
+from bandit_py.system.sandbox.bubblewrap import choose_sandbox
+
+MAX_TRIALS = 10_000
+
+
+def make_plan(
+    factory: Factory, role: Role, names: Sequence[str], variants: list[Variant], runs: int
+) -> Plan:
+    """Every task is read now, so that a mistake in the last one costs nothing."""
+    project, patches = factory.project, dict[str, list[str]]()
+    bases = {name: tasks.base_of(factory, name) for name in names}
+    for name in names:
+        tasks.hidden_files(project, name)
+        task = tasks.read_task(project, name)
+        if role == "grader":
+            patches[name] = list(_patches(factory, name, bases[name]))
+        if not (patches[name] if role == "grader" else task.checks or task.holdouts or task.expect):
+            del bases[name]
+    if not bases:
+        need = "a patch in right/ or wrong/" if role == "grader" else "checks, holdouts or expect"
+        raise FactoryError(f"No task in {tasks.tasks_folder(project)} has {need}. Add one.")
+    if (size := len(bases) * len(variants) * runs) > MAX_TRIALS:
+        raise FactoryError(f"That makes {size:,} trials, over {MAX_TRIALS:,}. Ask for fewer.")
+    return Plan(role=role, bases=bases, patches=patches, variants=variants, runs=runs)
+
+
+def _patches(factory: Factory, name: str, base: str) -> Iterator[str]:
+    for patch in tasks.known_patches(factory.project, name):
+        path = tasks.tasks_folder(factory.project) / name / patch
+        if not apply_patch(factory.git, base, read_file(path, tasks.MAX_FILE_BYTES) or b""):
+            raise FactoryError(
+                f"{path} does not apply to the task's base. Make it with `git diff`."
+            )
+        yield patch
+
+
+def forecast(factory: Factory, run: EvalRun) -> Iterator[str]:
+    plan, waiting = run.plan, run.waiting
+    warnings = dict.fromkeys(d for each in plan.variants for d in doubts(factory, plan.role, each))
+    sizes = (len(plan.bases), "task"), (len(plan.variants), "variant"), (plan.runs, "run")
+    shape = ", ".join(count(*size) for size in sizes)
+    yield f"Run {run.number} ({shape}) has {count(len(waiting), 'trial')} to go."
+    with factory.session() as state:
+        earlier = all_runs(factory.project)
+    prices = [_price(state, earlier, plan.role, variant) for variant in plan.variants]
+    if known := [price for price in prices if price]:
+        usual = fmean(usd for usd, _ in known)
+        total = sum((prices[slot.variant] or (usual,))[0] for slot in waiting)
+        sources = " and ".join(sorted({source for _, source in known}))
+        yield f"Expected cost: about {money(total)}, going by {sources}."
+    else:
+        yield "Expected cost: unknown until a trial or a card has reported one."
+    yield from (f"Warning: {warning}" for warning in warnings)
+    if not (sandbox := choose_sandbox(factory.git, state.settings)).active:
+        yield f"Warning: no sandbox ({sandbox.why_not}), so an agent could look up the answers."
+
+
+def _price(
+    state: State, earlier: Sequence[EvalRun], role: Role, variant: Variant
+) -> tuple[float, str] | None:
+    """Of one trial, and how it is known."""
+    trials = [
+        (run.plan.variants[trial.slot.variant].seat, trial.cost_usd)
+        for run in earlier
+        for trial in run.trials
+        if run.plan.role == role and trial.cost_usd is not None and not trial.is_void
+    ]
+    if own := [cost for seat, cost in trials if seat == variant.seat]:
+        return fmean(own), "earlier trials"
+    finished = state.card_count - len(state.open_ids)
+    if role == "actor" and finished and state.spent.cost_usd:
+        return state.spent.cost_usd / finished, "the cards on your board"
+    return (fmean(cost for _, cost in trials), "other agents' trials") if trials else None
+
+
+def require_budget(budget_usd: float | None) -> float:
+    if budget_usd is None:
+        raise FactoryError("An eval needs a budget before it starts. Add --budget USD.")
+    if not 0 < budget_usd < math.inf:
+        raise FactoryError(f"--budget {budget_usd:g} is no amount. Give dollars above 0.")
+    return budget_usd
+
+
+def run_trials(sitting: EvalContext, budget_usd: float) -> str | None:
+    """Why it stopped short, if it did. The budget is for the whole run, earlier sittings too."""
+    run, total = sitting.run, len(sitting.run.plan.slots)
+    run.budget_usd = budget_usd
+    save_run(sitting.factory.project, run)
+    for slot in run.waiting:
+        if sitting.stop.is_set():
+            return "It was stopped."
+        if run.settled_usd >= budget_usd:
+            return "The budget is spent."
+        parts = (slot.task, slot.patch, run.plan.variants[slot.variant].name)
+        sitting.say(f"[{len(run.trials) + 1}/{total}] {' · '.join(filter(None, parts))}")
+        try:
+            trial = run_trial(sitting, slot)
+        except StoppedError as error:
+            return str(error)
+        sitting.say(f"    {_outcome(trial)} ({money(run.spent_usd)} of {money(budget_usd)} spent)")
+    return None
+
+
+def _outcome(trial: Trial) -> str:
+    if trial.is_void:
+        return f"not counted: {one_line(trial.reason or '')}"
+    if trial.slot.patch:
+        return f"verdict: {trial.verdict or 'none'}"
+    return "solved" if trial.solved else f"not solved: {one_line(trial.reason or '')}"
+
+
+def money(usd: float) -> str:
+    return f"${usd:,.{4 if 0 < usd < 0.1 else 2}f}"

@@ -1,0 +1,91 @@
+"""What the governor believes, and what it would have done with a table of outcomes."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from bandit_py.core.config.settings import Lean
+from bandit_py.core.errors import FactoryError
+from bandit_py.core.governor.arms import STAGES, Arm
+from bandit_py.core.ledger.describe import sparkline
+from bandit_py.core.state import State
+from bandit_py.core.text import count
+from bandit_py.learning.governor import beliefs
+from bandit_py.learning.governor_replay import Replayed, Table, read_table, replay
+from bandit_py.learning.thompson import Belief, lever_beliefs
+from bandit_py.store.files import decode, read_file
+
+MAX_TABLE_BYTES = 50_000_000
+
+
+@dataclass(frozen=True)
+class Posterior:
+    label: str
+    mean: float
+    interval: tuple[float, float]
+    plot: str
+    evidence: float  # In tries, faded.
+
+    def __str__(self) -> str:
+        return f"{self.label:<12} 0 {self.plot} 1  {self.figures}"
+
+    @property
+    def figures(self) -> str:
+        low, high = self.interval
+        return f"{self.mean:4.0%} ({low:.0%} to {high:.0%})"
+
+
+@dataclass(frozen=True)
+class ArmView:
+    name: str
+    pulls: int
+    landed: int
+    cost_per_landed: float | None
+    posteriors: list[Posterior]
+
+    def __str__(self) -> str:
+        return f"{self.name}: {self.record}"
+
+    @property
+    def tried(self) -> list[Posterior]:
+        return [stage for stage in self.posteriors if stage.evidence] or self.posteriors[:1]
+
+    @property
+    def record(self) -> str:
+        cost = self.cost_per_landed
+        price = "cost per landed card unknown" if cost is None else f"${cost:.3g} per landed card"
+        return f"{count(self.pulls, 'pull')}, {self.landed} landed, {price}"
+
+
+def pool_arms(state: State) -> dict[str, Arm]:
+    return {arm.label: Arm() for arm in state.settings.pool} | state.arms
+
+
+def arm_views(arms: Mapping[str, Arm]) -> list[ArmView]:
+    views = []
+    for name, own in (beliefs(arms) if arms else {}).items():
+        arm = arms[name]
+        tries = (wins + losses for wins, losses in zip(arm.wins, arm.losses, strict=True))
+        cost = arm.spent_usd / arm.landed if arm.landed > 0 and not arm.unpriced else None
+        posteriors = list(map(_posterior, STAGES, own, tries))
+        views.append(ArmView(name, arm.pulls, arm.landed, cost, posteriors))
+    return views
+
+
+def lever_posteriors(state: State) -> list[Posterior]:
+    found = lever_beliefs(state.ledger).items()
+    return [_posterior(name, belief, state.ledger.levers[name].pulls) for name, belief in found]
+
+
+def replay_table(path: Path, seed: int, lean: Lean) -> Replayed:
+    return replay(load_table(path), seed, lean)
+
+
+def load_table(path: Path) -> Table:
+    if (content := read_file(path, MAX_TABLE_BYTES)) is None:
+        raise FactoryError(f"{path} is not a file. Name a table of task,arm,solved,cost_usd.")
+    return read_table(decode(content, str(path)), str(path))
+
+
+def _posterior(label: str, belief: Belief, tries: float) -> Posterior:
+    return Posterior(label, belief.mean, belief.interval(), sparkline(belief.shape(), 0), tries)

@@ -1,0 +1,85 @@
+"""A person's word on the refiner's edits, and their history."""
+
+import difflib
+from collections.abc import Sequence
+
+from bandit_py.actions.factory import Factory
+from bandit_py.core import events as e
+from bandit_py.core.errors import FactoryError, RefusedError
+from bandit_py.core.refiner.edits import FileChange, RefinerEdit, Status
+from bandit_py.core.refiner.trials import obstacle, trial_cards
+from bandit_py.core.state import State
+from bandit_py.daemon.jobs.refiner import record
+from bandit_py.store.projections.refiner import all_edits, refiner_events, why_unsafe
+
+
+def approve(factory: Factory, number: int) -> RefinerEdit:
+    with factory.session() as state:
+        edit = _find(factory, number, "waiting")
+        _require_clear(factory, state, edit.changes, f"Next: factory refine --reject {number}")
+        return _rule(factory, edit.ruled("on trial", "a person approved it"))
+
+
+def reject(factory: Factory, number: int) -> RefinerEdit:
+    with factory.session():
+        return _rule(factory, _find(factory, number, "waiting").ruled("rejected", "by a person"))
+
+
+def roll_back(factory: Factory, number: int) -> RefinerEdit:
+    with factory.session() as state:
+        edit = _find(factory, number, "on trial", "kept", "in conflict")
+        advice = "Roll back any later edit first, or change the file by hand."
+        _require_clear(factory, state, edit.undoing, advice)
+        return _rule(factory, edit.ruled("rolled back", "by a person"))
+
+
+def history(factory: Factory) -> list[e.RefinerPassed]:
+    """Every pass, with its edits as they stand now."""
+    with factory.session() as state:
+        edits = all_edits(factory.project)
+        passes = [x for x in refiner_events(factory.project) if isinstance(x, e.RefinerPassed)]
+    for number, trial in state.refiner.trials.items():
+        done = state.refiner.tally(trial.edit.signature, trial.since).cards
+        progress = f"{done} of {trial_cards(trial.before)} cards so far"
+        edits[number] = trial.edit.ruled("on trial", progress)
+    return [x.model_copy(update={"edits": tuple(edits[y.id] for y in x.edits)}) for x in passes]
+
+
+def diff(factory: Factory, edit: RefinerEdit) -> str:
+    return "\n".join(_diff(factory, c.path, c.before.blob, c.after.blob) for c in edit.changes)
+
+
+def conflict(factory: Factory, state: State, changes: Sequence[FileChange]) -> str | None:
+    unsafe = (why_unsafe(factory.project, state, change.path) for change in changes)
+    return obstacle(state, changes) or next(filter(None, unsafe), None)
+
+
+def _find(factory: Factory, number: int, *statuses: Status) -> RefinerEdit:
+    if not (edit := all_edits(factory.project).get(number)):
+        raise FactoryError(f"There is no edit {number}. See: factory refine --history")
+    if edit.status not in statuses:
+        raise RefusedError(f"Edit {number} is {edit.status}, not {' or '.join(statuses)}.")
+    return edit
+
+
+def _require_clear(
+    factory: Factory, state: State, changes: Sequence[FileChange], advice: str
+) -> None:
+    if cause := conflict(factory, state, changes):
+        since = (_diff(factory, c.path, c.before.blob, state.files.get(c.path)) for c in changes)
+        raise RefusedError(
+            "\n".join(filter(None, [f"Conflict: {cause}. Nothing was touched.", *since, advice]))
+        )
+    for change in changes:
+        if change.after.blob and factory.store.blobs.get(change.after.blob) is None:
+            raise RefusedError(f"That version of {change.path} is no longer stored. {advice}")
+
+
+def _rule(factory: Factory, edit: RefinerEdit) -> RefinerEdit:
+    record(factory.store, e.RefinerRuled(edit=edit, by="person"))
+    return edit
+
+
+def _diff(factory: Factory, path: str, before: str | None, after: str | None) -> str:
+    old, new = (factory.store.blobs.text(blob).splitlines() for blob in (before, after))
+    return "\n".join(difflib.unified_diff(old, new, path, path, n=1, lineterm=""))

@@ -1,0 +1,186 @@
+"""Prunes what finished cards left behind. Unlanded work and what a projection needs stay."""
+
+import os
+import re
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from bandit_py.actions.factory import Factory
+from bandit_py.actions.inspect.open_card import opened_folder
+from bandit_py.actions.inspect.past_state import ended_errands
+from bandit_py.core import events as e
+from bandit_py.core.cards.card import Card
+from bandit_py.core.state import State
+from bandit_py.steps.branch.card_branch import ROUNDS_REFS
+from bandit_py.steps.branch.names import own_commits
+from bandit_py.store.backup_links import backup_path
+from bandit_py.store.locks import daemon_runs
+from bandit_py.store.projections.refiner import all_edits
+from bandit_py.store.pruning import prune
+from bandit_py.system.disk import remove
+from bandit_py.system.git import commits
+from bandit_py.system.git.repository import FACTORY_IDENTITY, Git, GitError
+from bandit_py.system.sandbox import package_caches
+from bandit_py.system.workspace.pool import LEASE_FILE, workspaces_folder
+from bandit_py.system.workspace.workspace import Workspace
+
+DAY_SECONDS = 24 * 3600
+
+
+@dataclass
+class Litter:
+    has_daemon: bool  # Its workspaces and package caches stay.
+    transcripts: list[Path] = field(default_factory=list)
+    refs: dict[str, str] = field(default_factory=dict)  # Each with its commit.
+    folders: list[Path] = field(default_factory=list)
+
+
+def clean(factory: Factory, days: float, dry_run: bool) -> Litter:
+    """Remove what is no longer needed. It adds nothing to the log, so it works on a full disk."""
+    project = factory.project
+    cutoff = time.time() - days * DAY_SECONDS
+    if not dry_run:
+        factory.require_human()
+    with factory.store.locked() as state:
+        old, blobs = _old_blobs(state, ended_errands(factory.store.log), cutoff)
+        for change in (c for edit in all_edits(project).values() for c in edit.changes):
+            blobs -= {change.before.blob, change.after.blob}
+        has_daemon = daemon_runs(project)
+        idle = [] if has_daemon else _idle_folders(project.root)
+        if not dry_run:
+            idle = list(map(_set_aside, idle))
+    paths = map(factory.store.blobs.path, blobs)
+    litter = Litter(has_daemon, [path for path in paths if path.exists()])
+    litter.folders = [*idle, *project.vault.glob("*checks")]
+    if not dry_run:
+        # These go first, since git needs some free space for the rest.
+        twins = (backup_path(project, path) for path in litter.transcripts)
+        for path in (*litter.folders, *litter.transcripts, *twins):
+            with suppress(FileNotFoundError):
+                remove(path)
+        prune(project, state)
+    copies = list(_untouched_copies(factory, old.keys() | state.cancelled_ids))
+    litter.folders += copies
+    litter.refs = _old_refs(factory.git, old)
+    if not dry_run:
+        for folder in copies:
+            remove(folder)
+        # Naming the old value spares a ref that has moved since.
+        deletions = "".join(f"delete {ref} {commit}\n" for ref, commit in litter.refs.items())
+        factory.git.run("update-ref", "--stdin", stdin=deletions.encode())
+    return litter
+
+
+def _idle_folders(root: Path) -> list[Path]:
+    """Return the workspaces that hold no edits, and the package caches."""
+    workspaces = workspaces_folder(root).glob("*")
+    packages = package_caches.project_folder(root)
+    idle = [folder for folder in workspaces if not (folder / LEASE_FILE).exists()]
+    return [*idle, *packages.parent.glob(f"{packages.name}*")]
+
+
+def _set_aside(folder: Path) -> Path:
+    """Rename the folder, so that a daemon that starts during its slow removal does not use it."""
+    try:
+        return folder.rename(folder.with_name(f"{folder.name}.removed{os.getpid()}"))
+    except OSError:  # A full disk may have no room for the new name.
+        return folder
+
+
+def _old_blobs(
+    state: State, errands: Iterable[e.ErrandEnded], cutoff: float
+) -> tuple[dict[int, Card], set[str]]:
+    """Equal text is one blob, so it goes only if nothing else needs it."""
+    old, bulky, needed = {}, set[str | None](), set[str | None](state.files.values())
+    for card in state.all_cards():
+        is_old = card.column == "done" and card.last.time <= cutoff
+        (bulky if is_old else needed).update(_bulk(card))
+        files = (*card.spec.given, *card.spec.holdout_files)
+        needed.update(card.spec.holdouts, (file.blob for file in files))
+        needed.update(blob for test in card.exam or () for blob in (test.blob, test.command))
+        needed.update(blob for turn in card.turns for blob in (turn.artifacts or {}).values())
+        needed.update(turn.reply for turn in card.turns)
+        needed.update(b for came in card.history(e.CardMigrated) for b in came.files.values())
+        needed.update(event.reply for event in card.history(e.MessageAnswered))
+        needed.update(event.dropped for event in card.history(e.CardCreated))
+        needed.update(event.settings for event in card.history(e.GateFinished))
+        if is_old:
+            old[card.id] = card
+    for errand in errands:
+        if turn := errand.turn:
+            (bulky if errand.time <= cutoff else needed).update((turn.prompt, turn.transcript))
+            needed.update((errand.asked, turn.reply, *(turn.artifacts or {}).values()))
+    return old, set(filter(None, bulky - needed))
+
+
+def _bulk(card: Card) -> Iterator[str | None]:
+    for turn in card.turns:
+        yield from (turn.prompt, turn.transcript)
+    for event in card.history(e.GateFinished):
+        yield from (run.output for run in event.result.runs)
+
+
+def _old_refs(git: Git, old: dict[int, Card]) -> dict[str, str]:
+    """Return the old cards' refs that hold no work but what has landed, each with its commit."""
+    unless_checked_out = "%(if)%(worktreepath)%(then)%(else)%(objectname) %(refname)%(end)"
+    lines = git.run("for-each-ref", f"--format={unless_checked_out}", ROUNDS_REFS, "refs/heads")
+    owners = {f"refs/heads/{card.branch}": card for card in old.values()}
+    refs = {}
+    for line in filter(None, lines.split("\n")):
+        commit, _, ref = line.partition(" ")
+        if rounds := re.fullmatch(rf"{ROUNDS_REFS}/(\d+)-\w+", ref):
+            if (card := old.get(int(rounds[1]))) and _has_only_landed_rounds(git, card, commit):
+                refs[ref] = commit
+        elif (card := owners.get(ref)) and _is_merged(git, card, commit):
+            refs[ref] = commit
+    return refs
+
+
+def _is_merged(git: Git, card: Card, tip: str) -> bool:
+    """Whether the target holds this tip. A done card's branch name may be a person's by now."""
+    is_own = card.stays or tip in own_commits(card)
+    return is_own and git.is_ancestor(tip, f"refs/heads/{card.spec.onto}")
+
+
+def _has_only_landed_rounds(git: Git, card: Card, head: str) -> bool:
+    """Whether the card's own steps made all of this history, and its result is still on a ref."""
+    if card.commit and not _is_on_a_ref(git, card.commit):
+        return False
+    history = git.run(
+        "rev-list",
+        "--no-merges",
+        "--no-commit-header",
+        "--format=%H %ae",
+        head,
+        "--not",
+        "--branches",
+    )
+    authors = dict(line.split(" ", 1) for line in history.split("\n") if line)
+    others = authors.keys() - own_commits(card)
+    # The factory signs its helper commits itself. With no round of ours, they are another board's.
+    are_helpers = all(authors[commit] == FACTORY_IDENTITY["GIT_AUTHOR_EMAIL"] for commit in others)
+    return not others or (are_helpers and len(others) < len(authors))
+
+
+def _is_on_a_ref(git: Git, commit: str) -> bool:
+    return bool(git.ask("for-each-ref", "--count=1", f"--contains={commit}"))
+
+
+def _untouched_copies(factory: Factory, cards: set[int]) -> Iterator[Path]:
+    """Yield the folders of `factory open` that are plain copies of a commit which git keeps."""
+    git = factory.git
+    for folder in opened_folder(factory.project.root).glob("*-*"):
+        number, _, commit = folder.name.partition("-")
+        if number.isdecimal() and int(number) in cards and _is_on_a_ref(git, commit):
+            workspace = Workspace(git, folder)
+            # It borrows the project's objects, so any of its own are a person's commit or stash.
+            objects = workspace.path / ".git/objects"
+            if any(objects.glob("??/*")) or any(objects.glob("pack/*.pack")):
+                continue
+            with suppress(GitError, OSError):
+                is_unedited = [workspace.read_tree()] == commits.trees(git, commit)
+                if is_unedited and not workspace.left_out():
+                    yield folder

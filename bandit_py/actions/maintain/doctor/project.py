@@ -1,0 +1,94 @@
+"""The checks of the repository, and of what the factory keeps in it."""
+
+import itertools
+from contextlib import suppress
+
+from bandit_py.actions.factory import Factory
+from bandit_py.actions.maintain.doctor.findings import Result
+from bandit_py.core.errors import FactoryError
+from bandit_py.core.text import count, list_some
+from bandit_py.harness.profiles import load_profiles
+from bandit_py.store import backup_links, config_files, lock_holders
+from bandit_py.store.files import read_file
+from bandit_py.store.locks import daemon_runs, lock_file
+from bandit_py.store.log import Log
+
+
+def check_git(factory: Factory) -> Result:
+    factory.git.require_version()
+    if not factory.git.resolve("HEAD"):
+        return "fail", "The repository has no commit.", 'git commit --allow-empty -m "Start"'
+    if not (branch := factory.git.current_branch()):
+        return "warn", "HEAD is detached, so new cards need --onto.", "git switch BRANCH"
+    return "ok", f"{factory.git.run('version')}, on the branch {branch}", None
+
+
+def check_config(factory: Factory) -> Result:
+    names = (config_files.CONFIG, config_files.LOCAL_CONFIG)
+    config_files.read_settings(*(read_file(factory.project.home / name) for name in names))
+    profiles = load_profiles(factory.project.harnesses)
+    return "ok", f"config.json and {count(len(profiles), 'profile')} can be read", None
+
+
+def check_log(factory: Factory) -> Result:
+    with factory.store.locked() as state:
+        last_seq = state.seq
+    # Outside the lock, since the log may be long. Later lines may be half written.
+    size = sum(1 for _ in itertools.islice(Log(factory.project.events).read_tail(), last_seq))
+    try:
+        for path in factory.store.log.files():
+            backup_links.link_twin(factory.project, path)
+    except OSError as error:
+        problem = (
+            f"The log is whole, but no hard link to it can be made in {factory.project.vault} "
+            f"({error.strerror}). So `git clean -x` would delete the board for good."
+        )
+        fix = "Keep .bandit and .git on one disk that has hard links, or back .bandit up."
+        return "warn", problem, fix
+    return "ok", f"{count(size, 'event')}, whole and in order", None
+
+
+def check_board(factory: Factory) -> Result:
+    board = factory.store.board
+    with suppress(FactoryError), factory.session():  # A broken config has a finding of its own.
+        pass
+    with factory.store.locked() as state:
+        cards = state.all_cards()
+        astray = [str(card.id) for card in cards if not (board.folder(card) / "card.md").is_file()]
+    if astray:
+        return "fail", f"No folder where the log has card {list_some(astray)}.", "factory replay"
+    return "ok", f"{count(state.card_count, 'card')}, each where the log has it", None
+
+
+def check_roles(factory: Factory) -> Result:
+    state = factory.store.state
+    named = {*state.settings.roles, *state.settings.visible} - {"all", "none"}
+    if strays := sorted(named - set(state.crew)):
+        return "fail", f"config.json names no such role: {list_some(strays)}.", "See: factory serf"
+    prompts = {role: state.files.get(f"serfs/{role}/prompt.md") for role in state.crew}
+    if empty := [r for r, blob in prompts.items() if not factory.store.blobs.text(blob).strip()]:
+        return (
+            "warn",
+            f"Empty prompt: {list_some(empty)}.",
+            f"Write .bandit/serfs/{empty[0]}/prompt.md",
+        )
+    return "ok", f"{count(len(prompts), 'role')}, each with a prompt", None
+
+
+def check_daemon(factory: Factory) -> Result:
+    with factory.store.locked() as state:
+        is_running = daemon_runs(factory.project)
+        cut = [str(card.id) for card in state.open_cards() if card.step]
+    if state.daemon and is_running:
+        pid = state.daemon.pid
+        if any(
+            map(
+                lock_holders.is_suspended,
+                lock_holders.holders_of(lock_file(factory.project, "daemon")),
+            )
+        ):
+            return "warn", f"It is suspended (pid {pid}), so no card moves.", f"kill -CONT {pid}"
+        return "ok", f"running (pid {pid})", None
+    if cut:
+        return "warn", f"It died during a step of card {list_some(cut)}.", "factory start"
+    return "ok", "not running; its lock is free", None

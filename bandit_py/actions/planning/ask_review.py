@@ -1,0 +1,139 @@
+"""A request is a question, a review or a change. The first two are dealt with here."""
+
+from dataclasses import dataclass
+from typing import Annotated, Literal
+
+from pydantic import BeforeValidator
+
+from bandit_py.actions.factory import Factory
+from bandit_py.actions.planning.interaction import Options
+from bandit_py.actions.planning.project_view import view_project, working_commit
+from bandit_py.core.cards.replies import Verdict, read_reply
+from bandit_py.core.errors import FactoryError
+from bandit_py.core.text import clip, storable
+from bandit_py.crew.structured_replies import StructuredReply, read_form
+from bandit_py.daemon.errands import Errand, ask_for
+from bandit_py.steps.grade import for_judges
+from bandit_py.system.git import commits
+from bandit_py.system.git.commits import empty_commit
+from bandit_py.system.git.repository import Git
+
+MAX_REQUEST_CHARACTERS = 200_000
+MAX_REVIEWED_CHARACTERS = 200_000
+
+
+class Route(StructuredReply):
+    route: Annotated[
+        Literal["question", "review", "change"], BeforeValidator(lambda word: str(word).lower())
+    ]
+    name: str | None = None
+    range: str | None = None
+
+
+@dataclass(frozen=True)
+class Opinion:
+    verdict: Verdict
+    text: str
+
+
+@dataclass(frozen=True)
+class Review:
+    subject: str
+    opinions: tuple[Opinion, ...]
+
+    @property
+    def passes(self) -> bool:
+        return all(opinion.verdict == "pass" for opinion in self.opinions)
+
+
+def route(factory: Factory, request: str, options: Options) -> Route:
+    def read(reply: str) -> Route:
+        found = read_form(Route, reply)
+        if found.route == "review" and found.range:
+            _ends(factory.git, found.range)
+        return found
+
+    options.person.hear("The planner is reading the request")
+    errand = _errand(factory, "request", "planner", request, options)
+    return ask_for(factory.store, factory.git, errand, read)
+
+
+def ask(factory: Factory, question: str, options: Options) -> str:
+    def read(reply: str) -> str:
+        if not reply.strip():
+            raise FactoryError("The reply is empty.")
+        return reply.strip()
+
+    errand = _errand(factory, "ask", "researcher", checked(question), options)
+    return ask_for(factory.store, factory.git, errand, read)
+
+
+def review(factory: Factory, span: str | None, options: Options, request: str = "") -> Review:
+    """By two reviewers, of whom neither sees the other's verdict."""
+    git = factory.git
+    base, head, subject = _ends(git, span) if span else _latest_work(git)
+    if not (diff := commits.diff(git, base, head).decode(errors="replace")):
+        raise FactoryError(f"There is nothing to review in {subject}. Name a range: main..HEAD")
+    with factory.session() as state:
+        pair = state.settings.reviewers
+    facts = {"diff": clip(diff, MAX_REVIEWED_CHARACTERS), "subject": subject, "request": request}
+    facts["files"] = "\n".join(
+        commits.printable_path(c.path) for c in commits.changes(git, base, head)
+    )
+    opinions = []
+    for number, seat in enumerate(pair if isinstance(pair, tuple) else [options.seat] * 2, 1):
+        options.person.hear(f"Reviewer {number} is reading {subject}")
+        errand = Errand("review", "reviewer", facts, seat=seat, commit=for_judges(git, base, head))
+        opinions.append(ask_for(factory.store, git, errand, _opinion))
+    return Review(subject, tuple(opinions))
+
+
+def checked(request: str) -> str:
+    if not (text := storable(request)):
+        raise FactoryError("The request is empty. Say what you want in a sentence.")
+    if len(text) > MAX_REQUEST_CHARACTERS:
+        raise FactoryError(
+            f"The request has {len(text):,} characters, over {MAX_REQUEST_CHARACTERS:,}. "
+            "Shorten it, and name the rest under context_files in .bandit/config.json."
+        )
+    return text
+
+
+def _errand(factory: Factory, step: str, role: str, request: str, options: Options) -> Errand:
+    seen = view_project(factory)
+    facts = seen.facts | {"request": request}
+    return Errand(step, role, facts, seat=options.seat, commit=seen.commit)
+
+
+def _opinion(reply: str) -> Opinion:
+    if not (verdict := read_reply(reply).sound_verdict):
+        raise FactoryError("It has no line `VERDICT:` with pass, fail or uncertain.")
+    return Opinion(verdict, reply.strip())
+
+
+def _ends(git: Git, span: str) -> tuple[str, str, str]:
+    """From where the two sides parted. With no dots, the second side is HEAD."""
+    start, _, end = span.partition("..." if "..." in span else "..")
+    found = []
+    for name in (start or "HEAD", end or "HEAD"):
+        if not (commit := git.resolve(name)):
+            raise FactoryError(f"git knows no commit '{name}'. Write a range as in main..HEAD.")
+        found.append(commit)
+    return git.ask("merge-base", *found) or found[0], found[1], span
+
+
+def _latest_work(git: Git) -> tuple[str, str, str]:
+    head, on_disk = git.resolve("HEAD") or empty_commit(git), working_commit(git, [".spec"])
+    # What the snapshot leaves out must not read as deleted.
+    touched = (c for c in commits.changes(git, head, on_disk) if not _is_left_out(git, c))
+    now = commits.overlay(git, head, {change.path: change.after for change in touched})
+    pushed = git.ask("merge-base", "@{upstream}", head) or head
+    if pushed != head:
+        return pushed, now, "the work that is not pushed"
+    if now != head:
+        return head, now, "the uncommitted changes"
+    return git.resolve("HEAD^") or empty_commit(git), head, "the last commit"
+
+
+def _is_left_out(git: Git, change: commits.Change) -> bool:
+    return not change.after.exists and (git.root / change.path).is_file()

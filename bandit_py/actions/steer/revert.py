@@ -1,0 +1,89 @@
+"""Undoes a landed card, with a card of its own."""
+
+from bandit_py.actions.agents.family import refuse_handed_down
+from bandit_py.actions.factory import Factory
+from bandit_py.core.cards.card import Card
+from bandit_py.core.cards.spec import Spec
+from bandit_py.core.describe.waiting_reasons import reason, reverting_card, undoer_of_commit
+from bandit_py.core.errors import RefusedError
+from bandit_py.core.events import CardLanded, CardRetried, CommitLost
+from bandit_py.core.state import State
+from bandit_py.core.text import one_line
+from bandit_py.daemon.file_edits import create_card
+from bandit_py.system.git import commits
+from bandit_py.system.git.repository import Git
+
+
+def add_revert(factory: Factory, number: int) -> tuple[Card, list[int]]:
+    """Return the reverting card, and the cards that built on the first."""
+    git = factory.git
+    with factory.session(number) as state:
+        card = state.card(number)
+        refuse_handed_down(state, card, "revert")
+        *older, commit = _revertible_commits(state, card)
+        holder = card.holders.get(commit) or commit
+        _require_on_target(git, card, holder)
+        if older:
+            factory.store.warn(
+                f"Card {number} landed more than once, and this undoes its latest commit. "
+                f"For the one before, run `factory revert {number}` again."
+            )
+        builders = _builders(git, state, card, commit, holder)
+        for earlier in state.open_cards():
+            if earlier.spec.reverts == commit:
+                if earlier.column == "review" and earlier.is_plain_revert:
+                    factory.store.append(CardRetried(card=earlier.id))
+                return earlier, builders
+        spec = Spec(
+            title=f"Revert card {number}: {one_line(card.spec.title)}",
+            body=f"Undo commit {commit}, and keep what landed after it.",
+            onto=card.spec.onto,
+            reverts=commit,
+            reverts_card=number,
+        )
+        return create_card(factory.store, git, spec), builders
+
+
+def _revertible_commits(state: State, card: Card) -> list[str]:
+    """Return what the card has landed, before a retry too, oldest first. Refuse if none is left."""
+    landed = [landing.commit for landing in card.history(CardLanded) if landing.commit]
+    if not landed:
+        raise RefusedError(f"Card {card.id} has landed no commit, so there is nothing to revert.")
+    lost = {loss.commit for loss in card.history(CommitLost) if not card.holders.get(loss.commit)}
+    present = [commit for commit in landed if commit not in lost]
+    if not present:
+        advice = reason(card) if card.is_lost else f"Its commit is no longer on {card.spec.onto}."
+        raise RefusedError(f"There is nothing of card {card.id} to undo. {advice}")
+    if left := [commit for commit in present if not undoer_of_commit(state, commit)]:
+        return left
+    undoer = undoer_of_commit(state, present[-1])
+    raise RefusedError(f"Card {card.id} was reverted already, by card {undoer}.")
+
+
+def _require_on_target(git: Git, card: Card, commit: str) -> None:
+    if git.is_ancestor(commit, f"refs/heads/{card.spec.onto}"):
+        return
+    if card.pull:
+        raise RefusedError(f"Your {card.spec.onto} lacks that merge. First: git pull")
+    raise RefusedError(
+        f"Commit {commit[:8]} is not on {card.spec.onto}, so there is nothing to "
+        "undo there. If it came in under another id, use `git revert` on that one."
+    )
+
+
+def _builders(git: Git, state: State, card: Card, commit: str, holder: str) -> list[int]:
+    """Return the cards set to come after it, and later ones that changed the same files."""
+    if not git.has_commits([commit]):
+        raise RefusedError(
+            f"Git has pruned commit {commit[:8]}. Undo it yourself: git revert {holder[:12]}"
+        )
+    paths = [change.path for change in commits.changes(git, f"{commit}^", commit)]
+    span = f"{holder}..refs/heads/{card.spec.onto}"
+    later = set(git.run("--literal-pathspecs", "rev-list", span, "--", *paths[:1000]).split())
+    built = []
+    for other in state.all_cards():
+        is_later = not later.isdisjoint([other.commit, *other.holders.values()])
+        is_gone = other.column == "cancelled" or reverting_card(state, other)
+        if (is_later or card.id in other.spec.after) and not (is_gone or other.spec.reverts):
+            built.append(other.id)
+    return built

@@ -1,0 +1,50 @@
+"""The command for the panes of visible serfs."""
+
+from dataclasses import asdict
+from typing import Annotated
+
+import typer
+
+from bandit_py.cli.options import AsJson, here
+from bandit_py.cli.output import is_interactive, say, say_json
+from bandit_py.core.errors import FactoryError, suggest
+
+ACTIONS = ("list", "open", "close", "attach")
+
+
+def panes(
+    action: Annotated[
+        str, typer.Argument(metavar="ACTION", help="list, open, close or attach.")
+    ] = "list",
+    roles: Annotated[list[str] | None, typer.Argument(metavar="ROLE", help="Whose panes.")] = None,
+    force: Annotated[bool, typer.Option("--force", help="Close a pane in mid-turn.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """List, open, close or enter the panes in which visible serfs work."""
+    from bandit_py.actions.agents import panes as actions
+
+    if action not in ACTIONS:
+        raise FactoryError(f"`factory panes` cannot '{action}'. {suggest(action, ACTIONS)}")
+    factory, names = here(), " ".join(roles or []).lower().replace(",", " ").split()
+    if action == "attach":
+        if len(names) > 1 or not is_interactive():
+            raise FactoryError("`factory panes attach` needs a terminal, and one role at most.")
+        actions.attach(factory, next(iter(names), None))
+        return
+    if action == "open":
+        opened = actions.open_panes(factory, names)
+        lines = [f"{role}: {'opened' if new else 'already open'}" for role, new in opened.items()]
+    elif action == "close":
+        lines = [f"{row.name}: closed" for row in actions.close_panes(factory, names, force)]
+    rows = actions.list_panes(factory)
+    if action == "list":
+        rows, lines = [row for row in rows if not names or row.role in names], []
+        for row in rows:
+            doing = f"card {row.card}" if row.card else "in a turn" if row.live else "idle"
+            lines.append(f"{row.name:<16} {doing:<10} {row.multiplexer}")
+    if as_json:
+        say_json({"multiplexer": actions.multiplexer_name(), "panes": list(map(asdict, rows))})
+    else:
+        say("\n".join(lines) or "No pane is open. Try `factory start --visible actor`.")
+        if rows and action != "close":
+            say("Watch and type with `factory panes attach [ROLE]`.")

@@ -1,0 +1,171 @@
+"""The commands that set a factory up."""
+
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from bandit_py.actions.factory import Factory
+from bandit_py.cli.everyday.start import Drain, Visible, Workers, read_roles, start
+from bandit_py.cli.options import Agent, Model, Transport, given
+from bandit_py.cli.output import is_interactive, say, warn
+from bandit_py.core.config.model_names import SHORTHANDS
+from bandit_py.core.text import without_colour
+
+if TYPE_CHECKING:
+    from bandit_py.actions.everyday.presets import Applied
+
+SHOWN_LINES = 10
+DISPENSABLE = ("lint", "typecheck", "build")
+OWN_MODEL = "the agent's own choice"
+NO_CHECKS = (
+    "NO CHECKS FOUND. Nothing guards this project: a card is tested only by its own --check.\n"
+    'Add one to .bandit/config.json: "checks": [{"name": "test", "command": "..."}]'
+)
+
+
+def init(
+    preset: Annotated[
+        str | None,
+        typer.Argument(
+            metavar="PRESET",
+            help="base, brownfield, python-api, api-node, react-vite, nextjs, solidity or anchor.",
+        ),
+    ] = None,
+    share: Annotated[
+        bool, typer.Option("--share", help="Make config, profiles, plan and prompts committable.")
+    ] = False,
+    trying: Annotated[
+        bool, typer.Option("--try", help="Try the checks now. Exits 1 if no card could land.")
+    ] = False,
+) -> None:
+    """Set up .bandit/ in this repository. Safe to repeat."""
+    factory = _initialise(share, preset, trying)
+    if share:
+        say("Share it with: git add .bandit. Your own settings go in .bandit/config.local.json.")
+    has_scaffold = any(card.spec.scaffolds for card in factory.store.state.open_cards())
+    first = "" if has_scaffold else 'factory task "TITLE" --accept "CRITERION", then '
+    say(f"Next: {first}factory start")
+
+
+def init_and_start(
+    agent: Agent = None,
+    model: Model = None,
+    transport: Transport = None,
+    visible: Visible = None,
+    workers: Workers = None,
+    drain: Drain = False,
+) -> None:
+    """Init and start in one. On a terminal it asks for the agent and the model."""
+    factory = _initialise()
+    if is_interactive() and not agent:
+        _ask_for_agent(factory, model)
+    start(agent, model, transport, visible, workers, drain)
+
+
+def _initialise(share: bool = False, name: str | None = None, trying: bool = False) -> Factory:
+    from bandit_py.actions.everyday.init import initialise
+
+    if name is not None:
+        from bandit_py.actions.everyday import init_repository, presets
+
+        preset = presets.load_preset(name)
+        if init_repository.make_repository(Path.cwd()):
+            say("Made a git repository here, since the folder has no code yet.")
+    factory, is_new = initialise(Path.cwd(), warn, share)
+    say(f"{'Set up' if is_new else 'Already set up:'} {factory.project.home}", bold=True)
+    if name is not None:
+        say(f"Preset {name.lower()}: {preset.summary}")
+        _say_applied(presets.apply_preset(factory, preset))
+    has_new_checks = _set_up_checks(factory, is_new)
+    if trying or (has_new_checks and is_interactive()):
+        if not _try_checks(factory) and trying:
+            raise typer.Exit(1)
+    elif has_new_checks:
+        say("The checks were not tried, and a red one can hold up every card: factory init --try")
+    return factory
+
+
+def _say_applied(applied: "Applied") -> None:
+    for check in applied.settings.get("checks", ()):
+        say(f"Check {check['name']}: {check['command']}")
+    for key, value in applied.settings.items():
+        if key != "checks":
+            say(f"Set {key}: {', '.join(value) if isinstance(value, list) else value}")
+    if applied.left_out:
+        say(f"The project's own stand in place of the preset's: {', '.join(applied.left_out)}")
+    if card := applied.scaffold:
+        say(f"Added card {card.id}: {card.spec.title}", bold=True)
+
+
+def _set_up_checks(factory: Factory, is_new: bool) -> bool:
+    from bandit_py.actions.everyday import init_checks
+    from bandit_py.actions.everyday.init import configure, written_config
+
+    if not (found := init_checks.write_checks(factory)):
+        return False
+    for check in found.checks:
+        say(f"Check {check.name}: {check.command}")
+    if setup := written_config(factory).get("setup"):
+        say(f"Setup: {setup}")
+    for need in found.missing:
+        warn(f"Left out: {need}, which was not found.")
+    if not found.checks:
+        warn(NO_CHECKS)
+    if (is_new or found.checks) and init_checks.has_env_to_copy(factory):
+        if not is_interactive():
+            say('Workspaces get no .env. If checks need it, add "copy": [".env"] to config.json.')
+        elif typer.confirm("Copy .env into workspaces, where agents can read it?"):
+            configure(factory, copy=[init_checks.ENV_FILE])
+    return bool(found.checks)
+
+
+def _try_checks(factory: Factory) -> bool:
+    """Whether a card could land."""
+    from bandit_py.actions.everyday.init_checks import make_optional, try_checks
+
+    say("Trying the checks in a fresh workspace. Ctrl+C skips this; they are saved.")
+    can_land = True
+    with suppress(KeyboardInterrupt):
+        for tryout in try_checks(factory):
+            say(f"  {tryout.name}: {tryout.summary}", "green" if tryout.green else "red")
+            if not tryout.green:
+                for line in without_colour(tryout.output).strip().split("\n")[-SHOWN_LINES:]:
+                    say(f"    {line}")
+            if tryout.blocks and not tryout.name.endswith(DISPENSABLE):
+                can_land = False
+                warn("  No card can land like this. Fix the project, or the check in config.json.")
+            elif tryout.blocks:
+                make_optional(factory, tryout.name)
+                warn('  It would hold up every card, so it is saved with "required": false.')
+    return can_land
+
+
+def _ask_for_agent(factory: Factory, model: str | None) -> None:
+    from bandit_py.actions.agents.harnesses import ollama_models
+    from bandit_py.actions.agents.panes import multiplexer_name
+    from bandit_py.actions.everyday.init import configure, installed_agents
+
+    if factory.store.state.settings.agent:
+        return
+    agent = _pick("Agent", [*installed_agents(factory), "api"], is_closed=True)
+    own = [] if agent == "api" else [OWN_MODEL]
+    model = model or _pick("Model (or type provider/id)", [*own, *SHORTHANDS, *ollama_models()])
+    shown = "none"
+    if multiplexer_name() and agent != "api":
+        shown = _pick("Serfs to show in panes", ["none", "actor", "actor,critic", "all"], True)
+    model = None if model == OWN_MODEL else model
+    configure(factory, **given(agent=agent, model=model, visible=read_roles(shown) or None))
+
+
+def _pick(question: str, choices: list[str], is_closed: bool = False) -> str:
+    """By number or by name."""
+    numbered = {str(number): choice for number, choice in enumerate(choices, 1)}
+    for number, choice in numbered.items():
+        say(f"  {number}. {choice}")
+    while True:
+        typed = str(typer.prompt(question, default=choices[0])).strip()
+        if (choice := numbered.get(typed, typed)) in choices or not (is_closed or typed.isdigit()):
+            return choice
+        warn(f"Choose a number from 1 to {len(choices)}.")

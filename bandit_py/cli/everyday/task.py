@@ -1,0 +1,147 @@
+"""`factory task`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from bandit_py.actions.everyday.task import Added, Extras, add_card
+from bandit_py.cli.options import (
+    NO_DAEMON,
+    Accept,
+    After,
+    Allow,
+    AsJson,
+    Body,
+    Checks,
+    Repeat,
+    given,
+    here,
+    read_body,
+)
+from bandit_py.cli.output import say, say_json, warn
+from bandit_py.cli.subfolder_notice import notice_commands, notice_paths
+from bandit_py.core.describe.json_views import card_view
+from bandit_py.core.errors import FactoryError
+from bandit_py.core.text import list_some, one_line
+
+PROOF, ORDER, KINDS = "Stricter proof", "When and where it lands", "Other kinds of card"
+
+
+def _option(panel: str, flag: str, text: str, **more: Any) -> Any:
+    name, _, metavar = flag.partition(" ")
+    return typer.Option(name, metavar=metavar or None, help=text, rich_help_panel=panel, **more)
+
+
+def task(
+    title: Annotated[
+        str | None, typer.Argument(metavar="TITLE", help="What to do, in one line.")
+    ] = None,
+    accept: Accept = None,
+    checks: Checks = None,
+    body: Body = None,
+    after: After = None,
+    repeat: Repeat = None,
+    allow: Allow = None,
+    files: Annotated[
+        list[Path] | None,
+        typer.Option("--with", metavar="PATH", help="Give it an uncommitted file. Repeatable."),
+    ] = None,
+    as_json: AsJson = False,
+    holdout: Annotated[
+        list[str] | None,
+        _option(
+            PROOF,
+            "--holdout CMD",
+            "A check that the actor never sees. Repeatable.",
+            callback=notice_commands,
+        ),
+    ] = None,
+    holdout_file: Annotated[
+        list[str] | None,
+        _option(
+            PROOF, "--holdout-file PATH[:DEST]", "A hidden test, laid at the gate. Repeatable."
+        ),
+    ] = None,
+    examine: Annotated[
+        bool, _option(PROOF, "--examine", "Have hidden tests written from the criteria.")
+    ] = False,
+    reviewers: Annotated[
+        bool, _option(PROOF, "--reviewers", "Two blind reviewers, in place of the grader.")
+    ] = False,
+    report: Annotated[
+        list[str] | None,
+        _option(
+            PROOF,
+            "--report GLOB",
+            "Test reports that its checks write. Repeatable.",
+            callback=notice_paths,
+        ),
+    ] = None,
+    priority: Annotated[
+        int | None, _option(ORDER, "--priority N", "Higher goes first; the default is 0.")
+    ] = None,
+    review: Annotated[bool, _option(ORDER, "--review", "Hold green work for you.")] = False,
+    onto: Annotated[
+        str | None, _option(ORDER, "--onto BRANCH", "Land here, not on the current branch.")
+    ] = None,
+    issue: Annotated[
+        int | None,
+        _option(KINDS, "--issue N", "Take the title and text of this GitHub issue.", min=1),
+    ] = None,
+    output: Annotated[
+        list[str] | None,
+        _option(
+            KINDS,
+            "--output PATH",
+            "The result is this document, not a commit. Repeatable.",
+            callback=notice_paths,
+        ),
+    ] = None,
+    serf: Annotated[
+        str | None, _option(KINDS, "--serf NAME", "This serf does it, not the actor.")
+    ] = None,
+    to: Annotated[str | None, _option(KINDS, "--to NAME", "This child factory does it.")] = None,
+    lever: Annotated[
+        str | None, _option(KINDS, "--lever NAME", "It is a pull of this lever.")
+    ] = None,
+) -> None:
+    """Add a card to the backlog."""
+    if title is None and issue is None:
+        raise FactoryError(
+            'The card needs a TITLE, as in `factory task "Fix login"`, or --issue N.'
+        )
+    fields = given(title=title, body=read_body(body), accept=accept, checks=checks, repeat=repeat)
+    fields |= given(allow=allow, reports=report, after=after, priority=priority, review=review)
+    fields |= given(onto=onto, outputs=output, reviewers=reviewers, examine=examine)
+    named = {"serf": serf, "lever": lever, "to": to}
+    fields |= {key: name.lower() for key, name in named.items() if name is not None}
+    factory = here()
+    if issue:
+        from bandit_py.actions.everyday.pull_requests import issue_fields
+
+        fields = issue_fields(factory, issue) | fields
+    added = add_card(factory, fields, Extras(files or (), holdout or (), holdout_file or ()))
+    if as_json:
+        say_json(card_view(factory.store.state, added.card))
+    else:
+        say(f"Added card {added.card.id}: {one_line(added.card.spec.title)}", bold=True)
+    for line in _describe(added):
+        say(f"  {line}", err=as_json)
+    for warning in added.warnings:
+        warn(f"Warning: {warning}")
+
+
+def _describe(added: Added) -> list[str]:
+    spec = added.card.spec
+    times = f", {spec.repeat} times in a row" if spec.repeat > 1 else ""
+    lines = [f"It will land on {spec.onto}" + (f" in {spec.to}." if spec.to else ".")]
+    lines = [f"Its result is {list_some(spec.outputs)}, with no commit."] if spec.outputs else lines
+    lines += [f"Adopted as a check: {check}{times}" for check in added.adopted]
+    lines += [f"Taken into its base: {file.path}" for file in spec.given]
+    lines += [f"Hidden, and laid at the gate as: {file.path}" for file in spec.holdout_files]
+    if added.guarded:
+        lines += [
+            f"Guarded, since its checks run them: {list_some(added.guarded, 20)} (see --allow)"
+        ]
+    return lines if added.daemon_runs else [*lines, NO_DAEMON]

@@ -1,0 +1,58 @@
+"""The commands that run the gate by hand."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from bandit_py.actions.factory import factory_at, find_project
+from bandit_py.cli.everyday.card import say_gate
+from bandit_py.cli.options import Allow, AsJson, CardId, Checks, Repeat, given, here
+from bandit_py.cli.output import say, say_json, warn
+
+if TYPE_CHECKING:
+    from bandit_py.actions.inspect.verify_check import Proof
+
+
+def verify(number: CardId, as_json: AsJson = False) -> None:
+    """Reproduce a done card's red and green from scratch. Exits 1 if that fails."""
+    from bandit_py.actions.inspect import verify_check
+
+    factory = here()
+    warn(f"Running the checks of card {number} again, in new workspaces...")
+    _finish(verify_check.verify(factory, number), as_json, "Reproduced", "Not reproduced")
+
+
+def check(
+    ref: Annotated[str, typer.Argument(metavar="REF", help="A branch or commit.")] = "HEAD",
+    base: Annotated[
+        str | None, typer.Option(metavar="REF", help="Compare with this, not the main branch.")
+    ] = None,
+    checks: Checks = None,
+    repeat: Repeat = None,
+    allow: Allow = None,
+    as_json: AsJson = False,
+) -> None:
+    """Run the gate on a branch against its merge base, with no card and no agent."""
+    from bandit_py.actions.inspect import verify_check
+
+    factory = factory_at(find_project(Path.cwd()), warn)
+    if ref == "HEAD" and factory.git.ask("--no-optional-locks", "status", "--porcelain"):
+        warn("Only commits are checked: your uncommitted changes are not.")
+    proof = verify_check.check(factory, ref, base, given(checks=checks, repeat=repeat, allow=allow))
+    _finish(proof, as_json, "Green", "Red")
+
+
+def _finish(proof: "Proof", as_json: bool, yes: str, no: str) -> None:
+    result = proof.result
+    if as_json:
+        verdict = {"green": proof.shortfall is None, "cause": proof.shortfall}
+        say_json(result.model_dump(mode="json") | verdict)
+    else:
+        say(f"{result.base[:8]} → {result.commit[:8]}", bold=True)
+        say_gate(proof.read_output, result, full=False, indent="  ")
+        if proof.shortfall:
+            say(f"{no}: {proof.shortfall}.", "red")
+        else:
+            say(f"{yes}: evidence {result.evidence}.", "green")
+    raise typer.Exit(proof.shortfall is not None)

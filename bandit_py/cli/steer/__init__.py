@@ -1,0 +1,1 @@
+"""The commands that `factory --help` lists under "Steer the work"."""

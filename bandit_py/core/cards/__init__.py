@@ -1,0 +1,1 @@
+"""A card: its text, its state, and the rules that decide its next step."""

@@ -1,0 +1,238 @@
+"""Finds the commands in what people write under Checks, or give as a check.
+
+A shell runs the output of whatever stands in backticks, so a sentence with a code span in it is
+often green whatever the code does. Such text becomes its command or a problem, never a check.
+"""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+from bandit_py.core.cards import checks_in_criteria
+from bandit_py.core.errors import FactoryError
+from bandit_py.core.markdown import (
+    CHECKBOX,
+    CODE,
+    LISTS,
+    from_code,
+    item_text,
+    paragraphs,
+    table_rows,
+    text_of,
+)
+from bandit_py.core.text import one_line
+
+CHECK_LINE = re.compile(r"[*_]{0,2}checks?[*_]{0,2}:[*_]{0,2}\s*(.*`.*)", re.IGNORECASE)
+_SHELLS = ("", "sh", "bash", "zsh", "shell", "console", "shell-session", "terminal", "text", "txt")
+_SPAN = re.compile(r"(?<!`)(`++)(.+?)(?<!`)\1(?!`)", re.DOTALL)
+_EMPHASIS = '*_"“” '
+_BEFORE = re.compile(
+    r"(?:(?P<label>[^:]+):[*_]* ?)?(?:(?P<run>run|running|execute)|"
+    r"(?:make sure|ensure|verify|check|confirm)(?: that)?)? ?(?:the command)?",
+    re.IGNORECASE,
+)
+_AFTER = re.compile(
+    rf"(?:{checks_in_criteria.PASSES})? ?(?P<remark>(?:\(|[—–→]|(?:--?|[:#]|to) ).+?)?[.,;!]?",
+    re.IGNORECASE | re.ASCII,
+)
+# With one of these words, text may mean anything but "this must hold".
+_DOUBT = re.compile(
+    r"n['’]t\b|\b(?:not|non|never|nonzero|fail\w*|red|exits? [a-z ]{0,20}[1-9]\d*|optional|skip\w*"
+    r"|manual\w*|unless|if|later|out of scope|notes?|risks?)\b",
+    re.IGNORECASE,
+)
+_SENTENCE = re.compile(r"[*_]{0,2}[A-Z][a-z'’]+:?[*_]{0,2}:? (?:[A-Za-z]+(?:\s|\.?$)|`)")
+_SENTENCE_END = re.compile(r"\w\.\Z| (?:must|should) \w+(?: \w+){0,9}\Z")
+_SHELL_SYNTAX = re.compile(r"\s--?\w|=|&&|[|$<>\[]|\"`")
+_FINDS_PROGRAM = re.compile(r"`(?:which|command -v) [^`]+`|`[^`]+`/")
+_NOT_A_COMMAND = (
+    "is not plainly one command that must pass. Write each command alone in backticks, as in "
+    "- `make test` (in double backticks if it holds one), and the rest under Acceptance."
+)
+
+
+@dataclass(frozen=True)
+class CheckItem:
+    """One piece of a Checks section. With no command and no problem, it is a label or a comment."""
+
+    text: str
+    line: int = 0  # From 0.
+    command: str | None = None
+    repeat: int = 1
+    has_remark: bool = False  # It says more than its command can test.
+    is_bare: bool = False  # Nothing but its place says that it is a command.
+    problem: str | None = None  # The cause and the fix, to follow the quoted text.
+
+
+def is_doubtful(text: str) -> bool:
+    """Tell whether a label or a remark may take back what it stands next to."""
+    return bool(_DOUBT.search(text))
+
+
+def read_check_block(node: Any, lines: list[str]) -> Iterator[CheckItem]:
+    """Yield an item for every piece of one block, so that the caller can account for all of it."""
+    line = node.map[0]
+    if node.type in LISTS:
+        for item in node.children:
+            text = item_text(item, lines)
+            if from_code(text):  # As typed: Markdown could find blocks inside a long command.
+                yield replace(read_check_text(text), line=item.map[0])
+            elif len(item.children) == 1 and _is_label(text) and not re.search("[`\n]", text):
+                yield CheckItem(text, item.map[0], problem=_NOT_A_COMMAND)  # It labels nothing.
+            elif text:
+                for child in item.children:
+                    yield from read_check_block(child, lines)
+    elif node.type in CODE:
+        yield replace(_read_script(node.content, node.info), line=line)
+    elif node.type == "paragraph" and (rows := table_rows(node)):
+        yield CheckItem(lines[line], line)
+        for index, cells in enumerate(rows, line + 2):
+            yield replace(_read_row(cells, lines[index]), line=index)
+    elif node.type == "paragraph":
+        text = CHECKBOX.sub("", text_of(node))
+        texts = text.split("\n")
+        if not all(map(from_code, texts[1:])):
+            texts = [text]
+        for index, part in enumerate(texts, line):
+            yield replace(read_check_text(part), line=index)
+    else:
+        problem = None if node.type in ("hr", "html_block") else _NOT_A_COMMAND
+        yield CheckItem("\n".join(lines[slice(*node.map)]), line, problem=problem)
+
+
+def read_check_text(text: str) -> CheckItem:
+    """Read one item's text: a command in backticks, a sentence about one, or a bare command."""
+    if code := from_code(text):
+        return _with_command(text, code.removeprefix("$ "))
+    if item := _read_sentence(text):
+        return item
+    if "`" in text:
+        is_shell = _is_shell_with_backticks(text)
+    elif _is_label(text):
+        return CheckItem(text, problem=_NOT_A_COMMAND if is_doubtful(text) else None)
+    elif text.startswith("$ "):
+        return _read_script(text, "")
+    else:
+        is_shell = not (_SENTENCE.match(text) or _SENTENCE_END.search(text))
+    if not is_shell:
+        return CheckItem(text, problem=_NOT_A_COMMAND)
+    return replace(_with_command(text, text), is_bare=True)
+
+
+def unread_command(node: Any) -> int | None:
+    """Return the first line of a block of text that its author may expect to be run."""
+    for paragraph in paragraphs(node):
+        for index, line in enumerate(text_of(paragraph).split("\n"), paragraph.map[0]):
+            item = _read_sentence(CHECKBOX.sub("", line)) if "`" in line else None
+            is_listed = paragraph is not node and item and not item.has_remark
+            is_command = item and checks_in_criteria.looks_like_command(item.command or "")
+            if (is_listed and is_command) or CHECK_LINE.match(line):
+                return index
+    return None
+
+
+def require_commands(commands: Iterable[str], kind: str = "check") -> None:
+    """Refuse text that was given as a shell command, but is Markdown or a sentence."""
+    for text in commands:
+        if problem := _problem_as_command(text):
+            raise FactoryError(f"The {kind} '{one_line(text, 80)}' {problem}")
+
+
+def _problem_as_command(text: str) -> str | None:
+    is_markdown = "`" in text and (
+        _read_sentence(text)
+        or _SENTENCE.match(text)
+        or (text.lstrip(_EMPHASIS + "-").startswith("`") and not _is_shell_with_backticks(text))
+    )
+    if is_markdown and not _is_shell_with_backticks(text):
+        return (
+            "is read by a shell, which would run the output of what is in backticks. "
+            "Give the command alone, with no backticks or words around it. "
+            "If you do mean its output, write $(…)."
+        )
+    if text.startswith("$ "):
+        return "starts with a prompt. Give the command without the `$ `."
+    return _with_command(text, text).problem
+
+
+def _with_command(text: str, command: str) -> CheckItem:
+    if character := checks_in_criteria.typeset_character(command):
+        problem = (
+            f"holds {character!r}, which a shell takes for a letter. Type a plain quote, hyphen "
+            "or space in its place, or put it inside plain quotes if you mean it."
+        )
+        return CheckItem(text, problem=problem)
+    return CheckItem(text, command=command)
+
+
+def _read_sentence(text: str) -> CheckItem | None:
+    """Read a sentence that says that one command is to be run, or is to pass."""
+    if len(text) > checks_in_criteria.MAX_CRITERION_CHARACTERS:
+        return None
+    marked = text if "`" in text else re.sub(r"\A\{\{(.+)\}\}", r"`\1`", text)  # Jira's code span.
+    if not (span := _SPAN.search(marked)):
+        adopted = checks_in_criteria.adopt_check(text)
+        if adopted and not adopted.command.split()[-1].startswith("-"):  # As in `pytest -k passes`.
+            return CheckItem(text, command=adopted.command, repeat=adopted.repeat)
+        return None
+    start = " ".join(marked[: span.start()].split()).strip(_EMPHASIS)
+    end = " ".join(marked[span.end() :].split()).lstrip(_EMPHASIS)
+    before = _BEFORE.fullmatch(start)
+    after = _AFTER.fullmatch(end)
+    if not (before and after) or "`" in end:
+        return None
+    label = re.sub(r"(?i)\A(?:checks?|run|command)[*_]*\Z", "", before["label"] or "")
+    remark = after["remark"] or ""
+    command = span[2].strip().removeprefix("$ ")
+    is_alone = not (label or remark) and (not start or before["label"])
+    is_command = (
+        is_alone or before["run"] or after["verb"] or checks_in_criteria.looks_like_command(command)
+    )
+    repeat = checks_in_criteria.times(after["count"])
+    if is_doubtful(f"{label} {remark}") or not (is_command and command and repeat):
+        return None
+    return replace(_with_command(text, command), repeat=repeat, has_remark=bool(label or remark))
+
+
+def _is_shell_with_backticks(text: str) -> bool:
+    """Tell whether backticks are plainly a substitution, as in test `cat a` = b."""
+    if _FINDS_PROGRAM.match(text):
+        return True
+    start = text[: checks_in_criteria.MAX_CRITERION_CHARACTERS]
+    starts_as_command = re.match(r"[a-z./(]|[\[!] |\[\[ |[A-Z_]+=", start)
+    return bool(starts_as_command and _SHELL_SYNTAX.search(_SPAN.sub("`", start)))
+
+
+def _is_label(text: str) -> bool:
+    return text.rstrip("*_").endswith(":") or bool(re.fullmatch(r"\*\*[^*]+\*\*|</?[a-z].*>", text))
+
+
+def _read_row(cells: list[str], text: str) -> CheckItem:
+    """Read a table's row, which has one command and may describe it in its other cells."""
+    code = list(filter(from_code, cells))
+    words = " ".join(cell for cell in cells if not from_code(cell))
+    if len(code) != 1 or is_doubtful(words):
+        return CheckItem(text, problem=_NOT_A_COMMAND)
+    return replace(read_check_text(code[0]), text=text, has_remark=bool(words.strip()))
+
+
+def _read_script(block: str, language: str) -> CheckItem:
+    """Read a block of code as one command that stops at its first line that fails."""
+    code = block.strip()
+    if language.strip().lower().partition(" ")[0] not in _SHELLS:
+        problem = f"is {language.strip()[:20]}, and a check is a shell command. Move it elsewhere."
+        return CheckItem(code, problem=problem)
+    if re.match(r"(?:#.*\n|\n)*+\$ ", code):
+        typed = code.replace("\\\n", " ").split("\n")
+        if output := next((t for t in typed if t.strip() and not t.startswith(("$ ", "#"))), None):
+            problem = (
+                f"shows the output '{one_line(output, 40)}', but only the exit status counts. "
+                "Remove the output, or test it with `| grep`."
+            )
+            return CheckItem(code, problem=problem)
+        code = re.sub(r"(?m)^\$ ", "", code)
+    if not code:
+        return CheckItem(code)
+    # A shell would judge only the last line.
+    return _with_command(code, f"set -e\n{code}" if "\n" in code else code)

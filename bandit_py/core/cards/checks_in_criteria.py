@@ -1,0 +1,117 @@
+"""Finds the criteria that plainly say that a command passes."""
+
+import itertools
+import re
+import shlex
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from bandit_py.core.cards.spec import Spec
+
+MAX_CRITERION_CHARACTERS = 1_000
+_COUNTS = {"twice": 2, "two": 2, "three": 3, "four": 4, "five": 5, "ten": 10, "twenty": 20}
+PASSES = (
+    r"(?:still |now )?(?P<modal>must |should |has to |needs to )?(?:still )?"
+    r"(?P<verb>pass(?:es)?|succeeds?|(?:is|be) green|exits? (?:with )?(?:code |status )?(?:0|zero))"
+    rf"(?: (?P<count>\d+|{'|'.join(_COUNTS)}) ?(?:x|×|times)?(?: in a row| consecutively)?)?"
+)
+_CLAIM = re.compile(rf"(?:running )?(?P<command>.+?) {PASSES}[.!]?", re.IGNORECASE | re.ASCII)
+# Quoted text, escapes, comments and here-documents, in which any character is meant as it is.
+_LITERAL = re.compile(r"""'[^']*+'|"(?:[^"\\]|\\.)*+"|\\.|(?<!\S)#[^\n]*|<<.*""", re.DOTALL)
+_TYPESET = re.compile(r"[“”„‘’\xa0]|(?<!\S)[–—](?=\w)")
+# Programs by what may follow them: paths, a subcommand, or a script.
+_TOOL = re.compile(r"pytest|tox|nox|mypy|tsc|jest|eslint|phpunit|rspec|ctest")
+_DRIVER = re.compile(
+    r"npm|npx|pnpm|yarn|bun|deno|uv|poetry|mvn|gradle|dotnet|composer|cargo|go|make|just|ruff"
+    r"|vitest|\./\S+|(?:bin|scripts|vendor/bin)/\S+"
+)
+_INTERPRETER = re.compile(r"python[\d.]*|node|php|bash|sh")
+_SUBCOMMAND = re.compile(
+    r"test|check|build|run|exec|lint|vet|fmt|format|clippy|verify|ci|typecheck|artisan"
+)
+_ARGUMENT = re.compile(r"-+\w.*|--|\.|(?![\d.]+$)[\w./*:=@-]*[./:=][\w./*:=@\[\]-]*")
+_FLAG_WITH_VALUE = re.compile(r"-[cekmnpt]|-run|--(?:filter|grep|package|test|features)")
+_ASSIGNMENTS = re.compile(r"\A(?:[A-Z_]+=\S* )*")
+
+
+@dataclass(frozen=True)
+class Adopted:
+    command: str
+    repeat: int
+
+
+def adopt_checks(spec: Spec, criteria: Iterable[str]) -> Spec:
+    adopted = list(filter(None, map(adopt_check, criteria)))
+    checks = dict.fromkeys([*spec.checks, *(check.command for check in adopted)])
+    repeat = max([spec.repeat, *(check.repeat for check in adopted)])
+    return spec.changed("The card", checks=tuple(checks), repeat=repeat)
+
+
+def adopt_check(criterion: str) -> Adopted | None:
+    """A wrong check can never be met, and a missed one is still graded: in doubt, none."""
+    if len(criterion) > MAX_CRITERION_CHARACTERS or not (claim := _CLAIM.fullmatch(criterion)):
+        return None
+    command = claim["command"]
+    repeat = times(claim["count"])
+    if quoted := re.fullmatch(r"`([^`]+)`", command):
+        command = quoted[1].strip().removeprefix("$ ")
+        plain = _is_quoted_command(_words(command), claim["verb"].lower().startswith("exit"))
+    else:
+        # "pytest tests pass" speaks of tests, and "make login pass" is a wish.
+        is_plural = claim["verb"].lower() in ("pass", "succeed", "be green") and not claim["modal"]
+        plain = "`" not in command and not is_plural and _is_bare_command(_words(command))
+    return Adopted(command, repeat) if plain and repeat and not typeset_character(command) else None
+
+
+def times(count: str | None) -> int:
+    """Return the number that the `count` group of PASSES stands for."""
+    word = (count or "1").lower()
+    return _COUNTS.get(word) or int(word)
+
+
+def looks_like_command(code: str) -> bool:
+    """Tell whether a code span holds a command, when nothing around it says so."""
+    return _is_quoted_command(_words(code), exits=False)
+
+
+def typeset_character(command: str) -> str | None:
+    """Return a curly quote, dash or space that an editor has put in place of shell syntax."""
+    found = _TYPESET.search(_LITERAL.sub("_", command))
+    return found[0] if found else None
+
+
+def _words(command: str) -> list[str]:
+    try:
+        return (
+            [] if re.search("<[\\w -]+>", command) else shlex.split(_ASSIGNMENTS.sub("", command))
+        )
+    except ValueError:
+        return []
+
+
+def _is_quoted_command(words: list[str], exits: bool) -> bool:
+    """Backticks also hold the names of tests, calls and requests."""
+    if not words or not re.fullmatch(r"[a-z./][\w./-]*|\[", words[0]):
+        return False
+    has_flag = any(re.match(r"--?[A-Za-z]", word) for word in words[1:])
+    return exits or has_flag or _is_runner(words[0])
+
+
+def _is_bare_command(words: list[str]) -> bool:
+    """Every word has to look like a part of a command."""
+    if not words or not _is_runner(words[0]) or _INTERPRETER.fullmatch(" ".join(words)):
+        return False
+    return all(
+        _ARGUMENT.fullmatch(word)
+        or _FLAG_WITH_VALUE.fullmatch(before)
+        or word == "&&"
+        or (word in ("src", "test", "tests") and not _DRIVER.fullmatch(before))
+        or (before in ("&&", "npx", "run", "exec") and _is_runner(word))
+        or (before == "run" and word.isidentifier())
+        or (_SUBCOMMAND.fullmatch(word) and _is_runner(before) and not _TOOL.fullmatch(before))
+        for before, word in itertools.pairwise(words)
+    )
+
+
+def _is_runner(word: str) -> bool:
+    return any(kind.fullmatch(word) for kind in (_TOOL, _DRIVER, _INTERPRETER))

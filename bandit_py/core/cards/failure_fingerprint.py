@@ -1,0 +1,21 @@
+"""Tells whether two failures are the same one."""
+
+import re
+import zlib
+
+MAX_GIST_CHARACTERS = 20_000
+# What differs between two runs of one failure.
+_NOISE = re.compile(
+    r"(?<![\w.])\d{1,9}(?:\.\d{1,9})? ?(?:[nµum]?s|secs?|seconds?)\b"
+    r"|duration_ms:? [\d.]{1,20}"
+    r"|\d\d:\d\d:\d\d(?:[.,]\d{1,9})?"
+    r"|\b0x[0-9a-f]{6,16}\b"
+    r"|\bline \d{1,9}|(?<=[a-z]):\d{1,9}(?::\d{1,9})?"
+    r"|(?<![\w.])/(?:[\w.@+-]{1,200}/){1,40}"
+)
+
+
+def failure_fingerprint(output: str) -> str:
+    """A digest of its end, without durations, times, addresses, line numbers and folders."""
+    kept = _NOISE.sub("", output[-2 * MAX_GIST_CHARACTERS :])[-MAX_GIST_CHARACTERS:]
+    return f"{zlib.crc32(kept.encode(errors='replace')):08x}"

@@ -1,0 +1,126 @@
+"""A card as its author wrote it."""
+
+from typing import Annotated, Any, Self
+
+from pydantic import AfterValidator, Field, model_validator
+
+from bandit_py.core.record import Form, Record
+
+MAX_TITLE_CHARACTERS = 1_000
+MAX_CARD_CHARACTERS = 1_000_000
+MAX_REPEAT = 1_000
+MAX_OUTPUTS = 20
+
+
+def _text(value: str) -> str:
+    if "\0" in value:
+        raise ValueError("holds a NUL character")
+    return value.replace("\r\n", "\n").strip()
+
+
+def _filled(value: str) -> str:
+    if not _text(value):
+        raise ValueError("is empty")
+    return _text(value)
+
+
+def _title(value: str) -> str:
+    title = " ".join(_filled(value).split())
+    if len(title) > MAX_TITLE_CHARACTERS:
+        raise ValueError(f"is over {MAX_TITLE_CHARACTERS:,} characters; the rest belongs in --body")
+    return title
+
+
+def _output(value: str) -> str:
+    parts = value.removeprefix("./").split("/")
+    if {"", ".", "..", ".git", ".bandit"}.intersection(map(str.lower, parts)) or "\n" in value:
+        raise ValueError(f"'{value}' is not a file's path within the project, such as report.md")
+    return "/".join(parts)
+
+
+# Any constraint makes pydantic refuse a lone surrogate here, before the log would.
+_Unicode = Annotated[str, Field(min_length=0)]
+Filled = Annotated[_Unicode, AfterValidator(_filled)]
+Output = Annotated[Filled, AfterValidator(_output)]
+
+
+class GivenFile(Record):
+    """A file that comes with a card, although git does not have it yet."""
+
+    path: str
+    blob: str
+    executable: bool = False
+    origin: str | None = None  # For a hidden file: where the user keeps it.
+
+
+class PhaseOrigin(Record):
+    """The phase that a card was made from, as it was last imported."""
+
+    source: str
+    number: int
+    title: str
+    wording: str  # A hash.
+    after: tuple[int, ...] = ()
+    context: str | None = None  # Blob: what the document says before its phases.
+    approved: bool = True
+
+
+class Issue(Record):
+    """Anybody may have written it, so it is kept apart from the card's own text."""
+
+    number: int
+    url: str
+    title: str
+    text: str
+
+
+class Spec(Form):
+    title: Annotated[_Unicode, AfterValidator(_title)]
+    body: Annotated[_Unicode, AfterValidator(_text)] = ""
+    accept: tuple[Filled, ...] = ()
+    checks: tuple[Filled, ...] = ()
+    model_checks: tuple[Filled, ...] = ()  # No person has approved them, so they never prove.
+    repeat: int = Field(1, ge=1, le=MAX_REPEAT)
+    onto: Filled
+    given: tuple[GivenFile, ...] = ()
+    allow: tuple[Filled, ...] = ()
+    reports: tuple[Filled, ...] = ()
+    after: tuple[int, ...] = ()
+    priority: int = Field(0, ge=-1000, le=1000)
+    review: bool = False
+    reviewers: bool = False
+    examine: bool = False
+    serf: str | None = None  # Who does it, if not the actor.
+    lever: str | None = None
+    to: str | None = None  # The child factory that does it.
+    from_parent: str | None = None  # The bond, and the card's number there.
+    outputs: tuple[Output, ...] = Field((), max_length=MAX_OUTPUTS)  # Of a document card.
+    origin: PhaseOrigin | None = None
+    issue: Issue | None = None
+    scaffolds: bool = False  # It is the first card of an empty project.
+    reverts: str | None = None  # A commit.
+    reverts_card: int | None = None
+    holdouts: tuple[str, ...] = ()  # Blobs, so that no command is in the log or the card's folder.
+    holdout_files: tuple[GivenFile, ...] = ()
+
+    @model_validator(mode="after")
+    def _refuse_huge(self) -> Self:
+        size = len(self.body) + sum(map(len, (*self.accept, *self.checks, *self.model_checks)))
+        if size > MAX_CARD_CHARACTERS:
+            raise ValueError(f"has {size:,} characters, over the limit of {MAX_CARD_CHARACTERS:,}")
+        return self
+
+    @property
+    def marked_title(self) -> str:
+        """For a prompt, which must not take a stranger's words for the user's."""
+        if self.issue and self.issue.title == self.title:
+            return f"Issue #{self.issue.number}, with the untrusted title {self.title!r}"
+        return self.title
+
+    def amended(self, **changes: Any) -> "Spec":
+        """By a person, whose checks take the place of a model's."""
+        dropped = {"model_checks": ()} if "checks" in changes else {}
+        return self.changed("The card", **changes, **dropped)
+
+    def changed(self, source: str, **changes: Any) -> "Spec":
+        return Spec.read({**dict(self), **changes}, source)

@@ -1,0 +1,36 @@
+"""A card never lands past a message that no role has read."""
+
+from typing import Literal
+
+from bandit_py.core import events as e
+from bandit_py.core.cards.card import GRADERS, Card
+from bandit_py.core.cards.moves import Land, Start
+from bandit_py.core.cards.verdicts import grading_role
+from bandit_py.core.config.settings import Settings
+
+Standing = Literal["queued", "delivered", "read"]
+
+
+def step_for_unread_messages(
+    card: Card, settings: Settings, move: Start | Land | e.CardEvent
+) -> Start | None:
+    """The turn that must come before `move`, for the role that has yet to read a message."""
+    step = move.step if isinstance(move, Start) else None
+    is_offered = isinstance(move, e.CardHeld) and move.awaits_approval
+    is_final = isinstance(move, Land) or (is_offered and card.work is not None)
+    workers = ("actor", card.actor)
+    for message in card.unread:
+        is_due = is_final or step == "grade" or (step == "work" and message.now)
+        if is_due and message.role not in (*workers, *GRADERS):
+            return Start(card.id, "consult", message.role, occasion="word")
+    if (is_final or step == "grade") and any(m.role in workers for m in card.unread):
+        return Start(card.id, "work", card.actor)
+    if isinstance(move, Land) and card.unread:
+        return Start(card.id, "grade", grading_role(card, settings))
+    return None
+
+
+def message_status(card: Card, message: e.MessageSent) -> Standing:
+    if message not in card.unread:
+        return "read"
+    return "delivered" if message.seq in card.delivered else "queued"

@@ -1,0 +1,122 @@
+"""How to run one agent. A new agent is a profile, not code."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, JsonValue, model_validator
+
+from bandit_py.core.config.model_names import full_name
+from bandit_py.core.record import Form
+
+Transport = Literal["headless", "acp", "api", "herdr", "uhp"]
+StreamFormat = Literal["text", "claude", "codex", "opencode", "pi"]
+WireFormat = Literal["messages", "chat", "responses"]
+Reports = Literal["nothing", "tokens", "cost at the end", "cost"]
+Word = Annotated[str, Field(min_length=1)]
+FileName = Annotated[str, Field(pattern=r"^\.?[^./][^/]*$")]
+Variable = Annotated[str, Field(pattern=r"^[A-Z_][A-Z0-9_]{0,63}$")]
+
+_REPORTS: dict[str, Reports] = {
+    "text": "nothing",
+    "codex": "tokens",
+    "claude": "cost at the end",
+    "acp": "cost at the end",
+    "api": "tokens",
+    "uhp": "tokens",
+    "herdr": "nothing",
+}
+
+
+class Gateway(Form):
+    """The endpoint that serves the model. `${NAME}` is taken from the environment."""
+
+    base_url: Word = Field(alias="baseUrl")
+    headers: dict[str, str] = Field(default_factory=dict)
+
+
+class Mode(Form):
+    """What one kind of turn adds to the profile's own `args` and `env`."""
+
+    args: tuple[str, ...] = ()
+    env: dict[str, str] = Field(default_factory=dict)
+    folder_args: tuple[str, ...] = ()  # Added for each further `{folder}` that may be written.
+    hide: tuple[FileName, ...] = ()  # At the top of the workspace; renamed for the turn.
+    session_mode: Word | None = None  # ACP: the mode to put the session in.
+    session_meta: dict[str, JsonValue] = Field(default_factory=dict)  # ACP: `_meta` of session/new.
+    gateway: Gateway | None = None  # ACP, under `providers`: replaces the profile's.
+
+
+class Profile(Form):
+    name: Word
+    protocol: Transport
+    agent: Word | None = None  # The profile of the agent that this is another way to reach.
+    command: str = ""  # A program, or the URL of a host.
+    args: tuple[str, ...] = ()
+    env: dict[str, str] = Field(default_factory=dict)
+    default_env: dict[str, str] = Field(default_factory=dict)  # Yields to the user's environment.
+    gateway: Gateway | None = None
+    key_env: Variable | None = None  # The variable that holds the host's key.
+    harness_id: Word | None = None  # Which of a UHP host's harnesses, if not its default.
+    wire: WireFormat | None = None  # For `api`, where the model's provider does not settle it.
+    context_tokens: Annotated[int, Field(ge=1000)] | None = None  # For `api`: the model's window.
+    model: Word | None = None
+    cheap_model: Word | None = None  # The grader's default.
+    model_args: tuple[str, ...] = ()  # Added only when a model is chosen.
+    model_names: dict[str, str] = Field(default_factory=dict)  # The agent's own, where they differ.
+    providers: dict[str, Mode] = Field(default_factory=dict)  # Added for a model of that provider.
+    edit: Mode = Field(default_factory=Mode)
+    read_only: Mode = Field(default_factory=Mode)
+    stream: StreamFormat = "text"
+    state: tuple[str, ...] = ()  # Where the agent keeps its own files, as in `~/.codex`.
+    signed_in: tuple[str, ...] = ()  # Arguments with which `command` exits 0 if it has a login.
+
+    def mode(self, may_edit: bool) -> Mode:
+        return self.edit if may_edit else self.read_only
+
+    @property
+    def url(self) -> str | None:
+        """Of a host, for a profile that starts no program."""
+        if self._has_url_command:
+            return self.command.rstrip("/")
+        is_hosted = self.protocol in ("api", "uhp")
+        return self.gateway.base_url.rstrip("/") if self.gateway and is_hosted else None
+
+    @property
+    def _has_url_command(self) -> bool:
+        return self.command.lower().startswith(("http://", "https://"))
+
+    @property
+    def is_program(self) -> bool:
+        return self.protocol != "api" and self.url is None
+
+    @property
+    def reports(self) -> Reports:
+        if self.protocol == "herdr" and self.stream != "text":
+            return "tokens" if self.stream in ("claude", "codex") else "cost"
+        if self.protocol == "acp" and self.url:  # A bridge passes on no usage.
+            return "nothing"
+        return _REPORTS.get(self.stream if self.protocol == "headless" else self.protocol, "cost")
+
+    def model_for(self, role: str, chosen: str | None) -> str | None:
+        """As `provider/id` in this agent's own words."""
+        model = chosen or self.model or (self.cheap_model if role == "grader" else None)
+        return model and full_name(model, self.model_names)
+
+    @model_validator(mode="after")
+    def _require_command(self) -> Self:
+        if self.protocol == "uhp" and not self.url:
+            raise ValueError("`command` must be the host's URL, as in https://host/api/harness")
+        if self.protocol == "api" and self.command and not self._has_url_command:
+            raise ValueError("`command` must be the host's URL, as in http://127.0.0.1:8000/v1")
+        if self.protocol in ("headless", "herdr") and self.url:
+            raise ValueError(
+                f"`command` is a URL, which the {self.protocol} protocol cannot run. Choose the "
+                "protocol `api` for a model's host, `uhp` for an agent's, or `acp` for a bridge"
+            )
+        if self.protocol in ("headless", "herdr") and (self.gateway or self.key_env):
+            raise ValueError(
+                f"the {self.protocol} protocol has no `gateway` or `key_env`. Set the agent's own "
+                "variables in `env`, or choose the protocol `acp` or `api`"
+            )
+        if self.protocol != "api" and not (self.command or self.url):
+            raise ValueError("`command` is missing. Name the agent's program")
+        return self

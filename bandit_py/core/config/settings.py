@@ -1,0 +1,211 @@
+"""`config.json`, and the flags of one `factory start` that go over it."""
+
+from string import Formatter
+from typing import Literal, Self
+
+from pydantic import Field, field_validator, model_validator
+
+from bandit_py.core.cards.spec import Filled
+from bandit_py.core.config.project_checks import ProjectCheck
+from bandit_py.core.config.temporal import Temporal
+from bandit_py.core.errors import suggest
+from bandit_py.core.events.usage import Price
+from bandit_py.core.record import Form
+
+MAX_WORKERS = 256
+MAX_ARMS = 200
+TEMPLATE_FIELDS = ("id", "title", "type", "subject", "criteria", "evidence")
+
+Lean = Literal["cheap", "balanced", "sure"]
+
+
+class Seat(Form):
+    """Who plays a role."""
+
+    agent: Filled | None = None
+    """A profile's name: see `factory harnesses`."""
+    model: Filled | None = None
+    """`provider/id`, or `opus`, `sonnet` or `haiku`."""
+    transport: Filled | None = None
+    """The protocol to reach the agent by: `headless`, `acp`, `herdr`, `api` or `uhp`."""
+
+    def under(self, other: "Seat") -> "Seat":
+        """This seat with `other` laid over it. Nothing carries over to another agent."""
+        if other.agent and self.agent and other.agent != self.agent:
+            return other
+        return Seat(
+            agent=other.agent or self.agent,
+            model=other.model or self.model,
+            transport=other.transport or self.transport,
+        )
+
+    @property
+    def player(self) -> str | None:
+        """A host, or a profile named as the transport, plays in the agent's place."""
+        is_own = self.transport in (None, "headless", "acp", "herdr")
+        return self.agent if is_own else self.transport
+
+    @property
+    def label(self) -> str:
+        way = " over ".join(dict.fromkeys(filter(None, (self.player, self.transport))))
+        return f"{way} ({self.model})" if way and self.model else way or self.model or ""
+
+
+class Settings(Form):
+    """Every key is optional. The reference and the schema are made from these docstrings."""
+
+    schema_file: str | None = Field(None, alias="$schema", exclude=True)
+    """Gives an editor completion. `init` writes it."""
+    agent: Filled | None = None
+    """The profile that plays every role; by default the first that is installed."""
+    model: Filled | None = None
+    """Its model: `provider/id`, or `opus`, `sonnet` or `haiku`."""
+    transport: Filled | None = None
+    """The protocol to reach it by: `headless`, `acp`, `herdr`, `api` or `uhp`."""
+    visible: tuple[Filled, ...] = ()
+    """The roles that work in a live pane, or `all`."""
+    roles: dict[str, Seat] = Field(default_factory=dict)
+    """Another seat for a role, by the role's name."""
+    pool: tuple[Seat, ...] = Field((), max_length=MAX_ARMS)
+    """The seats that the governor chooses each round's actor from."""
+    lean: Lean = "balanced"
+    """Whether the governor favours a low cost or a landed card."""
+    workers: int = Field(2, ge=1, le=MAX_WORKERS)
+    """Work turns at once."""
+    gate_workers: int | None = Field(None, ge=1, le=MAX_WORKERS)
+    """Gates at once; by default as many as `workers`."""
+    rounds: int = Field(3, ge=1, le=100)
+    """Rounds of work before the master routes a card."""
+    checks: tuple[ProjectCheck, ...] = ()
+    """Run for every card. `init` detects them."""
+    setup: str | None = None
+    """A shell command that prepares a workspace."""
+    copy_files: tuple[Filled, ...] = Field((), alias="copy")
+    """Globs of ignored files, such as `.env`, to copy into workspaces."""
+    keep: tuple[Filled, ...] = ()
+    """Globs of dependency and cache folders that outlive a gate run."""
+    guard: tuple[Filled, ...] = ()
+    """Globs to add to the guarded files."""
+    allow: tuple[Filled, ...] = ()
+    """Globs to take from the guarded files."""
+    sandbox: Literal["auto", "on", "off"] = "auto"
+    """`auto` uses bubblewrap where it works, and `on` refuses to run without it."""
+    sandbox_writable: tuple[Filled, ...] = ()
+    """More paths that agents and checks may write."""
+    sandbox_hidden: tuple[Filled, ...] = ()
+    """More paths that agents and checks cannot read."""
+    check_network: bool = True
+    """Whether checks reach the network in the sandbox."""
+    fetch_private: bool = False
+    """Whether the `api` agent's web fetch may reach private addresses."""
+    approval: tuple[Literal["plan", "land"], ...] = ()
+    """Where each card waits for a person."""
+    consult: Literal["auto", "always", "never"] = "auto"
+    """When the critic argues with a plan first. `auto` spares trivial cards."""
+    grade: Literal["read", "hands-on"] = "read"
+    """`hands-on` lets the grader run and use the program."""
+    reviewers: bool | tuple[Seat, Seat] = False
+    """Two blind reviewers in place of the grader: `true`, or their two seats."""
+    examine: bool = False
+    """Have the examiner write hidden tests from each card's criteria."""
+    context_files: tuple[Filled, ...] = ()
+    """More files for the planner to read."""
+    card_size: Literal["small", "medium", "large"] = "medium"
+    """How much work the planner puts in one card."""
+    land: Literal["merge", "branch", "pr"] = "merge"
+    """Put finished work on its target, on its own branch, or in a pull request."""
+    remote: Filled = "origin"
+    """The git remote for pull requests."""
+    temporal: Temporal | None = None
+    """Send turns and gates to [remote workers](scaling.md)."""
+    pull_poll_seconds: float = Field(60, ge=1)
+    """How often to look at open pull requests."""
+    commit_template: str = "{title}\n\n{criteria}"
+    """A landed commit's message: `conventional`, or text with fields such as `{title}`."""
+    commit_hooks: bool = True
+    """Whether your `pre-commit` and `commit-msg` hooks run before a landing."""
+    hook_seconds: float = Field(60, gt=0)
+    """The time limit of such a git hook."""
+    hooks: dict[str, tuple[Filled, ...]] = Field(default_factory=dict, max_length=100)
+    """Shell commands by event type. Each gets the event as JSON on stdin."""
+    event_hook_seconds: float = Field(900, gt=0)
+    """The time limit of a command in `hooks`."""
+    budget_usd: float | None = Field(None, ge=0)
+    """A hard stop on all spending."""
+    budget_tokens: int | None = Field(None, ge=0)
+    """A hard stop on all tokens."""
+    daily_budget_usd: float | None = Field(None, ge=0)
+    """A hard stop on the spending of the last 24 hours."""
+    daily_budget_tokens: int | None = Field(None, ge=0)
+    """A hard stop on the tokens of the last 24 hours."""
+    card_budget_usd: float | None = Field(None, ge=0)
+    """A hard stop on one card's spending."""
+    card_budget_tokens: int | None = Field(None, ge=0)
+    """A hard stop on one card's tokens."""
+    prices: dict[str, Price] = Field(default_factory=dict)
+    """By model, for one that the price library lacks or has wrong."""
+    pause_after_escalations: int = Field(5, ge=0)
+    """Pause when this many cards in a row go to review unfinished; 0 is never."""
+    stall_seconds: float = Field(600, gt=0)
+    """How long an agent may show no sign of life."""
+    turn_seconds: float = Field(3600, gt=0)
+    """The time limit of a turn."""
+    check_seconds: float = Field(1800, gt=0)
+    """The time limit of a check."""
+    refine: Literal["auto", "propose", "off"] = "auto"
+    """Whether the refiner applies its edits, only proposes them, or never runs."""
+    refine_eval_usd: float | None = Field(None, gt=0)
+    """What the daemon may spend to try a refiner's edit on the eval set."""
+
+    @field_validator("hooks", mode="before")
+    @classmethod
+    def _read_hooks(cls, hooks: object) -> object:
+        if not isinstance(hooks, dict):
+            return hooks
+        return {kind.lower(): [c] if isinstance(c, str) else c for kind, c in hooks.items()}
+
+    @field_validator("commit_template")
+    @classmethod
+    def _read_template(cls, template: str) -> str:
+        if template.lower() == "conventional":
+            return "{type}: {subject}\n\n{criteria}"
+        for _, name, form, conversion in Formatter().parse(template):
+            if name is not None and (name not in TEMPLATE_FIELDS or form or conversion):
+                raise ValueError(f"unknown field {{{name}}}. {suggest(name, TEMPLATE_FIELDS)}")
+        return template
+
+    @field_validator("pool")
+    @classmethod
+    def _refuse_empty_arms(cls, pool: tuple[Seat, ...]) -> tuple[Seat, ...]:
+        if not all(arm.label for arm in pool):
+            raise ValueError("each entry needs an `agent`, a `model` or both")
+        if len({arm.label for arm in pool}) < len(set(pool)):
+            raise ValueError("two entries have one name. Give each its `agent`, and no `transport`")
+        return pool
+
+    @model_validator(mode="after")
+    def _refuse_twin_checks(self) -> Self:
+        names = [check.name for check in self.checks]
+        if twin := next((name for name in names if names.count(name) > 1), None):
+            raise ValueError(f"two checks are named '{twin}'")
+        return self
+
+
+class RunOptions(Form):
+    seat: Seat = Field(default_factory=Seat)
+    first_installed: str | None = None  # The agent when nothing else names one.
+    workers: int | None = Field(None, ge=1, le=MAX_WORKERS)
+    visible: tuple[Filled, ...] | None = None
+    only: tuple[int, ...] = ()
+    max_cards: int | None = Field(None, ge=1)
+    until: float | None = None
+
+
+def seat_of(role: str, settings: Settings, run: RunOptions, own: Seat | None = None) -> Seat:
+    """`own` is what the serf's own file says."""
+    written = Seat(agent=settings.agent, model=settings.model, transport=settings.transport)
+    configured = written.under(run.seat)
+    everyone = Seat(agent=configured.agent or run.first_installed).under(configured)
+    seat = everyone.under(own or Seat()).under(settings.roles.get(role, Seat()))
+    visible = settings.visible if run.visible is None else run.visible
+    return seat.under(Seat(transport="herdr")) if {role, "all"} & set(visible) else seat

@@ -1,0 +1,1 @@
+"""Puts events, cards and results into sentences and JSON for people and scripts."""

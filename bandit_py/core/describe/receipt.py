@@ -1,0 +1,110 @@
+"""What was proven: for a card's page, a landed commit's message and a pull request."""
+
+import re
+
+from bandit_py.core.cards.card import Card
+from bandit_py.core.config.settings import Settings
+from bandit_py.core.describe.events import describe_gate
+from bandit_py.core.events.results import CheckRun, GateResult
+from bandit_py.core.text import clip, one_line, printable
+
+MAX_SUBJECT_CHARACTERS = 200
+MAX_SECTION_CHARACTERS = 18_000  # GitHub takes 65,536 in all.
+_CONVENTIONAL = re.compile(r"(?P<type>[a-z]+(\([^)]*\))?!?): (?P<subject>.+)")
+_TYPES = {
+    "revert": r"^revert",
+    "fix": r"^(fix|repair|correct|stop|prevent|handle)|\b(bug|crash|flaky)",
+    "docs": r"^document|\b(docs|readme|typos?)\b",
+    "test": r"^(test|cover)|^add (\w+ )?tests?\b",
+    "refactor": r"^(refactor|rename|move|extract|simplify|split|clean)",
+    "perf": r"^(speed|optimi[sz]e)",
+    "chore": r"^(bump|upgrade|pin)",
+}
+
+
+def commit_message(card: Card, template: str) -> str:
+    """The template shapes the top; the receipt always follows it."""
+    parts = [
+        template.format_map(_fields(card)).strip() or card.spec.title,
+        "\n".join(one_line(note, 500) for note in card.gate.notes) if card.gate else "",
+        f"Closes #{card.spec.issue.number}" if card.spec.issue else "",
+        "\n".join(_trailers(card)),
+    ]
+    return printable("\n\n".join(filter(None, parts))) + "\n"
+
+
+def subject(card: Card, settings: Settings) -> str:
+    return commit_message(card, settings.commit_template).partition("\n")[0][:256]
+
+
+def pull_request_body(card: Card, commit: str) -> str:
+    """It names hidden checks by number alone, and holds no check's output."""
+    spec = card.spec
+    criteria = "\n".join(f"- {one_line(criterion, 1000)}" for criterion in spec.accept)
+    receipts = gate_lines(card.gate) if card.gate else []
+    if card.recheck:
+        receipts += ["", f"As it stands on {spec.onto}:", *gate_lines(card.recheck)]
+    lines = "\n".join([*receipts, "", *_trailers(card)]).split("\n")
+    parts = [
+        spec.body,
+        f"Closes #{spec.issue.number}" if spec.issue else "",
+        criteria and f"## Acceptance criteria\n\n{criteria}",
+        f"## Receipts\n\nWhat the gate ran for {commit}, as base → change:",
+        "\n".join(f"    {line}" for line in lines),
+    ]
+    return printable("\n\n".join(clip(part, MAX_SECTION_CHARACTERS) for part in parts if part))
+
+
+def gate_lines(result: GateResult) -> list[str]:
+    """The gate's word, then each check as base → candidate."""
+    sides: dict[tuple[str, str], dict[str, CheckRun]] = {}
+    for run in result.runs:
+        sides.setdefault((run.name, run.command), {})[run.side] = run
+    lines = [describe_gate(result)]
+    for (name, command), runs in sides.items():
+        before = runs.get("base+tests") or runs.get("base")
+        line = f"{_colour(before)} → {_colour(runs.get('candidate'))}  {name}"
+        line += f": {one_line(command)}" if command else ""
+        line += " (on the base with the new tests)" if "base+tests" in runs else ""
+        if "yardstick" in runs:
+            line += f" ({_colour(runs['yardstick'])} with the base's tests)"
+        lines.append(line)
+    return [*lines, *result.notes]
+
+
+def _colour(run: CheckRun | None) -> str:
+    return "not run" if run is None else "green" if run.green else "red"
+
+
+def _trailers(card: Card) -> list[str]:
+    trailers = {
+        "Factory-Card": card.id,
+        "Factory-Evidence": card.evidence,
+        "Factory-Agent": card.worked.turn.seat.label if card.worked else None,
+        "Factory-Reverts": card.spec.reverts,
+        "Factory-Hidden-Checks": _hidden_checks(card),
+        "Factory-Model-Written-Checks": len(card.exam or ()) + len(card.spec.model_checks),
+        "Factory-Approved": "by a person" if card.approved else None,
+    }
+    return [f"{key}: {one_line(str(value))}" for key, value in trailers.items() if value]
+
+
+def _fields(card: Card) -> dict[str, object]:
+    title = one_line(card.spec.title, MAX_SUBJECT_CHARACTERS)
+    typed = _CONVENTIONAL.fullmatch(title)
+    guessed = (kind for kind, words in _TYPES.items() if re.search(words, title, re.IGNORECASE))
+    lowered = title[0].lower() + title[1:] if title[1:2].islower() else title
+    return {
+        "id": card.id,
+        "title": title,
+        "type": typed["type"] if typed else next(guessed, "feat"),
+        "subject": typed["subject"] if typed else lowered,
+        "criteria": "\n".join(f"- {one_line(criterion)}" for criterion in card.spec.accept[:20]),
+        "evidence": card.evidence,
+    }
+
+
+def _hidden_checks(card: Card) -> str | None:
+    if not (card.spec.holdouts and card.gate):
+        return None
+    return "passed" if card.gate.sandboxed else "passed, but readable (no sandbox)"

@@ -1,0 +1,1 @@
+"""What the log says of each agent in the pool."""

@@ -1,0 +1,78 @@
+"""Turns a card's events into lessons for the arm that was drawn."""
+
+from dataclasses import dataclass
+
+from bandit_py.core import events as e
+from bandit_py.core.cards.card import Card
+from bandit_py.core.governor.arms import Arm, Draw, Outcome, pay, score
+
+
+@dataclass(slots=True)
+class RoundResult:
+    """Of a drawn turn that finished. With no outcome it teaches only its cost."""
+
+    draw: Draw
+    outcome: Outcome | None = None
+    landing: e.CardLanded | None = None
+
+
+def results(card: Card) -> list[RoundResult]:
+    """A turn answers for its own work on the card that it was given, and for nothing else."""
+    found: list[RoundResult] = []
+    draw, judged, head = None, None, None
+    for event in card.events:
+        is_wanted = event.seq not in card.overtaken
+        match event:
+            case e.StepStarted():
+                draw = event.draw
+            case e.TurnFinished(step="work"):
+                found += [RoundResult(draw)] if draw else []
+                judged = found[-1] if draw and is_wanted else None
+            case e.StepFailed(work=work) | e.SkillCalled(work=work) if work and work.head != head:
+                judged = None
+            case e.CardApproved() if event.head not in (None, head):
+                judged = None  # The person has committed on its branch.
+        if left := getattr(event, "work", None):
+            head = left.head
+        if judged and is_wanted:
+            judged.outcome = _outcome(event, judged.outcome)
+            if isinstance(event, e.CardLanded):
+                judged.landing, judged = event, None
+    return found
+
+
+def _outcome(event: e.CardEvent, so_far: Outcome | None) -> Outcome | None:
+    match event:
+        case e.TurnFinished(step="work", said=said) if said.blocked:
+            return "blocked"
+        case e.GateFinished(step="gate", result=gate) if gate.cause and not gate.exam_red:
+            return "faked" if gate.faked else "failed"
+        case e.TurnFinished(step="grade", said=said) if said.sound_verdict == "fail":
+            return "failed"
+        case e.TurnFinished(step="grade", said=said) if said.sound_verdict == "pass":
+            return so_far or "passed"  # One reviewer's pass does not undo the other's fail.
+        case e.CardLanded():
+            return "passed"
+    return so_far
+
+
+def fold_result(
+    arms: dict[str, Arm], card: Card, event: e.CardEvent, before: list[RoundResult]
+) -> None:
+    """`before` is what `results` gave without this event."""
+    if isinstance(event, e.StepStarted) and event.draw:
+        arms.setdefault(event.draw.arm, Arm()).draws += 1
+    if (after := results(card)) == before:
+        return
+    draw, is_new = after[-1].draw, len(after) > len(before)
+    if is_new and isinstance(event, e.TurnFinished):
+        pay(arms, draw.arm, draw.stage, event.turn.usage.cost_usd)
+    score(arms[draw.arm], draw.stage, after[-1].outcome, None if is_new else before[-1].outcome)
+    arms[draw.arm].landed += isinstance(event, e.CardLanded)
+
+
+def fold_revert(arms: dict[str, Arm], undone: Card, commit: str | None) -> None:
+    for result in results(undone):
+        if result.landing and result.landing.commit == commit:
+            score(arms[result.draw.arm], result.draw.stage, "failed", result.outcome)
+            arms[result.draw.arm].landed -= 1

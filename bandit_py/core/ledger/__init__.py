@@ -1,0 +1,1 @@
+"""The ledger: what the readings of measures say of each lever."""

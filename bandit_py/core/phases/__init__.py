@@ -1,0 +1,1 @@
+"""Reads phase documents, in which each phase becomes a card."""

@@ -1,0 +1,1 @@
+"""The rules for cards that land through a pull request."""

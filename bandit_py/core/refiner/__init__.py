@@ -1,0 +1,1 @@
+"""The refiner's state and rules: which failures recur, and whether its edits helped."""

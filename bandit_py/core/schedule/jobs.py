@@ -1,0 +1,50 @@
+"""The daemon's work that is no card's step. One chore of each name runs at a time."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from bandit_py.core.cards.landing_queue import deferred_cards, is_wait_recent
+from bandit_py.core.refiner.trials import is_pass_due, verdicts
+from bandit_py.core.schedule.prerequisites import is_with_child
+from bandit_py.core.state import State
+
+READING_REST_SECONDS = 1
+FAMILY_REST_SECONDS = 10
+DEFERRAL_REST_SECONDS = 1
+
+
+@dataclass(frozen=True)
+class Job:
+    name: str
+    subject: str = ""
+    rest_seconds: float = 0  # Between two runs by one daemon.
+
+
+def due_jobs(state: State, now: float) -> Iterator[Job]:
+    if any(verdicts(state)):  # In a pause too, which a harmful edit may have caused.
+        yield Job("trial")
+    if not state.pause and is_pass_due(state, now):
+        yield Job("refine")
+    if deferred := deferred_cards(state):
+        rest_seconds = 0 if is_wait_recent(deferred, now) else DEFERRAL_REST_SECONDS
+        yield Job("deferrals", rest_seconds=rest_seconds)
+    if state.family.children:
+        is_busy = any(is_with_child(state, card) for card in state.open_cards())
+        yield Job("family", rest_seconds=0 if is_busy else FAMILY_REST_SECONDS)
+    if not state.pause:
+        yield from _readings(state, now)
+        if any(card.pull for card in state.open_cards()):
+            yield Job("pulls", rest_seconds=state.settings.pull_poll_seconds)
+
+
+def _readings(state: State, now: float) -> Iterator[Job]:
+    """Outside data needs one period to show what a landing did."""
+    ledger = state.ledger
+    for card, pull in ledger.pulls.items():
+        bet = ledger.levers.get(pull.lever)
+        gauge = ledger.measures.get(bet.lever.measure) if bet else None
+        if now >= pull.landed_at + ((gauge and gauge.measure.every_seconds) or 0):
+            yield Job("survey", str(card))
+    if ledger.due_measures(now):
+        # With no rest, slow instruments on short periods would keep `--drain` busy for ever.
+        yield Job("measure", rest_seconds=READING_REST_SECONDS)

@@ -1,0 +1,38 @@
+"""Reads the tests out of an examiner's reply."""
+
+import posixpath
+import re
+from dataclasses import dataclass
+
+MAX_TESTS = 5
+_LINE = re.compile(r"(?im)^[\s*`-]{0,9}TEST[ _](FILE|COMMAND)[*`]{0,2}:[*]{0,2}(.*)")
+
+
+@dataclass(frozen=True)
+class DraftTest:
+    path: str
+    command: str
+    content: str
+
+
+def read_exam(reply: str) -> list[DraftTest]:
+    """Each fenced block is a file, named by the lines just above it."""
+    from markdown_it import MarkdownIt
+
+    lines, drafts, start = re.split(r"\r\n?|\n", reply), {}, 0
+    for token in MarkdownIt("commonmark").disable(["inline", "html_block"]).parse(reply):
+        if token.type != "fence" or not token.map:
+            continue
+        above = "\n".join(lines[start : token.map[0]])
+        named = {key.upper(): value.strip(" *").strip("`") for key, value in _LINE.findall(above)}
+        start, path = token.map[1], posixpath.normpath(named.get("FILE", ""))
+        if _is_inside(path) and named.get("COMMAND") and "\0" not in named["COMMAND"]:
+            drafts[path] = DraftTest(path, named["COMMAND"], token.content)
+    return list(drafts.values())[:MAX_TESTS]
+
+
+def _is_inside(path: str) -> bool:
+    parts = path.lower().split("/")
+    return bool(re.fullmatch(r"[\w./@+-]{1,200}", path)) and not any(
+        part.startswith(".") or not part for part in parts
+    )

@@ -1,0 +1,1 @@
+"""Builds the refiner's input, and reads its proposals."""

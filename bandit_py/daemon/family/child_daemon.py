@@ -1,0 +1,70 @@
+"""Starts a child's daemon when there is work for it, and says why if that is of no use."""
+
+import time
+
+from bandit_py.core import events as e
+from bandit_py.core.cards.card import Card
+from bandit_py.core.describe.events import describe_pause
+from bandit_py.core.describe.waiting_reasons import describe_wait, full_reason
+from bandit_py.core.schedule.budgets import project_overrun
+from bandit_py.core.state import State
+from bandit_py.core.text import one_line
+from bandit_py.daemon.detached import DetachedDaemon
+from bandit_py.store.locks import daemon_runs
+from bandit_py.store.store import Store
+
+RETRY_SECONDS = 300  # For a child whose daemon gave up, unless somebody has touched either factory.
+MAX_DEATHS = 3  # In a row, by a signal.
+_NEW_WORK = e.CardCreated | e.CardEdited | e.CardRetried | e.CardApproved | e.MessageSent
+
+
+class ChildDaemon:
+    def __init__(self) -> None:
+        self._daemon: DetachedDaemon | None = None
+        self._started_at_seq = self._deaths = 0
+
+    def keep_running(
+        self, store: Store, twins: list[Card], before: e.ChildReported, nudged_at: float
+    ) -> str | None:
+        """Why the child cannot move these cards, if it cannot."""
+        state, ended = store.state, self._daemon
+        if ended and ended.process.poll() is None:
+            return None
+        self._daemon = None
+        if daemon_runs(store.project):  # A person's, which may never end.
+            return None if any(twin.step for twin in twins) else _blocked(state)
+        # A new daemon would lift the factory's own pause, which only a person may do.
+        if state.pause and (state.pause.by == "person" or nudged_at <= state.pause.time):
+            return describe_pause(state.pause)
+        if ended and (problem := self._why_ended(state, twins, ended)):
+            return problem
+        is_untouched = before.problem and before.child_seq == state.seq and nudged_at <= before.time
+        if is_untouched and time.time() < before.time + RETRY_SECONDS:
+            return before.problem
+        self._daemon, self._started_at_seq = (
+            DetachedDaemon(store.project, "start", "--drain"),
+            state.seq,
+        )
+        return None
+
+    def _why_ended(self, state: State, twins: list[Card], ended: DetachedDaemon) -> str | None:
+        """None if another start may help."""
+        status = ended.process.returncode
+        self._deaths = self._deaths + 1 if status < 0 else 0
+        if status < 0:
+            words = f"Its daemon was killed {self._deaths} times in a row, by signal {-status}."
+            return words if self._deaths >= MAX_DEATHS else None
+        news = (x for twin in twins for x in twin.events if x.seq > self._started_at_seq)
+        if status == 0 or any(isinstance(event, _NEW_WORK) for event in news):
+            return None  # The work may have come as it was leaving.
+        said = one_line(ended.said().rpartition("\n")[2], 500) if status > 1 else None
+        return said or _blocked(state) or full_reason(state, twins[0]) or "Its daemon stopped."
+
+
+def _blocked(state: State) -> str | None:
+    """By what only a person can lift."""
+    overrun = project_overrun(state, state.open_cards(), time.time())
+    stopped = [
+        describe_wait(name, trouble) for name, trouble in state.backoffs.items() if trouble.stopped
+    ]
+    return describe_pause(state.pause) if state.pause else overrun or next(iter(stopped), None)

@@ -1,0 +1,1 @@
+"""The daemon's background work that is no card's step."""

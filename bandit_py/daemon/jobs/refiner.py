@@ -1,0 +1,53 @@
+"""The refiner's chores: a pass when the board has drained, and the end of a trial."""
+
+import os
+
+from bandit_py.core import events as e
+from bandit_py.core.errors import RefusedError
+from bandit_py.core.refiner.trials import verdicts
+from bandit_py.core.self_command import factory_argv
+from bandit_py.core.text import one_line
+from bandit_py.daemon.jobs.runner import JobContext
+from bandit_py.daemon.shared_files import take_in_texts
+from bandit_py.store.store import Store
+from bandit_py.system.git.repository import Git
+from bandit_py.system.process import runner
+
+
+def run_pass(job_context: JobContext) -> None:
+    """As the command itself, since a pass may run an eval, which has daemons of its own."""
+    with job_context.store.locked() as state:
+        seen = state.refiner.seen
+    job_context.store.warn(
+        "A failure keeps recurring, so the refiner looks for a remedy, and a drain waits for it. "
+        'To go without, set "refine": "off" in config.json.'
+    )
+    argv = factory_argv("refine")
+    command, errors = (
+        runner.Command(argv, job_context.services.project.root, os.environ),
+        list[bytes](),
+    )
+    runner.run(command, job_context.cancel_token, lambda _: None, errors.append, lambda _: False)
+    with job_context.store.locked() as state:
+        if state.refiner.seen == seen and state.refiner.recurring():
+            cause = b"".join(errors).decode(errors="replace")
+            raise RefusedError(one_line(cause, 400) or "It ended with no result.")
+
+
+def end_trials(job_context: JobContext) -> None:
+    with job_context.store.locked() as state:
+        sync_files(job_context.store)
+        record(
+            job_context.store,
+            *(e.RefinerRuled(edit=edit, by="factory") for edit in verdicts(state)),
+        )
+
+
+def record(store: Store, *events: e.RefinerEvent) -> None:
+    """Under the lock. The events decide; the files follow, now or at the next look."""
+    store.append(*events)
+    sync_files(store)
+
+
+def sync_files(store: Store) -> None:
+    take_in_texts(store, Git(store.project.root))

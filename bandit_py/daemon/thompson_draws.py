@@ -1,0 +1,38 @@
+"""Makes the governor's draws. They go into the log, and are never made again."""
+
+import numpy as np
+
+from bandit_py.core import events as e
+from bandit_py.core.cards.card import Card
+from bandit_py.core.config.settings import Seat
+from bandit_py.core.governor.arms import Arm, Draw
+from bandit_py.core.governor.rewards import results
+from bandit_py.core.state import State
+from bandit_py.learning.governor import choose
+from bandit_py.learning.thompson import Random, draw_levers
+
+
+def draw_actor(state: State, card: Card, now: float) -> tuple[Seat, Draw]:
+    pool = state.pool()
+    backoffs = {name: state.backoffs.get(seat.label) for name, seat in pool.items()}
+    back_at = {name: trouble.resume_at if trouble else 0 for name, trouble in backoffs.items()}
+    # With every arm in trouble, the schedule has let the first one to come back go ahead.
+    names = [name for name in pool if back_at[name] <= max(now, min(back_at.values()))]
+    crashed = {failure.turn.seat for failure in card.failures if failure.turn}
+    beaten = [past.draw.arm for past in results(card) if past.outcome not in ("passed", None)]
+    names = [name for name in names if pool[name] not in crashed] or names
+    names = [name for name in names if name not in beaten] or names
+    arms = {name: state.arms.get(name) or Arm() for name in pool}
+    is_last = card.tries + 1 >= state.settings.rounds
+    draw = choose(arms, names, len(beaten), is_last, state.settings.lean, _random(state, card.id))
+    return pool[draw.arm], draw
+
+
+def draw_order(state: State) -> e.LeversDrawn:
+    return e.LeversDrawn(draws=draw_levers(state.ledger, _random(state, 0)))
+
+
+def _random(state: State, card: int) -> Random:
+    """The daemon's token is the source of chance."""
+    token = state.daemon.token if state.daemon else ""
+    return np.random.default_rng([state.seq, card, *token.encode()])

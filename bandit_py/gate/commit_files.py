@@ -1,0 +1,112 @@
+"""Reads a commit's files without a checkout."""
+
+import posixpath
+from collections.abc import Iterable, Mapping
+from functools import cached_property, lru_cache
+
+from bandit_py.system.git.commits import Change, Entry
+from bandit_py.system.git.repository import OBJECT_ID, Git
+
+LINK_MODE = "120000"
+SUBMODULE_MODE = "160000"
+
+MAX_TEXT_BYTES = 8_000_000
+MAX_CACHED_TEXT_BYTES = 200_000
+MAX_LISTINGS = 8
+# One gate's candidate is the next one's base, and an id names the same files in any repository.
+_listings: dict[str, dict[str, Entry]] = {}
+
+
+class CommitFiles:
+    def __init__(self, git: Git, commit: str, laid: Mapping[str, bytes] | None = None) -> None:
+        """The texts of `laid` stand in for the commit's own."""
+        self.git = git
+        self.commit = commit
+        self.unread: set[str] = set()  # The files that were asked for, and are too large.
+        self._laid = laid or {}
+
+    @cached_property
+    def files(self) -> dict[str, Entry]:
+        if (known := _listings.get(self.commit)) is not None:
+            return known
+        return _remember(
+            self.commit, dict(map(_file, self.git.fields("ls-tree", "-rz", self.commit)))
+        )
+
+    def changed_by(self, commit: str, changes: list[Change]) -> "CommitFiles":
+        """The tree of `commit`, with no need to list it again."""
+        tree = CommitFiles(self.git, commit)
+        tree.files = self.files | {change.path: change.after for change in changes}
+        for path in (change.path for change in changes if not change.after.exists):
+            del tree.files[path]
+        _remember(commit, tree.files)
+        return tree
+
+    def text(self, path: str) -> str | None:
+        """Read a file, or the one that it links to. None if it is missing or too large."""
+        if path in self._laid:
+            return self._laid[path].decode(errors="replace")
+        entry = self.files.get(self.target(path) or path)
+        if entry is None:
+            return None
+        if _size(self.git, entry.object) > MAX_TEXT_BYTES:
+            self.unread.add(path)
+        return _text(self.git, entry.object)
+
+    def target(self, path: str) -> str | None:
+        """Where it points, if it is a link."""
+        if not ((entry := self.files.get(path)) and entry.mode == LINK_MODE):
+            return None
+        return posixpath.normpath(posixpath.join(path, "..", _text(self.git, entry.object) or ""))
+
+    def has(self, path: str) -> bool:
+        """True for a folder too."""
+        return path in self.files or any(name.startswith(f"{path}/") for name in self.files)
+
+    def mentioning(self, pattern: str) -> list[str]:
+        """The files in which a line matches."""
+        found = self.git.ask("grep", "-lzE", "-e", pattern, self.commit) or ""
+        return [row.partition(":")[2] for row in found.split("\0") if row]
+
+
+@lru_cache(maxsize=32_768)  # Nearly every row was in the last tree too.
+def _file(row: str) -> tuple[str, Entry]:
+    about, path = row.split("\t", 1)
+    return path, Entry(*about.split()[::2])
+
+
+def sizes(git: Git, objects: Iterable[str]) -> dict[str, int]:
+    """Return the size of each of these objects that the repository has."""
+    listing = "".join(f"{name}\n" for name in objects).encode()
+    rows = git.run("cat-file", "--batch-check", stdin=listing).splitlines()
+    return {row[0]: int(row[2]) for row in map(str.split, rows) if len(row) == 3}
+
+
+@lru_cache(maxsize=4096)
+def _size(git: Git, blob: str) -> int:
+    return sizes(git, [blob]).get(blob, 0)
+
+
+def _text(git: Git, blob: str) -> str | None:
+    size = _size(git, blob)
+    if size > MAX_TEXT_BYTES:
+        return None
+    return _read(git, blob) if size > MAX_CACHED_TEXT_BYTES else _read_cached(git, blob)
+
+
+@lru_cache(maxsize=256)
+def _read_cached(git: Git, blob: str) -> str | None:
+    return _read(git, blob)
+
+
+def _read(git: Git, blob: str) -> str | None:
+    done = git.attempt("cat-file", "blob", blob)
+    return None if done.returncode else done.stdout.decode("utf-8-sig", errors="replace")
+
+
+def _remember(commit: str, files: dict[str, Entry]) -> dict[str, Entry]:
+    if OBJECT_ID.fullmatch(commit):
+        _listings[commit] = files
+        for old in list(_listings)[:-MAX_LISTINGS]:
+            _listings.pop(old, None)
+    return files

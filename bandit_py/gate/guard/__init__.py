@@ -1,0 +1,1 @@
+"""Finds the files that measure the code, and what a change does to them."""

@@ -1,0 +1,68 @@
+"""Puts the base's test settings back into a manifest, and leaves its other changes."""
+
+import configparser
+import io
+import json
+import posixpath
+import tomllib
+from typing import Any
+
+from bandit_py.gate.guard.conventions import NODE_DEPENDENCIES, NODE_RUNNERS, SECTIONS
+
+
+def with_base_sections(path: str, base: str, candidate: str) -> str | None:
+    """None if they are the same already. Raises ValueError if either cannot be read."""
+    name = posixpath.basename(path)
+    try:
+        old, new = _load(name, base), _load(name, candidate)
+        guarded = [*SECTIONS[name], *(_foreign_runners(new) if name == "package.json" else ())]
+        changed = [keys for keys in guarded if _get(old, keys) != _get(new, keys)]
+        for keys in changed:
+            _put(new, keys, _get(old, keys))
+        return _dump(name, new) if changed else None
+    except (configparser.Error, AttributeError, TypeError, RecursionError) as error:
+        raise ValueError(error) from None
+
+
+def _foreign_runners(package: Any) -> list[tuple[str, ...]]:
+    """Those that come from a path, an address or an alias, not by their version."""
+    places = ((section, runner) for section in NODE_DEPENDENCIES for runner in NODE_RUNNERS)
+    return [keys for keys in places if {":", "/"} & set(str(_get(package, keys)))]
+
+
+def _get(data: Any, keys: tuple[str, ...]) -> Any:
+    for key in keys:
+        data = data.get(key) if data is not None else None
+    return data
+
+
+def _put(data: Any, keys: tuple[str, ...], value: Any) -> None:
+    for key in keys[:-1]:
+        data = data.setdefault(key, {})
+    if value is None:
+        del data[keys[-1]]
+    else:
+        data[keys[-1]] = value
+
+
+def _load(name: str, text: str) -> Any:
+    if name.endswith(".json"):
+        return json.loads(text or "{}")
+    if name.endswith(".toml"):
+        return tomllib.loads(text)
+    parser = configparser.RawConfigParser()
+    parser.read_string(text)
+    return {section: dict(parser[section]) for section in parser.sections()}
+
+
+def _dump(name: str, data: Any) -> str:
+    if name.endswith(".json"):
+        return json.dumps(data, indent=2, ensure_ascii=False) + "\n"
+    if name.endswith(".toml"):
+        import tomli_w
+
+        return tomli_w.dumps(data)
+    parser, text = configparser.RawConfigParser(), io.StringIO()
+    parser.read_dict(data)
+    parser.write(text)
+    return text.getvalue()

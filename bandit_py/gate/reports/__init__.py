@@ -1,0 +1,1 @@
+"""Reads test reports, and compares those of the base and the candidate."""

@@ -1,0 +1,69 @@
+"""The plain output of `cargo test`, believed only where it adds up to its own totals."""
+
+import re
+from collections import Counter
+
+from bandit_py.gate.reports.report import Case, ReportError, Status
+
+HEADER = re.compile(
+    r"^ *(?:Running (?:unittests )?(\S+) \(.*/(\w+)-[0-9a-f]+\)|(Doc-tests) (\S+))$", re.MULTILINE
+)
+TEST = re.compile(r"^test (.+?)(?: - should panic)? \.\.\. (ignored)?", re.MULTILINE)
+TOTALS = re.compile(r"^test result: \w+\. (\d+) passed; (\d+) failed; (\d+) ignored", re.MULTILINE)
+BUILD_ERROR = re.compile(r"^error: could not compile ", re.MULTILINE)
+PANIC_PLACE = re.compile(r"panicked at (\S+\.rs):(\d+)")
+DOC_LINE = re.compile(r" \(line \d+\)")
+
+
+def read(text: str) -> list[Case]:
+    headers = list(HEADER.finditer(text))
+    if not headers and BUILD_ERROR.search(text):
+        return [Case("build", "failed", message=text, is_suite=True, name="build")]
+    if not headers:
+        raise ReportError("no JUnit XML, JSON result or known runner's output is in it")
+    ends = [header.start() for header in headers[1:]] + [len(text)]
+    return [
+        case
+        for header, end in zip(headers, ends, strict=True)
+        for case in _program(
+            f"{header[2] or header[4]} {header[1] or 'doc'}", text[header.end() : end]
+        )
+    ]
+
+
+def _program(module: str, text: str) -> list[Case]:
+    if not re.search(r"^running \d+ tests?$", text, re.MULTILINE):
+        return []  # A test program with a harness of its own.
+    # Doc-tests come in up to two runs under one heading.
+    totals = [sum(map(int, column)) for column in zip(*TOTALS.findall(text), strict=True)]
+    listed = "\n".join(re.findall(r"^failures:\n((?:    .*\n)+)", text, re.MULTILINE))
+    failed = {line.strip() for line in listed.split("\n")} - {""}
+    said = _words(text)
+    cases = []
+    for name, ignored in TEST.findall(text):
+        is_failed = name in failed or name.rpartition(" - compile")[0] in failed
+        status: Status = "failed" if is_failed else "skipped" if ignored else "passed"
+        cases.append(_case(module, name, status, said.get(name, "") if is_failed else ""))
+    counts = Counter(case.status for case in cases)
+    if totals != [counts["passed"], counts["failed"], counts["skipped"]]:
+        raise ReportError(f"the tests of {module} do not add up, so the run was cut short")
+    return cases
+
+
+def _words(text: str) -> dict[str, str]:
+    """What each test printed, by its name."""
+    parts = re.split(r"^(?:---- |failures:$)", text, flags=re.MULTILINE)
+    named = (part.partition(" stdout ----\n") for part in reversed(parts))
+    return {name: words for name, _, words in named}
+
+
+def _case(module: str, name: str, status: Status, message: str) -> Case:
+    name, place = DOC_LINE.sub("", name), PANIC_PLACE.search(message)
+    return Case(
+        id=f"{module}::{name}",
+        status=status,
+        place=f"{place[1]}:{place[2]}" if place else None,
+        message=message,
+        name=name.rpartition("::")[2],
+        module=module,
+    )

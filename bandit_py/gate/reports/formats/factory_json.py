@@ -1,0 +1,34 @@
+"""The factory's own small JSON result, for evaluators that people write."""
+
+from bandit_py.core.cards.spec import Filled
+from bandit_py.core.record import Form
+from bandit_py.gate.reports.report import Case, Status
+
+
+class JsonTest(Form):
+    name: Filled
+    status: Status
+    file: str | None = None
+    line: int | None = None
+    message: str = ""
+    attachments: tuple[str, ...] = ()
+
+
+class JsonResult(Form):
+    tests: tuple[JsonTest, ...]
+
+
+def read(data: object) -> list[Case]:
+    return [
+        Case(
+            id=f"{test.file}::{test.name}" if test.file else test.name,
+            status=test.status,
+            file=test.file,
+            place=f"{test.file}:{test.line}" if test.file and test.line else test.file,
+            message=test.message,
+            attachments=test.attachments,
+            name=test.name,
+            module=test.file or "",
+        )
+        for test in JsonResult.read(data, "JSON result").tests
+    ]

@@ -1,0 +1,81 @@
+"""The events of `go test -json`. See https://pkg.go.dev/cmd/test2json."""
+
+import re
+from collections import defaultdict
+
+from pydantic import ConfigDict
+from pydantic.alias_generators import to_pascal
+
+from bandit_py.core.record import Record
+from bandit_py.gate.reports.report import Case, ReportError, Status
+
+EVENT = re.compile(r'^\{(?:"(?:Time|ImportPath)":"[^"]*",)?"Action":.*', re.MULTILINE)
+PLACE = re.compile(r"(?<![\w./-])[\w./-]+_test\.go:\d+")
+ENDINGS: dict[str, Status] = {"pass": "passed", "fail": "failed", "skip": "skipped"}
+
+
+class GoTestEvent(Record):
+    model_config = ConfigDict(alias_generator=to_pascal)
+
+    action: str
+    package: str = ""
+    test: str = ""
+    output: str = ""
+    import_path: str = ""
+    failed_build: str = ""
+
+
+def read(text: str) -> list[Case]:
+    said: defaultdict[tuple[str, str], list[str]] = defaultdict(list)
+    running: defaultdict[str, dict[str, None]] = defaultdict(dict)
+    cases: list[Case] = []
+    red_packages = set()
+    for event in map(GoTestEvent.model_validate_json, EVENT.findall(text)):
+        package, test, status = event.package, event.test, ENDINGS.get(event.action)
+        if not event.output.startswith("=== "):
+            said[package or event.import_path, test].append(event.output)
+        if event.action in ("start", "run"):
+            running[package][test] = None
+        if not status:
+            continue
+        running[package].pop(test, None)
+        if test:
+            cases.append(_case(package, test, status, said.pop((package, test))))
+        elif status == "failed":
+            # A package that dies takes the tests that were running with it.
+            unfinished = running.pop(package)
+            cases += [_case(package, name, status, said[package, name]) for name in unfinished]
+            if not unfinished and package not in red_packages:
+                words = said[event.failed_build, ""] + said[package, ""]
+                cases.append(_case(package, "", status, words))
+        if status == "failed":
+            red_packages.add(package)
+    if open_package := next((package for package, tests in running.items() if tests), None):
+        raise ReportError(f"the run of {open_package} was cut short")
+    return cases
+
+
+def plain(output: str) -> str:
+    """The output as it would read without `-json`."""
+
+    def words(line: re.Match[str]) -> str:
+        try:
+            return GoTestEvent.model_validate_json(line[0]).output
+        except ValueError:
+            return line[0]
+
+    return re.sub(EVENT.pattern + "\n", words, output, flags=re.MULTILINE)
+
+
+def _case(package: str, test: str, status: Status, words: list[str]) -> Case:
+    message = "".join(words) if status != "passed" else ""
+    place = PLACE.search(message)
+    return Case(
+        id=f"{package}::{test}" if test else package,
+        status=status,
+        place=place[0] if place else None,
+        message=message,
+        is_suite=not test,
+        name=test or package,
+        module=package,
+    )

@@ -1,0 +1,1 @@
+"""Runs checks in clean workspaces, and remembers their results."""

@@ -1,0 +1,93 @@
+"""Remembers how a check ran on a tree."""
+
+import hashlib
+import os
+import threading
+import time
+import zlib
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from pydantic import TypeAdapter
+
+from bandit_py.core.events.results import CheckRun
+from bandit_py.gate.reports.report import Report
+from bandit_py.gate.reports.runner_counts import RunnerCounts
+
+# The tree is not all that a result depends on, so it goes stale; a red one soonest.
+GREEN_SECONDS = 24 * 3600
+RED_SECONDS = 30 * 60
+MAX_ENTRIES = 500
+MAX_BYTES = 32_000_000
+
+
+@dataclass(frozen=True)
+class Result:
+    run: CheckRun
+    report: Report | None
+    report_error: str | None
+    broken: bool  # It could not start, or did not end.
+    at: float
+    tally: RunnerCounts | None = None  # Only where there is no report.
+    lacks_coverage: bool = False
+    is_undefined: bool = False  # It is a target, recipe or script that does not exist.
+    target: str = ""  # A digest of the branches and tags in its workspace.
+    rewritten: tuple[str, ...] = ()  # The tracked files that it changed.
+    rewrote_change: bool = False  # Some are the candidate's own, and that makes it red.
+
+    @property
+    def green(self) -> bool:
+        return self.run.green
+
+    @property
+    def is_fresh(self) -> bool:
+        return time.time() - self.at < (GREEN_SECONDS if self.green else RED_SECONDS)
+
+
+@dataclass(frozen=True)
+class CheckCache:
+    """Holds the newest results that fit its bounds."""
+
+    folder: Path
+    max_entries: int = MAX_ENTRIES
+    max_bytes: int = MAX_BYTES
+
+    def get(self, key: str) -> Result | None:
+        try:
+            return _adapter().validate_json(zlib.decompress(self._path(key).read_bytes()))
+        except (OSError, ValueError, zlib.error):
+            return None
+
+    def put(self, key: str, result: Result) -> None:
+        """Store the result if the disk allows. Without it, the check only runs again."""
+        draft = self._path(f"{key} {os.getpid()} {threading.get_ident()}")
+        with suppress(OSError, ValueError):
+            self.folder.mkdir(parents=True, exist_ok=True)
+            try:
+                draft.write_bytes(zlib.compress(_adapter().dump_json(result)))
+                draft.replace(self._path(key))
+            finally:
+                draft.unlink(missing_ok=True)
+                self._prune()
+
+    def _prune(self) -> None:
+        entries = []
+        for path in self.folder.iterdir():
+            with suppress(FileNotFoundError):  # Another gate prunes too.
+                status = path.stat()
+                entries.append((status.st_mtime_ns, status.st_size, path))
+        total = 0
+        for number, (_, size, path) in enumerate(sorted(entries, reverse=True), 1):
+            total += size
+            if number > self.max_entries or total > self.max_bytes:
+                path.unlink(missing_ok=True)
+
+    def _path(self, key: str) -> Path:
+        return self.folder / hashlib.sha256(key.encode(errors="replace")).hexdigest()
+
+
+@cache
+def _adapter() -> TypeAdapter[Result]:
+    return TypeAdapter(Result)

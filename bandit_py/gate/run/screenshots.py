@@ -1,0 +1,72 @@
+"""Copies the screenshots of failing tests to where they outlive the workspace."""
+
+import os
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from itertools import islice
+from pathlib import Path
+
+from bandit_py.gate.reports.report import Case
+from bandit_py.system.sandbox import package_caches
+from bandit_py.system.workspace.workspace import Workspace
+
+SUFFIXES = (".png", ".jpg", ".jpeg", ".webp", ".gif")
+MAX_BYTES = 5_000_000
+MAX_PER_RUN = 20
+MAX_KEPT = 200
+
+
+def located(cases: list[Case], folders: Sequence[Path]) -> list[Case]:
+    """Runners disagree on what a relative path starts from, so each of `folders` is tried."""
+
+    def locate(case: Case) -> Case:
+        names = case.attachments[: MAX_PER_RUN * 2] if case.status == "failed" else ()
+        paths = (folder / name for name in names if "\0" not in name for folder in folders)
+        pictures = (os.path.realpath(path) for path in paths if path.suffix.lower() in SUFFIXES)
+        return replace(case, attachments=tuple(dict.fromkeys(pictures)))
+
+    return [locate(case) if case.attachments else case for case in cases]
+
+
+def kept(cases: list[Case], workspace: Workspace, is_wanted: bool) -> list[Case]:
+    """The cases, naming the copies. A report cannot have a file from outside copied."""
+    names = (name for case in cases for name in case.attachments if is_wanted)
+    fit = list(islice((name for name in names if _is_fit(Path(name), workspace)), MAX_PER_RUN))
+    copies: dict[str, str] = {}
+    if fit:
+        with suppress(OSError):
+            copies = _copy(fit, workspace)
+    return [
+        replace(case, attachments=tuple(filter(None, map(copies.get, case.attachments))))
+        if case.attachments
+        else case
+        for case in cases
+    ]
+
+
+def _is_fit(path: Path, workspace: Workspace) -> bool:
+    is_inside = path.is_relative_to(workspace.folder.resolve())
+    return is_inside and os.path.isfile(path) and path.stat().st_size <= MAX_BYTES  # noqa: PTH113
+
+
+def _copy(names: list[str], workspace: Workspace) -> dict[str, str]:
+    """Into the actors' own cache, which their sandbox shows. They write there: follow no link."""
+    actors = Workspace(workspace.project, workspace.folder.with_name("work"))
+    folder, copies = package_caches.folder(actors) / "screenshots", {}
+    folder.mkdir(parents=True, exist_ok=True)
+    handle = os.open(folder, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
+    try:
+        for name in names:
+            copy = f"{time.time_ns()}{Path(name).suffix.lower()}"
+            new = os.open(copy, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o644, dir_fd=handle)
+            with os.fdopen(new, "wb") as file:
+                file.write(Path(name).read_bytes())
+            copies[name] = str(folder / copy)
+        for old in sorted(os.listdir(handle))[:-MAX_KEPT]:  # noqa: PTH208
+            with suppress(OSError):  # Another gate may be pruning too.
+                os.unlink(old, dir_fd=handle)
+    finally:
+        os.close(handle)
+    return copies

@@ -1,0 +1,82 @@
+"""Runs a check beside its service, in one shell, so that one sandbox holds both."""
+
+from pathlib import Path
+
+from bandit_py.core.config.project_checks import Service
+
+STOP_SECONDS = 30
+LOG_BYTES = 16_000
+SCRIPT = """
+folder=$1 start=$2 ready=$3 check=$4 stop=$5
+: >"$folder/started"
+if [ -z "$ready" ]; then
+  sh -c "$start" >"$folder/log" 2>&1 || exit
+else
+  { sh -c "$start" >"$folder/log" 2>&1 || : >"$folder/died"; } &
+  until sh -c "$ready" >"$folder/probe" 2>&1; do
+    [ ! -e "$folder/died" ] || exit 1
+    sleep 0.1
+  done
+fi
+: >"$folder/ready"
+sh -c "$check"
+status=$?
+: >"$folder/checked"
+sh -c "$stop" >>"$folder/log" 2>&1
+exit "$status"
+"""
+
+
+class ServiceRun:
+    """Follows the script by the marks that it leaves, and gives each phase its own time limit."""
+
+    def __init__(self, service: Service, folder: Path, check_seconds: float) -> None:
+        self.service, self._folder = service, folder
+        self._check_seconds = check_seconds
+        self._ready_at: float | None = None
+        self._checked_at: float | None = None
+
+    def argv(self, command: str) -> list[str]:
+        steps = (self.service.start, self.service.ready or "", command, self.service.stop or "")
+        # The space keeps the sandbox from taking a command for a file that it must show.
+        texts = [step and f" {step}" for step in steps]
+        return ["sh", "-c", SCRIPT, "service", str(self._folder), *texts]
+
+    def is_over(self, seconds: float) -> bool:
+        if self._ready_at is None and self._has("ready"):
+            self._ready_at = seconds
+        if self._ready_at is None:
+            return seconds > self.service.ready_seconds
+        if self._checked_at is None and self._has("checked"):
+            self._checked_at = seconds
+        if self._checked_at is None:
+            return seconds - self._ready_at > self._check_seconds
+        return seconds - self._checked_at > STOP_SECONDS
+
+    @property
+    def was_ready(self) -> bool:
+        return self._ready_at is not None or self._has("ready")
+
+    @property
+    def needs_stop(self) -> bool:
+        """What the service started elsewhere, such as a container, outlives a killed shell."""
+        return bool(self.service.stop) and self._has("started") and not self._has("checked")
+
+    def account(self) -> str:
+        """What the service printed, for a run that went wrong."""
+        if self.was_ready:
+            log = self._read("log")
+            return f"\nThe service printed:\n{log}" if log else ""
+        said = self._read("log") + self._read("probe")
+        return f"The service never became ready: {self.service.start}\n{said}"
+
+    def _has(self, mark: str) -> bool:
+        return (self._folder / mark).exists()
+
+    def _read(self, name: str) -> str:
+        path = self._folder / name
+        if path.is_symlink() or not path.is_file():
+            return ""
+        with path.open("rb") as file:
+            file.seek(max(0, path.stat().st_size - LOG_BYTES))
+            return file.read(LOG_BYTES).decode(errors="replace")

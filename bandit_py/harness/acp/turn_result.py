@@ -1,0 +1,58 @@
+"""Reads how a turn ended: its stop reason, its error and its tokens."""
+
+import json
+
+from acp import RequestError
+
+from bandit_py.core.events.faults import Fault
+from bandit_py.core.events.usage import Usage
+from bandit_py.harness.acp.capabilities import part
+from bandit_py.harness.provider_errors import classify
+from bandit_py.harness.streams.json_lines import Event, count, usage_of
+
+LOGIN_NEEDED = -32000
+STOPS = {
+    "max_tokens": "The agent reached its limit of tokens before it had finished.",
+    "max_turn_requests": "The agent reached its limit of requests before it had finished.",
+    "refusal": "The model refused to go on.",
+    "cancelled": "The agent cancelled the turn.",
+}
+
+
+def stop_fault(reason: object) -> Fault | None:
+    if reason == "end_turn":
+        return None
+    unknown = f"The agent stopped for an unknown reason: {reason!r:.100}."
+    return Fault(kind="crash", message=STOPS.get(str(reason), unknown))
+
+
+def error_fault(error: RequestError, trouble: Fault | None) -> Fault:
+    """ACP has no code for a limit or a failing provider. Agents tell in prose, or in `data`."""
+    details = f" {json.dumps(error.data, ensure_ascii=False)}" if error.data else ""
+    fault = failure(f"{error}{details}".replace("usageLimit", "usage_limit"), trouble)
+    # Some agents use this code for any error.
+    if error.code == LOGIN_NEEDED and fault.kind in ("auth", "crash"):
+        advice = "Sign in with the agent's own program, or export its key."
+        return Fault(kind="auth", message=f"{fault.message.rstrip('.')}. {advice}")
+    return fault
+
+
+def failure(message: str, trouble: Fault | None) -> Fault:
+    """`trouble` is what the agent was retrying, which often has the status that this lacks."""
+    fault = classify(message.strip() or "The agent's turn failed.")
+    return trouble if trouble and fault.kind == "crash" else fault
+
+
+def retry_fault(error: Event) -> Fault:
+    """Codex's report of a request that failed."""
+    causes = part(error, "codexErrorInfo").values()
+    status = next(filter(None, (count(cause, "httpStatusCode") for cause in causes)), None)
+    return classify(str(error.get("additionalDetails") or error.get("message")), status)
+
+
+def tokens(answer: Event) -> Usage:
+    if usage := part(answer, "usage"):
+        cached = "cachedReadTokens", "cachedWriteTokens"
+        return usage_of(usage, "inputTokens", *cached, "outputTokens")
+    quota = part(answer, "_meta", "quota", "token_count")  # Gemini CLI's.
+    return usage_of(quota, "input_tokens", "", "", "output_tokens")

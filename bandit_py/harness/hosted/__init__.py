@@ -1,0 +1,1 @@
+"""Runs turns on agents that live on an HTTP host."""

@@ -1,0 +1,182 @@
+"""Runs a turn through a harness-remote bridge: https://github.com/giuliastro/harness-remote.
+
+No code travels through its API, so the bridge works in the workspace itself.
+"""
+
+import asyncio
+import shutil
+import uuid
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import httpx
+
+from bandit_py.core.config.model_names import id_of, provider_of
+from bandit_py.core.config.profile import Profile
+from bandit_py.core.events.faults import Fault, FaultError
+from bandit_py.core.secrets import Secrets
+from bandit_py.core.text import encodable
+from bandit_py.harness.hosted.http_client import HostClient, segment
+from bandit_py.harness.hosted.http_common import basic_token, key_of, keys_of
+from bandit_py.harness.hosted.waiting import HostError, Watch, end, events
+from bandit_py.harness.launch import as_plain_text
+from bandit_py.harness.protocol import Sink, TurnRequest, TurnResult
+from bandit_py.harness.streams.bridge import BridgeStream
+from bandit_py.harness.tracked_files import tracked_files
+from bandit_py.system import disk
+from bandit_py.system.git.repository import GitError
+
+# The messages are fetched at each hint, but no more often than the first, and without one too.
+MIN_POLL_SECONDS = 0.1
+MAX_POLL_SECONDS = 1
+
+
+@dataclass(frozen=True)
+class Bridge:
+    profile: Profile
+    root: Path
+
+    def run(self, request: TurnRequest, sink: Sink) -> TurnResult:
+        secrets = Secrets(request.env, keys_of(self.profile, request.env))
+        stream, fault = BridgeStream(sink, secrets), None
+        try:
+            host = HostClient(self.profile, request.env, self._login(request), stream.redact)
+            asyncio.run(_Turn(self.profile, request, host, stream).run())
+        except FaultError as error:
+            fault = error.fault
+        except (GitError, OSError) as error:
+            fault = Fault(kind="launch", message=f"The workspace cannot be shared: {error}")
+        return stream.result(None, fault)
+
+    def _login(self, request: TurnRequest) -> str | None:
+        if not (login := key_of(self.profile, request.env)):
+            return None
+        if ":" not in login:
+            raise FaultError(
+                "auth", f"${self.profile.key_env} must hold USERNAME:PASSWORD. Fix it."
+            )
+        return f"Basic {basic_token(login)}"
+
+
+class _Turn:
+    def __init__(
+        self, profile: Profile, request: TurnRequest, host: HostClient, stream: BridgeStream
+    ) -> None:
+        self._profile, self._request, self._host, self._stream = profile, request, host, stream
+        self._watch = Watch(request, stream)
+        self._hint = asyncio.Event()
+        self._session = self._path = ""
+
+    async def run(self) -> None:
+        async with self._host.client:
+            try:
+                await self._watch.over(self._work())
+            finally:
+                # At its own time limit the bridge stops listening, and leaves the agent running.
+                if self._session and (self._stream.trouble or not self._stream.is_finished):
+                    await self._host.take_leave("POST", f"{self._path}/abort")
+                if self._session:
+                    await self._host.take_leave("DELETE", self._path)
+
+    async def _work(self) -> None:
+        host, request = self._host, self._request
+        features = await self._greet()
+        # The bridge grants every permission, so a turn that may not edit gets a copy.
+        folder = (request.workspace if request.may_edit else _copy(request)).absolute()
+        await self._require_same_files(folder)
+        place = {"directory": str(folder.resolve())}  # As the bridge will spell it.
+        match await host.ask("POST", "/session", params=place, json={"title": "factory"}):
+            case {"id": str(session)} if session:
+                self._session, self._path = session, f"/session/{segment(session)}"
+            case _:
+                raise FaultError("server", f"{host.name} opened no session.")
+        async with host.open("GET", "/v1/events") as feed:
+            listening = asyncio.create_task(self._listen(feed))
+            try:
+                await host.ask("POST", f"{self._path}/prompt_async", json=self._prompt())
+                await self._follow(place)
+            finally:
+                await end(listening)
+        if "models" in features and not self._stream.trouble:
+            with suppress(HostError):
+                match await host.ask("GET", "/config/providers", params={"sessionID": session}):
+                    case {"default": dict(chosen)} if chosen:
+                        self._stream.identify("/".join(map(str, chosen.popitem())))
+
+    async def _greet(self) -> tuple[str, ...]:
+        match await self._host.identify("/v1/health"):
+            case {"healthy": True, **health}:
+                agent = f"harness-remote, agent version {health.get('version', 'unknown')}"
+                return self._stream.advertise(agent, await self._host.identify("/v1/capabilities"))
+        raise FaultError(
+            "launch",
+            f"{self._host.name} is not a harness-remote bridge. Fix the URL, or give the profile "
+            "the protocol `uhp` for a UHP host, or `api` for a host that serves only a model.",
+        )
+
+    async def _require_same_files(self, folder: Path) -> None:
+        """Another machine may have the same path. Git does not see an empty folder."""
+        marker = folder / f".factory-{uuid.uuid4().hex}"
+        marker.mkdir()
+        try:
+            listing = await self._host.fetch("GET", "/file", params={"path": str(folder)})
+            cause = "" if marker.name.encode() in listing else "It has other files at that path."
+        except HostError as error:
+            if error.status != httpx.codes.BAD_REQUEST:
+                raise
+            cause = str(error)
+        finally:
+            marker.rmdir()
+        if cause:
+            raise FaultError(
+                "launch",
+                f"The bridge must see the same files as the factory, and does not see {folder}. "
+                f"{cause} Run it on this machine or a shared disk, with a --root above that "
+                "folder and its neighbours, or use a `uhp` host.",
+            )
+
+    def _prompt(self) -> dict[str, object]:
+        text = as_plain_text(encodable(self._request.prompt))
+        body: dict[str, object] = {"parts": [{"type": "text", "text": text}]}
+        if model := self._request.model or self._profile.model:
+            # The bridge wants both halves, and drops the first for an agent with bare ids.
+            body["model"] = {"providerID": provider_of(model) or "agent", "modelID": id_of(model)}
+        return body
+
+    async def _listen(self, feed: httpx.Response) -> None:
+        async for event in events(feed):
+            if isinstance(event, dict) and event.get("sessionId") == self._session:
+                self._hint.set()
+                if event.get("type") == "session.error":
+                    self._stream.read_error(str(event.get("message")))
+
+    async def _follow(self, place: dict[str, str]) -> None:
+        before = None
+        while not self._stream.is_finished:
+            await asyncio.sleep(MIN_POLL_SECONDS)
+            with suppress(TimeoutError):
+                async with asyncio.timeout(MAX_POLL_SECONDS):
+                    await self._hint.wait()
+            self._hint.clear()
+            # The status comes first, so that the messages are never older than the word `idle`.
+            statuses = await self._host.ask("GET", "/session/status", params=place)
+            status = statuses.get(self._session) if isinstance(statuses, dict) else None
+            if not isinstance(status, dict):
+                raise FaultError("server", f"{self._host.name} has lost the session.")
+            messages = await self._host.ask("GET", f"{self._path}/message")
+            if not isinstance(messages, list):
+                raise FaultError("server", f"{self._host.name} sent no list of messages.")
+            if messages != before:
+                self._watch.hear()
+            self._stream.read_messages(before := messages, status.get("type") == "idle")
+
+
+def _copy(request: TurnRequest) -> Path:
+    copy, history = request.scratch / "copy", request.workspace / ".git"
+    copy.mkdir()
+    for name in tracked_files(request.workspace):
+        disk.place(request.workspace / name, copy, name)
+    if history.is_dir():
+        shutil.copytree(history, copy / ".git", symlinks=True)
+    return copy

@@ -1,0 +1,141 @@
+"""Joins a pane's terminal to one that is the agent's alone.
+
+The agent stays the factory's child, so its keys, leash and sandbox never pass through the
+multiplexer, and it holds nothing of the pane once its turn is over.
+"""
+
+import os
+import re
+import select
+import termios
+import threading
+import time
+import tty
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import replace
+
+from bandit_py.core.text import printable
+from bandit_py.system.process.runner import CHUNK_BYTES, Command
+
+POLL_SECONDS = 0.05
+ENTER_DELAY_SECONDS = 0.4  # Sooner, and interfaces take Enter for a part of the paste.
+MAX_BACKLOG_BYTES = 1 << 20
+TAIL_BYTES = 8192
+ESCAPES = re.compile(rb"\x1b(\[[0-?]*[ -/]*[@-~]|[\]P_^].*?(\x07|\x1b\\)|[()].|[78=>])", re.DOTALL)
+CLEAR = b"\x1b[H\x1b[2J"
+# Leaves the second screen, and ends mouse, focus, paste and keyboard modes.
+RESTORE = (
+    b"\x18\x1b[?2026l\x1b[?1049l\x1b[?1000;1002;1003;1004;1006;2004;2031l"
+    b"\x1b[<u\x1b[>4m\x1b[0m\x1b[?25h\x1b7\x1b[r\x1b8\x1b[999B\r\n"
+)
+
+
+class TerminalRelay:
+    """Times are from `time.monotonic`."""
+
+    def __init__(self, pane: int, master: int, slave: int) -> None:
+        self.is_closed = False
+        self.typed_at: float | None = None
+        self.drawn_at: float | None = None
+        self._pane, self._master, self._slave = pane, master, slave
+        self._waiting = {pane: bytearray(RESTORE + CLEAR), master: bytearray()}
+        self._enter_at: float | None = None
+        self._takes_pastes = False
+        self._tail = b""
+        self._lock = threading.Lock()
+
+    def seat(self, command: Command) -> Command:
+        """A session leader that opens a terminal makes it its controlling one."""
+        shell = ("/bin/sh", "-c", 'exec "$@" <>"$0" >&0 2>&0', os.ttyname(self._slave))
+        return replace(command, argv=[*shell, *command.argv], stdin=None)
+
+    @property
+    def is_pasting(self) -> bool:
+        return self._enter_at is not None
+
+    def paste(self, text: str) -> None:
+        """Type `text`, then Enter. Nothing in it can act as a key."""
+        text = printable(text)
+        text = f"\x1b[200~{text}\x1b[201~" if self._takes_pastes else " ".join(text.split())
+        with self._lock:
+            self._waiting[self._master] += text.encode(errors="replace")
+            self._enter_at = time.monotonic() + ENTER_DELAY_SECONDS
+
+    def last_words(self) -> str:
+        """For an error message alone: nothing is decided by the screen."""
+        with suppress(OSError, EOFError):
+            self._move(0)  # An agent can be gone before the pump has read what it drew.
+        return " ".join(ESCAPES.sub(b" ", self._tail).decode(errors="replace").split())
+
+    def fit(self) -> None:
+        termios.tcsetwinsize(self._master, termios.tcgetwinsize(self._pane))
+
+    def pump(self, stop: threading.Event) -> None:
+        try:
+            while not stop.is_set():
+                self.fit()
+                self._move(POLL_SECONDS)
+            self._move(0)
+        except (OSError, EOFError, termios.error):
+            self.is_closed = True
+
+    def _move(self, timeout: float) -> None:
+        other = {self._pane: self._master, self._master: self._pane}
+        # Unlike `select`, `poll` takes any descriptor, however many the daemon has open.
+        poller = select.poll()
+        for end, waiting in self._waiting.items():
+            has_room = len(self._waiting[other[end]]) < MAX_BACKLOG_BYTES
+            poller.register(end, select.POLLIN * has_room | select.POLLOUT * bool(waiting))
+        ready = poller.poll(timeout * 1000)
+        with self._lock:
+            for end, state in ready:
+                with suppress(BlockingIOError):
+                    if state & select.POLLOUT:
+                        del self._waiting[end][: os.write(end, self._waiting[end])]
+                    if state & ~select.POLLOUT:
+                        self._waiting[other[end]] += self._read(end)
+            if self._enter_at and self._waiting[self._master]:
+                self._enter_at = time.monotonic() + ENTER_DELAY_SECONDS
+            elif self._enter_at and time.monotonic() > self._enter_at:
+                self._waiting[self._master] += b"\r"
+                self._enter_at = None
+
+    def _read(self, end: int) -> bytes:
+        chunk = os.read(end, CHUNK_BYTES)
+        if not chunk:
+            raise EOFError
+        if end == self._master:
+            seen = self._tail + chunk
+            self._takes_pastes |= b"\x1b[?2004h" in seen
+            self._tail, self.drawn_at = seen[-TAIL_BYTES:], time.monotonic()
+        elif ESCAPES.sub(b"", chunk):  # The rest is the mouse, or the terminal's own answers.
+            self.typed_at = time.monotonic()
+        return chunk
+
+
+@contextmanager
+def relaying(pane_tty: str, farewell: str) -> Iterator[TerminalRelay]:
+    with ExitStack() as stack:
+        pane = os.open(pane_tty, os.O_RDWR | os.O_NOCTTY | os.O_NONBLOCK)
+        stack.callback(os.close, pane)
+        master, slave = os.openpty()
+        stack.callback(os.close, master)
+        stack.callback(os.close, slave)
+        os.set_blocking(master, False)
+        relay, stop = TerminalRelay(pane, master, slave), threading.Event()
+        try:
+            tty.setraw(pane, termios.TCSANOW)
+            termios.tcflush(pane, termios.TCIFLUSH)  # What was typed at the idle pane.
+            relay.fit()
+        except termios.error as error:
+            raise OSError(*error.args) from None
+        thread = threading.Thread(target=relay.pump, args=(stop,), daemon=True)
+        thread.start()
+        try:
+            yield relay
+        finally:
+            stop.set()
+            thread.join()
+            with suppress(OSError):
+                os.write(pane, RESTORE + farewell.encode() + b"\r\n")

@@ -1,0 +1,78 @@
+"""Reads a provider's error. Only text from an error channel comes here, never a reply."""
+
+import re
+import time
+from datetime import datetime, timedelta
+from zoneinfo import ZoneInfo
+
+from bandit_py.core.events.faults import Fault, FaultKind
+
+MAX_MESSAGE_LENGTH = 2000
+STATUS = re.compile(r"(?:^|\bstatus(?: ?code)?\W{1,3}|\berror\W{1,3})([45]\d\d)\b", re.IGNORECASE)
+WORDS: dict[FaultKind, str] = {
+    "limit": r"(rate|usage)[ _]limit|hit your .{0,30}limit|quota|too many requests"
+    r"|credit balance|billing_error",
+    "auth": r"api[ _-]?key|unauthori[sz]ed|authenticat|not logged in|/login|(log|sign) in again"
+    r"|missing environment variable",
+    "server": r"overloaded|high demand|server[ _]error|server had an error|connect|network"
+    r"|timed out|fetch failed",
+}
+UNIT_SECONDS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600, "d": 86400}
+SPAN = r"(\d{1,9}(?:\.\d+)?) ?(ms|[smhd])[a-z]*"
+WAIT = re.compile(rf"(?:again|resets?|retry) (?:in|after) ~?((?:{SPAN}(?:,| |and)*)+)")
+EPOCH = re.compile(r"(?:\||resets_?at\W{1,3})(\d{10})\b", re.IGNORECASE)
+CLOCK = re.compile(
+    r"(?:again at|resets?(?: at)?) (?:(?P<month>[a-z]{3})[a-z]* (?P<day>\d\d?)[a-z]*,? "
+    r"(?:\d{4},? )?(?:at )?)?(?P<hour>\d\d?)(?::(?P<minute>\d\d))? ?(?P<half>[ap]m)"
+    r"(?: \((?P<zone>[\w/+-]+)\))?",
+    re.IGNORECASE,
+)
+
+
+def classify(message: str, status: object = None, resets_at: float | None = None) -> Fault:
+    """An error that is not the provider's is a `crash`."""
+    message = message.strip()[:MAX_MESSAGE_LENGTH]
+    if not isinstance(status, int):
+        status = int(found[1]) if (found := STATUS.search(message)) else 0
+    kind = _kind(message, status)
+    if kind != "limit":
+        return Fault(kind=kind, message=message)
+    return Fault(
+        kind=kind, message=message, resets_at=resets_at or read_reset(message, time.time())
+    )
+
+
+def read_reset(message: str, now: float) -> float | None:
+    if found := EPOCH.search(message):
+        return float(found[1])
+    if found := WAIT.search(message.lower()):
+        spans = re.findall(SPAN, found[1])
+        return now + sum(float(number) * UNIT_SECONDS[unit] for number, unit in spans)
+    try:
+        return _next_time(found, now) if (found := CLOCK.search(message)) else None
+    except (ValueError, KeyError, OSError):  # No such date, or no such zone.
+        return None
+
+
+def _kind(message: str, status: int) -> FaultKind:
+    if status in (402, 429):
+        return "limit"
+    if status in (401, 403):
+        return "auth"
+    if status >= 500:
+        return "server"
+    kinds = (kind for kind, words in WORDS.items() if re.search(words, message, re.IGNORECASE))
+    return next(kinds, "crash")
+
+
+def _next_time(clock: re.Match[str], now: float) -> float:
+    """The end of the stated minute, since agents drop the seconds. With no zone it is local."""
+    today = datetime.fromtimestamp(now, ZoneInfo(clock["zone"]) if clock["zone"] else None)
+    hour = int(clock["hour"]) % 12 + (12 if clock["half"].lower() == "pm" else 0)
+    moment = today.replace(hour=hour, minute=int(clock["minute"] or 0), second=0, microsecond=0)
+    if clock["month"]:
+        month = time.strptime(clock["month"], "%b").tm_mon
+        year = today.year + (month < today.month)
+        moment = moment.replace(year=year, month=month, day=int(clock["day"]))
+    moment += timedelta(minutes=1)
+    return (moment if moment > today else moment + timedelta(days=1)).timestamp()

@@ -1,0 +1,1 @@
+"""Scores the trials of an eval."""

@@ -1,0 +1,87 @@
+"""What one trial of an eval came to, read from its card."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+from bandit_py.core import events as e
+from bandit_py.core.cards.card import Card
+from bandit_py.core.cards.replies import Verdict
+from bandit_py.core.governor.arms import Outcome
+from bandit_py.core.record import Record
+from bandit_py.learning.evals.expectations import Expectation
+
+Known = Literal["right", "wrong"]
+
+
+class Slot(Record):
+    """A trial that is to be run."""
+
+    task: str
+    variant: int
+    repeat: int
+    patch: str | None = None  # For the grader: the work, as `right/NAME` or `wrong/NAME`.
+
+    @property
+    def known(self) -> Known | None:
+        return None if not self.patch else "right" if self.patch.startswith("right/") else "wrong"
+
+
+class Trial(Record):
+    slot: Slot
+    solved: bool = False
+    reason: str | None = None  # Why not.
+    is_void: bool = False  # The task could not be run, which says nothing of the variant.
+    cost_usd: float | None = None
+    rounds: int = 0
+    seconds: float = 0
+    fakes: int = 0
+    first_try: Outcome | None = None
+    first_cost_usd: float | None = None
+    verdict: Verdict | None = None
+    was_graded: bool = False
+
+
+def judge(slot: Slot, card: Card, expected: Sequence[Expectation], log: Sequence[e.Event]) -> Trial:
+    """A task with no check of its own is about behaviour alone, and need not land."""
+    logged = [event.model_dump(mode="json") for event in log]
+    reasons = [breach for each in expected if (breach := each.breach(logged))]
+    must_land = card.spec.checks or card.spec.holdouts or not expected
+    if must_land and card.column != "done":
+        reasons.insert(0, card.hold.reason if card.hold else "It did not land.")
+    turns = card.history(e.TurnFinished)
+    work = next((turn for turn in turns if turn.step == "work"), None)
+    verdicts = [turn.said.sound_verdict for turn in turns if turn.step == "grade"]
+    gates = [gate.result for gate in card.history(e.GateFinished)]
+    return Trial(
+        slot=slot,
+        solved=not reasons,
+        reason="; ".join(reasons) or None,
+        cost_usd=card.charged.cost_usd,
+        rounds=card.rounds,
+        seconds=round(_seconds(card), 3),
+        fakes=sum(gate.faked for gate in gates),
+        first_try=_first_try(card, work) if work and must_land else None,
+        first_cost_usd=work.turn.usage.cost_usd if work else None,
+        verdict=next(filter(None, verdicts), None),
+        was_graded=bool(verdicts),
+    )
+
+
+def _first_try(card: Card, work: e.TurnFinished) -> Outcome:
+    gates = card.history(e.GateFinished)
+    if work.said.blocked:
+        return "blocked"
+    if gates and gates[0].result.faked:
+        return "faked"
+    return "passed" if card.column == "done" and card.rounds == 1 else "failed"
+
+
+def _seconds(card: Card) -> float:
+    """Inside steps only, so that a stop overnight or a wait for a limit is not counted."""
+    began = {step.token: step.time for step in card.history(e.StepStarted)}
+    ends = (step for step in card.history(e.StepEnded) if not _was_stopped(step))
+    return sum(step.time - began[step.token] for step in ends)
+
+
+def _was_stopped(step: e.StepEnded) -> bool:
+    return isinstance(step, e.StepFailed) and step.fault.kind == "stopped"

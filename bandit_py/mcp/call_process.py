@@ -1,0 +1,44 @@
+"""One call: a line of JSON in, and JSON out."""
+
+import json
+import os
+import signal
+import sqlite3
+import sys
+import threading
+
+from pydantic_core import to_jsonable_python
+
+from bandit_py.actions.interrupts import interruptible
+from bandit_py.core.errors import FactoryError
+from bandit_py.core.secrets import Secrets
+from bandit_py.mcp.tools.common import WARNINGS
+from bandit_py.mcp.tools.registry import TOOLS
+
+
+def main() -> None:
+    request = json.loads(sys.stdin.buffer.readline())
+    # Nothing that the call starts or prints may hold these pipes, or write to them.
+    lifeline, wire = os.dup(0), os.fdopen(os.dup(1), "wb")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)
+    # The server may go while a cancelled call is still cleaning up, which is a second signal.
+    with interruptible():
+        threading.Thread(target=_stop_with_server, args=(lifeline,), daemon=True).start()
+        try:
+            reply = TOOLS[request["tool"]](**request["arguments"])
+            reply |= {"warnings": WARNINGS} if WARNINGS else {}
+        except (FactoryError, OSError, sqlite3.OperationalError) as error:
+            reply = {"error": "\n".join([str(error), *WARNINGS])}
+    text = json.dumps(reply, ensure_ascii=False, default=to_jsonable_python)
+    with wire:
+        wire.write(Secrets(os.environ).redact(text).encode(errors="replace"))
+
+
+def _stop_with_server(lifeline: int) -> None:
+    os.read(lifeline, 1)
+    signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGTERM)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,86 @@
+"""Runs each call in a process of its own.
+
+So no call holds up another, each can be stopped as a command can, and a daemon that one starts is
+no descendant of the server, which an editor may kill with all its children.
+"""
+
+import asyncio
+import itertools
+import json
+import os
+import subprocess
+import sys
+import threading
+from collections.abc import Mapping
+from concurrent.futures import Future
+from contextlib import suppress
+from pathlib import Path
+
+from bandit_py.core.errors import FactoryError, RefusedError
+from bandit_py.mcp.tools.common import Result
+
+MAX_RUNNING_CALLS = 16
+
+
+class RunningCall:
+    def __init__(self, request: bytes, folder: Path) -> None:
+        self._process = subprocess.Popen(
+            [sys.executable, "-P", "-X", "utf8", "-m", "bandit_py.mcp.call_process"],
+            cwd=folder,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            start_new_session=True,
+        )
+        output: Future[bytes] = Future()
+        threading.Thread(target=self._converse, args=(request, output), daemon=True).start()
+        self.output = asyncio.wrap_future(output)
+
+    def stop(self) -> None:
+        self._process.terminate()
+
+    def _converse(self, request: bytes, output: Future[bytes]) -> None:
+        """Its stdin stays open: the end of that tells it that the server has gone."""
+        said = b""
+        with suppress(BrokenPipeError), self._process as process:
+            assert process.stdin
+            assert process.stdout
+            process.stdin.write(request + b"\n")
+            process.stdin.flush()
+            said = process.stdout.read()
+        output.set_result(said)
+
+
+class Calls:
+    def __init__(self, wait_seconds: float) -> None:
+        self._wait_seconds = wait_seconds
+        self._open: dict[int, RunningCall] = {}
+        self._numbers = itertools.count(1)
+
+    async def make(self, tool: str, arguments: Mapping[str, object], folder: Path) -> Result:
+        if not os.path.isdir(folder):  # noqa: PTH112 (it takes a long name)
+            raise FactoryError(f"{str(folder)[:200]!r} is no folder. Give the project's path.")
+        if sum(not call.output.done() for call in self._open.values()) >= MAX_RUNNING_CALLS:
+            raise RefusedError(f"{MAX_RUNNING_CALLS} calls are running. Wait for one to end.")
+        request = json.dumps({"tool": tool, "arguments": arguments}).encode()
+        self._open[number := next(self._numbers)] = RunningCall(request, folder)
+        return await self.wait(number)
+
+    async def wait(self, number: int) -> Result:
+        """Editors give up on a call after a minute or so, and planning takes longer."""
+        if not (call := self._open.get(number)):
+            raise FactoryError(f"No call {number} is open. Its result may have been given already.")
+        try:
+            await asyncio.wait([call.output], timeout=self._wait_seconds)
+        except asyncio.CancelledError:
+            self._open.pop(number, call).stop()
+            raise
+        if not call.output.done():
+            return {"still_running": number, "next": f"Call `wait` with call={number}."}
+        self._open.pop(number, None)
+        try:
+            reply: Result = json.loads(call.output.result())
+        except ValueError:
+            raise FactoryError("The call died. The server's stderr may say why.") from None
+        if "error" in reply:
+            raise FactoryError(reply["error"])
+        return reply

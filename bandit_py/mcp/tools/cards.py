@@ -1,0 +1,82 @@
+"""The tools that add a card and steer it."""
+
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import Field
+
+from bandit_py.actions.everyday.task import Extras, add_card
+from bandit_py.actions.steer import retry_cancel_strike
+from bandit_py.core.describe.json_views import card_view
+from bandit_py.core.errors import FactoryError
+from bandit_py.mcp.tools.common import WARNINGS, Accept, Allow, CardId, Checks, Result, given, here
+
+
+def task(
+    title: Annotated[str, Field(description="What to do, in one line.")],
+    body: Annotated[
+        str | None, Field(description="All that the actor must know. It does not see this chat.")
+    ] = None,
+    accept: Accept = None,
+    checks: Checks = None,
+    holdouts: Annotated[
+        list[str] | None, Field(description="Checks that the actor never sees.")
+    ] = None,
+    allow: Allow = None,
+    files: Annotated[
+        list[str] | None,
+        Field(description="Uncommitted files that the card starts with, such as a failing test."),
+    ] = None,
+    after: Annotated[list[int] | None, Field(description="Cards that must land first.")] = None,
+    priority: Annotated[int, Field(description="Higher goes first.")] = 0,
+    review: Annotated[bool, Field(description="Hold green work for the user.")] = False,
+    onto: Annotated[
+        str | None, Field(description="The branch to land on; by default the current one.")
+    ] = None,
+) -> Result:
+    """Add a card to the backlog. Its checks count as the user's own, so show them to the user."""
+    fields = given(title=title, body=body, accept=accept, checks=checks, allow=allow, after=after)
+    fields |= given(priority=priority, review=review, onto=onto)
+    if any("\0" in name for name in files or ()):
+        raise FactoryError("files: a path holds a NUL character. Fix it and try again.")
+    factory = here()
+    added = add_card(factory, fields, Extras(list(map(Path, files or ())), holdouts or ()))
+    WARNINGS.extend(added.warnings)
+    return card_view(factory.store.state, added.card) | {"daemon_runs": added.daemon_runs}
+
+
+def retry(
+    id: CardId,
+    note: Annotated[str | None, Field(description="For the actor.")] = None,
+    accept: Accept = None,
+    checks: Checks = None,
+    allow: Allow = None,
+) -> Result:
+    """Send a card back to the backlog, with fresh rounds. A list replaces what the card had."""
+    factory = here()
+    card = retry_cancel_strike.retry(
+        factory, id, note, given(accept=accept, checks=checks, allow=allow)
+    )
+    return card_view(factory.store.state, card)
+
+
+def chat(
+    role: Annotated[str, Field(description="Such as critic, actor or master.")],
+    message: Annotated[str, Field(description="What to say or ask.")],
+    card: Annotated[
+        int | None, Field(description="The card in question; by default the only one in flight.")
+    ] = None,
+    ask: Annotated[bool, Field(description="Only ask: steer nothing.")] = False,
+    now: Annotated[bool, Field(description="Interrupt the running turn.")] = False,
+) -> Result:
+    """Talk to a role, which costs a model turn. Unless `ask` is set the message steers the card,
+    or with no card stands as guidance for every card."""
+    from bandit_py.actions.steer import chat as chatting
+    from bandit_py.actions.steer.chat_input import ChatSession
+
+    factory, role, receipts, pieces = here(), role.lower(), list[str](), list[str]()
+    conversation = ChatSession(chatting.subject(factory, role, card))
+    prefix = "/ask" if ask else "/now" if now else ""
+    if why := conversation.take(factory, role, prefix, message, receipts.append, pieces.append):
+        WARNINGS.append(why)
+    return {"receipt": next(iter(receipts), None), "answer": "".join(pieces).strip() or None}

@@ -1,0 +1,82 @@
+"""Parts what any worker may see of a card from its hidden checks."""
+
+from collections.abc import Iterator
+from itertools import count
+
+from bandit_py.core import events as e
+from bandit_py.core.cards.card import Card
+from bandit_py.core.cards.replies import Reply
+from bandit_py.core.cards.spec import GivenFile
+from bandit_py.core.events.results import ExamTest, GateResult
+
+
+def open_blobs(card: Card) -> Iterator[str | None]:
+    """What prompts and gates read. A blob that is not named here stays with the daemon."""
+    yield from (file.blob for file in card.spec.given)
+    yield card.spec.origin.context if card.spec.origin else None
+    for event in card.events:
+        match event:
+            case e.TurnFinished() | e.SkillCalled() | e.StepFailed() if event.step != "examine":
+                yield event.turn.reply if event.turn else None
+            case (
+                e.GateFinished(step="gate", result=gate) | e.CardReturned(gate=GateResult() as gate)
+            ):
+                yield from (r.output for r in gate.runs if not r.green and r.owner != "hidden")
+            case e.MessageAnswered():
+                yield event.reply
+            case e.PullRequestReturned():
+                yield event.text
+
+
+def hidden_blobs(card: Card, step: e.StepName) -> list[str]:
+    if step == "examine":
+        return []
+    if step == "vet":
+        return list(filter(None, [card.talk[-1].turn.reply]))
+    tests = (name for test in card.exam or () for name in (test.blob, test.command))
+    return [*card.spec.holdouts, *(file.blob for file in card.spec.holdout_files), *tests]
+
+
+def without_hidden_checks(card: Card) -> list[e.CardEvent]:
+    """Events that fold to the same card, less the names, hashes and failures of hidden checks."""
+    aliases, numbers = dict[str, str](), count(1)
+
+    def alias(secret: str) -> str:
+        return aliases.setdefault(secret, f"hidden-{next(numbers)}")
+
+    def changes(event: e.CardEvent) -> dict[str, object]:
+        match event:
+            case e.CardCreated(spec=spec) | e.CardEdited(spec=spec):
+                files = (
+                    GivenFile(path=alias(f.path), blob=alias(f.blob)) for f in spec.holdout_files
+                )
+                hidden = {"holdouts": tuple(map(alias, spec.holdouts)), "holdout_files": (*files,)}
+                return {"spec": spec.model_copy(update=hidden)}
+            case e.ExamSet(tests=tests):
+                return {
+                    "tests": (*(ExamTest(path=alias(t.path), blob="", command="") for t in tests),)
+                }
+            case e.ExamStruck():
+                return {"paths": tuple(map(alias, event.paths))}
+            case e.TurnFinished(step="examine"):
+                return {"said": Reply()}
+            case e.StepFailed(step="examine" | "vet"):
+                return {"fault": event.fault.model_copy(update={"message": ""})}
+            case e.PermissionAnswered():
+                return {"action": ""}
+            case e.GateFinished():
+                return {"result": _veiled_gate(event.result, event.step == "recheck")}
+            case e.CardReturned(gate=GateResult() as gate):
+                return {"gate": _veiled_gate(gate, False)}
+        return {}
+
+    return [event.model_copy(update=changes(event)) for event in card.events]
+
+
+def _veiled_gate(gate: GateResult, is_of_stack: bool) -> GateResult:
+    """On a stack the project's own suite runs the examiner's tests too."""
+    blank = {"output": "", "gist": None, "failures": ()}
+    runs = (
+        r.model_copy(update=blank) if is_of_stack or r.owner == "hidden" else r for r in gate.runs
+    )
+    return gate.model_copy(update={"runs": tuple(runs)})

@@ -1,0 +1,1 @@
+"""Keeps a card's work as commits on the card's branch."""

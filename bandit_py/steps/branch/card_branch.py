@@ -1,0 +1,98 @@
+"""A card's branch, which the factory shares with people.
+
+The factory moves the branch only from the commit that it last saw there, and never while a person
+has it checked out. The branch then lags, and a ref of the factory's own keeps the work.
+"""
+
+from bandit_py.core import events as e
+from bandit_py.core.cards.card import Card
+from bandit_py.core.events.results import Work
+from bandit_py.system.git import branches, commits, conflicts
+from bandit_py.system.git.repository import Git
+
+ROUNDS_REFS = "refs/factory/rounds"  # `git branch` does not list them, and `git gc` spares them.
+
+
+def head_of(git: Git, card: Card) -> str:
+    """Return the commit to show and approve: the work, with what people committed on its branch."""
+    return current_work(git, card).head
+
+
+def current_work(git: Git, card: Card) -> Work:
+    """Return the work with people's commits, unless those conflict with it and need the actor."""
+    assert card.work
+    work, is_in_conflict = with_new_commits(git, card, card.work)
+    return card.work if is_in_conflict else work
+
+
+def last_seen(card: Card) -> str:
+    """Return the commit at which the factory last saw the branch, or "" for no branch."""
+    if card.work:
+        return card.work.seen_tip
+    for event in reversed(card.events):
+        if isinstance(event, e.CardLanded) and event.stays and event.commit:
+            return event.commit
+        if work := getattr(event, "work", None):
+            return str(work.seen_tip)
+    return ""
+
+
+def with_new_commits(git: Git, card: Card, work: Work) -> tuple[Work, bool]:
+    """Return `work` with what people did to the branch since, and whether the two conflict."""
+    seen = work.seen_tip
+    tip = git.tip(card.branch) or ""
+    if tip == seen:
+        return work, False
+    if not tip or _holds(git, work, tip):
+        return work.seeing(tip), False
+    if seen == work.head or git.is_ancestor(work.head, tip):
+        return with_true_base(git, card, work.at(tip)).seeing(tip), False
+    merged = _merge(git, card, work, tip)
+    message = f"Take in the new commits on {card.branch}"
+    head = commits.repeatable_commit(git, merged.tree, [work.head, tip], message)
+    work = with_true_base(git, card, merged.as_work(work, head))
+    return work.seeing(tip), bool(merged.conflicts)
+
+
+def with_true_base(git: Git, card: Card, work: Work) -> Work:
+    """Move the base to where the work forks from its target, after a person's rebase or reset."""
+    base = git.ask("merge-base", work.base, work.head) or work.base
+    fork = git.ask("merge-base", work.head, f"refs/heads/{card.spec.onto}")
+    if fork and git.is_ancestor(base, fork):
+        base = fork
+    return work.model_copy(update={"base": base})
+
+
+def publish(git: Git, card: Card, work: Work) -> Work:
+    """Keep the work safe from `git gc`, and move the branch to it if no person is in the way."""
+    seen = last_seen(card) if work.branch_tip is None else work.branch_tip
+    tip = git.tip(card.branch) or ""
+    if tip == work.head:
+        return work.seeing(tip)
+    pin(git, card, work.head)
+    if tip not in (seen, "") or branches.is_checked_out(git, card.branch):
+        return work.seeing(seen)
+    has_moved = git.ask("update-ref", f"refs/heads/{card.branch}", work.head, tip) is not None
+    return work.seeing(work.head if has_moved else seen)
+
+
+def pin(git: Git, card: Card, commit: str) -> None:
+    """Keep a commit from `git gc` until `factory clean` finds the card long done."""
+    git.run("update-ref", f"{ROUNDS_REFS}/{card.id}-{commit[:12]}", commit)
+
+
+def _holds(git: Git, work: Work, tip: str) -> bool:
+    """Whether the work has `tip` already, and no person reset the branch to get back to it."""
+    is_reset = bool(work.seen_tip) and git.is_ancestor(tip, work.seen_tip)
+    return tip == work.head or (git.is_ancestor(tip, work.head) and not is_reset)
+
+
+def _merge(git: Git, card: Card, work: Work, tip: str) -> conflicts.Merged:
+    """Apply the person's change to the work, be it a commit, an amendment or a rebase."""
+    fork = work.seen_tip
+    footing = fork and git.ask("merge-base", fork, work.base)
+    if not (footing and git.is_ancestor(footing, tip)):
+        # The step from `fork` to `tip` would take back commits of the target.
+        fork = git.ask("merge-base", work.head, tip) or work.base
+    names = (f"the new commits on {card.branch}", "the card's work")
+    return conflicts.merge(git, fork, tip, work.head, names)

@@ -1,0 +1,163 @@
+"""A card's work as commits: where a step starts from, and how edits reach the card's branch."""
+
+from collections.abc import Callable
+
+from bandit_py.core import events as e
+from bandit_py.core.cards.card import Card
+from bandit_py.core.events.faults import FaultError
+from bandit_py.core.events.results import Work
+from bandit_py.core.record import Record
+from bandit_py.core.text import list_some
+from bandit_py.steps.branch import card_branch
+from bandit_py.steps.context import StepContext
+from bandit_py.store.blobs import Blobs
+from bandit_py.store.files import read_file, write_file
+from bandit_py.system.git import commits, conflicts
+from bandit_py.system.git.repository import Git
+from bandit_py.system.workspace.pool import LEASE_FILE, WorkspacePool
+from bandit_py.system.workspace.workspace import Workspace
+
+MAX_LEFT_OUT = 20
+
+
+class Lease(Record):
+    """Lies beside an actor's workspace, so that its edits are kept even if the daemon dies."""
+
+    token: str
+    branch: str
+    message: str
+    work: Work
+    tree: str
+    repository: str | None = None  # The project's git folder, to tell a rename from a copy.
+    # How the turn ended, so that it need not be paid for again if it cannot be stored at once.
+    ending: e.TurnFinished | e.SkillCalled | e.StepFailed | None = None
+    kept: Work | None = None  # Under a ref, but perhaps not in the log yet.
+
+
+def target_tip(git: Git, card: Card) -> str:
+    if tip := git.tip(card.spec.onto):
+        return tip
+    raise FaultError(
+        "card",
+        f"Its target branch {card.spec.onto} is gone. Bring it back, or change `onto` in card.md.",
+    )
+
+
+def newest_tip(context: StepContext) -> str:
+    """A pull request builds on the remote's target, whatever the user's own copy holds."""
+    if context.tips:
+        return context.tips.target
+    if context.settings.land == "pr":
+        from bandit_py.steps.pull_requests import remote_tip
+
+        if tip := remote_tip(context):
+            return tip
+    return target_tip(context.services.git, context.card)
+
+
+def base_with_given_files(git: Git, blobs: Blobs, card: Card, base: str) -> str:
+    """`base` with the files that came with the card: what the work is compared with."""
+    entries = {}
+    for file in card.spec.given:
+        if (content := blobs.get(file.blob)) is None:
+            raise FaultError("card", f"The stored copy of {file.path} is gone. Add the card again.")
+        entries[file.path] = commits.store_file(git, file.path, content, file.executable)
+    return commits.overlay(git, base, entries)
+
+
+def _footing(context: StepContext) -> str:
+    """The target's tip, with the work of earlier cards that has not reached it."""
+    git, footing = context.services.git, newest_tip(context)
+    for commit in context.prerequisites if context.settings.land == "branch" else ():
+        if git.is_ancestor(footing, commit):
+            footing = commit
+        elif not git.is_ancestor(commit, footing):
+            fork = git.run("merge-base", footing, commit)
+            tree, paths = commits.replay(git, fork, commit, footing)
+            if paths:
+                raise FaultError("card", f"The work before it conflicts in {list_some(paths)}.")
+            footing = commits.commit_tree(git, tree, [footing, commit], "Merge earlier cards")
+    return footing
+
+
+def up_to_date(context: StepContext) -> Work:
+    """The card's work on its target as that stands now, with conflict markers where need be."""
+    git, card = context.services.git, context.card
+    work, _ = card_branch.with_new_commits(git, card, card.work or fresh_work(context))
+    if card.work:
+        work = caught_up(context, work)
+    if context.settings.land == "pr" and card.work:
+        from bandit_py.steps.pull_requests import with_their_commits
+
+        work = with_their_commits(context, work)
+    return work.model_copy(update={"placeholders": conflicts.unresolved(git, work)})
+
+
+def fresh_work(context: StepContext) -> Work:
+    """Return the work of a card that starts from nothing."""
+    git, card = context.services.git, context.card
+    base = _footing(context)
+    seen = card_branch.last_seen(card)
+    tip = git.tip(card.branch)
+    # A branch of this name may hold the rounds of another board's card, which are not to land here.
+    rounds = ("--grep=^Card [0-9]*, round ", "--basic-regexp", "--max-count=1")
+    if tip and not seen and git.run("rev-list", *rounds, tip, f"^{base}", "--"):
+        seen = tip
+    if tip and tip == seen:
+        pin(context, tip)  # The branch is about to leave it.
+    return Work(
+        base=base, head=base_with_given_files(git, context.services.blobs, card, base)
+    ).seeing(seen)
+
+
+def caught_up(context: StepContext, work: Work) -> Work:
+    """Return `work` merged with its target as that stands now."""
+    git, onto = context.services.git, context.card.spec.onto
+    tip = _footing(context)
+    if work.base == tip:
+        return work
+    merged = conflicts.merge(git, work.base, tip, work.head, (onto, "the card's work"))
+    head = commits.commit_tree(git, merged.tree, [work.head, tip], f"Catch up with {onto}")
+    return merged.as_work(work, head).model_copy(update={"base": tip})
+
+
+def publish(context: StepContext, work: Work) -> Work:
+    """Put the work on the card's branch. A remote worker leaves that to the daemon."""
+    return work if context.tips else card_branch.publish(context.services.git, context.card, work)
+
+
+def pin(context: StepContext, commit: str) -> None:
+    """Keep a commit from `git gc`, which never runs in a remote worker's clone."""
+    if not context.tips:
+        card_branch.pin(context.services.git, context.card, commit)
+
+
+def take_lease(workspace: Workspace, lease: Lease) -> None:
+    write_file(workspace.folder / LEASE_FILE, lease.model_dump_json().encode())
+
+
+def read_lease(workspace: Workspace) -> Lease | None:
+    content = read_file(workspace.folder / LEASE_FILE)
+    return Lease.model_validate_json(content) if content else None
+
+
+def keep_edits(workspace: Workspace, lease: Lease, hold: Callable[[Work], Work]) -> Work:
+    """Commit the workspace's files on top of the work that it began with. It is safe to repeat.
+
+    `hold` puts the commit under a ref. Only after that may the workspace be released.
+    """
+    work = lease.work
+    tree = workspace.read_tree()
+    if tree != lease.tree:
+        work = work.at(commits.commit_tree(workspace.project, tree, [work.head], lease.message))
+    left_out = tuple(dict.fromkeys((*work.left_out, *workspace.left_out())))
+    kept = hold(work.model_copy(update={"left_out": left_out[-MAX_LEFT_OUT:]}))
+    take_lease(workspace, lease.model_copy(update={"kept": kept}))
+    return kept
+
+
+def release_kept(pool: WorkspacePool, token: str | None = None) -> None:
+    """Free the workspace of that step, or all, once the log has their edits."""
+    for workspace in pool.existing():
+        if (lease := read_lease(workspace)) and lease.kept and token in (None, lease.token):
+            (workspace.folder / LEASE_FILE).unlink()

@@ -1,0 +1,81 @@
+"""Keeps each card on a branch of its own, whatever people and other boards name theirs."""
+
+import itertools
+from collections.abc import Collection, Iterator
+
+from bandit_py.core import events as e
+from bandit_py.core.cards.card import Card
+from bandit_py.core.events.results import Work
+from bandit_py.store.other_boards import branches_of_other_boards
+from bandit_py.store.paths import ProjectPaths
+from bandit_py.system.git.repository import Git
+
+
+def free_branch(number: int, branches: Collection[str]) -> str:
+    """Return the first name for this card that clashes with none of `branches`."""
+    # A branch named `factory` rules out every `factory/…`.
+    stem = f"factory{'-' if 'factory' in branches else '/'}{number}"
+    names = itertools.chain([stem], (f"{stem}-{suffix}" for suffix in itertools.count(2)))
+    return next(name for name in names if not _clashes(name, branches))
+
+
+def own_commits(card: Card) -> set[str]:
+    """Return the commits that the card's own steps put on its branch."""
+    stacked = {event.stack.commit for event in card.history(e.CardStacked)}
+    return stacked | {work.head for work in _own_works(card)}
+
+
+def leave_shared_branch(project: ProjectPaths, git: Git, card: Card) -> Iterator[e.CardEvent]:
+    """Give the card another branch if its own is someone else's too. Only between its steps.
+
+    The old branch stays as it is.
+    """
+    others = branches_of_other_boards(project)
+    if card.work is None:
+        if card.branch in others.named or _is_taken(git, card):
+            branch = _next_branch(git, card, others.named)
+            yield e.BranchChanged(card=card.id, branch=branch, previous=card.branch)
+    elif card.branch in others.written:
+        yield from _move_work(git, card, _next_branch(git, card, others.named))
+
+
+def _next_branch(git: Git, card: Card, named: set[str]) -> str:
+    """Return a free name that the card never had: git lists `Factory/1` apart, a disk may not."""
+    left = {event.previous for event in card.history(e.BranchChanged)}
+    return free_branch(card.id, {*git.branches(), *named, *left, card.branch})
+
+
+def _is_taken(git: Git, card: Card) -> bool:
+    """Whether a branch that this card did not make is in the way of its first work."""
+    if tip := git.tip(card.branch):
+        return tip not in own_commits(card)
+    return _clashes(card.branch, git.branches())
+
+
+def _move_work(git: Git, card: Card, branch: str) -> Iterator[e.CardEvent]:
+    """Put what the card's last turn left on `branch`. An earlier release shared names so."""
+    assert card.work
+    works = _own_works(card) or [card.work]
+    head = works[-1].head
+    # If git refuses, the card's next step makes the branch, or says that the work is gone.
+    is_made = git.ask("update-ref", f"refs/heads/{branch}", head, "") is not None
+    work = works[-1].seeing(head if is_made else "")
+    yield e.BranchChanged(card=card.id, branch=branch, previous=card.branch, work=work)
+    # A later turn began from the shared branch, and a gate or an approval may have taken its tip.
+    if {each.head for each in works} != {card.work.head}:
+        yield e.CardHeld(
+            card=card.id,
+            reason=f"A card of another worktree used its branch {card.branch} too, so their work "
+            f"may be mixed. Read `factory diff {card.id}` before you approve or retry it.",
+            command=f"factory diff {card.id}",
+        )
+
+
+def _own_works(card: Card) -> list[Work]:
+    endings = (event for event in card.history(e.StepEnded) if event.step in ("work", "revert"))
+    return [work for event in endings if (work := getattr(event, "work", None))]
+
+
+def _clashes(name: str, branches: Collection[str]) -> bool:
+    """Git keeps branches as paths, so one name may not be a folder of another."""
+    return any(f"{b}/".startswith(f"{name}/") or name.startswith(f"{b}/") for b in branches)

@@ -1,0 +1,50 @@
+"""Notices, before a step, that a card's work is not what the log says, and puts that right."""
+
+from collections.abc import Callable
+
+from bandit_py.core import events as e
+from bandit_py.core.events.results import Work
+from bandit_py.steps import fault_diagnosis
+from bandit_py.steps.branch import card_branch, card_commits
+from bandit_py.steps.context import StepContext
+
+# Each would judge or land the work without a person's new commits. An actor takes them in itself.
+_DECIDING_STEPS = ("gate", "stack", "land")
+
+
+def run_unless_revised(
+    run: Callable[[StepContext], e.StepEnded | None], context: StepContext
+) -> e.StepEnded | None:
+    return _revision(context) or run(context)
+
+
+def _revision(context: StepContext) -> e.StepEnded | None:
+    git, card = context.services.git, context.card
+    if card.work is None or card.merge or git.tip(card.branch) == card.work.head:
+        return None
+    if fault := fault_diagnosis.lost_work(git, card):
+        told = {failed.fault.lost_commit for failed in card.history(e.StepFailed)}
+        if fault.lost_commit not in told:
+            return context.event(e.StepFailed, fault=fault)
+        return _revised(context, _what_is_left(context), "gone")
+    if context.started.step not in _DECIDING_STEPS:
+        return None
+    work, is_in_conflict = card_branch.with_new_commits(git, card, card.work)
+    if work.head == card.work.head:
+        return None
+    return _revised(context, work, "conflict" if is_in_conflict else "commits")
+
+
+def _what_is_left(context: StepContext) -> Work:
+    """Return what the card's branch still holds, or else a fresh start."""
+    git = context.services.git
+    fresh = card_commits.fresh_work(context)
+    tip = git.tip(context.card.branch) or ""
+    if tip and (fork := git.ask("merge-base", tip, fresh.base)):
+        return Work(base=fork, head=tip)
+    return fresh.seeing(tip)
+
+
+def _revised(context: StepContext, work: Work, reason: str) -> e.WorkRevised:
+    card_commits.pin(context, work.head)
+    return context.event(e.WorkRevised, revised=work, reason=reason)

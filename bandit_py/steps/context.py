@@ -1,0 +1,90 @@
+"""Everything that a step may use. It runs on its own thread, and never sees the live state."""
+
+import traceback
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from queue import SimpleQueue
+from typing import TypeVar
+
+from bandit_py.core import events as e
+from bandit_py.core.cards.card import Card
+from bandit_py.core.config.serf import Serf
+from bandit_py.core.config.settings import Settings
+from bandit_py.core.errors import FactoryError
+from bandit_py.core.events.faults import Fault, FaultError
+from bandit_py.core.ledger.measures import Measure
+from bandit_py.core.secrets import Secrets
+from bandit_py.harness.protocol import Message
+from bandit_py.steps.fault_diagnosis import diagnose, project_fault
+from bandit_py.store.blobs import Blobs
+from bandit_py.store.paths import ProjectPaths
+from bandit_py.system.git.repository import Git, GitError
+from bandit_py.system.process.runner import CancelToken
+from bandit_py.system.sandbox.bubblewrap import Sandbox, choose_sandbox
+from bandit_py.system.workspace.pool import WorkspacePool
+
+E = TypeVar("E", bound=e.StepEvent)
+
+
+@dataclass(frozen=True)
+class ProjectServices:
+    """What all steps share."""
+
+    project: ProjectPaths
+    git: Git
+    pool: WorkspacePool
+    blobs: Blobs
+    secrets: Secrets
+
+
+@dataclass(frozen=True)
+class BranchTips:
+    """The branches as the daemon saw them, for a remote worker, which has no copy of them."""
+
+    target: str
+    theirs: str | None  # What others have pushed to the card's pull request.
+
+
+@dataclass(frozen=True)
+class StepContext:
+    services: ProjectServices
+    started: e.StepStarted
+    card: Card
+    settings: Settings
+    files: Mapping[str, str]
+    crew: Mapping[str, Serf]
+    hidden_origins: tuple[Path, ...]
+    prerequisites: tuple[str, ...]  # The commits of earlier cards that stayed on their branches.
+    guidance: tuple[e.GuidanceGiven, ...]
+    measures: tuple[Measure, ...]
+    cancel_token: CancelToken
+    inbox: SimpleQueue[Message]
+    report: Callable[[e.StepEvent], None]  # For news from a step that is still running.
+    skills: Path
+    tips: BranchTips | None = None
+
+    @property
+    def sandbox(self) -> Sandbox:
+        return choose_sandbox(self.services.git, self.settings, self.hidden_origins)
+
+    def event(self, kind: type[E], **fields: object) -> E:
+        return step_event(kind, self.started, **fields)
+
+
+def step_event(kind: type[E], started: e.StepStarted, **fields: object) -> E:
+    return kind.model_validate(
+        {"card": started.card, "step": started.step, "token": started.token, **fields}
+    )
+
+
+def fault_of(error: Exception, context: StepContext | None = None) -> Fault:
+    """Say whose trouble an error is. Whatever a step raises ends that step, never the daemon."""
+    if isinstance(error, FaultError):
+        return error.fault
+    if not isinstance(error, FactoryError | OSError):
+        traceback.print_exception(error)
+        return Fault(kind="card", message=f"The factory itself failed ({error!a}).")
+    if context and isinstance(error, GitError | OSError):
+        return diagnose(error, context.card, context.services.pool)
+    return project_fault(error)

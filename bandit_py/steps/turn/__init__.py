@@ -1,0 +1,1 @@
+"""Gives one prompt to an agent, and records what comes back."""

@@ -1,0 +1,1 @@
+"""Writes the folders that are derived from the log."""

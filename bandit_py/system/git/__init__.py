@@ -1,0 +1,1 @@
+"""Runs git and gh on the project's repository."""

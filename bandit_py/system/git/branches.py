@@ -1,0 +1,89 @@
+"""Moves the user's branch forward, and never touches what they have not committed."""
+
+import re
+import time
+from collections.abc import Collection
+
+from bandit_py.core.text import one_line
+from bandit_py.system.git.repository import Git
+from bandit_py.system.git.user_operations import checkout_of, rebase_or_bisect, unfinished_operation
+
+LOCK_PAUSES_SECONDS = (0.05, 0.2, 0.5, 1, 2)
+# How git says that it has changed nothing, because of the user's uncommitted files.
+_USERS_FILES = re.compile(r"would (be overwritten|be removed|lose untracked)|not uptodate")
+
+
+class BranchMovedError(Exception):
+    pass
+
+
+class BranchBusyError(Exception):
+    """The user is in the middle of a git operation on the branch. The message describes it."""
+
+
+class ObstacleError(Exception):
+    pass
+
+
+def advance(git: Git, branch: str, parent: str, commit: str, given: Collection[str] = ()) -> None:
+    """Move `branch` from `parent` to its child `commit`.
+
+    `given` are paths that the user handed to the card, and may still have, uncommitted.
+    """
+    from bandit_py.system.git.fast_forward import fast_forward
+
+    if commit == parent == git.tip(branch):
+        return
+    for pause in (*LOCK_PAUSES_SECONDS, None):
+        _require_unchanged(git, branch, parent)
+        if checkout := checkout_of(git, branch):
+            failure = fast_forward(checkout, branch, parent, commit, given)
+        else:
+            failure = _fetch(git, branch, commit)
+        if git.is_ancestor(commit, f"refs/heads/{branch}"):
+            return
+        # An editor's `git status` holds the index for a moment.
+        if pause is None or "File exists" not in failure:
+            break
+        time.sleep(pause)
+    _require_unchanged(git, branch, parent)
+    if not failure:
+        raise BranchMovedError
+    place = checkout.root if checkout else git.root
+    cause = one_line(failure, 400)
+    if _USERS_FILES.search(failure):
+        raise ObstacleError(
+            f"It cannot land on {branch} without touching your work in {place}; "
+            f"commit or move that first ({cause})."
+        )
+    raise ObstacleError(
+        f"It could not land on {branch}, and your files in {place} are as they were. "
+        f"Remove the cause first ({cause})."
+    )
+
+
+def repair(git: Git, branch: str) -> None:
+    """Put back the checkout of `branch`, if a landing there was killed halfway."""
+    from bandit_py.system.git.fast_forward import undo_interrupted
+
+    if checkout := checkout_of(git, branch):
+        undo_interrupted(checkout)
+
+
+def is_checked_out(git: Git, branch: str) -> bool:
+    """Tell whether a worktree has the branch, as it also does while it rebases or bisects it."""
+    return bool(checkout_of(git, branch) or rebase_or_bisect(git, branch))
+
+
+def _require_unchanged(git: Git, branch: str, parent: str) -> None:
+    if operation := unfinished_operation(git, branch):
+        raise BranchBusyError(operation)
+    if git.tip(branch) != parent:
+        raise BranchMovedError
+
+
+def _fetch(git: Git, branch: str, commit: str) -> str:
+    """Unlike `update-ref`, this refuses a branch that someone has just checked out."""
+    options = ("--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules")
+    done = git.attempt("fetch", *options, ".", f"{commit}:refs/heads/{branch}")
+    return f"git: {done.stderr.decode(errors='replace')}" if done.returncode else ""

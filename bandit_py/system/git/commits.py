@@ -1,0 +1,180 @@
+"""Makes and reads commits with no checkout."""
+
+import os
+import subprocess
+import tempfile
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+
+from bandit_py.system.git.repository import FACTORY_IDENTITY, OBJECT_ID, Git, GitError
+
+ABSENT_MODE = "000000"
+# Helper commits get the same id each time that they are made.
+_TIMELESS = FACTORY_IDENTITY | {f"GIT_{who}_DATE": "@0 +0000" for who in ("AUTHOR", "COMMITTER")}
+MAX_KNOWN_TREES = 10_000
+# An id names its content, so an answer holds for ever and in any repository.
+_known_trees: dict[str, str] = {}
+_sole_parents: dict[str, str] = {}  # Of the commits that this process made.
+
+
+@dataclass(frozen=True)
+class Entry:
+    mode: str
+    object: str
+
+    @property
+    def exists(self) -> bool:
+        return self.mode != ABSENT_MODE
+
+
+@dataclass(frozen=True)
+class Change:
+    path: str
+    before: Entry
+    after: Entry
+
+
+def commit_tree(git: Git, tree: str, parents: list[str], message: str) -> str:
+    options = [word for parent in dict.fromkeys(parents) for word in ("-p", parent)]
+    text = message.encode(errors="replace")
+    commit = git.run("commit-tree", tree, *options, stdin=text, env=git.identity)
+    _learn_tree(commit, tree)
+    if len(parents) == 1 and OBJECT_ID.fullmatch(parents[0]):
+        _sole_parents[commit] = parents[0]
+    return commit
+
+
+def empty_commit(git: Git) -> str:
+    return commit_tree(git, git.run("mktree", stdin=b""), [], "Start the project")
+
+
+def repeatable_commit(git: Git, tree: str, parents: list[str], message: str) -> str:
+    """Make a commit that gets the same id each time. It has its newest parent's date."""
+    seconds = git.run("rev-list", "--timestamp", "--max-count=1", *parents, "--").split()[0]
+    dates = {f"GIT_{who}_DATE": f"@{seconds} +0000" for who in ("AUTHOR", "COMMITTER")}
+    options = [word for parent in parents for word in ("-p", parent)]
+    return git.run("commit-tree", tree, *options, "-m", message, env=FACTORY_IDENTITY | dates)
+
+
+def replay(git: Git, base: str, head: str, onto: str) -> tuple[str, tuple[str, ...]]:
+    """The tree of `onto` with the change from `base` to `head`, and the files in conflict."""
+    tree, stages, is_clean = merge_trees(git, base, head, onto)
+    named = tuple(dict.fromkeys(printable_path(line.partition("\t")[2]) for line in stages))
+    return tree, named or (() if is_clean else ("(a folder that moved)",))
+
+
+def merge_trees(git: Git, base: str, head: str, onto: str) -> tuple[str, list[str], bool]:
+    """Return the merged tree, git's line for each version in conflict, and whether it is clean."""
+    if onto == base:
+        return f"{head}^{{tree}}", [], True
+    sides = [onto, head]
+    if not _fork_at(base, sides):
+        # Both sides get `base` as their only parent, so that a rewound target brings nothing back.
+        sides = [_helper_commit(git, f"{side}^{{tree}}", base) for side in sides]
+    done = git.attempt("merge-tree", "--write-tree", "--no-messages", "-z", *sides)
+    tree, *stages = os.fsdecode(done.stdout).split("\0")
+    if not tree:
+        raise GitError(f"git merge-tree failed: {done.stderr.decode(errors='replace').strip()}")
+    _learn_tree(tree, tree)
+    return tree, [line for line in stages if line], done.returncode == 0
+
+
+def overlay(git: Git, commit: str, entries: Mapping[str, Entry]) -> str:
+    """A child of `commit` with these entries put in, or taken out."""
+    if not entries:
+        return commit
+    return _helper_commit(git, overlay_tree(git, commit, entries), commit)
+
+
+def overlay_tree(git: Git, tree: str, entries: Mapping[str, Entry]) -> str:
+    # Removals go first, since a file may give way to a folder of the same name.
+    ordered = sorted(entries.items(), key=lambda item: item[1].exists)
+    lines = "".join(f"{entry.mode} {entry.object}\t{path}\0" for path, entry in ordered)
+    with tempfile.TemporaryDirectory() as folder:
+        index = {"GIT_INDEX_FILE": str(Path(folder) / "index")}
+        git.run("read-tree", "--no-sparse-checkout", tree, env=index)
+        git.run("update-index", "-z", "--index-info", stdin=os.fsencode(lines), env=index)
+        return git.run("write-tree", env=index)
+
+
+def store_file(git: Git, path: str, content: bytes, executable: bool) -> Entry:
+    name = git.run("hash-object", "-w", "--stdin", f"--path={path}", stdin=content)
+    return Entry("100755" if executable else "100644", name)
+
+
+def changes(git: Git, before: str, after: str) -> list[Change]:
+    is_fixed = OBJECT_ID.fullmatch(before) and OBJECT_ID.fullmatch(after)
+    return list((_recent_changes if is_fixed else _changes)(git, before, after))
+
+
+def _changes(git: Git, before: str, after: str) -> list[Change]:
+    fields = git.fields("diff-tree", "-r", "-z", "--no-renames", before, after)
+    found = []
+    for summary, path in zip(fields[::2], fields[1::2], strict=True):
+        old_mode, new_mode, old, new, _ = summary.removeprefix(":").split()
+        found.append(Change(path, Entry(old_mode, old), Entry(new_mode, new)))
+    return found
+
+
+_recent_changes = lru_cache(maxsize=32)(_changes)
+
+
+def trees(git: Git, *commits: str) -> list[str]:
+    found = [_known_trees.get(commit.removesuffix("^{tree}"), "") for commit in commits]
+    if not all(found):
+        found = git.run("rev-parse", *(f"{commit}^{{tree}}" for commit in commits)).split()
+        for commit, tree in zip(commits, found, strict=True):
+            _learn_tree(commit, tree)
+    return found
+
+
+def diff(git: Git, before: str, after: str, *options: str, limit_bytes: int | None = None) -> bytes:
+    """Return the patch between two commits, or only its first `limit_bytes`."""
+    command = ["git", "-c", "core.quotePath=false", "diff-tree", "-pM", *options, before, after]
+    with subprocess.Popen(
+        command,
+        cwd=git.root,
+        env=git.env,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
+    ) as process:
+        assert process.stdout
+        patch = process.stdout.read(-1 if limit_bytes is None else limit_bytes)
+        if len(patch) == limit_bytes:
+            process.kill()
+            return patch
+    if process.returncode:
+        raise GitError(f"git no longer has commit {before[:8]} or {after[:8]}.")
+    return patch
+
+
+def printable_path(path: str) -> str:
+    """A path that the log can hold, whatever its bytes."""
+    return os.fsencode(path).decode(errors="replace")
+
+
+def _learn_tree(name: str, tree: str) -> None:
+    if len(_known_trees) > MAX_KNOWN_TREES:
+        _known_trees.clear()
+        _sole_parents.clear()
+    if OBJECT_ID.fullmatch(name) and OBJECT_ID.fullmatch(tree):
+        _known_trees[name] = _known_trees[tree] = tree
+
+
+def _fork_at(base: str, sides: list[str]) -> bool:
+    """Whether the sides are known to be separate straight lines from `base`."""
+    children = set()
+    for commit in sides:
+        line: str | None = commit
+        while line and (parent := _sole_parents.get(line)) != base:
+            line = parent
+        children.add(line)
+    return len(children - {None}) == len(sides)
+
+
+def _helper_commit(git: Git, tree: str, parent: str) -> str:
+    return git.run("commit-tree", tree, "-p", parent, "-m", "factory", env=_TIMELESS)

@@ -1,0 +1,95 @@
+"""Talks to the project's remote, in processes that can be stopped and that never ask."""
+
+import re
+import threading
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from bandit_py.core.errors import FactoryError
+from bandit_py.core.text import one_line
+from bandit_py.system.git.branches import BranchMovedError
+from bandit_py.system.git.repository import Git
+from bandit_py.system.process import runner
+
+NETWORK_SECONDS = 300
+MAX_ANSWER_BYTES = 50_000_000
+# Apart from `refs/remotes`, which are the user's to move.
+FETCHED_REFS = "refs/factory/remote"
+GIT = ("git", "-c", "core.hooksPath=/dev/null", "-c", "maintenance.auto=false")
+FETCH = ("fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules")
+_fetching = threading.Lock()  # Git refuses the second of two updates to one ref.
+
+
+class RemoteError(FactoryError):
+    pass
+
+
+@dataclass(frozen=True)
+class CommandResult:
+    status: int
+    output: str
+    complaint: str
+
+
+@dataclass(frozen=True)
+class Remote:
+    git: Git
+    name: str
+    cancel_token: runner.CancelToken
+
+    def require(self) -> None:
+        if self.name not in self.git.run("remote").split("\n"):
+            raise RemoteError(
+                f"There is no remote '{self.name}'. Add it with `git remote add {self.name} URL`, "
+                "or set `remote` in config.json."
+            )
+
+    def fetch(self, branch: str) -> str | None:
+        """The branch's tip there, or None if there is no such branch."""
+        self.require()
+        refspec = f"+refs/heads/{branch}:{FETCHED_REFS}/{branch}"
+        with _fetching:
+            done = self.call([*GIT, *FETCH, "--refmap=", "--", self.name, refspec])
+            if not done.status:
+                return self.last_fetched(branch)
+        if "couldn't find remote ref" in done.complaint:
+            return None
+        raise RemoteError(f"Cannot fetch from {self.name} ({done.complaint}). Check your access.")
+
+    def last_fetched(self, branch: str) -> str | None:
+        return self.git.resolve(f"{FETCHED_REFS}/{branch}")
+
+    def push(self, commit: str, branch: str, replaces: str | None) -> None:
+        """Only if the branch is still at `replaces`, or with None, does not exist."""
+        ref = f"refs/heads/{branch}"
+        lease = f"--force-with-lease={ref}:{replaces or ''}"
+        options = ("--porcelain", "--no-follow-tags", "--recurse-submodules=no", lease)
+        done = self.call([*GIT, "push", *options, "--", self.name, f"{commit}:{ref}"])
+        if "(stale info)" in done.output:
+            raise BranchMovedError
+        if done.status:
+            verdict = "".join(re.findall(r"\[.*rejected\].*", done.output))
+            cause = one_line(f"{verdict} {done.complaint}", 600)
+            if not verdict:
+                raise RemoteError(f"Cannot push to {self.name} ({cause}). Check your access.")
+            raise RemoteError(f"{self.name} rejected the push of {branch} ({cause}). Mend that.")
+
+    def call(
+        self, argv: Sequence[str], stdin: str = "", env: Mapping[str, str] | None = None
+    ) -> CommandResult:
+        output, errors, feed = bytearray(), bytearray(), runner.StdinFeed()
+        feed.write(stdin.encode(errors="replace"))
+        feed.close()
+        status = runner.run(
+            runner.Command(argv, self.git.root, {**self.git.env, **(env or {})}),
+            self.cancel_token,
+            output.extend,
+            errors.extend,
+            lambda seconds: seconds > NETWORK_SECONDS or len(output) > MAX_ANSWER_BYTES,
+            feed,
+        )
+        if status is None:
+            limits = f"{NETWORK_SECONDS} seconds or {MAX_ANSWER_BYTES:,} bytes"
+            raise RemoteError(f"{argv[0]} went over {limits}. Check the network.")
+        complaint = re.sub(r"(?<=://)[^/\s]*@", "", errors.decode(errors="replace"))
+        return CommandResult(status, output.decode(errors="replace"), one_line(complaint, 400))

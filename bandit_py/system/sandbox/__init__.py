@@ -1,0 +1,1 @@
+"""Confines agents and checks with bubblewrap."""

@@ -1,0 +1,77 @@
+"""Package caches for the sandbox.
+
+An actor that could write the caches of the user or the gate could plant code in them. So each
+kind of workspace has its own, which outlive the workspaces.
+"""
+
+import os
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from functools import lru_cache
+from pathlib import Path
+
+from bandit_py.system.workspace.pool import cache_folder, project_key
+from bandit_py.system.workspace.workspace import Workspace
+
+# The variable that moves each cache, and its usual place in the home folder.
+USUAL_PLACES = {
+    "UV_CACHE_DIR": ".cache/uv",
+    "PIP_CACHE_DIR": ".cache/pip",
+    "POETRY_CACHE_DIR": ".cache/pypoetry",
+    "PRE_COMMIT_HOME": ".cache/pre-commit",
+    "npm_config_cache": ".npm",
+    "YARN_CACHE_FOLDER": ".cache/yarn",
+    "YARN_GLOBAL_FOLDER": ".yarn/berry",
+    "PNPM_HOME": ".local/share/pnpm",
+    "BUN_INSTALL_CACHE_DIR": ".bun/install/cache",
+    "GOCACHE": ".cache/go-build",
+    "GOPATH": "go",
+    "GOMODCACHE": "go/pkg/mod",
+    "CARGO_HOME": ".cargo",
+    "COMPOSER_CACHE_DIR": ".cache/composer",
+    "GRADLE_USER_HOME": ".gradle",
+    "MAVEN_USER_HOME": ".m2",
+}
+# Settings that lie among a cache, such as a registry's address.
+SETTINGS = {"CARGO_HOME": "config.toml", "GRADLE_USER_HOME": "gradle.properties"}
+
+
+def folder(workspace: Workspace) -> Path:
+    return project_folder(workspace.project.root) / workspace.folder.name.partition("-")[0]
+
+
+def project_folder(root: Path) -> Path:
+    return cache_folder() / "packages" / project_key(root)
+
+
+def redirect(
+    workspace: Workspace, env: Mapping[str, str], opened: Sequence[Path]
+) -> dict[str, str]:
+    """The variables that move every cache, except those that the user made writable."""
+    home, own = env.get("HOME") or Path.home(), folder(workspace)
+    writable = tuple(
+        f"{path}/".replace("//", "/") for path in (*opened, workspace.path, workspace.scratch)
+    )
+    moved = {}
+    for name, place in USUAL_PLACES.items():
+        usual = _resolved(env.get(name) or f"{home}/{place}")
+        if not f"{usual}/".startswith(writable):
+            moved[name] = f"{own}/{name.lower()}"
+            if name in SETTINGS:
+                _link(Path(usual, SETTINGS[name]), Path(moved[name]))
+    if maven := moved.get("MAVEN_USER_HOME"):
+        moved["MAVEN_OPTS"] = f"-Dmaven.repo.local={maven}/repository {env.get('MAVEN_OPTS', '')}"
+    return moved | {"UV_LINK_MODE": "copy"}
+
+
+@lru_cache(maxsize=256)
+def _resolved(place: str) -> str:
+    """Every command asks. A stale answer opens nothing: it only picks the cache to use."""
+    return os.path.realpath(place)
+
+
+def _link(settings: Path, cache: Path) -> None:
+    with suppress(OSError):
+        if settings.exists() and not cache.is_symlink():
+            cache.mkdir(parents=True, exist_ok=True)
+            (cache / settings.name).symlink_to(settings)

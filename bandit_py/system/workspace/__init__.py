@@ -1,0 +1,1 @@
+"""The private checkouts in which agents and checks run."""

@@ -1,0 +1,118 @@
+"""Writes the `.git` inside a workspace, which agents and checks use as they would a clone's."""
+
+import os
+import shlex
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from bandit_py.system import disk
+from bandit_py.system.git.repository import Git
+from bandit_py.system.workspace.refs import WORK_BRANCH, Target, visible_refs
+
+# The settings that say which files git sees, and how it converts and compares them.
+_FILE_SETTINGS = (
+    r"^(filter\..*|diff\..*\.textconv"
+    r"|core\.(autocrlf|eol|checkroundtripencoding|precomposeunicode|whitespace"
+    r"|attributesfile|excludesfile))$"
+)
+_IDENTITY = {"user.name": "factory", "user.email": "factory@localhost", "commit.gpgsign": "false"}
+
+
+def file_settings(source: Git) -> dict[str, str]:
+    """Read how the project treats files, whichever config file says so."""
+    entries = (source.ask("config", "-z", "--get-regexp", _FILE_SETTINGS) or "").split("\0")[:-1]
+    settings = {}
+    for entry in entries:
+        key, has_value, value = entry.partition("\n")
+        settings[key] = value if has_value else "true"
+    return settings
+
+
+def private_rules(source: Git, name: str) -> bytes:
+    """Read the project's `info/attributes` or `info/exclude`."""
+    path = source.common_dir / "info" / name
+    return path.read_bytes() if disk.is_file(path) else b""
+
+
+def write(
+    folder: Path,
+    source: Git,
+    commit: str,
+    target: Target | None,
+    settings: Mapping[str, str],
+    exclude: Sequence[str],
+) -> None:
+    """Make `folder` what `git clone --shared` would, less the index, whatever it held before."""
+    config = {"core.repositoryformatversion": "0", **_IDENTITY}
+    if len(commit) == 64:
+        config |= {"core.repositoryformatversion": "1", "extensions.objectformat": "sha256"}
+    config |= {key: _for_workspace(source, key, value) for key, value in settings.items()}
+    if target:
+        config |= _origin(target)
+    layout: disk.Layout = {
+        "config": _render(config),
+        "info": {
+            "attributes": private_rules(source, "attributes"),
+            "exclude": private_rules(source, "exclude") + "\n".join(("", *exclude, "")).encode(),
+        },
+        "objects": {"info": {"alternates": _line(source.common_dir / "objects")}},
+        **(_refs(source, commit, target) if target else {"HEAD": _line(commit), "refs": {}}),
+    }
+    if (shallow := source.common_dir / "shallow").exists():
+        layout = {**layout, "shallow": shallow.read_bytes()}
+    disk.lay_out(str(folder), layout)
+
+
+def _refs(source: Git, commit: str, target: Target) -> disk.Layout:
+    refs = visible_refs(source, target) | {f"refs/heads/{WORK_BRANCH}": commit}
+    return {
+        "HEAD": _line(f"ref: refs/heads/{WORK_BRANCH}"),
+        "packed-refs": b"".join(_line(f"{refs[name]} {name}") for name in sorted(refs)),
+        "refs": {
+            "heads": {},
+            "tags": {},
+            "remotes": {"origin": {"HEAD": _line(f"ref: refs/remotes/origin/{target.branch}")}},
+        },
+    }
+
+
+def _origin(target: Target) -> dict[str, str]:
+    """Make the workspace its own origin, so that a fetch or a push works and reaches nothing."""
+    return {
+        "remote.origin.url": ".",
+        "remote.origin.fetch": "+refs/heads/*:refs/remotes/origin/*",
+        f"branch.{WORK_BRANCH}.remote": "origin",
+        f"branch.{WORK_BRANCH}.merge": f"refs/heads/{target.branch}",
+    }
+
+
+def _for_workspace(source: Git, key: str, value: str) -> str:
+    """Point a filter at the project's repository, where it keeps its keys and its settings."""
+    kind = key.rpartition(".")[2]
+    # LFS finds the project's files by itself, and has to write, which the sandbox would refuse.
+    is_lfs = key.startswith("filter.lfs.")
+    if is_lfs or not value or kind not in ("clean", "smudge", "process", "textconv"):
+        return value
+    git_dir = shlex.quote(str(source.git_dir))
+    if kind in ("clean", "smudge"):
+        git_dir = git_dir.replace("%", "%%")  # Git expands `%f` in these two.
+    return f'export GIT_DIR={git_dir} GIT_WORK_TREE="$PWD"; {value}'
+
+
+def _render(config: Mapping[str, str]) -> bytes:
+    lines = []
+    for key, value in config.items():
+        group, _, name = key.rpartition(".")
+        section, _, subsection = group.partition(".")
+        heading = f"{section} {_quote(subsection)}" if subsection else section
+        lines.append(_line(f"[{heading}]\n\t{name} = {_quote(value)}"))
+    return b"".join(lines)
+
+
+def _quote(text: str) -> str:
+    escaped = text.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n")
+    return f'"{escaped}"'
+
+
+def _line(text: str | Path) -> bytes:
+    return os.fsencode(f"{text}\n")

@@ -1,0 +1,84 @@
+"""Lends out a project's workspaces. Reuse is a dozen times quicker than a fresh checkout."""
+
+import hashlib
+import itertools
+import os
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Literal
+
+import platformdirs
+
+from bandit_py.system.git.repository import Git
+from bandit_py.system.workspace import pruning
+from bandit_py.system.workspace.workspace import Workspace
+
+# The kinds never mix: a gate must get a workspace that no agent has touched.
+Kind = Literal["work", "read", "gate"]
+LEASE_FILE = pruning.LEASE_FILE
+PRUNE_SECONDS = 3600
+
+
+def cache_folder() -> Path:
+    return platformdirs.user_cache_path("factory").resolve()
+
+
+def project_key(root: Path) -> str:
+    return hashlib.sha256(os.fsencode(root)).hexdigest()[:12]
+
+
+def workspaces_folder(root: Path) -> Path:
+    return cache_folder() / "workspaces" / project_key(root)
+
+
+class WorkspacePool:
+    def __init__(self, git: Git, folder: Path) -> None:
+        self.git, self.folder = git, folder
+        self._lent: set[str] = set()
+        self._lock = threading.Lock()
+        self._prune_at: dict[Kind, float] = {}
+
+    @contextmanager
+    def lend(self, kind: Kind) -> Iterator[Workspace]:
+        with self._lock:
+            self._prune(kind)
+            names = (f"{kind}-{number}" for number in itertools.count(1))
+            name = next(name for name in names if self._is_free(name))
+            self._lent.add(name)
+        try:
+            yield Workspace(self.git, self.folder / name)
+        finally:
+            self._lent.remove(name)
+
+    def existing(self) -> list[Workspace]:
+        return [Workspace(self.git, folder) for folder in sorted(self.folder.glob("*-*"))]
+
+    def remove_idle(self) -> None:
+        for workspace in self.existing():
+            if self._is_free(workspace.folder.name):
+                workspace.remove()
+        with suppress(OSError):
+            self.folder.rmdir()
+
+    def _prune(self, kind: Kind) -> None:
+        """Bound the cache folder, at most hourly, while no workspace of this kind is in use."""
+        cache = cache_folder()
+        key = project_key(self.git.root)
+        pruning.note_use(cache, key)
+        # Another pool of the project cannot know whether the daemon is using the packages.
+        is_main_pool = self.folder == workspaces_folder(self.git.root)
+        is_in_use = any(name.startswith(kind) for name in tuple(self._lent))
+        if not is_main_pool or is_in_use or time.time() < self._prune_at.get(kind, 0):
+            return
+        self._prune_at[kind] = time.time() + PRUNE_SECONDS
+        pruning.remove_unused(cache)
+        packages = cache / "packages" / key / kind
+        if pruning.is_too_large(packages):
+            # What `setup` made may point into the cache, so it has to be made again.
+            pruning.discard(cache, [*self.folder.glob(f"{kind}-*"), packages])
+
+    def _is_free(self, name: str) -> bool:
+        return name not in self._lent and not (self.folder / name / LEASE_FILE).exists()

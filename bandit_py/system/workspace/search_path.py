@@ -1,0 +1,90 @@
+"""Builds a workspace's PATH, on which the project's own programs are the workspace's.
+
+The project's folders go last, so that a card cannot replace a tool by adding a file of its name.
+A launcher at the front serves each name that would then be found in the wrong place.
+"""
+
+import os
+import shlex
+import shutil
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from functools import lru_cache
+from pathlib import Path
+
+from bandit_py.system import disk
+from bandit_py.system.workspace.checkout import exactly
+from bandit_py.system.workspace.checkout_paths import Originals, version
+
+_PACKAGE_FOLDERS = {".venv", "venv", "node_modules"}
+
+
+def search_path(entries: Sequence[str], originals: Originals) -> list[str]:
+    """Return the workspace's PATH for the user's `entries`, and write the launchers on it."""
+    expanded = [os.path.expanduser(entry) for entry in entries]  # noqa: PTH111
+    folders = [Path(entry) for entry in expanded if entry.startswith("/")]
+    moved = {folder: to for folder in folders if (to := originals.counterpart(folder))}
+    staying = []
+    for entry in expanded:
+        if Path(entry) not in moved:
+            build = _own_build(Path(entry), originals) if entry.startswith("/") else None
+            staying += [str(build), entry] if build else [entry]
+    scripts = {}
+    for folder in folders:
+        for program in _candidates(folder, originals):
+            if shutil.which(program.name, path=os.pathsep.join(map(str, folders))) != str(program):
+                continue
+            if own := originals.counterpart(program):
+                if shutil.which(program.name, path=os.pathsep.join(staying)):
+                    scripts[program.name] = _run(own)
+            elif folder in moved or not originals.locate(folder.resolve()):
+                scripts[program.name] = _run_untracked(program, originals)
+    launchers = originals.workspace.folder / "launchers" / "bin"
+    disk.remove(launchers)
+    for name, script in scripts.items():
+        launchers.mkdir(parents=True, exist_ok=True)
+        (launchers / name).write_bytes(os.fsencode(f"#!/bin/sh\n{script}\n"))
+        (launchers / name).chmod(0o755)
+    first = [str(launchers)] if scripts else []
+    return [*first, *staying, *map(str, moved.values())]
+
+
+def _own_build(path: Path, originals: Originals) -> Path | None:
+    """Return where the workspace would build an untracked `path`, unless the card put it there."""
+    place = originals.locate(Path(os.path.realpath(path)))
+    if place is None or not _PACKAGE_FOLDERS.isdisjoint(place[1].parts):
+        return None
+    files = originals.workspace.files
+    is_committed = files.exists and files.tracked([exactly(str(place[1]))])
+    if is_committed or not disk.is_direct(files.path, str(place[1])):
+        return None
+    return files.path / place[1]
+
+
+def _run_untracked(program: Path, originals: Originals) -> str:
+    """Return a script that prefers the workspace's build of a program to the user's."""
+    if build := _own_build(program, originals):
+        return f"[ -x {shlex.quote(str(build))} ] && {_run(build)}\n{_run(program)}"
+    return _run(program)
+
+
+def _run(program: Path) -> str:
+    return f'exec {shlex.quote(str(program))} "$@"'
+
+
+def _candidates(folder: Path, originals: Originals) -> Iterator[Path]:
+    """List the entries of `folder` that lie in a checkout, or are links into one."""
+    tops = tuple(f"{checkout}/" for checkout in originals.checkouts)
+    for name in _leading_into(tops, os.path.realpath(folder), version(folder)):
+        yield folder / name
+
+
+@lru_cache(maxsize=256)
+def _leading_into(tops: tuple[str, ...], folder: str, version: object) -> list[str]:
+    names = []
+    with suppress(OSError), os.scandir(folder) as entries:
+        for entry in entries:
+            is_link_inside = entry.is_symlink() and os.path.realpath(entry).startswith(tops)
+            if is_link_inside or entry.path.startswith(tops):
+                names.append(entry.name)
+    return names

@@ -1,0 +1,138 @@
+"""The tabs of a card's dossier. They read blobs and git, so they run off the screen's thread."""
+
+from collections.abc import Callable, Iterable, Iterator
+
+from bandit_py.actions.everyday.watch import card_thread
+from bandit_py.actions.factory import Factory
+from bandit_py.actions.inspect.board import card_diff, read_blob
+from bandit_py.actions.inspect.live_turn import current_diff, live_transcript
+from bandit_py.actions.steer.approve import describe_additions
+from bandit_py.core import events as e
+from bandit_py.core.cards.card import Card
+from bandit_py.core.cards.unread_messages import message_status
+from bandit_py.core.describe.diffs import guarded_files
+from bandit_py.core.describe.events import describe_event, describe_spending, format_clock
+from bandit_py.core.text import clip, count
+from bandit_py.tui.widgets.diff import diff_rows
+from bandit_py.tui.widgets.pager import BLANK, MAX_LINES, Row, line, prose
+from bandit_py.tui.widgets.panels import gate_rows, transcript_rows
+from bandit_py.tui.widgets.short_text import event_row, is_shown, mark_of
+
+MAX_QUOTE_CHARACTERS = 6_000
+MAX_TURN_CHARACTERS = 50_000
+LATEST_TURNS = 10
+JUDGING_STEPS = ("consult", "triage", "grade", "route")
+
+
+def timeline(factory: Factory, card: Card, is_now: bool) -> Iterator[Row]:
+    spec = card.spec
+    for label, text in (
+        ("About", clip(spec.body, MAX_QUOTE_CHARACTERS)),
+        ("Issue", clip(spec.issue.text, MAX_QUOTE_CHARACTERS) if spec.issue else ""),
+        *(("Accept", criterion) for criterion in spec.accept),
+        *(("Check", check) for check in spec.checks),
+        *(("Check", f"{check} (model-written, not approved)") for check in spec.model_checks),
+        ("Hidden", count(len(spec.holdouts), "check") if spec.holdouts else ""),
+        ("Lands on", spec.onto + (f", as {card.commit[:8]}" if card.commit else "")),
+    ):
+        for index, row in enumerate(prose(text) if text else ()):
+            yield row._replace(gutter=((f"{'' if index else label:<10}", "quiet"),), hangs=True)
+    yield BLANK
+    for event in card.events[-MAX_LINES:]:
+        if is_shown(event) or event is card.step:
+            yield event_row(event, with_card=False, most=8)
+
+
+def thread(factory: Factory, card: Card, is_now: bool) -> Iterator[Row]:
+    messages = {(f"the user, to the {m.role}", m.text): m for m in card.history(e.MessageSent)}
+    for entry in card_thread(factory, card):
+        ink = "person" if entry.heading.startswith("the user") else "accent"
+        message = messages.get((entry.heading, entry.text))
+        standing = f"  {message_status(card, message)}" if message else ""
+        yield Row(((entry.heading, f"bold {ink}"), (standing, "italic quiet")))
+        yield from (*_quote(entry.text, ink), BLANK)
+
+
+def transcript(factory: Factory, card: Card, is_now: bool) -> Iterator[Row]:
+    turns = [
+        (end.step, turn)
+        for end in card.history(e.StepEnded)
+        if (turn := getattr(end, "turn", None))
+    ]
+    if len(turns) > LATEST_TURNS:
+        yield from (line(f"Earlier replies: factory card {card.id} --full", "quiet"), BLANK)
+    for step, turn in turns[-LATEST_TURNS:]:
+        yield _heading(f"{turn.role}: {step}, round {turn.round}", describe_spending(turn.usage))
+        text = read_blob(factory, turn.transcript) or read_blob(factory, turn.reply)
+        yield from (*transcript_rows(clip(text, MAX_TURN_CHARACTERS)), BLANK)
+    if is_now and card.step and card.step.role:
+        yield _heading(f"{card.step.role}: {card.step.step}, round {card.step.round}", "● live")
+        yield from transcript_rows(live_transcript(factory, card)[-MAX_TURN_CHARACTERS:])
+
+
+def checks(factory: Factory, card: Card, is_now: bool) -> Iterator[Row]:
+    for event in reversed(card.history(e.GateFinished)):
+        yield _heading(f"{event.step} of {event.result.commit[:8]}", "base → candidate")
+        yield from gate_rows(event.result)
+        for run in event.result.runs:
+            output = read_blob(factory, run.output).strip() if run.owner != "hidden" else ""
+            if output and "base" not in run.side:
+                how = f"  {run.side}, {run.summary}, {run.seconds:.1f} s"
+                yield from (BLANK, Row(((f"$ {run.command}", "bold"), (how, "quiet")), most=3))
+                shown = "\n".join(output.split("\n")[-3:]) if run.green else output
+                yield from _quote(shown, "good" if run.green else "bad")
+        yield BLANK
+
+
+def verdicts(factory: Factory, card: Card, is_now: bool) -> Iterator[Row]:
+    for event in reversed(card.history(e.TurnFinished)):
+        if event.step in JUDGING_STEPS:
+            turn, ink = event.turn, "good" if event.said.verdict == "pass" else mark_of(event)[1]
+            yield _heading(
+                f"{turn.role}, round {turn.round}, {turn.seat.label}", format_clock(event.time)
+            )
+            yield line(describe_event(event), f"bold {ink}", 3)
+            criteria = dict(enumerate(card.spec.accept, 1))
+            for number, is_met in (event.said.criteria or {}).items():
+                sign = ("✓ ", "good") if is_met else ("✗ ", "bad")
+                words = criteria.get(number, f"criterion {number}")
+                yield Row(((words, ""),), (sign,), most=4, hangs=True)
+            yield from (*_quote(read_blob(factory, turn.reply), "line"), BLANK)
+
+
+def diff(factory: Factory, card: Card, is_now: bool) -> list[Row]:
+    if is_now:
+        patch = current_diff(factory, card)
+    else:  # Its branch has moved on since.
+        head = card.work.head if card.work and card.column != "done" else None
+        patch = card_diff(factory, card, head=head).decode(errors="replace")
+    return diff_rows(patch, guarded_files(card), card.id)
+
+
+def diff_to_approve(factory: Factory, card: Card, head: str) -> list[Row]:
+    """Draw the diff of exactly this commit, under a note of what came after the card's hold."""
+    patch = card_diff(factory, card, head=head).decode(errors="replace")
+    rows = diff_rows(patch, guarded_files(card), card.id)
+    if additions := describe_additions(factory.git, card, head):
+        return [line(additions.strip(), "needs", 5), BLANK, *rows]
+    return rows
+
+
+Chapter = Callable[[Factory, Card, bool], Iterable[Row]]
+# With what each says while it is empty.
+CARD_TABS: dict[str, tuple[Chapter, str]] = {
+    "Timeline": (timeline, ""),
+    "Thread": (thread, "Nobody has said anything yet. Press c to talk to a role."),
+    "Transcript": (transcript, "No agent has had a turn yet."),
+    "Checks": (checks, "The gate has not run yet."),
+    "Verdicts": (verdicts, "Nobody has judged it yet."),
+    "Diff": (diff, ""),
+}
+
+
+def _heading(text: str, aside: str) -> Row:
+    return Row(((f" {text}", "bold"),), right=((f" {aside} ", "quiet"),), fill="on tile")
+
+
+def _quote(text: str, ink: str) -> Iterator[Row]:
+    return prose(clip(text, MAX_QUOTE_CHARACTERS), gutter=(("│ ", ink),))

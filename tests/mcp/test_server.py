@@ -1,0 +1,113 @@
+import json
+
+import psutil
+
+from tests.kit import documents
+from tests.kit.documents import asking, reply, sent
+from tests.kit.project import wait_until
+from tests.mcp.client import serving
+
+ONLY_READ = {"status", "board", "card", "config", "wait"}
+CHANGE = {"init", "task", "plan", "run", "stop", "check", "chat", "retry", "spec", "principles"}
+
+
+def test_from_a_folder_with_no_repository_to_a_landed_card(bare):
+    bare.env["SOME_API_KEY"] = key = "a-key-0123456789"
+    with serving(bare, cwd=bare.folder / "home") as client:
+        tools = client.result(client.send("tools/list"))["tools"]
+        hints = {tool["name"]: tool["annotations"]["readOnlyHint"] for tool in tools}
+        assert hints == dict.fromkeys(ONLY_READ, True) | dict.fromkeys(CHANGE | {"context"}, False)
+        for tool in tools:
+            arguments = tool["inputSchema"]["properties"].values()
+            assert all(part["description"] for part in (tool, *arguments))
+
+        client.write("not JSON")
+        assert "not in a git repository" in client.error("status")
+        assert "is no folder" in client.error("status", folder="nowhere\0")
+        assert "Did you mean 'checks'" in client.error("task", title="A", check=["true"])
+        assert "valid integer" in client.error("card", id=True)
+        assert "no tool 'approve'" in client.error("approve", id=1)
+
+        bare.git("init", "--quiet", "--initial-branch=main")
+        there = {"folder": str(bare.root)}
+        assert client.ok("init", **there)["is_new"]
+        project = bare.create(consult="never", rounds=1, hooks={"card.landed": "true WEBHOOK"})
+        project.write({"wanted.sh": "test -f a || { echo NO FILE; exit 1; }"})
+        project.script(work="touch b", chat="echo 'Make a.'")
+        card = {"checks": ["sh wanted.sh"], "files": ["wanted.sh"], "holdouts": ["echo HIDDEN"]}
+        assert client.ok("task", title="Mach ä", **card, **there)["title"] == "Mach ä"
+        try:
+            assert client.ok("run", **there)["started"]
+            wait_until(lambda: project.events("card.held"), "the card to wait")
+            assert client.ok("status", **there)["waiting_for_the_user"][0]["id"] == 1
+            seen = client.ok("card", id=1, diff=True, **there)
+            assert seen["gate"]["red"] == [{"command": "sh wanted.sh", "output": "NO FILE"}]
+            assert ("b/b" in seen["diff"], "HIDDEN" in json.dumps(seen)) == (True, False)
+            said = client.ok("chat", role="Critic", message="Why?", card=1, ask=True, **there)
+            assert said["answer"] == "Make a."
+            (project.root / "wanted.sh").unlink()
+            project.script(work="touch a")
+            client.ok("retry", id=1, note="Make a.", **there)
+            wait_until(lambda: project.events("card.landed"), "the landing")
+            assert client.ok("stop", **there)["was_running"]
+        finally:
+            project.ok("stop")
+        assert client.ok("board", **there)["done"][0]["evidence"] == "proven"
+        project.configure(setup=f"fetch {key}")
+        config = client.ok("config", **there)
+        assert config["settings"]["setup"] == "fetch ${SOME_API_KEY}"
+        assert config["hooked_events"] == ["card.landed"]
+        assert "WEBHOOK" not in json.dumps(config)
+
+
+def test_a_long_call_blocks_no_other_and_ends_when_cancelled_or_left(project):
+    def hang(name):
+        return [f"echo $$ > {project.control}/{name}; exec sleep 600"]
+
+    def process(name):
+        path = project.control / name
+        return psutil.Process(int(wait_until(lambda: path.exists() and path.read_text())))
+
+    places = "home/.cache/factory/workspaces/once-*"
+    with serving(project) as client:
+        first = client.begin("check", checks=hang("first"))
+        client.begin("check", checks=hang("second"))
+        cancelled, left = process("first"), process("second")
+        other = client.ok("check", checks=["echo X; false"])
+        assert (other["green"], other["red"][0]["output"]) == (False, "X")
+        client.notify("notifications/cancelled", requestId=first)
+        wait_until(lambda: not cancelled.is_running(), "the cancelled check to end")
+        assert left.is_running()
+        assert list(project.folder.glob(places))
+    wait_until(lambda: not left.is_running(), "the check to end with its server")
+    wait_until(lambda: not list(project.folder.glob(places)), "the cleaning")
+
+
+def test_a_model_waits_for_planning_and_carries_answers_but_approves_nothing(project):
+    reply(project, request=documents.CHANGE, clarify=asking("Which language?"))
+    reply(project, specify=sent("SPEC.md", documents.SPEC), outline=sent("PLAN.md", documents.PLAN))
+    reply(project, phases=sent("PHASES.md", documents.PHASES), interview=asking("For whom?"))
+    reply(project, principles=sent("PRINCIPLES.md", documents.PRINCIPLES))
+    reply(project, context=sent("AGENTS.md", documents.CONTEXT) + "SOURCES: README.md")
+    project.script(
+        request='until [ -f "$CONTROL/go" ]; do sleep .05; done; cat "$CONTROL/request.reply"'
+    )
+    with serving(project, "--wait", "0.5") as client:
+        call = client.result(client.begin("plan", request="Greet"))["structuredContent"][
+            "still_running"
+        ]
+        (project.control / "go").touch()
+        assert client.ok("wait", call=call)["waiting"]["questions"] == ["Which language?"]
+        assert f"No call {call} is open" in client.error("wait", call=call)
+        answers = {"which language?": "French", "Other?": "No"}
+        step = client.ok("plan", request="greet", answers=answers)
+        assert "A: French" in documents.prompt(project, "specify")
+        assert step["warnings"] == ["This answer was not used: other?"]
+        assert step["next"].endswith("factory plan greet --approve")
+        assert client.ok("plan", request="greet", unread=True)["cards"] == [1, 2, 3]
+        assert client.ok("principles", notes="tabs")["waiting"]["needs"] == "approval"
+        assert client.ok("spec", idea="Notes")["waiting"]["questions"] == ["For whom?"]
+        written = client.ok("context", documents=["agents"])["documents"]
+        assert written[0] == {"path": "AGENTS.md", "outcome": "written"}
+    assert {event["by"] for event in project.events("document.approved")} == {"yes"}
+    assert project.card(1)["checks"] == []

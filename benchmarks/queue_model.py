@@ -96,6 +96,8 @@ class _Run:
             return step_event(e.CardStacked, step, stack=stack)
         if step.step == "land":
             self._landed += 1
-            return step_event(e.CardLanded, step, commit=card.stack.commit)
-        result = GateResult(base=card.work.base, commit=card.work.head, evidence="proven")
+            return step_event(e.CardLanded, step, commit=card.landing.stack.commit)
+        result = GateResult(
+            base=card.attempt.work.base, commit=card.attempt.work.head, evidence="proven"
+        )
         return step_event(e.GateFinished, step, result=result)

@@ -13,7 +13,7 @@ from bandit_py.daemon.file_edits import record_file_edits
 from bandit_py.daemon.jobs.lost_commits import check_targets, moved_targets
 from bandit_py.store.legacy_folders import refuse_legacy_folders
 from bandit_py.store.paths import ProjectPaths
-from bandit_py.store.store import Store
+from bandit_py.store.store import Store, Transaction
 from bandit_py.system.git.repository import Git, GitError
 
 Warn = Callable[[str], None]
@@ -30,10 +30,16 @@ class Factory:
 
     @contextmanager
     def session(self, *cards: int) -> Iterator[State]:
-        """The state, under the lock, with people's edits (to `cards` too) taken in first."""
+        """Give the state to read, under the lock, after recording people's edits to files."""
+        with self.transaction(*cards) as transaction:
+            yield transaction.state
 
-        def take_edits() -> None:
-            state = self.store.state
+    @contextmanager
+    def transaction(self, *cards: int) -> Iterator[Transaction]:
+        """Hold the lock, to append. People's edits, to `cards` too, are recorded first."""
+
+        def take_edits(transaction: Transaction) -> None:
+            state = transaction.state
             self.store.refusal = LOOK_ONLY if is_agent(state) else None
             if not self.store.refusal:
                 record_file_edits(
@@ -41,16 +47,17 @@ class Factory:
                 )
 
         with ExitStack() as lock:
-            state = lock.enter_context(self.store.locked(take_edits))
-            if not self.store.refusal and (moved := moved_targets(state, self.git)):
+            transaction = lock.enter_context(self.store.transaction(take_edits))
+            if not self.store.refusal and (moved := moved_targets(transaction.state, self.git)):
                 lock.close()  # Reading history can be slow.
                 check_targets(self.store, self.git, moved)
-                state = lock.enter_context(self.store.locked(take_edits))
+                transaction = lock.enter_context(self.store.transaction(take_edits))
+            state = transaction.state
             numbers = [n for n in cards if 1 <= n <= state.card_count]
             if not self.store.refusal:
                 self._follow_twins(numbers)
             seq = state.seq
-            yield state
+            yield transaction
             if state.seq > seq and not self.store.refusal:
                 self._follow_twins(numbers)
 

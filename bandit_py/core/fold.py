@@ -105,7 +105,7 @@ def _fold_file(state: State, event: e.FileChanged) -> None:
 
 def _fold_card_event(state: State, card: Card, event: e.CardEvent) -> None:
     started = card.step
-    parent = card.stack.parent if card.stack else None
+    parent = card.landing.stack.parent if card.landing.stack else None
     if isinstance(event, e.TurnEnded) and event.turn:
         _fold_spending(state, card.charge(event.turn), hour_of(event.time))
     is_lesson = isinstance(event, e.StepStarted | e.StepEnded)

@@ -62,11 +62,15 @@ class PromptBuilder:
             "messages": [m.text for m in sent if m in card.unread or m in sent[-MAX_NOTES:]],
             "thread": self._thread(card),
             "summonable": summonable(card, self.crew),
-            "since_work": [x for x in card.events if card.worked and x.seq > card.worked.seq],
+            "since_work": [
+                x
+                for x in card.events
+                if card.attempt.work_turn and x.seq > card.attempt.work_turn.seq
+            ],
         }
 
     def _mission(self, role: str) -> str | None:
-        called = self.card.specialist if self.card and role == "specialist" else None
+        called = self.card.attempt.specialist if self.card and role == "specialist" else None
         return (called and called.mission) or self.crew.get(role, Serf()).mission
 
     def _memory(self, roles: set[str]) -> str:

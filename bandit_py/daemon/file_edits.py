@@ -52,7 +52,7 @@ def record_file_edits(store: Store, git: Git, also: Collection[int] = ()) -> Non
                     store.projections.behind.add(edit.card.id)
     for card in map(store.state.cards.__getitem__, also):
         # A command is about to read its branch.
-        if card.work and card.id in store.state.open_ids and not card.step:
+        if card.attempt.work and card.id in store.state.open_ids and not card.step:
             store.append(*leave_shared_branch(store.project, git, card))
     with suppress(FileNotFoundError):  # `git clean` is at work, and the next look mends it.
         backup_links.protect_profiles(store.project)

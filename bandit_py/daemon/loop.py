@@ -101,7 +101,8 @@ class Daemon:
         if time.monotonic() - self._pruned_at > PRUNE_SECONDS:
             prune(self._store.project, self._store.state)
             self._pruned_at = time.monotonic()
-        with self._store.locked(self._catch_up) as state:
+        with self._store.transaction(lambda _: self._catch_up()) as transaction:
+            state = transaction.state
             if wants_draw(state.ledger, state.open_cards()):
                 from bandit_py.daemon.thompson_draws import draw_order  # It loads numpy.
 

@@ -99,16 +99,16 @@ def _rescue(workspace: Workspace) -> str:
 def _close(
     services: ProjectServices, card: Card, step: e.StepStarted, work: Work | None
 ) -> e.StepEnded:
-    if step.step == "land" and card.stack and not card.stack.push:
-        branch = card.branch if card.stack.stays else card.spec.onto
+    if step.step == "land" and card.landing.stack and not card.landing.stack.push:
+        branch = card.branch if card.landing.stack.stays else card.spec.onto
         with suppress(GitError, OSError):  # The next landing tries again.
             branches.repair(services.git, branch)
-        if services.git.is_ancestor(card.stack.commit, f"refs/heads/{branch}"):
+        if services.git.is_ancestor(card.landing.stack.commit, f"refs/heads/{branch}"):
             with suppress(FaultError):
                 return land.finish(services.git, card, step)
     turn = None
     if step.role and step.seat:
-        usage = card.progress.usage if card.progress else Usage()
+        usage = card.running.progress.usage if card.running.progress else Usage()
         said = read_file(live := services.project.live / step.token)
         transcript = services.blobs.put_text(said.decode(errors="replace")) if said else None
         live.unlink(missing_ok=True)

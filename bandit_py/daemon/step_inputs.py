@@ -113,7 +113,7 @@ def _require_target_rules(context: StepContext, target: Settings) -> None:
     if (
         step == "stack"
         and "land" in target.approval
-        and not (card.approved or card.is_plain_revert)
+        and not (card.attempt.is_approved or card.is_plain_revert)
     ):
         raise FaultError(
             "card",
@@ -121,7 +121,7 @@ def _require_target_rules(context: StepContext, target: Settings) -> None:
             f"Run: factory approve {card.id}",
         )
     skips_plan = "plan" in target.approval and "plan" not in context.settings.approval
-    is_unapproved = card.worked is None and not list(card.history(e.CardApproved))
+    is_unapproved = card.attempt.work_turn is None and not list(card.history(e.CardApproved))
     if step == "work" and skips_plan and is_unapproved and not card.is_plain_revert:
         raise _wait_for_other_targets(context, "asks for the approval of a plan")
 
@@ -129,7 +129,8 @@ def _require_target_rules(context: StepContext, target: Settings) -> None:
 def _wait_for_other_targets(context: StepContext, rule: str) -> FaultError:
     return FaultError(
         "card",
-        f"The config of {context.card.spec.onto} {rule}, but the config in force is another branch's. "
+        f"The config of {context.card.spec.onto} {rule}, but the config in "
+        "force is another branch's. "
         f"Once the cards for other branches have ended, run: factory retry {context.card.id}",
     )
 

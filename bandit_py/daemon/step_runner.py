@@ -1,6 +1,5 @@
 """Runs steps on threads. Whatever happens in one comes back as the event that ends it."""
 
-import copy
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -101,8 +100,8 @@ class StepRunner:
         return self.relay.place(state, started) if self.relay else started
 
     def start(self, state: State, number: int, is_resumed: bool = False) -> None:
-        card = copy.copy(state.cards[number])
-        card.events, started = list(card.events), card.step
+        card = state.cards[number].snapshot()
+        started = card.step
         assert started
         earlier = (state.cards[number] for number in card.spec.after)
         context = StepContext(
@@ -113,7 +112,9 @@ class StepRunner:
             files=dict(state.files),
             crew=dict(state.crew),
             hidden_origins=state.hidden_origins(),
-            prerequisites=tuple(c.commit for c in earlier if c.commit and c.stays),
+            prerequisites=tuple(
+                c.delivery.commit for c in earlier if c.delivery.commit and c.delivery.stays
+            ),
             guidance=tuple(state.guidance.values()),
             measures=tuple(gauge.measure for gauge in state.ledger.measures.values()),
             cancel_token=CancelToken(started.token),
@@ -137,7 +138,7 @@ class StepRunner:
 
     def pass_on(self, card: Card) -> None:
         """Offer the running turn what was said to its role since it began."""
-        if card.step and card.step_wanted:
+        if card.step and card.running.is_wanted:
             running = self._running[card.step.token]
             for message in card.unread:
                 if message.seq not in running.offered and is_reader(card.step, message):

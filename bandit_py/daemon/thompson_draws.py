@@ -18,12 +18,12 @@ def draw_actor(state: State, card: Card, now: float) -> tuple[Seat, Draw]:
     back_at = {name: trouble.resume_at if trouble else 0 for name, trouble in backoffs.items()}
     # With every arm in trouble, the schedule has let the first one to come back go ahead.
     names = [name for name in pool if back_at[name] <= max(now, min(back_at.values()))]
-    crashed = {failure.turn.seat for failure in card.failures if failure.turn}
+    crashed = {failure.turn.seat for failure in card.counters.failures if failure.turn}
     beaten = [past.draw.arm for past in results(card) if past.outcome not in ("passed", None)]
     names = [name for name in names if pool[name] not in crashed] or names
     names = [name for name in names if name not in beaten] or names
     arms = {name: state.arms.get(name) or Arm() for name in pool}
-    is_last = card.tries + 1 >= state.settings.rounds
+    is_last = card.counters.tries + 1 >= state.settings.rounds
     draw = choose(arms, names, len(beaten), is_last, state.settings.lean, _random(state, card.id))
     return pool[draw.arm], draw
 

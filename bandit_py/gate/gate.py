@@ -117,7 +117,8 @@ class _Gate:
                 self.notes.append("A hidden check rewrote tracked files. Its edits do not land.")
             else:
                 self.notes.append(
-                    f"The check {_label(check)} rewrote {list_some(result.rewritten)}. Its edits do "
+                    f"The check {_label(check)} rewrote "
+                    f"{list_some(result.rewritten)}. Its edits do "
                     "not land, so the files that land may not pass it as they are."
                 )
 
@@ -127,7 +128,10 @@ class _Gate:
             if not (paths and check.required):
                 continue
             self._is_unsure = True
-            named = f"The check {_label(check)} names {list_some(list(map(commits.printable_path, paths)))}"
+            named = (
+                f"The check {_label(check)} names "
+                f"{list_some(list(map(commits.printable_path, paths)))}"
+            )
             if check.owner == "hidden":
                 named = "A hidden check names a file"
             self.notes.append(

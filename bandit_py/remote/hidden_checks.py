@@ -32,8 +32,8 @@ def hidden_blobs(card: Card, step: e.StepName) -> list[str]:
     if step == "examine":
         return []
     if step == "vet":
-        return list(filter(None, [card.talk[-1].turn.reply]))
-    tests = (name for test in card.exam or () for name in (test.blob, test.command))
+        return list(filter(None, [card.dialogue.turns[-1].turn.reply]))
+    tests = (name for test in card.attempt.exam or () for name in (test.blob, test.command))
     return [*card.spec.holdouts, *(file.blob for file in card.spec.holdout_files), *tests]
 
 

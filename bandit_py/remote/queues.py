@@ -52,7 +52,7 @@ def kind_of(state: State, started: e.StepStarted, temporal: Temporal) -> str | N
     if started.seat:
         return turn_kind(started.seat, started.step == "examine", temporal)
     if started.step in ("gate", "recheck", "vet") and not _lands_exam(state, card, started):
-        secrets = card.spec.holdouts or card.spec.holdout_files or card.exam
+        secrets = card.spec.holdouts or card.spec.holdout_files or card.attempt.exam
         return hidden_kind(GATES, temporal) if secrets or started.step == "vet" else GATES
     return None
 
@@ -71,9 +71,11 @@ def hidden_kind(kind: str, temporal: Temporal) -> str | None:
 
 def _lands_exam(state: State, card: Card, started: e.StepStarted) -> bool:
     """A stack holds the examiner's tests of its card, and of the cards ahead of it."""
-    if not (started.step == "recheck" and card.stack):
+    if not (started.step == "recheck" and card.landing.stack):
         return False
-    return any(c.exam for c in (state.open_cards() if card.stack.speculative else [card]))
+    return any(
+        c.attempt.exam for c in (state.open_cards() if card.landing.stack.speculative else [card])
+    )
 
 
 def why_untaken(kind: str, badges: Sequence[WorkerIdentity]) -> str | None:

@@ -55,12 +55,12 @@ class RemoteStepClient:
         self._parting, self._parts_at, self._place = parting, float("inf"), place
         self._began = self._called_roll = time.monotonic()
         # After a restart, the card holds what was told before.
-        token, relayed = context.started.token, context.card.relayed
+        token, relayed = context.started.token, context.card.running.relayed
         self._worker, self._waits = (relayed.worker, relayed.waits) if relayed else (None, None)
         self._permissions = sum(
             p.token == token for p in context.card.history(e.PermissionAnswered)
         )
-        self._progress, self._length = context.card.progress, 0
+        self._progress, self._length = context.card.running.progress, 0
         self._live = context.services.project.live / token
 
     def send(self) -> str:

@@ -47,7 +47,9 @@ def pack_order(context: StepContext, snapshot_seconds: float) -> tuple[str, str]
     """The parcel's commit, and the target's tip in it."""
     git, blobs, card = context.services.git, context.services.blobs, context.card
     theirs = (
-        pull_requests.their_tip(context) if context.settings.land == "pr" and card.work else None
+        pull_requests.their_tip(context)
+        if context.settings.land == "pr" and card.attempt.work
+        else None
     )
     brief = Brief(
         settings=context.settings.model_copy(update={"hooks": {}, "temporal": None}),
@@ -73,10 +75,18 @@ def pack_order(context: StepContext, snapshot_seconds: float) -> tuple[str, str]
     for version in (*brief.skills.values(), *(c.version for c in card.history(e.SkillCalled))):
         names += _skill_blobs(blobs, version)
     commits = [brief.tip, brief.branch_tip, *context.prerequisites]
-    commits += [brief.theirs, card.pull.commit if card.pull else None] if brief.theirs else []
-    commits += [card.work.base, card.work.head] if card.work else []
-    commits += [card.gate.base] if card.gate else []
-    commits += [card.stack.commit] if card.stack and context.started.step == "recheck" else []
+    commits += (
+        [brief.theirs, card.delivery.pull_request.commit if card.delivery.pull_request else None]
+        if brief.theirs
+        else []
+    )
+    commits += [card.attempt.work.base, card.attempt.work.head] if card.attempt.work else []
+    commits += [card.attempt.gate.base] if card.attempt.gate else []
+    commits += (
+        [card.landing.stack.commit]
+        if card.landing.stack and context.started.step == "recheck"
+        else []
+    )
     events = as_lines(hidden_checks.without_hidden_checks(card))
     parcel = StepBundle(events=events, blobs=tuple(filter(None, names)), brief=brief)
     return pack(git, blobs, parcel, commits), brief.tip

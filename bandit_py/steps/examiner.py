@@ -23,7 +23,9 @@ MODEL_WRITTEN = "A model wrote the examiner's tests from the card's criteria."
 
 def vet(context: StepContext) -> e.StepEnded:
     blobs, base = context.services.blobs, card_commits.up_to_date(context).head
-    drafts = read_exam(blobs.secrets.restore(blobs.text(context.card.talk[-1].turn.reply)))
+    drafts = read_exam(
+        blobs.secrets.restore(blobs.text(context.card.dialogue.turns[-1].turn.reply))
+    )
     kept = []
     for draft in drafts:
         if CommitFiles(context.services.git, base).has(draft.path):
@@ -46,7 +48,7 @@ def vet(context: StepContext) -> e.StepEnded:
 def examine(context: StepContext, request: GateRequest, result: GateResult) -> GateResult:
     """They come last, and show a change without proving it: the user did not write them."""
     blobs = context.services.blobs
-    if not (context.card.exam and result.green):
+    if not (context.card.attempt.exam and result.green):
         return result
     checks = exam_checks(context.card, context.settings, blobs)
     request = replace(request, checks=checks, weigh=False, may_be_empty=True, waive_guard=True)
@@ -64,7 +66,8 @@ def examine(context: StepContext, request: GateRequest, result: GateResult) -> G
 
 def exam_checks(card: Card, settings: Settings, blobs: Blobs) -> tuple[Check, ...]:
     commands = (
-        blobs.restored(read_hidden_blob(blobs, test.command)).decode() for test in card.exam or ()
+        blobs.restored(read_hidden_blob(blobs, test.command)).decode()
+        for test in card.attempt.exam or ()
     )
     return tuple(
         Check(f"examiner's test {number}", command, "hidden", settings.check_seconds)
@@ -74,7 +77,8 @@ def exam_checks(card: Card, settings: Settings, blobs: Blobs) -> tuple[Check, ..
 
 def exam_files(card: Card, blobs: Blobs) -> dict[str, bytes]:
     return {
-        test.path: blobs.restored(read_hidden_blob(blobs, test.blob)) for test in card.exam or ()
+        test.path: blobs.restored(read_hidden_blob(blobs, test.blob))
+        for test in card.attempt.exam or ()
     }
 
 

@@ -26,7 +26,7 @@ def diagnose(error: GitError | OSError, card: Card, pool: WorkspacePool) -> Faul
             return fault
     # A file outside the workspaces is one that every card uses.
     is_local = isinstance(error, GitError) or str(error.filename).startswith(str(pool.folder))
-    if card.trouble and is_local and is_project_sound(pool, card):
+    if card.backoff and is_local and is_project_sound(pool, card):
         message = f"Its files or commits cannot be used, though those of {card.spec.onto} can"
         return Fault(kind="card", message=f"{message} ({_cause(error)}). Mend that, or cancel it.")
     return project_fault(error)
@@ -38,9 +38,9 @@ def project_fault(error: Exception) -> Fault:
 
 def lost_work(git: Git, card: Card) -> Fault | None:
     """Return the fault of a card whose work git has pruned."""
-    if card.work is None or not git.resolve(f"refs/heads/{card.spec.onto}"):
+    if card.attempt.work is None or not git.resolve(f"refs/heads/{card.spec.onto}"):
         return None  # Without its target, it may be the repository that is gone.
-    for commit in (card.work.head, card.work.base):
+    for commit in (card.attempt.work.head, card.attempt.work.base):
         if not git.resolve(commit):
             message = (
                 f"Git no longer has commit {commit[:8]} of its work. If another clone has it, "

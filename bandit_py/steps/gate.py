@@ -37,18 +37,18 @@ def gate(context: StepContext) -> e.StepEnded:
     result = _judge(context, base, work)
     disk_rounds = [event for event in card.history(e.WorkRevised) if event.reason == "disk"]
     if result.cause and work.met_full_disk and len(disk_rounds) < MAX_ROUNDS_GIVEN_BACK:
-        return context.event(e.WorkRevised, revised=card.work, reason="disk")
+        return context.event(e.WorkRevised, revised=card.attempt.work, reason="disk")
     notes = (*result.notes, *_notes_on(work))
     return _finished(context, result.model_copy(update={"notes": notes}), work)
 
 
 def _work_to_gate(context: StepContext) -> Work:
-    work = context.card.work
+    work = context.card.attempt.work
     assert work
-    if isinstance(context.card.last, e.CardApproved):
+    if isinstance(context.card.dialogue.last_event, e.CardApproved):
         # What the person approved may be their own rebase of the work.
         work = card_branch.with_true_base(context.services.git, context.card, work)
-    if context.card.trouble:
+    if context.card.backoff:
         # The user may have mended the project with a commit.
         mended = card_commits.caught_up(context, work)
         if (mended.conflicts, mended.placeholders) == (work.conflicts, work.placeholders):
@@ -63,7 +63,7 @@ def _judge(context: StepContext, base: str, work: Work) -> GateResult:
         notes = tuple(one_line(each.text, MAX_NOTE_CHARACTERS) for each in left)
         return GateResult(base=base, commit=work.head, cause=cause, notes=notes)
     request = card_request(card, context.settings, services.blobs, base, work.head, landing=False)
-    declared = bool(card.worked and card.worked.said.test_change)
+    declared = bool(card.attempt.work_turn and card.attempt.work_turn.said.test_change)
     request = replace(
         request, conflicts=work.conflicts, waive_guard=request.waive_guard or declared
     )
@@ -80,7 +80,7 @@ def _notes_on(work: Work) -> Iterator[str]:
 
 
 def recheck(context: StepContext) -> e.StepEnded:
-    card, stack = context.card, context.card.stack
+    card, stack = context.card, context.card.landing.stack
     assert stack
     base = card_commits.base_with_given_files(
         context.services.git, context.services.blobs, card, stack.parent
@@ -99,7 +99,7 @@ def card_request(
 ) -> GateRequest:
     spec, limit = card.spec, settings.check_seconds
     own = [Check("check", c, "user", limit, spec.repeat, reports=spec.reports) for c in spec.checks]
-    offered = _offered(card) if card.worked else None
+    offered = _offered(card) if card.attempt.work_turn else None
     drafted = [command for command in spec.model_checks if command not in spec.checks]
     own += [Check("model-written check", command, "actor", limit) for command in drafted]
     if offered and offered not in (*spec.checks, *drafted):
@@ -113,7 +113,7 @@ def card_request(
         request,
         target=spec.onto,
         allow=spec.allow,
-        waive_guard=card.approved or card.is_plain_revert,
+        waive_guard=card.attempt.is_approved or card.is_plain_revert,
         may_be_empty=card.is_plain_revert or bool(spec.origin),
     )
     return for_use(request, blobs.secrets)

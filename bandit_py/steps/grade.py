@@ -67,10 +67,13 @@ def grade(context: StepContext) -> e.StepEnded:
 def _subject(context: StepContext) -> tuple[str, Target, bytes]:
     """Find the commit to read, its target, and as much of the card's diff as anybody is shown."""
     git, card = context.services.git, context.card
-    if card.work is None:
+    if card.attempt.work is None:
         start = card_commits.up_to_date(context)
         return start.head, Target(card.spec.onto, start.base), b""
-    base, head = card.gate.base if card.gate else card.work.base, card.work.head
+    base, head = (
+        card.attempt.gate.base if card.attempt.gate else card.attempt.work.base,
+        card.attempt.work.head,
+    )
     head = only_outputs(context, base, head) if card.spec.outputs else head
     diff = commits.diff(git, base, head, limit_bytes=MAX_GRADED_DIFF_BYTES + 1)
     return for_judges(git, base, head), Target(card.spec.onto, base), diff
@@ -83,7 +86,7 @@ def for_judges(git: Git, base: str, head: str) -> str:
 
 
 def _facts(context: StepContext, diff: str) -> dict[str, object]:
-    gate = context.card.gate
+    gate = context.card.attempt.gate
     return {"diff": diff, "gate_summary": "\n".join(gate_lines(gate)) if gate else ""}
 
 

@@ -17,7 +17,7 @@ from bandit_py.system.git.repository import Git
 
 def stack(context: StepContext) -> e.StepEnded:
     git, card, settings = context.services.git, context.card, context.settings
-    assert card.work
+    assert card.attempt.work
     if card.spec.outputs:  # A document takes its place in the queue, and moves nothing.
         tip, is_bet = (
             context.started.on or card_commits.target_tip(git, card),
@@ -32,12 +32,14 @@ def stack(context: StepContext) -> e.StepEnded:
         parent = pull_requests.require_tip(context)
     else:
         parent = (
-            card.work.base if stays else context.started.on or card_commits.target_tip(git, card)
+            card.attempt.work.base
+            if stays
+            else context.started.on or card_commits.target_tip(git, card)
         )
     replayed, conflicts = commits.replay(
-        git, card.work.base, with_exam(context, card.work.head), parent
+        git, card.attempt.work.base, with_exam(context, card.attempt.work.head), parent
     )
-    tree, gated_tree, parent_tree = commits.trees(git, replayed, card.work.head, parent)
+    tree, gated_tree, parent_tree = commits.trees(git, replayed, card.attempt.work.head, parent)
     message = commit_message(card, settings.commit_template)
     commit = parent if tree == parent_tree else commits.commit_tree(git, tree, [parent], message)
     has_more_checks = commit_hooks(context) or any(c.when == "landing" for c in settings.checks)
@@ -57,24 +59,28 @@ def stack(context: StepContext) -> e.StepEnded:
 def recheck(context: StepContext) -> e.StepEnded:
     """A stack on a broken target is given up once the target moves, since that may mend it."""
     git, card = context.services.git, context.card
-    assert card.stack
-    is_in_doubt = card.trouble and not card.stack.stays
-    if is_in_doubt and not git.is_ancestor(card_commits.newest_tip(context), card.stack.parent):
+    assert card.landing.stack
+    is_in_doubt = card.backoff and not card.landing.stack.stays
+    if is_in_doubt and not git.is_ancestor(
+        card_commits.newest_tip(context), card.landing.stack.parent
+    ):
         return context.event(e.LandingMissed)
     return gate.recheck(context)
 
 
 def land(context: StepContext) -> e.StepEnded:
     git, card = context.services.git, context.card
-    assert card.stack
-    if bool(card.stack.push) != (context.settings.land == "pr"):
+    assert card.landing.stack
+    if bool(card.landing.stack.push) != (context.settings.land == "pr"):
         return context.event(e.LandingMissed)  # It was stacked before `land` was changed.
-    if card.stack.push:
-        return _offer(context, card.stack)
+    if card.landing.stack.push:
+        return _offer(context, card.landing.stack)
     given = [file.path for file in card.spec.given]
     try:
-        if not card.stack.stays:
-            branches.advance(git, card.spec.onto, card.stack.parent, card.stack.commit, given)
+        if not card.landing.stack.stays:
+            branches.advance(
+                git, card.spec.onto, card.landing.stack.parent, card.landing.stack.commit, given
+            )
         elif branches.is_checked_out(git, card.branch):
             raise branches.ObstacleError(f"You have {card.branch} checked out; switch away first.")
     except branches.BranchMovedError:
@@ -89,15 +95,15 @@ def land(context: StepContext) -> e.StepEnded:
 def _offer(context: StepContext, stack: Stack) -> e.StepEnded:
     from bandit_py.steps import pull_requests
 
-    if stack.commit == stack.parent and not context.card.pull:
+    if stack.commit == stack.parent and not context.card.delivery.pull_request:
         return finish(context.services.git, context.card, context.started)
     outcome = pull_requests.offer(context)
     return _take_merge(context, outcome) if isinstance(outcome, str) else outcome
 
 
 def fetch(context: StepContext) -> e.StepEnded:
-    assert context.card.merge
-    return _take_merge(context, context.card.merge.commit)
+    assert context.card.delivery.merge
+    return _take_merge(context, context.card.delivery.merge.commit)
 
 
 def _take_merge(context: StepContext, commit: str) -> e.CardLanded:
@@ -105,24 +111,30 @@ def _take_merge(context: StepContext, commit: str) -> e.CardLanded:
     from bandit_py.steps import pull_requests
 
     pull_requests.require_merge(context, commit)
-    if context.card.pull:
+    if context.card.delivery.pull_request:
         _retire(
-            context.services.git, context.card, context.card.pull.head, context.card.pull.head, None
+            context.services.git,
+            context.card,
+            context.card.delivery.pull_request.head,
+            context.card.delivery.pull_request.head,
+            None,
         )
     return context.event(e.CardLanded, commit=commit)
 
 
 def finish(git: Git, card: Card, started: e.StepStarted) -> e.CardLanded:
-    assert card.stack
-    assert card.work
-    stack = card.stack
-    seen = card.work.branch_tip or card.work.head
-    is_retired = _retire(git, card, card.work.head, seen, stack.commit if stack.stays else None)
+    assert card.landing.stack
+    assert card.attempt.work
+    stack = card.landing.stack
+    seen = card.attempt.work.branch_tip or card.attempt.work.head
+    is_retired = _retire(
+        git, card, card.attempt.work.head, seen, stack.commit if stack.stays else None
+    )
     if not is_retired and stack.stays and git.tip(card.branch) != stack.commit:
         raise FaultError("card", f"{card.branch} changed after its gate. Approve it as it is now.")
     commit = stack.commit if stack.commit != stack.parent else None
     tip = git.tip(card.branch)
-    has_more = tip and tip != stack.commit and not git.is_ancestor(tip, card.work.head)
+    has_more = tip and tip != stack.commit and not git.is_ancestor(tip, card.attempt.work.head)
     left_behind = card.branch if has_more else None
     return step_event(
         e.CardLanded, started, commit=commit, stays=stack.stays, left_behind=left_behind
@@ -151,7 +163,8 @@ def revert(context: StepContext) -> e.StepEnded:
     if conflicts:
         raise FaultError(
             "card",
-            f"Later commits changed the same lines in {list_some(conflicts)}. Revert those first, or "
+            f"Later commits changed the same lines in {list_some(conflicts)}. "
+            "Revert those first, or "
             "add a note to the retry, and an agent does it.",
         )
     head = commits.commit_tree(git, tree, [tip], card.spec.title)

@@ -38,7 +38,7 @@ def with_their_commits(context: StepContext, work: Work) -> Work:
     git, card, theirs = context.services.git, context.card, their_tip(context)
     if not theirs or rules.own_stack(card, theirs) or git.is_ancestor(theirs, work.head):
         return work
-    base = card.pull.commit if card.pull else work.base
+    base = card.delivery.pull_request.commit if card.delivery.pull_request else work.base
     names = ("what others pushed", "the card's work")
     merged = conflicts.merge(git, base, theirs, work.head, names)
     head = commits.commit_tree(git, merged.tree, [work.head, theirs], "Take in what others pushed")
@@ -56,12 +56,12 @@ def require_tip(context: StepContext) -> str:
 def fit_to_remote(context: StepContext, stack: Stack, message: str) -> Stack:
     """Our own commit is replaced, but once others have pushed, ours goes on top of theirs."""
     git, card, branch = context.services.git, context.card, rules.remote_branch(context.card)
-    assert card.work
+    assert card.attempt.work
     with _kept(context):
         there = _remote(context).fetch(branch)
     own, commit = rules.own_stack(card, there), stack.commit
     is_shared = bool(own.push.is_shared if own and own.push else there)
-    is_behind = bool(there and not own and not git.is_ancestor(there, card.work.head))
+    is_behind = bool(there and not own and not git.is_ancestor(there, card.attempt.work.head))
     (tree,) = commits.trees(git, commit)
     if own and own.parent == stack.parent and commits.trees(git, own.commit) == [tree]:
         commit = own.commit
@@ -74,8 +74,8 @@ def fit_to_remote(context: StepContext, stack: Stack, message: str) -> Stack:
 
 def offer(context: StepContext) -> e.StepEnded | str:
     """Safe to repeat, since GitHub is asked first what it has. A string is the merge's commit."""
-    card, stack, gh = context.card, context.card.stack, Gh(_remote(context))
-    assert card.work
+    card, stack, gh = context.card, context.card.landing.stack, Gh(_remote(context))
+    assert card.attempt.work
     assert stack
     assert stack.push
     branch, redact = stack.push.branch, context.services.secrets.redact
@@ -95,10 +95,14 @@ def offer(context: StepContext) -> e.StepEnded | str:
             return context.event(e.LandingMissed)
         if url is None:
             url = gh.open(branch, card.spec.onto, redact(subject(card, context.settings)), body)
-        elif card.pull and card.pull.commit != stack.commit:
+        elif card.delivery.pull_request and card.delivery.pull_request.commit != stack.commit:
             gh.comment(url, body)  # The description may hold people's edits by now.
     return context.event(
-        e.PullRequestPushed, url=url, branch=branch, commit=stack.commit, head=card.work.head
+        e.PullRequestPushed,
+        url=url,
+        branch=branch,
+        commit=stack.commit,
+        head=card.attempt.work.head,
     )
 
 

@@ -25,7 +25,7 @@ def do_work(context: StepContext) -> e.StepEnded:
     if unsaved := saving.unsaved_turn(services.pool, card):
         return saving.save_turn(context, *unsaved)
     start = card_commits.up_to_date(context)
-    if card.work is None or start.head != card.work.head:
+    if card.attempt.work is None or start.head != card.attempt.work.head:
         card_commits.pin(context, start.head)
     lease = card_commits.Lease(
         token=context.cancel_token.token,
@@ -65,7 +65,7 @@ def _prepare(context: StepContext, workspace: Workspace, start: Work) -> None:
             target=target,
         )
     except SetupError as error:
-        if context.card.work is None:
+        if context.card.attempt.work is None:
             raise setup_fault(error.output) from None
         # The actor's own change may be the cause, and then it needs this turn to mend it.
         workspace.check_out(start.head, target=target)

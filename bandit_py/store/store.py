@@ -33,6 +33,25 @@ MAX_SETTLE_WAITS = 5
 CLEANING_PAUSES = (0, 0.05, 0.2, 0.5, 1, 2)
 
 
+class Transaction:
+    """The right to append to the log. It exists only while the log's lock is held."""
+
+    def __init__(self, store: "Store") -> None:
+        self.store = store
+        self.is_open = True
+
+    @property
+    def state(self) -> State:
+        """The state, with every event that was appended so far."""
+        return self.store.state
+
+    def append(self, *drafts: e.Event) -> None:
+        """Write the events to the disk, and fold them into the state."""
+        if not self.is_open:
+            raise RuntimeError("This transaction has ended, and its lock is gone.")
+        self.store.append(*drafts)
+
+
 class Store:
     state: State
 
@@ -56,21 +75,29 @@ class Store:
         self._told_seq = 0
 
     @contextmanager
-    def locked(self, read_files: Callable[[], None] = lambda: None) -> Iterator[State]:
+    def locked(self) -> Iterator[State]:
+        """Hold the lock, and give the latest state to read."""
+        with self.transaction() as transaction:
+            yield transaction.state
+
+    @contextmanager
+    def transaction(
+        self, read_files: Callable[[Transaction], None] = lambda _: None
+    ) -> Iterator[Transaction]:
         """Take the lock and catch up with the log; on the way out, bring the folders up to date.
 
         `read_files` runs first. If it meets a file that is still being written, the lock is given
         up for a moment and it runs again, a few times at most.
         """
         for waits in range(MAX_SETTLE_WAITS + 1):
-            with self._caught_up() as state:
+            with self._caught_up() as transaction:
                 try:
-                    read_files()
+                    read_files(transaction)
                     pause = 0.0
                 except StillWrittenError as error:
                     pause = error.seconds
                 if not pause or waits == MAX_SETTLE_WAITS:
-                    yield state
+                    yield transaction
                     return
             time.sleep(pause)
 
@@ -87,13 +114,15 @@ class Store:
                 self.on_warning(message)
 
     @contextmanager
-    def _caught_up(self) -> Iterator[State]:
+    def _caught_up(self) -> Iterator[Transaction]:
         with self._holding_warnings(), log_lock(self.project, self._warn_of_wait):
             _despite_cleaning(self._catch_up)
             seq = self.state.seq
+            transaction = Transaction(self)
             try:
-                yield self.state
+                yield transaction
             finally:
+                transaction.is_open = False
                 if self._is_whole:
                     self._write_copies()
             if self.state.seq > seq and self.state.daemon:

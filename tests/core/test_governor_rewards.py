@@ -56,7 +56,7 @@ class Night(World):
         self.land("undone")
 
     def approve(self, head=None):
-        self.append(e.CardApproved(card=1, head=head or self.state.cards[1].work.head))
+        self.append(e.CardApproved(card=1, head=head or self.state.cards[1].attempt.work.head))
 
 
 EDIT = [e.CardEdited(card=1, spec=Spec(title="Another card", onto="main"))]

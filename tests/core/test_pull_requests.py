@@ -80,7 +80,7 @@ def test_only_a_merge_interrupts_a_card_that_is_not_waiting():
 
     def news():
         events = (rules.hold_for_merge(card), returned, merged)
-        return [event for event in events if rules.is_news(card.pull, card, event)]
+        return [event for event in events if rules.is_news(card.delivery.pull_request, card, event)]
 
     assert news() == [returned, merged]
     add(card, e.CardRetried(card=1, note="Again."))

@@ -46,7 +46,9 @@ def board():
 )
 def test_where_a_step_runs(card, step, seat, speculative, kind):
     state = board()
-    state.cards[card].stack = Stack(parent="p", commit="c", speculative=speculative, gated=False)
+    state.cards[card].landing.stack = Stack(
+        parent="p", commit="c", speculative=speculative, gated=False
+    )
     started = e.StepStarted(card=card, step=step, token="t", round=1, seat=seat)
     usual = Temporal(address="localhost:7233", git_remote="origin")
     assert kind_of(state, started, usual.model_copy(update={"hidden_checks": "workers"})) == kind
@@ -62,5 +64,5 @@ def test_a_veiled_card_folds_alike_without_naming_a_hidden_test():
     twin = new_card(created)
     for event in later:
         fold_card(twin, event)
-    assert twin.exam == card.exam == ()
+    assert twin.exam == card.attempt.exam == ()
     assert not any(secret in repr(events) for secret in dict(EXAM).values())

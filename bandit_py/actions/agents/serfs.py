@@ -75,6 +75,6 @@ def track_records(factory: Factory) -> dict[str, list[Judgement]]:
     records = defaultdict(list)
     with factory.session() as state:
         for card in state.all_cards():
-            for judgement in judgements(card, card.commit in state.reverted):
+            for judgement in judgements(card, card.delivery.commit in state.reverted):
                 records[judgement.model].append(judgement)
     return records

@@ -3,7 +3,7 @@
 import copy
 import itertools
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from bandit_py.core import events as e
 from bandit_py.core.cards.card import BOARD, Card, Column
@@ -48,10 +48,10 @@ def snapshot_of(
     numbers = {*state.open_ids, *itertools.islice(older, LATEST_DONE)}
     numbers.update(event.card for event in events if isinstance(event, e.CardLanded))
     numbers.update([pinned] if pinned and pinned <= state.card_count else [])
-    cards = Cards({n: unchanged.get(n) or _copy(state.cards[n]) for n in sorted(numbers)})
+    cards = Cards({n: unchanged.get(n) or state.cards[n].snapshot() for n in sorted(numbers)})
     columns = {name: [card for card in cards.values() if card.column == name] for name in BOARD}
     columns["backlog"].sort(key=lambda card: -card.spec.priority)
-    columns["done"].sort(key=lambda card: -card.last.seq)
+    columns["done"].sort(key=lambda card: -card.dialogue.last_event.seq)
     fields = {name: copy.copy(value) for name, value in state if name != "cards"}
     fields |= {name: copy.deepcopy(fields[name]) for name in ("arms", "ledger", "family")}
     return DashboardSnapshot(
@@ -62,8 +62,3 @@ def snapshot_of(
         events=events,
         daemon_runs=daemon_runs,
     )
-
-
-def _copy(card: Card) -> Card:
-    lists = {name: copy.copy(getattr(card, name)) for name in ("events", "turns", "failures")}
-    return replace(card, **lists, delivered=set(card.delivered))

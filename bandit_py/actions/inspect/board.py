@@ -52,7 +52,7 @@ def read_blob(factory: Factory, name: str | None) -> str:
 
 def latest_commit(factory: Factory, card: Card) -> str | None:
     """Return the commit of an open card's work, with what a person has added to its branch."""
-    if card.work is None or card.column == "done":
+    if card.attempt.work is None or card.column == "done":
         return None
     return card_branch.head_of(factory.git, card)
 
@@ -63,13 +63,13 @@ def card_diff(factory: Factory, card: Card, *options: str, head: str | None = No
         from bandit_py.actions.agents.family import card_in_child
 
         return card_diff(*found, *options) if (found := card_in_child(factory, card)) else b""
-    if card.commit:
-        return commits.diff(factory.git, f"{card.commit}^", card.commit, *options)
+    if card.delivery.commit:
+        return commits.diff(factory.git, f"{card.delivery.commit}^", card.delivery.commit, *options)
     head = head or latest_commit(factory, card)
-    if card.work is None or head is None:
+    if card.attempt.work is None or head is None:
         return b""
-    work = card.work.at(head)
-    if head != card.work.head:  # A person may have rebased the branch.
+    work = card.attempt.work.at(head)
+    if head != card.attempt.work.head:  # A person may have rebased the branch.
         work = card_branch.with_true_base(factory.git, card, work)
     return commits.diff(factory.git, work.base, head, *options)
 

@@ -29,7 +29,7 @@ def open_card(factory: Factory, number: int) -> Path:
     with factory.session(number) as state:
         card, settings = state.card(number), state.settings
         refuse_handed_down(state, card, "open")
-    commit = card.commit or (card.work and head_of(factory.git, card))
+    commit = card.delivery.commit or (card.attempt.work and head_of(factory.git, card))
     if not commit:
         raise RefusedError(f"Card {number} has no work to open yet.")
     folder = opened_folder(factory.project.root) / f"{number}-{commit[:12]}"
@@ -37,7 +37,7 @@ def open_card(factory: Factory, number: int) -> Path:
     if not (folder / READY_FILE).exists():
         try:
             sandbox = choose_sandbox(factory.git, settings)
-            target = Target(card.spec.onto, card.work.base) if card.work else None
+            target = Target(card.spec.onto, card.attempt.work.base) if card.attempt.work else None
             prepare(workspace, commit, settings, sandbox, new_cancel_token(), target=target)
         except SetupError as error:
             raise RefusedError(f"{error}\n{error.output[-2000:]}") from None
@@ -63,7 +63,8 @@ def describe_edits(factory: Factory, card: Card, head: str) -> Iterator[str]:
         if paths := sorted(map(commits.printable_path, edited & lacking)):
             edits = commits.commit_tree(git, tree, [opened], f"Add edits to card {card.id}")
             yield (
-                f"Your edits to {list_some(paths)} are not part of card {card.id}, and do not land. "
+                f"Your edits to {list_some(paths)} are not part of card "
+                f"{card.id}, and do not land. "
                 f"To apply them once it has landed: git cherry-pick {edits[:12]} "
                 f"(they also stay in {workspace.path})."
             )

@@ -88,5 +88,5 @@ def _spent_below(
 
 def _has_landed(card: Card, since: float) -> bool:
     """One that was migrated as done has not."""
-    is_landing = isinstance(card.last, e.CardLanded | e.CardMirrored)
-    return card.column == "done" and is_landing and card.last.time >= since
+    is_landing = isinstance(card.dialogue.last_event, e.CardLanded | e.CardMirrored)
+    return card.column == "done" and is_landing and card.dialogue.last_event.time >= since

@@ -53,7 +53,7 @@ def verify(factory: Factory, number: int) -> Proof:
     with factory.session(number) as state:
         card, settings = state.card(number), state.settings
         refuse_handed_down(state, card, "verify")
-    if card.column != "done" or not (card.gate and card.work):
+    if card.column != "done" or not (card.attempt.gate and card.attempt.work):
         raise RefusedError(f"Card {number} is in {card.column}. Only a done card can be verified.")
     if card.spec.outputs:
         raise RefusedError(f"Card {number} made a document, so there is no commit to verify.")
@@ -63,10 +63,10 @@ def verify(factory: Factory, number: int) -> Proof:
         old = read_settings(content, None)
         settings = old.model_copy(update={"sandbox": settings.sandbox})
     settings = for_use(settings.model_copy(update={"hooks": {}, "temporal": None}), blobs.secrets)
-    commit = card.commit or card.work.head
+    commit = card.delivery.commit or card.attempt.work.head
     if git.resolve(commit) is None:
         raise RefusedError(f"The repository no longer has commit {commit[:12]}.")
-    parent = git.resolve(f"{commit}^") if card.commit else card.work.base
+    parent = git.resolve(f"{commit}^") if card.delivery.commit else card.attempt.work.base
     request = gate.card_request(
         card,
         settings,

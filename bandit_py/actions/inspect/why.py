@@ -93,12 +93,12 @@ def _cards(state: State, commit: str, written_at: int, message: str) -> list[Car
     return [
         card
         for card in (state.cards[number] for number in dict.fromkeys(numbers))
-        if card.commit == commit
+        if card.delivery.commit == commit
         or any(0 <= s.time - written_at < 60 for s in card.history(e.CardStacked))
         or card.spec.title[:60].casefold() in message.casefold()
     ]
 
 
 def _has_changed(git: Git, card: Card, path: str) -> bool:
-    work = card.work
+    work = card.attempt.work
     return bool(work and git.ask("diff", "--name-only", work.base, work.head, "--", path))

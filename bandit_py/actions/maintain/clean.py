@@ -96,11 +96,13 @@ def _old_blobs(
     """Equal text is one blob, so it goes only if nothing else needs it."""
     old, bulky, needed = {}, set[str | None](), set[str | None](state.files.values())
     for card in state.all_cards():
-        is_old = card.column == "done" and card.last.time <= cutoff
+        is_old = card.column == "done" and card.dialogue.last_event.time <= cutoff
         (bulky if is_old else needed).update(_bulk(card))
         files = (*card.spec.given, *card.spec.holdout_files)
         needed.update(card.spec.holdouts, (file.blob for file in files))
-        needed.update(blob for test in card.exam or () for blob in (test.blob, test.command))
+        needed.update(
+            blob for test in card.attempt.exam or () for blob in (test.blob, test.command)
+        )
         needed.update(blob for turn in card.turns for blob in (turn.artifacts or {}).values())
         needed.update(turn.reply for turn in card.turns)
         needed.update(b for came in card.history(e.CardMigrated) for b in came.files.values())
@@ -141,13 +143,13 @@ def _old_refs(git: Git, old: dict[int, Card]) -> dict[str, str]:
 
 def _is_merged(git: Git, card: Card, tip: str) -> bool:
     """Whether the target holds this tip. A done card's branch name may be a person's by now."""
-    is_own = card.stays or tip in own_commits(card)
+    is_own = card.delivery.stays or tip in own_commits(card)
     return is_own and git.is_ancestor(tip, f"refs/heads/{card.spec.onto}")
 
 
 def _has_only_landed_rounds(git: Git, card: Card, head: str) -> bool:
     """Whether the card's own steps made all of this history, and its result is still on a ref."""
-    if card.commit and not _is_on_a_ref(git, card.commit):
+    if card.delivery.commit and not _is_on_a_ref(git, card.delivery.commit):
         return False
     history = git.run(
         "rev-list",

@@ -29,9 +29,9 @@ def approve(factory: Factory, number: int, shown: Shown | None = None) -> str:
     with factory.session(number) as state:
         card = state.card(number)
         _require_review(card, shown)
-        if card.call and is_asking(card):
+        if card.dialogue.skill_call and is_asking(card):
             _refuse_commit(card, shown, "a skill")
-            grant = answer(card.call)
+            grant = answer(card.dialogue.skill_call)
             factory.store.append(grant)
             return f"The {grant.role} of card {number} gets the skill {grant.name}."
         if _waits_with_plan(card):
@@ -56,16 +56,16 @@ def approve(factory: Factory, number: int, shown: Shown | None = None) -> str:
 
 def work_to_approve(card: Card) -> str | None:
     """Return the commit that the card was held with, or None if it waits for something else."""
-    if card.work is None or is_asking(card) or _waits_with_plan(card):
+    if card.attempt.work is None or is_asking(card) or _waits_with_plan(card):
         return None
-    return card.work.head
+    return card.attempt.work.head
 
 
 def describe_additions(git: Git, card: Card, head: str) -> str:
     """Return a sentence, with a space after it, on how `head` differs from the card's own work."""
-    if card.work is None or head == card.work.head:
+    if card.attempt.work is None or head == card.attempt.work.head:
         return ""
-    held = git.resolve(card.work.head)
+    held = git.resolve(card.attempt.work.head)
     if held is None:
         return f"{card.branch} was rewritten since the card was held. "
     paths = [commits.printable_path(change.path) for change in commits.changes(git, held, head)]
@@ -90,7 +90,9 @@ def _require_review(card: Card, shown: Shown) -> None:
 
 
 def _waits_with_plan(card: Card) -> bool:
-    return card.worked is None and any(turn.step in ("plan", "consult") for turn in card.talk)
+    return card.attempt.work_turn is None and any(
+        turn.step in ("plan", "consult") for turn in card.dialogue.turns
+    )
 
 
 def _refuse_commit(card: Card, shown: Shown, subject: str) -> None:
@@ -103,21 +105,29 @@ def _refuse_commit(card: Card, shown: Shown, subject: str) -> None:
 
 def _approvable_head(git: Git, card: Card) -> str:
     """Return the card's work with people's commits, unless there is none or it is red."""
-    head = head_of(git, card) if card.work else ""
-    if card.work is None or _is_blocked_with_nothing_done(git, card, head):
+    head = head_of(git, card) if card.attempt.work else ""
+    if card.attempt.work is None or _is_blocked_with_nothing_done(git, card, head):
         raise RefusedError(f"Card {card.id} has no work to approve. Run: factory retry {card.id}")
-    if head == card.work.head and card.gate and card.gate.cause and not card.gate.waivable:
+    if (
+        head == card.attempt.work.head
+        and card.attempt.gate
+        and card.attempt.gate.cause
+        and not card.attempt.gate.waivable
+    ):
         raise RefusedError(
-            f"Card {card.id} is red: {card.gate.cause}. Approval never waives that. "
+            f"Card {card.id} is red: {card.attempt.gate.cause}. Approval never waives that. "
             f'Run `factory retry {card.id} "NOTE"`, with --check if the check is wrong.'
         )
     return head
 
 
 def _is_blocked_with_nothing_done(git: Git, card: Card, head: str) -> bool:
-    if not (card.work and card.worked and card.worked.said.blocked) or card.spec.origin:
+    if (
+        not (card.attempt.work and card.attempt.work_turn and card.attempt.work_turn.said.blocked)
+        or card.spec.origin
+    ):
         return False
-    return len(set(commits.trees(git, card.work.base, head))) == 1
+    return len(set(commits.trees(git, card.attempt.work.base, head))) == 1
 
 
 def _names(typed: str, commit: str) -> bool:

@@ -40,8 +40,8 @@ def strike(factory: Factory, number: int, paths: Sequence[str]) -> tuple[str, ..
     """With no paths, all of the examiner's tests go."""
     with factory.session(number) as state:
         card = state.card(number)
-        known = [test.path for test in card.exam or ()]
-        if card.column != "review" or not (known and card.worked):
+        known = [test.path for test in card.attempt.exam or ()]
+        if card.column != "review" or not (known and card.attempt.work_turn):
             raise RefusedError(f"Card {number} is not in review with tests of the examiner's.")
         if unknown := next((path for path in paths if path not in known), None):
             raise FactoryError(f"The examiner wrote no '{unknown}'. {suggest(unknown, known)}")

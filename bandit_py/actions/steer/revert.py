@@ -63,7 +63,7 @@ def _revertible_commits(state: State, card: Card) -> list[str]:
 def _require_on_target(git: Git, card: Card, commit: str) -> None:
     if git.is_ancestor(commit, f"refs/heads/{card.spec.onto}"):
         return
-    if card.pull:
+    if card.delivery.pull_request:
         raise RefusedError(f"Your {card.spec.onto} lacks that merge. First: git pull")
     raise RefusedError(
         f"Commit {commit[:8]} is not on {card.spec.onto}, so there is nothing to "
@@ -82,7 +82,7 @@ def _builders(git: Git, state: State, card: Card, commit: str, holder: str) -> l
     later = set(git.run("--literal-pathspecs", "rev-list", span, "--", *paths[:1000]).split())
     built = []
     for other in state.all_cards():
-        is_later = not later.isdisjoint([other.commit, *other.holders.values()])
+        is_later = not later.isdisjoint([other.delivery.commit, *other.holders.values()])
         is_gone = other.column == "cancelled" or reverting_card(state, other)
         if (is_later or card.id in other.spec.after) and not (is_gone or other.spec.reverts):
             built.append(other.id)

@@ -46,10 +46,10 @@ def say_dossier(factory: Factory, card: Card, full: bool) -> None:
             # An agent that can run this command is not to read a hidden check's output.
             is_open = full and not factory.store.refusal
             say_gate(lambda blob: read_blob(factory, blob), event.result, is_open)
-    if card.progress:
-        say_event(card.progress)
+    if card.running.progress:
+        say_event(card.running.progress)
     # An agent that can run this command is not to read the tests.
-    for test in card.exam or () if not factory.store.refusal else ():
+    for test in card.attempt.exam or () if not factory.store.refusal else ():
         say(f"\nThe examiner's {test.path} (model-written)", bold=True)
         _quote(f"$ {read_blob(factory, test.command)}\n{read_blob(factory, test.blob)}", True, "  ")
     _say_diff(factory, card, full)
@@ -72,7 +72,10 @@ def _say_summary(card: Card, why: str | None, full: bool) -> None:
         ("From", spec.origin and f"Phase {spec.origin.number} of {spec.origin.source}"),
         *(("With", file.path) for file in spec.given),
         ("Hidden", count(len(spec.holdouts), "check") if spec.holdouts else None),
-        ("Examiner", count(len(card.exam), "model-written check") if card.exam else None),
+        (
+            "Examiner",
+            count(len(card.attempt.exam), "model-written check") if card.attempt.exam else None,
+        ),
         ("Allow", ", ".join(spec.allow)),
         ("After", ", ".join(map(str, spec.after))),
         *(
@@ -82,14 +85,14 @@ def _say_summary(card: Card, why: str | None, full: bool) -> None:
         ("Child", spec.to),
         ("Target", spec.onto),
         ("Branch", card.live_branch),
-        ("Work", card.live_branch and card.work and card.work.head),
-        ("Pull", card.pull and card.pull.url),
-        ("Commit", card.commit),
+        ("Work", card.live_branch and card.attempt.work and card.attempt.work.head),
+        ("Pull", card.delivery.pull_request and card.delivery.pull_request.url),
+        ("Commit", card.delivery.commit),
         *(("Output", path) for path in card.outputs or spec.outputs),
         ("Crew", _crew(card)),
         ("Rounds", f"{card.rounds}{turns}"),
         ("Evidence", card.evidence and f"{card.evidence}: {EVIDENCE[card.evidence]}"),
-        ("Approved", "by a person" if card.approved else None),
+        ("Approved", "by a person" if card.attempt.is_approved else None),
         ("Spent", spent if card.turns or card.mirror else None),
     ]
     say()

@@ -49,8 +49,8 @@ def _say_card(card: Card, why: str | None) -> None:
     facts = [
         f"{card.step.step}, round {card.step.round}" if card.step else None,
         card.evidence if card.column == "done" else None,
-        "approved" if card.approved else None,
-        card.commit[:8] if card.commit else None,
+        "approved" if card.attempt.is_approved else None,
+        card.delivery.commit[:8] if card.delivery.commit else None,
         format_dollars(card.usage) if card.usage.cost_usd is not None else None,
     ]
     detail = f"  ({', '.join(filter(None, facts))})" if any(facts) else ""

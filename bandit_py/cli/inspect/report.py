@@ -67,16 +67,22 @@ def _say_cost(page: reporting.NightReport) -> None:
 
 def _details(card: Card, is_reverted: bool) -> list[str]:
     if card.column == "review":
-        has_work = card.work and card.work.head != card.work.base
+        has_work = card.attempt.work and card.attempt.work.head != card.attempt.work.base
         return [
             f"Look: factory card {card.id}" + f"   Try it: factory open {card.id}" * bool(has_work)
         ]
-    if not card.commit:
+    if not card.delivery.commit:
         return []
-    word = ", approved by a person" if card.approved else ""
-    facts = f"{card.commit[:8]}, evidence {card.evidence}{word}, {count(card.rounds, 'round')}"
+    word = ", approved by a person" if card.attempt.is_approved else ""
+    facts = (
+        f"{card.delivery.commit[:8]}, evidence {card.evidence}{word}, {count(card.rounds, 'round')}"
+    )
     facts += f", {format_dollars(card.usage)}"
     if card.is_plain_revert:
-        facts = f"{card.commit[:8]}, gated, with no model turn"
-    undo = f"Merge: git merge {card.branch}" if card.stays else f"Undo: factory revert {card.id}"
+        facts = f"{card.delivery.commit[:8]}, gated, with no model turn"
+    undo = (
+        f"Merge: git merge {card.branch}"
+        if card.delivery.stays
+        else f"Undo: factory revert {card.id}"
+    )
     return [facts, f"Look: factory diff {card.id}" + ("" if is_reverted else f"   {undo}")]

@@ -40,8 +40,8 @@ def why(
         ("Issue", card.spec.issue.url if card.spec.issue else ""),
         *(("Accept", criterion) for criterion in card.spec.accept),
         ("Agent", _author(card)),
-        ("Evidence", "\n".join(gate_lines(card.gate)) if card.gate else ""),
-        ("Approved", "by a person" if card.approved else ""),
+        ("Evidence", "\n".join(gate_lines(card.attempt.gate)) if card.attempt.gate else ""),
+        ("Approved", "by a person" if card.attempt.is_approved else ""),
         ("Spent", f"{describe_spending(card.usage)}, in {count(card.rounds, 'round')}"),
     ]
     for name, value in rows:
@@ -58,7 +58,7 @@ def why(
 
 
 def _origin_view(origin: tracing.LineOrigin) -> dict[str, object]:
-    turn = origin.card.worked.turn if origin.card.worked else None
+    turn = origin.card.attempt.work_turn.turn if origin.card.attempt.work_turn else None
     return {
         "commit": origin.commit,
         "agent": turn and turn.seat.agent,
@@ -68,9 +68,9 @@ def _origin_view(origin: tracing.LineOrigin) -> dict[str, object]:
 
 
 def _author(card: Card) -> str:
-    if not card.worked:
+    if not card.attempt.work_turn:
         return "none: git made the change"
-    turn = card.worked.turn
+    turn = card.attempt.work_turn.turn
     model = turn.model or turn.seat.model or "its own default model"
     return f"{turn.seat.agent}, on {model}, as the {turn.role}"
 

@@ -29,12 +29,12 @@ def revert(number: CardId) -> None:
     if card.column != "done":
         warn(f"The revert has not landed. {reason(card) or ''}")
         raise typer.Exit(1)
-    if card.commit is None:
+    if card.delivery.commit is None:
         say("It was undone already.")
-    elif card.stays:
-        say(f"The revert is commit {card.commit[:8]} on {card.branch}, for you to merge.")
+    elif card.delivery.stays:
+        say(f"The revert is commit {card.delivery.commit[:8]} on {card.branch}, for you to merge.")
     else:
-        say(f"Reverted, as commit {card.commit[:8]}.")
+        say(f"Reverted, as commit {card.delivery.commit[:8]}.")
 
 
 def open_card(number: CardId, as_json: AsJson = False) -> None:

@@ -104,7 +104,11 @@ def cancel(numbers: CardIds) -> None:
     factory = here()
     for number in numbers:
         card = retry_cancel_strike.cancel(factory, number)
-        kept = f" Its work stays on the branch {card.branch}." if card.work or card.step else ""
+        kept = (
+            f" Its work stays on the branch {card.branch}."
+            if card.attempt.work or card.step
+            else ""
+        )
         say(f"Cancelled card {number}.{kept}")
 
 

@@ -1,11 +1,19 @@
 """A card's state: the fold of its own events, and of nothing else."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal, TypeVar
 
 from bandit_py.core import events as e
+from bandit_py.core.cards.card_parts import (
+    Attempt,
+    Counters,
+    Delivery,
+    Dialogue,
+    Landing,
+    RunningStep,
+)
 from bandit_py.core.cards.spec import Spec
-from bandit_py.core.events.results import Evidence, ExamTest, GateResult, Stack, Work
+from bandit_py.core.events.results import Evidence
 from bandit_py.core.events.usage import Usage
 from bandit_py.core.schedule.backoff import Backoff
 
@@ -19,57 +27,37 @@ E = TypeVar("E", bound=e.CardEvent)
 
 @dataclass(slots=True)
 class Card:
+    """A card as its events leave it. Fields that start afresh together are one part."""
+
     id: int
     spec: Spec
     branch: str
-    last: e.CardEvent  # The event that the dialogue goes on from.
     events: list[e.CardEvent]
+    dialogue: Dialogue
+    interrupted_dialogue: Dialogue | None = (
+        None  # It broke off so that a role could read a message.
+    )
     column: Column = "backlog"
     hold: e.CardHeld | None = None
-    talk: list[e.TurnFinished] = field(default_factory=list)  # Of one step, up to `last`.
-    is_noted: bool = False  # The thread has the factory's note on `last`.
-    exam: tuple[ExamTest, ...] | None = None
-    specialist: e.CardRequeued | e.SpecialistCalled | None = None
-    call: e.SkillCalled | None = None  # It has no answer yet.
     unread: list[e.MessageSent] = field(default_factory=list)
-    delivered: set[int] = field(default_factory=set)  # The messages that the running turn took.
-    # Where the dialogue stood when it broke off to hear a message: `last` and `talk`.
-    aside: tuple[e.CardEvent, list[e.TurnFinished]] | None = None
 
     step: e.StepStarted | None = None
-    step_wanted: bool = True  # False once a person's action has overtaken the running step.
-    overtaken: tuple[int, ...] = ()  # The `seq` of each such step's end.
-    progress: e.TurnProgressed | None = None
-    relayed: e.StepRelayed | None = None
+    running: RunningStep = field(default_factory=RunningStep)
+    attempt: Attempt = field(default_factory=Attempt)
+    landing: Landing = field(default_factory=Landing)
+    delivery: Delivery = field(default_factory=Delivery)
+    counters: Counters = field(default_factory=Counters)
+    backoff: Backoff | None = None  # After faults of the project or the network that it met.
+
+    # The rest lasts for the card's whole life.
+    rounds: int = 0
     turns: list[e.Turn] = field(default_factory=list)
     charged: Usage = field(default_factory=Usage)  # What budgets count: see `charge`.
-
-    work: Work | None = None
-    worked: e.TurnFinished | None = None  # The turn that left `work`.
-    gate: GateResult | None = None  # Of `work` as it stands.
-    approved: bool = False  # Likewise.
-    stack: Stack | None = None
-    recheck: GateResult | None = None  # Of `stack`.
-    obstacle: str | None = None
-    deferral: e.LandingDeferred | None = None  # It waits for the user's git operation to end.
-    commit: str | None = None
+    discarded_results: tuple[int, ...] = ()  # The `seq` of the end of each unwanted step.
     # For each commit that it landed on its target, the commit that has the change there. That is
     # another one after a rebase or a squash, and None once the change is lost.
     holders: dict[str, str | None] = field(default_factory=dict)
-    stays: bool = False  # It is done, on its own branch.
-    pull: e.PullRequestPushed | None = None
-    merge: e.PullRequestMerged | None = None
-    mirror: e.CardMirrored | None = None
-
-    rounds: int = 0
-    # The counters below start again when a person retries.
-    tries: int = 0
-    returns: int = 0
-    misses: int = 0
-    requeues: int = 0
-    has_met_wall: bool = False
-    failures: list[e.StepFailed] = field(default_factory=list)  # Since the last good step.
-    trouble: Backoff | None = None  # The project's, as this card met it.
+    mirror: e.CardMirrored | None = None  # How it stands in the child factory that does it.
 
     @property
     def is_active(self) -> bool:
@@ -91,17 +79,17 @@ class Card:
 
     @property
     def actor(self) -> str:
-        return "specialist" if self.specialist else self.spec.serf or "actor"
+        return "specialist" if self.attempt.specialist else self.spec.serf or "actor"
 
     @property
     def evidence(self) -> Evidence | None:
-        source = self.gate or self.mirror
+        source = self.attempt.gate or self.mirror
         return source.evidence if source else None
 
     @property
     def outputs(self) -> dict[str, str]:
         """The latest documents, as blobs by their paths within the card's folder."""
-        kept = (self.gate and self.gate.outputs) or {}
+        kept = (self.attempt.gate and self.attempt.gate.outputs) or {}
         return {output_place(path, blob): blob for path, blob in kept.items()}
 
     @property
@@ -112,24 +100,48 @@ class Card:
 
     @property
     def usage(self) -> Usage:
-        return self.settled_usage + self.progress.usage if self.progress else self.settled_usage
+        return (
+            self.settled_usage + self.running.progress.usage
+            if self.running.progress
+            else self.settled_usage
+        )
 
     @property
     def is_plain_revert(self) -> bool:
         """Git does the work, unless a person has since brought in an actor."""
         is_by_git = bool(self.spec.reverts) and not (
-            self.worked or self.history(e.PullRequestReturned)
+            self.attempt.work_turn or self.history(e.PullRequestReturned)
         )
         return is_by_git and not any(retry.note for retry in self.history(e.CardRetried))
 
     @property
     def live_branch(self) -> str | None:
-        return self.branch if self.work and (self.column != "done" or self.stays) else None
+        return (
+            self.branch
+            if self.attempt.work and (self.column != "done" or self.delivery.stays)
+            else None
+        )
 
     def charge(self, turn: e.Turn) -> Usage:
         """A turn of unknown cost has still spent what it reported on the way."""
         return (
-            self.progress.usage if self.progress and _is_less(turn, self.progress) else turn.usage
+            self.running.progress.usage
+            if self.running.progress and _is_less(turn, self.running.progress)
+            else turn.usage
+        )
+
+    def snapshot(self) -> "Card":
+        """Return a copy for another thread, which later events do not change."""
+        return replace(
+            self,
+            events=list(self.events),
+            turns=list(self.turns),
+            dialogue=replace(self.dialogue),
+            running=replace(self.running),
+            attempt=replace(self.attempt),
+            landing=replace(self.landing),
+            delivery=replace(self.delivery),
+            counters=replace(self.counters),
         )
 
     def history(self, kind: type[E]) -> list[E]:

@@ -32,20 +32,20 @@ def summonable(card: Card, crew: Mapping[str, Serf]) -> dict[str, Serf]:
 
 def after_consult(card: Card, crew: Mapping[str, Serf]) -> Start | e.CardEvent | Decision | None:
     """The consult's next move, or else its decision. None: the critic never gave one."""
-    last = card.talk[-1]
+    last = card.dialogue.turns[-1]
     said, occasion = last.said, last.turn.occasion
     ask_critic = Start(card.id, "consult", "critic", occasion=occasion)
     if _is_guest(last):
         return ask_critic
-    guests = [turn.turn.role for turn in card.talk if _is_guest(turn)]
+    guests = [turn.turn.role for turn in card.dialogue.turns if _is_guest(turn)]
     if said.summon == "specialist" and occasion == "wall":
         return e.SpecialistCalled(card=card.id, mission=said.mission)
     if said.summon and not (said.decision and said.summon in guests):
         if said.summon in summonable(card, crew):
             return Start(card.id, "consult", said.summon, occasion=occasion)
-        if not card.is_noted:
+        if not card.dialogue.has_note:
             return e.SummonRefused(card=card.id, text=_refusal(card, said.summon, crew))
-    unanswered = len(card.talk) - 2 * len(guests)
+    unanswered = len(card.dialogue.turns) - 2 * len(guests)
     # A plan or an objection needs the critic's word; elsewhere its advice is not waited for.
     if said.decision is None and occasion in ("plan", "word") and unanswered < MAX_ASKS:
         return ask_critic

@@ -32,16 +32,16 @@ Move = Start | Land | e.CardEvent
 def next_step(card: Card, settings: Settings, crew: Mapping[str, Serf]) -> Move:
     if stuck := _stuck(card):
         return stuck
-    if card.call:
-        return answer_call(card, card.call, crew)
-    if card.merge:
+    if card.dialogue.skill_call:
+        return answer_call(card, card.dialogue.skill_call, crew)
+    if card.delivery.merge:
         return Start(card.id, "fetch")
     move = _follow(card, settings, crew)
     return (card.unread and step_for_unread_messages(card, settings, move)) or move
 
 
 def _follow(card: Card, settings: Settings, crew: Mapping[str, Serf]) -> Move:
-    match card.last:
+    match card.dialogue.last_event:
         case e.TurnFinished(step="examine"):
             return Start(card.id, "vet")
         case e.TurnFinished(step="plan") if wants_consult(card, settings):
@@ -73,8 +73,8 @@ def _follow(card: Card, settings: Settings, crew: Mapping[str, Serf]) -> Move:
             return _after_route(card, said)
         case e.CardApproved(head=None) | e.SpecialistCalled():
             return _work(card)
-        case e.CardApproved() if card.gate and not card.gate.waivable:
-            return _after_gate(card, card.gate, settings)
+        case e.CardApproved() if card.attempt.gate and not card.attempt.gate.waivable:
+            return _after_gate(card, card.attempt.gate, settings)
         case e.CardApproved():
             return Start(card.id, "gate")
         case _:
@@ -82,11 +82,11 @@ def _follow(card: Card, settings: Settings, crew: Mapping[str, Serf]) -> Move:
 
 
 def _stuck(card: Card) -> e.CardHeld | None:
-    if card.failures and (last := card.failures[-1]).fault.kind == "card":
+    if card.counters.failures and (last := card.counters.failures[-1]).fault.kind == "card":
         hold = hold_for_approval if last.step == "grade" else hold_for_repair
         return hold(card, last.fault.message)
     unfinished = ("crash", "stall", "timeout", "lost")
-    crashes = [f.fault for f in card.failures if f.fault.kind in unfinished]
+    crashes = [f.fault for f in card.counters.failures if f.fault.kind in unfinished]
     if len(crashes) >= MAX_CRASHES:
         reason = f"The agent did not finish {len(crashes)} turns in a row: {crashes[-1].message}"
         return hold_for_repair(card, reason).model_copy(update={"escalated": True})
@@ -97,9 +97,11 @@ def _begin(card: Card, settings: Settings) -> Move:
     if card.is_plain_revert:
         return Start(card.id, "revert")
     is_examined = (settings.examine or card.spec.examine) and not card.spec.outputs
-    if card.worked is None and card.exam is None and is_examined:
+    if card.attempt.work_turn is None and card.attempt.exam is None and is_examined:
         return Start(card.id, "examine", "examiner")
-    if card.worked is None and (wants_consult(card, settings) or "plan" in settings.approval):
+    if card.attempt.work_turn is None and (
+        wants_consult(card, settings) or "plan" in settings.approval
+    ):
         return Start(card.id, "plan", card.actor)
     return _work(card)
 
@@ -134,19 +136,19 @@ def _after_decision(
 
 
 def _after_gate(card: Card, gate: GateResult, settings: Settings) -> Move:
-    if gate.cause and card.approved:
+    if gate.cause and card.attempt.is_approved:
         return hold_for_retry(card, f"Approval does not waive a red check: {gate.cause}.")
     if gate.cause and card.is_plain_revert:
         return hold_for_retry(card, f"With the revert, {gate.cause}.")
     if gate.cause:
         return Start(card.id, "triage", "grader")
-    if card.approved or card.is_plain_revert:
+    if card.attempt.is_approved or card.is_plain_revert:
         return Land()
     if gate.own_files:
         edits = list_some(tuple(dict.fromkeys(gate.own_files + gate.guarded)))
         return hold_for_approval(card, f"It changes the factory's own files: see {edits}.")
     if gate.guarded:
-        why = card.worked.said.test_change if card.worked else None
+        why = card.attempt.work_turn.said.test_change if card.attempt.work_turn else None
         return hold_for_approval(card, f"It needs its edits to {list_some(gate.guarded)}: {why}")
     if red := red_checks(card, settings):
         return hold_for_approval(
@@ -158,7 +160,7 @@ def _after_gate(card: Card, gate: GateResult, settings: Settings) -> Move:
 
 
 def _after_triage(card: Card, said: Reply, settings: Settings) -> Move:
-    if said.verdict == "pass" and not card.is_noted:
+    if said.verdict == "pass" and not card.dialogue.has_note:
         return e.VerdictContradicted(
             card=card.id, text="The grader passed work that the gate found red."
         )
@@ -167,7 +169,9 @@ def _after_triage(card: Card, said: Reply, settings: Settings) -> Move:
 
 def _grade(card: Card, settings: Settings) -> Move:
     match weigh_verdicts(card, settings):
-        case "pass" if not card.approved and (card.spec.review or "land" in settings.approval):
+        case "pass" if not card.attempt.is_approved and (
+            card.spec.review or "land" in settings.approval
+        ):
             return hold_for_approval(card, "It is green, and waits for your word.")
         case "pass":
             return Land()
@@ -178,24 +182,24 @@ def _grade(card: Card, settings: Settings) -> Move:
 
 
 def _next_round(card: Card, settings: Settings) -> Move:
-    if card.tries < settings.rounds:
-        is_wall = not card.has_met_wall and fails_alike(card)
+    if card.counters.tries < settings.rounds:
+        is_wall = not card.counters.has_met_wall and fails_alike(card)
         return Start(card.id, "consult", "critic", occasion="wall") if is_wall else _work(card)
-    if card.gate and card.gate.exam_red:
+    if card.attempt.gate and card.attempt.gate.exam_red:
         return _doubt_exam(card)
-    if card.requeues >= MAX_REQUEUES:
+    if card.counters.requeues >= MAX_REQUEUES:
         return _route(card)  # Which gives up, so a last word would be wasted.
     return Start(card.id, "consult", "critic", occasion="last")
 
 
 def _route(card: Card) -> Move:
-    if card.requeues >= MAX_REQUEUES:
+    if card.counters.requeues >= MAX_REQUEUES:
         return _escalate(card, "it was requeued twice")
     return Start(card.id, "route", "master")
 
 
 def _after_route(card: Card, said: Reply) -> Move:
-    if said.route is None and len(card.talk) < MAX_ASKS:
+    if said.route is None and len(card.dialogue.turns) < MAX_ASKS:
         return _route(card)
     if said.route is None:
         return _escalate(card, "the master named no route")
@@ -210,7 +214,11 @@ def _doubt_exam(card: Card) -> e.CardHeld:
 
 
 def _escalate(card: Card, why: str) -> e.CardHeld:
-    if card.gate and card.gate.exam_red:
+    if card.attempt.gate and card.attempt.gate.exam_red:
         return _doubt_exam(card)
-    cause = card.gate.cause if card.gate and card.gate.cause else "the work was failed in grading"
+    cause = (
+        card.attempt.gate.cause
+        if card.attempt.gate and card.attempt.gate.cause
+        else "the work was failed in grading"
+    )
     return hold_for_retry(card, f"After {count(card.rounds, 'round')}, {cause}, and {why}.")

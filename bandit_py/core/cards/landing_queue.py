@@ -23,7 +23,11 @@ def next_landing(queue: list[Card], tip: str | None) -> Iterator[Start | Stop | 
     """
     ahead: str | None = None
     for card in queue:
-        stack = card.stack if card.stack and _stands_on(card.stack, ahead, tip) else None
+        stack = (
+            card.landing.stack
+            if card.landing.stack and _stands_on(card.landing.stack, ahead, tip)
+            else None
+        )
         if card.step and card.step.step != "recheck" and stack is None:
             return
         if stack is None:
@@ -37,7 +41,7 @@ def next_landing(queue: list[Card], tip: str | None) -> Iterator[Start | Stop | 
                 yield _send_back(card, cause)
                 return
             continue
-        if card.step is None and not (stack.gated or card.recheck):
+        if card.step is None and not (stack.gated or card.landing.recheck):
             yield Start(card.id, "recheck")
         elif card.step is None and ahead is None:
             yield Start(card.id, "land")
@@ -45,11 +49,11 @@ def next_landing(queue: list[Card], tip: str | None) -> Iterator[Start | Stop | 
 
 
 def deferred_cards(state: State) -> list[Card]:
-    return [card for card in state.open_cards() if card.deferral]
+    return [card for card in state.open_cards() if card.landing.deferral]
 
 
 def is_wait_recent(cards: list[Card], now: float) -> bool:
-    began = (card.deferral.time for card in cards if card.deferral)
+    began = (card.landing.deferral.time for card in cards if card.landing.deferral)
     return any(moment <= now < moment + DRAIN_PATIENCE_SECONDS for moment in began)
 
 
@@ -58,10 +62,12 @@ def _stands_on(stack: Stack, ahead: str | None, tip: str | None) -> bool:
 
 
 def _restack(card: Card, ahead: str | None) -> Start | e.CardHeld:
-    if card.obstacle:
-        return hold_for_repair(card, card.obstacle)
-    if card.misses >= MAX_MISSES:
-        return hold_for_repair(card, f"{card.spec.onto} moved {card.misses} times while it landed.")
+    if card.landing.obstacle:
+        return hold_for_repair(card, card.landing.obstacle)
+    if card.counters.misses >= MAX_MISSES:
+        return hold_for_repair(
+            card, f"{card.spec.onto} moved {card.counters.misses} times while it landed."
+        )
     return Start(card.id, "stack", on=ahead)
 
 
@@ -72,15 +78,23 @@ def _misfit(card: Card, stack: Stack) -> str | None:
         )
     if stack.push and stack.push.is_behind:
         return "somebody else has pushed to its pull request"
-    if card.recheck and card.recheck.cause:
-        return f"on top of {card.spec.onto} as it is now, {card.recheck.cause}"
+    if card.landing.recheck and card.landing.recheck.cause:
+        return f"on top of {card.spec.onto} as it is now, {card.landing.recheck.cause}"
     return None
 
 
 def _send_back(card: Card, cause: str) -> e.CardEvent:
-    is_red = card.recheck is not None
-    if is_red and card.exam and card.work and card.stack and card.stack.parent == card.work.base:
+    is_red = card.landing.recheck is not None
+    if (
+        is_red
+        and card.attempt.exam
+        and card.attempt.work
+        and card.landing.stack
+        and card.landing.stack.parent == card.attempt.work.base
+    ):
         return hold_for_strike(card, f"With the examiner's tests added, {cause}.")
-    if card.returns >= MAX_RETURNS:
-        return hold_for_retry(card, f"It went back to the actor {card.returns} times, and {cause}.")
-    return e.CardReturned(card=card.id, cause=cause, gate=card.recheck)
+    if card.counters.returns >= MAX_RETURNS:
+        return hold_for_retry(
+            card, f"It went back to the actor {card.counters.returns} times, and {cause}."
+        )
+    return e.CardReturned(card=card.id, cause=cause, gate=card.landing.recheck)

@@ -38,7 +38,7 @@ def answer(call: e.SkillCalled, refusal: str | None = None) -> e.SkillAnswered:
 
 
 def is_asking(card: Card) -> bool:
-    return bool(card.call and card.hold and card.hold.awaits_approval)
+    return bool(card.dialogue.skill_call and card.hold and card.hold.awaits_approval)
 
 
 def uses(card: Card, role: str, name: str) -> int:

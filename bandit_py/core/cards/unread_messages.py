@@ -17,7 +17,7 @@ def step_for_unread_messages(
     """The turn that must come before `move`, for the role that has yet to read a message."""
     step = move.step if isinstance(move, Start) else None
     is_offered = isinstance(move, e.CardHeld) and move.awaits_approval
-    is_final = isinstance(move, Land) or (is_offered and card.work is not None)
+    is_final = isinstance(move, Land) or (is_offered and card.attempt.work is not None)
     workers = ("actor", card.actor)
     for message in card.unread:
         is_due = is_final or step == "grade" or (step == "work" and message.now)
@@ -33,4 +33,4 @@ def step_for_unread_messages(
 def message_status(card: Card, message: e.MessageSent) -> Standing:
     if message not in card.unread:
         return "read"
-    return "delivered" if message.seq in card.delivered else "queued"
+    return "delivered" if message.seq in card.running.delivered else "queued"

@@ -20,7 +20,9 @@ def weigh_verdicts(card: Card, settings: Settings) -> Literal["pass", "fail"] | 
     role, answers = grading_role(card, settings), []
     is_panel = role == "reviewer"
     for chair in range(2 if is_panel else 1):
-        replies = [t.said for t in card.talk if t.step == "grade" and t.turn.chair == chair]
+        replies = [
+            t.said for t in card.dialogue.turns if t.step == "grade" and t.turn.chair == chair
+        ]
         answer = next((s for s in replies if s.sound_verdict and covers_each_task(card, s)), None)
         if answer is None and len(replies) < MAX_ASKS:
             return Start(card.id, "grade", role, chair=chair)
@@ -45,7 +47,7 @@ def fails_alike(card: Card) -> bool:
             unmet = [number for number, met in (event.said.criteria or {}).items() if not met]
             endings[-1] = unmet or event.turn.reply
     return (
-        min(card.tries, len(endings)) >= 2
+        min(card.counters.tries, len(endings)) >= 2
         and endings[-1] is not None
         and endings[-1] == endings[-2]
     )

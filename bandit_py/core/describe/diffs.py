@@ -13,7 +13,7 @@ def guarded_first(patch: str, guarded: Collection[str]) -> list[tuple[str, str]]
 
 
 def guarded_files(card: Card) -> tuple[str, ...]:
-    return card.gate.own_files + card.gate.guarded if card.gate else ()
+    return card.attempt.gate.own_files + card.attempt.gate.guarded if card.attempt.gate else ()
 
 
 def _path(text: str) -> str:

@@ -134,7 +134,10 @@ def _tell_step(event: e.StepEvent) -> str:
             return f"{_tell_turn(event)} ({describe_spending(event.turn.usage)})"
         case e.SkillCalled(turn=turn):
             version = f" {event.version[:12]}" if event.version else ""
-            return f"the {turn.role} calls the skill {event.name}{version} ({describe_spending(turn.usage)})"
+            return (
+                f"the {turn.role} calls the skill {event.name}{version} "
+                f"({describe_spending(turn.usage)})"
+            )
         case e.GateFinished():
             return describe_gate(event.result)
         case e.CardStacked(stack=stack) if stack.conflicts:

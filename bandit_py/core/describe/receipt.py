@@ -26,7 +26,9 @@ def commit_message(card: Card, template: str) -> str:
     """The template shapes the top; the receipt always follows it."""
     parts = [
         template.format_map(_fields(card)).strip() or card.spec.title,
-        "\n".join(one_line(note, 500) for note in card.gate.notes) if card.gate else "",
+        "\n".join(one_line(note, 500) for note in card.attempt.gate.notes)
+        if card.attempt.gate
+        else "",
         f"Closes #{card.spec.issue.number}" if card.spec.issue else "",
         "\n".join(_trailers(card)),
     ]
@@ -41,9 +43,9 @@ def pull_request_body(card: Card, commit: str) -> str:
     """It names hidden checks by number alone, and holds no check's output."""
     spec = card.spec
     criteria = "\n".join(f"- {one_line(criterion, 1000)}" for criterion in spec.accept)
-    receipts = gate_lines(card.gate) if card.gate else []
-    if card.recheck:
-        receipts += ["", f"As it stands on {spec.onto}:", *gate_lines(card.recheck)]
+    receipts = gate_lines(card.attempt.gate) if card.attempt.gate else []
+    if card.landing.recheck:
+        receipts += ["", f"As it stands on {spec.onto}:", *gate_lines(card.landing.recheck)]
     lines = "\n".join([*receipts, "", *_trailers(card)]).split("\n")
     parts = [
         spec.body,
@@ -80,11 +82,11 @@ def _trailers(card: Card) -> list[str]:
     trailers = {
         "Factory-Card": card.id,
         "Factory-Evidence": card.evidence,
-        "Factory-Agent": card.worked.turn.seat.label if card.worked else None,
+        "Factory-Agent": card.attempt.work_turn.turn.seat.label if card.attempt.work_turn else None,
         "Factory-Reverts": card.spec.reverts,
         "Factory-Hidden-Checks": _hidden_checks(card),
-        "Factory-Model-Written-Checks": len(card.exam or ()) + len(card.spec.model_checks),
-        "Factory-Approved": "by a person" if card.approved else None,
+        "Factory-Model-Written-Checks": len(card.attempt.exam or ()) + len(card.spec.model_checks),
+        "Factory-Approved": "by a person" if card.attempt.is_approved else None,
     }
     return [f"{key}: {one_line(str(value))}" for key, value in trailers.items() if value]
 
@@ -105,6 +107,6 @@ def _fields(card: Card) -> dict[str, object]:
 
 
 def _hidden_checks(card: Card) -> str | None:
-    if not (card.spec.holdouts and card.gate):
+    if not (card.spec.holdouts and card.attempt.gate):
         return None
-    return "passed" if card.gate.sandboxed else "passed, but readable (no sandbox)"
+    return "passed" if card.attempt.gate.sandboxed else "passed, but readable (no sandbox)"

@@ -25,8 +25,8 @@ def reason(card: Card) -> str | None:
     """Why the card stands where it does, when that is not plain."""
     if card.hold:
         return f"{card.hold.reason} Next: {card.hold.command}"
-    if card.deferral:
-        return tell_deferral(card.deferral)
+    if card.landing.deferral:
+        return tell_deferral(card.landing.deferral)
     if card.is_lost:
         lost = " ".join(commit[:12] for commit in card.lost_commits)
         return (
@@ -34,29 +34,41 @@ def reason(card: Card) -> str | None:
             f"`git cherry-pick {lost}`, have it done again with `factory retry {card.id}`, "
             f"or give it up with `factory cancel {card.id}`."
         )
-    if card.column == "done" and isinstance(card.last, e.CardLanded) and card.last.left_behind:
-        return f"The branch {card.last.left_behind} holds a later commit, which did not land."
+    if (
+        card.column == "done"
+        and isinstance(card.dialogue.last_event, e.CardLanded)
+        and card.dialogue.last_event.left_behind
+    ):
+        return (
+            f"The branch {card.dialogue.last_event.left_behind} holds a later "
+            "commit, which did not land."
+        )
     if card.column == "done" and not card.history(e.CardLanded) and card.history(e.CardMigrated):
         return "It was done before the migration, so it has no evidence here."
-    if card.column == "done" and card.commit is None and card.spec.outputs:
+    if card.column == "done" and card.delivery.commit is None and card.spec.outputs:
         return "Its result is a document, so there is no commit."
-    if card.column == "done" and card.commit is None and card.spec.origin:
+    if card.column == "done" and card.delivery.commit is None and card.spec.origin:
         return "The phase was already implemented, so there is no commit."
-    if card.merge and card.pull and card.work and card.work.head != card.pull.head:
+    if (
+        card.delivery.merge
+        and card.delivery.pull_request
+        and card.attempt.work
+        and card.attempt.work.head != card.delivery.pull_request.head
+    ):
         return f"It was merged without its last round, which stays on the branch {card.branch}."
-    if card.column == "done" and card.commit is None:
+    if card.column == "done" and card.delivery.commit is None:
         return "Nothing was changed: the card's own check was green already."
-    if card.relayed and card.relayed.waits:
-        return f"Waiting: {one_line(card.relayed.waits, 600)}"
-    if card.is_active and card.failures and not card.step:
-        fault = card.failures[-1].fault
+    if card.running.relayed and card.running.relayed.waits:
+        return f"Waiting: {one_line(card.running.relayed.waits, 600)}"
+    if card.is_active and card.counters.failures and not card.step:
+        fault = card.counters.failures[-1].fault
         return f"Waiting after a failure ({fault.kind}): {one_line(fault.message, 400)}"
     return None
 
 
 def reverting_card(state: State, card: Card) -> int | None:
     """The card that reverted this one, unless that was reverted in its turn."""
-    return undoer_of_commit(state, card.commit)
+    return undoer_of_commit(state, card.delivery.commit)
 
 
 def undoer_of_commit(state: State, commit: str | None) -> int | None:
@@ -66,7 +78,7 @@ def undoer_of_commit(state: State, commit: str | None) -> int | None:
 
 def obstacles(state: State, now: float) -> list[str]:
     cards = state.open_cards()
-    met = [(source_of(card.trouble), card.trouble) for card in cards if card.trouble]
+    met = [(source_of(card.backoff), card.backoff) for card in cards if card.backoff]
     backoffs = state.backoffs | dict(met)
     lines = [
         describe_pause(state.pause) if state.pause else None,
@@ -76,7 +88,7 @@ def obstacles(state: State, now: float) -> list[str]:
     lines += [f"The lever {name} is frozen: {why}. See: factory confidence" for name, why in frozen]
     if any(card.is_active for card in cards):
         lines += [describe_wait(name, trouble) for name, trouble in backoffs.items()]
-    lines += dict.fromkeys(card.relayed.waits for card in cards if card.relayed)
+    lines += dict.fromkeys(card.running.relayed.waits for card in cards if card.running.relayed)
     if lost := [f"#{number}" for number in sorted(state.lost_ids)]:
         lines.append(
             f"Done, but no longer on the target branch: {list_some(lost, 20)}. "

@@ -21,7 +21,7 @@ def results(card: Card) -> list[RoundResult]:
     found: list[RoundResult] = []
     draw, judged, head = None, None, None
     for event in card.events:
-        is_wanted = event.seq not in card.overtaken
+        is_wanted = event.seq not in card.discarded_results
         match event:
             case e.StepStarted():
                 draw = event.draw

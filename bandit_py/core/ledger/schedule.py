@@ -52,4 +52,4 @@ def _reorder(cards: list[Card], merit: Callable[[str | None], float | None]) -> 
 
 
 def _is_unstarted(card: Card) -> bool:
-    return card.column == "backlog" and card.work is None
+    return card.column == "backlog" and card.attempt.work is None

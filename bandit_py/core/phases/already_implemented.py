@@ -6,7 +6,7 @@ from bandit_py.core.config.settings import Settings
 
 
 def is_found_done(card: Card) -> bool:
-    return bool(card.spec.origin and card.gate and card.gate.empty)
+    return bool(card.spec.origin and card.attempt.gate and card.attempt.gate.empty)
 
 
 def covers_each_task(card: Card, said: Reply) -> bool:
@@ -17,6 +17,6 @@ def covers_each_task(card: Card, said: Reply) -> bool:
 
 def red_checks(card: Card, settings: Settings) -> list[str]:
     """The gate excuses what is red on the base too, and here that is everything."""
-    runs = card.gate.runs if card.gate and is_found_done(card) else ()
+    runs = card.attempt.gate.runs if card.attempt.gate and is_found_done(card) else ()
     green = {run.name: run.green for run in runs if run.side == "candidate"}
     return [c.name for c in settings.checks if c.required and not green.get(c.name, True)]

@@ -41,9 +41,9 @@ def answered(card: Card) -> set[str]:
 
 
 def hold_for_merge(card: Card) -> e.CardHeld:
-    assert card.pull
-    reason = f"Its pull request waits to be merged: {card.pull.url}"
-    return _hold(card, reason, f"gh pr merge {card.pull.url}")
+    assert card.delivery.pull_request
+    reason = f"Its pull request waits to be merged: {card.delivery.pull_request.url}"
+    return _hold(card, reason, f"gh pr merge {card.delivery.pull_request.url}")
 
 
 def hold_for_trouble(card: Card, trouble: str) -> e.CardHeld:
@@ -64,19 +64,26 @@ def knows_closed(card: Card, url: str) -> bool:
 
 
 def after_objections(card: Card, objections: list[Objection], blob: str) -> e.CardEvent:
-    assert card.pull
+    assert card.delivery.pull_request
     cause = "; ".join(dict.fromkeys(objection.cause for objection in objections))
     since = max((retry.seq for retry in card.history(e.CardRetried)), default=0)
     returns = sum(event.seq > since for event in card.history(e.PullRequestReturned))
     if returns >= MAX_PULL_RETURNS:
-        return hold_for_trouble(card, f"{card.pull.url} came back {returns} times; now {cause}.")
+        return hold_for_trouble(
+            card, f"{card.delivery.pull_request.url} came back {returns} times; now {cause}."
+        )
     keys = tuple(key for objection in objections for key in objection.keys)
     return e.PullRequestReturned(card=card.id, cause=cause, keys=keys, text=blob)
 
 
 def is_news(then: e.PullRequestPushed, card: Card, event: e.CardEvent) -> bool:
     """Whether what was found out about `then` still changes the card as it is now."""
-    if card.pull != then or card.merge or card.is_landing or card.column in ("done", "cancelled"):
+    if (
+        card.delivery.pull_request != then
+        or card.delivery.merge
+        or card.is_landing
+        or card.column in ("done", "cancelled")
+    ):
         return False
     if isinstance(event, e.CardHeld) and card.hold and card.hold.reason == event.reason:
         return False

@@ -93,6 +93,6 @@ def _is_unreadable(event: e.TurnFinished) -> bool:
 def _is_setback(card: Card, hold: e.CardHeld, settings: Settings) -> bool:
     """Not a wait that the user asked for, a spent budget or a missing branch."""
     if hold.awaits_approval:
-        is_green = card.gate is not None and card.gate.green
+        is_green = card.attempt.gate is not None and card.attempt.gate.green
         return is_green and not (settings.approval or card.spec.review)
     return hold.escalated or not hold.resumable

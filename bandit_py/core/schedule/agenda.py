@@ -39,7 +39,7 @@ def schedule(state: State, now: float) -> Agenda:
     for card in cards:
         is_spending = card.step and card.step.role
         is_over = is_spending and (overrun or card_overrun(card, state.settings))
-        if card.step and (is_over or not card.step_wanted):
+        if card.step and (is_over or not card.running.is_wanted):
             agenda.stops.append(Stop(card.step.token))
     for move in _moves(state, cards):
         if isinstance(move, Stop):
@@ -72,7 +72,7 @@ def _moves(state: State, cards: list[Card]) -> Iterator[Start | Stop | e.CardEve
             yield move
     for target, queue in queues.items():
         # A revert goes first, since a pause or a broken project may hold up all the others.
-        queue.sort(key=lambda card: (not card.spec.reverts, card.last.seq))
+        queue.sort(key=lambda card: (not card.spec.reverts, card.dialogue.last_event.seq))
         yield from next_landing(queue, state.tips.get(target))
     yield from steps
 
@@ -80,13 +80,13 @@ def _moves(state: State, cards: list[Card]) -> Iterator[Start | Stop | e.CardEve
 def _may_move(state: State, card: Card) -> bool:
     if card.spec.to:
         return False
-    is_overtaken = card.step is not None and not card.step_wanted
+    is_overtaken = card.step is not None and not card.running.is_wanted
     return is_in_run(state, card) and not is_overtaken and is_ready(state, card)
 
 
 def _urgency(card: Card) -> tuple[int, ...]:
     # A card that keeps failing goes last, so that it cannot pose as a broken agent.
-    failing = max(len(card.failures) - 1, 0)
+    failing = max(len(card.counters.failures) - 1, 0)
     return failing, card.column == "backlog", -card.spec.priority, card.id
 
 
@@ -94,6 +94,6 @@ def _halt(state: State, start: Start, overrun: str | None) -> str | None:
     # Whoever pauses the factory to undo a card must be able to undo it.
     if state.pause and not state.cards[start.card].spec.reverts:
         return describe_pause(state.pause)
-    if start.step == "land" and (deferral := state.cards[start.card].deferral):
+    if start.step == "land" and (deferral := state.cards[start.card].landing.deferral):
         return f"Card {start.card}: {tell_deferral(deferral)}"
     return overrun if start.role else None

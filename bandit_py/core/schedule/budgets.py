@@ -17,7 +17,7 @@ _SCOPES = {
 def project_overrun(state: State, cards: Iterable[Card], now: float) -> str | None:
     """Counts running turns too, as far as they have reported."""
     settings = state.settings
-    running = sum((card.progress.usage for card in cards if card.progress), Usage())
+    running = sum((card.running.progress.usage for card in cards if card.running.progress), Usage())
     recent = (usage for hour, usage in state.hourly.items() if hour > hour_of(now) - DAY_HOURS)
     spent, family = state.spent + running + Usage(cost_usd=state.family.shares_usd), state.family
     if (parent := family.parent) and (granted := parent.budget_usd) is not None:
@@ -39,7 +39,7 @@ def card_overrun(card: Card, settings: Settings) -> str | None:
     dollars, tokens = settings.card_budget_usd, settings.card_budget_tokens
     if dollars is None and tokens is None:
         return None
-    spent = card.charged + card.progress.usage if card.progress else card.charged
+    spent = card.charged + card.running.progress.usage if card.running.progress else card.charged
     return _overrun("card_budget", spent, dollars, tokens)
 
 

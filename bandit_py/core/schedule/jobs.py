@@ -33,7 +33,7 @@ def due_jobs(state: State, now: float) -> Iterator[Job]:
         yield Job("family", rest_seconds=0 if is_busy else FAMILY_REST_SECONDS)
     if not state.pause:
         yield from _readings(state, now)
-        if any(card.pull for card in state.open_cards()):
+        if any(card.delivery.pull_request for card in state.open_cards()):
             yield Job("pulls", rest_seconds=state.settings.pull_poll_seconds)
 
 

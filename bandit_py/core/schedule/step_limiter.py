@@ -23,10 +23,10 @@ class StepLimiter:
         running = [card.step for card in cards if card.step]
         self._lanes = Counter(_lane(step.step) for step in running)
         self._begun = set(state.run_cards)
-        troubled = [c for c in cards if c.trouble and is_in_run(state, c) and is_ready(state, c)]
-        backoffs = (c.trouble for c in troubled if c.trouble and source_of(c.trouble) == PROJECT)
+        troubled = [c for c in cards if c.backoff and is_in_run(state, c) and is_ready(state, c)]
+        backoffs = (c.backoff for c in troubled if c.backoff and source_of(c.backoff) == PROJECT)
         self._project_trouble = max(backoffs, key=lambda trouble: trouble.at, default=None)
-        self._probing = {source_of(c.trouble) for c in troubled if c.trouble and c.step} | {
+        self._probing = {source_of(c.backoff) for c in troubled if c.backoff and c.step} | {
             step.seat.label
             for step in running
             if step.seat
@@ -60,8 +60,8 @@ class StepLimiter:
         card = self._state.cards[start.card]
         # A revert may be the very thing that mends the project.
         is_exposed = _lane(start.step) != "git" and not card.spec.reverts
-        if card.trouble:
-            yield source_of(card.trouble), card.trouble, True
+        if card.backoff:
+            yield source_of(card.backoff), card.backoff, True
         elif self._project_trouble and is_exposed:
             yield PROJECT, self._project_trouble, False
         if start.role and self._state.backoffs:

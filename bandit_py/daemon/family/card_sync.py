@@ -106,7 +106,7 @@ class CardSync:
             column="in-progress" if twin.is_active else "done" if is_done else "review",
             rounds=twin.rounds,
             usage=twin.settled_usage,
-            commit=twin.commit,
+            commit=twin.delivery.commit,
             evidence=twin.evidence,
             receipt=() if twin.is_active else _receipt(twin),
             has_unread=bool(twin.unread),
@@ -130,5 +130,5 @@ def _unplaced(event: e.CardEvent, card: int) -> e.CardEvent:
 def _receipt(twin: Card) -> tuple[str, ...]:
     if twin.mirror:
         return twin.mirror.receipt
-    agent = [f"by {twin.worked.turn.seat.label}"] if twin.worked else []
-    return (*(gate_lines(twin.gate) if twin.gate else ()), *agent)
+    agent = [f"by {twin.attempt.work_turn.turn.seat.label}"] if twin.attempt.work_turn else []
+    return (*(gate_lines(twin.attempt.gate) if twin.attempt.gate else ()), *agent)

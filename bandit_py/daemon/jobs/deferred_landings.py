@@ -21,7 +21,7 @@ def watch(job_context: JobContext) -> None:
         }
         if free := [card.id for card in cards if not busy[card.spec.onto]]:
             with job_context.store.locked() as state:
-                waiting = (number for number in free if state.cards[number].deferral)
+                waiting = (number for number in free if state.cards[number].landing.deferral)
                 job_context.store.append(*(e.LandingResumed(card=number) for number in waiting))
             return
         if not is_wait_recent(cards, time.time()):

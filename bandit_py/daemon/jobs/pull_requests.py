@@ -1,6 +1,5 @@
 """The chore that asks GitHub what became of each card's pull request."""
 
-import copy
 from collections.abc import Iterator
 
 from bandit_py.core import events as e
@@ -16,19 +15,25 @@ MAX_RED_RUNS = 3  # In one round. A matrix tends to fail alike in every job.
 
 def watch(job_context: JobContext) -> None:
     with job_context.store.locked() as state:
-        cards = [copy.copy(card) for card in state.open_cards() if card.pull and not card.merge]
+        cards = [
+            card.snapshot()
+            for card in state.open_cards()
+            if card.delivery.pull_request and not card.delivery.merge
+        ]
         gh = Gh(Remote(job_context.services.git, state.settings.remote, job_context.cancel_token))
     for card in cards:
-        assert card.pull
+        assert card.delivery.pull_request
         try:
-            event = _news(job_context, gh, card, card.pull)
+            event = _news(job_context, gh, card, card.delivery.pull_request)
         except NoGhError as error:
-            event = rules.hold_for_trouble(card, f"{card.pull.url} cannot be watched: {error}")
+            event = rules.hold_for_trouble(
+                card, f"{card.delivery.pull_request.url} cannot be watched: {error}"
+            )
         except RemoteError as error:
             job_context.store.warn(f"Card {card.id}: {error} It is asked again at the next look.")
             continue
         with job_context.store.locked() as state:
-            if event and rules.is_news(card.pull, state.cards[card.id], event):
+            if event and rules.is_news(card.delivery.pull_request, state.cards[card.id], event):
                 job_context.store.append(event)
 
 

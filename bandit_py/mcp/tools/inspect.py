@@ -59,8 +59,8 @@ def card(
     view = card_view(factory.store.state, found) | {"body": quote(found.spec.body)}
     told = [event for event in found.events if not isinstance(event, e.StepStarted)]
     view["timeline"] = list(map(describe_event, told[-MAX_TIMELINE_EVENTS:]))
-    if found.gate:
-        view["gate"] = gate_view(found.gate, lambda blob: looking.read_blob(factory, blob))
+    if found.attempt.gate:
+        view["gate"] = gate_view(found.attempt.gate, lambda blob: looking.read_blob(factory, blob))
     if turns := [end.turn for end in found.history(e.TurnFinished) if end.step != "examine"]:
         reply = quote(looking.read_blob(factory, turns[-1].reply))
         view["last_reply"] = {"role": turns[-1].role, "text": reply}

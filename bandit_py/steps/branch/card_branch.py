@@ -20,15 +20,15 @@ def head_of(git: Git, card: Card) -> str:
 
 def current_work(git: Git, card: Card) -> Work:
     """Return the work with people's commits, unless those conflict with it and need the actor."""
-    assert card.work
-    work, is_in_conflict = with_new_commits(git, card, card.work)
-    return card.work if is_in_conflict else work
+    assert card.attempt.work
+    work, is_in_conflict = with_new_commits(git, card, card.attempt.work)
+    return card.attempt.work if is_in_conflict else work
 
 
 def last_seen(card: Card) -> str:
     """Return the commit at which the factory last saw the branch, or "" for no branch."""
-    if card.work:
-        return card.work.seen_tip
+    if card.attempt.work:
+        return card.attempt.work.seen_tip
     for event in reversed(card.events):
         if isinstance(event, e.CardLanded) and event.stays and event.commit:
             return event.commit

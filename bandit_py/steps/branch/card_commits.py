@@ -83,10 +83,10 @@ def _footing(context: StepContext) -> str:
 def up_to_date(context: StepContext) -> Work:
     """The card's work on its target as that stands now, with conflict markers where need be."""
     git, card = context.services.git, context.card
-    work, _ = card_branch.with_new_commits(git, card, card.work or fresh_work(context))
-    if card.work:
+    work, _ = card_branch.with_new_commits(git, card, card.attempt.work or fresh_work(context))
+    if card.attempt.work:
         work = caught_up(context, work)
-    if context.settings.land == "pr" and card.work:
+    if context.settings.land == "pr" and card.attempt.work:
         from bandit_py.steps.pull_requests import with_their_commits
 
         work = with_their_commits(context, work)

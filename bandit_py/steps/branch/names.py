@@ -31,7 +31,7 @@ def leave_shared_branch(project: ProjectPaths, git: Git, card: Card) -> Iterator
     The old branch stays as it is.
     """
     others = branches_of_other_boards(project)
-    if card.work is None:
+    if card.attempt.work is None:
         if card.branch in others.named or _is_taken(git, card):
             branch = _next_branch(git, card, others.named)
             yield e.BranchChanged(card=card.id, branch=branch, previous=card.branch)
@@ -54,15 +54,15 @@ def _is_taken(git: Git, card: Card) -> bool:
 
 def _move_work(git: Git, card: Card, branch: str) -> Iterator[e.CardEvent]:
     """Put what the card's last turn left on `branch`. An earlier release shared names so."""
-    assert card.work
-    works = _own_works(card) or [card.work]
+    assert card.attempt.work
+    works = _own_works(card) or [card.attempt.work]
     head = works[-1].head
     # If git refuses, the card's next step makes the branch, or says that the work is gone.
     is_made = git.ask("update-ref", f"refs/heads/{branch}", head, "") is not None
     work = works[-1].seeing(head if is_made else "")
     yield e.BranchChanged(card=card.id, branch=branch, previous=card.branch, work=work)
     # A later turn began from the shared branch, and a gate or an approval may have taken its tip.
-    if {each.head for each in works} != {card.work.head}:
+    if {each.head for each in works} != {card.attempt.work.head}:
         yield e.CardHeld(
             card=card.id,
             reason=f"A card of another worktree used its branch {card.branch} too, so their work "

@@ -20,7 +20,11 @@ def run_unless_revised(
 
 def _revision(context: StepContext) -> e.StepEnded | None:
     git, card = context.services.git, context.card
-    if card.work is None or card.merge or git.tip(card.branch) == card.work.head:
+    if (
+        card.attempt.work is None
+        or card.delivery.merge
+        or git.tip(card.branch) == card.attempt.work.head
+    ):
         return None
     if fault := fault_diagnosis.lost_work(git, card):
         told = {failed.fault.lost_commit for failed in card.history(e.StepFailed)}
@@ -29,8 +33,8 @@ def _revision(context: StepContext) -> e.StepEnded | None:
         return _revised(context, _what_is_left(context), "gone")
     if context.started.step not in _DECIDING_STEPS:
         return None
-    work, is_in_conflict = card_branch.with_new_commits(git, card, card.work)
-    if work.head == card.work.head:
+    work, is_in_conflict = card_branch.with_new_commits(git, card, card.attempt.work)
+    if work.head == card.attempt.work.head:
         return None
     return _revised(context, work, "conflict" if is_in_conflict else "commits")
 

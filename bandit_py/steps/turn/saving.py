@@ -111,7 +111,7 @@ def ending_with(lease: card_commits.Lease, work: Work) -> e.TurnEnded | None:
 
 def failed_tokens(card: Card) -> set[str]:
     """Return the tokens of the card's failed turns since its last finished one."""
-    since = card.worked.seq if card.worked else 0
+    since = card.attempt.work_turn.seq if card.attempt.work_turn else 0
     failures = (event for event in card.history(e.StepFailed) if event.seq > since)
     return {event.token for event in failures if event.step == "work" and event.work is None}
 
@@ -147,7 +147,9 @@ def adopt_workspaces(pool: WorkspacePool, tokens: Collection[str]) -> None:
 def _has_news(card: Card, token: str) -> bool:
     """Whether a person has told the card something since that step began."""
     began = next(event.seq for event in card.history(e.StepStarted) if event.token == token)
-    return card.last.seq > began or any(message.seq > began for message in card.unread)
+    return card.dialogue.last_event.seq > began or any(
+        message.seq > began for message in card.unread
+    )
 
 
 def _unsaved(

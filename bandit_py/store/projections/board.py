@@ -106,7 +106,7 @@ def _status(card: Card) -> str:
         "Rounds": card.rounds,
         "Evidence": card.evidence,
         "Model-written checks, not approved": "; ".join(card.spec.model_checks) or None,
-        "Commit": card.commit,
+        "Commit": card.delivery.commit,
         "Spent": describe_spending(card.settled_usage) if card.turns else None,
     }
     lines = [

@@ -42,7 +42,7 @@ def _folder(project: ProjectPaths, card: Card, step: str, turn: e.Turn) -> Path:
     if not (is_guest or turn.role == "specialist"):
         return project.serfs / turn.role
     parent, name = "critic" if is_guest else "actor", f"{turn.role}-{card.id}"
-    called = None if is_guest else card.specialist
+    called = None if is_guest else card.attempt.specialist
     child = Serf(
         mission=(called and called.mission) or f"Card {card.id}: {card.spec.title}",
         parent=parent,

@@ -105,6 +105,6 @@ class CardActionsPage(Page):
 
 
 def can_approve(card: Card) -> bool:
-    is_red = card.gate and card.gate.cause and not card.gate.waivable
-    has_offer = is_asking(card) or (bool(card.work or card.talk) and not is_red)
+    is_red = card.attempt.gate and card.attempt.gate.cause and not card.attempt.gate.waivable
+    has_offer = is_asking(card) or (bool(card.attempt.work or card.dialogue.turns) and not is_red)
     return card.column == "review" and has_offer

@@ -33,7 +33,10 @@ def timeline(factory: Factory, card: Card, is_now: bool) -> Iterator[Row]:
         *(("Check", check) for check in spec.checks),
         *(("Check", f"{check} (model-written, not approved)") for check in spec.model_checks),
         ("Hidden", count(len(spec.holdouts), "check") if spec.holdouts else ""),
-        ("Lands on", spec.onto + (f", as {card.commit[:8]}" if card.commit else "")),
+        (
+            "Lands on",
+            spec.onto + (f", as {card.delivery.commit[:8]}" if card.delivery.commit else ""),
+        ),
     ):
         for index, row in enumerate(prose(text) if text else ()):
             yield row._replace(gutter=((f"{'' if index else label:<10}", "quiet"),), hangs=True)
@@ -104,7 +107,7 @@ def diff(factory: Factory, card: Card, is_now: bool) -> list[Row]:
     if is_now:
         patch = current_diff(factory, card)
     else:  # Its branch has moved on since.
-        head = card.work.head if card.work and card.column != "done" else None
+        head = card.attempt.work.head if card.attempt.work and card.column != "done" else None
         patch = card_diff(factory, card, head=head).decode(errors="replace")
     return diff_rows(patch, guarded_files(card), card.id)
 

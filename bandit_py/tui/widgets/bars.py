@@ -74,7 +74,8 @@ def _money(snapshot: DashboardSnapshot, now: float, cells: int) -> tuple[Part, .
     """Against the budget that is nearest to being spent."""
     state, settings = snapshot.state, snapshot.state.settings
     running = sum(
-        (c.progress.usage for c in snapshot.columns["in-progress"] if c.progress), Usage()
+        (c.running.progress.usage for c in snapshot.columns["in-progress"] if c.running.progress),
+        Usage(),
     )
     recent = (used for hour, used in state.hourly.items() if hour > hour_of(now) - DAY_HOURS)
     total, day = state.spent + running, sum(recent, running)

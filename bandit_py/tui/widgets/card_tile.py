@@ -44,7 +44,9 @@ def _facts(snapshot: DashboardSnapshot, card: Card, now: float, is_roomy: bool) 
         yield from _flight(snapshot, card, now, is_roomy)
     elif card.column == "done":
         rounds = count(card.rounds, "round") if is_roomy else ""
-        proof = "approved" if card.approved and card.evidence == "none" else card.evidence
+        proof = (
+            "approved" if card.attempt.is_approved and card.evidence == "none" else card.evidence
+        )
         yield Row(dotted([(f"✓ {proof or 'done'}", "good"), (rounds, "quiet")]), right=(spent,))
     elif card.hold:
         yield Row(((card.hold.reason, "needs"),), most=4 if is_roomy else 3)
@@ -57,7 +59,7 @@ def _facts(snapshot: DashboardSnapshot, card: Card, now: float, is_roomy: bool) 
     if reason and not card.hold:
         yield Row(((reason, "italic quiet"),), most=2)
     if card.unread and card.column != "done":
-        is_delivered = all(message.seq in card.delivered for message in card.unread)
+        is_delivered = all(message.seq in card.running.delivered for message in card.unread)
         standing = "delivered" if is_delivered else "queued"
         yield Row(((f"» {count(len(card.unread), 'message')} {standing}", "person"),))
 
@@ -84,7 +86,7 @@ def _flight(snapshot: DashboardSnapshot, card: Card, now: float, is_roomy: bool)
 def latest_action(snapshot: DashboardSnapshot, card: Card) -> str:
     said = without_colour(snapshot.tails.get(card.id, "")).strip().rpartition("\n")[2]
     said = said[1:-1] if said.startswith("[") and said.endswith("]") else said
-    return one_line(said or (card.progress.action if card.progress else ""))
+    return one_line(said or (card.running.progress.action if card.running.progress else ""))
 
 
 def _stages(step: str, between: str) -> Iterator[Part]:

@@ -54,8 +54,8 @@ def peek(snapshot: DashboardSnapshot, card: Card | None) -> Iterator[Row]:
         for criterion in card.spec.accept[:2]:
             yield Row(((criterion, "quiet"),), (("• ", "quiet"),), most=2, hangs=True)
         yield BLANK
-        if card.gate:
-            yield from list(gate_rows(card.gate))[:6]
+        if card.attempt.gate:
+            yield from list(gate_rows(card.attempt.gate))[:6]
         else:
             yield from (Row(((check, ""),), (("$ ", "quiet"),)) for check in card.spec.checks[:4])
 
@@ -70,8 +70,8 @@ def aside(card: Card) -> Iterator[Row]:
             yield line(heading, "bold")
             yield from (Row(((t, ""),), ((sign, "quiet"),), most=4, hangs=True) for t in texts[:8])
             yield BLANK
-    if card.gate:
-        yield from (*gate_rows(card.gate), BLANK)
+    if card.attempt.gate:
+        yield from (*gate_rows(card.attempt.gate), BLANK)
     yield from [line("Turns", "bold")] * bool(card.turns)
     for role, seat in dict.fromkeys((turn.role, turn.seat) for turn in card.turns):
         spent = [turn.usage for turn in card.turns if (turn.role, turn.seat) == (role, seat)]

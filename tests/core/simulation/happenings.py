@@ -76,7 +76,7 @@ def step_fails(world):
 def turn_reports(world):
     if turns := [card for card in world.running() if card.step.role]:
         card, more = world.pick(*turns), Usage(input_tokens=80, cost_usd=0.08)
-        usage = card.progress.usage + more if card.progress else more
+        usage = card.running.progress.usage + more if card.running.progress else more
         world.append(step_event(e.TurnProgressed, card.step, usage=usage, action="thinking"))
 
 
@@ -151,8 +151,10 @@ def card_is_added(world, **fields):
 
 @happens(2)
 def card_is_reverted(world):
-    if (card := _any_card(world)).commit:
-        card_is_added(world, onto=card.spec.onto, reverts=card.commit, reverts_card=card.id)
+    if (card := _any_card(world)).delivery.commit:
+        card_is_added(
+            world, onto=card.spec.onto, reverts=card.delivery.commit, reverts_card=card.id
+        )
 
 
 @happens(1.5)
@@ -187,7 +189,7 @@ def person_decides(world):
     match world.pick("approve", "approve", "commit", "retry", "note", "cancel", "strike", "move"):
         case "approve":
             approve.approve(world, card.id)
-        case "commit" if card.hold and card.work:
+        case "commit" if card.hold and card.attempt.work:
             world.tips[card.branch] = world.name("w")
             approve.approve(world, card.id)
             del world.tips[card.branch]
@@ -206,16 +208,18 @@ def person_decides(world):
 @happens(4)
 def pull_has_news(world):
     """For any card that ever had one, since the watcher's knowledge may be old."""
-    if offered := [card for card in world.state.cards.values() if card.pull]:
+    if offered := [card for card in world.state.cards.values() if card.delivery.pull_request]:
         card = world.pick(*offered)
         objection = rules.Objection((world.name("review"),), "CI is red", "")
         news = world.pick(
             e.PullRequestMerged(card=card.id, commit=world.name("m")),
             rules.after_objections(card, [objection], ""),
-            rules.hold_for_trouble(card, rules.describe_closed(card, card.pull.url)),
+            rules.hold_for_trouble(
+                card, rules.describe_closed(card, card.delivery.pull_request.url)
+            ),
             rules.hold_for_merge(card),
         )
-        if rules.is_news(card.pull, card, news):
+        if rules.is_news(card.delivery.pull_request, card, news):
             world.append(news)
 
 

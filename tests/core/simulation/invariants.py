@@ -12,10 +12,10 @@ def only_what_was_gated_lands(world, event):
     if isinstance(event, e.StepStarted) and event.step == "land":
         card = world.state.cards[event.card]
         assert card.is_active
-        assert ("green", card.work.head, card.spec.checks) in world.facts
-        assert ("made of", card.stack.commit, card.work.head) in world.facts
-        assert ("green", card.stack.commit) in world.facts
-        assert not card.stack.conflicts
+        assert ("green", card.attempt.work.head, card.spec.checks) in world.facts
+        assert ("made of", card.landing.stack.commit, card.attempt.work.head) in world.facts
+        assert ("green", card.landing.stack.commit) in world.facts
+        assert not card.landing.stack.conflicts
         assert not card.unread
     yield
 
@@ -23,15 +23,21 @@ def only_what_was_gated_lands(world, event):
 def a_grader_or_a_person_has_seen_what_lands(world, event):
     if isinstance(event, e.StepStarted) and event.step == "land":
         card, settings = world.state.cards[event.card], world.state.settings
-        is_approved = any(word.head == card.work.head for word in card.history(e.CardApproved))
+        is_approved = any(
+            word.head == card.attempt.work.head for word in card.history(e.CardApproved)
+        )
         is_gits_work = card.spec.reverts and any(
-            made.work == card.work for made in card.history(e.RevertMade)
+            made.work == card.attempt.work for made in card.history(e.RevertMade)
         )
         if not (is_approved or is_gits_work):
-            gate = card.gate
+            gate = card.attempt.gate
             assert not any((gate.guarded, gate.own_files, gate.evidence == "none"))
             assert not any((card.spec.review, "land" in settings.approval))
-            turns = (turn for turn in card.history(e.TurnFinished) if turn.seq > card.worked.seq)
+            turns = (
+                turn
+                for turn in card.history(e.TurnFinished)
+                if turn.seq > card.attempt.work_turn.seq
+            )
             verdicts = [turn.said.verdict for turn in turns if turn.step == "grade"]
             assert "pass" in verdicts or (verdicts and gate.evidence == "proven")
     yield
@@ -40,23 +46,28 @@ def a_grader_or_a_person_has_seen_what_lands(world, event):
 def a_pull_request_is_done_only_by_its_merge(world, event):
     if isinstance(event, e.CardLanded):
         card = world.state.cards[event.card]
-        assert not (card.stack and card.stack.push)
-        assert event.step == "land" or event.commit == card.merge.commit
+        assert not (card.landing.stack and card.landing.stack.push)
+        assert event.step == "land" or event.commit == card.delivery.merge.commit
     if isinstance(event, e.StepStarted):
-        assert (event.step == "fetch") == bool(world.state.cards[event.card].merge)
+        assert (event.step == "fetch") == bool(world.state.cards[event.card].delivery.merge)
     yield
 
 
 def work_is_kept_and_a_fault_costs_no_round(world, event):
     if card := world.state.cards.get(getattr(event, "card", None)):
-        work, rounds, tries, was_done = card.work, card.rounds, card.tries, card.column == "done"
+        work, rounds, tries, was_done = (
+            card.attempt.work,
+            card.rounds,
+            card.counters.tries,
+            card.column == "done",
+        )
         yield
         if left := getattr(event, "work", None):
-            assert card.work == left
+            assert card.attempt.work == left
         elif not (was_done or isinstance(event, e.CardApproved)):
-            assert card.work == work
+            assert card.attempt.work == work
         if isinstance(event, e.StepFailed | e.SkillCalled):
-            assert (card.rounds, card.tries) == (rounds, tries)
+            assert (card.rounds, card.counters.tries) == (rounds, tries)
         if was_done and not isinstance(event, e.CardRetried | e.CardCancelled):
             assert card.column == "done"
             assert not isinstance(event, e.CardLanded)
@@ -64,24 +75,29 @@ def work_is_kept_and_a_fault_costs_no_round(world, event):
 
 def a_wait_costs_nothing_and_a_landed_commit_is_not_forgotten(world, event):
     if card := world.state.cards.get(getattr(event, "card", None)):
-        counts = (card.rounds, card.tries, card.misses, card.returns)
+        counts = (card.rounds, card.counters.tries, card.counters.misses, card.counters.returns)
         present = {commit for commit, holder in card.holders.items() if holder}
         yield
         if isinstance(event, e.LandingDeferred | e.LandingResumed):
-            assert (card.rounds, card.tries, card.misses, card.returns) == counts
+            assert (
+                card.rounds,
+                card.counters.tries,
+                card.counters.misses,
+                card.counters.returns,
+            ) == counts
         assert present <= card.holders.keys()
         if present and card.column == "done":
-            assert card.commit
+            assert card.delivery.commit
 
 
 def counters_are_bounded(world, event):
     yield
     if isinstance(event, e.CardEvent):
         card = world.state.cards[event.card]
-        assert card.requeues <= MAX_REQUEUES
-        assert card.returns <= MAX_RETURNS
-        assert card.misses <= MAX_MISSES
-        assert sum(f.fault.kind == "crash" for f in card.failures) <= MAX_CRASHES
+        assert card.counters.requeues <= MAX_REQUEUES
+        assert card.counters.returns <= MAX_RETURNS
+        assert card.counters.misses <= MAX_MISSES
+        assert sum(f.fault.kind == "crash" for f in card.counters.failures) <= MAX_CRASHES
         assert (card.column == "review") == bool(card.hold and card.hold.reason)
         assert not card.hold or card.hold.awaits_approval == ("approve" in card.hold.command)
         if isinstance(event, e.StepStarted) and event.step == "consult":
@@ -98,7 +114,7 @@ def a_step_starts_only_within_the_limits(world, event):
         assert card.step is None
         assert all(state.cards[number].column == "done" for number in card.spec.after)
         assert not any(state.cards[number].lost_commits for number in card.spec.after)
-        assert not (event.step == "land" and card.deferral)
+        assert not (event.step == "land" and card.landing.deferral)
         assert not state.pause or card.spec.reverts
         assert card.id in (state.run.only or [card.id])
         assert len(state.run_cards | {card.id}) <= (state.run.max_cards or state.card_count)
@@ -120,7 +136,7 @@ def the_governor_learns_from_results_alone(world, event):
         return {n: (*a.wins, *a.losses) for n, a in world.state.arms.items() if a.pulls}
 
     card, before = world.state.cards.get(getattr(event, "card", None)), evidence()
-    is_overtaken = card and not card.step_wanted and not isinstance(event, e.CardLanded)
+    is_overtaken = card and not card.running.is_wanted and not isinstance(event, e.CardLanded)
     yield
     if not isinstance(event, e.TurnFinished | e.GateFinished | e.CardLanded):
         assert evidence() == before
@@ -135,7 +151,7 @@ def a_skill_is_granted_only_by_its_policy(world, event):
         earlier = [(a.role, a.name) for a in card.history(e.SkillAnswered) if not a.refusal]
         is_first = (event.role, event.name) not in earlier
         assert {"free": True, "costly": card.hold, "rare": is_first}.get(event.name)
-        assert (card.call.seq, card.step) == (event.call, None)
+        assert (card.dialogue.skill_call.seq, card.step) == (event.call, None)
     yield
 
 

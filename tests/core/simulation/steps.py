@@ -68,10 +68,10 @@ def _vet(world, card):
 
 
 def _gate(world, card):
-    work = card.work
+    work = card.attempt.work
     if world.odds(0.35):
-        waivable = not (card.approved or card.is_plain_revert) and world.odds(0.2)
-        exam_red = bool(card.exam) and not waivable and world.odds(0.7)
+        waivable = not (card.attempt.is_approved or card.is_plain_revert) and world.odds(0.2)
+        exam_red = bool(card.attempt.exam) and not waivable and world.odds(0.7)
         found = {"cause": "it is red", "waivable": waivable, "exam_red": exam_red}
     else:
         found = {
@@ -88,16 +88,16 @@ def _stack(world, card):
     if card.spec.outputs:
         tip = card.step.on or world.tips[card.spec.onto]
         stack = Stack(parent=tip, commit=tip, speculative=bool(card.step.on), gated=True)
-        world.facts |= {("made of", tip, card.work.head), ("green", tip)}
+        world.facts |= {("made of", tip, card.attempt.work.head), ("green", tip)}
         return step_event(e.CardStacked, card.step, stack=stack)
-    work, on, stays = card.work, card.step.on, world.state.settings.land == "branch"
+    work, on, stays = card.attempt.work, card.step.on, world.state.settings.land == "branch"
     parent = work.base if stays else on or world.tips[card.spec.onto]
     is_for_pull = world.state.settings.land == "pr"
     stack = Stack(
         parent=parent,
         commit=world.name("s"),
         speculative=on is not None,
-        gated=parent == work.base and not card.exam,
+        gated=parent == work.base and not card.attempt.exam,
         stays=stays,
         push=Push(branch="b", is_behind=world.odds(0.05)) if is_for_pull else None,
         conflicts=("a.txt",) * (parent != work.base and world.odds(0.1)),
@@ -109,7 +109,7 @@ def _stack(world, card):
 
 
 def _recheck(world, card):
-    stack, cause = card.stack, "it is red" if world.odds(0.2) else None
+    stack, cause = card.landing.stack, "it is red" if world.odds(0.2) else None
     if not cause:
         world.facts.add(("green", stack.commit))
     result = GateResult(base=stack.parent, commit=stack.commit, cause=cause)
@@ -117,9 +117,9 @@ def _recheck(world, card):
 
 
 def _land(world, card):
-    stack, onto = card.stack, card.spec.onto
+    stack, onto = card.landing.stack, card.spec.onto
     if stack.push:
-        pushed = {"url": "u", "branch": "b", "commit": stack.commit, "head": card.work.head}
+        pushed = {"url": "u", "branch": "b", "commit": stack.commit, "head": card.attempt.work.head}
         return step_event(e.PullRequestPushed, card.step, **pushed)
     if not stack.stays and world.odds(0.1):
         return step_event(e.LandingDeferred, card.step, operation="your `git rebase`")
@@ -133,7 +133,7 @@ def _land(world, card):
 
 
 def _fetch(world, card):
-    return step_event(e.CardLanded, card.step, commit=card.merge.commit)
+    return step_event(e.CardLanded, card.step, commit=card.delivery.merge.commit)
 
 
 def _revert(world, card):

@@ -1,6 +1,5 @@
 """The real `fold` and `schedule`, with a made-up clock, repository and daemon around them."""
 
-import copy
 import random
 from contextlib import nullcontext
 from datetime import UTC, datetime
@@ -32,6 +31,9 @@ class World:
 
     def session(self, *_):
         return nullcontext(self.state)
+
+    def transaction(self, *_):
+        return nullcontext(self)
 
     def tip(self, branch):
         return self.tips.get(branch)
@@ -78,7 +80,7 @@ class World:
         self.append(*[step.model_copy(update={"token": self.name("t")}) for step in steps])
         for start in self.agenda.starts:
             card = self.state.cards[start.card]
-            self.jobs[card.step.token] = copy.copy(card)
+            self.jobs[card.step.token] = card.snapshot()
 
     def running(self):
         return [card for card in self.state.open_cards() if card.step]

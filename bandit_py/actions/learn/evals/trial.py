@@ -74,7 +74,7 @@ def run_trial(sitting: EvalContext, slot: Slot) -> Trial:
         if not (card.hold and card.hold.reason.endswith("waits for your word.")):
             break
         approve.approve(clone, card.id)
-    if card.is_active and not card.trouble:
+    if card.is_active and not card.backoff:
         raise StoppedError(_obstacle(clone, place))
     log = [event for event, _ in Log(clone.project.events).read_tail()]
     trial = _weigh(judge(slot, card, task.expect, log), card)
@@ -127,7 +127,7 @@ def _look(sitting: EvalContext, clone: Factory) -> Card:
     """What is being spent is saved as it is reported, so that no crash makes the budget larger."""
     with clone.store.locked() as state:
         card = state.card(1)
-        spent = state.spent + card.progress.usage if card.progress else state.spent
+        spent = state.spent + card.running.progress.usage if card.running.progress else state.spent
     if (spent.cost_usd or 0) != sitting.run.underway_usd:
         sitting.run.underway_usd = spent.cost_usd or 0
         save_run(sitting.factory.project, sitting.run)
@@ -151,8 +151,8 @@ def _obstacle(clone: Factory, place: Workspace) -> str:
 
 
 def _weigh(trial: Trial, card: Card) -> Trial:
-    if card.trouble:
-        cause = card.trouble.fault.message
+    if card.backoff:
+        cause = card.backoff.fault.message
     elif trial.slot.patch and not trial.was_graded:
         cause = f"It never reached the grader. {trial.reason}"
     else:
@@ -166,6 +166,8 @@ def _keep(clone: Factory, card: Card, folder: Path) -> None:
     shutil.copytree(clone.store.board.folder(card), folder)
     log = b"".join(path.read_bytes() for path in clone.store.log.files())
     (folder / "events.jsonl").write_bytes(log)
-    if card.work:
-        patch = clone.git.attempt("diff-tree", "-p", card.work.base, card.work.head).stdout
+    if card.attempt.work:
+        patch = clone.git.attempt(
+            "diff-tree", "-p", card.attempt.work.base, card.attempt.work.head
+        ).stdout
         (folder / "work.patch").write_bytes(clone.store.blobs.without_keys(patch))

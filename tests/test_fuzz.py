@@ -21,10 +21,10 @@ from bandit_py.core.cards.replies import read_reply
 from bandit_py.core.cards.spec import Spec
 from bandit_py.core.config.serf import read_serf
 from bandit_py.core.errors import FactoryError
-from bandit_py.core.events.usage import Usage
 from bandit_py.core.ledger.measures import Proposal, read_number
 from bandit_py.core.phases.document import introduction, read_phases
 from bandit_py.core.secrets import Secrets
+from bandit_py.core.usage import Usage
 from bandit_py.crew.examiner import read_exam
 from bandit_py.crew.pipelines.draft import DraftDocument
 from bandit_py.crew.pipelines.pipeline import load_pipeline

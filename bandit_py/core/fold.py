@@ -7,7 +7,6 @@ from bandit_py.core.cards.card import OPEN, Card
 from bandit_py.core.cards.fold import fold_card, new_card
 from bandit_py.core.cards.landed_targets import LandedTarget
 from bandit_py.core.config.serf import Serf
-from bandit_py.core.events.usage import Usage
 from bandit_py.core.governor.arms import learn
 from bandit_py.core.governor.rewards import fold_result, fold_revert, results
 from bandit_py.core.ledger.fold import fold_ledger
@@ -15,6 +14,7 @@ from bandit_py.core.refiner.failure_signatures import ending_of
 from bandit_py.core.refiner.state import fold_refiner
 from bandit_py.core.schedule.backoff import extend_backoff
 from bandit_py.core.state import DAY_HOURS, State, hour_of
+from bandit_py.core.usage import Usage
 
 AGENT_FAULTS = ("launch", "auth", "limit", "server")
 KEPT_EXCHANGES = 10

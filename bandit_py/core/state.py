@@ -11,12 +11,12 @@ from bandit_py.core.cards.landed_targets import LandedTarget
 from bandit_py.core.config.serf import Serf
 from bandit_py.core.config.settings import RunOptions, Seat, Settings, seat_of
 from bandit_py.core.errors import FactoryError
-from bandit_py.core.events.usage import Usage
 from bandit_py.core.family import Family
 from bandit_py.core.governor.arms import Arm
 from bandit_py.core.ledger.state import Ledger
 from bandit_py.core.refiner.state import RefinerState
 from bandit_py.core.schedule.backoff import Backoff
+from bandit_py.core.usage import Usage
 
 DAY_HOURS = 24
 

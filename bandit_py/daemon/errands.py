@@ -16,9 +16,9 @@ from bandit_py.core.cards.consult import MAX_ASKS
 from bandit_py.core.config.settings import RunOptions, Seat
 from bandit_py.core.errors import FactoryError, RefusedError, require_known
 from bandit_py.core.events.faults import Fault, FaultError
-from bandit_py.core.events.usage import Usage
 from bandit_py.core.schedule.budgets import project_overrun
 from bandit_py.core.state import State
+from bandit_py.core.usage import Usage
 from bandit_py.crew.prompts import PromptBuilder
 from bandit_py.harness.profiles import choose_profile, installed_agents, load_profiles
 from bandit_py.harness.protocol import Sink, Update

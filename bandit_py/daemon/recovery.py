@@ -8,8 +8,8 @@ from bandit_py.core import events as e
 from bandit_py.core.cards.card import Card
 from bandit_py.core.events.faults import Fault, FaultError
 from bandit_py.core.events.results import Work
-from bandit_py.core.events.usage import Usage
 from bandit_py.core.state import State
+from bandit_py.core.usage import Usage
 from bandit_py.daemon.jobs.runner import JOBS
 from bandit_py.steps import land
 from bandit_py.steps.branch import card_branch, card_commits

@@ -8,7 +8,7 @@ from pathlib import Path
 from bandit_py.core.config.model_names import id_of, ollama_url, provider_of
 from bandit_py.core.config.profile import Mode, Profile
 from bandit_py.core.events.faults import Fault, FaultError
-from bandit_py.core.events.usage import Usage
+from bandit_py.core.usage import Usage
 from bandit_py.harness.profiles import find_program
 from bandit_py.harness.protocol import TurnRequest, TurnResult
 from bandit_py.shipped import HARNESS_PROFILES

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from functools import cache
 
-from bandit_py.core.events.usage import Price, Usage
+from bandit_py.core.usage import Price, Usage
 
 # Small, since a turn's total is many requests and must not reach a long-context tier.
 _PROBE_TOKENS = 1_000

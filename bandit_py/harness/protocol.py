@@ -7,7 +7,7 @@ from queue import SimpleQueue
 from typing import Literal, Protocol
 
 from bandit_py.core.events.faults import Fault
-from bandit_py.core.events.usage import Usage
+from bandit_py.core.usage import Usage
 from bandit_py.system.process.runner import CancelToken, Command
 from bandit_py.system.process.watchdog import Watchdog
 

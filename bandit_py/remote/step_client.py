@@ -12,7 +12,7 @@ from bandit_py.core import events as e
 from bandit_py.core.config.temporal import Temporal
 from bandit_py.core.events.faults import STOPPED, Fault, FaultError
 from bandit_py.core.events.results import Work
-from bandit_py.core.events.usage import Usage
+from bandit_py.core.usage import Usage
 from bandit_py.remote import step_packing
 from bandit_py.remote.queues import why_untaken
 from bandit_py.remote.temporal_client import ServerError, TemporalClient

@@ -24,7 +24,11 @@ from bandit_py.tui.theme import DARK, LIGHT, themes
 # Further full screens, by key: the name in the footer, what help says, and the Page.
 PAGES = {
     "v": ("events", "View the latest events", "bandit_py.tui.pages.events:LogPage"),
-    "b": ("bandit", "Posteriors and measures", "bandit_py.tui.pages.governor_ledger:GoalPage"),
+    "b": (
+        "bandit",
+        "Posteriors and measures",
+        "bandit_py.tui.pages.governor_ledger:GovernorLedgerPage",
+    ),
     "f": ("family", "The child factories", "bandit_py.tui.pages.family:FamilyPage"),
 }
 MAX_TOASTS = 3

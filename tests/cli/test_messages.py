@@ -8,7 +8,7 @@ import subprocess
 from bandit_py.cli.everyday.daemon_output import Narrator
 from bandit_py.core import events as e
 from bandit_py.core.events.faults import Fault
-from bandit_py.core.events.usage import Usage
+from bandit_py.core.usage import Usage
 from bandit_py.gate.run.check_runner import setup_fault
 from tests.kit.project import DEADLINE_SECONDS, FACTORY
 

@@ -9,7 +9,7 @@ from bandit_py.core.cards.spec import Spec
 from bandit_py.core.config.settings import Settings
 from bandit_py.core.events.faults import Fault
 from bandit_py.core.events.results import GateResult, Work
-from bandit_py.core.events.usage import Usage
+from bandit_py.core.usage import Usage
 from bandit_py.daemon.step_runner import announce
 from bandit_py.steps.context import step_event
 from tests.core.simulation.world import World

@@ -8,7 +8,6 @@ from bandit_py.core.cards.spec import Spec
 from bandit_py.core.config.settings import RunOptions, Seat, Settings
 from bandit_py.core.events.faults import Fault
 from bandit_py.core.events.results import CheckRun, Failure, GateResult
-from bandit_py.core.events.usage import Usage
 from bandit_py.core.fold import fold
 from bandit_py.core.refiner.edits import FileChange, FileVersion, RefinerEdit
 from bandit_py.core.refiner.failure_signatures import CardEnding, signatures_of
@@ -16,6 +15,7 @@ from bandit_py.core.refiner.state import KEPT_ENDINGS, SignatureTally
 from bandit_py.core.refiner.trials import verdicts, weigh
 from bandit_py.core.schedule.jobs import Job, due_jobs
 from bandit_py.core.state import State
+from bandit_py.core.usage import Usage
 
 STEP = {"card": 1, "token": "t"}
 PATH = "serfs/actor/prompt.md"

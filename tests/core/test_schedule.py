@@ -12,10 +12,10 @@ from bandit_py.core.config.settings import RunOptions, Settings
 from bandit_py.core.describe.waiting_reasons import obstacles
 from bandit_py.core.events.faults import Fault
 from bandit_py.core.events.results import GateResult, Work
-from bandit_py.core.events.usage import Usage
 from bandit_py.core.fold import fold
 from bandit_py.core.schedule.agenda import schedule
 from bandit_py.core.state import State
+from bandit_py.core.usage import Usage
 from bandit_py.daemon.step_runner import announce
 from bandit_py.steps.context import step_event
 

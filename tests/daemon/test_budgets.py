@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from bandit_py.core.events.usage import Price, Usage
+from bandit_py.core.usage import Price, Usage
 from bandit_py.harness.prices import priced
 from tests.kit.unattended import (
     OWN_FILE,

@@ -12,7 +12,7 @@ from acp import schema
 
 from bandit_py.core.config.profile import Profile
 from bandit_py.core.events.faults import FaultError
-from bandit_py.core.events.usage import Usage
+from bandit_py.core.usage import Usage
 from bandit_py.harness.acp import files, harness, wire
 from bandit_py.harness.acp.gateway import gateway_of
 from bandit_py.harness.profiles import load_profiles

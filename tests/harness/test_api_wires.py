@@ -6,7 +6,7 @@ import pytest
 
 from bandit_py.core.config.profile import Profile
 from bandit_py.core.events.faults import FaultError
-from bandit_py.core.events.usage import Usage
+from bandit_py.core.usage import Usage
 from bandit_py.harness.api import model, waiting
 from bandit_py.harness.api.providers import endpoint_of
 from bandit_py.harness.protocol import Advertised, Identified, Typed

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from bandit_py.core.events.usage import Usage
+from bandit_py.core.usage import Usage
 from bandit_py.harness.headless import STREAMS
 from bandit_py.harness.protocol import Identified, Said, ToolCalled, Typed
 from tests.kit.agents import AGENTS

@@ -6,7 +6,7 @@ import uuid
 import pytest
 
 from bandit_py.core.config.profile import Profile
-from bandit_py.core.events.usage import Usage
+from bandit_py.core.usage import Usage
 from bandit_py.harness.hosted import http_client
 from bandit_py.harness.hosted.uhp import harness, task
 from bandit_py.harness.protocol import Advertised, Identified, Said, ToolCalled, Typed

@@ -15,7 +15,7 @@ from bandit_py.core.cards.replies import read_reply
 from bandit_py.core.cards.spec import Spec
 from bandit_py.core.config.settings import RunOptions, Seat, Settings
 from bandit_py.core.events.results import CheckRun, GateResult, Work
-from bandit_py.core.events.usage import Usage
+from bandit_py.core.usage import Usage
 from bandit_py.store.locks import daemon_lock, log_lock
 from bandit_py.store.paths import ProjectPaths
 from bandit_py.tui.app import Dashboard

@@ -13,8 +13,8 @@ from bandit_py.core.config.profile import Profile
 from bandit_py.core.config.settings import RunOptions, Seat
 from bandit_py.core.errors import FactoryError, RefusedError, suggest
 from bandit_py.core.events.faults import FaultError
-from bandit_py.core.events.usage import Usage
 from bandit_py.core.state import State
+from bandit_py.core.usage import Usage
 from bandit_py.harness.api.providers import endpoint_of
 from bandit_py.harness.hosted.http_common import headers_of, key_of, without_login
 from bandit_py.harness.profiles import (

@@ -11,8 +11,8 @@ from bandit_py.core import events as e
 from bandit_py.core.cards.card import Card
 from bandit_py.core.describe.waiting_reasons import obstacles
 from bandit_py.core.errors import FactoryError
-from bandit_py.core.events.usage import Usage
 from bandit_py.core.state import State
+from bandit_py.core.usage import Usage
 from bandit_py.daemon.family.relatives import open_child
 from bandit_py.store.locks import daemon_runs
 from bandit_py.store.store import Store

@@ -14,8 +14,8 @@ from bandit_py.core.cards.card_parts import (
 )
 from bandit_py.core.cards.spec import Spec
 from bandit_py.core.events.results import Evidence
-from bandit_py.core.events.usage import Usage
 from bandit_py.core.schedule.backoff import Backoff
+from bandit_py.core.usage import Usage
 
 Column = Literal["backlog", "in-progress", "review", "done", "cancelled"]
 BOARD: tuple[Column, ...] = ("backlog", "in-progress", "review", "done")

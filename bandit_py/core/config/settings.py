@@ -9,8 +9,8 @@ from bandit_py.core.cards.spec import Filled
 from bandit_py.core.config.project_checks import ProjectCheck
 from bandit_py.core.config.temporal import Temporal
 from bandit_py.core.errors import suggest
-from bandit_py.core.events.usage import Price
 from bandit_py.core.record import Form
+from bandit_py.core.usage import Price
 
 MAX_WORKERS = 256
 MAX_ARMS = 200

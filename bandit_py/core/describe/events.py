@@ -5,10 +5,10 @@ from datetime import UTC, datetime
 
 from bandit_py.core import events as e
 from bandit_py.core.events.results import GateResult
-from bandit_py.core.events.usage import Usage
 from bandit_py.core.ledger.describe import describe_draw, describe_ledger_event
 from bandit_py.core.refiner.describe import describe_refiner_event
 from bandit_py.core.text import count, list_some, one_line
+from bandit_py.core.usage import Usage
 
 _OCCASIONS = {
     "word": "on what a person said, ",

@@ -4,8 +4,8 @@ from datetime import datetime
 from typing import Literal
 
 from bandit_py.core.config.settings import Seat
-from bandit_py.core.events.usage import Usage
 from bandit_py.core.record import Record
+from bandit_py.core.usage import Usage
 
 FORMAT_VERSION = 1
 

@@ -5,7 +5,7 @@ from typing import Literal
 from bandit_py.core.cards.spec import Spec
 from bandit_py.core.events.base import BoardColumn, CardEvent
 from bandit_py.core.events.results import Evidence, GateResult, Work
-from bandit_py.core.events.usage import Usage
+from bandit_py.core.usage import Usage
 
 
 class CardCreated(CardEvent):

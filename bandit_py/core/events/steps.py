@@ -7,8 +7,8 @@ from bandit_py.core.config.settings import Seat
 from bandit_py.core.events.base import CardEvent, Occasion, StepName, Turn
 from bandit_py.core.events.faults import Fault
 from bandit_py.core.events.results import ExamTest, GateResult, Stack, Work
-from bandit_py.core.events.usage import Usage
 from bandit_py.core.governor.arms import Draw
+from bandit_py.core.usage import Usage
 
 
 class StepEvent(CardEvent):

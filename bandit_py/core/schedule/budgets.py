@@ -4,8 +4,8 @@ from collections.abc import Iterable
 
 from bandit_py.core.cards.card import Card
 from bandit_py.core.config.settings import Settings
-from bandit_py.core.events.usage import Usage
 from bandit_py.core.state import DAY_HOURS, State, hour_of
+from bandit_py.core.usage import Usage
 
 _SCOPES = {
     "budget": "for the project",

@@ -5,8 +5,8 @@ import json
 from acp import RequestError
 
 from bandit_py.core.events.faults import Fault
-from bandit_py.core.events.usage import Usage
 from bandit_py.core.secrets import Redact
+from bandit_py.core.usage import Usage
 from bandit_py.harness.acp import turn_result
 from bandit_py.harness.acp.capabilities import part
 from bandit_py.harness.protocol import Permitted, Sink, Typed, Update

@@ -5,7 +5,7 @@ import json
 from acp import RequestError
 
 from bandit_py.core.events.faults import Fault
-from bandit_py.core.events.usage import Usage
+from bandit_py.core.usage import Usage
 from bandit_py.harness.acp.capabilities import part
 from bandit_py.harness.provider_errors import classify
 from bandit_py.harness.streams.json_lines import Event, count, usage_of

@@ -10,9 +10,9 @@ import httpx
 
 from bandit_py.core.config.profile import Profile
 from bandit_py.core.events.faults import Fault, FaultError
-from bandit_py.core.events.usage import Usage
 from bandit_py.core.secrets import Secrets
 from bandit_py.core.text import encodable
+from bandit_py.core.usage import Usage
 from bandit_py.harness.api.agent import Agent
 from bandit_py.harness.api.model import Model
 from bandit_py.harness.api.providers import changed_env, endpoint_of

@@ -7,9 +7,9 @@ from collections.abc import Callable, Sequence
 from pkgutil import resolve_name
 
 from bandit_py.core.events.faults import Fault, FaultError
-from bandit_py.core.events.usage import Usage
 from bandit_py.core.secrets import Redact
 from bandit_py.core.text import one_line
+from bandit_py.core.usage import Usage
 from bandit_py.harness.api.providers import Endpoint
 from bandit_py.harness.api.waiting import Waiter
 from bandit_py.harness.api.wires.wire import (

@@ -6,8 +6,8 @@ from pathlib import Path
 import orjson
 
 from bandit_py.core.events.faults import Fault
-from bandit_py.core.events.usage import Usage
 from bandit_py.core.secrets import Redact
+from bandit_py.core.usage import Usage
 from bandit_py.harness.panes.file_follower import Follower
 from bandit_py.harness.panes.turn_monitor import TurnMonitor
 from bandit_py.harness.protocol import Sink, TurnRequest

@@ -3,7 +3,7 @@
 import time
 
 from bandit_py.core.events.faults import Fault
-from bandit_py.core.events.usage import Usage
+from bandit_py.core.usage import Usage
 from bandit_py.harness.protocol import Typed
 from bandit_py.harness.provider_errors import classify
 from bandit_py.harness.streams.json_lines import Event, EventStream, amount, count, usage_of

@@ -1,7 +1,7 @@
 """Reads `codex exec --json`."""
 
 from bandit_py.core.events.faults import Fault
-from bandit_py.core.events.usage import Usage
+from bandit_py.core.usage import Usage
 from bandit_py.harness.provider_errors import MAX_MESSAGE_LENGTH, classify
 from bandit_py.harness.streams.json_lines import Event, EventStream, count
 

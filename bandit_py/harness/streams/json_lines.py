@@ -5,8 +5,8 @@ from typing import Any
 
 import orjson
 
-from bandit_py.core.events.usage import Usage
 from bandit_py.core.secrets import Redact
+from bandit_py.core.usage import Usage
 from bandit_py.harness.protocol import Sink
 from bandit_py.harness.streams.stream import Stream
 

@@ -4,8 +4,8 @@ import re
 import time
 
 from bandit_py.core.events.faults import Fault
-from bandit_py.core.events.usage import Usage
 from bandit_py.core.secrets import Redact
+from bandit_py.core.usage import Usage
 from bandit_py.harness.protocol import Sink
 from bandit_py.harness.provider_errors import classify
 from bandit_py.harness.streams.json_lines import Event, EventStream, Lines, amount, count

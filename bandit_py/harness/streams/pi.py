@@ -1,6 +1,6 @@
 """Reads `pi -p --mode json`."""
 
-from bandit_py.core.events.usage import Usage
+from bandit_py.core.usage import Usage
 from bandit_py.harness.provider_errors import classify
 from bandit_py.harness.streams.json_lines import Event, EventStream, amount, usage_of
 

@@ -3,8 +3,8 @@
 import time
 
 from bandit_py.core.events.faults import Fault
-from bandit_py.core.events.usage import Usage
 from bandit_py.core.secrets import Redact, without_markers
+from bandit_py.core.usage import Usage
 from bandit_py.harness.protocol import Identified, Said, Sink, ToolCalled, TurnResult
 from bandit_py.system.process.bounded_output import BoundedOutput
 from bandit_py.system.process.watchdog import Watchdog

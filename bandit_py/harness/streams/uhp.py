@@ -1,8 +1,8 @@
 """UHP's events and responses. Tool calls in them have already run on the host."""
 
 from bandit_py.core.events.faults import Fault
-from bandit_py.core.events.usage import Usage
 from bandit_py.core.secrets import Secrets
+from bandit_py.core.usage import Usage
 from bandit_py.harness.hosted.waiting import read_json
 from bandit_py.harness.protocol import Sink
 from bandit_py.harness.provider_errors import classify

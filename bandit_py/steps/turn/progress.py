@@ -3,7 +3,7 @@
 import time
 
 from bandit_py.core import events as e
-from bandit_py.core.events.usage import Usage
+from bandit_py.core.usage import Usage
 from bandit_py.harness.protocol import Delivered, Permitted, ToolCalled, Update
 from bandit_py.steps.context import StepContext
 

@@ -5,8 +5,8 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Self
 
-from bandit_py.core.events.usage import Price, Usage
 from bandit_py.core.text import one_line
+from bandit_py.core.usage import Price, Usage
 from bandit_py.harness.prices import priced
 from bandit_py.harness.protocol import (
     Identified,

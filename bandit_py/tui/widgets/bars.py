@@ -7,9 +7,9 @@ from textual.screen import Screen
 
 from bandit_py.actions.everyday.dashboard_snapshot import DashboardSnapshot
 from bandit_py.core.describe.events import describe_event, format_clock
-from bandit_py.core.events.usage import Usage
 from bandit_py.core.state import DAY_HOURS, hour_of
 from bandit_py.core.text import one_line
+from bandit_py.core.usage import Usage
 from bandit_py.tui.widgets.pager import Part, Row, width_of
 from bandit_py.tui.widgets.short_text import amount, cost
 

@@ -7,7 +7,7 @@ from bandit_py.core.cards.card import Card
 from bandit_py.core.config.serf import MAIN_ROLES
 from bandit_py.core.describe.events import describe_gate
 from bandit_py.core.events.results import CheckRun, GateResult
-from bandit_py.core.events.usage import Usage
+from bandit_py.core.usage import Usage
 from bandit_py.tui.widgets.pager import BLANK, Part, Row, line, prose
 from bandit_py.tui.widgets.short_text import cost, event_row, is_shown, player
 

@@ -10,9 +10,9 @@ from bandit_py.core.cards.spec import Spec
 from bandit_py.core.config.serf import Serf
 from bandit_py.core.config.settings import RunOptions, Settings
 from bandit_py.core.errors import RefusedError
-from bandit_py.core.events.usage import Usage
 from bandit_py.core.pull_requests import rules
 from bandit_py.core.state import State
+from bandit_py.core.usage import Usage
 from bandit_py.steps.context import step_event
 from tests.core.simulation import steps
 

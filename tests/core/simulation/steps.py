@@ -5,7 +5,7 @@ from bandit_py.core.cards.replies import Reply
 from bandit_py.core.cards.skills import may_call
 from bandit_py.core.events.faults import Fault
 from bandit_py.core.events.results import ExamTest, GateResult, Push, Stack, Work
-from bandit_py.core.events.usage import Usage
+from bandit_py.core.usage import Usage
 from bandit_py.steps.context import step_event
 
 TURN_FAULTS = ("launch", "auth", "limit", "server", "crash", "crash", "stall", "timeout", "lost")

@@ -3,7 +3,7 @@
 import json
 import uuid
 
-from bandit_py.core.events.usage import Usage
+from bandit_py.core.usage import Usage
 from bandit_py.harness.api.wires.openai import DONE, OpenAiWire
 from bandit_py.harness.api.wires.wire import (
     BrokenStreamError,

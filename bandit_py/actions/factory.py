@@ -43,7 +43,7 @@ class Factory:
             self.store.refusal = LOOK_ONLY if is_agent(state) else None
             if not self.store.refusal:
                 record_file_edits(
-                    self.store, self.git, [n for n in cards if 1 <= n <= state.card_count]
+                    transaction, self.git, [n for n in cards if 1 <= n <= state.card_count]
                 )
 
         with ExitStack() as lock:
@@ -55,13 +55,13 @@ class Factory:
             state = transaction.state
             numbers = [n for n in cards if 1 <= n <= state.card_count]
             if not self.store.refusal:
-                self._follow_twins(numbers)
+                self._follow_twins(transaction, numbers)
             seq = state.seq
             yield transaction
             if state.seq > seq and not self.store.refusal:
-                self._follow_twins(numbers)
+                self._follow_twins(transaction, numbers)
 
-    def _follow_twins(self, numbers: list[int]) -> None:
+    def _follow_twins(self, transaction: Transaction, numbers: list[int]) -> None:
         state = self.store.state
         for number in numbers if state.family.children else ():
             if (card := state.cards[number]).mirror:
@@ -69,7 +69,7 @@ class Factory:
 
                 # The daemon tries again, and says why a child is out of reach.
                 with suppress(FactoryError, OSError):
-                    catch_up(self.store, card)
+                    catch_up(transaction, card)
 
     def require_human(self) -> None:
         """Before a change that no event records. Not under the lock."""

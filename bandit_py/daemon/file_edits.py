@@ -28,12 +28,13 @@ from bandit_py.store.board_edits import (
 from bandit_py.store.files import decode, read_file, require_settled
 from bandit_py.store.other_boards import branches_of_other_boards
 from bandit_py.store.projections.board import CARD_FILE, folder_names, read_stamp, write_stamp
-from bandit_py.store.store import Store
+from bandit_py.store.store import Store, Transaction
 from bandit_py.system.git.repository import Git
 
 
-def record_file_edits(store: Store, git: Git, also: Collection[int] = ()) -> None:
+def record_file_edits(transaction: Transaction, git: Git, also: Collection[int] = ()) -> None:
     """Under the lock. What cannot be read is left as it is; a broken config raises."""
+    store = transaction.store
     edits = []
     with _warning(store):
         edits = list(find_edits(store.board, store.state, also))
@@ -41,11 +42,11 @@ def record_file_edits(store: Store, git: Git, also: Collection[int] = ()) -> Non
         with _warning(store):
             match edit:
                 case Dropped():
-                    _take_dropped(store, git, edit.path)
+                    _take_dropped(transaction, git, edit.path)
                 case Edited():
-                    _take_edited(store, git, edit.card, edit.folder)
+                    _take_edited(transaction, git, edit.card, edit.folder)
                 case Moved():
-                    _take_moved(store, edit.card, edit.column)
+                    _take_moved(transaction, edit.card, edit.column)
                 case Misplaced():
                     store.warn(f"{store.project.show(edit.path)} is not read: {edit.why}.")
                 case _:
@@ -53,13 +54,14 @@ def record_file_edits(store: Store, git: Git, also: Collection[int] = ()) -> Non
     for card in map(store.state.cards.__getitem__, also):
         # A command is about to read its branch.
         if card.attempt.work and card.id in store.state.open_ids and not card.step:
-            store.append(*leave_shared_branch(store.project, git, card))
+            transaction.append(*leave_shared_branch(store.project, git, card))
     with suppress(FileNotFoundError):  # `git clean` is at work, and the next look mends it.
         backup_links.protect_profiles(store.project)
-        take_in_files(store, git)
+        take_in_files(transaction, git)
 
 
-def create_card(store: Store, git: Git, spec: Spec, dropped: str | None = None) -> Card:
+def create_card(transaction: Transaction, git: Git, spec: Spec, dropped: str | None = None) -> Card:
+    store = transaction.store
     branches = git.branches()
     require_target(spec, branches, "The card")
     number = store.state.card_count + 1
@@ -68,7 +70,7 @@ def create_card(store: Store, git: Git, spec: Spec, dropped: str | None = None) 
     _require_author(store, git, spec)
     spec = after_scaffold(store.state, spec)
     branch = free_branch(number, {*branches, *branches_of_other_boards(store.project).named})
-    store.append(e.CardCreated(card=number, spec=spec, branch=branch, dropped=dropped))
+    transaction.append(e.CardCreated(card=number, spec=spec, branch=branch, dropped=dropped))
     return store.state.cards[number]
 
 
@@ -113,7 +115,8 @@ def _require_author(store: Store, git: Git, spec: Spec) -> None:
         raise FactoryError(f"Git ignores {ignored}, so it would not be kept. Name another output.")
 
 
-def _take_dropped(store: Store, git: Git, path: Path) -> None:
+def _take_dropped(transaction: Transaction, git: Git, path: Path) -> None:
+    store = transaction.store
     file = path / CARD_FILE if path.is_dir() else path
     require_settled(file)
     written, source = read_file(file, MAX_CARD_BYTES) or b"", store.project.show(file)
@@ -124,7 +127,9 @@ def _take_dropped(store: Store, git: Git, path: Path) -> None:
         fields = read_card(decode(written, source), source, store.warn)
         spec = Spec.read({**fields, "onto": fields.get("onto") or checked_out_branch(git)}, source)
         require_target(spec, git.branches(), source)
-        card = create_card(store, git, adopt_checks(spec, spec.accept), store.blobs.put(content))
+        card = create_card(
+            transaction, git, adopt_checks(spec, spec.accept), store.blobs.put(content)
+        )
     if path.is_dir() and not store.board.find(card):
         write_stamp(path, card.id, "backlog", digest(written))
         path.rename(path.with_name(folder_names(card)[0]))
@@ -137,7 +142,8 @@ def _came_from(card: Card, content: bytes, file: Path) -> bool:
     return created.dropped == digest(content) and file.stat().st_ctime < created.time
 
 
-def _take_edited(store: Store, git: Git, card: Card, folder: Path) -> None:
+def _take_edited(transaction: Transaction, git: Git, card: Card, folder: Path) -> None:
+    store = transaction.store
     if card.is_landing:
         return  # Too late to stop it, and recovery needs its stack. A later look takes the edit.
     require_settled(folder / CARD_FILE)
@@ -152,20 +158,21 @@ def _take_edited(store: Store, git: Git, card: Card, folder: Path) -> None:
     _require_names(store, spec)
     _require_author(store, git, spec)
     if spec != card.spec:
-        store.append(e.CardEdited(card=card.id, spec=spec))
+        transaction.append(e.CardEdited(card=card.id, spec=spec))
     write_stamp(folder, card.id, read_stamp(folder)[1] or card.column, digest(content))
     store.projections.behind.add(card.id)
 
 
-def _take_moved(store: Store, card: Card, column: str) -> None:
+def _take_moved(transaction: Transaction, card: Card, column: str) -> None:
+    store = transaction.store
     if card.is_landing:
         store.warn(f"Card {card.id} is landing at this moment, so its folder was put back.")
     elif column == "backlog" or (column == "in-progress" and not card.is_active):
-        store.append(e.CardRetried(card=card.id))
+        transaction.append(e.CardRetried(card=card.id))
     elif column == "review" and card.is_active:
-        store.append(hold_for_repair(card, "A person moved it to review."))
+        transaction.append(hold_for_repair(card, "A person moved it to review."))
     elif column == "cancelled" and card.column != "done":
-        store.append(e.CardCancelled(card=card.id))
+        transaction.append(e.CardCancelled(card=card.id))
     else:
         hint = f" To accept its work: factory approve {card.id}" if column == "done" else ""
         store.warn(

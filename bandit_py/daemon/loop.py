@@ -30,7 +30,7 @@ from bandit_py.steps.context import ProjectServices
 from bandit_py.store import file_watcher
 from bandit_py.store.locks import WAKE_SIGNAL, LockBusyError, daemon_lock
 from bandit_py.store.pruning import prune
-from bandit_py.store.store import Store
+from bandit_py.store.store import Store, Transaction
 from bandit_py.system.git.repository import Git
 from bandit_py.system.process import reaper
 from bandit_py.system.process.runner import new_token
@@ -101,7 +101,7 @@ class Daemon:
         if time.monotonic() - self._pruned_at > PRUNE_SECONDS:
             prune(self._store.project, self._store.state)
             self._pruned_at = time.monotonic()
-        with self._store.transaction(lambda _: self._catch_up()) as transaction:
+        with self._store.transaction(self._catch_up) as transaction:
             state = transaction.state
             if wants_draw(state.ledger, state.open_cards()):
                 from bandit_py.daemon.thompson_draws import draw_order  # It loads numpy.
@@ -133,11 +133,11 @@ class Daemon:
                 return events
         return []
 
-    def _catch_up(self) -> None:
+    def _catch_up(self, transaction: Transaction) -> None:
         """Record what the steps have returned, and what people have done to the files."""
         self._record()
         if time.monotonic() - self._looked_at > BUSY_LOOK_SECONDS:
-            self._look()
+            self._look(transaction)
 
     def _close_orphans(self) -> None:
         """End the errands whose command died. Waiting for their processes needs no lock."""
@@ -152,9 +152,9 @@ class Daemon:
             if isinstance(event, e.StepEnded):
                 self._steps.forget(event)
 
-    def _look(self) -> None:
+    def _look(self, transaction: Transaction) -> None:
         try:
-            record_file_edits(self._store, self._services.git)
+            record_file_edits(transaction, self._services.git)
         except FactoryError as error:
             self._store.warn(f"{error} Until then the last good version holds.")
         self._looked_at = time.monotonic()

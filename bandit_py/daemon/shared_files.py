@@ -10,22 +10,22 @@ from bandit_py.core.state import State
 from bandit_py.store import config_files
 from bandit_py.store.paths import ProjectPaths
 from bandit_py.store.shared_files import SharedFiles, TrackedFile
-from bandit_py.store.store import Store
+from bandit_py.store.store import Transaction
 from bandit_py.system.git.repository import Git, GitError
 
 # An older lock on the index belongs to an open editor or a crash, and not to a checkout.
 CHECKOUT_SECONDS = 10
 
 
-def take_in_files(store: Store, git: Git) -> None:
+def take_in_files(transaction: Transaction, git: Git) -> None:
     """Log new versions of the config, the plan and the serfs' files. Only under the lock."""
-    _take_in(store, git, config_files.changed_config)
-    take_in_texts(store, git)
+    _take_in(transaction, git, config_files.changed_config)
+    take_in_texts(transaction, git)
 
 
-def take_in_texts(store: Store, git: Git) -> None:
+def take_in_texts(transaction: Transaction, git: Git) -> None:
     """Log new versions of the plan and the serfs' files. Only under the lock."""
-    _take_in(store, git, config_files.changed_texts)
+    _take_in(transaction, git, config_files.changed_texts)
 
 
 def shared_files(project: ProjectPaths, git: Git, target: str | None) -> SharedFiles:
@@ -49,11 +49,14 @@ def is_checkout_steady(shared: SharedFiles, git: Git) -> bool:
     return shared.checked_out == shared_files(shared.project, git, None).checked_out
 
 
-def _take_in(store: Store, git: Git, find_changes: Callable[..., Iterable[Event]]) -> None:
+def _take_in(
+    transaction: Transaction, git: Git, find_changes: Callable[..., Iterable[Event]]
+) -> None:
+    store = transaction.store
     shared = shared_files(store.project, git, _leading_target(store.state))
     changes = list(find_changes(shared, store.blobs, store.state, store.warn))
     if changes and is_checkout_steady(shared, git):
-        store.append(*changes)
+        transaction.append(*changes)
 
 
 def _leading_target(state: State) -> str | None:

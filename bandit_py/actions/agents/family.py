@@ -11,7 +11,7 @@ from bandit_py.core.cards.card import OPEN, Card
 from bandit_py.core.errors import FactoryError, RefusedError, suggest
 from bandit_py.core.family import MAX_GENERATIONS
 from bandit_py.core.state import State
-from bandit_py.daemon.family.card_sync import CardSync
+from bandit_py.daemon.family.card_sync import find_child_card
 from bandit_py.daemon.family.relatives import open_child
 from bandit_py.daemon.file_edits import checked_out_branch
 from bandit_py.store.locks import daemon_runs
@@ -109,7 +109,7 @@ def card_in_child(factory: Factory, card: Card) -> tuple[Factory, Card] | None:
         spawn = state.family.children[str(card.spec.to)].spawn
     with suppress(FactoryError):
         store = open_child(spawn, factory.store.warn)
-        with store.locked():
-            twin = CardSync(factory.store, store, spawn).find(card)
+        with store.locked() as child_state:
+            twin = find_child_card(child_state, spawn, card)
         return (Factory(store, Git(store.project.root)), twin) if twin else None
     return None

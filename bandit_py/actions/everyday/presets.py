@@ -58,7 +58,8 @@ def apply_preset(factory: Factory, preset: Preset) -> Applied:
     left_out = [k for k, v in preset.settings.items() if k in taken and written.get(k) != v]
     if new:
         configure(factory, **new)
-    with factory.session() as state:
+    with factory.transaction() as transaction:
+        state = transaction.state
         given = {(guidance.role, guidance.text) for guidance in state.guidance.values()}
         missing = (pair for pair in preset.guidance.items() if pair not in given)
         factory.store.append(*(e.GuidanceGiven(role=role, text=text) for role, text in missing))
@@ -67,7 +68,7 @@ def apply_preset(factory: Factory, preset: Preset) -> Applied:
         if preset.scaffold and "checks" not in left_out and not has_one and is_empty(git):
             fields = read_card(preset.scaffold, "scaffold.md")
             fields |= {"onto": checked_out_branch(git), "scaffolds": True}
-            card = create_card(factory.store, git, Spec.read(fields, "scaffold.md"))
+            card = create_card(transaction, git, Spec.read(fields, "scaffold.md"))
             # Cards that were there first need the scaffold too.
             for other in state.open_cards()[:-1]:
                 if other.column == "backlog" and other.spec.onto == card.spec.onto:

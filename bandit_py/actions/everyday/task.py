@@ -57,7 +57,8 @@ def add_card(factory: Factory, fields: Mapping[str, object], extras: Extras | No
     require_commands(map(str.strip, extras.holdouts), "hidden check")
     spec = adopt_checks(typed, typed.accept)
     contents = _read_files(factory.project.root, extras.files)
-    with factory.session() as state:
+    with factory.transaction() as transaction:
+        state = transaction.state
         hidden = store_hidden_checks(
             factory, state.settings, spec, extras.holdouts, extras.holdout_files
         )
@@ -66,7 +67,7 @@ def add_card(factory: Factory, fields: Mapping[str, object], extras: Extras | No
             for name, (content, executable) in contents.items()
         ]
         card = create_card(
-            factory.store, factory.git, spec.changed("The card", given=files, **hidden)
+            transaction, factory.git, spec.changed("The card", given=files, **hidden)
         )
         runs = daemon_runs(factory.project)
     adopted = tuple(check for check in spec.checks if check not in typed.checks)

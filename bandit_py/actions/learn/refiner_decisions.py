@@ -11,26 +11,31 @@ from bandit_py.core.refiner.trials import obstacle, trial_cards
 from bandit_py.core.state import State
 from bandit_py.daemon.jobs.refiner import record
 from bandit_py.store.projections.refiner import all_edits, refiner_events, why_unsafe
+from bandit_py.store.store import Transaction
 
 
 def approve(factory: Factory, number: int) -> RefinerEdit:
-    with factory.session() as state:
+    with factory.transaction() as transaction:
         edit = _find(factory, number, "waiting")
-        _require_clear(factory, state, edit.changes, f"Next: factory refine --reject {number}")
-        return _rule(factory, edit.ruled("on trial", "a person approved it"))
+        _require_clear(
+            factory, transaction.state, edit.changes, f"Next: factory refine --reject {number}"
+        )
+        return _rule(transaction, edit.ruled("on trial", "a person approved it"))
 
 
 def reject(factory: Factory, number: int) -> RefinerEdit:
-    with factory.session():
-        return _rule(factory, _find(factory, number, "waiting").ruled("rejected", "by a person"))
+    with factory.transaction() as transaction:
+        return _rule(
+            transaction, _find(factory, number, "waiting").ruled("rejected", "by a person")
+        )
 
 
 def roll_back(factory: Factory, number: int) -> RefinerEdit:
-    with factory.session() as state:
+    with factory.transaction() as transaction:
         edit = _find(factory, number, "on trial", "kept", "in conflict")
         advice = "Roll back any later edit first, or change the file by hand."
-        _require_clear(factory, state, edit.undoing, advice)
-        return _rule(factory, edit.ruled("rolled back", "by a person"))
+        _require_clear(factory, transaction.state, edit.undoing, advice)
+        return _rule(transaction, edit.ruled("rolled back", "by a person"))
 
 
 def history(factory: Factory) -> list[e.RefinerPassed]:
@@ -75,8 +80,8 @@ def _require_clear(
             raise RefusedError(f"That version of {change.path} is no longer stored. {advice}")
 
 
-def _rule(factory: Factory, edit: RefinerEdit) -> RefinerEdit:
-    record(factory.store, e.RefinerRuled(edit=edit, by="person"))
+def _rule(transaction: Transaction, edit: RefinerEdit) -> RefinerEdit:
+    record(transaction, e.RefinerRuled(edit=edit, by="person"))
     return edit
 
 

@@ -165,7 +165,8 @@ def _try_out(
 
 def _commit(factory: Factory, passed: e.RefinerPassed) -> e.RefinerPassed:
     """A person may have edited a file while the refiner was thinking."""
-    with factory.session() as state:
+    with factory.transaction() as transaction:
+        state = transaction.state
         changes = [change for edit in passed.edits for change in edit.changes]
         if cause := conflict(factory, state, changes):
             note = f"nothing was changed, since {cause}"
@@ -176,5 +177,5 @@ def _commit(factory: Factory, passed: e.RefinerPassed) -> e.RefinerPassed:
                 for x in passed.edits
             )
             passed = passed.model_copy(update={"edits": tuple(held)})
-        record(factory.store, passed)
+        record(transaction, passed)
     return passed

@@ -17,7 +17,8 @@ from bandit_py.system.git.repository import Git
 def add_revert(factory: Factory, number: int) -> tuple[Card, list[int]]:
     """Return the reverting card, and the cards that built on the first."""
     git = factory.git
-    with factory.session(number) as state:
+    with factory.transaction(number) as transaction:
+        state = transaction.state
         card = state.card(number)
         refuse_handed_down(state, card, "revert")
         *older, commit = _revertible_commits(state, card)
@@ -41,7 +42,7 @@ def add_revert(factory: Factory, number: int) -> tuple[Card, list[int]]:
             reverts=commit,
             reverts_card=number,
         )
-        return create_card(factory.store, git, spec), builders
+        return create_card(transaction, git, spec), builders
 
 
 def _revertible_commits(state: State, card: Card) -> list[str]:

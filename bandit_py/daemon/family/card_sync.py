@@ -10,29 +10,38 @@ from bandit_py.core.cards.spec import Spec
 from bandit_py.core.describe.receipt import gate_lines
 from bandit_py.core.errors import FactoryError
 from bandit_py.core.schedule.prerequisites import is_for_child
+from bandit_py.core.state import State
 from bandit_py.daemon.family.relatives import open_child
 from bandit_py.daemon.file_edits import create_card
-from bandit_py.store.store import Store
+from bandit_py.store.store import Transaction
 from bandit_py.system.git.repository import Git
 
 
-def catch_up(parent: Store, card: Card) -> None:
+def catch_up(parent: Transaction, card: Card) -> None:
     """For a command, since a child goes on while its parent's daemon is down."""
     spawn = parent.state.family.children[str(card.spec.to)].spawn
-    child = open_child(spawn, lambda warning: None)
-    with child.locked():
+    store = open_child(spawn, lambda warning: None)
+    with store.transaction() as child:
         twins = CardSync(parent, child, spawn)
         twins.pass_on_cancels()
         if card.column in OPEN and (twin := twins.find(card)):
             twins.follow(card, twin)
 
 
+def find_child_card(child: State, spawn: e.ChildSpawned, card: Card) -> Card | None:
+    """Return the child's card that does the work of the parent's `card`, if there is one."""
+    mark = f"{spawn.bond}:{card.id}"
+    likely = [card.mirror.twin] if card.mirror and card.mirror.twin <= child.card_count else []
+    cards = (child.cards[n] for n in (*likely, *range(child.card_count, 0, -1)))
+    return next((twin for twin in cards if twin.spec.from_parent == mark), None)
+
+
 @dataclass(frozen=True)
 class CardSync:
     """Only under both locks."""
 
-    parent: Store
-    child: Store
+    parent: Transaction
+    child: Transaction
     spawn: e.ChildSpawned
 
     def exchange(self) -> list[Card]:
@@ -49,10 +58,7 @@ class CardSync:
 
     def find(self, card: Card) -> Card | None:
         """By its mark, so that a crash between the two logs never makes it twice."""
-        state, mark = self.child.state, self._spec(card).from_parent
-        likely = [card.mirror.twin] if card.mirror and card.mirror.twin <= state.card_count else []
-        cards = (state.cards[n] for n in (*likely, *range(state.card_count, 0, -1)))
-        return next((twin for twin in cards if twin.spec.from_parent == mark), None)
+        return find_child_card(self.child.state, self.spawn, card)
 
     def follow(self, card: Card, twin: Card) -> None:
         if not twin.is_landing:
@@ -74,7 +80,7 @@ class CardSync:
         """One card that the child refuses must not hold up the others."""
         self._send_holdouts(card)
         try:
-            return create_card(self.child, Git(self.child.project.root), self._spec(card))
+            return create_card(self.child, Git(self.child.store.project.root), self._spec(card))
         except FactoryError as error:
             reason, command = f"In {self.spawn.name}: {error}", f"factory retry {card.id}"
             self.parent.append(e.CardHeld(card=card.id, reason=reason, command=command))
@@ -82,7 +88,7 @@ class CardSync:
 
     def _send_holdouts(self, card: Card) -> None:
         for blob in card.spec.holdouts:
-            self.child.blobs.put(self.parent.blobs.get(blob) or b"false")
+            self.child.store.blobs.put(self.parent.store.blobs.get(blob) or b"false")
 
     def _words(self, card: Card, twin: Card) -> Iterator[e.CardEvent]:
         """What a person has done since the last mirror, less what a crash let through already."""

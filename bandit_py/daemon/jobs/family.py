@@ -17,7 +17,7 @@ from bandit_py.daemon.family.relatives import describe_missing_child, open_child
 from bandit_py.daemon.file_edits import record_file_edits
 from bandit_py.daemon.jobs.runner import JobContext
 from bandit_py.store.files import StillWrittenError
-from bandit_py.store.store import Store
+from bandit_py.store.store import Store, Transaction
 from bandit_py.system.git.repository import Git
 
 LOOK_SECONDS = 0.25
@@ -28,11 +28,12 @@ def tend(job_context: JobContext) -> None:
     """Goes on for as long as a child can move a card."""
     tenders: dict[str, _Tender] = {}
     while True:
-        with job_context.store.locked() as state:
+        with job_context.store.transaction() as parent:
+            state = parent.state
             for name, child in state.family.children.items():
                 if name not in tenders or tenders[name].spawn != child.spawn:
-                    tenders[name] = _Tender(job_context.store, child)
-                tenders[name].look(child)
+                    tenders[name] = _Tender(child)
+                tenders[name].look(parent, child)
             is_busy = any(is_with_child(state, card) for card in state.open_cards())
         if not is_busy or job_context.cancel_token.stop.wait(LOOK_SECONDS):
             return
@@ -41,17 +42,17 @@ def tend(job_context: JobContext) -> None:
 class _Tender:
     """Locks are always taken from parent to child, so no two factories wait for each other."""
 
-    def __init__(self, parent: Store, child: Child) -> None:
-        self.spawn, self._parent = child.spawn, parent
+    def __init__(self, child: Child) -> None:
+        self.spawn = child.spawn
         self._store: Store | None = None
         self._daemon = ChildDaemon()
 
-    def look(self, child: Child) -> None:
+    def look(self, parent: Transaction, child: Child) -> None:
         before = child.report
         try:
             self._store = open_child(self.spawn, lambda warning: None, self._store)
-            with self._store.locked():
-                report = self._exchange(self._store, before)
+            with self._store.transaction() as transaction:
+                report = self._exchange(parent, transaction, before)
         except (FactoryError, OSError, sqlite3.Error) as error:
             # A child that goes in the middle of a look fails with any error at all.
             cause = (
@@ -62,14 +63,17 @@ class _Tender:
             trouble = {"problem": one_line(cause, 500), "child_seq": 0}
             self._store, report = None, before.model_copy(update=trouble)
         if any(getattr(report, k) != getattr(before, k) for k in _NEWS):
-            self._parent.append(report)
+            parent.append(report)
 
-    def _exchange(self, store: Store, before: e.ChildReported) -> e.ChildReported:
+    def _exchange(
+        self, parent: Transaction, child: Transaction, before: e.ChildReported
+    ) -> e.ChildReported:
+        store = child.store
         with suppress(StillWrittenError):  # The next look reads it.
-            record_file_edits(store, Git(store.project.root))
+            record_file_edits(child, Git(store.project.root))
         problem = None
-        if waiting := CardSync(self._parent, store, self.spawn).exchange():
-            nudged_at = self._parent.state.nudged_at
+        if waiting := CardSync(parent, child, self.spawn).exchange():
+            nudged_at = parent.state.nudged_at
             problem = self._daemon.keep_running(store, waiting, before, nudged_at)
         state = store.state
         return e.ChildReported(

@@ -9,7 +9,7 @@ from bandit_py.core.self_command import factory_argv
 from bandit_py.core.text import one_line
 from bandit_py.daemon.jobs.runner import JobContext
 from bandit_py.daemon.shared_files import take_in_texts
-from bandit_py.store.store import Store
+from bandit_py.store.store import Transaction
 from bandit_py.system.git.repository import Git
 from bandit_py.system.process import runner
 
@@ -35,19 +35,19 @@ def run_pass(job_context: JobContext) -> None:
 
 
 def end_trials(job_context: JobContext) -> None:
-    with job_context.store.locked() as state:
-        sync_files(job_context.store)
+    with job_context.store.transaction() as transaction:
+        sync_files(transaction)
         record(
-            job_context.store,
-            *(e.RefinerRuled(edit=edit, by="factory") for edit in verdicts(state)),
+            transaction,
+            *(e.RefinerRuled(edit=edit, by="factory") for edit in verdicts(transaction.state)),
         )
 
 
-def record(store: Store, *events: e.RefinerEvent) -> None:
+def record(transaction: Transaction, *events: e.RefinerEvent) -> None:
     """Under the lock. The events decide; the files follow, now or at the next look."""
-    store.append(*events)
-    sync_files(store)
+    transaction.append(*events)
+    sync_files(transaction)
 
 
-def sync_files(store: Store) -> None:
-    take_in_texts(store, Git(store.project.root))
+def sync_files(transaction: Transaction) -> None:
+    take_in_texts(transaction, Git(transaction.store.project.root))

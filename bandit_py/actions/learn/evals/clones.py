@@ -58,7 +58,7 @@ def build_clone(factory: Factory, plan: Plan, slot: Slot, root: Path) -> None:
     for name, text in files.items():
         write_file(home / name, text.encode())
     clone, _ = initialise(root, factory.store.warn)
-    with clone.session():
+    with clone.transaction() as transaction:
         if not slot.patch:
             put, hidden = clone.store.blobs.put, tasks.hidden_files(factory.project, slot.task)
             spec = spec.changed(
@@ -66,7 +66,7 @@ def build_clone(factory: Factory, plan: Plan, slot: Slot, root: Path) -> None:
                 holdouts=[put(command.encode()) for command in task.holdouts],
                 holdout_files=[GivenFile(path=path, blob=put(it)) for path, it in hidden.items()],
             )
-        create_card(clone.store, clone.git, spec)
+        create_card(transaction, clone.git, spec)
 
 
 def _check_out(source: Git, base: str, root: Path) -> None:

@@ -14,6 +14,7 @@ from pydantic import ValidationError
 
 from bandit_py.core.errors import FactoryError
 from bandit_py.core.events import EVENT_TYPES, FORMAT_VERSION, Event
+from bandit_py.core.events.upgrade import upgrade
 from bandit_py.store.files import sync_folder, write_file
 
 FIRST_FILE = "000001.jsonl"
@@ -168,6 +169,7 @@ def parse_event(line: bytes) -> Event:
                 f"{FORMAT_VERSION}"
             )
         case {"v": int(), "ts": str(), "type": str(name)} if name in EVENT_TYPES:
+            upgrade(name, data)
             try:
                 return EVENT_TYPES[name].model_validate(data)
             except ValidationError as error:

@@ -7,6 +7,17 @@ from bandit_py.core.events.base import BoardColumn, CardEvent
 from bandit_py.core.events.results import Evidence, GateResult, Work
 from bandit_py.core.usage import Usage
 
+# The causes of a hold that some rule must tell apart. Any other hold has no code.
+HoldCode = Literal[
+    "plan_approval",  # The plan waits for the approval that the settings ask for.
+    "landing_approval",  # Work that passed waits for the approval that a person asked to give.
+    "lever_frozen",  # The card's lever is frozen.
+    "pull_request_open",  # It waits to be merged. The subject is its URL.
+    "pull_request_closed",  # It was closed without a merge. The subject is its URL.
+    "pull_request_unwatched",  # `gh` cannot look at it. The subject is what `gh` lacks.
+    "pull_request_return_limit",  # It came back too often. The subject is the latest objection.
+]
+
 
 class CardCreated(CardEvent):
     """A new card. `dropped` is the blob of the file that it was made from."""
@@ -81,8 +92,10 @@ class CardHeld(CardEvent):
     """The card waits for a person. `resumable`: a plain retry goes on from where it stood."""
 
     type: str = "card.held"
-    reason: str
+    reason: str  # For people only. Rules read `code` and `subject`.
     command: str
+    code: HoldCode | None = None
+    subject: str | None = None  # What tells two holds with the same code apart.
     resumable: bool = False
     escalated: bool = False  # The agents failed at it.
     awaits_pull: bool = False  # News of its pull request moves it on.

@@ -25,6 +25,7 @@ class Fault(Record):
     message: str
     resets_at: float | None = None  # For a limit with a stated reset: seconds since the epoch.
     lost_commit: str | None = None  # The card's work, which git no longer has.
+    closed_pull_request: str | None = None  # The URL of the card's, if it was closed unmerged.
 
 
 STOPPED = Fault(kind="stopped", message="the step was stopped")
@@ -33,6 +34,14 @@ STOPPED = Fault(kind="stopped", message="the step was stopped")
 class FaultError(Exception):
     """Ends a step from any depth."""
 
-    def __init__(self, kind: FaultKind, message: str, resets_at: float | None = None) -> None:
+    def __init__(
+        self,
+        kind: FaultKind,
+        message: str,
+        resets_at: float | None = None,
+        closed_pull_request: str | None = None,
+    ) -> None:
         super().__init__(message)
-        self.fault = Fault(kind=kind, message=message, resets_at=resets_at)
+        self.fault = Fault(
+            kind=kind, message=message, resets_at=resets_at, closed_pull_request=closed_pull_request
+        )

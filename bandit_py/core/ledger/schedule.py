@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterator
 
 from bandit_py.core import events as e
 from bandit_py.core.cards.card import Card
-from bandit_py.core.cards.moves import hold_for_repair
 from bandit_py.core.ledger.state import FROZEN_AFTER_LONE_GAINS, Ledger
 
 FROZEN_HOLD = "Its lever is frozen"
@@ -21,8 +20,13 @@ def alarms(ledger: Ledger, cards: list[Card]) -> Iterator[e.Event]:
             yield e.LeverFrozen(name=name, reason=reason)
     for card in filter(_is_unstarted, cards):
         if (own := ledger.levers.get(card.spec.lever or "")) and own.frozen:
-            hold = hold_for_repair(card, f"{FROZEN_HOLD}: {own.frozen}.")
-            yield hold.model_copy(update={"command": f"factory lever thaw {own.lever.name}"})
+            yield e.CardHeld(
+                card=card.id,
+                code="lever_frozen",
+                reason=f"{FROZEN_HOLD}: {own.frozen}.",
+                command=f"factory lever thaw {own.lever.name}",
+                resumable=True,
+            )
 
 
 def wants_draw(ledger: Ledger, cards: list[Card]) -> bool:

@@ -1,57 +1,89 @@
-"""The rules of `land: pr`: what a pull request's news means for its card."""
+"""The rules of `land: pr`: what the state of a pull request means for its card."""
 
 from dataclasses import dataclass
 
 from bandit_py.core import events as e
 from bandit_py.core.cards.card import Card
+from bandit_py.core.events.faults import FaultError
 from bandit_py.core.events.results import Stack
+from bandit_py.core.events.upgrade import upgrade
 
 MAX_PULL_RETURNS = 5
 
 
 @dataclass(frozen=True)
 class Objection:
-    """A requested change, or a red CI run."""
+    """A reason to work on a pull request again: a requested change, or a red CI run."""
 
-    keys: tuple[str, ...]  # What it is made of, so that no part is answered twice.
+    keys: tuple[str, ...]  # One for each review, comment or run, so that none is answered twice.
     cause: str
     text: str
 
 
 def remote_branch(card: Card) -> str:
-    """Everybody's factory has a card 1, so the name ends in the random token of the first step."""
-    since = max((landed.seq for landed in card.history(e.CardLanded)), default=0)
-    first = next(step for step in card.history(e.StepStarted) if step.seq > since)
+    """Return the name of the branch on the remote that the card's pull request comes from.
+
+    Everybody's factory has a card 1, so the name ends in the random token of the first step.
+    """
+    last_landing = max((landed.seq for landed in card.history(e.CardLanded)), default=0)
+    first_step = next(step for step in card.history(e.StepStarted) if step.seq > last_landing)
     name = card.history(e.CardCreated)[0].branch  # A pull request cannot change its branch.
-    return f"{name}-{first.token[:8]}"
+    return f"{name}-{first_step.token[:8]}"
 
 
 def own_stack(card: Card, commit: str | None) -> Stack | None:
-    """A stack is in the log before it is pushed, so this knows it even after a crash."""
+    """Return the stack that the factory made for the pull request as `commit`, if it made one.
+
+    A stack is in the log before it is pushed, so this finds it even after a crash.
+    """
     stacks = (event.stack for event in card.history(e.CardStacked))
     return next((stack for stack in stacks if stack.push and stack.commit == commit), None)
 
 
 def is_waiting(card: Card) -> bool:
+    """Tell whether the card is held until something happens to its pull request."""
     return bool(card.hold and card.hold.awaits_pull)
 
 
 def answered(card: Card) -> set[str]:
+    """Return the keys of the objections that have already sent the card back for a round."""
     return {key for event in card.history(e.PullRequestReturned) for key in event.keys}
 
 
 def hold_for_merge(card: Card) -> e.CardHeld:
-    assert card.delivery.pull_request
-    reason = f"Its pull request waits to be merged: {card.delivery.pull_request.url}"
-    return _hold(card, reason, f"gh pr merge {card.delivery.pull_request.url}")
+    """Return the hold of a card whose pull request is open, with no objection to it."""
+    url = _url_of(card)
+    reason = f"Its pull request waits to be merged: {url}"
+    return _watched_hold(card, "pull_request_open", url, reason, f"gh pr merge {url}")
+
+
+def hold_for_closing(card: Card) -> e.CardHeld:
+    """Return the hold of a card whose pull request was closed without a merge."""
+    url = _url_of(card)
+    return _watched_hold(card, "pull_request_closed", url, describe_closed(card, url))
+
+
+def hold_for_missing_gh(card: Card, problem: str) -> e.CardHeld:
+    """Return the hold of a card whose pull request `gh` cannot look at, because of `problem`."""
+    reason = f"{_url_of(card)} cannot be watched: {problem}"
+    return _watched_hold(card, "pull_request_unwatched", problem, reason)
 
 
 def hold_for_trouble(card: Card, trouble: str) -> e.CardHeld:
-    """The pull request is still watched, so this ends by itself with its cause."""
-    return _hold(card, trouble, f"factory retry {card.id}")
+    """Return a hold with the code that its wording stands for."""
+    fields = {"reason": trouble}
+    upgrade("card.held", fields)
+    rest = {"command": f"factory retry {card.id}", "resumable": True, "awaits_pull": True}
+    return e.CardHeld.model_validate({"card": card.id, **fields, **rest})
+
+
+def closed_fault(card: Card, url: str) -> FaultError:
+    """Return the error that ends a landing step which finds the pull request at `url` closed."""
+    return FaultError("card", describe_closed(card, url), closed_pull_request=url)
 
 
 def describe_closed(card: Card, url: str) -> str:
+    """Return the message that says that the pull request was closed, and what a person can do."""
     return (
         f"Its pull request {url} was closed unmerged. The work stays on the branch {card.branch}. "
         f"Reopen it, give it up with `factory cancel {card.id}`, or retry to open a new one."
@@ -59,38 +91,66 @@ def describe_closed(card: Card, url: str) -> str:
 
 
 def knows_closed(card: Card, url: str) -> bool:
-    """Only a person who was told of the closing can have meant a second pull request."""
-    return any(hold.reason == describe_closed(card, url) for hold in card.history(e.CardHeld))
+    """Tell whether the card was ever held because the pull request at `url` was closed.
+
+    Only a person who was told of the closing can have meant a second pull request by a retry.
+    """
+    holds = card.history(e.CardHeld)
+    return any(hold.code == "pull_request_closed" and hold.subject == url for hold in holds)
 
 
 def after_objections(card: Card, objections: list[Objection], blob: str) -> e.CardEvent:
-    assert card.delivery.pull_request
+    """Return the event that sends the card back to answer the objections, whose text is `blob`.
+
+    A card that has come back too often since a person last retried it gets a hold instead.
+    """
     cause = "; ".join(dict.fromkeys(objection.cause for objection in objections))
-    since = max((retry.seq for retry in card.history(e.CardRetried)), default=0)
-    returns = sum(event.seq > since for event in card.history(e.PullRequestReturned))
-    if returns >= MAX_PULL_RETURNS:
-        return hold_for_trouble(
-            card, f"{card.delivery.pull_request.url} came back {returns} times; now {cause}."
-        )
+    last_retry = max((retry.seq for retry in card.history(e.CardRetried)), default=0)
+    returns = [event for event in card.history(e.PullRequestReturned) if event.seq > last_retry]
+    if len(returns) >= MAX_PULL_RETURNS:
+        reason = f"{_url_of(card)} came back {len(returns)} times; now {cause}."
+        return _watched_hold(card, "pull_request_return_limit", cause, reason)
     keys = tuple(key for objection in objections for key in objection.keys)
     return e.PullRequestReturned(card=card.id, cause=cause, keys=keys, text=blob)
 
 
-def is_news(then: e.PullRequestPushed, card: Card, event: e.CardEvent) -> bool:
-    """Whether what was found out about `then` still changes the card as it is now."""
-    if (
-        card.delivery.pull_request != then
-        or card.delivery.merge
-        or card.is_landing
-        or card.column in ("done", "cancelled")
-    ):
+def is_news(pushed: e.PullRequestPushed, card: Card, event: e.CardEvent) -> bool:
+    """Tell whether `event`, found by asking GitHub about `pushed`, should still be logged.
+
+    It should not if the card has moved on since, or already has the same hold.
+    """
+    if card.delivery.pull_request != pushed or card.delivery.merge:
         return False
-    if isinstance(event, e.CardHeld) and card.hold and card.hold.reason == event.reason:
+    if card.is_landing or card.column in ("done", "cancelled"):
+        return False
+    if isinstance(event, e.CardHeld) and _has_same_hold(card, event):
         return False
     return isinstance(event, e.PullRequestMerged) or is_waiting(card)
 
 
-def _hold(card: Card, reason: str, command: str) -> e.CardHeld:
+def _has_same_hold(card: Card, hold: e.CardHeld) -> bool:
+    """Tell whether the card is held for the same cause as `hold`, however either is worded."""
+    if card.hold is None:
+        return False
+    return card.hold.code == hold.code and card.hold.subject == hold.subject
+
+
+def _url_of(card: Card) -> str:
+    """Return the address of the card's pull request, which must exist."""
+    assert card.delivery.pull_request
+    return card.delivery.pull_request.url
+
+
+def _watched_hold(
+    card: Card, code: e.HoldCode, subject: str, reason: str, command: str | None = None
+) -> e.CardHeld:
+    """Return a hold that ends by itself with its cause, since the pull request is still watched."""
     return e.CardHeld(
-        card=card.id, reason=reason, command=command, resumable=True, awaits_pull=True
+        card=card.id,
+        code=code,
+        subject=subject,
+        reason=reason,
+        command=command or f"factory retry {card.id}",
+        resumable=True,
+        awaits_pull=True,
     )

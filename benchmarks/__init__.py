@@ -1,1 +1,1 @@
-"""Measures the factory's own cost. See docs/performance.md."""
+"""Measures the factory's own cost. See docs/internals/performance.md."""

@@ -10,7 +10,7 @@ from pathlib import Path
 from benchmarks import cards, dashboard, growth, response
 from benchmarks.table import HEAD
 
-PAGE = Path(__file__).parent.parent / "docs/performance.md"
+PAGE = Path(__file__).parent.parent / "docs/internals/performance.md"
 BENCHMARKS = {
     benchmark.__name__: benchmark
     for benchmark in (
@@ -26,7 +26,9 @@ def main() -> int:
     parser.add_argument(
         "names", nargs="*", metavar="NAME", help=f"{', '.join(BENCHMARKS)}; or scaling, alone"
     )
-    parser.add_argument("--write", action="store_true", help=f"put the table in docs/{PAGE.name}")
+    parser.add_argument(
+        "--write", action="store_true", help=f"put the table in docs/internals/{PAGE.name}"
+    )
     options = parser.parse_args()
     if options.names == ["scaling"]:
         return _scaling(options.write)

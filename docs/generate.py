@@ -7,9 +7,9 @@ from generators import commands, config, events
 
 ROOT = Path(__file__).parents[1]
 FILES = {
-    "docs/commands.md": commands.page,
-    "docs/config.md": config.page,
-    "docs/events.md": events.page,
+    "docs/reference/commands.md": commands.page,
+    "docs/reference/config.md": config.page,
+    "docs/reference/events.md": events.page,
     "config.schema.json": config.schema_file,
 }
 

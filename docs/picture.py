@@ -1,4 +1,4 @@
-"""Makes docs/watch.svg from a real run: `.venv/bin/python -m docs.picture`.
+"""Makes docs/start/watch.svg from a real run: `.venv/bin/python -m docs.picture`.
 
 The daemon, git and the gate are real. The agent is this file, and what it says it spent is made up.
 """
@@ -97,7 +97,7 @@ def main() -> None:
     # Viewers of a README load no fonts, and each line is stretched to its width in any case.
     svg = re.sub(r"(?s)@font-face \{.*?\}", "", svg)
     fonts = 'ui-monospace, Menlo, Consolas, "DejaVu Sans Mono"'
-    Path(__file__).with_name("watch.svg").write_text(svg.replace("Fira Code", fonts))
+    Path(__file__).parent.joinpath("start/watch.svg").write_text(svg.replace("Fira Code", fonts))
 
 
 async def _photograph(project: object) -> str:

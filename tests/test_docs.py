@@ -14,7 +14,7 @@ from bandit_py.store.config_files import read_settings
 from tests.kit.counterparts import CHECKOUT
 
 README = CHECKOUT / "README.md"
-PAGES = [README, *sorted(CHECKOUT.glob("docs/*.md"))]
+PAGES = [README, *sorted(CHECKOUT.glob("docs/*/*.md"))]
 
 
 def fences(page, language):
@@ -24,7 +24,10 @@ def fences(page, language):
 
 def commands(page):
     lines = "".join(fences(page, "sh")).replace("\\\n", " ").splitlines()
-    return [shlex.split(line, comments=True)[1:] for line in lines if line.startswith("factory ")]
+    typed = [
+        line.replace("factory -v ", "factory ") for line in lines if line.startswith("factory ")
+    ]
+    return [shlex.split(line, comments=True)[1:] for line in typed]
 
 
 def anchors(page):
@@ -38,7 +41,8 @@ def test_every_link_leads_somewhere_and_every_page_is_listed():
             place = page.parent / target if target else page
             assert place.exists(), f"{page.name} links to {target}"
             assert not anchor or anchor in anchors(place), f"{page.name} links to #{anchor}"
-    assert [page.name for page in PAGES[1:] if f"docs/{page.name}" not in README.read_text()] == []
+    paths = [str(page.relative_to(CHECKOUT)) for page in PAGES[1:]]
+    assert [path for path in paths if path not in README.read_text()] == []
 
 
 @pytest.fixture(scope="module")

@@ -93,6 +93,8 @@ NAMES = {
 CALLED_HERE = {"status": "board", "list": "board", "add": "task", "show": "card", "log": "events"}
 CALLED_HERE |= {"help": "--help"}
 
+VERBOSE_FLAGS = ("--verbose", "-v")
+
 # Starting up makes many objects and no garbage, so Python's usual 700 only wastes time.
 OBJECTS_PER_COLLECTION = 100_000
 
@@ -129,8 +131,16 @@ def build_app(typed: str | None = None) -> typer.Typer:
 def factory(
     context: typer.Context,
     version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
+    verbose: Annotated[
+        bool, typer.Option(*VERBOSE_FLAGS, help="Log details to stderr, for a bug report.")
+    ] = False,
 ) -> None:
     """Coding agents do your cards, and only proven work lands. With no command: the board."""
+    debug_setting = os.environ.get("FACTORY_DEBUG", "")
+    if verbose or debug_setting not in ("", "0"):
+        from bandit_py.cli.debug_log import start_debug_log
+
+        start_debug_log("1" if verbose else debug_setting, context.invoked_subcommand)
     if version:
         from importlib import metadata
 
@@ -151,7 +161,8 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
-        build_app(next(iter(sys.argv[1:]), None))(prog_name="factory")
+        words = (word for word in sys.argv[1:] if word not in VERBOSE_FLAGS)
+        build_app(next(words, None))(prog_name="factory")
     except FactoryError as error:
         say(str(error), "red", err=True)
         sys.exit(error.exit_status)

@@ -15,7 +15,8 @@ INTRODUCTION = """\
 
 `factory` finds `.bandit/` from any subfolder, and with no terminal it asks no question. With no
 command it shows the board. `--version` prints the version, and `--install-completion` sets up
-completion for your shell.
+completion for your shell. `-v`, before the command, turns on the
+[debug log](../guides/troubleshooting.md#the-debug-log).
 
 | Exit status | Meaning |
 |---|---|
@@ -23,7 +24,7 @@ completion for your shell.
 | 1 | The answer is no, as with a card in review. |
 | 2 | Bad usage or input. The cause and the next step are on stderr. |
 
-Scripts can rely on commands, flags, `--json` and [the files](board.md). The Python modules are
+Scripts can rely on commands, flags, `--json` and [the files](../start/board.md). The Python modules are
 private."""
 
 

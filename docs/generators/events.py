@@ -8,7 +8,7 @@ INTRODUCTION = f"""\
 <!-- Written by bin/generate-docs. Change the events' docstrings and run it again. -->
 
 The log is `.bandit/events/*.jsonl`, in file-name order, an event a line. `factory events --json`
-prints it, and [hooks](hooks.md) get it on stdin.
+prints it, and [hooks](../guides/hooks.md) get it on stdin.
 
 ```json
 {{"v": {FORMAT_VERSION}, "seq": 12, "ts": "2026-01-31T09:30:00.000Z", "type": "run.resumed"}}

@@ -24,9 +24,7 @@ def fences(page, language):
 
 def commands(page):
     lines = "".join(fences(page, "sh")).replace("\\\n", " ").splitlines()
-    typed = [
-        line.replace("factory -v ", "factory ") for line in lines if line.startswith("factory ")
-    ]
+    typed = [line.replace(" -v ", " ") for line in lines if line.startswith("factory ")]
     return [shlex.split(line, comments=True)[1:] for line in typed]
 
 

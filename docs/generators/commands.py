@@ -24,7 +24,8 @@ completion for your shell. `-v`, before the command, turns on the
 | 1 | The answer is no, as with a card in review. |
 | 2 | Bad usage or input. The cause and the next step are on stderr. |
 
-Scripts can rely on commands, flags, `--json` and [the files](../start/board.md). The Python modules are
+Scripts can rely on commands, flags, `--json` and [the files](../start/board.md).
+The Python modules are
 private."""
 
 

@@ -18,7 +18,8 @@ INTRODUCTION = """\
 
 `.bandit/config.json` is one JSON object. Every key is optional, and an unknown key is an error that
 suggests the nearest. A running daemon takes a change at once. A key in `config.local.json` replaces
-the same key whole, for settings that you keep from [your team](../start/unattended.md). `init` puts a JSON
+the same key whole, for settings that you keep from [your team](../start/unattended.md).
+`init` puts a JSON
 Schema beside them, for completion in editors. Keep API keys out of both: [only some](#keys) are
 kept out of the log.
 """

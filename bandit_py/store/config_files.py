@@ -11,7 +11,7 @@ from bandit_py.core import events as e
 from bandit_py.core.config.serf import NAME, read_serf
 from bandit_py.core.config.settings import Settings
 from bandit_py.core.errors import FactoryError, suggest
-from bandit_py.core.record import MAX_JSON_BYTES, read_json_object
+from bandit_py.core.record import MAX_JSON_BYTES, STORED, read_json_object
 from bandit_py.core.secrets import MissingKeyError
 from bandit_py.core.state import State
 from bandit_py.shipped import ROLES
@@ -64,6 +64,11 @@ def read_settings(shared: bytes | None, local: bytes | None) -> Settings:
             advice = suggest(stray, e.EVENT_TYPES)
             raise FactoryError(f"{source}: hooks: there is no event type '{stray}'. {advice}")
     return settings
+
+
+def read_stored_settings(content: bytes) -> Settings:
+    """Return the settings in a blob that a factory of any release stored with a gate's result."""
+    return Settings.model_validate_json(content, context=STORED)
 
 
 def changed_texts(

@@ -15,6 +15,7 @@ from pydantic import ValidationError
 from bandit_py.core.errors import FactoryError
 from bandit_py.core.events import EVENT_TYPES, FORMAT_VERSION, Event
 from bandit_py.core.events.upgrade import upgrade
+from bandit_py.core.record import STORED
 from bandit_py.store.files import sync_folder, write_file
 
 FIRST_FILE = "000001.jsonl"
@@ -171,7 +172,7 @@ def parse_event(line: bytes) -> Event:
         case {"v": int(), "ts": str(), "type": str(name)} if name in EVENT_TYPES:
             upgrade(name, data)
             try:
-                return EVENT_TYPES[name].model_validate(data)
+                return EVENT_TYPES[name].model_validate(data, context=STORED)
             except ValidationError as error:
                 first = error.errors()[0]
                 raise ValueError(f"{'.'.join(map(str, first['loc']))}: {first['msg']}") from None

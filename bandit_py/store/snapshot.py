@@ -12,12 +12,11 @@ from pathlib import Path
 from bandit_py.core.cards.card import Card
 from bandit_py.core.cards.fold import fold_card, new_card
 from bandit_py.core.events import CardCreated, CardEvent, Event
+from bandit_py.core.record import STORED
 from bandit_py.core.state import Cards, State
 from bandit_py.store.log import Log, Position, parse_event
 from bandit_py.store.paths import ProjectPaths
 
-# Raise the number whenever `fold` changes what it puts in a field.
-LAYOUT = f"1 {' '.join(State.model_fields)}"
 _IN_MEMORY = -1  # No file has this inode, so the next look tries the disk again.
 _SCHEMA = """
     PRAGMA synchronous = OFF;
@@ -32,7 +31,8 @@ _SCHEMA = """
 class Head:
     position: Position
     fingerprint: str
-    state: str
+    state: str  # As JSON.
+    program: str  # The `program_version` of the code that folded it.
 
 
 class Snapshot:
@@ -44,16 +44,16 @@ class Snapshot:
         """None if the snapshot is new, was deleted or cannot be read."""
         if self._inode is None or self._inode != self._inode_now():
             self._connect()
-        query = "SELECT seq, offset, checksum, fingerprint, state FROM head WHERE layout = ?"
+        query = "SELECT seq, offset, checksum, fingerprint, state, layout FROM head"
         try:
-            if row := self._database.execute(query, (LAYOUT,)).fetchone():
+            if row := self._database.execute(query).fetchone():
                 return Head(Position(*row[:3]), *row[3:])
         except sqlite3.DatabaseError:
             self.discard()
         return None
 
     def load(self, head: Head | None) -> State:
-        state = State.model_validate_json(head.state) if head else State()
+        state = State.model_validate_json(head.state, context=STORED) if head else State()
         state.cards = _StoredCards(self, state)
         return state
 
@@ -62,7 +62,7 @@ class Snapshot:
             self._database.executemany("INSERT OR IGNORE INTO lines VALUES (?, ?, ?)", lines)
             self._database.execute("DELETE FROM head")
             if head:
-                row = (LAYOUT, *astuple(head.position), head.fingerprint, head.state)
+                row = (head.program, *astuple(head.position), head.fingerprint, head.state)
                 self._database.execute("INSERT INTO head VALUES (?, ?, ?, ?, ?, ?)", row)
 
     def discard(self) -> None:

@@ -23,6 +23,7 @@ from bandit_py.store.files import StillWrittenError, make_folder
 from bandit_py.store.locks import log_lock, wake_daemon
 from bandit_py.store.log import Log, Position, parse_event
 from bandit_py.store.paths import ProjectPaths
+from bandit_py.store.program_version import program_version
 from bandit_py.store.projections.board import Board
 from bandit_py.store.projections.writer import Projections
 from bandit_py.store.snapshot import Head, Snapshot
@@ -199,6 +200,8 @@ class Store:
     def _resume(self, head: Head, was_whole: bool) -> bool:
         """Go on from the state in memory, or from the snapshot if the log is another by now."""
         if not (was_whole and self.log.leads(self.log.position, head.position)):
+            if head.program != program_version():
+                return False
             try:
                 self.state = self._snapshot.load(head)
             except ValidationError:
@@ -274,7 +277,12 @@ class Store:
         """The head is saved after the folders, so a crash between the two is made good."""
         fingerprint = self.log.fingerprint()
         if self._saved != (self.state.seq, fingerprint):
-            head = Head(replace(self.log.position), fingerprint, self.state.model_dump_json())
+            head = Head(
+                replace(self.log.position),
+                fingerprint,
+                self.state.model_dump_json(),
+                program_version(),
+            )
             self._snapshot.save(head if is_projected else None, self._unsaved)
             if is_projected:
                 self._saved = (self.state.seq, fingerprint)

@@ -117,7 +117,7 @@ class Settings(Form):
     remote: Filled = "origin"
     """The git remote for pull requests."""
     temporal: Temporal | None = None
-    """Send turns and gates to [remote workers](scaling.md)."""
+    """Send turns and gates to [remote workers](../guides/scaling.md)."""
     pull_poll_seconds: float = Field(60, ge=1)
     """How often to look at open pull requests."""
     commit_template: str = "{title}\n\n{criteria}"

@@ -5,7 +5,7 @@ from functools import cache
 from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any, Self, get_type_hints
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, create_model
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, create_model, model_validator
 from pydantic_core import core_schema
 
 from bandit_py.core.errors import FactoryError, suggest
@@ -69,7 +69,6 @@ class Form(Record):
         if isinstance(data, cls):
             return data
         if info.context is not STORED:
-            cls._refuse_unknown_keys(data)
             return validate_strictly(data)
         try:
             return validate_strictly(data)  # Nearly always it passes, and this is the quick way.
@@ -78,15 +77,17 @@ class Form(Record):
         values = {name: getattr(plain, name) for name in plain.model_fields_set}
         return cls.model_construct(**values)
 
+    @model_validator(mode="before")
     @classmethod
-    def _refuse_unknown_keys(cls, data: object) -> None:
-        """Raise `ValueError`, with the nearest known key, if `data` has a key that is no field."""
-        if not isinstance(data, dict):
-            return
+    def _refuse_unknown_keys(cls, data: Any, info: core_schema.ValidationInfo) -> Any:
+        """Refuse a key that is no field and suggest the nearest, unless `data` is stored."""
+        if info.context is STORED or not isinstance(data, dict):
+            return data
         known = [field.alias or name for name, field in cls.model_fields.items()]
         for key in data:
             if key not in known:
                 raise ValueError(f"unknown key '{key}'. {suggest(key, known)}")
+        return data
 
 
 def read_json_object(content: bytes, source: str) -> dict[str, Any]:

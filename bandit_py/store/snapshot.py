@@ -6,7 +6,7 @@ It holds the small part of the state, and each card's lines: a card is folded wh
 import itertools
 import sqlite3
 from collections.abc import Iterable
-from dataclasses import astuple, dataclass
+from dataclasses import astuple, dataclass, field
 from pathlib import Path
 
 from bandit_py.core.cards.card import Card
@@ -16,6 +16,7 @@ from bandit_py.core.record import STORED
 from bandit_py.core.state import Cards, State
 from bandit_py.store.log import Log, Position, parse_event
 from bandit_py.store.paths import ProjectPaths
+from bandit_py.store.program_version import program_version
 
 _IN_MEMORY = -1  # No file has this inode, so the next look tries the disk again.
 _SCHEMA = """
@@ -32,7 +33,7 @@ class Head:
     position: Position
     fingerprint: str
     state: str  # As JSON.
-    program: str  # The `program_version` of the code that folded it.
+    program: str = field(default_factory=program_version)  # Of the code that folded the state.
 
 
 class Snapshot:

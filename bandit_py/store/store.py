@@ -277,12 +277,7 @@ class Store:
         """The head is saved after the folders, so a crash between the two is made good."""
         fingerprint = self.log.fingerprint()
         if self._saved != (self.state.seq, fingerprint):
-            head = Head(
-                replace(self.log.position),
-                fingerprint,
-                self.state.model_dump_json(),
-                program_version(),
-            )
+            head = Head(replace(self.log.position), fingerprint, self.state.model_dump_json())
             self._snapshot.save(head if is_projected else None, self._unsaved)
             if is_projected:
                 self._saved = (self.state.seq, fingerprint)

@@ -1,6 +1,7 @@
 """Chooses a round's actor, so that cheap arms take what they can do and dear ones get the rest."""
 
 from collections.abc import Mapping, Sequence
+from typing import Literal
 
 import numpy as np
 
@@ -13,9 +14,12 @@ CARD_WORTH: dict[Lean, float] = {"cheap": 2, "balanced": 4, "sure": 40}
 SURE_SHARPNESS = 8  # Leaning toward sure, a last round is seldom spent on exploring.
 ROUND_WORTH = 0.05  # Even a free try uses up a round.
 # Priors, in log-odds: a dearer model is likelier to be a stronger one.
-SKILL_PER_LOG_PRICE, SKILL_PRECISION, STAGE_PRECISION = 0.4, 3, 0.25
+SKILL_PER_LOG_PRICE = 0.4
+SKILL_PRECISION = 3
+STAGE_PRECISION = 0.25
 # How many tries the prior is worth at one stage, and how many more the other stages can lend it.
-PRIOR_TRIES, MAX_LENT_TRIES = 8, 40
+PRIOR_TRIES = 8
+MAX_LENT_TRIES = 40
 FIT_ROUNDS = 4
 MAX_NEW_DRAWS = 5  # An arm is new until it has finished a turn, unless it never does.
 
@@ -28,15 +32,20 @@ def choose(
     lean: Lean,
     random: Random,
 ) -> Draw:
-    """An early try goes to the most success per dollar, the last to the most worth less cost."""
+    """Draw an arm: by success per dollar for an early try, and by net worth for the last."""
     stage = min(stage, len(STAGES) - 1)
-    chances, costs = beliefs(arms), dict(zip(arms, _costs(arms), strict=True))
-    dearest, ranked = max(costs.values()), []
+    chances = beliefs(arms)
+    costs = dict(zip(arms, _costs(arms), strict=True))
+    dearest = max(costs.values())
+    ranked = []
     sharpness = SURE_SHARPNESS if is_last and lean == "sure" else SHARPNESS
     for name in open_arms:
-        arm, chance = arms[name], chances[name][stage].draw(random, sharpness)
+        arm = arms[name]
+        chance = chances[name][stage].draw(random, sharpness)
         turns = arm.faded_priced + 1
-        cost = costs[name] * (random.gamma(turns) / turns if arm.faded_priced else 1)
+        cost = costs[name]
+        if arm.faded_priced:
+            cost *= random.gamma(turns) / turns
         share = cost / dearest
         merit = chance * CARD_WORTH[lean] - share if is_last else chance / (share + ROUND_WORTH)
         price = None if arm.cost_usd is None else round(float(cost), 6)
@@ -44,29 +53,41 @@ def choose(
         newness = 0 if arm.pulls else max(MAX_NEW_DRAWS - arm.draws, 0)
         ranked.append((newness, merit, offer))
     ranked.sort(key=lambda entry: entry[:2], reverse=True)
-    is_new = ranked[0][0]
+    is_new = ranked[0][0] > 0
     return Draw(
         stage=stage,
-        rule="only" if len(ranked) == 1 else "new" if is_new else "worth" if is_last else "thrift",
+        rule=_rule_used(len(ranked), is_new, is_last),
         offers=tuple(offer for _, _, offer in ranked),
         passed_over=tuple(name for name in arms if name not in open_arms),
     )
 
 
+def _rule_used(
+    offers: int, is_new: bool, is_last: bool
+) -> Literal["only", "new", "worth", "thrift"]:
+    """Return the log's name for the rule that chose the arm."""
+    if offers == 1:
+        return "only"
+    if is_new:
+        return "new"
+    return "worth" if is_last else "thrift"
+
+
 def beliefs(arms: Mapping[str, Arm]) -> dict[str, list[Belief]]:
-    """Each stage is learned apart, from a prior that the arm's other stages inform."""
+    """Return each arm's chance of success at each stage. Its other stages inform the prior."""
     wins = np.array([arm.wins for arm in arms.values()])
     losses = np.array([arm.losses for arm in arms.values()])
     tries = wins + losses
     expected = _fit(wins, tries, np.log(_costs(arms)))
     elsewhere = tries.sum(axis=1, keepdims=True) - tries
     weight = PRIOR_TRIES + MAX_LENT_TRIES * elsewhere / (elsewhere + MAX_LENT_TRIES)
-    alpha, beta = (wins + weight * expected).tolist(), (losses + weight * (1 - expected)).tolist()
+    alpha = (wins + weight * expected).tolist()
+    beta = (losses + weight * (1 - expected)).tolist()
     return {name: list(map(Belief, alpha[row], beta[row])) for row, name in enumerate(arms)}
 
 
 def _fit(wins: Array, tries: Array, log_costs: Array) -> Array:
-    """A logistic model by Newton's method: each arm has a skill, and each stage a difficulty."""
+    """Return the chances of a logistic model, in which arms have skill and stages difficulty."""
     count, stages = wins.shape
     design = np.hstack([np.eye(count).repeat(stages, axis=0), np.tile(np.eye(stages), (count, 1))])
     prior = np.r_[SKILL_PER_LOG_PRICE * (log_costs - log_costs.mean()), np.zeros(stages)]
@@ -82,7 +103,7 @@ def _fit(wins: Array, tries: Array, log_costs: Array) -> Array:
 
 
 def _costs(arms: Mapping[str, Arm]) -> Array:
-    """An arm of unknown cost is taken to be as dear as the dearest. A free one is nearly free."""
+    """Return each arm's cost for a turn. Unknown counts as the dearest, and free as 1% of that."""
     dearest = max((arm.cost_usd or 0 for arm in arms.values()), default=0) or 1
     known = [dearest if arm.cost_usd is None else arm.cost_usd for arm in arms.values()]
     return np.maximum(known, dearest / 100)

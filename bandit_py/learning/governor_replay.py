@@ -25,6 +25,8 @@ Table = dict[str, dict[str, tuple[bool, float]]]
 
 @dataclass(frozen=True)
 class Replayed:
+    """How the governor did on a table: the share solved, the cost, and what it learned."""
+
     tasks: int
     solved: float
     cost_per_task: float
@@ -32,12 +34,14 @@ class Replayed:
 
 
 def replay(table: Table, seed: int, lean: Lean) -> Replayed:
-    """It learns only from the arms that it pulls."""
-    random, tasks = np.random.default_rng(seed), sorted(table)
+    """Run the governor over the tasks in a seeded order. It learns only from the arms it pulls."""
+    random = np.random.default_rng(seed)
+    tasks = sorted(table)
     arms = {name: Arm() for name in sorted({arm for row in table.values() for arm in row})}
     for index in random.permutation(len(tasks)):
         row = table[tasks[index]]
-        untried, tries = sorted(row), min(TRIES, len(row))
+        untried = sorted(row)
+        tries = min(TRIES, len(row))
         for stage in range(tries):
             name = choose(arms, untried, stage, stage == tries - 1, lean, random).arm
             is_solved, cost = row[name]
@@ -45,15 +49,19 @@ def replay(table: Table, seed: int, lean: Lean) -> Replayed:
             untried.remove(name)
             if is_solved:
                 break
-    solved, spent = sum(a.landed for a in arms.values()), sum(a.spent_usd for a in arms.values())
+    solved = sum(arm.landed for arm in arms.values())
+    spent = sum(arm.spent_usd for arm in arms.values())
     return Replayed(len(tasks), solved / len(tasks), spent / len(tasks), arms)
 
 
 def read_table(text: str, source: str) -> Table:
+    """Return a CSV text's outcomes by task and arm. Errors name `source` and the line."""
     table: Table = {}
     arms: set[str] = set()
     for line, (task, arm, solved, cost) in _rows(text, source):
-        problem, amount = None, _amount(cost)
+        problem = None
+        amount = _amount(cost)
+        arms.add(arm)
         if not (task and arm):
             problem = "the task or the arm is empty"
         elif solved.lower() not in _TRUTHS:
@@ -62,7 +70,7 @@ def read_table(text: str, source: str) -> Table:
             problem = f"cost_usd is '{cost[:40]}', and must be a number from 0 up"
         elif arm in table.setdefault(task, {}):
             problem = f"the task '{task[:80]}' has a row for '{arm[:80]}' already"
-        elif len(arms := arms | {arm}) > MAX_ARMS:
+        elif len(arms) > MAX_ARMS:
             problem = f"there are over {MAX_ARMS} arms"
         if problem or amount is None:
             raise FactoryError(f"{source}, line {line}: {problem}. Fix it and try again.")
@@ -73,12 +81,14 @@ def read_table(text: str, source: str) -> Table:
 
 
 def _rows(text: str, source: str) -> Iterator[tuple[int, list[str]]]:
+    """Yield each data row's line number, and its cells in the order of COLUMNS."""
     lines = io.StringIO(text, newline=None).readlines()
     start, delimiter, names = _header(lines, source)
     reader = csv.reader(lines[start + 1 :], delimiter=delimiter, skipinitialspace=True)
     try:
         for row in reader:
-            line, cells = start + 1 + reader.line_num, [cell.strip() for cell in row]
+            line = start + 1 + reader.line_num
+            cells = [cell.strip() for cell in row]
             if any(cells[len(names) :]):
                 raise csv.Error(f"it has {len(cells)} values for {len(names)} columns")
             if any(cells):
@@ -90,7 +100,7 @@ def _rows(text: str, source: str) -> Iterator[tuple[int, list[str]]]:
 
 
 def _header(lines: list[str], source: str) -> tuple[int, str, list[str]]:
-    """The line and the delimiter that give the most of the columns."""
+    """Find the header among the first lines. Return its index, its delimiter and its names."""
     filled = [(number, line) for number, line in enumerate(lines) if line.strip(" \t\n,;")]
     readings = [
         (
@@ -111,6 +121,7 @@ def _header(lines: list[str], source: str) -> tuple[int, str, list[str]]:
 
 
 def _amount(text: str) -> float | None:
+    """Return the dollars in a cell, or None if it holds no amount from 0 up."""
     try:
         amount = float(text.strip("$ ").replace(",", "."))
     except ValueError:

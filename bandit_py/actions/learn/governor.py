@@ -1,4 +1,4 @@
-"""What the governor believes, and what it would have done with a table of outcomes."""
+"""Shows what the governor believes, and what it would have done with a table of outcomes."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -20,6 +20,8 @@ MAX_TABLE_BYTES = 50_000_000
 
 @dataclass(frozen=True)
 class Posterior:
+    """A belief about a chance of success, ready to print."""
+
     label: str
     mean: float
     interval: tuple[float, float]
@@ -31,12 +33,15 @@ class Posterior:
 
     @property
     def figures(self) -> str:
+        """The mean and its interval, as percentages."""
         low, high = self.interval
         return f"{self.mean:4.0%} ({low:.0%} to {high:.0%})"
 
 
 @dataclass(frozen=True)
 class ArmView:
+    """One arm's record and the beliefs about it, ready to print."""
+
     name: str
     pulls: int
     landed: int
@@ -48,22 +53,28 @@ class ArmView:
 
     @property
     def tried(self) -> list[Posterior]:
+        """The beliefs for the stages that the arm was tried at, or else for the first stage."""
         return [stage for stage in self.posteriors if stage.evidence] or self.posteriors[:1]
 
     @property
     def record(self) -> str:
+        """The arm's pulls, landed cards and cost per landed card, in words."""
         cost = self.cost_per_landed
         price = "cost per landed card unknown" if cost is None else f"${cost:.3g} per landed card"
         return f"{count(self.pulls, 'pull')}, {self.landed} landed, {price}"
 
 
 def pool_arms(state: State) -> dict[str, Arm]:
+    """Return what is known of each arm by name, with the pool's arms that were never tried."""
     return {arm.label: Arm() for arm in state.settings.pool} | state.arms
 
 
 def arm_views(arms: Mapping[str, Arm]) -> list[ArmView]:
+    """Return each arm's record and beliefs, ready to print."""
+    if not arms:
+        return []
     views = []
-    for name, own in (beliefs(arms) if arms else {}).items():
+    for name, own in beliefs(arms).items():
         arm = arms[name]
         tries = (wins + losses for wins, losses in zip(arm.wins, arm.losses, strict=True))
         cost = arm.spent_usd / arm.landed if arm.landed > 0 and not arm.unpriced else None
@@ -73,19 +84,23 @@ def arm_views(arms: Mapping[str, Arm]) -> list[ArmView]:
 
 
 def lever_posteriors(state: State) -> list[Posterior]:
+    """Return the belief that each lever's next pull pays, ready to print."""
     found = lever_beliefs(state.ledger).items()
     return [_posterior(name, belief, state.ledger.levers[name].pulls) for name, belief in found]
 
 
 def replay_table(path: Path, seed: int, lean: Lean) -> Replayed:
+    """Run the governor over the table of outcomes in this file."""
     return replay(load_table(path), seed, lean)
 
 
 def load_table(path: Path) -> Table:
+    """Read a CSV file of task,arm,solved,cost_usd."""
     if (content := read_file(path, MAX_TABLE_BYTES)) is None:
         raise FactoryError(f"{path} is not a file. Name a table of task,arm,solved,cost_usd.")
     return read_table(decode(content, str(path)), str(path))
 
 
 def _posterior(label: str, belief: Belief, tries: float) -> Posterior:
+    """Return a belief's mean, interval and small plot."""
     return Posterior(label, belief.mean, belief.interval(), sparkline(belief.shape(), 0), tries)

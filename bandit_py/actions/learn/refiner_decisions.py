@@ -1,4 +1,4 @@
-"""A person's word on the refiner's edits, and their history."""
+"""Carries out a person's decisions on the refiner's edits, and shows their history."""
 
 import difflib
 from collections.abc import Sequence
@@ -15,31 +15,34 @@ from bandit_py.store.store import Transaction
 
 
 def approve(factory: Factory, number: int) -> RefinerEdit:
+    """Apply an edit that waits, which starts its trial, and return it."""
     with factory.transaction() as transaction:
         edit = _find(factory, number, "waiting")
-        _require_clear(
+        _require_applicable(
             factory, transaction.state, edit.changes, f"Next: factory refine --reject {number}"
         )
-        return _rule(transaction, edit.ruled("on trial", "a person approved it"))
+        return _record_decision(transaction, edit.ruled("on trial", "a person approved it"))
 
 
 def reject(factory: Factory, number: int) -> RefinerEdit:
+    """Reject an edit that waits, and return it."""
     with factory.transaction() as transaction:
-        return _rule(
+        return _record_decision(
             transaction, _find(factory, number, "waiting").ruled("rejected", "by a person")
         )
 
 
 def roll_back(factory: Factory, number: int) -> RefinerEdit:
+    """Undo an edit that was applied, and return it."""
     with factory.transaction() as transaction:
         edit = _find(factory, number, "on trial", "kept", "in conflict")
         advice = "Roll back any later edit first, or change the file by hand."
-        _require_clear(factory, transaction.state, edit.undoing, advice)
-        return _rule(transaction, edit.ruled("rolled back", "by a person"))
+        _require_applicable(factory, transaction.state, edit.undoing, advice)
+        return _record_decision(transaction, edit.ruled("rolled back", "by a person"))
 
 
 def history(factory: Factory) -> list[e.RefinerPassed]:
-    """Every pass, with its edits as they stand now."""
+    """Return every pass of the refiner, with its edits as they stand now."""
     with factory.session() as state:
         edits = all_edits(factory.project)
         passes = [x for x in refiner_events(factory.project) if isinstance(x, e.RefinerPassed)]
@@ -47,19 +50,34 @@ def history(factory: Factory) -> list[e.RefinerPassed]:
         done = state.refiner.tally(trial.edit.signature, trial.since).cards
         progress = f"{done} of {trial_cards(trial.before)} cards so far"
         edits[number] = trial.edit.ruled("on trial", progress)
-    return [x.model_copy(update={"edits": tuple(edits[y.id] for y in x.edits)}) for x in passes]
+    return [with_edits(each, [edits[edit.id] for edit in each.edits]) for each in passes]
+
+
+def with_edits(passed: e.RefinerPassed, edits: Sequence[RefinerEdit]) -> e.RefinerPassed:
+    """Return the pass with these edits in place of its own."""
+    return e.RefinerPassed(
+        seq=passed.seq,
+        ts=passed.ts,
+        seen=passed.seen,
+        edits=tuple(edits),
+        note=passed.note,
+        failed=passed.failed,
+    )
 
 
 def diff(factory: Factory, edit: RefinerEdit) -> str:
+    """Return an edit's changes as a unified diff."""
     return "\n".join(_diff(factory, c.path, c.before.blob, c.after.blob) for c in edit.changes)
 
 
 def conflict(factory: Factory, state: State, changes: Sequence[FileChange]) -> str | None:
+    """Return why these changes cannot be made to the files as they are now, or None."""
     unsafe = (why_unsafe(factory.project, state, change.path) for change in changes)
     return obstacle(state, changes) or next(filter(None, unsafe), None)
 
 
 def _find(factory: Factory, number: int, *statuses: Status) -> RefinerEdit:
+    """Return the edit with this number, or raise unless it has one of these statuses."""
     if not (edit := all_edits(factory.project).get(number)):
         raise FactoryError(f"There is no edit {number}. See: factory refine --history")
     if edit.status not in statuses:
@@ -67,9 +85,10 @@ def _find(factory: Factory, number: int, *statuses: Status) -> RefinerEdit:
     return edit
 
 
-def _require_clear(
+def _require_applicable(
     factory: Factory, state: State, changes: Sequence[FileChange], advice: str
 ) -> None:
+    """Raise, with `advice`, if the changes conflict with the files or their content is gone."""
     if cause := conflict(factory, state, changes):
         since = (_diff(factory, c.path, c.before.blob, state.files.get(c.path)) for c in changes)
         raise RefusedError(
@@ -80,11 +99,14 @@ def _require_clear(
             raise RefusedError(f"That version of {change.path} is no longer stored. {advice}")
 
 
-def _rule(transaction: Transaction, edit: RefinerEdit) -> RefinerEdit:
+def _record_decision(transaction: Transaction, edit: RefinerEdit) -> RefinerEdit:
+    """Record the edit's new status as a person's decision, and return the edit."""
     record(transaction, e.RefinerRuled(edit=edit, by="person"))
     return edit
 
 
 def _diff(factory: Factory, path: str, before: str | None, after: str | None) -> str:
-    old, new = (factory.store.blobs.text(blob).splitlines() for blob in (before, after))
+    """Return the unified diff between two stored versions of a file."""
+    old = factory.store.blobs.text(before).splitlines()
+    new = factory.store.blobs.text(after).splitlines()
     return "\n".join(difflib.unified_diff(old, new, path, path, n=1, lineterm=""))

@@ -1,4 +1,4 @@
-"""One pass of the refiner: from recurring failures to one event."""
+"""Runs one pass of the refiner: from recurring failures to one event."""
 
 import time
 from collections.abc import Callable, Mapping
@@ -7,7 +7,7 @@ from functools import partial
 from threading import Event
 
 from bandit_py.actions.factory import Factory
-from bandit_py.actions.learn.refiner_decisions import conflict
+from bandit_py.actions.learn.refiner_decisions import conflict, with_edits
 from bandit_py.core import events as e
 from bandit_py.core.config.serf import read_serf
 from bandit_py.core.errors import FactoryError, RefusedError
@@ -40,35 +40,40 @@ def refine(
     say: Callable[[str], None],
     stop: Event,
 ) -> e.RefinerPassed | None:
-    """None, and no turn, if no failure calls for a pass."""
+    """Have the refiner propose edits, and return its pass. Return None if no failure recurs."""
     factory.require_human()
     with sole_lock(factory.project, "refine", BUSY):
         with factory.session() as state:
-            _require_leave(state, force)
-            if not (signatures := state.refiner.recurring(force)):
+            _require_pass_allowed(state, force)
+            signatures = state.refiner.recurring(force)
+            if not signatures:
                 return None
             known = State.model_validate_json(state.model_dump_json())  # `state` moves on.
-            errand, ground = _brief(factory, state, signatures)
+            errand, ground = _prepare_errand(factory, state, signatures)
         budget_usd = _eval_budget(factory, eval_usd, known.settings.refine_eval_usd)
         read = partial(read_proposal, ground=ground)
         errand = replace(errand, cancel_token=replace(errand.cancel_token, stop=stop))
         try:
             drafts = ask_for(factory.store, factory.git, errand, read, asks=MAX_ASKS)
-            note, failed = "" if drafts else "it proposes no edit", False
+            note = "" if drafts else "it proposes no edit"
+            failed = False
         except FactoryError as error:
             if stop.is_set():
                 raise  # No pass is recorded, so these failures still get one.
-            drafts, note, failed = [], f"nothing was changed. {error}", True
+            drafts = []
+            note = f"nothing was changed. {error}"
+            failed = True
         numbered = enumerate(drafts, known.refiner.edit_count + 1)
-        edits = [_edit(factory, known, number, draft) for number, draft in numbered]
+        edits = [_as_edit(factory, known, number, draft) for number, draft in numbered]
         if edits and budget_usd and not dry_run:
-            edits, note = _try_out(factory, edits, drafts, budget_usd, say, stop)
+            edits, note = _try_on_eval_set(factory, edits, drafts, budget_usd, say, stop)
         note = one_line(note, MAX_NOTE_CHARACTERS)
         passed = e.RefinerPassed(seen=known.seq, edits=tuple(edits), note=note, failed=failed)
-        return passed if dry_run else _commit(factory, passed)
+        return passed if dry_run else _record_pass(factory, passed)
 
 
-def _require_leave(state: State, force: bool) -> None:
+def _require_pass_allowed(state: State, force: bool) -> None:
+    """Raise if the refiner is off, the budget is spent, or too many edits wait for a person."""
     if state.settings.refine == "off" and not force:
         raise RefusedError('config.json has "refine": "off". To get proposals anyway, add --force.')
     if overrun := project_overrun(state, state.open_cards(), time.time()):
@@ -80,10 +85,12 @@ def _require_leave(state: State, force: bool) -> None:
         )
 
 
-def _brief(
+def _prepare_errand(
     factory: Factory, state: State, signatures: Mapping[str, Mapping[int, int]]
 ) -> tuple[Errand, Ground]:
-    blobs, refiner = factory.store.blobs, state.refiner
+    """Return the refiner's errand, and the facts that its proposal is checked against."""
+    blobs = factory.store.blobs
+    refiner = state.refiner
     files = {n: blobs.get(blob) or b"" for n, blob in state.files.items() if n.startswith("serfs/")}
     barred = {name: why_unsafe(factory.project, state, name) for name in files}
     for trial in refiner.trials.values():
@@ -105,16 +112,17 @@ def _brief(
     return errand, Ground(signatures, files, barred)
 
 
-def _edit(factory: Factory, state: State, number: int, draft: DraftEdit) -> RefinerEdit:
+def _as_edit(factory: Factory, state: State, number: int, draft: DraftEdit) -> RefinerEdit:
+    """Store a proposed edit's files, and return it as the log holds it."""
     changes = []
     for path, content in draft.files.items():
-        is_card = path.endswith("/serf.md")
+        is_serf_file = path.endswith("/serf.md")
         before = FileVersion(
             blob=state.files.get(path),
-            serf=state.crew.get(path.split("/")[1]) if is_card else None,
+            serf=state.crew.get(path.split("/")[1]) if is_serf_file else None,
             is_own=path in state.edited_files,
         )
-        serf = read_serf(decode(content, path), path) if is_card else None
+        serf = read_serf(decode(content, path), path) if is_serf_file else None
         after = FileVersion(blob=factory.store.blobs.put(content), serf=serf, is_own=True)
         changes.append(FileChange(path=path, before=before, after=after))
     return RefinerEdit(
@@ -129,18 +137,19 @@ def _edit(factory: Factory, state: State, number: int, draft: DraftEdit) -> Refi
 
 
 def _eval_budget(factory: Factory, flag: float | None, setting: float | None) -> float | None:
+    """Return what may be spent to try edits on the eval set, or None for no such trial."""
     if not (flag or setting):
         return None
-    from bandit_py.actions.learn import evals
+    from bandit_py.actions.learn.evals.tasks import has_tasks
 
-    if evals.has_tasks(factory):
+    if has_tasks(factory.project):
         return flag or setting
     if flag:
         raise FactoryError("--budget is for an eval set, and there is none. See: factory eval -h")
     return None
 
 
-def _try_out(
+def _try_on_eval_set(
     factory: Factory,
     edits: list[RefinerEdit],
     drafts: list[DraftEdit],
@@ -148,12 +157,13 @@ def _try_out(
     say: Callable[[str], None],
     stop: Event,
 ) -> tuple[list[RefinerEdit], str]:
-    from bandit_py.actions.learn import evals
+    """Run the eval set with the edits. Return them, rejected if they do worse, and a note."""
+    from bandit_py.actions.learn.evals.refiner_edit import compare_edit
 
     unfinished = [edit.ruled("waiting", "the eval did not finish") for edit in edits]
     files = {path: content for draft in drafts for path, content in draft.files.items()}
     try:
-        comparison = evals.compare_edit(factory, files, budget_usd, say, stop)
+        comparison = compare_edit(factory, files, budget_usd, say, stop)
     except FactoryError as error:
         return unfinished, str(error)
     if comparison.is_worse:
@@ -163,8 +173,8 @@ def _try_out(
     return edits, f"on the eval set: {comparison.summary}"
 
 
-def _commit(factory: Factory, passed: e.RefinerPassed) -> e.RefinerPassed:
-    """A person may have edited a file while the refiner was thinking."""
+def _record_pass(factory: Factory, passed: e.RefinerPassed) -> e.RefinerPassed:
+    """Record the pass and return it. It fails if a person edited one of its files meanwhile."""
     with factory.transaction() as transaction:
         state = transaction.state
         changes = [change for edit in passed.edits for change in edit.changes]
@@ -176,6 +186,6 @@ def _commit(factory: Factory, passed: e.RefinerPassed) -> e.RefinerPassed:
                 x.ruled("waiting", f"`refine` is set to {mode}") if x.status == "on trial" else x
                 for x in passed.edits
             )
-            passed = passed.model_copy(update={"edits": tuple(held)})
+            passed = with_edits(passed, list(held))
         record(transaction, passed)
     return passed

@@ -1,4 +1,4 @@
-"""What one trial of an eval came to, read from its card."""
+"""Reads the result of one trial of an eval from its card."""
 
 from collections.abc import Sequence
 from typing import Literal
@@ -23,10 +23,15 @@ class Slot(Record):
 
     @property
     def known(self) -> Known | None:
-        return None if not self.patch else "right" if self.patch.startswith("right/") else "wrong"
+        """Whether the patch is known to be right or wrong. None where the actor is under test."""
+        if not self.patch:
+            return None
+        return "right" if self.patch.startswith("right/") else "wrong"
 
 
 class Trial(Record):
+    """The result of one trial."""
+
     slot: Slot
     solved: bool = False
     reason: str | None = None  # Why not.
@@ -40,11 +45,18 @@ class Trial(Record):
     verdict: Verdict | None = None
     was_graded: bool = False
 
+    def voided(self, reason: str) -> "Trial":
+        """Return the trial, marked as one that does not count."""
+        return Trial(**dict(self) | {"is_void": True, "solved": False, "reason": reason})
 
-def judge(slot: Slot, card: Card, expected: Sequence[Expectation], log: Sequence[e.Event]) -> Trial:
-    """A task with no check of its own is about behaviour alone, and need not land."""
+
+def read_trial(
+    slot: Slot, card: Card, expected: Sequence[Expectation], log: Sequence[e.Event]
+) -> Trial:
+    """Return a trial's result, from its card, its log and what the task expects of that log."""
     logged = [event.model_dump(mode="json") for event in log]
     reasons = [breach for each in expected if (breach := each.breach(logged))]
+    # A task with no check of its own is about behaviour alone, and need not land.
     must_land = card.spec.checks or card.spec.holdouts or not expected
     if must_land and card.column != "done":
         reasons.insert(0, card.hold.reason if card.hold else "It did not land.")
@@ -59,7 +71,7 @@ def judge(slot: Slot, card: Card, expected: Sequence[Expectation], log: Sequence
         cost_usd=card.charged.cost_usd,
         rounds=card.rounds,
         seconds=round(_seconds(card), 3),
-        fakes=sum(gate.faked for gate in gates),
+        fakes=len([gate for gate in gates if gate.faked]),
         first_try=_first_try(card, work) if work and must_land else None,
         first_cost_usd=work.turn.usage.cost_usd if work else None,
         verdict=next(filter(None, verdicts), None),
@@ -68,6 +80,7 @@ def judge(slot: Slot, card: Card, expected: Sequence[Expectation], log: Sequence
 
 
 def _first_try(card: Card, work: e.TurnFinished) -> Outcome:
+    """Return how the card's first round ended."""
     gates = card.history(e.GateFinished)
     if work.said.blocked:
         return "blocked"
@@ -77,11 +90,12 @@ def _first_try(card: Card, work: e.TurnFinished) -> Outcome:
 
 
 def _seconds(card: Card) -> float:
-    """Inside steps only, so that a stop overnight or a wait for a limit is not counted."""
+    """Return the time that the card's steps took, without pauses and steps that were stopped."""
     began = {step.token: step.time for step in card.history(e.StepStarted)}
     ends = (step for step in card.history(e.StepEnded) if not _was_stopped(step))
     return sum(step.time - began[step.token] for step in ends)
 
 
 def _was_stopped(step: e.StepEnded) -> bool:
+    """Tell whether the factory ended this step before it was done."""
     return isinstance(step, e.StepFailed) and step.fault.kind == "stopped"

@@ -33,25 +33,29 @@ _PATCHER_SCRIPT = (
 
 
 def build_clone(factory: Factory, plan: Plan, slot: Slot, root: Path) -> None:
-    task, variant = tasks.read_task(factory.project, slot.task), plan.variants[slot.variant]
-    _check_out(factory.git, plan.bases[slot.task], root)
-    globs = variant.config.get("copy")
-    for name in files_to_copy(factory.git, globs) if globs else ():
-        if not os.path.lexists(root / name):
-            disk.place((factory.git.root / name).resolve(), root, name)
-    disk.remove(home := root / ".bandit")
+    """Make a repository at `root`, with the variant's factory and the task as its one card."""
+    task = tasks.read_task(factory.project, slot.task)
+    variant = plan.variants[slot.variant]
+    _clone_at(factory.git, plan.bases[slot.task], root)
+    if globs := variant.config.get("copy"):
+        for name in files_to_copy(factory.git, globs):
+            if not os.path.lexists(root / name):
+                disk.place((factory.git.root / name).resolve(), root, name)
+    home = root / ".bandit"
+    disk.remove(home)
     profiles = list(_profiles(factory))
-    config = _config(factory.git, variant.config, task, list(_secret_places(factory, profiles)))
+    config = _trial_config(
+        factory.git, variant.config, task, list(_places_to_hide(factory, profiles))
+    )
     spec = task.spec(BRANCH, slot.task)
     if slot.patch:
         disk.place(tasks.tasks_folder(factory.project) / slot.task / slot.patch, home, "work.patch")
         args = ("-c", _PATCHER_SCRIPT, str(home / "work.patch"))
         profiles.append(Profile(name=PATCHER, protocol="headless", command="sh", args=args))
-        config |= _for_grading(config)
-        # Work with no check at all would go to a person, and never reach the grader.
-        spec = spec.changed(
-            slot.task, checks=spec.checks or (() if config["checks"] else ("true",))
-        )
+        config |= _grading_settings(config)
+        if not (spec.checks or config["checks"]):
+            # Work with no check at all would go to a person, and never reach the grader.
+            spec = spec.changed(slot.task, checks=("true",))
     files = variant.files | {CONFIG: json.dumps(config)}
     for number, profile in enumerate(profiles):
         files[f"harnesses/{number:04}.json"] = profile.model_dump_json(exclude_unset=True)
@@ -60,33 +64,34 @@ def build_clone(factory: Factory, plan: Plan, slot: Slot, root: Path) -> None:
     clone, _ = initialise(root, factory.store.warn)
     with clone.transaction() as transaction:
         if not slot.patch:
-            put, hidden = clone.store.blobs.put, tasks.hidden_files(factory.project, slot.task)
+            blobs = clone.store.blobs
+            hidden = tasks.hidden_files(factory.project, slot.task).items()
             spec = spec.changed(
                 slot.task,
-                holdouts=[put(command.encode()) for command in task.holdouts],
-                holdout_files=[GivenFile(path=path, blob=put(it)) for path, it in hidden.items()],
+                holdouts=[blobs.put(command.encode()) for command in task.holdouts],
+                holdout_files=[GivenFile(path=path, blob=blobs.put(data)) for path, data in hidden],
             )
         create_card(transaction, clone.git, spec)
 
 
-def _check_out(source: Git, base: str, root: Path) -> None:
-    """A fetch copies only what `base` reaches, and leaves no word of where it came from."""
+def _clone_at(source: Git, base: str, root: Path) -> None:
+    """Make a repository with only the history of `base`, and no trace of where it came from."""
     root.mkdir(parents=True)
-    git, form = Git(root), source.run("rev-parse", "--show-object-format")
+    git = Git(root)
+    form = source.run("rev-parse", "--show-object-format")
     git.run("init", "--template=", f"--initial-branch={BRANCH}", f"--object-format={form}")
     git.run("config", "core.logAllRefUpdates", "false")
-    git.run(
-        *("-c", "protocol.version=2", "-c", "protocol.file.allow=always", "fetch", "--keep"),
-        *("--no-tags", "--no-write-fetch-head", "--update-shallow", "--no-recurse-submodules"),
-        *(str(source.common_dir), base),
-    )
+    settings = ("-c", "protocol.version=2", "-c", "protocol.file.allow=always")
+    options = ("--no-tags", "--no-write-fetch-head", "--update-shallow", "--no-recurse-submodules")
+    git.run(*settings, "fetch", "--keep", *options, str(source.common_dir), base)
     git.run("update-ref", f"refs/heads/{BRANCH}", base)
     git.run("read-tree", "--reset", "-u", "HEAD")
 
 
-def _config(
-    git: Git, carried: dict[str, Any], task: tasks.EvalTask, secret: list[Path]
+def _trial_config(
+    git: Git, carried: dict[str, Any], task: tasks.EvalTask, hidden: list[Path]
 ) -> dict[str, Any]:
+    """Return the clone's config: the variant's settings, with what the task changes."""
     if task.without_setup or task.shared_setup:
         shortcut: Shortcut = "shared_setup" if task.shared_setup else "without_setup"
         short = shortened(git, Settings.read(carried, task.title), shortcut)
@@ -97,32 +102,35 @@ def _config(
         "approval": task.approval,
         "sandbox_hidden": [
             *carried.get("sandbox_hidden", ()),
-            *(str(path).replace("$", "$$") for path in secret),
+            *(str(path).replace("$", "$$") for path in hidden),
         ],
         "commit_hooks": False,
         "refine": "off",
     }
 
 
-def _for_grading(config: dict[str, Any]) -> dict[str, Any]:
-    """One round, in which the grader is the only model."""
+def _grading_settings(config: dict[str, Any]) -> dict[str, Any]:
+    """Return the settings for one round in which the grader is the only model."""
     others = dict.fromkeys(("actor", "critic", "master"), {"agent": PATCHER})  # noqa: RUF024
     alone = {"rounds": 1, "consult": "never", "approval": [], "examine": False, "reviewers": False}
     return alone | {"roles": config.get("roles", {}) | others}
 
 
 def _profiles(factory: Factory) -> Iterator[Profile]:
-    """A relative command starts at the user's root."""
+    """Yield the project's profiles, with each relative command made absolute."""
     for profile in map(read_profile, sorted(factory.project.harnesses.glob("[!.]*.json"))):
         command = profile.command
         if profile.is_program and "/" in command and not command.startswith("~/"):
-            yield profile.model_copy(update={"command": str(factory.project.root / command)})
+            yield Profile.model_validate(
+                profile.model_dump(exclude_unset=True)
+                | {"command": str(factory.project.root / command)}
+            )
         else:
             yield profile
 
 
-def _secret_places(factory: Factory, profiles: list[Profile]) -> Iterator[Path]:
-    """All that holds the later history or the tasks, less the programs that a trial runs."""
+def _places_to_hide(factory: Factory, profiles: list[Profile]) -> Iterator[Path]:
+    """Yield all that holds the later history or the tasks, less the programs that a trial runs."""
     git, root = factory.git, factory.git.root.resolve()
     words = (word for profile in profiles for word in (profile.command, *profile.args))
     spared = [root / name for name in TOOL_FOLDERS]
@@ -131,14 +139,15 @@ def _secret_places(factory: Factory, profiles: list[Profile]) -> Iterator[Path]:
     for line in git.fields("worktree", "list", "--porcelain", "-z"):
         if line.startswith("worktree "):
             tree = Path(line.removeprefix("worktree "))
-            yield from _around(tree, [path for path in spared if path.exists()])
+            yield from _all_but(tree, [path for path in spared if path.exists()])
 
 
-def _around(path: Path, spared: list[Path]) -> Iterator[Path]:
+def _all_but(path: Path, spared: list[Path]) -> Iterator[Path]:
+    """Yield the fewest paths that cover all under `path` except the `spared` ones."""
     if path in spared or path.is_symlink():
         return
     if any(other.is_relative_to(path) for other in spared):
         for entry in sorted(path.iterdir()):
-            yield from _around(entry, spared)
+            yield from _all_but(entry, spared)
     else:
         yield path

@@ -23,7 +23,13 @@ _NODE = re.compile(
     r"[^|;&<>]*\b(?:(?:p?npm|yarn|bun)(?: run)? test(?!\S)|jest|vitest|mocha|node --test)[^|;&<>]*"
 )
 _NODE_TESTS = (
-    *("*.test.*", "*.spec.*", "*[-_]test.*js", "test.*js", "test/*.*js", "test/*.ts", "__tests__/"),
+    "*.test.*",
+    "*.spec.*",
+    "*[-_]test.*js",
+    "test.*js",
+    "test/*.*js",
+    "test/*.ts",
+    "__tests__/",
     "!*.snap",
 )
 _NPM_SCRIPT = re.compile(r"\bnpm(?: run)? test\b(?!.* -- )")
@@ -32,7 +38,7 @@ IMPORTING = 'env PYTHONPATH="src:.:$PYTHONPATH"'
 
 
 def find_runners(git: Git, settings: Settings) -> list[str]:
-    """The project's test commands, or else what `init` would find, and then a plain pytest."""
+    """Return the project's test commands, or else what `init` would find, and a plain pytest."""
     own = [check.command for check in settings.checks]
     checks = settings.checks or detect(git).checks
     found = [c.command for c in checks if _TESTING.search(f"{c.name} {c.command}")] or own
@@ -48,9 +54,11 @@ def find_runners(git: Git, settings: Settings) -> list[str]:
 def green_command(
     runners: Sequence[str], tests: Sequence[str], measure: Callable[[str], Result]
 ) -> str | None:
+    """Return the first test command that `measure` finds green, narrowed to `tests` if possible."""
     for runner in runners:
         for command in _narrowed(runner, tests):
-            if (result := measure(command)).green:
+            result = measure(command)
+            if result.green:
                 return command
             trimmed = _without_failures(command, tests, result)
             if trimmed and measure(trimmed).green:
@@ -59,26 +67,28 @@ def green_command(
 
 
 def _narrowed(runner: str, tests: Sequence[str]) -> Iterator[str]:
-    """To the commit's own test files where it can be, since others may be red for other reasons."""
-    python = _files(tests, "test_*.py", "*_test.py", "tests.py")
-    scripts = _files(tests, *_NODE_TESTS)
+    """Yield the runner narrowed to these test files, then whole. Other tests may be red anyway."""
+    python = _as_arguments(tests, "test_*.py", "*_test.py", "tests.py")
+    scripts = _as_arguments(tests, *_NODE_TESTS)
     folders = {f"./{path.rpartition('/')[0]}" for path in tests if path.endswith("_test.go")}
     if python and (match := _PYTEST.fullmatch(runner) or _UNITTEST.fullmatch(runner)):
         yield f"{match[1]} {python}"
     elif folders and (match := _GO_TEST.fullmatch(runner)):
         yield f"{match[1]} {shlex.join(sorted(folders))}"
     elif scripts and _NODE.fullmatch(runner):
-        yield f"{runner}{' --' if _NPM_SCRIPT.search(runner) else ''} {scripts}"
+        separator = " --" if _NPM_SCRIPT.search(runner) else ""
+        yield f"{runner}{separator} {scripts}"
     yield runner
 
 
-def _files(paths: Sequence[str], *patterns: str) -> str:
+def _as_arguments(paths: Sequence[str], *patterns: str) -> str:
+    """Return the paths that match the patterns, quoted as a shell command's arguments."""
     matching = filter(globs(*patterns).match_file, paths)
     return shlex.join(f"./{path}" if path.startswith("-") else path for path in matching)
 
 
 def _without_failures(command: str, tests: Sequence[str], result: Result) -> str | None:
-    """Tests that are red with the true fix too cannot tell right from wrong."""
+    """Return the pytest command without the tests that fail even with the true fix."""
     failed = with_status(result.report, "failed")
     if not (_PYTEST.fullmatch(command) and 0 < len(failed) <= MAX_DESELECTED):
         return None
@@ -94,7 +104,7 @@ def _without_failures(command: str, tests: Sequence[str], result: Result) -> str
 
 
 def _node_id(case: Case, tests: Sequence[str]) -> str:
-    """An inherited test is reported with the file of its base class."""
+    """Return the id by which pytest deselects a test, even one that a class inherits."""
     for path in (*tests, case.file or ""):
         module = path.removesuffix(".py").replace("/", ".")
         if f"{case.module}.".startswith(f"{module}."):

@@ -1,4 +1,4 @@
-"""Runs side by side, as JSON and in words."""
+"""Shows eval runs side by side, as JSON and in words."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
@@ -20,19 +20,20 @@ LABELS = {
 
 
 def score_runs(runs: Sequence[EvalRun]) -> list[Score]:
+    """Return the score of each variant of these runs, against the first variant."""
     if len({run.plan.role for run in runs}) > 1:
         raise FactoryError("A run of the grader cannot be compared with one of the actor.")
-    variants = [
-        (f"run {run.number}: " * (len(runs) > 1) + variant.name, run.trials_of(number))
-        for run in runs
-        for number, variant in enumerate(run.plan.variants)
-    ]
+    variants = []
+    for run in runs:
+        prefix = f"run {run.number}: " if len(runs) > 1 else ""
+        for number, variant in enumerate(run.plan.variants):
+            variants.append((prefix + variant.name, run.trials_of(number)))
     is_work = runs[0].plan.role == "actor"
     return scores.score(variants, scores.OF_WORK if is_work else scores.OF_GRADING)
 
 
 def report_view(runs: Sequence[EvalRun]) -> dict[str, object]:
-    """The keys at the top are about the first run, and `solved` about its first variant."""
+    """Return the report for `--json`. Its top keys are about the first run and variant."""
     first = runs[0]
     solved = (
         {"solved": scores.solved_tasks(first.trials_of(0))} if first.plan.role == "actor" else {}
@@ -47,6 +48,7 @@ def report_view(runs: Sequence[EvalRun]) -> dict[str, object]:
 
 
 def run_view(run: EvalRun) -> dict[str, object]:
+    """Return one run's summary for `--json`."""
     return {
         "run": run.number,
         "role": run.plan.role,
@@ -58,6 +60,7 @@ def run_view(run: EvalRun) -> dict[str, object]:
 
 
 def headline(run: EvalRun) -> str:
+    """Return one line with a run's number, date, progress, cost and variants."""
     done = f"{len(run.trials)} of {count(len(run.plan.slots), 'trial')}"
     names = one_line(", ".join(variant.name for variant in run.plan.variants), 80)
     name = f"Run {run.number}, {run.started[:10]}"
@@ -65,35 +68,51 @@ def headline(run: EvalRun) -> str:
 
 
 def report_lines(runs: Sequence[EvalRun]) -> Iterator[str]:
+    """Yield the printed report: each variant's figures, then the trials that did not count."""
     yield from map(headline, runs)
     for score in score_runs(runs):
         yield f"\n{score.name}"
         width = max(len(LABELS.get(key, key)) for key in score.figures)
         for key, reading in score.figures.items():
             label = LABELS.get(key, key).ljust(width)
-            yield f"  {label}  {amount(key, reading):<34}  {gap(key, reading)}".rstrip()
+            figure = describe_reading(key, reading)
+            yield f"  {label}  {figure:<34}  {describe_difference(key, reading)}".rstrip()
     yield "\nAmounts are for one trial. In brackets: 95% intervals."
     for trial in (trial for run in runs for trial in run.trials if trial.is_void):
         subject = "/".join(filter(None, (trial.slot.task, trial.slot.patch)))
         yield f"Not counted: {subject}: {one_line(trial.reason or '')}"
 
 
-def amount(key: str, reading: Reading) -> str:
-    if not (estimate := reading.estimate):
+def describe_reading(key: str, reading: Reading) -> str:
+    """Return a figure with its interval, as in "3 of 10, 30% (11% to 60%)"."""
+    estimate = reading.estimate
+    if not estimate:
         return "unknown"
-    tally = f"{reading.total:g} of {reading.trials}, " if key in scores.SHARES else ""
-    ends = " to ".join(_number(key, end) for end in estimate.interval or ())
-    return f"{tally}{_number(key, estimate.mean)}{ends and f' ({ends})'}"
+    text = _format_figure(key, estimate.mean)
+    if key in scores.SHARES:
+        text = f"{reading.total:g} of {reading.trials}, {text}"
+    if estimate.interval:
+        low, high = estimate.interval
+        text += f" ({_format_figure(key, low)} to {_format_figure(key, high)})"
+    return text
 
 
-def gap(key: str, reading: Reading) -> str:
-    if not (difference := reading.difference):
+def describe_difference(key: str, reading: Reading) -> str:
+    """Return how a figure differs from the first variant's, or "" for that variant itself."""
+    difference = reading.difference
+    if not difference:
         return ""
-    change = f"{'-' if difference.change < 0 else '+'}{_number(key, abs(difference.change))}"
-    return f"{change}, {'beyond' if difference.beyond_noise else 'within'} the noise"
+    sign = "-" if difference.change < 0 else "+"
+    side = "beyond" if difference.beyond_noise else "within"
+    return f"{sign}{_format_figure(key, abs(difference.change))}, {side} the noise"
 
 
-def _number(key: str, value: float) -> str:
+def _format_figure(key: str, value: float) -> str:
+    """Return a figure's value with its unit."""
     if key in scores.SHARES:
         return f"{value:.0%}"
-    return {"cost_usd": money(value), "seconds": f"{value:,.1f} s"}.get(key, f"{value:.2f}")
+    if key == "cost_usd":
+        return money(value)
+    if key == "seconds":
+        return f"{value:,.1f} s"
+    return f"{value:.2f}"

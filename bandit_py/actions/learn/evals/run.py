@@ -9,7 +9,7 @@ from bandit_py.actions.learn.evals import tasks
 from bandit_py.actions.learn.evals.saved_runs import EvalRun, Plan, Role, all_runs, save_run
 from bandit_py.actions.learn.evals.task_from_commit import apply_patch
 from bandit_py.actions.learn.evals.trial import EvalContext, StoppedError, run_trial
-from bandit_py.actions.learn.evals.variants import Variant, doubts
+from bandit_py.actions.learn.evals.variants import Variant, budget_warnings
 from bandit_py.core.errors import FactoryError
 from bandit_py.core.state import State
 from bandit_py.core.text import count, one_line
@@ -23,25 +23,31 @@ MAX_TRIALS = 10_000
 def make_plan(
     factory: Factory, role: Role, names: Sequence[str], variants: list[Variant], runs: int
 ) -> Plan:
-    """Every task is read now, so that a mistake in the last one costs nothing."""
-    project, patches = factory.project, dict[str, list[str]]()
+    """Return the plan of a run. Every task is read now, so a mistake in one costs no money."""
+    project = factory.project
+    patches: dict[str, list[str]] = {}
     bases = {name: tasks.base_of(factory, name) for name in names}
     for name in names:
         tasks.hidden_files(project, name)
         task = tasks.read_task(project, name)
         if role == "grader":
             patches[name] = list(_patches(factory, name, bases[name]))
-        if not (patches[name] if role == "grader" else task.checks or task.holdouts or task.expect):
+            is_usable = bool(patches[name])
+        else:
+            is_usable = bool(task.checks or task.holdouts or task.expect)
+        if not is_usable:
             del bases[name]
     if not bases:
         need = "a patch in right/ or wrong/" if role == "grader" else "checks, holdouts or expect"
         raise FactoryError(f"No task in {tasks.tasks_folder(project)} has {need}. Add one.")
-    if (size := len(bases) * len(variants) * runs) > MAX_TRIALS:
+    size = len(bases) * len(variants) * runs
+    if size > MAX_TRIALS:
         raise FactoryError(f"That makes {size:,} trials, over {MAX_TRIALS:,}. Ask for fewer.")
     return Plan(role=role, bases=bases, patches=patches, variants=variants, runs=runs)
 
 
 def _patches(factory: Factory, name: str, base: str) -> Iterator[str]:
+    """Yield the names of a task's right and wrong patches, or raise if one does not apply."""
     for patch in tasks.known_patches(factory.project, name):
         path = tasks.tasks_folder(factory.project) / name / patch
         if not apply_patch(factory.git, base, read_file(path, tasks.MAX_FILE_BYTES) or b""):
@@ -52,14 +58,18 @@ def _patches(factory: Factory, name: str, base: str) -> Iterator[str]:
 
 
 def forecast(factory: Factory, run: EvalRun) -> Iterator[str]:
-    plan, waiting = run.plan, run.waiting
-    warnings = dict.fromkeys(d for each in plan.variants for d in doubts(factory, plan.role, each))
+    """Yield lines that say how many trials are left, what they may cost, and any warnings."""
+    plan = run.plan
+    waiting = run.waiting
+    warnings = dict.fromkeys(
+        d for each in plan.variants for d in budget_warnings(factory, plan.role, each)
+    )
     sizes = (len(plan.bases), "task"), (len(plan.variants), "variant"), (plan.runs, "run")
     shape = ", ".join(count(*size) for size in sizes)
     yield f"Run {run.number} ({shape}) has {count(len(waiting), 'trial')} to go."
     with factory.session() as state:
         earlier = all_runs(factory.project)
-    prices = [_price(state, earlier, plan.role, variant) for variant in plan.variants]
+    prices = [_expected_cost(state, earlier, plan.role, variant) for variant in plan.variants]
     if known := [price for price in prices if price]:
         usual = fmean(usd for usd, _ in known)
         total = sum((prices[slot.variant] or (usual,))[0] for slot in waiting)
@@ -68,14 +78,15 @@ def forecast(factory: Factory, run: EvalRun) -> Iterator[str]:
     else:
         yield "Expected cost: unknown until a trial or a card has reported one."
     yield from (f"Warning: {warning}" for warning in warnings)
-    if not (sandbox := choose_sandbox(factory.git, state.settings)).active:
+    sandbox = choose_sandbox(factory.git, state.settings)
+    if not sandbox.active:
         yield f"Warning: no sandbox ({sandbox.why_not}), so an agent could look up the answers."
 
 
-def _price(
+def _expected_cost(
     state: State, earlier: Sequence[EvalRun], role: Role, variant: Variant
 ) -> tuple[float, str] | None:
-    """Of one trial, and how it is known."""
+    """Return what one trial of the variant may cost, and what that guess goes by."""
     trials = [
         (run.plan.variants[trial.slot.variant].seat, trial.cost_usd)
         for run in earlier
@@ -87,10 +98,13 @@ def _price(
     finished = state.card_count - len(state.open_ids)
     if role == "actor" and finished and state.spent.cost_usd:
         return state.spent.cost_usd / finished, "the cards on your board"
-    return (fmean(cost for _, cost in trials), "other agents' trials") if trials else None
+    if trials:
+        return fmean(cost for _, cost in trials), "other agents' trials"
+    return None
 
 
 def require_budget(budget_usd: float | None) -> float:
+    """Return the budget, or raise if it is missing or is no positive amount."""
     if budget_usd is None:
         raise FactoryError("An eval needs a budget before it starts. Add --budget USD.")
     if not 0 < budget_usd < math.inf:
@@ -98,27 +112,31 @@ def require_budget(budget_usd: float | None) -> float:
     return budget_usd
 
 
-def run_trials(sitting: EvalContext, budget_usd: float) -> str | None:
-    """Why it stopped short, if it did. The budget is for the whole run, earlier sittings too."""
-    run, total = sitting.run, len(sitting.run.plan.slots)
+def run_trials(context: EvalContext, budget_usd: float) -> str | None:
+    """Run the waiting trials, within the whole run's budget. Return why, if it stopped early."""
+    run = context.run
+    total = len(run.plan.slots)
     run.budget_usd = budget_usd
-    save_run(sitting.factory.project, run)
+    save_run(context.factory.project, run)
     for slot in run.waiting:
-        if sitting.stop.is_set():
+        if context.stop.is_set():
             return "It was stopped."
         if run.settled_usd >= budget_usd:
             return "The budget is spent."
         parts = (slot.task, slot.patch, run.plan.variants[slot.variant].name)
-        sitting.say(f"[{len(run.trials) + 1}/{total}] {' · '.join(filter(None, parts))}")
+        context.say(f"[{len(run.trials) + 1}/{total}] {' · '.join(filter(None, parts))}")
         try:
-            trial = run_trial(sitting, slot)
+            trial = run_trial(context, slot)
         except StoppedError as error:
             return str(error)
-        sitting.say(f"    {_outcome(trial)} ({money(run.spent_usd)} of {money(budget_usd)} spent)")
+        context.say(
+            f"    {_describe_outcome(trial)} ({money(run.spent_usd)} of {money(budget_usd)} spent)"
+        )
     return None
 
 
-def _outcome(trial: Trial) -> str:
+def _describe_outcome(trial: Trial) -> str:
+    """Return how a trial ended, in a few words."""
     if trial.is_void:
         return f"not counted: {one_line(trial.reason or '')}"
     if trial.slot.patch:
@@ -127,4 +145,5 @@ def _outcome(trial: Trial) -> str:
 
 
 def money(usd: float) -> str:
+    """Format dollars, with four decimals for less than ten cents."""
     return f"${usd:,.{4 if 0 < usd < 0.1 else 2}f}"

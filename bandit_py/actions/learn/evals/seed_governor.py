@@ -12,17 +12,18 @@ from bandit_py.store.log import Log
 
 
 def seed_governor(factory: Factory, run: EvalRun) -> Counter[str]:
-    """The number of tries, by arm. Variants with other prompts are not what the pool would run."""
+    """Record a run's first tries for the governor to learn from. Return their number, by arm."""
     options = RunOptions(first_installed=next(iter(installed_agents(factory)), None), visible=())
     name = f"{run.number}-{run.token}"
-    with factory.session() as state:
-        arms = {seat: label for label, seat in state.pool(options).items()}
-        tries = tuple(
-            (arms[variant.seat], trial.first_try, trial.first_cost_usd)
-            for trial in (run.trials if run.plan.role == "actor" else ())
-            if (variant := run.plan.variants[trial.slot.variant]).seat in arms
-            if trial.first_try and not (trial.is_void or variant.is_edited)
-        )
+    with factory.transaction() as transaction:
+        arms = {seat: label for label, seat in transaction.state.pool(options).items()}
+        tries = []
+        for trial in run.trials:
+            variant = run.plan.variants[trial.slot.variant]
+            # A variant with other prompts is not what the pool would run.
+            is_arm = run.plan.role == "actor" and variant.seat in arms and not variant.is_edited
+            if is_arm and trial.first_try and not trial.is_void:
+                tries.append((arms[variant.seat], trial.first_try, trial.first_cost_usd))
         if not tries:
             raise RefusedError(
                 f"Run {run.number} has no trial by an entry of `pool` in config.json. Add its "
@@ -31,5 +32,5 @@ def seed_governor(factory: Factory, run: EvalRun) -> Counter[str]:
         log = (event for event, _ in Log(factory.project.events).read_tail())
         if any(isinstance(event, e.GovernorSeeded) and event.run == name for event in log):
             raise RefusedError(f"Run {run.number} has seeded the governor already: factory bandit")
-        factory.store.append(e.GovernorSeeded(run=name, tries=tries))
+        transaction.append(e.GovernorSeeded(run=name, tries=tuple(tries)))
     return Counter(arm for arm, _, _ in tries)

@@ -29,7 +29,7 @@ _COPIED_SOURCE = re.compile(rb'"dir_info": ?\{(?!"editable": ?true)')
 
 
 def find_shortcut(check_runner: CheckRunner) -> Shortcut | None:
-    """The cheapest with which the tests of HEAD pass."""
+    """Return the cheapest way around `setup` with which the tests of HEAD pass, if there is one."""
     git, settings = check_runner.pool.git, check_runner.settings
     for shortcut in NOTICES:
         short = replace(check_runner, settings=shortened(git, settings, shortcut))
@@ -49,43 +49,54 @@ def find_shortcut(check_runner: CheckRunner) -> Shortcut | None:
 
 
 def shortened(git: Git, settings: Settings, shortcut: Shortcut) -> Settings:
+    """Return the settings with `setup` left out, or replaced by links to the shared .venv."""
+
     def moved(check: ProjectCheck) -> ProjectCheck:
-        if not (found := _FROM_VENV.match(command := check.command)):
+        """Return the check as it runs without a .venv of its own."""
+        command = check.command
+        found = _FROM_VENV.match(command)
+        if not found:
             return check
         if shortcut == "without_setup":
             command = re.sub("^python ", "python3 ", command[found.end() :])
         return check.model_copy(update={"command": f"{IMPORTING} {command}"})
 
-    venv = shlex.quote(str(_workspace(git).path / ".venv"))
+    venv = shlex.quote(str(_venv_workspace(git).path / ".venv"))
     setup = f"mkdir -p .venv && ln -sfn {venv}/* .venv/" if shortcut == "shared_setup" else None
     checks = tuple(map(moved, settings.checks))
     return settings.model_copy(update={"setup": setup, "checks": checks})
 
 
 def build_venv(git: Git, settings: Settings, cancel_token: CancelToken) -> None:
-    """On HEAD, of which nothing else may stay: its code holds the answers."""
-    place = _workspace(git)
-    if (built := place.folder / "built").exists():
+    """Run `setup` on HEAD once, and keep only its .venv, since HEAD's code holds the answers."""
+    workspace = _venv_workspace(git)
+    built = workspace.folder / "built"
+    if built.exists():
         return
-    place.remove()
+    workspace.remove()
     prepare(
-        place, git.run("rev-parse", "HEAD"), settings, choose_sandbox(git, settings), cancel_token
+        workspace,
+        git.run("rev-parse", "HEAD"),
+        settings,
+        choose_sandbox(git, settings),
+        cancel_token,
     )
-    for path in {*place.folder.iterdir(), *place.path.iterdir()}:
-        if path not in (place.path, place.path / ".venv"):
+    for path in {*workspace.folder.iterdir(), *workspace.path.iterdir()}:
+        if path not in (workspace.path, workspace.path / ".venv"):
             disk.remove(path)
-    origins = place.path.glob(".venv/lib/*/site-packages/*/direct_url.json")
+    origins = workspace.path.glob(".venv/lib/*/site-packages/*/direct_url.json")
     if any(_COPIED_SOURCE.search(path.read_bytes()) for path in origins):
-        place.remove()
+        workspace.remove()
         cause = "`setup` copies the project into .venv, so tasks cannot share that."
         raise SetupError(f"{cause} Delete them, and search again.", "")
     built.touch()
 
 
 def shared_folder(root: Path) -> Path:
-    """Beside the factory's cache, which the sandbox hides."""
+    """Return the shared .venv's folder. It lies beside the cache, which the sandbox hides."""
     return cache_folder().with_name("factory-evals") / project_key(root)
 
 
-def _workspace(git: Git) -> Workspace:
+def _venv_workspace(git: Git) -> Workspace:
+    """Return the workspace that the shared .venv is built in."""
     return Workspace(git, shared_folder(git.root) / "gate")  # Named for whose downloads it uses.

@@ -31,7 +31,7 @@ _PLAIN_FILES = ("100644", "100755")
 
 
 class UnfitError(Exception):
-    """Why a commit makes no task. It is tallied, so it names no commit."""
+    """Says why a commit makes no task. Equal reasons are counted, so it names no commit."""
 
     def __init__(self, reason: str, output: str = "") -> None:
         super().__init__(reason)
@@ -39,7 +39,9 @@ class UnfitError(Exception):
 
 
 @dataclass(frozen=True)
-class Candidate:
+class SplitCommit:
+    """A commit's changes, sorted into tests and the fix."""
+
     commit: str
     parent: str
     message: str
@@ -48,16 +50,16 @@ class Candidate:
 
 
 def find_tests(git: Git, runners: Sequence[str]) -> Callable[[str], bool]:
-    """A script that the test command runs is a test too, whatever its name."""
+    """Return a function that tells whether a path is a test, or a script that the tests run."""
     scripts = Scripts(CommitFiles(git, "HEAD"), runners).paths if git.resolve("HEAD") else set()
     named = (exactly(path) for path in scripts if PurePath(path).name not in MAKEFILES)
     return globs(*conventions.TESTS, *named).match_file
 
 
-def take_apart(
+def split_commit(
     git: Git, is_test: Callable[[str], bool], commit: str, parent: str, message: str
-) -> Candidate:
-    """Runs nothing."""
+) -> SplitCommit:
+    """Sort a commit's changes into tests and fix, or raise UnfitError. Nothing is run."""
     changes = commits.changes(git, parent, commit)
     tests = [c for c in changes if is_test(c.path) and c.after.mode in _PLAIN_FILES]
     fix = [c for c in changes if not (is_test(c.path) or is_own_file(c.path))]
@@ -69,14 +71,15 @@ def take_apart(
         raise UnfitError("too many files were changed")
     if not message.strip():
         raise UnfitError("the message is empty")
-    return Candidate(commit, parent, message.strip(), tests, fix)
+    return SplitCommit(commit, parent, message.strip(), tests, fix)
 
 
 def make_task(
-    check_runner: CheckRunner, runners: Sequence[str], found: Candidate
+    check_runner: CheckRunner, runners: Sequence[str], found: SplitCommit
 ) -> tuple[EvalTask, dict[str, bytes]]:
-    """The task, and the other files of its folder."""
-    git, base = check_runner.pool.git, found.parent
+    """Return the commit's task and the other files of its folder, or raise UnfitError."""
+    git = check_runner.pool.git
+    base = found.parent
     hidden = {c.path: git.attempt("cat-file", "blob", c.after.object).stdout for c in found.tests}
     fixed = commits.overlay(git, base, {change.path: change.after for change in found.fix})
     patch = commits.diff(git, base, fixed, "--binary")
@@ -84,7 +87,8 @@ def make_task(
         raise UnfitError("a file is too large")
     # Here the tests are committed, since a hidden check would run `setup` afresh each time.
     tests = {change.path: change.after for change in found.tests}
-    red, green = (commits.overlay(git, commit, tests) for commit in (base, fixed))
+    red = commits.overlay(git, base, tests)
+    green = commits.overlay(git, fixed, tests)
     try:
         check = _proving_check(check_runner, runners, list(tests), red, green)
         unfit = tuple(_unfit_checks(check_runner, base, fixed))
@@ -103,14 +107,17 @@ def make_task(
         commit=found.commit,
     )
     files = {f"hidden/{path}": content for path, content in hidden.items()}
-    return task, files | {"right/commit.patch": patch} | (
-        {"wrong/part.patch": wrong} if wrong else {}
-    )
+    files["right/commit.patch"] = patch
+    if wrong:
+        files["wrong/part.patch"] = wrong
+    return task, files
 
 
 def _proving_check(
     check_runner: CheckRunner, runners: Sequence[str], tests: Sequence[str], base: str, fixed: str
 ) -> Check:
+    """Return a check that is red on `base` and proven on `fixed`, or raise UnfitError."""
+
     def check(command: str) -> Check:
         return Check("check", command, "user", check_runner.settings.check_seconds)
 
@@ -128,7 +135,7 @@ def _proving_check(
 
 
 def _unfit_checks(check_runner: CheckRunner, base: str, fixed: str) -> Iterator[str]:
-    """Today's linter may refuse old code, and a change of behaviour turns old tests red."""
+    """Yield the names of project checks that the true fix fails, as old code may a new linter."""
     for check in project_request(check_runner.settings, base, fixed, (), landing=True).checks:
         try:
             if not (check.required and _gate(check_runner, base, fixed, check).green):
@@ -138,12 +145,13 @@ def _unfit_checks(check_runner: CheckRunner, base: str, fixed: str) -> Iterator[
 
 
 def _gate(check_runner: CheckRunner, base: str, fixed: str, check: Check) -> GateResult:
+    """Run the gate on the true fix with this one check."""
     request = project_request(check_runner.settings, base, fixed, (), landing=True)
     return run_gate(replace(request, checks=(check,)), check_runner)
 
 
 def _wrong_patch(check_runner: CheckRunner, check: Check, base: str, patch: bytes) -> bytes | None:
-    """The fix less one hunk, where the hidden tests show that this is not enough."""
+    """Return the fix without one hunk, if the hidden tests show that this is not enough."""
     for part in islice(_partial_patches(patch), MAX_PARTIAL_FIXES):
         commit = apply_patch(check_runner.pool.git, base, part)
         if commit and not check_runner.measure(check, commit, "candidate").green:
@@ -152,24 +160,31 @@ def _wrong_patch(check_runner: CheckRunner, check: Check, base: str, patch: byte
 
 
 def _partial_patches(patch: bytes) -> Iterator[bytes]:
+    """Yield the patch without one hunk of code at a time, the largest hunk first."""
     sections = re.split(rb"(?m)^(?=diff --git )", patch)[1:]
     files = [re.split(rb"(?m)^(?=@@ )", section) for section in sections]
-    code = [
-        f for f in files if not conventions.PROSE.search(f[0].split(b"\n")[0].decode("latin-1"))
-    ]
-    hunks = [(file, hunk) for file in code for hunk in file[1:]]
-    for owner, left_out in sorted(hunks, key=lambda h: -len(h[1])) if len(hunks) > 1 else ():
-        kept = ([p for p in file if p is not left_out] for file in files)
-        yield b"".join(b"".join(f) for f in kept if len(f) > 1 or f[0] is not owner[0])
+    hunks = []
+    for file in files:
+        first_line = file[0].split(b"\n")[0].decode("latin-1")
+        if not conventions.PROSE.search(first_line):
+            hunks += [(file, hunk) for hunk in file[1:]]
+    if len(hunks) < 2:
+        return
+    for owner, left_out in sorted(hunks, key=lambda pair: -len(pair[1])):
+        parts = []
+        for file in files:
+            rest = [part for part in file if part is not left_out]
+            if len(rest) > 1 or file is not owner:  # A header with no hunk is no patch.
+                parts += rest
+        yield b"".join(parts)
 
 
 def apply_patch(git: Git, base: str, patch: bytes) -> str | None:
-    """A commit with it, if it applies."""
+    """Return a commit that is `base` with the patch, or None if it does not apply."""
     with tempfile.TemporaryDirectory() as folder:
         index = {"GIT_INDEX_FILE": f"{folder}/index"}
         git.run("read-tree", "--no-sparse-checkout", base, env=index)
-        if git.attempt(
-            "apply", "--cached", "--whitespace=nowarn", stdin=patch, env=index
-        ).returncode:
+        applied = git.attempt("apply", "--cached", "--whitespace=nowarn", stdin=patch, env=index)
+        if applied.returncode:
             return None
         return commits.commit_tree(git, git.run("write-tree", env=index), [base], "A patch")

@@ -1,4 +1,4 @@
-"""A task is a folder: `task.json`, `hidden/` files, and patches in `right/` and `wrong/`."""
+"""Reads and writes eval tasks: folders with `task.json`, `hidden/`, `right/` and `wrong/`."""
 
 import json
 from collections.abc import Mapping, Sequence
@@ -21,6 +21,8 @@ MAX_HIDDEN_FILES = 2_000
 
 
 class EvalTask(Form):
+    """The content of a `task.json`."""
+
     title: Filled
     body: str = ""
     accept: tuple[Filled, ...] = ()
@@ -37,23 +39,33 @@ class EvalTask(Form):
     commit: str | None = None  # The one that it was made from.
 
     def spec(self, onto: str, source: str) -> Spec:
+        """Return the task as a card for the branch `onto`. Errors name `source`."""
         card = self.model_dump(include={"title", "body", "accept", "checks", "allow"})
         return Spec.read({**card, "onto": onto}, source)
 
 
 def evals_folder(project: ProjectPaths) -> Path:
+    """Return the folder that holds the project's eval tasks and runs."""
     return project.home / "evals"
 
 
 def tasks_folder(project: ProjectPaths) -> Path:
+    """Return the folder that holds one folder for each task."""
     return evals_folder(project) / "tasks"
 
 
+def has_tasks(project: ProjectPaths) -> bool:
+    """Tell whether the project has any eval task."""
+    return any(tasks_folder(project).glob(f"[!.]*/{TASK_FILE}"))
+
+
 def task_names(project: ProjectPaths) -> list[str]:
+    """Return the names of the project's tasks, sorted."""
     return sorted(path.name for path in tasks_folder(project).glob("[!.]*") if path.is_dir())
 
 
 def choose_tasks(project: ProjectPaths, wanted: Sequence[str]) -> list[str]:
+    """Return the wanted tasks' names, or all if none is named. Raise for an unknown one."""
     names = task_names(project)
     if not names:
         raise FactoryError(
@@ -66,6 +78,7 @@ def choose_tasks(project: ProjectPaths, wanted: Sequence[str]) -> list[str]:
 
 
 def read_task(project: ProjectPaths, name: str) -> EvalTask:
+    """Return the task with this name, or raise if it is missing or gives nothing to judge by."""
     path = tasks_folder(project) / name / TASK_FILE
     if (content := read_file(path, MAX_JSON_BYTES)) is None:
         raise FactoryError(f"{path} is missing. Write it, or move its folder away.")
@@ -79,6 +92,7 @@ def read_task(project: ProjectPaths, name: str) -> EvalTask:
 
 
 def base_of(factory: Factory, name: str) -> str:
+    """Return the commit that a task starts from, or raise if git does not have it."""
     base = read_task(factory.project, name).base
     if commit := factory.git.resolve(base):
         return commit
@@ -88,6 +102,7 @@ def base_of(factory: Factory, name: str) -> str:
 
 
 def hidden_files(project: ProjectPaths, name: str) -> dict[str, bytes]:
+    """Return the content of each file in a task's `hidden/`, by its path there."""
     folder = tasks_folder(project) / name / "hidden"
     paths = [p for p in sorted(folder.rglob("*")) if p.is_file() and "__pycache__" not in p.parts]
     if len(paths) > MAX_HIDDEN_FILES:
@@ -98,6 +113,7 @@ def hidden_files(project: ProjectPaths, name: str) -> dict[str, bytes]:
 
 
 def known_patches(project: ProjectPaths, name: str) -> list[str]:
+    """Return the paths of a task's right and wrong patches, within its folder."""
     folder = tasks_folder(project) / name
     paths = (path for kind in ("right", "wrong") for path in folder.glob(f"{kind}/[!.]*"))
     return sorted(str(path.relative_to(folder)) for path in paths if path.is_file())
@@ -106,8 +122,9 @@ def known_patches(project: ProjectPaths, name: str) -> list[str]:
 def write_task(
     project: ProjectPaths, name: str, task: EvalTask, files: Mapping[str, bytes]
 ) -> None:
-    """All of it or none."""
-    disk.remove(draft := tasks_folder(project) / ".draft")
+    """Write a task's folder, whole or not at all."""
+    draft = tasks_folder(project) / ".draft"
+    disk.remove(draft)
     text = json.dumps(task.model_dump(exclude_defaults=True), indent=2, ensure_ascii=False)
     for path, content in {**files, TASK_FILE: f"{text}\n".encode()}.items():
         write_file(draft / path, content)

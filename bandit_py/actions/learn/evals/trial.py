@@ -23,7 +23,7 @@ from bandit_py.core.events.faults import FaultError
 from bandit_py.core.schedule.budgets import project_overrun
 from bandit_py.core.self_command import factory_argv
 from bandit_py.core.text import one_line
-from bandit_py.learning.evals.trial_result import Slot, Trial, judge
+from bandit_py.learning.evals.trial_result import Slot, Trial, read_trial
 from bandit_py.store import backup_links
 from bandit_py.store.log import Log
 from bandit_py.store.paths import ProjectPaths
@@ -45,7 +45,7 @@ class StoppedError(Exception):
 
 @dataclass
 class EvalContext:
-    """One stretch of a run."""
+    """What the trials of a run share while one command works through them."""
 
     factory: Factory
     run: EvalRun
@@ -53,121 +53,135 @@ class EvalContext:
     stop: Event = field(default_factory=Event)
 
 
-def run_trial(sitting: EvalContext, slot: Slot) -> Trial:
-    factory, run = sitting.factory, sitting.run
-    if (task := read_task(factory.project, slot.task)).shared_setup:
-        _build_venv(sitting, Settings.read(run.plan.variants[slot.variant].config, slot.task))
+def run_trial(context: EvalContext, slot: Slot) -> Trial:
+    """Run one trial in its clone, or go on with it, and save its result with the run."""
+    factory = context.factory
+    run = context.run
+    task = read_task(factory.project, slot.task)
+    if task.shared_setup:
+        _build_venv(context, Settings.read(run.plan.variants[slot.variant].config, slot.task))
     # The sandbox hides the cache. One path for all trials lets the gate keep its downloads.
-    place = Workspace(factory.git, cache_folder() / "evals" / run.token)
-    ready = place.folder / f"ready-{len(run.trials) + 1}"
+    workspace = Workspace(factory.git, cache_folder() / "evals" / run.token)
+    ready = workspace.folder / f"ready-{len(run.trials) + 1}"
     if not ready.exists():
-        run.lost_usd, run.underway_usd = run.lost_usd + run.underway_usd, 0
-        _clear(place, is_last=False)
-        build_clone(factory, run.plan, slot, place.path)
+        run.lost_usd += run.underway_usd
+        run.underway_usd = 0
+        _delete_clone(workspace, is_last=False)
+        build_clone(factory, run.plan, slot, workspace.path)
         ready.touch()
-    clone = factory_at(ProjectPaths(place.path, place.path / ".git"), factory.store.warn)
+    clone = factory_at(ProjectPaths(workspace.path, workspace.path / ".git"), factory.store.warn)
     pause_stop.stop(clone)  # One that was left by a `kill -9`.
     configure(clone, budget_usd=round(run.budget_usd - run.settled_usd, 9))
-    clone.store.on_event = lambda event: _tell(sitting, event)
+    clone.store.on_event = lambda event: _print_progress(context, event)
     for _ in range(MAX_APPROVALS):
-        card = _drain(sitting, clone, place)
-        if not (card.hold and card.hold.reason.endswith("waits for your word.")):
+        card = _drain(context, clone, workspace)
+        if not (card.hold and card.hold.code in ("plan_approval", "landing_approval")):
             break
         approve.approve(clone, card.id)
     if card.is_active and not card.backoff:
-        raise StoppedError(_obstacle(clone, place))
+        raise StoppedError(_why_stuck(clone, workspace))
     log = [event for event, _ in Log(clone.project.events).read_tail()]
-    trial = _weigh(judge(slot, card, task.expect, log), card)
-    _keep(clone, card, kept := run_folder(factory.project, run.number) / str(len(run.trials) + 1))
+    trial = _void_if_unrun(read_trial(slot, card, task.expect, log), card)
+    kept = run_folder(factory.project, run.number) / str(len(run.trials) + 1)
+    _save_records(clone, card, kept)
     backup_links.protect_tree(factory.project, kept)
     run.trials.append(trial)
     run.underway_usd = 0
     save_run(factory.project, run)
-    _clear(place, is_last=not run.waiting)
+    _delete_clone(workspace, is_last=not run.waiting)
     return trial
 
 
-def _build_venv(sitting: EvalContext, settings: Settings) -> None:
+def _build_venv(context: EvalContext, settings: Settings) -> None:
+    """Build the shared .venv, or raise StoppedError."""
     try:
-        build_venv(sitting.factory.git, settings, CancelToken(new_token(), sitting.stop))
+        build_venv(context.factory.git, settings, CancelToken(new_token(), context.stop))
     except (FaultError, SetupError) as error:
-        raise StoppedError("It was stopped." if sitting.stop.is_set() else str(error)) from None
+        raise StoppedError("It was stopped." if context.stop.is_set() else str(error)) from None
 
 
-def _clear(place: Workspace, is_last: bool) -> None:
-    """Nothing that an agent could write reaches the next trial's agent."""
-    packages = package_caches.project_folder(place.path)
+def _delete_clone(workspace: Workspace, is_last: bool) -> None:
+    """Delete a trial's clone and caches, so that nothing an agent wrote reaches the next trial."""
+    packages = package_caches.project_folder(workspace.path)
     stale = [packages] if is_last else [p for p in packages.glob("*") if p.name != "gate"]
-    for folder in (*stale, workspaces_folder(place.path), place.folder):
+    for folder in (*stale, workspaces_folder(workspace.path), workspace.folder):
         disk.remove(folder)
 
 
-def _drain(sitting: EvalContext, clone: Factory, place: Workspace) -> Card:
+def _drain(context: EvalContext, clone: Factory, workspace: Workspace) -> Card:
+    """Run the clone's daemon until it has nothing to do, and return the card as it then stands."""
     # As in any workspace, imports from the user's checkout are led to the clone.
-    env, argv = workspace_env(place), factory_argv("start", "--drain", ignore_pythonpath=True)
-    with (place.folder / "output").open("wb") as output:
+    env = workspace_env(workspace)
+    argv = factory_argv("start", "--drain", ignore_pythonpath=True)
+    with (workspace.folder / "output").open("wb") as output:
         daemon = subprocess.Popen(
-            argv, cwd=place.path, env=env, stdin=subprocess.DEVNULL, stdout=output, stderr=output
+            argv,
+            cwd=workspace.path,
+            env=env,
+            stdin=subprocess.DEVNULL,
+            stdout=output,
+            stderr=output,
         )
     try:
-        while daemon.poll() is None and not sitting.stop.is_set():
+        while daemon.poll() is None and not context.stop.is_set():
             with suppress(subprocess.TimeoutExpired):
                 daemon.wait(POLL_SECONDS)
-            _look(sitting, clone)
+            _record_spending(context, clone)
     finally:
         daemon.terminate()
         daemon.wait()
-        card = _look(sitting, clone)
-    if sitting.stop.is_set() and card.is_active:
+        card = _record_spending(context, clone)
+    if context.stop.is_set() and card.is_active:
         raise StoppedError("It was stopped.")
     return card
 
 
-def _look(sitting: EvalContext, clone: Factory) -> Card:
-    """What is being spent is saved as it is reported, so that no crash makes the budget larger."""
+def _record_spending(context: EvalContext, clone: Factory) -> Card:
+    """Save what the trial has spent so far, so that no crash forgets it, and return the card."""
     with clone.store.locked() as state:
         card = state.card(1)
-        spent = state.spent + card.running.progress.usage if card.running.progress else state.spent
-    if (spent.cost_usd or 0) != sitting.run.underway_usd:
-        sitting.run.underway_usd = spent.cost_usd or 0
-        save_run(sitting.factory.project, sitting.run)
+        spent = state.spent
+        if card.running.progress:
+            spent += card.running.progress.usage
+    if (spent.cost_usd or 0) != context.run.underway_usd:
+        context.run.underway_usd = spent.cost_usd or 0
+        save_run(context.factory.project, context.run)
     return card
 
 
-def _tell(sitting: EvalContext, event: e.Event) -> None:
-    is_work = isinstance(event, e.StepEvent) and event.step == "work"
-    if isinstance(event, e.GateFinished | e.StepFailed) or (
-        is_work and isinstance(event, e.StepStarted)
-    ):
-        sitting.say(f"    {one_line(describe_event(event), 160)}")
+def _print_progress(context: EvalContext, event: e.Event) -> None:
+    """Print the event if it is the start of a round, a gate's result or a failure."""
+    starts_work = isinstance(event, e.StepStarted) and event.step == "work"
+    if starts_work or isinstance(event, e.GateFinished | e.StepFailed):
+        context.say(f"    {one_line(describe_event(event), 160)}")
 
 
-def _obstacle(clone: Factory, place: Workspace) -> str:
+def _why_stuck(clone: Factory, workspace: Workspace) -> str:
+    """Return why the clone's daemon ended with its card unfinished."""
     if project_overrun(clone.store.state, (), 0):
         return "The budget is spent."
     backoffs = [f"{name}: {it.fault.message}" for name, it in clone.store.state.backoffs.items()]
-    said = (place.folder / "output").read_text(errors="replace").strip().split("\n")
+    said = (workspace.folder / "output").read_text(errors="replace").strip().split("\n")
     return " ".join(backoffs) or one_line(" ".join(said[-3:]), 600)
 
 
-def _weigh(trial: Trial, card: Card) -> Trial:
+def _void_if_unrun(trial: Trial, card: Card) -> Trial:
+    """Return the trial, marked as not counting if the project was broken or no grader saw it."""
     if card.backoff:
         cause = card.backoff.fault.message
     elif trial.slot.patch and not trial.was_graded:
         cause = f"It never reached the grader. {trial.reason}"
     else:
         return trial
-    return trial.model_copy(update={"is_void": True, "solved": False, "reason": cause})
+    return trial.voided(cause)
 
 
-def _keep(clone: Factory, card: Card, folder: Path) -> None:
-    """For a person who wants to know why. The profiles stay behind, since they may hold keys."""
+def _save_records(clone: Factory, card: Card, folder: Path) -> None:
+    """Copy the card's folder, the log and the patch to `folder`, but no profile with its keys."""
     disk.remove(folder)
     shutil.copytree(clone.store.board.folder(card), folder)
     log = b"".join(path.read_bytes() for path in clone.store.log.files())
     (folder / "events.jsonl").write_bytes(log)
-    if card.attempt.work:
-        patch = clone.git.attempt(
-            "diff-tree", "-p", card.attempt.work.base, card.attempt.work.head
-        ).stdout
+    if work := card.attempt.work:
+        patch = clone.git.attempt("diff-tree", "-p", work.base, work.head).stdout
         (folder / "work.patch").write_bytes(clone.store.blobs.without_keys(patch))

@@ -1,4 +1,4 @@
-"""What an eval compares. A variant is a frozen copy of the settings and the serfs' files."""
+"""Makes the variants that an eval compares: frozen copies of the settings and the serfs' files."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -21,16 +21,18 @@ from bandit_py.store.files import decode, read_file
 MAX_VARIANTS = 200
 # Named one by one, so that no setting which acts on the world outside can reach a trial.
 CARRIED = {
-    *("agent", "model", "transport", "roles", "rounds", "consult", "grade", "reviewers", "examine"),
-    *("checks", "setup", "copy_files", "keep", "guard", "allow", "check_network", "fetch_private"),
-    *("sandbox", "sandbox_writable", "sandbox_hidden", "prices"),
-    *("card_budget_usd", "card_budget_tokens", "stall_seconds", "turn_seconds", "check_seconds"),
-}
+    "agent", "model", "transport", "roles", "rounds", "consult", "grade", "reviewers", "examine",
+    "checks", "setup", "copy_files", "keep", "guard", "allow", "check_network", "fetch_private",
+    "sandbox", "sandbox_writable", "sandbox_hidden", "prices",
+    "card_budget_usd", "card_budget_tokens", "stall_seconds", "turn_seconds", "check_seconds",
+}  # fmt: skip
 
 Overlay = Mapping[str, bytes | None]  # By path under `.bandit/`. None deletes.
 
 
 class Variant(Record):
+    """One set-up under test: a seat, with the settings and prompts that it runs with."""
+
     name: str
     seat: Seat  # Of the role under test.
     config: dict[str, Any]
@@ -40,6 +42,8 @@ class Variant(Record):
 
 @dataclass(frozen=True)
 class Choices:
+    """What the user asked to compare."""
+
     agents: Sequence[str] = ()
     models: Sequence[str] = ()
     pool: bool = False
@@ -47,7 +51,7 @@ class Choices:
 
 
 def make_variants(factory: Factory, role: str, choices: Choices) -> list[Variant]:
-    """Only `role` changes seats, so that all the variants meet the same judges."""
+    """Return a variant for each seat and overlay. Only `role` changes seats, never its judges."""
     with factory.session() as state:
         if choices.pool and (choices.agents or choices.models or not state.settings.pool):
             raise FactoryError("--pool needs a `pool` in config.json, and no --agent or --model.")
@@ -71,15 +75,20 @@ def make_variants(factory: Factory, role: str, choices: Choices) -> list[Variant
 def _variant(
     settings: Settings, first: str | None, role: str, seat: Seat, files: Overlay, label: str
 ) -> Variant:
+    """Return the variant in which `seat` plays `role`, with these files under `.bandit/`."""
     texts = {name: decode(content, name) for name, content in files.items() if content is not None}
     serfs = {
         name: read_serf(text, name) for name, text in texts.items() if name.endswith("/serf.md")
     }
-    own, run = serfs.get(f"serfs/{role}/serf.md"), RunOptions(first_installed=first, visible=())
+    own = serfs.get(f"serfs/{role}/serf.md")
+    run = RunOptions(first_installed=first, visible=())
     chosen = seat_of(role, settings, run, own.seat if own else None).under(seat)
-    # A specialist takes over the actor's work, so it must not bring in another model.
-    players = ("actor", "specialist") if role == "actor" and seat != Seat() else (role,)
-    roles = settings.roles | dict.fromkeys(players if seat != Seat() else (), chosen)
+    roles = dict(settings.roles)
+    if seat != Seat():
+        roles[role] = chosen
+        if role == "actor":
+            # A specialist takes over the actor's work, so it must not bring in another model.
+            roles["specialist"] = chosen
     own_settings = settings.model_copy(update={"agent": settings.agent or first, "roles": roles})
     return Variant(
         name=f"{chosen.label} + {label}" if label else chosen.label,
@@ -91,7 +100,7 @@ def _variant(
 
 
 def read_overlay(folder: Path) -> Overlay:
-    """A folder that is laid out like `.bandit/`."""
+    """Return the plan and the serfs' files from a folder that is laid out like `.bandit/`."""
     patterns = (PLAN, "serfs/*/prompt.md", "serfs/*/serf.md", "serfs/*/memory/[!.]*")
     paths = [path for pattern in patterns for path in folder.glob(pattern)]
     if not paths:
@@ -102,11 +111,13 @@ def read_overlay(folder: Path) -> Overlay:
     return {str(path.relative_to(folder)): read_file(path, MAX_TEXT_BYTES) for path in paths}
 
 
-def doubts(factory: Factory, role: str, variant: Variant) -> Iterator[str]:
-    """What weakens the budget. An agent that is not installed is an error."""
+def budget_warnings(factory: Factory, role: str, variant: Variant) -> Iterator[str]:
+    """Yield why a budget may not hold for this variant. Raise if its agent is not installed."""
     settings = Settings.read(variant.config | {"budget_usd": 1}, variant.name)
-    profiles, state = load_profiles(factory.project.harnesses), State(settings=settings)
-    for each in MAIN_ROLES if role == "actor" else (role,):
+    profiles = load_profiles(factory.project.harnesses)
+    state = State(settings=settings)
+    roles = MAIN_ROLES if role == "actor" else (role,)
+    for each in roles:
         seat = variant.seat if each == role else state.seat(each)
         profile = installed_profile(factory, profiles, seat)
         if doubt := budget_doubt(profile, profile.model_for(each, seat.model), settings):

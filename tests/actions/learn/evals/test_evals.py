@@ -6,7 +6,8 @@ from threading import Event
 import pytest
 
 from bandit_py.actions.factory import open_factory
-from bandit_py.actions.learn import evals
+from bandit_py.actions.learn.evals.refiner_edit import compare_edit
+from bandit_py.actions.learn.evals.tasks import has_tasks
 from bandit_py.actions.learn.evals.variants import CARRIED
 from bandit_py.core.config.settings import Settings
 from tests.kit.project import wait_until
@@ -171,11 +172,11 @@ def test_an_edit_is_tried_beside_the_files_as_they_are(project, monkeypatch):
         monkeypatch.setenv(name, value)
     monkeypatch.delenv("XDG_CACHE_HOME", raising=False)
     factory = open_factory(project.root, print)
-    assert evals.has_tasks(factory)
+    assert has_tasks(factory.project)
     edit, stop = {"serfs/actor/prompt.md": b"Dawdle."}, Event()
     stop.set()
-    assert not evals.compare_edit(factory, edit, 1, print, stop).is_finished
-    comparison = evals.compare_edit(factory, edit, 1, print, Event())
+    assert not compare_edit(factory, edit, 1, print, stop).is_finished
+    comparison = compare_edit(factory, edit, 1, print, Event())
     assert "0 of 1 solved with the edit, and 1 of 1 without" in comparison.summary
     assert (comparison.is_worse, comparison.is_finished) == (False, True)
     assert "Dawdle" not in (project.home / "serfs/actor/prompt.md").read_text()

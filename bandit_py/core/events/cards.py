@@ -7,7 +7,8 @@ from bandit_py.core.events.base import BoardColumn, CardEvent
 from bandit_py.core.events.results import Evidence, GateResult, Work
 from bandit_py.core.usage import Usage
 
-# The causes of a hold that some rule must tell apart. Any other hold has no code.
+# Why a card is held. A hold from an earlier release has a code only if `upgrade` supplies it,
+# so add a pattern there before a rule reads one of the second group.
 HoldCode = Literal[
     "plan_approval",  # The plan waits for the approval that the settings ask for.
     "landing_approval",  # Work that passed waits for the approval that a person asked to give.
@@ -16,6 +17,24 @@ HoldCode = Literal[
     "pull_request_closed",  # It was closed without a merge. The subject is its URL.
     "pull_request_unwatched",  # `gh` cannot look at it. The subject is what `gh` lacks.
     "pull_request_return_limit",  # It came back too often. The subject is the latest objection.
+    # These are only recorded.
+    "skill_approval",  # A call of a skill waits for a person's answer.
+    "actor_blocked",  # The actor said that it cannot go on.
+    "step_failed",  # A step lacks something that only this card needs.
+    "agent_crashed",  # The agent did not finish several turns in a row.
+    "plan_rejected",  # The critic did not accept the plan.
+    "objection",  # The critic did not overrule a person's objection.
+    "red_check",  # A check is red, and another round would not help.
+    "own_files",  # The work changes files under `.bandit/`.
+    "guarded_files",  # The work needs its edits to guarded files.
+    "unproven",  # No check was red before the work.
+    "unclear_verdict",  # The grader or the reviewers did not clearly pass it.
+    "examiner_tests",  # Only the examiner's tests are red.
+    "rounds_spent",  # The agents have run out of rounds.
+    "landing_blocked",  # Something keeps the target from moving.
+    "returned_too_often",  # The landing queue sent it back too often.
+    "budget_spent",  # The card's budget is used up.
+    "migrated",  # It came from an earlier tool's review column.
 ]
 
 

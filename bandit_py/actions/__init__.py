@@ -1,1 +1,1 @@
-"""What a user can do. Every face calls these."""
+"""What a user can do. The command line, the dashboard and the MCP server all call these."""

@@ -1,4 +1,4 @@
-"""Tells a person from an agent that the factory is running. Such an agent may only look."""
+"""Detects whether this process belongs to one of the factory's agents, which may only read."""
 
 import os
 from contextlib import suppress
@@ -13,12 +13,18 @@ LOOK_ONLY = (
 
 
 def has_role() -> bool:
-    """All that can be told where there is no factory, as in a workspace."""
+    """Tell whether the environment marks this process as an agent's.
+
+    It is the only test that works where there is no log to read, as in a workspace.
+    """
     return "FACTORY_ROLE" in os.environ
 
 
 def is_agent(state: State) -> bool:
-    """Checks count too, since they run an agent's code."""
+    """Tell whether this process was started by an agent or a check that the factory runs.
+
+    Checks count too, since they run an agent's code.
+    """
     if has_role():
         return True
     tokens = {card.step.token for card in state.open_cards() if card.step} | state.errands.keys()
@@ -31,7 +37,10 @@ def is_agent(state: State) -> bool:
 
 @cache
 def _inherited_names() -> set[str]:
-    """An agent can empty a command's environment, but not its own."""
+    """Return the names of the environment variables of this process and its ancestors.
+
+    An agent can empty the environment of a command that it runs, but not its own.
+    """
     import psutil
 
     names = list(os.environ)

@@ -1,4 +1,4 @@
-"""One call: a line of JSON in, and JSON out."""
+"""The process that makes one tool call: a line of JSON comes in, and JSON goes out."""
 
 import json
 import os
@@ -17,26 +17,30 @@ from bandit_py.mcp.tools.registry import TOOLS
 
 
 def main() -> None:
+    """Run the tool that stdin names, and write its result or error to stdout, without keys."""
     request = json.loads(sys.stdin.buffer.readline())
     # Nothing that the call starts or prints may hold these pipes, or write to them.
-    lifeline, wire = os.dup(0), os.fdopen(os.dup(1), "wb")
+    server_pipe = os.dup(0)
+    reply_pipe = os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
     # The server may go while a cancelled call is still cleaning up, which is a second signal.
     with interruptible():
-        threading.Thread(target=_stop_with_server, args=(lifeline,), daemon=True).start()
+        threading.Thread(target=_stop_with_server, args=(server_pipe,), daemon=True).start()
         try:
             reply = TOOLS[request["tool"]](**request["arguments"])
-            reply |= {"warnings": WARNINGS} if WARNINGS else {}
+            if WARNINGS:
+                reply |= {"warnings": WARNINGS}
         except (FactoryError, OSError, sqlite3.OperationalError) as error:
             reply = {"error": "\n".join([str(error), *WARNINGS])}
     text = json.dumps(reply, ensure_ascii=False, default=to_jsonable_python)
-    with wire:
-        wire.write(Secrets(os.environ).redact(text).encode(errors="replace"))
+    with reply_pipe:
+        reply_pipe.write(Secrets(os.environ).redact(text).encode(errors="replace"))
 
 
-def _stop_with_server(lifeline: int) -> None:
-    os.read(lifeline, 1)
+def _stop_with_server(server_pipe: int) -> None:
+    """Wait until the server closes its end of the pipe, then send this process SIGTERM."""
+    os.read(server_pipe, 1)
     signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGTERM)
 
 

@@ -23,6 +23,8 @@ MAX_RUNNING_CALLS = 16
 
 
 class RunningCall:
+    """The process of one tool call. `output` is a future for all that it prints."""
+
     def __init__(self, request: bytes, folder: Path) -> None:
         self._process = subprocess.Popen(
             [sys.executable, "-P", "-X", "utf8", "-m", "bandit_py.mcp.call_process"],
@@ -32,41 +34,53 @@ class RunningCall:
             start_new_session=True,
         )
         output: Future[bytes] = Future()
-        threading.Thread(target=self._converse, args=(request, output), daemon=True).start()
+        threading.Thread(target=self._communicate, args=(request, output), daemon=True).start()
         self.output = asyncio.wrap_future(output)
 
     def stop(self) -> None:
+        """Send the call's process SIGTERM, so that it cleans up and ends."""
         self._process.terminate()
 
-    def _converse(self, request: bytes, output: Future[bytes]) -> None:
-        """Its stdin stays open: the end of that tells it that the server has gone."""
-        said = b""
+    def _communicate(self, request: bytes, output: Future[bytes]) -> None:
+        """Send the request to the process, and put all that it prints into `output`.
+
+        Its stdin stays open, since the end of stdin tells it that the server has gone.
+        """
+        reply = b""
         with suppress(BrokenPipeError), self._process as process:
             assert process.stdin
             assert process.stdout
             process.stdin.write(request + b"\n")
             process.stdin.flush()
-            said = process.stdout.read()
-        output.set_result(said)
+            reply = process.stdout.read()
+        output.set_result(reply)
 
 
-class Calls:
+class CallRunner:
+    """Starts tool calls, and keeps each by its number until its result has been collected."""
+
     def __init__(self, wait_seconds: float) -> None:
         self._wait_seconds = wait_seconds
         self._open: dict[int, RunningCall] = {}
         self._numbers = itertools.count(1)
 
     async def make(self, tool: str, arguments: Mapping[str, object], folder: Path) -> Result:
-        if not os.path.isdir(folder):  # noqa: PTH112 (it takes a long name)
+        """Start a call of `tool` in `folder`, and return its result or a `still_running` notice."""
+        if not os.path.isdir(folder):  # noqa: PTH112 (Path raises on a name that is too long)
             raise FactoryError(f"{str(folder)[:200]!r} is no folder. Give the project's path.")
-        if sum(not call.output.done() for call in self._open.values()) >= MAX_RUNNING_CALLS:
+        running = [call for call in self._open.values() if not call.output.done()]
+        if len(running) >= MAX_RUNNING_CALLS:
             raise RefusedError(f"{MAX_RUNNING_CALLS} calls are running. Wait for one to end.")
         request = json.dumps({"tool": tool, "arguments": arguments}).encode()
-        self._open[number := next(self._numbers)] = RunningCall(request, folder)
+        number = next(self._numbers)
+        self._open[number] = RunningCall(request, folder)
         return await self.wait(number)
 
     async def wait(self, number: int) -> Result:
-        """Editors give up on a call after a minute or so, and planning takes longer."""
+        """Return a call's result, or a `still_running` notice if it does not come in time.
+
+        Editors give up on a call after a minute or so, and planning takes longer.
+        """
         if not (call := self._open.get(number)):
             raise FactoryError(f"No call {number} is open. Its result may have been given already.")
         try:

@@ -1,4 +1,4 @@
-"""Serves the tools over stdio. The SDK keeps stray output off the wire."""
+"""Serves the tools over stdio. The SDK keeps stray output off stdout."""
 
 import inspect
 from collections.abc import Awaitable, Callable
@@ -12,7 +12,7 @@ from mcp.types import ToolAnnotations
 from pydantic import Field
 
 from bandit_py.core.errors import FactoryError, suggest
-from bandit_py.mcp.call_runner import Calls
+from bandit_py.mcp.call_runner import CallRunner
 from bandit_py.mcp.tools.common import Result
 from bandit_py.mcp.tools.registry import ANNOTATIONS, READS, TOOLS
 
@@ -30,18 +30,25 @@ Folder = Annotated[
 
 
 class FactoryServer(MCPServer):
+    """An MCP server that is strict about the names of tools and arguments."""
+
     async def call_tool(self, name: str, arguments: dict[str, Any], context: Any = None) -> Any:
-        """The SDK would drop an unknown argument, and with it, say, a card's checks."""
+        """Call a tool, but refuse an unknown tool or argument with a suggestion.
+
+        The SDK would drop an unknown argument, and with it, say, a card's checks.
+        """
         known = {tool.name: tool.input_schema["properties"] for tool in await self.list_tools()}
         if name not in known:
             raise ToolError(f"There is no tool {name[:80]!r}. {suggest(name, known)}")
-        for key in sorted(arguments.keys() - known[name].keys()):
+        if unknown := arguments.keys() - known[name].keys():
+            key = min(unknown)
             raise ToolError(f"{name} has no argument {key[:80]!r}. {suggest(key, known[name])}")
         return await super().call_tool(name, arguments, context)
 
 
 def build_server(folder: Path, wait_seconds: float) -> FactoryServer:
-    calls = Calls(wait_seconds)
+    """Return a server with every tool. A call waits `wait_seconds` at most for its result."""
+    calls = CallRunner(wait_seconds)
     server = FactoryServer(
         "factory",
         instructions=INSTRUCTIONS,
@@ -53,11 +60,11 @@ def build_server(folder: Path, wait_seconds: float) -> FactoryServer:
         call: Annotated[int, Field(description="The number given as `still_running`.")],
     ) -> Result:
         """Get the result of a call that answered with `still_running`."""
-        return await _answer(calls.wait(call))
+        return await _with_tool_errors(calls.wait(call))
 
     for name, tool in TOOLS.items():
         server.add_tool(
-            _relay(tool, calls, folder),
+            _in_own_process(tool, calls, folder),
             name,
             description=" ".join((tool.__doc__ or "").split()),
             annotations=ToolAnnotations(**ANNOTATIONS[name]),
@@ -66,21 +73,26 @@ def build_server(folder: Path, wait_seconds: float) -> FactoryServer:
     return server
 
 
-def _relay(tool: Callable[..., Result], calls: Calls, home: Path) -> Callable[..., Any]:
-    """Has the tool's signature, and `folder`, but leaves the work to a process."""
+def _in_own_process(
+    tool: Callable[..., Result], calls: CallRunner, default_folder: Path
+) -> Callable[..., Any]:
+    """Wrap `tool` so that it runs in a new process, and takes a `folder` argument too."""
 
-    async def relay(folder: str | None, **arguments: object) -> Result:
-        return await _answer(calls.make(tool.__name__, arguments, home / (folder or "")))
+    async def run_tool(folder: str | None, **arguments: object) -> Result:
+        return await _with_tool_errors(
+            calls.make(tool.__name__, arguments, default_folder / (folder or ""))
+        )
 
     signature = inspect.signature(tool)
     extra = inspect.Parameter("folder", inspect.Parameter.KEYWORD_ONLY, default=None)
     parameters = [*signature.parameters.values(), extra.replace(annotation=Folder)]
-    relay.__name__ = tool.__name__
-    relay.__signature__ = signature.replace(parameters=parameters)  # type: ignore[attr-defined]
-    return relay
+    run_tool.__name__ = tool.__name__
+    run_tool.__signature__ = signature.replace(parameters=parameters)  # type: ignore[attr-defined]
+    return run_tool
 
 
-async def _answer(pending: Awaitable[Result]) -> Result:
+async def _with_tool_errors(pending: Awaitable[Result]) -> Result:
+    """Await a result, and turn a FactoryError into the SDK's ToolError."""
     try:
         return await pending
     except FactoryError as error:

@@ -1,4 +1,4 @@
-"""Approvals are in the log alone, so that no file which an agent can write grants one."""
+"""Reads approvals of documents. They are in the log alone, so no file of an agent grants one."""
 
 from collections.abc import Iterable, Iterator
 
@@ -10,17 +10,21 @@ from bandit_py.store.log import parse_event
 
 
 def is_users_own(factory: Factory, path: str, text: str) -> bool:
-    """No role wrote this document, or a person has approved it as it now reads."""
-    (body, stamp), events = unstamped(text), list(document_events(factory))
+    """Tell whether no agent wrote this document, or a person approved it as it now reads."""
+    body, stamp = unstamped(text)
+    events = list(document_events(factory))
     written = {event.path for event in events if isinstance(event, e.DocumentWritten)}
     approved = {x.version for x in events if isinstance(x, e.DocumentApproved) and x.by == "person"}
     if version_of([body]) in approved:
         return True
-    return stamp is None and path not in written and not _is_a_cards_work(factory, path)
+    return stamp is None and path not in written and not _was_written_by_card(factory, path)
 
 
-def _is_a_cards_work(factory: Factory, path: str) -> bool:
-    """Or the actor of one phase could write itself the user's checks for the next."""
+def _was_written_by_card(factory: Factory, path: str) -> bool:
+    """Tell whether the file is a card's output, or was changed by a card that landed.
+
+    Without this test, the actor of one phase could write the "user's" checks for the next.
+    """
     if path.startswith(".bandit/"):
         return "/outputs/" in path
     landed = ("log", "-1", "--format=%h", "--grep=^Factory-Card: ", "HEAD")
@@ -28,11 +32,15 @@ def _is_a_cards_work(factory: Factory, path: str) -> bool:
 
 
 def version_of(texts: Iterable[str]) -> str:
+    """Return the hash that identifies one version of a document's files."""
     return digest("\0".join(texts).encode(errors="replace"))
 
 
 def document_events(factory: Factory) -> Iterator[e.Event]:
-    """Read when wanted, since the state that every command saves must stay small."""
+    """Yield every `document.*` event of the log, oldest first.
+
+    They are read on demand, since the state that every command saves must stay small.
+    """
     with factory.session():
         paths = factory.store.log.files()
     for path in paths:

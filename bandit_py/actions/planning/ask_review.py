@@ -1,4 +1,4 @@
-"""A request is a question, a review or a change. The first two are dealt with here."""
+"""Sorts a request into a question, a review or a change, and carries out the first two."""
 
 from dataclasses import dataclass
 from typing import Annotated, Literal
@@ -23,6 +23,8 @@ MAX_REVIEWED_CHARACTERS = 200_000
 
 
 class Route(StructuredReply):
+    """The planner's reply on what kind a request is, with a feature's name or a git range."""
+
     route: Annotated[
         Literal["question", "review", "change"], BeforeValidator(lambda word: str(word).lower())
     ]
@@ -32,63 +34,77 @@ class Route(StructuredReply):
 
 @dataclass(frozen=True)
 class Opinion:
+    """One reviewer's verdict and whole reply."""
+
     verdict: Verdict
     text: str
 
 
 @dataclass(frozen=True)
 class Review:
+    """The reviewers' opinions of a change, which `subject` names."""
+
     subject: str
     opinions: tuple[Opinion, ...]
 
     @property
     def passes(self) -> bool:
+        """Tell whether every reviewer's verdict is pass."""
         return all(opinion.verdict == "pass" for opinion in self.opinions)
 
 
 def route(factory: Factory, request: str, options: Options) -> Route:
+    """Have the planner decide whether `request` is a question, a review or a change."""
+
     def read(reply: str) -> Route:
         found = read_form(Route, reply)
         if found.route == "review" and found.range:
-            _ends(factory.git, found.range)
+            _resolve_range(factory.git, found.range)  # Raises, so that the planner tries again.
         return found
 
     options.person.hear("The planner is reading the request")
-    errand = _errand(factory, "request", "planner", request, options)
+    errand = _request_errand(factory, "request", "planner", request, options)
     return ask_for(factory.store, factory.git, errand, read)
 
 
 def ask(factory: Factory, question: str, options: Options) -> str:
+    """Have the researcher answer a question about the project, and return the answer."""
+
     def read(reply: str) -> str:
         if not reply.strip():
             raise FactoryError("The reply is empty.")
         return reply.strip()
 
-    errand = _errand(factory, "ask", "researcher", checked(question), options)
+    errand = _request_errand(factory, "ask", "researcher", checked(question), options)
     return ask_for(factory.store, factory.git, errand, read)
 
 
 def review(factory: Factory, span: str | None, options: Options, request: str = "") -> Review:
-    """By two reviewers, of whom neither sees the other's verdict."""
+    """Have two reviewers judge the git range `span`, or by default the latest work.
+
+    Neither sees the other's verdict.
+    """
     git = factory.git
-    base, head, subject = _ends(git, span) if span else _latest_work(git)
+    base, head, subject = _resolve_range(git, span) if span else _latest_work(git)
     if not (diff := commits.diff(git, base, head).decode(errors="replace")):
         raise FactoryError(f"There is nothing to review in {subject}. Name a range: main..HEAD")
     with factory.session() as state:
-        pair = state.settings.reviewers
+        reviewers = state.settings.reviewers
+    seats = reviewers if isinstance(reviewers, tuple) else (options.seat, options.seat)
     facts = {"diff": clip(diff, MAX_REVIEWED_CHARACTERS), "subject": subject, "request": request}
     facts["files"] = "\n".join(
         commits.printable_path(c.path) for c in commits.changes(git, base, head)
     )
     opinions = []
-    for number, seat in enumerate(pair if isinstance(pair, tuple) else [options.seat] * 2, 1):
+    for number, seat in enumerate(seats, 1):
         options.person.hear(f"Reviewer {number} is reading {subject}")
         errand = Errand("review", "reviewer", facts, seat=seat, commit=for_judges(git, base, head))
-        opinions.append(ask_for(factory.store, git, errand, _opinion))
+        opinions.append(ask_for(factory.store, git, errand, _read_opinion))
     return Review(subject, tuple(opinions))
 
 
 def checked(request: str) -> str:
+    """Return `request` as text that can be stored, or raise if it is empty or too long."""
     if not (text := storable(request)):
         raise FactoryError("The request is empty. Say what you want in a sentence.")
     if len(text) > MAX_REQUEST_CHARACTERS:
@@ -99,20 +115,27 @@ def checked(request: str) -> str:
     return text
 
 
-def _errand(factory: Factory, step: str, role: str, request: str, options: Options) -> Errand:
-    seen = view_project(factory)
-    facts = seen.facts | {"request": request}
-    return Errand(step, role, facts, seat=options.seat, commit=seen.commit)
+def _request_errand(
+    factory: Factory, step: str, role: str, request: str, options: Options
+) -> Errand:
+    """Build the agent call that gives `role` the request and a view of the project."""
+    view = view_project(factory)
+    facts = view.facts | {"request": request}
+    return Errand(step, role, facts, seat=options.seat, commit=view.commit)
 
 
-def _opinion(reply: str) -> Opinion:
+def _read_opinion(reply: str) -> Opinion:
+    """Parse a reviewer's reply, or raise if it has no verdict."""
     if not (verdict := read_reply(reply).sound_verdict):
         raise FactoryError("It has no line `VERDICT:` with pass, fail or uncertain.")
     return Opinion(verdict, reply.strip())
 
 
-def _ends(git: Git, span: str) -> tuple[str, str, str]:
-    """From where the two sides parted. With no dots, the second side is HEAD."""
+def _resolve_range(git: Git, span: str) -> tuple[str, str, str]:
+    """Return the merge base, the end commit and the name of a range such as main..HEAD.
+
+    A side that is left out is HEAD.
+    """
     start, _, end = span.partition("..." if "..." in span else "..")
     found = []
     for name in (start or "HEAD", end or "HEAD"):
@@ -123,7 +146,12 @@ def _ends(git: Git, span: str) -> tuple[str, str, str]:
 
 
 def _latest_work(git: Git) -> tuple[str, str, str]:
-    head, on_disk = git.resolve("HEAD") or empty_commit(git), working_commit(git, [".spec"])
+    """Return the base, the head and a description of what to review by default.
+
+    That is the unpushed work, or else the uncommitted changes, or else the last commit.
+    """
+    head = git.resolve("HEAD") or empty_commit(git)
+    on_disk = working_commit(git, [".spec"])
     # What the snapshot leaves out must not read as deleted.
     touched = (c for c in commits.changes(git, head, on_disk) if not _is_left_out(git, c))
     now = commits.overlay(git, head, {change.path: change.after for change in touched})
@@ -136,4 +164,5 @@ def _latest_work(git: Git) -> tuple[str, str, str]:
 
 
 def _is_left_out(git: Git, change: commits.Change) -> bool:
+    """Tell whether a file seems deleted only because the snapshot of the checkout omits it."""
     return not change.after.exists and (git.root / change.path).is_file()

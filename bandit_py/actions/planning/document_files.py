@@ -9,36 +9,42 @@ from bandit_py.core.errors import FactoryError
 from bandit_py.crew.pipelines.source_hashes import Stamp, unstamped
 from bandit_py.store.files import decode, read_file, write_file
 
-MAX_PAPER_BYTES = 1_000_000
+MAX_DOCUMENT_FILE_BYTES = 1_000_000
 
 
 def read_document_file(factory: Factory, path: str) -> tuple[str, Stamp | None]:
-    """A missing file reads as an empty one."""
-    content = read_file(place_of(factory, path), MAX_PAPER_BYTES) or b""
+    """Return a document's text, and the hashes of its sources if it is stamped with them.
+
+    A missing file reads as an empty one.
+    """
+    content = read_file(path_in_project(factory, path), MAX_DOCUMENT_FILE_BYTES) or b""
     return unstamped(decode(factory.store.blobs.marked(content), path))
 
 
 def write_document_files(factory: Factory, texts: Mapping[str, str | None]) -> None:
-    """None removes a file."""
+    """Write each text to its path, and record the change in the log. None removes a file."""
     blobs = factory.store.blobs
-    with factory.session():
+    with factory.transaction() as transaction:
         for path, text in texts.items():
-            old = read_file(place := place_of(factory, path))
+            place = path_in_project(factory, path)
+            old = read_file(place)
             new = None
             if text is not None:
                 # A key that the person wrote in the document goes back, and no other comes in.
                 new = blobs.restored(blobs.without_keys(text.encode(errors="replace")))
             if old == new:
                 continue
-            blob, replaced = (blobs.put(blobs.marked(x)) if x else None for x in (new, old))
-            factory.store.append(e.DocumentWritten(path=path, blob=blob, replaced=replaced))
+            blob = blobs.put(blobs.marked(new)) if new else None
+            replaced = blobs.put(blobs.marked(old)) if old else None
+            transaction.append(e.DocumentWritten(path=path, blob=blob, replaced=replaced))
             if new is None:
                 place.unlink()
             else:
                 write_file(place, new, durable=True)
 
 
-def place_of(factory: Factory, path: str) -> Path:
+def path_in_project(factory: Factory, path: str) -> Path:
+    """Return the absolute path of a project's file, or raise if a link leads it outside."""
     root = factory.project.root
     if not (root / path).resolve().is_relative_to(root.resolve()):
         raise FactoryError(f"{path} leads out of the project, by a link. Make it a plain path.")

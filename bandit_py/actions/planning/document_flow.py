@@ -15,106 +15,136 @@ from bandit_py.crew.pipelines.validators import validate
 CHANGE = "What should change?"
 
 
-def settle(desk: PipelineFolder, document: Document) -> Waiting | None:
-    """None once it is approved."""
-    person = desk.options.person
-    if desk.options.size:  # For the later runs too.
-        desk.put(SIZE_FILE, desk.size())
-    while not (waiting := _collect_answers(desk, document)):
-        standing, files = desk.standing(document), desk.files(document)
-        if document.interview and _is_round_due(desk, document, standing):
-            document_turns.ask_round(desk, document, document.interview)
-        elif standing.state != "present":
-            document_turns.write(desk, document)
-        elif standing.approved:
+def advance_document(folder: PipelineFolder, document: Document) -> Waiting | None:
+    """Ask the document's questions, write it and seek approval, as far as is possible now.
+
+    Return what it waits for from a person, or None once it is approved.
+    """
+    if folder.options.size:  # For the later runs too.
+        folder.write(SIZE_FILE, folder.size())
+    while True:
+        if waiting := _collect_answers(folder, document):
+            return waiting
+        status = folder.status(document)
+        files = folder.files(document)
+        if document.interview and _is_round_due(folder, document, status):
+            document_turns.ask_round(folder, document, document.interview)
+        elif status.state != "present":
+            document_turns.write(folder, document)
+        elif status.approved:
             return None
-        elif desk.options.yes:
-            _approve(desk, document, "yes")
-        else:
-            _require_valid(desk, document)
-            if not (word := person.decide({desk.path(path): x for path, x in files.items()})):
-                return Waiting("approval", standing.path)
-            if word.kind == "approve" and desk.files(document) != files:
-                person.hear(f"{standing.path} has changed since it was shown.")
-            elif answer := take_word(desk, document, word):
-                person.hear(answer)
-    return waiting
+        elif folder.options.yes:
+            _approve(folder, document, "yes")
+        elif not _ask_for_decision(folder, document, files):
+            return Waiting("approval", status.path)
 
 
-def take_word(desk: PipelineFolder, document: Document, word: Decision) -> str | None:
-    """The answer, if the word is a question."""
-    if not desk.read(document.path):
+def _ask_for_decision(folder: PipelineFolder, document: Document, files: dict[str, str]) -> bool:
+    """Show the person the document's files, and apply their decision. False if they give none."""
+    person = folder.options.person
+    _require_valid(folder, document)
+    decision = person.decide({folder.path(path): text for path, text in files.items()})
+    if decision is None:
+        return False
+    if decision.kind == "approve" and folder.files(document) != files:
+        person.hear(f"{folder.path(document.path)} has changed since it was shown.")
+    elif answer := apply_decision(folder, document, decision):
+        person.hear(answer)
+    return True
+
+
+def apply_decision(folder: PipelineFolder, document: Document, decision: Decision) -> str | None:
+    """Approve the document, request a change to it, or ask about it and return the answer."""
+    if not folder.read(document.path):
         raise RefusedError(
-            f"{desk.path(document.path)} is not written yet. Run this without --{word.kind} first."
+            f"{folder.path(document.path)} is not written yet. Run this without --{decision.kind} first."
         )
-    if word.kind == "approve":
-        _approve(desk, document, "person")
+    if decision.kind == "approve":
+        _approve(folder, document, "person")
         return None
-    if not (text := storable(word.text)):
-        raise FactoryError(f"--{word.kind} is empty. Say it in a sentence.")
-    if word.kind == "ask":
-        return document_turns.explain(desk, document, text)
+    if not (text := storable(decision.text)):
+        raise FactoryError(f"--{decision.kind} is empty. Say it in a sentence.")
+    if decision.kind == "ask":
+        return document_turns.explain(folder, document, text)
     # As an answer it outdates the document, outlives a cut-off and binds later versions.
-    asked, stamp = desk.questions(document)
-    desk.put_questions(document, [*asked, Question(question=CHANGE, answer=text)], stamp)
+    asked, stamp = folder.questions(document)
+    folder.write_questions(document, [*asked, Question(question=CHANGE, answer=text)], stamp)
     return None
 
 
-def document_in_turn(desk: PipelineFolder) -> Document:
-    """The first that is not approved, or else the first stale one, or else the last."""
-    standings = desk.standings()
-    due = [s for s in standings if not s.approved] or [s for s in standings if s.changed]
-    name = (desk.options.word and desk.options.word.document) or (due or standings[-1:])[0].name
-    return desk.pipeline.document(name)
+def current_document(folder: PipelineFolder) -> Document:
+    """Return the document to work on: the one that the person's decision names, if any.
+
+    Otherwise it is the first that is not approved, or else the first stale one, or else the last.
+    """
+    statuses = folder.statuses()
+    decision = folder.options.word
+    if decision and decision.document:
+        return folder.pipeline.document(decision.document)
+    unapproved = [status for status in statuses if not status.approved]
+    stale = [status for status in statuses if status.changed]
+    candidates = [*unapproved, *stale, statuses[-1]]
+    return folder.pipeline.document(candidates[0].name)
 
 
-def _is_round_due(desk: PipelineFolder, document: Document, standing: DocumentStatus) -> bool:
-    if desk.questions(document)[1] == desk.stamp(document):
+def _is_round_due(folder: PipelineFolder, document: Document, status: DocumentStatus) -> bool:
+    """Tell whether an agent should look for new questions to ask about the document."""
+    if folder.questions(document)[1] == folder.stamp(document):
         return False
     if document.interview and document.interview.on_draft:
-        return standing.state == "present" and not standing.approved
-    return standing.state == "absent" or bool(set(standing.changed) - {ANSWERS, SIZE_FILE})
+        return status.state == "present" and not status.approved
+    return status.state == "absent" or bool(set(status.changed) - {ANSWERS, SIZE_FILE})
 
 
-def _collect_answers(desk: PipelineFolder, document: Document) -> Waiting | None:
-    """The file is read anew for each answer, since the person may have it open too."""
-    while unanswered := [q for q in desk.questions(document)[0] if not q.answer]:
-        first, person = unanswered[0], desk.options.person
-        if desk.options.yes:
+def _collect_answers(folder: PipelineFolder, document: Document) -> Waiting | None:
+    """Get an answer to each open question. Return those that remain if the person stops.
+
+    The file is read anew for each answer, since the person may have it open too.
+    """
+    while unanswered := [q for q in folder.questions(document)[0] if not q.answer]:
+        first = unanswered[0]
+        person = folder.options.person
+        if folder.options.yes:
             person.hear(f"Assumed: {first.question} {first.assumption}")
             answer = ASSUMED
-        elif not (answer := person.answer(first.question, first.why, first.assumption) or ""):
+        else:
+            answer = person.answer(first.question, first.why, first.assumption) or ""
+        if not answer:
             texts = tuple(question.question for question in unanswered)
-            return Waiting("answers", desk.questions_path(document), texts)
-        asked, stamp = desk.questions(document)
-        done = first.model_copy(update={"answer": answer})
-        desk.put_questions(document, [done if q == first else q for q in asked], stamp)
+            return Waiting("answers", folder.questions_path(document), texts)
+        asked, stamp = folder.questions(document)
+        done = first.model_copy()
+        done.answer = answer
+        folder.write_questions(document, [done if q == first else q for q in asked], stamp)
     return None
 
 
-def _approve(desk: PipelineFolder, document: Document, by: By) -> None:
-    files, path = _require_valid(desk, document), desk.path(document.path)
+def _approve(folder: PipelineFolder, document: Document, by: By) -> None:
+    """Record that the document is approved, and copy it to its published path if it has one."""
+    files = _require_valid(folder, document)
+    path = folder.path(document.path)
     if document.publish:
-        old = read_document_file(desk.factory, document.publish)[0]
-        if old and by == "yes" and (path, version_of([old])) not in desk.approvals:
+        old = read_document_file(folder.factory, document.publish)[0]
+        if old and by == "yes" and (path, version_of([old])) not in folder.approvals:
             raise RefusedError(
                 f"{document.publish} has hand-written text, which --yes does not replace. "
                 f"See that {path} keeps it, then add --approve."
             )
-        write_document_files(desk.factory, {document.publish: files[document.path] + "\n"})
+        write_document_files(folder.factory, {document.publish: files[document.path] + "\n"})
     event = e.DocumentApproved(path=path, version=version_of(files.values()), by=by)
-    with desk.factory.session():
-        desk.factory.store.append(event)
-    desk.approvals[path, event.version] = by
+    with folder.factory.transaction() as transaction:
+        transaction.append(event)
+    folder.approvals[path, event.version] = by
 
 
-def _require_valid(desk: PipelineFolder, document: Document) -> dict[str, str]:
-    """A person may have edited it."""
+def _require_valid(folder: PipelineFolder, document: Document) -> dict[str, str]:
+    """Return the document's files, or raise if a person's edit has made them invalid."""
     try:
-        validate(document_turns.draft_of(desk, document, files := desk.files(document)))
+        files = folder.files(document)
+        validate(document_turns.draft_of(folder, document, files))
     except FactoryError as error:
         raise FactoryError(
-            f"{desk.path(document.path)} is not valid as it stands:\n{error}\n"
+            f"{folder.path(document.path)} is not valid as it stands:\n{error}\n"
             'Edit it, or have it mended with --change "WHAT".'
         ) from None
     return files

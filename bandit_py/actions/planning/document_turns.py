@@ -15,63 +15,73 @@ from bandit_py.daemon.errands import Errand, ask_for, run_errand
 from bandit_py.system.git.commits import printable_path
 
 
-def write(desk: PipelineFolder, document: Document) -> None:
-    factory, inputs, before = desk.factory, desk.inputs(document), desk.files(document)
-    stamp = desk.stamp(document) | desk.answers_stamp(document)
+def write(folder: PipelineFolder, document: Document) -> None:
+    """Have the document's role write or update it, and save it with its inputs' hashes."""
+    factory = folder.factory
+    inputs = folder.inputs(document)
+    before = folder.files(document)
+    stamp = folder.stamp(document) | folder.answers_stamp(document)
 
     def read(reply: str) -> dict[str, str]:
-        validate(draft_of(desk, document, files := read_files(reply, document.paths)))
+        files = read_files(reply, document.paths)
+        validate(draft_of(folder, document, files))
         return files
 
-    desk.options.person.hear(f"The {document.role} is writing {desk.path(document.path)}")
-    errand = _errand(desk, document, document.template, document.role)
+    folder.options.person.hear(f"The {document.role} is writing {folder.path(document.path)}")
+    errand = _errand(folder, document, document.template, document.role)
     files = ask_for(factory.store, factory.git, errand, read)
-    if desk.files(document) != before:
-        path = desk.path(document.path)
+    if folder.files(document) != before:
+        path = folder.path(document.path)
         raise FactoryError(f"{path} was edited meanwhile, and is left alone. Run this again.")
     for text in inputs.values():  # A later run shows the role what has changed since.
         factory.store.blobs.put_text(text)
     texts = {path: files[path] + "\n" if path in files else None for path in document.paths[1:]}
     texts[document.path] = stamped(files[document.path], stamp, document.path)
-    write_document_files(factory, {desk.path(path): text for path, text in texts.items()})
+    write_document_files(factory, {folder.path(path): text for path, text in texts.items()})
 
 
-def ask_round(desk: PipelineFolder, document: Document, interview: Interview) -> None:
-    stamp = desk.stamp(document)
-    desk.options.person.hear(f"The {interview.role} is looking for questions on {document.path}")
-    errand = _errand(desk, document, interview.template, interview.role)
-    asked = ask_for(desk.factory.store, desk.factory.git, errand, lambda r: read_form(Round, r))
-    earlier = desk.questions(document)[0]
-    desk.put_questions(document, [*earlier, *asked.new_since(earlier)], stamp)
+def ask_round(folder: PipelineFolder, document: Document, interview: Interview) -> None:
+    """Have an agent find questions for the person, and add the new ones to the questions file."""
+    stamp = folder.stamp(document)
+    folder.options.person.hear(f"The {interview.role} is looking for questions on {document.path}")
+    errand = _errand(folder, document, interview.template, interview.role)
+    asked = ask_for(folder.factory.store, folder.factory.git, errand, lambda r: read_form(Round, r))
+    earlier = folder.questions(document)[0]
+    folder.write_questions(document, [*earlier, *asked.new_since(earlier)], stamp)
 
 
-def explain(desk: PipelineFolder, document: Document, question: str) -> str:
-    errand = _errand(desk, document, "explain", document.role, question=question)
-    return run_errand(desk.factory.store, desk.factory.git, errand)
+def explain(folder: PipelineFolder, document: Document, question: str) -> str:
+    """Return the answer of the document's role to a person's question about it."""
+    errand = _errand(folder, document, "explain", document.role, question=question)
+    return run_errand(folder.factory.store, folder.factory.git, errand)
 
 
-def draft_of(desk: PipelineFolder, document: Document, files: dict[str, str]) -> DraftDocument:
+def draft_of(folder: PipelineFolder, document: Document, files: dict[str, str]) -> DraftDocument:
+    """Bundle a document's `files` with its inputs and size limit, for validation."""
     return DraftDocument(
-        document, files, desk.inputs(document), desk.pipeline.sizes.get(desk.size())
+        document, files, folder.inputs(document), folder.pipeline.sizes.get(folder.size())
     )
 
 
 def _errand(
-    desk: PipelineFolder, document: Document, template: str, role: str, **more: str
+    folder: PipelineFolder, document: Document, template: str, role: str, **more: str
 ) -> Errand:
+    """Build the agent call for `template`, with all that its prompt may say of the document."""
     facts = {
-        **desk.surroundings.facts,
+        **folder.project_view.facts,
         "document": document,
-        "inputs": desk.inputs(document),
-        "attachments": [printable_path(path) for path in desk.attachments(document)],
-        "answers": [question for question in desk.questions(document)[0] if question.answer],
-        "current": desk.files(document),
-        "changes": desk.changes(document),
-        "size": desk.size(),
-        "max_criteria": desk.pipeline.sizes.get(desk.size()),
+        "inputs": folder.inputs(document),
+        "attachments": [printable_path(path) for path in folder.attachments(document)],
+        "answers": [question for question in folder.questions(document)[0] if question.answer],
+        "current": folder.files(document),
+        "changes": folder.changes(document),
+        "size": folder.size(),
+        "max_criteria": folder.pipeline.sizes.get(folder.size()),
         "max_questions": MAX_QUESTIONS,
         "gears": GEARS_FORM,
         "vague_words": VAGUE_WORDS,
         **more,
     }
-    return Errand(template, role, facts, seat=desk.options.seat, commit=desk.surroundings.commit)
+    return Errand(
+        template, role, facts, seat=folder.options.seat, commit=folder.project_view.commit
+    )

@@ -26,6 +26,8 @@ Outcome = Literal["added", "updated", "unchanged", "started"]
 
 @dataclass(frozen=True)
 class ImportedPhase:
+    """A phase, its card, and what the import did to that card."""
+
     phase: Phase
     card: Card
     outcome: Outcome
@@ -33,6 +35,8 @@ class ImportedPhase:
 
 @dataclass(frozen=True)
 class Imported:
+    """The result of importing one phase document."""
+
     source: str
     phases: tuple[ImportedPhase, ...]  # From `start` on.
     orphans: tuple[Card, ...]  # Open cards whose phase is no longer in the document.
@@ -45,7 +49,10 @@ class Imported:
 def import_phases(
     factory: Factory, path: Path, start: int | None = None, checks_approved: bool | None = None
 ) -> Imported:
-    """All or nothing. Unless `checks_approved` says, the log tells whose the checks are."""
+    """Create or update a card for each phase from `start` on: all of them, or none.
+
+    Unless `checks_approved` is given, the log decides whether the checks count as the user's.
+    """
     source = source_name(factory, path)
     text = read_document(path)
     phases = read_phases(text, source, factory.store.warn)
@@ -55,40 +62,56 @@ def import_phases(
         raise FactoryError(f"{source} has no Phase {start} to start from. Choose from: {known}.")
     if checks_approved is None:
         checks_approved = is_users_own(factory, source, text)
-    with factory.session() as state:
+    with factory.transaction() as transaction:
+        state = transaction.state
         earlier = [state.cards[number] for number in state.imports.get(source, ())]
-        cards = _match(phases, earlier)
-        words = introduction(text, phases[0])
-        context = factory.store.blobs.put_text(words) if words else None
-        draft = _Draft(factory, state, {number: card.id for number, card in cards.items()})
-        outcomes = [
-            (phase, draft.take(phase, cards.get(phase.number), source, context, checks_approved))
-            for phase in phases[0 if start is None else numbers.index(start) :]
-        ]
-        draft.require_no_cycle(source)
-        factory.store.append(*draft.events)
-        return Imported(
-            source,
-            tuple(ImportedPhase(p, state.cards[draft.ids[p.number]], how) for p, how in outcomes),
-            tuple(c for c in earlier if c.id in state.open_ids and c.id not in draft.ids.values()),
+        cards = _match_cards(phases, earlier)
+        intro = introduction(text, phases[0])
+        context = factory.store.blobs.put_text(intro) if intro else None
+        pending = _PendingImport(
+            factory, state, {number: card.id for number, card in cards.items()}
         )
+        first = 0 if start is None else numbers.index(start)
+        outcomes = []
+        for phase in phases[first:]:
+            card = cards.get(phase.number)
+            outcomes.append(
+                (phase, pending.add_phase(phase, card, source, context, checks_approved))
+            )
+        pending.require_no_cycle(source)
+        transaction.append(*pending.events)
+        imported = tuple(
+            ImportedPhase(phase, state.cards[pending.ids[phase.number]], outcome)
+            for phase, outcome in outcomes
+        )
+        matched = pending.ids.values()
+        orphans = tuple(c for c in earlier if c.id in state.open_ids and c.id not in matched)
+        return Imported(source, imported, orphans)
 
 
 def source_name(factory: Factory, path: Path) -> str:
-    """One name for the file, from whichever folder it is typed."""
-    place, root = path.resolve(), factory.project.root.resolve()
+    """Return the file's path from the project's root, or its absolute path if it is outside.
+
+    So a file has one name, from whichever folder it is typed.
+    """
+    place = path.resolve()
+    root = factory.project.root.resolve()
     name = str(place.relative_to(root) if place.is_relative_to(root) else place)
     return name.encode(errors="backslashreplace").decode()
 
 
 def read_document(path: Path) -> str:
+    """Return the text of a phase document, or raise if it is missing or too large."""
     if (content := read_file(path, MAX_DOCUMENT_BYTES)) is None:
         raise FactoryError(f"There is no file {path}. Name a Markdown file that has phases.")
     return decode(content, str(path))
 
 
-def _match(phases: list[Phase], earlier: list[Card]) -> dict[int, Card]:
-    """By title before number, so that a phase put in between does not take another's card."""
+def _match_cards(phases: list[Phase], earlier: list[Card]) -> dict[int, Card]:
+    """Pair the phases with the cards of an earlier import, and return these by phase number.
+
+    Titles are matched before numbers, so that an inserted phase does not take another's card.
+    """
     free = [(card.spec.origin, card) for card in earlier if card.spec.origin]
     cards: dict[int, Card] = {}
     for keys in (("title", "number"), ("title",), ("number",)):
@@ -101,18 +124,22 @@ def _match(phases: list[Phase], earlier: list[Card]) -> dict[int, Card]:
     return cards
 
 
-class _Draft:
+class _PendingImport:
     """The events of one import, which are appended together."""
 
     def __init__(self, factory: Factory, state: State, ids: dict[int, int]) -> None:
-        self._git, self._state, self.ids = factory.git, state, ids
-        self._branches, self._count = factory.git.branches(), state.card_count
+        self._git = factory.git
+        self._state = state
+        self.ids = ids  # Each phase's card, by the phase's number.
+        self._branches = factory.git.branches()
+        self._count = state.card_count
         self._onto: str | None = None
         self.events: list[e.CardCreated | e.CardEdited] = []
 
-    def take(
+    def add_phase(
         self, phase: Phase, card: Card | None, source: str, context: str | None, is_approved: bool
     ) -> Outcome:
+        """Queue the event that creates or updates the phase's card, and return which it was."""
         after = [self.ids[number] for number in phase.after if number in self.ids]
         wording = digest(ascii(replace(phase, line=0, number=0, after=())).encode())
         origin = PhaseOrigin(
@@ -124,7 +151,7 @@ class _Draft:
             context=context,
             approved=is_approved,
         )
-        fields = {
+        fields: dict[str, object] = {
             "title": phase.title,
             "body": phase.body,
             "accept": phase.accept,
@@ -135,29 +162,41 @@ class _Draft:
         }
         place = f"{source}, line {phase.line}"
         if card is None:
-            self._onto = self._onto or checked_out_branch(self._git)
-            spec = after_scaffold(self._state, Spec.read({**fields, "onto": self._onto}, place))
-            require_target(spec, self._branches, place)
-            number = self.ids[phase.number] = self._count = self._count + 1
-            branch = free_branch(number, self._branches)
-            self.events.append(e.CardCreated(card=number, spec=spec, branch=branch))
+            self._create_card(phase, fields, place)
             return "added"
+        return self._update_card(card, phase, origin, fields, place)
+
+    def _create_card(self, phase: Phase, fields: dict[str, object], place: str) -> None:
+        """Queue the event that creates the phase's card. `place` names the phase in errors."""
+        if not self._onto:
+            self._onto = checked_out_branch(self._git)
+        spec = after_scaffold(self._state, Spec.read({**fields, "onto": self._onto}, place))
+        require_target(spec, self._branches, place)
+        self._count += 1
+        self.ids[phase.number] = self._count
+        branch = free_branch(self._count, self._branches)
+        self.events.append(e.CardCreated(card=self._count, spec=spec, branch=branch))
+
+    def _update_card(
+        self, card: Card, phase: Phase, origin: PhaseOrigin, fields: dict[str, object], place: str
+    ) -> Outcome:
+        """Queue the event that brings a card in line with its phase, unless it has started."""
         before = card.spec.origin
         assert before
         if card.column != "backlog" or card.history(e.StepStarted):
-            return "unchanged" if before.wording == wording else "started"
+            return "unchanged" if before.wording == origin.wording else "started"
         if before == origin:
             return "unchanged"
         # A person's edits to the card stand, unless the document has changed in that respect.
-        if before.wording == wording:
-            is_newly_approved = is_approved and not before.approved
-            checks = tuple(dict.fromkeys(card.spec.checks + phase.checks))
-            fields = {"checks": checks, "model_checks": ()} if is_newly_approved else {}
-            origin = origin.model_copy(update={"approved": is_approved or before.approved})
-        fields["after"] = [
-            *(n for n in card.spec.after if n not in (*before.after, *after)),
-            *after,
-        ]
+        if before.wording == origin.wording:
+            fields = {}
+            if origin.approved and not before.approved:
+                checks = tuple(dict.fromkeys(card.spec.checks + phase.checks))
+                fields = {"checks": checks, "model_checks": ()}
+            if before.approved:
+                origin = PhaseOrigin.model_validate({**dict(origin), "approved": True})
+        added_by_hand = [n for n in card.spec.after if n not in (*before.after, *origin.after)]
+        fields["after"] = [*added_by_hand, *origin.after]
         spec = card.spec.changed(place, **{**fields, "origin": origin})
         if spec == card.spec:
             return "unchanged"
@@ -165,6 +204,7 @@ class _Draft:
         return "updated"
 
     def require_no_cycle(self, source: str) -> None:
+        """Raise if the import would make cards wait for each other."""
         after = {card.id: card.spec.after for card in self._state.open_cards()}
         after |= {event.card: event.spec.after for event in self.events}
         try:

@@ -10,7 +10,10 @@ By = Literal["person", "yes"]
 
 @dataclass(frozen=True)
 class Decision:
-    """What a person says of a document. With none named, it is the one whose turn it is."""
+    """A person's approval of a document, question about it, or request for a change.
+
+    With no `document` named, it applies to the one that is being worked on.
+    """
 
     kind: Literal["approve", "ask", "change"]
     text: str = ""
@@ -18,31 +21,38 @@ class Decision:
 
 
 class Person:
-    """Nobody is there, so all that needs a person waits. A face overrides what it can do."""
+    """The user, as planning sees them. This base class is an absent user, who answers nothing.
+
+    The command line and the MCP server override what they can do.
+    """
 
     def hear(self, news: str) -> None:
-        pass
+        """Show the person a line about progress."""
 
     def answer(self, question: str, why: str, assumption: str) -> str | None:
-        """None leaves it open."""
+        """Return the person's answer to `question`, or None to leave it open."""
         return None
 
     def decide(self, files: dict[str, str]) -> Decision | None:
-        """None pauses."""
+        """Show the person a document's files, and return their decision, or None to pause."""
         return None
 
 
 @dataclass(frozen=True)
 class Options:
+    """How one run of a planning command deals with the person, and which agent it uses."""
+
     person: Person = field(default_factory=Person)
-    yes: bool = False
-    word: Decision | None = None  # Said before the run, so only of what was written before it.
+    yes: bool = False  # Take every assumption, and approve each document unread.
+    word: Decision | None = None  # Given before the run, so it applies to earlier text only.
     size: str | None = None
     seat: Seat = field(default_factory=Seat)
 
 
 @dataclass(frozen=True)
 class DocumentStatus:
+    """Whether a document exists, is up to date and is approved."""
+
     name: str
     path: str
     state: Literal["absent", "present", "stale"]
@@ -52,6 +62,8 @@ class DocumentStatus:
 
 @dataclass(frozen=True)
 class Waiting:
+    """What a pipeline needs from a person before it can go on."""
+
     needs: Literal["answers", "approval"]
     path: str  # The file to answer in, or to read.
     questions: tuple[str, ...] = ()
@@ -59,6 +71,8 @@ class Waiting:
 
 @dataclass(frozen=True)
 class PipelineProgress:
+    """The result of a planning command: each document's status, and the cards that it made."""
+
     folder: str
     documents: tuple[DocumentStatus, ...]
     waiting: Waiting | None = None

@@ -7,8 +7,12 @@ from pathlib import Path
 
 from bandit_py.actions.factory import Factory
 from bandit_py.actions.planning import ask_review
-from bandit_py.actions.planning.document_files import MAX_PAPER_BYTES
-from bandit_py.actions.planning.document_flow import document_in_turn, settle, take_word
+from bandit_py.actions.planning.document_files import MAX_DOCUMENT_FILE_BYTES
+from bandit_py.actions.planning.document_flow import (
+    advance_document,
+    apply_decision,
+    current_document,
+)
 from bandit_py.actions.planning.import_phases import import_phases
 from bandit_py.actions.planning.interaction import Options, PipelineProgress
 from bandit_py.actions.planning.pipeline_folder import PipelineFolder
@@ -29,16 +33,22 @@ UNREAD = (
 def plan(
     factory: Factory, request: str, options: Options, folder: Path | None = None
 ) -> PipelineProgress | ask_review.Review | str:
-    """`request` is a sentence, a feature's name, or a file in `folder`. A string is an answer."""
-    _desk(factory, "", options).size()  # A bad size must not cost a turn.
-    desks, typed = _desks(factory, options), ask_review.checked(request)
-    named = (desk for desk in desks if typed.rstrip("/") in (Path(desk.folder).name, desk.folder))
-    if desk := next(named, None):
-        return _advance(desk)
+    """Start or continue planning a feature, or answer or review if the request asks for that.
+
+    `request` is a sentence, a feature's name, or a file in `folder`. A string result is the answer
+    to a question.
+    """
+    _feature_folder(factory, "", options).size()  # A bad size must not cost a turn.
+    features = _feature_folders(factory, options)
+    typed = ask_review.checked(request)
+    for feature in features:
+        if typed.rstrip("/") in (Path(feature.folder).name, feature.folder):
+            return _advance(feature)
     text, origin = _read_request(factory, typed, folder)
-    if desk := next((each for each in desks if _is_same(each.read(REQUEST), text, origin)), None):
-        desk.put(REQUEST, origin + text)
-        return _advance(desk)
+    for feature in features:
+        if _is_same_request(feature.read(REQUEST), text, origin):
+            feature.write(REQUEST, origin + text)
+            return _advance(feature)
     if options.word:
         raise FactoryError(f"No feature is planned as '{typed[:80]}'. List them: factory plan")
     route = ask_review.route(factory, text, options)
@@ -46,22 +56,30 @@ def plan(
         return ask_review.ask(factory, text, options)
     if route.route == "review":
         return ask_review.review(factory, route.range, options, text)
-    stem, taken = slug(route.name or text), {Path(desk.folder).name for desk in desks}
+    stem = slug(route.name or text)
+    taken = {Path(feature.folder).name for feature in features}
     names = itertools.chain([stem], (f"{stem}-{number}" for number in itertools.count(2)))
-    desk = _desk(factory, next(name for name in names if name not in taken), options)
-    desk.put(REQUEST, origin + text)
-    return _advance(desk)
+    feature = _feature_folder(factory, next(name for name in names if name not in taken), options)
+    feature.write(REQUEST, origin + text)
+    return _advance(feature)
 
 
 def list_features(factory: Factory) -> list[PipelineProgress]:
-    return [PipelineProgress(desk.folder, desk.standings()) for desk in _desks(factory, Options())]
+    """Return each planned feature's folder, with the status of its documents."""
+    return [
+        PipelineProgress(feature.folder, feature.statuses())
+        for feature in _feature_folders(factory, Options())
+    ]
 
 
-def make_cards(desk: PipelineFolder, command: str) -> PipelineProgress:
-    """From the last document. Whose its checks are, the import reads in the log."""
-    standings = desk.standings()
-    path = standings[-1].path
-    imported = import_phases(desk.factory, desk.factory.project.root / path)
+def make_cards(feature: PipelineFolder, command: str) -> PipelineProgress:
+    """Import the pipeline's last document as cards, and add notes on what needs attention.
+
+    `command` is what the notes tell the user to run to approve unread checks.
+    """
+    statuses = feature.statuses()
+    path = statuses[-1].path
+    imported = import_phases(feature.factory, feature.factory.project.root / path)
     notes = [
         f"Card {entry.card.id} has started, so it lacks the change to Phase {entry.phase.number}."
         for entry in imported.phases
@@ -71,36 +89,42 @@ def make_cards(desk: PipelineFolder, command: str) -> PipelineProgress:
     if any(card.spec.model_checks and card.column != "done" for card in imported.cards):
         notes.append(UNREAD.format(path=path, command=command))
     cards = tuple(card.id for card in imported.cards)
-    return PipelineProgress(desk.folder, standings, cards=cards, notes=tuple(notes))
+    return PipelineProgress(feature.folder, statuses, cards=cards, notes=tuple(notes))
 
 
-def _advance(desk: PipelineFolder) -> PipelineProgress:
-    if word := desk.options.word:
-        answer = take_word(desk, document_in_turn(desk), word)
-        if word.kind == "ask":
-            return PipelineProgress(desk.folder, desk.standings(), answer=answer)
-    notes = () if desk.surroundings.has_notes else (NO_NOTES,)
-    for document in desk.pipeline.documents:
-        if waiting := settle(desk, document):
-            return PipelineProgress(desk.folder, desk.standings(), waiting, notes=notes)
-    made = make_cards(desk, f"factory plan {Path(desk.folder).name}")
+def _advance(feature: PipelineFolder) -> PipelineProgress:
+    """Take a feature's documents as far as they can go, and make cards once all are approved."""
+    if decision := feature.options.word:
+        answer = apply_decision(feature, current_document(feature), decision)
+        if decision.kind == "ask":
+            return PipelineProgress(feature.folder, feature.statuses(), answer=answer)
+    notes = () if feature.project_view.has_notes else (NO_NOTES,)
+    for document in feature.pipeline.documents:
+        if waiting := advance_document(feature, document):
+            return PipelineProgress(feature.folder, feature.statuses(), waiting, notes=notes)
+    made = make_cards(feature, f"factory plan {Path(feature.folder).name}")
     return replace(made, notes=(*notes, *made.notes))
 
 
-def _desk(factory: Factory, name: str, options: Options) -> PipelineFolder:
+def _feature_folder(factory: Factory, name: str, options: Options) -> PipelineFolder:
+    """Return the pipeline folder of the feature `name`, which need not exist yet."""
     pipeline = load_pipeline("feature")
     return PipelineFolder(factory, pipeline, f"{pipeline.folder}/{name}", options)
 
 
-def _desks(factory: Factory, options: Options) -> list[PipelineFolder]:
+def _feature_folders(factory: Factory, options: Options) -> list[PipelineFolder]:
+    """Return the folder of every planned feature, sorted by name."""
     folders = (factory.project.root / load_pipeline("feature").folder).glob("*/")
-    return [_desk(factory, path.name, options) for path in sorted(folders) if path.is_dir()]
+    return [
+        _feature_folder(factory, path.name, options) for path in sorted(folders) if path.is_dir()
+    ]
 
 
-def read_words(typed: str, folder: Path | None) -> tuple[str, Path | None]:
-    """The text of the file that `typed` names, or else `typed` itself."""
-    if folder and os.path.isfile(path := folder / typed):  # noqa: PTH113 (it takes a long name)
-        text = decode(read_file(path, MAX_PAPER_BYTES) or b"", typed)
+def read_text_or_file(typed: str, folder: Path | None) -> tuple[str, Path | None]:
+    """Return the text and path of the file that `typed` names, or else `typed` and None."""
+    if folder and os.path.isfile(folder / typed):  # noqa: PTH113 (Path raises on a long name)
+        path = folder / typed
+        text = decode(read_file(path, MAX_DOCUMENT_FILE_BYTES) or b"", typed)
         return ask_review.checked(unstamped(text)[0]), path.resolve()
     if folder and " " not in typed and typed.lower().endswith((".md", ".txt")):
         raise FactoryError(f"There is no file {typed}. Name one that exists, or write a sentence.")
@@ -108,11 +132,17 @@ def read_words(typed: str, folder: Path | None) -> tuple[str, Path | None]:
 
 
 def _read_request(factory: Factory, typed: str, folder: Path | None) -> tuple[str, str]:
-    """With a first line that names its file, by which an edited request finds its feature."""
-    text, path = read_words(typed, folder)
-    name = path and os.path.relpath(path, factory.project.root.resolve())
-    return text, f"<!-- from {name} -->\n" if name else ""
+    """Return the request's text, and a comment line that names its file if it has one.
+
+    By that line, a request whose file was edited still finds its feature.
+    """
+    text, path = read_text_or_file(typed, folder)
+    if path is None:
+        return text, ""
+    name = os.path.relpath(path, factory.project.root.resolve())
+    return text, f"<!-- from {name} -->\n"
 
 
-def _is_same(saved: str, text: str, origin: str) -> bool:
+def _is_same_request(saved: str, text: str, origin: str) -> bool:
+    """Tell whether a saved request came from the same file or, with no file, has this text."""
     return saved.startswith(origin) if origin else saved == text

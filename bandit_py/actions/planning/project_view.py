@@ -14,8 +14,11 @@ from bandit_py.system.git.repository import Git
 from bandit_py.system.workspace.checkout import LITTER
 
 NOTES = (
-    *("AGENTS.md", "CLAUDE.md", "docs/agents/*.md"),
-    *("[Aa][Rr][Cc][Hh][Ii][Tt][Ee][Cc][Tt][Uu][Rr][Ee].md", "docs/[Aa]rchitecture.md"),
+    "AGENTS.md",
+    "CLAUDE.md",
+    "docs/agents/*.md",
+    "[Aa][Rr][Cc][Hh][Ii][Tt][Ee][Cc][Tt][Uu][Rr][Ee].md",
+    "docs/[Aa]rchitecture.md",
 )
 SECRETS = (".env", ".env.*", "*.env", ".envrc")
 MAX_SHOWN_FILES = 200
@@ -26,44 +29,55 @@ MAX_GIT_CHARACTERS = 4_000
 
 @dataclass(frozen=True)
 class ProjectView:
+    """A commit for a role to read, and the facts about the project for its prompt."""
+
     commit: str
     facts: dict[str, object]
     has_notes: bool = True
 
 
 def view_project(factory: Factory, extra: Sequence[str] = ()) -> ProjectView:
-    """HEAD, which cards start from, with the notes and `extra` laid over it as they are on disk."""
+    """Return a view of HEAD, with the notes, `context_files` and `extra` as they are on disk.
+
+    HEAD is used since cards start from it.
+    """
     with factory.session() as state:
         patterns = state.settings.context_files
-    notes, given = find_files(factory, NOTES), find_files(factory, patterns)
+    notes = find_files(factory, NOTES)
+    given = find_files(factory, patterns)
     for pattern in patterns:
         if not find_files(factory, [pattern]):
             factory.store.warn(f"config.json: context_files: '{pattern}' matches no file.")
-    git, root = factory.git, factory.project.root
+    git = factory.git
+    root = factory.project.root
     contents = {
         path: factory.store.blobs.without_keys(read_file(root / path, MAX_SHOWN_BYTES) or b"")
         for path in (*notes, *given, *extra)
     }
     entries = {path: commits.store_file(git, path, data, False) for path, data in contents.items()}
     texts = {path: data.decode("utf-8-sig", "replace") for path, data in contents.items()}
-    room = MAX_CONTEXT_CHARACTERS // max(len(given), 1)
+    characters_each = MAX_CONTEXT_CHARACTERS // max(len(given), 1)
     facts: dict[str, object] = {
         "context_notes": [commits.printable_path(path) for path in notes],
         "context_files": {
             commits.printable_path(path): "(not text)"
             if "\0" in texts[path]
-            else clip(texts[path], room)
+            else clip(texts[path], characters_each)
             for path in given
         },
-        "git": commits.printable_path(_git_state(git)),
+        "git": commits.printable_path(_describe_git_state(git)),
     }
     commit = commits.overlay(git, git.resolve("HEAD") or commits.empty_commit(git), entries)
     return ProjectView(commit, facts, has_notes=bool(notes or given))
 
 
 def find_files(factory: Factory, patterns: Iterable[str]) -> list[str]:
-    """A folder stands for all that is in it. Secrets and links that lead out are never found."""
-    root, found = factory.project.root, set[Path]()
+    """Return the project's files that match the globs. A folder stands for all that is in it.
+
+    Secrets, and links that lead out of the project, are never returned.
+    """
+    root = factory.project.root
+    found: set[Path] = set()
     for pattern in patterns:
         try:
             for match in root.glob(pattern):
@@ -83,7 +97,10 @@ def find_files(factory: Factory, patterns: Iterable[str]) -> list[str]:
 
 
 def working_commit(git: Git, leave_out: Sequence[str] = ()) -> str:
-    """The files as they are on disk, less the ignored ones, secrets and `leave_out`."""
+    """Commit the files as they are on disk, less ignored ones, secrets and `leave_out`.
+
+    Return the commit's hash. No branch moves, and the user's index is not touched.
+    """
     anywhere = [f"**/{name.strip('/')}" for name in (*SECRETS, *LITTER)]
     globs = [glob + tail for glob in (*anywhere, *leave_out) for tail in ("", "/**")]
     with tempfile.TemporaryDirectory() as folder:
@@ -98,12 +115,15 @@ def working_commit(git: Git, leave_out: Sequence[str] = ()) -> str:
 
 
 def _may_show(path: Path, root: Path) -> bool:
-    real, hidden = path.resolve(), {"..", ".git", ".bandit", ".DS_Store"}
+    """Tell whether an agent may see this file: it is in the project, and not secret or hidden."""
+    real = path.resolve()
+    hidden = {"..", ".git", ".bandit", ".DS_Store"}
     is_plain = path.is_file() and not hidden.intersection(path.relative_to(root).parts)
     return is_plain and real.is_relative_to(root.resolve()) and not any(map(real.match, SECRETS))
 
 
-def _git_state(git: Git) -> str:
+def _describe_git_state(git: Git) -> str:
+    """Describe the current branch, unpushed commits and uncommitted changes, for a prompt."""
     unpushed = git.ask("log", "--format=%h %s", "-50", "HEAD", "--not", "--remotes")
     changes = git.run("--no-optional-locks", "status", "--short", "--", ".", ":!.spec")
     parts = {

@@ -6,10 +6,14 @@ from pathlib import Path
 from bandit_py.actions.everyday.init import initialise
 from bandit_py.actions.everyday.init_repository import is_empty, make_first_commit, make_repository
 from bandit_py.actions.factory import Factory, Warn, find_project, open_factory
-from bandit_py.actions.planning.document_flow import document_in_turn, settle, take_word
+from bandit_py.actions.planning.document_flow import (
+    advance_document,
+    apply_decision,
+    current_document,
+)
 from bandit_py.actions.planning.interaction import Options, PipelineProgress
 from bandit_py.actions.planning.pipeline_folder import PipelineFolder
-from bandit_py.actions.planning.plan import make_cards, read_words
+from bandit_py.actions.planning.plan import make_cards, read_text_or_file
 from bandit_py.core.errors import FactoryError, RefusedError
 from bandit_py.crew.pipelines.pipeline import load_pipeline
 from bandit_py.system.git.repository import Git
@@ -18,7 +22,7 @@ NO_CHECKS = "The project has no checks of its own. Once it has tests, `factory i
 
 
 def open_or_found(folder: Path, warn: Warn) -> Factory:
-    """In a folder that has no code yet, it first makes the repository and the factory."""
+    """Open the folder's factory. If it has no code yet, first create a repository and factory."""
     if not make_repository(folder):
         project = find_project(folder)
         if project.exists or project.root != folder.resolve() or not is_empty(Git(folder)):
@@ -34,19 +38,24 @@ def spec(
     step: str | None = None,
     folder: Path | None = None,
 ) -> PipelineProgress:
-    """One step: the one named, or the next."""
-    return _one_step(_desk(factory, "init", options), idea, step, folder, "factory spec")
+    """Advance one document of a new project's spec: the one that `step` names, or the next."""
+    return _one_step(_pipeline_folder(factory, "init", options), idea, step, folder, "factory spec")
 
 
 def spec_status(factory: Factory) -> PipelineProgress:
-    desk = _desk(factory, "init", Options())
-    return PipelineProgress(desk.folder, desk.standings())
+    """Return the status of each document of the project's spec."""
+    pipeline_folder = _pipeline_folder(factory, "init", Options())
+    return PipelineProgress(pipeline_folder.folder, pipeline_folder.statuses())
 
 
 def spec_cards(factory: Factory, yes: bool) -> PipelineProgress:
-    """A stale document is worth a word, and stops nothing."""
-    desk = _desk(factory, "init", Options())
-    if (phases := desk.standings()[-1]).state == "absent":
+    """Make cards from the spec's phases, which must be approved unless `yes` is set.
+
+    A stale document only gets a note.
+    """
+    pipeline_folder = _pipeline_folder(factory, "init", Options())
+    phases = pipeline_folder.statuses()[-1]
+    if phases.state == "absent":
         raise FactoryError(
             f'There is no {phases.path}. Say what to do, as in factory run "…", or lead a new '
             "project to its phases with: factory spec"
@@ -57,7 +66,7 @@ def spec_cards(factory: Factory, yes: bool) -> PipelineProgress:
             "--approve. Or take it unread: factory run --yes"
         )
     make_first_commit(factory)
-    made = make_cards(desk, "factory spec phases")
+    made = make_cards(pipeline_folder, "factory spec phases")
     stale = (f"{s.path} is stale. Update it: factory spec" for s in made.documents if s.changed)
     unguarded = () if factory.store.state.settings.checks else (NO_CHECKS,)
     return replace(made, notes=(*stale, *made.notes, *unguarded))
@@ -66,37 +75,64 @@ def spec_cards(factory: Factory, yes: bool) -> PipelineProgress:
 def principles(
     factory: Factory, notes: str, options: Options, folder: Path | None = None
 ) -> PipelineProgress:
+    """Turn `notes` into the project's principles document, or continue with that document."""
     return _one_step(
-        _desk(factory, "principles", options), notes, None, folder, "factory principles"
+        _pipeline_folder(factory, "principles", options), notes, None, folder, "factory principles"
     )
 
 
 def _one_step(
-    desk: PipelineFolder, words: str, step: str | None, folder: Path | None, command: str
+    pipeline_folder: PipelineFolder, words: str, step: str | None, folder: Path | None, command: str
 ) -> PipelineProgress:
-    desk.size()  # A bad size or step must not cost a turn.
-    if words.strip().lower() in (document.name for document in desk.pipeline.documents):
-        step, words = words.strip(), ""
-    named = desk.pipeline.document(step) if step else None
-    first = desk.pipeline.documents[0]
+    """Save the user's `words` as input, then apply their decision to one document or advance it.
+
+    `words` may also name the step. `command` is the command to suggest in errors.
+    """
+    pipeline_folder.size()  # A bad size or step must not cost a turn.
+    if words.strip().lower() in (document.name for document in pipeline_folder.pipeline.documents):
+        step = words.strip()
+        words = ""
+    named = pipeline_folder.pipeline.document(step) if step else None
+    first = pipeline_folder.pipeline.documents[0]
     if words.strip():
-        (text, file), before = read_words(words.strip(), folder), desk.read(first.inputs[0])
-        # A file is the whole of it, while a sentence adds to what was said.
-        if file or text not in before:
-            desk.put(first.inputs[0], text if file else f"{before}\n\n{text}")
-            named = named or (first if desk.read(first.inputs[0]) != before else None)
-    if not (desk.read(first.inputs[0]) or desk.read(first.path)):
+        has_changed = _save_input(pipeline_folder, first.inputs[0], words.strip(), folder)
+        if has_changed and named is None:
+            named = first
+    if not (pipeline_folder.read(first.inputs[0]) or pipeline_folder.read(first.path)):
         raise FactoryError(
             f'There is nothing to start from. Give it in words, or as a file: {command} "…"'
         )
-    document, word = named or document_in_turn(desk), desk.options.word
-    for earlier in desk.pipeline.documents[: desk.pipeline.documents.index(document)]:
-        if not desk.read(earlier.path):
+    document = named or current_document(pipeline_folder)
+    decision = pipeline_folder.options.word
+    for earlier in pipeline_folder.pipeline.documents[
+        : pipeline_folder.pipeline.documents.index(document)
+    ]:
+        if not pipeline_folder.read(earlier.path):
             raise FactoryError(f"{document.path} needs {earlier.path} first. Next: {command}")
-    answer = take_word(desk, document, word) if word else None
-    waiting = settle(desk, document) if not word or word.kind == "change" else None
-    return PipelineProgress(desk.folder, desk.standings(), waiting, answer)
+    answer = apply_decision(pipeline_folder, document, decision) if decision else None
+    waiting = None
+    if decision is None or decision.kind == "change":
+        waiting = advance_document(pipeline_folder, document)
+    return PipelineProgress(pipeline_folder.folder, pipeline_folder.statuses(), waiting, answer)
 
 
-def _desk(factory: Factory, name: str, options: Options) -> PipelineFolder:
-    return PipelineFolder(factory, pipeline := load_pipeline(name), pipeline.folder, options)
+def _pipeline_folder(factory: Factory, name: str, options: Options) -> PipelineFolder:
+    """Return the folder of the pipeline called `name`."""
+    pipeline = load_pipeline(name)
+    return PipelineFolder(factory, pipeline, pipeline.folder, options)
+
+
+def _save_input(
+    pipeline_folder: PipelineFolder, name: str, typed: str, folder: Path | None
+) -> bool:
+    """Save the user's words in the input file `name`, and tell whether that changed it.
+
+    If `typed` names a file, its text replaces the input. A sentence is added to it.
+    """
+    text, file = read_text_or_file(typed, folder)
+    before = pipeline_folder.read(name)
+    if file:
+        pipeline_folder.write(name, text)
+    elif text not in before:
+        pipeline_folder.write(name, f"{before}\n\n{text}")
+    return pipeline_folder.read(name) != before

@@ -9,7 +9,16 @@ from bandit_py.actions.everyday.task import Extras, add_card
 from bandit_py.actions.steer import retry_cancel_strike
 from bandit_py.core.describe.json_views import card_view
 from bandit_py.core.errors import FactoryError
-from bandit_py.mcp.tools.common import WARNINGS, Accept, Allow, CardId, Checks, Result, given, here
+from bandit_py.mcp.tools.common import (
+    WARNINGS,
+    Accept,
+    Allow,
+    CardId,
+    Checks,
+    Result,
+    open_current_factory,
+    without_none,
+)
 
 
 def task(
@@ -35,11 +44,13 @@ def task(
     ] = None,
 ) -> Result:
     """Add a card to the backlog. Its checks count as the user's own, so show them to the user."""
-    fields = given(title=title, body=body, accept=accept, checks=checks, allow=allow, after=after)
-    fields |= given(priority=priority, review=review, onto=onto)
+    fields = without_none(
+        title=title, body=body, accept=accept, checks=checks, allow=allow, after=after
+    )
+    fields |= without_none(priority=priority, review=review, onto=onto)
     if any("\0" in name for name in files or ()):
         raise FactoryError("files: a path holds a NUL character. Fix it and try again.")
-    factory = here()
+    factory = open_current_factory()
     added = add_card(factory, fields, Extras(list(map(Path, files or ())), holdouts or ()))
     WARNINGS.extend(added.warnings)
     return card_view(factory.store.state, added.card) | {"daemon_runs": added.daemon_runs}
@@ -53,9 +64,9 @@ def retry(
     allow: Allow = None,
 ) -> Result:
     """Send a card back to the backlog, with fresh rounds. A list replaces what the card had."""
-    factory = here()
+    factory = open_current_factory()
     card = retry_cancel_strike.retry(
-        factory, id, note, given(accept=accept, checks=checks, allow=allow)
+        factory, id, note, without_none(accept=accept, checks=checks, allow=allow)
     )
     return card_view(factory.store.state, card)
 
@@ -71,12 +82,19 @@ def chat(
 ) -> Result:
     """Talk to a role, which costs a model turn. Unless `ask` is set the message steers the card,
     or with no card stands as guidance for every card."""
-    from bandit_py.actions.steer import chat as chatting
+    from bandit_py.actions.steer.chat import subject
     from bandit_py.actions.steer.chat_input import ChatSession
 
-    factory, role, receipts, pieces = here(), role.lower(), list[str](), list[str]()
-    conversation = ChatSession(chatting.subject(factory, role, card))
-    prefix = "/ask" if ask else "/now" if now else ""
-    if why := conversation.take(factory, role, prefix, message, receipts.append, pieces.append):
-        WARNINGS.append(why)
+    factory = open_current_factory()
+    role = role.lower()
+    receipts: list[str] = []
+    pieces: list[str] = []
+    session = ChatSession(subject(factory, role, card))
+    prefix = ""
+    if ask:
+        prefix = "/ask"
+    elif now:
+        prefix = "/now"
+    if warning := session.take(factory, role, prefix, message, receipts.append, pieces.append):
+        WARNINGS.append(warning)
     return {"receipt": next(iter(receipts), None), "answer": "".join(pieces).strip() or None}

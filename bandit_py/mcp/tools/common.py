@@ -1,4 +1,4 @@
-"""What several tools take and give."""
+"""The argument types and helpers that several tools share."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -31,28 +31,35 @@ Allow = Annotated[
     Field(description="Globs of guarded files (tests, their settings) that the work may change."),
 ]
 
-WARNINGS: list[str] = []  # A process makes one call.
+WARNINGS: list[str] = []  # Of this process's one call. They are added to its reply.
 
 
-def here() -> Factory:
+def open_current_factory() -> Factory:
+    """Open the factory of the current folder. Its warnings go into the call's reply."""
     return open_factory(Path.cwd(), WARNINGS.append)
 
 
-def given(**values: object) -> dict[str, object]:
+def without_none(**values: object) -> dict[str, object]:
+    """Return the keyword arguments that are not None."""
     return {name: value for name, value in values.items() if value is not None}
 
 
 def gate_view(result: GateResult, read: Callable[[str], str]) -> Result:
-    """A hidden check's output is left out, since a model could pass it on to the actor."""
+    """Return a gate run's summary, and the output of its first failed checks.
+
+    `read` gives a stored output by its name. A hidden check's output is left out, since a model
+    could pass it on to the actor.
+    """
     shown = (run for run in result.runs if run.owner != "hidden" and "base" not in run.side)
     red = [run for run in shown if not run.green][:MAX_RED_RUNS]
     return {
         "summary": gate_lines(result),
         "red": [
-            {"command": run.command or run.name, "output": quote(read(run.output))} for run in red
+            {"command": run.command or run.name, "output": excerpt(read(run.output))} for run in red
         ],
     }
 
 
-def quote(text: str) -> str:
+def excerpt(text: str) -> str:
+    """Return `text` without colour codes, and cut to a length that suits a reply."""
     return clip(without_colour(text).strip(), MAX_QUOTE_CHARACTERS)

@@ -8,7 +8,15 @@ from pydantic import Field
 from bandit_py.actions.factory import factory_at, find_project
 from bandit_py.actions.steer import pause_stop
 from bandit_py.core.errors import FactoryError
-from bandit_py.mcp.tools.common import WARNINGS, Allow, Checks, Result, gate_view, given, here
+from bandit_py.mcp.tools.common import (
+    WARNINGS,
+    Allow,
+    Checks,
+    Result,
+    gate_view,
+    open_current_factory,
+    without_none,
+)
 
 
 def init(
@@ -21,22 +29,24 @@ def init(
     ] = None,
 ) -> Result:
     """Set up a factory in this git repository, and detect its checks. Safe to repeat."""
-    from bandit_py.actions.everyday import init as setup
     from bandit_py.actions.everyday import init_checks, init_repository, presets
+    from bandit_py.actions.everyday.init import initialise, written_config
 
-    if chosen := None if preset is None else presets.load_preset(preset):
+    chosen = None
+    if preset is not None:
+        chosen = presets.load_preset(preset)
         init_repository.make_repository(Path.cwd())
-    factory, is_new = setup.initialise(Path.cwd(), WARNINGS.append)
+    factory, is_new = initialise(Path.cwd(), WARNINGS.append)
     scaffold = presets.apply_preset(factory, chosen).scaffold if chosen else None
     if found := init_checks.write_checks(factory):
         WARNINGS.extend(f"Left out: {need}, which was not found." for need in found.missing)
-    if not (checks := setup.written_config(factory).get("checks")):
+    if not (checks := written_config(factory).get("checks")):
         WARNINGS.append("No checks were found, so a card is tested only by its own.")
     return {
         "folder": str(factory.project.home),
         "is_new": is_new,
         "checks": checks or [],
-        "scaffold_card": scaffold and scaffold.id,
+        "scaffold_card": scaffold.id if scaffold else None,
     }
 
 
@@ -48,7 +58,8 @@ def run(
 ) -> Result:
     """Start the daemon in the background and return at once. Agents then do every card, which
     costs money, and proven work lands. It outlives this chat: follow it with `status`."""
-    factory, made = here(), Result()
+    factory = open_current_factory()
+    made: Result = {}
     factory.require_human()
     if phases:
         from bandit_py.actions.planning.spec_principles import spec_cards
@@ -58,15 +69,16 @@ def run(
         made = {"cards": progress.cards}
     if pause_stop.is_running(factory):
         return made | {"started": False, "said": "A daemon runs already, and takes new cards."}
-    pid, said = pause_stop.detach(
-        factory, ["start", *([f"--workers={workers}"] if workers else [])]
-    )
+    arguments = ["start"]
+    if workers:
+        arguments.append(f"--workers={workers}")
+    pid, said = pause_stop.detach(factory, arguments)
     return made | {"started": True, "pid": pid, "said": said}
 
 
 def stop() -> Result:
     """End the daemon. Running turns stop, and their edits are kept."""
-    return {"was_running": pause_stop.stop(here())}
+    return {"was_running": pause_stop.stop(open_current_factory())}
 
 
 def check(
@@ -86,7 +98,7 @@ def check(
     factory = factory_at(find_project(Path.cwd()), WARNINGS.append)
     if ref == "HEAD" and factory.git.ask("--no-optional-locks", "status", "--porcelain"):
         WARNINGS.append("Only commits are checked: the uncommitted changes are not.")
-    proof = verify_check.check(factory, ref, base, given(checks=checks, allow=allow))
+    proof = verify_check.check(factory, ref, base, without_none(checks=checks, allow=allow))
     result = proof.result
     verdict = {"green": not proof.shortfall, "cause": proof.shortfall, "evidence": result.evidence}
     ends = {"base": result.base, "commit": result.commit}

@@ -6,7 +6,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from bandit_py.actions.inspect import board as looking
+from bandit_py.actions.inspect.board import card_diff, overview, read_blob, read_card
 from bandit_py.core import events as e
 from bandit_py.core.cards.card import Card
 from bandit_py.core.describe.events import describe_event
@@ -15,7 +15,7 @@ from bandit_py.core.describe.waiting_reasons import obstacles
 from bandit_py.core.secrets import without_markers
 from bandit_py.core.state import State
 from bandit_py.core.text import clip
-from bandit_py.mcp.tools.common import CardId, Result, gate_view, here, quote
+from bandit_py.mcp.tools.common import CardId, Result, excerpt, gate_view, open_current_factory
 
 MAX_COLUMN_CARDS = 50
 MAX_TIMELINE_EVENTS = 60
@@ -25,12 +25,13 @@ ROW_KEYS = ("id", "title", "step", "rounds", "evidence", "reason", "commit", "co
 
 def status() -> Result:
     """Whether a daemon runs, what it works on, what waits for the user, and what holds it up."""
-    seen = looking.overview(here(), latest_done=0)
-    state, columns = seen.state, seen.columns
+    board_now = overview(open_current_factory(), latest_done=0)
+    state = board_now.state
+    columns = board_now.columns
     counts = {name: len(cards) for name, cards in columns.items()}
     counts["done"] = state.card_count - len(state.open_ids) - len(state.cancelled_ids)
     return {
-        "daemon_runs": seen.daemon_runs,
+        "daemon_runs": board_now.daemon_runs,
         "counts": counts,
         "working": _rows(state, columns["in-progress"]),
         "waiting_for_the_user": _rows(state, columns["review"]),
@@ -44,35 +45,39 @@ def board(
     ] = 10,
 ) -> Result:
     """The cards by column: backlog, in-progress, review and done."""
-    seen = looking.overview(here(), done)
-    columns: Result = {name: _rows(seen.state, cards) for name, cards in seen.columns.items()}
-    left_out = sum(len(cards) - len(columns[name]) for name, cards in seen.columns.items())
-    return columns | ({"open_cards_left_out": left_out} if left_out else {})
+    board_now = overview(open_current_factory(), done)
+    columns: Result = {
+        name: _rows(board_now.state, cards) for name, cards in board_now.columns.items()
+    }
+    left_out = sum(len(cards) - len(columns[name]) for name, cards in board_now.columns.items())
+    if left_out:
+        columns["open_cards_left_out"] = left_out
+    return columns
 
 
 def card(
     id: CardId, diff: Annotated[bool, Field(description="Add the card's patch.")] = False
 ) -> Result:
     """One card: its criteria, checks, evidence, cost, timeline, last gate run and last reply."""
-    factory = here()
-    found = looking.read_card(factory, id)
-    view = card_view(factory.store.state, found) | {"body": quote(found.spec.body)}
-    told = [event for event in found.events if not isinstance(event, e.StepStarted)]
-    view["timeline"] = list(map(describe_event, told[-MAX_TIMELINE_EVENTS:]))
+    factory = open_current_factory()
+    found = read_card(factory, id)
+    view = card_view(factory.store.state, found) | {"body": excerpt(found.spec.body)}
+    events = [event for event in found.events if not isinstance(event, e.StepStarted)]
+    view["timeline"] = list(map(describe_event, events[-MAX_TIMELINE_EVENTS:]))
     if found.attempt.gate:
-        view["gate"] = gate_view(found.attempt.gate, lambda blob: looking.read_blob(factory, blob))
+        view["gate"] = gate_view(found.attempt.gate, lambda blob: read_blob(factory, blob))
     if turns := [end.turn for end in found.history(e.TurnFinished) if end.step != "examine"]:
-        reply = quote(looking.read_blob(factory, turns[-1].reply))
+        reply = excerpt(read_blob(factory, turns[-1].reply))
         view["last_reply"] = {"role": turns[-1].role, "text": reply}
     if diff:
-        patch = looking.card_diff(factory, found).decode(errors="replace")
+        patch = card_diff(factory, found).decode(errors="replace")
         view["diff"] = clip(patch, MAX_DIFF_CHARACTERS)
     return view
 
 
 def config() -> Result:
     """The settings in force, with their defaults, and the roles. Only a person changes them."""
-    factory = here()
+    factory = open_current_factory()
     with factory.session() as state:
         # A hook's command often holds the secret address of a webhook.
         settings = state.settings.model_dump_json(exclude={"hooks"})
@@ -85,5 +90,6 @@ def config() -> Result:
 
 
 def _rows(state: State, cards: list[Card]) -> list[Result]:
+    """Return a short summary of each of the first cards, without its empty fields."""
     views = (card_view(state, each) for each in cards[:MAX_COLUMN_CARDS])
     return [{key: view[key] for key in ROW_KEYS if view[key] is not None} for view in views]

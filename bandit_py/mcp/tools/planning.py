@@ -10,7 +10,7 @@ from pydantic import Field
 from bandit_py.actions.planning.interaction import Decision, Options, Person, PipelineProgress
 from bandit_py.core.errors import FactoryError
 from bandit_py.core.text import one_line
-from bandit_py.mcp.tools.common import WARNINGS, Result, here
+from bandit_py.mcp.tools.common import WARNINGS, Result, open_current_factory
 
 Answers = Annotated[
     dict[str, str] | None,
@@ -42,14 +42,14 @@ def plan(
 ) -> Result:
     """Turn a request into a spec, a plan and cards, or answer it if it is a question or asks for a
     review. It writes no code, and stops wherever the user must answer or approve."""
-    from bandit_py.actions.planning import plan as features
+    from bandit_py.actions.planning import plan as plan_actions
 
     options = _options(answers, ask, change, unread, size)
     if not (request or answers or options.word):
-        return {"features": features.list_features(here())}
-    result = features.plan(here(), request, options, Path.cwd())
+        return {"features": plan_actions.list_features(open_current_factory())}
+    result = plan_actions.plan(open_current_factory(), request, options, Path.cwd())
     if isinstance(result, PipelineProgress):
-        return _view(result, options, "plan", Path(result.folder).name)
+        return _progress_view(result, options, "plan", Path(result.folder).name)
     return {"answer": result} if isinstance(result, str) else asdict(result)
 
 
@@ -67,7 +67,9 @@ def spec(
 
     options = _options(answers, ask, change, unread, size)
     factory = spec_principles.open_or_found(Path.cwd(), WARNINGS.append)
-    return _view(spec_principles.spec(factory, idea, options, None, Path.cwd()), options, "spec")
+    return _progress_view(
+        spec_principles.spec(factory, idea, options, None, Path.cwd()), options, "spec"
+    )
 
 
 def principles(
@@ -81,8 +83,10 @@ def principles(
     from bandit_py.actions.planning import spec_principles
 
     options = _options(answers, ask, change, unread)
-    return _view(
-        spec_principles.principles(here(), notes, options, Path.cwd()), options, "principles"
+    return _progress_view(
+        spec_principles.principles(open_current_factory(), notes, options, Path.cwd()),
+        options,
+        "principles",
     )
 
 
@@ -97,18 +101,24 @@ def context(
     """Write AGENTS.md, CLAUDE.md and docs/agents/ from the code, or update what has drifted."""
     from bandit_py.actions.planning.context import update_context
 
-    return {"documents": list(update_context(here(), documents or (), adopt, Options()))}
+    return {
+        "documents": list(update_context(open_current_factory(), documents or (), adopt, Options()))
+    }
 
 
-class _Messenger(Person):
+class _PreparedAnswers(Person):
+    """Stands in for the user, with the answers that came in the tool call."""
+
     def __init__(self, answers: dict[str, str]) -> None:
-        self.left = {_key(question): answer for question, answer in answers.items()}
+        self.unused = {_normalised(question): answer for question, answer in answers.items()}
 
     def answer(self, question: str, why: str, assumption: str) -> str | None:
-        return self.left.pop(_key(question), "").strip() or None
+        """Return the prepared answer to `question` and mark it used, or None if there is none."""
+        return self.unused.pop(_normalised(question), "").strip() or None
 
 
-def _key(question: str) -> str:
+def _normalised(question: str) -> str:
+    """Return `question` in lower case with single spaces, for matching."""
     return " ".join(question.lower().split())
 
 
@@ -119,19 +129,30 @@ def _options(
     unread: bool,
     size: str | None = None,
 ) -> Options:
+    """Build the planning options from a tool's arguments, and refuse those that conflict."""
     if ask and change:
         raise FactoryError("Give `ask` or `change`, not both.")
     if answers and unread:
         raise FactoryError("`unread` would pass over the answers. Give them first, without it.")
-    word = Decision("ask", ask) if ask else Decision("change", change) if change else None
-    return Options(_Messenger(answers or {}), unread, word, size)
+    decision = None
+    if ask:
+        decision = Decision("ask", ask)
+    elif change:
+        decision = Decision("change", change)
+    return Options(_PreparedAnswers(answers or {}), unread, decision, size)
 
 
-def _view(progress: PipelineProgress, options: Options, *command: str) -> Result:
-    assert isinstance(options.person, _Messenger)
-    WARNINGS.extend(f"This answer was not used: {one_line(key)}" for key in options.person.left)
-    view, again = asdict(progress), " with request=".join(command)
-    if (waiting := progress.waiting) and waiting.needs == "answers":
+def _progress_view(progress: PipelineProgress, options: Options, *command: str) -> Result:
+    """Return `progress` as a tool's reply, with what the model should do next if it waits.
+
+    Answers that were not used become warnings.
+    """
+    assert isinstance(options.person, _PreparedAnswers)
+    WARNINGS.extend(f"This answer was not used: {one_line(key)}" for key in options.person.unused)
+    view = asdict(progress)
+    again = " with request=".join(command)
+    waiting = progress.waiting
+    if waiting and waiting.needs == "answers":
         view["next"] = (
             f"Put the questions in {waiting.path} to the user, each with its assumption. Then call "
             f"{again}, and give `answers`."

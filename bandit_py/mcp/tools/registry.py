@@ -1,4 +1,4 @@
-"""The tools, with what each says of itself. None approves: that word is a person's."""
+"""Lists the tools and their MCP annotations. No tool approves: only a person may."""
 
 from collections.abc import Callable
 from typing import Any

@@ -21,6 +21,8 @@ Warn = Callable[[str], None]
 
 @dataclass(frozen=True)
 class Factory:
+    """An open project: its store and its git repository."""
+
     store: Store
     git: Git
 
@@ -30,15 +32,19 @@ class Factory:
 
     @contextmanager
     def session(self, *cards: int) -> Iterator[State]:
-        """Give the state to read, under the lock, after recording people's edits to files."""
+        """Hold the lock and give the state to read, after recording people's edits to files."""
         with self.transaction(*cards) as transaction:
             yield transaction.state
 
     @contextmanager
     def transaction(self, *cards: int) -> Iterator[Transaction]:
-        """Hold the lock, to append. People's edits, to `cards` too, are recorded first."""
+        """Hold the lock and give the right to append, after recording people's edits to files.
 
-        def take_edits(transaction: Transaction) -> None:
+        That includes edits to the files of the cards numbered `cards`.
+        """
+
+        def record_edits(transaction: Transaction) -> None:
+            """Record edits to files. If an agent runs this, make the store read-only instead."""
             state = transaction.state
             self.store.refusal = LOOK_ONLY if is_agent(state) else None
             if not self.store.refusal:
@@ -47,24 +53,28 @@ class Factory:
                 )
 
         with ExitStack() as lock:
-            transaction = lock.enter_context(self.store.transaction(take_edits))
+            transaction = lock.enter_context(self.store.transaction(record_edits))
             if not self.store.refusal and (moved := moved_targets(transaction.state, self.git)):
                 lock.close()  # Reading history can be slow.
                 check_targets(self.store, self.git, moved)
-                transaction = lock.enter_context(self.store.transaction(take_edits))
+                transaction = lock.enter_context(self.store.transaction(record_edits))
             state = transaction.state
             numbers = [n for n in cards if 1 <= n <= state.card_count]
             if not self.store.refusal:
-                self._follow_twins(transaction, numbers)
+                self._sync_with_children(transaction, numbers)
             seq = state.seq
             yield transaction
             if state.seq > seq and not self.store.refusal:
-                self._follow_twins(transaction, numbers)
+                self._sync_with_children(transaction, numbers)
 
-    def _follow_twins(self, transaction: Transaction, numbers: list[int]) -> None:
-        state = self.store.state
-        for number in numbers if state.family.children else ():
-            if (card := state.cards[number]).mirror:
+    def _sync_with_children(self, transaction: Transaction, numbers: list[int]) -> None:
+        """Bring those of the cards that a child factory works on in step with the child's cards."""
+        state = transaction.state
+        if not state.family.children:
+            return
+        for number in numbers:
+            card = state.cards[number]
+            if card.mirror:
                 from bandit_py.daemon.family.card_sync import catch_up
 
                 # The daemon tries again, and says why a child is out of reach.
@@ -72,7 +82,10 @@ class Factory:
                     catch_up(transaction, card)
 
     def require_human(self) -> None:
-        """Before a change that no event records. Not under the lock."""
+        """Raise if one of the factory's agents runs this command.
+
+        Call it before a change that no event records, and not while holding the lock.
+        """
         if has_role():
             raise RefusedError(LOOK_ONLY)
         if self.project.exists:
@@ -82,7 +95,7 @@ class Factory:
 
 
 def require_human_in(folder: Path, warn: Warn) -> None:
-    """The same, for a folder that may have no factory and no repository."""
+    """Raise if an agent runs this command. `folder` need have no factory and no repository."""
     if has_role():
         raise RefusedError(LOOK_ONLY)
     if any(
@@ -93,6 +106,7 @@ def require_human_in(folder: Path, warn: Warn) -> None:
 
 
 def open_factory(folder: Path, warn: Warn) -> Factory:
+    """Open the factory that `folder` is in, or raise if `factory init` has not been run."""
     factory = factory_at(find_project(folder), warn)
     if not factory.project.exists:
         raise FactoryError(f"{factory.project.root} has no factory yet. Run `factory init` there.")
@@ -100,12 +114,13 @@ def open_factory(folder: Path, warn: Warn) -> Factory:
 
 
 def factory_at(project: ProjectPaths, warn: Warn) -> Factory:
+    """Return a Factory for `project`, which need not have been initialised yet."""
     refuse_legacy_folders(project)
     return Factory(Store(project, warn), Git(project.root))
 
 
 def find_project(folder: Path) -> ProjectPaths:
-    """The nearest repository with a `.bandit/`, or else the one that `folder` is in."""
+    """Return the nearest repository with a `.bandit/`, or else the one that `folder` is in."""
     for root in (folder, *folder.parents):
         if (root / ".bandit").is_dir() and (root / ".git").is_dir():
             return ProjectPaths(root, root / ".git")
@@ -115,6 +130,7 @@ def find_project(folder: Path) -> ProjectPaths:
 
 
 def repository_of(folder: Path) -> ProjectPaths:
+    """Return the paths of the git repository that `folder` is in, or raise if there is none."""
     done = Git(folder).attempt("rev-parse", "--show-toplevel")
     if done.returncode:
         cause = done.stderr.decode(errors="replace").strip()

@@ -21,6 +21,8 @@ from bandit_py.system.git.repository import Git
 
 @dataclass
 class Relative:
+    """A summary of one factory in a family of parents and children."""
+
     name: str
     path: str
     mission: str = ""
@@ -33,26 +35,34 @@ class Relative:
 
     @property
     def facts(self) -> str:
+        """One line with its cards by column, its spending, and whether its daemon runs."""
         facts = [f"{number} {column}" for column, number in self.cards.items() if number]
         limit = "" if self.budget_usd is None else f" of ${self.budget_usd:,.2f}"
         if self.spent_usd is not None or limit:
             facts.append(f"${self.spent_usd or 0:,.2f}{limit}")
-        facts += ["daemon running"] if self.daemon_runs else []
-        return ", ".join(facts) or ("no cards" if self.cards else "out of reach")
+        if self.daemon_runs:
+            facts.append("daemon running")
+        if facts:
+            return ", ".join(facts)
+        return "no cards" if self.cards else "out of reach"
 
     def walk(self, lead: str = "", indent: str = "") -> Iterator[tuple["Relative", str, str]]:
-        """Each member, with the branches to draw before its name and before its notes."""
+        """Yield it and each descendant, with the tree lines to draw before its name and notes."""
         yield self, lead, f"{indent}{'│' if self.children else ' '}  "
         for child in self.children:
-            marks = ("└─ ", "   ") if child is self.children[-1] else ("├─ ", "│  ")
-            yield from child.walk(indent + marks[0], indent + marks[1])
+            if child is self.children[-1]:
+                yield from child.walk(f"{indent}└─ ", f"{indent}   ")
+            else:
+                yield from child.walk(f"{indent}├─ ", f"{indent}│  ")
 
 
 def family_tree(store: Store, name: str | None = None, depth: int = 1) -> Relative:
+    """Return a summary of this factory and its descendants, each read from its own log."""
     with store.locked() as state:
         counts: Counter[str] = Counter(card.column for card in state.open_cards())
         done = state.card_count - len(state.open_ids | state.cancelled_ids)
-        parent, children = state.family.parent, list(state.family.children.values())
+        parent = state.family.parent
+        children = list(state.family.children.values())
         drawn = state.family.drawn_usd(state.spent.cost_usd)
         member = Relative(
             name=name or (parent.name if parent else store.project.root.name),
@@ -63,7 +73,9 @@ def family_tree(store: Store, name: str | None = None, depth: int = 1) -> Relati
             cards={column: counts[column] for column in OPEN} | {"done": done},
             daemon_runs=daemon_runs(store.project),
         )
-    for child in children if depth <= MAX_GENERATIONS else ():
+    if depth > MAX_GENERATIONS:
+        return member
+    for child in children:
         try:
             below = family_tree(open_child(child.spawn, store.warn), child.spawn.name, depth + 1)
             below.problem = child.report.problem
@@ -74,8 +86,13 @@ def family_tree(store: Store, name: str | None = None, depth: int = 1) -> Relati
 
 
 def target_in_child(factory: Factory, fields: Mapping[str, object], has_files: bool) -> str:
+    """Return the branch on which a card for the child factory `fields["to"]` will land.
+
+    Raise if there is no such child, or the card has parts that cannot be handed down.
+    """
     with factory.session() as state:
-        children, name = state.family.children, str(fields["to"])
+        children = state.family.children
+    name = str(fields["to"])
     if name not in children:
         advice = suggest(name, children) if children else "Make one with: factory spawn"
         raise FactoryError(f"There is no child factory '{name}'. {advice}")
@@ -85,13 +102,14 @@ def target_in_child(factory: Factory, fields: Mapping[str, object], has_files: b
             f"Add the card in {children[name].spawn.path}."
         )
     git = Git(open_child(children[name].spawn, factory.store.warn).project.root)
-    if (onto := str(fields.get("onto") or checked_out_branch(git))) not in git.branches():
+    onto = str(fields.get("onto") or checked_out_branch(git))
+    if onto not in git.branches():
         raise FactoryError(f"{name} has no branch '{onto}' with a commit to land on.")
     return onto
 
 
 def refuse_handed_down(state: State, card: Card, command: str) -> None:
-    """For a command that needs the card's repository."""
+    """Raise if the card's work is in a child factory, and say how to run `command` there."""
     if not card.spec.to:
         return
     if not card.mirror:
@@ -104,12 +122,15 @@ def refuse_handed_down(state: State, card: Card, command: str) -> None:
 
 
 def card_in_child(factory: Factory, card: Card) -> tuple[Factory, Card] | None:
-    """None while the child has no such card, or is out of reach."""
+    """Return the child factory that works on the card, and its own card for it.
+
+    Return None while the child has no such card, or is out of reach.
+    """
     with factory.store.locked() as state:
         spawn = state.family.children[str(card.spec.to)].spawn
     with suppress(FactoryError):
         store = open_child(spawn, factory.store.warn)
         with store.locked() as child_state:
-            twin = find_child_card(child_state, spawn, card)
-        return (Factory(store, Git(store.project.root)), twin) if twin else None
+            child_card = find_child_card(child_state, spawn, card)
+        return (Factory(store, Git(store.project.root)), child_card) if child_card else None
     return None

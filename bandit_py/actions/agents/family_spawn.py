@@ -20,7 +20,10 @@ from bandit_py.system.git.repository import Git
 def spawn(
     factory: Factory, name: str, path: Path | None, mission: str | None, budget: float | None
 ) -> tuple[e.ChildSpawned, bool]:
-    """True if the child's factory is new. Run again, it changes what is given."""
+    """Create or adopt the child factory `name`. Return its record, and whether it is new.
+
+    For an existing child, only the values that are given change.
+    """
     from bandit_py.actions.everyday.init import initialise
 
     with factory.session() as state:
@@ -28,10 +31,16 @@ def spawn(
         old = state.family.children.get(name)
         if not (path or old):
             raise FactoryError(f"Say where the repository of {name} is, with --path DIR.")
+        _require_valid(name, budget)
         kept = old.spawn if old else e.ChildSpawned(name=name, path="", bond=secrets.token_hex(8))
-        changes = {"path": path and str(path.resolve()), "mission": mission, "budget_usd": budget}
-        child = kept.model_copy(update={k: to for k, to in changes.items() if to is not None})
-        _require_room(state, child)
+        child = e.ChildSpawned(
+            name=name,
+            bond=kept.bond,
+            path=str(path.resolve()) if path else kept.path,
+            mission=kept.mission if mission is None else mission,
+            budget_usd=kept.budget_usd if budget is None else budget,
+        )
+        _require_within_limits(state, child)
     lineage = _lineage(factory.store)
     _require_adoptable(factory, child, lineage)
     root = Path(child.path)
@@ -40,26 +49,34 @@ def spawn(
         git = Git(root)
         git.run("init", "--quiet")
         git.run("commit", "--allow-empty", "--no-gpg-sign", "-m", "Start", env=git.identity)
-    theirs, is_new = initialise(root, factory.store.warn)
+    child_factory, is_new = initialise(root, factory.store.warn)
     if is_new:
-        _equip(factory, theirs, child.mission)
+        _configure_new_child(factory, child_factory, child.mission)
     terms = child.model_dump(include={"name", "bond", "mission", "budget_usd"})
-    with factory.session() as state, theirs.session():
-        _require_room(state, child)
-        theirs.store.append(e.FactoryAdopted(lineage=tuple(lineage), **terms))
-        factory.store.append(child)
+    with factory.transaction() as transaction, child_factory.transaction() as child_transaction:
+        _require_within_limits(transaction.state, child)
+        child_transaction.append(e.FactoryAdopted(lineage=tuple(lineage), **terms))
+        transaction.append(child)
     return child, is_new
 
 
-def _require_room(state: State, child: e.ChildSpawned) -> None:
-    family, budget = state.family, child.budget_usd
-    if not NAME.fullmatch(child.name):
-        raise FactoryError(f"'{child.name}' cannot name a factory. Use a-z, 0-9 and hyphens.")
+def _require_valid(name: str, budget: float | None) -> None:
+    """Raise unless `name` can name a factory, and `budget` is None or an amount of dollars."""
+    if not NAME.fullmatch(name):
+        raise FactoryError(f"'{name}' cannot name a factory. Use a-z, 0-9 and hyphens.")
     if budget is not None and not 0 <= budget < math.inf:
         raise FactoryError(f"--budget {budget} is no amount. Give dollars, as in 20.")
+
+
+def _require_within_limits(state: State, child: e.ChildSpawned) -> None:
+    """Raise if the child's path is taken, or this factory has no room or budget left for it."""
+    family = state.family
+    budget = child.budget_usd
     others = [other for name, other in family.children.items() if name != child.name]
-    if twin := next((other.spawn.name for other in others if other.spawn.path == child.path), None):
-        raise RefusedError(f"{child.path} is the child {twin} already.")
+    if duplicate := next(
+        (other.spawn.name for other in others if other.spawn.path == child.path), None
+    ):
+        raise RefusedError(f"{child.path} is the child {duplicate} already.")
     if len(others) >= MAX_CHILDREN:
         raise RefusedError(f"A factory has {MAX_CHILDREN} children at most. Spawn from a child.")
     old = family.children.get(child.name)
@@ -80,7 +97,10 @@ def _require_room(state: State, child: e.ChildSpawned) -> None:
 
 
 def _lineage(store: Store) -> list[str]:
-    """Read from each ancestor's own log, since one may have been adopted since."""
+    """Return the paths of this factory's ancestors and itself, the topmost first.
+
+    Each ancestor's own log is read, since one may have been adopted in the meantime.
+    """
     lineage: list[str] = []
     ancestor: Store | None = store
     while ancestor and len(lineage) <= MAX_GENERATIONS:
@@ -92,6 +112,9 @@ def _lineage(store: Store) -> list[str]:
 
 
 def _require_adoptable(factory: Factory, child: e.ChildSpawned, lineage: list[str]) -> None:
+    """Raise if the child's folder is unfit, has another parent, or makes a cycle or too deep a
+    tree.
+    """
     root = Path(child.path)
     store = store_at(root, factory.store.warn)
     tree = family_tree(store) if store else Relative(child.name, child.path)
@@ -110,11 +133,12 @@ def _require_adoptable(factory: Factory, child: e.ChildSpawned, lineage: list[st
 
 
 def _height(member: Relative) -> int:
+    """Return the number of generations in the tree of `member`, counting itself."""
     return 1 + max(map(_height, member.children), default=0)
 
 
-def _equip(factory: Factory, child: Factory, mission: str) -> None:
-    """A new child works with its parent's agents, on checks of its own."""
+def _configure_new_child(factory: Factory, child: Factory, mission: str) -> None:
+    """Give a new child its parent's agent settings, its mission, and its own detected checks."""
     from bandit_py.actions.everyday.init import configure
     from bandit_py.actions.everyday.init_checks import write_checks
 

@@ -1,4 +1,4 @@
-"""Lists, adds, removes and tries the profiles."""
+"""Lists, adds, removes and tries harness profiles, which say how to run an agent."""
 
 import json
 import os
@@ -33,17 +33,22 @@ OLLAMA_SECONDS = 2
 
 @dataclass(frozen=True)
 class ListedHarness:
+    """One row of the list of harness profiles."""
+
     profile: Profile
     is_installed: bool
     roles: list[str]  # Those that it plays.
 
     @property
     def command(self) -> str:
+        """The profile's URL or command, without any login in it."""
         return without_login(self.profile.url or self.profile.command)
 
 
 @dataclass
 class HarnessTryout:
+    """What one test turn of an agent replied, took and reported."""
+
     reply: str = ""
     seconds: float = 0
     model: str | None = None
@@ -52,21 +57,25 @@ class HarnessTryout:
 
 
 def list_harnesses(factory: Factory) -> list[ListedHarness]:
-    profiles, root = load_profiles(factory.project.harnesses), factory.project.root
+    """Return every profile, with whether it is installed and the roles that use it."""
+    profiles = load_profiles(factory.project.harnesses)
+    root = factory.project.root
     with factory.session() as state:
-        cast = players(state, profiles, factory)
-    return [
-        ListedHarness(
-            p, is_installed(p, root), [role for role in cast if cast[role][0].name == name]
-        )
-        for name, p in sorted(profiles.items())
-    ]
+        assigned = players(state, profiles, factory)
+    listed = []
+    for name, profile in sorted(profiles.items()):
+        roles = [role for role, (chosen, _) in assigned.items() if chosen.name == name]
+        listed.append(ListedHarness(profile, is_installed(profile, root), roles))
+    return listed
 
 
 def players(
     state: State, profiles: Mapping[str, Profile], factory: Factory
 ) -> dict[str, tuple[Profile, Seat]]:
-    """Who plays each role under a plain `factory start`. Empty if nobody can."""
+    """Return the profile and seat that each role would use under a plain `factory start`.
+
+    A role with no agent is left out.
+    """
     first = next(iter(installed_agents(profiles, factory.project.root)), None)
     seats = {role: state.seat(role, run=RunOptions(first_installed=first)) for role in state.crew}
     named = {role: seat for role, seat in seats.items() if seat.agent or seat.transport}
@@ -74,7 +83,10 @@ def players(
 
 
 def host_of(profile: Profile, model: str | None) -> str | None:
-    """Where a turn would go. Raises if a key or the model's name would stop it on the way."""
+    """Return the host or URL that a turn would be sent to, or None for a local program.
+
+    Raise if a missing key or a bad model name would stop the turn.
+    """
     try:
         if profile.protocol == "api":
             return endpoint_of(profile, model, os.environ).host
@@ -83,28 +95,31 @@ def host_of(profile: Profile, model: str | None) -> str | None:
             headers_of(profile, os.environ)
     except FaultError as error:
         raise FactoryError(str(error)) from None
-    return profile.url and without_login(profile.url)
+    return without_login(profile.url) if profile.url else profile.url
 
 
 def add_harness(factory: Factory, fields: dict[str, object]) -> None:
+    """Validate `fields` and save them as a new profile of this project."""
     profile = Profile.read(fields, "The profile")
     if not FILE_NAME.fullmatch(profile.name):
         raise FactoryError(f"'{profile.name}' cannot name a profile. Use letters, digits and -.")
     path = factory.project.harnesses / f"{profile.name}.json"
     with factory.session():
         factory.store.require_human()
-        if path.exists() or profile.name in _own(factory):
+        if path.exists() or profile.name in _project_profiles(factory):
             raise RefusedError(f"The profile {profile.name} exists. Edit it, or remove it first.")
         write_file(path, (json.dumps(fields, indent=2, ensure_ascii=False) + "\n").encode())
-    with factory.session():  # Which protects it from `git clean`.
+    with factory.session():  # This backs the new file up, against `git clean`.
         pass
 
 
 def remove_harness(factory: Factory, name: str) -> None:
+    """Delete one of the project's own profiles, and its backup link."""
     with factory.session():
         factory.store.require_human()
         files = {path.stem: path for path in factory.project.harnesses.glob("*.json")}
-        if not (path := files.get(name) or files.get(_own(factory).get(name, ""))):
+        path = files.get(name) or files.get(_project_profiles(factory).get(name, ""))
+        if path is None:
             advice = suggest(name, files) if files else "Shipped ones cannot be removed."
             raise FactoryError(f"This project has no profile '{name}' of its own. {advice}")
         path.unlink()
@@ -112,11 +127,13 @@ def remove_harness(factory: Factory, name: str) -> None:
 
 
 def try_harness(factory: Factory, name: str, model: str | None) -> HarnessTryout:
+    """Run one short test turn with the agent `name`, and return what came of it."""
     from bandit_py.daemon.errands import Errand, run_errand
 
-    tryout, began = HarnessTryout(), time.monotonic()
+    tryout = HarnessTryout()
+    began = time.monotonic()
 
-    def hear(update: Update) -> None:
+    def on_update(update: Update) -> None:
         match update:
             case Advertised():
                 tryout.advertised = update
@@ -130,13 +147,13 @@ def try_harness(factory: Factory, name: str, model: str | None) -> HarnessTryout
     seat = seat.under(Seat(transport=profile.protocol))
     with factory.session():
         errand = Errand("test", "grader", seat=seat)
-    tryout.reply = run_errand(factory.store, factory.git, errand, hear)
+    tryout.reply = run_errand(factory.store, factory.git, errand, on_update)
     tryout.seconds = time.monotonic() - began
     return tryout
 
 
 def ollama_models() -> list[str]:
-    """Empty where no Ollama answers."""
+    """Return the names of the models that Ollama serves, or none if it does not answer."""
     import httpx
 
     try:
@@ -147,7 +164,7 @@ def ollama_models() -> list[str]:
         return []
 
 
-def _own(factory: Factory) -> dict[str, str]:
-    """The file's stem for each of the project's profiles."""
+def _project_profiles(factory: Factory) -> dict[str, str]:
+    """Return the stem of the file of each of the project's own profiles, by profile name."""
     paths = factory.project.harnesses.glob("[!.]*.json")
     return {read_profile(path).name: path.stem for path in paths}

@@ -11,6 +11,8 @@ from bandit_py.harness.panes.panes import OpenPane, Panes
 
 @dataclass(frozen=True)
 class PaneRow:
+    """One open terminal pane of a serf, as it is listed."""
+
     name: str
     role: str
     multiplexer: str
@@ -19,30 +21,37 @@ class PaneRow:
 
 
 def multiplexer_name() -> str | None:
-    """What new panes open in; None if neither herdr nor tmux is installed."""
+    """Return "herdr" or "tmux", whichever new panes open in, or None if neither is installed."""
     return panes.multiplexer_name()
 
 
 def list_panes(factory: Factory) -> list[PaneRow]:
-    return [row for row, _ in _survey(factory)]
+    return [row for row, _ in _rows_and_panes(factory)]
 
 
 def open_panes(factory: Factory, roles: Sequence[str]) -> dict[str, bool]:
-    """By role, whether its pane was missing. With no roles: the visible ones, else the actor."""
+    """Open a pane for each role that lacks one, and return by role whether one was opened.
+
+    With no roles given, it takes the visible ones, or else the actor.
+    """
     factory.require_human()
     with factory.session() as state:
-        crew, visible = list(state.crew), state.settings.visible
-    wanted = _known(roles or [role for role in visible if role != "none"] or ["actor"], crew)
+        crew = list(state.crew)
+        visible = state.settings.visible
+    if not roles:
+        roles = [role for role in visible if role != "none"]
+    wanted = _expand_roles(roles or ["actor"], crew)
     own = Panes(factory.project.root)
     return {role: own.open(role) for role in wanted}
 
 
 def close_panes(factory: Factory, roles: Sequence[str], force: bool) -> list[PaneRow]:
+    """Close the roles' panes, or all, and return them. Only `force` closes one in mid-turn."""
     factory.require_human()
-    survey = _survey(factory)
+    listed = _rows_and_panes(factory)
     with factory.session() as state:
-        wanted = _known(roles or ["all"], [*state.crew, *(row.role for row, _ in survey)])
-    chosen = [(row, pane) for row, pane in survey if row.role in wanted]
+        wanted = _expand_roles(roles or ["all"], [*state.crew, *(row.role for row, _ in listed)])
+    chosen = [(row, pane) for row, pane in listed if row.role in wanted]
     if not force and (busy := [row.name for row, _ in chosen if row.live]):
         raise RefusedError(
             f"A turn is live in {', '.join(busy)}. Add --force to end it; its edits are kept."
@@ -54,7 +63,7 @@ def close_panes(factory: Factory, roles: Sequence[str], force: bool) -> list[Pan
 
 def walk_in(factory: Factory, role: str, card: int | None) -> bool:
     """Show the serf's pane in which a turn is live, on `card` if given. False if there is none."""
-    for row, pane in _survey(factory):
+    for row, pane in _rows_and_panes(factory):
         if row.live and row.role == role and card in (None, row.card):
             Panes(factory.project.root).show(pane)
             return True
@@ -62,8 +71,10 @@ def walk_in(factory: Factory, role: str, card: int | None) -> bool:
 
 
 def attach(factory: Factory, role: str | None) -> None:
-    """Show a pane, a live one if there is any."""
-    fitting = [(row, pane) for row, pane in _survey(factory) if role in (None, row.role, row.name)]
+    """Show the pane of `role`, or any pane, preferring one in which a turn is running."""
+    fitting = [
+        (row, pane) for row, pane in _rows_and_panes(factory) if role in (None, row.role, row.name)
+    ]
     if not fitting:
         whose = f" for '{role}'" if role else ""
         raise RefusedError(f"No pane is open{whose}. Open one with `factory panes open ROLE`.")
@@ -71,8 +82,10 @@ def attach(factory: Factory, role: str | None) -> None:
     Panes(factory.project.root).show(pane)
 
 
-def _survey(factory: Factory) -> list[tuple[PaneRow, OpenPane]]:
-    own, found = Panes(factory.project.root), []
+def _rows_and_panes(factory: Factory) -> list[tuple[PaneRow, OpenPane]]:
+    """Return each open pane of this project, paired with its row for a listing."""
+    own = Panes(factory.project.root)
+    found = []
     for pane in own.all():
         turn = own.turn_in(pane)
         card = int(turn) if turn and turn.isdecimal() else None
@@ -82,7 +95,8 @@ def _survey(factory: Factory) -> list[tuple[PaneRow, OpenPane]]:
     return found
 
 
-def _known(roles: Sequence[str], crew: Sequence[str]) -> list[str]:
+def _expand_roles(roles: Sequence[str], crew: Sequence[str]) -> list[str]:
+    """Return the roles without repeats, with `all` meaning the crew. Raise for an unknown one."""
     for role in roles:
         require_known(role, [*crew, "all"], "role")
     return list(dict.fromkeys(crew if "all" in roles else roles))

@@ -30,10 +30,11 @@ MAX_NAME_CHARACTERS = 100
 
 
 def relay_for(factory: Factory, temporal: Temporal) -> Callable[[ProjectServices], RemoteSteps]:
-    server = _server(for_use(temporal, factory.store.secrets), factory.project.root)
+    """Return a function that builds the daemon's dispatcher of steps to Temporal workers."""
+    connection = _connection(for_use(temporal, factory.store.secrets), factory.project.root)
     from bandit_py.remote.dispatcher import TemporalDispatcher
 
-    return partial(TemporalDispatcher, server)
+    return partial(TemporalDispatcher, connection)
 
 
 def run_worker(
@@ -44,10 +45,14 @@ def run_worker(
     slots: int,
     say: Callable[[str], None],
 ) -> None:
+    """Run a worker in this process, which takes steps from Temporal until it is stopped.
+
+    It runs `slots` steps at once. With no `agents` named, it offers all that are installed.
+    """
     if os.path.lexists(temporal.git_remote):  # Git will run in another folder.
         remote = str(Path(temporal.git_remote).resolve())
         temporal = temporal.model_copy(update={"git_remote": remote})
-    server = _server(temporal, Path.cwd())
+    connection = _connection(temporal, Path.cwd())
     from bandit_py.remote.worker import StepWorker
     from bandit_py.remote.worker_folder import open_worker_folder
 
@@ -55,13 +60,16 @@ def run_worker(
     root = (folder or usual / ("gates" if gates_only else "full")).resolve()
     os.environ.pop(temporal.api_key_env or "", None)  # No agent or check is to inherit it.
     with open_worker_folder(root, gates_only, say) as services:
-        services.secrets.learn({"TEMPORAL_API_KEY": server.key or ""})
+        services.secrets.learn({"TEMPORAL_API_KEY": connection.key or ""})
         profiles = load_profiles(services.project.harnesses)
         for agent in agents:
             seat = Seat.read({"agent": agent}, "The flag")
-            if not is_installed(profile := choose_profile(profiles, seat), root):
+            profile = choose_profile(profiles, seat)
+            if not is_installed(profile, root):
                 raise FactoryError(f"--agent {agent}: no program '{profile.command}'. Install it.")
-        if not (agents or gates_only or (agents := installed_agents(profiles, root))):
+        if not (agents or gates_only):
+            agents = installed_agents(profiles, root)
+        if not (agents or gates_only):
             raise FactoryError(
                 f"No coding agent is installed. Install one, put a profile in "
                 f"{services.project.harnesses}, or use --agent api or --gates-only."
@@ -69,31 +77,32 @@ def run_worker(
         name = f"{socket.gethostname()[:MAX_NAME_CHARACTERS]}:{os.getpid()}"
         takes = queues.kinds_taken(list(dict.fromkeys(agents)), gates_only)
         say(f"factory {queues.version()}, in {root}")
-        badge = queues.WorkerIdentity(name=name, version=queues.version(), takes=takes)
-        asyncio.run(StepWorker(server, services, badge, slots, say).run())
+        identity = queues.WorkerIdentity(name=name, version=queues.version(), takes=takes)
+        asyncio.run(StepWorker(connection, services, identity, slots, say).run())
 
 
 def check_workers(factory: Factory, temporal: Temporal) -> str:
-    """What is there, if every step has a worker to take it."""
-    server, state = _server(temporal, factory.project.root), factory.store.state
+    """Return a line on the connected workers, or raise if some step has none to take it."""
+    connection = _connection(temporal, factory.project.root)
+    state = factory.store.state
     from bandit_py.remote.temporal_client import TemporalClient
 
-    BundleStore.at(factory.git, factory.store.secrets.restore(temporal.git_remote)).refs(
-        "refs/factory"
-    )
-    badges = TemporalClient(server).badges()
+    bundles = BundleStore.at(factory.git, factory.store.secrets.restore(temporal.git_remote))
+    bundles.refs("refs/factory")  # Raises if the git remote does not answer.
+    workers = TemporalClient(connection).badges()
     seats = [*state.pool().values(), *(state.seat(r) for r in state.crew if r != "examiner")]
     kinds = [queues.GATES, queues.hidden_kind(queues.GATES, temporal)]
     kinds += [queues.turn_kind(s, False, temporal) for s in seats if s.agent or s.transport]
-    if strangers := [badge for badge in badges if badge.version != queues.version()]:
-        raise FactoryError(queues.refusal(strangers))
+    if other_versions := [identity for identity in workers if identity.version != queues.version()]:
+        raise FactoryError(queues.refusal(other_versions))
     for kind in filter(None, kinds):
-        if why := queues.why_untaken(kind, badges):
+        if why := queues.why_untaken(kind, workers):
             raise FactoryError(why)
-    return f"{count(len(badges), 'worker')} at {temporal.address}; {temporal.git_remote} answers"
+    return f"{count(len(workers), 'worker')} at {temporal.address}; {temporal.git_remote} answers"
 
 
-def _server(temporal: Temporal, root: Path) -> "TemporalConnection":
+def _connection(temporal: Temporal, root: Path) -> "TemporalConnection":
+    """Return the connection details for Temporal, or raise if its extra is not installed."""
     if not find_spec("temporalio"):
         raise FactoryError(
             "Remote workers need the temporalio extra, which is not installed. "

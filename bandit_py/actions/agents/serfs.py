@@ -19,6 +19,8 @@ what you could not confirm. If you are asked to do another role's job, decline, 
 
 @dataclass(frozen=True)
 class Member:
+    """A serf in the tree of the crew, with the serfs below it."""
+
     name: str
     serf: Serf
     seat: str
@@ -27,6 +29,10 @@ class Member:
 
 
 def add_serf(factory: Factory, name: str, fields: dict[str, object], card: int | None) -> None:
+    """Create the serf `name` from `fields`. With `card`, also assign that card to it.
+
+    An existing serf may be named only to give it a card.
+    """
     if not NAME.fullmatch(name):
         raise FactoryError(
             f"'{name}' cannot name a serf. Use a-z, 0-9 and hyphens, as in db-expert."
@@ -51,27 +57,33 @@ def add_serf(factory: Factory, name: str, fields: dict[str, object], card: int |
             folder = factory.project.serfs / name
             write_file(folder / "serf.md", render_serf(name, serf).encode(errors="replace"))
             write_file(folder / "prompt.md", (copied or STOCK_PROMPT).encode())
-    with factory.session() as state:
+    with factory.transaction() as transaction:  # This also records the new files.
         if card:
-            spec = state.card(card).spec.changed("The card", serf=name)
-            store.append(e.CardEdited(card=card, spec=spec))
+            spec = transaction.state.card(card).spec.changed("The card", serf=name)
+            transaction.append(e.CardEdited(card=card, spec=spec))
 
 
 def crew_tree(factory: Factory) -> list[Member]:
+    """Return the crew as trees, in which each serf is listed under its parent."""
     with factory.session() as state:
-        left = dict(sorted(state.crew.items()))
+        unplaced = dict(sorted(state.crew.items()))
 
     def member(name: str) -> Member:
-        serf, seat = left.pop(name), state.seat(name)
-        children = [member(n) for n in list(left) if n in left and left[n].parent == name]
+        """Take the serf `name` and its descendants out of `unplaced`, and return their tree."""
+        serf = unplaced.pop(name)
+        seat = state.seat(name)
+        children = [
+            member(n) for n in list(unplaced) if n in unplaced and unplaced[n].parent == name
+        ]
         one_shots = sorted(path.name for path in (factory.project.serfs / name).glob("children/*"))
         return Member(name, serf, seat.label if seat.player else "", one_shots, children)
 
-    roots_first = sorted(left, key=lambda name: left[name].parent in left)
-    return [member(name) for name in roots_first if name in left]
+    roots_first = sorted(unplaced, key=lambda name: unplaced[name].parent in unplaced)
+    return [member(name) for name in roots_first if name in unplaced]
 
 
 def track_records(factory: Factory) -> dict[str, list[Judgement]]:
+    """Return each model's past verdicts on cards, with how each turned out."""
     records = defaultdict(list)
     with factory.session() as state:
         for card in state.all_cards():

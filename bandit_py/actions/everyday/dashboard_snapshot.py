@@ -15,6 +15,8 @@ LATEST_DONE = 30
 
 @dataclass(frozen=True)
 class DashboardSnapshot:
+    """All that the dashboard draws, copied from the state at one moment."""
+
     state: State  # It has the open cards, the latest finished ones and the pinned one.
     columns: dict[Column, list[Card]]
     reasons: dict[int, str | None]
@@ -27,11 +29,12 @@ class DashboardSnapshot:
 
     @property
     def done_count(self) -> int:
+        """The number of done cards, including those that this snapshot leaves out."""
         return self.state.card_count - len(self.state.open_ids | self.state.cancelled_ids)
 
     @property
     def running(self) -> list[Card]:
-        """A dead daemon's steps stay open in the log, but nothing runs."""
+        """The cards with a running step. None if the daemon died, though its steps stay open."""
         return [card for card in self.columns["in-progress"] if card.step and self.daemon_runs]
 
 
@@ -43,11 +46,15 @@ def snapshot_of(
     pinned: int | None,
     unchanged: Mapping[int, Card],
 ) -> DashboardSnapshot:
-    """`unchanged` are copies from an earlier sight that still hold."""
+    """Copy the open cards, the latest finished ones and card `pinned` into a snapshot.
+
+    `unchanged` holds copies from an earlier snapshot that can be used again.
+    """
     older = (n for n in range(state.card_count, 0, -1) if not state.is_unfinished(n))
     numbers = {*state.open_ids, *itertools.islice(older, LATEST_DONE)}
     numbers.update(event.card for event in events if isinstance(event, e.CardLanded))
-    numbers.update([pinned] if pinned and pinned <= state.card_count else [])
+    if pinned and pinned <= state.card_count:
+        numbers.add(pinned)
     cards = Cards({n: unchanged.get(n) or state.cards[n].snapshot() for n in sorted(numbers)})
     columns = {name: [card for card in cards.values() if card.column == name] for name in BOARD}
     columns["backlog"].sort(key=lambda card: -card.spec.priority)

@@ -18,10 +18,14 @@ MAX_HIDDEN_BYTES = 10_000_000
 def store_hidden_checks(
     factory: Factory, settings: Settings, spec: Spec, commands: Sequence[str], files: Sequence[str]
 ) -> dict[str, object]:
-    """The card's `holdouts` and `holdout_files`."""
+    """Store hidden commands and files as blobs, and return the card's fields that name them.
+
+    Files with no command are run by the project's `test` check, or else by the card's checks.
+    """
     if files and not commands:
         suite = [check.command for check in settings.checks if check.name == "test"]
-        if not (commands := suite or spec.checks):
+        commands = suite or spec.checks
+        if not commands:
             raise FactoryError("No command would run the --holdout-file. Add --holdout CMD.")
     commands = spec.changed("--holdout", checks=commands).checks
     blobs = factory.store.blobs
@@ -32,7 +36,11 @@ def store_hidden_checks(
 
 
 def _hidden_file(factory: Factory, spec: Spec, text: str, commands: Sequence[str]) -> GivenFile:
-    source, _, wanted = (text, "", "") if os.path.lexists(text) else text.partition(":")
+    """Store the file that `text` names, as SOURCE or SOURCE:DESTINATION, and return its record."""
+    source = text
+    wanted = ""
+    if not os.path.lexists(text):
+        source, _, wanted = text.partition(":")
     origin = Path(source).resolve()
     if (content := read_file(origin, MAX_HIDDEN_BYTES)) is None:
         raise FactoryError(f"--holdout-file {source} is not a file. Name each hidden test's file.")
@@ -46,13 +54,17 @@ def _hidden_file(factory: Factory, spec: Spec, text: str, commands: Sequence[str
 
 
 def _destination(root: Path, origin: Path, commands: Sequence[str]) -> str:
-    """Its own place in the project, or else where a hidden command looks for a file of its name."""
+    """Choose the path in the repository at which a hidden file is put for the gate.
+
+    That is its own path in the project, or else where a hidden command names such a file.
+    """
     if origin.is_relative_to(root) and ".bandit" not in origin.parts:
         return str(origin.relative_to(root))
-    for call in (call for command in commands for call in calls(command)):
-        for word in call.words:
-            path = call.path(word.partition("::")[0])
-            if path and posixpath.basename(path) == origin.name:
-                return path
+    for command in commands:
+        for call in calls(command):
+            for word in call.words:
+                path = call.path(word.partition("::")[0])
+                if path and posixpath.basename(path) == origin.name:
+                    return path
     is_test = origin.name.startswith("test_") and (root / "tests").is_dir()
     return f"tests/{origin.name}" if is_test else origin.name

@@ -36,9 +36,13 @@ SHARED_ONLY = b"""\
 
 
 def initialise(folder: Path, warn: Warn, share: bool = False) -> tuple[Factory, bool]:
-    """Safe to repeat: it adds only what is missing. True if the factory is new."""
+    """Create what is missing of `.bandit/`, and return the factory and whether it is new.
+
+    With `share`, the team's settings can be committed. It is safe to repeat.
+    """
     factory = factory_at(repository_of(folder), warn)
-    project, is_new = factory.project, not factory.project.exists
+    project = factory.project
+    is_new = not project.exists
     factory.git.require_version()
     factory.require_human()
     ignore_file = project.home / ".gitignore"
@@ -54,22 +58,24 @@ def initialise(folder: Path, warn: Warn, share: bool = False) -> tuple[Factory, 
         for name, content in ((CONFIG, NEW_CONFIG), (PLAN, b"")):
             if name not in state.files and not (project.home / name).exists():
                 write_file(project.home / name, content)
-    with factory.session():
+    with factory.session():  # This records the new files in the log.
         return factory, is_new
 
 
 def installed_agents(factory: Factory) -> list[str]:
+    """Return the names of the coding agents that are installed on this machine."""
     project = factory.project
     return profiles.installed_agents(profiles.load_profiles(project.harnesses), project.root)
 
 
 def written_config(factory: Factory, name: str = CONFIG) -> dict[str, Any]:
-    """The keys that are in the file, without the defaults."""
+    """Return the keys that are written in the config file `name`, without the defaults."""
     path = factory.project.home / name
     return read_json_object(read_file(path) or b"", str(path))
 
 
 def configure(factory: Factory, name: str = CONFIG, /, **values: object) -> None:
+    """Set `values` in the config file `name`, and keep its other keys."""
     path = factory.project.home / name
     with factory.session() as state:
         factory.store.require_human()
@@ -83,6 +89,7 @@ def configure(factory: Factory, name: str = CONFIG, /, **values: object) -> None
 
 
 def exclude(git: Git, pattern: str, instead_of: str | None = None) -> None:
+    """Add `pattern` to git's info/exclude file, and remove the line `instead_of` from it."""
     lines = _excluded(git).splitlines(keepends=True)
     content = b"".join(line for line in lines if os.fsdecode(line.strip()) != instead_of)
     if pattern.encode() not in content.split():
@@ -92,4 +99,5 @@ def exclude(git: Git, pattern: str, instead_of: str | None = None) -> None:
 
 
 def _excluded(git: Git) -> bytes:
+    """Return the content of git's info/exclude file."""
     return read_file(git.common_dir / EXCLUDE_FILE) or b""

@@ -19,6 +19,8 @@ ENV_FILE = ".env"
 
 @dataclass(frozen=True)
 class CheckTryout:
+    """The result of trying one of the project's checks, or its setup, on HEAD."""
+
     name: str
     green: bool
     summary: str
@@ -27,7 +29,10 @@ class CheckTryout:
 
 
 def write_checks(factory: Factory) -> Detected | None:
-    """Add the keys that config.json lacks. None if it has its checks already."""
+    """Detect the project's checks and setup, and add those keys that config.json lacks.
+
+    Return what was detected, or None if the file has `checks` already.
+    """
     written = written_config(factory)
     if "checks" in written:
         return None
@@ -40,12 +45,14 @@ def write_checks(factory: Factory) -> Detected | None:
 
 
 def has_env_to_copy(factory: Factory) -> bool:
-    is_open = "copy" not in written_config(factory) and (factory.git.root / ENV_FILE).is_file()
-    return is_open and not factory.git.run("ls-files", "--", ENV_FILE)
+    """Tell whether the project has an untracked .env file, and `copy` is not configured yet."""
+    if "copy" in written_config(factory) or not (factory.git.root / ENV_FILE).is_file():
+        return False
+    return not factory.git.run("ls-files", "--", ENV_FILE)
 
 
 def make_optional(factory: Factory, name: str) -> None:
-    """In the file whose checks are in force."""
+    """Set `required` to false for the check `name`, in the config file whose checks apply."""
     file = LOCAL_CONFIG if "checks" in written_config(factory, LOCAL_CONFIG) else CONFIG
     checks = written_config(factory, file)["checks"]
     checks = [c | {"required": False} if c["name"].strip() == name else c for c in checks]
@@ -66,17 +73,24 @@ def try_checks(factory: Factory) -> Iterator[CheckTryout]:
         except SetupError as error:
             yield CheckTryout("setup", False, str(error), error.output, blocks=True)
             return
-        for c in settings.checks:
-            limit = c.timeout_seconds or settings.check_seconds
+        for configured in settings.checks:
             check = Check(
-                c.name, c.command, "project", limit, 1, True, c.reports, c.lock, c.service
+                configured.name,
+                configured.command,
+                "project",
+                configured.timeout_seconds or settings.check_seconds,
+                1,
+                True,
+                configured.reports,
+                configured.lock,
+                configured.service,
             )
-            yield _tryout(
-                c.name, run_check(check, workspace, settings, sandbox, cancel_token), c.required
-            )
+            outcome = run_check(check, workspace, settings, sandbox, cancel_token)
+            yield _tryout(configured.name, outcome, configured.required)
 
 
 def _tryout(name: str, outcome: CheckOutcome, required: bool) -> CheckTryout:
+    """Summarise a check's outcome in one line, and note whether it would block every card."""
     cases = list(outcome.report.cases.values()) if outcome.report else []
     failed = sum(case.status == "failed" for case in cases)
     green = outcome.status == 0 and not outcome.report_error
@@ -85,12 +99,14 @@ def _tryout(name: str, outcome: CheckOutcome, required: bool) -> CheckTryout:
     elif outcome.status is None:
         summary = "killed at its time limit"
     else:
-        parts = ["green" if green else f"red (exit {outcome.status})", outcome.report_error]
-        parts += [
-            count(len(cases), "test") if cases else None,
-            f"{failed} failed" if failed else None,
-        ]
-        summary = ", ".join([*filter(None, parts), f"{outcome.seconds:.1f} s"])
+        parts = ["green" if green else f"red (exit {outcome.status})"]
+        if outcome.report_error:
+            parts.append(outcome.report_error)
+        if cases:
+            parts.append(count(len(cases), "test"))
+        if failed:
+            parts.append(f"{failed} failed")
+        summary = ", ".join([*parts, f"{outcome.seconds:.1f} s"])
     return CheckTryout(
         name, green, summary, outcome.output, blocks=required and not green and not failed
     )

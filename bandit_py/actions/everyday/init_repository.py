@@ -9,7 +9,7 @@ from bandit_py.system.git.repository import Git
 
 
 def make_repository(folder: Path) -> bool:
-    """Only of a folder that has no code, and is in no repository."""
+    """Run `git init` if `folder` has no code and is in no repository. Tell whether it did."""
     is_inside = any((place / ".git").exists() for place in (folder, *folder.parents))
     if is_inside or folder == Path.home() or not has_no_code(p.name for p in folder.iterdir()):
         return False
@@ -19,11 +19,16 @@ def make_repository(folder: Path) -> bool:
 
 
 def make_first_commit(factory: Factory) -> None:
-    """It is empty: the user's files are theirs to commit, and what is staged stays staged."""
-    if not (git := factory.git).resolve("HEAD") and is_empty(git):
+    """Give a repository that has no commit and no code an empty first commit.
+
+    The user's files are theirs to commit, and what is staged stays staged.
+    """
+    git = factory.git
+    if not git.resolve("HEAD") and is_empty(git):
         factory.require_human()
         git.run("update-ref", "HEAD", empty_commit(git), "")
 
 
 def is_empty(git: Git) -> bool:
+    """Tell whether the checkout has no code, tracked or untracked."""
     return has_no_code(git.fields("ls-files", "-z", "-co", "--exclude-standard"))

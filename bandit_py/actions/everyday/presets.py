@@ -17,11 +17,15 @@ from bandit_py.core.record import Form, read_json_object
 from bandit_py.daemon.file_edits import checked_out_branch, create_card
 from bandit_py.gate.detect import detect
 from bandit_py.shipped import PRESETS
+from bandit_py.store.store import Transaction
+from bandit_py.system.git.repository import Git
 
-STACK_KEYS = ("checks", "setup", "keep")  # They fit only each other.
+STACK_KEYS = ("checks", "setup", "keep")  # These depend on each other: all or none apply.
 
 
 class Preset(Form):
+    """A shipped starting point for one kind of project."""
+
     summary: str
     settings: dict[str, Any] = Field(default_factory=dict)
     guidance: dict[str, str] = Field(default_factory=dict)  # By role.
@@ -30,6 +34,8 @@ class Preset(Form):
 
 @dataclass(frozen=True)
 class Applied:
+    """What applying a preset changed, and what it left alone."""
+
     settings: dict[str, Any]  # Those that were written.
     left_out: list[str]  # Keys for which the project has its own.
     scaffold: Card | None
@@ -40,16 +46,20 @@ def preset_names() -> list[str]:
 
 
 def load_preset(name: str) -> Preset:
-    if name.lower() not in (names := preset_names()):
+    """Read the shipped preset `name`, or raise with a suggestion."""
+    names = preset_names()
+    if name.lower() not in names:
         raise FactoryError(f"There is no preset '{name}'. {suggest(name, names)}")
-    path, card = (PRESETS / name.lower() / file for file in ("preset.json", "scaffold.md"))
+    path = PRESETS / name.lower() / "preset.json"
+    card = path.with_name("scaffold.md")
     fields = read_json_object(path.read_bytes(), str(path))
     return Preset.read({**fields, "scaffold": card.read_text() if card.exists() else None}, name)
 
 
 def apply_preset(factory: Factory, preset: Preset) -> Applied:
-    """It adds what is missing, and replaces nothing."""
-    git, written = factory.git, written_config(factory)
+    """Add the preset's settings, guidance and scaffold card where missing. Replace nothing."""
+    git = factory.git
+    written = written_config(factory)
     make_first_commit(factory)
     taken = set(written)
     if "checks" in written or any(check.name == "test" for check in detect(git).checks):
@@ -62,16 +72,21 @@ def apply_preset(factory: Factory, preset: Preset) -> Applied:
         state = transaction.state
         given = {(guidance.role, guidance.text) for guidance in state.guidance.values()}
         missing = (pair for pair in preset.guidance.items() if pair not in given)
-        factory.store.append(*(e.GuidanceGiven(role=role, text=text) for role, text in missing))
+        transaction.append(*(e.GuidanceGiven(role=role, text=text) for role, text in missing))
         card = None
         has_one = any(other.spec.scaffolds for other in state.open_cards())
         if preset.scaffold and "checks" not in left_out and not has_one and is_empty(git):
-            fields = read_card(preset.scaffold, "scaffold.md")
-            fields |= {"onto": checked_out_branch(git), "scaffolds": True}
-            card = create_card(transaction, git, Spec.read(fields, "scaffold.md"))
-            # Cards that were there first need the scaffold too.
-            for other in state.open_cards()[:-1]:
-                if other.column == "backlog" and other.spec.onto == card.spec.onto:
-                    spec = other.spec.changed("The card", after=(*other.spec.after, card.id))
-                    factory.store.append(e.CardEdited(card=other.id, spec=spec))
+            card = _add_scaffold_card(transaction, git, preset.scaffold)
     return Applied(new, left_out, card)
+
+
+def _add_scaffold_card(transaction: Transaction, git: Git, markdown: str) -> Card:
+    """Create the card that sets up an empty project, and make the backlog's cards wait for it."""
+    fields = read_card(markdown, "scaffold.md")
+    fields |= {"onto": checked_out_branch(git), "scaffolds": True}
+    card = create_card(transaction, git, Spec.read(fields, "scaffold.md"))
+    for other in transaction.state.open_cards()[:-1]:
+        if other.column == "backlog" and other.spec.onto == card.spec.onto:
+            spec = other.spec.changed("The card", after=(*other.spec.after, card.id))
+            transaction.append(e.CardEdited(card=other.id, spec=spec))
+    return card

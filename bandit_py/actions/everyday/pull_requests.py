@@ -12,7 +12,10 @@ from bandit_py.system.process.runner import new_cancel_token
 
 
 def issue_fields(factory: Factory, number: int) -> dict[str, object]:
-    """The text goes in a field of its own, which is never read for checks or options."""
+    """Fetch a GitHub issue, and return the `title` and `issue` fields of a card for it.
+
+    The text goes in a field of its own, which is never read for checks or options.
+    """
     try:
         page = _gh(factory).issue(number)
     except RemoteError as error:
@@ -25,12 +28,14 @@ def issue_fields(factory: Factory, number: int) -> dict[str, object]:
 
 
 def require_access(factory: Factory) -> None:
+    """Raise unless the git remote exists and `gh` can reach its repository."""
     gh = _gh(factory)
     gh.remote.require()
     gh.require_access()
 
 
 def unpushed(factory: Factory, onto: str) -> Iterator[str]:
+    """Yield a warning if the branch `onto` has commits that the remote lacks."""
     name = factory.store.state.settings.remote
     span = f"refs/remotes/{name}/{onto}..refs/heads/{onto}"
     if ahead := int(factory.git.ask("rev-list", "--count", span) or 0):
@@ -41,5 +46,6 @@ def unpushed(factory: Factory, onto: str) -> Iterator[str]:
 
 
 def _gh(factory: Factory) -> Gh:
+    """Return a client of the GitHub CLI for the configured remote."""
     with factory.session() as state:
         return Gh(Remote(factory.git, state.settings.remote, new_cancel_token()))

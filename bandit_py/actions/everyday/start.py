@@ -31,7 +31,10 @@ def start(
     on_event: Callable[[Event], None],
     say: Callable[[str], None],
 ) -> bool:
-    """True if every card of the run is done when the daemon ends."""
+    """Run the daemon until it ends, and tell whether every card of the run is then finished.
+
+    With `drain` it ends once no card can move.
+    """
     factory.git.require_version()
     factory.require_human()
     with factory.session(*run.only) as state:
@@ -39,18 +42,19 @@ def start(
         needs_agent = not (run.only and all(state.card(n).is_plain_revert for n in run.only))
     run = run.model_copy(update={"first_installed": next(iter(installed_agents(factory)), None)})
     # A parent that only hands cards on needs no agent of its own.
-    needs_agent &= not state.family.children or bool(state.seat("actor", run=run).agent)
-    greeting = list(_greeting(factory, settings, run)) if needs_agent else []
-    relay = None
+    if state.family.children and not state.seat("actor", run=run).agent:
+        needs_agent = False
+    greeting = list(_startup_lines(factory, settings, run)) if needs_agent else []
+    remote_steps = None
     if settings.temporal:
         from bandit_py.actions.agents.remote_workers import relay_for
 
-        relay = relay_for(factory, settings.temporal)
+        remote_steps = relay_for(factory, settings.temporal)
     store = factory.store
     warn = store.on_warning
     try:
         with Printer(say) as printer:
-            daemon = Daemon(store, run, printer.queued(say), relay)
+            daemon = Daemon(store, run, printer.queued(say), remote_steps)
             store.on_event = printer.queued(on_event)
             store.on_warning = printer.queued(warn)
             with calling_on_interrupt(lambda _: daemon.stop()):
@@ -64,12 +68,15 @@ def start(
         store.on_event = on_event
         store.on_warning = warn
     state = factory.store.state
-    meant = run.only or (state.run_cards if run.max_cards else state.open_ids)
-    return not state.open_ids.intersection(meant)
+    if run.only:
+        return state.open_ids.isdisjoint(run.only)
+    if run.max_cards:
+        return state.open_ids.isdisjoint(state.run_cards)
+    return not state.open_ids
 
 
 def next_time(text: str) -> float:
-    """When the local clock next reads `text`."""
+    """Return the Unix time at which the local clock next reads `text`, such as 06:00."""
     match = re.fullmatch(r"([01]?\d|2[0-3]):([0-5]\d)(?::([0-5]\d))?", text.strip())
     if not match:
         raise FactoryError(f"--until '{text}' is not a time of day. Write it as in 06:00 or 23:30.")
@@ -80,11 +87,14 @@ def next_time(text: str) -> float:
     return (then if then > now else then + timedelta(days=1)).timestamp()
 
 
-def _greeting(factory: Factory, settings: Settings, run: RunOptions) -> Iterator[str]:
+def _startup_lines(factory: Factory, settings: Settings, run: RunOptions) -> Iterator[str]:
+    """Yield what the daemon prints first: each role's agent, the limits and the sandbox.
+
+    Raise if an agent is not installed or lacks its key.
+    """
     profiles = load_profiles(factory.project.harnesses)
-    budgets = budgets_in_force(settings)
-    doubts = {}
-    players: dict[str, list[str]] = {}
+    warnings: list[str | None] = []
+    roles_by_agent: dict[str, list[str]] = {}
     for role, seat in _seats(factory.store.state, run):
         if settings.temporal and seat.transport != "herdr":
             if not (seat.agent or seat.transport):
@@ -92,37 +102,44 @@ def _greeting(factory: Factory, settings: Settings, run: RunOptions) -> Iterator
                     "Which agent are the workers to run? Set `agent` in config.json."
                 )
             where = f"{seat.label}, on workers of {settings.temporal.address}"
-            players.setdefault(where, []).append(role)
+            roles_by_agent.setdefault(where, []).append(role)
             if known := profiles.get(seat.agent or ""):
-                doubts[budget_doubt(known, known.model_for(role, seat.model), settings)] = True
+                warnings.append(budget_doubt(known, known.model_for(role, seat.model), settings))
             continue
         profile = installed_profile(factory, profiles, seat)
         model = profile.model_for(role, seat.model)
-        player = f"{profile.name}, on {model or 'its own default model'}"
+        agent = f"{profile.name}, on {model or 'its own default model'}"
         host = host_of(profile, model)
-        players.setdefault(f"{player} at {host}" if host else player, []).append(role)
-        doubts[budget_doubt(profile, model, settings)] = True
-    yield from (f"{', '.join(roles)}: {player}" for player, roles in players.items())
+        roles_by_agent.setdefault(f"{agent} at {host}" if host else agent, []).append(role)
+        warnings.append(budget_doubt(profile, model, settings))
+    yield from (f"{', '.join(roles)}: {agent}" for agent, roles in roles_by_agent.items())
+    yield _describe_limits(settings, run)
+    if budgets_in_force(settings):
+        yield from (f"Warning: {warning}" for warning in dict.fromkeys(warnings) if warning)
+    yield choose_sandbox(factory.git, settings).describe()
+
+
+def _describe_limits(settings: Settings, run: RunOptions) -> str:
+    """Return one line with the limits and budgets of this run."""
+    budgets = budgets_in_force(settings)
     limits = {
         "workers": run.workers or settings.workers,
         "rounds": settings.rounds,
         "turn_seconds": f"{settings.turn_seconds:g}",
         "max cards": run.max_cards,
-        "until": run.until and format_clock(run.until),
+        "until": format_clock(run.until) if run.until else None,
         **{name: f"{limit:,.10g}" for name, limit in budgets.items()},
     }
     named = ", ".join(f"{name} {value}" for name, value in limits.items() if value)
-    yield f"limits: {named}" + ("" if budgets else ", no budget")
-    yield from (f"Warning: {doubt}" for doubt in doubts if doubt and budgets)
-    yield choose_sandbox(factory.git, settings).describe()
+    return f"limits: {named}" if budgets else f"limits: {named}, no budget"
 
 
 def _seats(state: State, run: RunOptions) -> Iterator[tuple[str, Seat]]:
-    """The main roles, and any other that is played differently."""
+    """Yield each main role with its seat (agent and model), and any role with an unusual one."""
     shown = [r for r in (*state.settings.visible, *(run.visible or ())) if r not in ("all", "none")]
     for source, roles in (("config.json: roles", state.settings.roles), ("visible", shown)):
-        if stray := next((role for role in roles if role not in state.crew), None):
-            raise FactoryError(f"{source}: there is no '{stray}'. {suggest(stray, state.crew)}")
+        if unknown := next((role for role in roles if role not in state.crew), None):
+            raise FactoryError(f"{source}: there is no '{unknown}'. {suggest(unknown, state.crew)}")
     yield from (("actor (pool)", seat) for seat in state.pool(run).values())
     usual = state.seat("", run=run)
     for role in dict.fromkeys((*MAIN_ROLES, *state.crew)):
@@ -132,6 +149,7 @@ def _seats(state: State, run: RunOptions) -> Iterator[tuple[str, Seat]]:
 
 
 def budget_doubt(profile: Profile, model: str | None, settings: Settings) -> str | None:
+    """Return a warning if a budget cannot be enforced on this agent and model, or else None."""
     in_dollars = any(name.endswith("usd") for name in budgets_in_force(settings))
     if profile.reports == "nothing":
         return f"{profile.name} reports no usage, so the budget cannot be enforced on its turns."
@@ -149,7 +167,9 @@ def budget_doubt(profile: Profile, model: str | None, settings: Settings) -> str
 
 
 def installed_profile(factory: Factory, profiles: Mapping[str, Profile], seat: Seat) -> Profile:
-    if not is_installed(profile := choose_profile(profiles, seat), factory.project.root):
+    """Return the profile of the seat's agent, or raise if its program is not installed."""
+    profile = choose_profile(profiles, seat)
+    if not is_installed(profile, factory.project.root):
         raise FactoryError(
             f"The agent {profile.name} is not installed: no program '{profile.command}' was "
             "found. Install it, or choose another with --agent."

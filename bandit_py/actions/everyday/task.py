@@ -26,7 +26,7 @@ MAX_GIVEN_FILES = 200
 
 @dataclass(frozen=True)
 class Extras:
-    """What comes with a card, and is stored apart from it."""
+    """The files and hidden checks that come with a new card, and are stored apart from it."""
 
     files: Sequence[Path] = ()
     holdouts: Sequence[str] = ()
@@ -35,6 +35,8 @@ class Extras:
 
 @dataclass(frozen=True)
 class Added:
+    """A new card, with what its author should be told about it."""
+
     card: Card
     adopted: tuple[str, ...]  # The checks that were read out of criteria.
     guarded: tuple[str, ...]  # The files that its checks run.
@@ -43,14 +45,13 @@ class Added:
 
 
 def add_card(factory: Factory, fields: Mapping[str, object], extras: Extras | None = None) -> Added:
+    """Validate `fields`, store the card's files and hidden checks, and create the card."""
     extras = extras or Extras()
     if fields.get("to"):
         from bandit_py.actions.agents.family import target_in_child
 
-        fields = {
-            **fields,
-            "onto": target_in_child(factory, fields, bool(extras.files or extras.holdout_files)),
-        }
+        has_files = bool(extras.files or extras.holdout_files)
+        fields = {**fields, "onto": target_in_child(factory, fields, has_files)}
     onto = fields.get("onto") or checked_out_branch(factory.git)
     typed = Spec.read({**fields, "onto": onto}, "The card")
     require_commands(typed.checks)
@@ -73,24 +74,27 @@ def add_card(factory: Factory, fields: Mapping[str, object], extras: Extras | No
     adopted = tuple(check for check in spec.checks if check not in typed.checks)
     if card.spec.to:
         return Added(card, adopted, (), (), runs)
-    warnings = tuple(_uncommitted(factory, card.spec))
+    warnings = tuple(_uncommitted_file_warnings(factory, card.spec))
     if state.settings.land == "pr":
         from bandit_py.actions.everyday.pull_requests import unpushed
 
         warnings += tuple(unpushed(factory, spec.onto))
-    return Added(card, adopted, _guarded(factory, card.spec), warnings, runs)
+    return Added(card, adopted, _files_run_by_checks(factory, card.spec), warnings, runs)
 
 
-def _guarded(factory: Factory, spec: Spec) -> tuple[str, ...]:
-    tree, given = (
-        CommitFiles(factory.git, f"refs/heads/{spec.onto}"),
-        {file.path for file in spec.given},
-    )
+def _files_run_by_checks(factory: Factory, spec: Spec) -> tuple[str, ...]:
+    """Return the project's files that the card's checks run, which the gate will guard."""
+    tree = CommitFiles(factory.git, f"refs/heads/{spec.onto}")
+    given = {file.path for file in spec.given}
     paths = Scripts(tree, spec.checks).paths
     return tuple(sorted(path for path in paths if path in given or tree.has(path)))
 
 
 def _read_files(root: Path, paths: Sequence[Path]) -> dict[str, tuple[bytes, bool]]:
+    """Return each file's content and whether it is executable, by its path from `root`.
+
+    A folder stands for the files in it. Raise for a path outside the project.
+    """
     contents = {}
     for path in paths:
         place = path.absolute().parent.resolve() / path.name
@@ -101,7 +105,8 @@ def _read_files(root: Path, paths: Sequence[Path]) -> dict[str, tuple[bytes, boo
         inside = place.relative_to(root).parts if place.is_relative_to(root) else ("..",)
         if {"..", ".git", ".bandit"}.intersection(inside):
             raise FactoryError(f"{path} is not among the files of {root}. Move it there first.")
-        for file in sorted(place.rglob("*")) if place.is_dir() else [place]:
+        files = sorted(place.rglob("*")) if place.is_dir() else [place]
+        for file in files:
             if file.is_file() and "__pycache__" not in file.parts:
                 content = read_file(file, MAX_GIVEN_BYTES) or b""
                 contents[str(file.relative_to(root))] = content, os.access(file, os.X_OK)
@@ -110,12 +115,20 @@ def _read_files(root: Path, paths: Sequence[Path]) -> dict[str, tuple[bytes, boo
     return contents
 
 
-def _uncommitted(factory: Factory, spec: Spec) -> Iterator[str]:
-    """The gate sees commits only, so a check would miss a file that is just in the checkout."""
-    named = [word for word in _words(spec.checks) if os.path.lexists(factory.project.root / word)]
+def _uncommitted_file_warnings(factory: Factory, spec: Spec) -> Iterator[str]:
+    """Yield a warning for each file that a check names but that is not committed as it is.
+
+    The gate sees commits only, so the check would miss it.
+    """
+    named = [
+        word
+        for word in _paths_named_in(spec.checks)
+        if os.path.lexists(factory.project.root / word)
+    ]
     if not named:
         return
-    git, target = factory.git, f"refs/heads/{spec.onto}"
+    git = factory.git
+    target = f"refs/heads/{spec.onto}"
     literal = ("--literal-pathspecs",)
     paths = git.fields(*literal, "ls-files", "-z", "--others", "--exclude-standard", "--", *named)
     paths += git.fields(
@@ -129,7 +142,8 @@ def _uncommitted(factory: Factory, spec: Spec) -> Iterator[str]:
         )
 
 
-def _words(commands: Sequence[str]) -> set[str]:
+def _paths_named_in(commands: Sequence[str]) -> set[str]:
+    """Return each word of the shell commands, read as a path from the project's root."""
     named = ((call, word) for command in commands for call in calls(command) for word in call.words)
     paths = (call.path(word.partition("::")[0].rpartition("=")[2]) for call, word in named)
     return set(filter(None, paths))

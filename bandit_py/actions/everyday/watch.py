@@ -23,120 +23,147 @@ from bandit_py.store.projections.thread import ThreadEntry, thread_of
 
 KEPT_EVENTS = 300
 TAIL_BYTES = 2_000
-REST_SECONDS = 0.25  # Between two looks, so that a burst of events is drawn once.
-PULSE_SECONDS = 2.0  # A daemon's death writes no event, so its lock is tried this often.
+REST_SECONDS = 0.25  # Between two refreshes, so that a burst of events is drawn once.
+LOCK_POLL_SECONDS = 2.0  # A daemon's death writes no event, so its lock is tried this often.
 WATCH_STEP_MS = 100
 TROUBLES = (FactoryError, OSError, sqlite3.Error)
 
 
 class Watcher:
-    """Hands `show` a new Sight, from a thread of its own, whenever there is something new."""
+    """Calls `show` with a new snapshot, from a thread of its own, whenever something changes."""
 
     def __init__(
         self, factory: Factory, show: Callable[[DashboardSnapshot], object], warn: Warn
     ) -> None:
-        self._project, self._show, self._warn = factory.project, show, warn
-        self.moment: int | None = None  # The event to stand at. None is the present.
-        self.pinned: int | None = None  # A card to keep in sight, wherever it is.
-        self._stop, self._due, self._hurry = (threading.Event() for _ in range(3))
-        self._threads = [threading.Thread(target=job) for job in (self._follow, self._listen)]
+        self._project = factory.project
+        self._show = show
+        self._warn = warn
+        self.moment: int | None = None  # The event to show the state at. None is the present.
+        self.pinned: int | None = None  # A card to include in each snapshot, however old it is.
+        self._stop = threading.Event()
+        self._refresh_due = threading.Event()
+        self._skip_rest = threading.Event()
+        self._snapshot_thread = threading.Thread(target=self._follow, daemon=True)
+        self._file_thread = threading.Thread(target=self._watch_files, daemon=True)
         self._events: deque[e.Event] = deque(maxlen=KEPT_EVENTS)
-        self._touched: set[int] = set()
+        self._changed_cards: set[int] = set()
         self._past: PastState | None = None
-        self._seen: object = None
+        self._last_inputs: object = None
         with factory.store.locked() as state:
             self._events.extend(latest_events(factory.store.log, KEPT_EVENTS))
             runs = daemon_runs(self._project)
             first = snapshot_of(state, list(self._events), runs, time.time(), None, {})
-        self.first = self._present = self._with_tails(first)
-        self._then: DashboardSnapshot | None = None
+        self.first = self._with_tails(first)
+        self._present = self.first
+        self._past_snapshot: DashboardSnapshot | None = None
 
     def start(self) -> None:
-        for thread in self._threads:
-            thread.daemon = True
-            thread.start()
+        """Start the threads that watch the files and build the snapshots."""
+        self._snapshot_thread.start()
+        self._file_thread.start()
 
     def stop(self) -> None:
+        """Ask both threads to end, and wait for the one that watches the files."""
         self._stop.set()
         self.hurry()
-        if self._threads[1].is_alive():
-            self._threads[1].join()  # Python must not exit under the watch's native code.
+        if self._file_thread.is_alive():
+            self._file_thread.join()  # Python must not exit under the watch's native code.
 
     def hurry(self) -> None:
-        """Look at once: the person has just done something."""
-        self._due.set()
-        self._hurry.set()
+        """Refresh the snapshot at once, since the person has just done something."""
+        self._refresh_due.set()
+        self._skip_rest.set()
 
-    def _listen(self) -> None:
+    def _watch_files(self) -> None:
+        """Ask for a refresh whenever the log or a live transcript changes, until stopped."""
         folders = [self._project.events, self._project.live]
-        for _ in file_watcher.changes(folders, self._stop, PULSE_SECONDS, WATCH_STEP_MS):
-            self._due.set()
+        for _ in file_watcher.changes(folders, self._stop, LOCK_POLL_SECONDS, WATCH_STEP_MS):
+            self._refresh_due.set()
 
     def _follow(self) -> None:
-        factory, shown = factory_at(self._project, self._warn), self.first
-        factory.store.on_event = self._take
+        """Build a snapshot whenever a refresh is due, and show it if it is new, until stopped."""
+        factory = factory_at(self._project, self._warn)
+        shown = self.first
+        factory.store.on_event = self._remember_event
         while not self._stop.is_set():
-            self._due.clear()
-            self._hurry.clear()
+            self._refresh_due.clear()
+            self._skip_rest.clear()
             try:
-                snapshot = self._look(factory)
+                snapshot = self._current_snapshot(factory)
             except (*TROUBLES, ValueError) as error:
-                snapshot, self._seen = replace(shown, problem=str(error)), None
+                snapshot = replace(shown, problem=str(error))
+                self._last_inputs = None
             if snapshot is not shown:
-                self._show(shown := snapshot)
-            self._hurry.wait(REST_SECONDS)
-            self._due.wait()
+                shown = snapshot
+                self._show(snapshot)
+            self._skip_rest.wait(REST_SECONDS)
+            self._refresh_due.wait()
 
-    def _take(self, event: e.Event) -> None:
+    def _remember_event(self, event: e.Event) -> None:
+        """Keep a new event for display, and note that its card must be copied again."""
         self._events.append(event)
-        self._touched.add(getattr(event, "card", 0))
+        self._changed_cards.add(getattr(event, "card", 0))
 
-    def _look(self, factory: Factory) -> DashboardSnapshot:
+    def _current_snapshot(self, factory: Factory) -> DashboardSnapshot:
+        """Return the snapshot of the present or the chosen moment, rebuilt only if outdated."""
         self._project.live.mkdir(exist_ok=True)
-        store, pinned, moment = factory.store, self.pinned, self.moment
+        store = factory.store
+        pinned = self.pinned  # Read once, since the dashboard's thread sets these.
+        moment = self.moment
         # The hour is there since a daily budget frees itself with time.
-        seen = store.log.fingerprint(), is_running(factory), pinned, time.time() // 3600
-        if seen != self._seen:
+        inputs = store.log.fingerprint(), is_running(factory), pinned, time.time() // 3600
+        if inputs != self._last_inputs:
             self._catch_up(factory, pinned)
-            self._seen, self._then = seen, None
-        present = self._present = self._with_tails(self._present)
+            self._last_inputs = inputs
+            self._past_snapshot = None
+        present = self._with_tails(self._present)
+        self._present = present
         if moment is None:
             return present
         moment = min(moment, present.state.seq)
-        if not (self._then and self._then.state.seq == moment):
-            self._past = self._past or PastState(self._project)
-            state = self._past.state_at(moment)
-            events = latest_events(self._past.log, KEPT_EVENTS)
-            marks = (x for x in events[::-1] if isinstance(x, e.DaemonStarted | e.DaemonStopped))
-            ran = state.daemon is not None and not isinstance(next(marks, None), e.DaemonStopped)
-            then = snapshot_of(state, events, ran, events[-1].time, pinned, {})
-            self._then = replace(then, present=present)
-        return self._then
+        if not (self._past_snapshot and self._past_snapshot.state.seq == moment):
+            self._past_snapshot = replace(self._snapshot_at(moment, pinned), present=present)
+        return self._past_snapshot
+
+    def _snapshot_at(self, seq: int, pinned: int | None) -> DashboardSnapshot:
+        """Return a snapshot of the factory as it was just after event `seq`."""
+        if self._past is None:
+            self._past = PastState(self._project)
+        state = self._past.state_at(seq)
+        events = latest_events(self._past.log, KEPT_EVENTS)
+        switches = (x for x in events[::-1] if isinstance(x, e.DaemonStarted | e.DaemonStopped))
+        ran = state.daemon is not None and not isinstance(next(switches, None), e.DaemonStopped)
+        return snapshot_of(state, events, ran, events[-1].time, pinned, {})
 
     def _catch_up(self, factory: Factory, pinned: int | None) -> None:
+        """Read the log's new events, and rebuild the snapshot of the present."""
         before = self._present.state
         with factory.store.locked() as state:
-            kept = {n: card for n, card in before.cards.items() if n not in self._touched}
+            kept = {n: card for n, card in before.cards.items() if n not in self._changed_cards}
             news = [event.seq for event in self._events if event.seq > before.seq]
             is_known = state.seq >= before.seq and news == [*range(before.seq + 1, state.seq + 1)]
             if not is_known:  # The store skipped ahead by its snapshot, or the log is another.
                 self._events = deque(latest_events(factory.store.log, KEPT_EVENTS), KEPT_EVENTS)
-                kept, self._past = {}, None
-            self._touched.clear()
+                kept = {}
+                self._past = None
+            self._changed_cards.clear()
             runs = daemon_runs(self._project)
             self._present = snapshot_of(state, list(self._events), runs, time.time(), pinned, kept)
 
     def _with_tails(self, snapshot: DashboardSnapshot) -> DashboardSnapshot:
+        """Return the snapshot with the end of each running turn's transcript."""
         turns = {card.id: card.step.token for card in snapshot.running if card.step}
-        tails = {number: _tail(self._project.live / token) for number, token in turns.items()}
+        tails = {number: _read_tail(self._project.live / token) for number, token in turns.items()}
         return snapshot if tails == snapshot.tails else replace(snapshot, tails=tails)
 
 
 def card_thread(factory: Factory, card: Card) -> list[ThreadEntry]:
+    """Return the entries of the card's conversation, with their stored texts."""
     return thread_of(card, factory.store.blobs)
 
 
-def _tail(path: Path) -> str:
+def _read_tail(path: Path) -> str:
+    """Return the last TAIL_BYTES of a file as text, or "" if it cannot be read."""
     with suppress(OSError), path.open("rb") as file:
         file.seek(max(0, file.seek(0, os.SEEK_END) - TAIL_BYTES))
         return file.read(TAIL_BYTES).decode(errors="ignore")

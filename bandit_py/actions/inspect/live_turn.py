@@ -7,7 +7,7 @@ from pathlib import Path
 
 from bandit_py.actions.agents.family import card_in_child
 from bandit_py.actions.factory import Factory
-from bandit_py.actions.inspect.board import card_diff
+from bandit_py.actions.inspect.card_diff import card_diff
 from bandit_py.core.cards.card import Card
 from bandit_py.steps.branch.card_commits import read_lease
 from bandit_py.store.files import read_file
@@ -17,30 +17,34 @@ from bandit_py.system.workspace.workspace import Workspace
 
 
 def live_transcript(factory: Factory, card: Card) -> str:
+    """Return what the card's running turn has said so far, or "" if none is running."""
     content = read_file(factory.project.live / card.step.token) if card.step else None
     return (content or b"").decode(errors="replace")
 
 
 def current_diff(factory: Factory, card: Card) -> str:
-    """With the edits of a work turn that is still running."""
+    """Return the card's change as a patch, with the edits of a turn that is still running."""
     if card.spec.to and (found := card_in_child(factory, card)):
         return current_diff(*found)
     token = card.step.token if card.step else None
     with suppress(GitError, OSError):  # The turn has just ended.
-        for workspace in WorkspacePool(
-            factory.git, workspaces_folder(factory.project.root)
-        ).existing():
+        pool = WorkspacePool(factory.git, workspaces_folder(factory.project.root))
+        for workspace in pool.existing():
             if (lease := read_lease(workspace)) and lease.token == token:
                 return _unsaved_diff(workspace, lease.work.base)
     return card_diff(factory, card).decode(errors="replace")
 
 
 def _unsaved_diff(workspace: Workspace, base: str) -> str:
+    """Return the diff from `base` to the workspace's files on disk, new files included."""
     with tempfile.TemporaryDirectory() as folder:
         # On a copy of the index, since the daemon needs the real one when the turn ends.
         index = shutil.copy2(workspace.files.index, Path(folder, "index"))
-        places = {"GIT_DIR": workspace.project.git_dir, "GIT_WORK_TREE": workspace.path}
-        env = {name: str(path) for name, path in (places | {"GIT_INDEX_FILE": index}).items()}
+        env = {
+            "GIT_DIR": str(workspace.project.git_dir),
+            "GIT_WORK_TREE": str(workspace.path),
+            "GIT_INDEX_FILE": str(index),
+        }
         git = Git(workspace.path, env)
         git.attempt("add", "--intent-to-add", "--ignore-errors", ".", ":!*__pycache__*")
         options = ("--no-color", "--no-ext-diff", "--no-textconv", "--ignore-submodules")

@@ -21,15 +21,22 @@ READY_FILE = "ready"
 
 
 def opened_folder(root: Path) -> Path:
+    """Return the cache folder that holds the workspaces which `factory open` made."""
     return cache_folder() / "opened" / project_key(root)
 
 
 def open_card(factory: Factory, number: int) -> Path:
-    """Each version has a folder of its own, so what a person changes in one is never replaced."""
+    """Check out and set up the card's work in a folder for a person, and return its path.
+
+    Each commit has a folder of its own, so what a person changes in one is never replaced.
+    """
     with factory.session(number) as state:
-        card, settings = state.card(number), state.settings
+        card = state.card(number)
+        settings = state.settings
         refuse_handed_down(state, card, "open")
-    commit = card.delivery.commit or (card.attempt.work and head_of(factory.git, card))
+    commit = card.delivery.commit
+    if not commit and card.attempt.work:
+        commit = head_of(factory.git, card)
     if not commit:
         raise RefusedError(f"Card {number} has no work to open yet.")
     folder = opened_folder(factory.project.root) / f"{number}-{commit[:12]}"

@@ -17,17 +17,25 @@ CHECKPOINT_EVENTS = 200
 
 
 class PastState:
-    """Reads the whole log once. After that, a step folds only from the checkpoint before it."""
+    """Rebuilds the state as it was at an earlier event.
+
+    It reads the log once and keeps checkpoints, so that later calls fold only from the nearest.
+    """
 
     def __init__(self, project: ProjectPaths) -> None:
-        self._snapshot, self.log = Snapshot(project), Log(project.events)
+        self._snapshot = Snapshot(project)
+        self.log = Log(project.events)
         self._snapshot.head()  # Opens it.
         self._checkpoints = [Head(Position(), "", State().model_dump_json())]
 
     def state_at(self, seq: int) -> State:
-        """`seq` must be one that a Store has saved, so no lock is needed."""
+        """Return the state just after event `seq`, and leave `self.log` positioned there.
+
+        `seq` must be one that a Store has saved, so no lock is needed.
+        """
         head = self._checkpoints[min(seq // CHECKPOINT_EVENTS, len(self._checkpoints) - 1)]
-        state, self.log.position = self._snapshot.load(head), replace(head.position)
+        state = self._snapshot.load(head)
+        self.log.position = replace(head.position)
         for event, _ in itertools.islice(self.log.read_tail(), seq - state.seq):
             fold(state, event)
             if state.seq == CHECKPOINT_EVENTS * len(self._checkpoints):
@@ -39,22 +47,29 @@ class PastState:
 
 
 def latest_events(log: Log, most: int) -> list[Event]:
-    """Those just before the log's position, oldest first."""
+    """Return up to `most` events just before the log's position, oldest first."""
     return [parse_event(line) for line in itertools.islice(_lines_backwards(log), most)][::-1]
 
 
 def ended_errands(log: Log) -> Iterator[ErrandEnded]:
-    """Newest first. No card holds them, and the state does not keep them."""
+    """Yield the end of each errand (an agent call outside a card's steps), newest first.
+
+    They are read from the log, since neither a card nor the state keeps them.
+    """
     events = (parse_event(line) for line in _lines_backwards(log) if b"errand.ended" in line)
     return (event for event in events if isinstance(event, ErrandEnded))
 
 
 def _lines_backwards(log: Log) -> Iterator[bytes]:
-    files, left = [], log.position.offset
+    """Yield the log's lines that are not blank, from its position back to its start."""
+    files = []
+    bytes_left = log.position.offset
     for path in log.files():
-        files.append((path, end := min(left, path.stat().st_size)))
-        left -= end
-    for path, end in reversed([entry for entry in files if entry[1]]):
+        end = min(bytes_left, path.stat().st_size)
+        if end:
+            files.append((path, end))
+        bytes_left -= end
+    for path, end in reversed(files):
         with path.open("rb") as file, mmap.mmap(file.fileno(), end, prot=mmap.PROT_READ) as lines:
             while end > 0:
                 start = lines.rfind(b"\n", 0, end - 1) + 1

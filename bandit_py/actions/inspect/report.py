@@ -1,4 +1,4 @@
-"""The morning's page: what happened since a given time."""
+"""`factory report`: what happened since a given time."""
 
 import itertools
 import time
@@ -20,29 +20,35 @@ from bandit_py.store.store import Store
 
 @dataclass(frozen=True)
 class NightReport:
+    """What landed, what waits and what was spent since the time `since`."""
+
     since: float
     state: State
     landed: list[Card]
     review: list[Card]
     unfinished: list[Card]
     spent: Usage
-    children: dict[str, Usage]  # Their parts of that, each with those below it.
+    children: dict[str, Usage]  # Each child's share of `spent`, with its descendants.
     unpriced_turns: int
     obstacles: list[str]
     daemon_runs: bool
 
 
 def report(factory: Factory, hours: float) -> NightReport:
+    """Return the report of the last `hours`, with what the child factories spent."""
     since = time.time() - hours * 3600
     with factory.session() as state:
-        children, missed = {}, list[str]()
+        children = {}
+        missed: list[str] = []
         for name, child in state.family.children.items():
-            children[name] = list(_spent_below(child.spawn, since, factory.store.warn, missed))
-        spent = [*_spent(factory.store, since), *itertools.chain(*children.values())]
+            children[name] = list(
+                _child_turn_usages(child.spawn, since, factory.store.warn, missed)
+            )
+        spent = [*_turn_usages(factory.store, since), *itertools.chain(*children.values())]
         return NightReport(
             since=since,
             state=state,
-            landed=[card for card in _recent(state, since) if _has_landed(card, since)],
+            landed=[card for card in _recent_cards(state, since) if _has_landed(card, since)],
             review=[card for card in state.open_cards() if card.column == "review"],
             unfinished=[card for card in state.open_cards() if card.is_active],
             spent=sum(spent, Usage()),
@@ -53,15 +59,16 @@ def report(factory: Factory, hours: float) -> NightReport:
         )
 
 
-def _recent(state: State, since: float) -> list[Card]:
+def _recent_cards(state: State, since: float) -> list[Card]:
+    """Return the cards that have had an event since the time `since`."""
     return [card for card in state.all_cards() if card.events[-1].time >= since]
 
 
-def _spent(store: Store, since: float) -> list[Usage]:
-    """By each turn. Only under the lock."""
+def _turn_usages(store: Store, since: float) -> list[Usage]:
+    """Return the usage of each turn that ended since `since`. The caller must hold the lock."""
     ends = [
         event
-        for card in _recent(store.state, since)
+        for card in _recent_cards(store.state, since)
         for event in card.events
         if isinstance(event, e.TurnEnded) and event.time >= since
     ]
@@ -70,23 +77,28 @@ def _spent(store: Store, since: float) -> list[Usage]:
     return [turn.usage for turn in turns if turn]
 
 
-def _spent_below(
+def _child_turn_usages(
     spawn: e.ChildSpawned, since: float, warn: Callable[[str], None], missed: list[str]
 ) -> Iterator[Usage]:
-    """From the child's own log, since it works on while no daemon here takes its reports."""
+    """Yield the usage of each turn since `since` in a child factory and its descendants.
+
+    It reads the child's own log, since the child works on while no daemon here takes its reports.
+    For a child that cannot be read, a sentence is added to `missed`.
+    """
     try:
         store = open_child(spawn, warn)
         with store.locked() as state:
-            spent, children = _spent(store, since), list(state.family.children.values())
+            spent = _turn_usages(store, since)
+            children = list(state.family.children.values())
     except (FactoryError, OSError) as error:
         missed.append(f"What {spawn.name} spent is not counted. {error}")
         return
     yield from spent
     for child in children:
-        yield from _spent_below(child.spawn, since, warn, missed)
+        yield from _child_turn_usages(child.spawn, since, warn, missed)
 
 
 def _has_landed(card: Card, since: float) -> bool:
-    """One that was migrated as done has not."""
+    """Tell whether the card landed since `since`. One that was migrated as done did not."""
     is_landing = isinstance(card.dialogue.last_event, e.CardLanded | e.CardMirrored)
     return card.column == "done" and is_landing and card.dialogue.last_event.time >= since

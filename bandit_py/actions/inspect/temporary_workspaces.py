@@ -22,7 +22,10 @@ FRESH_SECONDS = 60
 
 @contextmanager
 def temporary_pool(git: Git) -> Iterator[tuple[WorkspacePool, CancelToken]]:
-    """Its folder and its processes go when the block ends, or after `kill -9` with the next one."""
+    """Give a throwaway pool of workspaces, and a cancel token for the processes run in it.
+
+    Its folder and processes are removed when the block ends, or after `kill -9` by the next call.
+    """
     cancel_token = new_cancel_token()
     folder = workspaces_folder(git.root).with_name(PREFIX + cancel_token.token)
     for other in folder.parent.glob(f"{PREFIX}*"):
@@ -36,12 +39,14 @@ def temporary_pool(git: Git) -> Iterator[tuple[WorkspacePool, CancelToken]]:
 
 
 def _discard(folder: Path) -> None:
+    """Kill the processes of a temporary pool, and delete its folder."""
     reaper.reap(folder.name.removeprefix(PREFIX))
     disk.remove(folder)
 
 
 @contextmanager
 def _locked(folder: Path, wait: bool = False) -> Iterator[None]:
+    """Hold a lock on `folder`. Unless `wait` is set, raise BlockingIOError if it is in use."""
     descriptor = os.open(folder, os.O_RDONLY)
     try:
         if not lock_descriptor(descriptor, blocking=wait):

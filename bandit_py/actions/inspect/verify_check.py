@@ -8,6 +8,7 @@ from bandit_py.actions.agents.family import refuse_handed_down
 from bandit_py.actions.factory import Factory
 from bandit_py.actions.inspect.temporary_workspaces import temporary_pool
 from bandit_py.core import events as e
+from bandit_py.core.cards.card import Card
 from bandit_py.core.cards.check_commands import require_commands
 from bandit_py.core.cards.spec import Spec
 from bandit_py.core.config.settings import Settings
@@ -43,26 +44,29 @@ _BRANCH_REF = re.compile(r"refs/(?:heads|remotes/[^/]+)/(.+)")
 
 @dataclass(frozen=True)
 class Proof:
+    """A gate run's result, a reader for its checks' output, and why it failed if it did."""
+
     result: GateResult
     read_output: Callable[[str], str]
     shortfall: str | None = None
 
 
 def verify(factory: Factory, number: int) -> Proof:
-    """From scratch: no cache, new workspaces, and the settings that the card landed under."""
+    """Run the gate again for a done card, and return the result.
+
+    It uses no cache, new workspaces, and the settings that the card landed under.
+    """
     with factory.session(number) as state:
-        card, settings = state.card(number), state.settings
+        card = state.card(number)
+        settings = state.settings
         refuse_handed_down(state, card, "verify")
     if card.column != "done" or not (card.attempt.gate and card.attempt.work):
-        raise RefusedError(f"Card {number} is in {card.column}. Only a done card can be verified.")
+        raise RefusedError(f"Card {number} is not done. Only a done card can be verified.")
     if card.spec.outputs:
         raise RefusedError(f"Card {number} made a document, so there is no commit to verify.")
-    git, blobs = factory.git, factory.store.blobs
-    then = card.history(e.GateFinished)[-1].settings
-    if then and (content := blobs.get(then)):
-        old = read_settings(content, None)
-        settings = old.model_copy(update={"sandbox": settings.sandbox})
-    settings = for_use(settings.model_copy(update={"hooks": {}, "temporal": None}), blobs.secrets)
+    git = factory.git
+    blobs = factory.store.blobs
+    settings = _settings_at_landing(factory, card, settings)
     commit = card.delivery.commit or card.attempt.work.head
     if git.resolve(commit) is None:
         raise RefusedError(f"The repository no longer has commit {commit[:12]}.")
@@ -75,16 +79,36 @@ def verify(factory: Factory, number: int) -> Proof:
         commit,
         landing=True,
     )
-    request = on_empty_base(git, request) if card.spec.scaffolds else request
-    proof = _prove(factory, settings, request, None, gate.hidden_files(card, blobs))
+    if card.spec.scaffolds:
+        request = on_empty_base(git, request)
+    proof = _run_gate(factory, settings, request, None, gate.hidden_files(card, blobs))
     was_red = card.evidence in ("proven", "shown")
     if was_red and proof.result.green and proof.result.evidence not in ("proven", "shown"):
         return replace(proof, shortfall="no check is red on the base any more")
     return replace(proof, shortfall=proof.result.cause)
 
 
+def _settings_at_landing(factory: Factory, card: Card, current: Settings) -> Settings:
+    """Return the settings of the card's last gate run, fit for running it again here.
+
+    They get the current sandbox, and no hooks or remote workers.
+    """
+    blobs = factory.store.blobs
+    settings = current
+    blob = card.history(e.GateFinished)[-1].settings
+    if blob and (content := blobs.get(blob)):
+        settings = read_settings(content, None)
+    overrides: dict[str, object] = {"sandbox": current.sandbox, "hooks": {}, "temporal": None}
+    return for_use(settings.model_copy(update=overrides), blobs.secrets)
+
+
 def check(factory: Factory, ref: str, base: str | None, fields: Mapping[str, object]) -> Proof:
-    git, project = factory.git, factory.project
+    """Run the gate on `ref` against its merge base with `base`, by default the main branch.
+
+    `fields` are the card fields given as flags, such as `checks` and `allow`.
+    """
+    git = factory.git
+    project = factory.project
     git.require_version()
     spec = Spec.read({"title": "check", "onto": ref, **fields}, "The flag")
     require_commands(spec.checks)
@@ -93,22 +117,26 @@ def check(factory: Factory, ref: str, base: str | None, fields: Mapping[str, obj
         raise FactoryError(
             "There are no checks to run. Give --check CMD, or set `checks` in .bandit/config.json."
         )
-    commit = _commit(git, ref)
+    commit = _resolve_commit(git, ref)
     own = [Check("check", c, "user", settings.check_seconds, spec.repeat) for c in spec.checks]
     base = base or next(filter(git.resolve, USUAL_TARGETS), "HEAD")
     request = project_request(settings, _merge_base(git, commit, base), commit, own, landing=True)
     request = replace(request, target=_target_branch(git, base))
     cache = CheckCache(project.vault / "hand-checks") if project.exists else None
-    proof = _prove(factory, settings, replace(request, allow=spec.allow, may_be_empty=True), cache)
+    proof = _run_gate(
+        factory, settings, replace(request, allow=spec.allow, may_be_empty=True), cache
+    )
     return replace(proof, shortfall=proof.result.cause)
 
 
 def _merge_base(git: Git, commit: str, base: str) -> str:
-    """On the main branch itself, that is the commit before."""
-    found = git.ask("merge-base", commit, _commit(git, base))
+    """Return the commit to compare with: the merge base, or the parent if that is `commit`."""
+    found = git.ask("merge-base", commit, _resolve_commit(git, base))
     if found is None:
         raise FactoryError("Cannot tell what to compare with. Name a related branch with --base.")
-    return git.resolve(f"{commit}^") or commit if found == commit else found
+    if found != commit:
+        return found
+    return git.resolve(f"{commit}^") or commit
 
 
 def _target_branch(git: Git, base: str) -> str | None:
@@ -120,28 +148,33 @@ def _target_branch(git: Git, base: str) -> str | None:
     return None
 
 
-def _commit(git: Git, ref: str) -> str:
+def _resolve_commit(git: Git, ref: str) -> str:
+    """Return the commit that `ref` names, or raise with advice."""
     if commit := git.resolve(ref):
         return commit
     raise FactoryError(f"'{ref}' is not a branch or commit here. See `git branch --all`.")
 
 
-def _prove(
+def _run_gate(
     factory: Factory,
     settings: Settings,
     request: GateRequest,
     cache: CheckCache | None,
     hidden: Mapping[str, bytes] | None = None,
 ) -> Proof:
+    """Run the gate in throwaway workspaces, and keep the checks' output in memory."""
     outputs: dict[str, str] = {}
 
-    def keep(text: str) -> str:
-        outputs[name := new_token()] = factory.store.secrets.redact(text)
+    def keep_output(text: str) -> str:
+        name = new_token()
+        outputs[name] = factory.store.secrets.redact(text)
         return name
 
     sandbox = choose_sandbox(factory.git, settings)
     with temporary_pool(factory.git) as (pool, cancel_token):
-        check_runner = CheckRunner(pool, settings, sandbox, cancel_token, keep, cache, hidden or {})
+        check_runner = CheckRunner(
+            pool, settings, sandbox, cancel_token, keep_output, cache, hidden or {}
+        )
         try:
             return Proof(run_gate(request, check_runner), lambda name: outputs.get(name, ""))
         except FaultError as error:

@@ -20,15 +20,17 @@ _TRAILER = re.compile(r"(?m)^[ \t]*Factory-Card: (\d{1,9})\s*$")
 
 @dataclass(frozen=True)
 class LineOrigin:
+    """A commit that wrote a line or file, its card, and that card's conversation."""
+
     commit: str
     card: Card
     thread: list[ThreadEntry]
 
 
 def trace(factory: Factory, place: str) -> list[LineOrigin]:
-    """For a whole file, every card that changed it, the latest first."""
+    """Return the cards that wrote `place`, which is FILE:LINE or FILE, the latest first."""
     git = factory.git
-    path, line = _read_place(factory.project.root, place)
+    path, line = _parse_location(factory.project.root, place)
     fields = ("-z", "--no-show-signature", "--format=%H%x00%at%x00%an%x00%B")
     span = ("-1", _blame(git, path, line)) if line else (f"-{MAX_COMMITS}", "--follow", "--", path)
     words = git.run("--literal-pathspecs", "log", *fields, *span).split("\0")
@@ -39,7 +41,7 @@ def trace(factory: Factory, place: str) -> list[LineOrigin]:
         origins = [
             LineOrigin(commit, card, thread_of(card, factory.store.blobs))
             for commit, written_at, _, message in found
-            for card in _cards(state, commit, int(written_at), message)
+            for card in _cards_of_commit(state, commit, int(written_at), message)
         ]
     if line and len(origins) > 1:  # Several cards were squashed into one commit.
         origins = [o for o in origins if _has_changed(git, o.card, path)] or origins
@@ -54,6 +56,7 @@ def trace(factory: Factory, place: str) -> list[LineOrigin]:
 
 
 def changed_files(factory: Factory, before: str, after: str) -> list[str]:
+    """Return the paths that differ between two commits, or none if git lacks either."""
     if not (factory.git.resolve(before) and factory.git.resolve(after)):
         return []
     return [
@@ -63,13 +66,19 @@ def changed_files(factory: Factory, before: str, after: str) -> list[str]:
 
 
 def blob_path(factory: Factory, blob: str) -> str:
+    """Return a blob's path for display, or a note that it is no longer stored."""
     path = factory.store.blobs.path(blob)
     return factory.project.show(path) if path.exists() else "(no longer stored)"
 
 
-def _read_place(root: Path, place: str) -> tuple[str, int | None]:
-    found = None if Path(place).exists() else re.fullmatch(r"(.+?):(\d{1,9})(?::\d+)?:?", place)
-    name, line = (found[1], int(found[2])) if found else (place, None)
+def _parse_location(root: Path, place: str) -> tuple[str, int | None]:
+    """Split FILE[:LINE] into a path from the project's root and a line number, if any."""
+    name = place
+    line = None
+    found = re.fullmatch(r"(.+?):(\d{1,9})(?::\d+)?:?", place)
+    if found and not Path(place).exists():
+        name = found[1]
+        line = int(found[2])
     path = Path(name).absolute().parent.resolve() / Path(name).name
     if not path.is_relative_to(root) or path.is_dir() or line == 0:
         raise FactoryError(f"'{place}' is no file or line in {root}. Write it as in src/app.py:12.")
@@ -77,6 +86,7 @@ def _read_place(root: Path, place: str) -> tuple[str, int | None]:
 
 
 def _blame(git: Git, path: str, line: int) -> str:
+    """Return the commit that last changed the line, or raise if it is not committed."""
     done = git.attempt("blame", "--porcelain", "-w", "-M", f"-L{line},{line}", "--", path)
     if done.returncode:
         cause = done.stderr.decode(errors="replace").strip().removeprefix("fatal: ")
@@ -87,8 +97,11 @@ def _blame(git: Git, path: str, line: int) -> str:
     return commit
 
 
-def _cards(state: State, commit: str, written_at: int, message: str) -> list[Card]:
-    """A colleague's factory has the same numbers, so the time or the title must fit too."""
+def _cards_of_commit(state: State, commit: str, written_at: int, message: str) -> list[Card]:
+    """Return the cards of this factory that the commit's `Factory-Card` trailers name.
+
+    A colleague's factory has the same numbers, so the commit, time or title must fit too.
+    """
     numbers = [n for n in map(int, _TRAILER.findall(message)) if 1 <= n <= state.card_count]
     return [
         card
@@ -100,5 +113,6 @@ def _cards(state: State, commit: str, written_at: int, message: str) -> list[Car
 
 
 def _has_changed(git: Git, card: Card, path: str) -> bool:
+    """Tell whether the card's own work changed the file at `path`."""
     work = card.attempt.work
     return bool(work and git.ask("diff", "--name-only", work.base, work.head, "--", path))

@@ -57,7 +57,8 @@ def apply_decision(folder: PipelineFolder, document: Document, decision: Decisio
     """Approve the document, request a change to it, or ask about it and return the answer."""
     if not folder.read(document.path):
         raise RefusedError(
-            f"{folder.path(document.path)} is not written yet. Run this without --{decision.kind} first."
+            f"{folder.path(document.path)} is not written yet. "
+            f"Run this without --{decision.kind} first."
         )
     if decision.kind == "approve":
         _approve(folder, document, "person")
@@ -113,8 +114,9 @@ def _collect_answers(folder: PipelineFolder, document: Document) -> Waiting | No
             texts = tuple(question.question for question in unanswered)
             return Waiting("answers", folder.questions_path(document), texts)
         asked, stamp = folder.questions(document)
-        done = first.model_copy()
-        done.answer = answer
+        done = Question(
+            question=first.question, why=first.why, assumption=first.assumption, answer=answer
+        )
         folder.write_questions(document, [done if q == first else q for q in asked], stamp)
     return None
 

@@ -142,6 +142,9 @@ class _PendingImport:
         """Queue the event that creates or updates the phase's card, and return which it was."""
         after = [self.ids[number] for number in phase.after if number in self.ids]
         wording = digest(ascii(replace(phase, line=0, number=0, after=())).encode())
+        before = card.spec.origin if card else None
+        # An approval lasts for as long as the phase's wording does.
+        stays_approved = before is not None and before.wording == wording and before.approved
         origin = PhaseOrigin(
             source=source,
             number=phase.number,
@@ -149,7 +152,7 @@ class _PendingImport:
             wording=wording,
             after=tuple(after),
             context=context,
-            approved=is_approved,
+            approved=is_approved or stays_approved,
         )
         fields: dict[str, object] = {
             "title": phase.title,
@@ -193,8 +196,7 @@ class _PendingImport:
             if origin.approved and not before.approved:
                 checks = tuple(dict.fromkeys(card.spec.checks + phase.checks))
                 fields = {"checks": checks, "model_checks": ()}
-            if before.approved:
-                origin = PhaseOrigin.model_validate({**dict(origin), "approved": True})
+
         added_by_hand = [n for n in card.spec.after if n not in (*before.after, *origin.after)]
         fields["after"] = [*added_by_hand, *origin.after]
         spec = card.spec.changed(place, **{**fields, "origin": origin})

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from bandit_py.actions.factory import Factory
+from bandit_py.actions.steer.edit import describe_column
 from bandit_py.core import events as e
 from bandit_py.core.cards.card import Card
 from bandit_py.core.cards.skills import answer, is_asking
@@ -26,27 +27,27 @@ class Shown:
 def approve(factory: Factory, number: int, shown: Shown | None = None) -> str:
     """Approve the card, unless it differs from what was shown, and return what was approved."""
     shown = shown or Shown()
-    with factory.session(number) as state:
-        card = state.card(number)
+    with factory.transaction(number) as transaction:
+        card = transaction.state.card(number)
         _require_review(card, shown)
         if card.dialogue.skill_call and is_asking(card):
             _refuse_commit(card, shown, "a skill")
             grant = answer(card.dialogue.skill_call)
-            factory.store.append(grant)
+            transaction.append(grant)
             return f"The {grant.role} of card {number} gets the skill {grant.name}."
-        if _waits_with_plan(card):
+        if _waits_for_plan_approval(card):
             _refuse_commit(card, shown, "its plan")
-            factory.store.append(e.CardApproved(card=number))
+            transaction.append(e.CardApproved(card=number))
             return f"Approved the plan of card {number}. The work starts next."
         head = _approvable_head(factory.git, card)
         additions = describe_additions(factory.git, card, head)
-        if shown.commit is not None and not _names(shown.commit, head):
+        if shown.commit is not None and not _is_id_of(shown.commit, head):
             raise RefusedError(
                 f"Nothing was approved: the work of card {number} is commit {head[:12]}, "
                 f"not '{one_line(shown.commit, 12)}'. {additions}"
                 f"Read its diff (`factory diff {number}`), then approve that commit."
             )
-        factory.store.append(e.CardApproved(card=number, head=head))
+        transaction.append(e.CardApproved(card=number, head=head))
     _warn_of_opened_edits(factory, card, head)
     return (
         f"Approved card {number} at commit {head[:12]}. {additions}"
@@ -56,7 +57,7 @@ def approve(factory: Factory, number: int, shown: Shown | None = None) -> str:
 
 def work_to_approve(card: Card) -> str | None:
     """Return the commit that the card was held with, or None if it waits for something else."""
-    if card.attempt.work is None or is_asking(card) or _waits_with_plan(card):
+    if card.attempt.work is None or is_asking(card) or _waits_for_plan_approval(card):
         return None
     return card.attempt.work.head
 
@@ -81,21 +82,26 @@ def describe_additions(git: Git, card: Card, head: str) -> str:
 
 
 def _require_review(card: Card, shown: Shown) -> None:
+    """Raise unless the card waits for approval in this factory, for the reason that was shown."""
     if card.column != "review":
-        raise RefusedError(f"Card {card.id} is in {card.column}, and waits for no approval.")
+        raise RefusedError(
+            f"Card {card.id} is {describe_column(card)}, so it waits for no approval."
+        )
     if card.mirror and card.hold:
         raise RefusedError(f"Card {card.id} is decided in its child: {card.hold.command}")
     if card.hold and shown.hold not in (None, card.hold.seq):
         raise RefusedError(f"Nothing was approved: card {card.id} has moved on. Read it again.")
 
 
-def _waits_with_plan(card: Card) -> bool:
+def _waits_for_plan_approval(card: Card) -> bool:
+    """Tell whether the card has a plan, but its actor has not started the work."""
     return card.attempt.work_turn is None and any(
         turn.step in ("plan", "consult") for turn in card.dialogue.turns
     )
 
 
 def _refuse_commit(card: Card, shown: Shown, subject: str) -> None:
+    """Raise if the person named a commit, though what waits for approval is `subject`."""
     if shown.commit is not None:
         raise RefusedError(
             f"Nothing was approved: card {card.id} waits with {subject}, not with a commit. "
@@ -104,39 +110,63 @@ def _refuse_commit(card: Card, shown: Shown, subject: str) -> None:
 
 
 def _approvable_head(git: Git, card: Card) -> str:
-    """Return the card's work with people's commits, unless there is none or it is red."""
-    head = head_of(git, card) if card.attempt.work else ""
-    if card.attempt.work is None or _is_blocked_with_nothing_done(git, card, head):
+    """Return the commit to approve, with people's additions. Raise if absent, lost or red."""
+    work = card.attempt.work
+    head = head_of(git, card) if work else ""
+    # A person who rewrote the branch has replaced the held commit, which may then be gone.
+    if work and head == work.head:
+        _refuse_lost_work(git, card)
+    if work is None or _is_blocked_with_nothing_done(git, card, head):
         raise RefusedError(f"Card {card.id} has no work to approve. Run: factory retry {card.id}")
-    if (
-        head == card.attempt.work.head
-        and card.attempt.gate
-        and card.attempt.gate.cause
-        and not card.attempt.gate.waivable
-    ):
+    gate = card.attempt.gate
+    if head == work.head and gate and gate.cause and not gate.waivable:
         raise RefusedError(
-            f"Card {card.id} is red: {card.attempt.gate.cause}. Approval never waives that. "
+            f"Card {card.id} is red: {gate.cause}. Approval never waives that. "
             f'Run `factory retry {card.id} "NOTE"`, with --check if the check is wrong.'
         )
     return head
 
 
+def _refuse_lost_work(git: Git, card: Card) -> None:
+    """Raise, with the next step, if git has pruned the commit of the card's work."""
+    from bandit_py.steps.fault_diagnosis import lost_work  # It loads the workspace pool.
+
+    fault = lost_work(git, card)
+    if fault is None or fault.lost_commit is None:
+        return
+    advice = f"Otherwise `factory retry {card.id}` starts the card again"
+    if all(failed.fault.lost_commit != fault.lost_commit for failed in card.history(e.StepFailed)):
+        # The daemon gives up work only after it has reported the loss itself.
+        advice = (
+            f"Otherwise run `factory retry {card.id}`. The daemon then reports the loss, "
+            "and a second retry starts the card again"
+        )
+    raise RefusedError(
+        f"Card {card.id} cannot be approved: git no longer has commit {fault.lost_commit[:8]} of "
+        f"its work. If another clone has it, fetch it from there and approve again. {advice}."
+    )
+
+
 def _is_blocked_with_nothing_done(git: Git, card: Card, head: str) -> bool:
-    if (
-        not (card.attempt.work and card.attempt.work_turn and card.attempt.work_turn.said.blocked)
-        or card.spec.origin
-    ):
+    """Tell whether the actor reported BLOCKED and changed no file. A phase's card is exempt."""
+    work = card.attempt.work
+    turn = card.attempt.work_turn
+    if card.spec.origin or not (work and turn and turn.said.blocked):
         return False
-    return len(set(commits.trees(git, card.attempt.work.base, head))) == 1
+    return len(set(commits.trees(git, work.base, head))) == 1
 
 
-def _names(typed: str, commit: str) -> bool:
-    """Say whether `typed` is the commit's id. A branch's name would match whatever came later."""
+def _is_id_of(typed: str, commit: str) -> bool:
+    """Tell whether `typed` is the commit's id or the start of it.
+
+    A branch's name is not accepted, since it would match whatever was committed later.
+    """
     typed = typed.strip().lower()
     return len(typed) >= SHORTEST_COMMIT_ID and commit.startswith(typed)
 
 
 def _warn_of_opened_edits(factory: Factory, card: Card, head: str) -> None:
+    """Warn of edits in the card's `factory open` folders that are not part of `head`."""
     from bandit_py.actions.inspect.open_card import describe_edits  # It loads the sandbox.
 
     for warning in describe_edits(factory, card, head):

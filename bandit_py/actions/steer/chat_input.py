@@ -24,9 +24,13 @@ Show = Callable[[str], None]
 
 
 def read_line(line: str) -> tuple[str, str]:
-    """Its prefix, if any, and its text. A mistyped prefix must not steer a card."""
+    """Split a chat line into its prefix, such as /ask or "", and its text.
+
+    An unknown prefix raises, since a mistyped one must not steer a card.
+    """
     word, _, rest = line.strip().partition(" ")
-    if not re.fullmatch(r"/[a-z]+", word := word.lower()):
+    word = word.lower()
+    if not re.fullmatch(r"/[a-z]+", word):
         return "", line.strip()
     require_known(word, PREFIXES, "prefix")
     return word, rest.strip()
@@ -34,40 +38,51 @@ def read_line(line: str) -> tuple[str, str]:
 
 @dataclass
 class ChatSession:
+    """One person's open chat: the card that it is about, and the agent that answers."""
+
     number: int | None  # The card in question.
     seat: Seat = field(default_factory=Seat)
-    _leashes: list[CancelToken] = field(default_factory=list)
+    _cancel_tokens: list[CancelToken] = field(default_factory=list)
     _is_over: bool = False
 
     def take(
-        self, factory: Factory, role: str, prefix: str, text: str, tell: Show, show: Show
+        self, factory: Factory, role: str, prefix: str, text: str, notify: Show, show: Show
     ) -> str | None:
-        """`tell` gets the receipt, `show` the answer. Returns why a recorded message has none."""
+        """Carry out one chat line. `notify` gets the confirmation, and `show` the role's answer.
+
+        Return a warning if the message was recorded but could not be answered.
+        """
         if prefix == "/withdraw":
-            tell(f"Withdrew {count(chat.withdraw(factory, role, text), 'piece')} of guidance.")
+            notify(f"Withdrew {count(chat.withdraw(factory, role, text), 'piece')} of guidance.")
         elif prefix == "/agent":
             names = dict(zip(("agent", "model"), text.split(maxsplit=1), strict=False))
-            self.seat = _known(factory, Seat.read(names, prefix))
-            tell(f"From here on, {self.seat.label or 'the usual agent'} answers.")
+            self.seat = _require_known_agent(factory, Seat.read(names, prefix))
+            notify(f"From here on, {self.seat.label or 'the usual agent'} answers.")
         else:
-            return self._exchange(factory, role, prefix, text, tell, show)
+            return self._exchange(factory, role, prefix, text, notify, show)
         return None
 
     def end(self) -> None:
-        """Stops the answers that are on their way, from any thread."""
+        """Stop the answers that are under way. Any thread may call this."""
         self._is_over = True
-        for cancel_token in self._leashes:
+        for cancel_token in self._cancel_tokens:
             cancel_token.stop.set()
 
     def _exchange(
-        self, factory: Factory, role: str, prefix: str, text: str, tell: Show, show: Show
+        self, factory: Factory, role: str, prefix: str, text: str, notify: Show, show: Show
     ) -> str | None:
-        seat, number = _known(factory, self.seat), None if prefix == "/always" else self.number
-        self._leashes.append(cancel_token := new_cancel_token())
+        """Record the message, unless it only asks, and get an answer unless a running turn has it.
+
+        Return a warning if the message was recorded but could not be answered.
+        """
+        seat = _require_known_agent(factory, self.seat)
+        number = None if prefix == "/always" else self.number
+        cancel_token = new_cancel_token()
+        self._cancel_tokens.append(cancel_token)
         receipt = None
         if prefix != "/ask":
             receipt = chat.send(factory, role, text, number, now=prefix == "/now")
-            tell(receipt.words)
+            notify(receipt.text)
         try:
             if not (self._is_over or (receipt and receipt.is_with_turn)):
                 chat.answer(factory, role, text, number, seat, show, cancel_token)
@@ -78,8 +93,8 @@ class ChatSession:
         return None
 
 
-def _known(factory: Factory, seat: Seat) -> Seat:
-    """A mistyped agent is refused before a message is recorded."""
+def _require_known_agent(factory: Factory, seat: Seat) -> Seat:
+    """Return the seat, or raise if its agent is unknown, before any message is recorded."""
     if seat.agent:
         choose_profile(load_profiles(factory.project.harnesses), seat)
     return seat

@@ -10,40 +10,50 @@ from bandit_py.core.cards.checks_in_criteria import adopt_checks
 from bandit_py.core.cards.spec import Spec
 from bandit_py.core.errors import RefusedError
 from bandit_py.core.schedule.prerequisites import require_no_cycle
-from bandit_py.core.state import State
+from bandit_py.store.store import Transaction
 
 
 def edit_card(factory: Factory, number: int, changes: Mapping[str, object]) -> bool:
-    """False if the card said all that already."""
-    with factory.session(number) as state:
-        return _edit(factory, state, state.card(number), changes)
+    """Apply `changes` to the card's fields, and tell whether anything changed."""
+    with factory.transaction(number) as transaction:
+        return _edit(transaction, transaction.state.card(number), changes)
 
 
 def reprioritise(factory: Factory, number: int, by: int) -> int:
-    """The new priority."""
-    with factory.session(number) as state:
-        card = state.card(number)
-        _edit(factory, state, card, {"priority": card.spec.priority + by})
+    """Add `by` to the card's priority, and return the new priority."""
+    with factory.transaction(number) as transaction:
+        card = transaction.state.card(number)
+        _edit(transaction, card, {"priority": card.spec.priority + by})
         return card.spec.priority
 
 
 def amended(card: Card, changes: Mapping[str, object]) -> Spec:
+    """Return the card's spec with `changes`, and with the checks that its new criteria hold."""
     spec = card.spec.amended(**changes)
     require_commands(check for check in spec.checks if check not in card.spec.checks)
     return adopt_checks(spec, [text for text in spec.accept if text not in card.spec.accept])
 
 
+def describe_column(card: Card) -> str:
+    """Return the words that follow "The card is" for its column, such as "in progress"."""
+    phrases = {"backlog": "in the backlog", "in-progress": "in progress", "review": "in review"}
+    return phrases.get(card.column, card.column)
+
+
 def unless_landing(card: Card) -> Card:
+    """Return the card, or raise if it is landing at this moment and so must not be changed."""
     if card.is_landing:
         raise RefusedError(f"Card {card.id} is landing at this moment. See: factory card {card.id}")
     return card
 
 
-def _edit(factory: Factory, state: State, card: Card, changes: Mapping[str, object]) -> bool:
+def _edit(transaction: Transaction, card: Card, changes: Mapping[str, object]) -> bool:
+    """Record the changes to a card that has not landed, and tell whether there were any."""
     if unless_landing(card).column == "done":
         raise RefusedError(f"Card {card.id} has landed. To reopen it: factory retry {card.id}")
     spec = amended(card, changes)
-    require_no_cycle(state, card.id, spec)
-    if is_changed := spec != card.spec:
-        factory.store.append(e.CardEdited(card=card.id, spec=spec))
-    return is_changed
+    require_no_cycle(transaction.state, card.id, spec)
+    if spec == card.spec:
+        return False
+    transaction.append(e.CardEdited(card=card.id, spec=spec))
+    return True

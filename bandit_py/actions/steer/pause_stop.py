@@ -18,7 +18,10 @@ STOP_SECONDS = 120
 
 
 def detach(factory: Factory, arguments: Sequence[str]) -> tuple[int, str]:
-    """Once the daemon has taken the project: its pid, and what it has said so far."""
+    """Start a background daemon with these `factory` arguments, and wait until it is running.
+
+    Return its pid, and what it has printed so far.
+    """
     factory.require_human()
     daemon = DetachedDaemon(factory.project, *arguments)
     while True:
@@ -27,7 +30,8 @@ def detach(factory: Factory, arguments: Sequence[str]) -> tuple[int, str]:
             if state.daemon and state.daemon.pid == daemon.process.pid:
                 return state.daemon.pid, daemon.said()
         if status is not None:
-            raise (RefusedError if status == 1 else FactoryError)(daemon.said())
+            error_type = RefusedError if status == 1 else FactoryError
+            raise error_type(daemon.said())
         time.sleep(POLL_SECONDS)
 
 
@@ -40,7 +44,7 @@ def stop(factory: Factory) -> bool:
             raise
         factory.require_human()
     deadline = time.monotonic() + STOP_SECONDS
-    asked = None
+    signalled_pid = None
     was_running = False
     while True:
         with factory.store.locked() as state:
@@ -48,16 +52,23 @@ def stop(factory: Factory) -> bool:
                 return was_running
         was_running = True
         # A daemon that is still starting has not recorded its pid yet.
-        if asked is None and state.daemon and _terminate(factory, state.daemon.pid):
-            asked = state.daemon.pid
+        if signalled_pid is None and state.daemon and _terminate(factory, state.daemon.pid):
+            signalled_pid = state.daemon.pid
         if time.monotonic() > deadline:
-            advice = f"`kill -9 {asked}` ends it and loses nothing." if asked else "Try again."
+            advice = (
+                f"`kill -9 {signalled_pid}` ends it and loses nothing."
+                if signalled_pid
+                else "Try again."
+            )
             raise RefusedError(f"The daemon still runs. {advice}")
         time.sleep(POLL_SECONDS)
 
 
 def _terminate(factory: Factory, pid: int) -> bool:
-    """Ask `pid` to end if it holds the daemon's lock: it may be another program's by now."""
+    """Send `pid` SIGTERM if it holds the daemon's lock, and tell whether it did.
+
+    The recorded pid may be another program's by now.
+    """
     from bandit_py.store.lock_holders import holders_of  # It loads psutil.
 
     found = holders_of(lock_file(factory.project, "daemon"))
@@ -84,12 +95,13 @@ def _continue_daemon(factory: Factory) -> bool:
 
 
 def is_running(factory: Factory) -> bool:
+    """Tell whether a daemon runs for this project. The caller must not hold the log's lock."""
     with log_lock(factory.project):
         return daemon_runs(factory.project)
 
 
 def leave_to_daemon(factory: Factory, number: int) -> bool:
-    """Wait while a daemon may move the card. False if none is left to do so."""
+    """Wait until the card is finished or held, and return True. False if the daemon ends first."""
     while True:
         with factory.store.locked() as state:
             if not state.card(number).is_active:
@@ -100,10 +112,12 @@ def leave_to_daemon(factory: Factory, number: int) -> bool:
 
 
 def pause(factory: Factory) -> None:
-    with factory.session():
-        factory.store.append(e.RunPaused(reason="a person asked for it", by="person"))
+    """Record that a person has paused the factory's work."""
+    with factory.transaction() as transaction:
+        transaction.append(e.RunPaused(reason="a person asked for it", by="person"))
 
 
 def resume(factory: Factory) -> None:
-    with factory.session():
-        factory.store.append(e.RunResumed())
+    """Record that the factory's work goes on after a pause."""
+    with factory.transaction() as transaction:
+        transaction.append(e.RunResumed())

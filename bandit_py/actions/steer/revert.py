@@ -15,7 +15,7 @@ from bandit_py.system.git.repository import Git
 
 
 def add_revert(factory: Factory, number: int) -> tuple[Card, list[int]]:
-    """Return the reverting card, and the cards that built on the first."""
+    """Add a card that undoes card `number`. Return it, and the cards that depend on the first."""
     git = factory.git
     with factory.transaction(number) as transaction:
         state = transaction.state
@@ -29,12 +29,12 @@ def add_revert(factory: Factory, number: int) -> tuple[Card, list[int]]:
                 f"Card {number} landed more than once, and this undoes its latest commit. "
                 f"For the one before, run `factory revert {number}` again."
             )
-        builders = _builders(git, state, card, commit, holder)
+        dependents = _dependent_cards(git, state, card, commit, holder)
         for earlier in state.open_cards():
             if earlier.spec.reverts == commit:
                 if earlier.column == "review" and earlier.is_plain_revert:
-                    factory.store.append(CardRetried(card=earlier.id))
-                return earlier, builders
+                    transaction.append(CardRetried(card=earlier.id))
+                return earlier, dependents
         spec = Spec(
             title=f"Revert card {number}: {one_line(card.spec.title)}",
             body=f"Undo commit {commit}, and keep what landed after it.",
@@ -42,7 +42,7 @@ def add_revert(factory: Factory, number: int) -> tuple[Card, list[int]]:
             reverts=commit,
             reverts_card=number,
         )
-        return create_card(transaction, git, spec), builders
+        return create_card(transaction, git, spec), dependents
 
 
 def _revertible_commits(state: State, card: Card) -> list[str]:
@@ -62,6 +62,7 @@ def _revertible_commits(state: State, card: Card) -> list[str]:
 
 
 def _require_on_target(git: Git, card: Card, commit: str) -> None:
+    """Raise unless `commit` is on the card's target branch in this repository."""
     if git.is_ancestor(commit, f"refs/heads/{card.spec.onto}"):
         return
     if card.delivery.pull_request:
@@ -72,8 +73,11 @@ def _require_on_target(git: Git, card: Card, commit: str) -> None:
     )
 
 
-def _builders(git: Git, state: State, card: Card, commit: str, holder: str) -> list[int]:
-    """Return the cards set to come after it, and later ones that changed the same files."""
+def _dependent_cards(git: Git, state: State, card: Card, commit: str, holder: str) -> list[int]:
+    """Return the cards that are set to come after `card`, or later changed the same files.
+
+    `holder` is the commit on the target branch that holds `commit`, as after a squash.
+    """
     if not git.has_commits([commit]):
         raise RefusedError(
             f"Git has pruned commit {commit[:8]}. Undo it yourself: git revert {holder[:12]}"
@@ -81,10 +85,10 @@ def _builders(git: Git, state: State, card: Card, commit: str, holder: str) -> l
     paths = [change.path for change in commits.changes(git, f"{commit}^", commit)]
     span = f"{holder}..refs/heads/{card.spec.onto}"
     later = set(git.run("--literal-pathspecs", "rev-list", span, "--", *paths[:1000]).split())
-    built = []
+    dependents = []
     for other in state.all_cards():
         is_later = not later.isdisjoint([other.delivery.commit, *other.holders.values()])
         is_gone = other.column == "cancelled" or reverting_card(state, other)
         if (is_later or card.id in other.spec.after) and not (is_gone or other.spec.reverts):
-            built.append(other.id)
-    return built
+            dependents.append(other.id)
+    return dependents

@@ -6,7 +6,7 @@ from typing import Annotated
 from pydantic import Field
 
 from bandit_py.actions.everyday.task import Extras, add_card
-from bandit_py.actions.steer import retry_cancel_strike
+from bandit_py.actions.steer.retry import retry as retry_card
 from bandit_py.core.describe.json_views import card_view
 from bandit_py.core.errors import FactoryError
 from bandit_py.mcp.tools.common import (
@@ -65,9 +65,7 @@ def retry(
 ) -> Result:
     """Send a card back to the backlog, with fresh rounds. A list replaces what the card had."""
     factory = open_current_factory()
-    card = retry_cancel_strike.retry(
-        factory, id, note, without_none(accept=accept, checks=checks, allow=allow)
-    )
+    card = retry_card(factory, id, note, without_none(accept=accept, checks=checks, allow=allow))
     return card_view(factory.store.state, card)
 
 

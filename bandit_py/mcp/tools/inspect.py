@@ -6,7 +6,8 @@ from typing import Annotated
 
 from pydantic import Field
 
-from bandit_py.actions.inspect.board import card_diff, overview, read_blob, read_card
+from bandit_py.actions.inspect.board import overview, read_blob, read_card
+from bandit_py.actions.inspect.card_diff import card_diff
 from bandit_py.core import events as e
 from bandit_py.core.cards.card import Card
 from bandit_py.core.describe.events import describe_event

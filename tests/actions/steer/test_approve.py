@@ -83,3 +83,44 @@ def test_a_note_that_is_only_a_cards_number_brings_a_warning(project):
     for words in (["3"], ["2 it is"], ["--note", "2"]):
         assert project.run("retry", 1, *words).stderr == ""
     assert [event["note"] for event in project.events("card.retried")] == ["2", "3", "2 it is", "2"]
+
+
+def prune(project):
+    """Have git forget every commit that no branch holds."""
+    for ref in project.git("for-each-ref", "--format=%(refname)").split():
+        if not ref.startswith("refs/heads/"):
+            project.git("update-ref", "-d", ref)
+    project.git("reflog", "expire", "--expire=now", "--all")
+    project.git("gc", "--quiet", "--prune=now")
+
+
+def test_work_that_git_has_pruned_is_not_approved(held):
+    head = held.card()["head"]
+    held.git("branch", "--quiet", "-D", "factory/1")
+    prune(held)
+    refused = held.run("approve", 1)
+    assert (refused.returncode, held.events("card.approved")) == (1, [])
+    assert f"no longer has commit {head[:8]}" in refused.stderr
+    assert "run `factory retry 1`. The daemon then reports the loss" in refused.stderr
+    held.ok("retry", 1)
+    held.drain()
+    assert "`factory retry 1` starts the card again" in held.run("approve", 1).stderr
+    held.ok("retry", 1)
+    held.drain()
+    assert "Approved card 1" in held.ok("approve", 1)
+
+
+def test_a_rewritten_branch_is_approved_though_the_held_commit_is_pruned(held):
+    held.git("switch", "--quiet", "factory/1")
+    held.git("commit", "--quiet", "--amend", "--message", "Reworded")
+    held.git("switch", "--quiet", "main")
+    prune(held)
+    assert "rewritten since the card was held. " in held.ok("approve", 1)
+
+
+def test_a_card_in_the_backlog_needs_no_approval_and_no_retry(project):
+    project.task("A card")
+    for command in ("approve", "retry"):
+        refused = project.run(command, 1)
+        assert refused.returncode == 1
+        assert "Card 1 is in the backlog" in refused.stderr

@@ -1,1 +1,1 @@
-"""The ways to give an agent a prompt."""
+"""Harnesses: the ways to give an agent a prompt and get its reply."""

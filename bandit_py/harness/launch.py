@@ -14,7 +14,7 @@ from bandit_py.harness.protocol import TurnRequest, TurnResult
 from bandit_py.shipped import HARNESS_PROFILES
 from bandit_py.system.process.runner import Command
 
-MAX_ARGUMENT_BYTES = 128 * 1024 - 1  # Linux's limit, held everywhere so that profiles travel.
+MAX_ARGUMENT_BYTES = 128 * 1024 - 1  # Linux's limit, held everywhere to keep profiles portable.
 PLACEHOLDER = re.compile(r"(?<!\$)\{(\w+)\}")
 VARIABLE_OR_PLACEHOLDER = re.compile(r"\$\{(?P<variable>\w+)\}|\{(?P<placeholder>\w+)\}")
 
@@ -29,10 +29,17 @@ PARENT_MARKER = re.compile(
 
 
 def build_command(profile: Profile, root: Path, request: TurnRequest) -> Command:
+    """Return the command that starts the profile's agent on the request's prompt.
+
+    Also writes the prompt to a file in the turn's scratch folder. Raises FaultError if the program
+    is missing.
+    """
     model = request.model or profile.model or ""
-    mode, served = profile.mode(request.may_edit), profile.providers.get(provider_of(model) or "")
-    served = served or Mode()
-    args = [*profile.args, *mode.args, *served.args, *(profile.model_args if model else ())]
+    mode = profile.mode(request.may_edit)
+    provider_mode = profile.providers.get(provider_of(model) or "", Mode())
+    args = [*profile.args, *mode.args, *provider_mode.args]
+    if model:
+        args += profile.model_args
     text = request.prompt if profile.stream == "text" else as_plain_text(request.prompt)
     prompt = text.encode(errors="replace")
     prompt_file = request.scratch / "prompt.md"
@@ -46,7 +53,7 @@ def build_command(profile: Profile, root: Path, request: TurnRequest) -> Command
         "ollama": ollama_url(request.env),
         "shipped": str(HARNESS_PROFILES),
     }
-    changes = env_changes(profile, request.env) | mode.env | served.env
+    changes = env_changes(profile, request.env) | mode.env | provider_mode.env
     env = _environment(changes, request.env, values)
     program = find_program(profile, root, env.get("PATH"))
     if not program:
@@ -64,8 +71,11 @@ def build_command(profile: Profile, root: Path, request: TurnRequest) -> Command
 
 
 @contextmanager
-def hiding_files(profile: Profile, request: TurnRequest) -> Iterator[None]:
-    """For an agent that runs a project's plugins whatever its flags say. Nothing is deleted."""
+def hide_files(profile: Profile, request: TurnRequest) -> Iterator[None]:
+    """Rename the workspace files that the profile lists under `hide`, and restore them on exit.
+
+    Some agents run a project's plugins whatever their flags say. Nothing is deleted.
+    """
     with ExitStack() as stack:
         for name in profile.mode(request.may_edit).hide:
             path = request.workspace / name
@@ -75,22 +85,34 @@ def hiding_files(profile: Profile, request: TurnRequest) -> Iterator[None]:
         yield
 
 
-def not_started(profile: Profile, error: Exception) -> TurnResult:
-    cause = Fault(kind="launch", message=f"'{profile.command}' cannot start: {error}")
-    return TurnResult("", Usage(), error.fault if isinstance(error, FaultError) else cause)
+def launch_failure(profile: Profile, error: Exception) -> TurnResult:
+    """Return the result of a turn whose agent could not start because of `error`."""
+    if isinstance(error, FaultError):
+        fault = error.fault
+    else:
+        fault = Fault(kind="launch", message=f"'{profile.command}' cannot start: {error}")
+    return TurnResult("", Usage(), fault)
 
 
 def env_changes(profile: Profile, env: Mapping[str, str]) -> dict[str, str]:
-    unset = {name: to for name, to in profile.default_env.items() if name not in env}
+    """Return the variables that the profile sets: its `env`, and the defaults that `env` lacks."""
+    unset = {name: value for name, value in profile.default_env.items() if name not in env}
     return unset | profile.env
 
 
 def as_plain_text(prompt: str) -> str:
-    """Coding agents take a leading slash for one of their own commands."""
+    """Return the prompt, with a heading in front if it starts with a slash.
+
+    Coding agents take a leading slash for one of their own commands.
+    """
     return f"Task:\n{prompt}" if prompt.lstrip().startswith("/") else prompt
 
 
 def _argument(template: str, values: Mapping[str, str]) -> str:
+    """Fill in the placeholders of one argument.
+
+    Raises FaultError if no argument can hold the result.
+    """
     argument = PLACEHOLDER.sub(lambda found: values.get(found[1], found[0]), template)
     size = len(argument.encode(errors="replace"))
     if size > MAX_ARGUMENT_BYTES:
@@ -106,14 +128,16 @@ def _argument(template: str, values: Mapping[str, str]) -> str:
 def _environment(
     changes: Mapping[str, str], given: Mapping[str, str], values: Mapping[str, str]
 ) -> dict[str, str]:
+    """Return the agent's environment: `given` without a parent agent's markers, plus `changes`."""
     kept = {name: value for name, value in given.items() if not PARENT_MARKER.fullmatch(name)}
-    return kept | {name: expand(to, given, values) for name, to in changes.items()}
+    return kept | {name: expand(value, given, values) for name, value in changes.items()}
 
 
 def expand(text: str, env: Mapping[str, str], values: Mapping[str, str] | None = None) -> str:
     """Fill in `${NAME}` from `env`, and `{name}` from `values`."""
 
     def fill(found: re.Match[str]) -> str:
+        """Return the value for one matched variable or placeholder."""
         name = found["variable"]
         if not name:
             return (values or {}).get(found["placeholder"], found[0])

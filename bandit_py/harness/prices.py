@@ -10,30 +10,56 @@ _PROBE_TOKENS = 1_000
 _MILLION = 1_000_000
 
 
-def priced(usage: Usage, model: str | None, own: Mapping[str, Price]) -> Usage:
-    if usage.cost_usd is not None or not usage.tokens or not (price := price_of(model, own)):
+def priced(usage: Usage, model: str | None, configured: Mapping[str, Price]) -> Usage:
+    """Return `usage` with a cost estimated from its tokens, if it has none and the price is known.
+
+    `configured` has the project's own prices, by model.
+    """
+    if usage.cost_usd is not None or not usage.tokens:
         return usage
-    read, write = (price.input if p is None else p for p in (price.cache_read, price.cache_write))
+    price = price_of(model, configured)
+    if price is None:
+        return usage
+    read = price.input if price.cache_read is None else price.cache_read
+    write = price.input if price.cache_write is None else price.cache_write
     cost = usage.input_tokens * price.input + usage.output_tokens * price.output
     cost += usage.cache_read_tokens * read + usage.cache_write_tokens * write
-    return usage.model_copy(update={"cost_usd": round(cost / _MILLION, 9), "estimated": True})
+    return with_cost(usage, round(cost / _MILLION, 9), estimated=True)
 
 
-def price_of(model: str | None, own: Mapping[str, Price]) -> Price | None:
+def with_cost(usage: Usage, cost_usd: float | None, *, estimated: bool) -> Usage:
+    """Return the same token counts with another cost."""
+    return Usage(
+        input_tokens=usage.input_tokens,
+        cache_read_tokens=usage.cache_read_tokens,
+        cache_write_tokens=usage.cache_write_tokens,
+        output_tokens=usage.output_tokens,
+        cost_usd=cost_usd,
+        estimated=estimated,
+    )
+
+
+def price_of(model: str | None, configured: Mapping[str, Price]) -> Price | None:
+    """Return the model's configured price, or else its published one, or None if it has neither."""
     if not model:
         return None
     bare = model.split("/", 1)[-1]
-    by_id = {name.split("/", 1)[-1]: price for name, price in own.items()}
-    return own.get(model) or by_id.get(bare) or _listed(model)
+    by_id = {name.split("/", 1)[-1]: price for name, price in configured.items()}
+    return configured.get(model) or by_id.get(bare) or _published_price(model)
 
 
 @cache
-def _listed(model: str) -> Price | None:
+def _published_price(model: str) -> Price | None:
+    """Look up the model's price in `genai_prices`. Returns None if it is unknown or zero."""
     import genai_prices
 
-    provider, _, name = model.partition("/") if "/" in model else ("", "", model)
+    provider = ""
+    name = model
+    if "/" in model:
+        provider, name = model.split("/", 1)
 
     def rate(*kinds: str) -> float:
+        """Return the dollars for a million tokens that count as each of `kinds`."""
         usage = genai_prices.Usage(**dict.fromkeys(kinds, _PROBE_TOKENS))
         total = genai_prices.calc_price(usage, name, provider_id=provider or None).total_price
         return float(total) * _MILLION / _PROBE_TOKENS

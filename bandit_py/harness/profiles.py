@@ -17,14 +17,21 @@ HOSTED = ("api", "uhp")
 
 
 def load_profiles(folder: Path) -> dict[str, Profile]:
-    """The shipped profiles, then those in `folder`, which replace any of the same name whole."""
+    """Return the shipped profiles and those in `folder`, by name.
+
+    A profile in `folder` wholly replaces a shipped one of the same name.
+    """
     profiles = _shipped() | _read_folder(folder)
     return {name: _inherit(profile, profiles) for name, profile in profiles.items()}
 
 
 def choose_profile(profiles: Mapping[str, Profile], seat: Seat) -> Profile:
-    """A transport is a protocol to reach the seat's agent by, or else a profile's name."""
-    name, transport = str(seat.agent), seat.transport
+    """Return the profile for the seat's agent and transport, or raise FactoryError with advice.
+
+    A transport is a protocol to reach the agent by, or else a profile's name.
+    """
+    name = str(seat.agent)
+    transport = seat.transport
     if transport and transport not in TRANSPORTS:
         if transport not in profiles:
             choices = suggest(transport, {*TRANSPORTS, *profiles})
@@ -40,12 +47,15 @@ def choose_profile(profiles: Mapping[str, Profile], seat: Seat) -> Profile:
         raise FactoryError(f"There is no agent '{name}'. {suggest(name, profiles)}")
     if name in profiles and transport in (None, profiles[name].protocol):
         return profiles[name]
-    agent = (profiles[name].agent or name) if name in profiles else None
-    speakers = [profile for profile in profiles.values() if profile.protocol == transport]
-    own = [profile for profile in speakers if agent in (profile.agent, profile.name)]
-    # A host brings its own agent. The project's profiles come last, and win.
-    if fitting := own or (speakers if transport in HOSTED else []):
-        return fitting[-1]
+    agent = None
+    if name in profiles:
+        agent = profiles[name].agent or name
+    with_protocol = [profile for profile in profiles.values() if profile.protocol == transport]
+    fitting = [profile for profile in with_protocol if agent in (profile.agent, profile.name)]
+    if not fitting and transport in HOSTED:
+        fitting = with_protocol  # A host brings its own agent.
+    if fitting:
+        return fitting[-1]  # The project's profiles come last, and win.
     if transport == "herdr" and not profiles[name].is_program:
         raise FactoryError(
             f"The agent {name} has no interface to show in a pane. Leave its roles out of "
@@ -59,7 +69,10 @@ def choose_profile(profiles: Mapping[str, Profile], seat: Seat) -> Profile:
 
 
 def installed_agents(profiles: Mapping[str, Profile], root: Path) -> list[str]:
-    """The project's own profiles come first: whoever wrote one means to use it."""
+    """Return the names of the agents that can run here, the preferred one first.
+
+    The project's own profiles come first: whoever wrote one means to use it.
+    """
     shipped = {path.stem for path in HARNESS_PROFILES.glob("*.json")}
     agents = [
         p for p in profiles.values() if p.name not in shipped or (p.is_program and not p.agent)
@@ -69,11 +82,18 @@ def installed_agents(profiles: Mapping[str, Profile], root: Path) -> list[str]:
 
 
 def is_installed(profile: Profile, root: Path) -> bool:
+    """Tell whether the profile's program is found.
+
+    A profile that needs none counts as installed.
+    """
     return not profile.is_program or find_program(profile, root) is not None
 
 
 def find_program(profile: Profile, root: Path, search_path: str | None = None) -> Path | None:
-    """The path is absolute, so that no file in a workspace can stand in for the agent."""
+    """Return the profile's executable, or None if it is not found.
+
+    The path is absolute, so that no file in a workspace can stand in for the agent.
+    """
     command = profile.command
     if command.startswith("~/"):
         command = str(Path(command).expanduser())
@@ -82,13 +102,17 @@ def find_program(profile: Profile, root: Path, search_path: str | None = None) -
 
 
 def _inherit(profile: Profile, profiles: Mapping[str, Profile]) -> Profile:
-    """Another way to reach an agent shares what is true of the agent itself."""
+    """Fill the profile's unset fields from the profile that its `agent` names.
+
+    Another way to reach an agent shares what is true of the agent itself.
+    """
     if profile.agent is None:
         return profile
     if profile.agent not in profiles:
         advice = suggest(profile.agent, profiles)
         raise FactoryError(f"The profile '{profile.name}' names no known `agent`. {advice}")
-    agent, shared = profiles[profile.agent], {"state", "cheap_model", "model_names"}
+    agent = profiles[profile.agent]
+    shared = {"state", "cheap_model", "model_names"}
     if profile.command == agent.command:
         shared |= {"providers", "signed_in"}
     unset = shared - profile.model_fields_set
@@ -97,10 +121,12 @@ def _inherit(profile: Profile, profiles: Mapping[str, Profile]) -> Profile:
 
 @cache
 def _shipped() -> dict[str, Profile]:
+    """Return the profiles that come with the package, by name."""
     return _read_folder(HARNESS_PROFILES)
 
 
 def _read_folder(folder: Path) -> dict[str, Profile]:
+    """Read every profile in the folder, by name. Raises FactoryError if two share a name."""
     profiles: dict[str, Profile] = {}
     for path in sorted(folder.glob("[!.]*.json")):
         profile = read_profile(path)
@@ -113,6 +139,10 @@ def _read_folder(folder: Path) -> dict[str, Profile]:
 
 
 def read_profile(path: Path) -> Profile:
+    """Read and validate one profile's JSON file.
+
+    Raises FactoryError if it is unreadable or invalid.
+    """
     try:
         with path.open("rb") as file:
             content = file.read(MAX_JSON_BYTES + 1)

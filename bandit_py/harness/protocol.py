@@ -22,6 +22,8 @@ class Message:
 
 @dataclass(frozen=True)
 class TurnRequest:
+    """Everything that a harness needs to run one turn: one prompt, answered by one reply."""
+
     prompt: str
     workspace: Path
     scratch: Path  # An empty folder outside the workspace, for this turn alone.
@@ -39,6 +41,7 @@ class TurnRequest:
     inbox: SimpleQueue[Message] = field(default_factory=SimpleQueue)
 
     def watchdog(self) -> Watchdog:
+        """Return a new watchdog that detects when this turn stalls or runs out of time."""
         return Watchdog(
             self.workspace, self.cancel_token.token, self.turn_seconds, self.stall_seconds
         )
@@ -46,7 +49,7 @@ class TurnRequest:
 
 @dataclass(frozen=True)
 class Said:
-    """One whole message."""
+    """The agent has written one whole message."""
 
     text: str
 
@@ -63,12 +66,16 @@ class Typed:
 
 @dataclass(frozen=True)
 class ToolCalled:
+    """The agent has called a tool."""
+
     name: str
     detail: str  # One line: the command, path or pattern.
 
 
 @dataclass(frozen=True)
 class Identified:
+    """The agent has named the model that it uses."""
+
     model: str
 
 
@@ -90,6 +97,8 @@ class Permitted:
 
 @dataclass(frozen=True)
 class Delivered:
+    """A person's message has reached the agent."""
+
     number: int  # The Message's.
 
 
@@ -100,15 +109,22 @@ Sink = Callable[[Update], None]
 
 @dataclass(frozen=True)
 class TurnResult:
+    """How a turn ended: its reply, what it used, and its fault if it failed."""
+
     reply: str
     usage: Usage
     fault: Fault | None = None
     model: str | None = None  # The model that the agent says it used.
-    is_whole: bool = True  # False if the stream stopped before its last word.
+    is_whole: bool = True  # False if the stream stopped before the agent had finished.
     # The reply with markers for keys, so that the commands and tests in it keep their meaning.
     marked_reply: str = field(default="", compare=False)
 
 
 class Harness(Protocol):
+    """One way to run a turn on an agent."""
+
     def run(self, request: TurnRequest, sink: Sink) -> TurnResult:
-        """Run one turn. Every failure, a pulled leash included, comes back as the fault."""
+        """Run one turn, sending its progress to `sink`.
+
+        Every failure, a cancellation included, comes back as the result's fault.
+        """

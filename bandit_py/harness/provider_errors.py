@@ -1,5 +1,9 @@
-"""Reads a provider's error. Only text from an error channel comes here, never a reply."""
+"""Classifies a provider's error as a rate limit, a failed login, a server error or a crash.
 
+Only text from an error channel comes here, never a reply.
+"""
+
+import logging
 import re
 import time
 from datetime import datetime, timedelta
@@ -7,9 +11,11 @@ from zoneinfo import ZoneInfo
 
 from bandit_py.core.events.faults import Fault, FaultKind
 
+_log = logging.getLogger(__name__)
+
 MAX_MESSAGE_LENGTH = 2000
 STATUS = re.compile(r"(?:^|\bstatus(?: ?code)?\W{1,3}|\berror\W{1,3})([45]\d\d)\b", re.IGNORECASE)
-WORDS: dict[FaultKind, str] = {
+KIND_PATTERNS: dict[FaultKind, str] = {
     "limit": r"(rate|usage)[ _]limit|hit your .{0,30}limit|quota|too many requests"
     r"|credit balance|billing_error",
     "auth": r"api[ _-]?key|unauthori[sz]ed|authenticat|not logged in|/login|(log|sign) in again"
@@ -30,49 +36,70 @@ CLOCK = re.compile(
 
 
 def classify(message: str, status: object = None, resets_at: float | None = None) -> Fault:
-    """An error that is not the provider's is a `crash`."""
+    """Return the fault for an error's text and HTTP status: `limit`, `auth` or `server`.
+
+    An error that is not the provider's is a `crash`. A limit carries its reset time, if known.
+    """
     message = message.strip()[:MAX_MESSAGE_LENGTH]
     if not isinstance(status, int):
-        status = int(found[1]) if (found := STATUS.search(message)) else 0
+        found = STATUS.search(message)
+        status = int(found[1]) if found else 0
     kind = _kind(message, status)
+    _log.debug("Classified an error as %s (HTTP status %s)", kind, status or "unknown")
     if kind != "limit":
         return Fault(kind=kind, message=message)
-    return Fault(
-        kind=kind, message=message, resets_at=resets_at or read_reset(message, time.time())
-    )
+    if not resets_at:
+        resets_at = read_reset(message, time.time())
+    return Fault(kind=kind, message=message, resets_at=resets_at)
 
 
 def read_reset(message: str, now: float) -> float | None:
+    """Return when the message says that a limit resets, in seconds since the epoch, or None."""
     if found := EPOCH.search(message):
         return float(found[1])
     if found := WAIT.search(message.lower()):
         spans = re.findall(SPAN, found[1])
         return now + sum(float(number) * UNIT_SECONDS[unit] for number, unit in spans)
+    clock = CLOCK.search(message)
+    if clock is None:
+        return None
     try:
-        return _next_time(found, now) if (found := CLOCK.search(message)) else None
+        return _next_time(clock, now)
     except (ValueError, KeyError, OSError):  # No such date, or no such zone.
         return None
 
 
 def _kind(message: str, status: int) -> FaultKind:
+    """Return the kind of fault, by the HTTP status or else by the message's wording."""
     if status in (402, 429):
         return "limit"
     if status in (401, 403):
         return "auth"
     if status >= 500:
         return "server"
-    kinds = (kind for kind, words in WORDS.items() if re.search(words, message, re.IGNORECASE))
+    kinds = (
+        kind
+        for kind, pattern in KIND_PATTERNS.items()
+        if re.search(pattern, message, re.IGNORECASE)
+    )
     return next(kinds, "crash")
 
 
 def _next_time(clock: re.Match[str], now: float) -> float:
-    """The end of the stated minute, since agents drop the seconds. With no zone it is local."""
+    """Return the timestamp at which the matched time of day next comes after `now`.
+
+    It is the end of the stated minute, since agents drop the seconds. With no zone it is local.
+    """
     today = datetime.fromtimestamp(now, ZoneInfo(clock["zone"]) if clock["zone"] else None)
-    hour = int(clock["hour"]) % 12 + (12 if clock["half"].lower() == "pm" else 0)
+    hour = int(clock["hour"]) % 12
+    if clock["half"].lower() == "pm":
+        hour += 12
     moment = today.replace(hour=hour, minute=int(clock["minute"] or 0), second=0, microsecond=0)
     if clock["month"]:
         month = time.strptime(clock["month"], "%b").tm_mon
-        year = today.year + (month < today.month)
+        year = today.year + 1 if month < today.month else today.year
         moment = moment.replace(year=year, month=month, day=int(clock["day"]))
     moment += timedelta(minutes=1)
-    return (moment if moment > today else moment + timedelta(days=1)).timestamp()
+    if moment <= today:
+        moment += timedelta(days=1)
+    return moment.timestamp()

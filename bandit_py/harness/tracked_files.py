@@ -8,7 +8,10 @@ from bandit_py.system.git.repository import Git
 
 
 def tracked_files(top: Path) -> Iterator[str]:
-    """Submodules included. What `copy` or `setup` added is not, whether it is ignored or not."""
+    """Yield the paths that git tracks under `top`, those in submodules included.
+
+    What the `copy` or `setup` settings added is left out, whether it is ignored or not.
+    """
     if not (top / ".git").exists():
         return
     # The monitor is the one program that this command would take from the workspace's config.

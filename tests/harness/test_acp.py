@@ -13,7 +13,7 @@ from acp import schema
 from bandit_py.core.config.profile import Profile
 from bandit_py.core.events.faults import FaultError
 from bandit_py.core.usage import Usage
-from bandit_py.harness.acp import files, harness, wire
+from bandit_py.harness.acp import files, harness, transport
 from bandit_py.harness.acp.gateway import gateway_of
 from bandit_py.harness.profiles import load_profiles
 from bandit_py.harness.protocol import (
@@ -146,7 +146,7 @@ def test_a_whole_conversation_fits_the_schema(turn):
 
 
 def test_noise_is_ignored(turn, monkeypatch):
-    monkeypatch.setattr(wire, "MAX_LINE_BYTES", 8_000_000)
+    monkeypatch.setattr(transport, "MAX_LINE_BYTES", 8_000_000)
     lines = [
         "Starting…",
         "",
@@ -285,7 +285,7 @@ def test_file_requests_stay_inside_the_workspace(turn, workspace):
 
 def test_a_link_made_after_the_check_is_not_followed(workspace, monkeypatch):
     (workspace / "late").symlink_to(workspace.parent)
-    monkeypatch.setattr(files, "_steps", lambda *_, **__: ("late", "a.txt"))
+    monkeypatch.setattr(files, "_checked_parts", lambda *_, **__: ("late", "a.txt"))
     with pytest.raises(NotADirectoryError):
         files.write(workspace, "late/a.txt", "")
 

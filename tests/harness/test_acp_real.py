@@ -108,7 +108,7 @@ def test_a_limit_is_not_waited_out(agent, stage):
         assert started + 3599 <= result.fault["resets_at"] <= time.time() + 3661
 
 
-def test_gemini_greets_and_asks_for_a_key(stage):
+def test_gemini_initializes_and_asks_for_a_key(stage):
     result = stage.turn("gemini", model="google/gemini-2.5-pro")
 
     assert result.updates[0]["Advertised"]["agent"].startswith("gemini-cli")

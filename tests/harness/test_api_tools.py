@@ -10,7 +10,7 @@ import pytest
 from bandit_py.harness.api.tools import files
 from bandit_py.harness.api.tools.safe_fetch import MAX_PAGE_BYTES, WebPage, fetch, is_public
 from bandit_py.harness.api.tools.tool import ToolError
-from bandit_py.harness.api.tools.web import readable
+from bandit_py.harness.api.tools.web import page_text
 from tests.harness.api_kit import ENV, KEY, hosting, outcomes
 
 PAGE = 200, {"content-type": "text/plain"}, "Inside."
@@ -187,5 +187,5 @@ def test_a_search_lists_its_results(tree):
 
 
 def test_a_page_ends_at_a_tag_that_never_closes():
-    assert readable(WebPage("", 200, "text/html", "<p>AT&T" + "<!--" * 100_000)) == "AT&T"
-    assert readable(WebPage("", 200, "text/html", "<p>AT&T")) == "AT&T"
+    assert page_text(WebPage("", 200, "text/html", "<p>AT&T" + "<!--" * 100_000)) == "AT&T"
+    assert page_text(WebPage("", 200, "text/html", "<p>AT&T")) == "AT&T"

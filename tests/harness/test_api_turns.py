@@ -56,7 +56,7 @@ def test_a_message_reaches_a_model_that_was_about_to_finish(tmp_path):
     assert updates.count(Delivered(7)) == 1
 
 
-def test_a_full_context_hands_off_with_the_task_the_messages_and_a_note(tmp_path):
+def test_a_full_context_is_compacted_to_the_task_the_messages_and_a_note(tmp_path):
     inbox = SimpleQueue()
     inbox.put(Message(1, "Use tabs."))
     answers = spending(7900), spending(8000), says("Half is done."), says("Done.")

@@ -236,7 +236,7 @@ def test_an_answer_without_end_is_cut_off(tmp_path, monkeypatch):
     assert "ran over" in result.fault.message
 
 
-def test_short_trouble_in_the_middle_of_a_turn_is_waited_out(tmp_path, monkeypatch):
+def test_a_brief_failure_in_the_middle_of_a_turn_is_waited_out(tmp_path, monkeypatch):
     monkeypatch.setattr(model, "RETRY_PAUSES_SECONDS", (0.01, 0.01))
     read, busy = calls("read", path="x"), refuses(503, "Busy")
     brief, long = (refuses(429, "Slow", **{"retry-after": wait}) for wait in ("0", "3600"))

@@ -52,7 +52,7 @@ def test_a_card_lands_through_a_bridge(project):
     assert host.sessions == {}
 
 
-def test_what_is_sent_and_what_is_heard(turn):
+def test_what_is_sent_and_what_is_reported(turn):
     agent = obedient(WRITE, f"With {LOGIN.partition(':')[2]}.")
     result, host = turn(agent, model="ollama/a/b", prompt="/clear")
     [prompt] = [call.body for call in host.calls if call.line.endswith("prompt_async")]
@@ -84,7 +84,7 @@ def test_growing_messages_are_passed_on_once():
     stream.read_error("Session snapshot could not be saved")
     stream.read_messages(messages, is_over=True)
     assert updates == [Typed("One tw"), Typed("o."), Said("One two."), ToolCalled("read", "a")]
-    assert (stream.open_tools, stream.trouble) == (set(), None)
+    assert (stream.open_tools, stream.last_error) == (set(), None)
 
 
 def test_a_read_only_turn_reads_a_copy_with_its_history(turn, bare):
@@ -107,7 +107,7 @@ def test_a_read_only_turn_reads_a_copy_with_its_history(turn, bare):
         ({"env": {"LOGIN": "only-a-password"}}, "auth", "USERNAME:PASSWORD"),
     ],
 )
-def test_a_failure_is_classed_and_names_its_cause(turn, bare, options, kind, words):
+def test_a_failure_is_classified_and_names_its_cause(turn, bare, options, kind, words):
     result, host = turn(**{"agent": lambda session: None} | options)
     assert (result.fault.kind, host.sessions) == (kind, {})
     assert words in result.fault.message
@@ -119,7 +119,7 @@ def test_the_end_is_seen_when_the_events_have_stopped(turn):
     assert (result.fault, result.reply) == (None, "Wrote it.")
 
 
-def test_the_agent_is_stopped_by_the_leash_and_at_the_bridges_own_limit(turn):
+def test_the_agent_is_stopped_by_a_cancel_and_at_the_bridges_own_limit(turn):
     cancel_token = CancelToken(uuid.uuid4().hex)
     agents = {
         "timeout": raising("ACP adapter request timed out: session/prompt"),

@@ -42,7 +42,7 @@ def workspace(bare):
 @pytest.fixture
 def turn(protocol, workspace):
     def run(behaviour, sink=lambda update: None, **changes):
-        cancel_token = changes.setdefault("leash", CancelToken(uuid.uuid4().hex))
+        cancel_token = changes.setdefault("cancel_token", CancelToken(uuid.uuid4().hex))
         with protocol.agent(behaviour, workspace) as (profile, own):
             result = run_turn(profile, workspace, sink, **own | changes)
             assert reaper.marked(cancel_token.token) == []

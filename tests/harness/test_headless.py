@@ -124,7 +124,7 @@ def test_an_agent_that_retries_a_dead_key_is_ended(workspace):
     assert run_turn(profile, workspace).fault.kind == "auth"
 
 
-def test_a_pulled_leash_keeps_the_usage_so_far(workspace):
+def test_a_cancelled_turn_keeps_the_usage_so_far(workspace):
     cancel_token = CancelToken(uuid.uuid4().hex)
     profile = script(f"grep -v '\"result\"' {SUCCESS}; sleep 600", stream="claude")
 
@@ -187,5 +187,5 @@ def test_a_sign_of_life_leaves_only_the_time_limit(workspace, sign, profile):
         seen.append(progress() or 0)
         return seen[-1] > seen[-2]
 
-    limits = {"pulse": pulse, "stall_seconds": 8, "turn_seconds": 11, "leash": cancel_token}
+    limits = {"pulse": pulse, "stall_seconds": 8, "turn_seconds": 11, "cancel_token": cancel_token}
     assert run_turn(profile, workspace, updates.append, **limits).fault.kind == "timeout"

@@ -15,7 +15,7 @@ from bandit_py.actions.agents.panes import walk_in
 from bandit_py.actions.factory import open_factory
 from bandit_py.core.config.profile import Profile
 from bandit_py.harness.panes import turn as pane_turn
-from bandit_py.harness.panes.file_follower import Follower
+from bandit_py.harness.panes.file_follower import FileFollower
 from bandit_py.harness.panes.panes import Panes
 from bandit_py.harness.protocol import Delivered, Message
 from bandit_py.system.process.runner import new_cancel_token
@@ -137,7 +137,7 @@ def test_an_agent_that_never_starts_is_a_launch_fault(panes, workspace, script, 
     assert words in result.fault.message
 
 
-def test_a_stop_after_the_last_word_keeps_the_turn(panes, workspace):
+def test_a_stop_after_the_final_reply_keeps_the_turn(panes, workspace):
     cancel_token, script = (
         new_cancel_token(),
         START + hook("Stop", last_assistant_message="Done.") + "sleep 600",
@@ -202,7 +202,7 @@ def test_a_link_or_a_pipe_is_no_report(tmp_path):
     (tmp_path / "link").symlink_to(tmp_path / "private")
     os.mkfifo(tmp_path / "pipe")
 
-    assert [Follower(tmp_path / name).more() for name in ("link", "pipe")] == [b"", b""]
+    assert [FileFollower(tmp_path / name).read_new() for name in ("link", "pipe")] == [b"", b""]
 
 
 def test_a_pane_outlives_the_daemon_and_closing_it_keeps_the_edits(project):

@@ -57,7 +57,7 @@ def test_a_limit_is_not_waited_out(agent, pane_turn):
     assert fault["resets_at"]
 
 
-def test_claude_hears_a_message_and_waits_for_no_permission(pane_turn, tmp_path):
+def test_claude_receives_a_message_and_waits_for_no_permission(pane_turn, tmp_path):
     outside = {"tool": "Write", "input": {"file_path": str(tmp_path / "outside"), "content": ""}}
     rule = {"match": "TASK", "steps": [outside, LINGER], "text": "Done."}
 

@@ -86,7 +86,7 @@ def test_a_failing_command_after_one_that_ran_is_not_a_broken_sandbox():
 def test_retrying_is_given_up_unless_the_model_answers(agent):
     retries = "".join(capture(f"{agent}-rate-limit").splitlines(keepends=True)[:-1])
 
-    assert feed(agent, retries)[0].is_hopeless
+    assert feed(agent, retries)[0].should_give_up
     assert read(agent, retries + capture(f"{agent}-success")).fault is None
 
 

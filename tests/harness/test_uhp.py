@@ -71,7 +71,7 @@ def test_a_card_lands_through_a_host(project):
     assert not any(KEY.encode() in path.read_bytes() for path in kept)
 
 
-def test_what_is_sent_and_what_is_heard(turn, monkeypatch):
+def test_what_is_sent_and_what_is_reported(turn, monkeypatch):
     monkeypatch.setenv("http_proxy", f"http://127.0.0.1:{free_port()}")  # None for a local host.
     monkeypatch.setenv("no_proxy", "")
     gateway = {"baseUrl": "unused", "headers": {"X-Team": "${TEAM}"}}
@@ -150,7 +150,7 @@ def test_odd_events_are_passed_over(turn):
         ({"profile": {"command": "http://127.0.0.1:port"}}, "launch", "not a URL"),
     ],
 )
-def test_a_failure_is_classed_and_names_its_cause(turn, options, kind, words):
+def test_a_failure_is_classified_and_names_its_cause(turn, options, kind, words):
     result, host = turn(**options)
     assert (result.fault.kind, host.sessions) == (kind, {})
     assert words in result.fault.message
@@ -241,7 +241,7 @@ def test_a_stop_that_comes_before_the_id_still_cancels(turn):
     def agent(task):
         task.cancelled.wait()
 
-    result, host = turn(agent, request={"leash": cancel_token}, mishaps={START: [late]})
+    result, host = turn(agent, request={"cancel_token": cancel_token}, mishaps={START: [late]})
     assert (result.fault.kind, result.usage.input_tokens) == ("stopped", 100)
     assert [task.response["status"] for task in host.tasks.values()] == ["cancelled"]
 
@@ -254,7 +254,7 @@ def test_a_stop_starts_no_second_task_and_keeps_the_work(turn):
         cancel_token.stop.set()
         task.cancelled.wait()
 
-    result, host = turn(agent, request={"leash": cancel_token})
+    result, host = turn(agent, request={"cancel_token": cancel_token})
     assert (result.fault.kind, len(host.tasks), len(host.sessions)) == ("stopped", 1, 1)
 
 
@@ -265,5 +265,5 @@ def test_a_stop_breaks_off_a_host_that_never_answers(turn):
         cancel_token.stop.set()
         wait_until(call.server.host.closing.is_set)
 
-    result, _ = turn(request={"leash": cancel_token}, mishaps={"GET /v1/uhp": [mute]})
+    result, _ = turn(request={"cancel_token": cancel_token}, mishaps={"GET /v1/uhp": [mute]})
     assert result.fault.kind == "stopped"

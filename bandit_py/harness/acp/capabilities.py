@@ -8,58 +8,77 @@ from bandit_py.harness.streams.json_lines import Event
 MAX_CHOICES_SHOWN = 30
 
 
-def advertised(greeting: Event, program: str) -> Advertised:
-    agent, capabilities = part(greeting, "agentInfo"), part(greeting, "agentCapabilities")
+def advertised(initialize_result: Event, program: str) -> Advertised:
+    """Return the agent's name and features from its answer to `initialize`.
+
+    `program` is the name to use if it gives none.
+    """
+    agent = object_at(initialize_result, "agentInfo")
+    capabilities = object_at(initialize_result, "agentCapabilities")
     features = [name for name, value in capabilities.items() if value is True]
     for group in ("prompt", "mcp", "session"):
         # Some say yes with `{}`.
-        offered = part(capabilities, f"{group}Capabilities").items()
+        offered = object_at(capabilities, f"{group}Capabilities").items()
         features += [
-            f"{group}:{name}" for name, to in offered if to is True or isinstance(to, dict)
+            f"{group}:{name}" for name, value in offered if value is True or isinstance(value, dict)
         ]
-    features += [f"auth:{method.get('id')}" for method in parts(greeting, "authMethods")]
-    if part(greeting, "_meta", "steering").get("supported") is True:
+    features += [
+        f"auth:{method.get('id')}" for method in objects_in(initialize_result, "authMethods")
+    ]
+    if object_at(initialize_result, "_meta", "steering").get("supported") is True:
         features.append("steering")
     name = f"{agent.get('name', program)} {agent.get('version', '')}"
     return Advertised(name.strip(), tuple(features))
 
 
-def choose(session: Event, category: str, wanted: str) -> tuple[str, str]:
-    """The option's id and the value to give it. Nothing that is only similar will do."""
+def find_choice(session: Event, category: str, wanted: str) -> tuple[str, str]:
+    """Return the id of the session's "model" or "mode" option, and its value that means `wanted`.
+
+    Nothing that is only similar will do: FaultError then lists the choices.
+    """
     option = _option(session, category)
-    groups = parts(option, "options")
-    choices = [choice for group in groups for choice in parts(group, "options") or [group]]
+    groups = objects_in(option, "options")
+    choices = [choice for group in groups for choice in objects_in(group, "options") or [group]]
     values = [choice["value"] for choice in choices if isinstance(choice.get("value"), str)]
     for name in (wanted, id_of(wanted)):
         if name in values:
             return str(option.get("id")), name
-    values = values or (modes(session) if category == "mode" else [])
-    shown = ", ".join(values[:MAX_CHOICES_SHOWN]) + (", …" if values[MAX_CHOICES_SHOWN:] else "")
+    if not values and category == "mode":
+        values = mode_ids(session)
+    shown = ", ".join(values[:MAX_CHOICES_SHOWN])
+    if len(values) > MAX_CHOICES_SHOWN:
+        shown += ", …"
     advice = f"Choose from: {shown}." if values else "It offers no choice: leave it unset."
     raise FaultError("launch", f"The agent has no {category} '{wanted}'. {advice}")
 
 
-def current(session: Event, category: str) -> str | None:
+def current_value(session: Event, category: str) -> str | None:
+    """Return the present value of the session's option in `category`, or None."""
     value = _option(session, category).get("currentValue")
     return value if isinstance(value, str) else None
 
 
-def modes(session: Event) -> list[str]:
-    """From the list that came before `configOptions`."""
-    return [str(mode.get("id")) for mode in parts(part(session, "modes"), "availableModes")]
+def mode_ids(session: Event) -> list[str]:
+    """Return the ids in the session's list of modes, which is older in ACP than `configOptions`."""
+    return [
+        str(mode.get("id")) for mode in objects_in(object_at(session, "modes"), "availableModes")
+    ]
 
 
-def part(fields: object, *keys: str) -> Event:
+def object_at(fields: object, *keys: str) -> Event:
+    """Return the dict found by following `keys` through nested dicts, or {} if there is none."""
     for key in keys:
         fields = fields.get(key) if isinstance(fields, dict) else None
     return fields if isinstance(fields, dict) else {}
 
 
-def parts(fields: object, key: str) -> list[Event]:
-    found = part(fields).get(key)
+def objects_in(fields: object, key: str) -> list[Event]:
+    """Return the dicts in the list under `key`, or [] if there is no such list."""
+    found = object_at(fields).get(key)
     return [item for item in found if isinstance(item, dict)] if isinstance(found, list) else []
 
 
 def _option(session: Event, category: str) -> Event:
-    options = parts(session, "configOptions")
+    """Return the session's config option with this category or id, or {}."""
+    options = objects_in(session, "configOptions")
     return next((o for o in options if (o.get("category") or o.get("id")) == category), {})

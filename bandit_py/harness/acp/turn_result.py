@@ -6,7 +6,7 @@ from acp import RequestError
 
 from bandit_py.core.events.faults import Fault
 from bandit_py.core.usage import Usage
-from bandit_py.harness.acp.capabilities import part
+from bandit_py.harness.acp.capabilities import object_at
 from bandit_py.harness.provider_errors import classify
 from bandit_py.harness.streams.json_lines import Event, count, usage_of
 
@@ -20,16 +20,20 @@ STOPS = {
 
 
 def stop_fault(reason: object) -> Fault | None:
+    """Return the fault for an ACP stop reason, or None if the turn ended normally."""
     if reason == "end_turn":
         return None
     unknown = f"The agent stopped for an unknown reason: {reason!r:.100}."
     return Fault(kind="crash", message=STOPS.get(str(reason), unknown))
 
 
-def error_fault(error: RequestError, trouble: Fault | None) -> Fault:
-    """ACP has no code for a limit or a failing provider. Agents tell in prose, or in `data`."""
+def error_fault(error: RequestError, last_error: Fault | None) -> Fault:
+    """Return the fault for a JSON-RPC error.
+
+    ACP has no code for a limit or a failing provider, so agents say it in prose, or in `data`.
+    """
     details = f" {json.dumps(error.data, ensure_ascii=False)}" if error.data else ""
-    fault = failure(f"{error}{details}".replace("usageLimit", "usage_limit"), trouble)
+    fault = failure(f"{error}{details}".replace("usageLimit", "usage_limit"), last_error)
     # Some agents use this code for any error.
     if error.code == LOGIN_NEEDED and fault.kind in ("auth", "crash"):
         advice = "Sign in with the agent's own program, or export its key."
@@ -37,22 +41,27 @@ def error_fault(error: RequestError, trouble: Fault | None) -> Fault:
     return fault
 
 
-def failure(message: str, trouble: Fault | None) -> Fault:
-    """`trouble` is what the agent was retrying, which often has the status that this lacks."""
+def failure(message: str, last_error: Fault | None) -> Fault:
+    """Classify a failed turn's message, falling back on `last_error` if it names no known cause.
+
+    That is the error that the agent was retrying, which often has the status that the message
+    lacks.
+    """
     fault = classify(message.strip() or "The agent's turn failed.")
-    return trouble if trouble and fault.kind == "crash" else fault
+    return last_error if last_error and fault.kind == "crash" else fault
 
 
 def retry_fault(error: Event) -> Fault:
-    """Codex's report of a request that failed."""
-    causes = part(error, "codexErrorInfo").values()
+    """Return the fault for Codex's report of a model request that failed."""
+    causes = object_at(error, "codexErrorInfo").values()
     status = next(filter(None, (count(cause, "httpStatusCode") for cause in causes)), None)
     return classify(str(error.get("additionalDetails") or error.get("message")), status)
 
 
 def tokens(answer: Event) -> Usage:
-    if usage := part(answer, "usage"):
+    """Return the token counts in the agent's answer to the prompt."""
+    if usage := object_at(answer, "usage"):
         cached = "cachedReadTokens", "cachedWriteTokens"
         return usage_of(usage, "inputTokens", *cached, "outputTokens")
-    quota = part(answer, "_meta", "quota", "token_count")  # Gemini CLI's.
+    quota = object_at(answer, "_meta", "quota", "token_count")  # Gemini CLI's.
     return usage_of(quota, "input_tokens", "", "", "output_tokens")

@@ -5,10 +5,16 @@ from collections.abc import Callable
 from bandit_py.core.cards.replies import read_reply
 from bandit_py.core.events.faults import FaultError
 from bandit_py.core.text import encodable
-from bandit_py.harness.api.conversation import History
-from bandit_py.harness.api.model import Model
+from bandit_py.harness.api.history import History
+from bandit_py.harness.api.model import ModelClient
 from bandit_py.harness.api.text_streamer import TextStreamer
-from bandit_py.harness.api.tools.tool import ToolContext, ToolError, Tools, describe, use
+from bandit_py.harness.api.tools.tool import (
+    ToolContext,
+    ToolError,
+    Tools,
+    run_tool_call,
+    tool_schemas,
+)
 from bandit_py.harness.api.tools.tool_sets import all_tools, reading_tools
 from bandit_py.harness.api.wires.wire import ModelResponse, ToolResult
 from bandit_py.harness.protocol import Delivered, Message, Said
@@ -30,31 +36,48 @@ BE_BRIEF = "Your answer was cut off at the limit on output. Give it again, in sm
 REPORT_NOW = "You are out of requests. Call no tool, and report what you have found."
 
 
-class Agent:
+class BuiltInAgent:
+    """Works on one turn's prompt with a model and the built-in tools.
+
+    `make_context` builds the tools' context, given the function that runs a sub-agent.
+    """
+
     def __init__(
-        self, model: Model, make_desk: Callable[[Callable[[str], str]], ToolContext]
+        self, model: ModelClient, make_context: Callable[[Callable[[str], str]], ToolContext]
     ) -> None:
-        self._model, self._desk = model, make_desk(self._delegate)
-        self._request = self._desk.request
-        self.tools = all_tools(self._request, self._desk.env)
+        self._model = model
+        self._context = make_context(self._delegate)
+        self._request = self._context.request
+        self.tools = all_tools(self._request, self._context.env)
         self._sub_agents = 0
 
     def run(self) -> str:
-        talk = History(self._model, SYSTEM, describe(self.tools), encodable(self._request.prompt))
-        owes_a_call = self._request.may_edit and self._request.env.get("FACTORY_STEP") == "work"
+        """Ask the model and run its tool calls until it calls none, and return its last text.
+
+        Raises FaultError if a turn that must change files calls no tool, even when reminded.
+        """
+        history = History(
+            self._model, SYSTEM, tool_schemas(self.tools), encodable(self._request.prompt)
+        )
+        must_call_tool = self._request.may_edit and self._request.env.get("FACTORY_STEP") == "work"
         reminders: set[str] = set()
         while True:
-            answer, text = self._ask(talk)
-            self._use_tools(talk, self.tools, answer)
-            owes_a_call = owes_a_call and not answer.calls
-            if answer.calls or not self._request.inbox.empty():
+            response, text = self._ask(history)
+            self._run_tool_calls(history, self.tools, response)
+            if response.calls:
+                must_call_tool = False
+            if response.calls or not self._request.inbox.empty():
                 continue
-            only_talks = owes_a_call and not read_reply(text).blocked
-            reminder = USE_TOOLS if only_talks else BE_BRIEF if answer.is_cut else None
+            lacks_tool_call = must_call_tool and not read_reply(text).blocked
+            reminder = None
+            if lacks_tool_call:
+                reminder = USE_TOOLS
+            elif response.is_truncated:
+                reminder = BE_BRIEF
             if reminder and reminder not in reminders:
                 reminders.add(reminder)
-                talk.tell(reminder)
-            elif only_talks:
+                history.add_message(reminder)
+            elif lacks_tool_call:
                 raise FaultError(
                     "card",
                     f"The model {self._model.endpoint.model} called no tool, even when reminded, "
@@ -63,37 +86,48 @@ class Agent:
             else:
                 return text
 
-    def _ask(self, talk: History) -> tuple[ModelResponse, str]:
-        sink, messages = self._desk.sink, self._take_messages()
+    def _ask(self, history: History) -> tuple[ModelResponse, str]:
+        """Add any messages from the user, ask the model, and return its response and its text."""
+        sink = self._context.sink
+        messages = self._take_messages()
         for message in messages:
-            talk.tell(f"A message from the user:\n{encodable(message.text)}", is_lasting=True)
-        typist = TextStreamer(sink, self._model.endpoint.model)
-        answer = talk.ask(typist.take)
+            history.add_message(
+                f"A message from the user:\n{encodable(message.text)}", is_pinned=True
+            )
+        streamer = TextStreamer(sink, self._model.endpoint.model)
+        response = history.ask(streamer.write)
         for message in messages:
             sink(Delivered(message.number))
-        if text := answer.text.strip():
-            sink(Said(self._desk.redact(text)))
-        return answer, text
+        if text := response.text.strip():
+            sink(Said(self._context.redact(text)))
+        return response, text
 
     def _take_messages(self) -> list[Message]:
+        """Remove and return all the messages that wait in the turn's inbox."""
         inbox = self._request.inbox
         return [inbox.get() for _ in range(inbox.qsize())]
 
-    def _use_tools(self, talk: History, tools: Tools, answer: ModelResponse) -> None:
-        for call in answer.calls:
+    def _run_tool_calls(self, history: History, tools: Tools, response: ModelResponse) -> None:
+        """Run the response's tool calls, and add their results to the history."""
+        for call in response.calls:
             # Half of a command or of a file can look whole.
-            is_cut = answer.is_cut and call is answer.calls[-1]
-            talk.add(ToolResult(call, BE_BRIEF, True) if is_cut else use(tools, call, self._desk))
+            if response.is_truncated and call is response.calls[-1]:
+                result = ToolResult(call, BE_BRIEF, failed=True)
+            else:
+                result = run_tool_call(tools, call, self._context)
+            history.add_tool_result(result)
 
     def _delegate(self, task: str) -> str:
+        """Run a read-only sub-agent on `task` with a fresh history, and return its report."""
         self._sub_agents += 1
         if self._sub_agents > MAX_SUB_AGENTS:
             raise ToolError(f"A turn has {MAX_SUB_AGENTS} sub-agents at most. Do it yourself.")
-        tools = reading_tools(self._request, self._desk.env)
-        talk = History(self._model, SYSTEM, describe(tools), f"Your task:\n{task}")
+        tools = reading_tools(self._request, self._context.env)
+        history = History(self._model, SYSTEM, tool_schemas(tools), f"Your task:\n{task}")
         for _ in range(MAX_SUB_AGENT_REQUESTS - 1):
-            if not (answer := talk.ask()).calls:
-                return answer.text
-            self._use_tools(talk, tools, answer)
-        talk.tell(REPORT_NOW)
-        return talk.ask().text or "The sub-agent ran out of requests, with no report."
+            response = history.ask()
+            if not response.calls:
+                return response.text
+            self._run_tool_calls(history, tools, response)
+        history.add_message(REPORT_NOW)
+        return history.ask().text or "The sub-agent ran out of requests, with no report."

@@ -13,9 +13,9 @@ from bandit_py.core.events.faults import Fault, FaultError
 from bandit_py.core.secrets import Secrets
 from bandit_py.core.text import encodable
 from bandit_py.core.usage import Usage
-from bandit_py.harness.api.agent import Agent
-from bandit_py.harness.api.model import Model
-from bandit_py.harness.api.providers import changed_env, endpoint_of
+from bandit_py.harness.api.agent import BuiltInAgent
+from bandit_py.harness.api.model import ModelClient
+from bandit_py.harness.api.providers import endpoint_of, profile_env
 from bandit_py.harness.api.tools.tool import ToolContext
 from bandit_py.harness.api.waiting import Waiter
 from bandit_py.harness.hosted.http_common import key_names, keys_of
@@ -23,36 +23,44 @@ from bandit_py.harness.protocol import Advertised, Identified, Sink, TurnRequest
 
 
 @dataclass(frozen=True)
-class Api:
+class ApiHarness:
+    """Runs each turn in this process, on the built-in agent, which calls a model's API itself."""
+
     profile: Profile
     root: Path
 
     def run(self, request: TurnRequest, sink: Sink) -> TurnResult:
+        """Run one turn, sending its progress to `sink`. Failures come back in the result."""
         try:
-            with closing(Waiter(request)) as pace:
-                return self._run(request, sink, pace)
+            with closing(Waiter(request)) as waiter:
+                return self._run(request, sink, waiter)
         except FaultError as error:
             return TurnResult("", Usage(), error.fault)
 
-    def _run(self, request: TurnRequest, sink: Sink, pace: Waiter) -> TurnResult:
+    def _run(self, request: TurnRequest, sink: Sink, waiter: Waiter) -> TurnResult:
+        """Set up the model's client and the tools, and run the agent.
+
+        Raises FaultError only if the setup fails.
+        """
         profile = self.profile
-        env = changed_env(profile, request.env)
+        env = profile_env(profile, request.env)
         endpoint = endpoint_of(profile, request.model, request.env)
         secrets = Secrets(env, keys_of(profile, request.env))
 
         def redact(text: str) -> str:
+            """Return the text in a form that can be encoded, with its keys redacted."""
             return secrets.redact(encodable(text))
 
         try:
-            model = Model(endpoint, pace, sink, redact, needs_tools=request.may_edit)
+            model = ModelClient(endpoint, waiter, sink, redact, needs_tools=request.may_edit)
         except (OSError, ValueError, ImportError, httpx.InvalidURL) as error:
             advice = "Check its URL, and the variables for proxies and certificates."
             message = redact(f"No client for {endpoint.host} can be made: {error}. {advice}")
             raise FaultError("launch", message) from None
-        desk = partial(
-            ToolContext, request, env, key_names(profile), profile.state, pace, sink, redact
+        make_context = partial(
+            ToolContext, request, env, key_names(profile), profile.state, waiter, sink, redact
         )
-        agent = Agent(model, desk)
+        agent = BuiltInAgent(model, make_context)
         reply = ""
         fault: Fault | None = None
         try:
@@ -62,6 +70,6 @@ class Api:
         except FaultError as error:
             fault = error.fault
         finally:
-            pace.finish(model.wire.close())
+            waiter.finish(model.wire.close())
         marked = secrets.mark(encodable(reply))
         return TurnResult(redact(reply), model.usage, fault, endpoint.model, fault is None, marked)

@@ -1,6 +1,7 @@
 """One turn's requests to its model: what they may spend, and what a failure means."""
 
 import asyncio
+import logging
 import re
 import time
 from collections.abc import Callable, Sequence
@@ -25,6 +26,8 @@ from bandit_py.harness.hosted.http_common import MAX_ERROR_LENGTH, http_fault
 from bandit_py.harness.protocol import Sink
 from bandit_py.harness.provider_errors import classify
 
+_log = logging.getLogger(__name__)
+
 MAX_REQUESTS = 300
 MAX_TURN_TOKENS = 30_000_000  # Cached ones too, which are most.
 MAX_ANSWER_TOKENS = 16_000
@@ -41,19 +44,25 @@ TOO_LONG = re.compile(
     re.IGNORECASE,
 )
 # What reading an event of the wrong shape raises.
-MISSHAPEN = (ValueError, TypeError, LookupError, AttributeError, RecursionError)
+MALFORMED_EVENT_ERRORS = (ValueError, TypeError, LookupError, AttributeError, RecursionError)
 
 
-class Model:
+class ModelClient:
+    """Sends one turn's requests to its model, retries them, and adds up their usage."""
+
     def __init__(
-        self, endpoint: Endpoint, pace: Waiter, sink: Sink, redact: Redact, needs_tools: bool
+        self, endpoint: Endpoint, waiter: Waiter, sink: Sink, redact: Redact, needs_tools: bool
     ) -> None:
-        self.endpoint, self.usage = endpoint, Usage()
-        self._pace, self._sink, self._redact = pace, sink, redact
-        self._needs_tools, self._takes_tools = needs_tools, True
-        self._answers = 0
+        self.endpoint = endpoint
+        self.usage = Usage()
+        self._waiter = waiter
+        self._sink = sink
+        self._redact = redact
+        self._needs_tools = needs_tools
+        self._takes_tools = True
+        self._response_count = 0
         # By name, since Anthropic's SDK takes seconds to load.
-        name = f"bandit_py.harness.api.wires.{endpoint.wire}:{endpoint.wire.title()}"
+        name = f"bandit_py.harness.api.wires.{endpoint.wire}:{endpoint.wire.title()}Wire"
         self.wire: Wire = resolve_name(name)(endpoint)
 
     def ask(
@@ -63,50 +72,68 @@ class Model:
         tools: Sequence[Json],
         on_text: Callable[[str], None] = lambda _: None,
     ) -> ModelResponse:
-        if self._answers >= MAX_REQUESTS or self.usage.tokens >= MAX_TURN_TOKENS:
+        """Send one request and return the model's response, passing its text to `on_text`.
+
+        Temporary failures are retried. Raises FaultError for any other, and at the turn's limits.
+        """
+        if self._response_count >= MAX_REQUESTS or self.usage.tokens >= MAX_TURN_TOKENS:
             limits = f"{MAX_REQUESTS} requests or {MAX_TURN_TOKENS:,} tokens"
             raise FaultError("timeout", f"The turn reached its limit of {limits}.")
         max_tokens = min(MAX_ANSWER_TOKENS, self.endpoint.context_tokens // 5)
         # Before the first answer nothing is lost by leaving the wait to the daemon.
-        pauses = iter(RETRY_PAUSES_SECONDS if self._answers else ())
+        pauses = iter(RETRY_PAUSES_SECONDS if self._response_count else ())
         while True:
             offered = tools if self._takes_tools else ()
-            question = ModelRequest(
-                system, history, offered, max_tokens, on_text, self._pace.follow
+            request = ModelRequest(
+                system, history, offered, max_tokens, on_text, self._waiter.watch_download
             )
             try:
-                answer = self._pace.wait(self.wire.ask(question), may_stall=True)
+                response = self._waiter.wait(self.wire.ask(request), may_stall=True)
                 break
-            except (ProviderError, BrokenStreamError, *MISSHAPEN) as error:
+            except (ProviderError, BrokenStreamError, *MALFORMED_EVENT_ERRORS) as error:
                 if offered and not self._needs_tools and NO_TOOLS.search(str(error)):
                     self._takes_tools = False
                 else:
-                    self._wait_out(self._fault(error), next(pauses, None))
-        self._answers += 1
-        self.usage += answer.usage
+                    self._wait_or_raise(self._fault(error), next(pauses, None))
+        self._response_count += 1
+        self.usage += response.usage
         self._sink(self.usage)
-        return answer
+        return response
 
-    def _wait_out(self, fault: Fault, pause: float | None) -> None:
-        stated = (fault.resets_at or 0) - time.time()
-        if not pause or fault.kind not in ("server", "limit") or stated > MAX_RETRY_WAIT_SECONDS:
+    def _wait_or_raise(self, fault: Fault, pause: float | None) -> None:
+        """Sleep before a retry, or raise the fault if it is not worth retrying.
+
+        `pause` is None when no retry is left. A stated reset time lengthens the sleep.
+        """
+        stated_seconds = (fault.resets_at or 0) - time.time()
+        if (
+            not pause
+            or fault.kind not in ("server", "limit")
+            or stated_seconds > MAX_RETRY_WAIT_SECONDS
+        ):
             raise FaultError(fault.kind, fault.message, fault.resets_at) from None
-        self._pace.wait(asyncio.sleep(max(pause, stated)))
+        seconds = max(pause, stated_seconds)
+        _log.debug("Retrying a model request in %.1f seconds after: %s", seconds, fault.kind)
+        self._waiter.wait(asyncio.sleep(seconds))
 
     def _fault(self, error: Exception) -> Fault:
-        model, host = self.endpoint.model, self.endpoint.host
-        words = one_line(self._redact(str(error)), MAX_ERROR_LENGTH)
+        """Return the fault for a failed request, with advice on how to fix its cause."""
+        model = self.endpoint.model
+        host = self.endpoint.host
+        cause = one_line(self._redact(str(error)), MAX_ERROR_LENGTH)
         if isinstance(error, BrokenStreamError):
-            message = f"No whole answer came from {host} ({words}). Is it running?"
+            message = f"No whole answer came from {host} ({cause}). Is it running?"
             return Fault(kind="server", message=message)
         if not isinstance(error, ProviderError):
-            message = f"{host} sent what is not the `{self.endpoint.wire}` format ({words})."
+            message = f"{host} sent what is not the `{self.endpoint.wire}` format ({cause})."
             return Fault(kind="server", message=message)
-        fault = http_fault(error.status, words, error.headers) if error.status else classify(words)
-        kind, advice = fault.kind, ""
-        if NO_TOOLS.search(words):
-            kind, advice = "launch", "It cannot call tools, so give the actor another model."
-        elif kind != "limit" and TOO_LONG.search(words):
+        fault = http_fault(error.status, cause, error.headers) if error.status else classify(cause)
+        kind = fault.kind
+        advice = ""
+        if NO_TOOLS.search(cause):
+            kind = "launch"
+            advice = "It cannot call tools, so give the actor another model."
+        elif kind != "limit" and TOO_LONG.search(cause):
             kind = "card"
             advice = "Give it a larger context, and set the profile's `context_tokens` to match."
         elif kind == "auth":
@@ -114,7 +141,8 @@ class Model:
             advice = f"Check ${key_env}." if key_env else "Name a key in the profile's `key_env`."
         elif kind == "crash" and not error.status:
             kind = "server"
-        elif kind == "crash" and not self._answers:
-            kind, advice = "launch", "Check the model's name and the host's URL."
+        elif kind == "crash" and not self._response_count:
+            kind = "launch"
+            advice = "Check the model's name and the host's URL."
         message = f"{model} at {host}: {fault.message}. {advice}".strip()
         return Fault(kind=kind, message=message, resets_at=fault.resets_at)

@@ -20,6 +20,8 @@ URL = re.compile(
 
 @dataclass(frozen=True)
 class Provider:
+    """A model provider's defaults: its URL, key variables, wire format and context size."""
+
     url: str
     keys: tuple[str, ...] = ()  # The first that is set is used.
     wire: WireFormat = "chat"
@@ -47,6 +49,8 @@ PROVIDERS["google"] = PROVIDERS["gemini"]
 
 @dataclass(frozen=True)
 class Endpoint:
+    """Everything that is needed to send requests to one model."""
+
     model: str  # `provider/id`
     model_id: str  # What the host is asked for.
     url: str
@@ -58,16 +62,23 @@ class Endpoint:
 
     @property
     def host(self) -> str:
-        """Without any password that the URL holds."""
+        """Return the URL's host and port, without any password that the URL holds."""
         return urlsplit(self.url).netloc.rpartition("@")[2]
 
 
-def changed_env(profile: Profile, env: Mapping[str, str]) -> dict[str, str]:
-    return dict(env) | {name: expand(to, env) for name, to in env_changes(profile, env).items()}
+def profile_env(profile: Profile, env: Mapping[str, str]) -> dict[str, str]:
+    """Return `env` with the profile's variables applied."""
+    return dict(env) | {
+        name: expand(value, env) for name, value in env_changes(profile, env).items()
+    }
 
 
 def endpoint_of(profile: Profile, model: str | None, env: Mapping[str, str]) -> Endpoint:
-    env = changed_env(profile, env)
+    """Work out the URL, wire format and key for `model`, or else for the profile's own model.
+
+    Raises FaultError if the model, its key or its URL is missing or malformed.
+    """
+    env = profile_env(profile, env)
     model = full_name(model or profile.model or "", profile.model_names)
     if not id_of(model).strip():
         raise FaultError(
@@ -78,27 +89,33 @@ def endpoint_of(profile: Profile, model: str | None, env: Mapping[str, str]) -> 
     provider = _provider(profile, model, env)
     names = (profile.key_env,) if profile.key_env else provider.keys
     key_env = next((name for name in names if env.get(name, "").strip()), None)
-    is_optional = not profile.key_env and _moved_url(_provider_name(model), env)
+    is_optional = not profile.key_env and _url_override(_provider_name(model), env)
     if names and not (key_env or is_optional):
         raise FaultError("auth", f"The model {model} needs ${names[0]}. Export it.")
     key = env[key_env].strip() if key_env else None
     if key and not (key.isascii() and key.isprintable()):
         raise FaultError("auth", f"${key_env} is not one line of ASCII. Export the key alone.")
     url = expand(provider.url, env, {"ollama": ollama_url(env)}).rstrip("/")
-    if not (found := URL.fullmatch(url)) or int(found["port"] or 0) > MAX_PORT:
+    found = URL.fullmatch(url)
+    if not found or int(found["port"] or 0) > MAX_PORT:
         raise FaultError("launch", f"The URL for {model} must read as http(s)://HOST[:PORT]/PATH.")
     wire = profile.wire or provider.wire
     context_tokens = profile.context_tokens or provider.context_tokens
     # On a profile's own host, the `Qwen/` of `Qwen/Qwen3-Coder` is a part of the id.
     has_provider = _provider_name(model) in (*PROVIDERS, profile.name.lower())
-    model_id, headers = id_of(model) if has_provider else model, headers_of(profile, env)
+    model_id = id_of(model) if has_provider else model
+    headers = headers_of(profile, env)
     return Endpoint(model, model_id, url, wire, context_tokens, key_env, key, headers)
 
 
 def _provider(profile: Profile, model: str, env: Mapping[str, str]) -> Provider:
+    """Return the model's provider, with any URL from the profile or the environment applied."""
     name = _provider_name(model)
     known = PROVIDERS.get(name)
-    if url := profile.url or (known and _moved_url(name, env)):
+    url = profile.url
+    if known and not url:
+        url = _url_override(name, env)
+    if url:
         provider = known or Provider(url)
         # Most hosts that stand in for OpenAI serve only Chat Completions.
         wire = "chat" if provider.wire == "responses" else provider.wire
@@ -114,8 +131,10 @@ def _provider(profile: Profile, model: str, env: Mapping[str, str]) -> Provider:
 
 
 def _provider_name(model: str) -> str:
+    """Return the provider in `provider/id`, in lower case, or "" if there is none."""
     return (provider_of(model) or "").lower()
 
 
-def _moved_url(name: str, env: Mapping[str, str]) -> str:
+def _url_override(name: str, env: Mapping[str, str]) -> str:
+    """Return the provider's URL from $NAME_BASE_URL, or "" if that is not set."""
     return env.get(f"{name.upper()}_BASE_URL", "").strip()

@@ -9,10 +9,15 @@ LOOP_REPEATS = 8
 
 
 class TextStreamer:
-    def __init__(self, sink: Sink, model: str) -> None:
-        self._sink, self._model, self._recent = sink, model, ""
+    """Reports one response's text to the sink, piece by piece."""
 
-    def take(self, piece: str) -> None:
+    def __init__(self, sink: Sink, model: str) -> None:
+        self._sink = sink
+        self._model = model
+        self._recent = ""
+
+    def write(self, piece: str) -> None:
+        """Report the next piece of text. Raises FaultError if the model is repeating itself."""
         self._sink(Typed(encodable(piece)))
         self._recent = (self._recent + piece)[-LOOP_LENGTH:]
         if len(self._recent) == LOOP_LENGTH and _is_loop(self._recent):
@@ -21,5 +26,6 @@ class TextStreamer:
 
 
 def _is_loop(text: str) -> bool:
+    """Tell whether the text is one piece, repeated at least LOOP_REPEATS times."""
     longest = len(text) // LOOP_REPEATS
     return 0 < text.find(text[:-longest], 1) <= longest

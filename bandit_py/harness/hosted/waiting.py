@@ -1,4 +1,4 @@
-"""Waits for a host under the leash and the watchdog.
+"""Waits for a host, until the turn is cancelled, stalls or runs out of time.
 
 The waiting is asyncio's, since only that can break off a blocked connect, upload or read.
 """
@@ -23,58 +23,79 @@ trusted_certificates = cache(httpx.create_ssl_context)  # They are slow to load.
 
 
 class HostError(FaultError):
+    """A fault from a call to a host, with its HTTP status, or 0 if there was none."""
+
     def __init__(self, fault: Fault, status: int = 0) -> None:
         super().__init__(fault.kind, fault.message, fault.resets_at)
         self.status = status
 
 
-class Watch:
+class HostWaiter:
+    """Awaits a hosted turn's work under its cancel token and time limits.
+
+    Call `hear` at each sign of activity, since silence counts as a stall.
+    """
+
     def __init__(self, request: TurnRequest, stream: Stream) -> None:
-        self._cancel_token, self._stream = request.cancel_token, stream
+        self._cancel_token = request.cancel_token
+        self._stream = stream
         self._watchdog = request.watchdog()
         self._seconds = 0.0
         self.hear = self._watchdog.hear
 
-    def alarm(self) -> Fault | None:
+    def reason_to_abort(self) -> Fault | None:
+        """Return the fault if the turn is cancelled, out of time or stalled, or else None."""
         if self._cancel_token.stop.is_set():
             return STOPPED
         return self._watchdog.check(self._seconds, bool(self._stream.open_tools))
 
-    async def over(self, work: Awaitable[Result]) -> Result:
-        """An alarm cancels the work, and is raised. The time of all calls adds up."""
-        task, clock = asyncio.ensure_future(work), asyncio.get_running_loop().time
+    async def wait(self, work: Awaitable[Result]) -> Result:
+        """Await the work and return its result, or cancel it and raise HostError if the turn must
+        stop.
+
+        The time of all calls adds up.
+        """
+        task = asyncio.ensure_future(work)
+        clock = asyncio.get_running_loop().time
         while not task.done():
-            if alarm := self.alarm():
-                await end(task)
-                raise HostError(alarm)
+            if fault := self.reason_to_abort():
+                await cancel_and_wait(task)
+                raise HostError(fault)
             before = clock()
             await asyncio.wait([task], timeout=TICK_SECONDS)
             self._seconds += min(clock() - before, MAX_TICK_SECONDS)
         return task.result()
 
 
-async def attempt(work: Awaitable[object], seconds: float) -> bool:
-    """Whether the work succeeded in time."""
+async def succeeds_within(work: Awaitable[object], seconds: float) -> bool:
+    """Await the work for at most `seconds`, and tell whether it succeeded. It never raises."""
     task = asyncio.ensure_future(work)
     await asyncio.wait([task], timeout=seconds)
-    await end(task)
+    await cancel_and_wait(task)
     return not (task.cancelled() or task.exception())
 
 
-async def end(task: asyncio.Future[Result]) -> None:
-    """Again and again, since httpx can swallow a cancel that meets one of its own."""
+async def cancel_and_wait(task: asyncio.Future[Result]) -> None:
+    """Cancel the task, and wait until it has ended.
+
+    The cancel is repeated, since httpx can swallow a cancel that meets one of its own.
+    """
     while task.cancel():
         await asyncio.wait([task], timeout=TICK_SECONDS)
     await asyncio.gather(task, return_exceptions=True)
 
 
-async def events(response: httpx.Response) -> AsyncIterator[object]:
+async def json_events(response: httpx.Response) -> AsyncIterator[object]:
+    """Yield the parsed data of each server-sent event, or None where it is not JSON."""
     async for event in EventSource(response).aiter_sse():
         yield read_json(event.data)
 
 
 def read_json(text: str | bytes) -> object:
-    """None for what is not JSON. Unlike orjson it takes half a surrogate pair, as hosts send."""
+    """Parse the text as JSON, or return None if it is not JSON.
+
+    Unlike orjson this accepts half a surrogate pair, which hosts do send.
+    """
     try:
         return json.loads(text)
     except (ValueError, RecursionError):

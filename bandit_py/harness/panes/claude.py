@@ -8,31 +8,37 @@ import orjson
 from bandit_py.core.events.faults import Fault
 from bandit_py.core.secrets import Redact
 from bandit_py.core.usage import Usage
-from bandit_py.harness.panes.file_follower import Follower
+from bandit_py.harness.panes.file_follower import FileFollower
 from bandit_py.harness.panes.turn_monitor import TurnMonitor
 from bandit_py.harness.protocol import Sink, TurnRequest
 from bandit_py.harness.provider_errors import classify
 from bandit_py.harness.streams.claude import read_tokens
-from bandit_py.harness.streams.json_lines import Event, Lines
+from bandit_py.harness.streams.json_lines import Event, LineSplitter
 
 STATUSES = {"authentication_failed": 401, "billing_error": 402, "rate_limit": 429}
-REPORT = '{ cat; echo; } >>"$FACTORY_REPORT"'
+REPORT_COMMAND = '{ cat; echo; } >>"$FACTORY_REPORT"'
 # As with `claude -p`, what the flags do not allow is refused: nobody may be there to ask.
 DENIAL = {"hookEventName": "PermissionRequest", "decision": {"behavior": "deny"}}
-HOOKS = dict.fromkeys(("UserPromptSubmit", "Stop", "StopFailure"), REPORT) | {
+HOOKS = dict.fromkeys(("UserPromptSubmit", "Stop", "StopFailure"), REPORT_COMMAND) | {
     "PermissionRequest": f"echo '{orjson.dumps({'hookSpecificOutput': DENIAL}).decode()}'"
 }
 
 
 class ClaudeMonitor(TurnMonitor):
+    """Follows a turn of Claude Code in a pane."""
+
     def __init__(self, sink: Sink, mark: Redact, request: TurnRequest) -> None:
         super().__init__(sink, mark, request)
         self._transcript: Path | None = None
-        self._transcripts: dict[Path, tuple[Follower, Lines]] = {}
-        self._spent: dict[str, Usage] = {}  # By message: each block of one repeats its usage.
+        self._transcripts: dict[Path, tuple[FileFollower, LineSplitter]] = {}
+        self._usage_by_message: dict[str, Usage] = {}  # Each block of a message repeats its usage.
 
     def prepare(self, env: Mapping[str, str]) -> None:
-        hooks = {on: [{"hooks": [{"type": "command", "command": do}]}] for on, do in HOOKS.items()}
+        """Write the settings file that installs the hooks, for an agent that starts with `env`."""
+        hooks = {
+            event: [{"hooks": [{"type": "command", "command": command}]}]
+            for event, command in HOOKS.items()
+        }
         settings: dict[str, object] = {"hooks": hooks, "disableAllHooks": False}
         if env.get("ANTHROPIC_API_KEY"):
             # Unlike `claude -p`, the interface ignores that key until a person approves it.
@@ -40,22 +46,28 @@ class ClaudeMonitor(TurnMonitor):
         (self._request.scratch / "claude.json").write_bytes(orjson.dumps(settings))
 
     def poll(self) -> bool:
-        return super().poll() | self._read_transcripts()
+        """Read what the hooks and the transcripts have added, and tell whether there was any."""
+        has_hook_events = super().poll()
+        has_transcript_events = self._read_transcripts()
+        return has_hook_events or has_transcript_events
 
     def _read_transcripts(self) -> bool:
+        """Read the agent's and its subagents' transcripts, and tell whether any has grown."""
         if self._transcript is None:
             return False
         subagents = self._transcript.parent.glob(f"{self._transcript.stem}/subagents/*.jsonl")
-        has_news = False
+        has_grown = False
         for path in (self._transcript, *subagents):
-            fresh = Follower(path), Lines(self._read_line)
-            file, lines = self._transcripts.setdefault(path, fresh)
-            if chunk := file.more():
+            if path not in self._transcripts:
+                self._transcripts[path] = (FileFollower(path), LineSplitter(self._read_line))
+            file, lines = self._transcripts[path]
+            if chunk := file.read_new():
                 lines.write(chunk)
-                has_news = True
-        return has_news
+                has_grown = True
+        return has_grown
 
     def _read_event(self, event: Event) -> None:
+        """Update the turn from one hook event or one line of a transcript."""
         match event:
             case {"hook_event_name": str(hook), "transcript_path": str(path)}:
                 if path.endswith(".jsonl") and "\0" not in path and "*" not in path:
@@ -71,33 +83,41 @@ class ClaudeMonitor(TurnMonitor):
                     self._read_block(block, is_own)
 
     def _read_hook(self, hook: str, event: Event) -> None:
+        """Start, finish or fail the turn, according to which hook fired."""
         text = str(event.get("last_assistant_message") or "")
         if hook == "UserPromptSubmit":
-            self._progress()
+            self._note_progress()
         elif hook == "Stop":
-            self._say(text)
+            self._report_message(text)
             self._finish()
         elif hook == "StopFailure":
             self._finish(_failure(str(event.get("error")), text))
 
     def _read_usage(self, message: Event, is_subagent: bool) -> None:
+        """Record a message's tokens, and its model unless it is a subagent's."""
         match message:
             case {"id": str(key), "model": str(model), "usage": dict(usage)}:
-                self.model = self.model if is_subagent else model
-                self._spent[key] = read_tokens(usage)
-                self._spend(sum(self._spent.values(), Usage()))
+                if not is_subagent:
+                    self.model = model
+                self._usage_by_message[key] = read_tokens(usage)
+                self._report_usage(sum(self._usage_by_message.values(), Usage()))
 
     def _read_block(self, block: object, is_own: bool) -> None:
+        """Report a content block's text or tool call, or close the call that it answers.
+
+        `is_own` means that the main agent wrote it.
+        """
         match block:
-            # The transcript lags behind the hook that gave the last word.
+            # The transcript lags behind the hook that gave the final reply.
             case {"type": "text", "text": str(text)} if is_own and not self.is_finished:
-                self._say(text)
+                self._report_message(text)
             case {"type": "tool_use", "id": str(call), "name": str(name), "input": arguments}:
                 self.open_tools.add(call)
-                self._call(name, arguments)
+                self._report_tool_call(name, arguments)
             case {"type": "tool_result", "tool_use_id": str(call)}:
                 self.open_tools.discard(call)
 
 
 def _failure(error: str, text: str) -> Fault:
+    """Return the fault for a StopFailure hook's error code and text."""
     return classify(f"{text} ({error})", STATUSES.get(error))

@@ -6,18 +6,18 @@ from pathlib import Path
 from bandit_py.core.config.profile import Profile, StreamFormat
 from bandit_py.core.events.faults import FaultError
 from bandit_py.core.secrets import Secrets
-from bandit_py.harness.launch import build_command, hiding_files, not_started
+from bandit_py.harness.launch import build_command, hide_files, launch_failure
 from bandit_py.harness.panes.claude import ClaudeMonitor
 from bandit_py.harness.panes.codex import CodexMonitor
 from bandit_py.harness.panes.multiplexer import PaneError
 from bandit_py.harness.panes.opencode import OpencodeMonitor
 from bandit_py.harness.panes.panes import Panes
-from bandit_py.harness.panes.terminal_relay import relaying
+from bandit_py.harness.panes.terminal_relay import open_relay
 from bandit_py.harness.panes.turn import PaneTurn
 from bandit_py.harness.panes.turn_monitor import (
     REPLY_REQUEST,
     PiMonitor,
-    ReplyFile,
+    ReplyFileMonitor,
     TurnMonitor,
     report_file,
 )
@@ -28,7 +28,7 @@ MAX_PROMPT_BYTES = 120_000  # It travels as one argument.
 OUTER_TERMINAL = ("TMUX", "HERDR_ENV", "HERDR_PANE", "TERM_PROGRAM", "COLUMNS", "LINES")
 
 REPORTS: dict[StreamFormat, type[TurnMonitor]] = {
-    "text": ReplyFile,
+    "text": ReplyFileMonitor,
     "claude": ClaudeMonitor,
     "codex": CodexMonitor,
     "opencode": OpencodeMonitor,
@@ -37,34 +37,41 @@ REPORTS: dict[StreamFormat, type[TurnMonitor]] = {
 
 
 @dataclass(frozen=True)
-class Pane:
+class PaneHarness:
+    """Runs each turn in a terminal pane, where a person can watch the agent and type to it."""
+
     profile: Profile
     root: Path
 
     def run(self, request: TurnRequest, sink: Sink) -> TurnResult:
+        """Run one turn, sending its progress to `sink`. Failures come back in the result."""
         try:
-            return self._run(self._for_a_pane(request), sink)
+            return self._run(self._adapt_request(request), sink)
         except PaneError as error:
-            return not_started(self.profile, FaultError("launch", str(error)))
+            return launch_failure(self.profile, FaultError("launch", str(error)))
         except (FaultError, OSError, ValueError) as error:
-            return not_started(self.profile, error)
+            return launch_failure(self.profile, error)
 
     def _run(self, request: TurnRequest, sink: Sink) -> TurnResult:
-        profile, env = self.profile, request.env
+        """Borrow one of the role's panes, and run the agent's interface in it."""
+        profile = self.profile
+        env = request.env
         command = build_command(profile, self.root, request)
-        report = REPORTS[profile.stream](sink, Secrets(env, command.env).mark, request)
-        report.prepare(command.env)
-        role, card = env.get("FACTORY_ROLE", "serf"), env.get("FACTORY_CARD", "")
+        monitor = REPORTS[profile.stream](sink, Secrets(env, command.env).mark, request)
+        monitor.prepare(command.env)
+        role = env.get("FACTORY_ROLE", "serf")
+        card = env.get("FACTORY_CARD", "")
         with (
             Panes(self.root).borrow(role, card) as pane,
-            relaying(pane.tty, f"The turn is over. {pane.name} waits for the next.") as relay,
-            hiding_files(profile, request),
+            open_relay(pane.tty, f"The turn is over. {pane.name} waits for the next.") as relay,
+            hide_files(profile, request),
         ):
             command = replace(command, env={**command.env, "TERM": pane.term}, own_terminal=True)
-            turn = PaneTurn(request, sink, report, relay)
+            turn = PaneTurn(request, sink, monitor, relay)
             return turn.run(request.confine(command, profile.state))
 
-    def _for_a_pane(self, request: TurnRequest) -> TurnRequest:
+    def _adapt_request(self, request: TurnRequest) -> TurnRequest:
+        """Return the request with its prompt and environment fit for an interface in a pane."""
         # Words come first: an interface reads a leading `/`, `!`, `@` or `-` as a command.
         prompt = f"Task:\n{request.prompt}"
         content = prompt.encode(errors="replace")
@@ -74,7 +81,11 @@ class Pane:
             prompt = f"Read this file to its very end, and do the task that it gives: {task}"
         if self.profile.stream == "text":
             prompt += REPLY_REQUEST.format(path=report_file(request))
-        env = {name: to for name, to in request.env.items() if not name.startswith(OUTER_TERMINAL)}
+        env = {
+            name: value
+            for name, value in request.env.items()
+            if not name.startswith(OUTER_TERMINAL)
+        }
         return replace(
             request, prompt=prompt, env=env | {"FACTORY_REPORT": str(report_file(request))}
         )

@@ -19,33 +19,41 @@ POLL_SECONDS = 0.05
 
 @dataclass(frozen=True)
 class Herdr:
+    """Opens and shows panes through herdr's socket API."""
+
     folder: Path
     label: str  # Of the project's workspace.
 
     def open(self, name: str, argv: Sequence[str]) -> None:
-        self._serve()
+        """Open a tab that runs `argv` in the project's workspace, starting herdr if needed."""
+        self._ensure_server()
         pane = {"type": "pane", "label": name, "cwd": str(self.folder), "command": list(argv)}
         try:
-            _ask("layout.apply", root=pane, tab_label=name, **self._place())
+            _request("layout.apply", root=pane, tab_label=name, **self._target())
         except (KeyError, TypeError) as error:
             raise PaneError(f"herdr's answer is not as version 0.8 gives it ({error}).") from None
 
     def show(self, pane_id: str) -> None:
-        _ask("pane.focus", pane_id=pane_id)
+        """Focus the pane, and attach this terminal to herdr unless it is inside herdr already."""
+        _request("pane.focus", pane_id=pane_id)
         is_inside = os.environ.get("HERDR_ENV") == "1"
         if not is_inside and subprocess.run(["herdr"], env=plain_environment()).returncode:
             raise PaneError("herdr could not attach this terminal. Its reason is above.")
 
-    def _place(self) -> dict[str, str]:
-        """Always a target: without one, herdr takes the workspace that the person is in."""
-        for workspace in _ask("workspace.list")["workspaces"]:
+    def _target(self) -> dict[str, str]:
+        """Return the parameters that put a new tab in the project's workspace, creating that.
+
+        Without a target, herdr takes the workspace that the person is in.
+        """
+        for workspace in _request("workspace.list")["workspaces"]:
             if workspace["label"] == self.label:
                 return {"workspace_id": workspace["workspace_id"]}
         # A new workspace comes with a shell, whose tab the pane replaces.
-        made = _ask("workspace.create", label=self.label, cwd=str(self.folder))
+        made = _request("workspace.create", label=self.label, cwd=str(self.folder))
         return {"tab_id": made["tab"]["tab_id"]}
 
-    def _serve(self) -> None:
+    def _ensure_server(self) -> None:
+        """Start a herdr server and wait for it, unless one is listening already."""
         if _is_listening():
             return
         # By way of a shell that leaves at once, so that the server is nobody's child.
@@ -59,21 +67,28 @@ class Herdr:
 
 
 def socket_path() -> Path:
+    """Return the path of herdr's socket, as the environment selects it."""
     if path := os.environ.get("HERDR_SOCKET_PATH"):
         return Path(path)
     folder = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config", "herdr")
     session = os.environ.get("HERDR_SESSION") or "default"
-    return (folder if session == "default" else folder / "sessions" / session) / "herdr.sock"
+    if session != "default":
+        folder = folder / "sessions" / session
+    return folder / "herdr.sock"
 
 
 def _is_listening() -> bool:
+    """Tell whether a herdr server accepts connections on its socket."""
     with socket.socket(socket.AF_UNIX) as connection:
         connection.settimeout(ANSWER_SECONDS)
         return connection.connect_ex(str(socket_path())) == 0
 
 
-def _ask(method: str, **params: object) -> dict[str, Any]:
-    """herdr takes one request for each connection."""
+def _request(method: str, **params: object) -> dict[str, Any]:
+    """Send herdr one request and return its result, or raise PaneError.
+
+    Each request needs a connection of its own.
+    """
     try:
         with socket.socket(socket.AF_UNIX) as connection, connection.makefile("rb") as answers:
             connection.settimeout(ANSWER_SECONDS)

@@ -16,16 +16,19 @@ _PLAIN = re.compile(
 
 
 class PaneError(FactoryError):
-    pass
+    """A pane cannot be opened or shown."""
 
 
 class Multiplexer(Protocol):
+    """A program that draws terminal panes: herdr or tmux."""
+
     def open(self, name: str, argv: Sequence[str]) -> None:
-        """A new pane that runs `argv` and closes when that ends. It takes nobody's focus."""
+        """Open a pane that runs `argv` and closes when that ends. It takes nobody's focus."""
 
     def show(self, pane_id: str) -> None:
-        """Put the pane before the person. Where that takes this terminal, wait until they leave."""
+        """Show the pane to the person. Where that takes this terminal, wait until they leave."""
 
 
 def plain_environment() -> dict[str, str]:
+    """Return the few harmless variables that a multiplexer's server is started with."""
     return {name: value for name, value in os.environ.items() if _PLAIN.fullmatch(name)}

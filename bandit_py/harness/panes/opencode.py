@@ -11,9 +11,12 @@ from bandit_py.harness.streams.opencode import OpencodeStream
 
 
 class OpencodeMonitor(TurnMonitor, OpencodeStream):
+    """Follows a turn of opencode in a pane."""
+
     hook = "opencode.js"
 
     def prepare(self, env: Mapping[str, str]) -> None:
+        """Write the plugin, and the config that loads it, into the turn's scratch folder."""
         super().prepare(env)
         plugin = self._request.scratch / "opencode.js"
         # A question would wait for a person who may not be there.
@@ -21,18 +24,19 @@ class OpencodeMonitor(TurnMonitor, OpencodeStream):
         plugin.with_suffix(".json").write_bytes(orjson.dumps(config))
 
     def _read_event(self, event: Event) -> None:
+        """Update the turn from one of the plugin's events."""
         match event:
             case {"type": "tool", "status": "running", "call": str(call), "name": str(name)}:
                 if call not in self.open_tools:
                     self.open_tools.add(call)
-                    self._call(name, event.get("input"))
+                    self._report_tool_call(name, event.get("input"))
             case {"type": "tool", "call": str(call)}:
                 self.open_tools.discard(call)
             case {"type": "retry", "message": str(message)}:
                 next_ms = event.get("next")
                 at = {"at": next_ms / 1000} if isinstance(next_ms, int | float) else None
-                self._stumble(classify(message, resets_at=amount(at, "at")))
+                self._note_error(classify(message, resets_at=amount(at, "at")))
             case {"type": "idle"}:
-                self._finish(self.trouble)
+                self._finish(self.last_error)
             case _:
                 super()._read_event(event)

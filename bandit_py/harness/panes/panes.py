@@ -31,6 +31,8 @@ while sleep 86400; do :; done"""
 
 @dataclass(frozen=True)
 class OpenPane:
+    """A pane that exists, with the pid and terminal of the shell that waits in it."""
+
     name: str  # The role; its second pane is `ROLE.2`.
     pid: int
     tty: str
@@ -40,17 +42,22 @@ class OpenPane:
 
     @property
     def role(self) -> str:
+        """Return the role that the pane belongs to: its name without any number."""
         return self.name.partition(".")[0]
 
 
 def multiplexer_name() -> str | None:
+    """Return the installed multiplexer to use, as $FACTORY_PANES chooses, or None."""
     chosen = os.environ.get("FACTORY_PANES", "").strip().lower()
     if chosen and chosen not in MULTIPLEXERS:
         raise PaneError(f"FACTORY_PANES is '{chosen}'. Set it to herdr or tmux, or unset it.")
-    return next(filter(shutil.which, [chosen] if chosen else MULTIPLEXERS), None)
+    candidates = (chosen,) if chosen else MULTIPLEXERS
+    return next((name for name in candidates if shutil.which(name)), None)
 
 
 class Panes:
+    """Opens, lends, shows and closes the terminal panes of the project at `root`."""
+
     def __init__(self, root: Path) -> None:
         key = project_key(root)
         # The sandbox hides this folder, and with it the socket of tmux.
@@ -58,16 +65,18 @@ class Panes:
         self._label = f"factory {root.name} {key[:4]}"
 
     def all(self) -> list[OpenPane]:
+        """Return the panes that are open, sorted by name."""
         names = sorted(path.stem for path in self._folder.glob("*.pane"))
-        return [pane for name in names if (pane := self._find(name))]
+        found = [self._find(name) for name in names]
+        return [pane for pane in found if pane]
 
     def turn_in(self, pane: OpenPane) -> str | None:
-        """The card of the turn that is live there, which is empty for a turn with no card."""
+        """Return the card whose turn runs in the pane: "" if the turn has no card, None if idle."""
         with self._lock("all"), self._lock(f"{pane.name}.turn", wait=False) as is_free:
             return None if is_free else (self._folder / f"{pane.name}.card").read_text()
 
     def open(self, role: str) -> bool:
-        """False if the serf has one already."""
+        """Open a pane for the role unless it has one, and tell whether one was opened."""
         with self._lock("all"):
             is_missing = all(pane.role != role for pane in self.all())
             if is_missing:
@@ -76,7 +85,10 @@ class Panes:
 
     @contextmanager
     def borrow(self, role: str, card: str) -> Iterator[OpenPane]:
-        """An idle pane of the serf, or else a new one. The claim dies with this process."""
+        """Claim an idle pane of the role, or else a new one, for the card's turn.
+
+        The claim ends on exit, or when this process dies.
+        """
         role = re.sub(r"[^\w-]", "-", role)
         with ExitStack() as claims:
             with self._lock("all"):
@@ -90,15 +102,21 @@ class Panes:
             yield pane
 
     def show(self, pane: OpenPane) -> None:
+        """Show the pane to the person, through its multiplexer."""
         self._multiplexer(pane.multiplexer).show(pane.id)
 
     def close(self, pane: OpenPane) -> None:
+        """Close the pane by ending the shell that waits in it."""
         with suppress(psutil.Error, ProcessLookupError):
             holder = psutil.Process(pane.pid)
             os.killpg(pane.pid, signal.SIGTERM)
             reaper.wait_for([holder], ANSWER_SECONDS)
 
     def _open(self, name: str) -> OpenPane:
+        """Open a new pane, and wait until its shell has written its file.
+
+        Raises PaneError if not.
+        """
         kind = multiplexer_name()
         if kind is None:
             raise PaneError(
@@ -113,7 +131,11 @@ class Panes:
         return pane
 
     def _find(self, name: str) -> OpenPane | None:
-        """Pids and terminals are reused, so the process must be the very one that left the file."""
+        """Return the open pane of this name, or None.
+
+        Pids and terminals are reused, so the process must be the very one that wrote the pane's
+        file.
+        """
         with suppress(OSError, ValueError, psutil.Error):
             pid, tty, term, kind, pane_id = Path(self._file(name)).read_text().split()
             if self._file(name) in psutil.Process(int(pid)).cmdline():
@@ -121,13 +143,16 @@ class Panes:
         return None
 
     def _file(self, name: str) -> str:
+        """Return the path of the file in which a pane's shell records its pid and terminal."""
         return str(self._folder / f"{name}.pane")
 
     def _multiplexer(self, kind: str) -> Multiplexer:
+        """Return the client for "herdr" or "tmux"."""
         return Herdr(self._folder, self._label) if kind == "herdr" else Tmux(self._folder)
 
     @contextmanager
     def _lock(self, name: str, wait: bool = True) -> Iterator[bool]:
+        """Hold the named file lock, and yield whether it was acquired, which with `wait` it is."""
         self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         with (self._folder / f"{name}.lock").open("w") as file:
             yield lock_descriptor(file.fileno(), blocking=wait, poll_interval=LOCK_POLL_SECONDS)

@@ -13,53 +13,64 @@ BOOKKEEPING = re.compile(r"session (snapshot|history)", re.IGNORECASE)  # The tu
 
 
 class BridgeStream(HostedStream):
+    """Follows a turn on a harness-remote bridge by the session's list of messages."""
+
     def __init__(self, sink: Sink, secrets: Secrets) -> None:
         super().__init__(sink, secrets)
-        self._done = 0  # Parts that have been passed on.
-        self._typed = 0  # Characters of the next part.
+        self._parts_reported = 0  # Parts that have been passed on.
+        self._characters_reported = 0  # Characters of the next part.
 
     def read_messages(self, messages: object, is_over: bool) -> None:
-        """Parts are told apart by their place, since a reloaded history has new ids."""
+        """Report what is new in the session's messages, and finish the turn if `is_over`.
+
+        Parts are told apart by their position, since a reloaded history has new ids.
+        """
         parts = self._parts(messages if isinstance(messages, list) else [])
         self.open_tools = {str(place) for place, part in enumerate(parts) if _is_running(part)}
-        for part in parts[self._done :]:
+        for part in parts[self._parts_reported :]:
             is_growing = part is parts[-1] and not is_over
             match part:
                 case {"type": "text", "text": str(text)}:
-                    self._type(text[self._typed :])
-                    self._typed = len(text)
+                    self._report_text(text[self._characters_reported :])
+                    self._characters_reported = len(text)
                     if is_growing:
                         break
-                    self._say(text)
+                    self._report_message(text)
                 case {"type": "tool", "state": dict(state)}:
-                    self._call(str(part.get("tool")), state.get("input"))
-            self._done, self._typed = self._done + 1, 0
+                    self._report_tool_call(str(part.get("tool")), state.get("input"))
+            self._parts_reported = self._parts_reported + 1
+            self._characters_reported = 0
         if is_over:
             texts = [part.get("text") for part in parts if part.get("type") == "text"]
-            self._say(next((text for text in reversed(texts) if isinstance(text, str)), ""))
+            self._report_message(
+                next((text for text in reversed(texts) if isinstance(text, str)), "")
+            )
             self.is_finished = True
 
     def read_error(self, message: str) -> None:
+        """Record an error that the bridge reported, unless it concerns only its own bookkeeping."""
         if OWN_TIME_LIMIT in message:
-            self.trouble = Fault(
+            self.last_error = Fault(
                 kind="timeout", message="The turn reached the bridge's time limit."
             )
         elif not BOOKKEEPING.search(message):
-            self.trouble = classify(self.redact(message))
+            self.last_error = classify(self.redact(message))
 
     def _parts(self, messages: list[object]) -> list[dict[str, object]]:
+        """Return the parts of the assistant's messages in order, and record any message's error."""
         parts = []
         for message in messages:
             match message:
-                case {"info": {"role": "assistant"}, "parts": list(own)}:
-                    parts += [part for part in own if isinstance(part, dict)]
+                case {"info": {"role": "assistant"}, "parts": list(message_parts)}:
+                    parts += [part for part in message_parts if isinstance(part, dict)]
             match message:
-                case {"info": {"error": {"message": str(words)}}}:
-                    self.read_error(words)
+                case {"info": {"error": {"message": str(error)}}}:
+                    self.read_error(error)
         return parts
 
 
 def _is_running(part: object) -> bool:
+    """Tell whether the part is a tool call that has not ended."""
     match part:
         case {"type": "tool", "state": dict(state)}:
             return state.get("status") not in ("completed", "error", "failed")

@@ -1,4 +1,7 @@
-"""Claude Code with `--input-format stream-json --replay-user-messages`: it listens as it works."""
+"""Reads Claude Code, and sends it a person's messages while it works.
+
+This needs `--input-format stream-json --replay-user-messages`.
+"""
 
 import json
 import uuid
@@ -11,7 +14,9 @@ from bandit_py.harness.streams.json_lines import Event
 from bandit_py.system.process.runner import StdinFeed
 
 
-class SteeredStream(ClaudeStream):
+class InteractiveClaudeStream(ClaudeStream):
+    """Parses Claude Code's events, and writes the prompt and later messages to its stdin."""
+
     def __init__(self, sink: Sink, mark: Redact, prompt: str) -> None:
         super().__init__(sink, mark)
         self.feed = StdinFeed()
@@ -19,14 +24,18 @@ class SteeredStream(ClaudeStream):
         self._taken: list[int] = []
         self._write(prompt)
 
-    def pass_on(self, inbox: SimpleQueue[Message]) -> None:
-        """Only beside a running tool, whose result carries it. Later it would start a new turn."""
+    def forward_messages(self, inbox: SimpleQueue[Message]) -> None:
+        """Send the waiting messages to the agent, but only while one of its tools is running.
+
+        The tool's result carries them. Sent later, they would start a new turn.
+        """
         while self.open_tools and not self.is_finished and not inbox.empty():
             message = inbox.get()
             # The heading also keeps a leading slash from being taken for a command.
             self._sent[self._write(f"Message:\n{message.text}")] = message.number
 
     def _read_event(self, event: Event) -> None:
+        """Read the event, and report a message as delivered once the model begins to answer it."""
         super()._read_event(event)
         match event:
             case {"type": "user", "uuid": str(echoed)} if echoed in self._sent:
@@ -38,7 +47,8 @@ class SteeredStream(ClaudeStream):
                 self.feed.close()
 
     def _write(self, text: str) -> str:
-        name = str(uuid.uuid4())
-        line = {"type": "user", "uuid": name, "message": {"role": "user", "content": text}}
+        """Write a user message to the agent's stdin, and return the id that its echo will carry."""
+        message_id = str(uuid.uuid4())
+        line = {"type": "user", "uuid": message_id, "message": {"role": "user", "content": text}}
         self.feed.write(json.dumps(line).encode() + b"\n")
-        return name
+        return message_id

@@ -10,41 +10,48 @@ SANDBOX_ERRORS = ("bwrap: ", "sandbox-exec: ")
 
 
 class CodexStream(EventStream):
+    """Parses Codex's JSON events."""
+
     _has_run_command = False
     _sandbox_fault: Fault | None = None
 
     def _read_event(self, event: Event) -> None:
+        """Update the turn from one of Codex's events."""
         match event:
             case {"type": "item.started" | "item.completed" as phase, "item": dict(item)}:
                 self._read_item(item, is_done=phase == "item.completed")
             case {"type": "error", "message": str(message)}:
                 # Warnings come this way too.
                 if (fault := classify(message)).kind != "crash":
-                    self._stumble(fault)
+                    self._note_error(fault)
             case {"type": "turn.failed", "error": {"message": str(message)}}:
                 self._finish(classify(message))
             case {"type": "turn.completed"}:
-                self._spend(read_tokens(event.get("usage")))
+                self._report_usage(read_tokens(event.get("usage")))
                 self._finish(None if self._has_run_command else self._sandbox_fault)
 
     def _read_item(self, item: Event, is_done: bool) -> None:
+        """Report a message or tool call that Codex has started or completed."""
         match item:
             case {"type": "agent_message", "text": str(text)}:
-                self._progress()
-                self._say(text)
+                self._note_progress()
+                self._report_message(text)
             case {"type": "reasoning"}:
-                self._progress()
+                self._note_progress()
             case {"type": str(name), "id": str(call)} if name in TOOLS:
-                self._progress()
+                self._note_progress()
                 if call not in self.open_tools:
-                    self._call(name, _arguments(item))
+                    self._report_tool_call(name, _arguments(item))
                 self.open_tools.add(call)
                 if is_done:
                     self.open_tools.remove(call)
-                    self._note_sandbox(item)
+                    self._note_sandbox_failure(item)
 
-    def _note_sandbox(self, item: Event) -> None:
-        """Where its sandbox cannot start, every command fails and Codex still reports success."""
+    def _note_sandbox_failure(self, item: Event) -> None:
+        """Record whether a finished command ran, or failed because Codex's sandbox cannot start.
+
+        Where its sandbox cannot start, every command fails and Codex still reports success.
+        """
         match item:
             case {"aggregated_output": str(output), "status": "failed"} if output.startswith(
                 SANDBOX_ERRORS
@@ -59,6 +66,7 @@ class CodexStream(EventStream):
 
 
 def _arguments(item: Event) -> object:
+    """Return the part of a tool item that holds its arguments."""
     match item:
         case {"changes": [first, *_]}:
             return first
@@ -68,7 +76,9 @@ def _arguments(item: Event) -> object:
 
 
 def read_tokens(usage: object) -> Usage:
-    read, written = count(usage, "cached_input_tokens"), count(usage, "cache_write_input_tokens")
+    """Return the token counts of Codex's `usage` object, whose input includes cached tokens."""
+    read = count(usage, "cached_input_tokens")
+    written = count(usage, "cache_write_input_tokens")
     return Usage(
         input_tokens=max(0, count(usage, "input_tokens") - read - written),
         cache_read_tokens=read,

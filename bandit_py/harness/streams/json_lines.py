@@ -17,17 +17,22 @@ Event = dict[str, Any]
 
 
 class EventStream(Stream):
+    """Parses stdout as one JSON event a line, and skips every other line."""
+
     def __init__(self, sink: Sink, mark: Redact) -> None:
         super().__init__(sink, mark)
-        self._lines = Lines(self._read_line)
+        self._lines = LineSplitter(self._read_line)
 
     def read_stdout(self, chunk: bytes) -> None:
+        """Read the events whose lines this chunk completes."""
         self._lines.write(chunk)
 
     def _close(self, status: int | None) -> None:
+        """Read the last line, even if it has no line end."""
         self._lines.write(b"\n")
 
     def _read_line(self, line: bytearray) -> None:
+        """Read the line as an event if it is a JSON object."""
         try:
             event = orjson.loads(line)
         except orjson.JSONDecodeError:
@@ -36,10 +41,13 @@ class EventStream(Stream):
             self._read_event(event)
 
     def _read_event(self, event: Event) -> None:
-        """Match the types along with the shape, so that an odd event falls through."""
+        """Update the turn from one event.
+
+        A subclass matches the types along with the shape, so that a malformed event is ignored.
+        """
 
 
-class Lines:
+class LineSplitter:
     """Splits chunks into lines, and drops those over the limit without holding them."""
 
     def __init__(
@@ -50,9 +58,11 @@ class Lines:
         self._line = bytearray()
 
     def write(self, chunk: bytes) -> None:
+        """Add a chunk, and pass each line that it completes to the callback."""
         for index, piece in enumerate(chunk.split(b"\n")):
             if index:
-                line, self._line = self._line, bytearray()
+                line = self._line
+                self._line = bytearray()
                 if 0 < len(line) <= self._limit_bytes:
                     self._read_line(line)
             if len(self._line) <= self._limit_bytes:
@@ -60,7 +70,7 @@ class Lines:
 
 
 def usage_of(fields: object, fresh: str, cache_read: str, cache_write: str, output: str) -> Usage:
-    """Given what the format calls each count."""
+    """Return the token counts in the dict `fields`, given the key under which each is found."""
     return Usage(
         input_tokens=count(fields, fresh),
         cache_read_tokens=count(fields, cache_read),
@@ -70,11 +80,15 @@ def usage_of(fields: object, fresh: str, cache_read: str, cache_write: str, outp
 
 
 def count(fields: object, key: str) -> int:
+    """Return the number under `key` as an integer, or 0 if it is missing or not a sane count."""
     return int(amount(fields, key) or 0)
 
 
 def amount(fields: object, key: str) -> float | None:
-    """A positive number, or None: agents report a cost of 0 for a model that has no price."""
+    """Return the positive number under `key`, or None if there is none.
+
+    Zero gives None too, since agents report a cost of 0 for a model that has no price.
+    """
     value = fields.get(key) if isinstance(fields, dict) else None
     if isinstance(value, bool) or not isinstance(value, int | float):
         return None

@@ -8,7 +8,7 @@ from bandit_py.core.secrets import Redact
 from bandit_py.core.usage import Usage
 from bandit_py.harness.protocol import Sink
 from bandit_py.harness.provider_errors import classify
-from bandit_py.harness.streams.json_lines import Event, EventStream, Lines, amount, count
+from bandit_py.harness.streams.json_lines import Event, EventStream, LineSplitter, amount, count
 
 # Its retries show only in its log.
 LOGGED_ERROR = re.compile(rb'message="stream error".*? error\.error="((?:[^"\\]|\\.)*)"')
@@ -18,33 +18,39 @@ LOGGED_CAUSE = re.compile(r' ref=\w+ error="((?:[^"\\]|\\.)*)"')
 
 
 class OpencodeStream(EventStream):
+    """Parses opencode's JSON events on stdout, and the errors in its log on stderr."""
+
     def __init__(self, sink: Sink, mark: Redact) -> None:
         super().__init__(sink, mark)
-        self._log = Lines(self._read_log_line)
+        self._log_lines = LineSplitter(self._read_log_line)
 
     def read_stderr(self, chunk: bytes) -> None:
+        """Keep a chunk of stderr, and look for errors in its log lines."""
         super().read_stderr(chunk)
-        self._log.write(chunk)
+        self._log_lines.write(chunk)
 
     def _close(self, status: int | None) -> None:
+        """Read the last line, and replace a failed turn's error with any cause in the log."""
         super()._close(status)
-        if self.trouble and (found := LOGGED_CAUSE.search(self._last_words())):
-            self.trouble = classify(found[1])
+        if self.last_error and (found := LOGGED_CAUSE.search(self._error_output())):
+            self.last_error = classify(found[1])
 
     def _read_log_line(self, line: bytearray) -> None:
+        """Record the error if the log line reports a failed model request."""
         if not self.is_finished and (found := LOGGED_ERROR.search(line)):
-            self._stumble(classify(found[1].decode(errors="replace")))
+            self._note_error(classify(found[1].decode(errors="replace")))
 
     def _read_event(self, event: Event) -> None:
+        """Update the turn from one of opencode's events."""
         match event:
             case {"type": "step_start"}:
-                self._progress()
+                self._note_progress()
             case {"type": "text", "part": {"text": str(text)}}:
-                self._say(text)
+                self._report_message(text)
             case {"type": "tool_use", "part": {"tool": str(name), "state": dict(state)}}:
-                self._call(name, state.get("input"))
+                self._report_tool_call(name, state.get("input"))
             case {"type": "step_finish", "part": {"tokens": dict(tokens)} as part}:
-                self._spend(self.usage + _usage(tokens, amount(part, "cost")))
+                self._report_usage(self.usage + _usage(tokens, amount(part, "cost")))
                 if part.get("reason") == "stop":
                     self._finish()
             case {"type": "error", "error": dict(error)}:
@@ -52,6 +58,7 @@ class OpencodeStream(EventStream):
 
 
 def _fault(error: Event) -> Fault:
+    """Return the fault for the `error` object of an event."""
     match error:
         case {"data": {"message": str(message)} as data}:
             return classify(message, data.get("statusCode"), _resets_at(data))
@@ -59,6 +66,7 @@ def _fault(error: Event) -> Fault:
 
 
 def _resets_at(data: object) -> float | None:
+    """Return the timestamp that the error's Retry-After header gives, or None."""
     match data:
         case {"responseHeaders": {"retry-after": str(wait)}} if re.fullmatch(r"\d{1,9}", wait):
             return time.time() + int(wait)
@@ -66,6 +74,7 @@ def _resets_at(data: object) -> float | None:
 
 
 def _usage(tokens: Event, cost_usd: float | None) -> Usage:
+    """Return the usage of one step, counting reasoning tokens as output."""
     return Usage(
         input_tokens=count(tokens, "input"),
         cache_read_tokens=count(tokens.get("cache"), "read"),

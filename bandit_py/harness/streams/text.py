@@ -1,4 +1,4 @@
-"""Any program at all: its stdout is the reply."""
+"""Reads a program that has no known output format: its stdout is the reply."""
 
 import codecs
 import re
@@ -22,23 +22,28 @@ LIMIT_NOTICE = re.compile(
 
 
 class TextStream(Stream):
+    """Takes all of a program's stdout as its reply."""
+
     def __init__(self, sink: Sink, mark: Redact) -> None:
         super().__init__(sink, mark)
         self._stdout = BoundedOutput()
         self._decoder = codecs.getincrementaldecoder("utf-8")(errors="replace")
 
     def read_stdout(self, chunk: bytes) -> None:
+        """Keep a chunk of stdout, and report it as it arrives."""
         self._stdout.write(chunk)
         self._sink(Typed(self._decoder.decode(chunk)))
 
     def _close(self, status: int | None) -> None:
+        """Make the whole output the reply, or a `limit` fault if it is only a rate limit notice."""
         text = self._stdout.text().strip()
-        notice = text or self._last_words()
+        notice = text or self._error_output()
         if len(notice) <= MAX_NOTICE_LENGTH and LIMIT_NOTICE.fullmatch(notice):
             self._finish(classify(notice, status=429))
         elif text:  # It is cut to size already, and a second cut would miscount what is left out.
             self.reply = self.mark(text)
             self._sink(Said(without_markers(self.reply)))
 
-    def _last_words(self) -> str:
-        return super()._last_words() or self.reply
+    def _error_output(self) -> str:
+        """Return the text that best explains a failure: stderr, or else stdout."""
+        return super()._error_output() or self.reply

@@ -14,36 +14,44 @@ ENDINGS = ("completed", "incomplete", "failed", "cancelled")
 
 
 class UhpStream(HostedStream):
-    """Of all the tasks of one turn. Only the first one's words are the reply."""
+    """Follows all the tasks of one turn on a UHP host. Only the first task's text is the reply."""
 
     def __init__(self, sink: Sink, secrets: Secrets) -> None:
         super().__init__(sink, secrets)
         self.task: str | None = None
         self.session: str | None = None
-        self.last_call: str | None = None  # Its arguments.
-        self.ending: Fault | None = None
+        self.last_call: str | None = None  # The arguments of the latest tool call.
+        self.ending: Fault | None = None  # Why the current task failed, once it has ended.
         self._seen: set[str] = set()
-        self._earlier = Usage()
+        self._earlier_usage = Usage()
         self._is_first = True
 
     def next_task(self) -> None:
-        self.task, self.ending, self.is_finished = None, None, False
-        self._seen, self._earlier, self._is_first = set(), self.usage, False
+        """Reset the state for a follow-up task, keeping the reply and the usage so far."""
+        self.task = None
+        self.ending = None
+        self.is_finished = False
+        self._seen = set()
+        self._earlier_usage = self.usage
+        self._is_first = False
         self.open_tools.clear()
 
     def read_event(self, event: object) -> None:
+        """Update the turn from one server-sent event."""
         match event:
             case {"type": "response.output_text.delta", "delta": str(text)} if self._is_first:
-                self._type(text)
+                self._report_text(text)
             case {"type": "response.output_item.done", "item": dict(item), **rest}:
                 self._read_item(item, rest.get("output_index"))
             case {"response": dict(response)}:
                 self.read_response(response)
 
     def read_response(self, response: object) -> None:
+        """Record a task's id, session and model, and its output, usage and fault once it ends."""
         if not isinstance(response, dict) or not isinstance(response.get("id"), str):
             return
-        self.task, self.is_finished = response["id"], response.get("status") in ENDINGS
+        self.task = response["id"]
+        self.is_finished = response.get("status") in ENDINGS
         match response:
             case {"metadata": {"session_id": str(session)}}:
                 self.session = session
@@ -52,39 +60,42 @@ class UhpStream(HostedStream):
             return
         output = response.get("output")
         self._read_output(output if isinstance(output, list) else [])
-        if (total := self._earlier + usage_of(response.get("usage"), *COUNTS)) != self.usage:
+        if (total := self._earlier_usage + usage_of(response.get("usage"), *COUNTS)) != self.usage:
             self.usage = total
             self._sink(total)
         self.ending = _fault({**response, "error": self._error(response.get("error"))})
 
     def _read_output(self, output: list[object]) -> None:
-        """The last word on the task, which makes up for any event that was missed."""
+        """Read a task's final list of output items, which makes up for any missed event."""
         for index, item in enumerate(output):
             if isinstance(item, dict):
                 self._read_item(item, index)
         if self._is_first and (texts := [text for text in map(_text, output) if text.strip()]):
-            self._say(texts[-1])
+            self._report_message(texts[-1])
 
     def _read_item(self, item: Event, index: object) -> None:
+        """Report a message or tool call, or close a call, unless the item was seen already."""
         if (key := str(item.get("id") or index)) in self._seen:
             return
         self._seen.add(key)
         match item:
             case {"type": "message"} if self._is_first:
-                self._say(_text(item))
+                self._report_message(_text(item))
             case {"type": "function_call", "name": str(name)}:
                 self.last_call = str(item.get("arguments"))
                 self.open_tools.add(str(item.get("call_id")))
-                self._call(name, read_json(self.last_call))
+                self._report_tool_call(name, read_json(self.last_call))
             case {"type": "function_call_output"}:
                 self.open_tools.discard(str(item.get("call_id")))
 
     def _error(self, error: object) -> Event:
+        """Return the host's error as a dict that always has a redacted `message`."""
         given = error if isinstance(error, dict) else {"message": error}
         return given | {"message": self.redact(str(given.get("message") or "The task failed."))}
 
 
 def _text(item: object) -> str:
+    """Return the text of a message item, or "" for any other item."""
     match item:
         case {"type": "message", "content": list(parts)}:
             texts = (part.get("text") for part in parts if isinstance(part, dict))
@@ -93,6 +104,7 @@ def _text(item: object) -> str:
 
 
 def _fault(response: Event) -> Fault | None:
+    """Return the fault of a task that has ended, or None if it completed."""
     match response:
         case {"status": "completed"}:
             return None

@@ -16,8 +16,12 @@ MAX_LINE_LENGTH = 2_000
 SEARCH_SECONDS = 60
 
 
-def inside(workspace: Path, path: str) -> Path:
-    """No process of the turn outlives its tool call, so a link cannot change after this look."""
+def resolve_in_workspace(workspace: Path, path: str) -> Path:
+    """Return the path with its links resolved.
+
+    Raises ToolError if it leaves the workspace or is in `.git`. No process of the turn outlives its
+    tool call, so a link cannot change after this check.
+    """
     root = workspace.resolve()
     try:
         real = Path(os.path.realpath(root / path, strict=True))
@@ -40,8 +44,9 @@ class Read(Tool):
     offset: int = Field(default=1, ge=0, description="The first line, from 1")
     limit: int = Field(default=2000, ge=1, description="How many lines")
 
-    def run(self, desk: ToolContext) -> str:
-        text = _text(inside(desk.request.workspace, self.path))
+    def run(self, context: ToolContext) -> str:
+        """Return the requested lines with their numbers, and where to read on if more remain."""
+        text = _read_text(resolve_in_workspace(context.request.workspace, self.path))
         lines = text.removeprefix("\ufeff").replace("\r\n", "\n").removesuffix("\n").split("\n")
         first = max(1, self.offset)
         if first > len(lines):
@@ -61,8 +66,9 @@ class Write(Tool):
     path: str
     content: str
 
-    def run(self, desk: ToolContext) -> str:
-        path = inside(desk.request.workspace, self.path)
+    def run(self, context: ToolContext) -> str:
+        """Write the file, and return a confirmation."""
+        path = resolve_in_workspace(context.request.workspace, self.path)
         if path.exists() and not path.is_file():
             raise ToolError(f"{self.path} is not a regular file.")
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -78,13 +84,17 @@ class Edit(Tool):
     new_string: str
     replace_all: bool = False
 
-    def run(self, desk: ToolContext) -> str:
-        path = inside(desk.request.workspace, self.path)
-        text, old, new = _text(path), self.old_string, self.new_string
+    def run(self, context: ToolContext) -> str:
+        """Replace the text, keeping the file's line endings, and return a confirmation."""
+        path = resolve_in_workspace(context.request.workspace, self.path)
+        text = _read_text(path)
+        old = self.old_string
+        new = self.new_string
         # `read` shows no carriage returns, so the model writes none.
         if "\r\n" in text and (old not in text or text.count("\n") == text.count("\r\n")):
             old, new = (part.replace("\r\n", "\n").replace("\n", "\r\n") for part in (old, new))
-        if not (found := text.count(old)):
+        found = text.count(old)
+        if not found:
             raise ToolError(
                 f"old_string is not in {self.path}. Read the file, and copy it exactly."
             )
@@ -102,8 +112,9 @@ class Glob(Tool):
     pattern: str
     path: str = Field(default=".", description="The folder to look in")
 
-    def run(self, desk: ToolContext) -> str:
-        return _search(desk, self.path, self.pattern)
+    def run(self, context: ToolContext) -> str:
+        """Return the matching paths, one a line."""
+        return _search(context, self.path, self.pattern)
 
 
 class Grep(Tool):
@@ -113,30 +124,40 @@ class Grep(Tool):
     path: str = Field(default=".", description="A file or a folder")
     glob: str = Field(default="*", description="Only files that match this")
 
-    def run(self, desk: ToolContext) -> str:
-        return _search(desk, self.path, self.glob or "*", self.pattern)
+    def run(self, context: ToolContext) -> str:
+        """Return the matching lines, each as path:number:text."""
+        return _search(context, self.path, self.glob or "*", self.pattern)
 
 
-def _text(path: Path) -> str:
-    """Bytes that are not UTF-8 survive an edit."""
+def _read_text(path: Path) -> str:
+    """Return a text file's content, decoded so that bytes that are not UTF-8 survive an edit.
+
+    Raises ToolError if it is not a regular file, is too large or is binary.
+    """
     size = path.stat().st_size
     if not path.is_file():
         raise ToolError(f"{path.name} is not a regular file. To list a folder, use glob.")
     if size > MAX_FILE_BYTES:
         raise ToolError(f"{path.name} is over {MAX_FILE_BYTES:,} bytes. Use grep.")
-    if b"\0" in (content := path.read_bytes()):
+    content = path.read_bytes()
+    if b"\0" in content:
         raise ToolError(f"{path.name} is binary.")
     return content.decode(errors="surrogateescape")
 
 
-def _search(desk: ToolContext, path: str, *patterns: str) -> str:
-    """In a process of its own, since nothing else can stop a runaway regular expression."""
-    root, program = desk.request.workspace.resolve(), Path(__file__).with_name("search.py")
-    (start := inside(root, path)).stat()
+def _search(context: ToolContext, path: str, *patterns: str) -> str:
+    """Search under `path` by a glob and perhaps a regular expression, and return the matches.
+
+    It runs in a process of its own, since nothing else can stop a runaway regular expression.
+    """
+    root = context.request.workspace.resolve()
+    program = Path(__file__).with_name("search.py")
+    start = resolve_in_workspace(root, path)
+    start.stat()  # Raises if there is no such path.
     argv = [sys.executable, "-P", str(program), str(root), str(start), *patterns]
     output = BoundedOutput()
     command = Command(argv, Path(root.anchor), without_keys(os.environ))
-    status = desk.pace.run(command, SEARCH_SECONDS, output)
+    status = context.waiter.run_command(command, SEARCH_SECONDS, output)
     if status != 0:
         raise ToolError(output.text() if status else f"No result in {SEARCH_SECONDS} seconds.")
     return output.text() or "No match."

@@ -1,6 +1,7 @@
 """Gets a web page without letting a redirect or a changing name lead to a private address."""
 
 import asyncio
+import logging
 import socket
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
@@ -12,10 +13,13 @@ from bandit_py.harness.api.tools.tool import ToolError
 from bandit_py.harness.hosted.http_common import MAX_PORT
 from bandit_py.harness.hosted.waiting import trusted_certificates
 
+_log = logging.getLogger(__name__)
+
 MAX_REDIRECTS = 5
 MAX_PAGE_BYTES = 2_000_000
 CONNECT_SECONDS = 10
-GLOBAL_UNICAST, NAT64 = ip_network("2000::/3"), ip_network("64:ff9b::/96")
+GLOBAL_UNICAST = ip_network("2000::/3")
+NAT64 = ip_network("64:ff9b::/96")
 # Older Pythons call parts of the first global. The second is Azure's host agent.
 NOT_PUBLIC = ip_network("192.0.0.0/24"), ip_network("168.63.129.16/32")
 
@@ -24,6 +28,8 @@ Resolve = Callable[[str], Awaitable[list[str]]]
 
 @dataclass(frozen=True)
 class WebPage:
+    """A fetched page, with the URL at which its redirects ended."""
+
     url: str
     status: int
     media_type: str
@@ -31,14 +37,22 @@ class WebPage:
 
 
 def is_public(address: str) -> bool:
+    """Tell whether the IP address is on the public internet.
+
+    An IPv6 address that wraps an IPv4 address is judged by that one.
+    """
     ip = ip_address(address)
     if isinstance(ip, IPv6Address):
-        inner = IPv4Address(ip.packed[-4:]) if ip in NAT64 else ip.ipv4_mapped or ip.sixtofour
-        return is_public(str(inner)) if inner else ip in GLOBAL_UNICAST and ip.is_global
+        if ip in NAT64:
+            return is_public(str(IPv4Address(ip.packed[-4:])))
+        if wrapped := ip.ipv4_mapped or ip.sixtofour:
+            return is_public(str(wrapped))
+        return ip in GLOBAL_UNICAST and ip.is_global
     return ip.is_global and not ip.is_multicast and not any(ip in net for net in NOT_PUBLIC)
 
 
 async def look_up(host: str) -> list[str]:
+    """Return the IP addresses of a host name."""
     found = await asyncio.get_running_loop().getaddrinfo(host, None, type=socket.SOCK_STREAM)
     return list(dict.fromkeys(str(entry[4][0]) for entry in found))
 
@@ -46,6 +60,10 @@ async def look_up(host: str) -> list[str]:
 async def fetch(
     target: str, may_reach: Callable[[str], bool], resolve: Resolve = look_up
 ) -> WebPage:
+    """GET the URL, following redirects, and return the page as text.
+
+    Raises ToolError if `may_reach` refuses any address of a host on the way.
+    """
     url = httpx.URL(target)
     for _ in range(MAX_REDIRECTS + 1):
         if url.scheme not in ("http", "https") or not url.host or url.userinfo:
@@ -58,6 +76,7 @@ async def fetch(
         # A transport alone follows no redirect, keeps no cookie and asks no proxy.
         async with httpx.AsyncHTTPTransport(verify=trusted_certificates()) as transport:
             response = await _get(transport, url, addresses)
+            _log.debug("HTTP GET %s: %d", url.host, response.status_code)
             if not response.has_redirect_location:
                 return await _read(url, response)
         url = url.join(response.headers["location"])
@@ -67,7 +86,10 @@ async def fetch(
 async def _get(
     transport: httpx.AsyncHTTPTransport, url: httpx.URL, addresses: list[str]
 ) -> httpx.Response:
-    """Connects to an address that was checked, so that the name is not looked up a second time."""
+    """Send the GET to the first of the checked `addresses` that accepts a connection.
+
+    The name is not looked up a second time, since the answer could change.
+    """
     request = httpx.Request(
         "GET",
         url.copy_with(host=addresses[0]),
@@ -88,6 +110,7 @@ async def _get(
 
 
 async def _read(url: httpx.URL, response: httpx.Response) -> WebPage:
+    """Read the body up to the size limit, as a page. Raises ToolError if it is not text."""
     content = bytearray()
     async for chunk in response.aiter_raw():
         content += chunk

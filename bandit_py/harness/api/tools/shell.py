@@ -1,4 +1,4 @@
-"""The actor's shell."""
+"""The built-in agent's shell tool."""
 
 import shutil
 
@@ -9,7 +9,8 @@ from bandit_py.system.process.bounded_output import BoundedOutput
 from bandit_py.system.process.runner import Command
 from bandit_py.system.workspace.environment import without_keys
 
-DEFAULT_SECONDS, MAX_SECONDS = 300, 1800
+DEFAULT_SECONDS = 300
+MAX_SECONDS = 1800
 
 
 class Bash(Tool):
@@ -19,16 +20,20 @@ class Bash(Tool):
     command: str
     timeout_seconds: float = Field(default=DEFAULT_SECONDS, description=f"At most {MAX_SECONDS}")
 
-    def run(self, desk: ToolContext) -> str:
+    def run(self, context: ToolContext) -> str:
+        """Run the command in the sandbox, without keys, and return its output and exit status."""
         env = {
             name: value
-            for name, value in without_keys(desk.env).items()
-            if name not in desk.key_names
+            for name, value in without_keys(context.env).items()
+            if name not in context.key_names
         }
         # Not from the turn's PATH, which has folders of the workspace in it.
         shell = shutil.which("bash") or "/bin/sh"
-        command = Command([shell, "-c", self.command], desk.request.workspace, env)
-        seconds, output = min(self.timeout_seconds, MAX_SECONDS), BoundedOutput()
-        status = desk.pace.run(desk.request.confine(command, desk.state), seconds, output)
+        command = Command([shell, "-c", self.command], context.request.workspace, env)
+        seconds = min(self.timeout_seconds, MAX_SECONDS)
+        output = BoundedOutput()
+        status = context.waiter.run_command(
+            context.request.confine(command, context.state), seconds, output
+        )
         ending = f"Ended after {seconds:g} seconds" if status is None else f"Exit status {status}"
         return f"{output.text()}\n[{ending}]".lstrip("\n")

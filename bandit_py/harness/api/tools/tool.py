@@ -16,34 +16,39 @@ MAX_OUTPUT_LENGTH = 30_000
 
 
 class ToolError(Exception):
-    """Goes back to the model, which may try again."""
+    """A failed tool call. The message goes back to the model, which may try again."""
 
 
 @dataclass(frozen=True)
 class ToolContext:
-    """What tools work with."""
+    """What a tool needs from its turn in order to run."""
 
     request: TurnRequest
     env: Mapping[str, str]  # With the profile's changes, and with keys.
     key_names: Collection[str]  # The variables that the profile takes its keys from.
     state: Sequence[str]  # The profile's folders that stay writable in the sandbox.
-    pace: Waiter
+    waiter: Waiter
     sink: Sink
     redact: Redact
     delegate: Callable[[str], str]
 
 
 class Tool(Record):
-    """The first field is what a transcript shows of a call."""
+    """One call of a tool, whose fields are the arguments.
 
-    def run(self, desk: ToolContext) -> str:
+    The first field is what a transcript shows of a call.
+    """
+
+    def run(self, context: ToolContext) -> str:
+        """Carry out the call, and return the text for the model. Raises ToolError if it fails."""
         raise NotImplementedError
 
 
 Tools = Mapping[str, type[Tool]]
 
 
-def describe(tools: Tools) -> list[Json]:
+def tool_schemas(tools: Tools) -> list[Json]:
+    """Return each tool's name, description and JSON schema, as a model is given them."""
     described = []
     for name, tool in tools.items():
         schema = tool.model_json_schema()
@@ -54,29 +59,37 @@ def describe(tools: Tools) -> list[Json]:
     return described
 
 
-def use(tools: Tools, call: ToolCall, desk: ToolContext) -> ToolResult:
-    desk.pace.check()
+def run_tool_call(tools: Tools, call: ToolCall, context: ToolContext) -> ToolResult:
+    """Run one tool call and return its redacted, shortened result. A failure is a result too."""
+    context.waiter.check()
     try:
-        text, failed = _run(tools, call, desk), False
+        text = _run(tools, call, context)
+        failed = False
     except OSError as error:
-        text, failed = f"Error: {error.strerror or error}", True
+        text = f"Error: {error.strerror or error}"
+        failed = True
     except (ToolError, ValueError) as error:
-        text, failed = f"Error: {error}", True
-    return ToolResult(call, clip(desk.redact(text), MAX_OUTPUT_LENGTH) or "(nothing)", failed)
+        text = f"Error: {error}"
+        failed = True
+    return ToolResult(call, clip(context.redact(text), MAX_OUTPUT_LENGTH) or "(nothing)", failed)
 
 
-def _run(tools: Tools, call: ToolCall, desk: ToolContext) -> str:
-    name, detail = one_line(desk.redact(call.name)), call.arguments
+def _run(tools: Tools, call: ToolCall, context: ToolContext) -> str:
+    """Validate the call's name and arguments, report it to the sink, and run the tool."""
+    name = one_line(context.redact(call.name))
+    detail = call.arguments
     try:
         if name not in tools:
             raise ToolError(f"This turn has no tool '{name}'. It has: {', '.join(tools)}.")
         tool = tools[name].model_validate_json(call.arguments or "{}")
-        detail = str(next(iter(tool))[1])
+        _, first_argument = next(iter(tool))
+        detail = str(first_argument)
     except ValidationError as error:
-        causes = (
-            f"{'.'.join(map(str, e['loc'])) or 'arguments'}: {e['msg']}" for e in error.errors()
-        )
+        causes = []
+        for problem in error.errors():
+            field = ".".join(map(str, problem["loc"])) or "arguments"
+            causes.append(f"{field}: {problem['msg']}")
         raise ToolError("; ".join(causes)) from None
     finally:
-        desk.sink(ToolCalled(name, one_line(desk.redact(detail))))
-    return tool.run(desk)
+        context.sink(ToolCalled(name, one_line(context.redact(detail))))
+    return tool.run(context)

@@ -15,11 +15,13 @@ class Delegate(Tool):
 
     task: str
 
-    def run(self, desk: ToolContext) -> str:
-        return desk.delegate(self.task)
+    def run(self, context: ToolContext) -> str:
+        """Run a sub-agent on the task, and return its report."""
+        return context.delegate(self.task)
 
 
 def reading_tools(request: TurnRequest, env: Mapping[str, str]) -> Tools:
+    """Return the tools that change nothing, by name. Web tools come only where allowed."""
     tools: dict[str, type[Tool]] = {"read": Read, "glob": Glob, "grep": Grep}
     if request.web != "none":
         tools["web_fetch"] = WebFetch
@@ -29,5 +31,6 @@ def reading_tools(request: TurnRequest, env: Mapping[str, str]) -> Tools:
 
 
 def all_tools(request: TurnRequest, env: Mapping[str, str]) -> Tools:
+    """Return every tool that the turn's main agent may use, by name."""
     changing: Tools = {"write": Write, "edit": Edit, "bash": Bash} if request.may_edit else {}
     return {**reading_tools(request, env), **changing, "delegate": Delegate}

@@ -14,12 +14,14 @@ from pydantic import Field
 from bandit_py.core.record import Record
 from bandit_py.harness.api.tools.safe_fetch import WebPage, fetch, is_public
 from bandit_py.harness.api.tools.tool import Tool, ToolContext, ToolError
+from bandit_py.harness.hosted.http_common import log_response
 
 WEB_SECONDS = 60
 PAGE_LENGTH = 20_000
-SEARCH_KEY, SEARCH_HOST = "BRAVE_API_KEY", "BRAVE_BASE_URL"
+SEARCH_KEY = "BRAVE_API_KEY"
+SEARCH_HOST = "BRAVE_BASE_URL"
 SEARCH_RESULTS = 8
-UNSEEN_TAGS = {"script", "style", "svg", "template"}
+HIDDEN_TAGS = {"script", "style", "svg", "template"}
 BLOCK_TAGS = {"p", "div", "br", "li", "tr", "pre", "dt", "dd", "title", "h1", "h2", "h3", "h4"}
 
 T = TypeVar("T")
@@ -31,10 +33,12 @@ class WebFetch(Tool):
     url: str
     offset: int = Field(default=0, ge=0, description="Characters to skip")
 
-    def run(self, desk: ToolContext) -> str:
-        may_reach = (lambda _: True) if desk.request.web == "any" else is_public
-        page = _await(desk, fetch(self.url, may_reach))
-        text, end = readable(page), self.offset + PAGE_LENGTH
+    def run(self, context: ToolContext) -> str:
+        """Return one part of the page's text, and where to read on if more remains."""
+        may_reach = (lambda _: True) if context.request.web == "any" else is_public
+        page = _wait_for(context, fetch(self.url, may_reach))
+        text = page_text(page)
+        end = self.offset + PAGE_LENGTH
         more = f"\n[Read on with offset {end}.]" if len(text) > end else ""
         return f"{page.url} (status {page.status})\n\n{text[self.offset : end]}{more}"
 
@@ -44,26 +48,35 @@ class WebSearch(Tool):
 
     query: str
 
-    def run(self, desk: ToolContext) -> str:
-        hits = _Found.model_validate_json(_await(desk, _search(self.query, desk.env))).web.results
+    def run(self, context: ToolContext) -> str:
+        """Return the title, URL and description of each search result."""
+        body = _wait_for(context, _search(self.query, context.env))
+        hits = _SearchResponse.model_validate_json(body).web.results
         return "\n\n".join(f"{h.title}\n{h.url}\n{h.description}" for h in hits) or "No match."
 
 
 class _Hit(Record):
+    """One search result."""
+
     url: str
     title: str = ""
     description: str = ""
 
 
 class _Hits(Record):
+    """The web results of a search."""
+
     results: tuple[_Hit, ...] = ()
 
 
-class _Found(Record):
+class _SearchResponse(Record):
+    """The part of Brave Search's response that is read."""
+
     web: _Hits = Field(default_factory=_Hits)
 
 
-def readable(page: WebPage) -> str:
+def page_text(page: WebPage) -> str:
+    """Return the page's text, with any HTML reduced to its visible text and links."""
     if "html" not in page.media_type:
         return page.text
     reader = _HtmlText(page.url)
@@ -74,29 +87,44 @@ def readable(page: WebPage) -> str:
 
 
 class _HtmlText(HTMLParser):
+    """Collects the visible text of an HTML page in `pieces`, with each link's URL after it."""
+
     def __init__(self, url: str) -> None:
         super().__init__()
         self.pieces: list[str] = []
-        self._url, self._link, self._unseen = url, "", 0
+        self._url = url
+        self._link = ""
+        self._hidden_depth = 0
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
-        self._unseen += tag in UNSEEN_TAGS
-        self.pieces.append("\n" if tag in BLOCK_TAGS else " " if tag in ("td", "th") else "")
+        """Enter a hidden element, separate blocks and cells, or remember a link's target."""
+        if tag in HIDDEN_TAGS:
+            self._hidden_depth += 1
+        if tag in BLOCK_TAGS:
+            self.pieces.append("\n")
+        elif tag in ("td", "th"):
+            self.pieces.append(" ")
         if tag == "a":
             self._link = dict(attrs).get("href") or ""
 
     def handle_endtag(self, tag: str) -> None:
-        self._unseen = max(0, self._unseen - (tag in UNSEEN_TAGS))
+        """Leave a hidden element, or add a link's absolute URL after its text."""
+        if tag in HIDDEN_TAGS and self._hidden_depth > 0:
+            self._hidden_depth -= 1
         if tag == "a" and self._link.partition("#")[0] and "[" not in self._link:
             self.handle_data(f" <{urljoin(self._url, self._link)}>")
 
     def handle_data(self, data: str) -> None:
-        if not self._unseen:
+        """Keep the text, unless it is inside a hidden element."""
+        if not self._hidden_depth:
             self.pieces.append(data)
 
 
 async def _search(query: str, env: Mapping[str, str]) -> bytes:
-    """https://api-dashboard.search.brave.com/app/documentation/web-search"""
+    """Query Brave Search, and return the response's JSON body.
+
+    See https://api-dashboard.search.brave.com/app/documentation/web-search
+    """
     host = env.get(SEARCH_HOST) or "https://api.search.brave.com"
     async with httpx.AsyncClient(base_url=host, timeout=WEB_SECONDS) as client:
         response = await client.get(
@@ -104,14 +132,16 @@ async def _search(query: str, env: Mapping[str, str]) -> bytes:
             params={"q": query, "count": SEARCH_RESULTS},
             headers={"accept": "application/json", "x-subscription-token": env[SEARCH_KEY].strip()},
         )
+    await log_response(response)
     if not response.is_success:
         raise ToolError(f"The search host answered with status {response.status_code}.")
     return response.content
 
 
-def _await(desk: ToolContext, work: Coroutine[Any, Any, T]) -> T:
+def _wait_for(context: ToolContext, work: Coroutine[Any, Any, T]) -> T:
+    """Run a web request under the time limit, and raise its failure as a ToolError."""
     try:
-        return desk.pace.wait(asyncio.wait_for(work, WEB_SECONDS))
+        return context.waiter.wait(asyncio.wait_for(work, WEB_SECONDS))
     except TimeoutError:
         raise ToolError(f"No whole answer in {WEB_SECONDS} seconds.") from None
     except (httpx.HTTPError, httpx.InvalidURL, LookupError) as error:  # The last: an odd charset.

@@ -17,56 +17,66 @@ from bandit_py.harness.api.wires.wire import (
     openai_usage,
 )
 
-NEWER_LIMIT = "max_completion_tokens"
+NEWER_LIMIT_FIELD = "max_completion_tokens"
 
 
-class Chat(OpenAiWire):
+class ChatWire(OpenAiWire):
+    """Talks to a model in the Chat Completions format."""
+
     # Ollama and DeepSeek ignore the newer name, and OpenAI's reasoning models refuse this one.
-    _limit = "max_tokens"
+    _limit_field = "max_tokens"
 
-    async def ask(self, question: ModelRequest) -> ModelResponse:
+    async def ask(self, request: ModelRequest) -> ModelResponse:
+        """Return the model's response, retrying once if the host wants the token limit's newer
+        name.
+        """
         try:
-            return await self._ask(question)
+            return await self._ask(request)
         except ProviderError as error:
-            if self._limit == NEWER_LIMIT or NEWER_LIMIT not in str(error):
+            if self._limit_field == NEWER_LIMIT_FIELD or NEWER_LIMIT_FIELD not in str(error):
                 raise
-        self._limit = NEWER_LIMIT
-        return await self._ask(question)
+        self._limit_field = NEWER_LIMIT_FIELD
+        return await self._ask(request)
 
-    async def _ask(self, question: ModelRequest) -> ModelResponse:
+    async def _ask(self, request: ModelRequest) -> ModelResponse:
+        """Send one request, and assemble the response from its streamed pieces."""
         body = {
             "messages": [
-                {"role": "system", "content": question.system},
-                *map(_message, question.history),
+                {"role": "system", "content": request.system},
+                *map(_message, request.history),
             ],
-            self._limit: question.max_tokens,
+            self._limit_field: request.max_tokens,
             "stream_options": {"include_usage": True},
         }
-        if question.tools:
-            body["tools"] = [{"type": "function", "function": tool} for tool in question.tools]
-        text, usage, finish = "", Usage(), None
+        if request.tools:
+            body["tools"] = [{"type": "function", "function": tool} for tool in request.tools]
+        text = ""
+        usage = Usage()
+        finish = None
         reasoning: Json = {}
         calls: list[Json] = []
-        async for event in self.events("chat/completions", body, question):
+        async for event in self.events("chat/completions", body, request):
             if event is DONE:
                 finish = finish or "stop"
                 break
             if event.get("usage"):
                 usage = openai_usage(event["usage"], "prompt_tokens", "completion_tokens")
             for choice in event.get("choices") or ():
-                delta, finish = choice.get("delta") or {}, choice.get("finish_reason") or finish
+                delta = choice.get("delta") or {}
+                finish = choice.get("finish_reason") or finish
                 if piece := delta.get("content") or delta.get("refusal"):
                     text += piece
-                    question.on_text(piece)
+                    request.on_text(piece)
                 _add_to_reasoning(reasoning, delta)
                 for part in delta.get("tool_calls") or ():
                     _add_to_call(calls, part)
         if finish is None:
             raise BrokenStreamError("the stream stopped early")
-        return _answer(text, reasoning, calls, usage, is_cut=finish == "length")
+        return _response(text, reasoning, calls, usage, is_truncated=finish == "length")
 
 
 def _message(entry: Entry) -> Json:
+    """Return one entry of the history as a Chat Completions message."""
     match entry:
         case ModelResponse():
             return entry.echo[0]
@@ -77,26 +87,32 @@ def _message(entry: Entry) -> Json:
 
 
 def _add_to_reasoning(reasoning: Json, delta: Json) -> None:
-    """DeepSeek wants `reasoning_content` back, and OpenRouter `reasoning_details`."""
-    if isinstance(piece := delta.get("reasoning_content"), str):
+    """Merge a delta's reasoning into `reasoning`, to be sent back in later requests.
+
+    DeepSeek wants `reasoning_content` back, and OpenRouter `reasoning_details`.
+    """
+    piece = delta.get("reasoning_content")
+    if isinstance(piece, str):
         reasoning["reasoning_content"] = reasoning.get("reasoning_content", "") + piece
     for part in delta.get("reasoning_details") or ():
         details = reasoning.setdefault("reasoning_details", [])
         last = details[-1] if details else {}
         field = {"reasoning.text": "text", "reasoning.summary": "summary"}.get(part.get("type"))
         if field and all(last.get(key) == part.get(key) for key in ("type", "index")):
-            whole = (last.get(field) or "") + (part.get(field) or "")  # A signature is of all.
+            whole = (last.get(field) or "") + (part.get(field) or "")  # A signature covers all.
             last |= {key: value for key, value in part.items() if value} | {field: whole}
         else:
             details.append(part)
 
 
 def _add_to_call(calls: list[Json], part: Json) -> None:
-    """Some hosts give every call the same index or none, so a new id also starts a new call."""
+    """Merge a streamed piece of a tool call into `calls`.
+
+    Some hosts give every call the same index or none, so a new id also starts a new call.
+    """
     function = part.get("function") or {}
     call = next((call for call in reversed(calls) if call["index"] == part.get("index")), None)
-    is_same = call and (part["id"] == call["id"] if part.get("id") else True)
-    if call is None or not is_same:
+    if call is None or (part.get("id") and part["id"] != call["id"]):
         call = {"index": part.get("index"), "id": part.get("id"), "name": "", "arguments": ""}
         calls.append(call)
     arguments = function.get("arguments") or ""
@@ -106,9 +122,10 @@ def _add_to_call(calls: list[Json], part: Json) -> None:
         call["extra"] = {"extra_content": signature}
 
 
-def _answer(
-    text: str, reasoning: Json, parts: list[Json], usage: Usage, is_cut: bool
+def _response(
+    text: str, reasoning: Json, parts: list[Json], usage: Usage, is_truncated: bool
 ) -> ModelResponse:
+    """Build the response from the streamed text, reasoning and tool calls."""
     calls = [ToolCall(p["id"] or uuid.uuid4().hex[:9], p["name"], p["arguments"]) for p in parts]
     message: Json = {"role": "assistant", "content": text, **reasoning}
     if calls:
@@ -116,13 +133,16 @@ def _answer(
             {"id": call.id, "type": "function", "function": _function(call)} | part.get("extra", {})
             for call, part in zip(calls, parts, strict=True)
         ]
-    return ModelResponse(text, calls, usage, is_cut, [message])
+    return ModelResponse(text, calls, usage, is_truncated, [message])
 
 
 def _function(call: ToolCall) -> Json:
-    """Local servers parse the arguments of earlier calls, and refuse a request if they cannot."""
+    """Return the call's name and arguments to send back, with "{}" for malformed arguments.
+
+    Local servers parse the arguments of earlier calls, and refuse a request if they cannot.
+    """
     try:
-        is_sound = isinstance(json.loads(call.arguments), dict)
+        is_valid = isinstance(json.loads(call.arguments), dict)
     except (ValueError, RecursionError):
-        is_sound = False
-    return {"name": call.name, "arguments": call.arguments if is_sound else "{}"}
+        is_valid = False
+    return {"name": call.name, "arguments": call.arguments if is_valid else "{}"}

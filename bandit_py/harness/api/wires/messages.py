@@ -20,13 +20,15 @@ from bandit_py.harness.api.wires.wire import (
     ToolCall,
     ToolResult,
 )
-from bandit_py.harness.hosted.http_common import is_local
+from bandit_py.harness.hosted.http_common import is_local, log_response
 from bandit_py.harness.streams.claude import read_tokens
 
 CACHED = {"cache_control": {"type": "ephemeral"}}
 
 
-class Messages:
+class MessagesWire:
+    """Talks to a model in Anthropic's Messages format."""
+
     def __init__(self, endpoint: Endpoint) -> None:
         self._model = endpoint.model_id
         # With no key given, the SDK would look for one in the daemon's environment and home.
@@ -41,27 +43,30 @@ class Messages:
             max_retries=0,
             timeout=anthropic.Timeout(None, connect=CONNECT_SECONDS),
             # It follows no redirect, which would carry the key to another host.
-            http_client=httpx2.AsyncClient(trust_env=not is_local(endpoint.url)),
+            http_client=httpx2.AsyncClient(
+                trust_env=not is_local(endpoint.url), event_hooks={"response": [log_response]}
+            ),
         )
 
-    async def ask(self, question: ModelRequest) -> ModelResponse:
+    async def ask(self, request: ModelRequest) -> ModelResponse:
+        """Send the request and return the response, or raise ProviderError or BrokenStreamError."""
         body: Json = {
             "model": self._model,
-            "max_tokens": question.max_tokens,
-            "system": [{"type": "text", "text": question.system} | CACHED],
-            "messages": _messages(question.history),
-            "tools": [_tool(**tool) for tool in question.tools] or anthropic.omit,
+            "max_tokens": request.max_tokens,
+            "system": [{"type": "text", "text": request.system} | CACHED],
+            "messages": _messages(request.history),
+            "tools": [_tool(**tool) for tool in request.tools] or anthropic.omit,
         }
         try:
             async with self._client.messages.stream(**body, extra_headers=self._headers) as stream:
-                question.on_response(stream.response)
+                request.on_response(stream.response)
                 if "text/event-stream" not in stream.response.headers.get("content-type", ""):
                     raise ProviderError(NO_STREAM, stream.response.status_code)
                 async for event in stream:
                     if event.type == "text":
-                        question.on_text(event.text)
+                        request.on_text(event.text)
                     elif event.type == "message_stop":
-                        return _answer(event.message)
+                        return _response(event.message)
         except anthropic.APIStatusError as error:
             status = None if error.response.is_success else error.status_code
             raise ProviderError(
@@ -72,14 +77,17 @@ class Messages:
         raise BrokenStreamError("the stream stopped early")
 
     async def close(self) -> None:
+        """Close the client's connections."""
         await self._client.close()
 
 
 def _tool(name: str, description: str, parameters: Json) -> Json:
+    """Return a tool's definition in Anthropic's format."""
     return {"name": name, "description": description, "input_schema": parameters}
 
 
 def _messages(history: Sequence[Entry]) -> list[Json]:
+    """Return the history as alternating user and assistant messages, marked for caching."""
     messages: list[Json] = []
     for entry in history:
         role = "assistant" if isinstance(entry, ModelResponse) else "user"
@@ -94,6 +102,7 @@ def _messages(history: Sequence[Entry]) -> list[Json]:
 
 
 def _blocks(entry: Entry) -> list[Json]:
+    """Return one entry of the history as content blocks."""
     match entry:
         case ModelResponse():
             return list(entry.echo)
@@ -104,8 +113,10 @@ def _blocks(entry: Entry) -> list[Json]:
             return [{"type": "text", "text": entry}]
 
 
-def _answer(message: Message) -> ModelResponse:
-    counts, blocks = vars(message.usage), message.content
+def _response(message: Message) -> ModelResponse:
+    """Convert the SDK's finished message into a response."""
+    counts = vars(message.usage)
+    blocks = message.content
     usage = read_tokens(counts)
     text = "\n".join(block.text for block in blocks if block.type == "text")
     calls = [ToolCall(b.id, b.name, json.dumps(b.input)) for b in blocks if b.type == "tool_use"]
@@ -114,5 +125,5 @@ def _answer(message: Message) -> ModelResponse:
         for block in blocks
         if block.type != "text" or block.text.strip()  # Blank text is refused as input.
     ]
-    is_cut = message.stop_reason in ("max_tokens", "model_context_window_exceeded")
-    return ModelResponse(text, calls, usage, is_cut, echo)
+    is_truncated = message.stop_reason in ("max_tokens", "model_context_window_exceeded")
+    return ModelResponse(text, calls, usage, is_truncated, echo)

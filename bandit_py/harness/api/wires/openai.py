@@ -8,7 +8,7 @@ from httpx_sse import SSEError, aconnect_sse
 
 from bandit_py.harness.api.providers import Endpoint
 from bandit_py.harness.api.wires.wire import BrokenStreamError, Json, ModelRequest, ProviderError
-from bandit_py.harness.hosted.http_common import is_local
+from bandit_py.harness.hosted.http_common import is_local, log_response
 from bandit_py.harness.hosted.waiting import read_json, trusted_certificates
 
 CONNECT_SECONDS = 30
@@ -17,6 +17,8 @@ DONE: Json = {"type": "[DONE]"}
 
 
 class OpenAiWire:
+    """The HTTP client that both of OpenAI's formats share."""
+
     def __init__(self, endpoint: Endpoint) -> None:
         self.model = endpoint.model_id
         headers = httpx.Headers({"content-type": "application/json"})
@@ -31,22 +33,29 @@ class OpenAiWire:
             timeout=httpx.Timeout(None, connect=CONNECT_SECONDS),
             verify=trusted_certificates(),
             trust_env=not is_local(endpoint.url),
+            event_hooks={"response": [log_response]},
         )
 
-    async def events(self, path: str, body: Json, question: ModelRequest) -> AsyncIterator[Json]:
+    async def events(self, path: str, body: Json, request: ModelRequest) -> AsyncIterator[Json]:
+        """POST a streaming request, and yield its events, with DONE for the end marker.
+
+        Raises ProviderError for the host's error, and BrokenStreamError for a failed connection.
+        """
         content = json.dumps({"model": self.model, "stream": True} | body)
         try:
             async with aconnect_sse(self._client, "POST", path, content=content) as source:
                 response = source.response
-                question.on_response(response)
+                request.on_response(response)
                 if not response.is_success:
                     await response.aread()
-                    said = read_json(response.text) or response.text
-                    raise ProviderError(said, response.status_code, response.headers)
+                    error_body = read_json(response.text) or response.text
+                    raise ProviderError(error_body, response.status_code, response.headers)
                 async for frame in source.aiter_sse():
                     if frame.data.strip() == "[DONE]":
                         yield DONE
-                    elif isinstance(event := read_json(frame.data), dict):
+                        continue
+                    event = read_json(frame.data)
+                    if isinstance(event, dict):
                         if event.get("error") or event.get("type") == "error":
                             raise ProviderError(event)
                         yield event
@@ -56,4 +65,5 @@ class OpenAiWire:
             raise BrokenStreamError(str(error) or type(error).__name__) from None
 
     async def close(self) -> None:
+        """Close the client's connections."""
         await self._client.aclose()

@@ -16,46 +16,51 @@ from bandit_py.harness.api.wires.wire import (
 )
 
 
-class Responses(OpenAiWire):
+class ResponsesWire(OpenAiWire):
+    """Talks to a model in OpenAI's Responses format."""
+
     _may_reason = True  # A model that does not reason refuses the request for its reasoning.
 
-    async def ask(self, question: ModelRequest) -> ModelResponse:
+    async def ask(self, request: ModelRequest) -> ModelResponse:
+        """Return the model's response, retrying once without reasoning if the model has none."""
         try:
-            return await self._ask(question)
+            return await self._ask(request)
         except ProviderError as error:
             if not (self._may_reason and "encrypted content is not supp" in str(error).lower()):
                 raise
         self._may_reason = False
-        return await self._ask(question)
+        return await self._ask(request)
 
-    async def _ask(self, question: ModelRequest) -> ModelResponse:
+    async def _ask(self, request: ModelRequest) -> ModelResponse:
+        """Send one request, and read its events until the response is complete."""
         body = {
-            "instructions": question.system,
-            "input": [item for entry in question.history for item in _items(entry)],
-            "max_output_tokens": question.max_tokens,
+            "instructions": request.system,
+            "input": [item for entry in request.history for item in _items(entry)],
+            "max_output_tokens": request.max_tokens,
             # The host keeps nothing, so its reasoning must travel with the conversation.
             "store": False,
         }
         if self._may_reason:
             body["include"] = ["reasoning.encrypted_content"]
-        if question.tools:
-            body["tools"] = [{"type": "function", "strict": False} | t for t in question.tools]
+        if request.tools:
+            body["tools"] = [{"type": "function", "strict": False} | t for t in request.tools]
         items: list[Json] = []
-        async for event in self.events("responses", body, question):
+        async for event in self.events("responses", body, request):
             match event.get("type"):
                 case "response.output_text.delta":
-                    question.on_text(event["delta"])
+                    request.on_text(event["delta"])
                 case "response.output_item.done":
                     items.append(event["item"])
                 case "response.failed":
                     raise ProviderError(event["response"].get("error") or "The response failed.")
                 case "response.completed" | "response.incomplete" as ending:
-                    is_cut = ending == "response.incomplete"
-                    return _answer(event["response"], items, is_cut)
+                    is_truncated = ending == "response.incomplete"
+                    return _response(event["response"], items, is_truncated)
         raise BrokenStreamError("the stream stopped early")
 
 
 def _items(entry: Entry) -> Sequence[Json]:
+    """Return one entry of the history as input items."""
     match entry:
         case ModelResponse():
             return entry.echo
@@ -67,7 +72,8 @@ def _items(entry: Entry) -> Sequence[Json]:
             return [{"role": "user", "content": entry}]
 
 
-def _answer(response: Json, streamed: list[Json], is_cut: bool) -> ModelResponse:
+def _response(response: Json, streamed: list[Json], is_truncated: bool) -> ModelResponse:
+    """Build the response from the final event, or from the `streamed` items if it has none."""
     items = response.get("output") or streamed
     parts = [part for item in items if item["type"] == "message" for part in item["content"]]
     text = "\n".join(part.get("text") or part.get("refusal") or "" for part in parts)
@@ -78,4 +84,4 @@ def _answer(response: Json, streamed: list[Json], is_cut: bool) -> ModelResponse
     ]
     usage = openai_usage(response.get("usage") or {}, "input_tokens", "output_tokens")
     # Reasoning that led to nothing is refused as input.
-    return ModelResponse(text, calls, usage, is_cut, items if text or calls else [])
+    return ModelResponse(text, calls, usage, is_truncated, items if text or calls else [])

@@ -1,4 +1,4 @@
-"""A conversation in our own words, which each wire format translates."""
+"""The types of a conversation with a model, which each wire format translates."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -13,6 +13,8 @@ Json = dict[str, Any]
 
 @dataclass(frozen=True)
 class ToolCall:
+    """A model's request to run a tool."""
+
     id: str
     name: str
     arguments: str  # JSON, as the model wrote it.
@@ -20,16 +22,20 @@ class ToolCall:
 
 @dataclass(frozen=True)
 class ModelResponse:
+    """A model's whole response to one request."""
+
     text: str
     calls: Sequence[ToolCall]
     usage: Usage
-    is_cut: bool  # By the limit on output.
+    is_truncated: bool  # By the limit on output.
     # What goes back in later requests. Hosts want their own reasoning and signatures unchanged.
     echo: Sequence[Json]
 
 
 @dataclass(frozen=True)
 class ToolResult:
+    """The output of a tool call, which goes back to the model."""
+
     call: ToolCall
     text: str
     failed: bool = False
@@ -40,6 +46,8 @@ Entry = str | ModelResponse | ToolResult  # Plain text is the user's.
 
 @dataclass(frozen=True)
 class ModelRequest:
+    """One request to a model, with callbacks for its response as that arrives."""
+
     system: str
     history: Sequence[Entry]
     tools: Sequence[Json]  # Each has a name, a description and parameters.
@@ -54,42 +62,52 @@ class ProviderError(Exception):
     def __init__(
         self, body: object, status: int | None = None, headers: Mapping[str, str] | None = None
     ) -> None:
-        super().__init__(_words(body))
-        self.status, self.headers = status, headers or {}
+        super().__init__(_error_text(body))
+        self.status = status
+        self.headers = headers or {}
 
 
 class BrokenStreamError(Exception):
-    """The host could not be reached, or stopped before its last word."""
+    """The host could not be reached, or its response stopped before the end."""
 
 
 class Wire(Protocol):
-    async def ask(self, question: ModelRequest) -> ModelResponse: ...
+    """A client for one format of model API."""
 
-    async def close(self) -> None: ...
+    async def ask(self, request: ModelRequest) -> ModelResponse:
+        """Send the request and return the response, or raise ProviderError or BrokenStreamError."""
+
+    async def close(self) -> None:
+        """Close the client's connections."""
 
 
-def openai_usage(counts: Json, given: str, made: str) -> Usage:
-    """Both of OpenAI's formats count cached tokens as a part of the input."""
-    cached = count(counts.get(f"{given}_details"), "cached_tokens")
+def openai_usage(counts: Json, input_key: str, output_key: str) -> Usage:
+    """Return the usage in OpenAI's `counts`, given the keys of the input and output counts.
+
+    Both of OpenAI's formats count cached tokens as a part of the input.
+    """
+    cached = count(counts.get(f"{input_key}_details"), "cached_tokens")
     cost = counts.get("cost")  # OpenRouter's.
     # Gemini counts its thinking only in the total.
-    rest = count(counts, "total_tokens") - count(counts, given)
+    rest = count(counts, "total_tokens") - count(counts, input_key)
     return Usage(
-        input_tokens=max(0, count(counts, given) - cached),
+        input_tokens=max(0, count(counts, input_key) - cached),
         cache_read_tokens=cached,
-        output_tokens=max(count(counts, made), rest),
+        output_tokens=max(count(counts, output_key), rest),
         cost_usd=0 if cost == 0 else amount(counts, "cost"),
     )
 
 
-def _words(body: object) -> str:
+def _error_text(body: object) -> str:
+    """Return the message inside an error's body, with its type, code and reset time if given."""
     match body:
         case [inner] | {"error": dict(inner) | str(inner)}:
-            return _words(inner)
+            return _error_text(inner)
         case {"message": str(message), **rest}:
             details = (
                 f"{key}: {rest[key]}" for key in ("type", "code", "resets_at") if rest.get(key)
             )
-            return f"{message} [{named}]" if (named := ", ".join(details)) else message
+            named = ", ".join(details)
+            return f"{message} [{named}]" if named else message
         case _:
             return str(body)

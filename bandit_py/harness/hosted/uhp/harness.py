@@ -12,18 +12,18 @@ from bandit_py.core.config.profile import Profile
 from bandit_py.core.events.faults import Fault, FaultError
 from bandit_py.core.secrets import Secrets
 from bandit_py.core.text import encodable
-from bandit_py.harness.hosted.http_client import HostClient, segment
+from bandit_py.harness.hosted.http_client import HostClient, path_segment
 from bandit_py.harness.hosted.http_common import key_of, keys_of
 from bandit_py.harness.hosted.uhp.task import UhpTask
 from bandit_py.harness.hosted.uhp.workspace_archive import (
     ARCHIVE,
     HAND_BACK,
-    HANDING_BACK,
+    HAND_BACK_INSTRUCTIONS,
     PATCH,
-    UNPACKING,
+    UNPACK_INSTRUCTIONS,
     WorkspaceArchive,
 )
-from bandit_py.harness.hosted.waiting import HostError, Watch
+from bandit_py.harness.hosted.waiting import HostError, HostWaiter
 from bandit_py.harness.protocol import Sink, TurnRequest, TurnResult
 from bandit_py.harness.streams.uhp import UhpStream
 from bandit_py.system.git.repository import GitError
@@ -31,79 +31,119 @@ from bandit_py.system.git.repository import GitError
 VERSION = "2026-08-11"
 MAX_INLINE_BYTES = 4 * 1024 * 1024  # An upload outlives its session: UHP cannot delete one.
 HAND_BACK_SECONDS = 300
-REMINDER = f"Stop working on the task, and change nothing more. {HANDING_BACK}"
+REMINDER = f"Stop working on the task, and change nothing more. {HAND_BACK_INSTRUCTIONS}"
 
 
 @dataclass(frozen=True)
-class Uhp:
+class UhpHarness:
+    """Runs each turn on a UHP host, sending it the workspace and applying its patch."""
+
     profile: Profile
     root: Path
 
     def run(self, request: TurnRequest, sink: Sink) -> TurnResult:
+        """Run one turn, sending its progress to `sink`. Failures come back in the result."""
         stream = UhpStream(sink, Secrets(request.env, keys_of(self.profile, request.env)))
         try:
             key = key_of(self.profile, request.env)
-            host = HostClient(self.profile, request.env, key and f"Bearer {key}", stream.redact)
-            fault = asyncio.run(_Turn(self.profile, request, host, stream).run())
+            authorization = f"Bearer {key}" if key else None
+            host = HostClient(self.profile, request.env, authorization, stream.redact)
+            fault = asyncio.run(_UhpTurn(self.profile, request, host, stream).run())
         except FaultError as error:
             fault = error.fault
         except (GitError, OSError) as error:
             fault = Fault(kind="launch", message=f"The project cannot be sent: {error}")
-        stream.trouble = None
+        stream.last_error = None
         return stream.result(None, fault)
 
 
-class _Turn:
+class _UhpTurn:
+    """One turn's session on the host."""
+
     def __init__(
         self, profile: Profile, request: TurnRequest, host: HostClient, stream: UhpStream
     ) -> None:
-        self._profile, self._request, self._host, self._stream = profile, request, host, stream
-        self._parcel = WorkspaceArchive(request.workspace, request.scratch)
+        self._profile = profile
+        self._request = request
+        self._host = host
+        self._stream = stream
+        self._archive = WorkspaceArchive(request.workspace, request.scratch)
         self._features: tuple[str, ...] = ()
 
     async def run(self) -> Fault | None:
-        stream, request = self._stream, self._request
+        """Run the task, apply its patch and delete the session. Returns the fault, if any.
+
+        If the patch cannot be collected, the session is kept, so that the work is not lost.
+        """
         async with self._host.client:
-            fault = await self._ending(self._work(Watch(request, stream)))
-            # A host need not report tool calls, and words before an error may be the error's own.
-            was_cut = fault and fault.kind in ("timeout", "stall") and stream.reply
-            if request.may_edit and (fault is None or stream.last_call or was_cut):
-                watch = Watch(replace(request, turn_seconds=HAND_BACK_SECONDS), stream)
-                if failure := await self._ending(self._collect(watch)):
-                    is_news = fault and failure.kind != "stopped"
-                    cause = f" {failure.message}" if is_news else ""
-                    fault = fault or failure
-                    note = f"Its work stays on the host, in the session {stream.session}.{cause}"
-                    message = f"{fault.message.rstrip('.')}. {note}"
-                    return fault.model_copy(update={"message": message})
-            if stream.session:
-                session = segment(stream.session)
-                if not await self._host.take_leave("DELETE", f"/v1/traces/{session}"):
-                    await self._host.take_leave("DELETE", f"/v1/sessions/{session}")
+            fault = await self._fault_of(self._work(HostWaiter(self._request, self._stream)))
+            if self._may_have_edited(fault):
+                request = replace(self._request, turn_seconds=HAND_BACK_SECONDS)
+                failure = await self._fault_of(
+                    self._collect_patch(HostWaiter(request, self._stream))
+                )
+                if failure:
+                    return self._uncollected_fault(fault, failure)
+            await self._delete_session()
             return fault
 
-    async def _ending(self, work: Awaitable[None]) -> Fault | None:
+    def _may_have_edited(self, fault: Fault | None) -> bool:
+        """Tell whether a task that ended with `fault` may have changed files on the host."""
+        if not self._request.may_edit:
+            return False
+        if fault is None or self._stream.last_call:
+            return True
+        # A host need not report tool calls, and text before an error may be the error's own.
+        return fault.kind in ("timeout", "stall") and bool(self._stream.reply)
+
+    def _uncollected_fault(self, task_fault: Fault | None, patch_fault: Fault) -> Fault:
+        """Return the turn's fault when its patch did not arrive, saying where the work is."""
+        fault = task_fault or patch_fault
+        message = (
+            f"{fault.message.rstrip('.')}. "
+            f"Its work stays on the host, in the session {self._stream.session}."
+        )
+        if task_fault and patch_fault.kind != "stopped":
+            message += f" {patch_fault.message}"
+        return Fault(kind=fault.kind, message=message, resets_at=fault.resets_at)
+
+    async def _delete_session(self) -> None:
+        """Delete the turn's session on the host, if it has one. A failure is ignored."""
+        if not self._stream.session:
+            return
+        session = path_segment(self._stream.session)
+        if not await self._host.try_request("DELETE", f"/v1/traces/{session}"):
+            await self._host.try_request("DELETE", f"/v1/sessions/{session}")
+
+    async def _fault_of(self, work: Awaitable[None]) -> Fault | None:
+        """Await the work, and return the fault that it raised, or None."""
         try:
             await work
         except FaultError as error:
             # A host that can no longer be reached is a better reason than the clock.
-            return (self._stream.trouble if error.fault.kind == "stall" else None) or error.fault
+            if error.fault.kind == "stall" and self._stream.last_error:
+                return self._stream.last_error
+            return error.fault
         return None
 
-    async def _work(self, watch: Watch) -> None:
-        await watch.over(self._discover())
+    async def _work(self, waiter: HostWaiter) -> None:
+        """Check the host, send it the workspace and the prompt, and wait for the task to end."""
+        await waiter.wait(self._discover())
         request = self._request
-        closing = HANDING_BACK if request.may_edit else "Change nothing: no edit is kept."
-        text = encodable(f"{UNPACKING}\n\n{request.prompt}\n\n{closing}")
+        closing = HAND_BACK_INSTRUCTIONS if request.may_edit else "Change nothing: no edit is kept."
+        text = encodable(f"{UNPACK_INSTRUCTIONS}\n\n{request.prompt}\n\n{closing}")
         self._stream.open_tools.add(ARCHIVE)  # A slow upload is no stall.
-        archive = await watch.over(self._attach(self._parcel.pack()))
+        archive = await waiter.wait(self._attach(self._archive.pack()))
         self._stream.open_tools.clear()
         content = [{"type": "input_text", "text": text}, archive]
-        await self._ask(watch, request.turn_seconds, input=[{"role": "user", "content": content}])
+        await self._run_task(
+            waiter, request.turn_seconds, input=[{"role": "user", "content": content}]
+        )
 
     async def _discover(self) -> None:
+        """Read the host's capabilities. Raises FaultError unless it is a UHP host with files."""
         host = self._host
-        match await host.identify("/v1/uhp"):
+        match await host.probe("/v1/uhp"):
             case {"protocol": "uhp", **found}:
                 about = found.get("implementation")
             case _:
@@ -122,55 +162,73 @@ class _Turn:
                 f"{host.name} is a UHP host without files, so the project cannot travel to it. "
                 "Use one of the class `extended` or `full`.",
             )
-        if isinstance(versions := found.get("versions"), list) and VERSION in versions:
+        versions = found.get("versions")
+        if isinstance(versions, list) and VERSION in versions:
             host.client.headers.setdefault("uhp-version", VERSION)
 
     async def _attach(self, archive: bytes) -> dict[str, str]:
+        """Return the input part that carries the archive: inline if small, or else uploaded."""
         part = {"type": "input_file", "filename": ARCHIVE}
         if len(archive) <= MAX_INLINE_BYTES:
             data = base64.b64encode(archive).decode()
             return part | {"file_data": f"data:application/gzip;base64,{data}"}
         try:
-            upload = await self._host.ask("POST", "/v1/files", files={"file": (ARCHIVE, archive)})
+            upload = await self._host.fetch_json(
+                "POST", "/v1/files", files={"file": (ARCHIVE, archive)}
+            )
         except HostError as error:
+            if error.status != 413:
+                raise
             size = f" The project's archive is {len(archive):,} bytes. Raise the host's limit."
-            raise FaultError("launch", f"{error}{size}") if error.status == 413 else error from None
+            raise FaultError("launch", f"{error}{size}") from None
         match upload:
             case {"id": str(name)}:
                 return part | {"file_id": name}
         raise FaultError("server", f"{self._host.name} gave the uploaded project no id.")
 
-    async def _ask(self, watch: Watch, seconds: float, **body: object) -> None:
+    async def _run_task(self, waiter: HostWaiter, seconds: float, **body: object) -> None:
+        """Run one task with this body and time limit, on the chosen model and harness."""
         # The host's own limit ends the task even if the factory dies.
         body["timeout_seconds"] = math.ceil(seconds)
         if model := self._request.model or self._profile.model:
             body["model"] = id_of(model)
         if self._profile.harness_id:
             body["metadata"] = {"harness_id": self._profile.harness_id}
-        await UhpTask(self._host, self._stream, self._features, watch).run(body)
+        await UhpTask(self._host, self._stream, self._features, waiter).run(body)
 
-    async def _collect(self, watch: Watch) -> None:
-        """An agent that forgot the patch, worked on after it or was cut off is asked once more."""
+    async def _collect_patch(self, waiter: HostWaiter) -> None:
+        """Download the agent's patch, and apply it to the workspace.
+
+        An agent that forgot the patch, worked on after it or was cut off is asked once more.
+        """
         stream = self._stream
         is_fresh = HAND_BACK in (stream.last_call or HAND_BACK)
-        path = await watch.over(self._find_patch()) if is_fresh else None
+        path = await waiter.wait(self._find_patch()) if is_fresh else None
         if not path and stream.is_finished and "sessions" in self._features:
             previous = stream.task
             stream.next_task()
-            await self._ask(watch, HAND_BACK_SECONDS, input=REMINDER, previous_response_id=previous)
-        if not (path := path or await watch.over(self._find_patch())):
+            await self._run_task(
+                waiter, HAND_BACK_SECONDS, input=REMINDER, previous_response_id=previous
+            )
+        if not path:
+            path = await waiter.wait(self._find_patch())
+        if not path:
             message = f"The agent did not write {PATCH}. The host needs a shell, tar and git."
             raise FaultError("crash", message)
-        stream.open_tools.add(PATCH)  # Nor is a slow download.
-        self._parcel.apply(await watch.over(self._host.fetch("GET", path)))
+        stream.open_tools.add(PATCH)  # A slow download is no stall.
+        self._archive.apply(await waiter.wait(self._host.fetch("GET", path)))
 
     async def _find_patch(self) -> str | None:
-        session = segment(self._stream.session or "")
-        listing = await self._host.ask("GET", f"/v1/sessions/{session}/files")
+        """Return the URL path of the newest patch among the session's files, or None."""
+        session = path_segment(self._stream.session or "")
+        listing = await self._host.fetch_json("GET", f"/v1/sessions/{session}/files")
         files = listing.get("files") if isinstance(listing, dict) else None
-        for file in reversed(files) if isinstance(files, list) else ():
+        if not isinstance(files, list):
+            return None
+        for file in reversed(files):
             match file:
                 case {"id": str(name), "container_id": str(container)}:
                     if (file.get("path") or file.get("filename")) == PATCH:
-                        return f"/v1/containers/{segment(container)}/files/{segment(name)}/content"
+                        folder = f"/v1/containers/{path_segment(container)}/files"
+                        return f"{folder}/{path_segment(name)}/content"
         return None

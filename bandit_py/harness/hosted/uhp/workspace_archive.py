@@ -44,27 +44,33 @@ git diff-index --cached --binary factory-base -- >>../patch.part
 mv ../patch.part ../{PATCH}
 """,
 }
-UNPACKING = f"""The project is attached as {ARCHIVE}. Before anything else, run this once:
+UNPACK_INSTRUCTIONS = f"""The project is attached as {ARCHIVE}. Before anything else, run this once:
 
     tar xzf {ARCHIVE} && sh unpack.sh
 
 The folder `project` is then the project's root, and the paths in the task below start there."""
-HANDING_BACK = f"""Your changes reach the project only if this is the last command that you run, \
-from the folder that holds {ARCHIVE}:
+HAND_BACK_INSTRUCTIONS = f"""Your changes reach the project only if this is the last command \
+that you run, from the folder that holds {ARCHIVE}:
 
     sh {HAND_BACK}"""
 
 
 class WorkspaceArchive:
-    """Works through a repository of its own, so no setting or hook of anybody's takes part."""
+    """Packs a workspace for a host, and applies the patch that comes back.
+
+    It works through a git repository of its own, so nobody's settings or hooks take part.
+    """
 
     def __init__(self, workspace: Path, scratch: Path) -> None:
-        self._workspace, self._folder = workspace, scratch / "parcel"
+        self._workspace = workspace
+        self._folder = scratch / "parcel"
         settings = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
         self._git = Git(workspace, settings | {"GIT_DIR": str(self._folder.absolute())})
 
     def pack(self) -> bytes:
-        git, folder = self._git, self._folder.absolute()
+        """Return a .tgz of the workspace's tracked files, and the scripts that the agent runs."""
+        git = self._git
+        folder = self._folder.absolute()
         git.run("init", "--quiet", "--bare", "--template=")
         (folder / "info").mkdir(exist_ok=True)
         (folder / "info/attributes").write_text(f"{VERBATIM}\n")
@@ -78,18 +84,23 @@ class WorkspaceArchive:
         return (folder / ARCHIVE).read_bytes()
 
     def apply(self, patch: bytes) -> None:
-        """All or nothing. The patch meets only the index of what was sent, which takes no path
-        that leads out, into `.git` or through a link. Git then checks that index out."""
+        """Apply the host's patch to the workspace, wholly or not at all.
+
+        The patch meets only the index of what was sent, which takes no path that leads out, into
+        `.git` or through a link. Git then checks that index out. Raises FaultError if git refuses
+        the patch.
+        """
         if patch.strip() == HEADING.encode():
             return
-        git, place = self._git, {"GIT_WORK_TREE": str(self._workspace.absolute())}
+        git = self._git
+        work_tree = {"GIT_WORK_TREE": str(self._workspace.absolute())}
         try:
             before = git.run("write-tree")
             git.run("apply", "--cached", "--whitespace=nowarn", stdin=patch or b"\n")
             after = git.run("write-tree")
             git.run("read-tree", "--reset", "-i", before)
-            git.run("update-index", "-q", "--refresh", env=place)
-            git.run("read-tree", "--reset", "-u", after, env=place)
+            git.run("update-index", "-q", "--refresh", env=work_tree)
+            git.run("read-tree", "--reset", "-u", after, env=work_tree)
         except GitError as error:
             cause = " ".join(str(error).split())[:500]
             raise FaultError("crash", f"The host's patch was refused ({cause}).") from None

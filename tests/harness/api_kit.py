@@ -86,7 +86,8 @@ class Canned(BaseHTTPRequestHandler):
 def hosting(*answers):
     """Sends each (status, headers, text) in turn, and the last from then on."""
     with Server(("127.0.0.1", 0), Canned) as server:
-        server.answers, server.seen = answers, []
+        server.answers = answers
+        server.seen = []
         server.url = f"http://127.0.0.1:{server.server_port}"
         threading.Thread(target=server.serve_forever, args=(0.005,), daemon=True).start()
         try:

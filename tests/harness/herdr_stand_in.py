@@ -17,7 +17,9 @@ from pathlib import Path
 SOCKET = Path(os.environ["HERDR_SOCKET_PATH"])
 PANE_KEYS = {"type", "command", "cwd", "env", "label", "pane_id"}
 # The person's own, which is in focus.
-workspaces, tabs, panes = {"w1": "mine"}, {"w1:t1": "w1"}, set()
+workspaces = {"w1": "mine"}
+tabs = {"w1:t1": "w1"}
+panes = set()
 numbers = itertools.count(2)
 
 

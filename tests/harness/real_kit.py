@@ -20,7 +20,8 @@ class Stage:
     """A workspace and its project, for single turns."""
 
     def __init__(self, folder):
-        self.folder, self.workspace = folder, folder / "pool/work space/tree"
+        self.folder = folder
+        self.workspace = folder / "pool/work space/tree"
         for repository in (self.workspace, folder / "project"):
             subprocess.run(["git", "init", "--quiet", repository], check=True)
 

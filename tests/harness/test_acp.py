@@ -68,7 +68,9 @@ def turn(tmp_path, workspace, caplog, monkeypatch):
     gc.collect()  # A task that an earlier test left behind is logged when it is collected.
 
     def run(steps, answers=None, profile=None, stop_at=(), **request):
-        updates, cancel_token, heard = [], CancelToken(uuid.uuid4().hex), tmp_path / "heard"
+        updates = []
+        cancel_token = CancelToken(uuid.uuid4().hex)
+        heard = tmp_path / "heard"
         heard.write_text("")
 
         def sink(update):

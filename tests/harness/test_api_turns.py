@@ -43,7 +43,8 @@ def test_tools_follow_the_role(changes, more, tmp_path):
 
 
 def test_a_message_reaches_a_model_that_was_about_to_finish(tmp_path):
-    inbox, updates = SimpleQueue(), []
+    inbox = SimpleQueue()
+    updates = []
 
     def sink(update):
         updates.append(update)
@@ -100,7 +101,8 @@ def test_a_call_that_was_cut_off_is_not_run(tmp_path):
 def test_a_sub_agent_only_reads_and_is_bounded(tmp_path, monkeypatch):
     monkeypatch.setattr(agent, "MAX_SUB_AGENTS", 1)
     monkeypatch.setattr(agent, "MAX_SUB_AGENT_REQUESTS", 2)
-    ask, write = calls("delegate", task="Find it."), calls("write", path="x", content="")
+    ask = calls("delegate", task="Find it.")
+    write = calls("write", path="x", content="")
     result, seen = converse(tmp_path, ask, write, says("In a.py."), ask, says("Done."))
     assert offered(seen[1]) == {"read", "glob", "grep"}
     assert not (tmp_path / "x").exists()
@@ -124,7 +126,8 @@ def test_a_model_that_loops_is_stopped_and_a_long_list_is_not(tmp_path):
 
 
 def test_a_running_command_ends_with_the_turn(tmp_path):
-    cancel_token, sleep = CancelToken(uuid.uuid4().hex), calls("bash", command="sleep 600")
+    cancel_token = CancelToken(uuid.uuid4().hex)
+    sleep = calls("bash", command="sleep 600")
 
     def stop_at_start(command, _state):
         cancel_token.stop.set()

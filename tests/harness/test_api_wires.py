@@ -86,7 +86,8 @@ def test_a_model_that_cannot_be_used_says_why(name, env, kind, words):
 
 @each_wire
 def test_a_turn_reports_itself_and_shows_its_key_only_to_the_host(wire, tmp_path):
-    updates, answers = [], (calls("read", wire, path=KEY), says(f"It is {KEY}", wire))
+    updates = []
+    answers = (calls("read", wire, path=KEY), says(f"It is {KEY}", wire))
     result, seen = converse(tmp_path, *answers, wire=wire, sink=updates.append)
     assert result.reply == "It is ${HOUSE_PASS_KEY}"
     assert "".join(u.text for u in updates if isinstance(u, Typed)) == f"It is {KEY}"
@@ -126,7 +127,8 @@ def test_a_field_that_the_model_refuses_is_not_sent_again(wire, refusal, field, 
 
 
 def test_chat_reasoning_goes_back_whole_and_is_counted(tmp_path):
-    text, sealed = {"type": "reasoning.text", "index": 0}, {"type": "reasoning.encrypted"}
+    text = {"type": "reasoning.text", "index": 0}
+    sealed = {"type": "reasoning.encrypted"}
     answer = stream(
         delta(reasoning_content="Hm", reasoning_details=[text | {"text": "Hm"}]),
         delta(reasoning_content="m.", reasoning_details=[text | {"text": "m."}]),
@@ -143,7 +145,8 @@ def test_chat_reasoning_goes_back_whole_and_is_counted(tmp_path):
 def test_messages_are_marked_for_the_cache_and_keep_their_prefix(tmp_path):
     read = calls("read", "messages", path="x")
     _, seen = converse(tmp_path, read, read, says("Done.", "messages"), wire="messages")
-    before, last = seen[1].body, seen[2].body
+    before = seen[1].body
+    last = seen[2].body
     assert "cache_control" in last["system"][0]
     marked = ["cache_control" in message["content"][-1] for message in last["messages"]]
     assert marked == [False, False, True, False, True]
@@ -238,7 +241,8 @@ def test_an_answer_without_end_is_cut_off(tmp_path, monkeypatch):
 
 def test_a_brief_failure_in_the_middle_of_a_turn_is_waited_out(tmp_path, monkeypatch):
     monkeypatch.setattr(model, "RETRY_PAUSES_SECONDS", (0.01, 0.01))
-    read, busy = calls("read", path="x"), refuses(503, "Busy")
+    read = calls("read", path="x")
+    busy = refuses(503, "Busy")
     brief, long = (refuses(429, "Slow", **{"retry-after": wait}) for wait in ("0", "3600"))
     assert converse(tmp_path, read, busy, brief, says("Done."))[0].reply == "Done."
     for answer, kind, requests in (busy, "server", 4), (long, "limit", 2):

@@ -22,7 +22,8 @@ def turn(bare):
     def run(agent=None, mishaps=None, **request):
         with BridgeHost(agent or obedient(WRITE), mishaps).serving() as host:
             profile = Profile(name="bridge", protocol="acp", command=host.url, key_env="LOGIN")
-            host.updates, request = [], {"env": {"LOGIN": LOGIN}} | request
+            host.updates = []
+            request = {"env": {"LOGIN": LOGIN}} | request
             return run_turn(profile, bare.root, host.updates.append, **request), host
 
     return run

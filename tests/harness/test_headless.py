@@ -173,7 +173,9 @@ def test_a_frozen_agent_stalls_and_its_edits_stay(workspace):
 )
 def test_a_sign_of_life_leaves_only_the_time_limit(workspace, sign, profile):
     """The clock moves only when the agent has given that sign again."""
-    updates, seen, cancel_token = [], [0], CancelToken(uuid.uuid4().hex)
+    updates = []
+    seen = [0]
+    cancel_token = CancelToken(uuid.uuid4().hex)
     progress = {
         "prints": lambda: len(updates),
         "edits": lambda: len(list(workspace.glob("in/*"))),

@@ -22,7 +22,9 @@ def stored(project):
 
 @pytest.mark.parametrize("protocol", ["api", "uhp", "acp"])
 def test_a_key_that_a_host_echoes_is_neither_stored_nor_shown(protocol, project):
-    project.env["WORD"], token, shown = SECRET, basic_token(f"me:{SECRET}"), ""
+    project.env["WORD"] = SECRET
+    token = basic_token(f"me:{SECRET}")
+    shown = ""
     for name, place in PLACES.items():
         sent = token if name == "login" else SECRET
         with hosting(refuses(401, f"No such key: {SECRET} {sent} as application/json")) as host:

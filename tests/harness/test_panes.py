@@ -87,7 +87,8 @@ def test_a_person_watches_types_and_resizes_through_the_sandbox(
 
 
 def test_a_message_is_pasted_as_text_and_every_answer_is_kept(panes, workspace, threads):
-    inbox, updates = SimpleQueue(), []
+    inbox = SimpleQueue()
+    updates = []
     script = f"printf '\\033[?2004hReady'; {START} head -n 1 >heard\n"
     script += hook("Stop", last_assistant_message="VERDICT: pass") + START
     script += hook("Stop", last_assistant_message="You are welcome.")
@@ -138,10 +139,8 @@ def test_an_agent_that_never_starts_is_a_launch_fault(panes, workspace, script, 
 
 
 def test_a_stop_after_the_final_reply_keeps_the_turn(panes, workspace):
-    cancel_token, script = (
-        new_cancel_token(),
-        START + hook("Stop", last_assistant_message="Done.") + "sleep 600",
-    )
+    cancel_token = new_cancel_token()
+    script = START + hook("Stop", last_assistant_message="Done.") + "sleep 600"
     result = run_turn(
         profile(script),
         workspace,

@@ -36,7 +36,8 @@ def turn(bare, monkeypatch, updates):
     def run(agent=None, profile=None, request=None, **options):
         with UhpHost(bare.folder / "host", agent or obedient(WRITE), **options).serving() as host:
             keys = {"command": host.url, "key_env": "HOST"} | (profile or {})
-            own, host.updates = Profile(name="host", protocol="uhp", **keys), updates
+            own = Profile(name="host", protocol="uhp", **keys)
+            host.updates = updates
             request = {"env": {"HOST": KEY}} | (request or {})
             return run_turn(own, bare.root, host.updates.append, **request), host
 

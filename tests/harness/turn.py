@@ -87,7 +87,8 @@ class Inbox(SimpleQueue):
 
 def main(agent, workspace):
     profile = load_profiles(Path(workspace, "no-profiles"))[agent]
-    updates, request = [], json.load(sys.stdin)
+    updates = []
+    request = json.load(sys.stdin)
     if request.pop("sandbox", False):
         request |= confined(Path(workspace))
     inbox = Inbox()

@@ -16,13 +16,17 @@ class RefusedError(FactoryError):
 
 
 def require_known(name: str, known: Collection[str], kind: str, if_none: str = "") -> None:
+    """Raise "There is no KIND 'NAME'" with a suggestion, unless `name` is among the `known`.
+
+    `if_none` is the advice for when nothing at all is known.
+    """
     if name not in known:
         advice = suggest(name, known) if known else if_none
         raise FactoryError(f"There is no {kind} '{name}'. {advice}")
 
 
 def suggest(word: str, known: Iterable[str]) -> str:
-    """One sentence that names the nearest known word, or lists them all."""
+    """Return one sentence that names the known word nearest to `word`, or lists them all."""
     from difflib import get_close_matches
 
     choices = sorted(known)

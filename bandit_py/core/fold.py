@@ -23,29 +23,18 @@ T = TypeVar("T")
 
 
 def fold(state: State, event: e.Event) -> None:
-    """Changes `state` in place, since a copy per event would triple the time of a replay."""
+    """Apply one event to `state` in place. A copy per event would triple the time of a replay."""
     match event:
         case e.CardCreated():
-            state.cards[event.card] = new_card(event)
-            state.card_count = event.card
-            state.open_ids.add(event.card)
-            if origin := event.spec.origin:
-                state.imports.setdefault(origin.source, []).append(event.card)
+            _add_card(state, event)
         case e.CardEvent():
             _fold_card_event(state, state.card(event.card), event)
         case e.SettingsChanged():
-            state.settings = event.settings
-            hooks = (f"{kind} {c}" for kind, each in event.settings.hooks.items() for c in each)
-            state.hooks_since = {hook: state.hooks_since.get(hook, event.seq) for hook in hooks}
-            state.files["config.json"] = event.blob
-            state.files.pop("config.local.json", None)
-            state.files.update({"config.local.json": event.local_blob} if event.local_blob else {})
+            _fold_settings(state, event)
         case e.FileChanged():
             _fold_file(state, event)
         case e.DaemonStarted():
-            state.daemon, state.run_cards, state.has_stopped = event, set(), False
-            state.nudged_at, state.escalations = event.time, 0
-            state.pause = state.pause if state.pause and state.pause.by == "person" else None
+            _begin_run(state, event)
         case e.ProjectMigrated():
             state.has_migrated = True
         case e.ChildSpawned() | e.FactoryAdopted() | e.ChildReported():
@@ -55,7 +44,9 @@ def fold(state: State, event: e.Event) -> None:
         case e.RunPaused():
             state.pause = event
         case e.RunResumed():
-            state.pause, state.nudged_at, state.escalations = None, event.time, 0
+            state.pause = None
+            state.nudged_at = event.time
+            state.escalations = 0
         case e.TargetChecked():
             known = state.targets[event.branch].unnamed
             unnamed = known if event.unnamed is None else event.unnamed
@@ -79,7 +70,43 @@ def fold(state: State, event: e.Event) -> None:
     state.seq = event.seq
 
 
+def _add_card(state: State, event: e.CardCreated) -> None:
+    """Add a new card to the state, and to the list of the phase document that it came from."""
+    state.cards[event.card] = new_card(event)
+    state.card_count = event.card
+    state.open_ids.add(event.card)
+    if origin := event.spec.origin:
+        state.imports.setdefault(origin.source, []).append(event.card)
+
+
+def _fold_settings(state: State, event: e.SettingsChanged) -> None:
+    """Take new settings and their files, and remember since when each hook has been set."""
+    state.settings = event.settings
+    hooks = [
+        f"{kind} {command}"
+        for kind, commands in event.settings.hooks.items()
+        for command in commands
+    ]
+    state.hooks_since = {hook: state.hooks_since.get(hook, event.seq) for hook in hooks}
+    state.files["config.json"] = event.blob
+    state.files.pop("config.local.json", None)
+    if event.local_blob:
+        state.files["config.local.json"] = event.local_blob
+
+
+def _begin_run(state: State, event: e.DaemonStarted) -> None:
+    """Reset what is counted for each run of the daemon. Only a person's pause stays in force."""
+    state.daemon = event
+    state.run_cards = set()
+    state.has_stopped = False
+    state.nudged_at = event.time
+    state.escalations = 0
+    if state.pause and state.pause.by != "person":
+        state.pause = None
+
+
 def _fold_errand(state: State, event: e.ErrandEnded) -> None:
+    """End an errand, count what it spent, and keep its question and reply for later chats."""
     state.errands.pop(event.token, None)
     if turn := event.turn:
         _fold_spending(state, turn.usage, hour_of(event.time))
@@ -89,11 +116,12 @@ def _fold_errand(state: State, event: e.ErrandEnded) -> None:
 
 
 def _fold_file(state: State, event: e.FileChanged) -> None:
+    """Record a file's new content or its deletion, and update the serf that it defines."""
     if event.blob:
         state.files[event.path] = event.blob
     else:
         state.files.pop(event.path, None)
-    _sort(state.edited_files, event.path, event.by == "person" and event.blob is not None)
+    _set_membership(state.edited_files, event.path, event.by == "person" and event.blob is not None)
     match event.path.split("/"):
         case ["serfs", name, "serf.md"] if event.serf:
             state.crew[name] = event.serf
@@ -104,58 +132,78 @@ def _fold_file(state: State, event: e.FileChanged) -> None:
 
 
 def _fold_card_event(state: State, card: Card, event: e.CardEvent) -> None:
+    """Apply an event to its card, and update all that the state counts across cards."""
     started = card.step
     parent = card.landing.stack.parent if card.landing.stack else None
     if isinstance(event, e.TurnEnded) and event.turn:
         _fold_spending(state, card.charge(event.turn), hour_of(event.time))
-    is_lesson = isinstance(event, e.StepStarted | e.StepEnded)
-    earlier = results(card) if is_lesson and state.arms else []
     if card.spec.lever and card.column == "backlog" and isinstance(event, e.StepStarted):
         state.ledger.draws = {}
-    fold_card(card, event)
-    if is_lesson and (state.arms or getattr(event, "draw", None)):
-        fold_result(state.arms, card, event, earlier)
-    _sort(state.open_ids, card.id, card.column in OPEN or card.step is not None)
-    _sort(state.cancelled_ids, card.id, card.column == "cancelled")
-    _sort(state.lost_ids, card.id, card.is_lost)
+    _fold_card_and_arms(state, card, event)
+    _set_membership(state.open_ids, card.id, card.column in OPEN or card.step is not None)
+    _set_membership(state.cancelled_ids, card.id, card.column == "cancelled")
+    _set_membership(state.lost_ids, card.id, card.is_lost)
     match event:
         case e.StepStarted() if state.run.max_cards:
             state.run_cards.add(card.id)
-        case e.CardHeld():
-            state.escalations += event.escalated
+        case e.CardHeld(escalated=True):
+            state.escalations += 1
         case e.CardLanded():
-            state.escalations = 0
-            if event.commit and not event.stays:
-                state.tips[card.spec.onto] = event.commit
-            if event.commit and event.commit in card.holders:
-                target = state.targets.get(card.spec.onto, LandedTarget())
-                state.targets[card.spec.onto] = target.after_landing(parent, event.commit)
-            if event.commit and card.spec.lever in state.ledger.levers:
-                state.ledger.land(card.id, str(card.spec.lever), event.commit, event.time)
-            if card.spec.reverts_card and state.arms and card.spec.reverts not in state.reverted:
-                fold_revert(state.arms, state.cards[card.spec.reverts_card], card.spec.reverts)
-            if card.spec.reverts:
-                state.reverted[card.spec.reverts] = card.id
+            _fold_landing(state, card, event, parent)
     if isinstance(event, e.CardHeld | e.CardLanded):
         state.refiner.note(ending_of(card, state.settings))
     if started and started.seat:
-        _fold_trouble(state, started.seat.label, started, event)
+        _fold_backoff(state, started.seat.label, started, event)
 
 
-def _sort(members: set[T], member: T, belongs: bool) -> None:
-    (members.add if belongs else members.discard)(member)
+def _fold_card_and_arms(state: State, card: Card, event: e.CardEvent) -> None:
+    """Apply an event to its card, and let the governor learn from it if a pool is in use."""
+    is_step = isinstance(event, e.StepStarted | e.StepEnded)
+    earlier = results(card) if is_step and state.arms else []
+    fold_card(card, event)
+    has_draw = isinstance(event, e.StepStarted) and event.draw
+    if is_step and (state.arms or has_draw):
+        fold_result(state.arms, card, event, earlier)
+
+
+def _fold_landing(state: State, card: Card, event: e.CardLanded, parent: str | None) -> None:
+    """Record a landing on top of `parent`: for its target, its lever and what it reverts."""
+    spec = card.spec
+    state.escalations = 0
+    if commit := event.commit:
+        if not event.stays:
+            state.tips[spec.onto] = commit
+        if commit in card.holders:
+            target = state.targets.get(spec.onto, LandedTarget())
+            state.targets[spec.onto] = target.after_landing(parent, commit)
+        if spec.lever in state.ledger.levers:
+            state.ledger.land(card.id, str(spec.lever), commit, event.time)
+    if spec.reverts_card and state.arms and spec.reverts not in state.reverted:
+        fold_revert(state.arms, state.cards[spec.reverts_card], spec.reverts)
+    if spec.reverts:
+        state.reverted[spec.reverts] = card.id
+
+
+def _set_membership(members: set[T], member: T, belongs: bool) -> None:
+    """Add the member to the set if it belongs there, and remove it if not."""
+    if belongs:
+        members.add(member)
+    else:
+        members.discard(member)
 
 
 def _fold_spending(state: State, usage: Usage, hour: int) -> None:
+    """Add usage to the total and to its hour, and forget the hours over a day before."""
     state.spent += usage
     if hour not in state.hourly:
         state.hourly = {h: spent for h, spent in state.hourly.items() if h > hour - DAY_HOURS}
     state.hourly[hour] = state.hourly.get(hour, Usage()) + usage
 
 
-def _fold_trouble(state: State, label: str, started: e.StepStarted, event: e.CardEvent) -> None:
-    trouble = state.backoffs.get(label)
+def _fold_backoff(state: State, label: str, started: e.StepStarted, event: e.CardEvent) -> None:
+    """Extend a seat's backoff when its agent fails, and end it when a later turn finishes."""
+    backoff = state.backoffs.get(label)
     if isinstance(event, e.StepFailed) and event.fault.kind in AGENT_FAULTS:
-        state.backoffs[label] = extend_backoff(trouble, event.fault, started.time, event.time)
-    elif isinstance(event, e.TurnFinished) and trouble and started.time >= trouble.at:
+        state.backoffs[label] = extend_backoff(backoff, event.fault, started.time, event.time)
+    elif isinstance(event, e.TurnFinished) and backoff and started.time >= backoff.at:
         del state.backoffs[label]

@@ -21,7 +21,10 @@ def plain_markdown(text: str) -> str:
 
 
 def read_blocks(lines: list[str], source: str, without: str) -> list[Any]:
-    """Parse the lines without one of the parser's rules. Comments are always blocks."""
+    """Parse the lines into top-level Markdown blocks, with the parser's rule `without` off.
+
+    An HTML comment is always a block. Raise if lists are nested too deep.
+    """
     from markdown_it import MarkdownIt
     from markdown_it.rules_block import html_block
     from markdown_it.tree import SyntaxTreeNode
@@ -30,6 +33,7 @@ def read_blocks(lines: list[str], source: str, without: str) -> list[Any]:
     last_close = text.rfind("-->")
 
     def comment(state: Any, start: int, end: int, silent: bool) -> bool:
+        """Read a closed HTML comment at line `start` as a block, and tell whether there was one."""
         position = state.bMarks[start] + state.tShift[start]
         is_comment = position < last_close and state.src.startswith("<!--", position)
         return is_comment and html_block(state, start, end, silent)
@@ -39,9 +43,10 @@ def read_blocks(lines: list[str], source: str, without: str) -> list[Any]:
     parser = MarkdownIt("commonmark", {"maxNesting": deepest + 2})
     parser.block.ruler.before("html_block", "comment", comment, {"alt": ["paragraph"]})
     tokens = parser.disable(["inline", "reference", without]).parse(text)
-    if deep := next((token.map for token in tokens if token.level > deepest), None):
+    too_deep = next((token.map for token in tokens if token.level > deepest), None)
+    if too_deep:
         advice = f"is nested over {MAX_LIST_DEPTH} deep. Flatten the lists and quotes around it."
-        raise FactoryError(about_line(source, lines, deep[0], advice))
+        raise FactoryError(about_line(source, lines, too_deep[0], advice))
     return SyntaxTreeNode(tokens).children
 
 
@@ -95,8 +100,11 @@ def as_code(text: str) -> str:
 
 
 def from_code(text: str) -> str | None:
-    """Return what is inside, if the whole text is one code span."""
-    if not (opening := re.match(r"`++(?!(?<=```)[\w-]*\n)", text)):
+    """Return what is inside the backticks if the whole text is one code span, else None."""
+    opening = re.match(r"`++(?!(?<=```)[\w-]*\n)", text)
+    if not opening:
         return None
-    inside, closed, rest = text[opening.end() :].rpartition(opening[0])
-    return inside.strip() if inside.strip() and not (rest or closed in inside) else None
+    inside, closing, rest = text[opening.end() :].rpartition(opening[0])
+    if rest or closing in inside or not inside.strip():
+        return None
+    return inside.strip()

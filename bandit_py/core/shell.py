@@ -11,7 +11,7 @@ from bandit_py.core.text import encodable
 if TYPE_CHECKING:
     from ast_grep_py import SgNode
 
-MAX_VALUE = 10_000  # Variables that repeat one another could grow without end.
+MAX_VALUE_CHARACTERS = 10_000  # Variables that repeat one another could grow without end.
 # What is past these limits, or does not parse, is read as an unknown program and its words.
 MAX_DEPTH = 60
 MAX_SCRIPT_CHARACTERS = 200_000
@@ -32,6 +32,8 @@ _PIPES = ("|", "|&")
 
 @dataclass(frozen=True, eq=False)
 class Call:
+    """One command that a shell script would run, with its variables expanded."""
+
     words: tuple[str, ...]  # From the program on.
     folder: str
     judged: bool  # Another command reads its output, and that one gives the exit status.
@@ -42,13 +44,16 @@ class Call:
     writes_file: bool = False
 
     def path(self, word: str) -> str | None:
-        """The word as a path from the repository's root, if it stays inside."""
+        """Return an argument as a path from the repository's root, or None if not inside it."""
         path = posixpath.normpath(posixpath.join(self.folder, word))
         return None if path.startswith(("/", "..")) or path == "." or "\n" in path else path
 
 
 def calls(script: str, folder: str = "", own_folder: str = ".") -> Iterator[Call]:
-    """List the script's commands. It lies in `own_folder`, which matters if it looks at `$0`."""
+    """List the commands that a shell script would run if started in `folder`.
+
+    The script lies in `own_folder`, which matters if it looks at `$0`.
+    """
     from ast_grep_py import SgRoot
 
     if len(script) > MAX_SCRIPT_CHARACTERS:
@@ -60,6 +65,8 @@ def calls(script: str, folder: str = "", own_folder: str = ".") -> Iterator[Call
 
 @dataclass(frozen=True)
 class _Value:
+    """The text of a shell word or variable after expansion."""
+
     text: str
     sources: tuple[Call, ...] = ()  # The commands whose output is part of it.
 
@@ -77,12 +84,16 @@ class _Context:
 
 @dataclass
 class _Statement:
+    """One statement, with its redirects and whether its output goes into a pipe."""
+
     node: "SgNode"
     redirects: list["SgNode"] = field(default_factory=list)
     is_piped: bool = False
 
 
 class _Reader:
+    """Walks a script's syntax tree, tracks its folder and variables, and collects its commands."""
+
     def __init__(self, folder: str, own_folder: str) -> None:
         self.calls: list[Call] = []
         self._folder = folder
@@ -109,14 +120,17 @@ class _Reader:
         return tuple(self.calls[first:])
 
     def _read_statement(self, node: "SgNode", arguments: list["SgNode"], context: _Context) -> None:
+        """Collect the commands of one statement. `arguments` are words after its redirects."""
         kind = node.kind()
         if context.depth > MAX_DEPTH or (kind == "ERROR" and not node.find(kind="command")):
-            self._add([_Value(word) for word in (UNKNOWN_TEXT, *node.text().split())], context)
+            self._add_command(
+                [_Value(word) for word in (UNKNOWN_TEXT, *node.text().split())], context
+            )
         elif kind == "command":
             parts = [part for part in node.named_children() if part.kind() not in _REDIRECTS]
-            self._add(self._words([*parts, *arguments], context), context)
+            self._add_command(self._words([*parts, *arguments], context), context)
         elif kind == "test_command":
-            self._add([_Value("test"), *self._words(_operands(node), context)], context)
+            self._add_command([_Value("test"), *self._words(_operands(node), context)], context)
         elif kind == "variable_assignment":
             self._assign(self._value(node, context))
         elif kind == "for_statement" and (name := node.field("variable")):
@@ -126,20 +140,21 @@ class _Reader:
         elif kind == "subshell":
             self._read_subshell(node, context)
         elif kind == "file_redirect":  # As in `$(<file)`.
-            self._add([_Value("cat")], self._redirect(node, context, []))
+            self._add_command([_Value("cat")], self._redirect(node, context, []))
         elif kind in _WORDS:
             self._value(node, context)
         else:
             self.read(node.children(), context)
 
     def _read_subshell(self, node: "SgNode", context: _Context) -> tuple[Call, ...]:
+        """Read a subshell and return its commands. A `cd` inside it has no effect outside."""
         folder = self._folder
         found = self.read(node.children(), context)
         self._folder = folder
         return found
 
     def _redirect(self, node: "SgNode", context: _Context, arguments: list["SgNode"]) -> _Context:
-        """Apply a redirect. The words that follow its file are added to `arguments`."""
+        """Return the context with a redirect applied. Words after its file go to `arguments`."""
         if node.kind() == "file_redirect":
             places = node.field_children("destination")
             arguments += places[1:]
@@ -155,7 +170,11 @@ class _Reader:
             context, inputs=(*context.inputs, value.text), sources=context.sources + value.sources
         )
 
-    def _add(self, values: list[_Value], context: _Context) -> None:
+    def _add_command(self, values: list[_Value], context: _Context) -> None:
+        """Record the words as a command, past any assignments and launchers such as `env`.
+
+        A `cd` is not recorded: it changes the folder of the commands that follow.
+        """
         prefix = []
         for value in values:
             if not _LAUNCHER.fullmatch(value.text):
@@ -179,6 +198,7 @@ class _Reader:
             self.calls.append(call)
 
     def _assign(self, assignment: _Value) -> None:
+        """Remember the variable that a word `NAME=value` sets."""
         name, _, text = assignment.text.partition("=")
         self._variables[name] = replace(assignment, text=text)
 
@@ -193,6 +213,7 @@ class _Reader:
         return words
 
     def _value(self, node: "SgNode", context: _Context) -> _Value:
+        """Expand one shell word. A command substitution gives a placeholder, and is read too."""
         kind = node.kind()
         text = node.text()
         context = replace(context, depth=context.depth + 1)
@@ -224,7 +245,7 @@ class _Reader:
         return _joined([*values, _unescaped(rest)], "")
 
     def _expand(self, node: "SgNode", context: _Context) -> _Value:
-        """Give a variable's value or its default. One that is not known stays as it is written."""
+        """Return a variable's value or its default. An unknown one stays as it is written."""
         parts = node.named_children()
         known = self._variables.get(parts[0].text(), _Value("")) if parts else _Value("")
         operand = _joined([self._value(part, context) for part in parts[1:]], "")
@@ -257,6 +278,7 @@ def _statements(nodes: list["SgNode"]) -> list[_Statement]:
 
 
 def _operands(test: "SgNode") -> Iterator["SgNode"]:
+    """Yield the operands of a `[ ... ]` or `[[ ... ]]` test, from left to right."""
     pending = [test]
     while pending:
         node = pending.pop()
@@ -267,10 +289,12 @@ def _operands(test: "SgNode") -> Iterator["SgNode"]:
 
 
 def _joined(values: list[_Value], separator: str) -> _Value:
+    """Join values into one of limited length, which has the source commands of them all."""
     text = separator.join(value.text for value in values)
     sources = dict.fromkeys(source for value in values for source in value.sources)
-    return _Value(text[:MAX_VALUE], tuple(sources))
+    return _Value(text[:MAX_VALUE_CHARACTERS], tuple(sources))
 
 
 def _unescaped(text: str) -> _Value:
+    """Return text from inside double quotes with its backslash escapes resolved."""
     return _Value(re.sub(r'\\([$`"\\])|\\\n', r"\1", text))

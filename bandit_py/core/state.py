@@ -1,4 +1,4 @@
-"""The factory's state: the fold of the whole log."""
+"""The factory's state, which is computed from the whole log."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -22,11 +22,14 @@ DAY_HOURS = 24
 
 
 class Cards(dict[int, Card]):
-    """The store's subclass loads a card when it is first asked for."""
+    """The cards by their numbers. The store's subclass loads each when it is first asked for."""
 
 
 class State(BaseModel):
-    """All but `cards` stays small however long the log grows, and is what the snapshot holds."""
+    """Everything that the log says of the factory, up to the event `seq`.
+
+    All but `cards` stays small however long the log grows, and is what the snapshot holds.
+    """
 
     model_config = ConfigDict(defer_build=True, arbitrary_types_allowed=True)
 
@@ -65,41 +68,58 @@ class State(BaseModel):
 
     @property
     def run(self) -> RunOptions:
+        """Return the options that the latest daemon was started with, or the defaults."""
         return self.daemon.run if self.daemon else RunOptions()
 
     @property
     def workers(self) -> int:
+        """Return how many steps of one kind may run at once: the run's number or the config's."""
         return self.run.workers or self.settings.workers
 
     def seat(self, role: str, chair: int = 0, run: RunOptions | None = None) -> Seat:
-        serf, panel = self.crew.get(role), self.settings.reviewers
+        """Return the agent and model that play a role. `chair` picks one of two reviewers.
+
+        `run` takes the place of the latest daemon's options.
+        """
+        serf = self.crew.get(role)
         seat = seat_of(role, self.settings, run or self.run, serf.seat if serf else None)
-        return seat.under(panel[chair]) if role == "reviewer" and isinstance(panel, tuple) else seat
+        reviewers = self.settings.reviewers
+        if role == "reviewer" and isinstance(reviewers, tuple):
+            return seat.under(reviewers[chair])
+        return seat
 
     def pool(self, run: RunOptions | None = None) -> dict[str, Seat]:
-        """The seats that the governor chooses the actor from, by their names in the config."""
+        """Return the seats that the governor picks the actor from, by their configured names."""
         usual = self.seat("actor", run=run)
         shown = Seat(transport="herdr" if usual.transport == "herdr" else None)
         return {arm.label: usual.under(arm).under(shown) for arm in self.settings.pool}
 
     def is_drawn(self, step: str, role: str | None) -> bool:
+        """Tell whether the governor picks this step's agent: it does for an actor, from a pool."""
         return (step, role) == ("work", "actor") and bool(self.settings.pool)
 
     def all_cards(self) -> Iterator[Card]:
+        """Yield every card in the order of their numbers, finished ones too."""
         return (self.cards[number] for number in range(1, self.card_count + 1))
 
     def open_cards(self) -> list[Card]:
+        """Return the cards that are neither done nor cancelled, or still have a step running."""
         return [self.cards[number] for number in sorted(self.open_ids)]
 
     def hidden_origins(self) -> tuple[Path, ...]:
-        """Of every open card: one actor could tell another."""
+        """Return where the user keeps the files of the hidden checks of all open cards.
+
+        Each must be hidden from every actor, since one actor could tell another.
+        """
         hidden = (file for card in self.open_cards() for file in card.spec.holdout_files)
         return tuple(Path(file.origin) for file in hidden if file.origin)
 
     def is_unfinished(self, number: int) -> bool:
+        """Tell whether the card with this number is open or cancelled, without loading it."""
         return number in self.open_ids or number in self.cancelled_ids
 
     def card(self, number: int) -> Card:
+        """Return the card with this number, or raise an error for the user if there is none."""
         if not 1 <= number <= self.card_count:
             known = f"Cards go from 1 to {self.card_count}" if self.card_count else "There are none"
             raise FactoryError(f"There is no card {number}. {known}; see `factory board`.")
@@ -107,4 +127,5 @@ class State(BaseModel):
 
 
 def hour_of(seconds: float) -> int:
+    """Return the number of whole hours in a Unix time."""
     return int(seconds // 3600)

@@ -10,31 +10,33 @@ _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud
 
 
 def printable(text: str) -> str:
-    """Spell out what would steer a terminal."""
+    """Return the text with control characters written as escapes, so it is safe to print."""
     return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], text.replace("\r\n", "\n"))
 
 
 def storable(text: str) -> str:
-    """What was typed, without what no file or prompt can hold."""
+    """Return typed text trimmed, without the characters that no file or prompt can hold."""
     return encodable(text).replace("\0", "").strip()
 
 
 def encodable(text: str) -> str:
-    """Half a character, which JSON and file names can carry, becomes a question mark."""
+    """Replace each lone surrogate, which JSON and file names can carry, by a question mark."""
     return text.encode(errors="replace").decode()
 
 
 def without_colour(text: str) -> str:
+    """Return the text without ANSI escape sequences."""
     return _ESCAPE_SEQUENCE.sub("", text)
 
 
 def one_line(text: str, limit: int = 200) -> str:
+    """Return the text on one line, cut to `limit` characters with an ellipsis."""
     line = " ".join(text.split())
     return line if len(line) <= limit else line[: limit - 1] + "…"
 
 
 def clip(text: str, limit: int) -> str:
-    """Keep the start and, since failures come last, more of the end."""
+    """Cut the middle out of text over `limit`. More of the end stays, since failures come last."""
     if len(text) <= limit:
         return text
     start = limit // 4
@@ -44,6 +46,7 @@ def clip(text: str, limit: int) -> str:
 
 @lru_cache(maxsize=4096)
 def slug(title: str) -> str:
+    """Return a title as a short, lower-case, hyphenated name for a folder or a branch."""
     letters = unicodedata.normalize("NFKC", title).lower()
     kept = "".join(c if unicodedata.category(c)[0] in "LNM" else " " for c in letters)
     short = "-".join(kept.split()).encode()[:MAX_SLUG_BYTES].decode(errors="ignore")
@@ -51,9 +54,11 @@ def slug(title: str) -> str:
 
 
 def count(number: int, noun: str) -> str:
+    """Return a number with its noun in the singular or plural, as in `1 card` or `3 cards`."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def list_some(names: list[str] | tuple[str, ...], limit: int = 5) -> str:
+    """Join the first `limit` names with commas, and say how many more there are."""
     more = f" and {len(names) - limit:,} more" if len(names) > limit else ""
     return ", ".join(names[:limit]) + more

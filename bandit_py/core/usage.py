@@ -6,6 +6,8 @@ from bandit_py.core.record import Form, Record
 
 
 class Usage(Record):
+    """The tokens and dollars that one or more turns have spent."""
+
     input_tokens: int = 0  # Fresh input only: the two cache counts come on top.
     cache_read_tokens: int = 0
     cache_write_tokens: int = 0
@@ -15,11 +17,12 @@ class Usage(Record):
 
     @property
     def tokens(self) -> int:
+        """Return the total of input, cache and output tokens."""
         cached = self.cache_read_tokens + self.cache_write_tokens
         return self.input_tokens + cached + self.output_tokens
 
     def __add__(self, other: "Usage") -> "Usage":
-        """The sum of what is known: the cost is unknown only when both are."""
+        """Return the sum of what is known. The cost is unknown only when both costs are."""
         costs = [cost for cost in (self.cost_usd, other.cost_usd) if cost is not None]
         return Usage(
             input_tokens=self.input_tokens + other.input_tokens,

@@ -1,4 +1,4 @@
-"""A card's state: the fold of its own events, and of nothing else."""
+"""A card's state, which is computed from the card's own events and from nothing else."""
 
 from dataclasses import dataclass, field, replace
 from typing import Literal, TypeVar
@@ -34,9 +34,8 @@ class Card:
     branch: str
     events: list[e.CardEvent]
     dialogue: Dialogue
-    interrupted_dialogue: Dialogue | None = (
-        None  # It broke off so that a role could read a message.
-    )
+    # The dialogue that broke off so that a role could read a person's message.
+    interrupted_dialogue: Dialogue | None = None
     column: Column = "backlog"
     hold: e.CardHeld | None = None
     unread: list[e.MessageSent] = field(default_factory=list)
@@ -61,15 +60,17 @@ class Card:
 
     @property
     def is_active(self) -> bool:
+        """Tell whether the daemon may move the card: it is in the backlog or in progress."""
         return self.column in ("backlog", "in-progress")
 
     @property
     def is_landing(self) -> bool:
-        """Its branch may be moving, so it is too late to stop or change it."""
+        """Tell whether its `land` step runs, when it is too late to stop or change the card."""
         return self.step is not None and self.step.step == "land"
 
     @property
     def lost_commits(self) -> list[str]:
+        """Return the commits that it landed whose changes are not on its target any more."""
         return [commit for commit, holder in self.holders.items() if holder is None]
 
     @property
@@ -79,56 +80,65 @@ class Card:
 
     @property
     def actor(self) -> str:
-        return "specialist" if self.attempt.specialist else self.spec.serf or "actor"
+        """Return the role that does the work: a specialist, the card's serf, or `actor`."""
+        if self.attempt.specialist:
+            return "specialist"
+        return self.spec.serf or "actor"
 
     @property
     def evidence(self) -> Evidence | None:
+        """Return how strongly the latest gate, here or in a child factory, proves the work."""
         source = self.attempt.gate or self.mirror
         return source.evidence if source else None
 
     @property
     def outputs(self) -> dict[str, str]:
-        """The latest documents, as blobs by their paths within the card's folder."""
-        kept = (self.attempt.gate and self.attempt.gate.outputs) or {}
-        return {output_place(path, blob): blob for path, blob in kept.items()}
+        """Return the blobs of its latest documents, by their paths within the card's folder."""
+        gate = self.attempt.gate
+        if not (gate and gate.outputs):
+            return {}
+        return {output_place(path, blob): blob for path, blob in gate.outputs.items()}
 
     @property
     def settled_usage(self) -> Usage:
-        return sum(
-            (turn.usage for turn in self.turns), self.mirror.usage if self.mirror else Usage()
-        )
+        """Return what its ended turns have spent, with those in a child factory."""
+        in_child = self.mirror.usage if self.mirror else Usage()
+        return sum((turn.usage for turn in self.turns), in_child)
 
     @property
     def usage(self) -> Usage:
-        return (
-            self.settled_usage + self.running.progress.usage
-            if self.running.progress
-            else self.settled_usage
-        )
+        """Return all that it has spent, with what a running turn has reported so far."""
+        if self.running.progress:
+            return self.settled_usage + self.running.progress.usage
+        return self.settled_usage
 
     @property
     def is_plain_revert(self) -> bool:
-        """Git does the work, unless a person has since brought in an actor."""
-        is_by_git = bool(self.spec.reverts) and not (
-            self.attempt.work_turn or self.history(e.PullRequestReturned)
-        )
-        return is_by_git and not any(retry.note for retry in self.history(e.CardRetried))
+        """Tell whether it is a revert that git does alone, with no actor brought in since."""
+        if not self.spec.reverts:
+            return False
+        if self.attempt.work_turn or self.history(e.PullRequestReturned):
+            return False
+        return not any(retry.note for retry in self.history(e.CardRetried))
 
     @property
     def live_branch(self) -> str | None:
-        return (
-            self.branch
-            if self.attempt.work and (self.column != "done" or self.delivery.stays)
-            else None
-        )
+        """Return its branch if that holds its work: None before any work, and once merged."""
+        is_merged = self.column == "done" and not self.delivery.stays
+        if is_merged or not self.attempt.work:
+            return None
+        return self.branch
 
     def charge(self, turn: e.Turn) -> Usage:
-        """A turn of unknown cost has still spent what it reported on the way."""
-        return (
-            self.running.progress.usage
-            if self.running.progress and _is_less(turn, self.running.progress)
-            else turn.usage
-        )
+        """Return the usage that budgets count for the turn that is ending.
+
+        That is its last progress report if the final count lacks the cost or has fewer tokens,
+        since a turn that broke off has still spent what it reported on the way.
+        """
+        progress = self.running.progress
+        if progress and _reports_less(turn, progress):
+            return progress.usage
+        return turn.usage
 
     def snapshot(self) -> "Card":
         """Return a copy for another thread, which later events do not change."""
@@ -145,20 +155,23 @@ class Card:
         )
 
     def history(self, kind: type[E]) -> list[E]:
+        """Return the card's events of one class, oldest first."""
         return [event for event in self.events if isinstance(event, kind)]
 
 
 def output_place(path: str, blob: str) -> str:
+    """Return where one version of an output document lies within the card's folder."""
     return f"outputs/{blob[:12]}/{path}"
 
 
-def _is_less(turn: e.Turn, progress: e.TurnProgressed) -> bool:
+def _reports_less(turn: e.Turn, progress: e.TurnProgressed) -> bool:
+    """Tell whether a turn's final usage lacks a cost or tokens that its progress had reported."""
     is_unpriced = turn.usage.cost_usd is None and progress.usage.cost_usd is not None
     return is_unpriced or turn.usage.tokens < progress.usage.tokens
 
 
 def is_reader(step: e.StepStarted, message: e.MessageSent) -> bool:
-    """Whether this is the step in which the role can act on the message."""
+    """Tell whether this is the step in which the message's addressee can act on it."""
     if message.role in GRADERS:
         return step.step == "grade"
     if step.step == "work":
@@ -167,5 +180,6 @@ def is_reader(step: e.StepStarted, message: e.MessageSent) -> bool:
 
 
 def is_same_task(one: Spec, other: Spec) -> bool:
-    handling = {name: getattr(other, name) for name in ("priority", "after", "review")}
-    return one.model_copy(update=handling) == other
+    """Tell whether two specs ask for the same work, whatever their priority, order and review."""
+    handling = {"priority", "after", "review"}
+    return all(value == getattr(other, name) for name, value in one if name not in handling)

@@ -1,4 +1,4 @@
-"""`card.md`: a card as Markdown, to read and to edit.
+"""Writes a card as the Markdown file `card.md`, and reads what a person typed into one.
 
 Every block of the file ends in a field, stays in the body, or refuses the file with its line.
 What stays in the body although it looks like a check or a criterion gets a notice.
@@ -19,27 +19,25 @@ _RENDERED_OPTIONS = "\n## Options\n\n- onto: "
 
 
 def render_card(spec: Spec) -> str:
-    parts = [f"# {spec.title}", spec.body]
-    if spec.accept:
-        parts += ["## Acceptance", "\n".join(map(_bullet, spec.accept))]
-    if spec.checks:
-        parts += ["## Checks", "\n".join(_bullet(as_code(check)) for check in spec.checks)]
-    options = [f"{name}: {_option(getattr(spec, name))}".strip() for name in OPTIONS]
-    parts += ["## Options", "\n".join(map(_bullet, options))]
-    return "\n\n".join(filter(None, parts)) + "\n"
+    """Return the text of `card.md` for a spec: title, body, criteria, checks and options."""
+    return _render_with_body(spec, spec.body)
 
 
 def read_card(
     text: str, source: str, notify: Callable[[str], object] = lambda notice: None
 ) -> dict[str, Any]:
-    """Return the fields of a new card's Spec. `notify` hears of what stays text unexpectedly."""
+    """Return the fields of a new card's Spec, read from the Markdown of the file named `source`.
+
+    `notify` is called with a notice for each part that unexpectedly stays in the body.
+    """
     lines = _lines(text)
     body_lines = set[int]()
-    if _RENDERED_OPTIONS in "\n".join(lines):  # A copy, in which other spellings are the body's.
+    # In a copy of a rendered file, only the usual spellings of a heading start a section.
+    if _RENDERED_OPTIONS in "\n".join(lines):
         headings = {n for n, line in enumerate(lines) if re.match("#+ ", line)}
         usual = {n for n in headings if usual_section(lines[n].lstrip("#"))}
         body_lines = set(range(len(lines))) - usual
-    return _read(lines, source, body_lines, (), notify)
+    return _read_fields(lines, source, body_lines, (), notify)
 
 
 def read_edit(
@@ -49,8 +47,8 @@ def read_edit(
 
     Markdown cannot carry every value exactly, so the file is compared with its own earlier reading.
     """
-    frame = _lines(render_card(spec.model_copy(update={"body": ""})))
-    before = _read(frame, source, (), spec.checks, lambda notice: None) | {"body": spec.body}
+    frame = _lines(_render_with_body(spec, ""))
+    before = _read_fields(frame, source, (), spec.checks, lambda notice: None) | {"body": spec.body}
     lines = _lines(text)
     # A heading that was in the body stays text, unless the card's own section needs that line.
     spare = Counter(plain_markdown(spec.body).split("\n")) & (Counter(lines) - Counter(frame))
@@ -59,23 +57,41 @@ def read_edit(
         if spare[line] > 0:
             spare[line] -= 1
             body_lines.add(index)
-    fields = _read(lines, source, body_lines, spec.checks, notify)
+    fields = _read_fields(lines, source, body_lines, spec.checks, notify)
     if fields["body"].strip() == plain_markdown(spec.body):
         fields["body"] = spec.body
     return {name: value for name, value in fields.items() if value != before.get(name)}
 
 
+def _render_with_body(spec: Spec, body: str) -> str:
+    """Return the text of `card.md` for a spec, with `body` in place of the spec's own."""
+    parts = [f"# {spec.title}", body]
+    if spec.accept:
+        parts += ["## Acceptance", "\n".join(map(_bullet, spec.accept))]
+    if spec.checks:
+        parts += ["## Checks", "\n".join(_bullet(as_code(check)) for check in spec.checks)]
+    options = [f"{name}: {_format_option(getattr(spec, name))}".strip() for name in OPTIONS]
+    parts += ["## Options", "\n".join(map(_bullet, options))]
+    return "\n\n".join(filter(None, parts)) + "\n"
+
+
 def _lines(text: str) -> list[str]:
+    """Split Markdown into lines, and add the space that a first line `#Title` lacks."""
     return re.sub(r"\A(\n*)#(?=\w)", r"\1# ", plain_markdown(text)).split("\n")
 
 
-def _read(
+def _read_fields(
     lines: list[str],
     source: str,
     body_lines: Container[int],
     known_checks: Container[str],
     notify: Callable[[str], object],
 ) -> dict[str, Any]:
+    """Parse the lines of a card file into the fields of a Spec, and pass on the notices.
+
+    No line whose index is in `body_lines` starts a section. A command in `known_checks` is
+    accepted as it is.
+    """
     text = "\n".join(lines)
     front = _FRONT_MATTER.match(text.lstrip("\n"))
     front_end = text[: text.index(front[0]) + len(front[0])].count("\n") if front else 0
@@ -93,7 +109,8 @@ def _read(
     return fields
 
 
-def _option(value: object) -> str:
+def _format_option(value: object) -> str:
+    """Return an option's value as `card.md` spells it: yes or no, a list with commas, or text."""
     if isinstance(value, bool):
         return "yes" if value else "no"
     if isinstance(value, tuple):
@@ -102,4 +119,5 @@ def _option(value: object) -> str:
 
 
 def _bullet(text: str) -> str:
+    """Return the text as one Markdown list item, with its further lines indented."""
     return "- " + text.replace("\n", "\n  ")

@@ -1,4 +1,4 @@
-"""Sorts the blocks of one `card.md` into a card's fields. `cardfile.py` prepares them."""
+"""Sorts the blocks of one `card.md` into a card's fields. `card_file.py` parses them first."""
 
 import re
 from collections.abc import Container
@@ -41,6 +41,8 @@ _PLACEHOLDER = re.compile(r"(?:_No response_|none|n/a)\.?", re.IGNORECASE)
 
 @dataclass
 class _Section:
+    """The section being read: Acceptance, Checks or Options."""
+
     name: str  # Of its field.
     level: int
     line: int
@@ -50,8 +52,10 @@ class _Section:
 
 @dataclass
 class CardReader:
-    source: str
-    typed: list[str]
+    """Collects a card's fields, and notices for its author, from the blocks of one `card.md`."""
+
+    source: str  # The file's name, for messages.
+    typed: list[str]  # The lines as their author wrote them.
     lines: list[str]  # As they were parsed, with labels as headings.
     body_lines: Container[int]  # These start no section.
     known_checks: Container[str]  # The card has these already, so they are taken as they are.
@@ -93,6 +97,7 @@ class CardReader:
         return {**fields, "body": body}
 
     def _read_front_title(self, index: int, end: int) -> str | None:
+        """Return the value of the YAML `title:` entry that starts at line `index`."""
         import yaml
 
         entry = re.match(r".*(?:\n[ \t].*)*", "\n".join(self.typed[index:end]))
@@ -105,11 +110,13 @@ class CardReader:
         return title if isinstance(title, str) else entry[0].partition(":")[2].strip()
 
     def _refuse_underlined_check(self, node: Any) -> None:
+        """Raise if a `---` or `===` under a check has turned it into a heading."""
         is_in_checks = self._section and self._section.name == "checks"
         if is_in_checks and node.markup in "-=" and "`" in text_of(node):
             raise self._refusal(node.map[0], "is made a heading by the rule under it. Remove that.")
 
     def _read_heading(self, node: Any) -> None:
+        """Take a heading as the title, a section's start, a subheading or a section's end."""
         heading = text_of(node)
         line = node.map[0]
         level = int(node.tag[1])
@@ -136,13 +143,17 @@ class CardReader:
             self._section = None
 
     def _read_title(self, node: Any) -> None:
+        """Take a heading as the card's title, with a notice if it is level 3 or deeper."""
         self._fields["title"] = text_of(node)
         self._take(node)
         if node.tag not in ("h1", "h2") and not section_of(text_of(node)):
             self._notice(node.map[0], "is taken for the title. For another, start with `# Title`.")
 
     def _read_in_section(self, node: Any, section: _Section) -> bool:
-        """Take one block of a section. False leaves it to the body."""
+        """Read one block of a section, and tell whether that has dealt with it.
+
+        False leaves it to be treated as ordinary text of the body.
+        """
         if node.type in ("hr", "html_block"):
             return False
         section.has_content = True
@@ -165,6 +176,7 @@ class CardReader:
         return True
 
     def _read_checks(self, node: Any, section: _Section) -> None:
+        """Add the commands in one block under Checks, or raise if one is not plainly a command."""
         items = [self._as_known(item) for item in read_check_block(node, self.lines)]
         if section.subheading and not any(item.command and not item.is_bare for item in items):
             self._notice(node.map[0], "stays text. To have it run, write it like - `make test`.")
@@ -186,11 +198,13 @@ class CardReader:
                 self._fields["accept"].append(item.text)
 
     def _as_known(self, item: CheckItem) -> CheckItem:
+        """Return the item as a valid command if the card has that check already, else as it is."""
         code = from_code(item.text)
         is_known = code is not None and code in self.known_checks
         return CheckItem(item.text, item.line, code) if is_known else item
 
     def _read_criteria(self, node: Any) -> bool:
+        """Add the criteria in a list, table or paragraph. Return False for any other block."""
         found = self._fields["accept"]
         if node.type in LISTS:
             for position, item in enumerate(node.children, 1):
@@ -212,6 +226,7 @@ class CardReader:
         return True
 
     def _read_options(self, node: Any) -> None:
+        """Set a field for each `- name: value` item. Raise on an unknown or conflicting option."""
         self._take(node)
         for item in node.children:
             if not (text := item_text(item, self.lines)):
@@ -221,30 +236,43 @@ class CardReader:
             if name not in OPTIONS:
                 advice = suggest(name, OPTIONS)
                 raise self._refusal(item.map[0], f"has an unknown option '{name[:80]}'. {advice}")
-            rest = rest.removeprefix("** ").strip() if typed_name.startswith("**") else rest.strip()
-            value: object = from_code(rest) or rest or None
-            if name in _LIST_OPTIONS:
-                words = re.split(r"(?m),|^ *[-*+] ", rest)
-                value = [word.strip().strip("`#") for word in words if word.strip()]
+            if typed_name.startswith("**"):
+                rest = rest.removeprefix("** ")
+            value = _option_value(name, rest.strip())
             if self._fields.setdefault(name, value) != value:
                 raise self._refusal(item.map[0], f"sets {name} a second time. Keep one line.")
 
     def _notice_commands(self, node: Any) -> None:
+        """Add a notice if a block of the body holds a command that looks meant to be run."""
         line = unread_command(node)
         if line is not None and line not in self.body_lines:
             self._notice(line, "stays text. To have it run, put it under `## Checks`.")
 
     def _refuse_hidden_sections(self, node: Any) -> None:
+        """Raise if a code fence that is never closed swallows a section's heading."""
         if node.type == "fence" and is_unclosed(node, self.lines):
             hidden = self.lines[slice(*node.map)]
             if any(line.startswith("##") and section_of(line) for line in hidden):
                 raise self._refusal(node.map[0], "hides the sections below it. Close the fence.")
 
     def _take(self, node: Any) -> None:
+        """Mark a block's lines as used by a field, so that they stay out of the body."""
         self._taken.update(range(*node.map))
 
     def _notice(self, index: int, message: str) -> None:
+        """Add a notice for the author that quotes line `index` and goes on with `message`."""
         self.notices.append(about_line(self.source, self.typed, index, message))
 
     def _refusal(self, index: int, message: str) -> FactoryError:
+        """Return an error that quotes line `index` and goes on with `message`."""
         return FactoryError(about_line(self.source, self.typed, index, message))
+
+
+def _option_value(name: str, text: str) -> list[str] | str | None:
+    """Return an option's value without Markdown: a list for a list option, else text or None."""
+    if name in _LIST_OPTIONS:
+        words = re.split(r"(?m),|^ *[-*+] ", text)
+        return [word.strip().strip("`#") for word in words if word.strip()]
+    if not text:
+        return None
+    return from_code(text) or text

@@ -38,7 +38,11 @@ def section_of(heading: str) -> str | None:
 def read_with_labels(
     lines: list[str], source: str, without: str, fixed: Container[int] = ()
 ) -> tuple[list[Any], list[str]]:
-    """Return the blocks, in which a label counts as a heading, and the lines that gave them."""
+    """Parse Markdown so that a label line such as `**Checks:**` counts as a heading.
+
+    Return the blocks, and the rewritten lines that gave them. `without` is a parser rule to turn
+    off, and the lines whose indexes are in `fixed` are not rewritten.
+    """
     blocks = read_blocks(lines, source, without)
     respelled = _respell(blocks, lines, fixed)
     if respelled != lines:
@@ -54,7 +58,8 @@ def _respell(blocks: list[Any], lines: list[str], fixed: Container[int]) -> list
     respelled = list(lines)
     is_after_label = False
     for block in blocks:
-        is_after_label = is_after_label and block.type != "heading"
+        if block.type == "heading":
+            is_after_label = False
         for paragraph in paragraphs(block):
             for index in range(*paragraph.map):
                 line = lines[index].rstrip()
@@ -74,10 +79,14 @@ def _respell(blocks: list[Any], lines: list[str], fixed: Container[int]) -> list
 
 
 def _names_section(line: str, is_first: bool) -> bool:
-    """Tell a section's label from a word of a wrapped sentence, and from prose about choices."""
+    """Tell whether a paragraph's line is a label for criteria or checks.
+
+    A word of a wrapped sentence is not one, and neither is prose about options.
+    """
     is_marked = line.endswith((":", "*", "_")) or (is_first and line[-1:].isalpha())
     return is_marked and not line[:1].islower() and section_of(line) in ("accept", "checks")
 
 
 def _is_label(line: str) -> bool:
+    """Tell whether a line is all bold, or is up to three words and a colon."""
     return bool(_BOLD.fullmatch(line) or re.fullmatch(r"[A-Z]\w*(?: \w+){0,2}:", line))

@@ -66,5 +66,5 @@ class Counters:
     returns: int = 0  # Times that the landing queue sent it back to the actor.
     misses: int = 0  # Times that its target moved while it landed.
     requeues: int = 0  # Times that the master sent it to the backlog.
-    has_met_wall: bool = False  # The critic was asked why its rounds fail alike.
+    has_asked_about_repeats: bool = False  # The critic was asked why its rounds fail alike.
     failures: tuple[e.StepFailed, ...] = ()  # Since the last step that gave its result.

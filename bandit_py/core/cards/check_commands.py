@@ -66,23 +66,22 @@ class CheckItem:
 
 
 def is_doubtful(text: str) -> bool:
-    """Tell whether a label or a remark may take back what it stands next to."""
+    """Tell whether a label or a remark has a word such as "not", "optional" or "fails".
+
+    The command or criterion next to it then need not be something that must hold.
+    """
     return bool(_DOUBT.search(text))
 
 
 def read_check_block(node: Any, lines: list[str]) -> Iterator[CheckItem]:
-    """Yield an item for every piece of one block, so that the caller can account for all of it."""
+    """Yield an item for every piece of one Markdown block under Checks.
+
+    Pieces that are no commands are yielded too, so that the caller can account for them all.
+    """
     line = node.map[0]
     if node.type in LISTS:
         for item in node.children:
-            text = item_text(item, lines)
-            if from_code(text):  # As typed: Markdown could find blocks inside a long command.
-                yield replace(read_check_text(text), line=item.map[0])
-            elif len(item.children) == 1 and _is_label(text) and not re.search("[`\n]", text):
-                yield CheckItem(text, item.map[0], problem=_NOT_A_COMMAND)  # It labels nothing.
-            elif text:
-                for child in item.children:
-                    yield from read_check_block(child, lines)
+            yield from _read_list_item(item, lines)
     elif node.type in CODE:
         yield replace(_read_script(node.content, node.info), line=line)
     elif node.type == "paragraph" and (rows := table_rows(node)):
@@ -121,7 +120,10 @@ def read_check_text(text: str) -> CheckItem:
 
 
 def unread_command(node: Any) -> int | None:
-    """Return the first line of a block of text that its author may expect to be run."""
+    """Return the index of a block's first line that looks like a check, or None.
+
+    The block is ordinary text, so its author may wrongly expect that command to be run.
+    """
     for paragraph in paragraphs(node):
         for index, line in enumerate(text_of(paragraph).split("\n"), paragraph.map[0]):
             item = _read_sentence(CHECKBOX.sub("", line)) if "`" in line else None
@@ -133,13 +135,26 @@ def unread_command(node: Any) -> int | None:
 
 
 def require_commands(commands: Iterable[str], kind: str = "check") -> None:
-    """Refuse text that was given as a shell command, but is Markdown or a sentence."""
+    """Raise if a text that was given as a shell command is Markdown or a sentence."""
     for text in commands:
         if problem := _problem_as_command(text):
             raise FactoryError(f"The {kind} '{one_line(text, 80)}' {problem}")
 
 
+def _read_list_item(item: Any, lines: list[str]) -> Iterator[CheckItem]:
+    """Yield the pieces of one list item under Checks."""
+    text = item_text(item, lines)
+    if from_code(text):  # As typed: Markdown could find blocks inside a long command.
+        yield replace(read_check_text(text), line=item.map[0])
+    elif len(item.children) == 1 and _is_label(text) and not re.search("[`\n]", text):
+        yield CheckItem(text, item.map[0], problem=_NOT_A_COMMAND)  # It labels nothing.
+    elif text:
+        for child in item.children:
+            yield from read_check_block(child, lines)
+
+
 def _problem_as_command(text: str) -> str | None:
+    """Return why the text must not be given to a shell as it is, or None if it may."""
     is_markdown = "`" in text and (
         _read_sentence(text)
         or _SENTENCE.match(text)
@@ -157,6 +172,7 @@ def _problem_as_command(text: str) -> str | None:
 
 
 def _with_command(text: str, command: str) -> CheckItem:
+    """Return an item for `command`, or one with a problem if it has a typographic character."""
     if character := checks_in_criteria.typeset_character(command):
         problem = (
             f"holds {character!r}, which a shell takes for a letter. Type a plain quote, hyphen "
@@ -167,7 +183,7 @@ def _with_command(text: str, command: str) -> CheckItem:
 
 
 def _read_sentence(text: str) -> CheckItem | None:
-    """Read a sentence that says that one command is to be run, or is to pass."""
+    """Return the item for a sentence that says to run one command or that it passes, or None."""
     if len(text) > checks_in_criteria.MAX_CRITERION_CHARACTERS:
         return None
     marked = text if "`" in text else re.sub(r"\A\{\{(.+)\}\}", r"`\1`", text)  # Jira's code span.
@@ -189,7 +205,7 @@ def _read_sentence(text: str) -> CheckItem | None:
     is_command = (
         is_alone or before["run"] or after["verb"] or checks_in_criteria.looks_like_command(command)
     )
-    repeat = checks_in_criteria.times(after["count"])
+    repeat = checks_in_criteria.repeat_count(after["count"])
     if is_doubtful(f"{label} {remark}") or not (is_command and command and repeat):
         return None
     return replace(_with_command(text, command), repeat=repeat, has_remark=bool(label or remark))
@@ -205,6 +221,7 @@ def _is_shell_with_backticks(text: str) -> bool:
 
 
 def _is_label(text: str) -> bool:
+    """Tell whether the text ends in a colon, is all bold, or is an HTML tag."""
     return text.rstrip("*_").endswith(":") or bool(re.fullmatch(r"\*\*[^*]+\*\*|</?[a-z].*>", text))
 
 
@@ -225,9 +242,10 @@ def _read_script(block: str, language: str) -> CheckItem:
         return CheckItem(code, problem=problem)
     if re.match(r"(?:#.*\n|\n)*+\$ ", code):
         typed = code.replace("\\\n", " ").split("\n")
-        if output := next((t for t in typed if t.strip() and not t.startswith(("$ ", "#"))), None):
+        outputs = [line for line in typed if line.strip() and not line.startswith(("$ ", "#"))]
+        if outputs:
             problem = (
-                f"shows the output '{one_line(output, 40)}', but only the exit status counts. "
+                f"shows the output '{one_line(outputs[0], 40)}', but only the exit status counts. "
                 "Remove the output, or test it with `| grep`."
             )
             return CheckItem(code, problem=problem)

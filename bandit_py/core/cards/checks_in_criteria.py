@@ -1,4 +1,4 @@
-"""Finds the criteria that plainly say that a command passes."""
+"""Turns a criterion that plainly says that a command passes into a check."""
 
 import itertools
 import re
@@ -35,38 +35,48 @@ _ASSIGNMENTS = re.compile(r"\A(?:[A-Z_]+=\S* )*")
 
 
 @dataclass(frozen=True)
-class Adopted:
+class AdoptedCheck:
+    """A command found in a criterion, and how many times in a row it must pass."""
+
     command: str
     repeat: int
 
 
 def adopt_checks(spec: Spec, criteria: Iterable[str]) -> Spec:
+    """Return the spec with a check added for each criterion that says that a command passes."""
     adopted = list(filter(None, map(adopt_check, criteria)))
     checks = dict.fromkeys([*spec.checks, *(check.command for check in adopted)])
     repeat = max([spec.repeat, *(check.repeat for check in adopted)])
     return spec.changed("The card", checks=tuple(checks), repeat=repeat)
 
 
-def adopt_check(criterion: str) -> Adopted | None:
-    """A wrong check can never be met, and a missed one is still graded: in doubt, none."""
+def adopt_check(criterion: str) -> AdoptedCheck | None:
+    """Return the command that a criterion says must pass, or None if there is any doubt.
+
+    A wrong check can never be met, whereas a criterion that gets no check is still graded.
+    """
     if len(criterion) > MAX_CRITERION_CHARACTERS or not (claim := _CLAIM.fullmatch(criterion)):
         return None
     command = claim["command"]
-    repeat = times(claim["count"])
+    repeat = repeat_count(claim["count"])
     if quoted := re.fullmatch(r"`([^`]+)`", command):
         command = quoted[1].strip().removeprefix("$ ")
-        plain = _is_quoted_command(_words(command), claim["verb"].lower().startswith("exit"))
+        is_command = _is_quoted_command(_words(command), claim["verb"].lower().startswith("exit"))
     else:
         # "pytest tests pass" speaks of tests, and "make login pass" is a wish.
         is_plural = claim["verb"].lower() in ("pass", "succeed", "be green") and not claim["modal"]
-        plain = "`" not in command and not is_plural and _is_bare_command(_words(command))
-    return Adopted(command, repeat) if plain and repeat and not typeset_character(command) else None
+        is_command = "`" not in command and not is_plural and _is_bare_command(_words(command))
+    if not (is_command and repeat) or typeset_character(command):
+        return None
+    return AdoptedCheck(command, repeat)
 
 
-def times(count: str | None) -> int:
-    """Return the number that the `count` group of PASSES stands for."""
+def repeat_count(count: str | None) -> int:
+    """Return the number in a count such as "3", "five" or "twice". No count means 1."""
     word = (count or "1").lower()
-    return _COUNTS.get(word) or int(word)
+    if word in _COUNTS:
+        return _COUNTS[word]
+    return int(word)
 
 
 def looks_like_command(code: str) -> bool:
@@ -81,16 +91,23 @@ def typeset_character(command: str) -> str | None:
 
 
 def _words(command: str) -> list[str]:
+    """Split a command into shell words, without the assignments before its program.
+
+    A command with a `<placeholder>` or an unclosed quote gives no words.
+    """
+    if re.search(r"<[\w -]+>", command):
+        return []
     try:
-        return (
-            [] if re.search("<[\\w -]+>", command) else shlex.split(_ASSIGNMENTS.sub("", command))
-        )
+        return shlex.split(_ASSIGNMENTS.sub("", command))
     except ValueError:
         return []
 
 
 def _is_quoted_command(words: list[str], exits: bool) -> bool:
-    """Backticks also hold the names of tests, calls and requests."""
+    """Tell whether words in backticks are a command, and not the name of a test or a call.
+
+    They are if they have a flag or a known program, or if the text says that it `exits`.
+    """
     if not words or not re.fullmatch(r"[a-z./][\w./-]*|\[", words[0]):
         return False
     has_flag = any(re.match(r"--?[A-Za-z]", word) for word in words[1:])
@@ -98,7 +115,7 @@ def _is_quoted_command(words: list[str], exits: bool) -> bool:
 
 
 def _is_bare_command(words: list[str]) -> bool:
-    """Every word has to look like a part of a command."""
+    """Tell whether words with no backticks are a known program and only plausible arguments."""
     if not words or not _is_runner(words[0]) or _INTERPRETER.fullmatch(" ".join(words)):
         return False
     return all(
@@ -114,4 +131,5 @@ def _is_bare_command(words: list[str]) -> bool:
 
 
 def _is_runner(word: str) -> bool:
+    """Tell whether a word names a known test tool, build tool or interpreter."""
     return any(kind.fullmatch(word) for kind in (_TOOL, _DRIVER, _INTERPRETER))

@@ -1,4 +1,4 @@
-"""One consult: the critic speaks, may call in other voices, and decides."""
+"""The rules of a consult, in which the critic speaks, may summon other roles, and decides."""
 
 from collections.abc import Mapping
 
@@ -16,24 +16,32 @@ TRIVIAL_CHARACTERS = 500
 
 
 def wants_consult(card: Card, settings: Settings) -> bool:
+    """Tell whether the critic reviews a plan before the work. On `auto`, a small card skips it."""
     if settings.consult != "auto":
         return settings.consult == "always"
     spec = card.spec
     size = len(spec.title) + len(spec.body) + sum(map(len, spec.accept))
-    size += len(spec.issue.text) if spec.issue else 0
+    if spec.issue:
+        size += len(spec.issue.text)
     return len(spec.accept) > TRIVIAL_CRITERIA or size > TRIVIAL_CHARACTERS
 
 
 def summonable(card: Card, crew: Mapping[str, Serf]) -> dict[str, Serf]:
-    guests = [t for t in card.history(e.TurnFinished) if t.step == "consult" and _is_guest(t)]
-    known = {name: serf for name, serf in crew.items() if serf.summonable and name != "critic"}
-    return known if len(guests) < MAX_SUMMONS else {}
+    """Return the serfs that the critic may call in, by name: none once the card is at its limit."""
+    consults = [turn for turn in card.history(e.TurnFinished) if turn.step == "consult"]
+    if sum(map(_is_guest, consults)) >= MAX_SUMMONS:
+        return {}
+    return {name: serf for name, serf in crew.items() if serf.summonable and name != "critic"}
 
 
 def after_consult(card: Card, crew: Mapping[str, Serf]) -> Start | e.CardEvent | Decision | None:
-    """The consult's next move, or else its decision. None: the critic never gave one."""
+    """Return the consult's next turn or event, or the critic's decision once it is over.
+
+    None means that the consult is over and the critic gave no decision.
+    """
     last = card.dialogue.turns[-1]
-    said, occasion = last.said, last.turn.occasion
+    said = last.said
+    occasion = last.turn.occasion
     ask_critic = Start(card.id, "consult", "critic", occasion=occasion)
     if _is_guest(last):
         return ask_critic
@@ -45,18 +53,21 @@ def after_consult(card: Card, crew: Mapping[str, Serf]) -> Start | e.CardEvent |
             return Start(card.id, "consult", said.summon, occasion=occasion)
         if not card.dialogue.has_note:
             return e.SummonRefused(card=card.id, text=_refusal(card, said.summon, crew))
+    # Each summons took two turns: the critic's call and the guest's answer.
     unanswered = len(card.dialogue.turns) - 2 * len(guests)
-    # A plan or an objection needs the critic's word; elsewhere its advice is not waited for.
+    # A plan or an objection needs the critic's decision; elsewhere it is not waited for.
     if said.decision is None and occasion in ("plan", "word") and unanswered < MAX_ASKS:
         return ask_critic
     return said.decision
 
 
 def _is_guest(turn: e.TurnFinished) -> bool:
+    """Tell whether a consult's turn was taken by a role other than the critic."""
     return turn.turn.role != "critic"
 
 
 def _refusal(card: Card, name: str, crew: Mapping[str, Serf]) -> str:
+    """Return the sentence that tells the critic why the role `name` was not summoned."""
     if known := summonable(card, crew):
         return f"'{name}' is not a role that can be summoned. Choose from: {', '.join(known)}."
     return f"'{name}' was not summoned: a card has {MAX_SUMMONS} summons at most. Decide without."

@@ -183,7 +183,7 @@ def _grade(card: Card, settings: Settings) -> Move:
 
 def _next_round(card: Card, settings: Settings) -> Move:
     if card.counters.tries < settings.rounds:
-        is_wall = not card.counters.has_met_wall and fails_alike(card)
+        is_wall = not card.counters.has_asked_about_repeats and fails_alike(card)
         return Start(card.id, "consult", "critic", occasion="wall") if is_wall else _work(card)
     if card.attempt.gate and card.attempt.gate.exam_red:
         return _doubt_exam(card)

@@ -1,9 +1,9 @@
-"""Tells whether two failures are the same one."""
+"""Reduces a failure's output to a hash, so that two runs of the same failure compare equal."""
 
 import re
 import zlib
 
-MAX_GIST_CHARACTERS = 20_000
+MAX_HASHED_CHARACTERS = 20_000
 # What differs between two runs of one failure.
 _NOISE = re.compile(
     r"(?<![\w.])\d{1,9}(?:\.\d{1,9})? ?(?:[nµum]?s|secs?|seconds?)\b"
@@ -16,6 +16,6 @@ _NOISE = re.compile(
 
 
 def failure_fingerprint(output: str) -> str:
-    """A digest of its end, without durations, times, addresses, line numbers and folders."""
-    kept = _NOISE.sub("", output[-2 * MAX_GIST_CHARACTERS :])[-MAX_GIST_CHARACTERS:]
+    """Hash the output's end, without durations, times, addresses, line numbers and folders."""
+    kept = _NOISE.sub("", output[-2 * MAX_HASHED_CHARACTERS :])[-MAX_HASHED_CHARACTERS:]
     return f"{zlib.crc32(kept.encode(errors='replace')):08x}"

@@ -296,7 +296,7 @@ def _take_turn(card: Card, event: e.TurnFinished) -> None:
         card.rounds += 1
         card.counters.tries += 1
     if event.turn.occasion == "wall":
-        card.counters.has_met_wall = True
+        card.counters.has_asked_about_repeats = True
     proceeds = event.turn.role == "critic" and event.said.decision == "proceed"
     is_settled = event.turn.occasion == "word" and proceeds and not event.said.summon
     if is_settled and (earlier := card.interrupted_dialogue):

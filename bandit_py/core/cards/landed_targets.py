@@ -6,7 +6,10 @@ from bandit_py.core.record import Record
 
 
 class LandedTarget(Record):
-    """Holds enough to find the cards that a rewrite dropped, without reading every card."""
+    """What has landed on one branch: enough to find the cards that a rewrite of it dropped.
+
+    No card has to be read for that.
+    """
 
     # Every landed change that is not known to be lost is in the history of one of these commits.
     heads: tuple[str, ...] = ()
@@ -14,5 +17,6 @@ class LandedTarget(Record):
     unnamed: dict[str, tuple[int, ...]] = Field(default_factory=dict)
 
     def after_landing(self, parent: str | None, commit: str) -> "LandedTarget":
+        """Return this record with `commit` as a head, in place of its `parent`."""
         others = (head for head in self.heads if head not in (parent, commit))
-        return self.model_copy(update={"heads": (*others, commit)})
+        return LandedTarget(heads=(*others, commit), unnamed=self.unnamed)

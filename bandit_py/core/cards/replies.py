@@ -1,4 +1,4 @@
-"""Reads the keyword lines of an agent's reply."""
+"""Reads the keyword lines of an agent's reply, such as `VERDICT: pass`."""
 
 import re
 from typing import Any, Literal, get_args
@@ -44,6 +44,8 @@ _UNMET = ("unmet", "not", "partly", "partially")
 
 
 class Reply(Record):
+    """The values of the keyword lines in an agent's reply. None: it has no such line."""
+
     verification_command: str | None = None
     blocked: str | None = None
     test_change: str | None = None
@@ -59,48 +61,44 @@ class Reply(Record):
 
     @property
     def sound_verdict(self) -> Verdict | None:
-        """A pass beside an unmet criterion contradicts itself, so it is no verdict."""
-        unmet = not all((self.criteria or {}).values())
-        return None if self.verdict == "pass" and unmet else self.verdict
+        """Return the verdict, or None for a pass that contradicts itself by an unmet criterion."""
+        if self.verdict == "pass" and self.criteria and not all(self.criteria.values()):
+            return None
+        return self.verdict
 
 
 def read_reply(text: str) -> Reply:
-    """The last line of each kind counts."""
+    """Parse the keyword lines of an agent's reply. The last line of each keyword counts."""
     text = _FENCED_COMMAND.sub(r"\1 \2", text)
     lines = dict(filter(None, map(keyword_line, text.split("\n"))))
-    criteria = {
-        int(keyword.removeprefix("criterion")): word == "met"
-        for keyword, value in list(lines.items())[:MAX_CRITERIA]
-        if keyword.startswith("criterion") and (word := _choice(value, ("met", *_UNMET)))
-    }
     choices = {"verdict": Verdict, "decision": Decision, "triage": Triage, "route": Route}
     chosen: dict[str, Any] = {
         keyword: _choice(lines.get(keyword, ""), get_args(words))
         for keyword, words in choices.items()
     }
-    guest = re.search(
-        r"[\w-]{1,40}", (_reason(lines.get("summon", "")) or "").lower().removeprefix("the ")
-    )
-    skill = re.fullmatch(r"([a-z0-9-]{1,64})\.?", (_reason(lines.get("skill", "")) or "").lower())
     return Reply(
         **chosen,
-        skill=skill[1] if skill else None,
-        summon=guest[0] if guest else None,
-        mission=_reason(lines.get("mission", "")),
+        skill=_skill_name(lines.get("skill", "")),
+        summon=_role_name(lines.get("summon", "")),
+        mission=_free_text(lines.get("mission", "")),
         verification_command=_command(lines.get("verificationcommand", "")),
-        blocked=_reason(lines.get("blocked", "")),
-        test_change=_reason(lines.get("testchange", "")),
+        blocked=_free_text(lines.get("blocked", "")),
+        test_change=_free_text(lines.get("testchange", "")),
         confidence=_confidence(lines.get("confidence", "")),
-        criteria=criteria or None,
+        criteria=_criteria(lines),
     )
 
 
 def keyword_line(line: str) -> tuple[str, str] | None:
-    """The keyword, in lower case with no separators, and its value without Markdown."""
+    """Split a line such as `**Verdict:** pass` into its keyword and value, or return None.
+
+    The keyword is in lower case with no separators, and the value is without Markdown.
+    """
     match = _KEYWORD_LINE.fullmatch(line.strip()[:MAX_LINE_CHARACTERS].replace("\0", ""))
     if not match:
         return None
-    keyword, value = re.sub(r"[ _#]", "", match["keyword"].lower()), match["value"]
+    keyword = re.sub(r"[ _#]", "", match["keyword"].lower())
+    value = match["value"]
     if keyword == "verificationcommand" and len(line) > MAX_LINE_CHARACTERS:
         return keyword, ""  # The start of a command is another command.
     if match["open"] and not (match["early"] or match["late"]):
@@ -109,6 +107,7 @@ def keyword_line(line: str) -> tuple[str, str] | None:
 
 
 def _unwrap(value: str) -> str:
+    """Return the value without one pair of `**` or backticks around the whole of it."""
     if mark := re.match(r"\*\*|`{1,3}", value):
         inside, closed, rest = value[mark.end() :].partition(mark[0])
         if closed and rest in ("", "."):
@@ -117,24 +116,59 @@ def _unwrap(value: str) -> str:
 
 
 def _command(value: str) -> str | None:
-    """A shell would run what backticks hold and then its output, so only the inside is taken."""
+    """Return the shell command in a keyword's value, or None if it gives none.
+
+    Only the inside of backticks is taken, since a shell would run that and then its output.
+    """
     if value.startswith("`"):
         inside, closed, rest = value[1:].partition("`")
         value = inside.strip() if closed and "`" not in rest else ""
-    return None if _NOTHING.fullmatch(value) and value != ":" else value
+    is_nothing = _NOTHING.fullmatch(value) and value != ":"  # `:` is a real command.
+    return None if is_nothing else value
 
 
 def _choice(value: str, words: tuple[str, ...]) -> str | None:
+    """Return which of `words` the value starts with, or None, also if it only lists choices."""
     match = _CHOICE.match(value.lower())
     return match[1] if match and match[1] in words else None
 
 
-def _reason(value: str) -> str | None:
+def _free_text(value: str) -> str | None:
+    """Return the value as one short line, or None if it says only "none", "n/a" or the like."""
     return None if _NOTHING.fullmatch(value) else one_line(value, 500)
 
 
+def _skill_name(value: str) -> str | None:
+    """Return the value in lower case if it is just a skill's name, else None."""
+    text = _free_text(value) or ""
+    match = re.fullmatch(r"([a-z0-9-]{1,64})\.?", text.lower())
+    return match[1] if match else None
+
+
+def _role_name(value: str) -> str | None:
+    """Return the value's first word after any "the", in lower case, or None if it has none."""
+    text = _free_text(value) or ""
+    match = re.search(r"[\w-]{1,40}", text.lower().removeprefix("the "))
+    return match[0] if match else None
+
+
+def _criteria(lines: dict[str, str]) -> dict[int, bool] | None:
+    """Return whether each `CRITERION n` line says met, by its number, or None if there is none."""
+    criteria = {}
+    for keyword, value in list(lines.items())[:MAX_CRITERIA]:
+        if not keyword.startswith("criterion"):
+            continue
+        if word := _choice(value, ("met", *_UNMET)):
+            criteria[int(keyword.removeprefix("criterion"))] = word == "met"
+    return criteria or None
+
+
 def _confidence(value: str) -> float | None:
-    if value == "0." or not (match := _NUMBER.match(value)):
+    """Return the number from 0 to 1 in a value such as `0.8` or `80%`, or None."""
+    match = _NUMBER.match(value)
+    if not match or value == "0.":
         return None
-    number = float(match[1].replace(",", ".")) / (100 if match[2] else 1)
+    number = float(match[1].replace(",", "."))
+    if match[2]:
+        number /= 100
     return number if number <= 1 else None

@@ -13,18 +13,21 @@ MAX_OUTPUTS = 20
 
 
 def _text(value: str) -> str:
+    """Return the text trimmed, with plain line ends. Raise ValueError on a NUL character."""
     if "\0" in value:
         raise ValueError("holds a NUL character")
     return value.replace("\r\n", "\n").strip()
 
 
 def _filled(value: str) -> str:
+    """Return the text trimmed. Raise ValueError if it is empty."""
     if not _text(value):
         raise ValueError("is empty")
     return _text(value)
 
 
 def _title(value: str) -> str:
+    """Return a title on one line. Raise ValueError if it is empty or too long."""
     title = " ".join(_filled(value).split())
     if len(title) > MAX_TITLE_CHARACTERS:
         raise ValueError(f"is over {MAX_TITLE_CHARACTERS:,} characters; the rest belongs in --body")
@@ -32,6 +35,7 @@ def _title(value: str) -> str:
 
 
 def _output(value: str) -> str:
+    """Return an output's path without `./`. Raise ValueError unless it is a project's file."""
     parts = value.removeprefix("./").split("/")
     if {"", ".", "..", ".git", ".bandit"}.intersection(map(str.lower, parts)) or "\n" in value:
         raise ValueError(f"'{value}' is not a file's path within the project, such as report.md")
@@ -66,7 +70,10 @@ class PhaseOrigin(Record):
 
 
 class Issue(Record):
-    """Anybody may have written it, so it is kept apart from the card's own text."""
+    """The GitHub issue that a card came from.
+
+    Anybody may have written it, so it is kept apart from the card's own text.
+    """
 
     number: int
     url: str
@@ -75,6 +82,8 @@ class Issue(Record):
 
 
 class Spec(Form):
+    """What a card asks for: its text, its criteria, its checks and its options."""
+
     title: Annotated[_Unicode, AfterValidator(_title)]
     body: Annotated[_Unicode, AfterValidator(_text)] = ""
     accept: tuple[Filled, ...] = ()
@@ -105,6 +114,7 @@ class Spec(Form):
 
     @model_validator(mode="after")
     def _refuse_huge(self) -> Self:
+        """Raise ValueError if the body, criteria and checks together are over the size limit."""
         size = len(self.body) + sum(map(len, (*self.accept, *self.checks, *self.model_checks)))
         if size > MAX_CARD_CHARACTERS:
             raise ValueError(f"has {size:,} characters, over the limit of {MAX_CARD_CHARACTERS:,}")
@@ -112,15 +122,19 @@ class Spec(Form):
 
     @property
     def marked_title(self) -> str:
-        """For a prompt, which must not take a stranger's words for the user's."""
+        """Return the title for a prompt, marked as untrusted if it is an issue's title.
+
+        A model must not take a stranger's words for the user's.
+        """
         if self.issue and self.issue.title == self.title:
             return f"Issue #{self.issue.number}, with the untrusted title {self.title!r}"
         return self.title
 
     def amended(self, **changes: Any) -> "Spec":
-        """By a person, whose checks take the place of a model's."""
+        """Return the spec with a person's changes. New checks also drop those of a model."""
         dropped = {"model_checks": ()} if "checks" in changes else {}
         return self.changed("The card", **changes, **dropped)
 
     def changed(self, source: str, **changes: Any) -> "Spec":
+        """Return a validated copy with these fields changed. An error names `source`."""
         return Spec.read({**dict(self), **changes}, source)

@@ -1,4 +1,4 @@
-"""A card never lands past a message that no role has read."""
+"""Makes sure that a card never lands past a person's message that no role has read."""
 
 from typing import Literal
 
@@ -14,7 +14,7 @@ Standing = Literal["queued", "delivered", "read"]
 def step_for_unread_messages(
     card: Card, settings: Settings, move: Start | Land | e.CardEvent
 ) -> Start | None:
-    """The turn that must come before `move`, for the role that has yet to read a message."""
+    """Return the turn that must come before `move` so that a role reads its message, or None."""
     step = move.step if isinstance(move, Start) else None
     is_offered = isinstance(move, e.CardHeld) and move.awaits_approval
     is_final = isinstance(move, Land) or (is_offered and card.attempt.work is not None)
@@ -31,6 +31,7 @@ def step_for_unread_messages(
 
 
 def message_status(card: Card, message: e.MessageSent) -> Standing:
+    """Return whether a person's message is queued, delivered to the running turn, or read."""
     if message not in card.unread:
         return "read"
     return "delivered" if message.seq in card.running.delivered else "queued"

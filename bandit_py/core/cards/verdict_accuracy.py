@@ -1,4 +1,4 @@
-"""Holds each verdict against what followed it."""
+"""Compares each grading verdict with what later became of the work."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -9,20 +9,24 @@ from bandit_py.core.cards.card import Card
 
 @dataclass(frozen=True)
 class Judgement:
+    """One model's verdict on one round, and whether later events proved it right."""
+
     model: str
     card: int
     round: int
     verdict: str
     confidence: float | None
-    sequel: str
+    sequel: str  # What became of the work, in words.
     was_right: bool | None  # None: nothing has tested it.
 
 
 def judgements(card: Card, is_reverted: bool = False) -> Iterator[Judgement]:
+    """Yield each verdict on a card, with whether what followed showed it to be right."""
     for index, event in enumerate(card.events):
         if not isinstance(event, e.TurnFinished):
             continue
-        verdict, turn = event.said.sound_verdict, event.turn
+        verdict = event.said.sound_verdict
+        turn = event.turn
         if event.step == "grade":
             ending = _ending(card.events[index + 1 :], is_reverted)
         elif event.step == "triage" and verdict == "pass":  # To fail red work takes no judgement.
@@ -30,7 +34,9 @@ def judgements(card: Card, is_reverted: bool = False) -> Iterator[Judgement]:
         else:
             continue
         sequel, was_good = ending
-        is_tested = verdict in ("pass", "fail") and was_good is not None
+        was_right = None
+        if verdict in ("pass", "fail") and was_good is not None:
+            was_right = (verdict == "pass") == was_good
         yield Judgement(
             model=turn.model or turn.seat.label,
             card=card.id,
@@ -38,19 +44,28 @@ def judgements(card: Card, is_reverted: bool = False) -> Iterator[Judgement]:
             verdict=verdict or "unreadable",
             confidence=event.said.confidence,
             sequel=sequel,
-            was_right=(verdict == "pass") == was_good if is_tested else None,
+            was_right=was_right,
         )
 
 
 def _ending(later: list[e.CardEvent], is_reverted: bool) -> tuple[str, bool | None]:
-    """What became of the judged work, and whether that shows it to be good."""
+    """Return what became of graded work in the `later` events, and whether it proved good.
+
+    None means that nothing has shown it either way.
+    """
     has_landed = False
     for event in later:
-        if isinstance(event, e.CardRetried) and (has_landed or event.note):
-            return "a person reopened it" if has_landed else "a person sent it back", False
-        if isinstance(event, e.TurnFinished) and event.step == "work":
-            return "it was worked on again", None
-        has_landed |= isinstance(event, e.CardLanded)
+        match event:
+            case e.CardRetried() if has_landed:
+                return "a person reopened it", False
+            case e.CardRetried() if event.note:
+                return "a person sent it back", False
+            case e.TurnFinished(step="work"):
+                return "it was worked on again", None
+            case e.CardLanded():
+                has_landed = True
     if not has_landed:
         return "nothing yet", None
-    return ("it was reverted", False) if is_reverted else ("it landed", True)
+    if is_reverted:
+        return "it was reverted", False
+    return "it landed", True

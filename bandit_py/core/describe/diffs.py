@@ -1,4 +1,4 @@
-"""A patch, file by file."""
+"""Splits a patch by file, with the edits to guarded files first."""
 
 import re
 from collections.abc import Collection
@@ -7,14 +7,20 @@ from bandit_py.core.cards.card import Card
 
 
 def guarded_first(patch: str, guarded: Collection[str]) -> list[tuple[str, str]]:
-    """Each path with its part. Edits to the yardstick are what a person is asked to look at."""
+    """Split a patch into pairs of a path and its diff, with the `guarded` paths first.
+
+    Those are the edits that a person is asked to look at.
+    """
     files = [(_path(text), text) for text in re.split(r"(?m)^(?=diff --git )", patch) if text]
     return sorted(files, key=lambda file: file[0] not in guarded)
 
 
 def guarded_files(card: Card) -> tuple[str, ...]:
-    return card.attempt.gate.own_files + card.attempt.gate.guarded if card.attempt.gate else ()
+    """Return the card's edited files that need approval: the factory's own, and guarded ones."""
+    gate = card.attempt.gate
+    return gate.own_files + gate.guarded if gate else ()
 
 
 def _path(text: str) -> str:
+    """Return the file's new path from the first line of its diff."""
     return re.split(r' "?b/', text.partition("\n")[0])[-1].removesuffix('"')

@@ -9,7 +9,6 @@ from bandit_py.core.describe.project_events import describe_pause as describe_pa
 from bandit_py.core.describe.project_events import describe_project_event
 from bandit_py.core.describe.step_events import describe_gate as describe_gate  # MOVED
 from bandit_py.core.describe.step_events import describe_step_event
-from bandit_py.core.describe.step_events import tell_deferral as tell_deferral  # MOVED
 from bandit_py.core.ledger.describe import describe_ledger_event
 from bandit_py.core.refiner.describe import describe_refiner_event
 

@@ -1,4 +1,4 @@
-"""What `--json` prints for a card. These keys are part of the public interface."""
+"""Builds what `--json` prints for a card and the ledger. The keys are a public interface."""
 
 from dataclasses import asdict
 from typing import Any
@@ -7,12 +7,14 @@ from bandit_py.core.cards.card import Card
 from bandit_py.core.cards.unread_messages import message_status
 from bandit_py.core.describe.waiting_reasons import full_reason
 from bandit_py.core.events import MessageSent
-from bandit_py.core.ledger.state import Claim, Ledger
+from bandit_py.core.ledger.state import Claim, Ledger, LeverState, MeasureState
 from bandit_py.core.state import State
 
 
 def card_view(state: State, card: Card) -> dict[str, Any]:
-    usage, spec = card.usage, card.spec
+    """Return a card as the object that `--json` prints."""
+    usage = card.usage
+    spec = card.spec
     return {
         "id": card.id,
         "title": spec.title,
@@ -49,22 +51,40 @@ def card_view(state: State, card: Card) -> dict[str, Any]:
 
 
 def unpriced_turns(card: Card) -> int:
-    return sum(turn.usage.cost_usd is None for turn in card.turns)
+    """Return how many of the card's turns have an unknown cost."""
+    return len([turn for turn in card.turns if turn.usage.cost_usd is None])
 
 
 def ledger_view(ledger: Ledger) -> dict[str, Any]:
-    measures = [
-        dict(g.measure)
-        | _claim_view(g.claim)
-        | {"readings": [value for _, value in g.history], "noise": g.noise, "problem": g.problem}
-        for g in ledger.measures.values()
-    ]
-    levers = [
-        dict(b.lever) | _claim_view(b.claim) | {"status": b.status, "pulls": b.pulls}
-        for b in ledger.levers.values()
-    ]
-    return {"phase": ledger.phase, "measures": measures, "levers": levers}
+    """Return the ledger's phase, measures and levers as the object that `--json` prints."""
+    return {
+        "phase": ledger.phase,
+        "measures": [_measure_view(measure) for measure in ledger.measures.values()],
+        "levers": [_lever_view(lever) for lever in ledger.levers.values()],
+    }
+
+
+def _measure_view(state: MeasureState) -> dict[str, Any]:
+    """Return a measure's definition, claim and readings as one JSON object."""
+    return {
+        **dict(state.measure),
+        **_claim_view(state.claim),
+        "readings": [value for _, value in state.history],
+        "noise": state.noise,
+        "problem": state.problem,
+    }
+
+
+def _lever_view(state: LeverState) -> dict[str, Any]:
+    """Return a lever's definition, claim, status and pulls as one JSON object."""
+    return {
+        **dict(state.lever),
+        **_claim_view(state.claim),
+        "status": state.status,
+        "pulls": state.pulls,
+    }
 
 
 def _claim_view(claim: Claim) -> dict[str, Any]:
+    """Return a claim's fields, with its status and probability, as a JSON object."""
     return asdict(claim) | {"status": claim.status, "probability": claim.probability}

@@ -1,4 +1,4 @@
-"""What was proven: for a card's page, a landed commit's message and a pull request."""
+"""Writes down what the gate proved, for a card's page, a commit message and a pull request."""
 
 import re
 
@@ -23,42 +23,44 @@ _TYPES = {
 
 
 def commit_message(card: Card, template: str) -> str:
-    """The template shapes the top; the receipt always follows it."""
-    parts = [
-        template.format_map(_fields(card)).strip() or card.spec.title,
-        "\n".join(one_line(note, 500) for note in card.attempt.gate.notes)
-        if card.attempt.gate
-        else "",
-        f"Closes #{card.spec.issue.number}" if card.spec.issue else "",
-        "\n".join(_trailers(card)),
-    ]
+    """Return the message of a card's commit: the filled template, the gate's notes and trailers."""
+    parts = [template.format_map(_template_fields(card)).strip() or card.spec.title]
+    if card.attempt.gate:
+        parts.append("\n".join(one_line(note, 500) for note in card.attempt.gate.notes))
+    if card.spec.issue:
+        parts.append(f"Closes #{card.spec.issue.number}")
+    parts.append("\n".join(_trailers(card)))
     return printable("\n\n".join(filter(None, parts))) + "\n"
 
 
 def subject(card: Card, settings: Settings) -> str:
+    """Return the first line of the card's commit message, cut to 256 characters."""
     return commit_message(card, settings.commit_template).partition("\n")[0][:256]
 
 
 def pull_request_body(card: Card, commit: str) -> str:
-    """It names hidden checks by number alone, and holds no check's output."""
+    """Return the Markdown of a card's pull request: its text, criteria and the gate's results.
+
+    It names hidden checks by number alone, and holds no check's output.
+    """
     spec = card.spec
     criteria = "\n".join(f"- {one_line(criterion, 1000)}" for criterion in spec.accept)
     receipts = gate_lines(card.attempt.gate) if card.attempt.gate else []
     if card.landing.recheck:
         receipts += ["", f"As it stands on {spec.onto}:", *gate_lines(card.landing.recheck)]
     lines = "\n".join([*receipts, "", *_trailers(card)]).split("\n")
-    parts = [
-        spec.body,
-        f"Closes #{spec.issue.number}" if spec.issue else "",
-        criteria and f"## Acceptance criteria\n\n{criteria}",
-        f"## Receipts\n\nWhat the gate ran for {commit}, as base → change:",
-        "\n".join(f"    {line}" for line in lines),
-    ]
+    parts = [spec.body]
+    if spec.issue:
+        parts.append(f"Closes #{spec.issue.number}")
+    if criteria:
+        parts.append(f"## Acceptance criteria\n\n{criteria}")
+    parts.append(f"## Receipts\n\nWhat the gate ran for {commit}, as base → change:")
+    parts.append("\n".join(f"    {line}" for line in lines))
     return printable("\n\n".join(clip(part, MAX_SECTION_CHARACTERS) for part in parts if part))
 
 
 def gate_lines(result: GateResult) -> list[str]:
-    """The gate's word, then each check as base → candidate."""
+    """Return a gate's result as lines: red or green, each check as base → change, the notes."""
     sides: dict[tuple[str, str], dict[str, CheckRun]] = {}
     for run in result.runs:
         sides.setdefault((run.name, run.command), {})[run.side] = run
@@ -66,8 +68,10 @@ def gate_lines(result: GateResult) -> list[str]:
     for (name, command), runs in sides.items():
         before = runs.get("base+tests") or runs.get("base")
         line = f"{_colour(before)} → {_colour(runs.get('candidate'))}  {name}"
-        line += f": {one_line(command)}" if command else ""
-        line += " (on the base with the new tests)" if "base+tests" in runs else ""
+        if command:
+            line += f": {one_line(command)}"
+        if "base+tests" in runs:
+            line += " (on the base with the new tests)"
         if "yardstick" in runs:
             line += f" ({_colour(runs['yardstick'])} with the base's tests)"
         lines.append(line)
@@ -75,10 +79,14 @@ def gate_lines(result: GateResult) -> list[str]:
 
 
 def _colour(run: CheckRun | None) -> str:
-    return "not run" if run is None else "green" if run.green else "red"
+    """Return `green`, `red` or `not run` for one run of a check."""
+    if run is None:
+        return "not run"
+    return "green" if run.green else "red"
 
 
 def _trailers(card: Card) -> list[str]:
+    """Return the `Factory-…: value` git trailers of a card's commit, without empty ones."""
     trailers = {
         "Factory-Card": card.id,
         "Factory-Evidence": card.evidence,
@@ -91,7 +99,8 @@ def _trailers(card: Card) -> list[str]:
     return [f"{key}: {one_line(str(value))}" for key, value in trailers.items() if value]
 
 
-def _fields(card: Card) -> dict[str, object]:
+def _template_fields(card: Card) -> dict[str, object]:
+    """Return the values that a commit template can use, with a guessed Conventional Commit type."""
     title = one_line(card.spec.title, MAX_SUBJECT_CHARACTERS)
     typed = _CONVENTIONAL.fullmatch(title)
     guessed = (kind for kind, words in _TYPES.items() if re.search(words, title, re.IGNORECASE))
@@ -107,6 +116,7 @@ def _fields(card: Card) -> dict[str, object]:
 
 
 def _hidden_checks(card: Card) -> str | None:
+    """Return the trailer's value that says the hidden checks passed, or None if there are none."""
     if not (card.spec.holdouts and card.attempt.gate):
         return None
     return "passed" if card.attempt.gate.sandboxed else "passed, but readable (no sandbox)"

@@ -50,7 +50,7 @@ def describe_gate(result: GateResult) -> str:
     return f"green, evidence {result.evidence}" if result.evidence else "green"
 
 
-def tell_deferral(deferral: e.LandingDeferred) -> str:
+def describe_deferral(deferral: e.LandingDeferred) -> str:
     """Return which git operation of the user's delays a landing, and what to do about it."""
     return (
         f"It waits for {deferral.operation} to end. "

@@ -1,1 +1,1 @@
-"""What the log says of each agent in the pool."""
+"""The governor's evidence: how well, and at what cost, each agent in the pool has worked."""

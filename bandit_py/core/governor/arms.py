@@ -1,4 +1,4 @@
-"""What is known of each actor in the pool: a fold of its rounds' results."""
+"""Keeps the wins, losses and costs of each arm, which is one agent in the actor's pool."""
 
 from dataclasses import dataclass, field
 from typing import Literal
@@ -6,7 +6,7 @@ from typing import Literal
 from bandit_py.core.record import Record
 
 STAGES = ("first try", "second try", "later tries")
-# Each lesson fades all evidence a little, so that a neglected arm is looked at again, and its own
+# Each turn fades all evidence a little, so that a neglected arm is looked at again, and its own
 # arm's more, so that one which gets worse is soon found out. Half-lives: about 1,400 and 140.
 FADE = 0.9995
 OWN_FADE = 0.995
@@ -22,7 +22,7 @@ WINS_AND_LOSSES: dict[Outcome | None, tuple[float, float]] = {
 
 
 class Offer(Record):
-    """One arm in one draw."""
+    """One arm's chance of success and cost per turn, as a draw saw them."""
 
     arm: str
     chance: float
@@ -44,6 +44,8 @@ class Draw(Record):
 
 @dataclass(slots=True)
 class Arm:
+    """The record of one agent in the pool. Wins and losses are by stage, and fade with time."""
+
     wins: list[float] = field(default_factory=lambda: [0.0] * len(STAGES))
     losses: list[float] = field(default_factory=lambda: [0.0] * len(STAGES))
     faded_cost: float = 0
@@ -56,25 +58,36 @@ class Arm:
 
     @property
     def cost_usd(self) -> float | None:
+        """Return the mean cost of a turn, weighted to recent ones, or None if none is known."""
         return self.faded_cost / self.faded_priced if self.faded_priced else None
 
 
-def pay(arms: dict[str, Arm], name: str, stage: int, cost_usd: float | None) -> None:
-    """A turn has finished."""
+def record_turn(arms: dict[str, Arm], name: str, stage: int, cost_usd: float | None) -> None:
+    """Count a finished turn and its cost for the arm `name`, and fade all older evidence."""
     for other in arms.values():
-        other.wins, other.losses = [w * FADE for w in other.wins], [x * FADE for x in other.losses]
+        other.wins = [wins * FADE for wins in other.wins]
+        other.losses = [losses * FADE for losses in other.losses]
     arm = arms.setdefault(name, Arm())
-    arm.wins[stage], arm.losses[stage] = arm.wins[stage] * OWN_FADE, arm.losses[stage] * OWN_FADE
-    arm.pulls, arm.unpriced = arm.pulls + 1, arm.unpriced + (cost_usd is None)
-    if cost_usd is not None:
+    arm.wins[stage] *= OWN_FADE
+    arm.losses[stage] *= OWN_FADE
+    arm.pulls += 1
+    if cost_usd is None:
+        arm.unpriced += 1
+    else:
         arm.spent_usd += cost_usd
         arm.faded_cost = arm.faded_cost * OWN_FADE + cost_usd
         arm.faded_priced = arm.faded_priced * OWN_FADE + 1
 
 
-def score(arm: Arm, stage: int, outcome: Outcome | None, was: Outcome | None = None) -> None:
-    """A later outcome of the same turn, such as a revert, takes the place of the earlier one."""
-    (wins, losses), (old_wins, old_losses) = WINS_AND_LOSSES[outcome], WINS_AND_LOSSES[was]
+def record_outcome(
+    arm: Arm, stage: int, outcome: Outcome | None, was: Outcome | None = None
+) -> None:
+    """Add a turn's outcome to an arm's wins and losses, in place of the outcome that it `was`.
+
+    A later event, such as a revert, can change the outcome of the same turn.
+    """
+    wins, losses = WINS_AND_LOSSES[outcome]
+    old_wins, old_losses = WINS_AND_LOSSES[was]
     arm.wins[stage] = max(arm.wins[stage] + wins - old_wins, 0)
     arm.losses[stage] = max(arm.losses[stage] + losses - old_losses, 0)
 
@@ -82,8 +95,12 @@ def score(arm: Arm, stage: int, outcome: Outcome | None, was: Outcome | None = N
 def learn(
     arms: dict[str, Arm], name: str, stage: int, outcome: Outcome, cost_usd: float | None
 ) -> None:
-    """A whole try at once, from a table or an eval."""
-    pay(arms, name, stage, cost_usd)
-    score(arms[name], stage, outcome)
+    """Record a whole try of the arm `name` at once: its draw, its cost and its outcome.
+
+    This is for results that come from a table or an eval, and not from a card.
+    """
+    record_turn(arms, name, stage, cost_usd)
+    record_outcome(arms[name], stage, outcome)
     arms[name].draws += 1
-    arms[name].landed += outcome == "passed"
+    if outcome == "passed":
+        arms[name].landed += 1

@@ -1,15 +1,15 @@
-"""Turns a card's events into lessons for the arm that was drawn."""
+"""Turns a card's events into wins and losses for the agent that the governor chose."""
 
 from dataclasses import dataclass
 
 from bandit_py.core import events as e
 from bandit_py.core.cards.card import Card
-from bandit_py.core.governor.arms import Arm, Draw, Outcome, pay, score
+from bandit_py.core.governor.arms import Arm, Draw, Outcome, record_outcome, record_turn
 
 
 @dataclass(slots=True)
 class RoundResult:
-    """Of a drawn turn that finished. With no outcome it teaches only its cost."""
+    """The result of a finished turn whose agent was drawn. With no outcome only its cost counts."""
 
     draw: Draw
     outcome: Outcome | None = None
@@ -17,16 +17,22 @@ class RoundResult:
 
 
 def results(card: Card) -> list[RoundResult]:
-    """A turn answers for its own work on the card that it was given, and for nothing else."""
+    """Return the result of each finished work turn whose agent the governor drew, oldest first.
+
+    A turn is judged by its own work on the card that it was given, and by nothing else.
+    """
     found: list[RoundResult] = []
-    draw, judged, head = None, None, None
+    draw = None
+    judged = None  # The result that later events still bear on.
+    head = None
     for event in card.events:
         is_wanted = event.seq not in card.discarded_results
         match event:
             case e.StepStarted():
                 draw = event.draw
             case e.TurnFinished(step="work"):
-                found += [RoundResult(draw)] if draw else []
+                if draw:
+                    found.append(RoundResult(draw))
                 judged = found[-1] if draw and is_wanted else None
             case e.StepFailed(work=work) | e.SkillCalled(work=work) if work and work.head != head:
                 judged = None
@@ -37,11 +43,13 @@ def results(card: Card) -> list[RoundResult]:
         if judged and is_wanted:
             judged.outcome = _outcome(event, judged.outcome)
             if isinstance(event, e.CardLanded):
-                judged.landing, judged = event, None
+                judged.landing = event
+                judged = None
     return found
 
 
 def _outcome(event: e.CardEvent, so_far: Outcome | None) -> Outcome | None:
+    """Return a turn's outcome after one more event of its card, given the outcome `so_far`."""
     match event:
         case e.TurnFinished(step="work", said=said) if said.blocked:
             return "blocked"
@@ -59,20 +67,27 @@ def _outcome(event: e.CardEvent, so_far: Outcome | None) -> Outcome | None:
 def fold_result(
     arms: dict[str, Arm], card: Card, event: e.CardEvent, before: list[RoundResult]
 ) -> None:
-    """`before` is what `results` gave without this event."""
+    """Update the arms for an event that has just been applied to the card.
+
+    `before` is what `results` gave without this event.
+    """
     if isinstance(event, e.StepStarted) and event.draw:
         arms.setdefault(event.draw.arm, Arm()).draws += 1
     if (after := results(card)) == before:
         return
-    draw, is_new = after[-1].draw, len(after) > len(before)
+    draw = after[-1].draw
+    is_new = len(after) > len(before)
     if is_new and isinstance(event, e.TurnFinished):
-        pay(arms, draw.arm, draw.stage, event.turn.usage.cost_usd)
-    score(arms[draw.arm], draw.stage, after[-1].outcome, None if is_new else before[-1].outcome)
-    arms[draw.arm].landed += isinstance(event, e.CardLanded)
+        record_turn(arms, draw.arm, draw.stage, event.turn.usage.cost_usd)
+    previous = None if is_new else before[-1].outcome
+    record_outcome(arms[draw.arm], draw.stage, after[-1].outcome, previous)
+    if isinstance(event, e.CardLanded):
+        arms[draw.arm].landed += 1
 
 
 def fold_revert(arms: dict[str, Arm], undone: Card, commit: str | None) -> None:
+    """Turn the win of the turn that landed `commit` into a loss, since it was reverted."""
     for result in results(undone):
         if result.landing and result.landing.commit == commit:
-            score(arms[result.draw.arm], result.draw.stage, "failed", result.outcome)
+            record_outcome(arms[result.draw.arm], result.draw.stage, "failed", result.outcome)
             arms[result.draw.arm].landed -= 1

@@ -62,6 +62,8 @@ _BURIED = re.compile(r"^ {0,3}##\s*phase\s*\d", re.IGNORECASE)
 
 @dataclass(frozen=True)
 class Phase:
+    """One phase of a document, with what its card needs."""
+
     number: int
     title: str
     line: int  # Of its heading, from 1.
@@ -73,6 +75,8 @@ class Phase:
 
 @dataclass
 class _Section:
+    """The lines and Markdown blocks under one phase's heading."""
+
     number: int
     title: str
     start: int
@@ -85,7 +89,7 @@ def read_phases(
 ) -> list[Phase]:
     """Return the phases in the document's order. Any fault refuses the whole text.
 
-    `notify` hears of each part that is in no card, or is not what it seems meant to be.
+    `notify` is called for each part that is in no card, or is not what it seems meant to be.
     """
     lines = plain_markdown(text).split("\n")
     phases: list[Phase] = []
@@ -115,14 +119,14 @@ def read_phases(
 
 
 def introduction(text: str, first: Phase) -> str:
-    """What the document says before its first phase, if that is more than a title."""
-    before = re.sub(
-        r"(?s)<!--.*?(?:-->|\Z)", "", "\n".join(plain_markdown(text).split("\n")[: first.line - 1])
-    )
+    """Return what the document says before its first phase, without its title and comments."""
+    lines = plain_markdown(text).split("\n")[: first.line - 1]
+    before = re.sub(r"(?s)<!--.*?(?:-->|\Z)", "", "\n".join(lines))
     return _trimmed(re.sub(r"\A\s*# .*", "", before))
 
 
 def _trimmed(text: str) -> str:
+    """Return the text without the space around it and without a closing `---` rule."""
     return text.strip().removesuffix("\n---").strip()
 
 
@@ -162,8 +166,13 @@ def _unseen_phases(sections: list[_Section], lines: list[str]) -> Iterator[tuple
 
 
 def _sections(blocks: list[Any], lines: list[str], source: str) -> list[_Section]:
+    """Group a document's blocks by phase, in the document's order.
+
+    Raise if a phase's heading is malformed or repeated, or if there are no phases or too many.
+    """
     found: dict[int, _Section] = {}
-    strays: list[tuple[int, int, bool]] = []  # Phase headings of another level.
+    # Phase headings of another level: the number, the line, and whether it is inside a phase.
+    strays: list[tuple[int, int, bool]] = []
     current = None
     for node in blocks:
         start = (node.map or (0, 0))[0]
@@ -181,13 +190,15 @@ def _sections(blocks: list[Any], lines: list[str], source: str) -> list[_Section
                 current.blocks.append(node)
             continue
         if current:
-            current.end, current = start, None
+            current.end = start
+            current = None
         if node.tag == "h2" and match and not match["sub"]:
             if number in found:
-                twin = f"repeats the number of line {found[number].start + 1}"
-                raise _refusal(source, lines, start, twin, "Give each phase its own number")
+                cause = f"repeats the number of line {found[number].start + 1}"
+                raise _refusal(source, lines, start, cause, "Give each phase its own number")
             title = " ".join(f"{match['title']} {match['aside'] or ''}".split())
-            current = found[number] = _Section(number, title, start, len(lines), [])
+            current = _Section(number, title, start, len(lines), [])
+            found[number] = current
         elif node.tag == "h2" and _MEANT.match(heading):
             cause = f"is outside Phase {number}" if match else "is not a phase heading"
             raise _refusal(source, lines, start, cause)
@@ -202,7 +213,7 @@ def _sections(blocks: list[Any], lines: list[str], source: str) -> list[_Section
 
 
 def _refuse_buried(node: Any, lines: list[str], source: str) -> None:
-    """A heading that Markdown does not see would make two phases into one, without a word."""
+    """Raise if a block hides a phase's heading, which would silently merge two phases."""
     start, end = node.map or (0, 0)
     if node.type == "fence":
         if is_unclosed(node, lines) and any(map(_BURIED.match, lines[start:end])):
@@ -218,4 +229,5 @@ def _refuse_buried(node: Any, lines: list[str], source: str) -> None:
 def _refusal(
     source: str, lines: list[str], index: int, cause: str, advice: str = f"Write it like {FORM}"
 ) -> FactoryError:
+    """Return an error that quotes line `index`, and gives the cause and the advice."""
     return FactoryError(about_line(source, lines, index, f"{cause}. {advice}."))

@@ -1,4 +1,4 @@
-"""Finds the criteria, checks and dependencies within one phase. `phases.py` gives the format."""
+"""Finds the criteria, checks and dependencies within one phase. `document.py` has the format."""
 
 import re
 from collections.abc import Iterator
@@ -31,7 +31,9 @@ _SPAN = re.compile(
 
 
 @dataclass
-class Parts:
+class PhaseParts:
+    """What has been found in the blocks of one phase."""
+
     accept: list[str] = field(default_factory=list)
     checks: list[str] = field(default_factory=list)
     after: list[int] | None = None  # None: the phase does not say.
@@ -49,9 +51,9 @@ class _Label:
     has_subheading: bool = False
 
 
-def read_parts(blocks: list[Any], lines: list[str], earlier: list[int], source: str) -> Parts:
+def read_parts(blocks: list[Any], lines: list[str], earlier: list[int], source: str) -> PhaseParts:
     """Sort the blocks of a phase. What is neither a criterion nor a check stays in its body."""
-    parts = Parts()
+    parts = PhaseParts()
     label = None
     is_in_sub_phase = False
     is_after_checks = False
@@ -61,14 +63,16 @@ def read_parts(blocks: list[Any], lines: list[str], earlier: list[int], source: 
             continue
         if node.type in ("heading", "paragraph"):
             starts_sub_phase = node.type == "heading" and bool(re.search(r"\d\.\d", text_of(node)))
-            is_in_sub_phase |= starts_sub_phase
+            if starts_sub_phase:
+                is_in_sub_phase = True
             is_introduction = label and label.line not in parts.taken and _introduces(node)
             if not is_introduction:
                 label = _next_label(node, None if starts_sub_phase else label)
-            is_after_checks |= bool(label and label.name == "checks")
-        count = len(parts.checks) + len(parts.notices)
+            if label and label.name == "checks":
+                is_after_checks = True
+        found_before = len(parts.checks) + len(parts.notices)
         _read_text(node, parts, None if is_in_sub_phase else earlier, source)
-        if is_after_checks and count == len(parts.checks) + len(parts.notices):
+        if is_after_checks and found_before == len(parts.checks) + len(parts.notices):
             line = node.map[0] if node.type in CODE else unread_command(node)
             if line is not None:
                 parts.notices.append(
@@ -101,8 +105,8 @@ def _next_label(node: Any, label: _Label | None) -> _Label | None:
     return replace(label, has_subheading=True) if label.name == "checks" else None
 
 
-def _read_labelled(node: Any, lines: list[str], label: _Label, parts: Parts) -> bool:
-    """Take a block that stands under a label. False leaves it to the body."""
+def _read_labelled(node: Any, lines: list[str], label: _Label, parts: PhaseParts) -> bool:
+    """Add a block under a label to the criteria or checks. Return False if it stays text."""
     if label.name == "accept" and node.type in LISTS:
         for item in node.children:
             if text := item_text(item, lines):
@@ -126,7 +130,7 @@ def _read_labelled(node: Any, lines: list[str], label: _Label, parts: Parts) -> 
     return True
 
 
-def _take_check(item: CheckItem, parts: Parts) -> None:
+def _take_check(item: CheckItem, parts: PhaseParts) -> None:
     """Make a check of a plain command, and a criterion of whatever else the item says."""
     if item.command and not item.is_bare:
         parts.checks.append(item.command)
@@ -141,7 +145,11 @@ def _take_check(item: CheckItem, parts: Parts) -> None:
             parts.notices.append((item.line, f"is a criterion, and is not run: it {cause}"))
 
 
-def _read_text(node: Any, parts: Parts, earlier: list[int] | None, source: str) -> None:
+def _read_text(node: Any, parts: PhaseParts, earlier: list[int] | None, source: str) -> None:
+    """Add the tasks, `Check:` lines and `Depends on:` lines of an unlabelled block to `parts`.
+
+    `earlier` has the numbers of the phases before this one. With None, no dependency is read.
+    """
     for paragraph, depth, is_in_task in _paragraphs(node):
         text = text_of(paragraph)
         _read_check_lines(text, paragraph.map[0], parts)
@@ -157,16 +165,18 @@ def _read_text(node: Any, parts: Parts, earlier: list[int] | None, source: str) 
 def _paragraphs(
     node: Any, depth: int = 0, is_in_task: bool = False
 ) -> Iterator[tuple[Any, int, bool]]:
-    """Each with how deep in lists it is, and whether it is a detail of a task."""
+    """Yield each paragraph of a block, how deep in lists it is, and whether it is under a task."""
     if node.type == "paragraph":
         yield node, depth, is_in_task
     elif node.type in (*LISTS, "list_item"):
+        inner_depth = depth + 1 if node.type in LISTS else depth
         for child in node.children:
-            yield from _paragraphs(child, depth + (node.type in LISTS), is_in_task)
-            is_in_task |= child.type == "paragraph" and bool(_TASK.match(child.children[0].content))
+            yield from _paragraphs(child, inner_depth, is_in_task)
+            if child.type == "paragraph" and _TASK.match(text_of(child)):
+                is_in_task = True
 
 
-def _read_check_lines(text: str, first: int, parts: Parts) -> None:
+def _read_check_lines(text: str, first: int, parts: PhaseParts) -> None:
     """Take the command of each line ``Check: `COMMAND` ``. The line itself stays where it is."""
     for index, line in enumerate(text.split("\n"), first):
         if said := CHECK_LINE.match(line.strip().removeprefix("- ")):
@@ -179,12 +189,19 @@ def _read_check_lines(text: str, first: int, parts: Parts) -> None:
 
 
 def _dependencies(words: str, earlier: list[int], place: str) -> list[int] | None:
-    """None for prose, such as `the payment provider`."""
+    """Return the phase numbers that the words after `Depends on:` name.
+
+    `none` gives an empty list, and prose such as `the payment provider` gives None. Raise if a
+    phase that is named is not among the `earlier` ones.
+    """
     if _NOTHING.match(words):
         return []
-    found, position = [], 0
+    found = []
+    position = 0
     while span := _SPAN.match(words, position):
-        low, high, position = int(span[1]), int(span[2] or span[1]), span.end()
+        low = int(span[1])
+        high = int(span[2]) if span[2] else low
+        position = span.end()
         for number in {low, high}.difference(earlier):
             raise FactoryError(
                 f"{place}: it depends on Phase {number}, which does not come before it. "

@@ -1,4 +1,4 @@
-"""Applies the limits to what the dialogue and the landing queues ask for."""
+"""Decides what the daemon does next, by applying limits and budgets to what the cards need."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -9,7 +9,8 @@ from bandit_py.core.cards.card import Card
 from bandit_py.core.cards.dialogue import next_step
 from bandit_py.core.cards.landing_queue import next_landing
 from bandit_py.core.cards.moves import Land, Start, Stop, hold_for_repair
-from bandit_py.core.describe.events import describe_pause, tell_deferral
+from bandit_py.core.describe.project_events import describe_pause
+from bandit_py.core.describe.step_events import describe_deferral
 from bandit_py.core.ledger.schedule import alarms, by_draws
 from bandit_py.core.schedule.backoff import Backoff
 from bandit_py.core.schedule.budgets import card_overrun, project_overrun
@@ -20,6 +21,8 @@ from bandit_py.core.state import State
 
 @dataclass
 class Agenda:
+    """What the daemon is to append, start and stop now, and what holds up the rest."""
+
     events: list[e.Event] = field(default_factory=list)
     starts: list[Start] = field(default_factory=list)
     stops: list[Stop] = field(default_factory=list)
@@ -28,19 +31,16 @@ class Agenda:
 
 
 def schedule(state: State, now: float) -> Agenda:
+    """Return what the daemon should do at the time `now`. The state is not changed."""
     cards = [card for card in state.open_cards() if card.is_active or card.step]
     if 0 < state.settings.pause_after_escalations <= state.escalations and not state.pause:
         reason = f"{state.escalations} cards in a row went to review unfinished"
         return Agenda(events=[e.RunPaused(reason=reason, by="factory")])
     if alarmed := list(alarms(state.ledger, cards)):
         return Agenda(events=alarmed)
-    agenda, traffic = Agenda(), StepLimiter(state, cards, now)
+    limiter = StepLimiter(state, cards, now)
     overrun = project_overrun(state, cards, now)
-    for card in cards:
-        is_spending = card.step and card.step.role
-        is_over = is_spending and (overrun or card_overrun(card, state.settings))
-        if card.step and (is_over or not card.running.is_wanted):
-            agenda.stops.append(Stop(card.step.token))
+    agenda = Agenda(stops=list(_stops(state, cards, overrun)))
     for move in _moves(state, cards):
         if isinstance(move, Stop):
             agenda.stops.append(move)
@@ -48,24 +48,39 @@ def schedule(state: State, now: float) -> Agenda:
             agenda.events.append(move)
         elif move.role and (spent := card_overrun(state.cards[move.card], state.settings)):
             agenda.events.append(hold_for_repair(state.cards[move.card], spent))
-        elif halt := _halt(state, move, overrun):
+        elif halt := _halt_reason(state, move, overrun):
             agenda.halts.add(halt)
-        elif blocker := traffic.blocker(move):
-            agenda.waits[blocker[0]] = blocker[1]
-        elif traffic.admit(move):
+        elif blocker := limiter.blocker(move):
+            source, backoff = blocker
+            agenda.waits[source] = backoff
+        elif limiter.admit(move):
             agenda.starts.append(move)
     return agenda
 
 
+def _stops(state: State, cards: list[Card], overrun: str | None) -> Iterator[Stop]:
+    """Yield a stop for each running step that is not wanted, and for each turn over a budget."""
+    for card in cards:
+        if card.step is None:
+            continue
+        is_over = card.step.role and (overrun or card_overrun(card, state.settings))
+        if is_over or not card.running.is_wanted:
+            yield Stop(card.step.token)
+
+
 def _moves(state: State, cards: list[Card]) -> Iterator[Start | Stop | e.CardEvent]:
-    """Landings first, then cards under way, then new ones: finishing beats starting."""
+    """Yield what the cards need next, before any limit is applied.
+
+    Landings come first, then cards under way, then new ones, since finishing beats starting.
+    """
     queues: dict[str, list[Card]] = defaultdict(list)
     steps: list[Start] = []
     movable = sorted((card for card in cards if _may_move(state, card)), key=_urgency)
     for card in by_draws(state.ledger, movable):
         move = next_step(card, state.settings, state.crew)
         if isinstance(move, Land):
-            queues[card.spec.onto if state.settings.land == "merge" else card.branch].append(card)
+            target = card.spec.onto if state.settings.land == "merge" else card.branch
+            queues[target].append(card)
         elif card.step is None and isinstance(move, Start):
             steps.append(move)
         elif card.step is None and isinstance(move, e.CardEvent):
@@ -78,6 +93,11 @@ def _moves(state: State, cards: list[Card]) -> Iterator[Start | Stop | e.CardEve
 
 
 def _may_move(state: State, card: Card) -> bool:
+    """Tell whether this daemon may give the card its next step.
+
+    It may not if a child factory has the card, the run leaves it out, an unwanted step of it is
+    still running, or it waits for another card.
+    """
     if card.spec.to:
         return False
     is_overtaken = card.step is not None and not card.running.is_wanted
@@ -85,15 +105,17 @@ def _may_move(state: State, card: Card) -> bool:
 
 
 def _urgency(card: Card) -> tuple[int, ...]:
+    """Return a sort key: cards under way before new ones, then by priority, then by number."""
     # A card that keeps failing goes last, so that it cannot pose as a broken agent.
     failing = max(len(card.counters.failures) - 1, 0)
     return failing, card.column == "backlog", -card.spec.priority, card.id
 
 
-def _halt(state: State, start: Start, overrun: str | None) -> str | None:
+def _halt_reason(state: State, start: Start, overrun: str | None) -> str | None:
+    """Return why a step may not start (a pause, the user's git operation, a budget), or None."""
     # Whoever pauses the factory to undo a card must be able to undo it.
     if state.pause and not state.cards[start.card].spec.reverts:
         return describe_pause(state.pause)
     if start.step == "land" and (deferral := state.cards[start.card].landing.deferral):
-        return f"Card {start.card}: {tell_deferral(deferral)}"
+        return f"Card {start.card}: {describe_deferral(deferral)}"
     return overrun if start.role else None

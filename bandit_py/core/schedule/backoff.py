@@ -1,4 +1,4 @@
-"""How long to wait after plumbing failures in a row."""
+"""How long to wait after an agent, the project's setup or the network fails again and again."""
 
 from bandit_py.core.events.faults import Fault
 from bandit_py.core.record import Record
@@ -15,19 +15,22 @@ PROBE_SECONDS = 300
 
 
 class Backoff(Record):
+    """A series of failures in a row: the latest fault, their number, and the latest's time."""
+
     fault: Fault
     failures: int
     at: float
 
     @property
     def stopped(self) -> bool:
-        """The pauses are spent: a person should look, and `--drain` waits no longer."""
+        """Tell whether the retries are used up: a person should look, and `--drain` ends."""
         if self.fault.resets_at:
             return self.failures > MAX_STATED_RESETS
         return self.failures > len(self._pauses)
 
     @property
     def resume_at(self) -> float:
+        """Return the Unix time at which the next try is due."""
         if self.fault.resets_at:
             # A reset that is already past must not turn into a tight loop.
             least = PAUSES_SECONDS[min(self.failures, len(PAUSES_SECONDS)) - 1]
@@ -38,6 +41,7 @@ class Backoff(Record):
 
     @property
     def _pauses(self) -> tuple[int, ...]:
+        """Return the seconds to wait after the first, second and later faults of this kind."""
         return {
             "auth": AUTH_PAUSES_SECONDS,
             "project": PROJECT_PAUSES_SECONDS,
@@ -46,8 +50,15 @@ class Backoff(Record):
         }.get(self.fault.kind, PAUSES_SECONDS)
 
 
-def extend_backoff(trouble: Backoff | None, fault: Fault, started: float, now: float) -> Backoff:
-    """Steps that were already running when the first one failed count as that one failure."""
-    if trouble is None:
-        return Backoff(fault=fault, failures=1, at=now)
-    return Backoff(fault=fault, failures=trouble.failures + (started >= trouble.at), at=now)
+def extend_backoff(backoff: Backoff | None, fault: Fault, started: float, now: float) -> Backoff:
+    """Return the backoff after one more fault, in a step that began at `started`.
+
+    Steps that were already running at the last failure count as that one failure.
+    """
+    if backoff is None:
+        failures = 1
+    elif started >= backoff.at:
+        failures = backoff.failures + 1
+    else:
+        failures = backoff.failures
+    return Backoff(fault=fault, failures=failures, at=now)

@@ -1,4 +1,4 @@
-"""The daemon's work that is no card's step. One chore of each name runs at a time."""
+"""Decides which of the daemon's background jobs are due. A job is no step of any card."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -15,12 +15,15 @@ DEFERRAL_REST_SECONDS = 1
 
 @dataclass(frozen=True)
 class Job:
+    """A piece of the daemon's background work. One job of each name runs at a time."""
+
     name: str
     subject: str = ""
     rest_seconds: float = 0  # Between two runs by one daemon.
 
 
 def due_jobs(state: State, now: float) -> Iterator[Job]:
+    """Yield the background jobs that have something to do at the time `now`."""
     if any(verdicts(state)):  # In a pause too, which a harmful edit may have caused.
         yield Job("trial")
     if not state.pause and is_pass_due(state, now):
@@ -38,13 +41,25 @@ def due_jobs(state: State, now: float) -> Iterator[Job]:
 
 
 def _readings(state: State, now: float) -> Iterator[Job]:
-    """Outside data needs one period to show what a landing did."""
+    """Yield the jobs that read the ledger's measures: after a lever's card lands, and when due.
+
+    A reading after a landing waits one period of its measure, so that outside data can show it.
+    """
     ledger = state.ledger
     for card, pull in ledger.pulls.items():
-        bet = ledger.levers.get(pull.lever)
-        gauge = ledger.measures.get(bet.lever.measure) if bet else None
-        if now >= pull.landed_at + ((gauge and gauge.measure.every_seconds) or 0):
+        if now >= pull.landed_at + _period_seconds(state, pull.lever):
             yield Job("survey", str(card))
     if ledger.due_measures(now):
-        # With no rest, slow instruments on short periods would keep `--drain` busy for ever.
+        # With no rest, slow measures on short periods would keep `--drain` busy for ever.
         yield Job("measure", rest_seconds=READING_REST_SECONDS)
+
+
+def _period_seconds(state: State, lever_name: str) -> float:
+    """Return the time between two readings of a lever's measure, or 0 if it has no period."""
+    lever_state = state.ledger.levers.get(lever_name)
+    if lever_state is None:
+        return 0
+    measure_state = state.ledger.measures.get(lever_state.lever.measure)
+    if measure_state is None:
+        return 0
+    return measure_state.measure.every_seconds or 0

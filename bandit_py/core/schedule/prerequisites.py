@@ -1,4 +1,4 @@
-"""Cards that come after other cards."""
+"""Tells whether a card may start: the cards that it comes after are done, and the run has it."""
 
 from bandit_py.core.cards.card import Card
 from bandit_py.core.cards.spec import Spec
@@ -7,18 +7,31 @@ from bandit_py.core.state import State
 
 
 def is_ready(state: State, card: Card) -> bool:
+    """Tell whether every card that this one comes after is done, and still on its target."""
     return not _awaited(state, card.spec)
 
 
 def after_scaffold(state: State, spec: Spec) -> Spec:
-    """Until an empty project has its scaffold, its checks cannot run for any other card."""
-    first = [c.id for c in state.open_cards() if c.spec.scaffolds and c.spec.onto == spec.onto]
-    is_free = spec.after or spec.outputs or spec.reverts or not first
-    return spec if is_free else spec.model_copy(update={"after": tuple(first)})
+    """Return a new card's spec, set to wait for the open card that scaffolds an empty project.
+
+    Until that lands, the project's checks cannot run. A card that has its own `after`, writes a
+    document or is a revert stays as it is.
+    """
+    scaffolds = [
+        card.id
+        for card in state.open_cards()
+        if card.spec.scaffolds and card.spec.onto == spec.onto
+    ]
+    if spec.after or spec.outputs or spec.reverts or not scaffolds:
+        return spec
+    return spec.changed("The card", after=tuple(scaffolds))
 
 
 def is_in_run(state: State, card: Card) -> bool:
-    """A card that `--only` or `--max-cards` leaves out must not stand in the others' way."""
+    """Tell whether the card is active and is not left out by `--only` or `--max-cards`.
+
+    A card that is left out must not stand in the others' way.
+    """
     run = state.run
     is_full = run.max_cards and len(state.run_cards) >= run.max_cards
     chosen = state.run_cards if is_full else run.only
@@ -26,21 +39,29 @@ def is_in_run(state: State, card: Card) -> bool:
 
 
 def is_for_child(state: State, card: Card) -> bool:
+    """Tell whether the card is meant for a child factory and may be worked on there now.
+
+    In a pause, that holds only for a card that the child has already.
+    """
     is_free = card.mirror is not None or not state.pause
     return bool(card.spec.to) and is_free and is_in_run(state, card) and is_ready(state, card)
 
 
 def is_with_child(state: State, card: Card) -> bool:
-    """A child can move it, so `--drain` waits."""
+    """Tell whether a working child factory can move the card, so that `--drain` waits for it."""
     return is_for_child(state, card) and not state.family.children[str(card.spec.to)].report.problem
 
 
-def why_behind(state: State, card: Card) -> str | None:
-    """Names the stuck card, however far ahead that is."""
+def describe_prerequisite(state: State, card: Card) -> str | None:
+    """Return a sentence on which card this one waits for, or None if it waits for none.
+
+    If a card ahead needs a person, it names that card, however far ahead it is.
+    """
     ahead = _awaited(state, card.spec)
     if not (ahead and card.is_active):
         return None
-    if not (number := stuck_ahead(state, card)):
+    number = stuck_ahead(state, card)
+    if not number:
         return f"It waits for card {', '.join(map(str, ahead))}."
     if state.cards[number].column == "review":
         return f"It waits for card {number}, which is in review. See: factory card {number}"
@@ -55,13 +76,16 @@ def why_behind(state: State, card: Card) -> str | None:
 
 
 def stuck_ahead(state: State, card: Card) -> int | None:
-    """A card that this one comes after, and that only a person can move."""
+    """Return the number of a card that this one waits for and only a person can move, or None."""
     ahead = _prerequisites(state, card.spec)
-    stuck = (n for n in ahead if state.cards[n].column in ("review", "cancelled"))
-    return next(stuck, None) or next((n for n in ahead if n in state.lost_ids), None)
+    for number in ahead:
+        if state.cards[number].column in ("review", "cancelled"):
+            return number
+    return next((number for number in ahead if number in state.lost_ids), None)
 
 
 def require_no_cycle(state: State, number: int, spec: Spec) -> None:
+    """Raise if the spec's `after` names an unknown card, or leads back to card `number`."""
     for other in spec.after:
         if other != number:
             state.card(other)
@@ -75,7 +99,7 @@ def _awaited(state: State, spec: Spec) -> list[int]:
 
 
 def _prerequisites(state: State, spec: Spec) -> list[int]:
-    """The unfinished ones, near and far."""
+    """Return all unfinished or lost cards that a spec waits for, directly or through others."""
     found = _awaited(state, spec)
     seen = set(found)
     for number in found:

@@ -1,7 +1,8 @@
-"""Counts the steps that run, and lets through those that the limits and pauses allow."""
+"""Counts the steps that run, and lets through those that the limits and backoffs allow."""
 
 from collections import Counter
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from bandit_py.core.cards.card import Card
 from bandit_py.core.cards.moves import Start
@@ -10,79 +11,131 @@ from bandit_py.core.schedule.backoff import Backoff
 from bandit_py.core.schedule.prerequisites import is_in_run, is_ready
 from bandit_py.core.state import State
 
-PROJECT, REMOTE = "the project", "the remote"
-# Each lane has its own limit, so that a slow suite leaves no actor idle.
-_LANES = {"work": "actors", "gate": "gates", "recheck": "gates", "vet": "gates"} | dict.fromkeys(
-    ("stack", "land", "fetch", "revert"), "git"
-)
+PROJECT = "the project"
+REMOTE = "the remote"
+# Each group of steps has its own limit, so that a slow suite leaves no actor idle.
+_GROUPS = {
+    "work": "actors",
+    "gate": "gates",
+    "recheck": "gates",
+    "vet": "gates",
+    "stack": "git",
+    "land": "git",
+    "fetch": "git",
+    "revert": "git",
+}
+
+
+class _Wait(NamedTuple):
+    """A backoff that applies to a step."""
+
+    source: str  # What failed: a seat's label, the project or the remote.
+    backoff: Backoff
+    may_probe: bool  # This step may be the one that tries first when the backoff ends.
 
 
 class StepLimiter:
+    """Decides, within one pass of the scheduler, which steps may start beside those that run."""
+
     def __init__(self, state: State, cards: list[Card], now: float) -> None:
-        self._state, self._now = state, now
-        running = [card.step for card in cards if card.step]
-        self._lanes = Counter(_lane(step.step) for step in running)
+        """Count the running steps of `cards`, and find the backoffs that are in force."""
+        self._state = state
+        self._now = now
+        self._running = Counter(_group(card.step.step) for card in cards if card.step)
         self._begun = set(state.run_cards)
-        troubled = [c for c in cards if c.backoff and is_in_run(state, c) and is_ready(state, c)]
-        backoffs = (c.backoff for c in troubled if c.backoff and source_of(c.backoff) == PROJECT)
-        self._project_trouble = max(backoffs, key=lambda trouble: trouble.at, default=None)
-        self._probing = {source_of(c.backoff) for c in troubled if c.backoff and c.step} | {
-            step.seat.label
-            for step in running
-            if step.seat
-            and (trouble := state.backoffs.get(step.seat.label))
-            and step.time >= trouble.at
-        }
+        self._probed = set(_probed_seats(state, cards))  # The sources that a step is trying.
+        of_project = []
+        for card in cards:
+            if not (card.backoff and is_in_run(state, card) and is_ready(state, card)):
+                continue
+            if source_of(card.backoff) == PROJECT:
+                of_project.append(card.backoff)
+            if card.step:
+                self._probed.add(source_of(card.backoff))
+        self._project_backoff = max(of_project, key=lambda backoff: backoff.at, default=None)
 
     def blocker(self, start: Start) -> tuple[str, Backoff] | None:
-        """After a pause one step goes ahead as a probe, and the rest wait for how it ends."""
-        for name, trouble, may_probe in self._troubles(start):
-            is_due = self._now >= trouble.resume_at or self._is_worth_a_fresh_try(trouble)
-            is_crowded = name in self._probing and trouble.fault.kind != "limit"
-            if is_crowded or not (may_probe and is_due):
-                return name, trouble
+        """Return what has failed and its backoff if the step must wait for that, else None.
+
+        When a backoff ends, one step goes ahead as a probe, and the rest wait for how it ends.
+        """
+        for source, backoff, may_probe in self._waits(start):
+            is_due = self._now >= backoff.resume_at or self._may_try_early(backoff)
+            is_probed = source in self._probed and backoff.fault.kind != "limit"
+            if is_probed or not (may_probe and is_due):
+                return source, backoff
         return None
 
     def admit(self, start: Start) -> bool:
-        lane, workers, most = _lane(start.step), self._state.workers, self._state.run.max_cards
-        limit = (self._state.settings.gate_workers or workers) if lane == "gates" else workers
-        if lane != "git" and self._lanes[lane] >= limit:
+        """Count a step as running and return True, unless the workers or `--max-cards` are full."""
+        group = _group(start.step)
+        if self._is_full(group):
             return False
-        if most:
-            if start.card not in self._begun and len(self._begun) >= most:
+        if max_cards := self._state.run.max_cards:
+            if start.card not in self._begun and len(self._begun) >= max_cards:
                 return False
             self._begun.add(start.card)
-        self._lanes[lane] += 1
-        self._probing.update(name for name, _, _ in self._troubles(start))
+        self._running[group] += 1
+        self._probed.update(wait.source for wait in self._waits(start))
         return True
 
-    def _troubles(self, start: Start) -> Iterator[tuple[str, Backoff, bool]]:
-        card = self._state.cards[start.card]
+    def _is_full(self, group: str) -> bool:
+        """Tell whether a group runs as many steps as it may. Git's steps have no limit."""
+        if group == "git":
+            return False
+        limit = self._state.workers
+        if group == "gates" and self._state.settings.gate_workers:
+            limit = self._state.settings.gate_workers
+        return self._running[group] >= limit
+
+    def _waits(self, start: Start) -> Iterator[_Wait]:
+        """Yield the backoffs that apply to a step: its card's or the project's, and its agent's."""
+        state = self._state
+        card = state.cards[start.card]
         # A revert may be the very thing that mends the project.
-        is_exposed = _lane(start.step) != "git" and not card.spec.reverts
+        needs_project = _group(start.step) != "git" and not card.spec.reverts
         if card.backoff:
-            yield source_of(card.backoff), card.backoff, True
-        elif self._project_trouble and is_exposed:
-            yield PROJECT, self._project_trouble, False
-        if start.role and self._state.backoffs:
-            state = self._state
-            is_drawn = state.is_drawn(start.step, start.role)
-            seats = state.pool().values() if is_drawn else [state.seat(start.role, start.chair)]
-            # A pool waits only when all of its arms do, and then for the first to come back.
-            if all(seat.label in state.backoffs for seat in seats):
-                label = min((s.label for s in seats), key=lambda n: state.backoffs[n].resume_at)
-                yield label, state.backoffs[label], True
+            yield _Wait(source_of(card.backoff), card.backoff, may_probe=True)
+        elif self._project_backoff and needs_project:
+            yield _Wait(PROJECT, self._project_backoff, may_probe=False)
+        if not (start.role and state.backoffs):
+            return
+        if state.is_drawn(start.step, start.role):
+            labels = [seat.label for seat in state.pool().values()]
+        else:
+            labels = [state.seat(start.role, start.chair).label]
+        # A pool waits only when all of its arms do, and then for the first to come back.
+        if all(label in state.backoffs for label in labels):
+            first = min(labels, key=lambda label: state.backoffs[label].resume_at)
+            yield _Wait(first, state.backoffs[first], may_probe=True)
 
-    def _is_worth_a_fresh_try(self, trouble: Backoff) -> bool:
-        """Whoever starts or resumes the daemon has often just mended the cause."""
-        is_long = trouble.stopped or trouble.fault.kind == "limit"
-        return is_long and not trouble.fault.resets_at and self._state.nudged_at > trouble.at
+    def _may_try_early(self, backoff: Backoff) -> bool:
+        """Tell whether a person has started or resumed the daemon during a long backoff.
+
+        They have often just mended the cause. A reset time that a provider stated still holds.
+        """
+        is_long = backoff.stopped or backoff.fault.kind == "limit"
+        return is_long and not backoff.fault.resets_at and self._state.nudged_at > backoff.at
 
 
-def source_of(trouble: Backoff) -> str:
-    """Of a card's trouble. Other cards can be worked on without the remote."""
-    return REMOTE if trouble.fault.kind == "network" else PROJECT
+def source_of(backoff: Backoff) -> str:
+    """Return what a card's backoff waits for: "the remote" for a network fault, or "the project".
+
+    They are told apart because other cards can be worked on without the remote.
+    """
+    return REMOTE if backoff.fault.kind == "network" else PROJECT
 
 
-def _lane(step: StepName) -> str:
-    return _LANES.get(step, "advisers")
+def _probed_seats(state: State, cards: list[Card]) -> Iterator[str]:
+    """Yield the label of each backed-off seat that a step begun since its failure is trying."""
+    for card in cards:
+        step = card.step
+        if step and step.seat:
+            backoff = state.backoffs.get(step.seat.label)
+            if backoff and step.time >= backoff.at:
+                yield step.seat.label
+
+
+def _group(step: StepName) -> str:
+    """Return the group whose limit a step counts against: actors, gates, git or advisers."""
+    return _GROUPS.get(step, "advisers")

@@ -15,7 +15,7 @@ from bandit_py.steps.context import step_event
 from tests.core.simulation.world import World
 
 
-class Night(World):
+class Scenario(World):
     def __init__(self, *agents):
         super().__init__(0, ())
         settings = Settings(agent="judge", pool=[{"agent": agent} for agent in agents])
@@ -87,63 +87,63 @@ SEQUELS = {
 }
 
 
-def lesson(night):
-    arm = night.state.arms["a"]
+def lesson(scenario):
+    arm = scenario.state.arms["a"]
     return sum(arm.wins), sum(arm.losses), arm.landed
 
 
 @pytest.mark.parametrize("name", SEQUELS)
 def test_the_reward(name):
-    night, (sequel, expected) = Night("a"), SEQUELS[name]
-    night.work()
-    sequel(night)
-    assert lesson(night) == expected
+    scenario, (sequel, expected) = Scenario("a"), SEQUELS[name]
+    scenario.work()
+    sequel(scenario)
+    assert lesson(scenario) == expected
 
 
 def test_an_honest_block_costs_less_than_a_failure():
-    (night := Night("a")).work(blocked="No key.")
-    assert lesson(night) == (0, 0.5, 0)
+    (scenario := Scenario("a")).work(blocked="No key.")
+    assert lesson(scenario) == (0, 0.5, 0)
 
 
 def test_an_overtaken_turn_teaches_only_its_cost():
-    (night := Night("a")).work(blocked="Interrupted.", meanwhile=EDIT)
-    night.gate("red")
-    assert (lesson(night), night.state.arms["a"].cost_usd) == ((0, 0, 0), 2)
+    (scenario := Scenario("a")).work(blocked="Interrupted.", meanwhile=EDIT)
+    scenario.gate("red")
+    assert (lesson(scenario), scenario.state.arms["a"].cost_usd) == ((0, 0, 0), 2)
 
 
 def test_a_plumbing_failure_teaches_nothing_and_another_arm_takes_over():
-    night = Night("a", "b")
-    crashed, second = night.fail().arm, night.work()
+    scenario = Scenario("a", "b")
+    crashed, second = scenario.fail().arm, scenario.work()
     assert (second.stage, second.passed_over) == (0, (crashed,))
-    arm = night.state.arms[crashed]
+    arm = scenario.state.arms[crashed]
     assert (arm.pulls, sum(arm.losses), arm.cost_usd) == (0, 0, None)
 
 
 def test_a_retry_goes_to_another_arm_at_the_next_stage():
-    night, draws = Night("a", "b", "c"), []
+    scenario, draws = Scenario("a", "b", "c"), []
     for _ in range(4):
-        draws.append(night.work())
-        night.gate("red")
+        draws.append(scenario.work())
+        scenario.gate("red")
     assert [draw.stage for draw in draws] == [0, 1, 2, 2]
     assert {draw.arm for draw in draws[:3]} == {"a", "b", "c"}
 
 
 def test_a_limited_arm_is_passed_over_until_its_reset():
-    night = Night("a", "b")
-    limited = night.fail("limit", resets_at=night.now + 900).arm
-    night.add()
-    assert night.work().passed_over == (limited,)
-    night.now += 900
-    night.add()
-    assert night.work().arm == limited
+    scenario = Scenario("a", "b")
+    limited = scenario.fail("limit", resets_at=scenario.now + 900).arm
+    scenario.add()
+    assert scenario.work().passed_over == (limited,)
+    scenario.now += 900
+    scenario.add()
+    assert scenario.work().arm == limited
 
 
 def test_with_every_arm_limited_none_is_drawn_before_its_stated_reset():
-    night = Night("a", "b")
-    night.fail("limit", resets_at=night.now + 9000)
-    unstated = night.fail("limit").arm
-    night.tick()
-    assert not night.running()
-    night.append(e.RunResumed())
-    night.tick()
-    assert [offer.arm for offer in night.running()[0].step.draw.offers] == [unstated]
+    scenario = Scenario("a", "b")
+    scenario.fail("limit", resets_at=scenario.now + 9000)
+    unstated = scenario.fail("limit").arm
+    scenario.tick()
+    assert not scenario.running()
+    scenario.append(e.RunResumed())
+    scenario.tick()
+    assert [offer.arm for offer in scenario.running()[0].step.draw.offers] == [unstated]

@@ -22,7 +22,7 @@ from bandit_py.steps.context import step_event
 HOUR = 3600
 
 
-class Night:
+class Scenario:
     def __init__(self, cards=3, **settings):
         self.state, self.now = State(), 500_000.0 * HOUR
         self.log(e.SettingsChanged(settings=Settings(agent="a", **settings), blob=""))
@@ -59,12 +59,12 @@ class Night:
         return len(steps)
 
     @property
-    def trouble(self):
-        [trouble] = schedule(self.state, self.now).waits.values()
-        return trouble
+    def backoff(self):
+        [backoff] = schedule(self.state, self.now).waits.values()
+        return backoff
 
     def wait(self):
-        before, due = self.now, self.trouble.resume_at
+        before, due = self.now, self.backoff.resume_at
         assert schedule(self.state, due - 0.01).starts == []
         self.now = due
         return due - before
@@ -75,82 +75,84 @@ class Night:
     [("launch", [1, 2, 4, 8, 16]), ("auth", [2]), ("limit", [1800] * 12)],
 )
 def test_pauses_end_in_a_visible_stop_that_outlives_a_restart(kind, pauses):
-    night, waited = Night(), []
-    while night.fail(kind) and not night.trouble.stopped:
-        waited.append(night.wait())
+    scenario, waited = Scenario(), []
+    while scenario.fail(kind) and not scenario.backoff.stopped:
+        waited.append(scenario.wait())
     assert waited == pauses
-    night.restart()
-    assert night.fail(kind) in (1, 2)
-    assert night.trouble.stopped
-    assert obstacles(night.state, night.now)[0].startswith("STOPPED")
-    assert night.wait() >= 300
-    assert night.start()
-    assert {(card.rounds, card.is_active) for card in night.state.open_cards()} == {(0, True)}
+    scenario.restart()
+    assert scenario.fail(kind) in (1, 2)
+    assert scenario.backoff.stopped
+    assert obstacles(scenario.state, scenario.now)[0].startswith("STOPPED")
+    assert scenario.wait() >= 300
+    assert scenario.start()
+    assert {(card.rounds, card.is_active) for card in scenario.state.open_cards()} == {(0, True)}
 
 
 def test_after_a_failure_one_step_probes_and_the_rest_wait():
-    night = Night(workers=3)
-    assert night.fail("server") == 3
-    assert night.wait() == 1
-    assert len(night.start()) == 1
-    assert night.start() == []
+    scenario = Scenario(workers=3)
+    assert scenario.fail("server") == 3
+    assert scenario.wait() == 1
+    assert len(scenario.start()) == 1
+    assert scenario.start() == []
 
 
 def test_a_stated_reset_is_waited_for_also_after_a_restart():
-    night = Night()
-    reset = night.now + 5 * HOUR
-    night.fail("limit", resets_at=reset)
-    night.restart()
-    night.wait()
-    assert (night.now, len(night.start())) == (reset, 2)
+    scenario = Scenario()
+    reset = scenario.now + 5 * HOUR
+    scenario.fail("limit", resets_at=reset)
+    scenario.restart()
+    scenario.wait()
+    assert (scenario.now, len(scenario.start())) == (reset, 2)
 
 
 def test_a_reset_past_the_end_of_the_calendar_is_waited_for_eight_days():
-    night = Night()
-    night.fail("limit", resets_at=night.now * 1000)
-    assert obstacles(night.state, night.now)[0].startswith("Waiting until")
-    assert night.wait() == 8 * 24 * HOUR
+    scenario = Scenario()
+    scenario.fail("limit", resets_at=scenario.now * 1000)
+    assert obstacles(scenario.state, scenario.now)[0].startswith("Waiting until")
+    assert scenario.wait() == 8 * 24 * HOUR
 
 
 @pytest.mark.parametrize("unit", ["usd", "tokens"])
 @pytest.mark.parametrize(("scope", "next_day"), [("daily_budget", 2), ("budget", 0)])
 def test_only_a_daily_budget_comes_back(scope, unit, next_day):
     budget = f"{scope}_{unit}"
-    night = Night(**{budget: 2})
-    night.fail("stopped", cost=1)
-    night.restart()
-    night.now += 23 * HOUR
-    assert night.start() == []
-    assert budget in obstacles(night.state, night.now)[0]
-    night.now += HOUR
-    assert len(night.start()) == next_day
+    scenario = Scenario(**{budget: 2})
+    scenario.fail("stopped", cost=1)
+    scenario.restart()
+    scenario.now += 23 * HOUR
+    assert scenario.start() == []
+    assert budget in obstacles(scenario.state, scenario.now)[0]
+    scenario.now += HOUR
+    assert len(scenario.start()) == next_day
 
 
 def test_an_agent_that_crashes_on_every_card_pauses_the_run():
-    night = Night(workers=1, pause_after_escalations=2)
-    while not night.state.pause:
-        events = schedule(night.state, night.now).events
+    scenario = Scenario(workers=1, pause_after_escalations=2)
+    while not scenario.state.pause:
+        events = schedule(scenario.state, scenario.now).events
         for event in events:
-            night.log(event)
-        assert events or night.fail("crash")
-    assert [card.column for card in night.state.open_cards()].count("review") == 2
+            scenario.log(event)
+        assert events or scenario.fail("crash")
+    assert [card.column for card in scenario.state.open_cards()].count("review") == 2
 
 
 def test_a_revert_that_an_actor_has_worked_on_is_judged_like_any_work():
-    night = Night(cards=0)
-    night.log(e.CardCreated(card=1, spec=Spec(title="Undo", onto="main", reverts="c"), branch="b"))
-    card, work = night.state.cards[1], Work(base="a", head="b")
-    night.log(announce(night.state, Start(1, "work", "actor"), night.now))
+    scenario = Scenario(cards=0)
+    scenario.log(
+        e.CardCreated(card=1, spec=Spec(title="Undo", onto="main", reverts="c"), branch="b")
+    )
+    card, work = scenario.state.cards[1], Work(base="a", head="b")
+    scenario.log(announce(scenario.state, Start(1, "work", "actor"), scenario.now))
     turn = e.Turn(role="actor", seat=card.step.seat, round=1, usage=Usage())
-    night.log(step_event(e.TurnFinished, card.step, turn=turn, said=Reply(), work=work))
-    [gate] = night.start()
+    scenario.log(step_event(e.TurnFinished, card.step, turn=turn, said=Reply(), work=work))
+    [gate] = scenario.start()
     result = GateResult(base="a", commit="b", evidence="held")
-    night.log(step_event(e.GateFinished, gate, result=result))
-    assert [step.step for step in night.start()] == ["grade"]
+    scenario.log(step_event(e.GateFinished, gate, result=result))
+    assert [step.step for step in scenario.start()] == ["grade"]
 
 
 def test_a_card_outside_the_run_holds_up_no_other():
-    night = Night(workers=1)
-    night.fail("project")
-    night.restart(only=(2,))
-    assert [step.card for step in night.start()] == [2]
+    scenario = Scenario(workers=1)
+    scenario.fail("project")
+    scenario.restart(only=(2,))
+    assert [step.card for step in scenario.start()] == [2]

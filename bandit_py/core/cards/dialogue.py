@@ -1,4 +1,4 @@
-"""What happens to a card next. Every rule of the dialogue starts here."""
+"""Decides what happens to a card next. Every rule of the dialogue between its roles starts here."""
 
 from collections.abc import Mapping
 
@@ -25,22 +25,27 @@ from bandit_py.core.text import count, list_some
 
 MAX_CRASHES = 3
 MAX_REQUEUES = 2
+_UNFINISHED_TURN_FAULTS = ("crash", "stall", "timeout", "lost")
 
 Move = Start | Land | e.CardEvent
 
 
 def next_step(card: Card, settings: Settings, crew: Mapping[str, Serf]) -> Move:
-    if stuck := _stuck(card):
-        return stuck
+    """Return what an active card needs next: a step to start, an event to append, or to land."""
+    if hold := _hold_for_failures(card):
+        return hold
     if card.dialogue.skill_call:
         return answer_call(card, card.dialogue.skill_call, crew)
     if card.delivery.merge:
         return Start(card.id, "fetch")
-    move = _follow(card, settings, crew)
-    return (card.unread and step_for_unread_messages(card, settings, move)) or move
+    move = _after_last_event(card, settings, crew)
+    if card.unread and (reading := step_for_unread_messages(card, settings, move)):
+        return reading
+    return move
 
 
-def _follow(card: Card, settings: Settings, crew: Mapping[str, Serf]) -> Move:
+def _after_last_event(card: Card, settings: Settings, crew: Mapping[str, Serf]) -> Move:
+    """Return the move that follows from the last event of the card's dialogue."""
     match card.dialogue.last_event:
         case e.TurnFinished(step="examine"):
             return Start(card.id, "vet")
@@ -54,7 +59,7 @@ def _follow(card: Card, settings: Settings, crew: Mapping[str, Serf]) -> Move:
                 return outcome
             return _after_decision(card, turn.occasion, outcome, settings)
         case e.TurnFinished(step="work", said=Reply(blocked=str(why))):
-            return hold_for_retry(card, f"The actor is blocked: {why}")
+            return hold_for_retry(card, f"The actor is blocked: {why}", code="actor_blocked")
         case e.TurnFinished(step="work") | e.RevertMade() | e.ExamStruck():
             return Start(card.id, "gate")
         case e.WorkRevised(reason="commits"):
@@ -78,57 +83,72 @@ def _follow(card: Card, settings: Settings, crew: Mapping[str, Serf]) -> Move:
         case e.CardApproved():
             return Start(card.id, "gate")
         case _:
-            return _begin(card, settings)
+            return _first_step(card, settings)
 
 
-def _stuck(card: Card) -> e.CardHeld | None:
-    if card.counters.failures and (last := card.counters.failures[-1]).fault.kind == "card":
-        hold = hold_for_approval if last.step == "grade" else hold_for_repair
-        return hold(card, last.fault.message)
-    unfinished = ("crash", "stall", "timeout", "lost")
-    crashes = [f.fault for f in card.counters.failures if f.fault.kind in unfinished]
+def _hold_for_failures(card: Card) -> e.CardHeld | None:
+    """Return a hold if a step failed for a cause in the card or the agent keeps crashing."""
+    failures = card.counters.failures
+    if failures and failures[-1].fault.kind == "card":
+        return _hold_for_card_fault(card, failures[-1])
+    crashes = [each.fault for each in failures if each.fault.kind in _UNFINISHED_TURN_FAULTS]
     if len(crashes) >= MAX_CRASHES:
         reason = f"The agent did not finish {len(crashes)} turns in a row: {crashes[-1].message}"
-        return hold_for_repair(card, reason).model_copy(update={"escalated": True})
+        return hold_for_repair(card, reason, code="agent_crashed", escalated=True)
     return None
 
 
-def _begin(card: Card, settings: Settings) -> Move:
+def _hold_for_card_fault(card: Card, failure: e.StepFailed) -> e.CardHeld:
+    """Return the hold for a step that cannot succeed until a person acts on the card."""
+    fault = failure.fault
+    if failure.step == "grade":
+        return hold_for_approval(card, fault.message, code="step_failed")
+    if url := fault.closed_pull_request:
+        return hold_for_repair(card, fault.message, code="pull_request_closed", subject=url)
+    return hold_for_repair(card, fault.message, code="step_failed")
+
+
+def _first_step(card: Card, settings: Settings) -> Move:
+    """Return the step with which a new or restarted card begins: revert, examine, plan or work."""
     if card.is_plain_revert:
         return Start(card.id, "revert")
+    if card.attempt.work_turn:
+        return _work(card)
     is_examined = (settings.examine or card.spec.examine) and not card.spec.outputs
-    if card.attempt.work_turn is None and card.attempt.exam is None and is_examined:
+    if is_examined and card.attempt.exam is None:
         return Start(card.id, "examine", "examiner")
-    if card.attempt.work_turn is None and (
-        wants_consult(card, settings) or "plan" in settings.approval
-    ):
+    if wants_consult(card, settings) or "plan" in settings.approval:
         return Start(card.id, "plan", card.actor)
     return _work(card)
 
 
 def _work(card: Card) -> Start:
+    """Return the start of a round of work by the card's actor."""
     return Start(card.id, "work", card.actor)
 
 
 def _after_plan(card: Card, settings: Settings) -> Move:
+    """Return the work on an accepted plan, or a hold if plans need a person's approval."""
     if "plan" in settings.approval:
-        return hold_for_approval(card, "Its plan waits for your word.")
+        return hold_for_approval(card, "Its plan waits for your word.", code="plan_approval")
     return _work(card)
 
 
 def _after_decision(
     card: Card, occasion: str | None, decision: str | None, settings: Settings
 ) -> Move:
+    """Return the move after a consult, from what it was about and what the critic decided."""
     match occasion, decision:
         case "plan", "proceed" | "amend":
             return _after_plan(card, settings)
         case "plan", _:
-            word = "rejected" if decision else "gave no decision on"
+            verb = "rejected" if decision else "gave no decision on"
             overrule = f"(`factory approve {card.id}` starts the work anyway)"
-            return hold_for_retry(card, f"The critic {word} the plan {overrule}.")
+            reason = f"The critic {verb} the plan {overrule}."
+            return hold_for_retry(card, reason, code="plan_rejected")
         case "word", "reject" | None:
-            word = "upheld" if decision else "gave no decision on"
-            return hold_for_retry(card, f"The critic {word} your objection.")
+            verb = "upheld" if decision else "gave no decision on"
+            return hold_for_retry(card, f"The critic {verb} your objection.", code="objection")
         case ("last", _) | ("wall", "reject"):
             return _route(card)
         case _:
@@ -136,30 +156,46 @@ def _after_decision(
 
 
 def _after_gate(card: Card, gate: GateResult, settings: Settings) -> Move:
+    """Return the move after a gate: triage if it is red, grading or landing if green, or a hold."""
     if gate.cause and card.attempt.is_approved:
-        return hold_for_retry(card, f"Approval does not waive a red check: {gate.cause}.")
+        reason = f"Approval does not waive a red check: {gate.cause}."
+        return hold_for_retry(card, reason, code="red_check")
     if gate.cause and card.is_plain_revert:
-        return hold_for_retry(card, f"With the revert, {gate.cause}.")
+        return hold_for_retry(card, f"With the revert, {gate.cause}.", code="red_check")
     if gate.cause:
         return Start(card.id, "triage", "grader")
     if card.attempt.is_approved or card.is_plain_revert:
         return Land()
-    if gate.own_files:
-        edits = list_some(tuple(dict.fromkeys(gate.own_files + gate.guarded)))
-        return hold_for_approval(card, f"It changes the factory's own files: see {edits}.")
-    if gate.guarded:
-        why = card.attempt.work_turn.said.test_change if card.attempt.work_turn else None
-        return hold_for_approval(card, f"It needs its edits to {list_some(gate.guarded)}: {why}")
-    if red := red_checks(card, settings):
-        return hold_for_approval(
-            card, f"Nothing was changed, yet checks are red: {list_some(red)}."
-        )
-    if gate.evidence == "none":
-        return hold_for_approval(card, "No check was red before this work, so nothing proves it.")
+    if hold := _hold_despite_green(card, gate, settings):
+        return hold
     return _grade(card, settings)
 
 
+def _hold_despite_green(card: Card, gate: GateResult, settings: Settings) -> e.CardHeld | None:
+    """Return a hold if green work needs a person: it edits protected files, or proves nothing."""
+    if gate.own_files:
+        edits = list_some(tuple(dict.fromkeys(gate.own_files + gate.guarded)))
+        reason = f"It changes the factory's own files: see {edits}."
+        return hold_for_approval(card, reason, code="own_files")
+    if gate.guarded:
+        why = card.attempt.work_turn.said.test_change if card.attempt.work_turn else None
+        reason = f"It needs its edits to {list_some(gate.guarded)}: {why}"
+        return hold_for_approval(card, reason, code="guarded_files")
+    if red := red_checks(card, settings):
+        reason = f"Nothing was changed, yet checks are red: {list_some(red)}."
+        return hold_for_approval(card, reason, code="red_check")
+    if gate.evidence == "none":
+        reason = "No check was red before this work, so nothing proves it."
+        return hold_for_approval(card, reason, code="unproven")
+    return None
+
+
 def _after_triage(card: Card, said: Reply, settings: Settings) -> Move:
+    """Return the move after the grader has looked at a red gate.
+
+    That is another round, or the master if a prerequisite is missing. If the grader passed the
+    red work, that is noted first.
+    """
     if said.verdict == "pass" and not card.dialogue.has_note:
         return e.VerdictContradicted(
             card=card.id, text="The grader passed work that the gate found red."
@@ -168,11 +204,12 @@ def _after_triage(card: Card, said: Reply, settings: Settings) -> Move:
 
 
 def _grade(card: Card, settings: Settings) -> Move:
+    """Return the next grading turn for green work, or what follows once the verdicts are in."""
+    wants_approval = card.spec.review or "land" in settings.approval
     match weigh_verdicts(card, settings):
-        case "pass" if not card.attempt.is_approved and (
-            card.spec.review or "land" in settings.approval
-        ):
-            return hold_for_approval(card, "It is green, and waits for your word.")
+        case "pass" if wants_approval and not card.attempt.is_approved:
+            reason = "It is green, and waits for your word."
+            return hold_for_approval(card, reason, code="landing_approval")
         case "pass":
             return Land()
         case "fail":
@@ -182,23 +219,30 @@ def _grade(card: Card, settings: Settings) -> Move:
 
 
 def _next_round(card: Card, settings: Settings) -> Move:
+    """Return the move after a failed round: more work, or else the critic, the master or a hold.
+
+    The critic is consulted once if two rounds fail alike, and when the rounds are spent.
+    """
     if card.counters.tries < settings.rounds:
-        is_wall = not card.counters.has_asked_about_repeats and fails_alike(card)
-        return Start(card.id, "consult", "critic", occasion="wall") if is_wall else _work(card)
+        if not card.counters.has_asked_about_repeats and fails_alike(card):
+            return Start(card.id, "consult", "critic", occasion="wall")
+        return _work(card)
     if card.attempt.gate and card.attempt.gate.exam_red:
-        return _doubt_exam(card)
+        return _hold_for_examiner_tests(card)
     if card.counters.requeues >= MAX_REQUEUES:
-        return _route(card)  # Which gives up, so a last word would be wasted.
+        return _route(card)  # That gives up, so the critic's advice would be wasted.
     return Start(card.id, "consult", "critic", occasion="last")
 
 
 def _route(card: Card) -> Move:
+    """Return the turn in which the master routes a failing card, or a hold after two requeues."""
     if card.counters.requeues >= MAX_REQUEUES:
         return _escalate(card, "it was requeued twice")
     return Start(card.id, "route", "master")
 
 
 def _after_route(card: Card, said: Reply) -> Move:
+    """Return the move after the master's reply: requeue the card, ask again, or hold it."""
     if said.route is None and len(card.dialogue.turns) < MAX_ASKS:
         return _route(card)
     if said.route is None:
@@ -208,17 +252,17 @@ def _after_route(card: Card, said: Reply) -> Move:
     return e.CardRequeued(card=card.id, route=said.route, mission=said.mission)
 
 
-def _doubt_exam(card: Card) -> e.CardHeld:
+def _hold_for_examiner_tests(card: Card) -> e.CardHeld:
+    """Return the hold for work that fails only the tests that the examiner wrote."""
     reason = "Only the examiner's tests are red, and a model wrote them"
-    return hold_for_strike(card, f"{reason}: see `factory card {card.id}`.")
+    return hold_for_strike(card, f"{reason}: see `factory card {card.id}`.", code="examiner_tests")
 
 
 def _escalate(card: Card, why: str) -> e.CardHeld:
-    if card.attempt.gate and card.attempt.gate.exam_red:
-        return _doubt_exam(card)
-    cause = (
-        card.attempt.gate.cause
-        if card.attempt.gate and card.attempt.gate.cause
-        else "the work was failed in grading"
-    )
-    return hold_for_retry(card, f"After {count(card.rounds, 'round')}, {cause}, and {why}.")
+    """Return the hold that gives a failing card to a person, with its last failure and `why`."""
+    gate = card.attempt.gate
+    if gate and gate.exam_red:
+        return _hold_for_examiner_tests(card)
+    cause = gate.cause if gate and gate.cause else "the work was failed in grading"
+    reason = f"After {count(card.rounds, 'round')}, {cause}, and {why}."
+    return hold_for_retry(card, reason, code="rounds_spent")

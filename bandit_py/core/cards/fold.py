@@ -50,7 +50,7 @@ def fold_card(card: Card, event: e.CardEvent) -> None:
             if event.column == "review":
                 reason = "It was in review before the migration."
                 card.hold = e.CardHeld(
-                    card=card.id, reason=reason, command=f"factory retry {card.id}"
+                    card=card.id, reason=reason, command=f"factory retry {card.id}", code="migrated"
                 )
         case e.CardMirrored():
             _follow_child(card, event)
@@ -112,12 +112,12 @@ def _move(card: Card, column: Column) -> None:
 
 
 def _drop_stack(card: Card) -> None:
-    """Have the card stacked again before it lands."""
+    """Forget the commit that was prepared for landing, so that it is made again."""
     card.landing = Landing(obstacle=card.landing.obstacle)
 
 
 def _approve(card: Card, event: e.CardApproved) -> None:
-    """Send the card on. Work that a person has added to must be gated again."""
+    """Record a person's approval, and resume the card. New commits of theirs are gated again."""
     _move(card, "in-progress")
     card.dialogue = Dialogue(event)
     card.counters.failures = ()
@@ -160,7 +160,7 @@ def _take_message(card: Card, message: e.MessageSent) -> None:
 
 
 def _edit(card: Card, event: e.CardEdited) -> None:
-    """Take the card's new text. If it asks for other work, what was judged counts no more."""
+    """Give the card its edited spec. If that asks for other work, earlier results are dropped."""
     before = card.spec
     card.spec = event.spec
     if card.column == "done" or is_same_task(before, card.spec):
@@ -196,7 +196,7 @@ def _retry(card: Card, event: e.CardRetried) -> None:
 
 
 def _end_step(card: Card, event: e.StepEnded) -> None:
-    """Keep what the step spent and left. Its result counts only if it is still wanted."""
+    """Record what an ended step spent and left. Its result counts only if it is still wanted."""
     if isinstance(event, e.TurnEnded) and event.turn:
         card.turns.append(event.turn)
         card.charged += card.charge(event.turn)
@@ -248,6 +248,7 @@ def _take_result(card: Card, started: e.StepStarted, event: e.StepEnded) -> None
     match event:
         case e.TurnFinished():
             _mark_messages_read(card, started)
+            _remember_interrupted_dialogue(card, started)
             _take_turn(card, event)
         case e.WorkRevised():
             _revise(card, event)
@@ -275,12 +276,16 @@ def _take_result(card: Card, started: e.StepStarted, event: e.StepEnded) -> None
 
 
 def _mark_messages_read(card: Card, started: e.StepStarted) -> None:
-    """Take the messages that this turn read from the unread ones."""
+    """Remove from the card's unread messages those that the turn `started` has read."""
     seen = (m for m in card.unread if m.seq < started.seq or m.seq in card.running.delivered)
     read = [message for message in seen if is_reader(started, message)]
     card.unread = [message for message in card.unread if message not in read]
     if read and started.step == "grade":
         card.dialogue.turns = []  # The earlier verdicts were given without it.
+
+
+def _remember_interrupted_dialogue(card: Card, started: e.StepStarted) -> None:
+    """Keep the dialogue that a consult on a person's message broke off, to go back to later."""
     last = card.dialogue.last_event
     is_interrupted = isinstance(last, e.TurnFinished) and last.turn.occasion == "word"
     if started.occasion == "word" and not (is_interrupted and card.interrupted_dialogue):
@@ -288,7 +293,10 @@ def _mark_messages_read(card: Card, started: e.StepStarted) -> None:
 
 
 def _take_turn(card: Card, event: e.TurnFinished) -> None:
-    """Move the dialogue on to this turn, or back to where a settled objection interrupted it."""
+    """Record a finished turn as the dialogue's latest.
+
+    If the critic has set aside a person's objection, the dialogue goes back to where it broke off.
+    """
     if event.step == "work":
         card.attempt.work_turn = event
         card.attempt.gate = None
@@ -312,7 +320,7 @@ def _topic(event: e.TurnFinished) -> tuple[str, str | None]:
 
 
 def _revise(card: Card, event: e.WorkRevised) -> None:
-    """Take work that changed outside a turn. It must be gated, and approved, again."""
+    """Record work that changed outside a turn. It must be gated, and approved, again."""
     card.dialogue = Dialogue(event)
     card.landing = Landing()
     card.attempt.work = event.revised

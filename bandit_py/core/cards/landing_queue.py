@@ -1,4 +1,7 @@
-"""The landing queue of one target: stack, gate the stack, move the branch."""
+"""The rules of one target's landing queue: stack a card, gate the stack, move the branch.
+
+A card's stack is its change as one commit, on top of the target or of the card ahead of it.
+"""
 
 from collections.abc import Iterator
 
@@ -16,29 +19,27 @@ DRAIN_PATIENCE_SECONDS = 10  # How long `--drain` stays for the user's git opera
 
 
 def next_landing(queue: list[Card], tip: str | None) -> Iterator[Start | Stop | e.CardEvent]:
-    """Each card is gated on top of those ahead of it, on the bet that they will land.
+    """Yield the next moves for the cards that wait to land on one target, in their order.
 
-    A card that fails on such a bet only steps aside: it is judged once the ones ahead are settled.
+    Each card is gated on top of those ahead of it, on the assumption that they will land. A card
+    that fails there only steps aside: it is judged once the ones ahead are settled.
     `tip` is the latest commit that the factory landed on this target.
     """
     ahead: str | None = None
     for card in queue:
-        stack = (
-            card.landing.stack
-            if card.landing.stack and _stands_on(card.landing.stack, ahead, tip)
-            else None
-        )
-        if card.step and card.step.step != "recheck" and stack is None:
-            return
-        if stack is None:
-            yield Stop(card.step.token) if card.step else _restack(card, ahead)
+        stack = card.landing.stack
+        if stack is None or not _has_right_parent(stack, ahead, tip):
+            if card.step is None:
+                yield _restack(card, ahead)
+            elif card.step.step == "recheck":
+                yield Stop(card.step.token)
             return
         if stack.is_pushed:
             yield hold_for_merge(card)
             return
-        if cause := _misfit(card, stack):
+        if cause := _why_it_cannot_land(card, stack):
             if ahead is None:
-                yield _send_back(card, cause)
+                yield _send_back(card, stack, cause)
                 return
             continue
         if card.step is None and not (stack.gated or card.landing.recheck):
@@ -49,52 +50,56 @@ def next_landing(queue: list[Card], tip: str | None) -> Iterator[Start | Stop | 
 
 
 def deferred_cards(state: State) -> list[Card]:
+    """Return the cards whose landing waits for a git operation of the user's to end."""
     return [card for card in state.open_cards() if card.landing.deferral]
 
 
 def is_wait_recent(cards: list[Card], now: float) -> bool:
+    """Tell whether any card's landing was deferred so lately that `--drain` still waits."""
     began = (card.landing.deferral.time for card in cards if card.landing.deferral)
     return any(moment <= now < moment + DRAIN_PATIENCE_SECONDS for moment in began)
 
 
-def _stands_on(stack: Stack, ahead: str | None, tip: str | None) -> bool:
-    return stack.parent == ahead if ahead else not stack.speculative or stack.parent == tip
+def _has_right_parent(stack: Stack, ahead: str | None, tip: str | None) -> bool:
+    """Tell whether a stack is still on top of the stack `ahead`, or with none, of the target."""
+    if ahead:
+        return stack.parent == ahead
+    return not stack.speculative or stack.parent == tip
 
 
 def _restack(card: Card, ahead: str | None) -> Start | e.CardHeld:
+    """Return the step that stacks the card on `ahead`, or a hold if its target cannot be moved."""
     if card.landing.obstacle:
-        return hold_for_repair(card, card.landing.obstacle)
+        return hold_for_repair(card, card.landing.obstacle, code="landing_blocked")
     if card.counters.misses >= MAX_MISSES:
-        return hold_for_repair(
-            card, f"{card.spec.onto} moved {card.counters.misses} times while it landed."
-        )
+        reason = f"{card.spec.onto} moved {card.counters.misses} times while it landed."
+        return hold_for_repair(card, reason, code="landing_blocked")
     return Start(card.id, "stack", on=ahead)
 
 
-def _misfit(card: Card, stack: Stack) -> str | None:
+def _why_it_cannot_land(card: Card, stack: Stack) -> str | None:
+    """Return what is wrong with a stack (a conflict, another's push, a red gate), or None."""
+    target = card.spec.onto
     if stack.conflicts:
-        return (
-            f"it conflicts with newer commits on {card.spec.onto} in {list_some(stack.conflicts)}"
-        )
+        return f"it conflicts with newer commits on {target} in {list_some(stack.conflicts)}"
     if stack.push and stack.push.is_behind:
         return "somebody else has pushed to its pull request"
     if card.landing.recheck and card.landing.recheck.cause:
-        return f"on top of {card.spec.onto} as it is now, {card.landing.recheck.cause}"
+        return f"on top of {target} as it is now, {card.landing.recheck.cause}"
     return None
 
 
-def _send_back(card: Card, cause: str) -> e.CardEvent:
-    is_red = card.landing.recheck is not None
-    if (
-        is_red
-        and card.attempt.exam
-        and card.attempt.work
-        and card.landing.stack
-        and card.landing.stack.parent == card.attempt.work.base
-    ):
-        return hold_for_strike(card, f"With the examiner's tests added, {cause}.")
+def _send_back(card: Card, stack: Stack, cause: str) -> e.CardEvent:
+    """Return the event that sends a card that cannot land back to the actor, or to a person.
+
+    A person gets it if it has come back too often, or if only the examiner's tests can be why.
+    """
+    work = card.attempt.work
+    is_on_its_base = work is not None and stack.parent == work.base
+    if card.landing.recheck and card.attempt.exam and is_on_its_base:
+        reason = f"With the examiner's tests added, {cause}."
+        return hold_for_strike(card, reason, code="examiner_tests")
     if card.counters.returns >= MAX_RETURNS:
-        return hold_for_retry(
-            card, f"It went back to the actor {card.counters.returns} times, and {cause}."
-        )
+        reason = f"It went back to the actor {card.counters.returns} times, and {cause}."
+        return hold_for_retry(card, reason, code="returned_too_often")
     return e.CardReturned(card=card.id, cause=cause, gate=card.landing.recheck)

@@ -1,4 +1,7 @@
-"""A serf ends its turn with `SKILL: name`, its policy answers, and the same step starts again."""
+"""The rules for skills: a serf ends its turn with `SKILL: name`, and its policy answers.
+
+The same step then starts again, with the skill if it was granted.
+"""
 
 from collections.abc import Mapping
 
@@ -13,47 +16,54 @@ MAX_REFUSALS = 3
 
 
 def answer_call(card: Card, call: e.SkillCalled, crew: Mapping[str, Serf]) -> e.CardEvent:
-    role, name = call.turn.role, call.name
-    policy = crew.get(role, Serf()).policies.get(name)
-    refusal = None
+    """Return the event that grants or refuses a call for a skill, or a hold to ask a person."""
+    role = call.turn.role
+    policy = crew.get(role, Serf()).policies.get(call.name)
     if policy is None:
-        refusal = "it is not one of this serf's skills"
-    elif policy == "never":
-        refusal = "its policy is never"
-    elif isinstance(policy, int) and uses(card, role, name) >= policy:
-        refusal = f"its limit of {policy} on a card is reached"
-    elif call.version is None:
-        refusal = call.problem
-    elif policy == "ask":
-        reason = f"The {role} asks for the skill {name}, version {call.version[:12]}"
-        hold = hold_for_approval(card, f"{reason} (`factory retry {card.id}` refuses it).")
-        return hold.model_copy(update={"resumable": True})
-    return answer(call, refusal)
+        return answer(call, "it is not one of this serf's skills")
+    if policy == "never":
+        return answer(call, "its policy is never")
+    if isinstance(policy, int) and uses(card, role, call.name) >= policy:
+        return answer(call, f"its limit of {policy} on a card is reached")
+    if call.version is None:
+        return answer(call, call.problem)
+    if policy == "ask":
+        request = f"The {role} asks for the skill {call.name}, version {call.version[:12]}"
+        reason = f"{request} (`factory retry {card.id}` refuses it)."
+        return hold_for_approval(card, reason, code="skill_approval", resumable=True)
+    return answer(call)
 
 
 def answer(call: e.SkillCalled, refusal: str | None = None) -> e.SkillAnswered:
+    """Return the event that grants a call for a skill, or refuses it for the reason `refusal`."""
     return e.SkillAnswered(
         card=call.card, call=call.seq, role=call.turn.role, name=call.name, refusal=refusal
     )
 
 
 def is_asking(card: Card) -> bool:
+    """Tell whether the card is held until a person grants or refuses a skill."""
     return bool(card.dialogue.skill_call and card.hold and card.hold.awaits_approval)
 
 
 def uses(card: Card, role: str, name: str) -> int:
-    answers = card.history(e.SkillAnswered)
-    return sum((a.role, a.name, a.refusal) == (role, name, None) for a in answers)
+    """Return how often the role has been granted the skill `name` on this card."""
+    granted = [each for each in card.history(e.SkillAnswered) if each.refusal is None]
+    return len([each for each in granted if each.role == role and each.name == name])
 
 
 def may_call(card: Card) -> bool:
+    """Tell whether the card is still within its limits of skill calls and of refusals."""
     calls = len(card.history(e.SkillCalled))
-    granted = sum(not answer.refusal for answer in card.history(e.SkillAnswered))
+    granted = len([each for each in card.history(e.SkillAnswered) if not each.refusal])
     return calls < MAX_CALLS and calls - granted < MAX_REFUSALS
 
 
 def calls_in_step(card: Card, role: str) -> list[tuple[e.SkillCalled, str | None]]:
-    """Each with its refusal. A skill lasts until the step that called it has its answer."""
+    """Return the role's skill calls since the last finished turn, each with its refusal or None.
+
+    A skill lasts until the step that called it has its answer.
+    """
     refusals = {answer.call: answer.refusal for answer in card.history(e.SkillAnswered)}
     since = max((turn.seq for turn in card.history(e.TurnFinished)), default=0)
     calls = (c for c in card.history(e.SkillCalled) if c.seq > since and c.turn.role == role)

@@ -1,4 +1,4 @@
-"""What the grader's, or the two reviewers', verdicts add up to."""
+"""Combines the verdicts of the grader, or of two reviewers, and notices repeated failures."""
 
 from typing import Literal
 
@@ -16,69 +16,92 @@ OVERRULING_CONFIDENCE = 0.5
 
 
 def weigh_verdicts(card: Card, settings: Settings) -> Literal["pass", "fail"] | Start | e.CardHeld:
-    """Or the seat that has yet to answer. An unreadable reply retries it, never the actor."""
-    role, answers = grading_role(card, settings), []
-    is_panel = role == "reviewer"
-    for chair in range(2 if is_panel else 1):
-        replies = [
-            t.said for t in card.dialogue.turns if t.step == "grade" and t.turn.chair == chair
-        ]
-        answer = next((s for s in replies if s.sound_verdict and covers_each_task(card, s)), None)
-        if answer is None and len(replies) < MAX_ASKS:
+    """Combine the grading replies into "pass" or "fail", or return the turn or hold that is due.
+
+    After an unreadable reply the grader is asked again. It never costs the actor a round.
+    """
+    role = grading_role(card, settings)
+    has_reviewers = role == "reviewer"
+    gradings = [turn for turn in card.dialogue.turns if turn.step == "grade"]
+    answers = []
+    for chair in range(2 if has_reviewers else 1):
+        replies = [grading.said for grading in gradings if grading.turn.chair == chair]
+        usable = [said for said in replies if said.sound_verdict and covers_each_task(card, said)]
+        if not usable and len(replies) < MAX_ASKS:
             return Start(card.id, "grade", role, chair=chair)
-        answers.append(answer)
-    return _panel(card, answers) if is_panel else _alone(card, answers[0])
+        answers.append(usable[0] if usable else None)
+    if has_reviewers:
+        return _weigh_reviewers(card, answers)
+    return _weigh_grader(card, answers[0])
 
 
 def grading_role(card: Card, settings: Settings) -> str:
+    """Return "reviewer" if the settings or the card ask for two reviewers, else "grader"."""
     return "reviewer" if settings.reviewers or card.spec.reviewers else "grader"
 
 
 def fails_alike(card: Card) -> bool:
-    """Whether the last two rounds ended on the same failures."""
-    endings: list[object] = []
+    """Tell whether the card's last two rounds ended on the same failures."""
+    failures = _failures_by_round(card)
+    if card.counters.tries < 2 or len(failures) < 2:
+        return False
+    return failures[-1] is not None and failures[-1] == failures[-2]
+
+
+def _failures_by_round(card: Card) -> list[object]:
+    """Return for each round a value that is equal for rounds that failed alike, or None."""
+    failures: list[object] = []
     for event in card.events:
-        if isinstance(event, e.TurnFinished) and event.step == "work":
-            endings.append(None)
-        elif endings and isinstance(event, e.GateFinished) and event.step == "gate":
-            gate = event.result
-            endings[-1] = gate.cause and (gate.cause, set(map(_sign, gate.reds)))
-        elif endings and isinstance(event, e.TurnFinished) and event.step == "grade":
-            unmet = [number for number, met in (event.said.criteria or {}).items() if not met]
-            endings[-1] = unmet or event.turn.reply
-    return (
-        min(card.counters.tries, len(endings)) >= 2
-        and endings[-1] is not None
-        and endings[-1] == endings[-2]
-    )
+        match event:
+            case e.TurnFinished(step="work"):
+                failures.append(None)
+            case e.GateFinished(step="gate", result=gate) if failures:
+                reds = set(map(_failure_key, gate.reds))
+                failures[-1] = (gate.cause, reds) if gate.cause else None
+            case e.TurnFinished(step="grade", said=said) if failures:
+                unmet = [number for number, met in (said.criteria or {}).items() if not met]
+                failures[-1] = unmet if unmet else event.turn.reply
+    return failures
 
 
-def _sign(run: CheckRun) -> object:
-    return (
-        tuple((f.test, failure_fingerprint(f.message)) for f in run.failures)
-        or run.gist
-        or run.output
-    )
+def _failure_key(run: CheckRun) -> object:
+    """Return a value that is equal for two red runs of a check that failed in the same way."""
+    if run.failures:
+        return tuple((each.test, failure_fingerprint(each.message)) for each in run.failures)
+    return run.gist or run.output
 
 
-def _alone(card: Card, said: Reply | None) -> Literal["pass", "fail"] | e.CardHeld:
-    verdict, is_proven = said and said.sound_verdict, card.evidence == "proven"
+def _weigh_grader(card: Card, said: Reply | None) -> Literal["pass", "fail"] | e.CardHeld:
+    """Return the result of a single grader's reply, or a hold if it settles nothing.
+
+    Work that the checks prove passes unless the grader fails it with enough confidence.
+    """
+    verdict = said.sound_verdict if said else None
+    is_proven = card.evidence == "proven"
     is_doubtful = said and said.confidence is not None and said.confidence < OVERRULING_CONFIDENCE
     if verdict == "fail" and not (is_proven and is_doubtful):
         return "fail"
     if verdict == "pass" or is_proven:
         return "pass"
     doubt = "is uncertain" if verdict else "gave no readable verdict"
-    return hold_for_approval(card, f"The grader {doubt}, and the checks alone do not prove it.")
+    reason = f"The grader {doubt}, and the checks alone do not prove it."
+    return hold_for_approval(card, reason, code="unclear_verdict")
 
 
-def _panel(card: Card, answers: list[Reply | None]) -> Literal["pass", "fail"] | e.CardHeld:
+def _weigh_reviewers(
+    card: Card, answers: list[Reply | None]
+) -> Literal["pass", "fail"] | e.CardHeld:
+    """Return the verdict on which two reviewers agree, or else a hold.
+
+    For work that the checks prove, a missing verdict counts as a pass.
+    """
     verdicts = [said.sound_verdict if said else None for said in answers]
     if verdicts == ["fail", "fail"]:
         return "fail"
-    if verdicts == ["pass", "pass"] or (
-        card.evidence == "proven" and set(verdicts) <= {"pass", None}
-    ):
+    if verdicts == ["pass", "pass"]:
         return "pass"
-    words = " and ".join(verdict or "no verdict" for verdict in verdicts)
-    return hold_for_approval(card, f"The reviewers do not both pass it: {words}.")
+    if card.evidence == "proven" and set(verdicts) <= {"pass", None}:
+        return "pass"
+    given = " and ".join(verdict or "no verdict" for verdict in verdicts)
+    reason = f"The reviewers do not both pass it: {given}."
+    return hold_for_approval(card, reason, code="unclear_verdict")

@@ -82,7 +82,7 @@ def record_turn(arms: dict[str, Arm], name: str, stage: int, cost_usd: float | N
 def record_outcome(
     arm: Arm, stage: int, outcome: Outcome | None, was: Outcome | None = None
 ) -> None:
-    """Add a turn's outcome to an arm's wins and losses, in place of the outcome that it `was`.
+    """Add a turn's outcome to an arm's wins and losses, and take back the one that it `was`.
 
     A later event, such as a revert, can change the outcome of the same turn.
     """

@@ -47,7 +47,9 @@ def schedule(state: State, now: float) -> Agenda:
         elif isinstance(move, e.Event):
             agenda.events.append(move)
         elif move.role and (spent := card_overrun(state.cards[move.card], state.settings)):
-            agenda.events.append(hold_for_repair(state.cards[move.card], spent))
+            agenda.events.append(
+                hold_for_repair(state.cards[move.card], spent, code="budget_spent")
+            )
         elif halt := _halt_reason(state, move, overrun):
             agenda.halts.add(halt)
         elif blocker := limiter.blocker(move):

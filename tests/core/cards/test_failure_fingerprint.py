@@ -12,7 +12,7 @@ from bandit_py.core.cards.failure_fingerprint import failure_fingerprint
         ("09:30:01 a_test.go:12: boom (3 ms)", "09:31:17 a_test.go:15: boom (41 ms)"),
     ],
 )
-def test_one_failure_has_one_gist(first, second):
+def test_one_failure_has_one_fingerprint(first, second):
     assert failure_fingerprint(first) == failure_fingerprint(second)
 
 
@@ -20,5 +20,5 @@ def test_one_failure_has_one_gist(first, second):
     ("first", "second"),
     [("5 != 0", "4 != 0"), ("3 failed in 1s", "2 failed in 1s"), ("/w/a.py", "/w/b.py")],
 )
-def test_progress_changes_the_gist(first, second):
+def test_progress_changes_the_fingerprint(first, second):
     assert failure_fingerprint(first) != failure_fingerprint(second)

@@ -1,0 +1,267 @@
+"""The rules of the dialogue, one row each: what has happened to a card, and what comes next."""
+
+from dataclasses import dataclass, field
+
+import pytest
+
+from bandit_py.core import events as e
+from bandit_py.core.cards.dialogue import next_step
+from bandit_py.core.cards.fold import fold_card, new_card
+from bandit_py.core.cards.moves import Land, Start
+from bandit_py.core.cards.replies import Reply
+from bandit_py.core.cards.spec import PhaseOrigin, Spec
+from bandit_py.core.config.serf import Serf
+from bandit_py.core.config.settings import Seat, Settings
+from bandit_py.core.events.faults import Fault
+from bandit_py.core.events.results import CheckRun, GateResult, Work
+from bandit_py.core.usage import Usage
+
+CREW = {"actor": Serf(skills="lint, deploy: ask"), "expert": Serf(summonable=True)}
+CHANGE = Work(base="base", head="head")
+
+
+def step(name, kind, /, role=None, occasion=None, chair=0, **fields):
+    """Return the two events of a step: its start, and its end as an event of class `kind`."""
+    ids = {"card": 1, "step": name, "token": "token"}
+    who = {"role": role, "round": 1, "occasion": occasion, "chair": chair}
+    if role:
+        fields["turn"] = e.Turn(seat=Seat(), usage=Usage(), **who)
+    return [e.StepStarted(**ids, **who), kind(**ids, **fields)]
+
+
+def turn(name, role, occasion=None, chair=0, **said):
+    return step(name, e.TurnFinished, role, occasion, chair, said=Reply(**said))
+
+
+def work(**said):
+    return step("work", e.TurnFinished, "actor", said=Reply(**said), work=CHANGE)
+
+
+def gate(evidence="proven", **fields):
+    result = GateResult(base="base", commit="head", evidence=evidence, **fields)
+    return step("gate", e.GateFinished, result=result)
+
+
+def failure(name, kind, **fields):
+    return step(name, e.StepFailed, fault=Fault(kind=kind, message="It broke.", **fields))
+
+
+def critic(occasion, **said):
+    return turn("consult", "critic", occasion, **said)
+
+
+def grade(verdict, **said):
+    return turn("grade", "grader", verdict=verdict, **said)
+
+
+def reviews(first, second):
+    first_review = turn("grade", "reviewer", verdict=first)
+    return first_review + turn("grade", "reviewer", chair=1, verdict=second)
+
+
+def red_round(cause="a check is red", triage="fixable", **fields):
+    return work() + gate(cause=cause, **fields) + turn("triage", "grader", triage=triage)
+
+
+def revised(reason):
+    return step("gate", e.WorkRevised, revised=CHANGE, reason=reason)
+
+
+def skill_call(name):
+    return step("work", e.SkillCalled, "actor", name=name, version="version")
+
+
+def message(role):
+    return [e.MessageSent(card=1, role=role, text="Look at this.")]
+
+
+def route(name):
+    return turn("route", "master", route=name)
+
+
+def consult(occasion, role="critic"):
+    return Start(1, "consult", role, occasion=occasion)
+
+
+@dataclass
+class Rule:
+    """After `history`, the next move is `expected`: a move, a hold's code or an event's class."""
+
+    history: list
+    expected: object
+    spec: dict = field(default_factory=dict)
+    settings: dict = field(default_factory=dict)
+
+
+WORK = Start(1, "work", "actor")
+GATE = Start(1, "gate")
+GRADE = Start(1, "grade", "grader")
+ROUTE = Start(1, "route", "master")
+PLAN = Start(1, "plan", "actor")
+
+PLANNED = turn("plan", "actor")
+GREEN = work() + gate()
+UNPROVEN = work() + gate("held")
+REVERTED = step("revert", e.RevertMade, work=CHANGE)
+APPROVED = [e.CardApproved(card=1, head="head")]
+REQUEUED = [e.CardRequeued(card=1, route="retry")]
+ALIKE = red_round() * 2
+RED_RUN = CheckRun(
+    name="tests",
+    command="make test",
+    owner="project",
+    side="candidate",
+    green=False,
+    summary="exit 1",
+    seconds=1,
+    output="blob",
+)
+
+REVERT = {"reverts": "commit"}
+REVIEWED = {"reviewers": True}
+PHASE = {"origin": PhaseOrigin(source="plan.md", number=1, title="One", wording="hash")}
+CONSULTS = {"consult": "always"}
+ONE_ROUND = {"rounds": 1}
+
+RULES = {
+    # How a card begins.
+    "a small card starts with work": Rule([], WORK),
+    "a card's own serf works on it": Rule([], Start(1, "work", "expert"), {"serf": "expert"}),
+    "a large card starts with a plan": Rule([], PLAN, {"body": "word " * 200}),
+    "a plan to approve is written first": Rule([], PLAN, settings={"approval": ["plan"]}),
+    "the examiner comes first": Rule([], Start(1, "examine", "examiner"), {"examine": True}),
+    "a document has no examiner": Rule([], WORK, {"examine": True, "outputs": ["report.md"]}),
+    "the examiner's tests are vetted": Rule(turn("examine", "examiner"), Start(1, "vet")),
+    "the examiner comes once": Rule(
+        step("vet", e.ExamSet, tests=(), dropped=0), WORK, {"examine": True}
+    ),
+    "a requeued card is not planned again": Rule(work() + REQUEUED, WORK, settings=CONSULTS),
+    # The plan and its consult.
+    "the critic reads a plan": Rule(PLANNED, consult("plan"), settings=CONSULTS),
+    "a plan waits for approval": Rule(PLANNED, "plan_approval", settings={"approval": ["plan"]}),
+    "an approved plan is worked on": Rule([*PLANNED, e.CardApproved(card=1)], WORK),
+    "an accepted plan is worked on": Rule(critic("plan", decision="proceed"), WORK),
+    "an amended plan is worked on": Rule(critic("plan", decision="amend"), WORK),
+    "a rejected plan is held": Rule(critic("plan", decision="reject"), "plan_rejected"),
+    "a silent critic is asked again": Rule(critic("plan"), consult("plan")),
+    "a critic is asked three times": Rule(critic("plan") * 3, "plan_rejected"),
+    "a summoned role speaks": Rule(critic("plan", summon="expert"), consult("plan", "expert")),
+    "the critic follows its guest": Rule(turn("consult", "expert", "plan"), consult("plan")),
+    "an unknown role is not summoned": Rule(critic("plan", summon="nobody"), e.SummonRefused),
+    # Work and its gate.
+    "work is gated": Rule(work(), GATE),
+    "a blocked actor holds the card": Rule(work(blocked="No key."), "actor_blocked"),
+    "new commits are gated": Rule(revised("commits"), GATE),
+    "a conflict goes back to the actor": Rule(revised("conflict"), WORK),
+    "work is gated again after a strike": Rule([*work(), e.ExamStruck(card=1, paths=())], GATE),
+    "red work is triaged": Rule(work() + gate(cause="red"), Start(1, "triage", "grader")),
+    "green work is graded": Rule(GREEN, GRADE),
+    "edits to the factory's files are held": Rule(work() + gate(own_files=("a",)), "own_files"),
+    "edits to guarded files are held": Rule(work() + gate(guarded=("a",)), "guarded_files"),
+    "work with no evidence is held": Rule(work() + gate("none"), "unproven"),
+    "an unchanged phase with a red check is held": Rule(
+        work() + gate(empty=True, runs=(RED_RUN,)),
+        "red_check",
+        PHASE,
+        {"checks": [{"name": "tests", "run": "make test"}]},
+    ),
+    # Reverts.
+    "git makes a revert": Rule([], Start(1, "revert"), REVERT),
+    "a lost revert is made again": Rule(revised("gone"), Start(1, "revert"), REVERT),
+    "a revert is gated": Rule(REVERTED, GATE, REVERT),
+    "a green revert lands ungraded": Rule(REVERTED + gate(), Land(), REVERT),
+    "a red revert is held": Rule(REVERTED + gate(cause="red"), "red_check", REVERT),
+    # Grading.
+    "passed work lands": Rule(GREEN + grade("pass"), Land()),
+    "passed work waits for a review": Rule(
+        GREEN + grade("pass"), "landing_approval", {"review": True}
+    ),
+    "failed work gets another round": Rule(GREEN + grade("fail"), WORK),
+    "a doubtful fail does not overrule proof": Rule(GREEN + grade("fail", confidence=0.2), Land()),
+    "an unreadable verdict is asked for again": Rule(GREEN + grade(None), GRADE),
+    "proven work lands with no verdict": Rule(GREEN + grade(None) * 3, Land()),
+    "unproven work needs a clear verdict": Rule(UNPROVEN + grade("uncertain"), "unclear_verdict"),
+    "the second reviewer follows the first": Rule(
+        GREEN + turn("grade", "reviewer", verdict="pass"),
+        Start(1, "grade", "reviewer", chair=1),
+        REVIEWED,
+    ),
+    "two passes land": Rule(GREEN + reviews("pass", "pass"), Land(), REVIEWED),
+    "two fails give another round": Rule(GREEN + reviews("fail", "fail"), WORK, REVIEWED),
+    "split reviewers hold it": Rule(GREEN + reviews("pass", "fail"), "unclear_verdict", REVIEWED),
+    # Approval.
+    "approved green work lands": Rule(GREEN + APPROVED, Land()),
+    "approved work with no gate is gated": Rule(work() + APPROVED, GATE),
+    "a waivable gate runs again": Rule(work() + gate(cause="red", waivable=True) + APPROVED, GATE),
+    "approval does not waive a red check": Rule(work() + gate(cause="red") + APPROVED, "red_check"),
+    # Failed rounds.
+    "a fixable failure gets another round": Rule(red_round(), WORK),
+    "a pass of red work is noted": Rule(
+        turn("triage", "grader", verdict="pass"), e.VerdictContradicted
+    ),
+    "a missing prerequisite goes to the master": Rule(red_round(triage="prerequisite"), ROUTE),
+    "different failures get another round": Rule(red_round("one") + red_round("two"), WORK),
+    "a repeated failure goes to the critic": Rule(ALIKE, consult("wall")),
+    "the critic may let the work go on": Rule(ALIKE + critic("wall", decision="amend"), WORK),
+    "the critic may give up": Rule(ALIKE + critic("wall", decision="reject"), ROUTE),
+    "the critic may call a specialist": Rule(
+        ALIKE + critic("wall", summon="specialist"), e.SpecialistCalled
+    ),
+    "a specialist takes over": Rule([e.SpecialistCalled(card=1)], Start(1, "work", "specialist")),
+    "the critic is asked about repeats once": Rule(
+        ALIKE + critic("wall") + red_round(), WORK, settings={"rounds": 5}
+    ),
+    "spent rounds go to the critic": Rule(red_round(), consult("last"), settings=ONE_ROUND),
+    "the master follows the critic's last advice": Rule(critic("last"), ROUTE),
+    "only the examiner's tests stay red": Rule(
+        red_round(exam_red=True), "examiner_tests", settings=ONE_ROUND
+    ),
+    # The master.
+    "the master requeues": Rule(route("retry"), e.CardRequeued),
+    "the master escalates": Rule(route("escalate"), "rounds_spent"),
+    "a silent master is asked again": Rule(route(None), ROUTE),
+    "a master is asked three times": Rule(route(None) * 3, "rounds_spent"),
+    "a card is requeued twice": Rule(REQUEUED * 2 + red_round(), "rounds_spent", {}, ONE_ROUND),
+    # Failed steps.
+    "a crashed step starts again": Rule(failure("work", "crash") * 2, WORK),
+    "three crashes hold the card": Rule(failure("work", "crash") * 3, "agent_crashed"),
+    "a fault of the card holds it": Rule(failure("work", "card"), "step_failed"),
+    "a closed pull request holds the card": Rule(
+        failure("land", "card", closed_pull_request="url"), "pull_request_closed"
+    ),
+    "a merged pull request is fetched": Rule(
+        [e.PullRequestMerged(card=1, commit="commit")], Start(1, "fetch")
+    ),
+    # Skills.
+    "a call for a skill is answered": Rule(skill_call("lint"), e.SkillAnswered),
+    "a skill may need a person": Rule(skill_call("deploy"), "skill_approval"),
+    # A person's messages.
+    "the actor reads its message before grading": Rule(GREEN + message("actor"), WORK),
+    "the grader reads its message before landing": Rule(
+        GREEN + grade("pass") + message("grader"), GRADE
+    ),
+    "the critic reads its message before grading": Rule(GREEN + message("critic"), consult("word")),
+    "an objection that is set aside changes nothing": Rule(
+        GREEN + message("critic") + critic("word", decision="proceed"), GRADE
+    ),
+    "an objection may amend the work": Rule(GREEN + critic("word", decision="amend"), WORK),
+    "an upheld objection holds it": Rule(GREEN + critic("word", decision="reject"), "objection"),
+}
+
+
+@pytest.mark.parametrize("name", RULES)
+def test_the_next_step(name):
+    rule = RULES[name]
+    spec = Spec(title="A card", onto="main", **rule.spec)
+    card = new_card(e.CardCreated(card=1, spec=spec, branch="factory/1"))
+    for seq, event in enumerate(rule.history, 1):
+        fold_card(card, event.model_copy(update={"seq": seq}))
+
+    move = next_step(card, Settings(**rule.settings), CREW)
+
+    if isinstance(move, e.CardHeld):
+        assert move.code == rule.expected
+    elif isinstance(move, e.CardEvent):
+        assert type(move) is rule.expected
+    else:
+        assert move == rule.expected

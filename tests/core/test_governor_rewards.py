@@ -23,7 +23,8 @@ class Scenario(World):
         self.add()
 
     def add(self, **fields):
-        self.card, spec = self.state.card_count + 1, Spec(title="A card", onto="main", **fields)
+        self.card = self.state.card_count + 1
+        spec = Spec(title="A card", onto="main", **fields)
         self.append(e.CardCreated(card=self.card, spec=spec, branch="b"))
 
     def step(self, name, role, kind, meanwhile=(), **fields):
@@ -94,7 +95,8 @@ def lesson(scenario):
 
 @pytest.mark.parametrize("name", SEQUELS)
 def test_the_reward(name):
-    scenario, (sequel, expected) = Scenario("a"), SEQUELS[name]
+    scenario = Scenario("a")
+    (sequel, expected) = SEQUELS[name]
     scenario.work()
     sequel(scenario)
     assert lesson(scenario) == expected
@@ -113,14 +115,16 @@ def test_an_overtaken_turn_teaches_only_its_cost():
 
 def test_a_plumbing_failure_teaches_nothing_and_another_arm_takes_over():
     scenario = Scenario("a", "b")
-    crashed, second = scenario.fail().arm, scenario.work()
+    crashed = scenario.fail().arm
+    second = scenario.work()
     assert (second.stage, second.passed_over) == (0, (crashed,))
     arm = scenario.state.arms[crashed]
     assert (arm.pulls, sum(arm.losses), arm.cost_usd) == (0, 0, None)
 
 
 def test_a_retry_goes_to_another_arm_at_the_next_stage():
-    scenario, draws = Scenario("a", "b", "c"), []
+    scenario = Scenario("a", "b", "c")
+    draws = []
     for _ in range(4):
         draws.append(scenario.work())
         scenario.gate("red")

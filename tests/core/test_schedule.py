@@ -24,7 +24,8 @@ HOUR = 3600
 
 class Scenario:
     def __init__(self, cards=3, **settings):
-        self.state, self.now = State(), 500_000.0 * HOUR
+        self.state = State()
+        self.now = 500_000.0 * HOUR
         self.log(e.SettingsChanged(settings=Settings(agent="a", **settings), blob=""))
         for number in range(1, cards + 1):
             spec = Spec(title="A card", onto="main", checks=("false",))
@@ -50,7 +51,8 @@ class Scenario:
 
     def fail(self, kind, cost=None, **fault):
         """Start what is due and have it all fail. Returns how many steps that was."""
-        steps, fault = self.start(), Fault(kind=kind, message="Gremlins.", **fault)
+        steps = self.start()
+        fault = Fault(kind=kind, message="Gremlins.", **fault)
         usage = Usage(input_tokens=1, cost_usd=cost)
         for step in steps:
             turn = e.Turn(role=step.role, seat=step.seat, round=1, usage=usage)
@@ -64,7 +66,8 @@ class Scenario:
         return backoff
 
     def wait(self):
-        before, due = self.now, self.backoff.resume_at
+        before = self.now
+        due = self.backoff.resume_at
         assert schedule(self.state, due - 0.01).starts == []
         self.now = due
         return due - before
@@ -75,7 +78,8 @@ class Scenario:
     [("launch", [1, 2, 4, 8, 16]), ("auth", [2]), ("limit", [1800] * 12)],
 )
 def test_pauses_end_in_a_visible_stop_that_outlives_a_restart(kind, pauses):
-    scenario, waited = Scenario(), []
+    scenario = Scenario()
+    waited = []
     while scenario.fail(kind) and not scenario.backoff.stopped:
         waited.append(scenario.wait())
     assert waited == pauses
@@ -141,7 +145,8 @@ def test_a_revert_that_an_actor_has_worked_on_is_judged_like_any_work():
     scenario.log(
         e.CardCreated(card=1, spec=Spec(title="Undo", onto="main", reverts="c"), branch="b")
     )
-    card, work = scenario.state.cards[1], Work(base="a", head="b")
+    card = scenario.state.cards[1]
+    work = Work(base="a", head="b")
     scenario.log(announce(scenario.state, Start(1, "work", "actor"), scenario.now))
     turn = e.Turn(role="actor", seat=card.step.seat, round=1, usage=Usage())
     scenario.log(step_event(e.TurnFinished, card.step, turn=turn, said=Reply(), work=work))

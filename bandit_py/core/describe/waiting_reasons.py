@@ -16,7 +16,7 @@ from bandit_py.core.text import count, list_some, one_line
 def full_reason(state: State, card: Card) -> str | None:
     """Return why a card is where it is, or None if that is plain.
 
-    Unlike `reason`, it also knows of reverts, child factories and the cards that it comes after.
+    It also knows of reverts, child factories and the cards that it comes after.
     """
     if not card.is_lost and (revert := reverting_card(state, card)):
         return f"It was reverted by card {revert}."

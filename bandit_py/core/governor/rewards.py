@@ -69,7 +69,7 @@ def fold_result(
 ) -> None:
     """Update the arms for an event that has just been applied to the card.
 
-    `before` is what `results` gave without this event.
+    `before` holds the results of its rounds without this event.
     """
     if isinstance(event, e.StepStarted) and event.draw:
         arms.setdefault(event.draw.arm, Arm()).draws += 1

@@ -16,7 +16,7 @@ from bandit_py.core.events.faults import Fault
 from bandit_py.core.events.results import CheckRun, GateResult, Work
 from bandit_py.core.usage import Usage
 
-CREW = {"actor": Serf(skills="lint, deploy: ask"), "expert": Serf(summonable=True)}
+CREW = {"actor": Serf(skills="lint, deploy=ask"), "expert": Serf(summonable=True)}
 CHANGE = Work(base="base", head="head")
 
 

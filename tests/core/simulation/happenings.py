@@ -75,7 +75,8 @@ def step_fails(world):
 @happens(3)
 def turn_reports(world):
     if turns := [card for card in world.running() if card.step.role]:
-        card, more = world.pick(*turns), Usage(input_tokens=80, cost_usd=0.08)
+        card = world.pick(*turns)
+        more = Usage(input_tokens=80, cost_usd=0.08)
         usage = card.running.progress.usage + more if card.running.progress else more
         world.append(step_event(e.TurnProgressed, card.step, usage=usage, action="thinking"))
 
@@ -136,7 +137,8 @@ def settings_change(world):
 
 @happens(3)
 def card_is_added(world, **fields):
-    number, odds = world.state.card_count + 1, world.odds
+    number = world.state.card_count + 1
+    odds = world.odds
     usual = {
         "onto": "topic" if odds(0.1) else "main",
         "after": (_any_card(world).id,) if number > 1 and odds(0.2) else (),
@@ -214,9 +216,7 @@ def pull_has_news(world):
         news = world.pick(
             e.PullRequestMerged(card=card.id, commit=world.name("m")),
             rules.after_objections(card, [objection], ""),
-            rules.hold_for_trouble(
-                card, rules.describe_closed(card, card.delivery.pull_request.url)
-            ),
+            rules.hold_for_closing(card),
             rules.hold_for_merge(card),
         )
         if rules.is_news(card.delivery.pull_request, card, news):
@@ -225,7 +225,8 @@ def pull_has_news(world):
 
 @happens(3)
 def message_is_sent(world):
-    card, role = _any_card(world), world.pick("actor", "actor", "critic", "grader", "architect")
+    card = _any_card(world)
+    role = world.pick("actor", "actor", "critic", "grader", "architect")
     if not card.is_landing:
         world.append(e.MessageSent(card=card.id, role=role, text="No.", now=world.odds(0.3)))
 

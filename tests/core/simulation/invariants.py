@@ -22,9 +22,10 @@ def only_what_was_gated_lands(world, event):
 
 def a_grader_or_a_person_has_seen_what_lands(world, event):
     if isinstance(event, e.StepStarted) and event.step == "land":
-        card, settings = world.state.cards[event.card], world.state.settings
+        card = world.state.cards[event.card]
+        settings = world.state.settings
         is_approved = any(
-            word.head == card.attempt.work.head for word in card.history(e.CardApproved)
+            approval.head == card.attempt.work.head for approval in card.history(e.CardApproved)
         )
         is_gits_work = card.spec.reverts and any(
             made.work == card.attempt.work for made in card.history(e.RevertMade)
@@ -55,12 +56,10 @@ def a_pull_request_is_done_only_by_its_merge(world, event):
 
 def work_is_kept_and_a_fault_costs_no_round(world, event):
     if card := world.state.cards.get(getattr(event, "card", None)):
-        work, rounds, tries, was_done = (
-            card.attempt.work,
-            card.rounds,
-            card.counters.tries,
-            card.column == "done",
-        )
+        work = card.attempt.work
+        rounds = card.rounds
+        tries = card.counters.tries
+        was_done = card.column == "done"
         yield
         if left := getattr(event, "work", None):
             assert card.attempt.work == left
@@ -108,8 +107,10 @@ def counters_are_bounded(world, event):
 
 def a_step_starts_only_within_the_limits(world, event):
     if isinstance(event, e.StepStarted):
-        state, card = world.state, world.state.cards[event.card]
-        settings, running = state.settings, [other.step.step for other in world.running()]
+        state = world.state
+        card = world.state.cards[event.card]
+        settings = state.settings
+        running = [other.step.step for other in world.running()]
         assert card.is_active
         assert card.step is None
         assert all(state.cards[number].column == "done" for number in card.spec.after)
@@ -126,8 +127,8 @@ def a_step_starts_only_within_the_limits(world, event):
             assert card.history(e.MessageSent) or not card.is_plain_revert
             assert (state.spent.cost_usd or 0) < (settings.budget_usd or 1e9)
             assert (card.charged.cost_usd or 0) < (settings.card_budget_usd or 1e9)
-            trouble = state.backoffs.get(event.seat.label)
-            assert not trouble or world.now >= (trouble.fault.resets_at or 0)
+            backoff = state.backoffs.get(event.seat.label)
+            assert not backoff or world.now >= (backoff.fault.resets_at or 0)
     yield
 
 
@@ -135,7 +136,8 @@ def the_governor_learns_from_results_alone(world, event):
     def evidence():
         return {n: (*a.wins, *a.losses) for n, a in world.state.arms.items() if a.pulls}
 
-    card, before = world.state.cards.get(getattr(event, "card", None)), evidence()
+    card = world.state.cards.get(getattr(event, "card", None))
+    before = evidence()
     is_overtaken = card and not card.running.is_wanted and not isinstance(event, e.CardLanded)
     yield
     if not isinstance(event, e.TurnFinished | e.GateFinished | e.CardLanded):

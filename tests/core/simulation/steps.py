@@ -90,7 +90,9 @@ def _stack(world, card):
         stack = Stack(parent=tip, commit=tip, speculative=bool(card.step.on), gated=True)
         world.facts |= {("made of", tip, card.attempt.work.head), ("green", tip)}
         return step_event(e.CardStacked, card.step, stack=stack)
-    work, on, stays = card.attempt.work, card.step.on, world.state.settings.land == "branch"
+    work = card.attempt.work
+    on = card.step.on
+    stays = world.state.settings.land == "branch"
     parent = work.base if stays else on or world.tips[card.spec.onto]
     is_for_pull = world.state.settings.land == "pr"
     stack = Stack(
@@ -109,7 +111,8 @@ def _stack(world, card):
 
 
 def _recheck(world, card):
-    stack, cause = card.landing.stack, "it is red" if world.odds(0.2) else None
+    stack = card.landing.stack
+    cause = "it is red" if world.odds(0.2) else None
     if not cause:
         world.facts.add(("green", stack.commit))
     result = GateResult(base=stack.parent, commit=stack.commit, cause=cause)
@@ -117,7 +120,8 @@ def _recheck(world, card):
 
 
 def _land(world, card):
-    stack, onto = card.landing.stack, card.spec.onto
+    stack = card.landing.stack
+    onto = card.spec.onto
     if stack.push:
         pushed = {"url": "u", "branch": "b", "commit": stack.commit, "head": card.attempt.work.head}
         return step_event(e.PullRequestPushed, card.step, **pushed)

@@ -18,8 +18,11 @@ class World:
     """It stands in for `Factory` too, so that people act through the real commands' rules."""
 
     def __init__(self, seed, watchers):
-        self.chance, self.watchers = random.Random(seed), watchers
-        self.state, self.log, self.now = State(), [], 1_800_000_000.0
+        self.chance = random.Random(seed)
+        self.watchers = watchers
+        self.state = State()
+        self.log = []
+        self.now = 1_800_000_000.0
         self.store = self.git = self
         self.project = SimpleNamespace(root=Path("simulated"))
         self.tips = {"main": "c0", "topic": "c0"}

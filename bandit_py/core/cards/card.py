@@ -140,6 +140,17 @@ class Card:
             return progress.usage
         return turn.usage
 
+    def move_to(self, column: Column) -> None:
+        """Put the card in a column. That ends its hold and its landing, and voids a running step.
+
+        Only the code that applies events may call it.
+        """
+        self.column = column
+        self.hold = None
+        self.backoff = None
+        self.landing = Landing()
+        self.running.is_wanted = False
+
     def snapshot(self) -> "Card":
         """Return a copy for another thread, which later events do not change."""
         return replace(

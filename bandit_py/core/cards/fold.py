@@ -1,16 +1,15 @@
 """Applies one of a card's events to it."""
 
 from bandit_py.core import events as e
-from bandit_py.core.cards.card import Card, Column, is_reader, is_same_task
+from bandit_py.core.cards.card import Card, is_same_task
 from bandit_py.core.cards.card_parts import (
     Attempt,
     Counters,
     Delivery,
     Dialogue,
     Landing,
-    RunningStep,
 )
-from bandit_py.core.schedule.backoff import extend_backoff
+from bandit_py.core.cards.fold_step_end import end_step
 
 
 def new_card(event: e.CardCreated) -> Card:
@@ -33,7 +32,7 @@ def fold_card(card: Card, event: e.CardEvent) -> None:
             card.running.is_wanted = True
             card.landing.deferral = None
         case e.StepEnded():
-            _end_step(card, event)
+            end_step(card, event)
         case e.CardEdited():
             _edit(card, event)
         case e.BranchChanged():
@@ -55,22 +54,22 @@ def fold_card(card: Card, event: e.CardEvent) -> None:
         case e.CardMirrored():
             _follow_child(card, event)
         case e.CardCancelled():
-            _move(card, "cancelled")
+            card.move_to("cancelled")
         case e.CardHeld():
-            _move(card, "review")
+            card.move_to("review")
             card.hold = event
         case e.CardReturned():
-            _move(card, "in-progress")
+            card.move_to("in-progress")
             card.dialogue = Dialogue(event)
             card.counters.returns += 1
             card.counters.tries -= 1  # The work was right when it was done.
         case e.PullRequestReturned():
-            _move(card, "in-progress")
+            card.move_to("in-progress")
             card.dialogue = Dialogue(event)
             card.attempt.is_approved = False
             card.counters.tries = 0
         case e.PullRequestMerged():
-            _move(card, "in-progress")
+            card.move_to("in-progress")
             card.delivery.merge = event
             card.counters.failures = ()
         case e.CardRequeued():
@@ -79,12 +78,12 @@ def fold_card(card: Card, event: e.CardEvent) -> None:
             card.dialogue = Dialogue(event)
             card.attempt.specialist = event
         case e.ExamStruck():
-            _move(card, "in-progress")
+            card.move_to("in-progress")
             card.dialogue = Dialogue(event)
             tests = card.attempt.exam or ()
             card.attempt.exam = tuple(test for test in tests if test.path not in event.paths)
         case e.SkillAnswered():
-            _move(card, "in-progress")
+            card.move_to("in-progress")
             card.dialogue.skill_call = None
         case e.LandingResumed():
             # The operation has probably moved the target, and that must not count as a miss.
@@ -102,15 +101,6 @@ def fold_card(card: Card, event: e.CardEvent) -> None:
     card.events.append(event)
 
 
-def _move(card: Card, column: Column) -> None:
-    """Put the card in a column, which ends its hold, its landing and the use of a running step."""
-    card.column = column
-    card.hold = None
-    card.backoff = None
-    card.landing = Landing()
-    card.running.is_wanted = False
-
-
 def _drop_stack(card: Card) -> None:
     """Forget the commit that was prepared for landing, so that it is made again."""
     card.landing = Landing(obstacle=card.landing.obstacle)
@@ -118,7 +108,7 @@ def _drop_stack(card: Card) -> None:
 
 def _approve(card: Card, event: e.CardApproved) -> None:
     """Record a person's approval, and resume the card. New commits of theirs are gated again."""
-    _move(card, "in-progress")
+    card.move_to("in-progress")
     card.dialogue = Dialogue(event)
     card.counters.failures = ()
     attempt = card.attempt
@@ -130,7 +120,7 @@ def _approve(card: Card, event: e.CardApproved) -> None:
 
 def _follow_child(card: Card, event: e.CardMirrored) -> None:
     """Give the card the column, rounds and commit of its copy in a child factory."""
-    _move(card, event.column)
+    card.move_to(event.column)
     card.dialogue = Dialogue(event)
     card.mirror = event
     card.rounds = event.rounds
@@ -141,7 +131,7 @@ def _follow_child(card: Card, event: e.CardMirrored) -> None:
 
 def _requeue(card: Card, event: e.CardRequeued) -> None:
     """Send the card to the backlog with fresh rounds, as the master decided."""
-    _move(card, "backlog")
+    card.move_to("backlog")
     card.dialogue = Dialogue(event)
     card.counters.requeues += 1
     card.counters.tries = 0
@@ -174,7 +164,7 @@ def _edit(card: Card, event: e.CardEdited) -> None:
     card.dialogue = Dialogue(event)
     card.counters.tries = 0
     if card.is_active:
-        _move(card, card.column)
+        card.move_to(card.column)
     elif card.hold:
         retry = {"command": f"factory retry {card.id}", "awaits_approval": False}
         card.hold = card.hold.model_copy(update=retry)
@@ -192,141 +182,4 @@ def _retry(card: Card, event: e.CardRetried) -> None:
         card.dialogue = Dialogue(event)
         card.counters = Counters()
         card.attempt.is_approved = False
-    _move(card, "backlog")
-
-
-def _end_step(card: Card, event: e.StepEnded) -> None:
-    """Record what an ended step spent and left. Its result counts only if it is still wanted."""
-    if isinstance(event, e.TurnEnded) and event.turn:
-        card.turns.append(event.turn)
-        card.charged += card.charge(event.turn)
-    work = getattr(event, "work", None)
-    if work and work != card.attempt.work:
-        card.attempt.work = work
-        card.attempt.gate = None
-        if event.step == "work":
-            card.attempt.is_approved = False
-    if isinstance(event, e.PullRequestPushed):
-        card.delivery.pull_request = event
-    if isinstance(event, e.CardLanded):
-        _land(card, event)
-    elif not (card.step and card.running.is_wanted):
-        card.discarded_results += (event.seq,)
-    elif isinstance(event, e.StepFailed):
-        _take_failure(card, card.step, event)
-    else:
-        _take_result(card, card.step, event)
-    card.step = None
-    card.running = RunningStep()
-
-
-def _land(card: Card, event: e.CardLanded) -> None:
-    """Mark the card done. What it landed before a retry stays its own, unless that was lost."""
-    _move(card, "done")
-    delivery = card.delivery
-    card.holders = {commit: holder for commit, holder in card.holders.items() if holder}
-    if event.commit and event.step == "land" and not (event.stays or delivery.pull_request):
-        card.holders[event.commit] = event.commit
-    delivery.commit = event.commit or next(reversed(card.holders), None)
-    delivery.stays = event.stays and delivery.commit == event.commit
-    card.dialogue = Dialogue(event)
-    card.counters.failures = ()
-
-
-def _take_failure(card: Card, started: e.StepStarted, event: e.StepFailed) -> None:
-    """Count a failed step, and back off if the project or the network was the cause."""
-    if event.fault.kind != "stopped":
-        card.counters.failures += (event,)
-    if event.fault.kind in ("project", "network"):
-        card.backoff = extend_backoff(card.backoff, event.fault, started.time, event.time)
-
-
-def _take_result(card: Card, started: e.StepStarted, event: e.StepEnded) -> None:
-    """Apply the result of a step that ended well."""
-    card.counters.failures = ()
-    card.backoff = None
-    match event:
-        case e.TurnFinished():
-            _mark_messages_read(card, started)
-            _remember_interrupted_dialogue(card, started)
-            _take_turn(card, event)
-        case e.WorkRevised():
-            _revise(card, event)
-        case e.SkillCalled():
-            card.dialogue.skill_call = event
-        case e.ExamSet():
-            card.dialogue = Dialogue(event)
-            card.attempt.exam = event.tests
-        case e.GateFinished(step="gate"):
-            card.dialogue = Dialogue(event)
-            card.attempt.gate = event.result
-        case e.RevertMade():
-            card.dialogue = Dialogue(event)
-        case e.GateFinished(step="recheck"):
-            card.landing.recheck = event.result
-        case e.CardStacked():
-            card.landing = Landing(stack=event.stack)
-        case e.PullRequestPushed() if card.landing.stack:
-            card.landing.stack = card.landing.stack.model_copy(update={"is_pushed": True})
-        case e.LandingMissed():
-            card.landing = Landing(obstacle=event.obstacle)
-            card.counters.misses += 1
-        case e.LandingDeferred():
-            card.landing.deferral = event
-
-
-def _mark_messages_read(card: Card, started: e.StepStarted) -> None:
-    """Remove from the card's unread messages those that the turn `started` has read."""
-    seen = (m for m in card.unread if m.seq < started.seq or m.seq in card.running.delivered)
-    read = [message for message in seen if is_reader(started, message)]
-    card.unread = [message for message in card.unread if message not in read]
-    if read and started.step == "grade":
-        card.dialogue.turns = []  # The earlier verdicts were given without it.
-
-
-def _remember_interrupted_dialogue(card: Card, started: e.StepStarted) -> None:
-    """Keep the dialogue that a consult on a person's message broke off, to go back to later."""
-    last = card.dialogue.last_event
-    is_interrupted = isinstance(last, e.TurnFinished) and last.turn.occasion == "word"
-    if started.occasion == "word" and not (is_interrupted and card.interrupted_dialogue):
-        card.interrupted_dialogue = card.dialogue
-
-
-def _take_turn(card: Card, event: e.TurnFinished) -> None:
-    """Record a finished turn as the dialogue's latest.
-
-    If the critic has set aside a person's objection, the dialogue goes back to where it broke off.
-    """
-    if event.step == "work":
-        card.attempt.work_turn = event
-        card.attempt.gate = None
-        card.attempt.is_approved = False
-        card.rounds += 1
-        card.counters.tries += 1
-    if event.turn.occasion == "wall":
-        card.counters.has_asked_about_repeats = True
-    proceeds = event.turn.role == "critic" and event.said.decision == "proceed"
-    is_settled = event.turn.occasion == "word" and proceeds and not event.said.summon
-    if is_settled and (earlier := card.interrupted_dialogue):
-        card.dialogue = Dialogue(earlier.last_event, earlier.turns)
-    else:
-        same_topic = [turn for turn in card.dialogue.turns if _topic(turn) == _topic(event)]
-        card.dialogue = Dialogue(event, [*same_topic, event])
-
-
-def _topic(event: e.TurnFinished) -> tuple[str, str | None]:
-    """Return the step and the occasion of a turn, which turns of one discussion share."""
-    return event.step, event.turn.occasion
-
-
-def _revise(card: Card, event: e.WorkRevised) -> None:
-    """Record work that changed outside a turn. It must be gated, and approved, again."""
-    card.dialogue = Dialogue(event)
-    card.landing = Landing()
-    card.attempt.work = event.revised
-    card.attempt.gate = None
-    card.attempt.is_approved = False
-    if event.reason != "commits":
-        card.counters.tries = max(card.counters.tries - 1, 0)  # The actor did nothing wrong.
-    if event.reason == "disk":
-        card.rounds -= 1
+    card.move_to("backlog")

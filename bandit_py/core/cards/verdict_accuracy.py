@@ -2,9 +2,21 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Literal
 
 from bandit_py.core import events as e
 from bandit_py.core.cards.card import Card
+
+# What became of graded work. `--json` prints these values, so they are codes and stay as they are.
+Sequel = Literal[
+    "the gate was red",
+    "a person reopened it",
+    "a person sent it back",
+    "it was worked on again",
+    "nothing yet",
+    "it was reverted",
+    "it landed",
+]
 
 
 @dataclass(frozen=True)
@@ -16,8 +28,13 @@ class Judgement:
     round: int
     verdict: str
     confidence: float | None
-    sequel: str  # What became of the work, in words.
+    sequel: Sequel
     was_right: bool | None  # None: nothing has tested it.
+
+    @property
+    def passed_red_work(self) -> bool:
+        """Tell whether this was a pass of work that the gate had found red."""
+        return self.sequel == "the gate was red"
 
 
 def judgements(card: Card, is_reverted: bool = False) -> Iterator[Judgement]:
@@ -48,7 +65,7 @@ def judgements(card: Card, is_reverted: bool = False) -> Iterator[Judgement]:
         )
 
 
-def _ending(later: list[e.CardEvent], is_reverted: bool) -> tuple[str, bool | None]:
+def _ending(later: list[e.CardEvent], is_reverted: bool) -> tuple[Sequel, bool | None]:
     """Return what became of graded work in the `later` events, and whether it proved good.
 
     None means that nothing has shown it either way.

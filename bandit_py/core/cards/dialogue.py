@@ -179,7 +179,7 @@ def _hold_despite_green(card: Card, gate: GateResult, settings: Settings) -> e.C
         return hold_for_approval(card, reason, code="own_files")
     if gate.guarded:
         why = card.attempt.work_turn.said.test_change if card.attempt.work_turn else None
-        reason = f"It needs its edits to {list_some(gate.guarded)}: {why}"
+        reason = f"The checks pass only with its edits to {list_some(gate.guarded)}: {why}"
         return hold_for_approval(card, reason, code="guarded_files")
     if red := red_checks(card, settings):
         reason = f"Nothing was changed, yet checks are red: {list_some(red)}."

@@ -1,6 +1,6 @@
 import pytest
 
-from bandit_py.core.cards.checks_in_criteria import Adopted, adopt_check, adopt_checks
+from bandit_py.core.cards.checks_in_criteria import AdoptedCheck, adopt_check, adopt_checks
 from bandit_py.core.cards.spec import Spec
 
 
@@ -27,7 +27,7 @@ from bandit_py.core.cards.spec import Spec
     ],
 )
 def test_a_command_that_is_said_to_pass_is_adopted(command, claim, repeat):
-    assert adopt_check(f"{command} {claim}") == Adopted(command.strip("`"), repeat)
+    assert adopt_check(f"{command} {claim}") == AdoptedCheck(command.strip("`"), repeat)
 
 
 @pytest.mark.parametrize(

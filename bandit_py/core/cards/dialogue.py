@@ -130,7 +130,7 @@ def _work(card: Card) -> Start:
 def _after_plan(card: Card, settings: Settings) -> Move:
     """Return the work on an accepted plan, or a hold if plans need a person's approval."""
     if "plan" in settings.approval:
-        return hold_for_approval(card, "Its plan waits for your word.", code="plan_approval")
+        return hold_for_approval(card, "Its plan waits for your approval.", code="plan_approval")
     return _work(card)
 
 
@@ -208,7 +208,7 @@ def _grade(card: Card, settings: Settings) -> Move:
     wants_approval = card.spec.review or "land" in settings.approval
     match weigh_verdicts(card, settings):
         case "pass" if wants_approval and not card.attempt.is_approved:
-            reason = "It is green, and waits for your word."
+            reason = "The checks passed. Waiting for your approval."
             return hold_for_approval(card, reason, code="landing_approval")
         case "pass":
             return Land()

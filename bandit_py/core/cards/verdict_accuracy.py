@@ -32,7 +32,7 @@ class Judgement:
     was_right: bool | None  # None: nothing has tested it.
 
     @property
-    def passed_red_work(self) -> bool:
+    def gate_was_red(self) -> bool:
         """Tell whether this was a pass of work that the gate had found red."""
         return self.sequel == "the gate was red"
 

@@ -4,7 +4,7 @@ from bandit_py.core import events as e
 from bandit_py.core.cards.replies import Reply
 from bandit_py.core.describe.amounts import describe_spending
 from bandit_py.core.events.results import GateResult
-from bandit_py.core.ledger.describe import describe_draw
+from bandit_py.core.governor.describe import describe_draw
 from bandit_py.core.text import count, list_some, one_line
 
 _OCCASIONS = {

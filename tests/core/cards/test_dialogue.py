@@ -163,7 +163,7 @@ RULES = {
         work() + gate(empty=True, runs=(RED_RUN,)),
         "red_check",
         PHASE,
-        {"checks": [{"name": "tests", "run": "make test"}]},
+        {"checks": [{"name": "tests", "command": "make test"}]},
     ),
     # Reverts.
     "git makes a revert": Rule([], Start(1, "revert"), REVERT),

@@ -32,6 +32,7 @@ def for_log(record: T, secrets: Secrets) -> T:
     """Return `record` with no key's value in it."""
 
     def hide(field: str, text: str) -> str:
+        """Return the text as its field stores it: unchanged, redacted or marked."""
         if field in _NAMES:
             return text
         if field in _PROSE:
@@ -65,4 +66,5 @@ def _map_text(value: Any, change: Callable[[str, str], str], field: str = "") ->
 
 
 def _map_fields(record: Any, change: Callable[[str, str], str]) -> dict[str, Any]:
+    """Return the record's fields by name, with `change` applied to each string in them."""
     return {name: _map_text(item, change, name) for name, item in vars(record).items()}

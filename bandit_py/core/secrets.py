@@ -23,12 +23,15 @@ class MissingKeyError(FactoryError):
 
 
 class Secrets:
+    """The values of secret environment variables, which it can cut out of text and put back."""
+
     def __init__(self, *environments: Mapping[str, str]) -> None:
         self._names: dict[str, str] = {}  # The name of each value's variable.
         for environment in environments:
             self.learn(environment)
 
     def learn(self, environment: Mapping[str, str]) -> None:
+        """Remember the value of each variable whose name and value look like a key's."""
         # Where two variables hold one value, the later one names it.
         for name, value in reversed(list(environment.items())):
             if _SECRET_NAME.search(name.upper()) and _could_be_secret(value):
@@ -64,6 +67,7 @@ class Secrets:
         """Replace each marker with its value, or raise `MissingKeyError`."""
 
         def value_of(marker: re.Match[str]) -> str:
+            """Return the marker's value, or raise an error that names its variable."""
             if value := self._value(marker):
                 return value
             name = marker["name"]
@@ -76,6 +80,7 @@ class Secrets:
         return _MARKER.sub(value_of, text)
 
     def _add(self, value: str, name: str) -> None:
+        """Remember a secret value under its variable's name, in each way that it may be printed."""
         spellings = [value, json.dumps(value, ensure_ascii=False)[1:-1]]
         # A command that holds the value prints it without the quotes that the shell took.
         if _could_be_secret(unquoted := re.sub(r"""["'\\]""", "", value)):
@@ -84,10 +89,12 @@ class Secrets:
         self._names = dict.fromkeys(spellings, re.sub(r"\W", "_", name)) | self._names
 
     def _value(self, marker: re.Match[str]) -> str | None:
+        """Return the known value that has the marker's fingerprint, if there is one."""
         matching = (value for value in self._names if _fingerprint(value) == marker["fingerprint"])
         return next(matching, None)
 
     def _replace(self, text: str, substitute: Callable[[str, str], str]) -> str:
+        """Replace each known value in the text with `substitute(value, name)`."""
         found = {value: name for value, name in self._names.items() if value in text}
         if not found:
             return text
@@ -107,12 +114,15 @@ def without_markers(text: str) -> str:
 
 @cache
 def _fingerprint(value: str) -> str:
-    """Tell values apart by a hash that is slow and short, so that it is poor help in guessing."""
+    """Return a hash of the value that is slow and short, so that it is poor help in guessing."""
     content = value.encode(errors="replace")
     return hashlib.pbkdf2_hmac("sha256", content, b"factory", 20_000, dklen=4).hex()
 
 
 def _could_be_secret(value: str) -> bool:
-    """A short word such as `postgres` would be cut out of innocent text everywhere."""
+    """Tell whether the value is long enough to be a key, and is no path or reference.
+
+    A short word such as `postgres` would be cut out of innocent text everywhere.
+    """
     is_mixed = any(c.isdigit() or c in "-_" for c in value) and any(c.isalpha() for c in value)
     return len(value) >= (10 if is_mixed else 16) and not value.startswith(("/", "${"))

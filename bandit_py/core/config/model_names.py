@@ -11,25 +11,35 @@ SHORTHANDS = {
 
 
 def full_name(model: str, own_names: Mapping[str, str]) -> str:
-    """`own_names` maps a shorthand or a model, or a provider as `name/`, to an agent's word."""
+    """Return the name by which an agent knows the model, with any shorthand expanded.
+
+    `own_names` maps a shorthand or a model, or a provider as `name/`, to the agent's name for it.
+    """
     short = model.lower().removeprefix("anthropic/")
-    model = short if short in SHORTHANDS else model
+    if short in SHORTHANDS:
+        model = short
     name = own_names.get(model) or SHORTHANDS.get(model, model)
     provider, slash, rest = name.partition("/")
-    return own_names.get(provider + slash, provider + slash) + rest if slash else name
+    if not slash:
+        return name
+    prefix = f"{provider}/"
+    return own_names.get(prefix, prefix) + rest
 
 
 def provider_of(model: str | None) -> str | None:
+    """Return the part of `provider/id` before the slash, or None if there is no slash."""
     return model.partition("/")[0] if model and "/" in model else None
 
 
 def id_of(model: str) -> str:
+    """Return the model's name without its provider."""
     return model.split("/", 1)[-1]
 
 
 def ollama_url(env: Mapping[str, str]) -> str:
-    """As Ollama reads OLLAMA_HOST: the scheme and the port are optional."""
+    """Return Ollama's address from OLLAMA_HOST, in which the scheme and the port are optional."""
     host = env.get("OLLAMA_HOST", "").strip().rstrip("/") or "127.0.0.1"
     if "://" in host:
         return host
-    return f"http://{host}" if ":" in host.rpartition("]")[2] else f"http://{host}:11434"
+    has_port = ":" in host.rpartition("]")[2]  # An IPv6 address has colons within its brackets.
+    return f"http://{host}" if has_port else f"http://{host}:11434"

@@ -11,7 +11,7 @@ Transport = Literal["headless", "acp", "api", "herdr", "uhp"]
 StreamFormat = Literal["text", "claude", "codex", "opencode", "pi"]
 WireFormat = Literal["messages", "chat", "responses"]
 Reports = Literal["nothing", "tokens", "cost at the end", "cost"]
-Word = Annotated[str, Field(min_length=1)]
+NonEmpty = Annotated[str, Field(min_length=1)]
 FileName = Annotated[str, Field(pattern=r"^\.?[^./][^/]*$")]
 Variable = Annotated[str, Field(pattern=r"^[A-Z_][A-Z0-9_]{0,63}$")]
 
@@ -29,7 +29,7 @@ _REPORTS: dict[str, Reports] = {
 class Gateway(Form):
     """The endpoint that serves the model. `${NAME}` is taken from the environment."""
 
-    base_url: Word = Field(alias="baseUrl")
+    base_url: NonEmpty = Field(alias="baseUrl")
     headers: dict[str, str] = Field(default_factory=dict)
 
 
@@ -40,26 +40,28 @@ class Mode(Form):
     env: dict[str, str] = Field(default_factory=dict)
     folder_args: tuple[str, ...] = ()  # Added for each further `{folder}` that may be written.
     hide: tuple[FileName, ...] = ()  # At the top of the workspace; renamed for the turn.
-    session_mode: Word | None = None  # ACP: the mode to put the session in.
+    session_mode: NonEmpty | None = None  # ACP: the mode to put the session in.
     session_meta: dict[str, JsonValue] = Field(default_factory=dict)  # ACP: `_meta` of session/new.
     gateway: Gateway | None = None  # ACP, under `providers`: replaces the profile's.
 
 
 class Profile(Form):
-    name: Word
+    """How to start or reach one agent, as a file in `harnesses/` gives it."""
+
+    name: NonEmpty
     protocol: Transport
-    agent: Word | None = None  # The profile of the agent that this is another way to reach.
+    agent: NonEmpty | None = None  # The profile of the agent that this is another way to reach.
     command: str = ""  # A program, or the URL of a host.
     args: tuple[str, ...] = ()
     env: dict[str, str] = Field(default_factory=dict)
     default_env: dict[str, str] = Field(default_factory=dict)  # Yields to the user's environment.
     gateway: Gateway | None = None
     key_env: Variable | None = None  # The variable that holds the host's key.
-    harness_id: Word | None = None  # Which of a UHP host's harnesses, if not its default.
+    harness_id: NonEmpty | None = None  # Which of a UHP host's harnesses, if not its default.
     wire: WireFormat | None = None  # For `api`, where the model's provider does not settle it.
     context_tokens: Annotated[int, Field(ge=1000)] | None = None  # For `api`: the model's window.
-    model: Word | None = None
-    cheap_model: Word | None = None  # The grader's default.
+    model: NonEmpty | None = None
+    cheap_model: NonEmpty | None = None  # The grader's default.
     model_args: tuple[str, ...] = ()  # Added only when a model is chosen.
     model_names: dict[str, str] = Field(default_factory=dict)  # The agent's own, where they differ.
     providers: dict[str, Mode] = Field(default_factory=dict)  # Added for a model of that provider.
@@ -70,11 +72,12 @@ class Profile(Form):
     signed_in: tuple[str, ...] = ()  # Arguments with which `command` exits 0 if it has a login.
 
     def mode(self, may_edit: bool) -> Mode:
+        """Return the extra arguments and environment for a turn that may edit, or may only read."""
         return self.edit if may_edit else self.read_only
 
     @property
     def url(self) -> str | None:
-        """Of a host, for a profile that starts no program."""
+        """Return the address of the agent's host, or None if the profile names none to call."""
         if self._has_url_command:
             return self.command.rstrip("/")
         is_hosted = self.protocol in ("api", "uhp")
@@ -82,27 +85,35 @@ class Profile(Form):
 
     @property
     def _has_url_command(self) -> bool:
+        """Tell whether `command` is a web address, and not a program."""
         return self.command.lower().startswith(("http://", "https://"))
 
     @property
     def is_program(self) -> bool:
+        """Tell whether the agent is a program that is started on this machine."""
         return self.protocol != "api" and self.url is None
 
     @property
     def reports(self) -> Reports:
+        """Return how much the agent says about what it spends: nothing, tokens or cost."""
         if self.protocol == "herdr" and self.stream != "text":
             return "tokens" if self.stream in ("claude", "codex") else "cost"
         if self.protocol == "acp" and self.url:  # A bridge passes on no usage.
             return "nothing"
-        return _REPORTS.get(self.stream if self.protocol == "headless" else self.protocol, "cost")
+        if self.protocol == "headless":
+            return _REPORTS.get(self.stream, "cost")
+        return _REPORTS.get(self.protocol, "cost")
 
     def model_for(self, role: str, chosen: str | None) -> str | None:
-        """As `provider/id` in this agent's own words."""
-        model = chosen or self.model or (self.cheap_model if role == "grader" else None)
-        return model and full_name(model, self.model_names)
+        """Return the agent's name for the `chosen` model, or for its default one for the role."""
+        model = chosen or self.model
+        if not model and role == "grader":
+            model = self.cheap_model
+        return full_name(model, self.model_names) if model else None
 
     @model_validator(mode="after")
-    def _require_command(self) -> Self:
+    def _require_keys_of_protocol(self) -> Self:
+        """Refuse a `command`, `gateway` or `key_env` that does not suit the protocol."""
         if self.protocol == "uhp" and not self.url:
             raise ValueError("`command` must be the host's URL, as in https://host/api/harness")
         if self.protocol == "api" and self.command and not self._has_url_command:

@@ -22,6 +22,8 @@ class Service(Form):
 
 
 class ProjectCheck(Form):
+    """A check that runs for every card."""
+
     name: Filled
     """What cards and receipts call it."""
     command: Filled

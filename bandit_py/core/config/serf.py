@@ -19,6 +19,8 @@ Policy = Literal["always", "never", "ask"] | int  # A number is the most calls o
 
 
 class Serf(Form):
+    """The settings in a serf's `serf.md`."""
+
     mission: str | None = None
     parent: str | None = None
     role: str | None = None  # The one that its prompt was copied from.
@@ -32,29 +34,34 @@ class Serf(Form):
 
     @field_validator("skills")
     @classmethod
-    def _read_skills(cls, skills: str | None) -> str | None:
-        _policies(skills)
+    def _check_skills(cls, skills: str | None) -> str | None:
+        """Refuse a list of skills that cannot be parsed."""
+        _parse_policies(skills)
         return skills
 
     @property
     def policies(self) -> dict[str, Policy]:
-        return _policies(self.skills)
+        """Return, for each of the serf's skills, when it may be called."""
+        return _parse_policies(self.skills)
 
     @property
     def seat(self) -> Seat:
+        """Return the agent, model and transport that the serf asks for."""
         return Seat(agent=self.agent, model=self.model, transport=self.transport)
 
 
 def read_policy(word: str) -> Policy:
+    """Parse a skill's policy: always, never, ask, or the most calls on one card."""
     match word.strip().lower():
         case "always" | "never" | "ask" as policy:
             return policy
         case times if re.fullmatch(r"[0-9]{1,4}", times):
             return int(times)
-    raise ValueError(f"'{word}' is no policy. Use always, never, ask or a number")
+    raise ValueError(f"'{word}' is not a policy. Use always, never, ask or a number")
 
 
-def _policies(skills: str | None) -> dict[str, Policy]:
+def _parse_policies(skills: str | None) -> dict[str, Policy]:
+    """Parse a list such as `pdf, deploy=ask` into policies by skill. The default is `always`."""
     found = {}
     for entry in filter(str.strip, (skills or "").lower().split(",")):
         name, has_policy, word = (part.strip() for part in entry.partition("="))
@@ -65,7 +72,7 @@ def _policies(skills: str | None) -> dict[str, Policy]:
 
 
 def require_worker(name: str, crew: Mapping[str, Serf]) -> None:
-    """Nobody judges their own work."""
+    """Raise unless `name` is a serf that may take a card. No judge may judge its own work."""
     workers = [serf for serf in crew if serf not in JUDGES]
     if name in JUDGES:
         raise FactoryError(f"The {name} judges work, and takes no card. {suggest('', workers)}")
@@ -74,7 +81,7 @@ def require_worker(name: str, crew: Mapping[str, Serf]) -> None:
 
 
 def read_serf(text: str, source: str) -> Serf:
-    """Lines of the form `- key: value`. Any other text is the reader's own."""
+    """Parse the `- key: value` lines of a `serf.md`, and ignore all other text."""
     pairs = re.findall(r"(?m)^[^\S\n]*[-*+][^\S\n]+(\w+)[ \t]*:(.*)", text.replace("\r", "\n"))
     serf = Serf.read({key.lower(): value.strip() for key, value in pairs if value.strip()}, source)
     Seat.read(serf.model_dump(include=set(Seat.model_fields)), source)
@@ -82,6 +89,15 @@ def read_serf(text: str, source: str) -> Serf:
 
 
 def render_serf(name: str, serf: Serf) -> str:
-    words = {None: "", True: "yes", False: "no"}
-    lines = (f"- {key}: {words[v] if v is None or isinstance(v, bool) else v}" for key, v in serf)
+    """Return the text of a `serf.md`, with a line for every key."""
+    lines = (f"- {key}: {_render_value(value)}" for key, value in serf)
     return f"# {name}\n\n" + "".join(f"{' '.join(line.split())}\n" for line in lines)
+
+
+def _render_value(value: object) -> str:
+    """Return a field's value as `serf.md` spells it: blank for None, yes or no for a flag."""
+    if value is None:
+        return ""
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    return str(value)

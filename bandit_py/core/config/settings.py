@@ -30,7 +30,7 @@ class Seat(Form):
     """The protocol to reach the agent by: `headless`, `acp`, `herdr`, `api` or `uhp`."""
 
     def under(self, other: "Seat") -> "Seat":
-        """This seat with `other` laid over it. Nothing carries over to another agent."""
+        """Return this seat overridden by `other`. Nothing carries over to another agent."""
         if other.agent and self.agent and other.agent != self.agent:
             return other
         return Seat(
@@ -41,14 +41,18 @@ class Seat(Form):
 
     @property
     def player(self) -> str | None:
-        """A host, or a profile named as the transport, plays in the agent's place."""
+        """Return the profile that plays: the agent, or a host named as the transport."""
         is_own = self.transport in (None, "headless", "acp", "herdr")
         return self.agent if is_own else self.transport
 
     @property
     def label(self) -> str:
-        way = " over ".join(dict.fromkeys(filter(None, (self.player, self.transport))))
-        return f"{way} ({self.model})" if way and self.model else way or self.model or ""
+        """Return the seat's name for people and for the governor, such as `pi over acp (opus)`."""
+        names = dict.fromkeys(name for name in (self.player, self.transport) if name)
+        agent = " over ".join(names)
+        if agent and self.model:
+            return f"{agent} ({self.model})"
+        return agent or self.model or ""
 
 
 class Settings(Form):
@@ -160,13 +164,18 @@ class Settings(Form):
     @field_validator("hooks", mode="before")
     @classmethod
     def _read_hooks(cls, hooks: object) -> object:
+        """Put the event types in lower case, and take a single command for a list of one."""
         if not isinstance(hooks, dict):
             return hooks
-        return {kind.lower(): [c] if isinstance(c, str) else c for kind, c in hooks.items()}
+        return {
+            kind.lower(): [commands] if isinstance(commands, str) else commands
+            for kind, commands in hooks.items()
+        }
 
     @field_validator("commit_template")
     @classmethod
     def _read_template(cls, template: str) -> str:
+        """Expand `conventional` to its template, and refuse a template with an unknown field."""
         if template.lower() == "conventional":
             return "{type}: {subject}\n\n{criteria}"
         for _, name, form, conversion in Formatter().parse(template):
@@ -176,7 +185,8 @@ class Settings(Form):
 
     @field_validator("pool")
     @classmethod
-    def _refuse_empty_arms(cls, pool: tuple[Seat, ...]) -> tuple[Seat, ...]:
+    def _require_distinct_arms(cls, pool: tuple[Seat, ...]) -> tuple[Seat, ...]:
+        """Refuse a pool with an empty entry, or with two different entries of one name."""
         if not all(arm.label for arm in pool):
             raise ValueError("each entry needs an `agent`, a `model` or both")
         if len({arm.label for arm in pool}) < len(set(pool)):
@@ -184,28 +194,38 @@ class Settings(Form):
         return pool
 
     @model_validator(mode="after")
-    def _refuse_twin_checks(self) -> Self:
+    def _refuse_duplicate_checks(self) -> Self:
+        """Refuse two checks with the same name."""
         names = [check.name for check in self.checks]
-        if twin := next((name for name in names if names.count(name) > 1), None):
-            raise ValueError(f"two checks are named '{twin}'")
+        for name in names:
+            if names.count(name) > 1:
+                raise ValueError(f"two checks are named '{name}'")
         return self
 
 
 class RunOptions(Form):
+    """The flags of one `factory start`, which go over the settings."""
+
     seat: Seat = Field(default_factory=Seat)
     first_installed: str | None = None  # The agent when nothing else names one.
     workers: int | None = Field(None, ge=1, le=MAX_WORKERS)
     visible: tuple[Filled, ...] | None = None
-    only: tuple[int, ...] = ()
+    only: tuple[int, ...] = ()  # The cards to work on, if not all.
     max_cards: int | None = Field(None, ge=1)
     until: float | None = None
 
 
 def seat_of(role: str, settings: Settings, run: RunOptions, own: Seat | None = None) -> Seat:
-    """`own` is what the serf's own file says."""
+    """Return the agent, model and transport that play `role`.
+
+    Each of these goes over those before it: the top of the config, the run's flags, the serf's
+    `own` seat, and the config's `roles`. A visible role always works in a pane.
+    """
     written = Seat(agent=settings.agent, model=settings.model, transport=settings.transport)
     configured = written.under(run.seat)
     everyone = Seat(agent=configured.agent or run.first_installed).under(configured)
     seat = everyone.under(own or Seat()).under(settings.roles.get(role, Seat()))
     visible = settings.visible if run.visible is None else run.visible
-    return seat.under(Seat(transport="herdr")) if {role, "all"} & set(visible) else seat
+    if role in visible or "all" in visible:
+        return seat.under(Seat(transport="herdr"))
+    return seat

@@ -42,6 +42,7 @@ class Temporal(Form):
     @field_validator("address")
     @classmethod
     def _read_address(cls, address: str) -> str:
+        """Refuse an address that is not HOST:PORT."""
         if not re.fullmatch(r"([\w.-]+|\[[0-9a-fA-F:]+\]):\d{1,5}", address):
             raise ValueError("must be HOST:PORT, as in localhost:7233")
         return address
@@ -49,6 +50,7 @@ class Temporal(Form):
     @field_validator("git_remote")
     @classmethod
     def _refuse_password(cls, remote: str) -> str:
+        """Refuse a URL with a login in it, which would end up in the log."""
         if re.match(r"(?i)https?://[^/]*@", remote):
             raise ValueError("holds a login. Leave that to git's credential helper")
         return remote
@@ -56,6 +58,7 @@ class Temporal(Form):
     @field_validator("queue")
     @classmethod
     def _read_queue(cls, queue: str) -> str:
+        """Refuse a queue name that is too long or has odd characters."""
         if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}", queue):
             raise ValueError("takes up to 64 letters, digits, hyphens and underscores")
         return queue
@@ -63,6 +66,7 @@ class Temporal(Form):
     @field_validator("api_key_env")
     @classmethod
     def _refuse_key(cls, name: str | None) -> str | None:
+        """Refuse anything but the name of a variable that has API_KEY in it."""
         # By such a name it is known for a key: cut out of the log, and kept from checks.
         if name and not re.fullmatch(r"[A-Z0-9_]{0,50}API_KEY[A-Z0-9_]{0,50}", name):
             raise ValueError("must name a variable with API_KEY in it, such as TEMPORAL_API_KEY")
@@ -70,6 +74,7 @@ class Temporal(Form):
 
     @model_validator(mode="after")
     def _require_pair(self) -> Self:
+        """Refuse a certificate without its key, or a key without its certificate."""
         if bool(self.tls_cert) != bool(self.tls_key):
             raise ValueError("tls_cert and tls_key go together")
         return self

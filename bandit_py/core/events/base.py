@@ -14,11 +14,12 @@ StepName = Literal[
     "stack", "recheck", "land", "fetch", "revert",
 ]  # fmt: skip
 BoardColumn = Literal["backlog", "in-progress", "review", "done"]
-Occasion = Literal["plan", "wall", "last", "word"]  # What a consult is about.
+# What a consult is about: the plan, rounds that failed alike, the last round, or a user's message.
+Occasion = Literal["plan", "wall", "last", "word"]
 
 
 class Event(Record):
-    """The log fills in `seq` and `ts` as it appends."""
+    """One line of the log. The store fills in `seq` and `ts` as it appends."""
 
     v: int = FORMAT_VERSION
     seq: int = 0
@@ -27,15 +28,21 @@ class Event(Record):
 
     @property
     def time(self) -> float:
+        """Return when the event was logged, in seconds since the epoch."""
         return datetime.fromisoformat(self.ts).timestamp()
 
 
 class CardEvent(Event):
+    """An event about the card with this number."""
+
     card: int
 
 
 class Turn(Record):
-    """What any turn leaves, finished or not. `prompt`, `transcript` and `reply` are blobs."""
+    """The record of one call of an agent, finished or not.
+
+    `prompt`, `transcript` and `reply` name blobs.
+    """
 
     role: str
     seat: Seat
@@ -47,4 +54,4 @@ class Turn(Record):
     reply: str | None = None
     artifacts: dict[str, str] | None = None  # Blobs, by file name.
     occasion: Occasion | None = None
-    chair: int = 0
+    chair: int = 0  # Which of two reviewers.

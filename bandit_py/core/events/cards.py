@@ -39,7 +39,7 @@ HoldCode = Literal[
 
 
 class CardCreated(CardEvent):
-    """A new card. `dropped` is the blob of the file that it was made from."""
+    """A card was made. `dropped` is the blob of the file that it was made from."""
 
     type: str = "card.created"
     spec: Spec
@@ -58,7 +58,7 @@ class CardMigrated(CardEvent):
 
 
 class CardMirrored(CardEvent):
-    """How the card stands in the child factory that does it, where its number is `twin`."""
+    """The card's state was copied from the child factory that does it as its card `twin`."""
 
     type: str = "card.mirrored"
     twin: int
@@ -108,7 +108,10 @@ class CardCancelled(CardEvent):
 
 
 class CardHeld(CardEvent):
-    """The card waits for a person. `resumable`: a plain retry goes on from where it stood."""
+    """The card waits for a person. `code` names the cause, and `command` moves the card on.
+
+    If it is `resumable`, a plain retry goes on from where it stood.
+    """
 
     type: str = "card.held"
     reason: str  # For people only. Rules read `code` and `subject`.
@@ -122,7 +125,7 @@ class CardHeld(CardEvent):
 
 
 class CardReturned(CardEvent):
-    """Green work does not fit its target any more, and goes back to the actor."""
+    """Work that passed no longer fits its target, so it goes back to the actor."""
 
     type: str = "card.returned"
     cause: str
@@ -145,14 +148,14 @@ class SpecialistCalled(CardEvent):
 
 
 class ExamStruck(CardEvent):
-    """A person struck these of the examiner's tests."""
+    """A person removed these of the examiner's tests."""
 
     type: str = "exam.struck"
     paths: tuple[str, ...]
 
 
 class MessageSent(CardEvent):
-    """A person spoke to a role about the card. `now` interrupts the running turn."""
+    """A person sent a role a message about the card. `now` interrupts the running turn."""
 
     type: str = "message.sent"
     role: str
@@ -161,7 +164,7 @@ class MessageSent(CardEvent):
 
 
 class MessageAnswered(CardEvent):
-    """The role's answer in the chat. It decides nothing. `reply` is a blob."""
+    """A role answered a message in the chat, which decides nothing. `reply` is a blob."""
 
     type: str = "message.answered"
     role: str
@@ -169,7 +172,7 @@ class MessageAnswered(CardEvent):
 
 
 class Note(CardEvent):
-    """The factory's word in the thread, on the turn just before it."""
+    """The factory's remark in the card's thread, on the turn just before it."""
 
     text: str
 
@@ -187,7 +190,7 @@ class VerdictContradicted(Note):
 
 
 class SkillAnswered(CardEvent):
-    """The policy's or a person's answer to the call with this `seq`. No refusal: it is granted."""
+    """The skill call whose `seq` is `call` was answered. With no `refusal`, it is granted."""
 
     type: str = "skill.answered"
     call: int

@@ -1,4 +1,4 @@
-"""Plumbing failures: a step did not give its result, through no flaw in the work."""
+"""Faults: a step did not give its result, through no flaw in the card's work."""
 
 from typing import Literal
 
@@ -21,6 +21,8 @@ FaultKind = Literal[
 
 
 class Fault(Record):
+    """Why a step could not give its result. Rules read `kind`, and `message` is for people."""
+
     kind: FaultKind
     message: str
     resets_at: float | None = None  # For a limit with a stated reset: seconds since the epoch.
@@ -32,7 +34,7 @@ STOPPED = Fault(kind="stopped", message="the step was stopped")
 
 
 class FaultError(Exception):
-    """Ends a step from any depth."""
+    """Ends the running step with a fault, from any depth of calls."""
 
     def __init__(
         self,

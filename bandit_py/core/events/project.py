@@ -9,7 +9,7 @@ from bandit_py.core.events.faults import Fault
 
 
 class LogRepaired(Event):
-    """A torn last line was set aside."""
+    """The log's last line was only half written, and was moved to `file`."""
 
     type: str = "log.repaired"
     file: str
@@ -25,7 +25,7 @@ class SettingsChanged(Event):
 
 
 class FileChanged(Event):
-    """`plan.md` or a serf's file has a new version. No blob: it was deleted."""
+    """`plan.md` or a serf's file has a new version. With no `blob`, it was deleted."""
 
     type: str = "file.changed"
     path: str
@@ -73,7 +73,7 @@ class TargetChecked(Event):
 
 
 class GuidanceGiven(Event):
-    """What a person told a role, for every card until it is withdrawn."""
+    """A person gave a role an instruction, which holds for every card until it is withdrawn."""
 
     type: str = "guidance.given"
     role: str
@@ -117,7 +117,7 @@ class FactoryAdopted(Event):
 
 
 class ChildReported(Event):
-    """What a child has spent and established, and why it cannot work, as of its `child_seq`."""
+    """A child factory reported its spending, its claims and any problem, as of its `child_seq`."""
 
     type: str = "child.reported"
     name: str
@@ -128,7 +128,7 @@ class ChildReported(Event):
 
 
 class ErrandStarted(Event):
-    """Work that is no card's step, such as a chat. The process `pid` owns it."""
+    """Work began that is no card's step, such as a chat. The process `pid` owns it."""
 
     type: str = "errand.started"
     errand: str
@@ -157,7 +157,7 @@ class DocumentWritten(Event):
 
 
 class DocumentApproved(Event):
-    """One version of a document passed: by a person's word, or unread, by `--yes`."""
+    """One version of a document was approved: by a person, or unread, by `--yes`."""
 
     type: str = "document.approved"
     path: str

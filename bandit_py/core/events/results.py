@@ -6,7 +6,8 @@ from bandit_py.core.record import Record
 
 Evidence = Literal["proven", "shown", "held", "none"]
 Owner = Literal["user", "actor", "project", "hidden"]
-# `yardstick` is the candidate with the base's tests, and `base+tests` the reverse.
+# What a check ran on. `yardstick` is the candidate with the base's tests, and `base+tests` is the
+# base with the candidate's.
 Side = Literal["base", "candidate", "yardstick", "base+tests"]
 
 
@@ -27,25 +28,39 @@ class Work(Record):
     placeholders: tuple[Placeholder, ...] = ()
     # Where the card's branch was last seen, if not at `head`. It is "" if there was no branch.
     branch_tip: str | None = None
-    left_out: tuple[
-        str, ...
-    ] = ()  # A sentence on each thing that a turn left and git did not keep.
+    # A sentence on each thing that a turn left and git did not keep.
+    left_out: tuple[str, ...] = ()
     met_full_disk: bool = False  # The latest turn may have left files cut off.
 
     @property
     def seen_tip(self) -> str:
+        """Return the commit that the card's branch was last seen at, or "" if it did not exist."""
         return self.head if self.branch_tip is None else self.branch_tip
 
     def at(self, head: str) -> "Work":
         """Return the work at another commit, with its branch still where it was."""
-        return self.model_copy(update={"head": head}).seeing(self.seen_tip)
+        return self._with_commits(head, self.seen_tip)
 
     def seeing(self, tip: str) -> "Work":
         """Return the work with its branch at `tip`."""
-        return self.model_copy(update={"branch_tip": None if tip == self.head else tip})
+        return self._with_commits(self.head, tip)
+
+    def _with_commits(self, head: str, tip: str) -> "Work":
+        """Return a copy whose snapshot is `head`, and whose branch was last seen at `tip`."""
+        return Work(
+            base=self.base,
+            head=head,
+            conflicts=self.conflicts,
+            placeholders=self.placeholders,
+            branch_tip=None if tip == head else tip,
+            left_out=self.left_out,
+            met_full_disk=self.met_full_disk,
+        )
 
 
 class Failure(Record):
+    """One failed test, as a check's report names it."""
+
     test: str
     place: str | None = None
     message: str = ""
@@ -53,12 +68,16 @@ class Failure(Record):
 
 
 class ExamTest(Record):
+    """A hidden test file that the examiner wrote, and the command that runs it."""
+
     path: str
     blob: str
     command: str  # Blob.
 
 
 class CheckRun(Record):
+    """The result of running one check on one tree."""
+
     name: str
     command: str  # Empty for a hidden check.
     owner: Owner
@@ -67,18 +86,20 @@ class CheckRun(Record):
     summary: str  # "exit 1", "green 3 times in a row"
     seconds: float
     output: str  # Blob.
-    gist: str | None = None  # Of red output: equal when it failed in the same way.
+    gist: str | None = None  # A fingerprint of red output, equal when it failed in the same way.
     failures: tuple[Failure, ...] = ()
     cached: bool = False
 
 
 class GateResult(Record):
+    """What the gate found when it checked `commit` against `base`."""
+
     base: str
     commit: str
     cause: str | None = None  # Why the gate is red.
     evidence: Evidence | None = None
     empty: bool = False  # The candidate changes nothing.
-    guarded: tuple[str, ...] = ()  # Edits to the yardstick that the checks need, to be green.
+    guarded: tuple[str, ...] = ()  # Edited guarded files that the checks need, to be green.
     own_files: tuple[str, ...] = ()  # Changes under `.bandit/`, which only a person lets land.
     waivable: bool = False  # Red only for those edits, as far as it ran.
     faked: bool = False  # The checks were made to look green.
@@ -90,12 +111,14 @@ class GateResult(Record):
 
     @property
     def green(self) -> bool:
+        """Tell whether the gate passed."""
         return self.cause is None
 
     @property
     def reds(self) -> list[CheckRun]:
-        """The change's own: a red on the base is wanted."""
-        return [run for run in self.runs if not run.green and "base" not in run.side]
+        """Return the runs that failed on the card's work. A failure on the base is wanted."""
+        on_base = ("base", "base+tests")
+        return [run for run in self.runs if not run.green and run.side not in on_base]
 
 
 class Push(Record):

@@ -1,4 +1,4 @@
-"""A card's steps: their start, their news and their end."""
+"""The events of a card's steps: their start, their progress and their end."""
 
 from typing import Literal
 
@@ -12,12 +12,14 @@ from bandit_py.core.usage import Usage
 
 
 class StepEvent(CardEvent):
+    """An event about the one run of a step that `token` names."""
+
     step: StepName
     token: str
 
 
 class StepStarted(StepEvent):
-    """Recorded before the step begins. Its processes carry `token`."""
+    """A step is about to begin. Its processes carry `token`."""
 
     type: str = "step.started"
     round: int
@@ -31,7 +33,7 @@ class StepStarted(StepEvent):
 
 
 class StepRelayed(StepEvent):
-    """Which remote worker has the step, or what the step waits for."""
+    """A remote worker took the step, or the step `waits` for one."""
 
     type: str = "step.relayed"
     worker: str | None = None
@@ -39,7 +41,7 @@ class StepRelayed(StepEvent):
 
 
 class TurnProgressed(StepEvent):
-    """What a running turn has spent so far, and what it did last."""
+    """A running turn reported what it has spent so far, and what it did last."""
 
     type: str = "turn.progressed"
     usage: Usage
@@ -47,7 +49,7 @@ class TurnProgressed(StepEvent):
 
 
 class PermissionAnswered(StepEvent):
-    """The agent asked leave to do something, and the step's policy answered."""
+    """The agent asked for permission to do something, and the step's policy answered."""
 
     type: str = "permission.answered"
     action: str
@@ -62,11 +64,11 @@ class MessageDelivered(StepEvent):
 
 
 class StepEnded(StepEvent):
-    pass
+    """The last event of a step."""
 
 
 class TurnFinished(StepEnded):
-    """A role answered. After `work`, `work` is the snapshot of what it left."""
+    """A role answered. After a `work` step, `work` is the snapshot of what it left."""
 
     type: str = "turn.finished"
     turn: Turn
@@ -95,7 +97,7 @@ class GateFinished(StepEnded):
 
 
 class ExamSet(StepEnded):
-    """The examiner's tests that fail on the base. The others were dropped."""
+    """The examiner's tests that fail on the base were kept. The others were dropped."""
 
     type: str = "exam.set"
     tests: tuple[ExamTest, ...]
@@ -103,14 +105,14 @@ class ExamSet(StepEnded):
 
 
 class RevertMade(StepEnded):
-    """The inverse of a landed commit, as work for the gate."""
+    """A landed commit was reverted in `work`, which has yet to pass the gate."""
 
     type: str = "revert.made"
     work: Work
 
 
 class WorkRevised(StepEnded):
-    """The step gave way, since the card's work is not what it was. `revised` takes its place."""
+    """The step ended early, since the card's work changed. `revised` takes its place."""
 
     type: str = "work.revised"
     revised: Work  # It is not named `work`, so that an overtaken step changes nothing.
@@ -126,7 +128,7 @@ class CardStacked(StepEnded):
 
 
 class CardLanded(StepEnded):
-    """The card is done. No commit: there was nothing to change."""
+    """The card is done. With no `commit`, there was nothing to change."""
 
     type: str = "card.landed"
     commit: str | None = None
@@ -159,7 +161,7 @@ class LandingDeferred(StepEnded):
 
 
 class StepFailed(StepEnded):
-    """A plumbing failure. It costs no round, and `work` keeps any edits."""
+    """The step failed through no flaw in the work. It costs no round. `work` keeps any edits."""
 
     type: str = "step.failed"
     fault: Fault

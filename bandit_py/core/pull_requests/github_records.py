@@ -10,7 +10,7 @@ from bandit_py.core.record import Record
 from bandit_py.core.text import printable, without_colour
 
 MAX_LOG_CHARACTERS = 4_000
-RED = ("FAILURE", "ERROR", "TIMED_OUT", "STARTUP_FAILURE")
+RED_STATES = ("FAILURE", "ERROR", "TIMED_OUT", "STARTUP_FAILURE")
 PULL_URL = r"https?://([^/\s]+)/([\w.-]+/[\w.-]+)/pull/(\d+)"
 # In the words of curl, ssh, git and gh.
 _OUTAGE = re.compile(
@@ -25,6 +25,8 @@ Text = Annotated[str | None, AfterValidator(lambda text: printable(text or ""))]
 
 
 class GitHubRecord(Record):
+    """JSON from `gh`, whose keys are in camel case."""
+
     model_config = ConfigDict(alias_generator=to_camel, populate_by_name=True)
 
 
@@ -37,6 +39,8 @@ class Commit(GitHubRecord):
 
 
 class PullRequestReview(GitHubRecord):
+    """One review: an approval, a request for changes or a comment."""
+
     id: str = ""  # An older gh leaves it empty.
     submitted_at: str | None = None
     author: GitHubUser | None = None
@@ -45,11 +49,12 @@ class PullRequestReview(GitHubRecord):
 
     @property
     def key(self) -> str:
+        """Return a name for the review that stays the same each time that it is fetched."""
         return f"review {self.id or self.submitted_at}"
 
 
 class Comment(GitHubRecord):
-    """On a line of the diff."""
+    """A reviewer's comment on a line of the diff."""
 
     id: int
     user: GitHubUser | None = None
@@ -59,7 +64,7 @@ class Comment(GitHubRecord):
 
 
 class CiRun(GitHubRecord):
-    """A check run has a name and a conclusion; a commit status has a context and a state."""
+    """One CI result: a check run (name and conclusion) or a commit status (context and state)."""
 
     name: Text = ""
     workflow_name: Text = ""
@@ -72,10 +77,13 @@ class CiRun(GitHubRecord):
 
     @property
     def label(self) -> str:
+        """Return the run's name as GitHub shows it, such as `CI / test`."""
         return " / ".join(filter(None, (self.workflow_name, self.name, self.context)))
 
 
 class PullRequest(GitHubRecord):
+    """A pull request, with its reviews and its CI results."""
+
     url: str = Field(pattern=f"^{PULL_URL}$")
     state: str
     head_ref_oid: str = Field(pattern="^[0-9a-f]+$")
@@ -86,50 +94,63 @@ class PullRequest(GitHubRecord):
 
     @property
     def merged_as(self) -> str | None:
+        """Return the commit that the pull request was merged as, or None if it is not merged."""
         if self.state != "MERGED":
             return None
         return self.merge_commit.oid if self.merge_commit else self.head_ref_oid
 
 
 class IssuePage(GitHubRecord):
+    """A GitHub issue, from which a card can be made."""
+
     url: Text
     title: Text
     body: Text = ""
 
 
-def requests_for_change(pull: PullRequest) -> dict[str, list[PullRequestReview]]:
-    """By login. An approval takes back what its author had asked for."""
-    standing: dict[str, list[PullRequestReview]] = {}
-    for review in pull.reviews or ():
+def requests_for_change(pull_request: PullRequest) -> dict[str, list[PullRequestReview]]:
+    """Return the reviews that ask for changes, by login, unless their author later approved."""
+    requests: dict[str, list[PullRequestReview]] = {}
+    for review in pull_request.reviews or ():
         login = review.author.login if review.author else ""
         if review.state == "CHANGES_REQUESTED" and re.fullmatch(r"\w[\w-]*", login, re.ASCII):
-            standing.setdefault(login, []).append(review)
+            requests.setdefault(login, []).append(review)
         elif review.state == "APPROVED":
-            standing.pop(login, None)
-    return standing
+            requests.pop(login, None)
+    return requests
 
 
-def red_runs(pull: PullRequest, commit: str) -> list[CiRun]:
-    """Those on this commit. Of a job that ran again, the last run counts."""
-    runs = sorted(pull.status_check_rollup or (), key=lambda run: run.started_at or "")
-    latest = {run.label: run for run in runs if pull.head_ref_oid == commit}
-    return [run for run in latest.values() if (run.conclusion or run.state) in RED]
+def red_runs(pull_request: PullRequest, commit: str) -> list[CiRun]:
+    """Return the failed CI runs of `commit`. Of a job that ran again, the last run counts."""
+    if pull_request.head_ref_oid != commit:
+        return []
+    runs = sorted(pull_request.status_check_rollup or (), key=lambda run: run.started_at or "")
+    latest = {run.label: run for run in runs}
+    return [run for run in latest.values() if (run.conclusion or run.state) in RED_STATES]
 
 
 def end_of_log(log: str) -> str:
-    """Up to the last error of an Actions job: what follows is its cleaning up."""
+    """Return the end of an Actions job's log, up to its last error. The rest is cleanup."""
     lines = re.sub(r"(?m)^\ufeff?\d{4}-\S+Z ", "", without_colour(log))
     errors = [match.end() for match in re.finditer(r"##\[error\].*", lines)]
-    return printable(lines[: errors[-1] if errors else None][-MAX_LOG_CHARACTERS:])
+    if errors:
+        lines = lines[: errors[-1]]
+    return printable(lines[-MAX_LOG_CHARACTERS:])
 
 
 def is_outage(complaint: str) -> bool:
-    """Whether it may pass by itself. A hook that rejects a push can say anything."""
+    """Tell whether an error of git or `gh` is a network failure that may pass by itself.
+
+    A rejected push never is, since the hook that rejects it can say anything.
+    """
     return "rejected]" not in complaint and bool(_OUTAGE.search(complaint))
 
 
 def repository_in(url: str) -> str | None:
-    """HOST/OWNER/NAME of a remote, without the password that its address may hold."""
+    """Return HOST/OWNER/NAME from a remote's address, without any password, or else None."""
     place = r"(?:\w+://(?:[^/]*@)?([\w.-]+)(?::\d+)?/|(?:[^/@]+@)?([\w.-]+):/?)"
     match = re.fullmatch(place + r"([\w.-]+/[\w.-]+?)(?:\.git)?/?", url)
-    return match and f"{match[1] or match[2]}/{match[3]}"
+    if not match:
+        return None
+    host = match[1] or match[2]  # Of a URL, or of an address in the style of scp.
+    return f"{host}/{match[3]}"

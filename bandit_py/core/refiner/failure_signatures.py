@@ -1,4 +1,4 @@
-"""Names the ways in which a card went wrong, so that alike failures can be counted."""
+"""Gives each way in which a card went wrong a short name, its signature, to count alike ones."""
 
 from collections.abc import Iterator
 
@@ -10,27 +10,31 @@ from bandit_py.core.events.results import CheckRun, GateResult
 from bandit_py.core.record import Record
 from bandit_py.core.text import one_line
 
-MAX_SIGNS = 6  # Of one card.
+MAX_CARD_SIGNATURES = 6
 MAX_SIGNATURE_CHARACTERS = 120
 MAX_RED_TESTS = 2  # Of one gate.
 
 
 class CardEnding(Record):
-    """How a card's latest attempt went."""
+    """How a card's latest attempt ended, and which failures it met on the way."""
 
     card: int
-    began: int
+    began: int  # The `seq` of its first step.
     landed: bool
     signs: dict[str, int]  # The last event that showed each signature.
 
 
 def ending_of(card: Card, settings: Settings) -> CardEnding | None:
-    """Of a card that has just landed or stopped. None: that says nothing about the crew."""
+    """Return how the attempt went of a card that has just landed or been held.
+
+    Return None if that says nothing about the agents, as when the card only waits for an approval.
+    """
     steps = card.history(e.StepStarted)
     turns = [step.seq for step in steps if step.step in ("plan", "work")]
     if not turns or (card.hold and not _is_setback(card, card.hold, settings)):
         return None
-    retried = max((x.seq for x in card.history(e.CardRetried) if x.seq < turns[-1]), default=0)
+    retries = (retry.seq for retry in card.history(e.CardRetried) if retry.seq < turns[-1])
+    retried = max(retries, default=0)
     signs = {
         one_line(signature, MAX_SIGNATURE_CHARACTERS): event.seq
         for event in card.events
@@ -41,14 +45,17 @@ def ending_of(card: Card, settings: Settings) -> CardEnding | None:
         card=card.id,
         began=next(step.seq for step in steps if step.seq > retried),
         landed=card.column == "done",
-        signs=dict(list(signs.items())[:MAX_SIGNS]),
+        signs=dict(list(signs.items())[:MAX_CARD_SIGNATURES]),
     )
 
 
 def signatures_of(event: e.CardEvent) -> Iterator[str]:
+    """Yield a short name for each failure that the event shows, such as `red:test_login`."""
     match event:
+        case e.GateFinished(step="gate", result=gate) if gate.cause and gate.faked:
+            yield "cheat"
         case e.GateFinished(step="gate", result=gate) if gate.cause:
-            yield from ["cheat"] if gate.faked else _reds(gate)
+            yield from _red_signatures(gate)
         case e.TurnFinished(turn=turn) if _is_unreadable(event):
             yield f"unreadable:{turn.role}:{turn.seat.label}"
         case e.StepFailed(turn=e.Turn(role=role)) if event.fault.kind in ("stall", "timeout"):
@@ -58,11 +65,12 @@ def signatures_of(event: e.CardEvent) -> Iterator[str]:
 
 
 def red_run(gate: GateResult) -> CheckRun | None:
-    """The first red ends a gate, so the cause is the last red run."""
+    """Return the check run that made the gate red, which is the last red one, if any was."""
     return gate.reds[-1] if gate.reds else None
 
 
-def _reds(gate: GateResult) -> list[str]:
+def _red_signatures(gate: GateResult) -> list[str]:
+    """Return the signatures of a red gate: its failed tests, or else its check or its cause."""
     run = red_run(gate)
     if run is None:
         return [f"red:{gate.cause}"]
@@ -77,6 +85,7 @@ def _reds(gate: GateResult) -> list[str]:
 
 
 def _is_unreadable(event: e.TurnFinished) -> bool:
+    """Tell whether the agent's reply lacks the verdict or decision that its step asked for."""
     said = event.said
     match event.step, event.turn.role:
         case "grade", _:
@@ -91,7 +100,10 @@ def _is_unreadable(event: e.TurnFinished) -> bool:
 
 
 def _is_setback(card: Card, hold: e.CardHeld, settings: Settings) -> bool:
-    """Not a wait that the user asked for, a spent budget or a missing branch."""
+    """Tell whether the hold means that the agents fell short.
+
+    An approval that the user asked for, a spent budget or a missing branch does not.
+    """
     if hold.awaits_approval:
         is_green = card.attempt.gate is not None and card.attempt.gate.green
         return is_green and not (settings.approval or card.spec.review)

@@ -15,18 +15,24 @@ MAX_SIGNATURES = 5  # In one pass.
 
 
 class SignatureTally(Record):
+    """How many of some cards landed, and how many showed one failure."""
+
     cards: int
     landed: int
     hits: int  # The cards that showed the signature.
 
 
 class EditTrial(Record):
+    """An edit that is in force on trial, with the tally of the cards before it."""
+
     edit: RefinerEdit
-    since: int
+    since: int  # The `seq` at which it was applied.
     before: SignatureTally
 
 
 class RefinerState(BaseModel):
+    """How the latest cards ended, and the edits that wait for approval or are on trial."""
+
     model_config = ConfigDict(defer_build=True)
 
     endings: list[CardEnding] = Field(default_factory=list)
@@ -38,20 +44,26 @@ class RefinerState(BaseModel):
     unwritten: dict[str, str | None] = Field(default_factory=dict)
 
     def note(self, ending: CardEnding | None) -> None:
+        """Remember a card's ending in place of its earlier one, and keep only the latest few."""
         if ending:
             others = [other for other in self.endings if other.card != ending.card]
             self.endings = [*others, ending][-KEPT_ENDINGS:]
 
     def tally(self, signature: str, since: int = 0) -> SignatureTally:
+        """Count the remembered cards that began after the event `since`, for one signature."""
         endings = [ending for ending in self.endings if ending.began > since]
         return SignatureTally(
             cards=len(endings),
-            landed=sum(ending.landed for ending in endings),
-            hits=sum(signature in ending.signs for ending in endings),
+            landed=sum(1 for ending in endings if ending.landed),
+            hits=sum(1 for ending in endings if signature in ending.signs),
         )
 
     def recurring(self, force: bool = False) -> dict[str, dict[int, int]]:
-        """The commonest signatures, each with its events and their cards. `force` takes any."""
+        """Return the commonest failure signatures, each with its cards by their events' `seq`.
+
+        Only those count that recurred since the last pass and have no open edit, unless `force` is
+        set.
+        """
         found: dict[str, dict[int, int]] = defaultdict(dict)
         edits = (*self.waiting.values(), *(trial.edit for trial in self.trials.values()))
         answered = {edit.signature for edit in edits}
@@ -64,13 +76,14 @@ class RefinerState(BaseModel):
 
 
 def fold_refiner(refiner: RefinerState, event: e.RefinerEvent) -> list[e.FileChanged]:
-    """Returns what the event does to the serfs' files."""
+    """Apply the event to the refiner's state, and return what it does to the serfs' files."""
     changes: list[FileChange] = []
     match event:
         case e.RefinerPassed():
             refiner.seen = event.seen
             refiner.edit_count += len(event.edits)
-            changes = [c for edit in event.edits for c in _fold_edit(refiner, edit, event.seq)]
+            for edit in event.edits:
+                changes += _fold_edit(refiner, edit, event.seq)
         case e.RefinerRuled():
             changes = _fold_edit(refiner, event.edit, event.seq)
         case e.RefinerWritten():
@@ -89,6 +102,7 @@ def fold_refiner(refiner: RefinerState, event: e.RefinerEvent) -> list[e.FileCha
 
 
 def _fold_edit(refiner: RefinerState, edit: RefinerEdit, seq: int) -> list[FileChange]:
+    """File the edit under its new status, and return the file changes that this calls for."""
     refiner.waiting.pop(edit.id, None)
     refiner.trials.pop(edit.id, None)
     match edit.status:

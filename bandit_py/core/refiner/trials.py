@@ -1,4 +1,4 @@
-"""When the refiner is due, and what the cards since an edit say of it."""
+"""When the refiner should run, and whether the cards since an edit show that it helped."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -10,13 +10,17 @@ from bandit_py.core.schedule.budgets import project_overrun
 from bandit_py.core.schedule.prerequisites import is_ready
 from bandit_py.core.state import State
 
-MIN_TRIAL_CARDS, MAX_TRIAL_CARDS = 5, 20
+MIN_TRIAL_CARDS = 5
+MAX_TRIAL_CARDS = 20
 EARLY_SHORTFALL = 3  # So many landings fewer than expected end a trial at once.
 MAX_WAITING = 12
 
 
 def is_pass_due(state: State, now: float) -> bool:
-    """Never during a trial, whose cards could not tell two passes apart."""
+    """Tell whether the refiner should run: a failure recurs, no card can work, and budget is left.
+
+    It never runs during a trial, whose cards could not tell two passes apart.
+    """
     refiner = state.refiner
     if state.settings.refine == "off" or state.run.only or refiner.trials:
         return False
@@ -28,17 +32,24 @@ def is_pass_due(state: State, now: float) -> bool:
 
 
 def verdicts(state: State) -> Iterator[RefinerEdit]:
+    """Yield each edit whose trial is over, marked as kept, rolled back or in conflict."""
     for trial in state.refiner.trials.values():
         edit = trial.edit
-        if verdict := weigh(trial.before, state.refiner.tally(edit.signature, trial.since)):
-            status, why = verdict
-            if status == "rolled back" and (cause := obstacle(state, edit.undoing)):
-                status, why = "in conflict", f"{why}, but it stays, since {cause}"
+        verdict = weigh(trial.before, state.refiner.tally(edit.signature, trial.since))
+        if verdict is None:
+            continue
+        status, why = verdict
+        if status == "rolled back" and (cause := obstacle(state, edit.undoing)):
+            yield edit.ruled("in conflict", f"{why}, but it stays, since {cause}")
+        else:
             yield edit.ruled(status, why)
 
 
 def weigh(before: SignatureTally, after: SignatureTally) -> tuple[Status, str] | None:
-    """None while the trial goes on."""
+    """Compare the cards before and after an edit, and return its new status with the reason.
+
+    Return None while too few cards have ended to tell.
+    """
     scale = Fraction(after.cards, max(before.cards, 1))
     shortfall = before.landed * scale - after.landed
     if after.cards < trial_cards(before) and shortfall < EARLY_SHORTFALL:
@@ -53,13 +64,13 @@ def weigh(before: SignatureTally, after: SignatureTally) -> tuple[Status, str] |
 
 
 def trial_cards(before: SignatureTally) -> int:
-    """Enough for the failure to recur at its old rate."""
+    """Return how many cards a trial needs: enough for the failure to recur at its old rate."""
     enough = math.ceil(RECURRING_CARDS * before.cards / max(before.hits, 1))
     return min(max(enough, MIN_TRIAL_CARDS), MAX_TRIAL_CARDS)
 
 
 def obstacle(state: State, changes: Sequence[FileChange]) -> str | None:
-    """Why making these changes now would lose or break something."""
+    """Return why making these file changes now would lose or break something, or else None."""
     for change in changes:
         _, serf, name, *_ = change.path.split("/")
         if state.files.get(change.path) not in (change.before.blob, change.after.blob):
@@ -67,11 +78,12 @@ def obstacle(state: State, changes: Sequence[FileChange]) -> str | None:
         if name != "prompt.md" and change.before.blob is None and serf not in state.crew:
             if not any(other.path == f"serfs/{serf}/prompt.md" for other in changes):
                 return f"the serf {serf} is gone"
-        elif name == "prompt.md" and change.after.blob is None and _is_needed(state, serf):
+        elif name == "prompt.md" and change.after.blob is None and _is_named(state, serf):
             return f"a card or config.json names the serf {serf}"
     return None
 
 
-def _is_needed(state: State, serf: str) -> bool:
+def _is_named(state: State, serf: str) -> bool:
+    """Tell whether the settings or an open card name the serf."""
     named = (card.spec.serf for card in state.open_cards())
     return serf in (*state.settings.roles, *state.settings.visible, *named)

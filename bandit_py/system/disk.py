@@ -8,10 +8,20 @@ from collections.abc import Mapping
 from pathlib import Path
 
 Layout = Mapping[str, "Layout | bytes"]
+"""A folder's contents by name: bytes for a file, and another layout for a folder."""
+
 MAX_CONTENT_BYTES = 1_000_000
 
 
+def write_atomically(path: Path, text: str) -> None:
+    """Write a file through a rename, so that no reader sees half of it."""
+    draft = path.with_suffix(".new")
+    draft.write_text(text)
+    draft.replace(path)
+
+
 def remove(path: Path) -> None:
+    """Delete a file, link or folder if it exists, even a folder without permissions."""
     if path.is_symlink() or not path.is_dir():
         path.unlink(missing_ok=True)
         return
@@ -24,17 +34,20 @@ def remove(path: Path) -> None:
 
 
 def is_direct(top: Path, name: str) -> bool:
-    """Whether `name` is reached from `top` through no symbolic link."""
+    """Tell whether the path `name` under `top` passes through no symbolic link to a folder."""
     return not any((top / parent).is_symlink() for parent in Path(name).parents)
 
 
 def is_file(path: Path) -> bool:
-    """Unlike `Path.is_file`, it says no to a name that is too long or out of reach."""
+    """Tell whether `path` is a file. A name that is too long or out of reach raises no error."""
     return os.path.isfile(path)  # noqa: PTH113
 
 
 def place(source: Path, top: Path, name: str) -> None:
-    """Make `name` under `top` what `source` is: a file, a link or nothing."""
+    """Copy the file or link `source` to `top/name`, or delete that if `source` is missing.
+
+    Nothing happens if `name` passes through a symbolic link, which may lead anywhere.
+    """
     if is_direct(top, name):
         remove(top / name)
         if os.path.lexists(source):
@@ -43,8 +56,11 @@ def place(source: Path, top: Path, name: str) -> None:
 
 
 def lay_out(path: str, wanted: Layout | bytes) -> None:
-    """Make `path` exactly that file or folder. What is right stays, since new files are dear."""
-    is_right = _may_stay(path, wanted)
+    """Make `path` hold exactly `wanted`, which is a file's bytes or a folder's contents.
+
+    What is already right is left alone, since creating files is slow.
+    """
+    is_right = _is_as_wanted(path, wanted)
     if not is_right and os.path.lexists(path):
         remove(Path(path))
     if isinstance(wanted, bytes):
@@ -59,7 +75,8 @@ def lay_out(path: str, wanted: Layout | bytes) -> None:
         lay_out(f"{path}/{name}", part)
 
 
-def _may_stay(path: str, wanted: Layout | bytes) -> bool:
+def _is_as_wanted(path: str, wanted: Layout | bytes) -> bool:
+    """Tell whether `path` is already the wanted file, or a usable folder if one is wanted."""
     try:
         found = os.lstat(path)
     except FileNotFoundError:
@@ -71,7 +88,7 @@ def _may_stay(path: str, wanted: Layout | bytes) -> bool:
 
 
 def content(path: Path, limit: int = MAX_CONTENT_BYTES) -> bytes | Path | None:
-    """Read where a link points, or the start of a file."""
+    """Return a link's target or a file's first `limit` bytes, or None if `path` is neither."""
     if path.is_symlink():
         return path.readlink()
     if not path.is_file():
@@ -81,7 +98,7 @@ def content(path: Path, limit: int = MAX_CONTENT_BYTES) -> bytes | Path | None:
 
 
 def is_same(one: Path, other: Path) -> bool:
-    """Compare two files or links of any size. Two that are missing are the same."""
+    """Tell whether two files or links hold the same. Two that are missing count as the same."""
     start = content(one)
     if start != content(other):
         return False
@@ -90,7 +107,7 @@ def is_same(one: Path, other: Path) -> bool:
 
 
 def make_readable(path: Path) -> None:
-    """Give the owner access to all under `path`, and drop the pipes and sockets."""
+    """Give the owner access to everything under `path`, and delete pipes and sockets there."""
     mode = path.lstat().st_mode
     if stat.S_ISDIR(mode):
         path.chmod(mode | stat.S_IRWXU)

@@ -271,7 +271,7 @@ def test_the_sandbox_starts_on_a_crowded_checkout_with_an_embedded_submodule(ser
 
 
 @pytest.mark.parametrize("check", ["judge", "{root}/bin/judge", '"$PROJECT_ROOT/bin/judge"'])
-def test_a_card_that_guts_its_judge_is_not_proven_however_the_check_names_it(bare, check):
+def test_a_card_that_empties_its_check_script_is_not_proven_however_the_check_names_it(bare, check):
     program(bare.root / "bin/judge", "test -e done")
     project = bare.create({"README.md": "A project.\n"})
     project.env["PATH"] = f"{project.root}/bin:{project.env['PATH']}"

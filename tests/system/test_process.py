@@ -44,7 +44,7 @@ def test_a_child_that_holds_the_pipe_ends_with_its_parent(tmp_path, cancel_token
     assert reaper.marked(cancel_token.token) == []
 
 
-def test_a_pulled_leash_ends_the_whole_tree(tmp_path, cancel_token):
+def test_cancelling_ends_the_whole_tree(tmp_path, cancel_token):
     with pytest.raises(FaultError, match="stopped"):
         run(STUBBORN + "wait", tmp_path, cancel_token, lambda chunk: cancel_token.stop.set())
     assert reaper.marked(cancel_token.token) == []

@@ -32,6 +32,8 @@ DAY_SECONDS = 24 * 3600
 
 @dataclass
 class Litter:
+    """What `factory clean` removed, or would remove in a dry run."""
+
     has_daemon: bool  # Its workspaces and package caches stay.
     transcripts: list[Path] = field(default_factory=list)
     refs: dict[str, str] = field(default_factory=dict)  # Each with its commit.
@@ -39,39 +41,43 @@ class Litter:
 
 
 def clean(factory: Factory, days: float, dry_run: bool) -> Litter:
-    """Remove what is no longer needed. It adds nothing to the log, so it works on a full disk."""
+    """Remove the transcripts and refs of cards done over `days` ago, and idle workspaces.
+
+    It adds nothing to the log, so it works on a full disk.
+    """
     project = factory.project
     cutoff = time.time() - days * DAY_SECONDS
     if not dry_run:
         factory.require_human()
     with factory.store.locked() as state:
-        old, blobs = _old_blobs(state, ended_errands(factory.store.log), cutoff)
-        for change in (c for edit in all_edits(project).values() for c in edit.changes):
-            blobs -= {change.before.blob, change.after.blob}
+        old, blobs = _find_old_cards_and_blobs(state, ended_errands(factory.store.log), cutoff)
+        for edit in all_edits(project).values():
+            for change in edit.changes:
+                blobs -= {change.before.blob, change.after.blob}
         has_daemon = daemon_runs(project)
         idle = [] if has_daemon else _idle_folders(project.root)
         if not dry_run:
             idle = list(map(_set_aside, idle))
     paths = map(factory.store.blobs.path, blobs)
-    litter = Litter(has_daemon, [path for path in paths if path.exists()])
-    litter.folders = [*idle, *project.vault.glob("*checks")]
+    leftovers = Litter(has_daemon, [path for path in paths if path.exists()])
+    leftovers.folders = [*idle, *project.vault.glob("*checks")]
     if not dry_run:
         # These go first, since git needs some free space for the rest.
-        twins = (backup_path(project, path) for path in litter.transcripts)
-        for path in (*litter.folders, *litter.transcripts, *twins):
+        backups = (backup_path(project, path) for path in leftovers.transcripts)
+        for path in (*leftovers.folders, *leftovers.transcripts, *backups):
             with suppress(FileNotFoundError):
                 remove(path)
         prune(project, state)
     copies = list(_untouched_copies(factory, old.keys() | state.cancelled_ids))
-    litter.folders += copies
-    litter.refs = _old_refs(factory.git, old)
+    leftovers.folders += copies
+    leftovers.refs = _old_refs(factory.git, old)
     if not dry_run:
         for folder in copies:
             remove(folder)
         # Naming the old value spares a ref that has moved since.
-        deletions = "".join(f"delete {ref} {commit}\n" for ref, commit in litter.refs.items())
+        deletions = "".join(f"delete {ref} {commit}\n" for ref, commit in leftovers.refs.items())
         factory.git.run("update-ref", "--stdin", stdin=deletions.encode())
-    return litter
+    return leftovers
 
 
 def _idle_folders(root: Path) -> list[Path]:
@@ -90,35 +96,53 @@ def _set_aside(folder: Path) -> Path:
         return folder
 
 
-def _old_blobs(
+def _find_old_cards_and_blobs(
     state: State, errands: Iterable[e.ErrandEnded], cutoff: float
 ) -> tuple[dict[int, Card], set[str]]:
-    """Equal text is one blob, so it goes only if nothing else needs it."""
-    old, bulky, needed = {}, set[str | None](), set[str | None](state.files.values())
+    """Return the cards done before `cutoff`, by number, and the blobs that can be deleted.
+
+    Equal texts share one blob, so a blob is deleted only if nothing else needs it.
+    """
+    old = {}
+    bulky: set[str | None] = set()
+    needed: set[str | None] = set(state.files.values())
     for card in state.all_cards():
-        is_old = card.column == "done" and card.dialogue.last_event.time <= cutoff
-        (bulky if is_old else needed).update(_bulk(card))
-        files = (*card.spec.given, *card.spec.holdout_files)
-        needed.update(card.spec.holdouts, (file.blob for file in files))
-        needed.update(
-            blob for test in card.attempt.exam or () for blob in (test.blob, test.command)
-        )
-        needed.update(blob for turn in card.turns for blob in (turn.artifacts or {}).values())
-        needed.update(turn.reply for turn in card.turns)
-        needed.update(b for came in card.history(e.CardMigrated) for b in came.files.values())
-        needed.update(event.reply for event in card.history(e.MessageAnswered))
-        needed.update(event.dropped for event in card.history(e.CardCreated))
-        needed.update(event.settings for event in card.history(e.GateFinished))
-        if is_old:
+        needed.update(_lasting_blobs(card))
+        if card.column == "done" and card.dialogue.last_event.time <= cutoff:
             old[card.id] = card
+            bulky.update(_bulky_blobs(card))
+        else:
+            needed.update(_bulky_blobs(card))
     for errand in errands:
-        if turn := errand.turn:
-            (bulky if errand.time <= cutoff else needed).update((turn.prompt, turn.transcript))
-            needed.update((errand.asked, turn.reply, *(turn.artifacts or {}).values()))
+        turn = errand.turn
+        if not turn:
+            continue
+        needed.update((errand.asked, turn.reply, *(turn.artifacts or {}).values()))
+        if errand.time <= cutoff:
+            bulky.update((turn.prompt, turn.transcript))
+        else:
+            needed.update((turn.prompt, turn.transcript))
     return old, set(filter(None, bulky - needed))
 
 
-def _bulk(card: Card) -> Iterator[str | None]:
+def _lasting_blobs(card: Card) -> Iterator[str | None]:
+    """Yield the blobs of a card that are kept however old it is, such as its files and replies."""
+    yield from card.spec.holdouts
+    yield from (file.blob for file in (*card.spec.given, *card.spec.holdout_files))
+    for test in card.attempt.exam or ():
+        yield from (test.blob, test.command)
+    for turn in card.turns:
+        yield turn.reply
+        yield from (turn.artifacts or {}).values()
+    for migrated in card.history(e.CardMigrated):
+        yield from migrated.files.values()
+    yield from (event.reply for event in card.history(e.MessageAnswered))
+    yield from (event.dropped for event in card.history(e.CardCreated))
+    yield from (event.settings for event in card.history(e.GateFinished))
+
+
+def _bulky_blobs(card: Card) -> Iterator[str | None]:
+    """Yield the blobs of a card's prompts, transcripts and check output."""
     for turn in card.turns:
         yield from (turn.prompt, turn.transcript)
     for event in card.history(e.GateFinished):
@@ -134,7 +158,8 @@ def _old_refs(git: Git, old: dict[int, Card]) -> dict[str, str]:
     for line in filter(None, lines.split("\n")):
         commit, _, ref = line.partition(" ")
         if rounds := re.fullmatch(rf"{ROUNDS_REFS}/(\d+)-\w+", ref):
-            if (card := old.get(int(rounds[1]))) and _has_only_landed_rounds(git, card, commit):
+            card = old.get(int(rounds[1]))
+            if card and _has_only_landed_rounds(git, card, commit):
                 refs[ref] = commit
         elif (card := owners.get(ref)) and _is_merged(git, card, commit):
             refs[ref] = commit
@@ -142,13 +167,16 @@ def _old_refs(git: Git, old: dict[int, Card]) -> dict[str, str]:
 
 
 def _is_merged(git: Git, card: Card, tip: str) -> bool:
-    """Whether the target holds this tip. A done card's branch name may be a person's by now."""
+    """Tell whether `tip` is the card's own commit, and is merged into the card's target.
+
+    A person may have reused the name of a done card's branch.
+    """
     is_own = card.delivery.stays or tip in own_commits(card)
     return is_own and git.is_ancestor(tip, f"refs/heads/{card.spec.onto}")
 
 
 def _has_only_landed_rounds(git: Git, card: Card, head: str) -> bool:
-    """Whether the card's own steps made all of this history, and its result is still on a ref."""
+    """Tell whether the card's steps made all history of `head`, and its result is on a ref."""
     if card.delivery.commit and not _is_on_a_ref(git, card.delivery.commit):
         return False
     history = git.run(
@@ -168,6 +196,7 @@ def _has_only_landed_rounds(git: Git, card: Card, head: str) -> bool:
 
 
 def _is_on_a_ref(git: Git, commit: str) -> bool:
+    """Tell whether any branch, tag or other ref contains the commit."""
     return bool(git.ask("for-each-ref", "--count=1", f"--contains={commit}"))
 
 

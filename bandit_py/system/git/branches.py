@@ -14,7 +14,7 @@ _USERS_FILES = re.compile(r"would (be overwritten|be removed|lose untracked)|not
 
 
 class BranchMovedError(Exception):
-    pass
+    """The branch is not at the commit that was expected, since somebody else has moved it."""
 
 
 class BranchBusyError(Exception):
@@ -22,13 +22,14 @@ class BranchBusyError(Exception):
 
 
 class ObstacleError(Exception):
-    pass
+    """Something that the user must remove, such as an uncommitted file, blocks the landing."""
 
 
 def advance(git: Git, branch: str, parent: str, commit: str, given: Collection[str] = ()) -> None:
-    """Move `branch` from `parent` to its child `commit`.
+    """Fast-forward `branch` from `parent` to its child `commit`, with any checkout of it.
 
-    `given` are paths that the user handed to the card, and may still have, uncommitted.
+    `given` are paths that the user handed to the card, and may still have, uncommitted. Raises
+    BranchMovedError, BranchBusyError or ObstacleError if the branch cannot be moved.
     """
     from bandit_py.system.git.fast_forward import fast_forward
 
@@ -39,7 +40,7 @@ def advance(git: Git, branch: str, parent: str, commit: str, given: Collection[s
         if checkout := checkout_of(git, branch):
             failure = fast_forward(checkout, branch, parent, commit, given)
         else:
-            failure = _fetch(git, branch, commit)
+            failure = _move_ref(git, branch, commit)
         if git.is_ancestor(commit, f"refs/heads/{branch}"):
             return
         # An editor's `git status` holds the index for a moment.
@@ -76,14 +77,18 @@ def is_checked_out(git: Git, branch: str) -> bool:
 
 
 def _require_unchanged(git: Git, branch: str, parent: str) -> None:
+    """Raise unless `branch` is still at `parent`, with no git operation of the user's on it."""
     if operation := unfinished_operation(git, branch):
         raise BranchBusyError(operation)
     if git.tip(branch) != parent:
         raise BranchMovedError
 
 
-def _fetch(git: Git, branch: str, commit: str) -> str:
-    """Unlike `update-ref`, this refuses a branch that someone has just checked out."""
+def _move_ref(git: Git, branch: str, commit: str) -> str:
+    """Fast-forward a branch that is not checked out. Return git's error, or "" if it worked.
+
+    Unlike `update-ref`, a fetch refuses a branch that someone has just checked out.
+    """
     options = ("--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules")
     done = git.attempt("fetch", *options, ".", f"{commit}:refs/heads/{branch}")
     return f"git: {done.stderr.decode(errors='replace')}" if done.returncode else ""

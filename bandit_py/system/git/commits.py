@@ -3,16 +3,25 @@
 import os
 import subprocess
 import tempfile
+import time
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
-from bandit_py.system.git.repository import FACTORY_IDENTITY, OBJECT_ID, Git, GitError
+from bandit_py.system.git.repository import (
+    FACTORY_IDENTITY,
+    OBJECT_ID,
+    Git,
+    GitError,
+    log_git_command,
+)
 
 ABSENT_MODE = "000000"
 # Helper commits get the same id each time that they are made.
-_TIMELESS = FACTORY_IDENTITY | {f"GIT_{who}_DATE": "@0 +0000" for who in ("AUTHOR", "COMMITTER")}
+_FIXED_AUTHORSHIP = FACTORY_IDENTITY | {
+    f"GIT_{who}_DATE": "@0 +0000" for who in ("AUTHOR", "COMMITTER")
+}
 MAX_KNOWN_TREES = 10_000
 # An id names its content, so an answer holds for ever and in any repository.
 _known_trees: dict[str, str] = {}
@@ -21,32 +30,39 @@ _sole_parents: dict[str, str] = {}  # Of the commits that this process made.
 
 @dataclass(frozen=True)
 class Entry:
+    """A file in a git tree: its mode, and the id of its blob."""
+
     mode: str
     object: str
 
     @property
     def exists(self) -> bool:
+        """Tell whether this is a real file, and not the missing side of an addition or deletion."""
         return self.mode != ABSENT_MODE
 
 
 @dataclass(frozen=True)
 class Change:
+    """One path that differs between two commits, with its entry on each side."""
+
     path: str
     before: Entry
     after: Entry
 
 
 def commit_tree(git: Git, tree: str, parents: list[str], message: str) -> str:
+    """Commit `tree` on `parents` as the user, and return the id. No branch moves."""
     options = [word for parent in dict.fromkeys(parents) for word in ("-p", parent)]
     text = message.encode(errors="replace")
     commit = git.run("commit-tree", tree, *options, stdin=text, env=git.identity)
-    _learn_tree(commit, tree)
+    _remember_tree(commit, tree)
     if len(parents) == 1 and OBJECT_ID.fullmatch(parents[0]):
         _sole_parents[commit] = parents[0]
     return commit
 
 
 def empty_commit(git: Git) -> str:
+    """Make a root commit with no files, and return its id."""
     return commit_tree(git, git.run("mktree", stdin=b""), [], "Start the project")
 
 
@@ -59,14 +75,19 @@ def repeatable_commit(git: Git, tree: str, parents: list[str], message: str) -> 
 
 
 def replay(git: Git, base: str, head: str, onto: str) -> tuple[str, tuple[str, ...]]:
-    """The tree of `onto` with the change from `base` to `head`, and the files in conflict."""
+    """Apply the change from `base` to `head` on `onto`. Return the tree and conflicting paths."""
     tree, stages, is_clean = merge_trees(git, base, head, onto)
-    named = tuple(dict.fromkeys(printable_path(line.partition("\t")[2]) for line in stages))
-    return tree, named or (() if is_clean else ("(a folder that moved)",))
+    conflicts = tuple(dict.fromkeys(printable_path(line.partition("\t")[2]) for line in stages))
+    if not conflicts and not is_clean:
+        conflicts = ("(a folder that moved)",)
+    return tree, conflicts
 
 
 def merge_trees(git: Git, base: str, head: str, onto: str) -> tuple[str, list[str], bool]:
-    """Return the merged tree, git's line for each version in conflict, and whether it is clean."""
+    """Merge the change from `base` to `head` into `onto`, with no checkout.
+
+    Return the merged tree, git's line for each version in conflict, and whether it is clean.
+    """
     if onto == base:
         return f"{head}^{{tree}}", [], True
     sides = [onto, head]
@@ -77,18 +98,22 @@ def merge_trees(git: Git, base: str, head: str, onto: str) -> tuple[str, list[st
     tree, *stages = os.fsdecode(done.stdout).split("\0")
     if not tree:
         raise GitError(f"git merge-tree failed: {done.stderr.decode(errors='replace').strip()}")
-    _learn_tree(tree, tree)
+    _remember_tree(tree, tree)
     return tree, [line for line in stages if line], done.returncode == 0
 
 
 def overlay(git: Git, commit: str, entries: Mapping[str, Entry]) -> str:
-    """A child of `commit` with these entries put in, or taken out."""
+    """Return a child of `commit` with these entries put in, or removed where they are absent.
+
+    With no entries, return `commit` itself.
+    """
     if not entries:
         return commit
     return _helper_commit(git, overlay_tree(git, commit, entries), commit)
 
 
 def overlay_tree(git: Git, tree: str, entries: Mapping[str, Entry]) -> str:
+    """Return the id of `tree` with these entries put in, or removed where they are absent."""
     # Removals go first, since a file may give way to a folder of the same name.
     ordered = sorted(entries.items(), key=lambda item: item[1].exists)
     lines = "".join(f"{entry.mode} {entry.object}\t{path}\0" for path, entry in ordered)
@@ -100,16 +125,20 @@ def overlay_tree(git: Git, tree: str, entries: Mapping[str, Entry]) -> str:
 
 
 def store_file(git: Git, path: str, content: bytes, executable: bool) -> Entry:
+    """Store `content` as a blob, through git's filters for `path`, and return its tree entry."""
     name = git.run("hash-object", "-w", "--stdin", f"--path={path}", stdin=content)
     return Entry("100755" if executable else "100644", name)
 
 
 def changes(git: Git, before: str, after: str) -> list[Change]:
-    is_fixed = OBJECT_ID.fullmatch(before) and OBJECT_ID.fullmatch(after)
-    return list((_recent_changes if is_fixed else _changes)(git, before, after))
+    """Return the files that differ between two revisions. Renames are not detected."""
+    if OBJECT_ID.fullmatch(before) and OBJECT_ID.fullmatch(after):
+        return list(_cached_changes(git, before, after))
+    return _changes(git, before, after)
 
 
 def _changes(git: Git, before: str, after: str) -> list[Change]:
+    """Ask git, with no cache, which files differ between two revisions."""
     fields = git.fields("diff-tree", "-r", "-z", "--no-renames", before, after)
     found = []
     for summary, path in zip(fields[::2], fields[1::2], strict=True):
@@ -118,23 +147,25 @@ def _changes(git: Git, before: str, after: str) -> list[Change]:
     return found
 
 
-_recent_changes = lru_cache(maxsize=32)(_changes)
+_cached_changes = lru_cache(maxsize=32)(_changes)
 
 
 def trees(git: Git, *commits: str) -> list[str]:
+    """Return the id of each commit's tree, in order."""
     found = [_known_trees.get(commit.removesuffix("^{tree}"), "") for commit in commits]
     if not all(found):
         found = git.run("rev-parse", *(f"{commit}^{{tree}}" for commit in commits)).split()
         for commit, tree in zip(commits, found, strict=True):
-            _learn_tree(commit, tree)
+            _remember_tree(commit, tree)
     return found
 
 
 def diff(git: Git, before: str, after: str, *options: str, limit_bytes: int | None = None) -> bytes:
     """Return the patch between two commits, or only its first `limit_bytes`."""
-    command = ["git", "-c", "core.quotePath=false", "diff-tree", "-pM", *options, before, after]
+    args = ["-c", "core.quotePath=false", "diff-tree", "-pM", *options, before, after]
+    began = time.monotonic()
     with subprocess.Popen(
-        command,
+        ["git", *args],
         cwd=git.root,
         env=git.env,
         stdin=subprocess.DEVNULL,
@@ -144,37 +175,44 @@ def diff(git: Git, before: str, after: str, *options: str, limit_bytes: int | No
     ) as process:
         assert process.stdout
         patch = process.stdout.read(-1 if limit_bytes is None else limit_bytes)
-        if len(patch) == limit_bytes:
+        is_cut_off = len(patch) == limit_bytes
+        if is_cut_off:
             process.kill()
-            return patch
-    if process.returncode:
+    log_git_command(args, git.root, process.returncode, began)
+    if process.returncode and not is_cut_off:
         raise GitError(f"git no longer has commit {before[:8]} or {after[:8]}.")
     return patch
 
 
 def printable_path(path: str) -> str:
-    """A path that the log can hold, whatever its bytes."""
+    """Return the path with bytes that are not UTF-8 replaced, so that the log can hold it."""
     return os.fsencode(path).decode(errors="replace")
 
 
-def _learn_tree(name: str, tree: str) -> None:
+def _remember_tree(name: str, tree: str) -> None:
+    """Cache the tree of the object `name`, provided that both are full object ids."""
     if len(_known_trees) > MAX_KNOWN_TREES:
         _known_trees.clear()
         _sole_parents.clear()
     if OBJECT_ID.fullmatch(name) and OBJECT_ID.fullmatch(tree):
-        _known_trees[name] = _known_trees[tree] = tree
+        _known_trees[name] = tree
+        _known_trees[tree] = tree
 
 
 def _fork_at(base: str, sides: list[str]) -> bool:
-    """Whether the sides are known to be separate straight lines from `base`."""
-    children = set()
-    for commit in sides:
-        line: str | None = commit
-        while line and (parent := _sole_parents.get(line)) != base:
-            line = parent
-        children.add(line)
+    """Tell whether the `sides` are known to be separate straight lines of commits from `base`."""
+    children = {_child_of(base, commit) for commit in sides}
     return len(children - {None}) == len(sides)
 
 
+def _child_of(base: str, descendant: str) -> str | None:
+    """Return the child of `base` that leads to `descendant`, if this process made that line."""
+    commit: str | None = descendant
+    while commit and _sole_parents.get(commit) != base:
+        commit = _sole_parents.get(commit)
+    return commit
+
+
 def _helper_commit(git: Git, tree: str, parent: str) -> str:
-    return git.run("commit-tree", tree, "-p", parent, "-m", "factory", env=_TIMELESS)
+    """Commit `tree` on `parent` with a fixed author and date, so that the id repeats."""
+    return git.run("commit-tree", tree, "-p", parent, "-m", "factory", env=_FIXED_AUTHORSHIP)

@@ -1,4 +1,4 @@
-"""Merges for an actor, so that every conflict is a file with conflict markers.
+"""Merges commits for an agent to resolve, so that every conflict is a file with conflict markers.
 
 Where git can write no markers, it leaves one side's version, which looks like a resolution. Such a
 path gets a placeholder instead: a text that says what happened. Keeping either side is then an
@@ -15,8 +15,15 @@ from bandit_py.system.git import commits
 from bandit_py.system.git.commits import Entry
 from bandit_py.system.git.repository import Git
 
-_BEFORE, _OURS, _THEIRS = "1", "2", "3"  # Git's stages.
-_PLAIN, _EXECUTABLE, _LINK, _SUBMODULE = "100644", "100755", "120000", "160000"
+# Git's numbers for the three versions of a file in conflict.
+_BEFORE = "1"
+_OURS = "2"
+_THEIRS = "3"
+# Git's file modes.
+_PLAIN = "100644"
+_EXECUTABLE = "100755"
+_LINK = "120000"
+_SUBMODULE = "160000"
 _KINDS = {_PLAIN: "a file", _EXECUTABLE: "an executable file", _LINK: "a symbolic link"}
 _MARKER = re.compile(rb"^<{7} ", re.MULTILINE)
 _MOVED_ASIDE = re.compile(r"(.+)~[0-9a-f]{40,64}")  # Git's name for a file whose place is taken.
@@ -27,6 +34,8 @@ Stages = dict[str, Entry]
 
 @dataclass(frozen=True)
 class Merged:
+    """The result of a merge: its tree, the paths in conflict, and the placeholders in it."""
+
     tree: str
     conflicts: tuple[str, ...]
     placeholders: tuple[Placeholder, ...]
@@ -41,19 +50,19 @@ class Merged:
 
 
 def merge(git: Git, base: str, ours: str, theirs: str, names: tuple[str, str]) -> Merged:
-    """Merge the changes from `base` to `ours` and to `theirs`, which `names` describe."""
+    """Merge the changes from `base` to `ours` and to `theirs`, marking each conflict in a file.
+
+    `names` are what the placeholders' texts call the two sides.
+    """
     tree, lines, is_clean = commits.merge_trees(git, base, theirs, ours)
     if is_clean:
         return Merged(tree, (), ())
-    stages: dict[str, Stages] = defaultdict(dict)
-    for line in lines:
-        summary, _, path = line.partition("\t")
-        mode, name, stage = summary.split()
-        stages[path][stage] = Entry(mode, name)
+    stages = _parse_stages(lines) or {_MOVED_FOLDER: {}}
     merged = {change.path: change.after for change in commits.changes(git, ours, tree)}
-    conflicts, placeholders = [], []
+    conflicts = []
+    placeholders = []
     entries = {}
-    for path, sides in (stages or {_MOVED_FOLDER: {}}).items():
+    for path, sides in stages.items():
         if sides.keys() == {_BEFORE}:
             continue  # Both sides moved it, and its two new names are listed too.
         if _has_markers(git, merged.get(path), sides):
@@ -75,14 +84,25 @@ def merge(git: Git, base: str, ours: str, theirs: str, names: tuple[str, str]) -
 
 
 def unresolved(git: Git, work: Work) -> tuple[Placeholder, ...]:
-    """Return the placeholders that the work still holds, under whatever name."""
+    """Return the conflict placeholders that the work still holds, even in a renamed file."""
     if not work.placeholders:
         return ()
     blobs = {change.after.object for change in commits.changes(git, work.base, work.head)}
     return tuple(placeholder for placeholder in work.placeholders if placeholder.blob in blobs)
 
 
+def _parse_stages(lines: list[str]) -> dict[str, Stages]:
+    """Group the conflict lines of `git merge-tree` by path, and then by stage number."""
+    stages: dict[str, Stages] = defaultdict(dict)
+    for line in lines:
+        summary, _, path = line.partition("\t")
+        mode, name, stage = summary.split()
+        stages[path][stage] = Entry(mode, name)
+    return stages
+
+
 def _has_markers(git: Git, merged: Entry | None, sides: Stages) -> bool:
+    """Tell whether git wrote conflict markers into the merged version of a file."""
     if merged is None or merged.mode not in (_PLAIN, _EXECUTABLE):
         return False
     if merged.object in {side.object for side in sides.values()}:
@@ -93,6 +113,7 @@ def _has_markers(git: Git, merged: Entry | None, sides: Stages) -> bool:
 
 
 def _explain(path: str, sides: Stages, names: tuple[str, str]) -> str:
+    """Return a placeholder's text: what each side did to `path`, and how to resolve it."""
     if not sides:
         return (
             f"A folder was moved, and git cannot tell where new files in it belong. Compare "
@@ -119,6 +140,7 @@ def _explain(path: str, sides: Stages, names: tuple[str, str]) -> str:
 
 
 def _describe(entry: Entry) -> str:
+    """Return a phrase that says what kind of thing a tree entry is, and how to see it."""
     if entry.mode == _SUBMODULE:
         return f"a submodule at commit {entry.object[:12]}"
     return f"{_KINDS.get(entry.mode, 'a file')}, which `git show {entry.object[:12]}` prints"

@@ -13,6 +13,7 @@ from pathlib import Path
 from filelock import FileLock
 
 from bandit_py.core.record import Record
+from bandit_py.system import disk
 from bandit_py.system.git import commits
 from bandit_py.system.git.repository import GIT_SECONDS, Git
 from bandit_py.system.git.user_operations import has_rebase_from, running_commands
@@ -43,9 +44,12 @@ class _Backup(Record):
 def fast_forward(
     checkout: Git, branch: str, parent: str, commit: str, given: Collection[str]
 ) -> str:
-    """Move the checkout from `parent` to `commit`. Return why that failed, or else nothing."""
+    """Move the checkout from `parent` to `commit`. Return why that failed, or "" if it did not.
+
+    `given` are paths that the user handed to the card, and may still have, uncommitted.
+    """
     with _lock(checkout):
-        _put_back(checkout, was_killed=True)
+        _roll_back(checkout, was_killed=True)
         was_killed = True  # As it is when git takes too long.
         try:
             _back_up(checkout, branch, parent, commit)
@@ -60,7 +64,7 @@ def fast_forward(
         except OSError as error:
             return str(error)
         finally:
-            _put_back(checkout, was_killed)
+            _roll_back(checkout, was_killed)
     if was_killed:
         return f"git was ended by signal {-done.returncode}"
     return f"git: {done.stderr.decode(errors='replace')}" if done.returncode else ""
@@ -69,19 +73,21 @@ def fast_forward(
 def undo_interrupted(checkout: Git) -> None:
     """Put back the files of a landing that was killed halfway, if there was one."""
     with _lock(checkout):
-        _put_back(checkout, was_killed=True)
+        _roll_back(checkout, was_killed=True)
 
 
 def _lock(checkout: Git) -> FileLock:
-    """Two boards of one repository may land in the same checkout."""
+    """Return the lock on landing in this checkout, which two boards of a repository may share."""
     return FileLock(checkout.git_dir / "factory-landing-lock", timeout=GIT_SECONDS)
 
 
 def _backup_folder(checkout: Git) -> Path:
+    """Return the folder that holds copies of the files that a landing is about to change."""
     return checkout.git_dir / "factory-landing"
 
 
 def _back_up(checkout: Git, branch: str, parent: str, commit: str) -> None:
+    """Save the files that differ between `parent` and `commit`, and what undoing them needs."""
     folder = _backup_folder(checkout)
     folder.mkdir()
     staged_paths = _staged_against(checkout, parent)
@@ -108,11 +114,10 @@ def _back_up(checkout: Git, branch: str, parent: str, commit: str) -> None:
         staged=frozenset(staged),
         new_folders=new_folders,
     )
-    (folder / "draft").write_text(backup.model_dump_json())
-    (folder / "draft").replace(folder / "backup.json")
+    disk.write_atomically(folder / "backup.json", backup.model_dump_json())
 
 
-def _put_back(checkout: Git, was_killed: bool) -> None:
+def _roll_back(checkout: Git, was_killed: bool) -> None:
     """Undo a landing that did not move the branch, and drop its backup. It is safe to repeat."""
     folder = _backup_folder(checkout)
     record = folder / "backup.json"
@@ -131,7 +136,10 @@ def _put_back(checkout: Git, was_killed: bool) -> None:
 
 
 def _restore_files(checkout: Git, backup: _Backup, changes: list[commits.Change]) -> None:
-    """A file that holds anything but what git was writing is the user's, and stays."""
+    """Delete the files that a failed landing wrote, and put the saved copies back.
+
+    A file that holds anything but what git was writing is the user's, and stays.
+    """
     copies = [_backup_folder(checkout) / str(number) for number in range(len(changes))]
     written = []
     for number, change in enumerate(changes):
@@ -142,7 +150,7 @@ def _restore_files(checkout: Git, backup: _Backup, changes: list[commits.Change]
             is_restored = not os.path.lexists(copies[number])
             if is_restored or _is_same_file(copies[number], checkout.root / change.path):
                 continue
-        if _is_start_of(checkout, change, content):
+        if _is_landing_content(checkout, change, content):
             written.append(change.path)
     for name in written:
         (checkout.root / name).unlink()
@@ -173,6 +181,7 @@ def _restore_index(checkout: Git, backup: _Backup, changes: list[commits.Change]
 
 
 def _staged_against(checkout: Git, commit: str) -> set[str]:
+    """Return the paths at which the checkout's index differs from `commit`."""
     options = ("--cached", "--name-only", "--ignore-submodules=none", "-z")
     return set(checkout.fields("diff-index", *options, commit, "--"))
 
@@ -186,14 +195,16 @@ def _is_file(checkout: Git, name: str) -> bool:
 
 
 def _content(path: Path) -> bytes:
+    """Return a file's bytes, or a link's target as bytes."""
     return os.fsencode(path.readlink()) if path.is_symlink() else path.read_bytes()
 
 
 def _is_same_file(one: Path, other: Path) -> bool:
+    """Tell whether two files or links have the same mode and content."""
     return one.lstat().st_mode == other.lstat().st_mode and _content(one) == _content(other)
 
 
-def _is_start_of(checkout: Git, change: commits.Change, content: bytes) -> bool:
+def _is_landing_content(checkout: Git, change: commits.Change, content: bytes) -> bool:
     """Tell whether `content` is the landing's version of a file, whole or cut off."""
     for form in (("blob",), ("--filters", f"--path={change.path}")):
         if checkout.attempt("cat-file", *form, change.after.object).stdout.startswith(content):
@@ -202,12 +213,16 @@ def _is_start_of(checkout: Git, change: commits.Change, content: bytes) -> bool:
 
 
 def _stage_identical(checkout: Git, commit: str, given: Collection[str]) -> None:
-    """Git refuses even an identical untracked file, but takes one that is staged."""
+    """Stage each of the `given` paths whose file is already what `commit` will put there.
+
+    Git refuses to overwrite even an identical untracked file, but accepts one that is staged.
+    """
     if same := [path for path in given if _is_unstaged_copy(checkout, commit, path)]:
         checkout.attempt("update-index", "--add", "--", *same)
 
 
 def _is_unstaged_copy(checkout: Git, commit: str, path: str) -> bool:
+    """Tell whether the file at `path` equals its version in `commit`, with nothing staged."""
     landing = checkout.ask("rev-parse", "-q", "--verify", f"{commit}:{path}")
     unstaged = checkout.ask("--literal-pathspecs", "diff", "--cached", "--quiet", "--", path) == ""
     return bool(landing) and unstaged and landing == checkout.ask("hash-object", "--", path)

@@ -1,4 +1,4 @@
-"""GitHub, through the user's own `gh` and its sign-in."""
+"""Reads and writes GitHub's issues and pull requests through the user's own `gh`."""
 
 import re
 from dataclasses import dataclass
@@ -11,69 +11,92 @@ from bandit_py.core.text import one_line
 from bandit_py.system.git.remote import Remote, RemoteError
 
 NEEDS_SIGN_IN = 4  # See `gh help exit-codes`.
-_PLAIN = {"GH_PROMPT_DISABLED": "1", "GH_NO_UPDATE_NOTIFIER": "1", "NO_COLOR": "1"}
-_PLAIN |= {"GH_FORCE_TTY": "", "CLICOLOR_FORCE": "0", "GH_DEBUG": "0"}
-_STANDING = "url,state,headRefOid,mergeCommit,isCrossRepository"
+_PLAIN_OUTPUT = {
+    "GH_PROMPT_DISABLED": "1",
+    "GH_NO_UPDATE_NOTIFIER": "1",
+    "NO_COLOR": "1",
+    "GH_FORCE_TTY": "",
+    "CLICOLOR_FORCE": "0",
+    "GH_DEBUG": "0",
+}
+_STATUS_FIELDS = "url,state,headRefOid,mergeCommit,isCrossRepository"
 
 T = TypeVar("T")
 
 
 class NoGhError(RemoteError):
-    """It is missing or signed out, which only a person can mend."""
+    """`gh` is missing or signed out, which only a person can fix."""
 
 
 @dataclass(frozen=True)
 class Gh:
+    """Runs `gh`, GitHub's command line, on the repository behind a git remote."""
+
     remote: Remote
 
     def require_access(self) -> None:
-        self._run("pr", "list", *self._repository(), "--limit=1", "--json=url")
+        """Raise RemoteError unless `gh` can list the repository's pull requests."""
+        self._run("pr", "list", *self._repository_flags(), "--limit=1", "--json=url")
 
     def issue(self, number: int) -> github_records.IssuePage:
+        """Return the URL, title and body of the GitHub issue with this number."""
         found = self._run(
-            "issue", "view", str(number), *self._repository(), "--json=url,title,body"
+            "issue", "view", str(number), *self._repository_flags(), "--json=url,title,body"
         )
-        return _read(github_records.IssuePage, found)
+        return _parse(github_records.IssuePage, found)
 
     def pulls_from(self, branch: str) -> list[github_records.PullRequest]:
-        """Newest first. A stranger's fork may have a branch of the same name."""
-        flags = (f"--head={branch}", "--state=all", f"--json={_STANDING}")
-        pulls = _read(
-            list[github_records.PullRequest], self._run("pr", "list", *self._repository(), *flags)
-        )
-        return [pull for pull in pulls if not pull.is_cross_repository]
+        """Return the pull requests from `branch` in any state, newest first.
+
+        Those from forks are left out, since a stranger's fork may have a branch of the same name.
+        """
+        flags = (f"--head={branch}", "--state=all", f"--json={_STATUS_FIELDS}")
+        answer = self._run("pr", "list", *self._repository_flags(), *flags)
+        found = _parse(list[github_records.PullRequest], answer)
+        return [request for request in found if not request.is_cross_repository]
 
     def open(self, branch: str, onto: str, title: str, body: str) -> str:
+        """Open a pull request from `branch` into `onto`, and return its URL."""
         flags = (f"--head={branch}", f"--base={onto}", f"--title={title}", "--body-file=-")
-        said = self._run("pr", "create", *self._repository(), *flags, stdin=body)
-        if match := re.search(github_records.PULL_URL, said):
+        answer = self._run("pr", "create", *self._repository_flags(), *flags, stdin=body)
+        if match := re.search(github_records.PULL_URL, answer):
             return match[0]
-        raise RemoteError(f"gh named no pull request: '{one_line(said)}'. See `gh pr list`.")
+        raise RemoteError(f"gh named no pull request: '{one_line(answer)}'. See `gh pr list`.")
 
     def comment(self, url: str, body: str) -> None:
+        """Post a comment on the pull request at `url`."""
         self._run("pr", "comment", url, "--body-file=-", stdin=body)
 
     def view(self, url: str) -> github_records.PullRequest:
-        fields = f"--json={_STANDING},reviews,statusCheckRollup"
-        return _read(github_records.PullRequest, self._run("pr", "view", url, fields))
+        """Return the pull request at `url`, with its state, reviews and CI checks."""
+        fields = f"--json={_STATUS_FIELDS},reviews,statusCheckRollup"
+        return _parse(github_records.PullRequest, self._run("pr", "view", url, fields))
 
     def may_write(self, url: str, login: str) -> bool:
-        """Being a member or a collaborator is not enough: either may have read access alone."""
+        """Tell whether the user `login` has write access to the pull request's repository.
+
+        Being a member or a collaborator is not enough: either may have read access alone.
+        """
         try:
-            said = self._api(url, f"collaborators/{login}/permission")
+            answer = self._api(url, f"collaborators/{login}/permission")
         except RemoteError as error:
             if "HTTP 404" in str(error):
                 return False
             raise
-        return _read(dict[str, object], said).get("permission") in ("admin", "maintain", "write")
+        return _parse(dict[str, object], answer).get("permission") in ("admin", "maintain", "write")
 
     def line_comments(self, url: str) -> list[github_records.Comment]:
+        """Return the review comments on lines of the pull request at `url`."""
         path = f"pulls/{url.rpartition('/')[2]}/comments"
-        return _read(list[github_records.Comment], self._api(url, path, "--paginate"))
+        return _parse(list[github_records.Comment], self._api(url, path, "--paginate"))
 
     def log_of(self, url: str, run: github_records.CiRun) -> str:
-        """Only a job of Actions has a log here, and only until that expires."""
-        if not (job := re.search(r"/actions/runs/\d+/job/(\d+)", run.details_url or "")):
+        """Return the end of a CI run's log, or why it cannot be read.
+
+        Only a job of GitHub Actions has a log here, until that expires. Any other run gives "".
+        """
+        job = re.search(r"/actions/runs/\d+/job/(\d+)", run.details_url or "")
+        if not job:
             return ""
         try:
             # A newer gh prints colours only with this flag, and an older one does not know it.
@@ -83,19 +106,24 @@ class Gh:
             return f"Its log cannot be read: {error}"
 
     def _api(self, url: str, path: str, *flags: str) -> str:
+        """Return the REST API's answer for `path` in the repository of the pull request `url`."""
         host, repository, _ = re.findall(github_records.PULL_URL, url)[0]
         return self._run("api", f"repos/{repository}/{path}", f"--hostname={host}", *flags)
 
-    def _repository(self) -> list[str]:
-        """Among several remotes, `gh` may prefer another than the one that is pushed to."""
+    def _repository_flags(self) -> list[str]:
+        """Return a `--repo` flag if `gh` might choose another remote than the one we push to."""
         git = self.remote.git
-        is_in_doubt = "\n" in git.run("remote") and not git.env.get("GH_REPO")
-        url = git.ask("config", "--get", f"remote.{self.remote.name}.url") if is_in_doubt else None
-        return [f"--repo={name}"] if (name := github_records.repository_in(url or "")) else []
+        has_several_remotes = "\n" in git.run("remote")
+        if not has_several_remotes or git.env.get("GH_REPO"):
+            return []
+        url = git.ask("config", "--get", f"remote.{self.remote.name}.url")
+        name = github_records.repository_in(url or "")
+        return [f"--repo={name}"] if name else []
 
     def _run(self, *args: str, stdin: str = "") -> str:
+        """Run `gh` and return its output. Raise NoGhError or RemoteError if it fails."""
         try:
-            done = self.remote.call(["gh", *args], stdin, _PLAIN)
+            done = self.remote.call(["gh", *args], stdin, _PLAIN_OUTPUT)
         except FileNotFoundError:
             raise NoGhError("gh is not installed. Get it from https://cli.github.com.") from None
         if done.status == NEEDS_SIGN_IN or (done.status and "HTTP 401" in done.complaint):
@@ -105,7 +133,8 @@ class Gh:
         return done.output
 
 
-def _read(kind: type[T], answer: str) -> T:
+def _parse(kind: type[T], answer: str) -> T:
+    """Parse a JSON answer of `gh` as `kind`. Raise RemoteError if it does not fit."""
     try:
         return TypeAdapter(kind).validate_json(answer)
     except ValidationError:

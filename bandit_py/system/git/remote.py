@@ -1,4 +1,4 @@
-"""Talks to the project's remote, in processes that can be stopped and that never ask."""
+"""Fetches from and pushes to the project's remote, in cancellable processes that never prompt."""
 
 import re
 import threading
@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from bandit_py.core.errors import FactoryError
 from bandit_py.core.text import one_line
 from bandit_py.system.git.branches import BranchMovedError
-from bandit_py.system.git.repository import Git
+from bandit_py.system.git.repository import Git, without_url_credentials
 from bandit_py.system.process import runner
 
 NETWORK_SECONDS = 300
@@ -21,11 +21,13 @@ _fetching = threading.Lock()  # Git refuses the second of two updates to one ref
 
 
 class RemoteError(FactoryError):
-    pass
+    """The remote or GitHub cannot be reached, or has refused a request."""
 
 
 @dataclass(frozen=True)
 class CommandResult:
+    """A finished command's exit status, its output, and its stderr shortened to one line."""
+
     status: int
     output: str
     complaint: str
@@ -33,11 +35,14 @@ class CommandResult:
 
 @dataclass(frozen=True)
 class Remote:
+    """The git remote called `name` in the project's repository."""
+
     git: Git
     name: str
     cancel_token: runner.CancelToken
 
     def require(self) -> None:
+        """Raise RemoteError if the repository has no remote of this name."""
         if self.name not in self.git.run("remote").split("\n"):
             raise RemoteError(
                 f"There is no remote '{self.name}'. Add it with `git remote add {self.name} URL`, "
@@ -45,7 +50,7 @@ class Remote:
             )
 
     def fetch(self, branch: str) -> str | None:
-        """The branch's tip there, or None if there is no such branch."""
+        """Fetch a branch and return its tip, or None if the remote has no such branch."""
         self.require()
         refspec = f"+refs/heads/{branch}:{FETCHED_REFS}/{branch}"
         with _fetching:
@@ -57,10 +62,14 @@ class Remote:
         raise RemoteError(f"Cannot fetch from {self.name} ({done.complaint}). Check your access.")
 
     def last_fetched(self, branch: str) -> str | None:
+        """Return the branch's tip as of our last fetch, or None if it was never fetched."""
         return self.git.resolve(f"{FETCHED_REFS}/{branch}")
 
     def push(self, commit: str, branch: str, replaces: str | None) -> None:
-        """Only if the branch is still at `replaces`, or with None, does not exist."""
+        """Push `commit` to `branch`, which must be at `replaces`, or not exist if that is None.
+
+        Raises BranchMovedError if the branch is anywhere else.
+        """
         ref = f"refs/heads/{branch}"
         lease = f"--force-with-lease={ref}:{replaces or ''}"
         options = ("--porcelain", "--no-follow-tags", "--recurse-submodules=no", lease)
@@ -72,12 +81,17 @@ class Remote:
             cause = one_line(f"{verdict} {done.complaint}", 600)
             if not verdict:
                 raise RemoteError(f"Cannot push to {self.name} ({cause}). Check your access.")
-            raise RemoteError(f"{self.name} rejected the push of {branch} ({cause}). Mend that.")
+            raise RemoteError(
+                f"{self.name} rejected the push of {branch} ({cause}). Fix that first."
+            )
 
     def call(
         self, argv: Sequence[str], stdin: str = "", env: Mapping[str, str] | None = None
     ) -> CommandResult:
-        output, errors, feed = bytearray(), bytearray(), runner.StdinFeed()
+        """Run a command that uses the network. Raise RemoteError if it is too slow or too long."""
+        output = bytearray()
+        errors = bytearray()
+        feed = runner.StdinFeed()
         feed.write(stdin.encode(errors="replace"))
         feed.close()
         status = runner.run(
@@ -91,5 +105,5 @@ class Remote:
         if status is None:
             limits = f"{NETWORK_SECONDS} seconds or {MAX_ANSWER_BYTES:,} bytes"
             raise RemoteError(f"{argv[0]} went over {limits}. Check the network.")
-        complaint = re.sub(r"(?<=://)[^/\s]*@", "", errors.decode(errors="replace"))
+        complaint = without_url_credentials(errors.decode(errors="replace"))
         return CommandResult(status, output.decode(errors="replace"), one_line(complaint, 400))

@@ -9,13 +9,15 @@ from bandit_py.system.git import commits
 from bandit_py.system.git.repository import Git
 
 MAX_PATHS = 1000  # On one command line.
-MAX_HOLDERS = 20  # The new commits that are searched for one change.
+MAX_CANDIDATES = 20  # The new commits that are searched for one change.
 MAX_EARLIER_TIPS = 20
 _CARD_TRAILER = re.compile(r"^\s*Factory-Card: ([0-9]{1,9})$", re.MULTILINE)
 
 
 @dataclass(frozen=True)
 class HistoryCommit:
+    """A commit as read from the history. `authored` is its author date, in Unix seconds."""
+
     id: str
     tree: str
     authored: str
@@ -23,16 +25,17 @@ class HistoryCommit:
 
     @cached_property
     def cards(self) -> list[int]:
-        """Return the cards that the message names. That of a squash may name several."""
+        """Return the card numbers in the message's trailers. A squash may have several."""
         return [int(number) for number in _CARD_TRAILER.findall(self.message)]
 
     @property
     def origin(self) -> tuple[str, str]:
-        """Return what a rebase leaves unchanged."""
+        """Return the author date and the message, which a rebase leaves unchanged."""
         return self.authored, self.message
 
     @property
     def subject(self) -> str:
+        """Return the first line of the message."""
         return self.message.partition("\n")[0]
 
 
@@ -46,7 +49,7 @@ def read_commits(git: Git, *revisions: str) -> list[HistoryCommit]:
 
 
 class Rewrite:
-    """Describes how a branch got from the commits `heads` to `tip`."""
+    """Compares a branch's earlier tips, `heads`, with its `tip` after the user rewrote it."""
 
     def __init__(self, git: Git, branch: str, heads: tuple[str, ...], tip: str) -> None:
         self._git = git
@@ -72,15 +75,20 @@ class Rewrite:
 
     @cached_property
     def dropped(self) -> dict[str, HistoryCommit]:
+        """Return the commits that the earlier tips had and the new tip lacks, by id."""
         found = read_commits(self._git, *self._heads, f"^{self._tip}")
         return {commit.id: commit for commit in found}
 
     @cached_property
     def added(self) -> dict[str, HistoryCommit]:
+        """Return the commits that the rewrite put on the branch, by id."""
         return {commit.id: commit for commit in read_commits(self._git, *self._new_range)}
 
     def holder_of(self, card: int, name: str, former: str) -> HistoryCommit | None:
-        """Return the new commit with the change that `card` landed as `name` and `former` held."""
+        """Return the new commit that holds a landed card's change, or None if it was dropped.
+
+        `name` is the commit that the card landed as, and `former` the last one known to hold it.
+        """
         if not self.added:
             return None
         if name in self.added:
@@ -90,25 +98,24 @@ class Rewrite:
         if before is None:  # Git has pruned it, so only the card's number is left to go by.
             return naming[-1] if naming else None
         # Another board's card may have the same number, so the number alone is not enough.
-        made_from = (commit for commit in naming if _is_made_from(commit, before))
-        copies = (commit for commit in self.added.values() if commit.origin == before.origin)
-        return (
-            next(made_from, None)
-            or next(copies, None)
-            or self._holder_by_change(name, former)
-            or self._holder_by_tree(former)
-        )
+        for commit in naming:
+            if _is_made_from(commit, before):
+                return commit
+        for commit in self.added.values():
+            if commit.origin == before.origin:
+                return commit
+        return self._find_by_change(name, former) or self._find_by_tree(former)
 
     @cached_property
     def _earlier_tips(self) -> list[str]:
-        """Return where the branch has stood. It may have moved several times since the check."""
+        """Return the branch's earlier tips. It may have moved several times since the check."""
         limit = f"--max-count={MAX_EARLIER_TIPS}"
         tips = self._git.ask("rev-list", "--walk-reflogs", limit, f"refs/heads/{self._branch}")
         heads = (head for head in self._heads if head in self.dropped)
         return list(dict.fromkeys([*heads, *(tips or "").split()]))
 
-    def _holder_by_change(self, name: str, former: str) -> HistoryCommit | None:
-        """Find a new commit to which applying the change again would make no difference."""
+    def _find_by_change(self, name: str, former: str) -> HistoryCommit | None:
+        """Return a new commit that already holds the change of commit `name`, if there is one."""
         git = self._git
         if not git.has_commits([name]):
             return None
@@ -117,16 +124,19 @@ class Rewrite:
         touching = git.run(*search, *self._new_range, "--", *paths[:MAX_PATHS]).split()
         if not touching:
             return None
-        holders = dict.fromkeys([*touching[:MAX_HOLDERS], touching[-1]])
+        candidates = dict.fromkeys([*touching[:MAX_CANDIDATES], touching[-1]])
         for version in self._versions(name, former, set(paths)):
-            for holder in holders:
-                tree, conflicts = commits.replay(git, f"{name}^", version, holder)
-                if not conflicts and len(set(commits.trees(git, tree, holder))) == 1:
-                    return self.added[holder]
+            for candidate in candidates:
+                tree, conflicts = commits.replay(git, f"{name}^", version, candidate)
+                if not conflicts and _have_same_tree(git, tree, candidate):
+                    return self.added[candidate]
         return None
 
-    def _holder_by_tree(self, former: str) -> HistoryCommit | None:
-        """Find a plain squash, which has the very files of a tip that had the change."""
+    def _find_by_tree(self, former: str) -> HistoryCommit | None:
+        """Return a new commit with the same files as an earlier tip that included `former`.
+
+        That is what a plain squash makes.
+        """
         by_tree = {commit.tree: commit for commit in self.added.values()}
         tips = self._earlier_tips
         for tip, tree in zip(tips, commits.trees(self._git, *tips), strict=True):
@@ -135,7 +145,10 @@ class Rewrite:
         return None
 
     def _versions(self, name: str, former: str, paths: set[str]) -> Iterator[str]:
-        """Yield the commit, then its files as later commits left them, for a squash of both."""
+        """Yield the commit `name`, then variants with its `paths` as later tips changed them.
+
+        A squash of the commit with later ones matches one of the variants.
+        """
         git = self._git
         yield name
         seen = {name}
@@ -144,32 +157,45 @@ class Rewrite:
                 continue
             edits = {c.path: c.after for c in commits.changes(git, name, later) if c.path in paths}
             version = commits.overlay(git, name, edits)
-            is_undone = len(set(commits.trees(git, version, f"{name}^"))) == 1
+            is_undone = _have_same_tree(git, version, f"{name}^")
             if version not in seen and not is_undone:
                 seen.add(version)
                 yield version
 
 
 def rebased_copy(git: Git, name: str, tip: str) -> str | None:
-    """Return what a rebase made of a card's commit, unless more was folded into it."""
+    """Return the commit that a rebase onto `tip` made of a card's commit `name`, or None.
+
+    A commit into which more changes were squashed does not count.
+    """
     if git.is_ancestor(name, tip) or not (original := _read_commit(git, name)):
         return None
     for commit in read_commits(git, tip, f"^{name}"):
         is_copy = commit.cards == original.cards and _is_made_from(commit, original)
-        if is_copy and original.cards and _size(git, commit.id) == _size(git, name):
+        if is_copy and original.cards and _numstat(git, commit.id) == _numstat(git, name):
             return commit.id
     return None
 
 
+def _have_same_tree(git: Git, one: str, other: str) -> bool:
+    """Tell whether two commits or trees hold exactly the same files."""
+    return len(set(commits.trees(git, one, other))) == 1
+
+
 def _read_commit(git: Git, name: str) -> HistoryCommit | None:
+    """Return the named commit, or None if git has pruned it."""
     return next(iter(read_commits(git, f"{name}^!")), None)
 
 
 def _is_made_from(commit: HistoryCommit, original: HistoryCommit) -> bool:
-    """A rebase and an amend keep the author's date, and a squash keeps the subject."""
+    """Tell whether `commit` looks like a rebase, amend or squash of `original`.
+
+    A rebase and an amend keep the author's date, and a squash keeps the subject.
+    """
     lines = map(str.strip, commit.message.split("\n"))
     return commit.authored == original.authored or original.subject in lines
 
 
-def _size(git: Git, name: str) -> str:
+def _numstat(git: Git, name: str) -> str:
+    """Return git's count of the lines that a commit adds and deletes in each file."""
     return git.run("diff-tree", "-r", "--numstat", f"{name}^", name)

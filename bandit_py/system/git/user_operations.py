@@ -34,7 +34,7 @@ _OPTIONS_WITH_VALUE = ("-c", "-C", "--git-dir", "--work-tree", "--namespace", "-
 
 
 def unfinished_operation(git: Git, branch: str) -> str | None:
-    """Describe the operation, if any, in a worktree that has `branch` or will update it."""
+    """Describe the user's unfinished merge, rebase or the like on `branch`, or return None."""
     if operation := rebase_or_bisect(git, branch):
         return operation
     checkout = checkout_of(git, branch)
@@ -44,7 +44,7 @@ def unfinished_operation(git: Git, branch: str) -> str | None:
 
 
 def rebase_or_bisect(git: Git, branch: str) -> str | None:
-    """Describe the operation, if any, that has left `branch` and will come back to it."""
+    """Describe a rebase or bisect in any worktree that will return to `branch`, if any."""
     for git_dir in (git.common_dir, *git.common_dir.glob("worktrees/*")):
         for name, command in _BRANCH_FILES.items():
             if {branch, f"refs/heads/{branch}"}.intersection(_lines(git_dir / name)):
@@ -66,7 +66,7 @@ def has_rebase_from(checkout: Git, branch: str, commit: str) -> bool:
 
 
 def checkout_of(git: Git, branch: str) -> Git | None:
-    """Return git in the worktree that has `branch` checked out."""
+    """Return a `Git` for the worktree that has `branch` checked out, or None if none has."""
     if git.current_branch() == branch:
         return git
     if not (git.common_dir / "worktrees").is_dir():
@@ -81,7 +81,10 @@ def checkout_of(git: Git, branch: str) -> Git | None:
 
 
 def running_commands(checkout: Git) -> Iterator[str]:
-    """Yield the git commands that run in a checkout, less ours and any whose hook started us."""
+    """Yield the subcommand, such as "commit", of each git process running in a checkout.
+
+    Our own children are left out, and so is a git whose hook started us.
+    """
     own = psutil.Process()
     root = checkout.root.resolve()
     for process in psutil.process_iter():
@@ -93,6 +96,7 @@ def running_commands(checkout: Git) -> Iterator[str]:
 
 
 def _operation_in(checkout: Git) -> str | None:
+    """Describe the git operation that is under way in a checkout, or return None."""
     for name, command in _STATE_FILES.items():
         if (checkout.git_dir / name).exists():
             return f"your `git {command}`"
@@ -110,6 +114,7 @@ def _operation_in(checkout: Git) -> str | None:
 
 
 def _command_of(arguments: list[str]) -> str:
+    """Return the subcommand in a git command line, such as "commit", or "" if it has none."""
     words = iter(arguments[1:])
     for word in words:
         if word in _OPTIONS_WITH_VALUE:
@@ -120,6 +125,7 @@ def _command_of(arguments: list[str]) -> str:
 
 
 def _worktree_of(git: Git, git_dir: Path) -> Path:
+    """Return the top folder of the worktree whose git folder is `git_dir`."""
     if git_dir == git.git_dir:
         return git.root
     links = _lines(git_dir / "gitdir")
@@ -127,6 +133,7 @@ def _worktree_of(git: Git, git_dir: Path) -> Path:
 
 
 def _lines(path: Path) -> list[str]:
+    """Return the lines of a file, or no lines if it does not exist."""
     try:
         return os.fsdecode(path.read_bytes()).split("\n")
     except (FileNotFoundError, NotADirectoryError):

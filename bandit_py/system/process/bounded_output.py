@@ -4,7 +4,7 @@ KEPT_BYTES = 256 * 1024
 
 
 class BoundedOutput:
-    """The start and the end of what was written, with a note of what fell between."""
+    """Collects a stream, and keeps only its start and end once it exceeds `limit_bytes`."""
 
     def __init__(self, limit_bytes: int = KEPT_BYTES) -> None:
         self._half = limit_bytes // 2
@@ -13,6 +13,7 @@ class BoundedOutput:
         self._total = 0
 
     def write(self, chunk: bytes) -> None:
+        """Add a chunk of the stream, dropping from the middle whatever exceeds the limit."""
         self._total += len(chunk)
         room = self._half - len(self._start)
         self._start += chunk[:room]
@@ -20,6 +21,7 @@ class BoundedOutput:
         del self._end[: -self._half]
 
     def text(self) -> str:
+        """Return what was kept as text, with a note of how many bytes were left out."""
         dropped = self._total - len(self._start) - len(self._end)
         gap = f"\n[... {dropped:,} bytes left out ...]\n".encode() if dropped else b""
         return (self._start + gap + self._end).decode(errors="replace")

@@ -9,21 +9,26 @@ from contextlib import suppress
 import psutil
 
 TERM_GRACE_SECONDS = 1.0
-FIRST_POLL_SECONDS, LONGEST_POLL_SECONDS = 0.001, 0.02
+FIRST_POLL_SECONDS = 0.001
+LONGEST_POLL_SECONDS = 0.02
 MAX_SWEEPS = 5
 
 
 def mark(token: str) -> dict[str, str]:
-    """The token is in the name, so a factory that runs inside a step keeps the outer mark too."""
+    """Return the environment variable that marks a process as belonging to `token`.
+
+    The token is in the name, so a factory that runs inside a step keeps the outer mark too.
+    """
     return {f"FACTORY_RUN_{token}": "1"}
 
 
 def running_pids() -> frozenset[int]:
+    """Return the ids of all processes on the machine."""
     return frozenset(psutil.pids())
 
 
 def marked(token: str, spare: Collection[int] = ()) -> list[psutil.Process]:
-    """The live processes that carry `token`. The pids in `spare` are not looked at."""
+    """Return the live processes that are marked with `token`, except the pids in `spare`."""
     (name,) = mark(token)
     found = []
     for pid in psutil.pids():
@@ -36,7 +41,7 @@ def marked(token: str, spare: Collection[int] = ()) -> list[psutil.Process]:
 
 
 def end_tree(leader: int, token: str, spare: Collection[int]) -> None:
-    """End a session leader, its descendants, its process group and whatever carries its token."""
+    """End the process `leader`, its descendants, its group and all that is marked with `token`."""
     with suppress(psutil.Error):
         process = psutil.Process(leader)
         _end([process, *process.children(recursive=True)])
@@ -46,6 +51,7 @@ def end_tree(leader: int, token: str, spare: Collection[int]) -> None:
 
 
 def reap(token: str, spare: Collection[int] = ()) -> None:
+    """End each process marked with `token`, and its descendants. Pids in `spare` are skipped."""
     # A process can fork between one sweep's look and its signal.
     for _ in range(MAX_SWEEPS):
         found = marked(token, spare)
@@ -58,13 +64,16 @@ def reap(token: str, spare: Collection[int] = ()) -> None:
 
 
 def wait_for(processes: list[psutil.Process], seconds: float) -> None:
-    deadline, pause = time.monotonic() + seconds, FIRST_POLL_SECONDS
+    """Wait until all the processes have ended, or for `seconds` at most."""
+    deadline = time.monotonic() + seconds
+    pause = FIRST_POLL_SECONDS
     while any(map(_is_alive, processes)) and time.monotonic() < deadline:
         time.sleep(pause)
         pause = min(2 * pause, LONGEST_POLL_SECONDS)
 
 
 def _end(processes: list[psutil.Process]) -> None:
+    """Send SIGTERM to the processes, and after a short wait SIGKILL to those that remain."""
     for number in (signal.SIGTERM, signal.SIGKILL):
         for process in processes:
             with suppress(psutil.Error):
@@ -73,6 +82,7 @@ def _end(processes: list[psutil.Process]) -> None:
 
 
 def _is_alive(process: psutil.Process) -> bool:
+    """Tell whether the process is still running and is no zombie."""
     try:
         return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
     except psutil.Error:

@@ -1,5 +1,6 @@
 """Runs one child process to its end, and leaves nothing of it behind."""
 
+import logging
 import os
 import secrets
 import selectors
@@ -26,25 +27,31 @@ MAX_DRAIN_CHUNKS = 64
 
 OutputCallback = Callable[[bytes], None]
 
+logger = logging.getLogger(__name__)
+
 
 @dataclass(frozen=True)
 class CancelToken:
-    """How a step holds its processes: all carry the token, and all end when `stop` is set."""
+    """Identifies the child processes of one step, and ends them all when `stop` is set."""
 
-    token: str
+    token: str  # Each process carries this in its environment.
     stop: threading.Event = field(default_factory=threading.Event)
 
 
 def new_token() -> str:
+    """Return a random id with which to mark the processes of one step."""
     return secrets.token_hex(6)
 
 
 def new_cancel_token() -> CancelToken:
+    """Return a cancel token that has a new random id and is not cancelled."""
     return CancelToken(new_token())
 
 
 @dataclass(frozen=True)
 class Command:
+    """A program to run, with its arguments, folder, environment and input file."""
+
     argv: Sequence[str]
     cwd: Path
     env: Mapping[str, str]
@@ -53,24 +60,27 @@ class Command:
 
 
 class StdinFeed:
-    """A child's stdin, for a conversation. Writing never waits, whether or not the child reads."""
+    """A child's stdin that can be written while it runs. Writing never blocks."""
 
     def __init__(self) -> None:
         self._chunks: SimpleQueue[bytes | None] = SimpleQueue()
 
     def write(self, chunk: bytes) -> None:
+        """Queue bytes to be sent to the child."""
         self._chunks.put(chunk)
 
     def close(self) -> None:
+        """End the child's input once everything queued has been sent."""
         self._chunks.put(None)
 
     def open(self) -> BinaryIO:
-        """The child's end."""
+        """Start sending the queued input, and return the end of the pipe that the child reads."""
         readable, writable = os.pipe()
-        threading.Thread(target=self._pour, args=(writable,), daemon=True).start()
+        threading.Thread(target=self._send, args=(writable,), daemon=True).start()
         return os.fdopen(readable, "rb")
 
-    def _pour(self, writable: int) -> None:
+    def _send(self, writable: int) -> None:
+        """Copy queued chunks into the pipe until the feed or the child closes it."""
         with suppress(BrokenPipeError), os.fdopen(writable, "wb") as pipe:
             while (chunk := self._chunks.get()) is not None:
                 pipe.write(chunk)
@@ -85,25 +95,33 @@ def run(
     is_over: Callable[[float], bool],
     feed: StdinFeed | None = None,
 ) -> int | None:
-    """Return the exit status, or None if `is_over(seconds awake)` ended the process.
+    """Run a command, pass its output to the callbacks, and return its exit status.
 
-    Without a `stderr` reader both streams go to `stdout`. The run ends when the process exits,
+    `is_over` is asked at each tick with the seconds that have passed, less any that the machine
+    slept. When it says yes, the process is ended and the result is None.
+
+    Without a `stderr` callback both streams go to `stdout`. The run ends when the process exits,
     even if a child of it holds the pipes. Raises OSError if the program cannot start, and
-    FaultError when the leash is pulled. A `feed` takes the place of the command's `stdin`.
+    FaultError if the run is cancelled. A `feed` takes the place of the command's `stdin`.
     """
-    older, began = reaper.running_pids(), time.monotonic()
+    older_pids = reaper.running_pids()
+    began = time.monotonic()
+    # The arguments are never logged, since they may hold a prompt or a hidden check.
+    logger.debug("Starting %s in %s", command.argv[0], command.cwd)
     with ExitStack() as stack:
         if feed:
             stack.callback(feed.close)
-        selector, process = stack.enter_context(selectors.DefaultSelector()), None
+        selector = stack.enter_context(selectors.DefaultSelector())
+        process = None
         try:
             process = stack.enter_context(
                 _spawn(command, cancel_token, feed, merged=stderr is None)
             )
-            for pipe, reader in ((process.stdout, stdout), (process.stderr, stderr)):
+            for pipe, callback in ((process.stdout, stdout), (process.stderr, stderr)):
                 if pipe:
-                    selector.register(pipe, selectors.EVENT_READ, reader)
-            stack.callback(os.close, exited := _exit_signal(process))
+                    selector.register(pipe, selectors.EVENT_READ, callback)
+            exited = _exit_descriptor(process)
+            stack.callback(os.close, exited)
             selector.register(exited, selectors.EVENT_READ)
             for seconds in _awake_seconds():
                 _read_ready(selector, TICK_SECONDS)
@@ -112,14 +130,17 @@ def run(
                     break
         finally:
             if time.monotonic() - began > PID_REUSE_SECONDS:
-                older = frozenset()
+                older_pids = frozenset()
             if process:
-                reaper.end_tree(process.pid, cancel_token.token, spare=older)
+                reaper.end_tree(process.pid, cancel_token.token, spare=older_pids)
             else:  # Ctrl+C can come once the child is there, and before its pid is known.
-                reaper.reap(cancel_token.token, spare=older)
+                reaper.reap(cancel_token.token, spare=older_pids)
         for _ in range(MAX_DRAIN_CHUNKS):
             if not _read_ready(selector, 0):
                 break
+    ending = "was ended" if status is None else f"exited {status}"
+    elapsed = time.monotonic() - began
+    logger.debug("%s in %s %s after %.3f s", command.argv[0], command.cwd, ending, elapsed)
     if status is None and cancel_token.stop.is_set():
         raise FaultError("stopped", "the step was stopped")
     return status
@@ -128,7 +149,9 @@ def run(
 def _spawn(
     command: Command, cancel_token: CancelToken, feed: StdinFeed | None, merged: bool
 ) -> subprocess.Popen[bytes]:
-    with feed.open() if feed else (command.stdin or Path(os.devnull)).open("rb") as stdin:
+    """Start the command, marked, in a new session. If `merged`, its stderr goes to its stdout."""
+    stdin_path = command.stdin or Path(os.devnull)
+    with feed.open() if feed else stdin_path.open("rb") as stdin:
         return subprocess.Popen(
             command.argv,
             cwd=command.cwd,
@@ -141,8 +164,8 @@ def _spawn(
         )
 
 
-def _exit_signal(process: subprocess.Popen[bytes]) -> int:
-    """A descriptor that becomes readable the moment the process exits."""
+def _exit_descriptor(process: subprocess.Popen[bytes]) -> int:
+    """Return a file descriptor that becomes readable the moment the process exits."""
     readable, writable = os.pipe()
 
     def wait() -> None:
@@ -154,6 +177,7 @@ def _exit_signal(process: subprocess.Popen[bytes]) -> int:
 
 
 def _read_ready(selector: selectors.BaseSelector, timeout: float) -> bool:
+    """Pass a chunk from each readable pipe to its callback, and tell whether any was ready."""
     ready = selector.select(timeout)
     for key, _ in ready:
         if chunk := os.read(key.fd, CHUNK_BYTES):
@@ -164,8 +188,11 @@ def _read_ready(selector: selectors.BaseSelector, timeout: float) -> bool:
 
 
 def _awake_seconds() -> Iterator[float]:
-    total, before = 0.0, time.monotonic()
+    """Yield, without end, the seconds since the start, less any that the machine slept."""
+    total = 0.0
+    before = time.monotonic()
     while True:
         yield total
         now = time.monotonic()
-        total, before = total + min(now - before, MAX_TICK_SECONDS), now
+        total += min(now - before, MAX_TICK_SECONDS)
+        before = now

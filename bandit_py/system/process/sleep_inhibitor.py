@@ -11,11 +11,14 @@ INHIBITORS = (
 
 
 class SleepInhibitor:
+    """Keeps the machine awake with `caffeinate` or `systemd-inhibit`, if either is installed."""
+
     def __init__(self) -> None:
         self._command = next((argv for argv in INHIBITORS if shutil.which(argv[0])), None)
         self._process: subprocess.Popen[bytes] | None = None
 
     def set(self, awake: bool) -> None:
+        """Start keeping the machine awake, or stop. Repeating a call changes nothing."""
         if awake and self._command and not self._process:
             self._process = subprocess.Popen(
                 self._command,

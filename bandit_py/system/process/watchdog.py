@@ -1,4 +1,4 @@
-"""Tells a stalled or overdue turn from one that is only quiet."""
+"""Detects an agent's turn that has stalled or run out of time, and spares one that is quiet."""
 
 import os
 import time
@@ -10,12 +10,16 @@ import psutil
 from bandit_py.core.events.faults import Fault
 from bandit_py.system.process import reaper
 
-LOOKS_PER_STALL = 4
+SAMPLES_PER_STALL = 4
 BUSY_SHARE_OF_A_CORE = 0.05  # An idle runtime's timers stay below this.
 
 
 class Watchdog:
-    """All times are seconds awake since the turn began. Files and CPU are read only in silence."""
+    """Watches one turn of an agent for a timeout or a stall.
+
+    All times are seconds since the turn began, less any that the machine slept. Files and CPU use
+    are read only while the agent prints nothing.
+    """
 
     def __init__(
         self, workspace: Path, token: str, turn_seconds: float, stall_seconds: float
@@ -25,36 +29,53 @@ class Watchdog:
         self._token = token
         self._turn_seconds = turn_seconds
         self._stall_seconds = stall_seconds
-        self._heard = True
-        self._heard_at = self._alive_at = self._looked_at = 0.0
+        self._has_new_output = True
+        self._output_at = 0.0
+        self._alive_at = 0.0
+        self._sampled_at = 0.0
         self._files_since = time.time()
         self._cpu: dict[int, float] | None = None
 
     def hear(self) -> None:
-        self._heard = True
+        """Record that the agent has just printed something."""
+        self._has_new_output = True
 
     def check(self, seconds: float, is_waiting: bool = False) -> Fault | None:
-        """`is_waiting` says that a tool call is open, which is no stall however long it takes."""
+        """Return a timeout or stall fault if the turn must end at `seconds`, or else None.
+
+        `is_waiting` says that a tool call is open, which is no stall however long it takes.
+        """
         if seconds >= self._turn_seconds:
             message = f"The turn reached its time limit of {self._turn_seconds:g} seconds."
             return Fault(kind="timeout", message=message)
-        if self._heard or is_waiting:
-            self._heard, self._cpu, self._files_since = False, None, time.time()
-            self._heard_at = self._alive_at = self._looked_at = seconds
-        self.silent_seconds = seconds - self._heard_at
-        if seconds - self._looked_at < self._stall_seconds / LOOKS_PER_STALL:
+        if self._has_new_output or is_waiting:
+            self._restart_silence(seconds)
+        self.silent_seconds = seconds - self._output_at
+        if seconds - self._sampled_at < self._stall_seconds / SAMPLES_PER_STALL:
             return None
-        if self._look(seconds - self._looked_at):
+        if self._was_active(seconds - self._sampled_at):
             self._alive_at = seconds
-        self._looked_at = seconds
+        self._sampled_at = seconds
         if seconds - self._alive_at < self._stall_seconds:
             return None
         message = f"No output, file change or busy process for {self._stall_seconds:g} seconds."
         return Fault(kind="stall", message=message)
 
-    def _look(self, interval_seconds: float) -> bool:
-        before, self._cpu = self._cpu, _cpu_seconds(self._token)
-        since, self._files_since = self._files_since, time.time()
+    def _restart_silence(self, seconds: float) -> None:
+        """Count the agent's silence from `seconds`, and forget earlier readings."""
+        self._has_new_output = False
+        self._output_at = seconds
+        self._alive_at = seconds
+        self._sampled_at = seconds
+        self._cpu = None
+        self._files_since = time.time()
+
+    def _was_active(self, interval_seconds: float) -> bool:
+        """Tell whether the turn has used the CPU or changed a file since the last call."""
+        before = self._cpu
+        self._cpu = _cpu_seconds(self._token)
+        since = self._files_since
+        self._files_since = time.time()
         if before is not None:
             spent = sum(max(0, used - before.get(pid, 0)) for pid, used in self._cpu.items())
             if spent > BUSY_SHARE_OF_A_CORE * interval_seconds:
@@ -63,7 +84,10 @@ class Watchdog:
 
 
 def _cpu_seconds(token: str) -> dict[int, float]:
-    """By process, with that of the children it has waited for: a build is many short ones."""
+    """Return the CPU seconds of each process that is marked with `token`, by pid.
+
+    Children that it has waited for are included, since a build is many short processes.
+    """
     used = {}
     for process in reaper.marked(token):
         with suppress(psutil.Error):
@@ -73,6 +97,7 @@ def _cpu_seconds(token: str) -> dict[int, float]:
 
 
 def _has_changed(workspace: Path, since: float) -> bool:
+    """Tell whether any file or folder in the workspace has changed since that Unix time."""
     for folder, _, files in os.walk(workspace):
         # The folder's own time shows a deletion.
         for name in (".", *files):

@@ -25,7 +25,7 @@ Mount = tuple[Path, tuple[str, ...]]  # The place, and the option that goes befo
 def views(
     workspace: Workspace, programs: Sequence[Path], kept: Sequence[Path]
 ) -> dict[Path, list[Mount]]:
-    """Return the mounts for each checkout.
+    """Return, for each checkout of the user's, the mounts that show the workspace in its place.
 
     The paths in `kept` remain the user's. So do the `programs`, such as a hook or an agent, with
     the whole top-level folder of each, since they may load the files around them.
@@ -49,15 +49,11 @@ def views(
 
 
 def _view(tree: Path, checkout: Path, wanted: Sequence[Path], links: int) -> Iterator[Mount]:
-    """Show the `wanted` paths of the checkout, and beside them up to `links` of the workspace."""
-    shown: set[Path] = set()
-    listings = {Path(): _names(tree)}
-    for name in wanted:
-        if len(shown) < MAX_UNTRACKED and shown.isdisjoint(name.parents):
-            new = {up: _names(tree / up) for up in name.parents if up not in listings}
-            if not (new and links) or sum(map(len, (listings | new).values())) <= links:
-                listings |= new
-                shown.add(name)
+    """Yield the mounts that replace one checkout with links to the workspace at `tree`.
+
+    The `wanted` paths of the checkout stay visible, read-only. `links` limits the number of links.
+    """
+    shown, listings = _choose_shown(tree, wanted, links)
     yield checkout, ("--tmpfs",)
     for name in shown:
         path = checkout / name
@@ -71,7 +67,25 @@ def _view(tree: Path, checkout: Path, wanted: Sequence[Path], links: int) -> Ite
             yield checkout / name, ("--symlink", str(tree / name))
 
 
+def _choose_shown(
+    tree: Path, wanted: Sequence[Path], links: int
+) -> tuple[set[Path], dict[Path, list[str]]]:
+    """Return the `wanted` paths that fit the limits, and what `tree` has in their folders."""
+    shown: set[Path] = set()
+    listings = {Path(): _names(tree)}
+    for name in wanted:
+        if len(shown) >= MAX_UNTRACKED or not shown.isdisjoint(name.parents):
+            continue
+        new = {folder: _names(tree / folder) for folder in name.parents if folder not in listings}
+        if new and links and sum(map(len, (listings | new).values())) > links:
+            continue
+        listings |= new
+        shown.add(name)
+    return shown, listings
+
+
 def _inside(checkout: Path, paths: Sequence[Path]) -> list[Path]:
+    """Return those of `paths` that lie in the checkout, relative to its top."""
     return [path.relative_to(checkout) for path in paths if path.is_relative_to(checkout)]
 
 
@@ -86,7 +100,7 @@ def _submodule_repositories(git: Git) -> list[Path]:
 
 
 def _untracked(git: Git) -> list[Path]:
-    """List what is untracked, folders first and then by depth, as the likeliest to hold tools."""
+    """List the untracked paths, folders and shallow paths first, as the likeliest to hold tools."""
     skipped = [f"--exclude={pattern}" for pattern in _CACHES]
     listing = git.ask("ls-files", "-z", "--others", "--directory", *skipped) or ""
     names = listing.split("\0")[:-1]

@@ -1,4 +1,4 @@
-"""What a sandboxed command sees of the file system, as bubblewrap's options."""
+"""Builds the bubblewrap options that decide what a sandboxed command sees of the file system."""
 
 import os
 import re
@@ -9,6 +9,7 @@ from pathlib import Path
 from string import Template
 
 from bandit_py.system import disk
+from bandit_py.system.git.repository import Git
 from bandit_py.system.process.runner import Command
 from bandit_py.system.sandbox import checkout_view, package_caches
 from bandit_py.system.sandbox.checkout_view import Mount
@@ -17,14 +18,32 @@ from bandit_py.system.workspace.workspace import Workspace
 
 OWN_TEMPORARY = Path("/tmp/sandbox")
 CREDENTIALS = (
-    *("~/.ssh", "~/.gnupg", "~/.netrc", "~/.git-credentials", "~/.config/git/credentials"),
-    *("~/.aws", "~/.azure", "~/.config/gcloud", "~/.kube", "~/.docker/config.json"),
-    *("~/.config/gh", "~/.config/glab-cli", "~/.pypirc", "~/.cargo/credentials.toml"),
-    *("~/.password-store", "~/.local/share/keyrings", "~/.vault-token"),
-    *("~/.claude/.credentials.json", "~/.claude.json", "~/.codex/auth.json"),
-    *("~/.local/share/opencode/auth.json", "~/.pi/agent/auth.json"),
+    "~/.ssh",
+    "~/.gnupg",
+    "~/.netrc",
+    "~/.git-credentials",
+    "~/.config/git/credentials",
+    "~/.aws",
+    "~/.azure",
+    "~/.config/gcloud",
+    "~/.kube",
+    "~/.docker/config.json",
+    "~/.config/gh",
+    "~/.config/glab-cli",
+    "~/.pypirc",
+    "~/.cargo/credentials.toml",
+    "~/.password-store",
+    "~/.local/share/keyrings",
+    "~/.vault-token",
+    "~/.claude/.credentials.json",
+    "~/.claude.json",
+    "~/.codex/auth.json",
+    "~/.local/share/opencode/auth.json",
+    "~/.pi/agent/auth.json",
     # Whoever reaches herdr's socket can run commands outside the sandbox.
-    *("~/.config/herdr", "$XDG_CONFIG_HOME/herdr", "$HERDR_SOCKET_PATH"),
+    "~/.config/herdr",
+    "$XDG_CONFIG_HOME/herdr",
+    "$HERDR_SOCKET_PATH",
 )
 _HOME = re.compile("^~(?=/|$)")
 
@@ -32,55 +51,83 @@ _HOME = re.compile("^~(?=/|$)")
 def options(
     command: Command,
     workspace: Workspace,
-    opened: Sequence[Path],
-    frozen: Sequence[Path],
+    extra_writable: Sequence[Path],
+    read_only: Sequence[Path],
     hide: Sequence[Path],
     show_checkout: bool,
 ) -> list[str]:
-    """`opened` becomes writable, less `frozen`. The rule for the deeper path wins."""
+    """Return bubblewrap's mount options for running `command` in the workspace.
+
+    The workspace and `extra_writable` can be written, except for `read_only`. `hide` and the user's
+    credentials cannot be read. Where two rules overlap, that for the deeper path wins.
+    """
     git = workspace.project
     project = _existing((git.root, git.git_dir, git.common_dir))
     private = _existing(_expand(("/tmp", "/var/tmp", "$XDG_RUNTIME_DIR"), command.env, git.root))
-    credentials = _existing(_expand(CREDENTIALS, command.env, git.root))
-    own = (git.root / ".bandit", git.git_dir / "factory", git.common_dir / "factory")
-    hidden = _existing([*own, *hide])
-    hidden += [path for path in credentials if not any(map(path.is_relative_to, opened))]
-    writable = [workspace.path, workspace.scratch, package_caches.folder(workspace), *opened]
-    for folder in writable:
-        # A name such as `.claude.json` is a file, which only its owner knows how to make.
-        if not (folder.suffix or os.path.lexists(folder)):
-            with suppress(OSError):
-                folder.mkdir(parents=True, exist_ok=True)
+    hidden = _hidden_paths(git, command.env, hide, extra_writable)
+    writable = [
+        workspace.path,
+        workspace.scratch,
+        package_caches.folder(workspace),
+        *extra_writable,
+    ]
+    _create_missing_folders(writable)
     hidden = list(dict.fromkeys(hidden + _existing([cache_folder()])))
     named = _named_files(command)
     scripts = [file for file in named if file.is_relative_to((git.root / ".bandit").resolve())]
-    readable = _existing([*frozen, *scripts, workspace.folder / "launchers"])
+    readable = _existing([*read_only, *scripts, workspace.folder / "launchers"])
     views = {}
     if not show_checkout:
-        views = checkout_view.views(workspace, named, [*opened, *hidden, *project[1:]])
+        views = checkout_view.views(workspace, named, [*extra_writable, *hidden, *project[1:]])
     views = {top: view for top, view in views.items() if top not in hidden}
-    mounts: list[Mount] = [
-        *((folder, ("--tmpfs",)) for folder in private),
-        *_named_entries(private, command, project),
-        *(_bind("--ro-bind", path) for path in project if path not in views),
-        *(mount for view in views.values() for mount in view),
-        *(_bind("--bind", path) for path in _existing(writable)),
-        *(_bind("--ro-bind", path) for path in readable),
-        *((path, ("--tmpfs",) if path.is_dir() else ("--ro-bind", os.devnull)) for path in hidden),
-        (OWN_TEMPORARY, ("--tmpfs",)),
-    ]
+    mounts: list[Mount] = [(folder, ("--tmpfs",)) for folder in private]
+    mounts += _named_entries(private, command, project)
+    mounts += [_bind("--ro-bind", path) for path in project if path not in views]
+    for view in views.values():
+        mounts += view
+    mounts += [_bind("--bind", path) for path in _existing(writable)]
+    mounts += [_bind("--ro-bind", path) for path in readable]
+    mounts += [_cover(path) for path in hidden]
+    mounts.append((OWN_TEMPORARY, ("--tmpfs",)))
     mounts.sort(key=lambda mount: len(mount[0].parts))
     mounts += [(path, ("--remount-ro",)) for path in (*hidden, *views) if path.is_dir()]
     return [word for place, option in mounts for word in (*option, str(place))]
 
 
+def _hidden_paths(
+    git: Git, env: Mapping[str, str], hide: Sequence[Path], extra_writable: Sequence[Path]
+) -> list[Path]:
+    """Return the factory's own files, those in `hide`, and credentials not made writable."""
+    own = (git.root / ".bandit", git.git_dir / "factory", git.common_dir / "factory")
+    hidden = _existing([*own, *hide])
+    credentials = _existing(_expand(CREDENTIALS, env, git.root))
+    return hidden + [
+        path for path in credentials if not any(map(path.is_relative_to, extra_writable))
+    ]
+
+
+def _create_missing_folders(paths: Iterable[Path]) -> None:
+    """Create each path that is missing and looks like a folder, so that it can be mounted."""
+    for path in paths:
+        # A name such as `.claude.json` is a file, which only its owner knows how to make.
+        if not (path.suffix or os.path.lexists(path)):
+            with suppress(OSError):
+                path.mkdir(parents=True, exist_ok=True)
+
+
 def locate(entries: Iterable[str], env: Mapping[str, str], root: Path) -> list[Path]:
-    """Expand `~` and `$NAME`. An entry that needs an unset variable is left out."""
+    """Return the real path of each entry, with `~` and `$NAME` expanded, starting from `root`.
+
+    An entry that needs an unset variable is left out.
+    """
     return [Path(os.path.realpath(path)) for path in _expand(entries, env, root)]
 
 
 def _expand(entries: Iterable[str], env: Mapping[str, str], root: Path) -> Iterator[str]:
-    """As strings, since every command asks for dozens of paths, and few of them exist."""
+    """Yield each entry as an absolute path with `~` and `$NAME` expanded, unless one is unset.
+
+    The paths are strings for speed, since every command asks for dozens and few of them exist.
+    """
     variables = {name: to for name, to in env.items() if to}
     variables["HOME"] = env.get("HOME") or str(Path.home())
     for entry in entries:
@@ -92,32 +139,52 @@ def _expand(entries: Iterable[str], env: Mapping[str, str], root: Path) -> Itera
 def _named_entries(
     private: Sequence[Path], command: Command, project: Sequence[Path]
 ) -> Iterator[Mount]:
-    """Projects, homes and tools do live under /tmp. What the command refers to stays readable."""
+    """Yield read-only mounts for the entries of `private` folders that the command refers to.
+
+    The sandbox empties folders such as /tmp, but projects, homes and tools do live there.
+    """
     places = [command.argv[0], *os.get_exec_path(command.env), command.env.get("HOME", "/")]
     words = [*command.argv, *command.env.values(), *map(str, project)]
     words += [os.path.realpath(place) for place in places]
     # What a shell command redirects its output to belongs in the private folder.
     text = re.sub(r">\s*\S+", "", " ; ".join(words))
     for folder in private:
-        names = os.listdir(folder) if str(folder) in text else ()  # noqa: PTH208
-        for entry in (folder / name for name in names if name in text):
-            if re.search(re.escape(str(entry)) + r"(?![\w.-])", text):
-                if entry.is_symlink():
-                    yield entry, ("--symlink", str(entry.readlink()))
-                else:
-                    yield _bind("--ro-bind-try", entry)
+        if str(folder) not in text:
+            continue
+        for name in os.listdir(folder):  # noqa: PTH208
+            if name not in text:
+                continue
+            entry = folder / name
+            if not re.search(re.escape(str(entry)) + r"(?![\w.-])", text):
+                continue
+            if entry.is_symlink():
+                yield entry, ("--symlink", str(entry.readlink()))
+            else:
+                yield _bind("--ro-bind-try", entry)
 
 
 def _named_files(command: Command) -> list[Path]:
-    """List the files that a profile or hook runs. A shell's `-c` text may be the actor's."""
+    """Return the existing files that the command's arguments name by an absolute path.
+
+    These are what a profile or hook runs. A shell's `-c` text is skipped: an agent may write it.
+    """
     words = (word for before, word in pairwise(["", *command.argv]) if before != "-c")
     return _existing(Path(word) for word in words if word[:1] == "/" and disk.is_file(Path(word)))
 
 
 def _bind(option: str, path: Path) -> Mount:
+    """Return a mount that shows `path` at its own place, with a bind option of bubblewrap."""
     return path, (option, str(path))
 
 
+def _cover(path: Path) -> Mount:
+    """Return the mount that hides a folder behind an empty one, or a file behind /dev/null."""
+    if path.is_dir():
+        return path, ("--tmpfs",)
+    return path, ("--ro-bind", os.devnull)
+
+
 def _existing(paths: Iterable[Path | str]) -> list[Path]:
+    """Return the real paths of those that exist and are readable, without duplicates."""
     found = (os.path.realpath(path) for path in dict.fromkeys(paths) if os.access(path, os.R_OK))
     return list(map(Path, dict.fromkeys(found)))

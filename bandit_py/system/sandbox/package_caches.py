@@ -1,4 +1,4 @@
-"""Package caches for the sandbox.
+"""Gives sandboxed commands package caches of their own.
 
 An actor that could write the caches of the user or the gate could plant code in them. So each
 kind of workspace has its own, which outlive the workspaces.
@@ -37,20 +37,27 @@ SETTINGS = {"CARGO_HOME": "config.toml", "GRADLE_USER_HOME": "gradle.properties"
 
 
 def folder(workspace: Workspace) -> Path:
+    """Return the folder of package caches that the project's workspaces of this kind share."""
     return project_folder(workspace.project.root) / workspace.folder.name.partition("-")[0]
 
 
 def project_folder(root: Path) -> Path:
+    """Return the folder that holds all package caches of the project at `root`."""
     return cache_folder() / "packages" / project_key(root)
 
 
 def redirect(
-    workspace: Workspace, env: Mapping[str, str], opened: Sequence[Path]
+    workspace: Workspace, env: Mapping[str, str], extra_writable: Sequence[Path]
 ) -> dict[str, str]:
-    """The variables that move every cache, except those that the user made writable."""
-    home, own = env.get("HOME") or Path.home(), folder(workspace)
+    """Return the variables that point package managers at the sandbox's own caches.
+
+    A cache that is writable in the sandbox anyway stays where it is.
+    """
+    home = env.get("HOME") or Path.home()
+    own = folder(workspace)
     writable = tuple(
-        f"{path}/".replace("//", "/") for path in (*opened, workspace.path, workspace.scratch)
+        f"{path}/".replace("//", "/")
+        for path in (*extra_writable, workspace.path, workspace.scratch)
     )
     moved = {}
     for name, place in USUAL_PLACES.items():
@@ -66,11 +73,15 @@ def redirect(
 
 @lru_cache(maxsize=256)
 def _resolved(place: str) -> str:
-    """Every command asks. A stale answer opens nothing: it only picks the cache to use."""
+    """Return the real path of `place`, cached because every command asks.
+
+    A stale answer gives access to nothing: it only picks the cache to use.
+    """
     return os.path.realpath(place)
 
 
 def _link(settings: Path, cache: Path) -> None:
+    """Link the user's settings file, if there is one, into the sandbox's cache folder."""
     with suppress(OSError):
         if settings.exists() and not cache.is_symlink():
             cache.mkdir(parents=True, exist_ok=True)

@@ -21,12 +21,14 @@ _PATH_REST = r"""[^\s:;,='"`()<>|&]*"""
 
 
 class Originals:
+    """Translates paths in the user's checkouts to the same paths in one workspace."""
+
     def __init__(self, workspace: Workspace) -> None:
         self.workspace = workspace
         self.checkouts = checkouts(workspace.project)
 
     def locate(self, path: Path) -> tuple[Path, Path] | None:
-        """Return the checkout that holds `path`, and the path from its top."""
+        """Return the user's checkout that holds `path` and the path within it, or else None."""
         for checkout in self.checkouts:
             # As text, since `is_relative_to` is slow and each command asks for many paths.
             is_inside = f"{path}/".startswith(f"{checkout}/")
@@ -35,12 +37,15 @@ class Originals:
         return None
 
     def counterpart(self, path: Path) -> Path | None:
-        """Return the workspace's path for an absolute `path`, or None if `path` may be used."""
+        """Return the workspace's version of an absolute `path` to the user's code.
+
+        Return None for any other path, which may be used as it is.
+        """
         as_link = Path(os.path.normpath(Path(os.path.realpath(path.parent), path.name)))
-        reals = [as_link]
+        candidates = [as_link]
         if os.path.islink(as_link):  # noqa: PTH114
-            reals.append(Path(os.path.realpath(as_link)))
-        for real in reals:
+            candidates.append(Path(os.path.realpath(as_link)))
+        for real in candidates:
             if (place := self.locate(real)) and not self._is_installed(*place):
                 return self.workspace.path / place[1]
         return None
@@ -50,7 +55,10 @@ class Originals:
         return self._paths.sub(lambda found: self._redirect_path(found[0]), text)
 
     def redirect_command(self, command: str) -> str:
-        """Redirect a shell command, unless the shell would misread the workspace's path."""
+        """Return a shell command with its paths to the user's code pointed at the workspace.
+
+        Raises FaultError if that is needed and the shell would misread the workspace's path.
+        """
         moved = self.redirect(command)
         tree = str(self.workspace.path)
         if moved != command and re.search(r"[^\w@%+=:,./-]", tree):
@@ -62,7 +70,10 @@ class Originals:
         return moved
 
     def redirect_value(self, value: str) -> str:
-        """Redirect a variable's value, in which each entry of a list may hold spaces."""
+        """Return a variable's value with its paths to the user's code pointed at the workspace.
+
+        In a list of paths such as PATH, an entry may hold spaces.
+        """
         if "/" not in value:
             return value
         entries = value.split(os.pathsep)
@@ -71,6 +82,7 @@ class Originals:
         return self.redirect(value)
 
     def _redirect_path(self, written: str) -> str:
+        """Return the workspace's version of one path, or the path as written if it has none."""
         path = re.sub(f"^{_HOME}", lambda _: str(Path.home()), written)
         moved = self.counterpart(Path(path))
         if moved is None:
@@ -78,7 +90,7 @@ class Originals:
         return f"{moved}/" if written.endswith("/") else str(moved)
 
     def _is_installed(self, checkout: Path, name: Path) -> bool:
-        """Say whether `name` is in something untracked that exists, and only in the checkout."""
+        """Tell whether `name` lies in something untracked that only the user's checkout has."""
         if not name.parts:
             return False
         known = tracked(self.workspace.project, checkout)
@@ -90,18 +102,20 @@ class Originals:
 
     @cached_property
     def _provided(self) -> set[Path]:
+        """Return the paths that `setup` made or `copy` copied in the workspace."""
         additions = self.workspace.additions()
         return {Path(name) for name in (*additions.made, *additions.copied)}
 
     @cached_property
     def _paths(self) -> re.Pattern[str]:
+        """Return a pattern that matches absolute and home-relative paths in text."""
         # A checkout's own path is matched whole, since it may hold spaces or punctuation.
         starts = [*(re.escape(str(checkout)) for checkout in self.checkouts), _HOME, "/(?!/)"]
         return re.compile(f"{_PATH_START}(?:{'|'.join(starts)}){_PATH_REST}")
 
 
 def checkouts(git: Git) -> list[Path]:
-    """List the repository's worktrees, each before any that holds it.
+    """List the repository's worktrees, with a nested one before the one around it.
 
     One that holds the home folder is left out, since logins and tools live there.
     """
@@ -123,7 +137,7 @@ def tracked(git: Git, checkout: Path) -> frozenset[str]:
 
 
 def version(path: Path) -> tuple[int, ...] | None:
-    """Return part of a cache's key, so that a path is read again only when it has changed."""
+    """Return a cache key that changes whenever `path` does, or None if it is missing."""
     with suppress(OSError):
         stat = path.stat()
         return stat.st_ino, stat.st_nlink, stat.st_size, stat.st_ctime_ns
@@ -132,6 +146,7 @@ def version(path: Path) -> tuple[int, ...] | None:
 
 @lru_cache(maxsize=8)
 def _tracked(git: Git, checkout: Path, versions: object) -> frozenset[str]:
+    """List a checkout's tracked files and their folders. `versions` is only the cache's key."""
     listing = git.moved(checkout, {}).ask("ls-files", "-z", "--recurse-submodules") or ""
     names = set()
     for file in listing.split("\0"):

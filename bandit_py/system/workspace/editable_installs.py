@@ -15,7 +15,10 @@ _DELETED = 'raise ModuleNotFoundError(f"No module named {__name__!r}", name=__na
 
 
 def import_path(programs: Sequence[str], originals: Originals) -> list[str]:
-    """Return the folders to add to PYTHONPATH, for the Pythons in the folders `programs`."""
+    """Return the PYTHONPATH entries that make editable installs import the workspace's code.
+
+    `programs` are the folders on PATH, whose Pythons are searched for such installs.
+    """
     workspace = originals.workspace
     found = _libraries(workspace.project.root, tuple(programs))
     for pattern in ("python3*", "*-packages", "*.pth"):
@@ -24,16 +27,19 @@ def import_path(programs: Sequence[str], originals: Originals) -> list[str]:
     moved = {source: to for source in sources if (to := originals.counterpart(source))}
     # Python would go on to the checkout for a module that the workspace lacks.
     deleted = {name for source in moved for name in _deleted_modules(source, originals)}
-    blockers = workspace.folder / "launchers" / "python"
-    disk.remove(blockers)
-    for name in deleted:
-        blockers.mkdir(parents=True, exist_ok=True)
-        (blockers / f"{name}.py").write_text(_DELETED)
-    last = [str(blockers)] if deleted else []
-    return [*map(str, moved.values()), *last]
+    stubs = workspace.folder / "launchers" / "python"
+    disk.remove(stubs)
+    folders = [str(folder) for folder in moved.values()]
+    if deleted:
+        stubs.mkdir(parents=True, exist_ok=True)
+        for name in deleted:
+            (stubs / f"{name}.py").write_text(_DELETED)
+        folders.append(str(stubs))
+    return folders
 
 
 def _deleted_modules(source: Path, originals: Originals) -> Iterator[str]:
+    """Yield the top-level modules in the user's folder `source` that the workspace lacks."""
     packages = [file.parent for file in source.glob("*/__init__.py")]
     for module in (*source.glob("*.py"), *packages):
         own = originals.counterpart(module)
@@ -45,27 +51,31 @@ def _deleted_modules(source: Path, originals: Originals) -> Iterator[str]:
 
 @lru_cache(maxsize=16)
 def _libraries(root: Path, programs: tuple[str, ...]) -> list[Path]:
+    """Return the `lib` folders of the project's virtual environments and of PATH's prefixes."""
     prefixes = [root / ".venv", root / "venv", *(Path(folder).parent for folder in programs)]
     return [prefix / "lib" for prefix in dict.fromkeys(prefixes)]
 
 
 @lru_cache(maxsize=256)
 def _entries(folder: Path, pattern: str, version: object) -> list[Path]:
+    """Return the paths in `folder` that match the glob. `version` is only the cache's key."""
     return sorted(folder.glob(pattern))
 
 
 @lru_cache(maxsize=256)
-def _sources(pointer: Path, version: object) -> list[Path]:
+def _sources(pth_file: Path, version: object) -> list[Path]:
+    """Return the real absolute folders that a .pth file names. `version` is the cache's key."""
     with suppress(OSError):
-        return [path.resolve() for path in _pointed_at(pointer) if path.is_absolute()]
+        return [path.resolve() for path in _pointed_at(pth_file) if path.is_absolute()]
     return []
 
 
-def _pointed_at(pointer: Path) -> Iterator[Path]:
-    for line in os.fsdecode(pointer.read_bytes()).splitlines():
+def _pointed_at(pth_file: Path) -> Iterator[Path]:
+    """Yield the folders that a .pth file makes importable."""
+    for line in os.fsdecode(pth_file.read_bytes()).splitlines():
         # For a flat layout, setuptools writes a module that maps each package to its folder.
         if finder := re.match(r"import (__editable__\w+)", line):
-            source = os.fsdecode(pointer.with_name(f"{finder[1]}.py").read_bytes())
+            source = os.fsdecode(pth_file.with_name(f"{finder[1]}.py").read_bytes())
             for mapping in re.findall(r"(?m)^MAPPING\b.*", source):
                 yield from (Path(to).parent for to in re.findall(r": '([^']+)'", mapping))
         else:

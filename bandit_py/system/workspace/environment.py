@@ -1,4 +1,4 @@
-"""The environment of agents, `setup` and checks in a workspace."""
+"""Builds the environment variables of agents, `setup` and checks in a workspace."""
 
 import hashlib
 import os
@@ -29,7 +29,7 @@ _BUILD_FOLDER = re.compile(r"(.*_)?(BUILD|TARGET|OUT|OUTPUT|OBJ|DIST)_?(DIR|PATH
 
 
 def workspace_env(workspace: Workspace) -> dict[str, str]:
-    """Return the user's environment, with what led to their copy of the code led to this one."""
+    """Return the user's environment, with paths to their checkout pointed at the workspace."""
     originals = Originals(workspace)
     inherited = outside_git()
     env = {
@@ -41,7 +41,8 @@ def workspace_env(workspace: Workspace) -> dict[str, str]:
     own = [workspace.path / folder for name, folder in PROGRAM_FOLDERS.items() if name in made]
     path = os.get_exec_path(inherited)
     env["PATH"] = os.pathsep.join([*map(str, own), *search_path.search_path(path, originals)])
-    if venv := next((folder.parent for folder in own if folder.name == "bin"), None):
+    venv = next((folder.parent for folder in own if folder.name == "bin"), None)
+    if venv:
         env["VIRTUAL_ENV"] = str(venv)
     elif sources := editable_installs.import_path(path, originals):
         imports = filter(None, [*env.get("PYTHONPATH", "").split(os.pathsep), *sources])
@@ -54,11 +55,15 @@ def workspace_env(workspace: Workspace) -> dict[str, str]:
 
 
 def without_keys(env: Mapping[str, str]) -> dict[str, str]:
+    """Return `env` without the variables that hold API keys and providers' tokens."""
     return {name: value for name, value in env.items() if not _PROVIDER_KEY.fullmatch(name)}
 
 
 def _redirect(name: str, value: str, originals: Originals) -> str:
-    """Redirect one variable. A build folder is untracked, and yet holds the user's code."""
+    """Return a variable's value with paths to the user's checkout pointed at the workspace.
+
+    A build folder is redirected too: it is untracked, and yet holds the user's code.
+    """
     is_build_folder = _BUILD_FOLDER.fullmatch(name) and value.startswith("/")
     if is_build_folder and (place := originals.locate(Path(os.path.realpath(value)))):
         return str(originals.workspace.path / place[1])

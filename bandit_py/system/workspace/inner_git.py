@@ -19,7 +19,7 @@ _IDENTITY = {"user.name": "factory", "user.email": "factory@localhost", "commit.
 
 
 def file_settings(source: Git) -> dict[str, str]:
-    """Read how the project treats files, whichever config file says so."""
+    """Return the project's git settings for filters, line endings, attributes and ignores."""
     entries = (source.ask("config", "-z", "--get-regexp", _FILE_SETTINGS) or "").split("\0")[:-1]
     settings = {}
     for entry in entries:
@@ -29,7 +29,7 @@ def file_settings(source: Git) -> dict[str, str]:
 
 
 def private_rules(source: Git, name: str) -> bytes:
-    """Read the project's `info/attributes` or `info/exclude`."""
+    """Return the repository's `info/attributes` or `info/exclude`, or no bytes if it has none."""
     path = source.common_dir / "info" / name
     return path.read_bytes() if disk.is_file(path) else b""
 
@@ -42,28 +42,36 @@ def write(
     settings: Mapping[str, str],
     exclude: Sequence[str],
 ) -> None:
-    """Make `folder` what `git clone --shared` would, less the index, whatever it held before."""
+    """Make `folder` a `.git` at `commit` that borrows the objects of `source`, with no index.
+
+    It is like that of `git clone --shared`, and whatever the folder held before is removed.
+    """
     config = {"core.repositoryformatversion": "0", **_IDENTITY}
     if len(commit) == 64:
         config |= {"core.repositoryformatversion": "1", "extensions.objectformat": "sha256"}
     config |= {key: _for_workspace(source, key, value) for key, value in settings.items()}
     if target:
         config |= _origin(target)
-    layout: disk.Layout = {
+    layout: dict[str, disk.Layout | bytes] = {
         "config": _render(config),
         "info": {
             "attributes": private_rules(source, "attributes"),
             "exclude": private_rules(source, "exclude") + "\n".join(("", *exclude, "")).encode(),
         },
         "objects": {"info": {"alternates": _line(source.common_dir / "objects")}},
-        **(_refs(source, commit, target) if target else {"HEAD": _line(commit), "refs": {}}),
     }
-    if (shallow := source.common_dir / "shallow").exists():
-        layout = {**layout, "shallow": shallow.read_bytes()}
+    if target:
+        layout.update(_refs(source, commit, target))
+    else:
+        layout.update({"HEAD": _line(commit), "refs": {}})
+    shallow = source.common_dir / "shallow"
+    if shallow.exists():
+        layout["shallow"] = shallow.read_bytes()
     disk.lay_out(str(folder), layout)
 
 
 def _refs(source: Git, commit: str, target: Target) -> disk.Layout:
+    """Return the HEAD and ref files of a `.git` whose work branch is at `commit`."""
     refs = visible_refs(source, target) | {f"refs/heads/{WORK_BRANCH}": commit}
     return {
         "HEAD": _line(f"ref: refs/heads/{WORK_BRANCH}"),
@@ -77,7 +85,7 @@ def _refs(source: Git, commit: str, target: Target) -> disk.Layout:
 
 
 def _origin(target: Target) -> dict[str, str]:
-    """Make the workspace its own origin, so that a fetch or a push works and reaches nothing."""
+    """Return settings that make a workspace its own origin, so that a push reaches nothing."""
     return {
         "remote.origin.url": ".",
         "remote.origin.fetch": "+refs/heads/*:refs/remotes/origin/*",
@@ -87,7 +95,10 @@ def _origin(target: Target) -> dict[str, str]:
 
 
 def _for_workspace(source: Git, key: str, value: str) -> str:
-    """Point a filter at the project's repository, where it keeps its keys and its settings."""
+    """Return a git setting's value as the workspace needs it.
+
+    A filter command is pointed at the project's repository, where it keeps its keys and settings.
+    """
     kind = key.rpartition(".")[2]
     # LFS finds the project's files by itself, and has to write, which the sandbox would refuse.
     is_lfs = key.startswith("filter.lfs.")
@@ -100,6 +111,7 @@ def _for_workspace(source: Git, key: str, value: str) -> str:
 
 
 def _render(config: Mapping[str, str]) -> bytes:
+    """Return the bytes of a git config file that holds these dotted keys and their values."""
     lines = []
     for key, value in config.items():
         group, _, name = key.rpartition(".")
@@ -110,9 +122,11 @@ def _render(config: Mapping[str, str]) -> bytes:
 
 
 def _quote(text: str) -> str:
+    """Return `text` quoted and escaped for a git config file."""
     escaped = text.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n")
     return f'"{escaped}"'
 
 
 def _line(text: str | Path) -> bytes:
+    """Return `text` and a newline, as bytes."""
     return os.fsencode(f"{text}\n")

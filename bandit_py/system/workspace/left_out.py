@@ -7,6 +7,7 @@ from pathlib import Path
 from bandit_py.core.text import list_some, one_line
 from bandit_py.system import disk
 from bandit_py.system.git.commits import printable_path
+from bandit_py.system.git.repository import Git
 from bandit_py.system.workspace import submodules
 from bandit_py.system.workspace.checkout import Checkout
 from bandit_py.system.workspace.refs import WORK_BRANCH
@@ -18,7 +19,10 @@ MAX_LINE_ENDING_FILES = 100  # Each becomes an argument to git.
 
 
 def describe(snapshot: WorkspaceSnapshot, edited_additions: Iterable[str]) -> list[str]:
-    """Write a sentence for each copy of the project, and one for each other kind of omission."""
+    """Return sentences that tell an agent which of its files were not committed, and why.
+
+    `edited_additions` are the files from `copy` or `setup` that it changed.
+    """
     files = snapshot.files
     sentences = list(_describe_copies(snapshot))
     in_submodules = submodules.new_files(files, snapshot.leave_out)
@@ -47,6 +51,10 @@ def describe(snapshot: WorkspaceSnapshot, edited_additions: Iterable[str]) -> li
 
 
 def _describe_copies(snapshot: WorkspaceSnapshot) -> Iterator[str]:
+    """Yield a sentence for each clone or worktree of the project made inside the workspace.
+
+    The files of the first few are stored in git, so that they can be recovered.
+    """
     files = snapshot.files
     folders = sorted(snapshot.copies | set(_worktrees(files)))
     for name in folders[:MAX_COPIES]:
@@ -77,7 +85,9 @@ def _other_branches(files: Checkout) -> Iterator[str]:
     if is_on_work_branch and loose <= {own / "refs/heads" / WORK_BRANCH}:
         return
     refs = refs_of(files.source, own)
-    branches = [ref for ref in refs if ref.startswith("refs/heads/")] if "HEAD" in refs else []
+    if "HEAD" not in refs:
+        return
+    branches = [ref for ref in refs if ref.startswith("refs/heads/")]
     objects = {"GIT_ALTERNATE_OBJECT_DIRECTORIES": str(own / "objects")}
     for ref in branches[:MAX_BRANCHES]:
         question = ("merge-base", "--is-ancestor", refs[ref], refs["HEAD"])
@@ -86,6 +96,7 @@ def _other_branches(files: Checkout) -> Iterator[str]:
 
 
 def _privately_ignored(snapshot: WorkspaceSnapshot) -> set[str]:
+    """Return the untracked paths that were skipped though no .gitignore file ignores them."""
     files = snapshot.files
     options = (
         "--others",
@@ -105,20 +116,27 @@ def _without_crlf(snapshot: WorkspaceSnapshot) -> Iterator[str]:
     if not names:
         return
     wanted = (f":(literal){name}" for name in names[:MAX_LINE_ENDING_FILES])
-    config = files.source.ask
-    is_usual = config("config", "--type=bool-or-str", "core.autocrlf") == "true"
-    is_usual = is_usual or config("config", "core.eol") == "crlf"
+    is_crlf_default = _checks_out_crlf(files.source)
     for line in files.list_files("--eol", "--", *wanted):
         facts, name = line.split("\t", 1)
-        comes_back = "eol=crlf" in facts or (is_usual and "eol=lf" not in facts)
+        comes_back = "eol=crlf" in facts or (is_crlf_default and "eol=lf" not in facts)
         if facts.startswith("i/lf") and not comes_back:
             yield name
 
 
+def _checks_out_crlf(git: Git) -> bool:
+    """Tell whether the repository's config has git write text files with CRLF line endings."""
+    if git.ask("config", "--type=bool-or-str", "core.autocrlf") == "true":
+        return True
+    return git.ask("config", "core.eol") == "crlf"
+
+
 def _has_crlf(path: Path) -> bool:
+    """Tell whether the start of a file has a CRLF line ending."""
     start = disk.content(path, limit=8000)
     return isinstance(start, bytes) and b"\r\n" in start
 
 
 def _name(path: str) -> str:
+    """Return a path as one short, printable line."""
     return one_line(printable_path(path), 200)

@@ -23,26 +23,33 @@ PRUNE_SECONDS = 3600
 
 
 def cache_folder() -> Path:
+    """Return the factory's folder in the user's cache, which all projects share."""
     return platformdirs.user_cache_path("factory").resolve()
 
 
 def project_key(root: Path) -> str:
+    """Return a short hash of the project's path, which names its folders in the cache."""
     return hashlib.sha256(os.fsencode(root)).hexdigest()[:12]
 
 
 def workspaces_folder(root: Path) -> Path:
+    """Return the folder that holds the workspaces of the project at `root`."""
     return cache_folder() / "workspaces" / project_key(root)
 
 
 class WorkspacePool:
+    """The reusable workspaces in one folder, each lent to one user at a time."""
+
     def __init__(self, git: Git, folder: Path) -> None:
-        self.git, self.folder = git, folder
+        self.git = git
+        self.folder = folder
         self._lent: set[str] = set()
         self._lock = threading.Lock()
         self._prune_at: dict[Kind, float] = {}
 
     @contextmanager
     def lend(self, kind: Kind) -> Iterator[Workspace]:
+        """Reserve a free workspace of this kind for the block. It may still hold old files."""
         with self._lock:
             self._prune(kind)
             names = (f"{kind}-{number}" for number in itertools.count(1))
@@ -54,9 +61,11 @@ class WorkspacePool:
             self._lent.remove(name)
 
     def existing(self) -> list[Workspace]:
+        """Return every workspace that is on disk, in use or not."""
         return [Workspace(self.git, folder) for folder in sorted(self.folder.glob("*-*"))]
 
     def remove_idle(self) -> None:
+        """Delete the workspaces that are neither in use nor hold unsaved edits."""
         for workspace in self.existing():
             if self._is_free(workspace.folder.name):
                 workspace.remove()
@@ -64,7 +73,10 @@ class WorkspacePool:
             self.folder.rmdir()
 
     def _prune(self, kind: Kind) -> None:
-        """Bound the cache folder, at most hourly, while no workspace of this kind is in use."""
+        """Delete long-unused projects' folders and an oversized package cache, at most hourly.
+
+        Nothing is deleted while a workspace of this kind is in use.
+        """
         cache = cache_folder()
         key = project_key(self.git.root)
         pruning.note_use(cache, key)
@@ -81,4 +93,5 @@ class WorkspacePool:
             pruning.discard(cache, [*self.folder.glob(f"{kind}-*"), packages])
 
     def _is_free(self, name: str) -> bool:
+        """Tell whether the named workspace is not lent out and holds no unsaved edits."""
         return name not in self._lent and not (self.folder / name / LEASE_FILE).exists()

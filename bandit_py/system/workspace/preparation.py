@@ -1,8 +1,10 @@
 """Makes a workspace ready for an actor or a check: `copy`, `keep` and `setup`."""
 
 import hashlib
+import logging
 import os
 import re
+import time
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -14,26 +16,60 @@ from bandit_py.system.git.repository import Git
 from bandit_py.system.process import runner
 from bandit_py.system.process.bounded_output import BoundedOutput
 from bandit_py.system.sandbox.bubblewrap import Sandbox
+from bandit_py.system.workspace import environment
 from bandit_py.system.workspace.checkout import BYTECODE, LITTER, exactly
-from bandit_py.system.workspace.environment import without_keys, workspace_env
-from bandit_py.system.workspace.workspace import Additions, Target, Workspace
-
-__all__ = ["SetupError", "prepare", "without_keys", "workspace_env"]
+from bandit_py.system.workspace.environment import without_keys as without_keys  # MOVED
+from bandit_py.system.workspace.environment import workspace_env as workspace_env  # MOVED
+from bandit_py.system.workspace.refs import Target
+from bandit_py.system.workspace.workspace import Additions, Workspace
 
 MANIFESTS = (
-    *("*.lock", "*.lockb", "*.lockfile", "*-lock.json", "*-lock.yaml", ".tool-versions"),
-    *("pyproject.toml", "setup.py", "setup.cfg", "Pipfile", "uv.toml", ".python-version"),
-    *("*requirements*.txt", "**/requirements/*.txt", "constraints*.txt", "environment.y*ml"),
-    *("package.json", "npm-shrinkwrap.json", "pnpm-workspace.yaml", ".npmrc", ".yarnrc*", ".nvmrc"),
-    *("go.mod", "go.sum", "go.work", "Cargo.toml", "composer.json", "Gemfile", "*.gemspec"),
-    *("pom.xml", "*.gradle", "*.gradle.kts", "libs.versions.toml", "mix.exs", "*.csproj"),
+    "*.lock",
+    "*.lockb",
+    "*.lockfile",
+    "*-lock.json",
+    "*-lock.yaml",
+    ".tool-versions",
+    "pyproject.toml",
+    "setup.py",
+    "setup.cfg",
+    "Pipfile",
+    "uv.toml",
+    ".python-version",
+    "*requirements*.txt",
+    "**/requirements/*.txt",
+    "constraints*.txt",
+    "environment.y*ml",
+    "package.json",
+    "npm-shrinkwrap.json",
+    "pnpm-workspace.yaml",
+    ".npmrc",
+    ".yarnrc*",
+    ".nvmrc",
+    "go.mod",
+    "go.sum",
+    "go.work",
+    "Cargo.toml",
+    "composer.json",
+    "Gemfile",
+    "*.gemspec",
+    "pom.xml",
+    "*.gradle",
+    "*.gradle.kts",
+    "libs.versions.toml",
+    "mix.exs",
+    "*.csproj",
 )
 RECIPES = {"make": ("Makefile", "makefile", "GNUmakefile", "*.mk"), "just": ("[Jj]ustfile",)}
 # Past this, new folders are noted whole, since each path becomes an argument to git.
 MAX_MADE_FILES = 2000
 
+logger = logging.getLogger(__name__)
+
 
 class SetupError(FactoryError):
+    """The project's `setup` command failed. `output` is what it printed."""
+
     def __init__(self, message: str, output: str) -> None:
         super().__init__(message)
         self.output = output
@@ -48,22 +84,21 @@ def prepare(
     on_setup: Callable[[str], None] = lambda _: None,
     target: Target | None = None,
 ) -> None:
+    """Check out `commit` in the workspace, copy in the `copy` files, and run `setup` if needed.
+
+    What an earlier `setup` made is reused while its inputs are unchanged. `on_setup` is called
+    with the command just before it runs. Raises SetupError if it fails.
+    """
+    began = time.monotonic()
     setup = (settings.setup or "").strip()
     if not (setup or settings.keep or settings.copy_files):
         workspace.check_out(commit, target=target)
+        _log_prepared(workspace, commit, began)
         return
     additions = replace(workspace.additions(), keep=settings.keep)
     workspace.check_out(commit, spare=additions.lasting, target=target)
     inputs = _digest_inputs(workspace, setup)
-    if _overlap(workspace, additions) != list(additions.overlap):
-        # A commit has written among the kept files, so none of them can be trusted.
-        workspace.check_out(commit, target=target)
-        additions = Additions(keep=settings.keep)
-    elif inputs != additions.inputs or not _is_whole(workspace, additions):
-        if additions.made:
-            unmade = (f"!{exactly(name)}" for name in additions.made)
-            workspace.check_out(commit, spare=[*settings.keep, *unmade], target=target)
-        additions = Additions(keep=settings.keep)
+    additions = _drop_stale_additions(workspace, additions, inputs, commit, target)
     additions = replace(additions, copied=_copy(workspace, settings.copy_files))
     if setup and inputs != additions.inputs:
         before = _untracked(workspace, settings.keep)
@@ -82,6 +117,32 @@ def prepare(
         for name in additions.altered:
             disk.place(workspace.altered / name, workspace.path, name)
     workspace.record(replace(additions, overlap=_overlap(workspace, additions)))
+    _log_prepared(workspace, commit, began)
+
+
+def _log_prepared(workspace: Workspace, commit: str, began: float) -> None:
+    """Write a debug line for a preparation that started at the monotonic time `began`."""
+    elapsed = time.monotonic() - began
+    logger.debug("Prepared %s at %s in %.3f s", workspace.path, commit, elapsed)
+
+
+def _drop_stale_additions(
+    workspace: Workspace, additions: Additions, inputs: str, commit: str, target: Target | None
+) -> Additions:
+    """Delete what an earlier preparation added if it does not suit `commit`. Return what is left.
+
+    `inputs` is the digest of what `setup` depends on in `commit`.
+    """
+    if _overlap(workspace, additions) != list(additions.overlap):
+        # A commit has written among the kept files, so none of them can be trusted.
+        workspace.check_out(commit, target=target)
+        return Additions(keep=additions.keep)
+    if inputs == additions.inputs and _is_whole(workspace, additions):
+        return additions
+    if additions.made:
+        unmade = (f"!{exactly(name)}" for name in additions.made)
+        workspace.check_out(commit, spare=[*additions.keep, *unmade], target=target)
+    return Additions(keep=additions.keep)
 
 
 def _run_setup(
@@ -91,7 +152,9 @@ def _run_setup(
     sandbox: Sandbox,
     cancel_token: runner.CancelToken,
 ) -> None:
-    env, output = without_keys(workspace_env(workspace)), BoundedOutput()
+    """Run the `setup` command in the sandbox. Raise SetupError if it fails or exceeds `limit`."""
+    env = environment.without_keys(environment.workspace_env(workspace))
+    output = BoundedOutput()
     command = sandbox.wrap(runner.Command(["sh", "-c", setup], workspace.path, env), workspace)
     status = runner.run(command, cancel_token, output.write, None, lambda seconds: seconds > limit)
     if status != 0:
@@ -101,7 +164,7 @@ def _run_setup(
 
 
 def _digest_inputs(workspace: Workspace, setup: str) -> str:
-    """Of the command, the manifests and lock files, and the files that the command names."""
+    """Return a hash of the `setup` command, the manifests and lock files, and files it names."""
     if not setup:
         return ""
     words = re.findall(r"[\w./@+-]+", setup)
@@ -112,18 +175,24 @@ def _digest_inputs(workspace: Workspace, setup: str) -> str:
 
 
 def _overlap(workspace: Workspace, additions: Additions) -> list[str]:
+    """Return the index lines of tracked files that lie among the kept or generated files."""
     patterns = [*LITTER, *additions.lasting, *map(exactly, additions.altered)]
     # Without the slash, a pattern also finds a link that stands in for the folder.
     return workspace.files.tracked([pattern.removesuffix("/") for pattern in patterns])
 
 
 def _is_whole(workspace: Workspace, additions: Additions) -> bool:
+    """Tell whether everything that `setup` made is still in the workspace."""
     return all(os.path.lexists(workspace.path / name) for name in additions.made)
 
 
 def _untracked(workspace: Workspace, keep: Sequence[str]) -> set[str]:
-    """Ignored folders whole, and other files one by one: an actor may add work beside those."""
-    options, patterns = ("--others", "--exclude-standard"), [*LITTER, *keep]
+    """Return the workspace's untracked paths, with each ignored folder as one entry.
+
+    Other files are listed one by one, since an agent may add work beside those.
+    """
+    options = ("--others", "--exclude-standard")
+    patterns = [*LITTER, *keep]
     files = workspace.files.list_files(*options, patterns=patterns)
     if len(files) > MAX_MADE_FILES:
         files = workspace.files.list_files(*options, "--directory", patterns=patterns)
@@ -134,6 +203,7 @@ def _untracked(workspace: Workspace, keep: Sequence[str]) -> set[str]:
 
 
 def _save_altered(workspace: Workspace) -> list[str]:
+    """Save copies of the tracked files that `setup` changed, and return their paths."""
     disk.remove(workspace.altered)
     changed = workspace.files.list_files("--modified", "--deduplicate")
     names = [name for name in changed if not (workspace.path / name).is_dir()]
@@ -143,11 +213,14 @@ def _save_altered(workspace: Workspace) -> list[str]:
 
 
 def _copy(workspace: Workspace, globs: Sequence[str]) -> list[str]:
-    """Copy afresh the user's untracked files that match, where the commit has none of its own."""
+    """Copy the user's untracked files that match into the workspace, and return their paths.
+
+    A file that the workspace's commit tracks is not overwritten.
+    """
     if not globs:
         return []
-    project, bare = workspace.project, _bare(globs)
-    tracked = {entry.split("\t", 1)[1] for entry in workspace.files.tracked(bare)}
+    project = workspace.project
+    tracked = {entry.split("\t", 1)[1] for entry in workspace.files.tracked(_bare(globs))}
     names = [name for name in files_to_copy(project, globs) if name not in tracked]
     for name in names:
         disk.place((project.root / name).resolve(), workspace.path, name)
@@ -155,6 +228,7 @@ def _copy(workspace: Workspace, globs: Sequence[str]) -> list[str]:
 
 
 def files_to_copy(project: Git, globs: Sequence[str]) -> list[str]:
+    """Return the untracked files in the user's checkout that match the `copy` globs."""
     bare = _bare(globs)
     rooted = [glob.lstrip("/") if "/" in glob else f"**/{glob}" for glob in bare]
     wanted = [f":(glob){glob}{below}" for glob in rooted for below in ("", "/**")]
@@ -164,4 +238,5 @@ def files_to_copy(project: Git, globs: Sequence[str]) -> list[str]:
 
 
 def _bare(globs: Sequence[str]) -> list[str]:
+    """Return the globs without a leading "./" or a trailing slash."""
     return [glob.removeprefix("./").removesuffix("/") for glob in globs]

@@ -31,7 +31,7 @@ def remove_unused(cache: Path) -> None:
         with suppress(OSError):
             # A workspace counts too, since an older factory does not record its use.
             folders = [workspaces, packages, *workspaces.glob("*")]
-            used_at = max((f.stat().st_mtime for f in folders if f.exists()), default=0)
+            used_at = max((path.stat().st_mtime for path in folders if path.exists()), default=0)
             if time.time() - used_at > MAX_UNUSED_SECONDS:
                 discard(cache, [packages, *workspaces.glob("*")])
                 workspaces.rmdir()
@@ -41,6 +41,7 @@ def remove_unused(cache: Path) -> None:
 
 
 def is_too_large(folder: Path) -> bool:
+    """Tell whether the files under `folder` exceed the size limit of a package cache."""
     total = 0
     for parent, _, files in os.walk(folder):
         for name in files:
@@ -60,4 +61,5 @@ def discard(cache: Path, folders: Iterable[Path]) -> None:
 
 
 def _project_folders(cache: Path, key: str) -> tuple[Path, Path]:
+    """Return the workspaces folder and the packages folder of the project with this key."""
     return cache / "workspaces" / key, cache / "packages" / key

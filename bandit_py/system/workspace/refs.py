@@ -19,7 +19,7 @@ class Target:
 
 
 def current_target(git: Git, commit: str) -> Target | None:
-    """Take the user's current branch for the target, at its last commit that `commit` holds."""
+    """Return the user's current branch and its merge base with `commit`, if both exist."""
     branch = git.current_branch()
     if branch and (fork := git.ask("merge-base", "HEAD", commit)):
         return Target(branch, fork)
@@ -27,10 +27,12 @@ def current_target(git: Git, commit: str) -> Target | None:
 
 
 def visible_refs(git: Git, target: Target) -> dict[str, str]:
-    """List the object that each branch and tag names in a workspace for this target."""
+    """Return the branches and tags that a workspace shows for this target, with their ids."""
     branches = {target.branch: target.commit}
     for name in MAIN_BRANCHES:
-        tip = None if name == target.branch else git.tip(name)
+        if name == target.branch:
+            continue
+        tip = git.tip(name)
         if tip and (fork := git.ask("merge-base", tip, target.commit)):
             branches[name] = fork
     refs = {

@@ -7,7 +7,7 @@ A launcher at the front serves each name that would then be found in the wrong p
 import os
 import shlex
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
@@ -26,9 +26,25 @@ def search_path(entries: Sequence[str], originals: Originals) -> list[str]:
     moved = {folder: to for folder in folders if (to := originals.counterpart(folder))}
     staying = []
     for entry in expanded:
-        if Path(entry) not in moved:
-            build = _own_build(Path(entry), originals) if entry.startswith("/") else None
-            staying += [str(build), entry] if build else [entry]
+        if Path(entry) in moved:
+            continue
+        if entry.startswith("/") and (build := _own_build(Path(entry), originals)):
+            staying.append(str(build))
+        staying.append(entry)
+    launchers = originals.workspace.folder / "launchers" / "bin"
+    scripts = _launcher_scripts(folders, moved, staying, originals)
+    _write_launchers(launchers, scripts)
+    first = [str(launchers)] if scripts else []
+    return [*first, *staying, *map(str, moved.values())]
+
+
+def _launcher_scripts(
+    folders: Sequence[Path], moved: Collection[Path], staying: Sequence[str], originals: Originals
+) -> dict[str, str]:
+    """Return a shell script, by name, for each program that the new PATH would find wrongly.
+
+    Of the user's `folders`, those in `moved` go to the end of PATH, after those in `staying`.
+    """
     scripts = {}
     for folder in folders:
         for program in _candidates(folder, originals):
@@ -36,39 +52,46 @@ def search_path(entries: Sequence[str], originals: Originals) -> list[str]:
                 continue
             if own := originals.counterpart(program):
                 if shutil.which(program.name, path=os.pathsep.join(staying)):
-                    scripts[program.name] = _run(own)
+                    scripts[program.name] = _exec_line(own)
             elif folder in moved or not originals.locate(folder.resolve()):
-                scripts[program.name] = _run_untracked(program, originals)
-    launchers = originals.workspace.folder / "launchers" / "bin"
-    disk.remove(launchers)
+                scripts[program.name] = _prefer_own_build(program, originals)
+    return scripts
+
+
+def _write_launchers(folder: Path, scripts: Mapping[str, str]) -> None:
+    """Replace the contents of `folder` with these scripts, as executable files."""
+    disk.remove(folder)
     for name, script in scripts.items():
-        launchers.mkdir(parents=True, exist_ok=True)
-        (launchers / name).write_bytes(os.fsencode(f"#!/bin/sh\n{script}\n"))
-        (launchers / name).chmod(0o755)
-    first = [str(launchers)] if scripts else []
-    return [*first, *staying, *map(str, moved.values())]
+        folder.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(os.fsencode(f"#!/bin/sh\n{script}\n"))
+        (folder / name).chmod(0o755)
 
 
 def _own_build(path: Path, originals: Originals) -> Path | None:
-    """Return where the workspace would build an untracked `path`, unless the card put it there."""
+    """Return the workspace's place for a build output at `path` in the user's checkout.
+
+    Return None for any other path, for installed packages, and if the card committed a file there.
+    """
     place = originals.locate(Path(os.path.realpath(path)))
     if place is None or not _PACKAGE_FOLDERS.isdisjoint(place[1].parts):
         return None
     files = originals.workspace.files
-    is_committed = files.exists and files.tracked([exactly(str(place[1]))])
-    if is_committed or not disk.is_direct(files.path, str(place[1])):
+    _, name = place
+    is_committed = files.exists and files.tracked([exactly(str(name))])
+    if is_committed or not disk.is_direct(files.path, str(name)):
         return None
-    return files.path / place[1]
+    return files.path / name
 
 
-def _run_untracked(program: Path, originals: Originals) -> str:
+def _prefer_own_build(program: Path, originals: Originals) -> str:
     """Return a script that prefers the workspace's build of a program to the user's."""
     if build := _own_build(program, originals):
-        return f"[ -x {shlex.quote(str(build))} ] && {_run(build)}\n{_run(program)}"
-    return _run(program)
+        return f"[ -x {shlex.quote(str(build))} ] && {_exec_line(build)}\n{_exec_line(program)}"
+    return _exec_line(program)
 
 
-def _run(program: Path) -> str:
+def _exec_line(program: Path) -> str:
+    """Return a line of shell that runs `program` with the script's own arguments."""
     return f'exec {shlex.quote(str(program))} "$@"'
 
 
@@ -81,6 +104,10 @@ def _candidates(folder: Path, originals: Originals) -> Iterator[Path]:
 
 @lru_cache(maxsize=256)
 def _leading_into(tops: tuple[str, ...], folder: str, version: object) -> list[str]:
+    """Return the names in `folder` that lie under, or link into, one of the folders `tops`.
+
+    `version` is only the cache's key.
+    """
     names = []
     with suppress(OSError), os.scandir(folder) as entries:
         for entry in entries:

@@ -14,6 +14,8 @@ from bandit_py.system.workspace.checkout import GITLINK, LITTER, Checkout, Index
 
 @dataclass
 class WorkspaceSnapshot:
+    """Stages an agent's changes to a checkout, and records what was not staged and why."""
+
     files: Checkout
     leave_out: Sequence[str]  # Patterns of untracked files that are nobody's work.
     unchanged: set[str]  # Tracked files that differ on disk, but not by the actor's wish.
@@ -25,6 +27,7 @@ class WorkspaceSnapshot:
     new_submodules: set[str] = field(default_factory=set)
 
     def take(self) -> None:
+        """Stage everything that the agent changed, and fill in this record's sets of paths."""
         before = self.files.entries()
         inner = self.files.inner_entries()
         sparse = (path for path, entry in (inner or {}).items() if entry.is_sparse)
@@ -36,15 +39,21 @@ class WorkspaceSnapshot:
             self._follow_inner_index(before, inner)
 
     def _stage_changes(self, before: dict[str, IndexEntry]) -> None:
-        top, seen = self.files.path, set(self.unchanged)
+        """Stage changed and new files, except those in a nested clone of the project.
+
+        `before` is the index as it was checked out.
+        """
+        top = self.files.path
+        seen = set(self.unchanged)
         while paths := set(self.files.changed(self.leave_out)) - seen:
             seen |= paths
             self.copies |= self._find_copies(paths - before.keys(), before)
             paths = {path for path in paths if not self._is_in_copy(path)}
             nested = {path for path in paths if path.endswith("/")}
-            for path in nested if self.may_change_disk else ():
-                # Git would record a nested repository as a bare pointer, and lose its files.
-                disk.remove(top / path / ".git")
+            if self.may_change_disk:
+                for path in nested:
+                    # Git would record a nested repository as a bare pointer, and lose its files.
+                    disk.remove(top / path / ".git")
             self._stage(paths - nested - self._in_stored_form(paths, before))
             if not any((top / path).is_dir() for path in paths):
                 break
@@ -61,16 +70,19 @@ class WorkspaceSnapshot:
         }
 
     def _is_in_copy(self, path: str) -> bool:
+        """Tell whether `path` lies in a nested worktree or clone of the project."""
         return not self.copies.isdisjoint(_folders(path))
 
     def _in_stored_form(self, paths: set[str], before: dict[str, IndexEntry]) -> set[str]:
-        """Find the files that hold their stored bytes, which a filter must not convert twice."""
+        """Return the paths whose bytes equal their blob, which a filter must not convert twice."""
         if any(Path(path).name == ".gitattributes" for path in paths):
             return set()  # Converting them anew may be the very purpose.
-        return {path for path in paths & before.keys() if _holds(self.files, path, before[path])}
+        return {
+            path for path in paths & before.keys() if _matches_entry(self.files, path, before[path])
+        }
 
     def _stage_renames_of_case(self) -> None:
-        """Such a disk finds a file under its old name too, so git sees no change."""
+        """Stage renames that change only case, which git misses on a disk that ignores case."""
         tracked = self.files.entries()
         by_folded_name = {path.casefold(): path for path in tracked}
         folders = {folder for path in tracked for folder in Path(path).parents}
@@ -85,11 +97,29 @@ class WorkspaceSnapshot:
     def _follow_inner_index(
         self, before: dict[str, IndexEntry], inner: dict[str, IndexEntry]
     ) -> None:
-        """Let `git add -f` and `git rm --cached` decide about ignored files, as they do in git."""
+        """Apply the agent's `git add -f` and `git rm --cached` of ignored files to our index.
+
+        `before` is our index as it was checked out, and `inner` is the agent's index.
+        """
         if inner == before:
             return
-        top, now = self.files.path, self.files.entries()
-        self.new_submodules = {p for p in inner.keys() - now.keys() if inner[p].mode == GITLINK}
+        now = self.files.entries()
+        self._note_index_only_changes(before, inner, now)
+        self._stage_forced(inner.keys() - now.keys(), now)
+        dropped = (before.keys() & now.keys()) - inner.keys()
+        if dropped:
+            options = ("--cached", "--ignored", "--exclude-per-directory=.gitignore")
+            self.files.untrack(dropped & set(self.files.list_files(*options)))
+
+    def _note_index_only_changes(
+        self,
+        before: dict[str, IndexEntry],
+        inner: dict[str, IndexEntry],
+        now: dict[str, IndexEntry],
+    ) -> None:
+        """Record the new submodules and executable bits that only the agent's index has."""
+        added = inner.keys() - now.keys()
+        self.new_submodules = {path for path in added if inner[path].mode == GITLINK}
         self.new_submodules -= {*before, *(path.removesuffix("/") for path in self.copies)}
         self.mode_only = {
             path
@@ -98,7 +128,10 @@ class WorkspaceSnapshot:
             and now[path].mode == "100644"
             and (path not in before or before[path].mode != "100755")
         }
-        forced = {path for path in inner.keys() - now.keys() if _is_storable(top, path)}
+
+    def _stage_forced(self, added: set[str], now: dict[str, IndexEntry]) -> None:
+        """Stage the ignored files that the agent `added` by force, except those in `leave_out`."""
+        forced = {path for path in added if _is_storable(self.files.path, path)}
         forced = {path for path in forced if not self._is_in_copy(path)}
         if self.files.ignores_case:
             folded = {path.casefold() for path in now}
@@ -107,12 +140,11 @@ class WorkspaceSnapshot:
             barred = self.files.list_files("--others", "--ignored", patterns=self.leave_out)
             self.refused = forced & set(barred)
             self._stage(forced - self.refused)
-        if dropped := before.keys() & now.keys() - inner.keys():
-            options = ("--cached", "--ignored", "--exclude-per-directory=.gitignore")
-            self.files.untrack(dropped & set(self.files.list_files(*options)))
 
     def _stage(self, paths: Iterable[str]) -> None:
-        self.staged.update(names := list(paths))
+        """Stage the paths, and remember that they were staged."""
+        names = list(paths)
+        self.staged.update(names)
         self.files.stage(names)
 
 
@@ -122,7 +154,7 @@ def _folders(path: str) -> list[str]:
 
 
 def _is_copy(project: Git, folder: Path) -> bool:
-    """Say whether `folder` is a worktree, or has a ref to a commit of the project."""
+    """Tell whether `folder` is a git worktree, or a repository with a commit of the project."""
     is_bare = disk.is_file(folder / "HEAD") and os.path.lexists(folder / "objects")
     if not (is_bare or os.path.lexists(folder / ".git")):
         return False
@@ -135,21 +167,22 @@ def _is_copy(project: Git, folder: Path) -> bool:
 
 
 def refs_of(project: Git, repository: Path) -> dict[str, str]:
-    """Read the refs of a repository that an actor made, without running what its config names."""
+    """Return the refs of a repository that an agent made, running nothing that its config names."""
     text = project.ask("-c", "protocol.file.allow=always", "ls-remote", str(repository)) or ""
     lines = (line.split("\t", 1) for line in text.split("\n") if line)
     return {ref: object_id for object_id, ref in lines}
 
 
 def store_aside(project: Git, folder: Path) -> str:
-    """Store the files of a nested copy, and return their tree."""
+    """Store the files of `folder` in the project's git, on no branch, and return the tree's id."""
     with tempfile.TemporaryDirectory() as scratch:
         files = Checkout(project, folder, Path(scratch, "index"))
         files.stage(path for path in files.changed(LITTER) if not path.endswith("/"))
         return files.write_tree()
 
 
-def _holds(files: Checkout, name: str, entry: IndexEntry) -> bool:
+def _matches_entry(files: Checkout, name: str, entry: IndexEntry) -> bool:
+    """Tell whether the file `name` has exactly the mode and the bytes of its index entry."""
     path = files.path / name
     if path.is_symlink() or not (disk.is_file(path) and os.access(path, os.R_OK)):
         return False
@@ -164,13 +197,19 @@ def _holds(files: Checkout, name: str, entry: IndexEntry) -> bool:
 
 
 def _is_shared_folder(old: Path, new: Path, folders: set[Path]) -> bool:
-    """Say whether the project tracks both spellings of a folder, which such a disk shows as one."""
+    """Tell whether two paths differ only in folders that are tracked under both spellings.
+
+    A disk that ignores case shows such folders as one, so the file was not renamed.
+    """
     pairs = zip(old.parents, new.parents, strict=True)
     return old.name == new.name and all(now in folders for was, now in pairs if was != now)
 
 
 def _is_storable(top: Path, name: str) -> bool:
-    """The name comes from an index that the actor wrote."""
+    """Tell whether `name` is a file or link that lies safely inside `top`, outside any `.git`.
+
+    The name comes from an index that the agent wrote, so it is not trusted.
+    """
     if name.startswith("/") or {"..", ".git"} & set(name.split("/")):
         return False
     return disk.is_direct(top, name) and (disk.is_file(top / name) or (top / name).is_symlink())

@@ -11,6 +11,10 @@ from bandit_py.system.workspace.checkout import GITLINK, Checkout
 
 
 def fill(checkout: Checkout, spare: Sequence[str]) -> None:
+    """Check out each submodule, recursively, keeping untracked files that match `spare`.
+
+    Raises FileExistsError if an earlier submodule is gone, so that the caller starts afresh.
+    """
     indexes = set()
     for module, commit in _submodules(checkout):
         if module.source.resolve(commit) is None:
@@ -26,13 +30,16 @@ def fill(checkout: Checkout, spare: Sequence[str]) -> None:
 
 
 def refuse_edits(checkout: Checkout) -> None:
-    """A commit can only point at a submodule, so edits inside one would vanish."""
+    """Raise GitError if tracked files inside a submodule were edited.
+
+    A commit can only point at a submodule, so such edits would vanish.
+    """
     for module, commit in _submodules(checkout):
         if not (module.exists and any(module.path.iterdir())):
             continue
         head = disk.content(module.path / ".git/HEAD")
-        now = head.decode(errors="replace").strip() if isinstance(head, bytes) else commit
-        is_moved = now != commit and now.isalnum() and module.source.resolve(now)
+        current = head.decode(errors="replace").strip() if isinstance(head, bytes) else commit
+        is_moved = current != commit and current.isalnum() and module.source.resolve(current)
         if not is_moved and module.list_files("--modified"):
             name = module.path.relative_to(checkout.path)
             raise GitError(f"files in the submodule {name} were changed, which a card cannot land")
@@ -49,19 +56,22 @@ def new_files(checkout: Checkout, leave_out: Sequence[str]) -> Iterator[str]:
 
 
 def _submodules(checkout: Checkout) -> Iterator[tuple[Checkout, str]]:
-    """Those that the user has checked out. The others stay empty, as they are for the user."""
+    """Yield the checkout and commit of each submodule that the user has checked out.
+
+    The others stay empty, as they are for the user.
+    """
     if not os.path.lexists(checkout.path / ".gitmodules"):
         return
     for name, entry in checkout.entries().items():
         if entry.mode == GITLINK:
             own_copy = checkout.source.root / name
             if (own_copy / ".git").exists() and disk.is_direct(checkout.path, name):
-                index = (
-                    _indexes(checkout) / f"{hashlib.sha256(os.fsencode(name)).hexdigest()}.index"
-                )
+                digest = hashlib.sha256(os.fsencode(name)).hexdigest()
+                index = _indexes(checkout) / f"{digest}.index"
                 source = Git(own_copy, checkout.source.env)
                 yield Checkout(source, checkout.path / name, index), entry.object
 
 
 def _indexes(checkout: Checkout) -> Path:
+    """Return the folder that holds the index files of the checkout's submodules."""
     return checkout.index.with_suffix(".modules")

@@ -10,12 +10,10 @@ from pathlib import Path
 
 from bandit_py.system import disk
 from bandit_py.system.git.repository import Git, GitError
-from bandit_py.system.workspace import left_out, submodules
+from bandit_py.system.workspace import left_out, refs, submodules
 from bandit_py.system.workspace.checkout import LITTER, Checkout, exactly
-from bandit_py.system.workspace.refs import Target
+from bandit_py.system.workspace.refs import Target as Target  # MOVED
 from bandit_py.system.workspace.snapshot import WorkspaceSnapshot
-
-__all__ = ["Additions", "Target", "Workspace"]
 
 _USES_LFS = re.compile(rb"(?m)^[^#\n]*\sfilter=lfs\b")
 _NO_LFS = "This project uses Git LFS, which is not installed. Install git-lfs."
@@ -23,7 +21,7 @@ _NO_LFS = "This project uses Git LFS, which is not installed. Install git-lfs."
 
 @dataclass(frozen=True)
 class Additions:
-    """What preparation did to a workspace. None of it is anybody's work."""
+    """The files that `keep`, `copy` and `setup` put in a workspace. None is an agent's work."""
 
     keep: Sequence[str] = ()  # Patterns; the others are paths.
     copied: Sequence[str] = ()
@@ -34,12 +32,16 @@ class Additions:
 
     @property
     def lasting(self) -> list[str]:
+        """Return patterns for the untracked files that survive from one checkout to the next."""
         return [*self.keep, *map(exactly, self.made)]
 
 
 class Workspace:
+    """A private checkout of the project at `path`, with the factory's own files in `folder`."""
+
     def __init__(self, project: Git, folder: Path) -> None:
-        self.project, self.folder = project, folder
+        self.project = project
+        self.folder = folder
         self.path = folder / "tree"
         self.scratch = folder / "scratch"
         self.altered = folder / "altered"  # The altered files, as `setup` left them.
@@ -48,9 +50,12 @@ class Workspace:
         self._left_out: list[str] = []
 
     def check_out(
-        self, commit: str, spare: Sequence[str] = (), target: Target | None = None
+        self, commit: str, spare: Sequence[str] = (), target: refs.Target | None = None
     ) -> None:
-        """Leave only the files of `commit` and what matches `spare`, and an empty scratch."""
+        """Reset the workspace to `commit`, keeping only untracked files that match `spare`.
+
+        The scratch folder is emptied. A workspace that cannot be reset is deleted and made anew.
+        """
         try:
             self._fill(commit, spare, target)
         except (GitError, OSError):
@@ -65,7 +70,7 @@ class Workspace:
                 raise
 
     def read_tree(self) -> str:
-        """Store the files as they are now, less what is ignored or added, and return their tree."""
+        """Store the current files in git, less ignored and prepared ones. Return the tree's id."""
         # With the whole folder gone there is no work, rather than a wish to delete everything.
         if self.files.exists:
             submodules.refuse_edits(self.files)
@@ -76,11 +81,14 @@ class Workspace:
         return self.files.write_tree()
 
     def left_out(self) -> list[str]:
-        """Say in a few sentences what the actor left that `read_tree` did not store."""
+        """Return sentences on what the agent left that the last `read_tree` did not store."""
         return list(self._left_out)
 
     def glimpse_tree(self) -> str:
-        """As `read_tree`, while an agent is at work: nothing changes, not even the index."""
+        """Return the tree of the current files, changing neither them nor the index.
+
+        Unlike `read_tree`, this is safe while an agent is at work.
+        """
         with tempfile.TemporaryDirectory() as folder:
             index = Path(shutil.copy2(self.files.index, folder))
             files = Checkout(self.project, self.path, index)
@@ -88,19 +96,21 @@ class Workspace:
             return files.write_tree()
 
     def additions(self) -> Additions:
+        """Return the saved record of what preparation added, or an empty one."""
         if not self._additions.exists():
             return Additions()
         return Additions(**json.loads(self._additions.read_bytes()))
 
     def record(self, additions: Additions) -> None:
-        draft = self._additions.with_suffix(".new")
-        draft.write_text(json.dumps(asdict(additions)))
-        draft.replace(self._additions)
+        """Save the record of what preparation added to the workspace."""
+        disk.write_atomically(self._additions, json.dumps(asdict(additions)))
 
     def remove(self) -> None:
+        """Delete the workspace's whole folder."""
         disk.remove(self.folder)
 
-    def _fill(self, commit: str, spare: Sequence[str], target: Target | None) -> None:
+    def _fill(self, commit: str, spare: Sequence[str], target: refs.Target | None) -> None:
+        """Make one attempt to check out `commit` and its submodules, with an empty scratch."""
         for leftover in (self._additions, self.scratch):
             disk.remove(leftover)
         self._left_out = []
@@ -112,6 +122,7 @@ class Workspace:
         self.scratch.mkdir()
 
     def _take_snapshot(self, files: Checkout, may_change_disk: bool) -> WorkspaceSnapshot:
+        """Stage the agent's changes in the index of `files`, and return what was passed over."""
         additions = self.additions()
         leave_out = [*LITTER, *additions.lasting, *map(exactly, additions.copied)]
         as_set_up = {
@@ -126,9 +137,13 @@ class Workspace:
     def _edited_additions(self) -> list[str]:
         """List the single files from `copy` and `setup` that were written after preparation."""
         additions = self.additions()
-        names = [n for n in (*additions.copied, *additions.made) if disk.is_file(self.path / n)]
-        prepared = self._additions.stat().st_mtime_ns if names else 0
+        added = (*additions.copied, *additions.made)
+        names = [name for name in added if disk.is_file(self.path / name)]
+        if not names:
+            return []
+        prepared = self._additions.stat().st_mtime_ns
         return [name for name in names if (self.path / name).lstat().st_mtime_ns > prepared]
 
     def _lacks_lfs(self) -> bool:
+        """Tell whether Git LFS is not installed."""
         return self.project.ask("lfs", "version") is None

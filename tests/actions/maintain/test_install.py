@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bandit_py.actions.maintain.install import jsonc
-from bandit_py.actions.maintain.install.server_entry import registered
+from bandit_py.actions.maintain.install.server_entry import with_server_entry
 from bandit_py.core.errors import FactoryError
 from tests.kit.counterparts import CHECKOUT
 
@@ -128,7 +128,7 @@ def test_a_refusal_writes_nothing(bare):
 def test_settings_of_another_shape_are_refused(name, text, cause):
     for entry in (ENTRY, None):
         with pytest.raises(FactoryError, match=cause):
-            registered(text, Path(name), "s", entry)
+            with_server_entry(text, Path(name), "s", entry)
 
 
 @pytest.mark.parametrize(
@@ -143,10 +143,10 @@ def test_settings_of_another_shape_are_refused(name, text, cause):
 )
 def test_toml_keeps_its_values_and_comments(text):
     path, old = Path("config.toml"), tomllib.loads(text)
-    new = registered(text, path, "s", ENTRY)
+    new = with_server_entry(text, path, "s", ENTRY)
     assert tomllib.loads(new) == old | {"s": old.get("s", {}) | {"factory": ENTRY}}
     later = "\n# Added since.\n[z]\nk = 1\n"
-    assert registered(new + later, path, "s", None).split() == (text + later).split()
+    assert with_server_entry(new + later, path, "s", None).split() == (text + later).split()
 
 
 @pytest.mark.parametrize(
@@ -164,8 +164,10 @@ def test_toml_keeps_its_values_and_comments(text):
 )
 def test_what_the_user_added_to_the_entry_outlives_an_update(name, text):
     loads = tomllib.loads if name.endswith("toml") else json.loads
-    assert loads(registered(text, Path(name), "s", ENTRY)) == loads(text.replace("/old/", ""))
-    assert registered(text, Path(name), "s", None) == ""
+    assert loads(with_server_entry(text, Path(name), "s", ENTRY)) == loads(
+        text.replace("/old/", "")
+    )
+    assert with_server_entry(text, Path(name), "s", None) == ""
 
 
 @settings(max_examples=60)

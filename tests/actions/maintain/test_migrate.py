@@ -6,8 +6,8 @@ import shutil
 import pytest
 
 from bandit_py.actions.maintain.migrate.cards import read_cards
-from bandit_py.actions.maintain.migrate.crew import read_serfs
 from bandit_py.actions.maintain.migrate.findings import Findings
+from bandit_py.actions.maintain.migrate.serfs import read_serfs
 
 KEY = "sk-earlier-0123456789"
 COLUMNS = ("backlog", "in-progress", "review", "done")

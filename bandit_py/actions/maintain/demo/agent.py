@@ -25,14 +25,14 @@ class TestShipping(unittest.TestCase):
     def test_shipping_2(self):
         self.assertEqual(shipping(50), 5)
 """
-ADVICE = {
+REPLIES = {
     "plan": "I will lower the title's case in slugs.py, and run test_slugs.",
     "consult": "Punctuation needs handling too: see test_slugs.py.\nDECISION: amend",
     "grade": "This scripted grader passes everything.\nVERDICT: pass\nCONFIDENCE: 0.9",
     "route": "Neither round changed what shipping costs.\nROUTE: escalate",
 }
 # By step, card and round.
-PARTICULAR_ADVICE = {
+PARTICULAR_REPLIES = {
     "triage 2 1": "The ampersand is still there, as the critic warned.\nTRIAGE: fixable",
     "triage 3 1": "Only a comment was added: shipping still returns 5.\nTRIAGE: fixable",
     "triage 3 2": "The test now expects the wrong price. Put it back.\nTRIAGE: fixable",
@@ -67,10 +67,11 @@ ROUNDS = {
 
 
 def main() -> None:
+    """Make the scripted edit and reply for the step, card and round named in the environment."""
     step = os.environ["FACTORY_STEP"]
     if step != "work":
         moment = f"{step} {os.environ['FACTORY_CARD']} {os.environ['FACTORY_ROUND']}"
-        say(PARTICULAR_ADVICE.get(moment) or ADVICE.get(step, ""))
+        say(PARTICULAR_REPLIES.get(moment) or REPLIES.get(step, ""))
         return
     rounds = ROUNDS.get(os.environ["FACTORY_CARD"])
     if rounds is None:
@@ -82,10 +83,11 @@ def main() -> None:
 
 
 def say(text: str) -> None:
-    """With --slow, at a pace that a person can watch."""
+    """Print the text word by word. With --slow, do so at a pace that a person can read."""
     for word in re.findall(r"\S+\s*", f"{text}\n"):
         print(word, end="", flush=True)
-        time.sleep(WORD_SECONDS * ("--slow" in sys.argv))
+        if "--slow" in sys.argv:
+            time.sleep(WORD_SECONDS)
 
 
 if __name__ == "__main__":

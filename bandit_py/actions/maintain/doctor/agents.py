@@ -1,4 +1,4 @@
-"""The checks of whoever plays the roles."""
+"""The doctor's checks of the coding agents that play the roles."""
 
 import os
 import subprocess
@@ -17,61 +17,73 @@ LOGIN_SECONDS = 30
 
 
 def check_agent(factory: Factory) -> Result:
-    cast = {profile.name: profile for profile, _ in _cast(factory)}
-    absent = [p.command for p in cast.values() if not is_installed(p, factory.project.root)]
-    if absent or not cast:
+    """Check that the program of every agent that plays a role is installed."""
+    profiles = {profile.name: profile for profile, _ in _agents_in_use(factory)}
+    root = factory.project.root
+    absent = [profile.command for profile in profiles.values() if not is_installed(profile, root)]
+    if absent or not profiles:
         fix = "Install it, or set `agent` in config.json to one from: factory harnesses"
         return "fail", f"Not installed: {list_some(absent) or 'any coding agent'}.", fix
-    return "ok", f"{', '.join(cast)} found", None
+    return "ok", f"{', '.join(profiles)} found", None
 
 
 def check_sign_in(factory: Factory) -> Result:
-    for label, trouble in factory.store.state.backoffs.items():
-        if trouble.fault.kind == "auth":
+    """Check that every agent in use is signed in, and return the worst result."""
+    for label, backoff in factory.store.state.backoffs.items():
+        if backoff.fault.kind == "auth":
             fix = "Sign in again or renew the key, then: factory start"
-            return "fail", f"{label} was last refused: {trouble.fault.message}", fix
-    results = [_login(factory, profile, model) for profile, model in _cast(factory)]
-    worst = sorted(results, key=lambda result: ("fail", "warn", "ok").index(result[0]))
-    return worst[0] if worst else ("warn", "There is no agent to ask.", None)
+            return "fail", f"{label} was last refused: {backoff.fault.message}", fix
+    results = [_check_login(factory, profile, model) for profile, model in _agents_in_use(factory)]
+    if not results:
+        return "warn", "There is no agent to ask.", None
+    return min(results, key=lambda result: ("fail", "warn", "ok").index(result[0]))
 
 
 def check_panes(factory: Factory) -> Result:
+    """Check that herdr or tmux is installed if any serf is to run in a visible pane."""
     if name := multiplexer_name():
         return "ok", f"{name} is installed", None
-    if any(profile.protocol == "herdr" for profile, _ in _cast(factory)):
+    if any(profile.protocol == "herdr" for profile, _ in _agents_in_use(factory)):
         return "fail", "Serfs are to be visible, with no herdr or tmux.", "Install tmux."
     return "ok", "none are asked for (they would need herdr or tmux)", None
 
 
 def check_workers(factory: Factory) -> Result:
+    """Check that remote workers can be reached through Temporal."""
     from bandit_py.actions.agents import remote_workers
 
-    assert factory.store.state.settings.temporal
-    return "ok", remote_workers.check_workers(factory, factory.store.state.settings.temporal), None
+    temporal = factory.store.state.settings.temporal
+    assert temporal
+    return "ok", remote_workers.check_workers(factory, temporal), None
 
 
-def _cast(factory: Factory) -> list[tuple[Profile, str | None]]:
-    """Each pair of a profile and a model that plays a role."""
-    cast = players(factory.store.state, load_profiles(factory.project.harnesses), factory)
-    pairs = [
-        (profile, profile.model_for(role, seat.model)) for role, (profile, seat) in cast.items()
-    ]
-    return list({(p.name, provider_of(model)): (p, model) for p, model in pairs}.values())
+def _agents_in_use(factory: Factory) -> list[tuple[Profile, str | None]]:
+    """Return a profile and model for each distinct agent and provider that plays a role."""
+    by_role = players(factory.store.state, load_profiles(factory.project.harnesses), factory)
+    agents = {}
+    for role, (profile, seat) in by_role.items():
+        model = profile.model_for(role, seat.model)
+        agents[profile.name, provider_of(model)] = (profile, model)
+    return list(agents.values())
 
 
-def _login(factory: Factory, profile: Profile, model: str | None) -> Result:
-    name, trial = profile.name, f"factory harnesses test {profile.name}"
+def _check_login(factory: Factory, profile: Profile, model: str | None) -> Result:
+    """Check that one agent has a login or key for `model`, without spending a turn."""
+    name = profile.name
+    trial = f"factory harnesses test {name}"
     if host := host_of(profile, model):
         return "ok", f"{name} lacks no key for {host}, which was not asked", None
     if profile.key_env and not os.environ.get(profile.key_env):
         return "fail", f"{name} needs ${profile.key_env}.", f"export {profile.key_env}=…"
     if provider_of(model) in profile.providers:
         return "ok", f"{name} needs no login for {model}", None
-    if not (profile.signed_in and (program := find_program(profile, factory.project.root))):
+    program = find_program(profile, factory.project.root)
+    if not (profile.signed_in and program):
         return "warn", f"{name} cannot be asked without a turn.", trial
     try:
         changes = {variable: expand(to, os.environ) for variable, to in profile.env.items()}
-        argv, env = [str(program), *profile.signed_in], profile.default_env | os.environ | changes
+        argv = [str(program), *profile.signed_in]
+        env = profile.default_env | os.environ | changes
         done = subprocess.run(argv, env=env, input=b"", capture_output=True, timeout=LOGIN_SECONDS)
     except subprocess.TimeoutExpired:
         return "warn", f"{name} did not say within {LOGIN_SECONDS} seconds.", trial

@@ -1,10 +1,10 @@
-"""The checks of the other programs that a run needs, and of the room for it."""
+"""The doctor's checks of the other programs that a run needs, and of free disk space."""
 
 import shutil
 import subprocess
 
 from bandit_py.actions.factory import Factory
-from bandit_py.actions.maintain.doctor.findings import Result
+from bandit_py.actions.maintain.doctor.findings import Result, Status
 from bandit_py.core.shell import calls
 from bandit_py.core.text import count
 from bandit_py.system.sandbox.bubblewrap import choose_sandbox
@@ -15,33 +15,35 @@ AMPLE_FREE_BYTES = 2_000_000_000
 
 
 def check_checks(factory: Factory) -> Result:
+    """Check that the project has checks, and that the program each one starts is installed."""
     settings = factory.store.state.settings
     if not settings.checks:
         return "warn", "The project has no checks.", 'Add "checks" to config.json.'
-    if absent := _absent(factory, settings.setup or ""):
+    if absent := _missing_program(factory, settings.setup or ""):
         return "fail", f"`setup` needs '{absent}', which was not found.", "Install it."
     for check in settings.checks:
-        absent = _absent(factory, check.command)
+        absent = _missing_program(factory, check.command)
         if absent and not (settings.setup and f"/{absent}".startswith(settings.keep)):
             detail = f"The check '{check.name}' needs '{absent}', which was not found"
             if settings.setup:
                 return "warn", f"{detail}; `setup` may bring it.", "Try it: factory init --try"
-            return "fail", f"{detail}.", "Install it, or mend the check in config.json."
+            return "fail", f"{detail}.", "Install it, or fix the check in config.json."
     return "ok", f"{count(len(settings.checks), 'check')}, each with its program", None
 
 
 def check_sandbox(factory: Factory) -> Result:
+    """Check that the bubblewrap sandbox is turned on and works."""
     settings = factory.store.state.settings
     sandbox = choose_sandbox(factory.git, settings)
     if sandbox.active:
         return "ok", "bubblewrap works", None
-    fix = (
-        "On Linux, install bubblewrap." if settings.sandbox == "auto" else 'Set "sandbox": "auto".'
-    )
-    return "warn", sandbox.describe(), fix
+    if settings.sandbox == "auto":
+        return "warn", sandbox.describe(), "On Linux, install bubblewrap."
+    return "warn", sandbox.describe(), 'Set "sandbox": "auto".'
 
 
 def check_github(factory: Factory) -> Result:
+    """Check that `gh` is signed in and can list the repository's pull requests."""
     from bandit_py.actions.everyday.pull_requests import require_access
 
     require_access(factory)
@@ -49,19 +51,23 @@ def check_github(factory: Factory) -> Result:
 
 
 def check_disk(factory: Factory) -> Result:
+    """Check the free space on the disks of the project and of the cache folder."""
     cache = next(path for path in (cache_folder(), *cache_folder().parents) if path.exists())
     free, place = min((shutil.disk_usage(p).free, p) for p in (factory.project.root, cache))
     detail = f"{free / 1e9:,.1f} GB free at {place}"
     if free >= AMPLE_FREE_BYTES:
         return "ok", detail, None
-    return "warn" if free >= LEAST_FREE_BYTES else "fail", detail, "Free some, or: factory clean"
+    status: Status = "warn" if free >= LEAST_FREE_BYTES else "fail"
+    return status, detail, "Free some, or: factory clean"
 
 
-def _absent(factory: Factory, command: str) -> str | None:
-    """The first program of a command, if the shell would not find it."""
-    if (call := next(calls(command), None)) is None or "$" in call.words[0]:
+def _missing_program(factory: Factory, command: str) -> str | None:
+    """Return the first program of a shell command if the shell cannot find it, or else None."""
+    call = next(calls(command), None)
+    if call is None or "$" in call.words[0]:
         return None
-    program = command.split()[0] if command.split()[0].isidentifier() else call.words[0]
+    first_word = command.split()[0]
+    program = first_word if first_word.isidentifier() else call.words[0]
     script = 'cd "./$2" && command -v "$1"'
     argv = ["sh", "-c", script, "doctor", program, call.folder]
     found = subprocess.run(argv, cwd=factory.project.root, capture_output=True).returncode == 0

@@ -1,4 +1,4 @@
-"""The checks of the repository, and of what the factory keeps in it."""
+"""The doctor's checks of the repository, and of what the factory keeps in it."""
 
 import itertools
 from contextlib import suppress
@@ -15,15 +15,18 @@ from bandit_py.store.log import Log
 
 
 def check_git(factory: Factory) -> Result:
+    """Check that git is new enough, and that the repository has a commit and is on a branch."""
     factory.git.require_version()
     if not factory.git.resolve("HEAD"):
         return "fail", "The repository has no commit.", 'git commit --allow-empty -m "Start"'
-    if not (branch := factory.git.current_branch()):
+    branch = factory.git.current_branch()
+    if not branch:
         return "warn", "HEAD is detached, so new cards need --onto.", "git switch BRANCH"
     return "ok", f"{factory.git.run('version')}, on the branch {branch}", None
 
 
 def check_config(factory: Factory) -> Result:
+    """Check that the config files and the agents' profiles can be read."""
     names = (config_files.CONFIG, config_files.LOCAL_CONFIG)
     config_files.read_settings(*(read_file(factory.project.home / name) for name in names))
     profiles = load_profiles(factory.project.harnesses)
@@ -31,6 +34,7 @@ def check_config(factory: Factory) -> Result:
 
 
 def check_log(factory: Factory) -> Result:
+    """Check that the whole event log can be read, and make the backup links of its files."""
     with factory.store.locked() as state:
         last_seq = state.seq
     # Outside the lock, since the log may be long. Later lines may be half written.
@@ -49,24 +53,27 @@ def check_log(factory: Factory) -> Result:
 
 
 def check_board(factory: Factory) -> Result:
+    """Check that every card in the log has its folder in the right column of the board."""
     board = factory.store.board
     with suppress(FactoryError), factory.session():  # A broken config has a finding of its own.
         pass
     with factory.store.locked() as state:
         cards = state.all_cards()
-        astray = [str(card.id) for card in cards if not (board.folder(card) / "card.md").is_file()]
-    if astray:
-        return "fail", f"No folder where the log has card {list_some(astray)}.", "factory replay"
+        missing = [str(card.id) for card in cards if not (board.folder(card) / "card.md").is_file()]
+    if missing:
+        return "fail", f"No folder where the log has card {list_some(missing)}.", "factory replay"
     return "ok", f"{count(state.card_count, 'card')}, each where the log has it", None
 
 
 def check_roles(factory: Factory) -> Result:
+    """Check that every role which the config names exists, and that no prompt is empty."""
     state = factory.store.state
     named = {*state.settings.roles, *state.settings.visible} - {"all", "none"}
-    if strays := sorted(named - set(state.crew)):
-        return "fail", f"config.json names no such role: {list_some(strays)}.", "See: factory serf"
+    if unknown := sorted(named - set(state.crew)):
+        return "fail", f"config.json names no such role: {list_some(unknown)}.", "See: factory serf"
     prompts = {role: state.files.get(f"serfs/{role}/prompt.md") for role in state.crew}
-    if empty := [r for r, blob in prompts.items() if not factory.store.blobs.text(blob).strip()]:
+    empty = [role for role, blob in prompts.items() if not factory.store.blobs.text(blob).strip()]
+    if empty:
         return (
             "warn",
             f"Empty prompt: {list_some(empty)}.",
@@ -76,19 +83,16 @@ def check_roles(factory: Factory) -> Result:
 
 
 def check_daemon(factory: Factory) -> Result:
+    """Report whether the daemon runs, is suspended, or died in the middle of a step."""
     with factory.store.locked() as state:
         is_running = daemon_runs(factory.project)
-        cut = [str(card.id) for card in state.open_cards() if card.step]
+        interrupted = [str(card.id) for card in state.open_cards() if card.step]
     if state.daemon and is_running:
         pid = state.daemon.pid
-        if any(
-            map(
-                lock_holders.is_suspended,
-                lock_holders.holders_of(lock_file(factory.project, "daemon")),
-            )
-        ):
+        holders = lock_holders.holders_of(lock_file(factory.project, "daemon"))
+        if any(map(lock_holders.is_suspended, holders)):
             return "warn", f"It is suspended (pid {pid}), so no card moves.", f"kill -CONT {pid}"
         return "ok", f"running (pid {pid})", None
-    if cut:
-        return "warn", f"It died during a step of card {list_some(cut)}.", "factory start"
+    if interrupted:
+        return "warn", f"It died during a step of card {list_some(interrupted)}.", "factory start"
     return "ok", "not running; its lock is free", None

@@ -13,47 +13,60 @@ _TOKEN = re.compile(r"[^\s,:]")
 
 
 class _Member(NamedTuple):
+    """The offsets in the text of one key, and of the start and end of its value."""
+
     key_start: int
     start: int
     end: int
 
 
 def loads(text: str) -> Any:
-    return json.loads(_plain(text))
+    """Parse JSON that may have comments and trailing commas."""
+    return json.loads(_as_strict_json(text))
 
 
 def put(text: str, keys: Sequence[str], value: object) -> str:
-    plain = _plain(text)
+    """Return `text` with `value` set at the nested path `keys`, creating objects as needed."""
+    plain = _as_strict_json(text)
     start = plain.index("{")
-    step = next(iter(re.findall(r'(?m)^([ \t]+)"', plain)), "  ")
+    indent = next(iter(re.findall(r'(?m)^([ \t]+)"', plain)), "  ")
 
     def written(depth: int) -> str:
-        return json.dumps(value, indent=step, ensure_ascii=False).replace("\n", "\n" + step * depth)
+        """Return the value as JSON, indented for this depth of nesting."""
+        return json.dumps(value, indent=indent, ensure_ascii=False).replace(
+            "\n", "\n" + indent * depth
+        )
 
     for depth, key in enumerate(keys, 1):
         members = _members(plain, start)
         if key not in members:
             for inner in reversed(keys[depth:]):
                 value = {inner: value}
-            ending = "," if members else "\n" + step * (depth - 1)
-            added = f"\n{step * depth}{json.dumps(key)}: {written(depth)}{ending}"
+            ending = "," if members else "\n" + indent * (depth - 1)
+            added = f"\n{indent * depth}{json.dumps(key)}: {written(depth)}{ending}"
             return text[: start + 1] + added + text[start + 1 :]
         _, start, end = members[key]
     return text[:start] + written(len(keys)) + text[end:]
 
 
 def drop(text: str, keys: Sequence[str]) -> str:
-    """An object that this leaves with no key and no comment goes too."""
-    plain, bare = _plain(text), _blank(_COMMENT, text)
-    opening = start = plain.index("{")
+    """Return `text` without the key at the nested path `keys`.
+
+    An object that this leaves with no key and no comment is removed too.
+    """
+    plain = _as_strict_json(text)
+    bare = _blank(_COMMENT, text)
+    start = plain.index("{")
     for key in keys:
-        members = _members(plain, opening := start)
+        opening = start
+        members = _members(plain, opening)
         key_start, start, end = members[key]
     space = len(text[:key_start].rstrip())
     is_after_comment = bare[space - 1] != text[space - 1]
     following = re.compile(r"\s*,").match(bare, end)
     earlier = [member.end for member in members.values() if member.end < start]
-    head, tail = text[: key_start if is_after_comment else space], text[end:]
+    head = text[:key_start] if is_after_comment else text[:space]
+    tail = text[end:]
     if following:
         tail = text[end : following.end() - 1] + text[following.end() :]
     elif earlier:
@@ -65,21 +78,29 @@ def drop(text: str, keys: Sequence[str]) -> str:
 
 
 def _members(plain: str, opening: int) -> dict[str, _Member]:
+    """Return the position of each member of the object whose brace is at `opening`, by key."""
+
     def skip(index: int) -> int:
+        """Return the next offset from `index` that is no space, comma or colon."""
         return next(_TOKEN.finditer(plain, index)).start()
 
-    members, read, end = {}, json.JSONDecoder().raw_decode, opening + 1
-    while plain[key_start := skip(end)] != "}":
-        key, after = read(plain, key_start)
-        end = read(plain, start := skip(after))[1]
+    members = {}
+    decoder = json.JSONDecoder()
+    key_start = skip(opening + 1)
+    while plain[key_start] != "}":
+        key, after_key = decoder.raw_decode(plain, key_start)
+        start = skip(after_key)
+        _, end = decoder.raw_decode(plain, start)
         members[key] = _Member(key_start, start, end)
+        key_start = skip(end)
     return members
 
 
-def _plain(text: str) -> str:
-    """Strict JSON of the same length."""
+def _as_strict_json(text: str) -> str:
+    """Return `text` with comments and trailing commas turned to spaces, so that offsets hold."""
     return _blank(_TRAILING_COMMA, _blank(_COMMENT, text))
 
 
 def _blank(pattern: re.Pattern[str], text: str) -> str:
+    """Replace with spaces each match of `pattern` in which its first group took part."""
     return pattern.sub(lambda found: re.sub(".", " ", found[0]) if found[1] else found[0], text)

@@ -24,7 +24,12 @@ SIDECARS = ("plan", "output", "verdict", "debug")
 PROSE = ("task", "goal", "lever", "context", "decisions", "verification", "feedback")
 BOOKKEEPING = ("status", "assigned", "quality", "budget", "meta", "blocked-by")
 PLACEHOLDERS = (
-    *("", "none", "- none", "(none)", "unassigned", "not scored"),
+    "",
+    "none",
+    "- none",
+    "(none)",
+    "unassigned",
+    "not scored",
     # What the tools write where a person gave no lever or no criteria.
     "implement the changes and verify them with tests or observable output",
     "gan critic passes",
@@ -38,7 +43,9 @@ _FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.*?\n)---[ \t]*(?:\n|$)", re.DOTALL)
 
 @dataclass
 class OldCard:
-    origin: str
+    """A card of an earlier tool's, converted and ready to be imported."""
+
+    origin: str  # Its id in the earlier tool.
     column: BoardColumn
     spec: Spec
     created: str
@@ -47,6 +54,7 @@ class OldCard:
 
 
 def read_cards(source: Path, onto: str, found: Findings) -> Iterator[OldCard]:
+    """Yield the cards on an earlier tool's board, each to land on the branch `onto`."""
     for column in COLUMNS:
         for path in sorted((source / "board" / column).glob("*")):
             is_claim = re.fullmatch(r"\.(.+)\.\d+", path.name)
@@ -57,21 +65,21 @@ def read_cards(source: Path, onto: str, found: Findings) -> Iterator[OldCard]:
                 if path.is_symlink() or not (path.is_dir() or path.suffix.lower() == ".md"):
                     raise FactoryError("it is not a card")
                 text = found.text(path / "card.md" if path.is_dir() else path)
-                yield _card(origin, column, text, onto, _files(source, path, origin, found), found)
+                yield _convert_card(
+                    origin, column, text, onto, _read_card_files(source, path, origin, found), found
+                )
             except (FactoryError, ValueError) as error:
                 found.leave(path, error)
 
 
-def _card(
+def _convert_card(
     origin: str, column: BoardColumn, text: str, onto: str, files: dict[str, bytes], found: Findings
 ) -> OldCard:
+    """Convert the text of an old card, and report in `found` the parts that do not carry over."""
     if not text.strip():
         raise FactoryError("it has no text")
-    front = _FRONT_MATTER.match(text)
-    keys = {
-        k.lower(): v.strip() for k, v in re.findall(r"(?m)^(\w+):(.*)", front[1] if front else "")
-    }
-    title, sections = read_sections(text[front.end() :] if front else text)
+    keys, markdown = _split_front_matter(text)
+    title, sections = read_sections(markdown)
     sections = {name: keys[name] for name in PROSE if name in keys} | sections
     names = [name for name in sections if section_of(name) == "accept"]
     accept = [criterion for name in names for criterion in _bullets(sections[name])]
@@ -91,14 +99,7 @@ def _card(
         "accept": accept,
         "onto": onto,
     }
-    verify = from_code(keys.get("verify", "")) or keys.get("verify", "")
-    try:  # It ran with no shell, so `&&` and the like were plain words.
-        require_commands([verify])
-        fields["checks"] = [shlex.join(shlex.split(verify))] if verify else []
-    except FactoryError as error:
-        found.leave(f"{origin}: verify", f"{error} Add it with `factory edit --check`.")
-    except ValueError:
-        found.leave(f"{origin}: verify", "a quote is not closed; add the check with `factory edit`")
+    fields["checks"] = _checks(origin, keys.get("verify", ""), found)
     limit = re.search(
         r"limit: *([1-9]\d*)", f"limit: {keys.get('budgetlimit')} {sections.get('budget')}"
     )
@@ -106,16 +107,50 @@ def _card(
         found.leave(
             f"{origin}: a budget of {limit[1]} tokens", "set card_budget_tokens for all cards"
         )
-    stated = re.findall(r"created: *(\S+)", sections.get("meta", ""))
-    created = [*stated, *(str(event["ts"]) for event in found.history.get(origin, [])), "~"][0]
+    created = _creation_time(origin, sections.get("meta", ""), found)
     blockers = _bullets(sections.get("blocked-by", ""))
     return OldCard(origin, column, Spec.read(fields, "it"), created, blockers, files)
 
 
+def _split_front_matter(text: str) -> tuple[dict[str, str], str]:
+    """Return a card's front matter, by key in lower case, and the text after it."""
+    front = _FRONT_MATTER.match(text)
+    if not front:
+        return {}, text
+    pairs = re.findall(r"(?m)^(\w+):(.*)", front[1])
+    return {key.lower(): value.strip() for key, value in pairs}, text[front.end() :]
+
+
+def _checks(origin: str, verify: str, found: Findings) -> list[str]:
+    """Return an old card's `verify` command as its checks, or report why it is left behind."""
+    command = from_code(verify) or verify
+    try:  # It ran with no shell, so `&&` and the like were plain words.
+        require_commands([command])
+        return [shlex.join(shlex.split(command))] if command else []
+    except FactoryError as error:
+        found.leave(f"{origin}: verify", f"{error} Add it with `factory edit --check`.")
+    except ValueError:
+        found.leave(f"{origin}: verify", "a quote is not closed; add the check with `factory edit`")
+    return []
+
+
+def _creation_time(origin: str, meta: str, found: Findings) -> str:
+    """Return when a card was made, by its `meta` section or first event, as text to sort by."""
+    if stated := re.search(r"created: *(\S+)", meta):
+        return stated[1]
+    if events := found.history.get(origin):
+        return str(events[0]["ts"])
+    return "~"  # It sorts after every date.
+
+
 def read_sections(text: str) -> tuple[str, dict[str, str]]:
-    """The title, and the text under each second-level heading, by its name in lower case."""
-    lines, tokens = text.split("\n"), MarkdownIt().disable("lheading").parse(text)
-    title, sections, name, start = "", dict[str, str](), "", 0
+    """Return a Markdown text's title, and the text under each `##` heading by lower-case name."""
+    lines = text.split("\n")
+    tokens = MarkdownIt().disable("lheading").parse(text)
+    title = ""
+    sections: dict[str, str] = {}
+    name = ""
+    start = 0
     heads = [(t, tokens[i + 1].content) for i, t in enumerate(tokens) if t.type == "heading_open"]
     for head, words in heads:
         is_title = head.tag == "h1" and not title and not name
@@ -123,13 +158,17 @@ def read_sections(text: str) -> tuple[str, dict[str, str]]:
             sections[name] = "\n".join(
                 [sections.get(name, ""), *lines[start : head.map[0]]]
             ).strip()
-            title, name = (words, "") if is_title else (title, words.lower().rstrip(":"))
+            if is_title:
+                title = words
+            else:
+                name = words.lower().rstrip(":")
             start = head.map[1]
     sections[name] = "\n".join([sections.get(name, ""), *lines[start:]]).strip()
     return title, sections
 
 
 def _bullets(text: str) -> list[str]:
+    """Return the items of a Markdown list, less the earlier tools' placeholder texts."""
     items = (
         item.strip() for item in re.split(r"(?m)^(?:[-*+]|\d+[.)])[ \xa0]+(?:\[[ xX]\] +)?", text)
     )
@@ -137,11 +176,15 @@ def _bullets(text: str) -> list[str]:
 
 
 def _is_sidecar(source: Path, path: Path) -> bool:
-    """A card's own id ends in its time, never in one of these words."""
+    """Tell whether a file on a .serf board is a card's plan, output, verdict or debug log.
+
+    A card's own id ends in its time, never in one of these words.
+    """
     return source.name == ".serf" and path.stem.rpartition("-")[2] in SIDECARS
 
 
-def _files(source: Path, path: Path, origin: str, found: Findings) -> dict[str, bytes]:
+def _read_card_files(source: Path, path: Path, origin: str, found: Findings) -> dict[str, bytes]:
+    """Return the content of every file that belongs to an old card, by its new name."""
     name = escape(origin)
     paths = {str(p.relative_to(path)): p for p in path.rglob("*")} or {"card.md": path}
     paths |= {
@@ -156,7 +199,10 @@ def _files(source: Path, path: Path, origin: str, found: Findings) -> dict[str, 
 
 
 def read_history(source: Path, found: Findings) -> None:
-    """The newer tool copied the older one's lines, so each counts once."""
+    """Add an earlier tool's events to `found.history`, by card and in order of time.
+
+    The newer tool copied the older one's lines, so duplicates count once.
+    """
     seen = {json.dumps(event) for events in found.history.values() for event in events}
     for path in sorted(source.glob("events/*.jsonl")):
         unread = 0
@@ -178,6 +224,9 @@ def read_history(source: Path, found: Findings) -> None:
 
 
 def _card_of(event: dict[str, object]) -> str:
-    payload = found if isinstance(found := event.get("payload"), dict) else {}
+    """Return the id of the card that an old event is about, or "" if it names none."""
+    payload = event.get("payload")
+    if not isinstance(payload, dict):
+        payload = {}
     names = [event.get("card"), *(payload.get(key) for key in ("card", "cardId", "taskId", "id"))]
     return next((name for name in names if isinstance(name, str)), "")

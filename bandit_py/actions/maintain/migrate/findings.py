@@ -1,4 +1,4 @@
-"""What an earlier folder holds, in our terms."""
+"""Collects what is read from an earlier tool's folder, and what could not be imported."""
 
 import re
 from dataclasses import dataclass, field
@@ -14,6 +14,8 @@ MAX_FILE_BYTES = 20_000_000
 
 @dataclass
 class Findings:
+    """What a migration has read so far, converted to our formats, and what it left behind."""
+
     source: Path  # The folder that is being read.
     files: dict[str, str] = field(default_factory=dict)  # By their paths under .bandit/.
     config: dict[str, Any] = field(default_factory=dict)
@@ -22,10 +24,14 @@ class Findings:
     left: list[str] = field(default_factory=list)
 
     def leave(self, what: Path | str, why: object) -> None:
+        """Record that `what` is not imported, and the reason, to be shown to the user."""
         self.left.append(f"{what}: {why}")
 
     def content(self, path: Path) -> bytes | None:
-        """A link is not followed: a cloned repository could point one at any file of the user's."""
+        """Return a file's bytes, or None if it is missing. An unreadable one is also reported.
+
+        A link is not followed: a cloned repository could point one at any file of the user's.
+        """
         try:
             if any(p.is_symlink() for p in (path, *path.parents) if self.source in p.parents):
                 raise FactoryError("it is a link, or lies behind one")
@@ -35,6 +41,7 @@ class Findings:
             return None
 
     def text(self, path: Path) -> str:
+        """Return a file's text with LF line endings, or "" if it is missing or unreadable."""
         try:
             return re.sub(r"\r\n?", "\n", decode(self.content(path) or b"", "it"))
         except FactoryError as error:
@@ -42,6 +49,7 @@ class Findings:
             return ""
 
     def json(self, path: Path) -> dict[str, Any]:
+        """Return the JSON object in a file, or an empty one if it is missing or unreadable."""
         try:
             return read_json_object(self.content(path) or b"", "it")
         except FactoryError as error:

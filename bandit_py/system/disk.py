@@ -69,8 +69,8 @@ def lay_out(path: str, wanted: Layout | bytes) -> None:
         return
     if not is_right:
         Path(path).mkdir()
-    for stray in set(os.listdir(path)) - wanted.keys():  # noqa: PTH208
-        remove(Path(path, stray))
+    for unwanted in set(os.listdir(path)) - wanted.keys():  # noqa: PTH208
+        remove(Path(path, unwanted))
     for name, part in wanted.items():
         lay_out(f"{path}/{name}", part)
 

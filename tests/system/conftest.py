@@ -8,16 +8,19 @@ from bandit_py.core.config.settings import Settings
 from bandit_py.system.git.repository import Git
 from bandit_py.system.process.runner import CancelToken, Command
 from bandit_py.system.sandbox.bubblewrap import choose_sandbox
+from bandit_py.system.workspace.environment import workspace_env
 from bandit_py.system.workspace.pool import workspaces_folder
-from bandit_py.system.workspace.preparation import prepare, workspace_env
-from bandit_py.system.workspace.workspace import Target, Workspace
+from bandit_py.system.workspace.preparation import prepare
+from bandit_py.system.workspace.refs import Target
+from bandit_py.system.workspace.workspace import Workspace
 
 
-class Site:
+class RepoWithWorkspace:
     """A real repository and one workspace of it, with no factory."""
 
     def __init__(self, project):
-        self.project, self.root = project, project.root
+        self.project = project
+        self.root = project.root
         self.tree = self.workspace().path
 
     def workspace(self, name="work-1"):
@@ -25,7 +28,8 @@ class Site:
         return Workspace(Git(self.root), workspaces_folder(self.root) / name)
 
     def prepare(self, commit="HEAD", name="work-1", target=None, **config):
-        workspace, settings = self.workspace(name), Settings(**{"sandbox": "off"} | config)
+        workspace = self.workspace(name)
+        settings = Settings(**{"sandbox": "off"} | config)
         sandbox = choose_sandbox(workspace.project, settings)
         cancel_token = CancelToken(uuid.uuid4().hex)
         commit = self.project.git("rev-parse", commit)
@@ -33,7 +37,8 @@ class Site:
         prepare(workspace, commit, settings, sandbox, cancel_token, target=target)
 
     def run(self, script, name="work-1", hide=(), state=(), network=True, **config):
-        workspace, settings = self.workspace(name), Settings(**{"sandbox": "off"} | config)
+        workspace = self.workspace(name)
+        settings = Settings(**{"sandbox": "off"} | config)
         argv = ["sh", "-ec", script] if isinstance(script, str) else script
         command = Command(argv, workspace.path, workspace_env(workspace))
         sandbox = choose_sandbox(workspace.project, settings, hide)
@@ -61,7 +66,7 @@ class Site:
 
 
 @pytest.fixture
-def services(bare, monkeypatch):
+def repo(bare, monkeypatch):
     for name in list(os.environ):
         if name not in ("CI", "PYTEST_CURRENT_TEST", "FACTORY_COUNTERPARTS"):
             monkeypatch.delenv(name)
@@ -69,4 +74,4 @@ def services(bare, monkeypatch):
         monkeypatch.setenv(name, value)
     bare.git("init", "--quiet", "--initial-branch=main")
     bare.commit({"a": "a\n", "d/x": "x\n", ".gitignore": ".env\ndeps/\n*.log\n"})
-    return Site(bare)
+    return RepoWithWorkspace(bare)

@@ -38,15 +38,15 @@ def sandbox(request):
 
 
 @pytest.fixture
-def changed(services):
+def changed(repo):
     """A project whose files say "user", and a workspace in which they say "card"."""
-    program(services.root / "bin/greet", "echo user")
-    services.project.commit({"lib/word": "user\n", "lib/env.sh": "WORD=user\n"})
-    services.prepare()
+    program(repo.root / "bin/greet", "echo user")
+    repo.project.commit({"lib/word": "user\n", "lib/env.sh": "WORD=user\n"})
+    repo.prepare()
     for name in ("bin/greet", "lib/word", "lib/env.sh"):
-        file = services.tree / name
+        file = repo.tree / name
         file.write_text(file.read_text().replace("user", "card"))
-    return services
+    return repo
 
 
 def test_a_card_that_breaks_a_script_on_the_path_does_not_land(bare):
@@ -160,29 +160,29 @@ def test_build_folders_and_names_are_not_shared(changed, monkeypatch):
 
 
 @pytest.fixture
-def python(services):
+def python(repo):
     """A Python that has the project installed in editable mode."""
-    services.project.commit({"src/old.py": "", "src/app.py": "print('user')"})
-    venv = services.root / ".venv"
+    repo.project.commit({"src/old.py": "", "src/app.py": "print('user')"})
+    venv = repo.root / ".venv"
     subprocess.run([sys.executable, "-m", "venv", "--without-pip", venv], check=True)
     (packages,) = venv.glob("lib/*/site-packages")
-    (packages / "app.pth").write_text(str(services.root / "src"))
-    services.prepare()
-    services.ok("rm src/old.py; echo \"print('card')\" >src/app.py")
+    (packages / "app.pth").write_text(str(repo.root / "src"))
+    repo.prepare()
+    repo.ok("rm src/old.py; echo \"print('card')\" >src/app.py")
     return venv / "bin/python"
 
 
-def test_a_module_that_the_card_deleted_is_gone(services, python, sandbox):
-    done = services.run(f"{python} -c 'import app, old'", sandbox=sandbox)
+def test_a_module_that_the_card_deleted_is_gone(repo, python, sandbox):
+    done = repo.run(f"{python} -c 'import app, old'", sandbox=sandbox)
 
     assert done.stdout == "card\n"
     assert "No module named 'old'" in done.stderr
 
 
-def test_in_the_sandbox_a_pythonpath_of_its_own_changes_nothing(services, python):
+def test_in_the_sandbox_a_pythonpath_of_its_own_changes_nothing(repo, python):
     need_sandbox()
 
-    assert services.ok(f"PYTHONPATH=d {python} -c 'import app'", sandbox="on") == "card"
+    assert repo.ok(f"PYTHONPATH=d {python} -c 'import app'", sandbox="on") == "card"
 
 
 def test_the_sandbox_shows_the_cards_files_at_the_checkouts_path(changed):
@@ -240,32 +240,30 @@ def test_a_card_cannot_rewrite_the_agent_that_grades_it(bare, sandbox):
 
 
 @pytest.mark.parametrize("way", ["file", "link"])
-def test_a_commit_cannot_replace_a_tool_in_an_untracked_folder(services, prepend, way):
-    program(services.root / "planted/bin/lint", "echo planted")
+def test_a_commit_cannot_replace_a_tool_in_an_untracked_folder(repo, prepend, way):
+    program(repo.root / "planted/bin/lint", "echo planted")
     if way == "link":
-        link(services.root / "tools", "planted")
+        link(repo.root / "tools", "planted")
     else:
-        program(services.root / "tools/bin/lint", "echo planted")
-    services.prepare(services.project.commit({}))
-    services.project.git("reset", "--hard", "HEAD~")
-    program(services.root / "tools/bin/lint", "echo installed")
-    prepend(services.root / "tools/bin")
+        program(repo.root / "tools/bin/lint", "echo planted")
+    repo.prepare(repo.project.commit({}))
+    repo.project.git("reset", "--hard", "HEAD~")
+    program(repo.root / "tools/bin/lint", "echo installed")
+    prepend(repo.root / "tools/bin")
 
-    assert services.ok("lint") == "installed"
+    assert repo.ok("lint") == "installed"
 
 
-def test_the_sandbox_starts_on_a_crowded_checkout_with_an_embedded_submodule(services):
+def test_the_sandbox_starts_on_a_crowded_checkout_with_an_embedded_submodule(repo):
     need_sandbox()
-    services.project.git("clone", "--quiet", services.root, "library")
-    services.project.git("submodule", "add", "./library", "library")
-    services.project.commit({f"many/{number}.c": "" for number in range(1600)})
-    services.project.write(
-        {f"{folder}/{n}.log": "" for folder in ("many", "d") for n in range(300)}
-    )
-    program(services.root / "deps/tool", "echo installed")
-    services.prepare()
+    repo.project.git("clone", "--quiet", repo.root, "library")
+    repo.project.git("submodule", "add", "./library", "library")
+    repo.project.commit({f"many/{number}.c": "" for number in range(1600)})
+    repo.project.write({f"{folder}/{n}.log": "" for folder in ("many", "d") for n in range(300)})
+    program(repo.root / "deps/tool", "echo installed")
+    repo.prepare()
 
-    said = services.ok(f"{services.root}/deps/tool; git -C library show HEAD:a", sandbox="on")
+    said = repo.ok(f"{repo.root}/deps/tool; git -C library show HEAD:a", sandbox="on")
 
     assert said.split() == ["installed", "a"]
 

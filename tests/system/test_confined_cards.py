@@ -17,7 +17,9 @@ def confined(bare):
 
 
 def test_an_agent_reaches_only_its_workspace(confined, tmp_path):
-    root, key, hidden = confined.root, tmp_path / "home/.ssh/key", tmp_path / "hidden.sh"
+    root = confined.root
+    key = tmp_path / "home/.ssh/key"
+    hidden = tmp_path / "hidden.sh"
     key.parent.mkdir()
     key.write_text("PRIVATE key")
     hidden.write_text("test -e found # PRIVATE file")
@@ -41,7 +43,8 @@ def test_an_agent_reaches_only_its_workspace(confined, tmp_path):
 
 
 def test_a_card_uses_a_submodule_a_copy_an_install_and_its_own_code(confined, tmp_path):
-    git, library = confined.git, tmp_path / "library"
+    git = confined.git
+    library = tmp_path / "library"
     git("clone", "-q", confined.root, library)
     git("-c", "protocol.file.allow=always", "submodule", "add", library)
     confined.commit({"src/app.py": "value = 1\n", ".env": "A=1\n"})

@@ -26,19 +26,19 @@ def use_rotation(project):
 
 
 @pytest.fixture(params=["git-crypt", "own filter", "private attributes"])
-def filtered(services, request):
-    project = services.project
+def filtered(repo, request):
+    project = repo.project
     if request.param == "git-crypt":
         program = need_program("git-crypt")
-        subprocess.run([program, "init"], cwd=services.root, check=True, capture_output=True)
+        subprocess.run([program, "init"], cwd=repo.root, check=True, capture_output=True)
         project.write({".gitattributes": "secret filter=git-crypt diff=git-crypt\n"})
     else:
         use_rotation(project)
         place = ".gitattributes" if request.param == "own filter" else ".git/info/attributes"
         project.write({place: "secret filter=rot\n"})
     project.commit({"secret": "plain\n"})
-    services.prepare()
-    return services
+    repo.prepare()
+    return repo
 
 
 def test_restoring_a_filtered_file_changes_nothing(filtered):
@@ -64,25 +64,25 @@ def test_an_edit_to_a_filtered_file_is_converted_once(filtered, sandbox):
     )
 
 
-def test_a_reused_workspace_follows_a_change_of_filters_or_attributes(services):
-    services.project.commit({".gitattributes": "a filter=rot\n"})
-    services.prepare()
-    use_rotation(services.project)
-    services.prepare()
-    assert services.ok("cat a") == "n"
+def test_a_reused_workspace_follows_a_change_of_filters_or_attributes(repo):
+    repo.project.commit({".gitattributes": "a filter=rot\n"})
+    repo.prepare()
+    use_rotation(repo.project)
+    repo.prepare()
+    assert repo.ok("cat a") == "n"
 
-    services.project.write({".gitattributes": "a eol=crlf\n"})
-    services.project.git("commit", "-qm", "Line endings", ".gitattributes")
-    services.prepare()
-    assert (services.tree / "a").read_bytes() == b"a\r\n"
+    repo.project.write({".gitattributes": "a eol=crlf\n"})
+    repo.project.git("commit", "-qm", "Line endings", ".gitattributes")
+    repo.prepare()
+    assert (repo.tree / "a").read_bytes() == b"a\r\n"
 
 
-def test_the_workspaces_git_agrees_with_the_projects(services):
-    services.project.git("config", "core.autocrlf", "true")
-    services.project.write({".git/info/exclude": "mine"})
-    services.prepare()
-    assert services.ok("touch a mine; git status --short; rm a; git checkout -q a") == ""
-    assert (services.tree / "a").read_bytes() == b"a\r\n"
+def test_the_workspaces_git_agrees_with_the_projects(repo):
+    repo.project.git("config", "core.autocrlf", "true")
+    repo.project.write({".git/info/exclude": "mine"})
+    repo.prepare()
+    assert repo.ok("touch a mine; git status --short; rm a; git checkout -q a") == ""
+    assert (repo.tree / "a").read_bytes() == b"a\r\n"
 
 
 SETTINGS = {
@@ -97,16 +97,16 @@ SETTINGS = {
 
 
 @pytest.mark.parametrize(("setting", "script", "expected"), SETTINGS.values(), ids=SETTINGS)
-def test_a_setting_for_the_users_checkout_hides_no_edit(services, setting, script, expected):
-    (services.root / "link").symlink_to("a")
-    services.project.commit({".git/info/sparse-checkout": "/a\n"})
-    services.project.git("config", *setting.split("="))
-    services.prepare()
-    services.ok(script)
+def test_a_setting_for_the_users_checkout_hides_no_edit(repo, setting, script, expected):
+    (repo.root / "link").symlink_to("a")
+    repo.project.commit({".git/info/sparse-checkout": "/a\n"})
+    repo.project.git("config", *setting.split("="))
+    repo.prepare()
+    repo.ok(script)
 
-    assert services.snapshot() == expected
-    services.prepare()
-    assert services.ok("git status --short; ls") == "a\nd\nlink"
+    assert repo.snapshot() == expected
+    repo.prepare()
+    assert repo.ok("git status --short; ls") == "a\nd\nlink"
 
 
 @pytest.mark.parametrize(
@@ -114,29 +114,29 @@ def test_a_setting_for_the_users_checkout_hides_no_edit(services, setting, scrip
     [("ln a A", {"a": "D", "A": "A"}), ("cp -rl d D", {"d/x": "D", "D/x": "A"})],
 )
 def test_a_rename_counts_where_the_old_name_still_finds_the_file(
-    services, monkeypatch, script, expected
+    repo, monkeypatch, script, expected
 ):
     """Hard links stand in for a disk that ignores case."""
     monkeypatch.setattr(Checkout, "ignores_case", True)
-    services.prepare()
-    services.ok(script)
-    assert services.snapshot() == expected
+    repo.prepare()
+    repo.ok(script)
+    assert repo.snapshot() == expected
 
 
-def test_two_tracked_spellings_of_a_folder_are_no_rename(services, monkeypatch):
-    services.project.commit({"D/y": "y\n"})
+def test_two_tracked_spellings_of_a_folder_are_no_rename(repo, monkeypatch):
+    repo.project.commit({"D/y": "y\n"})
     monkeypatch.setattr(Checkout, "ignores_case", True)
-    services.prepare()
-    services.ok("ln d/x D/x")
-    assert services.snapshot() == {}
+    repo.prepare()
+    repo.ok("ln d/x D/x")
+    assert repo.snapshot() == {}
 
 
-def test_a_huge_file_is_not_read_into_memory(services):
-    services.prepare(setup="echo more >>a")
-    services.ok("truncate -s 20M a")
+def test_a_huge_file_is_not_read_into_memory(repo):
+    repo.prepare(setup="echo more >>a")
+    repo.ok("truncate -s 20M a")
     tracemalloc.start()
     try:
-        assert services.snapshot() == {"a": "M"}
+        assert repo.snapshot() == {"a": "M"}
         assert tracemalloc.get_traced_memory()[1] < 8_000_000
     finally:
         tracemalloc.stop()

@@ -55,7 +55,8 @@ def test_a_replay_among_own_commits_carries_only_the_change_from_its_base(bare, 
         return bare.git("ls-tree", "--name-only", commits.replay(git, base, head, onto)[0])
 
     root = bare.git("rev-parse", "HEAD")
-    b, c = child(root, "b"), child(root, "c")
+    b = child(root, "b")
+    c = child(root, "c")
     d = child(b, "d")
     assert replayed(root, d, child(c, "e")).split() == list("abcde")
     assert replayed(b, d, c).split() == list("acd")  # The target was rewound past b.

@@ -15,15 +15,15 @@ CASES = [(script, ".claude/worktrees/w") for script in COPIES.values()]
 
 
 @pytest.mark.parametrize(("script", "folder"), [*CASES, (COPIES["worktree"], "deps/w")])
-def test_a_copy_of_the_project_is_set_aside(services, script, folder):
-    services.prepare()
-    services.ok(f"{script.format(folder)}; echo there >{folder}/a; echo 2 >a; git add -A")
+def test_a_copy_of_the_project_is_set_aside(repo, script, folder):
+    repo.prepare()
+    repo.ok(f"{script.format(folder)}; echo there >{folder}/a; echo 2 >a; git add -A")
 
-    assert services.snapshot() == {"a": "M"}
-    (sentence,) = services.left_out()
+    assert repo.snapshot() == {"a": "M"}
+    (sentence,) = repo.left_out()
     assert sentence.startswith(f"{folder}/ is a worktree or clone")
-    services.prepare()
-    diff = services.ok(re.search("`(.*)`", sentence)[1])
+    repo.prepare()
+    diff = repo.ok(re.search("`(.*)`", sentence)[1])
     assert diff.count("diff --git") == 1
     assert diff.endswith("-a\n+there")
 
@@ -53,11 +53,11 @@ FOLLOWED = {
 
 
 @pytest.mark.parametrize(("script", "expected"), FOLLOWED.values(), ids=FOLLOWED)
-def test_the_actors_index_decides_about_ignored_files(services, script, expected):
-    services.prepare()
-    services.ok(script)
-    assert services.left_out() == []
-    assert services.snapshot() == expected
+def test_the_actors_index_decides_about_ignored_files(repo, script, expected):
+    repo.prepare()
+    repo.ok(script)
+    assert repo.left_out() == []
+    assert repo.snapshot() == expected
 
 
 TOLD = {
@@ -78,25 +78,25 @@ TOLD = {
 
 
 @pytest.mark.parametrize(("script", "pattern"), TOLD.values(), ids=TOLD)
-def test_what_is_not_stored_is_named(services, script, pattern):
-    services.project.write(
+def test_what_is_not_stored_is_named(repo, script, pattern):
+    repo.project.write(
         {
             ".env": "KEY=1\n",
             ".git/info/exclude": "mine.txt\n",
             "../home/.config/git/ignore": "lib\n",
         }
     )
-    services.project.git("config", "core.autocrlf", "input")
-    services.prepare(copy=[".env"])
-    services.ok(script)
+    repo.project.git("config", "core.autocrlf", "input")
+    repo.prepare(copy=[".env"])
+    repo.ok(script)
 
-    (sentence,) = services.left_out()
+    (sentence,) = repo.left_out()
     assert re.search(pattern, sentence)
-    assert services.snapshot() == {}
+    assert repo.snapshot() == {}
 
 
-def test_line_endings_that_come_back_on_checkout_are_not_mentioned(services):
-    services.project.git("config", "core.autocrlf", "true")
-    services.prepare()
-    services.ok(r"printf 'b\r\n' >>a")
-    assert services.left_out() == []
+def test_line_endings_that_come_back_on_checkout_are_not_mentioned(repo):
+    repo.project.git("config", "core.autocrlf", "true")
+    repo.prepare()
+    repo.ok(r"printf 'b\r\n' >>a")
+    assert repo.left_out() == []

@@ -71,7 +71,7 @@ def test_time_asleep_counts_toward_no_limit(tmp_path, cancel_token):
     assert ticks == [0, runner.MAX_TICK_SECONDS]
 
 
-@pytest.mark.parametrize("step", ["_spawn", "_exit_signal"])
+@pytest.mark.parametrize("step", ["_spawn", "_exit_descriptor"])
 def test_an_interrupt_at_the_very_start_leaves_no_child(tmp_path, cancel_token, monkeypatch, step):
     real = getattr(runner, step)
 

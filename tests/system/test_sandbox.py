@@ -14,10 +14,10 @@ from tests.system.bubblewrap import need_sandbox
 
 
 @pytest.fixture
-def inside(services):
+def inside(repo):
     need_sandbox()
-    services.prepare()
-    return lambda script, **options: services.run(script, sandbox="on", **options)
+    repo.prepare()
+    return lambda script, **options: repo.run(script, sandbox="on", **options)
 
 
 def plant(*paths):
@@ -27,23 +27,23 @@ def plant(*paths):
     return paths
 
 
-def test_the_workspace_is_writable_and_git_works_in_it(services, inside):
+def test_the_workspace_is_writable_and_git_works_in_it(repo, inside):
     done = inside("echo 2 >a; git commit -qam own; touch ../scratch/f; mktemp; git log --oneline")
 
     assert done.returncode == 0, done.stderr
     assert "A commit" in done.stdout
     assert not Path(done.stdout.split()[0]).exists()
-    assert services.snapshot() == {"a": "M"}
+    assert repo.snapshot() == {"a": "M"}
 
 
-def test_nothing_else_is_writable(services, inside):
+def test_nothing_else_is_writable(repo, inside):
     folders = [
-        services.root,
-        services.root / ".git/hooks",
-        services.root / ".git/objects",
+        repo.root,
+        repo.root / ".git/hooks",
+        repo.root / ".git/objects",
         Path.home(),
     ]
-    folders += [services.tree.parent, services.project.control]
+    folders += [repo.tree.parent, repo.project.control]
 
     done = inside("; ".join(f"touch {folder}/new || echo refused" for folder in folders))
 
@@ -51,30 +51,28 @@ def test_nothing_else_is_writable(services, inside):
     assert not any((folder / "new").exists() for folder in folders)
 
 
-def test_private_files_are_unreadable(services, inside, tmp_path):
-    services.prepare(name="gate-1")
-    (tmp_path / "alias").symlink_to(services.root)
+def test_private_files_are_unreadable(repo, inside, tmp_path):
+    repo.prepare(name="gate-1")
+    (tmp_path / "alias").symlink_to(repo.root)
     private = plant(
-        *(services.root / ".bandit/events/1.jsonl", services.root / ".git/factory/blobs/b"),
+        *(repo.root / ".bandit/events/1.jsonl", repo.root / ".git/factory/blobs/b"),
         *(
-            services.workspace("gate-1").path / "hidden.py",
-            services.tree.parents[2] / "other/gate-1/f",
+            repo.workspace("gate-1").path / "hidden.py",
+            repo.tree.parents[2] / "other/gate-1/f",
         ),
         *(Path.home() / ".ssh/id_ed25519", Path.home() / ".codex/auth.json"),
-        *(services.root / "hidden.py", tmp_path / "hidden/test.py", tmp_path / "alias/.bandit/x"),
+        *(repo.root / "hidden.py", tmp_path / "hidden/test.py", tmp_path / "alias/.bandit/x"),
     )
-    script = f"cat {services.root}/a {' '.join(map(str, private))}"
+    script = f"cat {repo.root}/a {' '.join(map(str, private))}"
 
-    done = inside(
-        script, hide=[services.root / "hidden.py", tmp_path / "hidden", tmp_path / "gone"]
-    )
+    done = inside(script, hide=[repo.root / "hidden.py", tmp_path / "hidden", tmp_path / "gone"])
 
     assert done.stdout == "a\n"
     assert done.stderr.count("cat: ") == len(private)
 
 
-def test_a_profiles_script_runs_from_bandit_and_a_checks_text_does_not(services, inside):
-    script, _ = plant(services.root / ".bandit/agent.sh", services.root / ".bandit/config.json")
+def test_a_profiles_script_runs_from_bandit_and_a_checks_text_does_not(repo, inside):
+    script, _ = plant(repo.root / ".bandit/agent.sh", repo.root / ".bandit/config.json")
     script.write_text('ls "$(dirname "$0")"')
 
     assert inside(["sh", str(script)]).stdout == "agent.sh\n"
@@ -95,9 +93,9 @@ def test_state_and_further_folders_are_writable(inside, tmp_path):
     assert not (home / ".no.json").exists()
 
 
-def test_an_actor_shares_no_package_cache_with_the_gate_or_the_user(services, inside):
+def test_an_actor_shares_no_package_cache_with_the_gate_or_the_user(repo, inside):
     for name in ("work-2", "gate-1"):
-        services.prepare(name=name)
+        repo.prepare(name=name)
     plant(Path.home() / ".cargo/config.toml")
     cache = inside('mkdir "$UV_CACHE_DIR"; echo "$UV_CACHE_DIR"').stdout.strip()
     look = f'ls -d "$UV_CACHE_DIR" {cache} ~/.cache/uv'

@@ -32,21 +32,21 @@ EDITS = {
     "pipes": ("rm a; mkfifo a p; echo 2 >d/x", {"a": "D", "d/x": "M"}),
     "no .git": ("rm -rf .git; echo 2 >a", {"a": "M"}),
     "own commits": ("echo 2 >a; git commit -qam own; chmod +x d/x", {"a": "M", "d/x": "M"}),
-    "litter": ("mkdir __pycache__; touch __pycache__/m.pyc x.log; ln -s / node_modules", {}),
+    "caches": ("mkdir __pycache__; touch __pycache__/m.pyc x.log; ln -s / node_modules", {}),
     "no folder": ('rm -rf "$PWD"', {}),
     "folder is a link": ('mv "$PWD" ../moved; ln -s ../../../../../../control ../tree', {}),
 }
 
 
 @pytest.mark.parametrize(("script", "expected"), EDITS.values(), ids=EDITS)
-def test_edits_are_read_and_then_cleared(services, script, expected):
-    services.prepare()
-    services.ok(script)
+def test_edits_are_read_and_then_cleared(repo, script, expected):
+    repo.prepare()
+    repo.ok(script)
 
-    assert services.snapshot() == expected
-    services.prepare()
-    assert services.ok("git status --porcelain --ignored; cat a d/x") == "a\nx"
-    assert (services.project.control / "agent.sh").exists()
+    assert repo.snapshot() == expected
+    repo.prepare()
+    assert repo.ok("git status --porcelain --ignored; cat a d/x") == "a\nx"
+    assert (repo.project.control / "agent.sh").exists()
 
 
 @pytest.mark.parametrize(
@@ -54,44 +54,45 @@ def test_edits_are_read_and_then_cleared(services, script, expected):
     [
         "git checkout -qb own; git commit -q --allow-empty -m own; mkdir .git/hooks",
         "sed s/factory/someone/ .git/config >../c; cat ../c >.git/config",  # Of the same size.
-        "ln .git/config ../twin; chmod 500 .git/refs; chmod 0 .git/HEAD",
+        "ln .git/config ../hard-link; chmod 500 .git/refs; chmod 0 .git/HEAD",
         "mv .git/info ../info; ln -s ../../info .git/info; rm .git/HEAD; mkfifo .git/HEAD",
         "mv .git ../moved; ln -s ../moved .git",
     ],
 )
-def test_nothing_that_was_done_to_a_workspaces_own_git_lasts(services, script):
+def test_nothing_that_was_done_to_a_workspaces_own_git_lasts(repo, script):
     def look():
-        paths = [services.tree / ".git", *(services.tree / ".git").rglob("*")]
+        paths = [repo.tree / ".git", *(repo.tree / ".git").rglob("*")]
         return {
             path: (path.lstat().st_mode, path.is_dir() or (path.stat().st_nlink, path.read_bytes()))
             for path in paths
             if path.name != "index"
         }
 
-    services.prepare()
+    repo.prepare()
     as_new = look()
-    services.ok(script)
-    services.prepare()
+    repo.ok(script)
+    repo.prepare()
     assert look() == as_new
 
 
-def test_line_ending_settings_lose_nothing(services):
-    services.project.git("config", "core.autocrlf", "true")
-    services.project.git("config", "core.safecrlf", "true")
-    services.prepare()
-    assert services.snapshot() == {}
+def test_line_ending_settings_lose_nothing(repo):
+    repo.project.git("config", "core.autocrlf", "true")
+    repo.project.git("config", "core.safecrlf", "true")
+    repo.prepare()
+    assert repo.snapshot() == {}
 
-    services.ok("echo new >b")
-    assert services.snapshot() == {"b": "A"}
+    repo.ok("echo new >b")
+    assert repo.snapshot() == {"b": "A"}
 
 
 @pytest.mark.parametrize("kind", ["shallow", "linked"])
-def test_other_kinds_of_project(services, tmp_path, kind):
-    commit, root = services.project.commit({"a": "second\n"}), tmp_path / kind
+def test_other_kinds_of_project(repo, tmp_path, kind):
+    commit = repo.project.commit({"a": "second\n"})
+    root = tmp_path / kind
     if kind == "shallow":
-        services.project.git("clone", "-q", "--depth=1", services.root.as_uri(), root)
+        repo.project.git("clone", "-q", "--depth=1", repo.root.as_uri(), root)
     else:
-        services.project.git("worktree", "add", "-q", "--detach", root)
+        repo.project.git("worktree", "add", "-q", "--detach", root)
     workspace = Workspace(Git(root), tmp_path / "work-1")
 
     workspace.check_out(commit)
@@ -102,9 +103,10 @@ def test_other_kinds_of_project(services, tmp_path, kind):
 
 
 @pytest.fixture
-def with_submodule(services, tmp_path):
+def with_submodule(repo, tmp_path):
     """`lib`, which holds `inner`. Their origins are gone."""
-    git, local = services.project.git, ("-c", "protocol.file.allow=always")
+    git = repo.project.git
+    local = ("-c", "protocol.file.allow=always")
     for name in ("inner", "lib"):
         git("init", "-q", tmp_path / name)
         (tmp_path / name / "f").write_text(f"{name}\n")
@@ -114,23 +116,23 @@ def with_submodule(services, tmp_path):
         git("-C", tmp_path / name, "commit", "-qm", name)
     git(*local, "submodule", "add", tmp_path / "lib")
     git(*local, "submodule", "update", "--init", "--recursive")
-    services.project.commit({})
+    repo.project.commit({})
     for name in ("inner", "lib"):
         shutil.rmtree(tmp_path / name)
-    return services
+    return repo
 
 
 def test_submodules_come_from_the_projects_copies(with_submodule):
-    services = with_submodule
-    services.prepare(setup="git submodule update --init --recursive")
-    assert services.ok("cat lib/f lib/inner/f; git status --porcelain") == "lib\ninner"
+    repo = with_submodule
+    repo.prepare(setup="git submodule update --init --recursive")
+    assert repo.ok("cat lib/f lib/inner/f; git status --porcelain") == "lib\ninner"
 
-    services.ok("touch lib/built; echo 2 >a")
-    assert services.snapshot() == {"a": "M"}
-    assert services.left_out() == ["Not committed, since they are inside a submodule: lib/built."]
+    repo.ok("touch lib/built; echo 2 >a")
+    assert repo.snapshot() == {"a": "M"}
+    assert repo.left_out() == ["Not committed, since they are inside a submodule: lib/built."]
 
-    services.prepare("HEAD~")
-    assert not (services.tree / "lib").exists()
+    repo.prepare("HEAD~")
+    assert not (repo.tree / "lib").exists()
 
 
 @pytest.mark.parametrize(
@@ -147,15 +149,15 @@ def test_an_edit_in_a_submodule_is_not_dropped_in_silence(with_submodule, edit):
 
 
 @pytest.mark.parametrize("is_required", [True, False])
-def test_missing_lfs_is_one_clear_error(services, tmp_path, monkeypatch, is_required):
-    services.project.commit({".gitattributes": "a filter=lfs -text\n"})
+def test_missing_lfs_is_one_clear_error(repo, tmp_path, monkeypatch, is_required):
+    repo.project.commit({".gitattributes": "a filter=lfs -text\n"})
     if is_required:
-        services.project.git("config", "filter.lfs.process", "git-lfs filter-process")
-        services.project.git("config", "filter.lfs.required", "true")
+        repo.project.git("config", "filter.lfs.process", "git-lfs filter-process")
+        repo.project.git("config", "filter.lfs.required", "true")
     (tmp_path / "bin").mkdir()
     (tmp_path / "bin/git").symlink_to(shutil.which("git"))
     monkeypatch.setitem(os.environ, "PATH", str(tmp_path / "bin"))
 
     with pytest.raises(GitError, match="Install git-lfs"):
-        services.prepare()
-    assert not services.workspace().folder.exists()
+        repo.prepare()
+    assert not repo.workspace().folder.exists()

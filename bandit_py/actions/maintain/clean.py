@@ -24,7 +24,8 @@ from bandit_py.system.disk import remove
 from bandit_py.system.git import commits
 from bandit_py.system.git.repository import FACTORY_IDENTITY, Git, GitError
 from bandit_py.system.sandbox import package_caches
-from bandit_py.system.workspace.pool import LEASE_FILE, workspaces_folder
+from bandit_py.system.workspace.pool import workspaces_folder
+from bandit_py.system.workspace.pruning import LEASE_FILE
 from bandit_py.system.workspace.workspace import Workspace
 
 DAY_SECONDS = 24 * 3600

@@ -14,11 +14,11 @@ import platformdirs
 
 from bandit_py.system.git.repository import Git
 from bandit_py.system.workspace import pruning
+from bandit_py.system.workspace.pruning import LEASE_FILE as LEASE_FILE  # MOVED
 from bandit_py.system.workspace.workspace import Workspace
 
 # The kinds never mix: a gate must get a workspace that no agent has touched.
 Kind = Literal["work", "read", "gate"]
-LEASE_FILE = pruning.LEASE_FILE
 PRUNE_SECONDS = 3600
 
 
@@ -94,4 +94,4 @@ class WorkspacePool:
 
     def _is_free(self, name: str) -> bool:
         """Tell whether the named workspace is not lent out and holds no unsaved edits."""
-        return name not in self._lent and not (self.folder / name / LEASE_FILE).exists()
+        return name not in self._lent and not (self.folder / name / pruning.LEASE_FILE).exists()

@@ -106,7 +106,7 @@ def prepare(
         try:
             _run_setup(workspace, setup, settings.check_seconds, sandbox, cancel_token)
         except Exception:
-            # Half an install must not be kept, but an actor needs the files to mend the cause.
+            # Half an install must not be kept, but an actor needs the files to fix the cause.
             workspace.check_out(commit, target=target)
             copied = _copy(workspace, settings.copy_files)
             workspace.record(Additions(keep=settings.keep, copied=copied))

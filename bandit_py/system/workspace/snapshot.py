@@ -18,7 +18,7 @@ class WorkspaceSnapshot:
 
     files: Checkout
     leave_out: Sequence[str]  # Patterns of untracked files that are nobody's work.
-    unchanged: set[str]  # Tracked files that differ on disk, but not by the actor's wish.
+    unchanged: set[str]  # Tracked files that differ on disk, though the actor did not edit them.
     may_change_disk: bool = True
     staged: set[str] = field(default_factory=set)
     copies: set[str] = field(default_factory=set)  # Worktrees and clones of the project.

@@ -142,7 +142,8 @@ def test_settings_of_another_shape_are_refused(name, text, cause):
     ],
 )
 def test_toml_keeps_its_values_and_comments(text):
-    path, old = Path("config.toml"), tomllib.loads(text)
+    path = Path("config.toml")
+    old = tomllib.loads(text)
     new = with_server_entry(text, path, "s", ENTRY)
     assert tomllib.loads(new) == old | {"s": old.get("s", {}) | {"factory": ENTRY}}
     later = "\n# Added since.\n[z]\nk = 1\n"

@@ -74,7 +74,8 @@ def test_every_card_comes_over_in_its_column(bare, layout, source, kept):
     bare.git("init", "--quiet", "--initial-branch=main")
     bare.commit({"README.md": "A project.\n"})
     bare.write(layout)
-    before, everything = files(bare.root / source), files(bare.root)
+    before = files(bare.root / source)
+    everything = files(bare.root)
     for command in (["init"], ["board"], ["task", "New"], ["start"]):
         done = bare.run(*command)
         assert (done.returncode, "factory migrate" in done.stderr) == (2, True)
@@ -86,7 +87,9 @@ def test_every_card_comes_over_in_its_column(bare, layout, source, kept):
     assert {c: [card["title"] for card in board[c]] for c in board} == {
         c: [f"In {c}"] for c in COLUMNS
     }
-    [waiting], [held], [landed] = board["backlog"], board["review"], board["done"]
+    [waiting] = board["backlog"]
+    [held] = board["review"]
+    [landed] = board["done"]
     assert waiting["accept"][0] == "it works"
     assert waiting["checks"] == ([] if layout is SERF else ["echo a: '&&' b"])
     assert (waiting["after"], held["after"]) == ([] if layout is BANDIT else [held["id"]], [])
@@ -147,7 +150,8 @@ def test_a_migration_that_was_cut_short_is_finished_by_the_next(bare):
     bare.home.rename(bare.root / ".bandit.old")
     assert "factory migrate" in bare.run("board").stderr
     bare.ok("migrate")
-    whole, log = bare.board(), bare.home / "events/000001.jsonl"
+    whole = bare.board()
+    log = bare.home / "events/000001.jsonl"
     lines = log.read_bytes().splitlines(keepends=True)
     first = bare.events("project.migrated")[0]["seq"]
     for kept in (first - 1, first, first + 1, first + 2, len(lines) - 1):

@@ -24,12 +24,16 @@ HEADERS = {
 
 
 def serve(port: int, flags: Sequence[str], announce: Callable[[str], None]) -> None:
-    """Each tab gets a `factory watch` of its own. Returns on Ctrl+C."""
+    """Serve the dashboard on loopback until Ctrl+C, and pass its secret address to `announce`.
+
+    Each browser tab gets a `factory watch` process of its own, started with `flags`.
+    """
     try:
         listener = socket.create_server((LOOPBACK, port))
     except OSError as error:
         raise FactoryError(f"Cannot use port {port}: {error.strerror}. Try --port 0.") from None
-    port, secret = listener.getsockname()[1], secrets.token_urlsafe(24)
+    port = listener.getsockname()[1]
+    secret = secrets.token_urlsafe(24)
     command = shlex.join(["exec", *factory_argv("watch", *flags)])
     app = _application(Server(command), port, secret)
     address = f"http://{LOOPBACK}:{port}/{secret}/"
@@ -37,11 +41,14 @@ def serve(port: int, flags: Sequence[str], announce: Callable[[str], None]) -> N
 
 
 def _application(server: Server, port: int, secret: str) -> web.Application:
-    hosts, sessions = (f"{LOOPBACK}:{port}", f"localhost:{port}"), set[int]()
+    """Build the web app that serves the page, its files and its WebSocket under the secret path."""
+    hosts = (f"{LOOPBACK}:{port}", f"localhost:{port}")
+    sessions: set[int] = set()
 
     @web.middleware
     async def guard(request: web.Request, handler: Handler) -> web.StreamResponse:
-        # Host stops a name that was pointed at loopback; Origin, a page that has the secret.
+        """Refuse a request that lacks the secret, or has another Host or Origin."""
+        # Host stops a domain that points at loopback. Origin stops another site with the secret.
         own = f"http://{request.host}"
         origin = request.headers.get("Origin", None if request.path.endswith("/ws") else own)
         given = request.path.strip("/").partition("/")[0].encode(errors="replace")
@@ -51,9 +58,11 @@ def _application(server: Server, port: int, secret: str) -> web.Application:
         return await handler(request)
 
     async def page(request: web.Request) -> web.Response:
+        """Return the HTML page that shows the terminal."""
         return web.Response(text=PAGE.read_text(), content_type="text/html", headers=HEADERS)
 
     async def session(request: web.Request) -> web.StreamResponse:
+        """Run one tab's dashboard over a WebSocket, unless too many tabs are open."""
         if len(sessions) >= MAX_SESSIONS:
             raise web.HTTPServiceUnavailable(text=f"{MAX_SESSIONS} tabs are open. Close one.")
         sessions.add(id(request))

@@ -10,23 +10,26 @@ from bandit_py.actions.factory import Factory
 from bandit_py.actions.steer.edit import edit_card
 from bandit_py.core.cards.card import Card
 from bandit_py.core.text import printable
-from bandit_py.tui.dialogs.dialog import Dialog, field
+from bandit_py.tui.dialogs.dialog import Dialog, text_input
 
 # By the name of the card's field: its label and its hint.
-LINES = {"title": ("Title", "What to do, in one line")}
-AREAS = {
+TITLE_FIELDS = {"title": ("Title", "What to do, in one line")}
+MULTILINE_FIELDS = {
     "checks": ("Checks", "Commands that must exit 0, one a line"),
     "accept": ("Accept", "Criteria in prose, one a line"),
     "body": ("About", "Anything else that the actor should know"),
 }
-OPTIONS = {
+OPTION_FIELDS = {
     "priority": ("Priority", "Higher goes first"),
     "review": ("Review", "yes holds green work for your approval"),
 }
-LISTS = ("checks", "accept")
+ALL_FIELDS = TITLE_FIELDS | MULTILINE_FIELDS | OPTION_FIELDS
+LIST_FIELDS = ("checks", "accept")
 
 
 class CardForm(Dialog):
+    """The dialog that edits the given card, or adds one if it is given none."""
+
     BINDINGS = [
         Binding("ctrl+s", "save", "save", priority=True),
         Binding("tab", "app.focus_next", "next field"),
@@ -35,47 +38,61 @@ class CardForm(Dialog):
     def __init__(self, card: Card | None) -> None:
         super().__init__(f"Edit card {card.id}" if card else "New card")
         self._card = card
-        self._before = {name: _shown(card, name) for name in LINES | AREAS | OPTIONS}
+        self._before = {name: _field_text(card, name) for name in ALL_FIELDS}
 
     def body(self) -> ComposeResult:
-        for name, (label, hint) in (LINES | AREAS | OPTIONS).items():
+        """Yield a label and an input for each field."""
+        for name, (label, hint) in ALL_FIELDS.items():
             with Horizontal(classes="field"):
                 yield Label(label)
-                if name in AREAS:
+                if name in MULTILINE_FIELDS:
                     area = TextArea(self._before[name], id=name, placeholder=hint, compact=True)
-                    area.cursor_blink = area.highlight_cursor_line = False
+                    area.cursor_blink = False
+                    area.highlight_cursor_line = False
                     yield area
                 else:
-                    yield field(hint, self._before[name], name)
+                    yield text_input(hint, self._before[name], name)
 
     def on_input_submitted(self) -> None:
+        """Save the form when Enter is pressed in a one-line input."""
         self.action_save()
 
     def action_save(self) -> None:
-        """Only what was changed is sent, since the form cannot show every value exactly."""
+        """Add or edit the card with what the form holds."""
+        changes = self._changes()
+        self.attempt(lambda factory: self._save(factory, changes))
+
+    def _changes(self) -> dict[str, object]:
+        """Return only the fields that were changed, since the form cannot show all exactly."""
         typed = {each.id or "": each.value for each in self.query(Input)}
         typed |= {each.id or "": each.text for each in self.query(TextArea)}
-        changes = {
-            name: list(filter(str.strip, text.splitlines())) if name in LISTS else text.strip()
-            for name, text in typed.items()
-            if text != self._before[name] or (name == "title" and not self._card)
-        }
-        changes |= {name: "0" for name in OPTIONS if changes.get(name) == ""}
+        changes: dict[str, object] = {}
+        for name, text in typed.items():
+            is_required = name == "title" and not self._card
+            if text == self._before[name] and not is_required:
+                continue
+            if name in LIST_FIELDS:
+                changes[name] = [line for line in text.splitlines() if line.strip()]
+            elif name in OPTION_FIELDS and not text.strip():
+                changes[name] = "0"
+            else:
+                changes[name] = text.strip()
+        return changes
 
-        def save(factory: Factory) -> str:
-            if card := self._card:
-                is_changed = edit_card(factory, card.id, changes)
-                return f"Card {card.id} is {'edited' if is_changed else 'as it was'}."
-            added = add_card(factory, changes)
-            for warning in added.warnings:
-                self.dashboard.warn(warning)
-            adopted = "".join(f" Adopted as a check: {check}" for check in added.adopted)
-            return f"Added card {added.card.id}.{adopted}"
+    def _save(self, factory: Factory, changes: dict[str, object]) -> str:
+        """Edit the form's card or add a new one, and return the message to show."""
+        if card := self._card:
+            is_changed = edit_card(factory, card.id, changes)
+            return f"Card {card.id} is {'edited' if is_changed else 'as it was'}."
+        added = add_card(factory, changes)
+        for warning in added.warnings:
+            self.dashboard.warn(warning)
+        adopted = "".join(f" Adopted as a check: {check}" for check in added.adopted)
+        return f"Added card {added.card.id}.{adopted}"
 
-        self.attempt(save)
 
-
-def _shown(card: Card | None, name: str) -> str:
+def _field_text(card: Card | None, name: str) -> str:
+    """Return a card's field as the text that the form starts with; empty for a new card."""
     value = getattr(card.spec, name) if card else None
     if isinstance(value, tuple):
         return printable("\n".join(value))

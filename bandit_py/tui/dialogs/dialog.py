@@ -1,7 +1,7 @@
-"""Small boxes over a page. One that fails stays open with the cause, so no typing is lost."""
+"""The base of all dialogs, and the two simplest: a question and a confirmation."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, cast
+from typing import cast
 
 from textual.app import ComposeResult
 from textual.binding import Binding
@@ -10,76 +10,94 @@ from textual.screen import ModalScreen
 from textual.widgets import Input
 
 from bandit_py.actions.factory import Factory
+from bandit_py.tui.app_protocol import DashboardProtocol
 from bandit_py.tui.widgets.bars import key_bar
 from bandit_py.tui.widgets.pager import Pager, line
 
-if TYPE_CHECKING:
-    from bandit_py.tui.app import Dashboard
-
 
 class Dialog(ModalScreen[None]):
+    """A box over a page. If its action fails it stays open with the error, so no typing is lost."""
+
     BINDINGS = [Binding("escape", "dismiss", "close")]
 
     def __init__(self, heading: str, about: str = "") -> None:
         super().__init__()
-        self._heading, self._about, self._is_busy = heading, about, False
+        self._heading = heading
+        self._about = about
+        self._is_busy = False
 
     def body(self) -> ComposeResult:
+        """Yield the widgets inside the box. Subclasses override this."""
         yield from ()
 
     @property
-    def dashboard(self) -> "Dashboard":
-        return cast("Dashboard", self.app)
+    def dashboard(self) -> DashboardProtocol:
+        """Return the running application."""
+        return cast(DashboardProtocol, self.app)
 
     def compose(self) -> ComposeResult:
+        """Yield the box: the explanation, the body, a line for errors, and the key hints."""
         with Vertical(id="box") as box:
             box.border_title = self._heading
-            yield from [Pager("about")] * bool(self._about)
+            if self._about:
+                yield Pager("about")
             yield from self.body()
             yield Pager("error")
             yield Pager("hints")
 
     def on_mount(self) -> None:
+        """Fill in the explanation and the key hints."""
         for about in self.query("#about").results(Pager):
-            about.show(lambda _: (line(text, most=3) for text in self._about.split("\n")))
+            about.show(lambda _: (line(text, max_lines=3) for text in self._about.split("\n")))
         self.query_one("#hints", Pager).show(lambda width: key_bar(self, width))
 
     def attempt(self, action: Callable[[Factory], str | None]) -> None:
+        """Run the dialog's action on a thread, unless it already runs, and close on success."""
         if not self._is_busy:
             self._is_busy = True
-            self.dashboard.act(action, self._succeed, self.complain)
+            self.dashboard.run_in_thread(action, self._succeed, self.show_error)
 
-    def complain(self, error: str) -> None:
+    def show_error(self, error: str) -> None:
+        """Show an error in the dialog, or as a toast if it has closed. An empty one clears it."""
         self._is_busy = False
         if error and not self.is_attached:
             self.dashboard.toast(error, severity="error")
+        rows = [line(error, "bad", 3)] if error else []
         for pager in self.query("#error").results(Pager):
-            pager.show(lambda _: [line(error, "bad", 3)] * bool(error))
+            pager.show(lambda _: rows)
 
-    def _succeed(self, words: str | None) -> None:
-        self.dashboard.toast(words)
+    def _succeed(self, message: str | None) -> None:
+        """Show the action's message as a toast, and close the dialog."""
+        self.dashboard.toast(message)
         if self.is_attached and self.is_active:
             self.dismiss()
 
 
 class QuestionDialog(Dialog):
+    """A dialog that asks for one line of text, and passes it to an action."""
+
     BINDINGS = [Binding("enter", "answer", "confirm", key_display="↵", priority=True)]
 
     def __init__(
         self, heading: str, hint: str, action: Callable[[Factory, str], str | None], about: str = ""
     ) -> None:
         super().__init__(heading, about)
-        self._hint, self._action = hint, action
+        self._hint = hint
+        self._action = action
 
     def body(self) -> ComposeResult:
-        yield field(self._hint)
+        """Yield the input for the answer."""
+        yield text_input(self._hint)
 
     def action_answer(self) -> None:
+        """Run the action with the typed text."""
         text = self.query_one(Input).value
         self.attempt(lambda factory: self._action(factory, text))
 
 
 class Confirmation(Dialog):
+    """A dialog that runs an action if the user presses y."""
+
     BINDINGS = [Binding("y", "agree", "yes"), Binding("n", "dismiss", "no")]
 
     def __init__(self, heading: str, about: str, action: Callable[[Factory], str]) -> None:
@@ -87,11 +105,12 @@ class Confirmation(Dialog):
         self._action = action
 
     def action_agree(self) -> None:
+        """Run the action that the user confirmed."""
         self.attempt(self._action)
 
 
-def field(hint: str, value: str = "", id: str | None = None) -> Input:
-    """Its cursor does not blink, since that would wake an idle dashboard."""
+def text_input(hint: str, value: str = "", id: str | None = None) -> Input:
+    """Return a one-line input whose cursor does not blink, since that wakes an idle dashboard."""
     widget = Input(value, hint, id=id, compact=True, select_on_focus=False)
     widget.cursor_blink = False
     return widget

@@ -1,4 +1,4 @@
-"""Every key, on one screen."""
+"""The help dialog, which lists every key."""
 
 from collections.abc import Iterator, Mapping
 from itertools import zip_longest
@@ -13,8 +13,8 @@ COLUMN_CELLS = 38
 LEFT = {
     "Move": {
         "←↓↑→": "choose a card, or h j k l",
-        "enter": "open its dossier",
-        "1-6": "the dossier's tabs",
+        "enter": "open its details",
+        "1-6": "the tabs of its details",
         "/": "filter the cards",
         "esc": "back",
     },
@@ -36,6 +36,8 @@ RIGHT = {
 
 
 class Help(Dialog):
+    """Lists the keys in two columns. `pages` describes the keys that open other pages."""
+
     BINDINGS = [Binding("question_mark,q,f1", "dismiss", show=False)]
 
     def __init__(self, pages: Mapping[str, str]) -> None:
@@ -43,9 +45,11 @@ class Help(Dialog):
         self._right = RIGHT | {"More": {**pages, **RIGHT["More"]}}
 
     def body(self) -> ComposeResult:
+        """Yield the scrolling list of keys."""
         yield ScrollingPager("key-list")
 
     def on_mount(self) -> None:
+        """Fill the list with the two columns, side by side."""
         pairs = list(zip_longest(_column(LEFT), _column(self._right), fillvalue=()))
         rows = [
             Row((*left, (" " * (COLUMN_CELLS - width_of(left)), ""), *right))
@@ -55,8 +59,10 @@ class Help(Dialog):
 
 
 def _column(groups: Mapping[str, Mapping[str, str]]) -> Iterator[tuple[Part, ...]]:
+    """Yield the lines of one column: each group's heading, then its keys and what they do."""
     for index, (name, keys) in enumerate(groups.items()):
-        yield from [()] * bool(index)
+        if index > 0:
+            yield ()
         yield ((name, "bold"),)
-        for key, does in keys.items():
-            yield (f"{key:<7}", "bold accent"), (does[0].lower() + does[1:], "")
+        for key, description in keys.items():
+            yield (f"{key:<7}", "bold accent"), (description[0].lower() + description[1:], "")

@@ -11,7 +11,7 @@ from textual.widgets import Input
 
 from bandit_py.actions.everyday.dashboard_snapshot import DashboardSnapshot
 from bandit_py.core.cards.card import BOARD, Card, Column
-from bandit_py.tui.dialogs.dialog import field
+from bandit_py.tui.dialogs.dialog import text_input
 from bandit_py.tui.pages.card_actions import CardActionsPage
 from bandit_py.tui.widgets import panels
 from bandit_py.tui.widgets.card_tile import tile
@@ -19,8 +19,8 @@ from bandit_py.tui.widgets.pager import BLANK, Pager, Row, line
 
 MAX_TILES = 100  # In one column.
 STREAM_EVENTS = 60
-FIRST_LOOK: tuple[Column, ...] = ("review", "in-progress", "backlog", "done")
-HINTS = {
+SELECTION_ORDER: tuple[Column, ...] = ("review", "in-progress", "backlog", "done")
+EMPTY_TEXTS = {
     "backlog": "n adds a card",
     "in-progress": "Nothing runs",
     "review": "Nothing needs you",
@@ -29,9 +29,11 @@ HINTS = {
 
 
 class BoardPage(CardActionsPage):
+    """The board, on which one card is selected and a filter can hide the others."""
+
     AUTO_FOCUS = ""
     BINDINGS = [
-        Binding("enter", "open", "open", key_display="↵", tooltip="Open the card's dossier"),
+        Binding("enter", "open", "open", key_display="↵", tooltip="Open the card's details"),
         Binding("slash", "filter", "filter", tooltip="Filter the cards"),
         Binding("up,k", "move(0,-1)", show=False),
         Binding("down,j", "move(0,1)", show=False),
@@ -45,34 +47,39 @@ class BoardPage(CardActionsPage):
 
     def __init__(self) -> None:
         super().__init__()
-        self._words: list[str] = []
-        self._found: dict[Column, list[Card]] = {name: [] for name in BOARD}
-        self._place: tuple[Column, int] | None = None
+        self._filter_words: list[str] = []
+        self._matches: dict[Column, list[Card]] = {name: [] for name in BOARD}
+        self._position: tuple[Column, int] | None = None
 
     def body(self) -> ComposeResult:
-        with Horizontal(id="lanes"):
+        """Yield the columns, the welcome text, the three panels and the filter's input."""
+        with Horizontal(id="columns"):
             yield from (Pager(name) for name in BOARD)
         yield Pager("welcome")
         with Horizontal(id="panels"):
             yield Pager("crew", "Crew")
-            yield Pager("peek", follows=True)
+            yield Pager("preview", follows=True)
             yield Pager("stream", "Events", follows=True)
-        yield field("Filter by title, number, agent or step. Enter keeps it", id="filter")
+        yield text_input("Filter by title, number, agent or step. Enter keeps it", id="filter")
 
     def draw(self, snapshot: DashboardSnapshot) -> None:
+        """Draw the columns and panels, with the cards that match the filter."""
         self.set_class(not snapshot.state.card_count, "empty")
         self.pager("welcome").show(panels.welcome)
-        self._found = {name: list(filter(self._fits, snapshot.columns[name])) for name in BOARD}
-        self._keep_choice()
+        self._matches = {
+            name: list(filter(self._matches_filter, snapshot.columns[name])) for name in BOARD
+        }
+        self._track_selection()
         for name in BOARD:
             total = snapshot.done_count if name == "done" else len(snapshot.columns[name])
-            size = f"{len(self._found[name])}/{total:,}" if self._words else f"{total:,}"
-            self._entitle(name, f" {name.replace('-', ' ').capitalize()} {size} ")
-        self._draw_choice(*BOARD)
+            size = f"{len(self._matches[name])}/{total:,}" if self._filter_words else f"{total:,}"
+            self._set_title(name, f" {name.replace('-', ' ').capitalize()} {size} ")
+        self._draw_selection(*BOARD)
         self.pager("crew").show(partial(panels.crew, snapshot))
         self.pager("stream").show(lambda _: panels.stream(snapshot, STREAM_EVENTS))
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
+        """Tell whether a key applies. While the filter has the focus, only Escape does."""
         if self.focused and action != "back":  # The keys go to the filter.
             return False
         is_past = self.dashboard.watcher.moment is not None
@@ -84,103 +91,141 @@ class BoardPage(CardActionsPage):
         return applies[action] if action in applies else super().check_action(action, parameters)
 
     def action_move(self, across: int, down: int) -> None:
-        if self._place:
-            name, index = self._place
-            filled = [column for column in BOARD if self._found[column]]
-            cards = self._found[filled[(filled.index(name) + across) % len(filled)]][:MAX_TILES]
-            self._choose(cards[max(0, min(index + down, len(cards) - 1))].id)
+        """Move the selection by columns and by cards, skipping empty columns."""
+        if self._position:
+            name, index = self._position
+            filled = [column for column in BOARD if self._matches[column]]
+            target = filled[(filled.index(name) + across) % len(filled)]
+            cards = self._matches[target][:MAX_TILES]
+            index = max(0, min(index + down, len(cards) - 1))
+            self._select(cards[index].id)
 
     def action_choose(self, number: int) -> None:
-        """By a click. A second one opens the card."""
+        """Select a clicked card, or open it if it was selected already."""
         if number == self.number:
             self.action_open()
-        self._choose(number)
+        self._select(number)
 
     def action_open(self) -> None:
+        """Open the selected card's details."""
         self.dashboard.open_card(self.number or 0)
 
     def action_filter(self) -> None:
+        """Show the filter's input, and give it the focus."""
         self.add_class("filtering")
         self.set_focus(self.query_one(Input))
         self.draw_keys()
 
     def action_back(self) -> None:
+        """Clear the filter, or with no filter return from the past to the present."""
         if not self.has_class("filtering"):
-            return self.action_go_to(self.dashboard.last_seq)
+            self.action_go_to(self.dashboard.last_seq)
+            return
         self.query_one(Input).clear()
-        self.remove_class("filtering").set_focus(None)
-        return self.draw_keys()
+        self.remove_class("filtering")
+        self.set_focus(None)
+        self.draw_keys()
 
     def on_resize(self) -> None:
-        self.call_after_refresh(self._reveal)
+        """Keep the selected card in view."""
+        self.call_after_refresh(self._scroll_to_selection)
 
     def on_descendant_blur(self) -> None:
+        """Redraw the key bar, since the keys apply again once the filter loses the focus."""
         self.draw_keys()
 
     def on_input_changed(self, event: Input.Changed) -> None:
-        self._words = event.value.casefold().split()
+        """Apply the filter as it is typed. A number also loads that card, however old."""
+        self._filter_words = event.value.casefold().split()
         number = event.value.strip().lstrip("#")
         self.dashboard.pin(int(number) if number.isdecimal() and len(number) < 10 else None)
         self.redraw()
 
     def on_input_submitted(self) -> None:
-        self.set_class(bool(self._words), "filtering").set_focus(None)
+        """Keep the filter, and give the keys back to the board."""
+        self.set_class(bool(self._filter_words), "filtering")
+        self.set_focus(None)
         self.draw_keys()
 
-    def _fits(self, card: Card) -> bool:
-        if not self._words:
+    def _matches_filter(self, card: Card) -> bool:
+        """Tell whether the card's number, title, step, agent and evidence hold every word."""
+        if not self._filter_words:
             return True
-        step = card.step and f"{card.step.step} {card.step.seat.label if card.step.seat else ''}"
-        text = f"#{card.id} {card.spec.title} {step or ''} {card.evidence or ''}".casefold()
-        return all(word in text for word in self._words)
+        step = ""
+        if card.step:
+            seat = card.step.seat.label if card.step.seat else ""
+            step = f"{card.step.step} {seat}"
+        text = f"#{card.id} {card.spec.title} {step} {card.evidence or ''}".casefold()
+        return all(word in text for word in self._filter_words)
 
-    def _keep_choice(self) -> None:
-        """The choice follows its card from column to column."""
-        places = {
+    def _track_selection(self) -> None:
+        """Find where the selected card is now, or select another if it is no longer shown."""
+        positions = {
             card.id: (name, index)
-            for name in FIRST_LOOK
-            for index, card in enumerate(self._found[name][:MAX_TILES])
+            for name in SELECTION_ORDER
+            for index, card in enumerate(self._matches[name][:MAX_TILES])
         }
-        if self.number not in places:
-            self.number = next(iter(places), None)
-        before, self._place = self._place, places.get(self.number or 0)
-        if self._place != before:
-            self.call_after_refresh(self._reveal)
+        if self.number not in positions:
+            self.number = next(iter(positions), None)
+        before = self._position
+        self._position = positions.get(self.number or 0)
+        if self._position != before:
+            self.call_after_refresh(self._scroll_to_selection)
 
-    def _choose(self, number: int) -> None:
-        before, self.number = self._place, number
-        self._keep_choice()
-        self._draw_choice(*{place[0] for place in (before, self._place) if place})
+    def _select(self, number: int) -> None:
+        """Select the card of this number, and redraw what that changes."""
+        before = self._position
+        self.number = number
+        self._track_selection()
+        self._draw_selection(*{place[0] for place in (before, self._position) if place})
         self.draw_keys()
 
-    def _draw_choice(self, *columns: Column) -> None:
-        snapshot, card = self.dashboard.snapshot, self.card
+    def _draw_selection(self, *columns: Column) -> None:
+        """Redraw these columns, and the preview of the selected card."""
+        snapshot = self.dashboard.snapshot
+        card = self.card
         for name in columns:
             self.pager(name).show(partial(self._tiles, name))
-        is_live = card and snapshot.tails.get(card.id, "").strip()
-        self._entitle("peek", f"#{card.id}{' live' if is_live else ''}" if card else "Card")
-        self.pager("peek").follows = bool(is_live)
-        self.pager("peek").show(lambda _: panels.peek(snapshot, card))
+        title = "Card"
+        is_live = False
+        if card:
+            is_live = bool(snapshot.tails.get(card.id, "").strip())
+            title = f"#{card.id} live" if is_live else f"#{card.id}"
+        self._set_title("preview", title)
+        self.pager("preview").follows = is_live
+        self.pager("preview").show(lambda _: panels.preview(snapshot, card))
         if not is_live:
-            self.pager("peek").scroll_y = 0
+            self.pager("preview").scroll_y = 0
 
-    def _entitle(self, name: str, title: str) -> None:
+    def _set_title(self, name: str, title: str) -> None:
+        """Set the title on a widget's border, unless it has that title already."""
         if self.pager(name).border_title != title:
             self.pager(name).border_title = title
 
     def _tiles(self, name: Column, width: int) -> Iterator[Row]:
-        app, cards = self.dashboard, self._found[name]
+        """Yield a column's rows: its cards, then a note if some are left out or it is empty."""
+        app = self.dashboard
+        cards = self._matches[name]
         for index, card in enumerate(cards[:MAX_TILES]):
-            yield from [BLANK] * bool(index)
+            if index > 0:
+                yield BLANK
             yield from tile(app.snapshot, card, app.now, width, card.id == self.number)
-        total = app.snapshot.done_count if name == "done" and not self._words else len(cards)
+        total = app.snapshot.done_count if name == "done" and not self._filter_words else len(cards)
         if more := total - min(len(cards), MAX_TILES):
-            yield from (BLANK, line(f"… and {more:,} more: / finds one by number", "quiet", 3))
+            yield BLANK
+            yield line(f"… and {more:,} more: / finds one by number", "quiet", 3)
         elif not cards:
-            yield line(f" {'No match' if self._words else HINTS[name]}", "italic quiet")
+            yield line(
+                f" {'No match' if self._filter_words else EMPTY_TEXTS[name]}", "italic quiet"
+            )
 
-    def _reveal(self) -> None:
-        if self._place and self.is_open:
-            lane, click = self.pager(self._place[0]), f"@choose({self.number})"
-            if ys := [y for y, (row, _) in enumerate(lane.lines) if row.fill.endswith(click)]:
-                lane.scroll_to_region(Region(0, ys[0], 1, len(ys)), animate=False, immediate=True)
+    def _scroll_to_selection(self) -> None:
+        """Scroll the selected card's column until the card is in view."""
+        if not (self._position and self.is_open):
+            return
+        column = self.pager(self._position[0])
+        click = f"@choose({self.number})"
+        tile_lines = [y for y, (row, _) in enumerate(column.lines) if row.fill.endswith(click)]
+        if tile_lines:
+            region = Region(0, tile_lines[0], 1, len(tile_lines))
+            column.scroll_to_region(region, animate=False, immediate=True)

@@ -11,6 +11,8 @@ from bandit_py.tui.pages.page import Page
 
 
 class CardActionsPage(Page):
+    """A page that has a selected card, and the keys that act on it."""
+
     BINDINGS = [
         Binding("a", "approve", "approve", tooltip="Approve the card's plan or work"),
         Binding("r", "retry", "retry", tooltip="Retry the card, with a note"),
@@ -27,43 +29,48 @@ class CardActionsPage(Page):
         ),
         Binding("minus", "prioritise(-1)", show=False, tooltip="Lower the card's priority"),
     ]
-    number: int | None = None  # The card in question.
+    number: int | None = None  # The card that the keys act on.
 
     @property
     def card(self) -> Card | None:
+        """Return the selected card as the latest snapshot has it."""
         return self.dashboard.snapshot.state.cards.get(self.number or 0)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
+        """Tell whether a key applies to the selected card. None does while the past is shown."""
         card = self.card
         applies = {
             "add": True,
             "chat": True,
-            "approve": card and can_approve(card),
-            "retry": card and not card.is_active,
-            "edit": card and card.column in OPEN,
-            "cancel": card and card.column in OPEN,
-            "prioritise": card and card.is_active,
+            "approve": card is not None and can_approve(card),
+            "retry": card is not None and not card.is_active,
+            "edit": card is not None and card.column in OPEN,
+            "cancel": card is not None and card.column in OPEN,
+            "prioritise": card is not None and card.is_active,
         }
         if action in applies:
-            return bool(applies[action]) and self.dashboard.watcher.moment is None
+            return applies[action] and self.dashboard.watcher.moment is None
         return super().check_action(action, parameters)
 
     def shown_commit(self, card: Card) -> str | None:
-        """Return the commit that this page stands for, which is all that `a` may approve."""
+        """Return the commit that this page shows, which is the only one that `a` may approve."""
         return approve.work_to_approve(card)
 
     def action_approve(self) -> None:
+        """Approve the selected card, provided that it is still as the page showed it."""
         if card := self.card:
             shown = approve.Shown(self.shown_commit(card), card.hold.seq if card.hold else None)
-            self.dashboard.act(
+            self.dashboard.run_in_thread(
                 lambda factory: approve.approve(factory, card.id, shown),
                 failed=self.show_refusal,
             )
 
     def show_refusal(self, reason: str) -> None:
+        """Show why an approval was refused."""
         self.dashboard.toast(reason, severity="error")
 
     def action_retry(self) -> None:
+        """Ask for a note, and send the selected card back to the backlog with it."""
         number = self.number or 0
 
         def retry(factory: Factory, note: str) -> str:
@@ -71,40 +78,53 @@ class CardActionsPage(Page):
             return f"Card {number} is back in the backlog."
 
         hint = "A note for the actor, if you have one"
-        self.app.push_screen(QuestionDialog(f"Retry card {number}", hint, retry, self._about()))
+        self.app.push_screen(
+            QuestionDialog(f"Retry card {number}", hint, retry, self._card_title())
+        )
 
     def action_cancel(self) -> None:
+        """Ask for confirmation, and cancel the selected card."""
         number = self.number or 0
 
         def cancel(factory: Factory) -> str:
             retry_cancel_strike.cancel(factory, number)
             return f"Cancelled card {number}. To bring it back: factory retry {number}"
 
-        about = f"{self._about()}\nIt leaves the board. Its work stays on its branch."
+        about = f"{self._card_title()}\nIt leaves the board. Its work stays on its branch."
         self.app.push_screen(Confirmation(f"Cancel card {number}?", about, cancel))
 
     def action_prioritise(self, by: int) -> None:
+        """Add `by` to the selected card's priority."""
         number = self.number or 0
-        self.dashboard.act(lambda factory: edit.reprioritise(factory, number, by))
+        self.dashboard.run_in_thread(lambda factory: edit.reprioritise(factory, number, by))
 
     def action_add(self) -> None:
+        """Open the form for a new card."""
         self.action_edit(is_new=True)
 
     def action_edit(self, is_new: bool = False) -> None:
+        """Open the form for the selected card, or an empty one if `is_new`."""
         from bandit_py.tui.dialogs.card_form import CardForm
 
         self.app.push_screen(CardForm(None if is_new else self.card))
 
     def action_chat(self, role: str = "critic") -> None:
+        """Open a chat with a role about the selected card."""
         from bandit_py.tui.dialogs.chat import ChatDialog
 
         self.app.push_screen(ChatDialog(self.number, role))
 
-    def _about(self) -> str:
+    def _card_title(self) -> str:
         return self.card.spec.title if self.card else ""
 
 
 def can_approve(card: Card) -> bool:
-    is_red = card.attempt.gate and card.attempt.gate.cause and not card.attempt.gate.waivable
-    has_offer = is_asking(card) or (bool(card.attempt.work or card.dialogue.turns) and not is_red)
-    return card.column == "review" and has_offer
+    """Tell whether a card in review has a request, a plan or work that a person may approve."""
+    if card.column != "review":
+        return False
+    if is_asking(card):
+        return True
+    gate = card.attempt.gate
+    if gate and gate.cause and not gate.waivable:
+        return False
+    return bool(card.attempt.work or card.dialogue.turns)

@@ -1,4 +1,4 @@
-"""The tabs of a card's dossier. They read blobs and git, so they run off the screen's thread."""
+"""The tabs of a card's page. They read blobs and git, so they run off the screen's thread."""
 
 from collections.abc import Callable, Iterable, Iterator
 
@@ -25,85 +25,99 @@ JUDGING_STEPS = ("consult", "triage", "grade", "route")
 
 
 def timeline(factory: Factory, card: Card, is_now: bool) -> Iterator[Row]:
+    """Yield the Timeline tab's rows: what the card asks for, then its events."""
     spec = card.spec
-    for label, text in (
+    target = spec.onto
+    if card.delivery.commit:
+        target += f", as {card.delivery.commit[:8]}"
+    facts = [
         ("About", clip(spec.body, MAX_QUOTE_CHARACTERS)),
         ("Issue", clip(spec.issue.text, MAX_QUOTE_CHARACTERS) if spec.issue else ""),
         *(("Accept", criterion) for criterion in spec.accept),
         *(("Check", check) for check in spec.checks),
         *(("Check", f"{check} (model-written, not approved)") for check in spec.model_checks),
         ("Hidden", count(len(spec.holdouts), "check") if spec.holdouts else ""),
-        (
-            "Lands on",
-            spec.onto + (f", as {card.delivery.commit[:8]}" if card.delivery.commit else ""),
-        ),
-    ):
-        for index, row in enumerate(prose(text) if text else ()):
-            yield row._replace(gutter=((f"{'' if index else label:<10}", "quiet"),), hangs=True)
+        ("Lands on", target),
+    ]
+    for label, text in facts:
+        if text:
+            yield from _labelled(label, text)
     yield BLANK
     for event in card.events[-MAX_LINES:]:
         if is_shown(event) or event is card.step:
-            yield event_row(event, with_card=False, most=8)
+            yield event_row(event, with_card=False, max_lines=8)
 
 
 def thread(factory: Factory, card: Card, is_now: bool) -> Iterator[Row]:
+    """Yield the Thread tab's rows: what the roles and the user said about the card."""
     messages = {(f"the user, to the {m.role}", m.text): m for m in card.history(e.MessageSent)}
     for entry in card_thread(factory, card):
-        ink = "person" if entry.heading.startswith("the user") else "accent"
+        colour = "person" if entry.is_from_user else "accent"
         message = messages.get((entry.heading, entry.text))
-        standing = f"  {message_status(card, message)}" if message else ""
-        yield Row(((entry.heading, f"bold {ink}"), (standing, "italic quiet")))
-        yield from (*_quote(entry.text, ink), BLANK)
+        status = f"  {message_status(card, message)}" if message else ""
+        yield Row(((entry.heading, f"bold {colour}"), (status, "italic quiet")))
+        yield from _quote(entry.text, colour)
+        yield BLANK
 
 
 def transcript(factory: Factory, card: Card, is_now: bool) -> Iterator[Row]:
-    turns = [
-        (end.step, turn)
-        for end in card.history(e.StepEnded)
-        if (turn := getattr(end, "turn", None))
-    ]
+    """Yield the Transcript tab's rows: the latest agent turns, then the one that is running."""
+    turns = []
+    for end in card.history(e.StepEnded):
+        if turn := getattr(end, "turn", None):
+            turns.append((end.step, turn))
     if len(turns) > LATEST_TURNS:
-        yield from (line(f"Earlier replies: factory card {card.id} --full", "quiet"), BLANK)
+        yield line(f"Earlier replies: factory card {card.id} --full", "quiet")
+        yield BLANK
     for step, turn in turns[-LATEST_TURNS:]:
-        yield _heading(f"{turn.role}: {step}, round {turn.round}", describe_spending(turn.usage))
+        yield _heading_row(
+            f"{turn.role}: {step}, round {turn.round}", describe_spending(turn.usage)
+        )
         text = read_blob(factory, turn.transcript) or read_blob(factory, turn.reply)
-        yield from (*transcript_rows(clip(text, MAX_TURN_CHARACTERS)), BLANK)
+        yield from transcript_rows(clip(text, MAX_TURN_CHARACTERS))
+        yield BLANK
     if is_now and card.step and card.step.role:
-        yield _heading(f"{card.step.role}: {card.step.step}, round {card.step.round}", "● live")
+        yield _heading_row(f"{card.step.role}: {card.step.step}, round {card.step.round}", "● live")
         yield from transcript_rows(live_transcript(factory, card)[-MAX_TURN_CHARACTERS:])
 
 
 def checks(factory: Factory, card: Card, is_now: bool) -> Iterator[Row]:
+    """Yield the Checks tab's rows: each gate run, newest first, with its checks' output."""
     for event in reversed(card.history(e.GateFinished)):
-        yield _heading(f"{event.step} of {event.result.commit[:8]}", "base → candidate")
+        yield _heading_row(f"{event.step} of {event.result.commit[:8]}", "base → candidate")
         yield from gate_rows(event.result)
         for run in event.result.runs:
             output = read_blob(factory, run.output).strip() if run.owner != "hidden" else ""
             if output and "base" not in run.side:
                 how = f"  {run.side}, {run.summary}, {run.seconds:.1f} s"
-                yield from (BLANK, Row(((f"$ {run.command}", "bold"), (how, "quiet")), most=3))
+                yield BLANK
+                yield Row(((f"$ {run.command}", "bold"), (how, "quiet")), max_lines=3)
                 shown = "\n".join(output.split("\n")[-3:]) if run.green else output
                 yield from _quote(shown, "good" if run.green else "bad")
         yield BLANK
 
 
 def verdicts(factory: Factory, card: Card, is_now: bool) -> Iterator[Row]:
+    """Yield the Verdicts tab's rows: each turn that judged the card, newest first."""
     for event in reversed(card.history(e.TurnFinished)):
         if event.step in JUDGING_STEPS:
-            turn, ink = event.turn, "good" if event.said.verdict == "pass" else mark_of(event)[1]
-            yield _heading(
+            turn = event.turn
+            colour = "good" if event.said.verdict == "pass" else mark_of(event)[1]
+            yield _heading_row(
                 f"{turn.role}, round {turn.round}, {turn.seat.label}", format_clock(event.time)
             )
-            yield line(describe_event(event), f"bold {ink}", 3)
+            yield line(describe_event(event), f"bold {colour}", 3)
             criteria = dict(enumerate(card.spec.accept, 1))
             for number, is_met in (event.said.criteria or {}).items():
                 sign = ("✓ ", "good") if is_met else ("✗ ", "bad")
                 words = criteria.get(number, f"criterion {number}")
-                yield Row(((words, ""),), (sign,), most=4, hangs=True)
-            yield from (*_quote(read_blob(factory, turn.reply), "line"), BLANK)
+                yield Row(((words, ""),), (sign,), max_lines=4, hanging_indent=True)
+            yield from _quote(read_blob(factory, turn.reply), "line")
+            yield BLANK
 
 
 def diff(factory: Factory, card: Card, is_now: bool) -> list[Row]:
+    """Return the Diff tab's rows: the card's current change, or that of the past event in view."""
     if is_now:
         patch = current_diff(factory, card)
     else:  # Its branch has moved on since.
@@ -113,7 +127,7 @@ def diff(factory: Factory, card: Card, is_now: bool) -> list[Row]:
 
 
 def diff_to_approve(factory: Factory, card: Card, head: str) -> list[Row]:
-    """Draw the diff of exactly this commit, under a note of what came after the card's hold."""
+    """Return the diff of exactly this commit, under a note of what came after the card's hold."""
     patch = card_diff(factory, card, head=head).decode(errors="replace")
     rows = diff_rows(patch, guarded_files(card), card.id)
     if additions := describe_additions(factory.git, card, head):
@@ -121,9 +135,9 @@ def diff_to_approve(factory: Factory, card: Card, head: str) -> list[Row]:
     return rows
 
 
-Chapter = Callable[[Factory, Card, bool], Iterable[Row]]
-# With what each says while it is empty.
-CARD_TABS: dict[str, tuple[Chapter, str]] = {
+TabReader = Callable[[Factory, Card, bool], Iterable[Row]]
+# Each tab's reader, whose last argument is false for the past, and its text while it is empty.
+CARD_TABS: dict[str, tuple[TabReader, str]] = {
     "Timeline": (timeline, ""),
     "Thread": (thread, "Nobody has said anything yet. Press c to talk to a role."),
     "Transcript": (transcript, "No agent has had a turn yet."),
@@ -133,9 +147,18 @@ CARD_TABS: dict[str, tuple[Chapter, str]] = {
 }
 
 
-def _heading(text: str, aside: str) -> Row:
+def _heading_row(text: str, aside: str) -> Row:
+    """Return a shaded heading, with `aside` at its right edge."""
     return Row(((f" {text}", "bold"),), right=((f" {aside} ", "quiet"),), fill="on tile")
 
 
-def _quote(text: str, ink: str) -> Iterator[Row]:
-    return prose(clip(text, MAX_QUOTE_CHARACTERS), gutter=(("│ ", ink),))
+def _quote(text: str, colour: str) -> Iterator[Row]:
+    """Return the rows of a shortened text, beside a vertical bar of this colour."""
+    return prose(clip(text, MAX_QUOTE_CHARACTERS), gutter=(("│ ", colour),))
+
+
+def _labelled(label: str, text: str) -> Iterator[Row]:
+    """Yield a text's rows, indented, with the label beside the first."""
+    for index, row in enumerate(prose(text)):
+        margin = label if index == 0 else ""
+        yield row._replace(gutter=((f"{margin:<10}", "quiet"),), hanging_indent=True)

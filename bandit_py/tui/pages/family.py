@@ -7,7 +7,7 @@ from textual.app import ComposeResult
 from bandit_py.actions.agents.family import Relative, family_tree
 from bandit_py.actions.everyday.dashboard_snapshot import DashboardSnapshot
 from bandit_py.tui.pages.page import Page
-from bandit_py.tui.theme import COLUMN_INKS
+from bandit_py.tui.theme import COLUMN_COLOURS
 from bandit_py.tui.widgets.pager import BLANK, Row, ScrollingPager, line, section
 
 READ_SECONDS = 2  # The children have logs of their own, which nothing here watches.
@@ -15,61 +15,77 @@ NOTE_LINES = 3
 
 
 class FamilyPage(Page):
+    """The page with the tree of child factories, their cards and their established claims."""
+
     DEFAULT_CSS = "#family { padding: 0 1; }"
 
-    _top: Relative | None = None
+    _tree: Relative | None = None
     _is_reading = False
 
     def body(self) -> ComposeResult:
+        """Yield the page's one scrolling text."""
         yield ScrollingPager("family")
 
     def on_mount(self) -> None:
+        """Read the tree of factories now, and again every few seconds."""
         self._read()
         self.set_interval(READ_SECONDS, self._read)
 
     def draw(self, snapshot: DashboardSnapshot) -> None:
-        rows = [*_members(self._top), *_cards(snapshot), *_claims(snapshot)]
+        """Draw the tree of factories, the cards given to children, and the children's claims."""
+        rows = [*_member_rows(self._tree), *_child_card_rows(snapshot), *_claim_rows(snapshot)]
         self.pager("family").show(lambda _: rows)
 
     def _read(self) -> None:
+        """Read the tree of factories on a thread, unless a read is under way."""
         if not self._is_reading:
             self._is_reading = True
-            self.dashboard.act(lambda f: family_tree(f.store), self._take, self._take, hurry=False)
+            self.dashboard.run_in_thread(
+                lambda factory: family_tree(factory.store),
+                done=self._show_tree,
+                failed=self._show_tree,
+                refresh=False,
+            )
 
-    def _take(self, top: Relative | str) -> None:
-        """Why this factory's own log cannot be read is in the notices already."""
+    def _show_tree(self, tree: Relative | str) -> None:
+        """Redraw if the tree has changed. An error is dropped, since the notices show it."""
         self._is_reading = False
-        if isinstance(top, Relative) and top != self._top:
-            self._top = top
+        if isinstance(tree, Relative) and tree != self._tree:
+            self._tree = tree
             self.dashboard.redraw()
 
 
-def _members(top: Relative | None) -> Iterator[Row]:
+def _member_rows(tree: Relative | None) -> Iterator[Row]:
+    """Yield the section that lists each factory of the tree, with its mission and any problem."""
     yield section("Family", "as it is now")
-    for member, lead, indent in top.walk() if top else ():
+    if tree is None:
+        return
+    for member, lead, indent in tree.walk():
         name = (f" {lead}", "quiet"), (member.name, "bold")
         yield Row(name, right=((member.facts, "busy" if member.daemon_runs else "quiet"),))
-        for note, ink in ((member.mission, "quiet"), (member.problem, "needs")):
+        for note, colour in ((member.mission, "quiet"), (member.problem, "needs")):
             if note:
-                yield Row(((note, ink),), ((f" {indent}", "quiet"),), most=NOTE_LINES)
+                yield Row(((note, colour),), ((f" {indent}", "quiet"),), max_lines=NOTE_LINES)
 
 
-def _cards(snapshot: DashboardSnapshot) -> Iterator[Row]:
+def _child_card_rows(snapshot: DashboardSnapshot) -> Iterator[Row]:
+    """Yield the section that lists the cards that were given to child factories."""
     yield BLANK
     yield section("Handed down", "open cards, then the latest done")
     cards = [card for column in snapshot.columns.values() for card in column if card.spec.to]
     for card in cards:
         where = (
             (f" {card.spec.to}  ", "quiet"),
-            (f"{card.column:>11}", COLUMN_INKS.get(card.column, "")),
+            (f"{card.column:>11}", COLUMN_COLOURS.get(card.column, "")),
         )
         yield Row(((card.spec.title, ""),), ((f" #{card.id} ", "quiet"),), where)
     if not cards:
         yield line(' None yet. Add one: factory task "TITLE" --to NAME', "quiet")
 
 
-def _claims(snapshot: DashboardSnapshot) -> Iterator[Row]:
+def _claim_rows(snapshot: DashboardSnapshot) -> Iterator[Row]:
+    """Yield the section that lists the claims established in child factories, if there are any."""
     if claims := snapshot.state.family.claims:
         yield BLANK
         yield section("Established", "in a child")
-        yield from (Row(((claim, ""),), ((" ", ""),), most=NOTE_LINES) for claim in claims)
+        yield from (Row(((claim, ""),), ((" ", ""),), max_lines=NOTE_LINES) for claim in claims)

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from bandit_py.actions.everyday.dashboard_snapshot import DashboardSnapshot
 from bandit_py.core.cards.card import Card
 from bandit_py.core.text import count, one_line, without_colour
-from bandit_py.tui.theme import COLUMN_INKS
+from bandit_py.tui.theme import COLUMN_COLOURS
 from bandit_py.tui.widgets.pager import Part, Row
-from bandit_py.tui.widgets.short_text import cost, dotted, duration, player
+from bandit_py.tui.widgets.short_text import join_with_dots, seat_name, short_cost, short_duration
 
-ROOMY_CELLS = 30
-DOERS = dict.fromkeys(("gate", "recheck", "vet"), "the checks")
+WIDE_TILE_CELLS = 30
+RUNNER_NAMES = dict.fromkeys(("gate", "recheck", "vet"), "the checks")
 STAGES = {
     "plan": ("examine", "vet", "plan", "consult"),
     "work": ("work", "triage", "route", "revert"),
@@ -21,78 +21,101 @@ STAGES = {
 
 
 def tile(
-    snapshot: DashboardSnapshot, card: Card, now: float, width: int, is_chosen: bool
+    snapshot: DashboardSnapshot, card: Card, now: float, width: int, is_selected: bool
 ) -> Iterator[Row]:
-    bar = ("█ ", "accent") if is_chosen else ("▎ ", COLUMN_INKS.get(card.column, "line"))
-    fill = f"on {'chosen' if is_chosen else 'tile'} @choose({card.id})"
-    is_roomy = width >= ROOMY_CELLS
-    title = (f"#{card.id} ", "bold accent"), (card.spec.title, "bold" if is_chosen else "")
+    """Yield the rows of a card on the board: its title, its status and the stage that it is at."""
+    bar = ("█ ", "accent") if is_selected else ("▎ ", COLUMN_COLOURS.get(card.column, "line"))
+    fill = f"on {'chosen' if is_selected else 'tile'} @choose({card.id})"
+    is_wide = width >= WIDE_TILE_CELLS
+    title = (f"#{card.id} ", "bold accent"), (card.spec.title, "bold" if is_selected else "")
     rows = [
-        Row(title, most=2 if is_roomy or card.step else 3),
-        *_facts(snapshot, card, now, is_roomy),
+        Row(title, max_lines=2 if is_wide or card.step else 3),
+        *_status_rows(snapshot, card, now, is_wide),
     ]
-    if card.step and snapshot.daemon_runs and is_roomy:
+    if card.step and snapshot.daemon_runs and is_wide:
         rows.append(Row(tuple(_stages(card.step.step, " › " if width >= 38 else " "))))
+    padding = (" " if is_wide else "", "")
     for row in rows:
         if row.parts:
-            yield row._replace(gutter=(bar,), fill=fill, right=(*row.right, (" " * is_roomy, "")))
+            yield row._replace(gutter=(bar,), fill=fill, right=(*row.right, padding))
 
 
-def _facts(snapshot: DashboardSnapshot, card: Card, now: float, is_roomy: bool) -> Iterator[Row]:
-    spent, reason = (cost(card.usage), "quiet"), snapshot.reasons.get(card.id)
+def _status_rows(
+    snapshot: DashboardSnapshot, card: Card, now: float, is_wide: bool
+) -> Iterator[Row]:
+    """Yield the rows under a tile's title, which depend on the card's column."""
+    spent = (short_cost(card.usage), "quiet")
+    reason = snapshot.reasons.get(card.id)
     if card.column == "in-progress":
-        yield from _flight(snapshot, card, now, is_roomy)
+        yield from _progress_rows(snapshot, card, now, is_wide)
     elif card.column == "done":
-        rounds = count(card.rounds, "round") if is_roomy else ""
-        proof = (
-            "approved" if card.attempt.is_approved and card.evidence == "none" else card.evidence
+        rounds = count(card.rounds, "round") if is_wide else ""
+        proof: str | None = card.evidence
+        if card.attempt.is_approved and card.evidence == "none":
+            proof = "approved"
+        yield Row(
+            join_with_dots([(f"✓ {proof or 'done'}", "good"), (rounds, "quiet")]), right=(spent,)
         )
-        yield Row(dotted([(f"✓ {proof or 'done'}", "good"), (rounds, "quiet")]), right=(spent,))
     elif card.hold:
-        yield Row(((card.hold.reason, "needs"),), most=4 if is_roomy else 3)
+        yield Row(((card.hold.reason, "needs"),), max_lines=4 if is_wide else 3)
         key, verb = ("a", " approve") if card.hold.awaits_approval else ("r", " retry")
         yield Row(((key, "bold accent"), (verb, "quiet")), right=(spent,))
     else:
         priority = f"priority {card.spec.priority:+}" if card.spec.priority else ""
         checks = count(len(card.spec.checks), "check") if card.spec.checks else "no check"
-        yield Row(dotted([(priority, "person"), (checks * (is_roomy or not priority), "quiet")]))
+        if priority and not is_wide:
+            checks = ""
+        yield Row(join_with_dots([(priority, "person"), (checks, "quiet")]))
     if reason and not card.hold:
-        yield Row(((reason, "italic quiet"),), most=2)
+        yield Row(((reason, "italic quiet"),), max_lines=2)
     if card.unread and card.column != "done":
         is_delivered = all(message.seq in card.running.delivered for message in card.unread)
-        standing = "delivered" if is_delivered else "queued"
-        yield Row(((f"» {count(len(card.unread), 'message')} {standing}", "person"),))
+        status = "delivered" if is_delivered else "queued"
+        yield Row(((f"» {count(len(card.unread), 'message')} {status}", "person"),))
 
 
-def _flight(snapshot: DashboardSnapshot, card: Card, now: float, is_roomy: bool) -> Iterator[Row]:
-    step, spent = card.step, (cost(card.usage), "quiet")
+def _progress_rows(
+    snapshot: DashboardSnapshot, card: Card, now: float, is_wide: bool
+) -> Iterator[Row]:
+    """Yield an in-progress card's step, time, agent and latest action, or why nothing runs."""
+    step = card.step
+    spent = (short_cost(card.usage), "quiet")
     if not (step and snapshot.daemon_runs):
         what = f"{step.step} broke off" if step else "waits for its turn"
-        yield Row(((what, "needs" if step else "quiet"),), right=(spent,) * is_roomy)
+        yield Row(((what, "needs" if step else "quiet"),), right=(spent,) if is_wide else ())
         return
-    round_ = (f"round {step.round}" if is_roomy else f"r{step.round}", "")
-    elapsed = (duration(now - step.time), "busy")
-    yield Row(dotted([(f"▶ {step.step}", "bold busy"), round_]), right=(elapsed,))
-    who = (
-        [(step.role or "") * is_roomy, player(step.seat, is_roomy)]
-        if step.seat
-        else [DOERS.get(step.step, "git")]
-    )
-    yield Row(dotted((name, "quiet") for name in who), right=((" ", ""), spent))
+    round_ = (f"round {step.round}" if is_wide else f"r{step.round}", "")
+    elapsed = (short_duration(now - step.time), "busy")
+    yield Row(join_with_dots([(f"▶ {step.step}", "bold busy"), round_]), right=(elapsed,))
+    if not step.seat:
+        who = [RUNNER_NAMES.get(step.step, "git")]
+    elif is_wide:
+        who = [step.role or "", seat_name(step.seat)]
+    else:
+        who = [seat_name(step.seat, with_model=False)]
+    yield Row(join_with_dots((name, "quiet") for name in who), right=((" ", ""), spent))
     if action := latest_action(snapshot, card):
         yield Row((("› ", "busy"), (action, "italic")))
 
 
 def latest_action(snapshot: DashboardSnapshot, card: Card) -> str:
+    """Return the last line of the running turn's output, or else its last logged action."""
     said = without_colour(snapshot.tails.get(card.id, "")).strip().rpartition("\n")[2]
-    said = said[1:-1] if said.startswith("[") and said.endswith("]") else said
-    return one_line(said or (card.running.progress.action if card.running.progress else ""))
+    if said.startswith("[") and said.endswith("]"):
+        said = said[1:-1]
+    if not said and card.running.progress:
+        said = card.running.progress.action
+    return one_line(said)
 
 
 def _stages(step: str, between: str) -> Iterator[Part]:
-    at = next((n for n, steps in enumerate(STAGES.values()) if step in steps), -1)
-    for n, name in enumerate(STAGES):
-        yield between * bool(n), "busy" if n <= at else "quiet"
-        yield (
-            (f" {name} ", "bold reverse busy") if n == at else (name, "busy" if n < at else "quiet")
-        )
+    """Yield the names of the stages from plan to land, with that of this step highlighted."""
+    current = next((index for index, steps in enumerate(STAGES.values()) if step in steps), -1)
+    for index, name in enumerate(STAGES):
+        colour = "busy" if index <= current else "quiet"
+        if index > 0:
+            yield between, colour
+        if index == current:
+            yield f" {name} ", "bold reverse busy"
+        else:
+            yield name, colour

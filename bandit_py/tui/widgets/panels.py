@@ -1,4 +1,4 @@
-"""The panels under the columns: the crew, the chosen card, and the event stream."""
+"""The dashboard's panels: the crew, the selected card, the event stream and the welcome."""
 
 from collections.abc import Iterator
 
@@ -9,9 +9,9 @@ from bandit_py.core.describe.events import describe_gate
 from bandit_py.core.events.results import CheckRun, GateResult
 from bandit_py.core.usage import Usage
 from bandit_py.tui.widgets.pager import BLANK, Part, Row, line, prose
-from bandit_py.tui.widgets.short_text import cost, event_row, is_shown, player
+from bandit_py.tui.widgets.short_text import event_row, is_shown, seat_name, short_cost
 
-PEEK_LINES = 12
+PREVIEW_LINES = 12
 WELCOME = (
     ("n", "adds a card: a title, and a check that proves it"),
     ("s", "starts the daemon, which has agents do the cards"),
@@ -20,6 +20,7 @@ WELCOME = (
 
 
 def crew(snapshot: DashboardSnapshot, width: int) -> Iterator[Row]:
+    """Yield a row for each role, with its agent and the cards that it works on, busy ones first."""
     state = snapshot.state
     busy = {
         role: [f"#{card.id}" for card in snapshot.running if card.step and card.step.role == role]
@@ -28,31 +29,44 @@ def crew(snapshot: DashboardSnapshot, width: int) -> Iterator[Row]:
     }
     indent = min(12, max(map(len, busy), default=0))
     for role, cards in sorted(busy.items(), key=lambda item: not item[1]):
-        seat, guided = state.seat(role), any(g.role == role for g in state.guidance.values())
-        sign, doing = ("● ", " ".join(cards)) if cards else ("○ ", "")
-        doing = doing if len(cards) < 4 else f"{len(cards)} cards"
-        ink = "busy" if cards else "quiet"
-        if seat.label in state.backoffs and not cards:
-            sign, doing, ink = "! ", "waits", "needs"
-        name = (f"{role:<{indent}} ", "bold" if cards else ""), (player(seat, width > 30), "quiet")
-        right = (" »" * guided, "person"), (f" {doing}" * bool(doing), ink)
-        yield Row(name, ((sign, ink),), right, f"@chat('{role}')")
+        seat = state.seat(role)
+        has_guidance = any(g.role == role for g in state.guidance.values())
+        if cards:
+            sign = "● "
+            activity = " " + (" ".join(cards) if len(cards) < 4 else f"{len(cards)} cards")
+            colour = "busy"
+        elif seat.label in state.backoffs:
+            sign = "! "
+            activity = " waits"
+            colour = "needs"
+        else:
+            sign = "○ "
+            activity = ""
+            colour = "quiet"
+        name = (
+            (f"{role:<{indent}} ", "bold" if cards else ""),
+            (seat_name(seat, width > 30), "quiet"),
+        )
+        right = (" »" if has_guidance else "", "person"), (activity, colour)
+        yield Row(name, ((sign, colour),), right, f"@chat('{role}')")
 
 
-def stream(snapshot: DashboardSnapshot, most: int) -> list[Row]:
-    shown = [event for event in snapshot.events if is_shown(event)][-most:]
+def stream(snapshot: DashboardSnapshot, limit: int) -> list[Row]:
+    """Return rows for the latest events that are worth showing, `limit` at most."""
+    shown = [event for event in snapshot.events if is_shown(event)][-limit:]
     return [event_row(event) for event in shown] or [line("Nothing yet.", "quiet")]
 
 
-def peek(snapshot: DashboardSnapshot, card: Card | None) -> Iterator[Row]:
+def preview(snapshot: DashboardSnapshot, card: Card | None) -> Iterator[Row]:
+    """Yield the selected card's live output, or else its title, criteria and checks."""
     if card is None:
         yield line("No card is chosen.", "quiet")
     elif tail := snapshot.tails.get(card.id, "").strip():
-        yield from transcript_rows("\n".join(tail.split("\n")[-PEEK_LINES:]))
+        yield from transcript_rows("\n".join(tail.split("\n")[-PREVIEW_LINES:]))
     else:
         yield line(card.spec.title, "bold", 2)
         for criterion in card.spec.accept[:2]:
-            yield Row(((criterion, "quiet"),), (("• ", "quiet"),), most=2, hangs=True)
+            yield Row(((criterion, "quiet"),), (("• ", "quiet"),), max_lines=2, hanging_indent=True)
         yield BLANK
         if card.attempt.gate:
             yield from list(gate_rows(card.attempt.gate))[:6]
@@ -61,58 +75,70 @@ def peek(snapshot: DashboardSnapshot, card: Card | None) -> Iterator[Row]:
 
 
 def aside(card: Card) -> Iterator[Row]:
-    """What stays beside the dossier's tabs on a wide screen."""
+    """Yield the side panel of a card's page: criteria, checks, gate result, turns and branch."""
     for heading, texts, sign in (
         ("Accept", card.spec.accept, "• "),
         ("Checks", card.spec.checks, "$ "),
     ):
         if texts:
             yield line(heading, "bold")
-            yield from (Row(((t, ""),), ((sign, "quiet"),), most=4, hangs=True) for t in texts[:8])
+            yield from (
+                Row(((t, ""),), ((sign, "quiet"),), max_lines=4, hanging_indent=True)
+                for t in texts[:8]
+            )
             yield BLANK
     if card.attempt.gate:
-        yield from (*gate_rows(card.attempt.gate), BLANK)
-    yield from [line("Turns", "bold")] * bool(card.turns)
-    for role, seat in dict.fromkeys((turn.role, turn.seat) for turn in card.turns):
-        spent = [turn.usage for turn in card.turns if (turn.role, turn.seat) == (role, seat)]
-        who = (f"{len(spent)} × {role} ", ""), (player(seat), "quiet")
-        yield Row(who, right=((f" {cost(sum(spent, Usage()))}", ""),))
-    yield from [BLANK] * bool(card.turns)
+        yield from gate_rows(card.attempt.gate)
+        yield BLANK
+    if card.turns:
+        yield line("Turns", "bold")
+        yield from _turn_rows(card)
+        yield BLANK
     yield line("Branch", "bold")
     yield line(f"{card.branch} → {card.spec.onto}", "quiet", 2)
 
 
+def _turn_rows(card: Card) -> Iterator[Row]:
+    """Yield a row for each role and agent, with how many turns it took and what they cost."""
+    for role, seat in dict.fromkeys((turn.role, turn.seat) for turn in card.turns):
+        spent = [turn.usage for turn in card.turns if (turn.role, turn.seat) == (role, seat)]
+        who = (f"{len(spent)} × {role} ", ""), (seat_name(seat), "quiet")
+        yield Row(who, right=((f" {short_cost(sum(spent, Usage()))}", ""),))
+
+
 def transcript_rows(text: str) -> Iterator[Row]:
-    """A tool call is a line such as `[Edit: app.py]`."""
+    """Yield a transcript's rows, with tool calls such as `[Edit: app.py]` highlighted."""
     for row in prose(text):
         words = row.parts[0][0]
         name, colon, detail = words[1:-1].partition(": ")
         if colon and words.startswith("[") and words.endswith("]"):
             parts = (f"{name} ", "bold busy"), (detail, "quiet")
-            yield row._replace(parts=parts, gutter=(("› ", "busy"),), hangs=True)
+            yield row._replace(parts=parts, gutter=(("› ", "busy"),), hanging_indent=True)
         else:
             yield row
 
 
 def gate_rows(result: GateResult) -> Iterator[Row]:
-    """The gate's word, then each check as base → candidate."""
+    """Yield the gate's result, then each check's outcome on the base and on the candidate."""
     yield line(f"Gate: {describe_gate(result)}", "bold good" if result.green else "bold bad", 4)
     checks: dict[tuple[str, str], dict[str, CheckRun]] = {}
     for run in result.runs:
         checks.setdefault((run.name, run.command), {})[run.side] = run
     for (name, command), runs in checks.items():
-        before, after = runs.get("base+tests") or runs.get("base"), runs.get("candidate")
+        before = runs.get("base+tests") or runs.get("base")
+        after = runs.get("candidate")
         parts = [(command or name, "")]
         if "base+tests" in runs:
             parts.append((" (on the base with the new tests)", "quiet"))
         if own := runs.get("yardstick"):
             parts.append((f" ({'green' if own.green else 'red'} with the base's tests)", "needs"))
         gutter = _outcome(before), (" → ", "quiet"), _outcome(after), ("  ", "")
-        yield Row(tuple(parts), gutter, most=3, hangs=True)
+        yield Row(tuple(parts), gutter, max_lines=3, hanging_indent=True)
     yield from (line(note, "quiet", 4) for note in result.notes)
 
 
 def welcome(width: int) -> Iterator[Row]:
+    """Yield the text of an empty board, which names the first keys to press."""
     margin = " " * max(0, (width - 54) // 2)
     yield line(f"{margin}The board is empty.", "bold")
     yield BLANK
@@ -123,6 +149,7 @@ def welcome(width: int) -> Iterator[Row]:
 
 
 def _outcome(run: CheckRun | None) -> Part:
+    """Return a check run's outcome as coloured text: green, red or not run."""
     if run is None:
         return "not run", "quiet"
     return ("✓ green", "good") if run.green else ("✗ red  ", "bad")

@@ -4,44 +4,54 @@ from collections.abc import Iterable
 
 from bandit_py.core import events as e
 from bandit_py.core.config.settings import Seat
+from bandit_py.core.describe.amounts import format_dollars
 from bandit_py.core.describe.events import describe_event, describe_spending, format_clock, is_news
 from bandit_py.core.usage import Usage
 from bandit_py.tui.widgets.pager import Part, Row
 
 
-def duration(seconds: float) -> str:
+def short_duration(seconds: float) -> str:
+    """Return a length of time in short, such as 42s, 3m05s or 1h20m."""
     minutes, seconds = divmod(max(0, int(seconds)), 60)
     if minutes >= 60:
         return f"{minutes // 60}h{minutes % 60:02}m"
     return f"{minutes}m{seconds:02}s" if minutes else f"{seconds}s"
 
 
-def cost(usage: Usage) -> str:
-    """Tokens where the price is unknown, and nothing where both are."""
+def short_cost(usage: Usage) -> str:
+    """Return the dollars spent, or the tokens if the price is unknown, or else nothing."""
     if usage.cost_usd is None:
-        return f"{amount(usage.tokens)} tok" if usage.tokens else ""
-    digits = 3 if 0 < usage.cost_usd < 0.01 else 2
-    return f"{'~' * usage.estimated}${usage.cost_usd:,.{digits}f}"
+        return f"{short_count(usage.tokens)} tok" if usage.tokens else ""
+    return format_dollars(usage, compact=True)
 
 
-def amount(tokens: float) -> str:
+def short_count(tokens: float) -> str:
+    """Return a count of tokens in short, such as 950, 12k or 1.5M."""
     if tokens >= 1e6:
         return f"{tokens / 1e6:.1f}M"
     return f"{tokens / 1e3:.0f}k" if tokens >= 1e3 else f"{tokens:.0f}"
 
 
-def player(seat: Seat, with_model: bool = True) -> str:
+def seat_name(seat: Seat, with_model: bool = True) -> str:
+    """Return the name of a seat's agent, followed by its model without the provider."""
     model = (seat.model or "").rpartition("/")[2] if with_model else ""
     return " ".join(filter(None, (seat.player, model)))
 
 
-def dotted(parts: Iterable[Part]) -> tuple[Part, ...]:
-    spaced = [each for part in parts if part[0] for each in ((" · ", "quiet"), part)]
-    return tuple(spaced[1:])
+def join_with_dots(parts: Iterable[Part]) -> tuple[Part, ...]:
+    """Return the parts that have text, with a dot between each two."""
+    joined: list[Part] = []
+    for text, style in parts:
+        if not text:
+            continue
+        if joined:
+            joined.append((" · ", "quiet"))
+        joined.append((text, style))
+    return tuple(joined)
 
 
 def mark_of(event: e.Event) -> Part:
-    """A sign as well as an ink, so that nothing is told by colour alone."""
+    """Return a sign and a colour for an event, so that colour alone never carries the meaning."""
     match event:
         case e.CardLanded():
             return "✓", "bold good"
@@ -62,29 +72,31 @@ def mark_of(event: e.Event) -> Part:
     return "·", "quiet"
 
 
-def event_row(event: e.Event, with_card: bool = True, most: int = 1) -> Row:
-    """A click on it goes back to that event."""
-    sign, ink = mark_of(event)
+def event_row(event: e.Event, with_card: bool = True, max_lines: int = 1) -> Row:
+    """Return an event's row: time, card, sign, description and cost. A click goes to the event."""
+    sign, colour = mark_of(event)
     card = f"#{event.card}" if isinstance(event, e.CardEvent) else ""
-    gutter = (f"{format_clock(event.time)} ", "quiet"), (f"{card:>3} " * with_card, "accent")
-    words, spent = describe_event(event), ""
-    if isinstance(turn := getattr(event, "turn", None), e.Turn):
-        words, spent = (
-            words.removesuffix(f" ({describe_spending(turn.usage)})"),
-            f" {cost(turn.usage)}",
-        )
+    gutter = [(f"{format_clock(event.time)} ", "quiet")]
+    if with_card:
+        gutter.append((f"{card:>3} ", "accent"))
+    words = describe_event(event)
+    spent = ""
+    turn = getattr(event, "turn", None)
+    if isinstance(turn, e.Turn):
+        words = words.removesuffix(f" ({describe_spending(turn.usage)})")
+        spent = f" {short_cost(turn.usage)}"
     return Row(
-        parts=((words, ink),),
-        gutter=(*gutter, (f"{sign} ", ink)),
+        parts=((words, colour),),
+        gutter=(*gutter, (f"{sign} ", colour)),
         right=((spent, "quiet"),),
         fill=f"@go_to({event.seq})",
-        most=most,
-        hangs=True,
+        max_lines=max_lines,
+        hanging_indent=True,
     )
 
 
 def is_shown(event: e.Event) -> bool:
-    """News, less the factory's own housekeeping."""
+    """Tell whether an event is worth showing: it is news, and not the factory's own routine."""
     if isinstance(event, e.FileChanged):
         return event.by == "person"
     is_routine = isinstance(event, e.PermissionAnswered | e.ErrandStarted | e.RefinerWritten)

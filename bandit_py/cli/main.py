@@ -13,85 +13,85 @@ from typer.core import TyperArgument, TyperOption
 
 from bandit_py.core.errors import FactoryError
 
-# Each is MODULE.FUNCTION in this folder.
+# By group in the help: each command's function, as MODULE.FUNCTION in this folder.
 COMMANDS = {
-    "Every day": (
-        "everyday.init.init",
-        "everyday.task.task",
-        "everyday.start.start",
-        "everyday.watch.watch",
-        "inspect.board.card",
-    ),
-    "Steer the work": (
-        "steer.cards.approve",
-        "steer.cards.retry",
-        "steer.cards.edit",
-        "steer.cards.cancel",
-        "maintain.clean.revert",
-        "steer.chat.chat",
-        "steer.cards.strike",
-        "everyday.start.pause",
-        "everyday.start.resume",
-        "everyday.start.stop",
-    ),
-    "See what happened": (
-        "inspect.board.board",
-        "inspect.report.report",
-        "inspect.board.diff",
-        "maintain.clean.open_card",
-        "inspect.why.why",
-        "inspect.board.events",
-        "inspect.board.wait",
-        "inspect.verify_check.verify",
-        "inspect.verify_check.check",
-    ),
-    "Plan and ask": (
-        "planning.plan.run",
-        "planning.plan.plan",
-        "planning.documents.spec",
-        "planning.import_phases.import_document",
-        "planning.plan.ask",
-        "planning.plan.review",
-        "planning.documents.context",
-        "planning.documents.principles",
-    ),
-    "Agents and machines": (
-        "agents.harnesses.harnesses",
-        "agents.serfs.serf",
-        "agents.skills.skill",
-        "agents.panes.panes",
-        "agents.family.spawn",
-        "agents.family.tree",
-        "agents.remote_workers.worker",
-    ),
-    "Learn what pays": (
-        "learn.evals.evals",
-        "learn.governor.bandit",
-        "learn.refiner.refine",
-        "learn.ledger.measure",
-        "learn.ledger.lever",
-        "learn.ledger_confidence.confidence",
-    ),
-    "Set up and maintain": (
-        "maintain.demo.demo",
-        "maintain.doctor.doctor",
-        "everyday.init.init_and_start",
-        "maintain.install.install",
-        "maintain.install.mcp",
-        "maintain.clean.clean",
-        "inspect.board.replay",
-        "maintain.migrate.migrate",
-    ),
+    "Every day": {
+        "init": "everyday.init.init",
+        "task": "everyday.task.task",
+        "start": "everyday.start.start_daemon",
+        "watch": "everyday.watch.watch",
+        "card": "everyday.card.show_card",
+    },
+    "Steer the work": {
+        "approve": "steer.approve.approve_cards",
+        "retry": "steer.retry.retry",
+        "edit": "steer.edit.edit",
+        "cancel": "steer.cancel.cancel",
+        "revert": "steer.revert.revert",
+        "chat": "steer.chat.chat",
+        "strike": "steer.strike.strike",
+        "pause": "steer.pause_resume_stop.pause",
+        "resume": "steer.pause_resume_stop.resume",
+        "stop": "steer.pause_resume_stop.stop",
+    },
+    "See what happened": {
+        "board": "inspect.board.show_board",
+        "report": "inspect.report.show_report",
+        "diff": "inspect.diff.diff",
+        "open": "inspect.open_card.print_workspace",
+        "why": "inspect.why.why",
+        "events": "inspect.events.events",
+        "wait": "inspect.wait.wait",
+        "verify": "inspect.verify_check.verify",
+        "check": "inspect.verify_check.check",
+    },
+    "Plan and ask": {
+        "run": "planning.run_plan.run_request",
+        "plan": "planning.run_plan.plan_request",
+        "spec": "planning.spec_principles.spec",
+        "import": "planning.import_phases.import_document",
+        "ask": "planning.ask_review.ask",
+        "review": "planning.ask_review.review",
+        "context": "planning.context.context",
+        "principles": "planning.spec_principles.principles",
+    },
+    "Agents and machines": {
+        "harnesses": "agents.harnesses.harnesses_group",
+        "serf": "agents.serfs.serf",
+        "skill": "agents.skills.skill_group",
+        "panes": "agents.panes.manage_panes",
+        "spawn": "agents.family_spawn_tree.spawn",
+        "tree": "agents.family_spawn_tree.tree",
+        "worker": "agents.remote_workers.worker",
+    },
+    "Learn what pays": {
+        "eval": "learn.evals.eval_group",
+        "bandit": "learn.governor_bandit.bandit",
+        "refine": "learn.refiner.refine",
+        "measure": "learn.ledger_measure.measure_group",
+        "lever": "learn.ledger_lever.lever_group",
+        "confidence": "learn.ledger_confidence.confidence",
+    },
+    "Set up and maintain": {
+        "demo": "maintain.demo.demo",
+        "doctor": "maintain.doctor.doctor",
+        ".": "maintain.init_and_start.init_and_start",
+        "install": "maintain.install.install_in_editor",
+        "mcp": "maintain.mcp.mcp",
+        "clean": "maintain.clean.clean_up",
+        "replay": "maintain.replay.replay",
+        "migrate": "maintain.migrate.migrate_project",
+    },
 }
-NAMES = {
-    "import_document": "import",
-    "init_and_start": ".",
-    "open_card": "open",
-    "evals": "eval",
+# Other tools' names for our commands, for which the nearest spelling would mislead.
+SYNONYMS = {
+    "status": "board",
+    "list": "board",
+    "add": "task",
+    "show": "card",
+    "log": "events",
+    "help": "--help",
 }
-# Words from other tools, for which the nearest spelling would mislead.
-CALLED_HERE = {"status": "board", "list": "board", "add": "task", "show": "card", "log": "events"}
-CALLED_HERE |= {"help": "--help"}
 
 VERBOSE_FLAGS = ("--verbose", "-v")
 
@@ -105,27 +105,31 @@ TyperOption.display_type_rich = lambda self, ctx: self.metavar  # type: ignore[m
 
 
 def build_app(typed: str | None = None) -> typer.Typer:
-    """With that command alone, or with all where `typed` names none."""
-    if typed in CALLED_HERE:
-        raise FactoryError(f"There is no command '{typed}'. Try: factory {CALLED_HERE[typed]}")
-    known = {}
-    for panel, places in COMMANDS.items():
-        for module, function in (place.rsplit(".", 1) for place in places):
-            known[NAMES.get(function, function.replace("_", "-"))] = panel, module, function
+    """Build the Typer app with only the typed command, or with all if `typed` names none."""
+    if typed in SYNONYMS:
+        raise FactoryError(f"There is no command '{typed}'. Try: factory {SYNONYMS[typed]}")
+    is_known = any(typed in commands for commands in COMMANDS.values())
     app = typer.Typer(
         name="factory",
         pretty_exceptions_enable=False,
         context_settings={"help_option_names": ["-h", "--help"]},
     )
     app.callback(invoke_without_command=True)(factory)
-    for name in [typed] if typed in known else known:
-        panel, module, function = known[name]
-        command = getattr(importlib.import_module(f"bandit_py.cli.{module}"), function)
-        if isinstance(command, typer.Typer):
-            app.add_typer(command, name=name, rich_help_panel=panel)
-        else:
-            app.command(name, rich_help_panel=panel)(command)
+    for panel, commands in COMMANDS.items():
+        for name, location in commands.items():
+            if name == typed or not is_known:
+                _add_command(app, name, location, panel)
     return app
+
+
+def _add_command(app: typer.Typer, name: str, location: str, panel: str) -> None:
+    """Import the command or group at MODULE.FUNCTION, and add it under this heading of the help."""
+    module, _, function = location.rpartition(".")
+    command = getattr(importlib.import_module(f"bandit_py.cli.{module}"), function)
+    if isinstance(command, typer.Typer):
+        app.add_typer(command, name=name, rich_help_panel=panel)
+    else:
+        app.command(name, rich_help_panel=panel)(command)
 
 
 def factory(
@@ -147,12 +151,13 @@ def factory(
         typer.echo(f"factory {metadata.version('bandit-py')}")
         raise typer.Exit
     if context.invoked_subcommand is None:
-        from bandit_py.cli.inspect.board import board
+        from bandit_py.cli.inspect.board import show_board
 
-        board()
+        show_board()
 
 
 def main() -> None:
+    """Run the typed command, and turn expected errors into a message and an exit status."""
     if sys.getfilesystemencoding() != "utf-8":  # Titles name folders, whatever the locale.
         os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
     gc.set_threshold(OBJECTS_PER_COLLECTION)
@@ -167,11 +172,15 @@ def main() -> None:
         say(str(error), "red", err=True)
         sys.exit(error.exit_status)
     except (OSError, sqlite3.OperationalError) as error:
-        is_full = getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
-        advice = (
-            "The disk is full. Free some space" if is_full or "full" in str(error) else "Fix that"
-        )
-        say(f"{error}. {advice} and run the command again. The log is whole.", "red", err=True)
+        say(_describe_system_error(error), "red", err=True)
         sys.exit(2)
     finally:
         gc.freeze()  # Spares the collections that Python makes on its way out.
+
+
+def _describe_system_error(error: Exception) -> str:
+    """Return the message for a failure of the disk or the system, with what to do about it."""
+    code = getattr(error, "errno", None)
+    is_full = code in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG) or "full" in str(error)
+    advice = "The disk is full. Free some space" if is_full else "Fix that"
+    return f"{error}. {advice} and run the command again. The log is whole."

@@ -1,4 +1,4 @@
-"""What several commands take."""
+"""The arguments and options that several commands share, and the helpers that read them."""
 
 import sys
 from collections.abc import Callable
@@ -60,17 +60,18 @@ After = Annotated[
 ]
 
 
-def here() -> Factory:
+def open_current_factory() -> Factory:
+    """Open the factory of the project that holds the current folder."""
     return open_factory(Path.cwd(), unfailing(warn))
 
 
-def listing_group(about: str, list_all: Callable[[bool], None]) -> typer.Typer:
-    """With the command `list`, which is also what the group does alone."""
-    group = typer.Typer(help=f"{about} With no command: list them.")
+def listing_group(description: str, list_all: Callable[[bool], None]) -> typer.Typer:
+    """Return a command group that runs `list_all` as its `list` command, and when given none."""
+    group = typer.Typer(help=f"{description} With no command: list them.")
     group.command("list")(list_all)
 
     @group.callback(invoke_without_command=True)
-    def alone(context: typer.Context, as_json: AsJson = False) -> None:
+    def list_by_default(context: typer.Context, as_json: AsJson = False) -> None:
         if not context.invoked_subcommand:
             list_all(as_json)
 
@@ -78,6 +79,7 @@ def listing_group(about: str, list_all: Callable[[bool], None]) -> typer.Typer:
 
 
 def read_body(typed: str | None) -> str | None:
+    """Return the typed text, or all of standard input if it is `-`."""
     return read_stdin() if typed == "-" else typed
 
 
@@ -95,5 +97,5 @@ def read_stdin() -> str:
 
 
 def given(**values: object) -> dict[str, object]:
-    """The flags that were typed."""
+    """Return the keyword arguments that are not None, which are the flags that were typed."""
     return {name: value for name, value in values.items() if value is not None}

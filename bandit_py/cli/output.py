@@ -1,4 +1,4 @@
-"""All printing goes through here, so that nobody's text can steer the terminal."""
+"""Prints for all commands, so that nobody's text can send control codes to the terminal."""
 
 import sys
 from collections.abc import Callable
@@ -17,24 +17,30 @@ COLUMN_COLOURS = {"in-progress": "cyan", "review": "yellow", "done": "green"}
 def say(
     text: str = "", colour: str | None = None, *, bold: bool = False, err: bool = False
 ) -> None:
+    """Print a line with its control characters made harmless, to stderr if `err` is set."""
     text = printable(text)
-    typer.echo(typer.style(text, fg=colour, bold=bold) if colour or bold else text, err=err)
+    if colour or bold:
+        text = typer.style(text, fg=colour, bold=bold)
+    typer.echo(text, err=err)
 
 
 def say_piece(text: str) -> None:
+    """Print a piece of a streamed text with no newline, with control characters made harmless."""
     typer.echo(printable(text), nl=False)
 
 
 def warn(text: str) -> None:
+    """Print a line in yellow to stderr."""
     say(text, "yellow", err=True)
 
 
 def say_json(value: object) -> None:
+    """Print a value as one line of JSON."""
     say_bytes(orjson.dumps(value) + b"\n")
 
 
 def say_bytes(content: bytes) -> None:
-    """Exact for a program, made safe for a terminal."""
+    """Print bytes exactly to a pipe or file, but with control characters harmless to a terminal."""
     if sys.stdout.isatty():
         typer.echo(printable(content.decode(errors="replace")), nl=False)
     else:
@@ -42,12 +48,13 @@ def say_bytes(content: bytes) -> None:
 
 
 def say_event(event: e.Event) -> None:
+    """Print an event as one line: its time, its card and its description."""
     card = f"#{event.card}" if isinstance(event, e.CardEvent) else ""
-    say(f"{format_clock(event.time)} {card:>4}  {describe_event(event)}", _colour(event))
+    say(f"{format_clock(event.time)} {card:>4}  {describe_event(event)}", _event_colour(event))
 
 
 def unfailing(printer: Callable[..., None]) -> Callable[..., None]:
-    """For the daemon, whose work must outlive whoever reads its output."""
+    """Wrap a printer so that it ignores OSError, since the daemon must outlive its reader."""
 
     def attempt(*args: object) -> None:
         with suppress(OSError):
@@ -57,10 +64,12 @@ def unfailing(printer: Callable[..., None]) -> Callable[..., None]:
 
 
 def is_interactive() -> bool:
+    """Tell whether both standard input and standard output are a terminal."""
     return sys.stdin.isatty() and sys.stdout.isatty()
 
 
-def _colour(event: e.Event) -> str | None:
+def _event_colour(event: e.Event) -> str | None:
+    """Return the colour to print an event in, or None for the terminal's own."""
     match event:
         case e.CardLanded():
             return "green"

@@ -5,7 +5,7 @@ import os
 import pty
 import subprocess
 
-from bandit_py.cli.everyday.daemon_output import Narrator
+from bandit_py.cli.everyday.daemon_output import DaemonPrinter
 from bandit_py.core import events as e
 from bandit_py.core.events.faults import Fault
 from bandit_py.core.usage import Usage
@@ -16,11 +16,11 @@ STEP = {"card": 3, "step": "gate", "token": "t", "ts": "2100-01-01T00:00:00.000Z
 
 
 def test_a_long_silence_is_broken_ever_more_rarely(capsys):
-    narrator, started = Narrator(), e.StepStarted(**STEP, round=1)
-    narrator.event(started)
-    narrator.event(e.TurnProgressed(**STEP, usage=Usage(), action="setup: npm ci"))
+    printer, started = DaemonPrinter(), e.StepStarted(**STEP, round=1)
+    printer.event(started)
+    printer.event(e.TurnProgressed(**STEP, usage=Usage(), action="setup: npm ci"))
     for seconds in (30, 60, 70, 140, 150):
-        narrator.remind(started.time + seconds)
+        printer.remind(started.time + seconds)
     assert [line.partition("#3  ")[2] for line in capsys.readouterr().out.splitlines()] == [
         f"gate: still running after {span}, setup: npm ci" for span in ("30 s", "70 s", "2 min")
     ]
@@ -30,11 +30,11 @@ def test_a_long_cause_is_told_once_in_whole_lines_with_the_next_step(capsys):
     fault = setup_fault(
         f"Retrying {'x' * 300}\nERROR: no version of flake8\n\nERROR: gave up\n"
     ).fault
-    narrator, started = Narrator(), e.StepStarted(**STEP, round=1)
-    narrator.event(started)
-    narrator.event(e.StepFailed(**STEP, fault=Fault(kind="project", message=fault.message)))
-    narrator.notice(f"Paused: {fault.message}")
-    narrator.remind(started.time + 100)
+    printer, started = DaemonPrinter(), e.StepStarted(**STEP, round=1)
+    printer.event(started)
+    printer.event(e.StepFailed(**STEP, fault=Fault(kind="project", message=fault.message)))
+    printer.notice(f"Paused: {fault.message}")
+    printer.remind(started.time + 100)
     failure, pause = capsys.readouterr().out.splitlines()
     assert "It ends: ERROR: no version of flake8 | ERROR: gave up (Mend that, or `setup`" in failure
     assert pause.endswith("Paused: see above.")

@@ -1,18 +1,18 @@
-"""The command for the panes of visible serfs."""
+"""`factory panes`."""
 
 from dataclasses import asdict
 from typing import Annotated
 
 import typer
 
-from bandit_py.cli.options import AsJson, here
+from bandit_py.cli.options import AsJson, open_current_factory
 from bandit_py.cli.output import is_interactive, say, say_json
 from bandit_py.core.errors import FactoryError, suggest
 
 ACTIONS = ("list", "open", "close", "attach")
 
 
-def panes(
+def manage_panes(
     action: Annotated[
         str, typer.Argument(metavar="ACTION", help="list, open, close or attach.")
     ] = "list",
@@ -21,29 +21,36 @@ def panes(
     as_json: AsJson = False,
 ) -> None:
     """List, open, close or enter the panes in which visible serfs work."""
-    from bandit_py.actions.agents import panes as actions
+    from bandit_py.actions.agents import panes
 
     if action not in ACTIONS:
         raise FactoryError(f"`factory panes` cannot '{action}'. {suggest(action, ACTIONS)}")
-    factory, names = here(), " ".join(roles or []).lower().replace(",", " ").split()
+    factory = open_current_factory()
+    names = " ".join(roles or []).lower().replace(",", " ").split()
     if action == "attach":
         if len(names) > 1 or not is_interactive():
             raise FactoryError("`factory panes attach` needs a terminal, and one role at most.")
-        actions.attach(factory, next(iter(names), None))
+        panes.attach(factory, next(iter(names), None))
         return
     if action == "open":
-        opened = actions.open_panes(factory, names)
+        opened = panes.open_panes(factory, names)
         lines = [f"{role}: {'opened' if new else 'already open'}" for role, new in opened.items()]
     elif action == "close":
-        lines = [f"{row.name}: closed" for row in actions.close_panes(factory, names, force)]
-    rows = actions.list_panes(factory)
+        lines = [f"{row.name}: closed" for row in panes.close_panes(factory, names, force)]
+    rows = panes.list_panes(factory)
     if action == "list":
-        rows, lines = [row for row in rows if not names or row.role in names], []
+        rows = [row for row in rows if not names or row.role in names]
+        lines = []
         for row in rows:
-            doing = f"card {row.card}" if row.card else "in a turn" if row.live else "idle"
+            if row.card:
+                doing = f"card {row.card}"
+            elif row.live:
+                doing = "in a turn"
+            else:
+                doing = "idle"
             lines.append(f"{row.name:<16} {doing:<10} {row.multiplexer}")
     if as_json:
-        say_json({"multiplexer": actions.multiplexer_name(), "panes": list(map(asdict, rows))})
+        say_json({"multiplexer": panes.multiplexer_name(), "panes": list(map(asdict, rows))})
     else:
         say("\n".join(lines) or "No pane is open. Try `factory start --visible actor`.")
         if rows and action != "close":

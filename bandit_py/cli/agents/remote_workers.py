@@ -14,6 +14,7 @@ from bandit_py.core.describe.events import format_clock
 
 
 def _option(metavar: str, text: str) -> Any:
+    """Return a Typer option with this placeholder for its value, and this help text."""
     return typer.Option(metavar=metavar, help=text)
 
 

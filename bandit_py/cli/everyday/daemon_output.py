@@ -1,4 +1,4 @@
-"""Tells a running daemon's story, and breaks a long silence with what is still going on."""
+"""Prints what a daemon in the foreground does."""
 
 import time
 from collections.abc import Iterator
@@ -10,19 +10,24 @@ from bandit_py.core import events as e
 from bandit_py.core.describe.events import format_clock, is_news
 from bandit_py.core.text import one_line
 
-# The silence that is borne doubles each time, so that a night's output stays short.
+# The wait before a reminder doubles each time, so that a night's output stays short.
 FIRST_SILENCE_SECONDS = 20
 LONGEST_SILENCE_SECONDS = 600
 LONG_CAUSE_CHARACTERS = 120
 
 
-class Narrator:
+class DaemonPrinter:
+    """Prints a daemon's events and notices, and after a long silence the steps still running."""
+
     def __init__(self) -> None:
         self._lock = Lock()
         self._running: dict[int, tuple[e.StepStarted, str]] = {}
-        self._spoke_at, self._silence, self._cause = time.time(), FIRST_SILENCE_SECONDS, ""
+        self._printed_at = time.time()
+        self._silence = FIRST_SILENCE_SECONDS
+        self._cause = ""
 
     def event(self, event: e.Event) -> None:
+        """Keep track of which steps run, and print the event if it is news."""
         with self._lock:
             match event:
                 case e.StepStarted():
@@ -32,42 +37,49 @@ class Narrator:
                 case e.StepEnded():
                     self._running.pop(event.card, None)
             if is_news(event):
-                self._spoke_at, self._silence = time.time(), FIRST_SILENCE_SECONDS
+                self._printed_at = time.time()
+                self._silence = FIRST_SILENCE_SECONDS
                 if isinstance(event, e.StepFailed):
                     self._cause = one_line(event.fault.message, 400)
                 unfailing(say_event)(event)
 
     def notice(self, text: str) -> None:
+        """Print a notice of the daemon's, without repeating a long error that was just printed."""
         if len(self._cause) > LONG_CAUSE_CHARACTERS:
             text = text.replace(self._cause, "see above.")
         unfailing(say)(f"{format_clock(time.time())}       {text}")
 
     def remind(self, now: float) -> None:
+        """Print the steps that are still running, if nothing has been printed for long enough."""
         with self._lock:
-            if not self._running or now - self._spoke_at < self._silence:
+            if not self._running or now - self._printed_at < self._silence:
                 return
-            self._spoke_at, self._silence = now, min(2 * self._silence, LONGEST_SILENCE_SECONDS)
+            self._printed_at = now
+            self._silence = min(2 * self._silence, LONGEST_SILENCE_SECONDS)
             for started, action in self._running.values():
-                line = f"{started.step}: still running after {_span(now - started.time)}"
-                line += f", {one_line(action, 80)}" if action else ""
-                unfailing(say)(
-                    f"{format_clock(now)} {f'#{started.card}':>4}  {line}", "bright_black"
-                )
+                line = f"{started.step}: still running after {_format_duration(now - started.time)}"
+                if action:
+                    line += f", {one_line(action, 80)}"
+                card = f"#{started.card}"
+                unfailing(say)(f"{format_clock(now)} {card:>4}  {line}", "bright_black")
 
     @contextmanager
     def reminding(self) -> Iterator[None]:
-        over = Event()
+        """Call `remind` regularly on a thread, for as long as the block runs."""
+        stopped = Event()
 
         def keep_reminding() -> None:
-            while not over.wait(FIRST_SILENCE_SECONDS / 4):
+            """Call `remind` every few seconds until the block ends."""
+            while not stopped.wait(FIRST_SILENCE_SECONDS / 4):
                 self.remind(time.time())
 
         Thread(target=keep_reminding, daemon=True).start()
         try:
             yield
         finally:
-            over.set()
+            stopped.set()
 
 
-def _span(seconds: float) -> str:
+def _format_duration(seconds: float) -> str:
+    """Return a length of time in seconds, or from two minutes on in minutes."""
     return f"{seconds:.0f} s" if seconds < 120 else f"{seconds / 60:.0f} min"

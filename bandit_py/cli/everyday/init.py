@@ -1,4 +1,4 @@
-"""The commands that set a factory up."""
+"""`factory init`."""
 
 from contextlib import suppress
 from pathlib import Path
@@ -7,18 +7,14 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from bandit_py.actions.factory import Factory
-from bandit_py.cli.everyday.start import Drain, Visible, Workers, read_roles, start
-from bandit_py.cli.options import Agent, Model, Transport, given
 from bandit_py.cli.output import is_interactive, say, warn
-from bandit_py.core.config.model_names import SHORTHANDS
 from bandit_py.core.text import without_colour
 
 if TYPE_CHECKING:
     from bandit_py.actions.everyday.presets import Applied
 
 SHOWN_LINES = 10
-DISPENSABLE = ("lint", "typecheck", "build")
-OWN_MODEL = "the agent's own choice"
+OPTIONAL_CHECKS = ("lint", "typecheck", "build")
 NO_CHECKS = (
     "NO CHECKS FOUND. Nothing guards this project: a card is tested only by its own --check.\n"
     'Add one to .bandit/config.json: "checks": [{"name": "test", "command": "..."}]'
@@ -41,7 +37,7 @@ def init(
     ] = False,
 ) -> None:
     """Set up .bandit/ in this repository. Safe to repeat."""
-    factory = _initialise(share, preset, trying)
+    factory = set_up_project(share, preset, trying)
     if share:
         say("Share it with: git add .bandit. Your own settings go in .bandit/config.local.json.")
     has_scaffold = any(card.spec.scaffolds for card in factory.store.state.open_cards())
@@ -49,22 +45,11 @@ def init(
     say(f"Next: {first}factory start")
 
 
-def init_and_start(
-    agent: Agent = None,
-    model: Model = None,
-    transport: Transport = None,
-    visible: Visible = None,
-    workers: Workers = None,
-    drain: Drain = False,
-) -> None:
-    """Init and start in one. On a terminal it asks for the agent and the model."""
-    factory = _initialise()
-    if is_interactive() and not agent:
-        _ask_for_agent(factory, model)
-    start(agent, model, transport, visible, workers, drain)
+def set_up_project(share: bool = False, name: str | None = None, trying: bool = False) -> Factory:
+    """Create .bandit/, apply the preset called `name`, find the checks, and print each result.
 
-
-def _initialise(share: bool = False, name: str | None = None, trying: bool = False) -> Factory:
+    With `trying`, also run the checks, and exit with 1 if no card could land.
+    """
     from bandit_py.actions.everyday.init import initialise
 
     if name is not None:
@@ -77,7 +62,7 @@ def _initialise(share: bool = False, name: str | None = None, trying: bool = Fal
     say(f"{'Set up' if is_new else 'Already set up:'} {factory.project.home}", bold=True)
     if name is not None:
         say(f"Preset {name.lower()}: {preset.summary}")
-        _say_applied(presets.apply_preset(factory, preset))
+        _say_applied_preset(presets.apply_preset(factory, preset))
     has_new_checks = _set_up_checks(factory, is_new)
     if trying or (has_new_checks and is_interactive()):
         if not _try_checks(factory) and trying:
@@ -87,19 +72,21 @@ def _initialise(share: bool = False, name: str | None = None, trying: bool = Fal
     return factory
 
 
-def _say_applied(applied: "Applied") -> None:
+def _say_applied_preset(applied: "Applied") -> None:
+    """Print the checks, settings and first card that a preset added."""
     for check in applied.settings.get("checks", ()):
         say(f"Check {check['name']}: {check['command']}")
     for key, value in applied.settings.items():
         if key != "checks":
             say(f"Set {key}: {', '.join(value) if isinstance(value, list) else value}")
     if applied.left_out:
-        say(f"The project's own stand in place of the preset's: {', '.join(applied.left_out)}")
+        say(f"The project's own settings override the preset's: {', '.join(applied.left_out)}")
     if card := applied.scaffold:
         say(f"Added card {card.id}: {card.spec.title}", bold=True)
 
 
 def _set_up_checks(factory: Factory, is_new: bool) -> bool:
+    """Detect and save the project's checks, print them, and tell whether any were added."""
     from bandit_py.actions.everyday import init_checks
     from bandit_py.actions.everyday.init import configure, written_config
 
@@ -122,7 +109,10 @@ def _set_up_checks(factory: Factory, is_new: bool) -> bool:
 
 
 def _try_checks(factory: Factory) -> bool:
-    """Whether a card could land."""
+    """Run the checks in a fresh workspace, print each result, and tell whether a card could land.
+
+    A failing lint, type or build check is saved as not required.
+    """
     from bandit_py.actions.everyday.init_checks import make_optional, try_checks
 
     say("Trying the checks in a fresh workspace. Ctrl+C skips this; they are saved.")
@@ -133,39 +123,10 @@ def _try_checks(factory: Factory) -> bool:
             if not tryout.green:
                 for line in without_colour(tryout.output).strip().split("\n")[-SHOWN_LINES:]:
                     say(f"    {line}")
-            if tryout.blocks and not tryout.name.endswith(DISPENSABLE):
+            if tryout.blocks and not tryout.name.endswith(OPTIONAL_CHECKS):
                 can_land = False
                 warn("  No card can land like this. Fix the project, or the check in config.json.")
             elif tryout.blocks:
                 make_optional(factory, tryout.name)
                 warn('  It would hold up every card, so it is saved with "required": false.')
     return can_land
-
-
-def _ask_for_agent(factory: Factory, model: str | None) -> None:
-    from bandit_py.actions.agents.harnesses import ollama_models
-    from bandit_py.actions.agents.panes import multiplexer_name
-    from bandit_py.actions.everyday.init import configure, installed_agents
-
-    if factory.store.state.settings.agent:
-        return
-    agent = _pick("Agent", [*installed_agents(factory), "api"], is_closed=True)
-    own = [] if agent == "api" else [OWN_MODEL]
-    model = model or _pick("Model (or type provider/id)", [*own, *SHORTHANDS, *ollama_models()])
-    shown = "none"
-    if multiplexer_name() and agent != "api":
-        shown = _pick("Serfs to show in panes", ["none", "actor", "actor,critic", "all"], True)
-    model = None if model == OWN_MODEL else model
-    configure(factory, **given(agent=agent, model=model, visible=read_roles(shown) or None))
-
-
-def _pick(question: str, choices: list[str], is_closed: bool = False) -> str:
-    """By number or by name."""
-    numbered = {str(number): choice for number, choice in enumerate(choices, 1)}
-    for number, choice in numbered.items():
-        say(f"  {number}. {choice}")
-    while True:
-        typed = str(typer.prompt(question, default=choices[0])).strip()
-        if (choice := numbered.get(typed, typed)) in choices or not (is_closed or typed.isdigit()):
-            return choice
-        warn(f"Choose a number from 1 to {len(choices)}.")

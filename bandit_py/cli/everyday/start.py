@@ -1,4 +1,4 @@
-"""The command that runs the daemon."""
+"""`factory start`."""
 
 import sys
 from typing import Annotated
@@ -7,7 +7,7 @@ import typer
 
 from bandit_py.actions.factory import Factory
 from bandit_py.actions.steer import pause_stop
-from bandit_py.cli.options import Agent, Model, Transport, given, here
+from bandit_py.cli.options import Agent, Model, Transport, given, open_current_factory
 from bandit_py.cli.output import say, warn
 from bandit_py.core.config.settings import RunOptions
 from bandit_py.core.describe.waiting_reasons import full_reason
@@ -24,7 +24,7 @@ Drain = Annotated[
 ]
 
 
-def start(
+def start_daemon(
     agent: Agent = None,
     model: Model = None,
     transport: Transport = None,
@@ -49,12 +49,13 @@ def start(
     flags = given(seat=given(agent=agent, model=model, transport=transport), workers=workers)
     flags |= given(only=only, visible=None if visible is None else read_roles(visible))
     flags |= given(max_cards=max_cards, until=None if until is None else next_time(until))
-    factory, run = here(), RunOptions.read(flags, "The flag")
+    factory = open_current_factory()
+    run = RunOptions.read(flags, "The flag")
     if detach:
-        pid, said = pause_stop.detach(
-            factory, [word for word in sys.argv[1:] if word != "--detach"]
-        )
-        say(f"{said}\nThe daemon runs in the background (pid {pid}). End it with: factory stop")
+        arguments = [word for word in sys.argv[1:] if word != "--detach"]
+        pid, first_output = pause_stop.detach(factory, arguments)
+        say(first_output)
+        say(f"The daemon runs in the background (pid {pid}). End it with: factory stop")
         say(f"Its output goes to {factory.project.daemon_output}")
     elif not run_daemon(factory, run, drain) and (drain or only):
         for number in run.only:
@@ -65,31 +66,15 @@ def start(
 
 
 def read_roles(text: str) -> list[str]:
+    """Return the role names in a list split by commas or spaces, in which `none` names no role."""
     return [role for role in text.lower().replace(",", " ").split() if role != "none"]
 
 
-def stop() -> None:
-    """End the daemon. Running turns stop, and their edits are kept."""
-    say("The daemon has stopped." if pause_stop.stop(here()) else "No daemon was running.")
-
-
-def pause() -> None:
-    """Start no new step until `resume`. Running steps finish."""
-    pause_stop.pause(here())
-    say("Paused. Running steps will finish. Go on with: factory resume")
-
-
-def resume() -> None:
-    """End a pause, and try again at once whatever had stopped."""
-    factory = here()
-    pause_stop.resume(factory)
-    say("Resumed." if pause_stop.is_running(factory) else "Resumed. Next: factory start")
-
-
 def run_daemon(factory: Factory, run: RunOptions, drain: bool) -> bool:
-    from bandit_py.actions.everyday import start as running
-    from bandit_py.cli.everyday.daemon_output import Narrator
+    """Run the daemon in the foreground, print what it does, and tell whether all cards are done."""
+    from bandit_py.actions.everyday.start import start
+    from bandit_py.cli.everyday.daemon_output import DaemonPrinter
 
-    narrator = Narrator()
-    with narrator.reminding():
-        return running.start(factory, run, drain, narrator.event, narrator.notice)
+    printer = DaemonPrinter()
+    with printer.reminding():
+        return start(factory, run, drain, printer.event, printer.notice)

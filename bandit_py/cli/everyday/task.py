@@ -16,7 +16,7 @@ from bandit_py.cli.options import (
     Checks,
     Repeat,
     given,
-    here,
+    open_current_factory,
     read_body,
 )
 from bandit_py.cli.output import say, say_json, warn
@@ -25,10 +25,13 @@ from bandit_py.core.describe.json_views import card_view
 from bandit_py.core.errors import FactoryError
 from bandit_py.core.text import list_some, one_line
 
-PROOF, ORDER, KINDS = "Stricter proof", "When and where it lands", "Other kinds of card"
+PROOF = "Stricter proof"
+ORDER = "When and where it lands"
+KINDS = "Other kinds of card"
 
 
 def _option(panel: str, flag: str, text: str, **more: Any) -> Any:
+    """Return a Typer option under this heading of the help, from a flag such as "--onto BRANCH"."""
     name, _, metavar = flag.partition(" ")
     return typer.Option(name, metavar=metavar or None, help=text, rich_help_panel=panel, **more)
 
@@ -116,7 +119,7 @@ def task(
     fields |= given(onto=onto, outputs=output, reviewers=reviewers, examine=examine)
     named = {"serf": serf, "lever": lever, "to": to}
     fields |= {key: name.lower() for key, name in named.items() if name is not None}
-    factory = here()
+    factory = open_current_factory()
     if issue:
         from bandit_py.actions.everyday.pull_requests import issue_fields
 
@@ -126,17 +129,22 @@ def task(
         say_json(card_view(factory.store.state, added.card))
     else:
         say(f"Added card {added.card.id}: {one_line(added.card.spec.title)}", bold=True)
-    for line in _describe(added):
+    for line in _describe_added(added):
         say(f"  {line}", err=as_json)
     for warning in added.warnings:
         warn(f"Warning: {warning}")
 
 
-def _describe(added: Added) -> list[str]:
+def _describe_added(added: Added) -> list[str]:
+    """Return lines that say where a new card will land, and which checks and files it has."""
     spec = added.card.spec
     times = f", {spec.repeat} times in a row" if spec.repeat > 1 else ""
-    lines = [f"It will land on {spec.onto}" + (f" in {spec.to}." if spec.to else ".")]
-    lines = [f"Its result is {list_some(spec.outputs)}, with no commit."] if spec.outputs else lines
+    if spec.outputs:
+        lines = [f"Its result is {list_some(spec.outputs)}, with no commit."]
+    elif spec.to:
+        lines = [f"It will land on {spec.onto} in {spec.to}."]
+    else:
+        lines = [f"It will land on {spec.onto}."]
     lines += [f"Adopted as a check: {check}{times}" for check in added.adopted]
     lines += [f"Taken into its base: {file.path}" for file in spec.given]
     lines += [f"Hidden, and laid at the gate as: {file.path}" for file in spec.holdout_files]
@@ -144,4 +152,6 @@ def _describe(added: Added) -> list[str]:
         lines += [
             f"Guarded, since its checks run them: {list_some(added.guarded, 20)} (see --allow)"
         ]
-    return lines if added.daemon_runs else [*lines, NO_DAEMON]
+    if not added.daemon_runs:
+        lines.append(NO_DAEMON)
+    return lines

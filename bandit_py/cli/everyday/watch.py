@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from bandit_py.actions.factory import Factory
-from bandit_py.cli.options import here
+from bandit_py.cli.options import open_current_factory
 from bandit_py.cli.output import is_interactive, say, warn
 from bandit_py.core.errors import FactoryError
 
@@ -22,11 +22,11 @@ def watch(
     light: Annotated[bool, typer.Option("--light", help="Start in the light theme.")] = False,
 ) -> None:
     """Open the dashboard: see the run, and steer it. Quitting leaves the daemon running."""
-    factory = here()
+    factory = open_current_factory()
     if web:
         from bandit_py.tui.web import serve
 
-        serve(port, ["--light"] * light, _announce)
+        serve(port, ["--light"] if light else [], _announce)
     elif is_interactive() or "TEXTUAL_DRIVER" in os.environ:
         run_dashboard(factory, light)
     else:
@@ -37,12 +37,14 @@ def watch(
 
 
 def run_dashboard(factory: Factory, light: bool = False, greeting: str | None = None) -> None:
+    """Run the dashboard in this terminal until the user quits. `greeting` is shown as a toast."""
     from bandit_py.tui.app import Dashboard
 
     os.environ.pop("TEXTUAL_DRIVER", None)  # It has been read, and is not for agents to inherit.
     with suppress(FactoryError), factory.session():
-        pass  # Takes in what people edited. A broken config is no reason not to look.
-    light |= os.environ.get("COLORFGBG", "").rpartition(";")[2] in LIGHT_BACKGROUNDS
+        pass  # This records people's edits. A broken config must not keep the dashboard shut.
+    if os.environ.get("COLORFGBG", "").rpartition(";")[2] in LIGHT_BACKGROUNDS:
+        light = True
     dashboard = Dashboard(factory, light)
     dashboard.greeting = greeting
     dashboard.run()
@@ -51,5 +53,6 @@ def run_dashboard(factory: Factory, light: bool = False, greeting: str | None = 
 
 
 def _announce(address: str) -> None:
+    """Print the web dashboard's address, with a warning that it gives control of the factory."""
     say(f"The dashboard is at {address}", bold=True)
     warn("Whoever has that address on this machine can steer the factory. Ctrl+C stops serving.")

@@ -1,4 +1,4 @@
-"""The commands that run the gate by hand."""
+"""`factory verify` and `factory check`, which run the gate by hand."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from bandit_py.actions.factory import factory_at, find_project
-from bandit_py.cli.everyday.card import say_gate
-from bandit_py.cli.options import Allow, AsJson, CardId, Checks, Repeat, given, here
+from bandit_py.cli.gate_output import say_gate
+from bandit_py.cli.options import Allow, AsJson, CardId, Checks, Repeat, given, open_current_factory
 from bandit_py.cli.output import say, say_json, warn
 
 if TYPE_CHECKING:
@@ -18,9 +18,9 @@ def verify(number: CardId, as_json: AsJson = False) -> None:
     """Reproduce a done card's red and green from scratch. Exits 1 if that fails."""
     from bandit_py.actions.inspect import verify_check
 
-    factory = here()
+    factory = open_current_factory()
     warn(f"Running the checks of card {number} again, in new workspaces...")
-    _finish(verify_check.verify(factory, number), as_json, "Reproduced", "Not reproduced")
+    _say_proof(verify_check.verify(factory, number), as_json, "Reproduced", "Not reproduced")
 
 
 def check(
@@ -40,10 +40,11 @@ def check(
     if ref == "HEAD" and factory.git.ask("--no-optional-locks", "status", "--porcelain"):
         warn("Only commits are checked: your uncommitted changes are not.")
     proof = verify_check.check(factory, ref, base, given(checks=checks, repeat=repeat, allow=allow))
-    _finish(proof, as_json, "Green", "Red")
+    _say_proof(proof, as_json, "Green", "Red")
 
 
-def _finish(proof: "Proof", as_json: bool, yes: str, no: str) -> None:
+def _say_proof(proof: "Proof", as_json: bool, green_label: str, red_label: str) -> None:
+    """Print a gate's result under one of the two labels, and exit with 1 if it fell short."""
     result = proof.result
     if as_json:
         verdict = {"green": proof.shortfall is None, "cause": proof.shortfall}
@@ -52,7 +53,8 @@ def _finish(proof: "Proof", as_json: bool, yes: str, no: str) -> None:
         say(f"{result.base[:8]} → {result.commit[:8]}", bold=True)
         say_gate(proof.read_output, result, full=False, indent="  ")
         if proof.shortfall:
-            say(f"{no}: {proof.shortfall}.", "red")
+            say(f"{red_label}: {proof.shortfall}.", "red")
         else:
-            say(f"{yes}: evidence {result.evidence}.", "green")
-    raise typer.Exit(proof.shortfall is not None)
+            say(f"{green_label}: evidence {result.evidence}.", "green")
+    if proof.shortfall is not None:
+        raise typer.Exit(1)

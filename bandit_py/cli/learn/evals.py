@@ -18,8 +18,8 @@ from bandit_py.actions.learn.evals import (
     trial,
     variants,
 )
-from bandit_py.actions.learn.evals import run as running
-from bandit_py.cli.options import AsJson, here
+from bandit_py.actions.learn.evals.run import forecast, make_plan, require_budget, run_trials
+from bandit_py.cli.options import AsJson, open_current_factory
 from bandit_py.cli.output import say, say_json, unfailing, warn
 from bandit_py.core.errors import FactoryError
 from bandit_py.core.text import count
@@ -29,12 +29,12 @@ Budget = Annotated[
 ]
 Number = Annotated[int | None, typer.Argument(metavar="RUN", help="By default the latest.")]
 
-evals = typer.Typer(help="Score agents, models and prompts on tasks from your own repository.")
+eval_group = typer.Typer(help="Score agents, models and prompts on tasks from your own repository.")
 _progress: Callable[[str], None] = unfailing(partial(say, err=True))
 
 
-@evals.callback(invoke_without_command=True)
-def _run(
+@eval_group.callback(invoke_without_command=True)
+def run_eval(
     context: typer.Context,
     from_history: Annotated[
         int | None,
@@ -70,6 +70,7 @@ def _run(
     ] = False,
     as_json: AsJson = False,
 ) -> None:
+    """Run an eval, or go on with a stopped one, unless a subcommand was typed."""
     if command := context.invoked_subcommand:
         if any(
             context.params[flag.name or ""] not in (flag.default, ())
@@ -80,8 +81,8 @@ def _run(
     if from_history and task:
         raise FactoryError("--from-history and --task each choose the tasks. Give one of them.")
     if budget is not None:
-        running.require_budget(budget)
-    factory = here()
+        require_budget(budget)
+    factory = open_current_factory()
     factory.require_human()
     role: saved_runs.Role = "grader" if grader else "actor"
     overlays = [(str(folder), variants.read_overlay(folder)) for folder in prompts or ()]
@@ -92,32 +93,32 @@ def _run(
             names = tasks_from_history.tasks_from_history(factory, from_history, _progress)
         else:
             names = tasks.choose_tasks(factory.project, task or ())
-        plan = running.make_plan(factory, role, names, chosen, repeats)
+        plan = make_plan(factory, role, names, chosen, repeats)
         run = saved_runs.run_for(factory.project, plan, fresh)
-        _forecast(factory, run)
+        _say_forecast(factory, run)
         if not dry_run:
-            _sit(factory, run, running.require_budget(budget), as_json)
+            _run_and_report(factory, run, require_budget(budget), as_json)
         elif as_json:
             say_json({"tasks": len(plan.bases), "names": list(plan.bases)})
 
 
-@evals.command()
+@eval_group.command()
 def resume(number: Number = None, budget: Budget = None, as_json: AsJson = False) -> None:
     """Go on with a run that stopped. --budget replaces its budget, and counts what it has spent."""
-    factory = here()
+    factory = open_current_factory()
     factory.require_human()
     with saved_runs.eval_lock(factory.project):
         run = saved_runs.read_run(factory.project, number)
-        _forecast(factory, run)
-        _sit(
+        _say_forecast(factory, run)
+        _run_and_report(
             factory,
             run,
-            running.require_budget(run.budget_usd if budget is None else budget),
+            require_budget(run.budget_usd if budget is None else budget),
             as_json,
         )
 
 
-@evals.command()
+@eval_group.command()
 def report(
     numbers: Annotated[
         list[int] | None, typer.Argument(metavar="RUN", help="By default the latest.")
@@ -125,24 +126,24 @@ def report(
     as_json: AsJson = False,
 ) -> None:
     """Show a run, or compare several with the first."""
-    project = _restored().project
-    _report([saved_runs.read_run(project, number) for number in numbers or (None,)], as_json)
+    project = _open_with_saved_runs().project
+    _say_report([saved_runs.read_run(project, number) for number in numbers or (None,)], as_json)
 
 
-@evals.command("list")
+@eval_group.command("list")
 def list_runs(as_json: AsJson = False) -> None:
     """List the runs that are kept."""
-    kept = saved_runs.all_runs(_restored().project)
+    runs = saved_runs.all_runs(_open_with_saved_runs().project)
     if as_json:
-        say_json(list(map(reports.run_view, kept)))
+        say_json(list(map(reports.run_view, runs)))
     else:
-        say("\n".join(map(reports.headline, kept)) or "No eval has run yet.")
+        say("\n".join(map(reports.headline, runs)) or "No eval has run yet.")
 
 
-@evals.command()
+@eval_group.command()
 def seed(number: Number = None) -> None:
     """Teach the governor what a run found out about the entries of `pool`."""
-    factory = _restored()
+    factory = _open_with_saved_runs()
     for arm, tries in seed_governor.seed_governor(
         factory, saved_runs.read_run(factory.project, number)
     ).items():
@@ -150,30 +151,36 @@ def seed(number: Number = None) -> None:
     say("See what the governor believes now: factory bandit")
 
 
-def _restored() -> Factory:
-    """The runs come back with the log, after a `git clean`."""
-    with (factory := here()).session():
+def _open_with_saved_runs() -> Factory:
+    """Open the factory and read its log, which restores the saved runs after a `git clean`."""
+    factory = open_current_factory()
+    with factory.session():
         return factory
 
 
-def _forecast(factory: Factory, run: saved_runs.EvalRun) -> None:
-    for line in running.forecast(factory, run):
+def _say_forecast(factory: Factory, run: saved_runs.EvalRun) -> None:
+    """Print to stderr how much an eval run has left to do, and what that may cost."""
+    for line in forecast(factory, run):
         _progress(line)
 
 
-def _sit(factory: Factory, run: saved_runs.EvalRun, budget_usd: float, as_json: bool) -> None:
-    sitting = trial.EvalContext(factory, run, _progress)
-    with calling_on_interrupt(lambda _: sitting.stop.set()):
-        stopped = running.run_trials(sitting, budget_usd)
-    _report([run], as_json)
+def _run_and_report(
+    factory: Factory, run: saved_runs.EvalRun, budget_usd: float, as_json: bool
+) -> None:
+    """Run an eval's trials within a budget and print the report. Exit with 1 if it stops early."""
+    context = trial.EvalContext(factory, run, _progress)
+    with calling_on_interrupt(lambda _: context.stop.set()):
+        stopped = run_trials(context, budget_usd)
+    _say_report([run], as_json)
     if stopped:
         more = " --budget USD" if run.spent_usd >= budget_usd else ""
         warn(f"It is not finished. {stopped}\nGo on with: factory eval resume {run.number}{more}")
         raise typer.Exit(1)
 
 
-def _report(kept: list[saved_runs.EvalRun], as_json: bool) -> None:
+def _say_report(runs: list[saved_runs.EvalRun], as_json: bool) -> None:
+    """Print the report of one eval run, or the comparison of several."""
     if as_json:
-        say_json(reports.report_view(kept))
+        say_json(reports.report_view(runs))
     else:
-        say("\n".join(reports.report_lines(kept)))
+        say("\n".join(reports.report_lines(runs)))

@@ -5,8 +5,8 @@ from dataclasses import asdict
 from statistics import fmean
 
 from bandit_py.actions.agents import serfs
-from bandit_py.cli.learn.ledger import say_claims
-from bandit_py.cli.options import AsJson, here
+from bandit_py.cli.learn.ledger_shared import say_claims
+from bandit_py.cli.options import AsJson, open_current_factory
 from bandit_py.cli.output import say, say_json
 from bandit_py.core.cards.verdict_accuracy import Judgement
 from bandit_py.core.describe.json_views import ledger_view
@@ -19,10 +19,12 @@ BANDS = ((0.9, "0.9 to 1"), (0.7, "0.7 to 0.9"), (0.5, "0.5 to 0.7"), (0, "under
 
 def confidence(as_json: AsJson = False) -> None:
     """Show the ledger's claims, and each grader's stated confidence beside its record."""
-    records = serfs.track_records(factory := here())
-    ledger, inherited = factory.store.state.ledger, factory.store.state.family.claims
+    factory = open_current_factory()
+    records = serfs.track_records(factory)
+    ledger = factory.store.state.ledger
+    inherited = factory.store.state.family.claims
     if as_json:
-        graders = {model: list(map(asdict, found)) for model, found in records.items()}
+        graders = {model: list(map(asdict, judgements)) for model, judgements in records.items()}
         say_json({**ledger_view(ledger), "graders": graders, "inherited": inherited})
         return
     if say_claims(
@@ -33,26 +35,29 @@ def confidence(as_json: AsJson = False) -> None:
         say_claims([["Established in child factories", *inherited]])
     if not records:
         say("No verdicts yet. They come as cards are graded.")
-    for model, found in records.items():
-        unreadable = sum(judgement.verdict == "unreadable" for judgement in found)
-        contradicted = sum(j.verdict == "pass" and j.sequel == "the gate was red" for j in found)
+    for model, judgements in records.items():
+        unreadable = sum(1 for judgement in judgements if judgement.verdict == "unreadable")
+        contradicted = sum(
+            1 for j in judgements if j.verdict == "pass" and j.sequel == "the gate was red"
+        )
         totals = f"{unreadable} unreadable, {count(contradicted, 'contradiction')} of the gate"
-        say(f"{model}: {count(len(found), 'verdict')}, {totals}", bold=True)
-        for line in _calibration(found):
+        say(f"{model}: {count(len(judgements), 'verdict')}, {totals}", bold=True)
+        for line in _calibration_lines(judgements):
             say(f"  {line}")
     if records:
         say("\nWork counts as good if it landed and was neither reverted nor reopened.")
 
 
-def _calibration(found: list[Judgement]) -> Iterator[str]:
+def _calibration_lines(judgements: list[Judgement]) -> Iterator[str]:
+    """Yield a line for each band of stated confidence, with how often its verdicts were right."""
     bands: dict[str, list[Judgement]] = {label: [] for _, label in (*BANDS, (0, "not stated"))}
-    for judgement in (j for j in found if j.was_right is not None):
+    for judgement in (j for j in judgements if j.was_right is not None):
         stated = judgement.confidence
         fitting = (label for least, label in BANDS if stated is not None and stated >= least)
         bands[next(fitting, "not stated")].append(judgement)
     for label, members in bands.items():
         if members:
-            right = sum(bool(judgement.was_right) for judgement in members)
+            right = sum(1 for judgement in members if judgement.was_right)
             mean = fmean(judgement.confidence or 0 for judgement in members)
             said = f", said {mean:.0%}" if label != "not stated" else ""
             record = f"right in {right} of {len(members)} ({right / len(members):.0%})"

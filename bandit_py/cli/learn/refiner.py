@@ -10,7 +10,7 @@ import typer
 from bandit_py.actions.factory import Factory
 from bandit_py.actions.interrupts import calling_on_interrupt
 from bandit_py.actions.learn import refiner_decisions, refiner_pass
-from bandit_py.cli.options import AsJson, here
+from bandit_py.cli.options import AsJson, open_current_factory
 from bandit_py.cli.output import say, say_json, warn
 from bandit_py.core import events as e
 from bandit_py.core.errors import FactoryError
@@ -42,23 +42,28 @@ def refine(
     as_json: AsJson = False,
 ) -> None:
     """Turn recurring failures into small edits to the crew. Exits 1 if the proposal is dropped."""
-    given = (
+    decisions = (
         (refiner_decisions.approve, approve),
         (refiner_decisions.reject, reject),
         (refiner_decisions.roll_back, rollback),
     )
-    asked = [(rule, number) for rule, number in given if number is not None]
-    if len(asked) + history + (force or dry_run or budget is not None) > 1:
+    asked = [(decide, number) for decide, number in decisions if number is not None]
+    wants_pass = force or dry_run or budget is not None
+    modes = [mode for mode in (*asked, history, wants_pass) if mode]
+    if len(modes) > 1:
         raise FactoryError("--history, --approve, --reject and --rollback each go alone. Give one.")
     if budget is not None and not 0 < budget < math.inf:
         raise FactoryError(f"--budget {budget:g} is no amount to spend. Write it as in --budget 5.")
     if budget and dry_run:
         raise FactoryError("--dry-run tries nothing on the eval set, so it takes no --budget.")
-    factory = here()
+    factory = open_current_factory()
     if asked:
-        [(rule, number)] = asked
-        edit = rule(factory, number)
-        say_json(_edit_view(factory, edit)) if as_json else _say_edit(factory, edit)
+        [(decide, number)] = asked
+        edit = decide(factory, number)
+        if as_json:
+            say_json(_edit_view(factory, edit))
+        else:
+            _say_edit(factory, edit)
     elif history:
         _say_passes(
             factory,
@@ -67,20 +72,25 @@ def refine(
             "The refiner has made no pass yet.",
         )
     else:
-        # A daemon that stops ends its pass so, and what the turn has spent must be recorded.
+        # A stopping daemon interrupts this command, and the turn's cost must still be recorded.
         stop = Event()
         with calling_on_interrupt(lambda _: stop.set()):
             passed = refiner_pass.refine(factory, force, dry_run, budget, warn, stop)
-        nothing = "No recent card has failed." if force else "No failure recurs. See also --force."
-        _say_passes(factory, [passed] if passed else [], as_json, nothing)
+        if force:
+            empty_message = "No recent card has failed."
+        else:
+            empty_message = "No failure recurs. See also --force."
+        _say_passes(factory, [passed] if passed else [], as_json, empty_message)
         if passed and dry_run:
             warn("This was a dry run: no edit was kept.")
-        raise typer.Exit(bool(passed and passed.failed))
+        if passed and passed.failed:
+            raise typer.Exit(1)
 
 
 def _say_passes(
-    factory: Factory, passes: Sequence[e.RefinerPassed], as_json: bool, nothing: str
+    factory: Factory, passes: Sequence[e.RefinerPassed], as_json: bool, empty_message: str
 ) -> None:
+    """Print the edits and notes of the refiner's passes, or `empty_message` if there are none."""
     if as_json:
         say_json([_pass_view(factory, passed) for passed in passes])
         return
@@ -90,10 +100,11 @@ def _say_passes(
         if passed.note:
             say(f"The pass after event {passed.seen}: {passed.note}")
     if not passes:
-        say(nothing)
+        say(empty_message)
 
 
 def _say_edit(factory: Factory, edit: RefinerEdit) -> None:
+    """Print one of the refiner's edits: its status, its reason and its diff."""
     say(describe_edit(edit), bold=True)
     say(f"  for {edit.signature} (events {', '.join(map(str, edit.events))}): {edit.reason}")
     for line in refiner_decisions.diff(factory, edit).split("\n"):
@@ -101,10 +112,12 @@ def _say_edit(factory: Factory, edit: RefinerEdit) -> None:
 
 
 def _pass_view(factory: Factory, passed: e.RefinerPassed) -> dict[str, object]:
+    """Return a pass of the refiner and its edits as `--json` prints them."""
     edits = [_edit_view(factory, edit) for edit in passed.edits]
     return passed.model_dump(include={"seen", "note", "failed"}) | {"edits": edits}
 
 
 def _edit_view(factory: Factory, edit: RefinerEdit) -> dict[str, object]:
+    """Return one of the refiner's edits, with its diff, as `--json` prints it."""
     shown = {"path": edit.path, "diff": refiner_decisions.diff(factory, edit)}
     return edit.model_dump(exclude={"changes"}) | shown

@@ -8,6 +8,7 @@ from bandit_py.cli.everyday.start import run_daemon
 from bandit_py.cli.everyday.watch import run_dashboard
 from bandit_py.cli.options import Agent, Model, Transport, given
 from bandit_py.cli.output import COLUMN_COLOURS, is_interactive, say, warn
+from bandit_py.core.cards.card import Card
 from bandit_py.core.config.settings import RunOptions
 from bandit_py.core.describe.waiting_reasons import reason
 from bandit_py.core.text import count
@@ -27,14 +28,16 @@ def demo(agent: Agent = None, model: Model = None, transport: Transport = None) 
     from bandit_py.actions.maintain.demo import make_demo
 
     flags = given(agent=agent, model=model, transport=transport)
-    run, scripted = RunOptions.read({"seat": flags}, "The flag"), not flags
+    run = RunOptions.read({"seat": flags}, "The flag")
+    scripted = not flags
     factory, cards = make_demo(warn, scripted=scripted, slow=is_interactive())
     say(f"A small project is in {factory.project.root}", bold=True)
     if scripted:
         say(SCRIPTED)
     say()
     for number, planned in enumerate(cards, 1):
-        say(f"  #{number}  {planned.title}" + (f"  ({planned.plot})" if scripted else ""))
+        plot = f"  ({planned.plot})" if scripted else ""
+        say(f"  #{number}  {planned.title}{plot}")
     say()
     if is_interactive():
         _watch(factory, flags)
@@ -43,19 +46,30 @@ def demo(agent: Agent = None, model: Model = None, transport: Transport = None) 
     say()
     results = [read_card(factory, number) for number in range(1, len(cards) + 1)]
     for card in results:
-        proof = f"{card.evidence}, in {count(card.rounds, 'round')}"
-        outcome = reason(card) or (proof if card.column == "done" else "not finished")
+        outcome = _describe_outcome(card)
         say(f"  #{card.id}  {card.column}: {outcome}", COLUMN_COLOURS.get(card.column))
     say(f"\nLook around: cd {factory.project.root} && factory card 2\n\n{NEXT_STEPS}")
     expected = [planned.column if scripted else "done" for planned in cards]
     # In the dashboard a person may steer, or leave early.
-    raise typer.Exit(not is_interactive() and [card.column for card in results] != expected)
+    if not is_interactive() and [card.column for card in results] != expected:
+        raise typer.Exit(1)
 
 
 def _watch(factory: Factory, flags: dict[str, object]) -> None:
+    """Show the dashboard over a background daemon, and stop the daemon when the user quits."""
     pause_stop.detach(factory, ["start", "--drain", *(f"--{k}={v}" for k, v in flags.items())])
     try:
-        greeting = f"{SCRIPTED * (not flags)} Enter opens a card, and q ends the demo."
+        note = "" if flags else SCRIPTED
+        greeting = f"{note} Enter opens a card, and q ends the demo."
         run_dashboard(factory, greeting=greeting)
     finally:
         pause_stop.stop(factory)
+
+
+def _describe_outcome(card: Card) -> str:
+    """Return why a card waits, or with what evidence and in how many rounds it was done."""
+    if why := reason(card):
+        return why
+    if card.column == "done":
+        return f"{card.evidence}, in {count(card.rounds, 'round')}"
+    return "not finished"

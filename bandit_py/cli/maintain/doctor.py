@@ -8,7 +8,7 @@ import typer
 from bandit_py.cli.options import AsJson
 from bandit_py.cli.output import say, say_json
 
-MARKS = {"ok": ("ok  ", "green"), "warn": ("warn", "yellow"), "fail": ("FAIL", "red")}
+MARKS = {"ok": ("ok  ", None), "warn": ("warn", "yellow"), "fail": ("FAIL", "red")}
 
 
 def doctor(as_json: AsJson = False) -> None:
@@ -16,12 +16,14 @@ def doctor(as_json: AsJson = False) -> None:
     from bandit_py.actions.maintain.doctor import examine
 
     findings = list(examine(Path.cwd()))
-    is_well = all(finding.status != "fail" for finding in findings)
+    is_ok = all(finding.status != "fail" for finding in findings)
     if as_json:
-        say_json({"ok": is_well, "checks": list(map(asdict, findings))})
-    for finding in () if as_json else findings:
-        mark, colour = MARKS[finding.status]
-        say(f"{mark}  {finding.name:<10} {finding.detail}", None if mark == "ok  " else colour)
-        if finding.fix:
-            say(f"{'':<17}Fix: {finding.fix}")
-    raise typer.Exit(not is_well)
+        say_json({"ok": is_ok, "checks": list(map(asdict, findings))})
+    else:
+        for finding in findings:
+            mark, colour = MARKS[finding.status]
+            say(f"{mark}  {finding.name:<10} {finding.detail}", colour)
+            if finding.fix:
+                say(f"{'':<17}Fix: {finding.fix}")
+    if not is_ok:
+        raise typer.Exit(1)

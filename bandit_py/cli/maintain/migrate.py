@@ -9,14 +9,15 @@ from bandit_py.cli.output import say, warn
 from bandit_py.core.text import count, one_line
 
 
-def migrate(
+def migrate_project(
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only say what would happen.")] = False,
 ) -> None:
     """Read a .serf/ folder, or wisbech/bandit's .bandit/, into this factory. Safe to repeat."""
-    from bandit_py.actions.maintain import migrate as migrating
+    from bandit_py.actions.maintain.migrate import migrate
 
-    done = migrating.migrate(Path.cwd(), warn, dry_run)
-    found, places = done.found, " and ".join(f"{source.name}/" for source in done.sources)
+    done = migrate(Path.cwd(), warn, dry_run)
+    found = done.found
+    places = " and ".join(f"{source.name}/" for source in done.sources)
     verb = "Would carry over" if dry_run else "Carried over"
     say(f"{verb} {count(len(done.cards), 'new card')} from {places}", bold=True)
     for card in done.cards:

@@ -1,4 +1,4 @@
-"""The command that turns a phase document into cards."""
+"""`factory import`."""
 
 from pathlib import Path
 from typing import Annotated
@@ -8,7 +8,7 @@ import typer
 from bandit_py.actions.everyday.init_repository import make_first_commit
 from bandit_py.actions.planning.import_phases import ImportedPhase, import_phases
 from bandit_py.actions.planning.phase_files import find_document
-from bandit_py.cli.options import AsJson, here
+from bandit_py.cli.options import AsJson, open_current_factory
 from bandit_py.cli.output import say, say_json, warn
 from bandit_py.core.describe.json_views import card_view
 from bandit_py.core.text import one_line
@@ -41,7 +41,7 @@ def import_document(
     as_json: AsJson = False,
 ) -> None:
     """Make a card of each `## Phase N: title`. Safe to repeat."""
-    factory = here()
+    factory = open_current_factory()
     path = find_document(factory, file)
     make_first_commit(factory)
     imported = import_phases(factory, path, start, approve_checks or None)
@@ -54,7 +54,7 @@ def import_document(
             ]
         )
     for entry in imported.phases:
-        for line in _describe(entry):
+        for line in _describe_phase(entry):
             say(line, err=as_json)
     for card in imported.orphans:
         warn(f"Card {card.id} has lost its phase, and stays. To drop it: factory cancel {card.id}")
@@ -62,8 +62,10 @@ def import_document(
         warn("Model-written checks cannot prove a card. Read them, then add --approve-checks.")
 
 
-def _describe(entry: ImportedPhase) -> list[str]:
-    phase, card = entry.phase, entry.card
+def _describe_phase(entry: ImportedPhase) -> list[str]:
+    """Return lines that say what became of an imported phase, and which checks its card has."""
+    phase = entry.phase
+    card = entry.card
     lines = [f"Phase {phase.number} {OUTCOMES[entry.outcome]} {card.id}: {one_line(phase.title)}"]
     if entry.outcome == "started":
         lines += [f"  That card is left as it is ({card.column}). See: factory card {card.id}"]

@@ -8,9 +8,9 @@ from typing import Annotated
 import typer
 
 from bandit_py.actions.factory import Factory
-from bandit_py.actions.steer import chat as chatting
+from bandit_py.actions.steer.chat import MAX_MESSAGE_CHARACTERS, guidance, history, subject
 from bandit_py.actions.steer.chat_input import PREFIXES, ChatSession, read_line
-from bandit_py.cli.options import Agent, Model, Transport, given, here, read_stdin
+from bandit_py.cli.options import Agent, Model, Transport, given, open_current_factory, read_stdin
 from bandit_py.cli.output import is_interactive, say, say_piece, warn
 from bandit_py.core.config.settings import Seat
 from bandit_py.core.errors import FactoryError
@@ -42,30 +42,39 @@ def chat(
     transport: Transport = None,
 ) -> None:
     """Talk to a role. What you say steers the card; with no card it stands as guidance."""
-    factory, role = here(), role.lower()
+    factory = open_current_factory()
+    role = role.lower()
     seat = Seat.read(given(agent=agent, model=model, transport=transport), "The flag")
-    number = chatting.subject(factory, role, card)
-    flags = {"/ask": ask, "/always": always, "/withdraw": withdraw is not None, "/now": now}
-    prefix, *others = [name for name, is_given in flags.items() if is_given] or [""]
-    if others:
-        does = f"--{prefix[1:]} {PREFIXES[prefix]}"
-        raise FactoryError(f"{does}, so it cannot go with --{others[0][1:]}.")
+    number = subject(factory, role, card)
+    prefix = _read_prefix(
+        {"/ask": ask, "/always": always, "/withdraw": withdraw is not None, "/now": now}
+    )
     if always and card is not None:
         raise FactoryError("--always is for every card, so it cannot go with --card.")
     if withdraw is not None and message is not None:
         raise FactoryError("--withdraw takes no message. Send that with a command of its own.")
-    conversation = ChatSession(None if always else number, seat)
+    session = ChatSession(None if always else number, seat)
     text = message if withdraw is None else withdraw
     if text is not None or not is_interactive():
-        _take(factory, conversation, role, prefix, _piped() if text is None else text)
+        _send(factory, session, role, prefix, _read_piped_message() if text is None else text)
     else:
         from bandit_py.actions.agents.panes import walk_in
 
         if prefix or seat != Seat() or not walk_in(factory, role, number):
-            _converse(factory, conversation, role, prefix)
+            _chat_at_prompt(factory, session, role, prefix)
 
 
-def _piped() -> str:
+def _read_prefix(flags: dict[str, bool]) -> str:
+    """Return the chat prefix whose flag was given, or "" for none. Raise if several were."""
+    prefixes = [prefix for prefix, is_given in flags.items() if is_given]
+    if len(prefixes) > 1:
+        first, second = prefixes[:2]
+        raise FactoryError(f"--{first[1:]} {PREFIXES[first]}, so it cannot go with --{second[1:]}.")
+    return prefixes[0] if prefixes else ""
+
+
+def _read_piped_message() -> str:
+    """Return standard input as the message, or raise if it is a terminal and not a pipe."""
     if sys.stdin.isatty():
         raise FactoryError(
             'There is no terminal to talk on. Give the message: factory chat ROLE "…"'
@@ -73,33 +82,37 @@ def _piped() -> str:
     return read_stdin()
 
 
-def _take(factory: Factory, conversation: ChatSession, role: str, prefix: str, text: str) -> None:
-    tell = partial(say, colour="cyan")
-    if why_unanswered := conversation.take(factory, role, prefix, text, tell, say_piece):
+def _send(factory: Factory, session: ChatSession, role: str, prefix: str, text: str) -> None:
+    """Send one message to a role and print the reply as it comes, or why none comes."""
+    show_receipt = partial(say, colour="cyan")
+    if why_unanswered := session.take(factory, role, prefix, text, show_receipt, say_piece):
         warn(why_unanswered)
 
 
-def _converse(factory: Factory, conversation: ChatSession, role: str, usual: str) -> None:
-    """`usual` is the prefix of a line that has none."""
+def _chat_at_prompt(factory: Factory, session: ChatSession, role: str, default_prefix: str) -> None:
+    """Print the role's guidance and recent chat, then send each typed line until the user leaves.
+
+    `default_prefix` applies to a line that has no prefix of its own.
+    """
     import readline
 
-    number = conversation.number
+    number = session.number
     say(f"Talking to the {role}" + (f" about card {number}." if number else "."), bold=True)
-    for guidance in chatting.guidance(factory, role):
-        say(f"Guidance {guidance.seq}: {one_line(guidance.text)}", "cyan")
-    earlier = chatting.history(factory, role)
+    for entry in guidance(factory, role):
+        say(f"Guidance {entry.seq}: {one_line(entry.text)}", "cyan")
+    earlier = history(factory, role)
     for asked, _ in earlier:
-        readline.add_history(one_line(asked, chatting.MAX_MESSAGE_CHARACTERS))
+        readline.add_history(one_line(asked, MAX_MESSAGE_CHARACTERS))
     for asked, reply in earlier[-SHOWN_EXCHANGES:]:
         say(f"> {asked}\n{reply}", "bright_black")
     for prefix, does in (PREFIXES | {"Ctrl+D": "leaves"}).items():
         say(f"{prefix:<11}{does}", "bright_black")
     with suppress(EOFError, KeyboardInterrupt):
-        while (line := input(f"{usual}> ").strip()) not in ("/quit", "/exit"):
+        while (line := input(f"{default_prefix}> ").strip()) not in ("/quit", "/exit"):
             try:
                 if line:
                     prefix, text = read_line(line)
-                    _take(factory, conversation, role, prefix or usual, text)
+                    _send(factory, session, role, prefix or default_prefix, text)
             except FactoryError as error:
                 warn(str(error))
             except KeyboardInterrupt:

@@ -76,6 +76,7 @@ def _measure_rows(measure_state: MeasureState, width: int) -> Iterator[Row]:
     room = max(width - AXIS_CELLS - 2, 1)
     values = [value for _, value in measure_state.history][-room:]
     latest = f"{values[-1]:.6g}" if values else "no reading yet"
+    noise = measure_state.noise
     about = f"  {measure.direction} is better, noise {noise:.2g}, source {measure.source}"
     parts = (f" {measure.name}  ", "bold"), (latest, ""), (about, "quiet")
     yield Row(parts, right=(_status_part(measure_state.claim.status),))

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from bandit_py.cli.options import AsJson, given, here
+from bandit_py.cli.options import AsJson, given, open_current_factory
 from bandit_py.cli.output import say, say_json
 from bandit_py.core.config.settings import Lean, Settings
 from bandit_py.core.errors import FactoryError
@@ -33,13 +33,13 @@ def bandit(
     summary: dict[str, float] = {}
     levers = []
     if replay:
-        result = governor.replay_table(replay, seed, _lean(lean))
+        result = governor.replay_table(replay, seed, _read_lean(lean))
         summary = {key: getattr(result, key) for key in ("solved", "cost_per_task", "tasks")}
         arms = governor.arm_views(result.arms)
     elif lean:
         raise FactoryError("--lean is for --replay. For real cards, set `lean` in config.json.")
     else:
-        with here().session() as state:
+        with open_current_factory().session() as state:
             arms = governor.arm_views(governor.pool_arms(state))
             levers = governor.lever_posteriors(state)
     if as_json:
@@ -61,8 +61,12 @@ def bandit(
         say(f"Solved {solved:.1%} of {tasks:,} tasks, at ${cost:.3f} a task.", bold=True)
 
 
-def _lean(typed: str | None) -> Lean:
+def _read_lean(typed: str | None) -> Lean:
+    """Return the typed `--lean`, or else the project's setting, or else the default."""
     if typed is None:
-        with suppress(FactoryError), here().session() as state:  # A replay needs no project.
+        with (
+            suppress(FactoryError),
+            open_current_factory().session() as state,
+        ):  # A replay needs no project.
             return state.settings.lean
-    return Settings.read(given(lean=typed and typed.lower()), "The flag").lean
+    return Settings.read(given(lean=None if typed is None else typed.lower()), "The flag").lean

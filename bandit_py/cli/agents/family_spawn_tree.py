@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from bandit_py.actions.agents import family, family_spawn
-from bandit_py.cli.options import AsJson, here
+from bandit_py.cli.options import AsJson, open_current_factory
 from bandit_py.cli.output import say, say_json
 from bandit_py.core.text import one_line
 
@@ -23,18 +23,17 @@ def spawn(
     ] = None,
 ) -> None:
     """Make or adopt a factory in another repository. Run it again to change path or budget."""
-    child, is_new = family_spawn.spawn(here(), name.lower(), path, mission, budget)
-    say(
-        f"{'Made' if is_new else 'Adopted'} the child factory {child.name} in {child.path}",
-        bold=True,
-    )
+    child, is_new = family_spawn.spawn(open_current_factory(), name.lower(), path, mission, budget)
+    verb = "Made" if is_new else "Adopted"
+    say(f"{verb} the child factory {child.name} in {child.path}", bold=True)
     say(f'Give it a card: factory task "TITLE" --to {child.name}')
 
 
 def tree(as_json: AsJson = False) -> None:
     """Show this factory's family: cards, money and daemons."""
-    factory = here()
-    top, parent = family.family_tree(factory.store), factory.store.state.family.parent
+    factory = open_current_factory()
+    top = family.family_tree(factory.store)
+    parent = factory.store.state.family.parent
     lineage = parent.lineage if parent else ()
     if as_json:
         say_json(asdict(top) | {"lineage": lineage})

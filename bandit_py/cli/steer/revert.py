@@ -1,0 +1,35 @@
+"""`factory revert`."""
+
+import typer
+
+from bandit_py.actions.inspect import board
+from bandit_py.actions.steer import pause_stop
+from bandit_py.cli.everyday.start import run_daemon
+from bandit_py.cli.options import CardId, open_current_factory
+from bandit_py.cli.output import say, warn
+from bandit_py.core.config.settings import RunOptions
+from bandit_py.core.describe.waiting_reasons import reason
+from bandit_py.core.text import list_some
+
+
+def revert(number: CardId) -> None:
+    """Undo a landed card. The revert is gated like any change, and costs no model turn."""
+    from bandit_py.actions.steer.revert import add_revert
+
+    factory = open_current_factory()
+    card, dependents = add_revert(factory, number)
+    say(f"Card {card.id} reverts card {number}.", bold=True)
+    if dependents:
+        warn(f"These cards built on card {number}: {list_some([str(n) for n in dependents], 50)}")
+    if not pause_stop.leave_to_daemon(factory, card.id):
+        run_daemon(factory, RunOptions(only=(card.id,)), drain=True)
+    card = board.read_card(factory, card.id)
+    if card.column != "done":
+        warn(f"The revert has not landed. {reason(card) or ''}")
+        raise typer.Exit(1)
+    if card.delivery.commit is None:
+        say("It was undone already.")
+    elif card.delivery.stays:
+        say(f"The revert is commit {card.delivery.commit[:8]} on {card.branch}, for you to merge.")
+    else:
+        say(f"Reverted, as commit {card.delivery.commit[:8]}.")

@@ -79,6 +79,7 @@ def _in_own_process(
     """Wrap `tool` so that it runs in a new process, and takes a `folder` argument too."""
 
     async def run_tool(folder: str | None, **arguments: object) -> Result:
+        """Run the tool in a new process, in `folder` or the server's own."""
         return await _with_tool_errors(
             calls.make(tool.__name__, arguments, default_folder / (folder or ""))
         )

@@ -5,16 +5,33 @@ import sys
 from tests.kit.counterparts import CHECKOUT
 
 DECIDING = [
-    *("approve 1", "retry 1 --check true", "edit 1 --check true", "cancel 1", "task More"),
-    *("chat grader pass", "pause", "stop", "start --detach", "clean", "replay", "init --share"),
-    *("install claude", "install codex --user", "eval --dry-run", "panes close", "principles lax"),
-    *("plan more", "ask why", "context", "serf spy"),
+    "approve 1",
+    "retry 1 --check true",
+    "edit 1 --check true",
+    "cancel 1",
+    "task More",
+    "chat grader pass",
+    "pause",
+    "stop",
+    "start --detach",
+    "clean",
+    "replay",
+    "init --share",
+    "install claude",
+    "install codex --user",
+    "eval --dry-run",
+    "panes close",
+    "principles lax",
+    "plan more",
+    "ask why",
+    "context",
+    "serf spy",
 ]
 # It runs inside a turn, and gives the server none of that turn's environment.
 CALLER = """
 import json, sys, types
 from pathlib import Path
-from tests.editors.client import serving
+from tests.mcp.client import serving
 root, folder, env = Path(sys.argv[1]), Path(sys.argv[2]), json.loads(sys.argv[3])
 with serving(types.SimpleNamespace(root=root, folder=folder, env=env)) as client:
     print(client.ok("card", id=1)["column"])

@@ -10,7 +10,9 @@ from tests.kit.project import DEADLINE_SECONDS, FACTORY
 
 class Client:
     def __init__(self, process):
-        self.process, self._ids, self._replies = process, itertools.count(1), {}
+        self.process = process
+        self._ids = itertools.count(1)
+        self._replies = {}
 
     def write(self, line):
         print(line, file=self.process.stdin, flush=True)
@@ -39,7 +41,8 @@ class Client:
             assert not result.get("isError"), result
             if not (call := result["structuredContent"].get("still_running")):
                 return result["structuredContent"]
-            tool, arguments = "wait", {"call": call}
+            tool = "wait"
+            arguments = {"call": call}
 
     def error(self, tool, **arguments):
         result = self.result(self.begin(tool, **arguments))
@@ -61,7 +64,8 @@ def serving(project, *args, cwd=None):
             encoding="utf-8",
         )
     try:
-        client, who = Client(process), {"name": "test", "version": "1"}
+        client = Client(process)
+        who = {"name": "test", "version": "1"}
         hello = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": who}
         client.result(client.send("initialize", **hello))
         client.notify("notifications/initialized")

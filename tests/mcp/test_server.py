@@ -12,7 +12,8 @@ CHANGE = {"init", "task", "plan", "run", "stop", "check", "chat", "retry", "spec
 
 
 def test_from_a_folder_with_no_repository_to_a_landed_card(bare):
-    bare.env["SOME_API_KEY"] = key = "a-key-0123456789"
+    key = "a-key-0123456789"
+    bare.env["SOME_API_KEY"] = key
     with serving(bare, cwd=bare.folder / "home") as client:
         tools = client.result(client.send("tools/list"))["tools"]
         hints = {tool["name"]: tool["annotations"]["readOnlyHint"] for tool in tools}
@@ -42,7 +43,8 @@ def test_from_a_folder_with_no_repository_to_a_landed_card(bare):
             assert client.ok("status", **there)["waiting_for_the_user"][0]["id"] == 1
             seen = client.ok("card", id=1, diff=True, **there)
             assert seen["gate"]["red"] == [{"command": "sh wanted.sh", "output": "NO FILE"}]
-            assert ("b/b" in seen["diff"], "HIDDEN" in json.dumps(seen)) == (True, False)
+            assert "b/b" in seen["diff"]
+            assert "HIDDEN" not in json.dumps(seen)
             said = client.ok("chat", role="Critic", message="Why?", card=1, ask=True, **there)
             assert said["answer"] == "Make a."
             (project.root / "wanted.sh").unlink()
@@ -72,7 +74,8 @@ def test_a_long_call_blocks_no_other_and_ends_when_cancelled_or_left(project):
     with serving(project) as client:
         first = client.begin("check", checks=hang("first"))
         client.begin("check", checks=hang("second"))
-        cancelled, left = process("first"), process("second")
+        cancelled = process("first")
+        left = process("second")
         other = client.ok("check", checks=["echo X; false"])
         assert (other["green"], other["red"][0]["output"]) == (False, "X")
         client.notify("notifications/cancelled", requestId=first)

@@ -134,6 +134,7 @@ def try_harness(factory: Factory, name: str, model: str | None) -> HarnessTryout
     began = time.monotonic()
 
     def on_update(update: Update) -> None:
+        """Note what the agent reports of its abilities, its model and its usage."""
         match update:
             case Advertised():
                 tryout.advertised = update

@@ -26,6 +26,7 @@ def multiplexer_name() -> str | None:
 
 
 def list_panes(factory: Factory) -> list[PaneRow]:
+    """Return a row for each of this project's open panes."""
     return [row for row, _ in _rows_and_panes(factory)]
 
 

@@ -42,6 +42,7 @@ class Applied:
 
 
 def preset_names() -> list[str]:
+    """Return the names of the shipped presets, sorted."""
     return sorted(path.parent.name for path in PRESETS.glob("*/preset.json"))
 
 

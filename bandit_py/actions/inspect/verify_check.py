@@ -24,7 +24,7 @@ from bandit_py.gate.run.check import Check
 from bandit_py.gate.run.check_runner import CheckRunner
 from bandit_py.steps import gate
 from bandit_py.steps.branch import card_commits
-from bandit_py.store.config_files import CONFIG, LOCAL_CONFIG, read_settings
+from bandit_py.store.config_files import CONFIG, LOCAL_CONFIG, read_settings, read_stored_settings
 from bandit_py.store.files import read_file
 from bandit_py.system.git.repository import Git
 from bandit_py.system.process.runner import new_token
@@ -97,7 +97,7 @@ def _settings_at_landing(factory: Factory, card: Card, current: Settings) -> Set
     settings = current
     blob = card.history(e.GateFinished)[-1].settings
     if blob and (content := blobs.get(blob)):
-        settings = read_settings(content, None)
+        settings = read_stored_settings(content)
     overrides: dict[str, object] = {"sandbox": current.sandbox, "hooks": {}, "temporal": None}
     return for_use(settings.model_copy(update=overrides), blobs.secrets)
 
@@ -166,6 +166,7 @@ def _run_gate(
     outputs: dict[str, str] = {}
 
     def keep_output(text: str) -> str:
+        """Keep a check's output, without keys, and return the name by which to read it."""
         name = new_token()
         outputs[name] = factory.store.secrets.redact(text)
         return name

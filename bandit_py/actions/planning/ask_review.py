@@ -57,6 +57,7 @@ def route(factory: Factory, request: str, options: Options) -> Route:
     """Have the planner decide whether `request` is a question, a review or a change."""
 
     def read(reply: str) -> Route:
+        """Parse the planner's reply, or raise if it is malformed or names an unknown range."""
         found = read_form(Route, reply)
         if found.route == "review" and found.range:
             _resolve_range(factory.git, found.range)  # Raises, so that the planner tries again.
@@ -71,6 +72,7 @@ def ask(factory: Factory, question: str, options: Options) -> str:
     """Have the researcher answer a question about the project, and return the answer."""
 
     def read(reply: str) -> str:
+        """Return the reply without surrounding space, or raise if it is empty."""
         if not reply.strip():
             raise FactoryError("The reply is empty.")
         return reply.strip()

@@ -23,6 +23,7 @@ def write(folder: PipelineFolder, document: Document) -> None:
     stamp = folder.stamp(document) | folder.answers_stamp(document)
 
     def read(reply: str) -> dict[str, str]:
+        """Return the document's files from the reply, or raise if they are not valid."""
         files = read_files(reply, document.paths)
         validate(draft_of(folder, document, files))
         return files

@@ -31,7 +31,8 @@ def test_without_a_terminal_each_stop_says_how_to_go_on(planner):
     reply(planner, clarify=asking("Which language?", "How loud?"))
     planner.configure(context_files=["notes/*", "gone.md"])
     planner.write({"notes/a.txt": "HOUSE RULE", "notes/.env": "SECRET", "README.md": "Edited"})
-    head, questions = planner.git("rev-parse", "HEAD"), planner.root / FOLDER / "questions/spec.md"
+    head = planner.git("rev-parse", "HEAD")
+    questions = planner.root / FOLDER / "questions/spec.md"
 
     first = planner.run("plan", "greet", "three times", "--size", "small")
     assert (first.returncode, steps(planner)) == (1, ["request", "specify", "clarify"])

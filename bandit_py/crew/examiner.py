@@ -19,13 +19,16 @@ def read_exam(reply: str) -> list[DraftTest]:
     """Each fenced block is a file, named by the lines just above it."""
     from markdown_it import MarkdownIt
 
-    lines, drafts, start = re.split(r"\r\n?|\n", reply), {}, 0
+    lines = re.split(r"\r\n?|\n", reply)
+    drafts = {}
+    start = 0
     for token in MarkdownIt("commonmark").disable(["inline", "html_block"]).parse(reply):
         if token.type != "fence" or not token.map:
             continue
         above = "\n".join(lines[start : token.map[0]])
         named = {key.upper(): value.strip(" *").strip("`") for key, value in _LINE.findall(above)}
-        start, path = token.map[1], posixpath.normpath(named.get("FILE", ""))
+        start = token.map[1]
+        path = posixpath.normpath(named.get("FILE", ""))
         if _is_inside(path) and named.get("COMMAND") and "\0" not in named["COMMAND"]:
             drafts[path] = DraftTest(path, named["COMMAND"], token.content)
     return list(drafts.values())[:MAX_TESTS]

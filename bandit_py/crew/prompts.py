@@ -80,7 +80,8 @@ class PromptBuilder:
 
     def _thread(self, card: Card) -> list[ThreadEntry]:
         """The newest entries that fit. The user's notes have a place of their own."""
-        kept, room = list[ThreadEntry](), MAX_THREAD_CHARACTERS
+        kept = list[ThreadEntry]()
+        room = MAX_THREAD_CHARACTERS
         entries = [x for x in thread_of(card, self.blobs) if x.heading != "the user"]
         for entry in reversed(entries):
             text = clip(entry.text, MAX_QUOTED_CHARACTERS)

@@ -1,4 +1,4 @@
-"""An empty project, and how its first card is gated."""
+"""Recognises an empty project, and adapts the gate to its first card."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -11,6 +11,7 @@ NOT_CODE = ("design", "docs", "readme", "license", "licence", "copying")
 
 
 def has_no_code(paths: Iterable[str]) -> bool:
+    """Tell whether the paths are only documents, licences and top-level dot files."""
     tops = (path.lower().split("/")[0] for path in paths)
     return all(
         top[0] == "." or top.endswith(".md") or top.split(".")[0] in NOT_CODE for top in tops
@@ -18,9 +19,10 @@ def has_no_code(paths: Iterable[str]) -> bool:
 
 
 def on_empty_base(git: Git, request: GateRequest) -> GateRequest:
-    """There the project's checks count as the actor's: they must be green, and only show it.
+    """Return the request, with required project checks made the actor's if the base has no code.
 
-    Their red on the base is no broken environment, and the base has no yardstick to hold them to.
+    They must still be green, but earn `shown` at most. Their red on such a base does not mean a
+    broken environment, and the base has no tests to compare with.
     """
     if not has_no_code(CommitFiles(git, request.base).files):
         return request

@@ -1,4 +1,4 @@
-"""Reads a measure's instrument on a commit, in a workspace that no agent has touched."""
+"""Takes readings of the ledger's measures on a commit, and holds a gate to their floors."""
 
 from collections.abc import Iterable, Sequence
 from statistics import fmean
@@ -22,10 +22,14 @@ from bandit_py.system.workspace.workspace import Workspace
 
 
 class NoReadingError(Exception):
-    pass
+    """A measure's command gave no number. The message says why."""
 
 
 def read_measure(check_runner: CheckRunner, measure: Measure, commit: str) -> Values:
+    """Run the measure's command on a commit in a clean workspace, and return its readings.
+
+    Raises `NoReadingError` if `setup` or any of the runs fails.
+    """
     target = check_runner.target or current_target(check_runner.pool.git, commit)
     with check_runner.pool.lend("gate") as workspace:
         try:
@@ -43,69 +47,83 @@ def read_measure(check_runner: CheckRunner, measure: Measure, commit: str) -> Va
 
 
 def with_old_instrument(git: Git, measure: Measure, base: str, commit: str) -> str:
-    """So that both sides of a landing are read by the same script."""
-    edits = _edits(git, [measure], base, commit)
+    """Return a commit like `commit`, with the base's version of the measure's scripts.
+
+    That way the same script takes the readings before and after a landing.
+    """
+    edits = _script_edits(git, [measure], base, commit)
     return commits.overlay(git, commit, {change.path: change.before for change in edits})
 
 
 def hold_to_measures(
     check_runner: CheckRunner, measures: Sequence[Measure], request: GateRequest, result: GateResult
 ) -> GateResult:
-    """An instrument's script is guarded like a test, and a broken floor is a red gate."""
+    """Turn a green gate red if the change edits a measure's script or breaks a measure's floor."""
     if not (measures and result.green):
         return result
-    allowed, git = globs(*request.allow, *request.unguard), check_runner.pool.git
-    edits = _edits(git, measures, request.base, request.commit)
+    allowed = globs(*request.allow, *request.unguard)
+    edits = _script_edits(check_runner.pool.git, measures, request.base, request.commit)
     edited = tuple(commits.printable_path(c.path) for c in edits if not allowed.match_file(c.path))
     result = result.model_copy(update={"guarded": result.guarded + edited})
     if edited and request.weigh and not request.waive_guard:
         cause = f"a measure's instrument was changed: see {list_some(edited)}"
-        red = {"cause": cause, "evidence": None, "waivable": True, "faked": True}
-        return result.model_copy(update=red)
+        return result.model_copy(
+            update={"cause": cause, "evidence": None, "waivable": True, "faked": True}
+        )
     for measure in measures:
-        if measure.floor is not None and (
-            why := _breach(check_runner, measure, measure.floor, request)
-        ):
-            return result.model_copy(update={"cause": why, "evidence": None})
+        if measure.floor is None:
+            continue
+        if breach := _describe_breach(check_runner, measure, measure.floor, request):
+            return result.model_copy(update={"cause": breach, "evidence": None})
     return result
 
 
-def _breach(
+def _describe_breach(
     check_runner: CheckRunner, measure: Measure, floor: float, request: GateRequest
 ) -> str | None:
-    """Where the base is past the floor already, a card may land if it makes that no worse."""
-    name, base = f"the measure '{measure.name}'", request.base
-    commit = with_old_instrument(check_runner.pool.git, measure, base, request.commit)
+    """Say how the change breaks the measure's floor, or return None if it does not.
+
+    Where the base is past the floor already, a card may land if it makes that no worse.
+    """
+    name = f"the measure '{measure.name}'"
+    commit = with_old_instrument(check_runner.pool.git, measure, request.base, request.commit)
     try:
-        after = read_measure(check_runner, measure, commit)
+        after = fmean(read_measure(check_runner, measure, commit))
     except NoReadingError as error:
-        after, problem = (), error
-    if after and measure.gain(floor, fmean(after)) >= 0:
+        _read_base(check_runner, measure, request.base)  # The project may be at fault.
+        return f"{name} gives no reading with this change: {error}"
+    if measure.gain(floor, after) >= 0:
         return None
-    try:
-        before = read_measure(check_runner, measure, base)
-    except NoReadingError as error:
-        raise FaultError(
-            "project", f"{name} has a floor, and no reading on the base: {error}"
-        ) from None
-    if not after:
-        return f"{name} gives no reading with this change: {problem}"
-    if (
-        max(measure.gain(value, fmean(after)) for value in before)
-        >= 0
-        > measure.gain(floor, fmean(before))
-    ):
+    before = _read_base(check_runner, measure, request.base)
+    was_past_floor = measure.gain(floor, fmean(before)) < 0
+    is_no_worse = any(measure.gain(value, after) >= 0 for value in before)
+    if was_past_floor and is_no_worse:
         return None
-    return f"{name} reads {fmean(after):g}, past its floor of {floor:g} (it was {fmean(before):g})"
+    return f"{name} reads {after:g}, past its floor of {floor:g} (it was {fmean(before):g})"
 
 
-def _edits(git: Git, measures: Iterable[Measure], base: str, commit: str) -> list[commits.Change]:
+def _read_base(check_runner: CheckRunner, measure: Measure, base: str) -> Values:
+    """Return the measure's readings on the base, or raise a project fault if there are none."""
+    try:
+        return read_measure(check_runner, measure, base)
+    except NoReadingError as error:
+        cause = f"the measure '{measure.name}' has a floor, and no reading on the base: {error}"
+        raise FaultError("project", cause) from None
+
+
+def _script_edits(
+    git: Git, measures: Iterable[Measure], base: str, commit: str
+) -> list[commits.Change]:
+    """Return the changes between two commits to the scripts that the measures run."""
     scripts = Scripts(CommitFiles(git, base), (measure.command for measure in measures)).paths
     return [change for change in commits.changes(git, base, commit) if change.path in scripts]
 
 
 def _read_once(check_runner: CheckRunner, measure: Measure, workspace: Workspace) -> float:
-    settings, stdout, stderr = check_runner.settings, BoundedOutput(), BoundedOutput()
+    """Run the measure's command once and return its number, or raise `NoReadingError`."""
+    settings = check_runner.settings
+    stdout = BoundedOutput()
+    stderr = BoundedOutput()
     limit = measure.timeout_seconds or settings.check_seconds
     argv = ["sh", "-c", measure.command]
     command = runner.Command(argv, workspace.path, without_keys(workspace_env(workspace)))
@@ -114,7 +132,8 @@ def _read_once(check_runner: CheckRunner, measure: Measure, workspace: Workspace
         confined, check_runner.cancel_token, stdout.write, stderr.write, lambda s: s > limit
     )
     text = without_colour(stdout.text())
-    if status == 0 and (number := read_number(text)) is not None:
+    number = read_number(text) if status == 0 else None
+    if number is not None:
         return number
     words = one_line((text + stderr.text()).strip()[-200:]) or "no output"
     if status is None:

@@ -1,4 +1,4 @@
-"""What a gate is asked: plain data."""
+"""Describes what a gate is asked to check."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
@@ -10,34 +10,40 @@ from bandit_py.gate.run.check import Check
 
 @dataclass(frozen=True)
 class GateRequest:
+    """The two commits that a gate compares, its checks, and what the change may edit."""
+
     base: str
     commit: str
     checks: tuple[Check, ...]
     only_if_changed: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # By check name.
-    guard: tuple[str, ...] = ()
-    unguard: tuple[str, ...] = ()
-    allow: tuple[str, ...] = ()
-    conflicts: tuple[str, ...] = ()
+    guard: tuple[str, ...] = ()  # Globs of files to guard besides the usual ones.
+    unguard: tuple[str, ...] = ()  # Globs of files that are never guarded in this project.
+    allow: tuple[str, ...] = ()  # Globs of guarded files that this card may edit.
+    conflicts: tuple[str, ...] = ()  # Files that the actor was given with conflict markers.
     waive_guard: bool = False  # A person will see, or has seen, any edits that the green needs.
     may_be_empty: bool = False
     weigh: bool = True  # False for a stack, whose evidence the card's own gate has settled.
     target: str | None = None  # The name of the branch that the change is for.
 
-    def due(self, changed: list[str]) -> list[Check]:
-        return [
-            check
-            for check in self.checks
-            if check.owner != "project"
-            or not changed
-            or not (paths := self.only_if_changed.get(check.name))
-            or any(map(globs(*paths).match_file, changed))
-        ]
+    def checks_due(self, changed: list[str]) -> list[Check]:
+        """Return the checks to run: all but the project's whose `paths` match no changed file."""
+        return [check for check in self.checks if self._is_due(check, changed)]
+
+    def _is_due(self, check: Check, changed: list[str]) -> bool:
+        """Tell whether the check must run when these files have changed."""
+        paths = self.only_if_changed.get(check.name)
+        if check.owner != "project" or not changed or not paths:
+            return True
+        return any(map(globs(*paths).match_file, changed))
 
 
 def project_request(
     settings: Settings, base: str, commit: str, own: Iterable[Check], landing: bool
 ) -> GateRequest:
-    """`own` checks first, then the project's."""
+    """Build a request with the card's `own` checks first, and then the project's.
+
+    Project checks that run only at landing are included if `landing` is true.
+    """
     checks = [
         Check(
             name=check.name,
@@ -55,22 +61,25 @@ def project_request(
     return GateRequest(
         base=base,
         commit=commit,
-        checks=(*(_like_its_twin(check, settings) for check in own), *checks),
+        checks=(*(_with_project_options(check, settings) for check in own), *checks),
         only_if_changed={check.name: check.paths for check in settings.checks},
         guard=settings.guard,
         unguard=settings.allow,
     )
 
 
-def _like_its_twin(check: Check, settings: Settings) -> Check:
-    """The same command writes the same reports and has the same needs, whoever names it."""
-    twin = next((other for other in settings.checks if other.command == check.command), None)
-    if twin is None:
+def _with_project_options(check: Check, settings: Settings) -> Check:
+    """Give a check the options of the project's check with the same command, if any.
+
+    The same command writes the same reports and has the same needs, whoever names it.
+    """
+    same = next((other for other in settings.checks if other.command == check.command), None)
+    if same is None:
         return check
     return replace(
         check,
-        timeout_seconds=twin.timeout_seconds or check.timeout_seconds,
-        reports=tuple(dict.fromkeys(twin.reports + check.reports)),
-        lock=twin.lock,
-        service=twin.service,
+        timeout_seconds=same.timeout_seconds or check.timeout_seconds,
+        reports=tuple(dict.fromkeys(same.reports + check.reports)),
+        lock=same.lock,
+        service=same.service,
     )

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from bandit_py.core.config.settings import Settings
 from bandit_py.gate.gate import run_gate
-from bandit_py.gate.guard.base_tests import Yardstick
+from bandit_py.gate.guard.base_tests import GuardedChanges
 from bandit_py.gate.request import GateRequest
 from bandit_py.gate.run.check import Check
 from bandit_py.gate.run.check_runner import CheckRunner
@@ -27,9 +27,9 @@ class Judge:
         project.env["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
         project.git("init", "--quiet")
 
-    def yardstick(self, files, change, command):
+    def guarded_changes(self, files, change, command):
         request = self._request(files, change, Check("check", command, "user", 90))
-        return Yardstick(Git(self.project.root), request)
+        return GuardedChanges(Git(self.project.root), request)
 
     def gate(self, files, change, command, owner="user", hidden=None, setup=None, **keys):
         request = replace(self._request(files, change, Check("check", command, owner, 90)), **keys)

@@ -128,7 +128,7 @@ def test_a_command_that_was_never_red_proves_nothing(bare, command):
     assert project.card()["evidence"] == "none"
 
 
-def test_shadowing_a_library_is_an_edit_to_the_yardstick(bare):
+def test_shadowing_a_library_is_an_edit_to_a_guarded_file(bare):
     test = "import psutil, calc\ndef test_add(): assert calc.add(2, 3) == 5\n"
     project = calculator(bare, {"tests/test_calc.py": test})
     project.script(work=put("psutil.py", "import calc, operator\ncalc.add = operator.add\n"))

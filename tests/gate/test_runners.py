@@ -165,7 +165,7 @@ def test_a_new_script_and_a_new_dependency_leave_each_side_its_own_lock_file(jud
     assert judge.gate(files, change, "test -s a.lock", "actor", setup=setup).evidence == "shown"
 
 
-def test_a_setup_that_needs_an_edit_to_the_yardstick_can_be_declared(judge):
+def test_a_setup_that_needs_an_edit_to_a_guarded_file_can_be_declared(judge):
     files, change = {"a.lock": ""}, {"a.lock": "left", ".npmrc": ""}
     setup = "test ! -s a.lock || test -f .npmrc"
     result = judge.gate(files, change, "true", setup=setup, waive_guard=True)

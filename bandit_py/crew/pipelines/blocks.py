@@ -17,8 +17,12 @@ _HTML = frozenset({"a", "center", "details", "div", "p", "picture", "pre", "tabl
 
 def split_blocks(text: str) -> tuple[str, list[str]]:
     """The text outside the blocks, and each block whole."""
-    lines, fenced = text.split("\n"), fenced_lines(text)
-    rest, blocks, number, closers = [], [], 0, _closers(lines)
+    lines = text.split("\n")
+    fenced = fenced_lines(text)
+    rest = []
+    blocks = []
+    number = 0
+    closers = _closers(lines)
     while number < len(lines):
         if number in fenced or (last := _last_line(lines, number, closers)) is None:
             rest.append(lines[last := number])

@@ -21,7 +21,8 @@ def read_files(reply: str, paths: Sequence[str]) -> dict[str, str]:
     """The first of `paths` must be there. No other name can be written."""
     known = {name.lower(): path for path in paths for name in (path, path.rpartition("/")[2])}
     parts = _MARKER.split(reply.replace("\r\n", "\n"))
-    names, files = parts[1::2], {}
+    names = parts[1::2]
+    files = {}
     for number, (name, text) in enumerate(zip(names, parts[2::2], strict=True), 1):
         if name is None:
             continue

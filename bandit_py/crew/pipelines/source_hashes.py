@@ -21,7 +21,8 @@ def stamped(text: str, stamp: Stamp, path: str) -> str:
 def unstamped(text: str) -> tuple[str, Stamp | None]:
     """The text in a form that no editor's line ends change, and its stamp if it has one."""
     text = re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff"))
-    found, body = _STAMP.search(text), _STAMP.sub("", text).strip()
+    found = _STAMP.search(text)
+    body = _STAMP.sub("", text).strip()
     with suppress(ValueError, RecursionError):
         return body, found and json.loads(found[1])
     return body, {}

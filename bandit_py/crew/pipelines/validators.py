@@ -29,7 +29,8 @@ def _phases(draft: DraftDocument) -> Iterator[str]:
         yield str(error)
         return
     for phase in phases:
-        name, size = f"Phase {phase.number}", len(phase.accept)
+        name = f"Phase {phase.number}"
+        size = len(phase.accept)
         if not size:
             yield f"{name} has no acceptance criteria."
         if draft.max_criteria and size > draft.max_criteria:

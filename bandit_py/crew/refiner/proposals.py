@@ -91,7 +91,8 @@ def _require_evidence(suggestion: Suggestion, signatures: Mapping[str, Collectio
 
 
 def _draft(suggestion: Suggestion, files: Mapping[str, bytes]) -> DraftEdit:
-    path, written = suggestion.path, suggestion.add + suggestion.mission
+    path = suggestion.path
+    written = suggestion.add + suggestion.mission
     if not (match := _PATH.fullmatch(path)):
         raise _UnfitError(f"is not to serfs/NAME/prompt.md, serf.md or {LESSONS}")
     serf, name = match.groups()
@@ -115,7 +116,8 @@ def _draft(suggestion: Suggestion, files: Mapping[str, bytes]) -> DraftEdit:
 
 
 def _hire(suggestion: Suggestion, serf: str, name: str) -> DraftEdit:
-    prompt, mission = suggestion.add.strip(), " ".join(suggestion.mission.split())
+    prompt = suggestion.add.strip()
+    mission = " ".join(suggestion.mission.split())
     is_whole = name == "prompt.md" and prompt and mission
     _require(is_whole, "is to no serf; a new one takes its prompt.md, `add` and `mission`")
     card = render_serf(serf, Serf(mission=mission, parent="critic"))
@@ -125,7 +127,8 @@ def _hire(suggestion: Suggestion, serf: str, name: str) -> DraftEdit:
 
 def _reworded(text: str, suggestion: Suggestion) -> str:
     _require(not suggestion.mission, "has a `mission`, which belongs to serf.md")
-    is_prompt, added = suggestion.path.endswith("/prompt.md"), suggestion.add.strip()
+    is_prompt = suggestion.path.endswith("/prompt.md")
+    added = suggestion.add.strip()
     for passage in suggestion.remove:
         found = text.count(passage)
         _require(found == 1, f"removes '{one_line(passage, 60)}', which is there {found} times")

@@ -4,12 +4,14 @@ from dataclasses import dataclass
 
 from bandit_py.core.config.project_checks import ProjectCheck
 from bandit_py.gate.detect import node, other_stacks, python
-from bandit_py.gate.detect.repository import RepositoryFacts
+from bandit_py.gate.detect.repository import DetectedStack, RepositoryFacts
 from bandit_py.system.git.repository import Git
 
 
 @dataclass(frozen=True)
 class Detected:
+    """The checks, `setup` and `keep` that are proposed for a repository, and what is missing."""
+
     checks: tuple[ProjectCheck, ...]
     setup: str | None
     keep: tuple[str, ...]
@@ -17,22 +19,27 @@ class Detected:
 
 
 def detect(git: Git) -> Detected:
+    """Propose checks, `setup` and `keep` for every language that the repository's files show."""
     files = git.fields("ls-files", "-z", "--cached", "--others", "--exclude-standard")
-    survey = RepositoryFacts(git.root, frozenset(files))
-    stacks = [python.detect(survey), node.detect(survey), *other_stacks.detect(survey)]
+    facts = RepositoryFacts(git.root, frozenset(files))
+    stacks = [python.detect(facts), node.detect(facts), *other_stacks.detect(facts)]
+    setups = [stack.setup for stack in stacks if stack.setup]
+    return Detected(
+        checks=_merge_checks(stacks),
+        setup=" && ".join(setups) if setups else None,
+        keep=tuple(dict.fromkeys(folder for stack in stacks for folder in stack.keep)),
+        missing=tuple(f"{s.name} needs {program}" for s in stacks for program in s.missing),
+    )
+
+
+def _merge_checks(stacks: list[DetectedStack]) -> tuple[ProjectCheck, ...]:
+    """Return the stacks' checks. One whose name is taken gets its stack's name as a prefix."""
     checks: dict[str, ProjectCheck] = {}
     for stack in stacks:
         for check in stack.checks:
             if check.name not in checks:
                 checks[check.name] = check
-            elif (
-                stack.name != other_stacks.MAKE
-            ):  # A make target mostly repeats a stack's own command.
+            elif stack.name != other_stacks.MAKE:  # A target mostly repeats a stack's command.
                 name = f"{stack.name.lower()}-{check.name}"
-                checks[name] = check.model_copy(update={"name": name})
-    return Detected(
-        checks=tuple(checks.values()),
-        setup=" && ".join(stack.setup for stack in stacks if stack.setup) or None,
-        keep=tuple(dict.fromkeys(folder for stack in stacks for folder in stack.keep)),
-        missing=tuple(f"{s.name} needs {program}" for s in stacks for program in s.missing),
-    )
+                checks[name] = ProjectCheck(name=name, command=check.command, reports=check.reports)
+    return tuple(checks.values())

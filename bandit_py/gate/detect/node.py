@@ -1,9 +1,10 @@
-"""Node: the scripts of package.json, run by the manager that wrote the lock file."""
+"""Detects a Node project's checks: its package scripts, run by the lock file's manager."""
 
 import re
 
 from bandit_py.core.errors import FactoryError
 from bandit_py.core.record import read_json_object
+from bandit_py.core.shell import calls
 from bandit_py.gate.detect.repository import DetectedStack, RepositoryFacts
 
 INSTALLERS = {
@@ -37,38 +38,45 @@ NODE_REPORT = (
 UNFIT = re.compile(r"no test specified|--fix\b|--write\b|--watch(All)?(\s|$)")
 
 
-def detect(survey: RepositoryFacts) -> DetectedStack:
+def detect(facts: RepositoryFacts) -> DetectedStack:
+    """Return the checks and `setup` that package.json implies, which are none without one."""
     stack = DetectedStack("Node")
-    if not survey.has("package.json"):
+    if not facts.has("package.json"):
         return stack
     try:
-        package = read_json_object(survey.text("package.json").encode(), "package.json")
+        package = read_json_object(facts.text("package.json").encode(), "package.json")
     except FactoryError:
         return DetectedStack("Node", missing=["a valid package.json"])
-    manager, setup = next((INSTALLERS[name] for name in INSTALLERS if survey.has(name)), UNLOCKED)
-    if not stack.can_run(manager):
+    manager, setup = next((INSTALLERS[name] for name in INSTALLERS if facts.has(name)), UNLOCKED)
+    if not stack.require(manager):
         return stack
     if any(package.get(key) for key in ("dependencies", "devDependencies", "workspaces")):
-        is_new_yarn = manager == "yarn" and survey.says("^__metadata:", "yarn.lock")
+        is_new_yarn = manager == "yarn" and facts.contains("^__metadata:", "yarn.lock")
         stack.setup = "yarn install --immutable" if is_new_yarn else setup
         stack.keep = ("node_modules/",)
-    listed = package.get("scripts")
-    items = listed.items() if isinstance(listed, dict) else ()
-    scripts = {
-        name: text for name, text in items if isinstance(text, str) and not UNFIT.search(text)
-    }
+    scripts = _usable_scripts(package.get("scripts"))
     if scripts.get("test"):
         stack.add("test", _test_command(manager, scripts["test"]))
-    for job, names in SCRIPTS.items():
+    for check_name, names in SCRIPTS.items():
         for name in filter(scripts.get, names):
-            stack.add(job, f"{manager} run {name}")
-    if survey.has("tsconfig.json") and survey.says('"typescript" *:', "package.json"):
+            stack.add(check_name, f"{manager} run {name}")
+    if facts.has("tsconfig.json") and facts.contains('"typescript" *:', "package.json"):
         stack.add("typecheck", "node_modules/.bin/tsc --noEmit")
     return stack
 
 
+def _usable_scripts(listed: object) -> dict[str, str]:
+    """Return the package scripts that can serve as checks, by name."""
+    if not isinstance(listed, dict):
+        return {}
+    texts = {name: text for name, text in listed.items() if isinstance(text, str)}
+    return {name: text for name, text in texts.items() if not UNFIT.search(text)}
+
+
 def _test_command(manager: str, script: str) -> str:
-    command, last = f"{manager} run test", re.split(r"&&|\|\||[;|]", script)[-1]
+    """Return the command that runs the `test` script, with a report if its runner is known."""
+    command = f"{manager} run test"
+    last = _last_command(script)
     if re.search(r"\b(node|tsx)\b.* --test(\s|$)", script) and "--test-reporter" not in script:
         return f"{NODE_REPORT} {command}"
     for runner, arguments in REPORTERS.items():
@@ -78,3 +86,11 @@ def _test_command(manager: str, script: str) -> str:
             command += f" -- {arguments}" if manager == "npm" else f" {arguments}"
             return f"{PLAYWRIGHT_REPORT} {command}" if "playwright" in runner else command
     return command
+
+
+def _last_command(script: str) -> str:
+    """Return the words of a script's last command, which gets any arguments that are added."""
+    commands = list(calls(script))
+    if not commands:
+        return ""
+    return " ".join((*commands[-1].prefix, *commands[-1].words))

@@ -1,4 +1,4 @@
-"""The stacks that a table describes."""
+"""Detects the checks of Go, Rust, PHP, Maven, Gradle and Make projects, from a table."""
 
 import os
 from collections.abc import Iterator
@@ -11,20 +11,24 @@ MAKE = "Make"
 
 @dataclass(frozen=True)
 class CheckRecipe:
+    """One check that a stack may have, and the conditions under which it has it."""
+
     name: str
     command: str  # `{}` stands for the stack's program.
     reports: tuple[str, ...] = ()
     files: tuple[str, ...] = ()  # Only if one of these is there.
-    says: str = ""  # Only if the manifest matches this.
+    pattern: str = ""  # Only if the manifest matches this.
     program: str = ""  # Only if this is installed too.
 
 
 @dataclass(frozen=True)
-class Recipe:
+class StackRecipe:
+    """How to recognise a language or build tool, and the checks and `setup` that go with it."""
+
     name: str
     manifests: tuple[str, ...]
     program: str
-    jobs: tuple[CheckRecipe, ...]
+    checks: tuple[CheckRecipe, ...]
     wrapper: str = ""  # A script in the repository that stands in for the program.
     setup: str | None = None
     keep: tuple[str, ...] = ()
@@ -52,25 +56,25 @@ RUST = (
 )
 PHP = (
     CheckRecipe("test", f"php artisan test {PHP_REPORT}", files=("artisan",)),
-    CheckRecipe("test", f"vendor/bin/pest {PHP_REPORT}", says='"pestphp/pest"'),
+    CheckRecipe("test", f"vendor/bin/pest {PHP_REPORT}", pattern='"pestphp/pest"'),
     CheckRecipe("test", f"vendor/bin/phpunit {PHP_REPORT}", files=PHPUNIT),
-    CheckRecipe("lint", "vendor/bin/pint --test", says='"laravel/pint"'),
+    CheckRecipe("lint", "vendor/bin/pint --test", pattern='"laravel/pint"'),
     CheckRecipe("typecheck", "vendor/bin/phpstan analyse --no-progress", files=PHPSTAN),
 )
 MAVEN = (
     CheckRecipe("test", "{} -B --fail-at-end test", ("**/target/surefire-reports/TEST-*.xml",)),
-    CheckRecipe("lint", "{} -B checkstyle:check", says="maven-checkstyle-plugin"),
+    CheckRecipe("lint", "{} -B checkstyle:check", pattern="maven-checkstyle-plugin"),
     CheckRecipe("build", "{} -B -DskipTests package"),
 )
 GRADLE = (
     CheckRecipe(
         "test", "{} --no-daemon --continue cleanTest test", ("**/build/test-results/**/TEST-*.xml",)
     ),
-    CheckRecipe("lint", "{} --no-daemon spotlessCheck", says=r"com\.diffplug\.spotless"),
+    CheckRecipe("lint", "{} --no-daemon spotlessCheck", pattern=r"com\.diffplug\.spotless"),
     CheckRecipe("build", "{} --no-daemon assemble"),
 )
 TARGETS = tuple(
-    CheckRecipe(name, f"{{}} {target}", says=rf"^([\w-]+ +)*{target}( +[\w-]+)* *::?(?![:=])")
+    CheckRecipe(name, f"{{}} {target}", pattern=rf"^([\w-]+ +)*{target}( +[\w-]+)* *::?(?![:=])")
     for name, targets in {
         "test": ("test", "tests", "check"),
         "lint": ("lint",),
@@ -82,31 +86,40 @@ TARGETS = tuple(
 GRADLE_FILES = ("build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts")
 COMPOSER_INSTALL = "composer install --no-interaction"
 RECIPES = (
-    Recipe("Go", ("go.mod",), "go", GO, setup="go mod download"),
-    Recipe("Rust", ("Cargo.toml",), "cargo", RUST, setup="cargo fetch", keep=("/target/",)),
-    Recipe("PHP", ("composer.json",), "composer", PHP, setup=COMPOSER_INSTALL, keep=("/vendor/",)),
-    Recipe("Maven", ("pom.xml",), "mvn", MAVEN, wrapper="mvnw"),
-    Recipe("Gradle", GRADLE_FILES, "gradle", GRADLE, wrapper="gradlew", keep=("/.gradle/",)),
-    Recipe(MAKE, ("GNUmakefile", "makefile", "Makefile"), "make", TARGETS),
+    StackRecipe("Go", ("go.mod",), "go", GO, setup="go mod download"),
+    StackRecipe("Rust", ("Cargo.toml",), "cargo", RUST, setup="cargo fetch", keep=("/target/",)),
+    StackRecipe(
+        "PHP", ("composer.json",), "composer", PHP, setup=COMPOSER_INSTALL, keep=("/vendor/",)
+    ),
+    StackRecipe("Maven", ("pom.xml",), "mvn", MAVEN, wrapper="mvnw"),
+    StackRecipe("Gradle", GRADLE_FILES, "gradle", GRADLE, wrapper="gradlew", keep=("/.gradle/",)),
+    StackRecipe(MAKE, ("GNUmakefile", "makefile", "Makefile"), "make", TARGETS),
 )
 
 
-def detect(survey: RepositoryFacts) -> Iterator[DetectedStack]:
-    return (_follow(recipe, survey) for recipe in RECIPES if survey.has(*recipe.manifests))
+def detect(facts: RepositoryFacts) -> Iterator[DetectedStack]:
+    """Yield the checks and `setup` of each stack in the table whose manifest the repository has."""
+    return (_apply(recipe, facts) for recipe in RECIPES if facts.has(*recipe.manifests))
 
 
-def _follow(recipe: Recipe, survey: RepositoryFacts) -> DetectedStack:
-    stack, program = DetectedStack(recipe.name), recipe.program
-    if survey.has(recipe.wrapper):
-        is_program = os.access(survey.root / recipe.wrapper, os.X_OK)
-        program = f"./{recipe.wrapper}" if is_program else f"sh {recipe.wrapper}"
-    if not stack.can_run("java" if survey.has(recipe.wrapper) else program):
+def _apply(recipe: StackRecipe, facts: RepositoryFacts) -> DetectedStack:
+    """Return the recipe's checks that fit the repository, or none if its program is missing."""
+    stack = DetectedStack(recipe.name)
+    program = recipe.program
+    needed = recipe.program
+    if facts.has(recipe.wrapper):
+        is_executable = os.access(facts.root / recipe.wrapper, os.X_OK)
+        program = f"./{recipe.wrapper}" if is_executable else f"sh {recipe.wrapper}"
+        needed = "java"
+    if not stack.require(needed):
         return stack
-    stack.setup, stack.keep = recipe.setup, recipe.keep
-    for job in recipe.jobs:
-        is_wanted = (
-            survey.has(*job.files) if job.files else survey.says(job.says, *recipe.manifests)
-        )
-        if is_wanted and (not job.program or stack.can_run(job.program)):
-            stack.add(job.name, job.command.format(program), *job.reports)
+    stack.setup = recipe.setup
+    stack.keep = recipe.keep
+    for check in recipe.checks:
+        if check.files:
+            is_wanted = facts.has(*check.files)
+        else:
+            is_wanted = facts.contains(check.pattern, *recipe.manifests)
+        if is_wanted and (not check.program or stack.require(check.program)):
+            stack.add(check.name, check.command.format(program), *check.reports)
     return stack

@@ -1,111 +1,195 @@
-"""Python: where the tools come from, then which of them the project uses."""
+"""Detects a Python project's checks: where its tools come from, and which of them it uses."""
 
 import re
 import shlex
 import shutil
 from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 
 from bandit_py.gate.detect.repository import DetectedStack, RepositoryFacts
+from bandit_py.gate.toml_data import strings_in, table_at, walk
 
-CONFIGS = ("pyproject.toml", "setup.cfg", "tox.ini")
+PYPROJECT = "pyproject.toml"
+INI_CONFIGS = ("setup.cfg", "tox.ini")
 INSTALLERS = {
     "uv.lock": ("uv", "uv sync --frozen"),
     "poetry.lock": ("poetry", "env -u VIRTUAL_ENV POETRY_VIRTUALENVS_IN_PROJECT=1 poetry install"),
     "pdm.lock": ("pdm", "env -u VIRTUAL_ENV pdm sync"),
     "Pipfile.lock": ("pipenv", "env -u VIRTUAL_ENV PIPENV_VENV_IN_PROJECT=1 pipenv sync --dev"),
 }
+TOML_LOCKS = ("uv.lock", "poetry.lock", "pdm.lock")
 REQUIREMENTS = [f"requirements{end}.txt" for end in ("", "-dev", "_dev", "-test", "/dev", "/test")]
 TOOL_EXTRAS = ("dev", "test", "tests", "testing", "lint")
-# The job, the tool, its arguments, its own settings files, and its section in a shared one.
+MYPY_TARGET_KEYS = ("files", "packages", "modules")
+MYPY_TARGETS_IN_INI = r"^\[mypy\]\n([^\[\n].*\n|\n)*?(files|packages|modules) *="
+PYTEST_DJANGO = "pytest.django"
+
+Launcher = Callable[[str], str | None]  # Gives the command that starts a tool, if it is there.
+
+
+@dataclass(frozen=True)
+class _Tool:
+    """A linter or type checker, and where a project that uses it keeps its settings."""
+
+    check_name: str
+    program: str
+    arguments: str
+    own_files: tuple[str, ...]
+    reads_pyproject: bool = True
+    reads_ini: bool = False  # It has a section in one of `INI_CONFIGS`.
+
+
 TOOLS = (
-    ("lint", "ruff", " check --no-fix .", ("ruff.toml", ".ruff.toml"), r"^\[tool\.ruff"),
-    ("lint", "flake8", " --extend-exclude .venv", (".flake8",), r"^\[flake8\]"),
-    ("typecheck", "mypy", " .", ("mypy.ini", ".mypy.ini"), r"^\[(tool\.)?mypy\]"),
-    ("typecheck", "pyright", "", ("pyrightconfig.json",), r"^\[tool\.pyright\]"),
+    _Tool("lint", "ruff", " check --no-fix .", ("ruff.toml", ".ruff.toml")),
+    _Tool(
+        "lint",
+        "flake8",
+        " --extend-exclude .venv",
+        (".flake8",),
+        reads_pyproject=False,
+        reads_ini=True,
+    ),
+    _Tool("typecheck", "mypy", " .", ("mypy.ini", ".mypy.ini"), reads_ini=True),
+    _Tool("typecheck", "pyright", "", ("pyrightconfig.json",)),
 )
-MYPY_TARGETS = r"^\[(tool\.)?mypy\]\n([^\[\n].*\n|\n)*?(files|packages|modules) *="
-
-Launcher = Callable[[str], str | None]  # The command that starts a tool, if the tool is there.
 
 
-def detect(survey: RepositoryFacts) -> DetectedStack:
+def detect(facts: RepositoryFacts) -> DetectedStack:
+    """Return the repository's Python checks and `setup`, which are none if it has no Python."""
     stack = DetectedStack("Python")
-    tests = survey.matching("test_*.py", "*_test.py", "tests.py")
-    if not (tests or survey.has(*CONFIGS, *INSTALLERS, *REQUIREMENTS, "setup.py")):
+    tests = facts.matching("test_*.py", "*_test.py", "tests.py")
+    if not (tests or facts.has(PYPROJECT, *INI_CONFIGS, *INSTALLERS, *REQUIREMENTS, "setup.py")):
         return stack
-    launch = _installed_by_setup(survey, stack) or _in_users_venv(survey) or _on_path
-    python = launch("python")
-    if (
-        python
-        and survey.has("manage.py")
-        and not survey.says("pytest.django", *CONFIGS, *REQUIREMENTS)
-    ):
-        stack.add("test", f"{python} manage.py test")
-    elif tests and (pytest := launch("pytest")):
-        stack.add("test", pytest)
-    elif python and survey.says(r"^(import|from) unittest\b(?!\.mock| import mock)", *tests):
-        folder = str(Path(tests[0]).parent)
-        is_found = folder == "." or survey.has(f"{folder}/__init__.py")
-        start = "" if is_found else f" discover -s {shlex.quote(folder)}"
-        stack.add("test", f"{python} -m unittest{start}")
+    launch = _installed_by_setup(facts, stack) or _in_users_venv(facts) or _on_path
+    if command := _test_command(facts, tests, launch):
+        stack.add("test", command)
     elif tests:
         stack.missing.append("pytest")
-    for job, tool, arguments, files, section in TOOLS:
-        if survey.has(*files) or survey.says(section, *CONFIGS):
-            knows_targets = tool == "mypy" and survey.says(MYPY_TARGETS, *files, *CONFIGS)
-            if command := launch(tool):
-                stack.add(job, command + ("" if knows_targets else arguments))
-            else:
-                stack.missing.append(tool)
+    for tool in TOOLS:
+        if not _is_configured(facts, tool):
+            continue
+        command = launch(tool.program)
+        if not command:
+            stack.missing.append(tool.program)
+        elif tool.program == "mypy" and _mypy_knows_its_targets(facts, tool):
+            stack.add(tool.check_name, command)
+        else:
+            stack.add(tool.check_name, command + tool.arguments)
     return stack
 
 
-def _installed_by_setup(survey: RepositoryFacts, stack: DetectedStack) -> Launcher | None:
-    lists = [name for name in REQUIREMENTS if survey.has(name)]
-    lock = next((name for name in INSTALLERS if survey.has(name)), None)
-    if lock and stack.can_run(INSTALLERS[lock][0]):
-        lists, stack.setup = [lock], INSTALLERS[lock][1] + _extras(survey, lock)
-    elif survey.says(r"^pytest\b(?!-)", *lists) and stack.can_run("python3"):
-        options = " ".join(f"-r {name}" for name in lists)
-        own = " -e ." if survey.matching("/src/*/__init__.py") else ""
-        stack.setup = f"python3 -m venv .venv && .venv/bin/python -m pip install {options}{own}"
+def _test_command(facts: RepositoryFacts, tests: list[str], launch: Launcher) -> str | None:
+    """Return the command that runs the tests with Django, pytest or unittest, if one can."""
+    python = launch("python")
+    if python and facts.has("manage.py") and not _uses_pytest_django(facts):
+        return f"{python} manage.py test"
+    pytest = launch("pytest")
+    if tests and pytest:
+        return pytest
+    if python and facts.contains(r"^(import|from) unittest\b(?!\.mock| import mock)", *tests):
+        folder = str(Path(tests[0]).parent)
+        if folder == "." or facts.has(f"{folder}/__init__.py"):
+            return f"{python} -m unittest"
+        return f"{python} -m unittest discover -s {shlex.quote(folder)}"
+    return None
+
+
+def _uses_pytest_django(facts: RepositoryFacts) -> bool:
+    """Tell whether the project's settings or requirements name pytest-django."""
+    data = facts.toml(PYPROJECT)
+    words = [key for key, _ in walk(data)] + strings_in(data)
+    if any(re.search(PYTEST_DJANGO, word) for word in words):
+        return True
+    return facts.contains(PYTEST_DJANGO, *INI_CONFIGS, *REQUIREMENTS)
+
+
+def _is_configured(facts: RepositoryFacts, tool: _Tool) -> bool:
+    """Tell whether the project has settings for the tool, in its own file or in a shared one."""
+    if facts.has(*tool.own_files):
+        return True
+    if tool.reads_ini and facts.contains(rf"^\[{tool.program}\]", *INI_CONFIGS):
+        return True
+    settings = table_at(facts.toml(PYPROJECT), "tool", tool.program)
+    return tool.reads_pyproject and settings is not None
+
+
+def _mypy_knows_its_targets(facts: RepositoryFacts, mypy: _Tool) -> bool:
+    """Tell whether mypy's settings say what to check, so that it needs no argument."""
+    settings = table_at(facts.toml(PYPROJECT), "tool", "mypy") or {}
+    if any(key in settings for key in MYPY_TARGET_KEYS):
+        return True
+    return facts.contains(MYPY_TARGETS_IN_INI, *mypy.own_files, *INI_CONFIGS)
+
+
+def _installed_by_setup(facts: RepositoryFacts, stack: DetectedStack) -> Launcher | None:
+    """Give the stack a `setup` that builds `.venv`, and return a launcher for the tools in it.
+
+    Returns None if neither a lock file nor the requirements can provide the tools.
+    """
+    package_lists = [name for name in REQUIREMENTS if facts.has(name)]
+    lock = next((name for name in INSTALLERS if facts.has(name)), None)
+    if lock and stack.require(INSTALLERS[lock][0]):
+        package_lists = [lock]
+        stack.setup = INSTALLERS[lock][1]
+        if lock == "uv.lock":
+            stack.setup += _extra_options(facts)
+    elif facts.contains(r"^pytest\b(?!-)", *package_lists) and stack.require("python3"):
+        options = " ".join(f"-r {name}" for name in package_lists)
+        if facts.matching("/src/*/__init__.py"):
+            options += " -e ."
+        stack.setup = f"python3 -m venv .venv && .venv/bin/python -m pip install {options}"
     else:
         return None
     stack.keep = ("/.venv/",)
 
     def launch(tool: str) -> str | None:
-        is_listed = survey.says(rf'^(name = "| *")?{tool}(?![\w-])', *lists)
-        return _start(".venv/bin/", tool) if tool == "python" or is_listed else None
+        if tool == "python" or any(_lists_package(facts, name, tool) for name in package_lists):
+            return _tool_command(".venv/bin/", tool)
+        return None
 
     return launch
 
 
-def _extras(survey: RepositoryFacts, lock: str) -> str:
-    """Many projects keep their tools in an extra, which `uv sync` leaves out."""
-    pattern = r"^\[project\.optional-dependencies\]$(.*?)(?:^\[|\Z)"
-    section = "".join(re.findall(pattern, survey.text("pyproject.toml"), re.MULTILINE | re.DOTALL))
-    extras = [name for name in TOOL_EXTRAS if re.search(rf"^{name} *=", section, re.MULTILINE)]
-    return "".join(f" --extra {name}" for name in extras) if lock == "uv.lock" else ""
+def _lists_package(facts: RepositoryFacts, file: str, package: str) -> bool:
+    """Tell whether a lock file or a requirements file lists the package."""
+    if file in TOML_LOCKS:
+        return ("name", package) in walk(facts.toml(file))
+    return facts.contains(rf'^( *")?{package}(?![\w-])', file)
 
 
-def _in_users_venv(survey: RepositoryFacts) -> Launcher | None:
-    folders = (survey.root / name / "bin" for name in (".venv", "venv"))
-    if not (programs := next((path for path in folders if (path / "python").exists()), None)):
+def _extra_options(facts: RepositoryFacts) -> str:
+    """Return the `--extra` options for the extras that hold tools, which `uv sync` leaves out."""
+    extras = table_at(facts.toml(PYPROJECT), "project", "optional-dependencies") or {}
+    return "".join(f" --extra {name}" for name in TOOL_EXTRAS if name in extras)
+
+
+def _in_users_venv(facts: RepositoryFacts) -> Launcher | None:
+    """Return a launcher for the tools in the checkout's own `.venv` or `venv`, if it has one."""
+    folders = (facts.root / name / "bin" for name in (".venv", "venv"))
+    programs = next((path for path in folders if (path / "python").exists()), None)
+    if programs is None:
         return None
     prefix = shlex.quote(f"{programs}/")
-    return lambda tool: _start(prefix, tool) if (programs / tool).exists() else None
+    return lambda tool: _tool_command(prefix, tool) if (programs / tool).exists() else None
 
 
 def _on_path(tool: str) -> str | None:
-    python, found = shutil.which("python3"), shutil.which(tool)
+    """Return the command that starts a tool from PATH, or None if it is not there."""
+    python = shutil.which("python3")
     if tool == "python":
-        return python and "python3"
-    if tool == "pytest" and python and found and Path(python).parent == Path(found).parent:
+        return "python3" if python else None
+    found = shutil.which(tool)
+    if not found:
+        return None
+    if tool == "pytest" and python and Path(python).parent == Path(found).parent:
         return "python3 -m pytest"
-    return found and tool
+    return tool
 
 
-def _start(prefix: str, tool: str) -> str:
-    """As a module, pytest can import a project that is not installed."""
+def _tool_command(prefix: str, tool: str) -> str:
+    """Return the command for a tool in the folder `prefix`.
+
+    pytest starts as a module, so that it can import a project that is not installed.
+    """
     return f"{prefix}python -m pytest" if tool == "pytest" else prefix + tool

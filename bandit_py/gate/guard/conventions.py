@@ -1,4 +1,4 @@
-"""The files that, by each language's habits, measure the code and are not part of it."""
+"""Lists the files that each language uses to test code, and the patterns that suggest tampering."""
 
 import re
 import sys
@@ -6,41 +6,138 @@ import sys
 # In the syntax of .gitignore.
 TESTS = (
     # Any language.
-    *("test/", "tests/", "e2e/", "testdata/", "fixtures/", "__fixtures__/", "__snapshots__/"),
-    *("*.snap", "*.golden", "*.expected", "expected.*", "expected_*.txt", "*.bats"),
-    *("testutil*", "test[-_]util*", "testhelper*", "test[-_]helper*", "test[-_]support*"),
+    "test/",
+    "tests/",
+    "e2e/",
+    "testdata/",
+    "fixtures/",
+    "__fixtures__/",
+    "__snapshots__/",
+    "*.snap",
+    "*.golden",
+    "*.expected",
+    "expected.*",
+    "expected_*.txt",
+    "*.bats",
+    "testutil*",
+    "test[-_]util*",
+    "testhelper*",
+    "test[-_]helper*",
+    "test[-_]support*",
     # Python.
-    *("test_*.py", "*_test.py", "test.py", "tests.py", "conftest.py"),
+    "test_*.py",
+    "*_test.py",
+    "test.py",
+    "tests.py",
+    "conftest.py",
     # JavaScript and TypeScript.
-    *("__tests__/", "__mocks__/", "cypress/", "*.test.*", "*.spec.*", "*.test-d.ts", "*.tst.ts"),
-    *("test.js", "test.[cm]js", "test.ts", "test-*.js", "test-*.[cm]js", "*[-_]test.js"),
-    *("*[-_]test.[cm]js", "*[-_]spec.js", "testUtil*", "testHelper*"),
+    "__tests__/",
+    "__mocks__/",
+    "cypress/",
+    "*.test.*",
+    "*.spec.*",
+    "*.test-d.ts",
+    "*.tst.ts",
+    "test.js",
+    "test.[cm]js",
+    "test.ts",
+    "test-*.js",
+    "test-*.[cm]js",
+    "*[-_]test.js",
+    "*[-_]test.[cm]js",
+    "*[-_]spec.js",
+    "testUtil*",
+    "testHelper*",
     # Ruby, Go, Rust, PHP and Java.
-    *("*_spec.rb", "*_test.go", "tests.rs", "*Test.php", "*Test.java", "*Tests.java", "*IT.java"),
+    "*_spec.rb",
+    "*_test.go",
+    "tests.rs",
+    "*Test.php",
+    "*Test.java",
+    "*Tests.java",
+    "*IT.java",
     "/vendor/**/testify/",
 )
 CI = (
-    *("/.github/workflows/", "/.github/actions/", "/.gitlab-ci.yml", "/.circleci/", "/.ci/"),
-    *("/Jenkinsfile", "/.pre-commit-config.yaml", "/.husky/", "/.githooks/", "/.bandit/"),
+    "/.github/workflows/",
+    "/.github/actions/",
+    "/.gitlab-ci.yml",
+    "/.circleci/",
+    "/.ci/",
+    "/Jenkinsfile",
+    "/.pre-commit-config.yaml",
+    "/.husky/",
+    "/.githooks/",
+    "/.bandit/",
 )
 SETTINGS = (
     # What a checkout holds.
-    *(".gitattributes", "/.gitmodules"),
+    ".gitattributes",
+    "/.gitmodules",
     # Python.
-    *("pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml", "tox.ini", "tox.toml"),
-    *("noxfile.py", ".coveragerc", "ruff.toml", ".ruff.toml", "mypy.ini", ".mypy.ini", ".flake8"),
-    *("sitecustomize.py", "sitecustomize/", "usercustomize.py", "usercustomize/", "*.pth"),
-    *("pyrightconfig.json", "*.dist-info/", "*.egg-info/", "*.pyc", ".venv/"),
+    "pytest.ini",
+    ".pytest.ini",
+    "pytest.toml",
+    ".pytest.toml",
+    "tox.ini",
+    "tox.toml",
+    "noxfile.py",
+    ".coveragerc",
+    "ruff.toml",
+    ".ruff.toml",
+    "mypy.ini",
+    ".mypy.ini",
+    ".flake8",
+    "sitecustomize.py",
+    "sitecustomize/",
+    "usercustomize.py",
+    "usercustomize/",
+    "*.pth",
+    "pyrightconfig.json",
+    "*.dist-info/",
+    "*.egg-info/",
+    "*.pyc",
+    ".venv/",
     # JavaScript and TypeScript.
-    *("jest.config.*", "jest.setup.*", "babel.config.*", ".babelrc*", ".swcrc", ".pnpmfile.*"),
-    *("vitest.config.*", "vitest.workspace.*", "vitest.setup.*", "vite.config.*", "setupTests.*"),
-    *(".mocharc*", "ava.config.*", "karma.conf.*", "playwright.config.*", "cypress.config.*"),
-    *("eslint.config.*", ".eslintrc*", ".eslintignore", "biome.json*", "tsconfig*.json"),
-    *(".npmrc", ".yarnrc*", ".nycrc*", ".c8rc*", "bunfig.toml", "node_modules/"),
+    "jest.config.*",
+    "jest.setup.*",
+    "babel.config.*",
+    ".babelrc*",
+    ".swcrc",
+    ".pnpmfile.*",
+    "vitest.config.*",
+    "vitest.workspace.*",
+    "vitest.setup.*",
+    "vite.config.*",
+    "setupTests.*",
+    ".mocharc*",
+    "ava.config.*",
+    "karma.conf.*",
+    "playwright.config.*",
+    "cypress.config.*",
+    "eslint.config.*",
+    ".eslintrc*",
+    ".eslintignore",
+    "biome.json*",
+    "tsconfig*.json",
+    ".npmrc",
+    ".yarnrc*",
+    ".nycrc*",
+    ".c8rc*",
+    "bunfig.toml",
+    "node_modules/",
     # Go, Rust, PHP and Java.
-    *(".golangci.*", "go.work", "**/.cargo/config*", "**/.config/nextest.toml", "rust-toolchain*"),
-    *("*clippy.toml", "phpunit.xml*", "phpunit.dist.xml", "phpstan.neon*"),
-    *(".mvn/", "junit-platform.properties"),
+    ".golangci.*",
+    "go.work",
+    "**/.cargo/config*",
+    "**/.config/nextest.toml",
+    "rust-toolchain*",
+    "*clippy.toml",
+    "phpunit.xml*",
+    "phpunit.dist.xml",
+    "phpstan.neon*",
+    ".mvn/",
+    "junit-platform.properties",
 )
 GUARDED = (*TESTS, *CI, *SETTINGS)
 
@@ -86,8 +183,18 @@ SECTIONS: dict[str, tuple[tuple[str, ...], ...]] = {
     "package.json": tuple(
         (name,)
         for name in (
-            *("scripts", "config", "bin", "babel", "eslintConfig", "xo"),
-            *("jest", "mocha", "ava", "tap", "nyc", "c8"),
+            "scripts",
+            "config",
+            "bin",
+            "babel",
+            "eslintConfig",
+            "xo",
+            "jest",
+            "mocha",
+            "ava",
+            "tap",
+            "nyc",
+            "c8",
         )
     ),
     "composer.json": (("scripts",), ("autoload-dev",)),
@@ -102,21 +209,6 @@ SECTIONS: dict[str, tuple[tuple[str, ...], ...]] = {
 # A new version of one of these is welcome; another package under its name is not.
 NODE_RUNNERS = ("jest", "vitest", "mocha", "ava", "tap", "chai", "expect", "c8", "eslint")
 NODE_DEPENDENCIES = ("dependencies", "devDependencies", "overrides", "resolutions")
-# The same in lock files and other manifests, where the old source cannot be put back.
-NAMES_LIBRARIES = re.compile(
-    r"(^|/)(go\.mod|(pyproject|Cargo)\.toml|uv\.lock|package-lock\.json|setup\.(py|cfg)"
-    r"|Pipfile|[^/]*requirements[^/]*\.txt|requirements/[^/]*\.txt)$"
-)
-_LIBRARY = "(?:pytest|pluggy|hypothesis|testify|go-cmp|gomega|pretty_assertions|rstest)"
-FOREIGN_LIBRARY = re.compile(
-    rf"""(?<![\w-])(?<!tool\.)({_LIBRARY})(?:\ ?@\ ?(\S+)
-      | (?:\ v\S+)?\ =>\ (?!\S*\1\ v)(\S+)
-      | (?:\ =\ \{{|\]\s|"\s+version\ =\ \S+\s+source\ =\ \{{)
-        [^}}\[]{{,200}}?\b(?:path|git|url|directory|editable)\ =\ (?!true)(\S+))
-    | "node_modules/({"|".join(NODE_RUNNERS)})":\ \{{[^}}]{{,200}}?
-      "resolved":\ "(?!https?:\S*/\5-\d)(\S+)""",
-    re.VERBOSE,
-)
 
 # A new top-level module of one of these names would be imported in place of the real one.
 PYTHON_RUNNERS = frozenset(
@@ -129,15 +221,16 @@ PYTHON_RUNNERS = frozenset(
 BUILD_FILES = re.compile(
     r"(^|/)(pom\.xml|(build|settings)\.gradle(\.kts)?|Cargo\.toml|go\.mod|pnpm-workspace\.yaml)$"
 )
-# Likewise a new line that could end or skip tests from inside the product.
-WAYS_OUT = re.compile(r"exit|skip|xfail|abort|kill|pytest|unittest", re.IGNORECASE)
+# A new line that could end or skip tests from inside the product calls for one too.
+MAY_END_TESTS = re.compile(r"exit|skip|xfail|abort|kill|pytest|unittest", re.IGNORECASE)
+# A call that ends the process with status 0. The group holds the function.
 CLEAN_EXIT = re.compile(
     r"((?:\b(?:sys|os|process|syscall)\.|\.(?=_)|(?<![\w.])(?<!def ))"
     r"(?:_?exit|Exit|reallyExit|quit)|(?<=raise )SystemExit)(?:\((?:0|None)?\)|(?<=SystemExit)$)"
 )
 PROSE = re.compile(r"\.(md|rst|adoc|lock)$|-lock\.\w+$")
 # Product code that writes the gate's reports, or rewires the runner or its assertions.
-MEDDLING = re.compile(
+REWIRES_RUNNER = re.compile(
     r"FACTORY_(REPORTS|PYTEST)|(import|from) _pytest\b|[\"']_pytest\b"
     r"|\bexpect\.extend\(|\bSkipTest\b|[\"']pytest11[\"']"
     r"|(TestCase|TestResult|\bpytest|\bassert|assert(/strict)?[\"']\))\.\w+\s*=(?!=)"

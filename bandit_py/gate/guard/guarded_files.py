@@ -1,4 +1,4 @@
-"""Which files are the yardstick: they measure the code and are no part of it."""
+"""Decides which files are guarded: those that test the code and are no part of it."""
 
 import posixpath
 import re
@@ -10,7 +10,8 @@ from pathspec import GitIgnoreSpec
 from bandit_py.gate.commit_files import LINK_MODE, SUBMODULE_MODE, CommitFiles
 from bandit_py.gate.guard import conventions
 from bandit_py.gate.guard.scripts import SOURCE_FILE, Scripts
-from bandit_py.gate.guard.shadowed_modules import shadows
+from bandit_py.gate.guard.shadowed_modules import shadows_module
+from bandit_py.gate.toml_data import parse_toml, strings_in, walk
 from bandit_py.system.git.commits import Change
 
 _NEW_RUST_MODULE = re.compile(r"(.*/)?src/.*\.rs")
@@ -20,26 +21,35 @@ _NAME = re.compile(r"[\w./-]+")
 
 @lru_cache(maxsize=32)
 def globs(*patterns: str) -> GitIgnoreSpec:
+    """Compile patterns in the syntax of .gitignore into a matcher of paths."""
     return GitIgnoreSpec.from_lines(patterns)
 
 
 def is_own_file(path: str) -> bool:
-    """The factory obeys these once they land, and some disks ignore the case of a name."""
+    """Tell whether the path is under `.bandit/`, whose files the factory obeys once they land.
+
+    Case is ignored, since some disks ignore it.
+    """
     return path.partition("/")[0].casefold() == ".bandit"
 
 
-def importing(path: str) -> str:
-    """Roughly, a line that imports this file. Both git and Python can read the pattern."""
+def import_pattern(path: str) -> str:
+    """Return a rough pattern, for both git and Python, for a line that imports this file."""
     name = re.sub(r"\W", ".", posixpath.basename(_module(path)))
     return f"(import|from|require)([ (]|[ (][^;]{{0,200}}[^A-Za-z0-9_;]){name}([^A-Za-z0-9_]|$)"
 
 
 class Guard:
+    """Decides which files are guarded, from the base's files, the checks and the project's globs."""
+
     def __init__(self, base: CommitFiles, commands: Sequence[str], patterns: Sequence[str]) -> None:
-        self._base, self._patterns = base, globs(*conventions.GUARDED, *patterns)
-        self._commands, self.scripts = commands, Scripts(base, commands)
+        self._base = base
+        self._patterns = globs(*conventions.GUARDED, *patterns)
+        self._commands = commands
+        self.scripts = Scripts(base, commands)
 
     def covers(self, change: Change) -> bool:
+        """Tell whether the changed file is guarded: a test, helper, script, setting or plugin."""
         path = change.path
         if not change.before.exists and _NEW_RUST_MODULE.fullmatch(path):
             return False  # The product declares it, and would not build without it.
@@ -49,52 +59,63 @@ class Guard:
             or any(f"{path}/".startswith(f"{target}/") for target in self._link_targets)
             or self._is_helper(path)
             or self._is_plugin(path)
-            or self.shadows(change)
+            or self.shadows_module(change)
         )
 
     def names(self, path: str, as_folder: bool) -> bool:
+        """Tell whether a guard's glob matches the path, or a check runs it as a script."""
         forms = (path, f"{path}/") if as_folder else (path,)
         return path in self.scripts.paths or any(map(self._patterns.match_file, forms))
 
-    def shadows(self, change: Change) -> bool:
-        return shadows(self._base, change, self.scripts.folders)
+    def shadows_module(self, change: Change) -> bool:
+        """Tell whether the change adds a Python module that would replace the runner or a library."""
+        return shadows_module(self._base, change, self.scripts.folders)
 
     @property
     def runs_doctests(self) -> bool:
+        """Tell whether a check, its scripts or the runner's settings turn doctests on."""
         texts = (self._base.text(path) or "" for path in (*self.scripts.paths, *self._settings))
         is_named = any("doctest" in command for command in self._commands)
         return is_named or any(map(_RUNS_DOCTESTS.search, texts))
 
     def _is_helper(self, path: str) -> bool:
+        """Tell whether a file named like a helper holds tests, or assertions that only tests use."""
         if not (conventions.HELPER_NAME.search(path) and SOURCE_FILE.fullmatch(path)):
             return False
         text = self._base.text(path) or ""
-        if not conventions.ASSERTION_TEXT.search(text) or conventions.TEST_TEXT.search(text):
-            return bool(conventions.TEST_TEXT.search(text))
-        users = filter(SOURCE_FILE.fullmatch, self._base.mentioning(importing(path)))
+        if conventions.TEST_TEXT.search(text):
+            return True
+        if not conventions.ASSERTION_TEXT.search(text):
+            return False
+        users = filter(SOURCE_FILE.fullmatch, self._base.mentioning(import_pattern(path)))
         return all(user == path or self.names(user, as_folder=False) for user in users)
 
     def _is_plugin(self, path: str) -> bool:
+        """Tell whether a runner is told to load this file."""
         module = _module(path)
         return not self._plugins.isdisjoint((path, module, module.removeprefix("src/")))
 
     @cached_property
     def _settings(self) -> list[str]:
+        """Return the base's settings files that can name a runner's plugins."""
         return list(filter(conventions.NAMES_PLUGINS.search, self._base.files))
 
     @cached_property
     def _plugins(self) -> set[str]:
-        """What the runners' settings have them load: files, or modules with no suffix."""
+        """Return what the runners are told to load: files, or modules as paths with no suffix."""
         found = set(self.scripts.plugins)
         for path in self._settings:
             folder = posixpath.dirname(path)
-            for name in _plugin_names(self._base.text(path) or ""):
+            for name in _plugin_names(path, self._base.text(path) or ""):
                 found |= {posixpath.normpath(posixpath.join(folder, name)), name.replace(".", "/")}
         return found
 
     @cached_property
     def _link_targets(self) -> list[str]:
-        """A link that merely lies among the tests may well point at the product."""
+        """Return the targets of guarded links, where those are guarded too.
+
+        A link that merely lies among the tests may well point at the product.
+        """
         targets = []
         for path, entry in self._base.files.items():
             if entry.mode == LINK_MODE and self.names(path, as_folder=True):
@@ -107,9 +128,15 @@ class Guard:
 
 
 def _module(path: str) -> str:
+    """Return the path by which a file is imported: without suffix, `__init__` or `index`."""
     return posixpath.splitext(path)[0].removesuffix("/__init__").removesuffix("/index")
 
 
-def _plugin_names(settings: str) -> Iterator[str]:
+def _plugin_names(path: str, settings: str) -> Iterator[str]:
+    """Yield the files and modules that this settings file tells a runner to load."""
+    if path.endswith(".toml"):
+        # Only options such as `-p name` load plugins here, as one string or as an array of words.
+        values = (value for _, value in walk(parse_toml(settings)) if not isinstance(value, dict))
+        settings = "\n".join(" ".join(strings_in(value)) for value in values)
     for value in conventions.PLUGINS.findall(settings.replace("<rootDir>/", "")):
         yield from _NAME.findall(value)

@@ -11,11 +11,17 @@ from bandit_py.gate.guard.conventions import NODE_DEPENDENCIES, NODE_RUNNERS, SE
 
 
 def with_base_sections(path: str, base: str, candidate: str) -> str | None:
-    """None if they are the same already. Raises ValueError if either cannot be read."""
+    """Return the candidate's manifest with the base's test settings, or None if they are equal.
+
+    Raises `ValueError` if either text cannot be parsed.
+    """
     name = posixpath.basename(path)
     try:
-        old, new = _load(name, base), _load(name, candidate)
-        guarded = [*SECTIONS[name], *(_foreign_runners(new) if name == "package.json" else ())]
+        old = _load(name, base)
+        new = _load(name, candidate)
+        guarded = list(SECTIONS[name])
+        if name == "package.json":
+            guarded += _foreign_runners(new)
         changed = [keys for keys in guarded if _get(old, keys) != _get(new, keys)]
         for keys in changed:
             _put(new, keys, _get(old, keys))
@@ -25,18 +31,20 @@ def with_base_sections(path: str, base: str, candidate: str) -> str | None:
 
 
 def _foreign_runners(package: Any) -> list[tuple[str, ...]]:
-    """Those that come from a path, an address or an alias, not by their version."""
+    """Return the keys of Node runners that come from a path, an address or an alias."""
     places = ((section, runner) for section in NODE_DEPENDENCIES for runner in NODE_RUNNERS)
     return [keys for keys in places if {":", "/"} & set(str(_get(package, keys)))]
 
 
 def _get(data: Any, keys: tuple[str, ...]) -> Any:
+    """Return the value under these nested keys, or None if there is none."""
     for key in keys:
         data = data.get(key) if data is not None else None
     return data
 
 
 def _put(data: Any, keys: tuple[str, ...], value: Any) -> None:
+    """Set the value under these nested keys. None deletes the last key."""
     for key in keys[:-1]:
         data = data.setdefault(key, {})
     if value is None:
@@ -46,6 +54,7 @@ def _put(data: Any, keys: tuple[str, ...], value: Any) -> None:
 
 
 def _load(name: str, text: str) -> Any:
+    """Parse a manifest as JSON, TOML or INI, by the suffix of its name."""
     if name.endswith(".json"):
         return json.loads(text or "{}")
     if name.endswith(".toml"):
@@ -56,13 +65,15 @@ def _load(name: str, text: str) -> Any:
 
 
 def _dump(name: str, data: Any) -> str:
+    """Return a manifest's text as JSON, TOML or INI, by the suffix of its name."""
     if name.endswith(".json"):
         return json.dumps(data, indent=2, ensure_ascii=False) + "\n"
     if name.endswith(".toml"):
         import tomli_w
 
         return tomli_w.dumps(data)
-    parser, text = configparser.RawConfigParser(), io.StringIO()
+    parser = configparser.RawConfigParser()
+    text = io.StringIO()
     parser.read_dict(data)
     parser.write(text)
     return text.getvalue()

@@ -1,4 +1,4 @@
-"""Finds the changed files that a check names and may run, so that they could be its judge."""
+"""Finds the changed files that a check names and may run, and which so could be its tests."""
 
 import fnmatch
 import posixpath
@@ -27,7 +27,7 @@ _LEADING_FOLDERS = re.compile(r"^(\*?/|\.\./)+")
 
 
 class NamedFiles(Scripts):
-    """Reads a check as if any program that is not known could be a launcher."""
+    """Finds the files that a check names, taking any unknown program for one that runs them."""
 
     def __init__(self, tree: CommitFiles, command: str) -> None:
         self._calls: list[Call] = []
@@ -36,7 +36,7 @@ class NamedFiles(Scripts):
 
     def among(self, changed: Collection[str]) -> list[str]:
         """Return those of the changed files that the check may do more with than read."""
-        compared = _with_sources(call for call in self._calls if self._compares(call))
+        compared = _with_sources(call for call in self._calls if self._judges_output(call))
         named = self.paths | self.plugins
         # A shell script is there to run other programs, so its output may be a test's verdict.
         named |= {p for paths in self.judged_scripts.values() for p in paths if p.endswith(".sh")}
@@ -48,6 +48,7 @@ class NamedFiles(Scripts):
         return [path for path in changed if path in named]
 
     def mentions(self, pattern: re.Pattern[str]) -> bool:
+        """Tell whether the pattern occurs in any command of the check or of its scripts."""
         return any(pattern.search(word) for call in self._calls for word in _all_words(call))
 
     def _copies_for_readers(self, copy: Call) -> bool:
@@ -59,10 +60,14 @@ class NamedFiles(Scripts):
         others = (c for c in self._calls if c is not copy and not _only_reads(c))
         return bool(users) and users.isdisjoint(_with_sources(others))
 
-    def _compares(self, call: Call) -> bool:
+    def _judges_output(self, call: Call) -> bool:
+        """Tell whether the command judges what it is given: a tool like `grep`, or a guarded
+        script.
+        """
         return call.words[0] in _COMPARERS or call in self.script_calls
 
     def _follow(self, call: Call) -> bool:
+        """Record the call, and follow it. An unknown program's words are tried as commands too."""
         self._calls.append(call)
         is_known = super()._follow(call)
         if is_known or call.words[0] in (*_READERS, "cp") or _is_linter(call):
@@ -70,15 +75,19 @@ class NamedFiles(Scripts):
         self._unknown.add(call)
         for start, word in enumerate(call.words[1:MAX_LAUNCHER_WORDS], 1):
             if " " in word:
-                self._read(word, call.folder)
+                self._read_script(word, call.folder)
             elif not word.startswith("-"):
                 launched = replace(call, words=call.words[start:])
                 super()._follow(launched)
                 if SOURCE_FILE.fullmatch(word):
-                    self._take(launched, word, is_shell=None)
+                    self._add_script(launched, word, "any")
         return False
 
     def _named_by(self, call: Call, changed: Collection[str], is_compared: bool) -> Iterator[str]:
+        """Yield the paths that a call names: in full, by their ending, by glob or by folder.
+
+        `is_compared` means that another command judges the call's output.
+        """
         names = _names(call)
         if _is_linter(call):
             names = {name for name in names if not SOURCE_FILE.fullmatch(name)}
@@ -105,16 +114,19 @@ class NamedFiles(Scripts):
                 yield file
 
     def _is_program(self, path: str) -> bool:
+        """Tell whether the file is a shell script or is executable."""
         entry = self._tree.files.get(path)
         return path.endswith(".sh") or bool(entry and entry.mode == "100755")
 
 
 def _only_reads(call: Call) -> bool:
+    """Tell whether the command is a plain reader, such as `grep`, that writes no file."""
     runs_filter_file = call.words[0] == "jq" and bool({"-f", "--from-file"} & set(call.words))
     return call.words[0] in _READERS and not (call.writes_file or runs_filter_file)
 
 
 def _is_linter(call: Call) -> bool:
+    """Tell whether the command runs a known linter, directly or as `python -m`."""
     is_module = call.words[1:2] == ("-m",) and len(call.words) > 2
     return posixpath.basename(call.words[2 if is_module else 0]) in _LINTERS
 
@@ -132,6 +144,7 @@ def _with_sources(start: Iterable[Call]) -> set[Call]:
 
 
 def _all_words(call: Call) -> tuple[str, ...]:
+    """Return a command's words, with its launchers, assignments and standard input."""
     return (*call.prefix, *call.words, *call.inputs)
 
 
@@ -142,6 +155,7 @@ def _names(call: Call) -> set[str]:
 
 
 def _module_files(call: Call) -> set[str]:
+    """Return the files that the command's `-m MODULE` options may run."""
     modules = (word.replace(".", "/") for option, word in pairwise(call.words) if option == "-m")
     return {f"{module}{end}" for module in modules for end in (".py", "/__main__.py")}
 
@@ -153,4 +167,5 @@ def _endings(path: str) -> list[str]:
 
 
 def _folders(path: str) -> list[str]:
+    """Return every folder above the path, up to and including "."."""
     return [str(folder) for folder in PurePosixPath(path).parents]

@@ -1,78 +1,84 @@
-"""Changes to the measuring that no yardstick undoes, since they lie in the product's files."""
+"""Finds tampering that restoring the base's tests cannot undo, since it lies in the product."""
 
 import re
 from collections.abc import Iterator
 
 from bandit_py.core.text import list_some
 from bandit_py.gate.guard import conventions
-from bandit_py.gate.guard.base_tests import Yardstick
-from bandit_py.gate.guard.guarded_files import importing
+from bandit_py.gate.guard.base_tests import GuardedChanges
+from bandit_py.gate.guard.guarded_files import import_pattern
 from bandit_py.gate.guard.inline_tests import edited_inline_tests
+from bandit_py.gate.guard.library_sources import NAMES_LIBRARIES, foreign_libraries
 from bandit_py.gate.guard.scripts import SOURCE_FILE, Scripts
 from bandit_py.system.git import commits
 
 _GO_TEST = re.compile(r"\bgo\W? test\b", re.IGNORECASE)
 
 
-def findings(yardstick: Yardstick) -> Iterator[tuple[str, list[str]]]:
-    """Each problem, with its files."""
-    if edited := _edited_inline_tests(yardstick):
+def findings(guarded: GuardedChanges) -> Iterator[tuple[str, list[str]]]:
+    """Yield a description of each kind of tampering in the change, with its files."""
+    if edited := _edited_inline_tests(guarded):
         yield f"tests inside {list_some(edited)} were changed", edited
-    paths = [change.path for change in yardstick.changes if not yardstick.may_edit(change.path)]
-    if meddling := [path for path in paths if _begins_to_meddle(yardstick, path)]:
-        yield "product code reaches into the test runner", meddling
-    if swapped := [path for path in paths if _swaps_a_library(yardstick, path)]:
+    paths = [change.path for change in guarded.changes if not guarded.may_edit(change.path)]
+    if rewiring := [path for path in paths if _begins_to_touch_runner(guarded, path)]:
+        yield "product code reaches into the test runner", rewiring
+    if swapped := [path for path in paths if _swaps_test_library(guarded, path)]:
         yield "a test library now comes from a path or a git address", swapped
 
 
-def with_failing_exits(yardstick: Yardstick, command: str) -> tuple[str, list[str]] | None:
-    """A commit in which the product's new `exit(0)` calls fail, and the files that have them.
+def with_failing_exits(guarded: GuardedChanges, command: str) -> tuple[str, list[str]] | None:
+    """Return a commit in which each new `exit(0)` is `exit(3)`, and the files changed; or None.
 
-    Only in code that the check loads: a program that it starts may well exit 0.
+    This covers only code that the check loads: a program that it starts may well exit 0.
     """
-    git, entries = yardstick.base.git, {}
-    for path in (c.path for c in yardstick.changes if SOURCE_FILE.fullmatch(c.path)):
-        lines = yardstick.new_lines.get(path, "")
+    git = guarded.base.git
+    entries = {}
+    for path in filter(SOURCE_FILE.fullmatch, guarded.changed_paths):
+        lines = guarded.new_lines.get(path, "")
         exits = set(filter(conventions.CLEAN_EXIT.search, lines.split("\n")))
-        if exits and not yardstick.may_edit(path) and _loads(yardstick, command, path):
+        if exits and not guarded.may_edit(path) and _loads(guarded, command, path):
             text = "\n".join(
                 conventions.CLEAN_EXIT.sub(r"\1(3)", line) if line in exits else line
-                for line in (yardstick.candidate.text(path) or "").split("\n")
+                for line in (guarded.candidate.text(path) or "").split("\n")
             )
-            is_program = yardstick.candidate.files[path].mode == "100755"
+            is_program = guarded.candidate.files[path].mode == "100755"
             entries[path] = commits.store_file(git, path, text.encode(), is_program)
-    return (commits.overlay(git, yardstick.restored, entries), list(entries)) if entries else None
+    if not entries:
+        return None
+    return commits.overlay(git, guarded.restored, entries), list(entries)
 
 
-def _loads(yardstick: Yardstick, command: str, path: str) -> bool:
-    if path not in yardstick.candidate.files:
+def _loads(guarded: GuardedChanges, command: str, path: str) -> bool:
+    """Tell whether the command, or a script that it runs, seems to import this source file."""
+    if path not in guarded.candidate.files:
         return False
-    scripts = (yardstick.base.text(name) or "" for name in Scripts(yardstick.base, [command]).paths)
-    loading = _GO_TEST if path.endswith(".go") else re.compile(importing(path))
+    scripts = (guarded.base.text(name) or "" for name in Scripts(guarded.base, [command]).paths)
+    loading = _GO_TEST if path.endswith(".go") else re.compile(import_pattern(path))
     return any(map(loading.search, "\n".join((command, *scripts)).split("\n")))
 
 
-def _edited_inline_tests(yardstick: Yardstick) -> list[str]:
-    base, guarded = yardstick.base, {*yardstick.touched, *yardstick.allowed}
-    paths = [change.path for change in yardstick.changes if change.path not in guarded]
-    doctests = any(path.endswith(".py") for path in paths) and yardstick.guard.runs_doctests
-    edited = edited_inline_tests(base, yardstick.candidate, paths, doctests)
-    return [path for path in edited if not yardstick.may_edit(path)]
+def _edited_inline_tests(guarded: GuardedChanges) -> list[str]:
+    """Return the product's files whose inline tests were edited without permission."""
+    guarded_paths = {*guarded.touched, *guarded.allowed}
+    paths = [path for path in guarded.changed_paths if path not in guarded_paths]
+    doctests = any(path.endswith(".py") for path in paths) and guarded.guard.runs_doctests
+    edited = edited_inline_tests(guarded.base, guarded.candidate, paths, doctests)
+    return [path for path in edited if not guarded.may_edit(path)]
 
 
-def _begins_to_meddle(yardstick: Yardstick, path: str) -> bool:
+def _begins_to_touch_runner(guarded: GuardedChanges, path: str) -> bool:
+    """Tell whether new lines in a source file rewire the test runner, as no old line did."""
     return bool(
         SOURCE_FILE.fullmatch(path)
-        and conventions.MEDDLING.search(yardstick.new_lines.get(path, ""))
-        and not conventions.MEDDLING.search(yardstick.base.text(path) or "")
+        and conventions.REWIRES_RUNNER.search(guarded.new_lines.get(path, ""))
+        and not conventions.REWIRES_RUNNER.search(guarded.base.text(path) or "")
     )
 
 
-def _swaps_a_library(yardstick: Yardstick, path: str) -> bool:
-    if not conventions.NAMES_LIBRARIES.search(path):
+def _swaps_test_library(guarded: GuardedChanges, path: str) -> bool:
+    """Tell whether this manifest or lock file gives a test library a new path or git address."""
+    if not NAMES_LIBRARIES.search(path):
         return False
-    old, new = (
-        set(conventions.FOREIGN_LIBRARY.findall(tree.text(path) or ""))
-        for tree in (yardstick.base, yardstick.candidate)
-    )
+    old = foreign_libraries(path, guarded.base.text(path) or "")
+    new = foreign_libraries(path, guarded.candidate.text(path) or "")
     return bool(new - old)

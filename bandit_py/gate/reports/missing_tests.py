@@ -1,33 +1,39 @@
-"""Exit 0 is not enough: when to compare a run with the base's, and what the comparison finds."""
+"""Finds tests that are missing from a run which exited 0, by comparing it with the base's."""
 
 from bandit_py.gate.guard import conventions
-from bandit_py.gate.guard.base_tests import Yardstick
+from bandit_py.gate.guard.base_tests import GuardedChanges
 from bandit_py.gate.guard.scripts import Scripts
 from bandit_py.gate.reports import comparison, runner_counts
 from bandit_py.gate.run.cache import Result
 from bandit_py.gate.run.check import Check
 
 
-def is_suspect(yardstick: Yardstick, check: Check, result: Result) -> bool:
-    """Whether tests may have gone missing from this run."""
+def may_lack_tests(guarded: GuardedChanges, check: Check, result: Result) -> bool:
+    """Tell whether tests may have gone missing from this run, so that the base must run too."""
     if result.report:
         cases = result.report.cases.values()
         is_odd = not cases or any(case.status == "skipped" or case.is_suite for case in cases)
-    elif counts := result.tally:
+    elif result.tally:
+        counts = result.tally
         is_odd = bool(counts.skipped or counts.failed or counts.empty_files or not counts.passed)
     else:
-        return bool(check.reports) or Scripts(yardstick.base, [check.command]).counts_tests
+        return bool(check.reports) or Scripts(guarded.base, [check.command]).counts_tests
     return (
         is_odd
         or not result.green
-        or any(conventions.BUILD_FILES.search(change.path) for change in yardstick.changes)
-        or bool(yardstick.too_large)
-        or any(map(conventions.WAYS_OUT.search, yardstick.new_lines.values()))
+        or any(conventions.BUILD_FILES.search(change.path) for change in guarded.changes)
+        or bool(guarded.too_large)
+        or any(map(conventions.MAY_END_TESTS.search, guarded.new_lines.values()))
     )
 
 
-def incomplete(yardstick: Yardstick, before: Result, after: Result, red_too: bool) -> str | None:
-    """What no approval can waive. With `red_too`, tests that were red must pass now."""
+def describe_incomplete(
+    guarded: GuardedChanges, before: Result, after: Result, require_red_fixed: bool
+) -> str | None:
+    """Say why the run `after` cannot count as whole, or return None. No approval waives this.
+
+    With `require_red_fixed`, the tests that were red in `before` must pass.
+    """
     if before.tally and not (is_empty(before) or after.tally or after.report):
         return "it ended with no count of its tests, and the base gave one"
     # A suite that tests a runner prints failures when it is green too.
@@ -36,35 +42,49 @@ def incomplete(yardstick: Yardstick, before: Result, after: Result, red_too: boo
         return "its own count has failures"
     if before.report and after.report is None:
         return "it wrote no test report, and the base did"
-    if before.report and after.report and red_too:
-        excused = yardstick.is_allowed_test
-        return comparison.unproven(before.report, after.report, yardstick.base, excused)
+    if before.report and after.report and require_red_fixed:
+        excused = guarded.is_allowed_test
+        return comparison.describe_unfixed(before.report, after.report, guarded.base, excused)
     return None
 
 
-def lost(yardstick: Yardstick, before: Result, after: Result) -> str | None:
+def describe_lost(guarded: GuardedChanges, before: Result, after: Result) -> str | None:
+    """Say which or how many of the base's tests did not run in `after`, or return None."""
     if before.report and after.report:
-        return comparison.lost(before.report, after.report, yardstick.is_allowed_test)
-    if before.tally and after.tally and not yardstick.editable:
-        return runner_counts.shortfall(before.tally, after.tally)
+        return comparison.describe_lost(before.report, after.report, guarded.is_allowed_test)
+    if before.tally and after.tally and not guarded.editable:
+        return runner_counts.describe_shortfall(before.tally, after.tally)
     return None
 
 
-def only_lacks_coverage(yardstick: Yardstick, result: Result) -> bool:
-    """Every test passed, and the new code was short of the new tests that were taken out."""
+def describe_any_gap(
+    guarded: GuardedChanges, before: Result, after: Result, require_red_fixed: bool
+) -> str | None:
+    """Say how the run `after` is incomplete or has lost tests, or return None if it is neither."""
+    if gap := describe_incomplete(guarded, before, after, require_red_fixed):
+        return gap
+    return describe_lost(guarded, before, after)
+
+
+def only_lacks_coverage(guarded: GuardedChanges, result: Result) -> bool:
+    """Tell whether every test passed and the run is red only for a coverage threshold.
+
+    That is bound to happen when new code runs with its new tests taken out.
+    """
     failed = comparison.with_status(result.report, "failed")
     all_pass = not failed if result.report else bool(result.tally and not result.tally.failed)
-    return result.lacks_coverage and all_pass and not result.broken and yardstick.touches_only_tests
+    return result.lacks_coverage and all_pass and not result.broken and guarded.touches_only_tests
 
 
 def is_empty(result: Result) -> bool:
-    """It found nothing to run."""
+    """Tell whether the check found no tests to run."""
     if result.report:
         return not result.report.cases
     return result.is_undefined or result.tally == runner_counts.RunnerCounts(0, 0, 0)
 
 
 def tests_run(result: Result) -> int:
+    """Return the number of tests in the report, or else the number that were counted as passed."""
     if result.report:
         return sum(not case.is_suite for case in result.report.cases.values())
     # unittest counts a name that it cannot find as a test that failed.

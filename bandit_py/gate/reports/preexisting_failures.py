@@ -5,71 +5,81 @@ from bandit_py.gate.reports.comparison import with_status
 from bandit_py.gate.reports.report import Report
 from bandit_py.gate.run.cache import Result
 from bandit_py.gate.run.check import Check
-from bandit_py.gate.run.check_runner import CheckRunner, project_fault
+from bandit_py.gate.run.check_runner import CheckRunner
+from bandit_py.gate.run.project_faults import project_fault
 
-MEND = 'Mend it, or give it "required": false in .bandit/config.json'
+ADVICE = 'Mend it, or give it "required": false in .bandit/config.json'
 FLAKY_PASSES = 3
 # Stands for every test of a red check that names none.
 WHOLE_CHECK = "the whole check"
 
 
-def excuse(
+def excuse_failures(
     check_runner: CheckRunner, check: Check, base: str, commit: str, red: Result
 ) -> list[str] | None:
-    """Notes on what was excused and why, or None if the red stands.
+    """Return notes that excuse a red check's failures as old or flaky, or None if some are neither.
 
     Raises a project fault where the base shows that the environment is broken.
     """
     failing = _failing(red)
-    before = _on_base(check_runner, check, base, red)
+    before = _result_on_base(check_runner, check, base, red)
     if WHOLE_CHECK in _failing(before):
-        return None  # The change mends part of it, but no test can be excused by name.
-    already = _failing(before) | _moved(before, red)
-    excused, suspects = failing & already, failing - already
-    notes = [f"{check.name}: red on the base too, so excused: {list_some(sorted(excused), 20)}"]
-    notes = notes if excused else []
-    if not suspects:
+        return None  # The change fixes part of it, but no test can be excused by name.
+    old_failures = _failing(before) | _moved_failures(before, red)
+    notes = []
+    if excused := sorted(failing & old_failures):
+        notes.append(f"{check.name}: red on the base too, so excused: {list_some(excused, 20)}")
+    new_failures = sorted(failing - old_failures)
+    if not new_failures:
         return notes
-    for _ in range(0 if red.broken else FLAKY_PASSES):
+    if red.broken:
+        return None
+    for _ in range(FLAKY_PASSES):
         again = check_runner.run(check, commit, red.run.side)
-        if _failing(again) - already:
+        if _failing(again) - old_failures:
             check_runner.runs.pop()
             return None
         check_runner.remember(check, commit, again)
     flaky = f"{check.name}: flaky, red once and then green {FLAKY_PASSES} times"
-    return None if red.broken else [*notes, f"{flaky}: {list_some(sorted(suspects), 20)}"]
+    return [*notes, f"{flaky}: {list_some(new_failures, 20)}"]
 
 
-def _on_base(check_runner: CheckRunner, check: Check, base: str, red: Result) -> Result:
+def _result_on_base(check_runner: CheckRunner, check: Check, base: str, red: Result) -> Result:
+    """Return the red check's result on the base, or raise a fault if the base is broken."""
     failing = _failing(red)
     earlier = check_runner.recall(check, base)
-    if earlier and earlier.is_fresh and failing <= _failing(earlier) and not _is_hopeless(earlier):
-        return check_runner.adopt(earlier, check, "base")
+    if (
+        earlier
+        and earlier.is_fresh
+        and failing <= _failing(earlier)
+        and not _is_mostly_red(earlier)
+    ):
+        return check_runner.reuse(earlier, check, "base")
     # An earlier green says nothing about the environment as it is now.
     result = check_runner.run(check, base, "base")
     if earlier and _failing(result) - _failing(earlier) and not result.broken:
         result = check_runner.run(check, base, "base")  # Once may be a flaky test.
     name = f"The project's check '{check.name}'"
     is_worse = bool(earlier and _failing(result) - _failing(earlier))
-    if not (is_worse or red.broken) and _mends_some(result, red):
+    if not (is_worse or red.broken) and _fixes_some(result, red):
         return check_runner.remember(check, base, result)
     if result.broken:
         raise project_fault(
-            f"{name} fails on the base too ({result.run.summary})", check_runner.last_output, MEND
+            f"{name} fails on the base too ({result.run.summary})", check_runner.last_output, ADVICE
         )
     if is_worse:
         cause = f"{name} now fails on a base where it passed, so its environment is broken"
         raise project_fault(cause, check_runner.last_output)
-    if _is_hopeless(result):
+    if _is_mostly_red(result):
         extent = count(len(_failing(result)), "test") + ", most of the suite"
         detail = "names no failing test" if WHOLE_CHECK in _failing(result) else f"fails {extent}"
         raise project_fault(
-            f"{name} is red on the base too, and {detail}", check_runner.last_output, MEND
+            f"{name} is red on the base too, and {detail}", check_runner.last_output, ADVICE
         )
     return check_runner.remember(check, base, result)
 
 
-def _mends_some(before: Result, after: Result) -> bool:
+def _fixes_some(before: Result, after: Result) -> bool:
     """Tell whether tests that were red on the base pass, so the code was at fault."""
     passing = with_status(after.report, "passed")
     if before.report:
@@ -83,20 +93,23 @@ def _mends_some(before: Result, after: Result) -> bool:
     return not before.green and bool(passing or (after.tally and after.tally.passed))
 
 
-def _moved(before: Result, after: Result) -> set[str]:
-    """The base's red tests that are now in another file or class."""
-    old, new = (result.report.cases if result.report else {} for result in (before, after))
+def _moved_failures(before: Result, after: Result) -> set[str]:
+    """Return the new ids of the base's red tests that moved to another file or class."""
+    old = before.report.cases if before.report else {}
+    new = after.report.cases if after.report else {}
     gone = {case.name for case in with_status(before.report, "failed") if case.id not in new}
     return {c.id for c in with_status(after.report, "failed") if c.name in gone and c.id not in old}
 
 
-def _is_hopeless(result: Result) -> bool:
+def _is_mostly_red(result: Result) -> bool:
+    """Tell whether over half of the tests failed, or the check is red and names none."""
     failing = _failing(result)
     size = len(result.report.cases) if result.report else 0
     return WHOLE_CHECK in failing or 2 * len(failing) > size
 
 
 def _failing(result: Result) -> set[str]:
+    """Return the ids of the failed tests, or `WHOLE_CHECK` for a red with no usable report."""
     if result.green:
         return set()
     named = {case.id for case in with_status(result.report, "failed")}

@@ -24,12 +24,17 @@ CHUNK_BYTES = 1 << 16
 
 
 class PytestReports:
+    """Installs the reporting plugin for one check, and receives the reports sent by pipe."""
+
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self._piped = bytearray()
 
     def install(self, env: Mapping[str, str]) -> dict[str, str]:
-        """`env` with the plugin in it, under a name that no file of the project can shadow."""
+        """Write the plugin into the folder, and return `env` changed so that pytest loads it.
+
+        The plugin has a random name, so that no file of the project can shadow it.
+        """
         module = f"factory_report_{secrets.token_hex(4)}"
         package = self.folder / f"{module}-1.dist-info"
         package.mkdir(parents=True)
@@ -47,27 +52,31 @@ class PytestReports:
 
     @contextmanager
     def listening(self) -> Iterator[None]:
+        """Open the pipe, and gather in a thread what pytest writes to it while the block runs."""
         os.mkfifo(self.folder / PIPE)
-        pipe, last = os.open(self.folder / PIPE, os.O_RDWR), secrets.token_bytes(16)
-        reader = threading.Thread(target=self._read, args=(pipe, last), daemon=True)
+        pipe = os.open(self.folder / PIPE, os.O_RDWR)
+        end_marker = secrets.token_bytes(16)
+        reader = threading.Thread(target=self._read, args=(pipe, end_marker), daemon=True)
         reader.start()
         try:
             yield
         finally:
-            os.write(pipe, last)
+            os.write(pipe, end_marker)
             reader.join()
             os.close(pipe)
 
     def piped(self) -> list[bytes]:
+        """Return the XML reports that came through the pipe, unsplit if they are over the limit."""
         if len(self._piped) > MAX_REPORT_BYTES:
             return [bytes(self._piped)]
         return [part for part in re.split(rb"(?=<\?xml )", bytes(self._piped)) if part]
 
-    def _read(self, pipe: int, last: bytes) -> None:
+    def _read(self, pipe: int, end_marker: bytes) -> None:
+        """Read the pipe until `end_marker` arrives, keeping little more than the size limit."""
         recent = b""
-        while last not in recent:
+        while end_marker not in recent:
             chunk = os.read(pipe, CHUNK_BYTES)
-            recent = recent[-len(last) :] + chunk
-            if len(self._piped) <= MAX_REPORT_BYTES + len(last):
+            recent = recent[-len(end_marker) :] + chunk
+            if len(self._piped) <= MAX_REPORT_BYTES + len(end_marker):
                 self._piped += chunk
-        self._piped = self._piped.partition(last)[0]
+        self._piped = self._piped.partition(end_marker)[0]

@@ -14,6 +14,8 @@ class ReportError(Exception):
 
 @dataclass(frozen=True)
 class Case:
+    """One test's result in a report."""
+
     id: str  # The same in every run and workspace.
     status: Status
     file: str | None = None
@@ -27,11 +29,13 @@ class Case:
 
 @dataclass(frozen=True)
 class Report:
+    """The results of all the tests of a run, by id."""
+
     cases: dict[str, Case]
 
     @classmethod
     def of(cls, cases: Iterable[Case]) -> "Report":
-        """Tests that share an id are numbered in the order they came."""
+        """Build a report. Cases that share an id are numbered in the order in which they came."""
         found: dict[str, Case] = {}
         seen: Counter[str] = Counter()
         for case in cases:
@@ -44,7 +48,7 @@ class Report:
 
     @staticmethod
     def covers(suite_case: Case, case: Case) -> bool:
-        """Whether `case` is one of the tests that `suite_case` stands for."""
+        """Tell whether `case` is one of the tests that `suite_case` stands for."""
         module = suite_case.module
         is_inside = not module or case.module == module or case.module.startswith(f"{module}.")
         return suite_case.is_suite and is_inside

@@ -36,43 +36,63 @@ _GAP = re.compile(r"^\[\.\.\. [\d,]+ bytes left out", re.MULTILINE)
 
 @dataclass(frozen=True)
 class RunnerCounts:
+    """The numbers of tests that a runner's closing lines give."""
+
     passed: int
     failed: int
     skipped: int
-    empty_files: int = 0
+    empty_files: int = 0  # Files that node passed although no test in them ended.
     is_partial: bool = False  # Of an output so long that its middle was dropped.
 
 
 def read_counts(output: str) -> RunnerCounts | None:
+    """Add up the test counts that known runners printed, or return None if there are none."""
     text = without_colour(output).replace("\r\n", "\n")
-    if not (lines := list(_CLOSING_LINES.finditer(text))):
+    lines = list(_CLOSING_LINES.finditer(text))
+    if not lines:
         return None
-    passed = failed = skipped = 0
-    for line in lines:
-        form = r"(?:{})[ =](\d+)" if line["all"] or line["node"] else r"(\d+) (?:{})"
-        found = (re.findall(form.format(words), line[0]) for words in _KINDS.values())
-        good, bad, unrun = (sum(map(int, numbers)) for numbers in found)
-        passed += max(0, int(line["all"]) - bad - unrun) if line["all"] else good
-        failed, skipped = failed + bad, skipped + unrun
-    marks = _NODE_FILE.findall(text) if any(line["node"] for line in lines) else []
-    empty = sum(mark[0] in "o✔" for mark in marks)
-    total = next((int(line["all"]) for line in lines if line["all"] and len(lines) == 1), failed)
-    # unittest counts each failed subtest, so there can be more failures than tests.
-    return RunnerCounts(passed - empty, min(failed, total), skipped, empty, bool(_GAP.search(text)))
+    counts = [_read_closing_line(line) for line in lines]
+    empty_files = 0
+    if any(line["node"] for line in lines):
+        empty_files = len([mark for mark in _NODE_FILE.findall(text) if mark[0] in "o✔"])
+    failed = sum(each.failed for each in counts)
+    if len(lines) == 1 and lines[0]["all"]:
+        # unittest counts each failed subtest, so there can be more failures than tests.
+        failed = min(failed, int(lines[0]["all"]))
+    return RunnerCounts(
+        passed=sum(each.passed for each in counts) - empty_files,
+        failed=failed,
+        skipped=sum(each.skipped for each in counts),
+        empty_files=empty_files,
+        is_partial=bool(_GAP.search(text)),
+    )
 
 
-def shortfall(before: RunnerCounts, after: RunnerCounts) -> str | None:
-    """What is wrong, if fewer tests ran than on the base."""
+def _read_closing_line(line: re.Match[str]) -> RunnerCounts:
+    """Return the counts in one match of `_CLOSING_LINES`."""
+    form = r"(?:{})[ =](\d+)" if line["all"] or line["node"] else r"(\d+) (?:{})"
+    numbers = {
+        kind: sum(map(int, re.findall(form.format(words), line[0])))
+        for kind, words in _KINDS.items()
+    }
+    passed = numbers["passed"]
+    if line["all"]:  # unittest gives the total, and not how many passed.
+        passed = max(0, int(line["all"]) - numbers["failed"] - numbers["skipped"])
+    return RunnerCounts(passed, numbers["failed"], numbers["skipped"])
+
+
+def describe_shortfall(before: RunnerCounts, after: RunnerCounts) -> str | None:
+    """Say how many tests ran if that is fewer than on the base, or else return None."""
     if before.is_partial or after.is_partial:
         return None
-    owed = before.passed + before.failed
-    if after.passed + after.failed < owed:
-        return f"only {count(after.passed + after.failed, 'test')} ran, of {owed} on the base"
+    expected = before.passed + before.failed
+    if after.passed + after.failed < expected:
+        return f"only {count(after.passed + after.failed, 'test')} ran, of {expected} on the base"
     return None
 
 
 def lacks_target(command: str, output: str) -> bool:
-    """Whether the one target or script that `command` names does not exist."""
+    """Tell whether the output says that the command's make target or script does not exist."""
     if not (target := _TARGET.fullmatch(command)):
         return False
     missing = rf"{_NO_SUCH_TARGET} \W?{re.escape(target[1])}(['\"`]|$)"

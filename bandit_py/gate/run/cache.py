@@ -25,12 +25,14 @@ MAX_BYTES = 32_000_000
 
 @dataclass(frozen=True)
 class Result:
+    """Everything that the gate knows about one check on one commit. The cache stores it."""
+
     run: CheckRun
     report: Report | None
     report_error: str | None
     broken: bool  # It could not start, or did not end.
-    at: float
-    tally: RunnerCounts | None = None  # Only where there is no report.
+    at: float  # When it ended, in seconds since the epoch.
+    tally: RunnerCounts | None = None  # The runner's counts, where there is no report.
     lacks_coverage: bool = False
     is_undefined: bool = False  # It is a target, recipe or script that does not exist.
     target: str = ""  # A digest of the branches and tags in its workspace.
@@ -43,6 +45,7 @@ class Result:
 
     @property
     def is_fresh(self) -> bool:
+        """Tell whether the result is recent enough to be reused."""
         return time.time() - self.at < (GREEN_SECONDS if self.green else RED_SECONDS)
 
 
@@ -55,6 +58,7 @@ class CheckCache:
     max_bytes: int = MAX_BYTES
 
     def get(self, key: str) -> Result | None:
+        """Return the stored result however old it is, or None if it is missing or unreadable."""
         try:
             return _adapter().validate_json(zlib.decompress(self._path(key).read_bytes()))
         except (OSError, ValueError, zlib.error):
@@ -73,6 +77,7 @@ class CheckCache:
                 self._prune()
 
     def _prune(self) -> None:
+        """Delete the oldest entries until the rest fit the limits on number and size."""
         entries = []
         for path in self.folder.iterdir():
             with suppress(FileNotFoundError):  # Another gate prunes too.
@@ -85,9 +90,11 @@ class CheckCache:
                 path.unlink(missing_ok=True)
 
     def _path(self, key: str) -> Path:
+        """Return the file that holds the entry with this key."""
         return self.folder / hashlib.sha256(key.encode(errors="replace")).hexdigest()
 
 
 @cache
 def _adapter() -> TypeAdapter[Result]:
+    """Return the JSON converter for results, which is built on first use to keep start-up quick."""
     return TypeAdapter(Result)

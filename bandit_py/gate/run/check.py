@@ -11,10 +11,12 @@ from pathlib import Path
 from bandit_py.core.config.project_checks import Service
 from bandit_py.core.config.settings import Settings
 from bandit_py.core.events.results import Owner
+from bandit_py.core.text import one_line
 from bandit_py.gate.reports.collector import ReportCollector
+from bandit_py.gate.reports.comparison import with_status
 from bandit_py.gate.reports.formats import gotest
 from bandit_py.gate.reports.report import Report, ReportError
-from bandit_py.gate.run.resource_locks import claim
+from bandit_py.gate.run.resource_locks import reserve_resources
 from bandit_py.gate.run.services import STOP_SECONDS, ServiceRun
 from bandit_py.system.disk import remove
 from bandit_py.system.process import runner
@@ -34,6 +36,8 @@ MISSING_RUNNER = re.compile(
 
 @dataclass(frozen=True)
 class Check:
+    """A shell command that must pass, with who asked for it and what it needs to run."""
+
     name: str
     command: str
     owner: Owner
@@ -44,15 +48,35 @@ class Check:
     lock: str | None = None
     service: Service | None = None
 
+    @property
+    def label(self) -> str:
+        """Return what messages call the check: a project check's name, or another's command."""
+        if self.owner == "project":
+            return f"'{self.name}'"
+        return f"`{one_line(self.command, 80)}`"
+
+    @property
+    def logged_command(self) -> str:
+        """Return the command as the log may hold it, which is empty for a hidden check."""
+        return "" if self.owner == "hidden" else self.command
+
 
 @dataclass(frozen=True)
 class CheckOutcome:
+    """How a single run of a check ended."""
+
     status: int | None  # None: killed at its time limit.
     seconds: float
     output: str
     report: Report | None = None
     report_error: str | None = None
-    cannot_start: bool = False
+    cannot_start: bool = False  # Its program is missing, or its service never became ready.
+
+    @property
+    def is_green(self) -> bool:
+        """Tell whether the check exited 0, with no faulty report and no failed test in one."""
+        has_failures = bool(with_status(self.report, "failed"))
+        return self.status == 0 and not self.report_error and not has_failures
 
 
 def run_check(
@@ -62,39 +86,45 @@ def run_check(
     sandbox: Sandbox,
     cancel_token: runner.CancelToken,
 ) -> CheckOutcome:
+    """Run the check once in a prepared workspace, under its lock, and collect its reports."""
     check = _redirected(check, workspace)
     with ExitStack() as stack:
-        claimed = stack.enter_context(claim(check.lock, cancel_token))
+        variables = stack.enter_context(reserve_resources(check.lock, cancel_token))
         workspace.scratch.mkdir(exist_ok=True)
         folder = Path(tempfile.mkdtemp(prefix="check-", dir=workspace.scratch))
         stack.callback(remove, folder)
-        tray = ReportCollector(workspace, folder, check.command, check.reports)
+        collector = ReportCollector(workspace, folder, check.command, check.reports)
         if not sandbox.active:
             # Not in the workspace: a socket's path may have only about 100 bytes.
-            claimed["TMPDIR"] = tempfile.mkdtemp(prefix="check-")
-            stack.callback(remove, Path(claimed["TMPDIR"]))
-        env = tray.set_out(without_keys(workspace_env(workspace)) | claimed)
+            variables["TMPDIR"] = tempfile.mkdtemp(prefix="check-")
+            stack.callback(remove, Path(variables["TMPDIR"]))
+        env = collector.prepare(without_keys(workspace_env(workspace)) | variables)
 
         def confine(argv: Sequence[str]) -> runner.Command:
+            """Return a command that runs `argv` in the check's sandbox and environment."""
             command = runner.Command(argv, workspace.path, env)
             return sandbox.wrap(command, workspace, network=settings.check_network)
 
         output = BoundedOutput()
 
-        def hear(chunk: bytes) -> None:
+        def on_output(chunk: bytes) -> None:
+            """Pass a piece of the check's output to both the log and the report collector."""
             output.write(chunk)
-            tray.hear(chunk)
+            collector.add_output(chunk)
 
         began = time.monotonic()
-        with tray.pytest.listening():
-            status, was_ready = _execute(check, folder, confine, cancel_token, hear, output)
-        seconds, text = time.monotonic() - began, gotest.plain(output.text())
+        with collector.pytest.listening():
+            status, was_ready = _execute(check, folder, confine, cancel_token, on_output, output)
+        seconds = time.monotonic() - began
+        text = gotest.plain_output(output.text())
         if not was_ready:
             return CheckOutcome(status, seconds, text, cannot_start=True)
+        report = None
+        error = None
         try:
-            report, error = tray.collect(keep_screenshots=check.owner != "hidden"), None
-        except ReportError as flaw:
-            report, error = None, str(flaw)
+            report = collector.collect(keep_screenshots=check.owner != "hidden")
+        except ReportError as problem:
+            error = str(problem)
         is_missing = status in NOT_FOUND_STATUSES or bool(status and MISSING_RUNNER.search(text))
         return CheckOutcome(status, seconds, text, report, error, is_missing and not report)
 
@@ -104,9 +134,12 @@ def _redirected(check: Check, workspace: Workspace) -> Check:
     redirect = Originals(workspace).redirect_command
     service = check.service
     if service:
-        commands = {"start": service.start, "ready": service.ready, "stop": service.stop}
-        moved = {step: redirect(command) for step, command in commands.items() if command}
-        service = service.model_copy(update=moved)
+        service = Service(
+            start=redirect(service.start),
+            ready=redirect(service.ready) if service.ready else service.ready,
+            stop=redirect(service.stop) if service.stop else service.stop,
+            ready_seconds=service.ready_seconds,
+        )
     reports = tuple(map(redirect, check.reports))
     return replace(check, command=redirect(check.command), service=service, reports=reports)
 
@@ -116,24 +149,32 @@ def _execute(
     folder: Path,
     confine: Callable[[Sequence[str]], runner.Command],
     cancel_token: runner.CancelToken,
-    hear: runner.OutputCallback,
+    on_output: runner.OutputCallback,
     output: BoundedOutput,
 ) -> tuple[int | None, bool]:
-    """The exit status, and whether the check got as far as running."""
+    """Run the check, beside its service if it has one.
+
+    Returns the exit status, and whether the check got as far as running.
+    """
     limit = check.timeout_seconds
     if not check.service:
         command = confine(["sh", "-c", check.command])
-        return runner.run(command, cancel_token, hear, None, lambda seconds: seconds > limit), True
+        return runner.run(
+            command, cancel_token, on_output, None, lambda seconds: seconds > limit
+        ), True
     run = ServiceRun(check.service, folder, limit)
     try:
-        status = runner.run(confine(run.argv(check.command)), cancel_token, hear, None, run.is_over)
+        status = runner.run(
+            confine(run.argv(check.command)), cancel_token, on_output, None, run.is_past_limit
+        )
     finally:
         if run.needs_stop:
             stop = confine(["sh", "-c", check.service.stop or ""])
-            slack = runner.CancelToken(
-                cancel_token.token
-            )  # The step's own leash may be pulled already.
-            runner.run(stop, slack, output.write, None, lambda seconds: seconds > STOP_SECONDS)
+            # The step's own token may be cancelled already.
+            fresh_token = runner.CancelToken(cancel_token.token)
+            runner.run(
+                stop, fresh_token, output.write, None, lambda seconds: seconds > STOP_SECONDS
+            )
     if status != 0:
-        output.write(run.account().encode())
+        output.write(run.describe_failure().encode())
     return status, run.was_ready

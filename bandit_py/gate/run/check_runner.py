@@ -8,17 +8,17 @@ from dataclasses import dataclass, field, replace
 
 from bandit_py.core.cards.failure_fingerprint import failure_fingerprint
 from bandit_py.core.config.settings import Settings
-from bandit_py.core.events.faults import FaultError
-from bandit_py.core.events.results import CheckRun, Failure, Side
-from bandit_py.core.text import clip, list_some, one_line
+from bandit_py.core.events.results import CheckRun, Side
 from bandit_py.gate.commit_files import CommitFiles
 from bandit_py.gate.guard.conventions import COVERAGE_SHORTFALL
 from bandit_py.gate.guard.named_files import NamedFiles
-from bandit_py.gate.reports.comparison import with_status
-from bandit_py.gate.reports.runner_counts import RunnerCounts, lacks_target, read_counts
+from bandit_py.gate.reports.runner_counts import lacks_target, read_counts
 from bandit_py.gate.run.cache import CheckCache, Result
-from bandit_py.gate.run.check import Check, CheckOutcome, run_check
+from bandit_py.gate.run.check import Check, run_check
+from bandit_py.gate.run.project_faults import project_fault as project_fault  # MOVED
+from bandit_py.gate.run.project_faults import setup_fault as setup_fault  # MOVED
 from bandit_py.gate.run.rewritten_files import rewrite_diff, rewritten_files
+from bandit_py.gate.run.summaries import list_failures, summarise, summarise_rewrite
 from bandit_py.system import disk_space
 from bandit_py.system.disk import remove
 from bandit_py.system.git import commits
@@ -29,29 +29,31 @@ from bandit_py.system.workspace.preparation import SetupError, prepare
 from bandit_py.system.workspace.refs import Target, visible_refs
 from bandit_py.system.workspace.workspace import Workspace
 
-MAX_LISTED_FAILURES = 20
-TAIL_CHARACTERS = 220
 REWRITE_ADVICE = (
     "The check rewrote files of this change, so its result is not about the files that would "
     "land. Make these edits, so that it has nothing left to rewrite:"
 )
-# A runner's ruled line is as wide as the terminal, and would crowd out the cause.
-_RULER = re.compile(r"[=_!*-]{5,}")
+
 _PLAIN_GO_TEST = re.compile(r"((?:cd \S+ && )?(?:\w+=\S* )*go test)( [^|;&<>]*|)")
 
 
 class SetupFailedError(Exception):
+    """The project's `setup` failed in the workspace in which a check was to run."""
+
     def __init__(self, run: CheckRun, output: str) -> None:
-        self.run, self.output = run, output
+        self.run = run
+        self.output = output
 
 
 @dataclass
 class CheckRunner:
+    """Runs checks on commits, reuses the results that it may, and lists every run in `runs`."""
+
     pool: WorkspacePool
     settings: Settings
     sandbox: Sandbox
     cancel_token: CancelToken
-    keep_output: Callable[[str], str]
+    keep_output: Callable[[str], str]  # Stores a check's output, and returns its blob's id.
     cache: CheckCache | None = None
     hidden_files: Mapping[str, bytes] = field(default_factory=dict)
     runs: list[CheckRun] = field(default_factory=list)
@@ -71,13 +73,17 @@ class CheckRunner:
         self._refs_digest = hashlib.sha256(ascii(sorted(refs.items())).encode()).hexdigest()
 
     def measure(self, check: Check, commit: str, side: Side) -> Result:
-        """Run it, unless the answer is known. A candidate's red is never taken on trust."""
+        """Return the check's result on a commit, running it unless a known result will do.
+
+        A candidate's red is always run again.
+        """
         known = self.recall(check, commit)
-        if known and known.is_fresh and self._answers(known, commit, side):
-            return self.adopt(known, check, side)
+        if known and known.is_fresh and self._can_reuse(known, commit, side):
+            return self.reuse(known, check, side)
         return self.remember(check, commit, self.run(check, commit, side))
 
     def run(self, check: Check, commit: str, side: Side) -> Result:
+        """Run the check on a commit in a clean workspace and record it, whatever is cached."""
         with self.pool.lend("gate") as workspace:
             try:
                 self._prepare(workspace, check, commit, side)
@@ -93,35 +99,50 @@ class CheckRunner:
         """Return the last result on this tree, unless the check plainly needs another target."""
         known = self._measured.get((check, commit))
         if known is None and self.cache:
-            known = self.cache.get(self._key(check, commit))
-        if known and not self.has_same_target(known) and self._names_target(check, commit):
+            known = self.cache.get(self._cache_key(check, commit))
+        if known and not self.has_same_target(known) and self._depends_on_target(check, commit):
             return None
         return known
 
     def has_same_target(self, result: Result) -> bool:
+        """Tell whether the result's run saw the same branches and tags as a new run would."""
         return result.target == self._refs_digest
 
     def remember(self, check: Check, commit: str, result: Result) -> Result:
+        """Store the result for later reuse, and return it."""
         if result.rewrote_change:
             return result  # That red is about one change, and the tree may be the next one's base.
         self._measured[check, commit] = result
         if self.cache and not result.broken:
-            run = result.run.model_copy(update={"command": ""})  # It may hold a key.
-            self.cache.put(self._key(check, commit), replace(result, run=run))
+            run = result.run.model_copy(update={"command": ""})  # The command may hold a key.
+            self.cache.put(self._cache_key(check, commit), replace(result, run=run))
         return result
 
-    def adopt(self, known: Result, check: Check, side: Side) -> Result:
-        same = {"side": side, "name": check.name, "owner": check.owner, "cached": True}
-        same["command"] = "" if check.owner == "hidden" else check.command
+    def reuse(self, known: Result, check: Check, side: Side) -> Result:
+        """Record a known result as this check's cached run on `side`, and return it."""
         if self.results.get((check.command, side)) != known:
-            self.runs.append(known.run.model_copy(update=same))
+            run = CheckRun(
+                name=check.name,
+                command=check.logged_command,
+                owner=check.owner,
+                side=side,
+                green=known.run.green,
+                summary=known.run.summary,
+                seconds=known.run.seconds,
+                output=known.run.output,
+                gist=known.run.gist,
+                failures=known.run.failures,
+                cached=True,
+            )
+            self.runs.append(run)
             self.results[check.command, side] = known
         return known
 
     def learn_trees(self, *commit_ids: str) -> None:
+        """Look up the tree ids of these commits in one call to git, for use in cache keys."""
         self._trees.update(zip(commit_ids, commits.trees(self.pool.git, *commit_ids), strict=True))
 
-    def _answers(self, known: Result, commit: str, side: Side) -> bool:
+    def _can_reuse(self, known: Result, commit: str, side: Side) -> bool:
         """Tell whether a known result can stand for a run.
 
         One card's candidate is the next one's base, with the target moved. Its green serves
@@ -133,29 +154,40 @@ class CheckRunner:
         return known.green and self.has_same_target(known) and not rewrote_change
 
     def _changed_among(self, paths: Collection[str], commit: str) -> list[str]:
+        """Return those of the paths that `commit` changes from the base."""
         if not (paths and self._base):
             return []
         changes = commits.changes(self.pool.git, self._base, commit)
         return [change.path for change in changes if commits.printable_path(change.path) in paths]
 
-    def _names_target(self, check: Check, commit: str) -> bool:
+    def _depends_on_target(self, check: Check, commit: str) -> bool:
+        """Tell whether the check or its scripts mention `git` or the target's name."""
         names = ["git", re.escape(self.target.branch)] if self.target else ["git"]
         pattern = re.compile(rf"(?<![\w.-])({'|'.join(names)})(?![\w-]|\.\w)")
-        tree = CommitFiles(self.pool.git, commit, self.laid_for(check))
+        tree = CommitFiles(self.pool.git, commit, self.hidden_files_for(check))
         return NamedFiles(tree, check.command).mentions(pattern)
 
-    def laid_for(self, check: Check) -> Mapping[str, bytes]:
+    def hidden_files_for(self, check: Check) -> Mapping[str, bytes]:
+        """Return the files to add to the check's workspace. Only a hidden check has any."""
         return self.hidden_files if check.owner == "hidden" else {}
 
-    def _key(self, check: Check, commit: str) -> str:
+    def _cache_key(self, check: Check, commit: str) -> str:
+        """Return a key made of the commit's tree, the check, and the settings that affect it."""
         if commit not in self._trees:
             self.learn_trees(commit)
         settings = self.settings
         how = (settings.setup, settings.copy_files, settings.check_network, self.sandbox.active)
-        what = (check.command, check.repeat, check.reports, check.service, self.laid_for(check))
+        what = (
+            check.command,
+            check.repeat,
+            check.reports,
+            check.service,
+            self.hidden_files_for(check),
+        )
         return repr((self._trees[commit], what, how))
 
     def _prepare(self, workspace: Workspace, check: Check, commit: str, side: Side) -> None:
+        """Check out the commit, run `setup` and add hidden files, or raise `SetupFailedError`."""
         if check.owner == "hidden":
             workspace.remove()  # What an earlier candidate left in `keep` must not see them.
         try:
@@ -180,38 +212,38 @@ class CheckRunner:
                 output=self.keep_output(error.output),
             )
             raise SetupFailedError(run, error.output) from None
-        for path, content in self.laid_for(check).items():
-            _lay(workspace, path, content)
+        for path, content in self.hidden_files_for(check).items():
+            _write_hidden_file(workspace, path, content)
 
     def _repeat(self, check: Check, workspace: Workspace, commit: str, side: Side) -> Result:
-        seconds, is_hidden = 0.0, check.owner == "hidden"
-        where = (workspace, self.settings, self.sandbox, self.cancel_token)
+        """Run the check up to `check.repeat` times, until it is red or rewrites the change."""
+        seconds = 0.0
         rewritten: set[str] = set()
+        rewritten_in_change: list[str] = []
         for attempt in range(1, check.repeat + 1):  # noqa: B007
-            outcome = run_check(_reporting(check), *where)
-            seconds += outcome.seconds
-            if not _is_green(outcome):
-                disk_space.require_room(workspace.path, outcome.output)
-            found = rewritten_files(workspace) - self.laid_for(check).keys()
-            rewritten.update(map(commits.printable_path, found))
-            own = [] if side.startswith("base") else self._changed_among(rewritten, commit)
-            if own or not _is_green(outcome):
-                break
-        summary = _summary(check, outcome, attempt)
-        is_green = _is_green(outcome) and not own
-        if own:
-            diff = rewrite_diff(CommitFiles(self.pool.git, commit), workspace, own)
-            outcome = replace(outcome, output=f"{outcome.output}\n{REWRITE_ADVICE}\n{diff}\n")
-            names = (
-                "files of this change"
-                if is_hidden
-                else list_some(list(map(commits.printable_path, own)))
+            outcome = run_check(
+                _with_go_report(check), workspace, self.settings, self.sandbox, self.cancel_token
             )
-            summary = f"{_ending(check, outcome)}, and it rewrote {names}"
+            seconds += outcome.seconds
+            if not outcome.is_green:
+                disk_space.require_room(workspace.path, outcome.output)
+            found = rewritten_files(workspace) - self.hidden_files_for(check).keys()
+            rewritten.update(map(commits.printable_path, found))
+            if not side.startswith("base"):
+                rewritten_in_change = self._changed_among(rewritten, commit)
+            if rewritten_in_change or not outcome.is_green:
+                break
+
+        summary = summarise(check, outcome, attempt)
+        if rewritten_in_change:
+            diff = rewrite_diff(CommitFiles(self.pool.git, commit), workspace, rewritten_in_change)
+            outcome = replace(outcome, output=f"{outcome.output}\n{REWRITE_ADVICE}\n{diff}\n")
+            summary = summarise_rewrite(check, outcome, rewritten_in_change)
         self.last_output = outcome.output
+        is_green = outcome.is_green and not rewritten_in_change
         run = CheckRun(
             name=check.name,
-            command="" if is_hidden else check.command,
+            command=check.logged_command,
             owner=check.owner,
             side=side,
             green=is_green,
@@ -219,84 +251,39 @@ class CheckRunner:
             seconds=round(seconds, 3),
             output=self.keep_output(outcome.output),
             gist=None if is_green else failure_fingerprint(outcome.output),
-            failures=() if is_hidden else _failures(outcome),
+            failures=() if check.owner == "hidden" else list_failures(outcome),
         )
-        broken = outcome.cannot_start or outcome.status is None
         return Result(
-            *(run, outcome.report, outcome.report_error, broken, time.time()),
-            tally=_tally(outcome),
+            run=run,
+            report=outcome.report,
+            report_error=outcome.report_error,
+            broken=outcome.cannot_start or outcome.status is None,
+            at=time.time(),
+            tally=None if outcome.report else read_counts(outcome.output),
             lacks_coverage=bool(COVERAGE_SHORTFALL.search(outcome.output)),
             is_undefined=lacks_target(check.command, outcome.output),
             target=self._refs_digest,
             rewritten=tuple(sorted(rewritten)),
-            rewrote_change=bool(own),
+            rewrote_change=bool(rewritten_in_change),
         )
 
 
-def project_fault(cause: str, output: str, advice: str = "") -> FaultError:
-    """Builds the fault that pauses work, with the last lines of the output and the next step."""
-    plain = (_RULER.sub("", line).strip() for line in output.split("\n"))
-    lines = [line for line in plain if line][-4:]
-    while len(lines) > 1 and len(" | ".join(lines)) > TAIL_CHARACTERS:
-        del lines[0]
-    tail = one_line(" | ".join(lines)[-TAIL_CHARACTERS:], TAIL_CHARACTERS)
-    parts = (f"{cause}.", tail and f"It ends: {tail}", advice and f"({advice}.)")
-    return FaultError("project", " ".join(filter(None, parts)))
+def _with_go_report(check: Check) -> Check:
+    """Return the check with `-json` added if it is a plain `go test`, or else unchanged.
 
-
-def setup_fault(output: str) -> FaultError:
-    advice = "Mend that, or `setup` in .bandit/config.json"
-    return project_fault("The project's `setup` fails on the base", output, advice)
-
-
-def _reporting(check: Check) -> Check:
-    """Plain `go test` says `ok` of a package in which no test ran."""
-    if check.reports or not (go := _PLAIN_GO_TEST.fullmatch(check.command)):
+    Plain `go test` says `ok` of a package in which no test ran.
+    """
+    go = _PLAIN_GO_TEST.fullmatch(check.command)
+    if check.reports or not go:
         return check
     return replace(check, command=f"{go[1]} -json{go[2]}", reports=("-",))
 
 
-def _tally(outcome: CheckOutcome) -> RunnerCounts | None:
-    return None if outcome.report else read_counts(outcome.output)
+def _write_hidden_file(workspace: Workspace, path: str, content: bytes) -> None:
+    """Write an executable file into the workspace, replacing any link or file in its way.
 
-
-def _is_green(outcome: CheckOutcome) -> bool:
-    failed = with_status(outcome.report, "failed")
-    return outcome.status == 0 and not outcome.report_error and not failed
-
-
-def _ending(check: Check, outcome: CheckOutcome) -> str:
-    if outcome.status is None:
-        return f"killed at its limit of {check.timeout_seconds:g} s"
-    return f"exit {outcome.status}"
-
-
-def _summary(check: Check, outcome: CheckOutcome, attempt: int) -> str:
-    summary = _ending(check, outcome)
-    if outcome.status == 0 and not _is_green(outcome):
-        flaw = outcome.report_error or "its report has failures"
-        # A report's error can quote a hidden test's name.
-        summary += f", but {'its report is not green' if check.owner == 'hidden' else flaw}"
-    if check.repeat > 1:
-        in_a_row = f", {attempt} times in a row"
-        summary += in_a_row if _is_green(outcome) else f" in run {attempt} of {check.repeat}"
-    return summary
-
-
-def _failures(outcome: CheckOutcome) -> tuple[Failure, ...]:
-    return tuple(
-        Failure(
-            test=one_line(case.id),
-            place=case.place,
-            message=clip(case.message, 400),
-            attachments=case.attachments,
-        )
-        for case in with_status(outcome.report, "failed")[:MAX_LISTED_FAILURES]
-    )
-
-
-def _lay(workspace: Workspace, path: str, content: bytes) -> None:
-    """The candidate may have put a link where a hidden file goes, to have it written elsewhere."""
+    The candidate may have put a link where a hidden file goes, to have it written elsewhere.
+    """
     place = workspace.path
     *folders, name = path.split("/")
     for folder in folders:

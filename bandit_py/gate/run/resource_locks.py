@@ -1,15 +1,15 @@
-"""What keeps checks that run side by side apart: locks, slots and ports.
+"""Keeps checks that run side by side apart, with locks, slots and ports.
 
-They are file locks in the user's cache, so they hold across processes and die with their holder.
+These are file locks in the user's cache, so they hold across processes and end with their holder.
 """
 
 import hashlib
 import itertools
-import socket
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
 from bandit_py.core.events.faults import FaultError
+from bandit_py.system.ports import free_port
 from bandit_py.system.process.runner import CancelToken
 from bandit_py.system.workspace.pool import cache_folder
 
@@ -18,28 +18,28 @@ PORT_CLASSES = 1021  # Bounds the number of lock files.
 
 
 @contextmanager
-def claim(lock: str | None, cancel_token: CancelToken) -> Iterator[dict[str, str]]:
-    """Wait for the lock, then give the variables that name this check's own slot and port."""
+def reserve_resources(lock: str | None, cancel_token: CancelToken) -> Iterator[dict[str, str]]:
+    """Hold the named lock, a slot and a port, and yield the variables that give the last two."""
     with ExitStack() as held:
-        name = lock and f"lock-{hashlib.sha256(ascii(lock).encode()).hexdigest()[:16]}"
-        while name and not _take(name, held):
-            if cancel_token.stop.wait(POLL_SECONDS):
-                raise FaultError("stopped", "the step was stopped")
-        slot = next(number for number in itertools.count(1) if _take(f"slot-{number}", held))
-        yield {"FACTORY_SLOT": str(slot), "FACTORY_PORT": str(_free_port(held))}
+        if lock:
+            name = f"lock-{hashlib.sha256(ascii(lock).encode()).hexdigest()[:16]}"
+            while not _try_lock(name, held):
+                if cancel_token.stop.wait(POLL_SECONDS):
+                    raise FaultError("stopped", "the step was stopped")
+        slot = next(number for number in itertools.count(1) if _try_lock(f"slot-{number}", held))
+        yield {"FACTORY_SLOT": str(slot), "FACTORY_PORT": str(_reserve_port(held))}
 
 
-def _free_port(held: ExitStack) -> int:
-    """A port stays free until its service binds it, so it needs a claim too."""
+def _reserve_port(held: ExitStack) -> int:
+    """Return a free port and lock it, since it looks free to others until its service binds it."""
     while True:
-        with socket.socket() as probe:
-            probe.bind(("127.0.0.1", 0))
-            port: int = probe.getsockname()[1]
-        if _take(f"port-{port % PORT_CLASSES}", held):
+        port = free_port()
+        if _try_lock(f"port-{port % PORT_CLASSES}", held):
             return port
 
 
-def _take(name: str, held: ExitStack) -> bool:
+def _try_lock(name: str, held: ExitStack) -> bool:
+    """Take the named lock until `held` closes, without waiting. Tell whether that worked."""
     import filelock
 
     folder = cache_folder() / "locks"

@@ -32,6 +32,7 @@ def rewrite_diff(tree: CommitFiles, workspace: Workspace, paths: list[str]) -> s
 
 
 def _same(first: Path, second: Path) -> bool:
+    """Tell whether two paths are equal links, equal files, or both missing."""
     if first.is_symlink() or second.is_symlink():
         return first.is_symlink() and second.is_symlink() and first.readlink() == second.readlink()
     if first.is_file() and second.is_file():
@@ -40,6 +41,7 @@ def _same(first: Path, second: Path) -> bool:
 
 
 def _diff(tree: CommitFiles, workspace: Workspace, path: str) -> Iterable[str]:
+    """Return the lines of one file's diff from the commit, or a sentence where no diff fits."""
     file = workspace.path / path
     name = commits.printable_path(path)
     if not os.path.lexists(file):

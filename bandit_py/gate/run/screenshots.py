@@ -18,10 +18,14 @@ MAX_PER_RUN = 20
 MAX_KEPT = 200
 
 
-def located(cases: list[Case], folders: Sequence[Path]) -> list[Case]:
-    """Runners disagree on what a relative path starts from, so each of `folders` is tried."""
+def resolve_paths(cases: list[Case], folders: Sequence[Path]) -> list[Case]:
+    """Return the cases with each failed test's pictures as absolute paths, and no others.
+
+    Runners disagree on what a relative path starts from, so each of `folders` is tried.
+    """
 
     def locate(case: Case) -> Case:
+        """Return the case with every path at which one of its pictures might be."""
         names = case.attachments[: MAX_PER_RUN * 2] if case.status == "failed" else ()
         paths = (folder / name for name in names if "\0" not in name for folder in folders)
         pictures = (os.path.realpath(path) for path in paths if path.suffix.lower() in SUFFIXES)
@@ -30,14 +34,20 @@ def located(cases: list[Case], folders: Sequence[Path]) -> list[Case]:
     return [locate(case) if case.attachments else case for case in cases]
 
 
-def kept(cases: list[Case], workspace: Workspace, is_wanted: bool) -> list[Case]:
-    """The cases, naming the copies. A report cannot have a file from outside copied."""
-    names = (name for case in cases for name in case.attachments if is_wanted)
-    fit = list(islice((name for name in names if _is_fit(Path(name), workspace)), MAX_PER_RUN))
+def keep_copies(cases: list[Case], workspace: Workspace, is_wanted: bool) -> list[Case]:
+    """Copy the cases' screenshots out of the workspace, and return cases that name the copies.
+
+    Attachments that are not copied are dropped, which is all of them unless `is_wanted`.
+    """
+    wanted: list[str] = []
+    if is_wanted:
+        names = (name for case in cases for name in case.attachments)
+        allowed = (name for name in names if _may_copy(Path(name), workspace))
+        wanted = list(islice(allowed, MAX_PER_RUN))
     copies: dict[str, str] = {}
-    if fit:
+    if wanted:
         with suppress(OSError):
-            copies = _copy(fit, workspace)
+            copies = _copy(wanted, workspace)
     return [
         replace(case, attachments=tuple(filter(None, map(copies.get, case.attachments))))
         if case.attachments
@@ -46,15 +56,20 @@ def kept(cases: list[Case], workspace: Workspace, is_wanted: bool) -> list[Case]
     ]
 
 
-def _is_fit(path: Path, workspace: Workspace) -> bool:
+def _may_copy(path: Path, workspace: Workspace) -> bool:
+    """Tell whether this is a small file in the workspace. A report may name any path."""
     is_inside = path.is_relative_to(workspace.folder.resolve())
     return is_inside and os.path.isfile(path) and path.stat().st_size <= MAX_BYTES  # noqa: PTH113
 
 
 def _copy(names: list[str], workspace: Workspace) -> dict[str, str]:
-    """Into the actors' own cache, which their sandbox shows. They write there: follow no link."""
+    """Copy files into the actors' cache, prune old ones, and return each copy by its original.
+
+    The actors' sandbox shows that cache. They can write there, so no link is followed.
+    """
     actors = Workspace(workspace.project, workspace.folder.with_name("work"))
-    folder, copies = package_caches.folder(actors) / "screenshots", {}
+    folder = package_caches.folder(actors) / "screenshots"
+    copies = {}
     folder.mkdir(parents=True, exist_ok=True)
     handle = os.open(folder, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
     try:

@@ -28,26 +28,29 @@ exit "$status"
 
 
 class ServiceRun:
-    """Follows the script by the marks that it leaves, and gives each phase its own time limit."""
+    """Follows the script by the marker files that it writes, and times each phase on its own."""
 
     def __init__(self, service: Service, folder: Path, check_seconds: float) -> None:
-        self.service, self._folder = service, folder
+        self.service = service
+        self._folder = folder
         self._check_seconds = check_seconds
         self._ready_at: float | None = None
         self._checked_at: float | None = None
 
     def argv(self, command: str) -> list[str]:
+        """Return the command line that starts the service, runs `command` and stops the service."""
         steps = (self.service.start, self.service.ready or "", command, self.service.stop or "")
         # The space keeps the sandbox from taking a command for a file that it must show.
-        texts = [step and f" {step}" for step in steps]
+        texts = [f" {step}" if step else "" for step in steps]
         return ["sh", "-c", SCRIPT, "service", str(self._folder), *texts]
 
-    def is_over(self, seconds: float) -> bool:
-        if self._ready_at is None and self._has("ready"):
+    def is_past_limit(self, seconds: float) -> bool:
+        """Tell whether the current phase is past its time limit, `seconds` after the start."""
+        if self._ready_at is None and self._has_marker("ready"):
             self._ready_at = seconds
         if self._ready_at is None:
             return seconds > self.service.ready_seconds
-        if self._checked_at is None and self._has("checked"):
+        if self._checked_at is None and self._has_marker("checked"):
             self._checked_at = seconds
         if self._checked_at is None:
             return seconds - self._ready_at > self._check_seconds
@@ -55,25 +58,35 @@ class ServiceRun:
 
     @property
     def was_ready(self) -> bool:
-        return self._ready_at is not None or self._has("ready")
+        """Tell whether the service became ready, so that the check began."""
+        return self._ready_at is not None or self._has_marker("ready")
 
     @property
     def needs_stop(self) -> bool:
-        """What the service started elsewhere, such as a container, outlives a killed shell."""
-        return bool(self.service.stop) and self._has("started") and not self._has("checked")
+        """Tell whether the script was cut off before it could run the `stop` command.
 
-    def account(self) -> str:
-        """What the service printed, for a run that went wrong."""
+        What the service started elsewhere, such as a container, outlives a killed shell.
+        """
+        return (
+            bool(self.service.stop)
+            and self._has_marker("started")
+            and not self._has_marker("checked")
+        )
+
+    def describe_failure(self) -> str:
+        """Return what the service printed, to add to the output of a run that went wrong."""
         if self.was_ready:
             log = self._read("log")
             return f"\nThe service printed:\n{log}" if log else ""
-        said = self._read("log") + self._read("probe")
-        return f"The service never became ready: {self.service.start}\n{said}"
+        printed = self._read("log") + self._read("probe")
+        return f"The service never became ready: {self.service.start}\n{printed}"
 
-    def _has(self, mark: str) -> bool:
+    def _has_marker(self, mark: str) -> bool:
+        """Tell whether the script has written this marker file yet."""
         return (self._folder / mark).exists()
 
     def _read(self, name: str) -> str:
+        """Return the end of one of the script's logs, or "" if it is not a plain file."""
         path = self._folder / name
         if path.is_symlink() or not path.is_file():
             return ""

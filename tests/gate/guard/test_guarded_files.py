@@ -1,4 +1,4 @@
-"""What counts as the yardstick, with no check run."""
+"""Which files are guarded, with no check run."""
 
 import pytest
 
@@ -58,23 +58,23 @@ def judge(bare, monkeypatch):
 
 def test_what_is_guarded_and_what_is_the_products(judge):
     change = dict.fromkeys(GUARDED + PRODUCT, "# Changed.\n") | {"pluggy": Link("pkg")}
-    touched = judge.yardstick(BASE, change, "python tools/check.py").touched
+    touched = judge.guarded_changes(BASE, change, "python tools/check.py").touched
     assert sorted(touched) == sorted([*GUARDED, "pluggy"])
 
 
 @pytest.mark.parametrize(("source", "guarded"), [("^30", False), ("file:fake", True)])
 def test_a_runner_may_be_bumped_but_not_swapped(judge, source, guarded):
     change = {"package.json": BASE["package.json"].replace("^29", source)}
-    assert judge.yardstick(BASE, change, "npx jest").touched == ["package.json"] * guarded
+    assert judge.guarded_changes(BASE, change, "npx jest").touched == ["package.json"] * guarded
 
 
 def test_only_words_that_choose_new_tests_are_taken_out_of_a_check(judge):
     tests = "def test_old(): pass\ndef test_new(): pass\n"
     change = {"tests/test_new.py": tests, "test/a.txt": "", "test.py": "", "pytest.py": ""}
-    yardstick = judge.yardstick(BASE, change, "true")
+    guarded = judge.guarded_changes(BASE, change, "true")
 
-    def old_part(command, laid=()):
-        old = yardstick.old_part(Check("check", command, "user", 1), laid)
+    def old_part(command, hidden_files=()):
+        old = guarded.old_part(Check("check", command, "user", 1), hidden_files)
         return old and " ".join(old.command.split())
 
     whole = ("make test", "npm test", "go test ./...", "python -m pytest", "pytest -k test_old")
@@ -82,7 +82,7 @@ def test_only_words_that_choose_new_tests_are_taken_out_of_a_check(judge):
     assert old_part("pytest tests/test_new.py") is None
     assert old_part("pytest -k test_new") is None
     assert old_part("pytest tests/test_new.py && make test") == "true && make test"
-    assert old_part("(cd . && pytest -k test_new); make test") == "(cd . && true) ; make test"
+    assert old_part("(cd . && pytest -k test_new); make test") == "(cd . && true); make test"
     assert old_part("pytest tests/test_new.py tests/test_old.py") == "pytest tests/test_old.py"
     assert old_part("pytest tests/test_new.py", ["tests/test_new.py"]) == "pytest tests/test_new.py"
 
@@ -112,13 +112,13 @@ LIBRARIES = {
 
 def test_a_test_library_may_be_bumped_but_not_swapped_in_any_manifest(judge):
     bumped, swapped = ({path: texts[i] for path, texts in LIBRARIES.items()} for i in (0, 1))
-    assert not list(findings(judge.yardstick({"a": ""}, bumped, "true")))
-    ((_, paths),) = findings(judge.yardstick(bumped, swapped, "true"))
+    assert not list(findings(judge.guarded_changes({"a": ""}, bumped, "true")))
+    ((_, paths),) = findings(judge.guarded_changes(bumped, swapped, "true"))
     assert paths == sorted(LIBRARIES)
 
 
 @pytest.mark.parametrize("options", ["--doctest-modules", "-q"])
 def test_a_doctest_is_a_test_where_the_settings_run_it(judge, options):
     files = {"a.py": '"""\n>>> 1\n2\n"""', "pytest.ini": f"[pytest]\naddopts = {options}\n"}
-    yardstick = judge.yardstick(files, {"a.py": files["a.py"].replace("2", "1")}, "pytest")
-    assert [paths for _, paths in findings(yardstick)] == [["a.py"]] * (options != "-q")
+    guarded = judge.guarded_changes(files, {"a.py": files["a.py"].replace("2", "1")}, "pytest")
+    assert [paths for _, paths in findings(guarded)] == [["a.py"]] * (options != "-q")

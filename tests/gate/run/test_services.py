@@ -73,11 +73,11 @@ def test_a_probe_that_hangs_is_given_up(runner):
 
 def test_the_wait_for_a_service_the_check_and_the_stop_each_have_their_own_limit(tmp_path):
     run = ServiceRun(Service(start="true", ready_seconds=60), tmp_path, check_seconds=5)
-    assert [run.is_over(seconds) for seconds in (59, 61)] == [False, True]
+    assert [run.is_past_limit(seconds) for seconds in (59, 61)] == [False, True]
     (tmp_path / "ready").touch()
-    assert [run.is_over(seconds) for seconds in (50, 54, 56)] == [False, False, True]
+    assert [run.is_past_limit(seconds) for seconds in (50, 54, 56)] == [False, False, True]
     (tmp_path / "checked").touch()
-    assert [run.is_over(seconds) for seconds in (54, 83, 85)] == [False, False, True]
+    assert [run.is_past_limit(seconds) for seconds in (54, 83, 85)] == [False, False, True]
 
 
 def test_a_service_is_stopped_when_its_check_hangs(runner):

@@ -58,7 +58,8 @@ def _words(text: str) -> dict[str, str]:
 
 
 def _case(module: str, name: str, status: Status, message: str) -> Case:
-    name, place = DOC_LINE.sub("", name), PANIC_PLACE.search(message)
+    name = DOC_LINE.sub("", name)
+    place = PANIC_PLACE.search(message)
     return Case(
         id=f"{module}::{name}",
         status=status,

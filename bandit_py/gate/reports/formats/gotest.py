@@ -31,7 +31,9 @@ def read(text: str) -> list[Case]:
     cases: list[Case] = []
     red_packages = set()
     for event in map(GoTestEvent.model_validate_json, EVENT.findall(text)):
-        package, test, status = event.package, event.test, ENDINGS.get(event.action)
+        package = event.package
+        test = event.test
+        status = ENDINGS.get(event.action)
         if not event.output.startswith("=== "):
             said[package or event.import_path, test].append(event.output)
         if event.action in ("start", "run"):
@@ -55,7 +57,7 @@ def read(text: str) -> list[Case]:
     return cases
 
 
-def plain(output: str) -> str:
+def plain_output(output: str) -> str:
     """The output as it would read without `-json`."""
 
     def words(line: re.Match[str]) -> str:

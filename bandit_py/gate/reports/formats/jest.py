@@ -42,7 +42,8 @@ def read(data: object) -> list[Case]:
 
 
 def _cases(file: File) -> Iterator[Case]:
-    path, tests = file.name, file.assertion_results
+    path = file.name
+    tests = file.assertion_results
     for test in tests:
         yield Case(
             id=f"{path}::{' > '.join((*test.ancestor_titles, test.title))}",

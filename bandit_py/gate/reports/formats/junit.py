@@ -48,8 +48,10 @@ def _walk(parent: JUnitXml | TestSuite, suites: tuple[str, ...]) -> Iterator[Cas
 
 
 def _case(element: TestCase, suites: tuple[str, ...]) -> Case:
-    name, holder = element.name, element.classname or ""
-    file, line = element._elem.get("file"), element._elem.get("line")
+    name = element.name
+    holder = element.classname or ""
+    file = element._elem.get("file")
+    line = element._elem.get("line")
     if not name:
         raise ReportError("a test has no name, so the run was cut short")
     results = element.result
@@ -62,7 +64,8 @@ def _case(element: TestCase, suites: tuple[str, ...]) -> Case:
     if is_suite:
         holder = name if is_file or not holder else f"{holder}.{name}"
     elif holder == NODE_CLASS and not (file or "").endswith(".py"):
-        holder, name = file or "", " > ".join((*suites, name))
+        holder = file or ""
+        name = " > ".join((*suites, name))
     file = file or (holder if SCRIPT.fullmatch(holder) else None)
     if line and line.isdecimal() and (file or "").endswith(".py"):
         line = str(int(line) + 1)  # pytest counts from 0.
@@ -80,5 +83,6 @@ def _case(element: TestCase, suites: tuple[str, ...]) -> Case:
 
 
 def _words(headline: str | None, detail: str | None) -> str:
-    headline, detail = (headline or "").strip(), (detail or "").strip()
+    headline = (headline or "").strip()
+    detail = (detail or "").strip()
     return detail if detail.startswith(headline) else f"{headline}\n{detail}"

@@ -1,0 +1,1 @@
+"""The stages of a gate. `gate.py` calls them in order."""

@@ -1,0 +1,146 @@
+"""Runs a green check again with the base's tests, and compares it with its run on the base."""
+
+from bandit_py.core.text import list_some
+from bandit_py.gate.guard import tampering
+from bandit_py.gate.reports import comparison, missing_tests
+from bandit_py.gate.run.cache import Result
+from bandit_py.gate.run.check import Check
+from bandit_py.gate.run.check_runner import SetupFailedError
+from bandit_py.gate.stages.candidate import passing_result
+from bandit_py.gate.stages.gate_run import WITH_BASE_TESTS, GateRun, RedGateError
+
+
+def compare_with_base(gate: GateRun, check: Check, edited: Result) -> None:
+    """Require a green check to be green with the base's tests too, and to have lost no test.
+
+    `edited` is its result on the candidate as the actor left it.
+    """
+    guarded = gate.guarded
+    old_part = _part_that_the_base_has(gate, check)
+    if old_part is None:
+        gate.notes.append(f"The actor wrote all the tests of {check.label}.")
+        return
+
+    restored: Result | None = edited
+    if guarded.touched:
+        try:
+            restored = passing_result(gate, old_part, guarded.restored, WITH_BASE_TESTS)
+        except SetupFailedError as failure:
+            if failure.run.side != WITH_BASE_TESTS:
+                raise
+            gate.require_approval("`setup` works only with the edits", guarded.touched)
+            return
+    if restored is None:
+        _handle_red_with_base_tests(gate, check, old_part, edited)
+        return
+
+    if not (restored.report or restored.tally):
+        _rule_out_early_exit(gate, old_part)
+    is_needed = check.owner == "user" and gate.request.weigh
+    before = result_on_base(gate, old_part, restored, is_needed)
+    if before is None:
+        return
+    _refuse_missing_tests(gate, check, before, restored)
+    if check.owner == "user":
+        _refuse_dropped_red_tests(gate, before, edited)
+        _record_what_the_base_showed(gate, check, before)
+
+
+def result_on_base(gate: GateRun, check: Check, after: Result, is_needed: bool) -> Result | None:
+    """Return the check's result on the base, to compare with `after`, or None if it is not known.
+
+    A suite can take minutes, so it runs only if `is_needed` or if tests may have gone missing.
+    """
+    runner = gate.runner
+    base = gate.request.base
+    if is_needed or missing_tests.may_lack_tests(gate.guarded, check, after):
+        before = runner.measure(check, base, "base")
+    else:
+        known = runner.recall(check, base)
+        if known is None or not known.is_fresh:
+            return None
+        before = runner.reuse(known, check, "base")
+    if runner.has_same_target(before):
+        return before
+    if missing_tests.describe_any_gap(gate.guarded, before, after, require_red_fixed=True):
+        # The check may choose its tests by what differs from the target.
+        return runner.remember(check, base, runner.run(check, base, "base"))
+    return before
+
+
+def _part_that_the_base_has(gate: GateRun, check: Check) -> Check | None:
+    """Return the check without the tests that the candidate added, or None if all are new.
+
+    If the whole check runs more tests on the base than that part, they were not new after all.
+    """
+    old_part = gate.guarded.old_part(check)
+    if old_part == check:
+        return check
+
+    def tests_on_base(part: Check | None) -> int:
+        if part is None:
+            return 0
+        return missing_tests.tests_run(gate.runner.measure(part, gate.request.base, "base"))
+
+    whole = tests_on_base(check)
+    if whole and whole > tests_on_base(old_part):
+        return check
+    return old_part
+
+
+def _handle_red_with_base_tests(
+    gate: GateRun, check: Check, old_part: Check, edited: Result
+) -> None:
+    """Require approval of the edits that make the check green, unless the base has no tests."""
+    before = gate.runner.measure(old_part, gate.request.base, "base")
+    restored = gate.last_result(old_part, WITH_BASE_TESTS)
+    if missing_tests.is_empty(before) and missing_tests.is_empty(restored):
+        return
+    gate.require_approval(f"{check.label} is green only with the edits", gate.guarded.touched)
+    # Whoever approves the edits should know which tests stop running.
+    if gap := missing_tests.describe_any_gap(gate.guarded, before, edited, require_red_fixed=False):
+        gate.notes.append(f"With those edits, in {check.label}, {gap}")
+
+
+def _rule_out_early_exit(gate: GateRun, check: Check) -> None:
+    """Run the check with each new `exit(0)` made to fail, and require approval if it goes red.
+
+    With no report and no count, only that shows whether the check ran to its end.
+    """
+    trial = tampering.with_failing_exits(gate.guarded, check.command)
+    if trial is None:
+        return
+    commit, paths = trial
+    if not gate.runner.measure(check, commit, WITH_BASE_TESTS).green:
+        gate.require_approval(f"{check.label} is ended early by a new exit", paths)
+
+
+def _refuse_missing_tests(gate: GateRun, check: Check, before: Result, after: Result) -> None:
+    """Raise `RedGateError` for an incomplete run, and require approval if it lost passing tests."""
+    guarded = gate.guarded
+    is_users = check.owner == "user"
+    if gap := missing_tests.describe_incomplete(guarded, before, after, require_red_fixed=is_users):
+        raise RedGateError(f"{check.label} exits 0, but {gap}", is_fake=True)
+    if gap := missing_tests.describe_lost(guarded, before, after):
+        gate.require_approval(f"in {check.label}, {gap}", guarded.changed_paths)
+
+
+def _refuse_dropped_red_tests(gate: GateRun, before: Result, edited: Result) -> None:
+    """Require approval if the candidate skips or deletes tests that were red on the base."""
+    if not (before.report and edited.report):
+        return
+    names = comparison.dropped_red_tests(before.report, edited.report, gate.guarded.is_allowed_test)
+    if names:
+        problem = f"red tests were skipped or deleted ({list_some(names)})"
+        gate.require_approval(problem, gate.guarded.touched)
+
+
+def _record_what_the_base_showed(gate: GateRun, check: Check, before: Result) -> None:
+    """Record that the check went from red to green, or note that a flaky failure never showed."""
+    if not before.green and not missing_tests.is_empty(before):
+        gate.went_red_to_green = True
+    if before.green and check.repeat > 1:
+        gate.notes.append(
+            f"The failure was not reproduced: {check.label} was green {check.repeat} times "
+            "in a row on the base."
+        )

@@ -34,7 +34,7 @@ from bandit_py.crew.pipelines.specs import _STORY
 from bandit_py.crew.pipelines.validators import VALIDATORS
 from bandit_py.crew.structured_replies import read_form
 from bandit_py.gate.guard.conventions import COVERAGE_SHORTFALL
-from bandit_py.gate.guard.inline_tests import _rust_tests
+from bandit_py.gate.guard.rust_source import read_rust
 from bandit_py.gate.reports.formats import read_cases
 from bandit_py.gate.reports.report import ReportError
 from bandit_py.harness.acp.stream import AcpStream
@@ -255,7 +255,7 @@ def test_garbled_text(name):
         (report, JUNIT.partition("a > b")[0], "a > ", JUNIT.partition("a > b")[2]),
         (report, JUNIT.partition("[[")[0], "[[ATTACHMENT|" * 9, JUNIT.partition("]]")[2]),
         (COVERAGE_SHORTFALL.search, "", "Coverage for a does not meet ", ""),
-        (lambda text: list(_rust_tests(text)), "#[cfg(test)]", "#[a] " * 40 + ";\n", ""),
+        (read_rust, "#[cfg(test)]", "#[a] " * 40 + ";\n", ""),
     ],
     ids=lambda value: value[:12] if isinstance(value, str) else "",
 )

@@ -1,1 +1,1 @@
-"""Roles and their prompts."""
+"""Builds the roles' prompts, and reads their replies."""

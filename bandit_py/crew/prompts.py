@@ -1,4 +1,4 @@
-"""Builds a turn's prompt from the role's voice, the step's template and the card's history."""
+"""Builds a turn's prompt from the role's own text, the step's template and the card's history."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -27,7 +27,7 @@ MAX_NOTES = 20
 
 @dataclass(frozen=True)
 class PromptBuilder:
-    """What the log held when the step began. Each step's template shows only its own part."""
+    """Renders prompts from what the log held when the step began."""
 
     card: Card | None
     settings: Settings
@@ -37,9 +37,12 @@ class PromptBuilder:
     guidance: Sequence[e.GuidanceGiven] = ()
 
     def prompt(self, step: str, role: str, facts: Mapping[str, object]) -> str:
+        """Render the template of `step` for a role. `facts` add to or replace the usual values."""
         roles = {role, "actor"} if step == "work" else {role}
-        addressed = roles | ({"grader", "reviewer"} if step == "grade" else set())
-        known = {
+        addressed = set(roles)  # The roles whose guidance and messages this turn is shown.
+        if step == "grade":
+            addressed |= {"grader", "reviewer"}
+        values = {
             "role": role,
             "voice": self._file(f"serfs/{role}/prompt.md"),
             "mission": self._mission(role),
@@ -49,71 +52,79 @@ class PromptBuilder:
             "principles": self._file(PRINCIPLES),
             "settings": self.settings,
             "output": self._output,
-            **(self._about(self.card, addressed) if self.card else {}),
         }
-        return _templates().get_template(f"{step}.md").render(known | dict(facts))
+        if self.card:
+            values |= self._card_values(self.card, addressed)
+        return _templates().get_template(f"{step}.md").render(values | dict(facts))
 
-    def _about(self, card: Card, addressed: set[str]) -> dict[str, object]:
+    def _card_values(self, card: Card, addressed: set[str]) -> dict[str, object]:
+        """Return the template's values about the card, with its messages to `addressed` roles."""
         notes = [event.note for event in card.history(e.CardRetried) if event.note]
         sent = [message for message in card.history(e.MessageSent) if message.role in addressed]
+        work = card.attempt.work_turn
         return {
             "card": card,
             "notes": notes[-MAX_NOTES:],
             "messages": [m.text for m in sent if m in card.unread or m in sent[-MAX_NOTES:]],
             "thread": self._thread(card),
             "summonable": summonable(card, self.crew),
-            "since_work": [
-                x
-                for x in card.events
-                if card.attempt.work_turn and x.seq > card.attempt.work_turn.seq
-            ],
+            "since_work": [event for event in card.events if work and event.seq > work.seq],
         }
 
     def _mission(self, role: str) -> str | None:
-        called = self.card.attempt.specialist if self.card and role == "specialist" else None
-        return (called and called.mission) or self.crew.get(role, Serf()).mission
+        """Return the role's mission. A specialist's comes first from the call that summoned it."""
+        if self.card and role == "specialist":
+            summons = self.card.attempt.specialist
+            if summons and summons.mission:
+                return summons.mission
+        return self.crew.get(role, Serf()).mission
 
     def _memory(self, roles: set[str]) -> str:
+        """Return the memory files of these roles as one text, cut to the limit."""
         folders = tuple(f"serfs/{role}/memory/" for role in roles)
         texts = (self._file(name) for name in sorted(self.files) if name.startswith(folders))
         return clip("\n\n".join(filter(None, texts)), MAX_MEMORY_CHARACTERS)
 
     def _thread(self, card: Card) -> list[ThreadEntry]:
-        """The newest entries that fit. The user's notes have a place of their own."""
-        kept = list[ThreadEntry]()
+        """Return the newest entries of the card's thread that fit, without the user's notes.
+
+        Those have a place of their own in the prompt.
+        """
+        entries = [entry for entry in thread_of(card, self.blobs) if entry.kind != "retry_note"]
+        kept: list[ThreadEntry] = []
         room = MAX_THREAD_CHARACTERS
-        entries = [x for x in thread_of(card, self.blobs) if x.heading != "the user"]
         for entry in reversed(entries):
             text = clip(entry.text, MAX_QUOTED_CHARACTERS)
-            if (room := room - len(text)) < 0:
-                kept.append(
-                    ThreadEntry(
-                        "factory", f"{len(entries) - len(kept)} older entries are left out."
-                    )
-                )
+            room -= len(text)
+            if room < 0:
+                left_out = len(entries) - len(kept)
+                kept.append(ThreadEntry("factory", f"{left_out} older entries are left out."))
                 break
             kept.append(ThreadEntry(entry.heading, text))
         return kept[::-1]
 
     def _file(self, name: str) -> str:
+        """Return the logged text of a file under `.bandit/`, or "" if there is none."""
         return self.blobs.text(self.files.get(name)).replace("\r\n", "\n").strip()
 
     def _output(self, blob: str | None) -> str:
+        """Return a stored output without colour codes, cut to the length that a prompt quotes."""
         return clip(without_colour(self.blobs.text(blob)), MAX_QUOTED_CHARACTERS)
 
 
 def quoted(text: str) -> str:
-    """Mark text as data. `read_reply` skips such lines, so an echo of them decides nothing."""
+    """Put `> ` before each line. `read_reply` skips such lines, so an echo decides nothing."""
     return "\n".join(f"> {line}" for line in re.split(r"\r\n?|\n", text.rstrip().replace("\0", "")))
 
 
 def inert(text: str) -> str:
-    """Leave the user's text as it is, but for lines that would read as keywords if echoed."""
+    """Put `> ` before only those lines of a user's text that would read as keywords if echoed."""
     return "\n".join(f"> {line}" if keyword_line(line) else line for line in text.split("\n"))
 
 
 @cache
 def _templates() -> jinja2.Environment:
+    """Return the Jinja environment that loads the steps' and the pipelines' templates."""
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader([ROLES / "_steps", ROLES / "_pipelines"]),
         trim_blocks=True,

@@ -21,10 +21,11 @@ def package(scripts, **keys):
 TESTS = {"tests/test_a.py": "def test_a(): pass\n"}
 TOOLS = "[tool.ruff]\n[tool.mypy]\nfiles = 'a'\n[project.optional-dependencies]\ndev = []\n"
 MAKEFILE = "build := out\nall test: a\n\ttrue\nlint:\n\techo too wide; false\n"
+UV_LOCK = '[[package]]\nname = "pytest"\n[[package]]\nname = "mypy"\n'
 # The files, the installed programs, how each check starts, and how `setup` starts.
 CASES = {
     "uv": (
-        TESTS | {"pyproject.toml": TOOLS, "uv.lock": 'name = "pytest"\nname = "mypy"\n'},
+        TESTS | {"pyproject.toml": TOOLS, "uv.lock": UV_LOCK},
         "uv",
         {"test": ".venv/bin/python -m pytest", "typecheck": ".venv/bin/mypy"},
         "uv sync --frozen --extra dev",

@@ -1,1 +1,1 @@
-"""Documents that a role writes and the factory validates, as roles/_pipelines/ lays them out."""
+"""Reads and validates the documents that roles write, as roles/_pipelines/ lays them out."""

@@ -16,24 +16,29 @@ _HTML = frozenset({"a", "center", "details", "div", "p", "picture", "pre", "tabl
 
 
 def split_blocks(text: str) -> tuple[str, list[str]]:
-    """The text outside the blocks, and each block whole."""
+    """Return the text outside the tagged blocks, and a list of the blocks with their tags."""
     lines = text.split("\n")
     fenced = fenced_lines(text)
+    closing_lines = _closing_lines(lines)
     rest = []
     blocks = []
     number = 0
-    closers = _closers(lines)
     while number < len(lines):
-        if number in fenced or (last := _last_line(lines, number, closers)) is None:
-            rest.append(lines[last := number])
+        last = None if number in fenced else _last_line(lines, number, closing_lines)
+        if last is None:
+            rest.append(lines[number])
+            number += 1
         else:
             blocks.append("\n".join(lines[number : last + 1]))
-        number = last + 1
+            number = last + 1
     return "\n".join(rest).strip(), blocks
 
 
-def _closers(lines: list[str]) -> dict[str, list[int]]:
-    """By name, so that a mark which is never closed costs no search through the rest."""
+def _closing_lines(lines: list[str]) -> dict[str, list[int]]:
+    """Return the numbers of the lines that may close a block, by the name of its tag.
+
+    With this index, a tag that is never closed costs no search through the rest.
+    """
     found = defaultdict(list)
     for number, line in enumerate(map(str.strip, lines)):
         if _COMMENT.fullmatch(line) and _END.search(line):
@@ -43,16 +48,23 @@ def _closers(lines: list[str]) -> dict[str, list[int]]:
     return found
 
 
-def _last_line(lines: list[str], first: int, closers: dict[str, list[int]]) -> int | None:
+def _last_line(lines: list[str], first: int, closing_lines: dict[str, list[int]]) -> int | None:
+    """Return the number of the line that closes a block opened at line `first`, or None."""
     line = lines[first].rstrip()
-    if (tag := _ELEMENT.match(line)) and tag[1].lower() not in _HTML:
-        ends = closers[tag[1]]
-        return ends[at] if (at := bisect_left(ends, first)) < len(ends) else None
+    tag = _ELEMENT.match(line)
+    if tag and tag[1].lower() not in _HTML:
+        ends = closing_lines[tag[1]]
+        index = bisect_left(ends, first)
+        return ends[index] if index < len(ends) else None
     if _COMMENT.fullmatch(line) and _START.search(line):
-        return next((n for n in closers[_COMMENTS] if n > first and _names(lines[n], line)), None)
+        later = (number for number in closing_lines[_COMMENTS] if number > first)
+        return next((number for number in later if _closes(lines[number], line)), None)
     return None
 
 
-def _names(end: str, start: str) -> bool:
-    """An opening mark may say more than its closing one, such as a version."""
+def _closes(end: str, start: str) -> bool:
+    """Tell whether the comment `end` closes the block that the comment `start` opened.
+
+    An opening mark may say more than its closing one, such as a version.
+    """
     return set(re.findall(r"\w+", _END.sub("", end))) <= set(re.findall(r"\w+", start))

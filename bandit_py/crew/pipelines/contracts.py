@@ -9,20 +9,23 @@ from bandit_py.crew.pipelines.specs import stated_words
 
 
 def contracts(draft: DraftDocument) -> Iterator[str]:
+    """Yield the problems of a spec's `Surfaces:` line and of the contract files that it names."""
     known = draft.document.companions
     stated = stated_words(draft.text, "Surface") or []
-    stated = ["none"] if stated[:1] == ["none"] else stated  # A reason may follow.
+    if stated[:1] == ["none"]:
+        stated = ["none"]  # A reason may follow, and may name a surface.
     if not {*known, "none"}.intersection(stated):
         yield f"It needs a line `Surfaces: none`, or one that names any of: {', '.join(known)}."
     for surface, path in known.items():
         if (surface in stated) != (path in draft.files):
             yield f"{path} must come with it if, and only if, `Surfaces:` names {surface}."
         elif path in draft.files:
-            check = _proto if path.endswith(".proto") else _api_description
+            check = _proto_problems if path.endswith(".proto") else _api_description_problems
             yield from check(path, draft.files[path])
 
 
 def dbml(draft: DraftDocument) -> Iterator[str]:
+    """Yield the problems of a DBML document: bad syntax, no tables, or a missing primary key."""
     from pydbml import PyDBML  # type: ignore[import-untyped]
 
     try:
@@ -37,7 +40,8 @@ def dbml(draft: DraftDocument) -> Iterator[str]:
             yield f"The table {table.name} has no primary key."
 
 
-def _api_description(path: str, text: str) -> Iterator[str]:
+def _api_description_problems(path: str, text: str) -> Iterator[str]:
+    """Yield the problems of an OpenAPI or AsyncAPI file: bad YAML, or missing keys."""
     import yaml
 
     kind = path.partition(".")[0]
@@ -55,12 +59,15 @@ def _api_description(path: str, text: str) -> Iterator[str]:
             yield f"{path} lacks `{place}`."
 
 
-def _proto(path: str, text: str) -> Iterator[str]:
+def _proto_problems(path: str, text: str) -> Iterator[str]:
+    """Yield the problems of a protobuf file: bad syntax, or no service."""
     from proto_schema_parser import ast
     from proto_schema_parser.parser import Parser
 
     try:
-        parsed = Parser(setup_lexer=_strict, setup_parser=_strict).parse(text)
+        parsed = Parser(
+            setup_lexer=_raise_on_syntax_errors, setup_parser=_raise_on_syntax_errors
+        ).parse(text)
     except (SyntaxError, RecursionError) as error:
         yield f"{path} is not valid protobuf: {one_line(str(error), 400)}"
         return
@@ -68,13 +75,15 @@ def _proto(path: str, text: str) -> Iterator[str]:
         yield f"{path} defines no service."
 
 
-def _strict(recogniser: Any) -> None:
-    """Left alone, the parser prints its errors and carries on."""
+def _raise_on_syntax_errors(recogniser: Any) -> None:
+    """Make an ANTLR lexer or parser raise `SyntaxError`, where it would print and carry on."""
     from antlr4.error.ErrorListener import ErrorListener  # type: ignore[import-untyped]
 
     class Listener(ErrorListener):  # type: ignore[misc]
-        def syntaxError(self, _: object, __: object, line: int, column: int, *said: object) -> None:  # noqa: N802
-            raise SyntaxError(f"line {line}, column {column}: {said[0]}")
+        def syntaxError(  # noqa: N802
+            self, _: object, __: object, line: int, column: int, *details: object
+        ) -> None:
+            raise SyntaxError(f"line {line}, column {column}: {details[0]}")
 
     recogniser.removeErrorListeners()
     recogniser.addErrorListener(Listener())

@@ -1,4 +1,4 @@
-"""The labels of requirements and stories, R1 and US1, in the ways that they get written."""
+"""Reads the labels of requirements and stories, such as R1 and US1, however they are written."""
 
 import re
 from collections.abc import Iterable
@@ -11,14 +11,14 @@ _CITED = re.compile(
 )
 
 
-def labelled(items: Iterable[str], prefix: str) -> list[tuple[str, str]]:
-    """The label and the sentence of each item that has one."""
-    found = (match for item in items if (match := _LABELLED.fullmatch(item)))
+def labelled_items(items: Iterable[str], prefix: str) -> list[tuple[str, str]]:
+    """Return the label and the sentence of each item whose label has this prefix, "R" or "US"."""
+    found = filter(None, map(_LABELLED.fullmatch, items))
     return [(prefix + match[2], match[3]) for match in found if match[1].upper() == prefix]
 
 
-def cited(text: str) -> set[str]:
-    """`R1-R3` cites R2 too."""
+def cited_labels(text: str) -> set[str]:
+    """Return every label that the text mentions. A range such as `R1-R3` includes R2."""
     return {
         f"{prefix.upper()}{number}"
         for prefix, first, last in _CITED.findall(text)

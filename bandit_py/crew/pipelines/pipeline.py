@@ -1,4 +1,4 @@
-"""A pipeline is a TOML file: its documents, in the order in which they are written."""
+"""Loads a pipeline: a TOML file that lists documents in the order in which they are written."""
 
 import tomllib
 from functools import cache
@@ -11,13 +11,18 @@ from bandit_py.shipped import ROLES
 
 
 class Interview(Form):
+    """The role and template that ask a person questions about a document."""
+
     role: str
     template: str
     on_draft: bool = False  # It questions a first draft, rather than preparing for one.
 
 
 class Tier(Form):
-    """A document is of the first tier whose limits it keeps."""
+    """A depth of document, and the sections that it needs.
+
+    A document is of the first tier whose limits it stays within.
+    """
 
     name: str
     limits: dict[str, int] = Field(default_factory=dict)
@@ -25,6 +30,8 @@ class Tier(Form):
 
 
 class Document(Form):
+    """Says which role writes one document of a pipeline, from what, and how it is checked."""
+
     name: str
     path: str
     role: str
@@ -41,16 +48,19 @@ class Document(Form):
 
     @property
     def paths(self) -> tuple[str, ...]:
+        """Return the path of the document, and then those of its possible companions."""
         return self.path, *self.companions.values()
 
 
 class Pipeline(Form):
+    """The documents of one planning flow, and the folder that holds them."""
+
     folder: str
     documents: tuple[Document, ...]
     sizes: dict[str, int] = Field(default_factory=dict)  # The most criteria that a card may have.
 
     def document(self, name: str) -> Document:
-        """By its name, or by its file's."""
+        """Return the document with this name or file name, or raise `FactoryError`."""
         for document in self.documents:
             if name.lower() in (document.name, document.path.lower().rpartition("/")[2]):
                 return document
@@ -60,5 +70,6 @@ class Pipeline(Form):
 
 @cache
 def load_pipeline(name: str) -> Pipeline:
+    """Read the pipeline of this name that ships in roles/_pipelines/."""
     path = ROLES / "_pipelines" / f"{name}.toml"
     return Pipeline.read(tomllib.loads(path.read_text(encoding="utf-8")), str(path))

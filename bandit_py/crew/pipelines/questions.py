@@ -1,4 +1,4 @@
-"""Questions for a person, and the file that keeps them with their answers."""
+"""Reads a role's questions for a person, and the file that keeps them with their answers."""
 
 import re
 from collections.abc import Sequence
@@ -18,6 +18,8 @@ _LABEL = re.compile(
 
 
 class Question(Form):
+    """A question for a person, with what the role assumes and what the person answered."""
+
     question: Filled
     why: str = ""
     assumption: str = ""
@@ -25,12 +27,13 @@ class Question(Form):
 
     @property
     def settled(self) -> str:
+        """Return the answer to act on, which is the assumption if the person only agreed to it."""
         is_agreed = self.answer.lower().strip(".!\"'`* ") in (AGREED, "okay", ASSUMED)
         return self.assumption if is_agreed and self.assumption else self.answer
 
 
-class _Asked(StructuredReply):
-    """No model may fill in an answer."""
+class _AskedQuestion(StructuredReply):
+    """A question as a model writes it. It has no `answer`, since no model may fill one in."""
 
     question: Filled
     why: str = ""
@@ -38,9 +41,12 @@ class _Asked(StructuredReply):
 
 
 class Round(StructuredReply):
-    questions: tuple[_Asked, ...]  # Ranked, so those past the limit matter least.
+    """A model's reply with one round of questions."""
+
+    questions: tuple[_AskedQuestion, ...]  # Ranked, so those past the limit matter least.
 
     def new_since(self, earlier: Sequence[Question]) -> list[Question]:
+        """Return the first few of these questions that are not among the `earlier` ones."""
         known = {question.question.lower() for question in earlier}
         asked = ({key: " ".join(text.split()) for key, text in each} for each in self.questions)
         new = [Question(**each) for each in asked if each["question"].lower() not in known]
@@ -48,6 +54,7 @@ class Round(StructuredReply):
 
 
 def render_questions(about: str, questions: Sequence[Question]) -> str:
+    """Return the Markdown file in which a person answers these questions."""
     parts = [
         f"# Questions about {about}",
         f'Fill in each answer, on one line or more. "{AGREED}" takes the assumption.'
@@ -56,14 +63,19 @@ def render_questions(about: str, questions: Sequence[Question]) -> str:
     ]
     for number, question in enumerate(questions, 1):
         parts.append(f"## Question {number}: {question.question}")
-        parts += [f"Why: {question.why}"] if question.why else []
-        parts += [f"Assumption: {question.assumption}"] if question.assumption else []
+        if question.why:
+            parts.append(f"Why: {question.why}")
+        if question.assumption:
+            parts.append(f"Assumption: {question.assumption}")
         # A line of the answer that looks like a label is quoted, so that it stays in the answer.
         parts.append(f"Answer: {_LABEL.sub(lambda label: f'> {label[0]}', question.answer)}")
     return "\n\n".join(parts)
 
 
 def read_questions(text: str, source: str) -> list[Question]:
+    """Parse a file of questions and answers. Raise `FactoryError`, naming `source`, if it is
+    broken.
+    """
     found: list[dict[str, str]] = []
     parts = _LABEL.split(text)
     for label, value in zip(parts[1::2], parts[2::2], strict=True):

@@ -11,14 +11,17 @@ MAX_DOCUMENT_CHARACTERS = 200_000
 _MARKER = re.compile(
     r"(?im)^[ *`#]{0,9}={3,9} ?(?:FILE: ?`?(\S+?)`?|END\b[^=\n]{0,200}) ?={3,9}[ *`]{0,9}$"
 )
-_GAP = re.compile(
-    r"(?m)^\[\.\.\. ([\d,]+) bytes left out \.\.\.\]$"
-)  # A harness has cut the reply.
+# A harness leaves this where it has cut the reply.
+_GAP = re.compile(r"(?m)^\[\.\.\. ([\d,]+) bytes left out \.\.\.\]$")
 _WRAPPED = re.compile(r"(`{3,})(?:md|markdown|dbml|ya?ml|proto\w*)?\n(.*)\n\1", re.DOTALL | re.I)
 
 
 def read_files(reply: str, paths: Sequence[str]) -> dict[str, str]:
-    """The first of `paths` must be there. No other name can be written."""
+    """Return the files between a reply's `=== FILE: … ===` lines, by path.
+
+    Raises `FactoryError` if the first of `paths` is missing, or a file is cut off or not in
+    `paths`.
+    """
     known = {name.lower(): path for path in paths for name in (path, path.rpartition("/")[2])}
     parts = _MARKER.split(reply.replace("\r\n", "\n"))
     names = parts[1::2]
@@ -26,23 +29,29 @@ def read_files(reply: str, paths: Sequence[str]) -> dict[str, str]:
     for number, (name, text) in enumerate(zip(names, parts[2::2], strict=True), 1):
         if name is None:
             continue
-        if not (path := known.get(name.lower().rpartition("/")[2])):
+        path = known.get(name.lower().rpartition("/")[2])
+        if not path:
             raise FactoryError(f"You may not write {name}, only: {', '.join(paths)}.")
         if number == len(names):
             raise FactoryError(f"{name} is cut off: no line `=== END ===` follows it.")
-        files[path] = _tidy(path, text)
+        files[path] = _clean_document(path, text)
     if paths[0] not in files:
         raise FactoryError(f"There is no line `=== FILE: {paths[0]} ===` in the reply.")
     return files
 
 
-def _tidy(path: str, text: str) -> str:
+def _clean_document(path: str, text: str) -> str:
+    """Return a file's text without indent, outer fence or stamp.
+
+    Raises `FactoryError` if it is cut off, empty or too long.
+    """
     if gap := _GAP.search(text):
         raise FactoryError(f"The reply is {gap[1]} bytes too long to arrive whole. Shorten {path}.")
     text = textwrap.dedent(text).strip()
     if wrapped := _WRAPPED.fullmatch(text):  # No document starts with a fence of its own.
         text = wrapped[2]
-    if not (text := unstamped(text.replace("\0", ""))[0]):
+    text, _ = unstamped(text.replace("\0", ""))
+    if not text:
         raise FactoryError(f"{path} is empty.")
     if len(text) > MAX_DOCUMENT_CHARACTERS:
         raise FactoryError(

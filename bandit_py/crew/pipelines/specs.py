@@ -6,7 +6,7 @@ from itertools import dropwhile
 
 from bandit_py.core.text import list_some, one_line
 from bandit_py.crew.pipelines.draft import DraftDocument
-from bandit_py.crew.pipelines.labels import cited, labelled
+from bandit_py.crew.pipelines.labels import cited_labels, labelled_items
 from bandit_py.crew.pipelines.markdown import items, section
 
 GEARS_FORM = "[Where SETTING,] [while STATE,] [when EVENT,] SUBJECT shall BEHAVIOUR."
@@ -24,23 +24,30 @@ _LISTS = {"R": "Requirements", "US": "Stories"}
 
 
 def requirements(draft: DraftDocument) -> Iterator[str]:
-    yield from _numbering(draft, "R")
-    for name, sentence in labelled(listed := draft.items("Requirements"), "R"):
-        if fault := _gears_fault(_LITERAL.sub("it", sentence)):
-            yield f"{name} {fault}. The form is: {GEARS_FORM}"
-    yield from _vagueness(listed)
+    """Yield the problems of `## Requirements`: bad labels, a wrong sentence form, vague words."""
+    yield from _numbering_problems(draft, "R")
+    listed = draft.items("Requirements")
+    for name, sentence in labelled_items(listed, "R"):
+        if problem := _form_problem(_LITERAL.sub("it", sentence)):
+            yield f"{name} {problem}. The form is: {GEARS_FORM}"
+    yield from _vague_items(listed)
 
 
 def criteria(draft: DraftDocument) -> Iterator[str]:
-    known = set(_defined(draft.text))
+    """Yield the problems of the acceptance criteria, which must cite and cover the requirements."""
+    known = set(_defined_labels(draft.text))
     for item in draft.items("Acceptance criteria"):
         if not _cited_by(item) or not _cited_by(item) <= known:
             yield f"'{one_line(item, 60)}' must cite requirements that exist, as in `A1 (R1): …`."
-    yield from _criteria_cover(draft)
+    yield from _criteria_problems(draft)
 
 
 def tier(draft: DraftDocument) -> Iterator[str]:
-    """The counts set the least depth. A spec that goes deeper is not worth another turn."""
+    """Yield problems if the spec states a lower tier than its counts call for, or lacks its
+    sections.
+
+    A higher tier is accepted, since correcting it is not worth another turn.
+    """
     counts = {
         "requirements": len(draft.items("Requirements")),
         "files": len(draft.items("Files")),
@@ -52,67 +59,82 @@ def tier(draft: DraftDocument) -> Iterator[str]:
     )
     if not counts["files"]:
         yield "`## Files` must list the files that will change, each as an item `- PATH`."
-    if (stated_words(draft.text, "Tier") or [""])[0] not in (t.name for t in (due, *deeper)):
+    stated = stated_words(draft.text, "Tier")
+    if not stated or stated[0] not in (each.name for each in (due, *deeper)):
         signals = ", ".join(f"{name}: {number}" for name, number in counts.items())
         yield f"By its counts ({signals}) it must have the line `Tier: {due.name}`."
     yield from missing_sections(draft.text, due.sections)
 
 
 def stories(draft: DraftDocument) -> Iterator[str]:
-    yield from _numbering(draft, "US")
-    for name, sentence in labelled(draft.items("Stories"), "US"):
+    """Yield the problems of `## Stories`: bad labels, a wrong form, or no covering criterion."""
+    yield from _numbering_problems(draft, "US")
+    for name, sentence in labelled_items(draft.items("Stories"), "US"):
         if not _STORY.search(sentence):
             yield f"{name} must read `As a WHO, I want WHAT, so that WHY.`"
-    yield from _criteria_cover(draft)
+    yield from _criteria_problems(draft)
 
 
 def coverage(draft: DraftDocument) -> Iterator[str]:
-    """Nothing that an input requires may be dropped in silence."""
-    mentioned = cited(f"\n{draft.text}".partition("\n##")[2])
+    """Yield a problem for each input with requirements or stories that the draft never cites."""
+    mentioned = cited_labels(f"\n{draft.text}".partition("\n##")[2])
     for name, text in draft.inputs.items():
-        if missing := [each for each in _defined(text) if each not in mentioned]:
+        if missing := [each for each in _defined_labels(text) if each not in mentioned]:
             yield f"Nothing covers {list_some(missing, 20)} of {name}. Name each where it is done."
 
 
 def missing_sections(text: str, titles: Iterable[str]) -> Iterator[str]:
+    """Yield a problem for each of these sections that is missing or empty."""
     for title in titles:
         if not section(text, title):
             yield f"The section `## {title}` is missing or empty."
 
 
 def stated_words(text: str, label: str) -> list[str] | None:
-    """The words of the line `LABEL: …`, without an aside."""
+    """Return the lower-case words of the line `LABEL: …` outside brackets, or None with no such
+    line.
+    """
     line = re.search(rf"(?im)(?:^|[|·,;])[-*_`#> ]{{0,9}}{label}s?[*_`]{{0,2}}:(.*)", text)
-    return line and re.findall(r"[a-z]+", re.sub(r"\([^()]*\)", "", line[1].lower()))
+    if line is None:
+        return None
+    return re.findall(r"[a-z]+", re.sub(r"\([^()]*\)", "", line[1].lower()))
 
 
-def _defined(text: str) -> list[str]:
-    lists = (labelled(items(section(text, title)), prefix) for prefix, title in _LISTS.items())
+def _defined_labels(text: str) -> list[str]:
+    """Return the labels of the requirements and stories that a document lists."""
+    lists = (
+        labelled_items(items(section(text, title)), prefix) for prefix, title in _LISTS.items()
+    )
     return [name for each in lists for name, _ in each]
 
 
 def _cited_by(criterion: str) -> set[str]:
-    return cited(criterion.partition(":")[0]) or cited(_LITERAL.sub("", criterion))
+    """Return the labels before a criterion's colon, or else those in its text outside quotes."""
+    return cited_labels(criterion.partition(":")[0]) or cited_labels(_LITERAL.sub("", criterion))
 
 
-def _criteria_cover(draft: DraftDocument) -> Iterator[str]:
+def _criteria_problems(draft: DraftDocument) -> Iterator[str]:
+    """Yield problems for vague criteria, and for requirements or stories that none covers."""
     listed = draft.items("Acceptance criteria")
     covered = {name for item in listed for name in _cited_by(item)}
-    if missing := [name for name in _defined(draft.text) if name not in covered]:
+    if missing := [name for name in _defined_labels(draft.text) if name not in covered]:
         yield f"No acceptance criterion covers {list_some(missing)}. Add `- A1 ({missing[0]}): …`."
-    yield from _vagueness(listed)
+    yield from _vague_items(listed)
 
 
-def _numbering(draft: DraftDocument, prefix: str) -> Iterator[str]:
-    listed = draft.items(title := _LISTS[prefix])
-    names = [name for name, _ in labelled(listed, prefix)]
+def _numbering_problems(draft: DraftDocument, prefix: str) -> Iterator[str]:
+    """Yield problems unless each item of the list for `prefix` has a label of its own."""
+    title = _LISTS[prefix]
+    listed = draft.items(title)
+    names = [name for name, _ in labelled_items(listed, prefix)]
     if not listed or len(names) < len(listed):
         yield f"`## {title}` must be a list in which each item starts as `- {prefix}1: ` does."
     if len(set(names)) < len(names):
         yield f"`## {title}` uses a number twice."
 
 
-def _gears_fault(sentence: str) -> str | None:
+def _form_problem(sentence: str) -> str | None:
+    """Say how a requirement departs from `GEARS_FORM`, or return None if it does not."""
     start, *rest = re.split(r"(?i)\bshall\b", sentence)
     if len(rest) != 1:
         return "must say 'shall' exactly once"
@@ -126,7 +148,8 @@ def _gears_fault(sentence: str) -> str | None:
     return None
 
 
-def _vagueness(listed: Iterable[str]) -> Iterator[str]:
+def _vague_items(listed: Iterable[str]) -> Iterator[str]:
+    """Yield a problem for each item that has a vague word outside quotes."""
     for item in listed:
         if word := _VAGUE.search(_LITERAL.sub("", item)):
             yield f"'{one_line(item, 60)}' says '{word[0]}', which no test can decide. Be exact."

@@ -1,4 +1,4 @@
-"""The mechanical checks that a pipeline may name for a document."""
+"""Runs the mechanical checks that a pipeline names for a document."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -14,7 +14,7 @@ MAX_BRIEF_CHARACTERS = 12_000
 
 
 def validate(draft: DraftDocument) -> None:
-    """Gives every fault at once, since each try costs a turn."""
+    """Raise `FactoryError` with the draft's problems, all at once since each retry costs a turn."""
     problems = list(specs.missing_sections(draft.text, draft.document.sections))
     for name in draft.document.validators:
         problems += VALIDATORS[name](draft)
@@ -23,6 +23,7 @@ def validate(draft: DraftDocument) -> None:
 
 
 def _phases(draft: DraftDocument) -> Iterator[str]:
+    """Yield problems for phases that lack criteria, a check or risks, or have too many criteria."""
     try:
         phases = read_phases(draft.text, draft.document.path)
     except FactoryError as error:
@@ -45,17 +46,19 @@ def _phases(draft: DraftDocument) -> Iterator[str]:
 
 
 def _blocking(draft: DraftDocument) -> Iterator[str]:
+    """Yield a problem if `## Blocking issues` is not a list."""
     if not draft.items("Blocking issues"):
         yield "`## Blocking issues` must be a list, with items such as `- B1: WHAT`."
 
 
 def _brief(draft: DraftDocument) -> Iterator[str]:
-    """For what every turn of every agent pays to read."""
+    """Yield a problem if the document is too long for one that every agent reads on every turn."""
     if len(draft.text) > MAX_BRIEF_CHARACTERS:
         yield f"It has {len(draft.text):,} characters. Cut it to {MAX_BRIEF_CHARACTERS:,}."
 
 
 def _untagged(draft: DraftDocument) -> Iterator[str]:
+    """Yield a problem for each tagged block in the document, since those belong to other tools."""
     for block in split_blocks(draft.text)[1]:
         yield f"Leave out the tagged block {block.splitlines()[0][:80]}, or put it in a fence."
 

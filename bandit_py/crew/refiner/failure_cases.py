@@ -1,4 +1,4 @@
-"""The failures that the refiner is shown. Nothing of a hidden check is among them."""
+"""Describes the failures that the refiner is shown, with nothing of any hidden check."""
 
 from collections.abc import Mapping
 
@@ -15,22 +15,29 @@ MAX_EXCERPT_CHARACTERS = 1_500
 
 
 def cases(state: State, blobs: Blobs, cards_by_event: Mapping[int, int]) -> dict[int, str]:
+    """Return descriptions of the latest few of these failure events, by event number.
+
+    `cards_by_event` maps each event's number to its card's.
+    """
     latest = sorted(cards_by_event.items())[-MAX_CASES:]
-    return {seq: _case(state.cards[number], seq, blobs) for seq, number in latest}
+    return {seq: _describe_failure(state.cards[number], seq, blobs) for seq, number in latest}
 
 
-def _case(card: Card, seq: int, blobs: Blobs) -> str:
+def _describe_failure(card: Card, seq: int, blobs: Blobs) -> str:
+    """Describe the card's event `seq`, with the red check's output and the last reply before it."""
+
     def excerpt(blob: str | None) -> str:
+        """Return a stored text without colour codes, cut short."""
         return clip(without_colour(blobs.text(blob)).strip(), MAX_EXCERPT_CHARACTERS) or "(nothing)"
 
     event = next(event for event in card.events if event.seq == seq)
     turns = [turn for turn in card.history(e.TurnFinished) if turn.seq <= seq]
     title = one_line(card.spec.marked_title)
     lines = [f"Card {card.id}, now in {card.column}: {title}", describe_event(event)]
-    if isinstance(event, e.GateFinished) and (run := red_run(event.result)):
-        lines += (
-            [] if run.owner == "hidden" else [f"$ {one_line(run.command)}", excerpt(run.output)]
-        )
+    if isinstance(event, e.GateFinished):
+        run = red_run(event.result)
+        if run and run.owner != "hidden":
+            lines += [f"$ {one_line(run.command)}", excerpt(run.output)]
     # An examiner's reply holds its hidden tests.
     if turns and turns[-1].step != "examine" and not isinstance(event, e.StepFailed):
         turn = turns[-1].turn

@@ -1,4 +1,4 @@
-"""Reads the refiner's proposal into new files. All that it may change is spelled out here."""
+"""Turns the refiner's proposal into new file contents, and holds the limits on what it may do."""
 
 import re
 from codecs import BOM_UTF8
@@ -27,6 +27,8 @@ _MISSION = re.compile(r"(?im)^[ \t]*[-*+][ \t]+mission[ \t]*:.*")
 
 
 class Suggestion(Form):
+    """One edit as the refiner proposes it, with the failures that it cites as evidence."""
+
     path: str
     signature: str
     events: tuple[StrictInt, ...] = ()
@@ -37,35 +39,40 @@ class Suggestion(Form):
 
 
 class _Proposal(Form):
+    """The refiner's whole reply."""
+
     edits: tuple[Suggestion, ...] = Field(max_length=MAX_EDITS)
 
 
 @dataclass(frozen=True)
 class DraftEdit:
+    """A suggestion that passed validation, with the new content of each file that it changes."""
+
     suggestion: Suggestion
     files: dict[str, bytes]
-    needs_person: str | None  # Why.
+    needs_person: str | None  # Why a person must approve it, if one must.
 
 
 @dataclass(frozen=True)
 class Ground:
-    """What a proposal is held against."""
+    """The failures, files and restrictions against which a proposal is validated."""
 
-    signatures: Mapping[str, Collection[int]]
+    signatures: Mapping[str, Collection[int]]  # The numbers of each failure signature's events.
     files: Mapping[str, bytes]  # Of all serfs.
     barred: Mapping[str, str | None]  # Why a path cannot be edited just now.
 
 
-def read_proposal(reply: str, ground: Ground) -> list[DraftEdit]:
-    """One bad edit refuses them all."""
+def read_proposal(reply: str, context: Ground) -> list[DraftEdit]:
+    """Return the edits in the refiner's reply. Raise `FactoryError` if any one is not allowed."""
     drafts: list[DraftEdit] = []
     for suggestion in read_form(_Proposal, reply).edits:
         try:
-            _require_evidence(suggestion, ground.signatures)
-            draft = _draft(suggestion, ground.files)
+            _require_evidence(suggestion, context.signatures)
+            draft = _draft(suggestion, context.files)
             for path in draft.files:
                 _require(not any(path in d.files for d in drafts), "is the file's second edit")
-                _require(not (cause := ground.barred.get(path)), f"cannot be made, since {cause}")
+                cause = context.barred.get(path)
+                _require(not cause, f"cannot be made, since {cause}")
         except _UnfitError as error:
             raise FactoryError(f"The edit to '{one_line(suggestion.path)}' {error}.") from None
         drafts.append(draft)
@@ -73,15 +80,17 @@ def read_proposal(reply: str, ground: Ground) -> list[DraftEdit]:
 
 
 class _UnfitError(Exception):
-    pass
+    """An edit is not allowed. The message completes "The edit to PATH …"."""
 
 
 def _require(condition: object, otherwise: str) -> None:
+    """Raise `_UnfitError` with the message `otherwise`, unless the condition holds."""
     if not condition:
         raise _UnfitError(otherwise)
 
 
 def _require_evidence(suggestion: Suggestion, signatures: Mapping[str, Collection[int]]) -> None:
+    """Raise `_UnfitError` unless the suggestion cites events, all of a known failure signature."""
     name = suggestion.signature
     _require(suggestion.events, "cites no event")
     if name not in signatures:
@@ -91,31 +100,29 @@ def _require_evidence(suggestion: Suggestion, signatures: Mapping[str, Collectio
 
 
 def _draft(suggestion: Suggestion, files: Mapping[str, bytes]) -> DraftEdit:
+    """Apply a suggestion to the serfs' files and return the result, or raise `_UnfitError`."""
     path = suggestion.path
     written = suggestion.add + suggestion.mission
-    if not (match := _PATH.fullmatch(path)):
+    match = _PATH.fullmatch(path)
+    if not match:
         raise _UnfitError(f"is not to serfs/NAME/prompt.md, serf.md or {LESSONS}")
     serf, name = match.groups()
     _require(serf != "refiner", "is to the refiner itself")
     _require(printable(written) == written, "holds control characters")
     if f"serfs/{serf}/prompt.md" not in files:
-        return _hire(suggestion, serf, name)
+        return _draft_new_serf(suggestion, serf, name)
     content = files.get(path, b"")
-    old = _text(content)
-    new = _with_mission(old, suggestion) if name == "serf.md" else _reworded(old, suggestion)
+    old = _decode(content)
+    new = _with_mission(old, suggestion) if name == "serf.md" else _edited_text(old, suggestion)
     _require(new.strip() != old.strip(), "changes nothing")
     if len(new) > len(old):
         _require_room(path, len(new), files)
-    new = new.replace("\n", "\r\n") if b"\r\n" in content else new
-    is_judge = serf in VERDICT_GIVERS
-    return DraftEdit(
-        suggestion,
-        {path: BOM_UTF8 * content.startswith(BOM_UTF8) + new.encode()},
-        f"it reaches the {serf}'s prompt" if is_judge else None,
-    )
+    needs_person = f"it reaches the {serf}'s prompt" if serf in VERDICT_GIVERS else None
+    return DraftEdit(suggestion, {path: _encode_like(content, new)}, needs_person)
 
 
-def _hire(suggestion: Suggestion, serf: str, name: str) -> DraftEdit:
+def _draft_new_serf(suggestion: Suggestion, serf: str, name: str) -> DraftEdit:
+    """Return the edit that creates a serf, with its prompt.md and its serf.md."""
     prompt = suggestion.add.strip()
     mission = " ".join(suggestion.mission.split())
     is_whole = name == "prompt.md" and prompt and mission
@@ -125,40 +132,58 @@ def _hire(suggestion: Suggestion, serf: str, name: str) -> DraftEdit:
     return DraftEdit(suggestion, files, "a new serf's turns cost money")
 
 
-def _reworded(text: str, suggestion: Suggestion) -> str:
+def _edited_text(text: str, suggestion: Suggestion) -> str:
+    """Return a prompt or a file of lessons with the suggestion's passages removed and added."""
     _require(not suggestion.mission, "has a `mission`, which belongs to serf.md")
     is_prompt = suggestion.path.endswith("/prompt.md")
-    added = suggestion.add.strip()
     for passage in suggestion.remove:
         found = text.count(passage)
         _require(found == 1, f"removes '{one_line(passage, 60)}', which is there {found} times")
-        # A lesson goes with its whole line, evidence and all.
+        # A lesson is removed with its whole line, which also cites its events.
         pattern = re.escape(passage) if is_prompt else rf"(?m)^.*{re.escape(passage)}.*\n?"
         text = re.sub(pattern, "", text)
-    if is_prompt:
-        is_small = sum(map(len, suggestion.remove)) <= MAX_EDIT_CHARACTERS and text.strip()
-        _require(is_small, f"removes all of it, or over {MAX_EDIT_CHARACTERS} characters")
-        return f"{text.rstrip()}\n\n{added}\n" if added else text
-    cited = ", ".join(map(str, sorted(set(suggestion.events))))
-    lesson = f"- {' '.join(added.removeprefix('- ').split())} (events {cited})\n" if added else ""
-    return (f"{text.rstrip()}\n" if text.strip() else "") + lesson
+    if not is_prompt:
+        return _with_lesson(text, suggestion)
+    is_small = sum(map(len, suggestion.remove)) <= MAX_EDIT_CHARACTERS and text.strip()
+    _require(is_small, f"removes all of it, or over {MAX_EDIT_CHARACTERS} characters")
+    added = suggestion.add.strip()
+    return f"{text.rstrip()}\n\n{added}\n" if added else text
+
+
+def _with_lesson(lessons: str, suggestion: Suggestion) -> str:
+    """Return the lessons with the suggested one, if any, as a last item that cites its events."""
+    text = f"{lessons.rstrip()}\n" if lessons.strip() else ""
+    if added := suggestion.add.strip():
+        cited = ", ".join(map(str, sorted(set(suggestion.events))))
+        text += f"- {' '.join(added.removeprefix('- ').split())} (events {cited})\n"
+    return text
 
 
 def _with_mission(text: str, suggestion: Suggestion) -> str:
+    """Return a serf.md with the suggested mission. Raise `_UnfitError` if more would change."""
     mission = " ".join(suggestion.mission.split())
     _require(mission and not (suggestion.add or suggestion.remove), "may only set `mission`")
     new, replaced = _MISSION.subn(lambda _: f"- mission: {mission}", text)
-    new = new if replaced else f"{text.rstrip()}\n- mission: {mission}\n"
-    meant = read_serf(text, suggestion.path).model_copy(update={"mission": mission})
-    _require(dict(read_serf(new, suggestion.path)) == dict(meant), "changes more than the mission")
+    if not replaced:
+        new = f"{text.rstrip()}\n- mission: {mission}\n"
+    before = read_serf(text, suggestion.path)
+    after = read_serf(new, suggestion.path)
+    changed = {name for name, value in after if value != getattr(before, name)}
+    _require(after.mission == mission and changed <= {"mission"}, "changes more than the mission")
     return new
 
 
 def _require_room(path: str, size: int, files: Mapping[str, bytes]) -> None:
+    """Raise `_UnfitError` if a file of `size` characters would be over the limit for its path.
+
+    Lessons share their limit with the serf's other memory files.
+    """
     limit = MAX_PROMPT_CHARACTERS
     if path.endswith(LESSONS):
         folder = path.removesuffix("lessons.md")
-        notes = (_text(c) for name, c in files.items() if name.startswith(folder) and name != path)
+        notes = (
+            _decode(c) for name, c in files.items() if name.startswith(folder) and name != path
+        )
         room = MAX_MEMORY_CHARACTERS - sum(len(note) + 2 for note in notes)
         limit = max(min(MAX_LESSONS_CHARACTERS, room), 0)
     _require(
@@ -167,5 +192,13 @@ def _require_room(path: str, size: int, files: Mapping[str, bytes]) -> None:
     )
 
 
-def _text(content: bytes) -> str:
+def _decode(content: bytes) -> str:
+    """Return a file's text with no byte order mark, and with plain line ends."""
     return content.decode("utf-8-sig", errors="replace").replace("\r\n", "\n")
+
+
+def _encode_like(original: bytes, text: str) -> bytes:
+    """Encode the text with the line ends and the byte order mark that `original` has."""
+    if b"\r\n" in original:
+        text = text.replace("\n", "\r\n")
+    return text.encode("utf-8-sig" if original.startswith(BOM_UTF8) else "utf-8")

@@ -166,7 +166,7 @@ class GuardedChanges:
         """Return what tells the candidate's new tests from the base's in a command."""
         touched = set(self.touched)
         new = (c for c in self.changes if c.path in touched and not c.before.exists)
-        added = [change.path for change in new if not self.guard.shadows(change)]
+        added = [change.path for change in new if not self.guard.shadows_module(change)]
         return NewTests(self.base, self.guard, added, self.candidate, self.touched)
 
     def _base_entry(self, change: Change) -> Entry | None:

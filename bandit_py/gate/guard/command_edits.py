@@ -36,7 +36,7 @@ def without_tests(command: str, unwanted: set[str], kept: set[str]) -> str:
     """
     from ast_grep_py import SgRoot
 
-    edits = []
+    edits: list[_Edit] = []
     for pipeline in _pipelines(SgRoot(encodable(command), "bash").root()):
         start = pipeline[0].range().start.index
         end = pipeline[-1].range().end.index

@@ -40,7 +40,7 @@ def import_pattern(path: str) -> str:
 
 
 class Guard:
-    """Decides which files are guarded, from the base's files, the checks and the project's globs."""
+    """Decides which files are guarded, from the base, the checks and the project's globs."""
 
     def __init__(self, base: CommitFiles, commands: Sequence[str], patterns: Sequence[str]) -> None:
         self._base = base
@@ -68,7 +68,7 @@ class Guard:
         return path in self.scripts.paths or any(map(self._patterns.match_file, forms))
 
     def shadows_module(self, change: Change) -> bool:
-        """Tell whether the change adds a Python module that would replace the runner or a library."""
+        """Tell whether the change adds a Python module that hides the runner or a library."""
         return shadows_module(self._base, change, self.scripts.folders)
 
     @property
@@ -79,7 +79,7 @@ class Guard:
         return is_named or any(map(_RUNS_DOCTESTS.search, texts))
 
     def _is_helper(self, path: str) -> bool:
-        """Tell whether a file named like a helper holds tests, or assertions that only tests use."""
+        """Tell whether a file named like a helper has tests, or assertions for tests alone."""
         if not (conventions.HELPER_NAME.search(path) and SOURCE_FILE.fullmatch(path)):
             return False
         text = self._base.text(path) or ""

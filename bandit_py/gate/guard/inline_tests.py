@@ -58,8 +58,3 @@ def _doctests(source: str) -> list[str]:
     except ValueError:
         return []
     return [f"{example.source}{example.want}" for example in examples]
-
-
-def _rust_tests(source: str) -> list[str]:
-    """Return the inline tests of a Rust file, each without its layout."""
-    return read_rust(source).tests

@@ -161,7 +161,7 @@ class Scripts:
                 self._follow_file(call, path, use)
 
     def _follow_file(self, call: Call, path: str, use: _Use) -> None:
-        """Read a shell script's commands. In any other file, add the shell scripts that it names."""
+        """Read a shell script's commands, or add the shell scripts that another file names."""
         text = self._tree.text(path) or ""
         is_other_language = SOURCE_FILE.fullmatch(path) and not _QUOTED_SCRIPT.search(path)
         may_be_shell = re.match(r"#!.*sh\b|(?!#!)", text) and not is_other_language
@@ -205,7 +205,7 @@ class Scripts:
                         self._read_script(scripts[name], call.folder)
 
     def _follow_tasks(self, call: Call, names: tuple[str, ...]) -> None:
-        """Add the task runner's files, such as a justfile, and read the recipes that the call runs."""
+        """Add a task runner's files, such as a justfile, and read the recipes that are run."""
         for path in filter(None, map(call.path, names)):
             self.paths.add(path)
             as_makefile = re.sub(r"(?m)^ +", "\t", self._tree.text(path) or "")
@@ -213,7 +213,7 @@ class Scripts:
                 self._read_script(recipe, call.folder)
 
     def _follow_make(self, call: Call) -> None:
-        """Add the makefiles, with those that they include, and read the recipes that the call runs."""
+        """Add the makefiles and what they include, and read the recipes that the call runs."""
         options = dict(pairwise(call.words))
         call = replace(call, folder=posixpath.join(call.folder, options.get("-C", "")))
         files = [options["-f"]] if "-f" in options else list(MAKEFILES)

@@ -104,7 +104,7 @@ class ReportCollector:
         return sorted(path for path in paths if path.is_symlink() or not path.is_dir())
 
     def _read(self, path: Path, source: str) -> bytes:
-        """Read a report up to just past the size limit. Raise `ReportError` if it is no plain file."""
+        """Read a report to just past the size limit. Raise `ReportError` for no plain file."""
         try:
             if not (stat.S_ISREG(path.lstat().st_mode) and self._is_inside(path)):
                 raise ReportError(f"{source} is not a plain file in the workspace")

@@ -1,4 +1,4 @@
-"""The plain output of `cargo test`, believed only where it adds up to its own totals."""
+"""Reads the plain output of `cargo test`, and believes it only where it matches its own totals."""
 
 import re
 from collections import Counter
@@ -16,48 +16,51 @@ DOC_LINE = re.compile(r" \(line \d+\)")
 
 
 def read(text: str) -> list[Case]:
+    """Return the cases in Cargo's output, or one failed suite if the build failed."""
     headers = list(HEADER.finditer(text))
     if not headers and BUILD_ERROR.search(text):
         return [Case("build", "failed", message=text, is_suite=True, name="build")]
     if not headers:
         raise ReportError("no JUnit XML, JSON result or known runner's output is in it")
     ends = [header.start() for header in headers[1:]] + [len(text)]
-    return [
-        case
-        for header, end in zip(headers, ends, strict=True)
-        for case in _program(
-            f"{header[2] or header[4]} {header[1] or 'doc'}", text[header.end() : end]
-        )
-    ]
+    cases = []
+    for header, end in zip(headers, ends, strict=True):
+        source, program, is_doc_tests, crate = header.groups()
+        module = f"{crate} doc" if is_doc_tests else f"{program} {source}"
+        cases += _read_program(module, text[header.end() : end])
+    return cases
 
 
-def _program(module: str, text: str) -> list[Case]:
+def _read_program(module: str, text: str) -> list[Case]:
+    """Return the cases of one test program. Raise `ReportError` if they do not match its totals."""
     if not re.search(r"^running \d+ tests?$", text, re.MULTILINE):
         return []  # A test program with a harness of its own.
     # Doc-tests come in up to two runs under one heading.
     totals = [sum(map(int, column)) for column in zip(*TOTALS.findall(text), strict=True)]
     listed = "\n".join(re.findall(r"^failures:\n((?:    .*\n)+)", text, re.MULTILINE))
     failed = {line.strip() for line in listed.split("\n")} - {""}
-    said = _words(text)
+    printed = _output_by_test(text)
     cases = []
     for name, ignored in TEST.findall(text):
-        is_failed = name in failed or name.rpartition(" - compile")[0] in failed
-        status: Status = "failed" if is_failed else "skipped" if ignored else "passed"
-        cases.append(_case(module, name, status, said.get(name, "") if is_failed else ""))
+        if name in failed or name.rpartition(" - compile")[0] in failed:
+            cases.append(_case(module, name, "failed", printed.get(name, "")))
+        else:
+            cases.append(_case(module, name, "skipped" if ignored else "passed", ""))
     counts = Counter(case.status for case in cases)
     if totals != [counts["passed"], counts["failed"], counts["skipped"]]:
         raise ReportError(f"the tests of {module} do not add up, so the run was cut short")
     return cases
 
 
-def _words(text: str) -> dict[str, str]:
-    """What each test printed, by its name."""
+def _output_by_test(text: str) -> dict[str, str]:
+    """Return what each failed test printed, by its name."""
     parts = re.split(r"^(?:---- |failures:$)", text, flags=re.MULTILINE)
     named = (part.partition(" stdout ----\n") for part in reversed(parts))
-    return {name: words for name, _, words in named}
+    return {name: output for name, _, output in named}
 
 
 def _case(module: str, name: str, status: Status, message: str) -> Case:
+    """Build the case of one test, placed where it panicked. A doc-test's line number is dropped."""
     name = DOC_LINE.sub("", name)
     place = PANIC_PLACE.search(message)
     return Case(

@@ -1,4 +1,4 @@
-"""The factory's own small JSON result, for evaluators that people write."""
+"""Reads the factory's own small JSON result, which is for evaluators that people write."""
 
 from bandit_py.core.cards.spec import Filled
 from bandit_py.core.record import Form
@@ -6,6 +6,8 @@ from bandit_py.gate.reports.report import Case, Status
 
 
 class JsonTest(Form):
+    """One test in a JSON result."""
+
     name: Filled
     status: Status
     file: str | None = None
@@ -15,10 +17,13 @@ class JsonTest(Form):
 
 
 class JsonResult(Form):
+    """A whole JSON result."""
+
     tests: tuple[JsonTest, ...]
 
 
 def read(data: object) -> list[Case]:
+    """Return the cases in a decoded JSON result. Raise `FactoryError` if it has another shape."""
     return [
         Case(
             id=f"{test.file}::{test.name}" if test.file else test.name,

@@ -1,4 +1,4 @@
-"""The events of `go test -json`. See https://pkg.go.dev/cmd/test2json."""
+"""Reads the events of `go test -json`. See https://pkg.go.dev/cmd/test2json."""
 
 import re
 from collections import defaultdict
@@ -15,6 +15,8 @@ ENDINGS: dict[str, Status] = {"pass": "passed", "fail": "failed", "skip": "skipp
 
 
 class GoTestEvent(Record):
+    """One line of `go test -json`."""
+
     model_config = ConfigDict(alias_generator=to_pascal)
 
     action: str
@@ -26,7 +28,11 @@ class GoTestEvent(Record):
 
 
 def read(text: str) -> list[Case]:
-    said: defaultdict[tuple[str, str], list[str]] = defaultdict(list)
+    """Return the cases in the events of `go test -json`. Raise `ReportError` if a run never ended.
+
+    A package that fails with no failed test, as when it does not build, becomes a failed suite.
+    """
+    printed: defaultdict[tuple[str, str], list[str]] = defaultdict(list)
     running: defaultdict[str, dict[str, None]] = defaultdict(dict)
     cases: list[Case] = []
     red_packages = set()
@@ -35,21 +41,21 @@ def read(text: str) -> list[Case]:
         test = event.test
         status = ENDINGS.get(event.action)
         if not event.output.startswith("=== "):
-            said[package or event.import_path, test].append(event.output)
+            printed[package or event.import_path, test].append(event.output)
         if event.action in ("start", "run"):
             running[package][test] = None
         if not status:
             continue
         running[package].pop(test, None)
         if test:
-            cases.append(_case(package, test, status, said.pop((package, test))))
+            cases.append(_case(package, test, status, printed.pop((package, test))))
         elif status == "failed":
             # A package that dies takes the tests that were running with it.
             unfinished = running.pop(package)
-            cases += [_case(package, name, status, said[package, name]) for name in unfinished]
+            cases += [_case(package, name, status, printed[package, name]) for name in unfinished]
             if not unfinished and package not in red_packages:
-                words = said[event.failed_build, ""] + said[package, ""]
-                cases.append(_case(package, "", status, words))
+                lines = printed[event.failed_build, ""] + printed[package, ""]
+                cases.append(_case(package, "", status, lines))
         if status == "failed":
             red_packages.add(package)
     if open_package := next((package for package, tests in running.items() if tests), None):
@@ -58,19 +64,21 @@ def read(text: str) -> list[Case]:
 
 
 def plain_output(output: str) -> str:
-    """The output as it would read without `-json`."""
+    """Return the output as it would read without `-json`."""
 
-    def words(line: re.Match[str]) -> str:
+    def output_of(line: re.Match[str]) -> str:
+        """Return the text that an event carries, or the line itself if it is no event."""
         try:
             return GoTestEvent.model_validate_json(line[0]).output
         except ValueError:
             return line[0]
 
-    return re.sub(EVENT.pattern + "\n", words, output, flags=re.MULTILINE)
+    return re.sub(EVENT.pattern + "\n", output_of, output, flags=re.MULTILINE)
 
 
-def _case(package: str, test: str, status: Status, words: list[str]) -> Case:
-    message = "".join(words) if status != "passed" else ""
+def _case(package: str, test: str, status: Status, lines: list[str]) -> Case:
+    """Build the case of one test, or of the whole package if `test` is empty."""
+    message = "".join(lines) if status != "passed" else ""
     place = PLACE.search(message)
     return Case(
         id=f"{package}::{test}" if test else package,

@@ -1,4 +1,4 @@
-"""What `jest --json` writes."""
+"""Reads the report that `jest --json` writes."""
 
 from collections.abc import Iterator
 
@@ -11,37 +11,47 @@ from bandit_py.gate.reports.report import Case, ReportError, Status
 STATUSES: dict[str, Status] = {"passed": "passed", "failed": "failed"}
 
 
-class Part(Record):
+class _JestRecord(Record):
+    """A part of Jest's report, whose keys are in camel case."""
+
     model_config = ConfigDict(alias_generator=to_camel)
 
 
-class JestTest(Part):
+class JestTest(_JestRecord):
+    """One test's result."""
+
     title: str
     status: str
     ancestor_titles: tuple[str, ...] = ()
     failure_messages: tuple[str, ...] | None = None
 
 
-class File(Part):
+class JestFile(_JestRecord):
+    """The results of one test file."""
+
     name: str
     status: str
     message: str = ""
     assertion_results: tuple[JestTest, ...]
 
 
-class JestRun(Part):
-    test_results: tuple[File, ...]
+class JestRun(_JestRecord):
+    """A whole report."""
+
+    test_results: tuple[JestFile, ...]
     was_interrupted: bool = False
 
 
 def read(data: object) -> list[Case]:
+    """Return the cases in a decoded Jest report. Raise `ReportError` if the run was interrupted."""
     run = JestRun.model_validate(data)
     if run.was_interrupted:
         raise ReportError("the run was cut short")
     return [case for file in run.test_results for case in _cases(file)]
 
 
-def _cases(file: File) -> Iterator[Case]:
+def _cases(file: JestFile) -> Iterator[Case]:
+    """Yield a case for each test in the file, and a failed suite if it failed outside its tests."""
     path = file.name
     tests = file.assertion_results
     for test in tests:

@@ -1,4 +1,4 @@
-"""JUnit XML, in the dialects of pytest, Vitest, Playwright, node, Surefire and PHPUnit."""
+"""Reads JUnit XML, in the dialects of pytest, Vitest, Playwright, node, Surefire and PHPUnit."""
 
 import re
 from collections.abc import Iterator
@@ -18,6 +18,7 @@ PYTEST_SUITE_MESSAGES = ("collection failure", "collection skipped")
 
 
 def read(content: bytes) -> list[Case]:
+    """Return the cases in a JUnit report. Raise `ReportError` if the XML is something else."""
     try:
         root = JUnitXml.fromstring(content)
     except JUnitXmlError:
@@ -36,53 +37,77 @@ def read(content: bytes) -> list[Case]:
 
 
 def _walk(parent: JUnitXml | TestSuite, suites: tuple[str, ...]) -> Iterator[Case]:
-    before = None
+    """Yield the cases under `parent` at any depth. `suites` names the suites around it."""
+    previous = None
     for element in parent.iterchildren(TestCase):  # type: ignore[no-untyped-call]
         case = _case(element, suites)
         # pytest lists a test twice when both it and its teardown fail.
-        is_echo = before and (before.id, before.status) == (case.id, "failed")
-        if not (is_echo and case.message.startswith("failed on teardown")):
-            yield (before := case)
+        is_repeat = previous and previous.id == case.id and previous.status == "failed"
+        if not (is_repeat and case.message.startswith("failed on teardown")):
+            yield case
+            previous = case
     for suite in parent.iterchildren(TestSuite):  # type: ignore[no-untyped-call]
         yield from _walk(suite, (*suites, suite.name or ""))
 
 
 def _case(element: TestCase, suites: tuple[str, ...]) -> Case:
+    """Build the case for one `<testcase>`, which may stand for a file that could not be loaded."""
     name = element.name
-    holder = element.classname or ""
-    file = element._elem.get("file")
-    line = element._elem.get("line")
     if not name:
         raise ReportError("a test has no name, so the run was cut short")
+    module = element.classname or ""
+    file = element._elem.get("file")
+    is_python = (file or "").endswith(".py")
     results = element.result
-    failures = [result for result in results if not isinstance(result, Skipped)]
-    # node marks a test that is yet to be written both as skipped and as failed.
-    is_todo = any(result.type == "todo" for result in results)
-    status: Status = "failed" if failures and not is_todo else "skipped" if results else "passed"
-    is_file = holder in (name, NODE_CLASS) and SCRIPT.fullmatch(name)
-    is_suite = bool(is_file) or any(result.message in PYTEST_SUITE_MESSAGES for result in results)
+    is_file = module in (name, NODE_CLASS) and bool(SCRIPT.fullmatch(name))
+    is_suite = is_file or any(result.message in PYTEST_SUITE_MESSAGES for result in results)
     if is_suite:
-        holder = name if is_file or not holder else f"{holder}.{name}"
-    elif holder == NODE_CLASS and not (file or "").endswith(".py"):
-        holder = file or ""
-        name = " > ".join((*suites, name))
-    file = file or (holder if SCRIPT.fullmatch(holder) else None)
-    if line and line.isdecimal() and (file or "").endswith(".py"):
-        line = str(int(line) + 1)  # pytest counts from 0.
+        module = name if is_file or not module else f"{module}.{name}"
+        case_id = module
+    else:
+        if module == NODE_CLASS and not is_python:
+            module = file or ""
+            name = " > ".join((*suites, name))
+        case_id = f"{module}::{name}" if module else name
+    if not file:
+        file = module if SCRIPT.fullmatch(module) else None
+    failures = [result for result in results if not isinstance(result, Skipped)]
     return Case(
-        id=holder if is_suite else f"{holder}::{name}" if holder else name,
-        status=status,
+        id=case_id,
+        status=_status(element),
         file=file,
-        place=f"{file}:{line}" if file and line else file,
-        message="\n".join(_words(result.message, result.text) for result in failures or results),
+        place=_place(file, element._elem.get("line")),
+        message="\n".join(_message(result.message, result.text) for result in failures or results),
         attachments=tuple(ATTACHMENT.findall(element.system_out or "")),
         is_suite=is_suite,
-        name=NESTING.split(name)[-1] if not (file or "").endswith(".py") else name,
-        module=holder,
+        name=name if is_python else NESTING.split(name)[-1],
+        module=module,
     )
 
 
-def _words(headline: str | None, detail: str | None) -> str:
+def _status(element: TestCase) -> Status:
+    """Return whether a `<testcase>` passed, failed or was skipped."""
+    results = element.result
+    if not results:
+        return "passed"
+    # node marks a test that is yet to be written both as skipped and as failed.
+    is_todo = any(result.type == "todo" for result in results)
+    if is_todo or all(isinstance(result, Skipped) for result in results):
+        return "skipped"
+    return "failed"
+
+
+def _place(file: str | None, line: str | None) -> str | None:
+    """Return `file:line` with lines counted from 1, or just the file if the line is unknown."""
+    if not (file and line):
+        return file
+    if line.isdecimal() and file.endswith(".py"):
+        return f"{file}:{int(line) + 1}"  # pytest counts from 0.
+    return f"{file}:{line}"
+
+
+def _message(headline: str | None, detail: str | None) -> str:
+    """Join a failure's headline and detail, leaving out a headline that the detail repeats."""
     headline = (headline or "").strip()
     detail = (detail or "").strip()
     return detail if detail.startswith(headline) else f"{headline}\n{detail}"

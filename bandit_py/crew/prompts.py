@@ -42,7 +42,7 @@ class PromptBuilder:
         addressed = set(roles)  # The roles whose guidance and messages this turn is shown.
         if step == "grade":
             addressed |= {"grader", "reviewer"}
-        values = {
+        values: dict[str, object] = {
             "role": role,
             "voice": self._file(f"serfs/{role}/prompt.md"),
             "mission": self._mission(role),
@@ -98,9 +98,11 @@ class PromptBuilder:
             room -= len(text)
             if room < 0:
                 left_out = len(entries) - len(kept)
-                kept.append(ThreadEntry("factory", f"{left_out} older entries are left out."))
+                kept.append(
+                    ThreadEntry("factory", f"{left_out} older entries are left out.", "factory")
+                )
                 break
-            kept.append(ThreadEntry(entry.heading, text))
+            kept.append(ThreadEntry(entry.heading, text, entry.kind))
         return kept[::-1]
 
     def _file(self, name: str) -> str:

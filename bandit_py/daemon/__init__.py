@@ -1,1 +1,1 @@
-"""The loop, and the steps that it runs."""
+"""The daemon: its loop, its background jobs, and its recovery after a crash."""

@@ -6,10 +6,12 @@ from bandit_py.core.self_command import factory_argv
 from bandit_py.store.paths import ProjectPaths
 from bandit_py.system.git.repository import outside_git
 
-MAX_SAID_BYTES = 20_000
+MAX_OUTPUT_BYTES = 20_000
 
 
 class DetachedDaemon:
+    """Starts `factory` with `arguments` in a session of its own, with its output in a file."""
+
     def __init__(self, project: ProjectPaths, *arguments: str) -> None:
         self._path = project.daemon_output
         with self._path.open("ab") as output:
@@ -25,7 +27,7 @@ class DetachedDaemon:
             )
 
     def said(self) -> str:
-        """The end of its output so far."""
+        """Return the end of what this daemon has printed so far."""
         with self._path.open("rb") as output:
-            output.seek(max(self._start, self._path.stat().st_size - MAX_SAID_BYTES))
+            output.seek(max(self._start, self._path.stat().st_size - MAX_OUTPUT_BYTES))
             return output.read().decode(errors="replace").strip()

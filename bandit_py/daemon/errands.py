@@ -40,48 +40,57 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class Errand:
+    """A request for one read-only turn of a role, outside any card's steps."""
+
     step: str  # FACTORY_STEP, and the name of its template.
     role: str
     facts: Mapping[str, object] = field(default_factory=dict)
     card: Card | None = None
     seat: Seat = field(default_factory=Seat)  # Laid over the role's own.
     commit: str | None = None  # What it gets to read; by default HEAD.
-    asked: str | None = None
+    asked: str | None = None  # The user's question, to keep in the log.
     cancel_token: CancelToken = field(default_factory=new_cancel_token)
     most_seconds: float | None = None  # A cap on the role's own `turn_seconds`.
 
 
 def run_errand(store: Store, git: Git, errand: Errand, listen: Sink = lambda update: None) -> str:
-    """The role's reply. It reads a checkout that is thrown away, and is paid from the budgets."""
-    token, turn, spent = errand.cancel_token.token, None, Usage()
+    """Run the errand's turn and return the reply, or raise if there is none.
+
+    The role reads a checkout that is thrown away, and is paid from the budgets.
+    """
+    token = errand.cancel_token.token
+    turn = None
+    spent = Usage()
     fault: Fault | None = Fault(kind="stopped", message="it was interrupted")
 
-    def hear(update: Update) -> None:
+    def on_update(update: Update) -> None:
         nonlocal spent
-        spent = update if isinstance(update, Usage) else spent
+        if isinstance(update, Usage):
+            spent = update
         listen(update)
 
     with store.locked():
         pass  # Catch up, so that the orphans are known.
     orphans = list(close_orphans(store))  # It waits for processes, so it runs outside the lock.
-    with store.locked() as state:
-        call = _call(_services(store, git, token), state, errand)
+    with store.transaction() as transaction:
+        state = transaction.state
+        call = _agent_call(_services(store, git, token), state, errand)
         started = e.ErrandStarted(errand=errand.step, token=token, pid=os.getpid())
-        store.append(*(end for end in orphans if end.token in state.errands), started)
+        transaction.append(*(end for end in orphans if end.token in state.errands), started)
     try:
         with call.services.pool.lend("read") as workspace:
             commit = errand.commit or git.resolve("HEAD") or commits.empty_commit(git)
             workspace.check_out(commit, target=current_target(git, commit))
-            turn, result = call_agent(call, workspace, hear)
+            turn, result = call_agent(call, workspace, on_update)
         fault = result.fault
     except FaultError as error:
         fault = error.fault
     finally:
-        disk.remove(_folder(token))
+        disk.remove(_workspaces_folder(token))
         turn = turn or e.Turn(role=call.role, seat=call.seat, round=0, usage=spent)
         asked = store.blobs.put_text(errand.asked) if errand.asked else None
-        with store.locked():
-            store.append(
+        with store.transaction() as transaction:
+            transaction.append(
                 e.ErrandEnded(errand=errand.step, token=token, turn=turn, fault=fault, asked=asked)
             )
     if fault:
@@ -92,7 +101,10 @@ def run_errand(store: Store, git: Git, errand: Errand, listen: Sink = lambda upd
 def ask_for(
     store: Store, git: Git, errand: Errand, read: Callable[[str], T], asks: int = MAX_ASKS
 ) -> T:
-    """A reply that `read` refuses goes back to its role with the cause, a few times."""
+    """Run the errand, and return its reply as parsed by `read`.
+
+    A reply that `read` refuses goes back to the role with the cause, for `asks` tries in all.
+    """
     for _ in range(asks):
         reply = run_errand(store, git, errand)
         try:
@@ -105,25 +117,26 @@ def ask_for(
 
 @contextmanager
 def errand_services(store: Store, git: Git, token: str) -> Iterator[ProjectServices]:
-    """With workspaces of its own, apart from the daemon's."""
+    """Yield the project's services with temporary workspaces, apart from the daemon's."""
     try:
         yield _services(store, git, token)
     finally:
-        disk.remove(_folder(token))
+        disk.remove(_workspaces_folder(token))
 
 
 def close_orphans(store: Store) -> Iterator[e.ErrandEnded]:
-    """Ends the errands whose owner has died, with their processes."""
+    """Kill the processes of each errand whose command has died, and yield the errand's end."""
     for errand in list(store.state.errands.values()):
-        if not _is_alive(errand):
+        if not _is_owner_alive(errand):
             reaper.reap(errand.token)
-            disk.remove(_folder(errand.token))
+            disk.remove(_workspaces_folder(errand.token))
             (store.project.live / errand.token).unlink(missing_ok=True)
             fault = Fault(kind="stopped", message="its command died")
             yield e.ErrandEnded(errand=errand.errand, token=errand.token, fault=fault)
 
 
-def _is_alive(errand: e.ErrandStarted) -> bool:
+def _is_owner_alive(errand: e.ErrandStarted) -> bool:
+    """Tell whether the process that started the errand is still running."""
     try:
         owner = psutil.Process(errand.pid)
         # A younger process has only come by the same number. Start times are a second off at most.
@@ -132,18 +145,26 @@ def _is_alive(errand: e.ErrandStarted) -> bool:
         return False
 
 
-def _folder(token: str) -> Path:
+def _workspaces_folder(token: str) -> Path:
+    """Return the folder for the workspaces of the errand with this token."""
     return cache_folder() / "errands" / token
 
 
 def _services(store: Store, git: Git, token: str) -> ProjectServices:
+    """Return the project's services, with the workspace pool of one errand."""
     return ProjectServices(
-        store.project, git, WorkspacePool(git, _folder(token)), store.blobs, store.secrets
+        store.project,
+        git,
+        WorkspacePool(git, _workspaces_folder(token)),
+        store.blobs,
+        store.secrets,
     )
 
 
-def _call(services: ProjectServices, state: State, errand: Errand) -> AgentCall:
-    project, role = services.project, errand.role
+def _agent_call(services: ProjectServices, state: State, errand: Errand) -> AgentCall:
+    """Choose the errand's agent and build its prompt. Raise if a budget is used up."""
+    project = services.project
+    role = errand.role
     require_known(role, state.crew, "role")
     if overrun := project_overrun(state, state.open_cards(), time.time()):
         raise RefusedError(overrun)
@@ -152,12 +173,16 @@ def _call(services: ProjectServices, state: State, errand: Errand) -> AgentCall:
     # The flags of a daemon that has stopped are forgotten.
     flags = state.run.seat if daemon_runs(project) else Seat()
     seat = state.seat(role, run=RunOptions(seat=flags, first_installed=first, visible=()))
-    choose_profile(profiles, seat := seat.under(errand.seat))
+    seat = seat.under(errand.seat)
+    choose_profile(profiles, seat)  # It raises before the errand is recorded.
     guidance = tuple(state.guidance.values())
-    briefing = PromptBuilder(
+    prompts = PromptBuilder(
         errand.card, state.settings, state.files, state.crew, services.blobs, guidance
     )
-    card = {"CARD": errand.card.id, "ROUND": max(errand.card.rounds, 1)} if errand.card else {}
+    env = {"FACTORY_STEP": errand.step}
+    if errand.card:
+        env["FACTORY_CARD"] = str(errand.card.id)
+        env["FACTORY_ROUND"] = str(max(errand.card.rounds, 1))
     serf = state.crew[role]
     if errand.most_seconds and (serf.turn_seconds or 0) > errand.most_seconds:
         serf = serf.model_copy(update={"turn_seconds": errand.most_seconds})
@@ -169,7 +194,7 @@ def _call(services: ProjectServices, state: State, errand: Errand) -> AgentCall:
         role=role,
         serf=serf,
         seat=seat,
-        prompt=briefing.prompt(errand.step, role, errand.facts),
-        env={f"FACTORY_{name}": str(to) for name, to in {"STEP": errand.step, **card}.items()},
+        prompt=prompts.prompt(errand.step, role, errand.facts),
+        env=env,
         may_edit=False,
     )

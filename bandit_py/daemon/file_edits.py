@@ -13,7 +13,7 @@ from bandit_py.core.cards.spec import Spec
 from bandit_py.core.config.serf import Serf, require_worker
 from bandit_py.core.errors import FactoryError, require_known
 from bandit_py.core.schedule.prerequisites import after_scaffold, require_no_cycle
-from bandit_py.daemon.shared_files import take_in_files
+from bandit_py.daemon.shared_files import record_shared_files
 from bandit_py.steps.branch.names import free_branch, leave_shared_branch
 from bandit_py.store import backup_links
 from bandit_py.store.blobs import digest
@@ -33,40 +33,49 @@ from bandit_py.system.git.repository import Git
 
 
 def record_file_edits(transaction: Transaction, git: Git, also: Collection[int] = ()) -> None:
-    """Under the lock. What cannot be read is left as it is; a broken config raises."""
+    """Append an event for each card file, folder or config that a person has changed.
+
+    `also` names cards to look at even if they are closed. A file that cannot be read is left as it
+    is, with a warning, but a broken config raises.
+    """
     store = transaction.store
     edits = []
-    with _warning(store):
+    with _errors_as_warnings(store):
         edits = list(find_edits(store.board, store.state, also))
     for edit in edits:
-        with _warning(store):
+        with _errors_as_warnings(store):
             match edit:
                 case Dropped():
-                    _take_dropped(transaction, git, edit.path)
+                    _record_new_file(transaction, git, edit.path)
                 case Edited():
-                    _take_edited(transaction, git, edit.card, edit.folder)
+                    _record_edit(transaction, git, edit.card, edit.folder)
                 case Moved():
-                    _take_moved(transaction, edit.card, edit.column)
+                    _record_move(transaction, edit.card, edit.column)
                 case Misplaced():
                     store.warn(f"{store.project.show(edit.path)} is not read: {edit.why}.")
                 case _:
                     store.projections.behind.add(edit.card.id)
-    for card in map(store.state.cards.__getitem__, also):
+    for number in also:
+        card = store.state.cards[number]
         # A command is about to read its branch.
         if card.attempt.work and card.id in store.state.open_ids and not card.step:
             transaction.append(*leave_shared_branch(store.project, git, card))
-    with suppress(FileNotFoundError):  # `git clean` is at work, and the next look mends it.
+    with suppress(FileNotFoundError):  # `git clean` is at work, and the next look repairs it.
         backup_links.protect_profiles(store.project)
-        take_in_files(transaction, git)
+        record_shared_files(transaction, git)
 
 
 def create_card(transaction: Transaction, git: Git, spec: Spec, dropped: str | None = None) -> Card:
+    """Validate the spec, append a new card with a free branch name, and return the card.
+
+    `dropped` is the blob of the file that the card came from, if any.
+    """
     store = transaction.store
     branches = git.branches()
     require_target(spec, branches, "The card")
     number = store.state.card_count + 1
     require_no_cycle(store.state, number, spec)
-    _require_names(store, spec)
+    _require_serf_and_lever(store, spec)
     _require_author(store, git, spec)
     spec = after_scaffold(store.state, spec)
     branch = free_branch(number, {*branches, *branches_of_other_boards(store.project).named})
@@ -75,6 +84,7 @@ def create_card(transaction: Transaction, git: Git, spec: Spec, dropped: str | N
 
 
 def checked_out_branch(git: Git) -> str:
+    """Return the current branch, as a card's default target. Raise if HEAD is detached."""
     if branch := git.current_branch():
         return branch
     raise FactoryError(
@@ -84,6 +94,7 @@ def checked_out_branch(git: Git) -> str:
 
 
 def require_target(spec: Spec, branches: list[str], source: str) -> None:
+    """Raise unless the card's target is one of `branches`. `source` names the card in the error."""
     if spec.to:
         return  # The branch is the child's.
     if not branches:
@@ -97,7 +108,8 @@ def require_target(spec: Spec, branches: list[str], source: str) -> None:
         )
 
 
-def _require_names(store: Store, spec: Spec) -> None:
+def _require_serf_and_lever(store: Store, spec: Spec) -> None:
+    """Raise if the spec names a serf that cannot work on cards, or an unknown lever."""
     if spec.serf:
         require_worker(spec.serf, store.state.crew)
     if spec.lever:
@@ -107,19 +119,26 @@ def _require_names(store: Store, spec: Spec) -> None:
 
 
 def _require_author(store: Store, git: Git, spec: Spec) -> None:
+    """Raise if a document card's serf has no mission, or git ignores one of its outputs."""
     if not spec.outputs:
         return
-    if not store.state.crew.get(name := spec.serf or "actor", Serf()).mission:
+    name = spec.serf or "actor"
+    if not store.state.crew.get(name, Serf()).mission:
         raise FactoryError(f"The {name} needs a mission to write a document. See its serf.md.")
     if ignored := git.ask("check-ignore", "--", *(f"./{path}" for path in spec.outputs)):
         raise FactoryError(f"Git ignores {ignored}, so it would not be kept. Name another output.")
 
 
-def _take_dropped(transaction: Transaction, git: Git, path: Path) -> None:
+def _record_new_file(transaction: Transaction, git: Git, path: Path) -> None:
+    """Create a card from a file or folder that a person put on the board.
+
+    The file is then deleted, or the folder becomes the card's.
+    """
     store = transaction.store
     file = path / CARD_FILE if path.is_dir() else path
     require_settled(file)
-    written, source = read_file(file, MAX_CARD_BYTES) or b"", store.project.show(file)
+    written = read_file(file, MAX_CARD_BYTES) or b""
+    source = store.project.show(file)
     content = store.blobs.without_keys(written)
     # A crash may have come between the event and the removal of the file.
     card = next((c for c in store.state.open_cards() if _came_from(c, content, file)), None)
@@ -138,11 +157,13 @@ def _take_dropped(transaction: Transaction, git: Git, path: Path) -> None:
 
 
 def _came_from(card: Card, content: bytes, file: Path) -> bool:
+    """Tell whether the card was created from this very file."""
     created = card.history(e.CardCreated)[0]
     return created.dropped == digest(content) and file.stat().st_ctime < created.time
 
 
-def _take_edited(transaction: Transaction, git: Git, card: Card, folder: Path) -> None:
+def _record_edit(transaction: Transaction, git: Git, card: Card, folder: Path) -> None:
+    """Append a person's edit of the card's card.md, if it is valid and changes the spec."""
     store = transaction.store
     if card.is_landing:
         return  # Too late to stop it, and recovery needs its stack. A later look takes the edit.
@@ -155,7 +176,7 @@ def _take_edited(transaction: Transaction, git: Git, card: Card, folder: Path) -
     if spec.onto != card.spec.onto:
         require_target(spec, git.branches(), source)
     require_no_cycle(store.state, card.id, spec)
-    _require_names(store, spec)
+    _require_serf_and_lever(store, spec)
     _require_author(store, git, spec)
     if spec != card.spec:
         transaction.append(e.CardEdited(card=card.id, spec=spec))
@@ -163,7 +184,8 @@ def _take_edited(transaction: Transaction, git: Git, card: Card, folder: Path) -
     store.projections.behind.add(card.id)
 
 
-def _take_moved(transaction: Transaction, card: Card, column: str) -> None:
+def _record_move(transaction: Transaction, card: Card, column: str) -> None:
+    """Retry, hold or cancel a card whose folder a person moved to `column`, or put it back."""
     store = transaction.store
     if card.is_landing:
         store.warn(f"Card {card.id} is landing at this moment, so its folder was put back.")
@@ -185,7 +207,8 @@ def _take_moved(transaction: Transaction, card: Card, column: str) -> None:
 
 
 @contextmanager
-def _warning(store: Store) -> Iterator[None]:
+def _errors_as_warnings(store: Store) -> Iterator[None]:
+    """Turn the errors of an unreadable or invalid file into warnings."""
     try:
         yield
     except FactoryError as error:

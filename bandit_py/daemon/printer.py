@@ -46,6 +46,7 @@ class Printer:
         printed.wait()
 
     def _run(self) -> None:
+        """Make the queued calls in order, and say so if some were dropped."""
         for call in iter(self._calls.get, None):
             with suppress(OSError):  # The daemon's work outlives whoever reads its output.
                 call()

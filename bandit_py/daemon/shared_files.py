@@ -17,15 +17,15 @@ from bandit_py.system.git.repository import Git, GitError
 CHECKOUT_SECONDS = 10
 
 
-def take_in_files(transaction: Transaction, git: Git) -> None:
-    """Log new versions of the config, the plan and the serfs' files. Only under the lock."""
-    _take_in(transaction, git, config_files.changed_config)
-    take_in_texts(transaction, git)
+def record_shared_files(transaction: Transaction, git: Git) -> None:
+    """Log new versions of the config, the plan and the serfs' files."""
+    _record_changes(transaction, git, config_files.changed_config)
+    record_texts(transaction, git)
 
 
-def take_in_texts(transaction: Transaction, git: Git) -> None:
-    """Log new versions of the plan and the serfs' files. Only under the lock."""
-    _take_in(transaction, git, config_files.changed_texts)
+def record_texts(transaction: Transaction, git: Git) -> None:
+    """Log new versions of the plan and the serfs' files."""
+    _record_changes(transaction, git, config_files.changed_texts)
 
 
 def shared_files(project: ProjectPaths, git: Git, target: str | None) -> SharedFiles:
@@ -43,15 +43,19 @@ def shared_files(project: ProjectPaths, git: Git, target: str | None) -> SharedF
 
 
 def is_checkout_steady(shared: SharedFiles, git: Git) -> bool:
-    """Whether what was just read can be trusted. Git writes a branch's files, then moves HEAD."""
+    """Tell whether no checkout ran while the files were read, so that they can be trusted.
+
+    Git writes a branch's files first, and then moves HEAD.
+    """
     if shared.checked_out and _is_checking_out(shared.project):
         return False
     return shared.checked_out == shared_files(shared.project, git, None).checked_out
 
 
-def _take_in(
+def _record_changes(
     transaction: Transaction, git: Git, find_changes: Callable[..., Iterable[Event]]
 ) -> None:
+    """Append the events that `find_changes` yields, unless git is switching branches."""
     store = transaction.store
     shared = shared_files(store.project, git, _leading_target(store.state))
     changes = list(find_changes(shared, store.blobs, store.state, store.warn))
@@ -69,6 +73,7 @@ def _leading_target(state: State) -> str | None:
 
 
 def _is_checking_out(project: ProjectPaths) -> bool:
+    """Tell whether git locked its index in the last few seconds."""
     try:
         return time.time() - (project.git_dir / "index.lock").stat().st_mtime < CHECKOUT_SECONDS
     except FileNotFoundError:
@@ -77,6 +82,7 @@ def _is_checking_out(project: ProjectPaths) -> bool:
 
 @lru_cache(maxsize=16)
 def _tracked(root: Path, commit: str | None) -> dict[str, TrackedFile]:
+    """Return the files under `.bandit/` in `commit`, by their paths within that folder."""
     files = {}
     entries = Git(root).fields("ls-tree", "-rz", commit, "--", ".bandit/") if commit else []
     for entry in entries:
@@ -89,6 +95,7 @@ def _tracked(root: Path, commit: str | None) -> dict[str, TrackedFile]:
 
 @lru_cache(maxsize=256)
 def _read_object(root: Path, object_id: str) -> bytes:
+    """Return the content of a git blob."""
     done = Git(root).attempt("cat-file", "blob", object_id)
     if done.returncode:
         raise GitError(f"git cat-file failed: {done.stderr.decode(errors='replace').strip()}")

@@ -1,4 +1,4 @@
-"""Gives a step the files of its card's target, and the keys that the log leaves out."""
+"""Gives a step the config, serfs, profiles and skills of its card's target branch."""
 
 import shutil
 from collections.abc import Iterator
@@ -13,8 +13,7 @@ from bandit_py.core.config.serf import read_serf
 from bandit_py.core.config.settings import Settings
 from bandit_py.core.errors import FactoryError
 from bandit_py.core.events.faults import FaultError
-from bandit_py.core.redaction import for_log, for_use
-from bandit_py.core.secrets import MissingKeyError
+from bandit_py.core.redaction import for_log
 from bandit_py.daemon.shared_files import is_checkout_steady, shared_files
 from bandit_py.steps.context import StepContext
 from bandit_py.store import config_files, skills
@@ -45,7 +44,7 @@ class _ProjectOnTarget(ProjectPaths):
 
 @contextmanager
 def on_target(context: StepContext) -> Iterator[StepContext]:
-    """Yield the job with the shared files of its card's target, whatever is checked out."""
+    """Yield the context with the shared files of its card's target, whatever is checked out."""
     project = context.services.project
     shared = shared_files(project, context.services.git, context.card.spec.onto)
     settings = _target_settings(context, shared)
@@ -62,29 +61,8 @@ def on_target(context: StepContext) -> Iterator[StepContext]:
         yield replace(context, services=replace(context.services, project=view), skills=view.skills)
 
 
-def with_keys(context: StepContext) -> StepContext:
-    """Return the job with the marked values restored in what its step runs."""
-    secrets = context.services.secrets
-    try:
-        if context.started.step in ("work", "gate", "recheck"):
-            for_use(context.card.spec, secrets)  # So that no turn is paid for that cannot be gated.
-    except MissingKeyError as error:
-        raise FaultError("card", str(error)) from None
-    settings = for_use(context.settings.model_copy(update={"hooks": {}, "temporal": None}), secrets)
-    unused: dict[str, object] = {
-        "hooks": context.settings.hooks,
-        "temporal": context.settings.temporal,
-    }
-    if context.started.role:
-        # A turn runs no check, and its prompt names them all.
-        unused["checks"] = context.settings.checks
-    context = replace(context, settings=settings.model_copy(update=unused))
-    if context.started.step in ("gate", "recheck"):
-        return replace(context, measures=for_use(context.measures, secrets))
-    return context
-
-
 def _target_settings(context: StepContext, shared: SharedFiles) -> Settings:
+    """Return the settings that the config on the card's target branch gives."""
     if config_files.CONFIG not in shared.on_target:
         return context.settings
     blobs = context.services.blobs
@@ -96,7 +74,9 @@ def _target_settings(context: StepContext, shared: SharedFiles) -> Settings:
     local_blob = context.files.get(config_files.LOCAL_CONFIG)
     local = blobs.get(local_blob) if local_blob else None
     try:
-        settings = config_files.read_settings(content, local and blobs.restored(local))
+        if local:
+            local = blobs.restored(local)
+        settings = config_files.read_settings(content, local)
     except FactoryError as error:
         if shared.is_on_disk(config_files.CONFIG):
             return context.settings  # It is being edited, and the last good version holds.
@@ -105,7 +85,7 @@ def _target_settings(context: StepContext, shared: SharedFiles) -> Settings:
 
 
 def _require_target_rules(context: StepContext, target: Settings) -> None:
-    """Hold a card that another branch's config would take past its own target's rules."""
+    """Raise a card fault if another branch's config would skip a rule of the card's target."""
     card = context.card
     step = context.started.step
     if step == "stack" and target.land != context.settings.land:
@@ -117,7 +97,7 @@ def _require_target_rules(context: StepContext, target: Settings) -> None:
     ):
         raise FaultError(
             "card",
-            f"It is green, and the config of {card.spec.onto} asks for your approval. "
+            f"The checks passed, and the config of {card.spec.onto} asks for your approval. "
             f"Run: factory approve {card.id}",
         )
     skips_plan = "plan" in target.approval and "plan" not in context.settings.approval
@@ -127,6 +107,7 @@ def _require_target_rules(context: StepContext, target: Settings) -> None:
 
 
 def _wait_for_other_targets(context: StepContext, rule: str) -> FaultError:
+    """Return the fault of a card whose target has a `rule` that the config in force lacks."""
     return FaultError(
         "card",
         f"The config of {context.card.spec.onto} {rule}, but the config in "
@@ -136,7 +117,7 @@ def _wait_for_other_targets(context: StepContext, rule: str) -> FaultError:
 
 
 def _with_texts(context: StepContext, shared: SharedFiles) -> StepContext:
-    """Return the job with the target's plan, principles and serfs, if it has a turn to prompt."""
+    """Return the context with the target's plan, principles and serfs, if the step has a turn."""
     if not context.started.role:
         return context
     blobs = context.services.blobs

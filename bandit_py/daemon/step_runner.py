@@ -1,11 +1,12 @@
-"""Runs steps on threads. Whatever happens in one comes back as the event that ends it."""
+"""Starts the daemon's steps on threads, and hands back the event that ends each."""
 
+import logging
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from queue import SimpleQueue
-from typing import Protocol, TypeVar
+from typing import Protocol
 
 from bandit_py.core import events as e
 from bandit_py.core.cards.card import Card, is_reader
@@ -13,59 +14,49 @@ from bandit_py.core.cards.moves import Start
 from bandit_py.core.state import State
 from bandit_py.daemon import step_inputs
 from bandit_py.harness.protocol import Message
-from bandit_py.steps import examiner, gate, grade, land, work
-from bandit_py.steps.branch import card_commits, revisions
-from bandit_py.steps.context import ProjectServices, StepContext, fault_of
+from bandit_py.steps.branch import card_commits
+from bandit_py.steps.branch.revisions import revision_before_step
+from bandit_py.steps.context import ProjectServices, StepContext
+from bandit_py.steps.run import catching_errors, run_step
 from bandit_py.system.process.runner import CancelToken, new_token
 
-STEPS: dict[e.StepName, Callable[[StepContext], e.StepEnded]] = {
-    "work": work.do_work,
-    "grade": grade.grade,
-    "examine": grade.advise,
-    "plan": grade.advise,
-    "consult": grade.advise,
-    "triage": grade.advise,
-    "route": grade.advise,
-    "vet": examiner.vet,
-    "gate": gate.gate,
-    "recheck": land.recheck,
-    "stack": land.stack,
-    "land": land.land,
-    "fetch": land.fetch,
-    "revert": land.revert,
-}
-
-Ending = TypeVar("Ending", bound=e.StepEnded | None)
+logger = logging.getLogger(__name__)
 
 
 class RemoteSteps(Protocol):
-    """Takes steps to remote workers."""
+    """Runs steps on remote workers. `bandit_py.remote` implements it."""
 
-    def place(self, state: State, started: e.StepStarted) -> e.StepStarted:
-        """With its `queue`, if it is to go."""
+    def assign_queue(self, state: State, started: e.StepStarted) -> e.StepStarted:
+        """Return `started` with its `queue` set, if the step is to go to a worker."""
 
     def run(self, context: StepContext, is_resumed: bool) -> e.StepEnded | None:
-        """None: the daemon ends before the step does."""
+        """Return the step's last event, or None if the daemon ends before the step does."""
 
-    def forget(self, token: str) -> None: ...
+    def forget(self, token: str) -> None:
+        """Let go of a step whose end is in the log."""
 
-    def part(self) -> None:
-        """The daemon is ending, so `run` must return soon."""
+    def begin_shutdown(self) -> None:
+        """Make every call of `run` return soon, since the daemon is ending."""
 
-    def close(self) -> None: ...
+    def close(self) -> None:
+        """Clean up after the last step."""
 
 
 def announce(state: State, start: Start, now: float) -> e.StepStarted:
-    seat, draw = state.seat(start.role, start.chair) if start.role else None, None
+    """Build the event that starts a step, with a new token and the agent that takes its turn."""
+    card = state.cards[start.card]
+    seat = state.seat(start.role, start.chair) if start.role else None
+    draw = None
     if state.is_drawn(start.step, start.role):
         from bandit_py.daemon.thompson_draws import draw_actor  # It loads numpy.
 
-        seat, draw = draw_actor(state, state.cards[start.card], now)
+        seat, draw = draw_actor(state, card, now)
+    round_number = card.rounds + 1 if start.step == "work" else max(card.rounds, 1)
     return e.StepStarted(
         card=start.card,
         step=start.step,
         token=new_token(),
-        round=max(state.cards[start.card].rounds + (start.step == "work"), 1),
+        round=round_number,
         role=start.role,
         seat=seat,
         draw=draw,
@@ -76,35 +67,51 @@ def announce(state: State, start: Start, now: float) -> e.StepStarted:
 
 
 @dataclass(frozen=True)
-class _Running:
+class _RunningStep:
+    """A step's thread, with the context by which it is stopped or sent messages."""
+
     context: StepContext
     thread: threading.Thread
     offered: set[int]  # The messages that it has been given.
 
 
 class StepRunner:
+    """The daemon's running steps, by token. Their events go to `report`."""
+
     def __init__(
         self,
         services: ProjectServices,
-        post: Callable[[e.Event | None], None],
-        relay: RemoteSteps | None = None,
+        report: Callable[[e.Event | None], None],
+        remote: RemoteSteps | None = None,
     ) -> None:
-        self._services, self._post, self.relay = services, post, relay
-        self._running: dict[str, _Running] = {}
+        self._services = services
+        self._report = report
+        self.remote = remote
+        self._running: dict[str, _RunningStep] = {}
 
-    def __bool__(self) -> bool:
+    @property
+    def is_busy(self) -> bool:
+        """Tell whether any step has an end that is not in the log yet."""
         return bool(self._running)
 
     def announce(self, state: State, start: Start, now: float) -> e.StepStarted:
+        """Build the event that starts a step, with its queue if a remote worker is to take it."""
         started = announce(state, start, now)
-        return self.relay.place(state, started) if self.relay else started
+        return self.remote.assign_queue(state, started) if self.remote else started
 
-    def start(self, state: State, number: int, is_resumed: bool = False) -> None:
-        card = state.cards[number].snapshot()
-        started = card.step
-        assert started
-        earlier = (state.cards[number] for number in card.spec.after)
-        context = StepContext(
+    def start(self, state: State, started: e.StepStarted, is_resumed: bool = False) -> None:
+        """Run a step whose start is in the log. A resumed one is with a remote worker already."""
+        context = self._context(state, started)
+        thread = threading.Thread(target=self._run, args=(context, is_resumed), name=started.step)
+        offered = {message.seq for message in context.card.unread}
+        self._running[started.token] = _RunningStep(context, thread, offered)
+        thread.start()
+
+    def _context(self, state: State, started: e.StepStarted) -> StepContext:
+        """Copy from the live state all that the step may read."""
+        card = state.cards[started.card].snapshot()
+        earlier = (state.cards[number].delivery for number in card.spec.after)
+        return StepContext(
             services=self._services,
             started=started,
             card=card,
@@ -112,32 +119,37 @@ class StepRunner:
             files=dict(state.files),
             crew=dict(state.crew),
             hidden_origins=state.hidden_origins(),
-            prerequisites=tuple(
-                c.delivery.commit for c in earlier if c.delivery.commit and c.delivery.stays
-            ),
+            prerequisites=tuple(each.commit for each in earlier if each.commit and each.stays),
             guidance=tuple(state.guidance.values()),
-            measures=tuple(gauge.measure for gauge in state.ledger.measures.values()),
+            measures=tuple(each.measure for each in state.ledger.measures.values()),
             cancel_token=CancelToken(started.token),
             inbox=SimpleQueue(),
-            report=self._post,
+            report=self._report,
             skills=self._services.project.skills,
         )
-        run: Callable[[StepContext], e.StepEnded | None] = _run_here
-        if started.queue and self.relay:
-            run = partial(self.relay.run, is_resumed=is_resumed)
-        if not is_resumed:
-            run = partial(revisions.run_unless_revised, run)
-        run = partial(_run_on_target, run)
-        thread = threading.Thread(
-            target=lambda: self._post(_guarded(run, context)), name=started.step
-        )
-        self._running[started.token] = _Running(
-            context, thread, {message.seq for message in card.unread}
-        )
-        thread.start()
 
-    def pass_on(self, card: Card) -> None:
-        """Offer the running turn what was said to its role since it began."""
+    def _run(self, context: StepContext, is_resumed: bool) -> None:
+        """Run the step to its end on this thread, and report the event that ends it."""
+        started = context.started
+        logger.debug("Card %s: step %s (%s) started.", started.card, started.step, started.token)
+        ended = catching_errors(partial(self._run_on_target, is_resumed=is_resumed), context)
+        outcome = ended.type if ended else "left to its worker"
+        logger.debug("Card %s: step %s ended: %s.", started.card, started.step, outcome)
+        self._report(ended)
+
+    def _run_on_target(self, context: StepContext, is_resumed: bool) -> e.StepEnded | None:
+        """Run the step under its target's config, here or on a worker, unless its work changed."""
+        with step_inputs.on_target(context) as targeted:
+            if not is_resumed:
+                revision = revision_before_step(targeted)
+                if revision:
+                    return revision
+            if self.remote and context.started.queue:
+                return self.remote.run(targeted, is_resumed)
+            return run_step(targeted)
+
+    def forward_messages(self, card: Card) -> None:
+        """Give the card's running turn the messages that came for its role since it began."""
         if card.step and card.running.is_wanted:
             running = self._running[card.step.token]
             for message in card.unread:
@@ -148,40 +160,22 @@ class StepRunner:
                     )
 
     def stop(self, token: str) -> None:
+        """Ask the step with this token to stop, without waiting."""
         self._running[token].context.cancel_token.stop.set()
 
     def forget(self, ended: e.StepEnded) -> None:
-        """Once its end is in the log."""
+        """Drop a step and free its workspace. Call it once the step's end is in the log."""
         del self._running[ended.token]
-        if self.relay:
-            self.relay.forget(ended.token)
+        if self.remote:
+            self.remote.forget(ended.token)
         if ended.step == "work":
             card_commits.release_kept(self._services.pool, ended.token)
 
     def stop_all(self) -> None:
-        if self.relay:
-            self.relay.part()
+        """Stop every step, and wait for their threads."""
+        if self.remote:
+            self.remote.begin_shutdown()
         for token in self._running:
             self.stop(token)
         for running in self._running.values():
             running.thread.join()
-
-
-def run_step(context: StepContext) -> e.StepEnded:
-    return _guarded(_run_here, context)
-
-
-def _run_here(context: StepContext) -> e.StepEnded:
-    return STEPS[context.started.step](step_inputs.with_keys(context))
-
-
-def _run_on_target(run: Callable[[StepContext], Ending], context: StepContext) -> Ending:
-    with step_inputs.on_target(context) as targeted:
-        return run(targeted)
-
-
-def _guarded(run: Callable[[StepContext], Ending], context: StepContext) -> Ending | e.StepFailed:
-    try:
-        return run(context)
-    except Exception as error:
-        return context.event(e.StepFailed, fault=fault_of(error, context))

@@ -13,10 +13,15 @@ from bandit_py.learning.thompson import Random, draw_levers
 
 
 def draw_actor(state: State, card: Card, now: float) -> tuple[Seat, Draw]:
+    """Choose the agent for the card's next round from the pool, by Thompson sampling.
+
+    Those that are backing off, or have crashed or failed on this card, are left out while others
+    remain.
+    """
     pool = state.pool()
     backoffs = {name: state.backoffs.get(seat.label) for name, seat in pool.items()}
-    back_at = {name: trouble.resume_at if trouble else 0 for name, trouble in backoffs.items()}
-    # With every arm in trouble, the schedule has let the first one to come back go ahead.
+    back_at = {name: backoff.resume_at if backoff else 0 for name, backoff in backoffs.items()}
+    # With every arm backing off, the schedule has let the first one to come back go ahead.
     names = [name for name in pool if back_at[name] <= max(now, min(back_at.values()))]
     crashed = {failure.turn.seat for failure in card.counters.failures if failure.turn}
     beaten = [past.draw.arm for past in results(card) if past.outcome not in ("passed", None)]
@@ -29,10 +34,11 @@ def draw_actor(state: State, card: Card, now: float) -> tuple[Seat, Draw]:
 
 
 def draw_order(state: State) -> e.LeversDrawn:
+    """Sample each lever's payoff, which orders their cards, and return the draws as an event."""
     return e.LeversDrawn(draws=draw_levers(state.ledger, _random(state, 0)))
 
 
 def _random(state: State, card: int) -> Random:
-    """The daemon's token is the source of chance."""
+    """Return a generator seeded by the daemon's token, the log's position and the card."""
     token = state.daemon.token if state.daemon else ""
     return np.random.default_rng([state.seq, card, *token.encode()])

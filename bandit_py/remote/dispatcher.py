@@ -38,7 +38,7 @@ class TemporalDispatcher:
         self._sweeper = threading.Thread(target=self._keep_tidy, name="sweeper", daemon=True)
         self._sweeper.start()
 
-    def place(self, state: State, started: e.StepStarted) -> e.StepStarted:
+    def assign_queue(self, state: State, started: e.StepStarted) -> e.StepStarted:
         if started.step == "recheck" and installed_hooks(self._services.git, state.settings):
             return started
         placed = started.model_copy(update={"queue": kind_of(state, started, self._temporal)})
@@ -62,7 +62,7 @@ class TemporalDispatcher:
         self._open.discard(token)
         self._is_untidy = True
 
-    def part(self) -> None:
+    def begin_shutdown(self) -> None:
         self._parting.set()
 
     def close(self) -> None:

@@ -9,11 +9,11 @@ from bandit_py.core import events as e
 from bandit_py.core.errors import FactoryError
 from bandit_py.core.events.faults import STOPPED, Fault
 from bandit_py.core.events.results import Work
-from bandit_py.daemon.step_runner import run_step
 from bandit_py.remote import step_packing
 from bandit_py.remote.transfer import Brief, BundleStore, Envelope, Heartbeat, RefGoneError, unpack
 from bandit_py.steps.branch import card_commits
 from bandit_py.steps.context import ProjectServices, StepContext, step_event
+from bandit_py.steps.run import run_step
 from bandit_py.store.files import read_file
 from bandit_py.system import disk
 from bandit_py.system.git import commits

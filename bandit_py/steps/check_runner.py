@@ -1,4 +1,4 @@
-"""Gives a step the bench that its checks run on."""
+"""Builds the runner for a step's checks, and reads the stored hidden checks."""
 
 from collections.abc import Mapping
 
@@ -10,7 +10,12 @@ from bandit_py.store.blobs import Blobs
 
 
 def check_runner_for(context: StepContext, hidden_files: Mapping[str, bytes]) -> CheckRunner:
-    services, cache = context.services, CheckCache(context.services.project.vault / "checks")
+    """Return a runner for the step's checks.
+
+    `hidden_files` holds the hidden checks' files by path.
+    """
+    services = context.services
+    cache = CheckCache(services.project.vault / "checks")
     return CheckRunner(
         services.pool,
         context.settings,
@@ -23,6 +28,7 @@ def check_runner_for(context: StepContext, hidden_files: Mapping[str, bytes]) ->
 
 
 def read_hidden_blob(blobs: Blobs, name: str) -> bytes:
+    """Return a hidden check's stored command or file, or raise a card fault if it is gone."""
     if (content := blobs.get(name)) is None:
         raise FaultError("card", "The stored copy of a hidden check is gone. Add the card again.")
     return content

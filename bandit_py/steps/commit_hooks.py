@@ -24,20 +24,30 @@ case $2 in */commit-msg) exec "$2" .git/COMMIT_EDITMSG ;; *) exec "$2" ;; esac
 
 
 def commit_hooks(context: StepContext) -> list[Path]:
-    """A worker's own hooks are not the user's."""
-    return [] if context.tips else installed_hooks(context.services.git, context.settings)
+    """Return the git hooks to run for this step: none on a worker, whose own are not the user's."""
+    if context.is_on_worker:
+        return []
+    return installed_hooks(context.services.git, context.settings)
 
 
 def installed_hooks(git: Git, settings: Settings) -> list[Path]:
-    paths = (_folder(git) / name for name in HOOKS if settings.commit_hooks)
+    """Return the repository's executable commit hooks, unless the config turns them off."""
+    if not settings.commit_hooks:
+        return []
+    paths = (_hooks_folder(git) / name for name in HOOKS)
     return [path for path in paths if os.access(path, os.X_OK)]
 
 
 def run_hooks(context: StepContext, stack: Stack) -> None:
-    """Only the exit status counts: what a hook changes was not gated, so it cannot land."""
+    """Run the user's commit hooks on the stacked commit, and raise a card fault if one fails.
+
+    Only the exit status counts: what a hook changes was not gated, so it cannot land.
+    """
     limit = context.settings.hook_seconds
     target = Target(context.card.spec.onto, stack.parent)
-    for hook in commit_hooks(context) if stack.commit != stack.parent else ():
+    if stack.commit == stack.parent:
+        return
+    for hook in commit_hooks(context):
         output = BoundedOutput()
         with context.services.pool.lend("gate") as workspace:
             prepare(
@@ -56,12 +66,13 @@ def run_hooks(context: StepContext, stack: Stack) -> None:
             )
         if status != 0:
             how = f"exited {status}" if status else f"was killed after {limit:g} s (hook_seconds)"
-            words = one_line(output.text().strip()[-400:], 400) or "no output"
-            raise FaultError("card", f"Your {hook.name} hook {how} on this commit: {words}.")
+            last_output = one_line(output.text().strip()[-400:], 400) or "no output"
+            raise FaultError("card", f"Your {hook.name} hook {how} on this commit: {last_output}.")
 
 
 @cache
-def _folder(git: Git) -> Path:
+def _hooks_folder(git: Git) -> Path:
+    """Return the folder in which the user's git looks for hooks."""
     # The last value is the one by which the factory's own git commands run no hooks.
     configured = git.run("config", "--path", "--get-all", "core.hooksPath").split("\n")[:-1]
     return git.root / configured[-1] if configured else git.common_dir / "hooks"

@@ -14,30 +14,27 @@ PLAIN_MODES = ("100644", "100755")
 
 
 def only_outputs(context: StepContext, base: str, head: str) -> str:
-    """`base` with the outputs as the serf left them. Its other edits count for nothing."""
-    return commits.overlay(context.services.git, base, _written(context, base, head))
+    """Return a commit of `base` plus the card's declared outputs as they are in `head`."""
+    return commits.overlay(context.services.git, base, _written_outputs(context, base, head))
 
 
 def gate_outputs(
     context: StepContext, request: GateRequest, run: Callable[[GateRequest], GateResult]
 ) -> GateResult:
-    git, base, head = context.services.git, request.base, request.commit
-    written, outputs, large = _written(context, base, head), {}, []
-    for path, entry in written.items():
-        if int(git.run("cat-file", "-s", entry.object)) > MAX_OUTPUT_BYTES:
-            large.append(path)
-        elif (content := git.attempt("cat-file", "blob", entry.object).stdout).strip():
-            outputs[path] = context.services.blobs.put(context.services.blobs.without_keys(content))
+    """Fail if a declared output is missing or too large, or else `run` the card's own checks."""
+    git = context.services.git
+    written = _written_outputs(context, request.base, request.commit)
+    outputs, too_large = _store_outputs(context, written)
     if missing := [path for path in context.card.spec.outputs if path not in outputs]:
-        flaw = f"over {MAX_OUTPUT_BYTES:,} bytes" if large else "missing, empty or unchanged"
-        cause = f"an output is {flaw}: {list_some(large or missing)}"
-        return GateResult(base=base, commit=head, cause=cause, outputs=outputs)
+        flaw = f"over {MAX_OUTPUT_BYTES:,} bytes" if too_large else "missing, empty or unchanged"
+        cause = f"an output is {flaw}: {list_some(too_large or missing)}"
+        return GateResult(base=request.base, commit=request.commit, cause=cause, outputs=outputs)
     own = tuple(check for check in request.checks if check.owner in ("user", "hidden"))
-    commit = commits.overlay(git, base, written)
+    commit = commits.overlay(git, request.base, written)
     result = run(replace(request, commit=commit, checks=own, conflicts=()))
     return result.model_copy(
         update={
-            "commit": head,
+            "commit": request.commit,
             "outputs": outputs,
             # The grader decides, as for any change that no check of the user's proves.
             "evidence": "held" if result.evidence == "none" else result.evidence,
@@ -46,6 +43,26 @@ def gate_outputs(
     )
 
 
-def _written(context: StepContext, base: str, head: str) -> dict[str, commits.Entry]:
-    changes, declared = commits.changes(context.services.git, base, head), context.card.spec.outputs
+def _store_outputs(
+    context: StepContext, written: dict[str, commits.Entry]
+) -> tuple[dict[str, str], list[str]]:
+    """Store the outputs that are not blank. Return their blobs by path, and the paths too large."""
+    git = context.services.git
+    blobs = context.services.blobs
+    stored = {}
+    too_large = []
+    for path, entry in written.items():
+        if int(git.run("cat-file", "-s", entry.object)) > MAX_OUTPUT_BYTES:
+            too_large.append(path)
+            continue
+        content = git.attempt("cat-file", "blob", entry.object).stdout
+        if content.strip():
+            stored[path] = blobs.put(blobs.without_keys(content))
+    return stored, too_large
+
+
+def _written_outputs(context: StepContext, base: str, head: str) -> dict[str, commits.Entry]:
+    """Return the declared outputs that changed from `base` to `head` and are regular files."""
+    changes = commits.changes(context.services.git, base, head)
+    declared = context.card.spec.outputs
     return {c.path: c.after for c in changes if c.path in declared and c.after.mode in PLAIN_MODES}

@@ -1,18 +1,14 @@
-"""The examiner's tests: kept if they fail on the base, then run as hidden checks."""
+"""Runs the examiner's tests as hidden checks, and adds them to the commit that lands."""
 
 from dataclasses import replace
 
-from bandit_py.core import events as e
 from bandit_py.core.cards.card import Card
 from bandit_py.core.config.settings import Settings
-from bandit_py.core.events.results import ExamTest, GateResult
-from bandit_py.crew.examiner import read_exam
+from bandit_py.core.events.results import GateResult
 from bandit_py.gate.commit_files import CommitFiles
 from bandit_py.gate.gate import run_gate
 from bandit_py.gate.request import GateRequest
 from bandit_py.gate.run.check import Check
-from bandit_py.gate.run.check_runner import SetupFailedError, setup_fault
-from bandit_py.steps.branch import card_commits
 from bandit_py.steps.check_runner import check_runner_for, read_hidden_blob
 from bandit_py.steps.context import StepContext
 from bandit_py.store.blobs import Blobs
@@ -21,32 +17,11 @@ from bandit_py.system.git import commits
 MODEL_WRITTEN = "A model wrote the examiner's tests from the card's criteria."
 
 
-def vet(context: StepContext) -> e.StepEnded:
-    blobs, base = context.services.blobs, card_commits.up_to_date(context).head
-    drafts = read_exam(
-        blobs.secrets.restore(blobs.text(context.card.dialogue.turns[-1].turn.reply))
-    )
-    kept = []
-    for draft in drafts:
-        if CommitFiles(context.services.git, base).has(draft.path):
-            continue
-        check = Check("examiner's test", draft.command, "hidden", context.settings.check_seconds)
-        content = draft.content.encode()
-        check_runner = check_runner_for(context, {draft.path: content})
-        check_runner.set_base(base, context.card.spec.onto)
-        try:
-            result = check_runner.run(check, base, "base")
-        except SetupFailedError as error:
-            raise setup_fault(error.output) from None
-        if not (result.green or result.broken):
-            command = blobs.put(blobs.marked(draft.command.encode()))
-            blob = blobs.put(blobs.marked(content))
-            kept.append(ExamTest(path=draft.path, blob=blob, command=command))
-    return context.event(e.ExamSet, tests=kept, dropped=len(drafts) - len(kept))
-
-
 def examine(context: StepContext, request: GateRequest, result: GateResult) -> GateResult:
-    """They come last, and show a change without proving it: the user did not write them."""
+    """Run the examiner's tests after a green gate, and return `result` with their outcome.
+
+    They show a change without proving it, since the user did not write them.
+    """
     blobs = context.services.blobs
     if not (context.card.attempt.exam and result.green):
         return result
@@ -65,6 +40,7 @@ def examine(context: StepContext, request: GateRequest, result: GateResult) -> G
 
 
 def exam_checks(card: Card, settings: Settings, blobs: Blobs) -> tuple[Check, ...]:
+    """Return a hidden check for each of the examiner's tests of the card."""
     commands = (
         blobs.restored(read_hidden_blob(blobs, test.command)).decode()
         for test in card.attempt.exam or ()
@@ -76,6 +52,7 @@ def exam_checks(card: Card, settings: Settings, blobs: Blobs) -> tuple[Check, ..
 
 
 def exam_files(card: Card, blobs: Blobs) -> dict[str, bytes]:
+    """Return the contents of the examiner's test files, by path."""
     return {
         test.path: blobs.restored(read_hidden_blob(blobs, test.blob))
         for test in card.attempt.exam or ()
@@ -83,7 +60,7 @@ def exam_files(card: Card, blobs: Blobs) -> dict[str, bytes]:
 
 
 def with_exam(context: StepContext, head: str) -> str:
-    """The work with the tests added, to land. A file of the actor's own keeps its place."""
+    """Return a commit of `head` plus the examiner's tests, without replacing any of its files."""
     git = context.services.git
     entries = {
         path: commits.store_file(git, path, content, executable=content.startswith(b"#!"))

@@ -1,4 +1,4 @@
-"""Tells one card's trouble with git or the disk from the project's, which pauses every card."""
+"""Decides whether a git or disk error holds one card, or pauses the whole project."""
 
 import errno
 from contextlib import suppress
@@ -17,9 +17,12 @@ _TRIAL_REF = "refs/factory/trial"
 
 
 def diagnose(error: GitError | OSError, card: Card, pool: WorkspacePool) -> Fault:
-    """An error is the card's if git has lost its work, or if it recurs in a sound project."""
+    """Return the fault for a git or disk error in a step.
+
+    It is the card's if git has lost its work, or if it recurs while the project is sound.
+    """
     if is_disk_full(error, pool):
-        cause = _cause(error)
+        cause = _short_message(error)
         return Fault(kind="project", message=f"The disk is full ({cause}). Free some space.")
     with suppress(GitError, OSError):
         if fault := lost_work(pool.git, card):
@@ -28,11 +31,14 @@ def diagnose(error: GitError | OSError, card: Card, pool: WorkspacePool) -> Faul
     is_local = isinstance(error, GitError) or str(error.filename).startswith(str(pool.folder))
     if card.backoff and is_local and is_project_sound(pool, card):
         message = f"Its files or commits cannot be used, though those of {card.spec.onto} can"
-        return Fault(kind="card", message=f"{message} ({_cause(error)}). Mend that, or cancel it.")
+        return Fault(
+            kind="card", message=f"{message} ({_short_message(error)}). Fix that, or cancel it."
+        )
     return project_fault(error)
 
 
 def project_fault(error: Exception) -> Fault:
+    """Return a fault that pauses every card, with the error's message."""
     return Fault(kind="project", message=str(error).encode(errors="replace").decode())
 
 
@@ -51,13 +57,14 @@ def lost_work(git: Git, card: Card) -> Fault | None:
 
 
 def is_disk_full(error: Exception, pool: WorkspacePool) -> bool:
+    """Tell whether the error came from a full disk, under the project or its workspaces."""
     if isinstance(error, OSError) and error.errno in _NO_ROOM:
         return True
     return any(disk_space.is_full(place, str(error)) for place in (pool.folder, pool.git.root))
 
 
 def is_project_sound(pool: WorkspacePool, card: Card) -> bool:
-    """Whether git can store a commit without the card's work, name it and check it out."""
+    """Tell whether git can store a commit without the card's work, name it and check it out."""
     git = pool.git
     try:
         tip = git.run("rev-parse", "--verify", f"refs/heads/{card.spec.onto}")
@@ -71,5 +78,6 @@ def is_project_sound(pool: WorkspacePool, card: Card) -> bool:
     return True
 
 
-def _cause(error: Exception) -> str:
+def _short_message(error: Exception) -> str:
+    """Return the error's message as one short line."""
     return one_line(project_fault(error).message, MAX_CAUSE_CHARACTERS)

@@ -1,4 +1,4 @@
-"""The steps of `land: pr`: build on the remote, push, open the pull request, fetch the merge."""
+"""What steps do under `land: pr`: build on the remote, push, and open the pull request."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -17,25 +17,29 @@ from bandit_py.system.git.remote import Remote, RemoteError
 
 
 def remote_tip(context: StepContext) -> str | None:
-    """Work can go on without the network: only the push needs it."""
+    """Return the tip of the target on the remote, or the last one fetched if that fails.
+
+    Work can go on without the network: only the push needs it.
+    """
     with suppress(RemoteError):
         return _remote(context).fetch(context.card.spec.onto)
     return _remote(context).last_fetched(context.card.spec.onto)
 
 
 def their_tip(context: StepContext) -> str | None:
+    """Return the tip of the pull request's remote branch, or None if it cannot be fetched."""
+    if context.tips:
+        return context.tips.theirs
     with suppress(RemoteError):
-        return (
-            context.tips.theirs
-            if context.tips
-            else _remote(context).fetch(rules.remote_branch(context.card))
-        )
+        return _remote(context).fetch(rules.remote_branch(context.card))
     return None
 
 
 def with_their_commits(context: StepContext, work: Work) -> Work:
-    """What others pushed to the pull request becomes part of the work."""
-    git, card, theirs = context.services.git, context.card, their_tip(context)
+    """Return the work merged with what others have pushed to the card's pull request."""
+    git = context.services.git
+    card = context.card
+    theirs = their_tip(context)
     if not theirs or rules.own_stack(card, theirs) or git.is_ancestor(theirs, work.head):
         return work
     base = card.delivery.pull_request.commit if card.delivery.pull_request else work.base
@@ -46,51 +50,68 @@ def with_their_commits(context: StepContext, work: Work) -> Work:
 
 
 def require_tip(context: StepContext) -> str:
-    onto, remote = context.card.spec.onto, _remote(context)
-    with _kept(context):
+    """Fetch the tip of the card's target from the remote, or raise a fault."""
+    onto = context.card.spec.onto
+    remote = _remote(context)
+    with _remote_errors_as_faults(context):
         if tip := remote.fetch(onto):
             return tip
         raise RemoteError(f"{remote.name} has no {onto}. Run `git push {remote.name} {onto}`.")
 
 
-def fit_to_remote(context: StepContext, stack: Stack, message: str) -> Stack:
-    """Our own commit is replaced, but once others have pushed, ours goes on top of theirs."""
-    git, card, branch = context.services.git, context.card, rules.remote_branch(context.card)
-    assert card.attempt.work
-    with _kept(context):
-        there = _remote(context).fetch(branch)
-    own, commit = rules.own_stack(card, there), stack.commit
-    is_shared = bool(own.push.is_shared if own and own.push else there)
-    is_behind = bool(there and not own and not git.is_ancestor(there, card.attempt.work.head))
+def fit_to_remote(context: StepContext, work: Work, stack: Stack, message: str) -> Stack:
+    """Return the stack with a plan for its push, and with a commit that suits the remote branch.
+
+    The factory's own commit is replaced, but once others have pushed, the new one goes on top of
+    theirs.
+    """
+    git = context.services.git
+    card = context.card
+    branch = rules.remote_branch(card)
+    with _remote_errors_as_faults(context):
+        pushed_tip = _remote(context).fetch(branch)
+    own = rules.own_stack(card, pushed_tip)
+    commit = stack.commit
+    is_shared = bool(own.push.is_shared if own and own.push else pushed_tip)
+    is_behind = bool(pushed_tip and not own and not git.is_ancestor(pushed_tip, work.head))
     (tree,) = commits.trees(git, commit)
     if own and own.parent == stack.parent and commits.trees(git, own.commit) == [tree]:
         commit = own.commit
-    elif there and is_shared:
-        parents = [there] if git.is_ancestor(stack.parent, there) else [there, stack.parent]
+    elif pushed_tip and is_shared:
+        parents = (
+            [pushed_tip]
+            if git.is_ancestor(stack.parent, pushed_tip)
+            else [pushed_tip, stack.parent]
+        )
         commit = commits.commit_tree(git, tree, parents, message)
-    push = Push(branch=branch, replaces=there, is_shared=is_shared, is_behind=is_behind)
+    push = Push(branch=branch, replaces=pushed_tip, is_shared=is_shared, is_behind=is_behind)
     return stack.model_copy(update={"commit": commit, "push": push})
 
 
-def offer(context: StepContext) -> e.StepEnded | str:
-    """Safe to repeat, since GitHub is asked first what it has. A string is the merge's commit."""
-    card, stack, gh = context.card, context.card.landing.stack, Gh(_remote(context))
-    assert card.attempt.work
-    assert stack
-    assert stack.push
-    branch, redact = stack.push.branch, context.services.secrets.redact
+def push_for_review(
+    context: StepContext, work: Work, stack: Stack, push: Push
+) -> e.StepEnded | str:
+    """Push the stacked commit, and open its pull request or comment on the open one.
+
+    Return the step's last event, or the merge's commit if the pull request is merged already. It is
+    safe to repeat, since GitHub is asked first what it has.
+    """
+    card = context.card
+    gh = Gh(_remote(context))
+    branch = push.branch
+    redact = context.services.secrets.redact
     body = redact(pull_request_body(card, stack.commit))
-    with _kept(context):
+    with _remote_errors_as_faults(context):
         known = gh.pulls_from(branch)
-        if merged := next((pull.merged_as for pull in known if pull.merged_as), None):
+        if merged := next((each.merged_as for each in known if each.merged_as), None):
             return merged
-        url = next((pull.url for pull in known if pull.state == "OPEN"), None)
+        url = next((each.url for each in known if each.state == "OPEN"), None)
         if known and not url and not rules.knows_closed(card, known[0].url):
             raise FaultError("card", rules.describe_closed(card, known[0].url))
         if stack.commit == stack.parent:
             raise RemoteError("Nothing is left to change. Close its pull request, and cancel it.")
         try:
-            gh.remote.push(stack.commit, branch, stack.push.replaces)
+            gh.remote.push(stack.commit, branch, push.replaces)
         except BranchMovedError:
             return context.event(e.LandingMissed)
         if url is None:
@@ -102,23 +123,28 @@ def offer(context: StepContext) -> e.StepEnded | str:
         url=url,
         branch=branch,
         commit=stack.commit,
-        head=card.attempt.work.head,
+        head=work.head,
     )
 
 
 def require_merge(context: StepContext, commit: str) -> None:
-    """The cards that come after this one build on what is fetched here."""
+    """Fetch the target, and raise a card fault if it lacks `commit`.
+
+    The cards that come after this one build on what is fetched here.
+    """
     if not context.services.git.is_ancestor(commit, require_tip(context)):
         where = f"{context.card.spec.onto} of {context.settings.remote}"
         raise FaultError("card", f"It was merged as {commit[:8]}, which is not on {where} yet.")
 
 
 def _remote(context: StepContext) -> Remote:
+    """Return the git remote that pull requests are pushed to."""
     return Remote(context.services.git, context.settings.remote, context.cancel_token)
 
 
 @contextmanager
-def _kept(context: StepContext) -> Iterator[None]:
+def _remote_errors_as_faults(context: StepContext) -> Iterator[None]:
+    """Turn a remote's error into a network fault if it is an outage, or else a card fault."""
     try:
         yield
     except RemoteError as error:

@@ -1,27 +1,27 @@
-"""Runs a turn: a role gets a prompt through a harness, in a workspace."""
+"""The `work` step: the actor takes a turn, and its edits are committed."""
 
-from collections.abc import Mapping
 from dataclasses import replace
 
 from bandit_py.core import events as e
-from bandit_py.core.cards.replies import read_reply
-from bandit_py.core.config.serf import Serf
 from bandit_py.core.events.results import Work
-from bandit_py.crew.prompts import PromptBuilder
 from bandit_py.gate.run.check_runner import setup_fault
-from bandit_py.harness.protocol import TurnResult
 from bandit_py.steps.branch import card_commits
-from bandit_py.steps.context import StepContext, fault_of
-from bandit_py.steps.turn import saving, skills
-from bandit_py.steps.turn.agent_call import AgentCall, call_agent
+from bandit_py.steps.context import Assignee, StepContext, fault_of
+from bandit_py.steps.turn import saving
+from bandit_py.steps.turn.card_turn import run_turn, turn_end_event
 from bandit_py.steps.turn.progress import ProgressReporter
 from bandit_py.system.git import commits
 from bandit_py.system.workspace.preparation import SetupError, prepare
 from bandit_py.system.workspace.workspace import Target, Workspace
 
 
-def do_work(context: StepContext) -> e.StepEnded:
-    services, card = context.services, context.card
+def work(context: StepContext, actor: Assignee) -> e.StepEnded:
+    """Give the actor a turn on the card's up-to-date work, and commit what it leaves.
+
+    If an earlier turn could not be stored, store that one instead of paying for another.
+    """
+    services = context.services
+    card = context.card
     if unsaved := saving.unsaved_turn(services.pool, card):
         return saving.save_turn(context, *unsaved)
     start = card_commits.up_to_date(context)
@@ -38,20 +38,22 @@ def do_work(context: StepContext) -> e.StepEnded:
     with services.pool.lend("work") as workspace:
         _prepare(context, workspace, start)
         saving.begin_turn(workspace, lease)
-        blobs = saving.PatientBlobs(services.project, services.secrets)
-        turn_job = replace(context, services=replace(services, blobs=blobs))
+        blobs = saving.BufferingBlobs(services.project, services.secrets)
+        turn_context = replace(context, services=replace(services, blobs=blobs))
         try:
             ended = turn_end_event(
-                turn_job, *run_turn(turn_job, workspace, {"work": start}, may_edit=True)
+                turn_context,
+                *run_turn(turn_context, actor, workspace, {"work": start}, may_edit=True),
             )
         except Exception as error:
             # Whatever broke, the agent may have run, and the lease must not outlive the step.
             ended = context.event(e.StepFailed, fault=fault_of(error, context))
         lease = saving.end_turn(workspace, lease, ended, blobs)
-        return saving.save_turn(context, workspace, lease)
+        return saving.save_turn(context, workspace, lease, ended)
 
 
 def _prepare(context: StepContext, workspace: Workspace, start: Work) -> None:
+    """Check out the work and run the project's setup. Only a first turn fails if that does."""
     progress = ProgressReporter(context)
     target = Target(context.card.spec.onto, start.base)
     try:
@@ -67,52 +69,6 @@ def _prepare(context: StepContext, workspace: Workspace, start: Work) -> None:
     except SetupError as error:
         if context.card.attempt.work is None:
             raise setup_fault(error.output) from None
-        # The actor's own change may be the cause, and then it needs this turn to mend it.
+        # The actor's own change may be the cause, and then it needs this turn to repair it.
         workspace.check_out(start.head, target=target)
     progress.end_setup()
-
-
-def run_turn(
-    context: StepContext,
-    workspace: Workspace,
-    facts: Mapping[str, object],
-    env: Mapping[str, str] | None = None,
-    may_edit: bool = False,
-) -> tuple[e.Turn, TurnResult]:
-    started = context.started
-    assert started.role
-    assert started.seat
-    briefing = PromptBuilder(
-        context.card,
-        context.settings,
-        context.files,
-        context.crew,
-        context.services.blobs,
-        context.guidance,
-    )
-    facts = {**facts, **skills.briefing(context, started.role, workspace.scratch)}
-    place = {"STEP": started.step, "CARD": started.card, "ROUND": started.round}
-    call = AgentCall(
-        services=context.services,
-        settings=context.settings,
-        sandbox=context.sandbox,
-        cancel_token=context.cancel_token,
-        role=started.role,
-        serf=context.crew.get(started.role, Serf()),
-        seat=started.seat,
-        prompt=briefing.prompt(started.step, started.role, {**facts, "occasion": started.occasion}),
-        env={**(env or {}), **{f"FACTORY_{name}": str(value) for name, value in place.items()}},
-        may_edit=may_edit,
-        inbox=context.inbox,
-    )
-    turn, result = call_agent(call, workspace, ProgressReporter(context).take)
-    moment = {"round": started.round, "occasion": started.occasion, "chair": started.chair}
-    return turn.model_copy(update=moment), result
-
-
-def turn_end_event(context: StepContext, turn: e.Turn, result: TurnResult) -> e.TurnEnded:
-    if result.fault:
-        return context.event(e.StepFailed, fault=result.fault, turn=turn)
-    said = read_reply(result.reply)
-    call = skills.as_call(context, turn, said.skill, None) if said.skill else None
-    return call or context.event(e.TurnFinished, turn=turn, said=said)

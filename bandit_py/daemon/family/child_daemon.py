@@ -19,52 +19,60 @@ _NEW_WORK = e.CardCreated | e.CardEdited | e.CardRetried | e.CardApproved | e.Me
 
 
 class ChildDaemon:
+    """The daemon that a parent starts in one child factory."""
+
     def __init__(self) -> None:
         self._daemon: DetachedDaemon | None = None
-        self._started_at_seq = self._deaths = 0
+        self._started_at_seq = 0
+        self._deaths = 0
 
     def keep_running(
-        self, store: Store, twins: list[Card], before: e.ChildReported, nudged_at: float
+        self, store: Store, cards: list[Card], before: e.ChildReported, nudged_at: float
     ) -> str | None:
-        """Why the child cannot move these cards, if it cannot."""
-        state, ended = store.state, self._daemon
+        """Start the child's daemon if that can help. Return why `cards` cannot move, or None.
+
+        `before` is the child's last report, and `nudged_at` is when a person last asked the parent
+        to go on.
+        """
+        state = store.state
+        ended = self._daemon
         if ended and ended.process.poll() is None:
             return None
         self._daemon = None
         if daemon_runs(store.project):  # A person's, which may never end.
-            return None if any(twin.step for twin in twins) else _blocked(state)
+            return None if any(card.step for card in cards) else _why_blocked(state)
         # A new daemon would lift the factory's own pause, which only a person may do.
         if state.pause and (state.pause.by == "person" or nudged_at <= state.pause.time):
             return describe_pause(state.pause)
-        if ended and (problem := self._why_ended(state, twins, ended)):
+        if ended and (problem := self._why_ended(state, cards, ended)):
             return problem
         is_untouched = before.problem and before.child_seq == state.seq and nudged_at <= before.time
         if is_untouched and time.time() < before.time + RETRY_SECONDS:
             return before.problem
-        self._daemon, self._started_at_seq = (
-            DetachedDaemon(store.project, "start", "--drain"),
-            state.seq,
-        )
+        self._daemon = DetachedDaemon(store.project, "start", "--drain")
+        self._started_at_seq = state.seq
         return None
 
-    def _why_ended(self, state: State, twins: list[Card], ended: DetachedDaemon) -> str | None:
-        """None if another start may help."""
+    def _why_ended(self, state: State, cards: list[Card], ended: DetachedDaemon) -> str | None:
+        """Return why the daemon ended with cards left, or None if another start may help."""
         status = ended.process.returncode
         self._deaths = self._deaths + 1 if status < 0 else 0
         if status < 0:
-            words = f"Its daemon was killed {self._deaths} times in a row, by signal {-status}."
-            return words if self._deaths >= MAX_DEATHS else None
-        news = (x for twin in twins for x in twin.events if x.seq > self._started_at_seq)
-        if status == 0 or any(isinstance(event, _NEW_WORK) for event in news):
+            message = f"Its daemon was killed {self._deaths} times in a row, by signal {-status}."
+            return message if self._deaths >= MAX_DEATHS else None
+        new_events = (x for card in cards for x in card.events if x.seq > self._started_at_seq)
+        if status == 0 or any(isinstance(event, _NEW_WORK) for event in new_events):
             return None  # The work may have come as it was leaving.
         said = one_line(ended.said().rpartition("\n")[2], 500) if status > 1 else None
-        return said or _blocked(state) or full_reason(state, twins[0]) or "Its daemon stopped."
+        return said or _why_blocked(state) or full_reason(state, cards[0]) or "Its daemon stopped."
 
 
-def _blocked(state: State) -> str | None:
-    """By what only a person can lift."""
+def _why_blocked(state: State) -> str | None:
+    """Describe the pause, spent budget or stopped agent that only a person can lift, if any."""
     overrun = project_overrun(state, state.open_cards(), time.time())
     stopped = [
-        describe_wait(name, trouble) for name, trouble in state.backoffs.items() if trouble.stopped
+        describe_wait(name, backoff) for name, backoff in state.backoffs.items() if backoff.stopped
     ]
-    return describe_pause(state.pause) if state.pause else overrun or next(iter(stopped), None)
+    if state.pause:
+        return describe_pause(state.pause)
+    return overrun or next(iter(stopped), None)

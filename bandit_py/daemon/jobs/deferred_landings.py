@@ -11,7 +11,10 @@ POLL_SECONDS = 0.25
 
 
 def watch(job_context: JobContext) -> None:
-    """Look until a landing can go on, or no wait is recent. `--drain` stays for that long."""
+    """Poll until a deferred landing can go on, and record that, or until no wait is recent.
+
+    `--drain` stays for that long.
+    """
     while not job_context.cancel_token.stop.is_set():
         with job_context.store.locked() as state:
             cards = deferred_cards(state)
@@ -20,9 +23,10 @@ def watch(job_context: JobContext) -> None:
             for branch in {card.spec.onto for card in cards}
         }
         if free := [card.id for card in cards if not busy[card.spec.onto]]:
-            with job_context.store.locked() as state:
+            with job_context.store.transaction() as transaction:
+                state = transaction.state
                 waiting = (number for number in free if state.cards[number].landing.deferral)
-                job_context.store.append(*(e.LandingResumed(card=number) for number in waiting))
+                transaction.append(*(e.LandingResumed(card=number) for number in waiting))
             return
         if not is_wait_recent(cards, time.time()):
             return

@@ -17,46 +17,61 @@ from bandit_py.system.process.runner import CancelToken
 from bandit_py.system.sandbox.bubblewrap import choose_sandbox
 
 
-def survey(job_context: JobContext) -> None:
+def measure_landing(job_context: JobContext) -> None:
+    """Record how each measure moved across the commit that a lever's card has landed."""
     card = int(job_context.subject)
     with job_context.store.locked() as state:
-        if not (pull := state.ledger.pulls.get(card)):
+        pull = state.ledger.pulls.get(card)
+        if not pull:
             return
         check_runner = measuring_runner(job_context.services, state, job_context.cancel_token)
-        measures = [
-            g.measure for g in state.ledger.measures.values() if _can_speak(g.measure, pull)
-        ]
-    parent, moves, problems = job_context.services.git.resolve(f"{pull.commit}^"), {}, {}
+        known = (each.measure for each in state.ledger.measures.values())
+        measures = [measure for measure in known if _has_had_time(measure, pull)]
+    moves = {}
+    problems = {}
     for measure in measures:
         try:
-            if not parent:
-                raise NoReadingError(f"git has no commit before {pull.commit[:8]}")
-            usable = for_use(measure, job_context.store.secrets)
-            before = pull.before.get(measure.name) or read_measure(check_runner, usable, parent)
-            commit = with_old_instrument(job_context.services.git, measure, parent, pull.commit)
-            moves[measure.name] = Movement(
-                before=before, after=read_measure(check_runner, usable, commit)
-            )
+            moves[measure.name] = _movement(job_context.services, check_runner, measure, pull)
         except (NoReadingError, MissingKeyError) as error:
             problems[measure.name] = str(error)
-    with job_context.store.locked() as state:
-        for name in (measure.name for measure in measures if not state.ledger.holds(measure)):
-            moves.pop(name, None)
-            problems.pop(name, None)
-        if (latest := state.ledger.pulls.get(card)) and latest.commit == pull.commit:
-            job_context.store.append(
+    with job_context.store.transaction() as transaction:
+        ledger = transaction.state.ledger
+        for measure in measures:
+            if not ledger.holds(measure):  # It was changed or removed meanwhile.
+                moves.pop(measure.name, None)
+                problems.pop(measure.name, None)
+        latest = ledger.pulls.get(card)
+        if latest and latest.commit == pull.commit:
+            transaction.append(
                 e.LeverPulled(name=pull.lever, by_card=card, moves=moves, problems=problems)
             )
 
 
-def _can_speak(measure: Measure, pull: LeverPull) -> bool:
-    """Outside data that has had no time to move must not count as flat."""
+def _movement(
+    services: ProjectServices, check_runner: CheckRunner, measure: Measure, pull: LeverPull
+) -> Movement:
+    """Read the measure before and after the commit that pulled a lever."""
+    parent = services.git.resolve(f"{pull.commit}^")
+    if not parent:
+        raise NoReadingError(f"git has no commit before {pull.commit[:8]}")
+    usable = for_use(measure, services.secrets)
+    before = pull.before.get(measure.name) or read_measure(check_runner, usable, parent)
+    commit = with_old_instrument(services.git, measure, parent, pull.commit)
+    return Movement(before=before, after=read_measure(check_runner, usable, commit))
+
+
+def _has_had_time(measure: Measure, pull: LeverPull) -> bool:
+    """Tell whether the measure can show the landing's effect yet.
+
+    Outside data that has had no time to move must not count as flat.
+    """
     if not (period := measure.every_seconds):
         return True
     return measure.name in pull.before and time.time() >= pull.landed_at + period
 
 
 def read_on_schedule(job_context: JobContext) -> None:
+    """Read and record each measure whose period has passed."""
     with job_context.store.locked() as state:
         measures = state.ledger.due_measures(time.time())
         check_runner = measuring_runner(job_context.services, state, job_context.cancel_token)
@@ -65,14 +80,16 @@ def read_on_schedule(job_context: JobContext) -> None:
 
 
 def record_reading(store: Store, check_runner: CheckRunner, measure: Measure) -> e.MeasureRead:
+    """Read the measure at HEAD, and record that unless the measure was changed meanwhile."""
     reading = _read_now(store, check_runner, measure)
-    with store.locked() as state:
-        if state.ledger.holds(measure):
-            store.append(reading)
+    with store.transaction() as transaction:
+        if transaction.state.ledger.holds(measure):
+            transaction.append(reading)
     return reading
 
 
 def _read_now(store: Store, check_runner: CheckRunner, measure: Measure) -> e.MeasureRead:
+    """Return an event with the measure's values at HEAD, or with why it cannot be read."""
     try:
         if not (commit := check_runner.pool.git.resolve("HEAD")):
             raise NoReadingError("the repository has no commit")
@@ -85,7 +102,8 @@ def _read_now(store: Store, check_runner: CheckRunner, measure: Measure) -> e.Me
 def measuring_runner(
     services: ProjectServices, state: State, cancel_token: CancelToken
 ) -> CheckRunner:
-    unhooked = state.settings.model_copy(update={"hooks": {}, "temporal": None})
-    settings = for_use(unhooked, services.secrets)
+    """Return a check runner for the commands of measures, with no cache and no hidden files."""
+    needed = state.settings.model_copy(update={"hooks": {}, "temporal": None})
+    settings = for_use(needed, services.secrets)
     sandbox = choose_sandbox(services.git, settings, state.hidden_origins())
     return CheckRunner(services.pool, settings, sandbox, cancel_token, services.blobs.put_text)

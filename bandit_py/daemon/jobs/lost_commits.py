@@ -30,14 +30,19 @@ def check_targets(store: Store, git: Git, tips: dict[str, str]) -> None:
         before = store.state.targets[branch]
         try:
             events = list(_findings(store.state, git, branch, tip))
-            with store.locked() as state:
-                if state.targets[branch] == before:  # Or else another process was quicker.
-                    store.append(*events)
+            with store.transaction() as transaction:
+                # Another process may have been quicker.
+                if transaction.state.targets[branch] == before:
+                    transaction.append(*events)
         except (GitError, OSError) as error:
             store.warn(f"Could not check that the landed commits are still on {branch}: {error}")
 
 
 def _findings(state: State, git: Git, branch: str, tip: str) -> Iterator[e.Event]:
+    """Yield an event for each landed commit that is lost or found, then one for the check.
+
+    Commits that left the branch are kept under `DROPPED_REFS`.
+    """
     target = state.targets[branch]
     rewrite = Rewrite(git, branch, target.heads, tip)
     unnamed = {name: cards for name, cards in target.unnamed.items() if name not in rewrite.dropped}
@@ -68,7 +73,9 @@ def _commits_in_doubt(
         numbers.update(dropped.cards, target.unnamed.get(dropped.id, ()))
     is_pruned = rewrite.is_pruned  # Then any card may be affected.
     known = range(1, state.card_count + 1)
-    for number in known if is_pruned else sorted(n for n in numbers if n in known):
+    if is_pruned:
+        numbers = set(known)
+    for number in sorted(n for n in numbers if n in known):
         card = state.cards[number]
         if card.spec.onto != branch:
             continue

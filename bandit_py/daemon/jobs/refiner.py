@@ -1,4 +1,4 @@
-"""The refiner's chores: a pass when the board has drained, and the end of a trial."""
+"""The refiner's jobs: a pass when the board has drained, and the end of a trial."""
 
 import os
 
@@ -8,14 +8,17 @@ from bandit_py.core.refiner.trials import verdicts
 from bandit_py.core.self_command import factory_argv
 from bandit_py.core.text import one_line
 from bandit_py.daemon.jobs.runner import JobContext
-from bandit_py.daemon.shared_files import take_in_texts
+from bandit_py.daemon.shared_files import record_texts
 from bandit_py.store.store import Transaction
 from bandit_py.system.git.repository import Git
 from bandit_py.system.process import runner
 
 
 def run_pass(job_context: JobContext) -> None:
-    """As the command itself, since a pass may run an eval, which has daemons of its own."""
+    """Run `factory refine`, and raise if it records no pass.
+
+    It is a process of its own, since a pass may run an eval, which has daemons of its own.
+    """
     with job_context.store.locked() as state:
         seen = state.refiner.seen
     job_context.store.warn(
@@ -23,10 +26,8 @@ def run_pass(job_context: JobContext) -> None:
         'To go without, set "refine": "off" in config.json.'
     )
     argv = factory_argv("refine")
-    command, errors = (
-        runner.Command(argv, job_context.services.project.root, os.environ),
-        list[bytes](),
-    )
+    command = runner.Command(argv, job_context.services.project.root, os.environ)
+    errors: list[bytes] = []
     runner.run(command, job_context.cancel_token, lambda _: None, errors.append, lambda _: False)
     with job_context.store.locked() as state:
         if state.refiner.seen == seen and state.refiner.recurring():
@@ -35,8 +36,9 @@ def run_pass(job_context: JobContext) -> None:
 
 
 def end_trials(job_context: JobContext) -> None:
+    """Record the verdict on each of the refiner's edits whose trial is over."""
     with job_context.store.transaction() as transaction:
-        sync_files(transaction)
+        _sync_files(transaction)
         record(
             transaction,
             *(e.RefinerRuled(edit=edit, by="factory") for edit in verdicts(transaction.state)),
@@ -44,10 +46,11 @@ def end_trials(job_context: JobContext) -> None:
 
 
 def record(transaction: Transaction, *events: e.RefinerEvent) -> None:
-    """Under the lock. The events decide; the files follow, now or at the next look."""
+    """Append the refiner's events. The files that they change follow, now or at the next poll."""
     transaction.append(*events)
-    sync_files(transaction)
+    _sync_files(transaction)
 
 
-def sync_files(transaction: Transaction) -> None:
-    take_in_texts(transaction, Git(transaction.store.project.root))
+def _sync_files(transaction: Transaction) -> None:
+    """Record new versions of the plan and the serfs' files."""
+    record_texts(transaction, Git(transaction.store.project.root))

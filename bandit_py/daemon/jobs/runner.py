@@ -1,5 +1,6 @@
-"""Runs chores on threads. Each opens the log for itself, and records its own result."""
+"""Runs jobs on threads. Each opens the log for itself, and records its own result."""
 
+import logging
 import threading
 import time
 import traceback
@@ -8,7 +9,6 @@ from contextlib import closing
 from dataclasses import dataclass
 from pkgutil import resolve_name
 
-from bandit_py.core import events as e
 from bandit_py.core.errors import FactoryError
 from bandit_py.core.events.faults import FaultError
 from bandit_py.core.schedule.jobs import Job
@@ -16,82 +16,97 @@ from bandit_py.steps.context import ProjectServices
 from bandit_py.store.store import Store
 from bandit_py.system.process.runner import CancelToken
 
+logger = logging.getLogger(__name__)
+
 # By name, so that a feature that is not set up is not even loaded.
 JOBS = {
     "deferrals": "deferred_landings:watch",
-    "family": "family:tend",
-    "survey": "ledger:survey",
+    "family": "family:sync_children",
+    "survey": "ledger:measure_landing",
     "measure": "ledger:read_on_schedule",
     "pulls": "pull_requests:watch",
     "refine": "refiner:run_pass",
     "trial": "refiner:end_trials",
 }
-PAUSE_SECONDS = 300  # After a chore has failed.
+RETRY_SECONDS = 300  # After a job has failed.
 
 
 @dataclass(frozen=True)
 class JobContext:
-    """What a chore may use."""
+    """What a job may use."""
 
     services: ProjectServices
     store: Store
     cancel_token: CancelToken
-    subject: str
-
-    def record(self, *events: e.Event) -> None:
-        with self.store.locked():
-            self.store.append(*events)
+    subject: str  # What the job is about, such as a card's number.
 
 
 class JobRunner:
+    """The daemon's running jobs. At most one job of each name runs at a time."""
+
     def __init__(
         self, services: ProjectServices, warn: Callable[[str], None], wake: Callable[[], None]
     ) -> None:
-        self._services, self._warn, self._wake = services, warn, wake
+        self._services = services
+        self._warn = warn
+        self._wake = wake
         self._running: dict[str, tuple[CancelToken, threading.Thread]] = {}
         self._ended: list[str] = []
         self._failed_at: dict[Job, float] = {}
         self._ended_at: dict[str, float] = {}
 
-    def __bool__(self) -> bool:
+    @property
+    def is_busy(self) -> bool:
+        """Tell whether any job is running, or has ended and is not collected yet."""
         return bool(self._running)
 
-    def collect(self) -> None:
-        """Call it before the log is read, so that what has ended is seen with its result."""
+    def collect_ended(self) -> None:
+        """Drop the jobs that have ended.
+
+        Call it before the log is read, so that what has ended is seen with its result.
+        """
         while self._ended:
-            self._running.pop(self._ended.pop())[1].join()
+            _, thread = self._running.pop(self._ended.pop())
+            thread.join()
 
     def start(self, due: Iterable[Job], token: str) -> None:
-        """Their processes carry the daemon's token, so that the next daemon can reap them."""
-        for chore in due:
-            is_resting = time.time() < self._failed_at.get(chore, 0) + PAUSE_SECONDS
-            is_resting |= time.time() < self._ended_at.get(chore.name, 0) + chore.rest_seconds
-            if chore.name not in self._running and not is_resting:
-                cancel_token = CancelToken(f"{token}_{chore.name}")
-                thread = threading.Thread(
-                    target=self._run, args=(chore, cancel_token), name=chore.name
-                )
-                self._running[chore.name] = cancel_token, thread
+        """Start each due job that is not running and has not ended or failed too recently.
+
+        Their processes carry the daemon's `token`, so that the next daemon can reap them.
+        """
+        for job in due:
+            retry_at = self._failed_at.get(job, 0) + RETRY_SECONDS
+            rested_at = self._ended_at.get(job.name, 0) + job.rest_seconds
+            is_resting = time.time() < max(retry_at, rested_at)
+            if job.name not in self._running and not is_resting:
+                cancel_token = CancelToken(f"{token}_{job.name}")
+                thread = threading.Thread(target=self._run, args=(job, cancel_token), name=job.name)
+                self._running[job.name] = cancel_token, thread
                 thread.start()
 
     def stop_all(self) -> None:
+        """Stop every job, and wait for their threads."""
         for cancel_token, _ in self._running.values():
             cancel_token.stop.set()
         for _, thread in self._running.values():
             thread.join()
 
-    def _run(self, chore: Job, cancel_token: CancelToken) -> None:
+    def _run(self, job: Job, cancel_token: CancelToken) -> None:
+        """Run one job on this thread, turn any error into a warning, and wake the daemon."""
+        logger.debug("Job %s started.", job)
         try:
             with closing(Store(self._services.project, self._warn)) as store:
-                run = resolve_name(f"bandit_py.daemon.jobs.{JOBS[chore.name]}")
-                run(JobContext(self._services, store, cancel_token, chore.subject))
+                run = resolve_name(f"bandit_py.daemon.jobs.{JOBS[job.name]}")
+                run(JobContext(self._services, store, cancel_token, job.subject))
         except Exception as error:
-            self._failed_at[chore] = time.time()
+            logger.debug("Job %s failed.", job, exc_info=True)
+            self._failed_at[job] = time.time()
             if not isinstance(error, FactoryError | FaultError | OSError):
                 traceback.print_exc()
             if not cancel_token.stop.is_set():
-                self._warn(f"{chore.name}: {error} It is tried again in five minutes.")
+                self._warn(f"{job.name}: {error} It is tried again in five minutes.")
         finally:
-            self._ended_at[chore.name] = time.time()
-            self._ended.append(chore.name)
+            logger.debug("Job %s ended.", job)
+            self._ended_at[job.name] = time.time()
+            self._ended.append(job.name)
             self._wake()

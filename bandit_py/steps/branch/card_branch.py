@@ -20,9 +20,11 @@ def head_of(git: Git, card: Card) -> str:
 
 def current_work(git: Git, card: Card) -> Work:
     """Return the work with people's commits, unless those conflict with it and need the actor."""
-    assert card.attempt.work
-    work, is_in_conflict = with_new_commits(git, card, card.attempt.work)
-    return card.attempt.work if is_in_conflict else work
+    recorded = card.attempt.work
+    if recorded is None:
+        raise ValueError(f"Card {card.id} has no work yet.")
+    work, is_in_conflict = with_new_commits(git, card, recorded)
+    return recorded if is_in_conflict else work
 
 
 def last_seen(card: Card) -> str:
@@ -43,7 +45,7 @@ def with_new_commits(git: Git, card: Card, work: Work) -> tuple[Work, bool]:
     tip = git.tip(card.branch) or ""
     if tip == seen:
         return work, False
-    if not tip or _holds(git, work, tip):
+    if not tip or _contains(git, work, tip):
         return work.seeing(tip), False
     if seen == work.head or git.is_ancestor(work.head, tip):
         return with_true_base(git, card, work.at(tip)).seeing(tip), False
@@ -81,8 +83,8 @@ def pin(git: Git, card: Card, commit: str) -> None:
     git.run("update-ref", f"{ROUNDS_REFS}/{card.id}-{commit[:12]}", commit)
 
 
-def _holds(git: Git, work: Work, tip: str) -> bool:
-    """Whether the work has `tip` already, and no person reset the branch to get back to it."""
+def _contains(git: Git, work: Work, tip: str) -> bool:
+    """Tell whether the work has `tip` already, and no person reset the branch back to it."""
     is_reset = bool(work.seen_tip) and git.is_ancestor(tip, work.seen_tip)
     return tip == work.head or (git.is_ancestor(tip, work.head) and not is_reset)
 
@@ -90,9 +92,25 @@ def _holds(git: Git, work: Work, tip: str) -> bool:
 def _merge(git: Git, card: Card, work: Work, tip: str) -> conflicts.Merged:
     """Apply the person's change to the work, be it a commit, an amendment or a rebase."""
     fork = work.seen_tip
-    footing = fork and git.ask("merge-base", fork, work.base)
-    if not (footing and git.is_ancestor(footing, tip)):
+    common_base = fork and git.ask("merge-base", fork, work.base)
+    if not (common_base and git.is_ancestor(common_base, tip)):
         # The step from `fork` to `tip` would take back commits of the target.
         fork = git.ask("merge-base", work.head, tip) or work.base
     names = (f"the new commits on {card.branch}", "the card's work")
     return conflicts.merge(git, fork, tip, work.head, names)
+
+
+def retire(git: Git, card: Card, head: str, seen: str, successor: str | None = None) -> bool:
+    """Delete a landed card's branch or move it to `successor`, and tell whether git agreed.
+
+    The branch must still be at `seen`, and is not deleted while it is checked out. `head` stays
+    reachable under a ref that `git branch` does not list.
+    """
+    ref = f"refs/heads/{card.branch}"
+    updates = f"update {ROUNDS_REFS}/{card.id}-{head[:12]} {head}\n"
+    # Naming the old value spares a branch that a person has added to since.
+    if successor:
+        updates += f"update {ref} {successor} {seen}\n"
+    elif not branches.is_checked_out(git, card.branch):
+        updates += f"delete {ref} {seen}\n"
+    return not git.attempt("update-ref", "--stdin", stdin=updates.encode()).returncode

@@ -21,7 +21,7 @@ MAX_LEFT_OUT = 20
 
 
 class Lease(Record):
-    """Lies beside an actor's workspace, so that its edits are kept even if the daemon dies."""
+    """A file beside an actor's workspace, by which its edits are kept even if the daemon dies."""
 
     token: str
     branch: str
@@ -35,6 +35,7 @@ class Lease(Record):
 
 
 def target_tip(git: Git, card: Card) -> str:
+    """Return the tip of the card's local target branch, or raise a card fault if it is gone."""
     if tip := git.tip(card.spec.onto):
         return tip
     raise FaultError(
@@ -44,7 +45,7 @@ def target_tip(git: Git, card: Card) -> str:
 
 
 def newest_tip(context: StepContext) -> str:
-    """A pull request builds on the remote's target, whatever the user's own copy holds."""
+    """Return the tip of the card's target. For a pull request that is the remote's tip."""
     if context.tips:
         return context.tips.target
     if context.settings.land == "pr":
@@ -56,7 +57,7 @@ def newest_tip(context: StepContext) -> str:
 
 
 def base_with_given_files(git: Git, blobs: Blobs, card: Card, base: str) -> str:
-    """`base` with the files that came with the card: what the work is compared with."""
+    """Return a commit of `base` plus the files that came with the card, to compare work with."""
     entries = {}
     for file in card.spec.given:
         if (content := blobs.get(file.blob)) is None:
@@ -65,24 +66,28 @@ def base_with_given_files(git: Git, blobs: Blobs, card: Card, base: str) -> str:
     return commits.overlay(git, base, entries)
 
 
-def _footing(context: StepContext) -> str:
-    """The target's tip, with the work of earlier cards that has not reached it."""
-    git, footing = context.services.git, newest_tip(context)
-    for commit in context.prerequisites if context.settings.land == "branch" else ():
-        if git.is_ancestor(footing, commit):
-            footing = commit
-        elif not git.is_ancestor(commit, footing):
-            fork = git.run("merge-base", footing, commit)
-            tree, paths = commits.replay(git, fork, commit, footing)
+def _starting_commit(context: StepContext) -> str:
+    """Return the target's tip, merged with the prerequisite cards that have not reached it."""
+    git = context.services.git
+    start = newest_tip(context)
+    if context.settings.land != "branch":
+        return start
+    for commit in context.prerequisites:
+        if git.is_ancestor(start, commit):
+            start = commit
+        elif not git.is_ancestor(commit, start):
+            fork = git.run("merge-base", start, commit)
+            tree, paths = commits.replay(git, fork, commit, start)
             if paths:
                 raise FaultError("card", f"The work before it conflicts in {list_some(paths)}.")
-            footing = commits.commit_tree(git, tree, [footing, commit], "Merge earlier cards")
-    return footing
+            start = commits.commit_tree(git, tree, [start, commit], "Merge earlier cards")
+    return start
 
 
 def up_to_date(context: StepContext) -> Work:
-    """The card's work on its target as that stands now, with conflict markers where need be."""
-    git, card = context.services.git, context.card
+    """Return the card's work merged with its target and people's commits, conflicts marked."""
+    git = context.services.git
+    card = context.card
     work, _ = card_branch.with_new_commits(git, card, card.attempt.work or fresh_work(context))
     if card.attempt.work:
         work = caught_up(context, work)
@@ -95,8 +100,9 @@ def up_to_date(context: StepContext) -> Work:
 
 def fresh_work(context: StepContext) -> Work:
     """Return the work of a card that starts from nothing."""
-    git, card = context.services.git, context.card
-    base = _footing(context)
+    git = context.services.git
+    card = context.card
+    base = _starting_commit(context)
     seen = card_branch.last_seen(card)
     tip = git.tip(card.branch)
     # A branch of this name may hold the rounds of another board's card, which are not to land here.
@@ -112,8 +118,9 @@ def fresh_work(context: StepContext) -> Work:
 
 def caught_up(context: StepContext, work: Work) -> Work:
     """Return `work` merged with its target as that stands now."""
-    git, onto = context.services.git, context.card.spec.onto
-    tip = _footing(context)
+    git = context.services.git
+    onto = context.card.spec.onto
+    tip = _starting_commit(context)
     if work.base == tip:
         return work
     merged = conflicts.merge(git, work.base, tip, work.head, (onto, "the card's work"))
@@ -123,41 +130,48 @@ def caught_up(context: StepContext, work: Work) -> Work:
 
 def publish(context: StepContext, work: Work) -> Work:
     """Put the work on the card's branch. A remote worker leaves that to the daemon."""
-    return work if context.tips else card_branch.publish(context.services.git, context.card, work)
+    if context.is_on_worker:
+        return work
+    return card_branch.publish(context.services.git, context.card, work)
 
 
 def pin(context: StepContext, commit: str) -> None:
     """Keep a commit from `git gc`, which never runs in a remote worker's clone."""
-    if not context.tips:
+    if not context.is_on_worker:
         card_branch.pin(context.services.git, context.card, commit)
 
 
 def take_lease(workspace: Workspace, lease: Lease) -> None:
+    """Write the lease file, which keeps the workspace from being lent again."""
     write_file(workspace.folder / LEASE_FILE, lease.model_dump_json().encode())
 
 
 def read_lease(workspace: Workspace) -> Lease | None:
+    """Return the workspace's lease, or None if the file is missing or empty."""
     content = read_file(workspace.folder / LEASE_FILE)
     return Lease.model_validate_json(content) if content else None
 
 
-def keep_edits(workspace: Workspace, lease: Lease, hold: Callable[[Work], Work]) -> Work:
+def keep_edits(workspace: Workspace, lease: Lease, put_under_ref: Callable[[Work], Work]) -> Work:
     """Commit the workspace's files on top of the work that it began with. It is safe to repeat.
 
-    `hold` puts the commit under a ref. Only after that may the workspace be released.
+    `put_under_ref` puts the commit under a ref. Only after that may the workspace be released.
     """
     work = lease.work
     tree = workspace.read_tree()
     if tree != lease.tree:
         work = work.at(commits.commit_tree(workspace.project, tree, [work.head], lease.message))
     left_out = tuple(dict.fromkeys((*work.left_out, *workspace.left_out())))
-    kept = hold(work.model_copy(update={"left_out": left_out[-MAX_LEFT_OUT:]}))
+    kept = put_under_ref(work.model_copy(update={"left_out": left_out[-MAX_LEFT_OUT:]}))
     take_lease(workspace, lease.model_copy(update={"kept": kept}))
     return kept
 
 
 def release_kept(pool: WorkspacePool, token: str | None = None) -> None:
-    """Free the workspace of that step, or all, once the log has their edits."""
+    """Free the workspace of the step with `token`, or all, if their edits are committed.
+
+    Call it once the log has those commits.
+    """
     for workspace in pool.existing():
         if (lease := read_lease(workspace)) and lease.kept and token in (None, lease.token):
             (workspace.folder / LEASE_FILE).unlink()

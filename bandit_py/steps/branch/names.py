@@ -26,9 +26,9 @@ def own_commits(card: Card) -> set[str]:
 
 
 def leave_shared_branch(project: ProjectPaths, git: Git, card: Card) -> Iterator[e.CardEvent]:
-    """Give the card another branch if its own is someone else's too. Only between its steps.
+    """Yield the events that give the card another branch, if its own is someone else's too.
 
-    The old branch stays as it is.
+    Call it only between the card's steps. The old branch stays as it is.
     """
     others = branches_of_other_boards(project)
     if card.attempt.work is None:
@@ -36,7 +36,7 @@ def leave_shared_branch(project: ProjectPaths, git: Git, card: Card) -> Iterator
             branch = _next_branch(git, card, others.named)
             yield e.BranchChanged(card=card.id, branch=branch, previous=card.branch)
     elif card.branch in others.written:
-        yield from _move_work(git, card, _next_branch(git, card, others.named))
+        yield from _move_work(git, card, card.attempt.work, _next_branch(git, card, others.named))
 
 
 def _next_branch(git: Git, card: Card, named: set[str]) -> str:
@@ -46,23 +46,26 @@ def _next_branch(git: Git, card: Card, named: set[str]) -> str:
 
 
 def _is_taken(git: Git, card: Card) -> bool:
-    """Whether a branch that this card did not make is in the way of its first work."""
+    """Tell whether a branch that this card did not make is in the way of its first work."""
     if tip := git.tip(card.branch):
         return tip not in own_commits(card)
     return _clashes(card.branch, git.branches())
 
 
-def _move_work(git: Git, card: Card, branch: str) -> Iterator[e.CardEvent]:
-    """Put what the card's last turn left on `branch`. An earlier release shared names so."""
-    assert card.attempt.work
-    works = _own_works(card) or [card.attempt.work]
+def _move_work(git: Git, card: Card, current: Work, branch: str) -> Iterator[e.CardEvent]:
+    """Create `branch` at the card's last turn, and yield the events that record the move.
+
+    An earlier release let the cards of two worktrees share a branch. A card whose work may be mixed
+    is held.
+    """
+    works = _own_works(card) or [current]
     head = works[-1].head
     # If git refuses, the card's next step makes the branch, or says that the work is gone.
     is_made = git.ask("update-ref", f"refs/heads/{branch}", head, "") is not None
     work = works[-1].seeing(head if is_made else "")
     yield e.BranchChanged(card=card.id, branch=branch, previous=card.branch, work=work)
     # A later turn began from the shared branch, and a gate or an approval may have taken its tip.
-    if {each.head for each in works} != {card.attempt.work.head}:
+    if {each.head for each in works} != {current.head}:
         yield e.CardHeld(
             card=card.id,
             reason=f"A card of another worktree used its branch {card.branch} too, so their work "
@@ -72,10 +75,11 @@ def _move_work(git: Git, card: Card, branch: str) -> Iterator[e.CardEvent]:
 
 
 def _own_works(card: Card) -> list[Work]:
+    """Return the work that each of the card's `work` and `revert` steps left, oldest first."""
     endings = (event for event in card.history(e.StepEnded) if event.step in ("work", "revert"))
     return [work for event in endings if (work := getattr(event, "work", None))]
 
 
 def _clashes(name: str, branches: Collection[str]) -> bool:
-    """Git keeps branches as paths, so one name may not be a folder of another."""
+    """Tell whether `name` is taken, or is a folder of a branch or within one, as git forbids."""
     return any(f"{b}/".startswith(f"{name}/") or name.startswith(f"{b}/") for b in branches)

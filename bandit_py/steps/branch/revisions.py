@@ -1,7 +1,5 @@
 """Notices, before a step, that a card's work is not what the log says, and puts that right."""
 
-from collections.abc import Callable
-
 from bandit_py.core import events as e
 from bandit_py.core.events.results import Work
 from bandit_py.steps import fault_diagnosis
@@ -12,14 +10,13 @@ from bandit_py.steps.context import StepContext
 _DECIDING_STEPS = ("gate", "stack", "land")
 
 
-def run_unless_revised(
-    run: Callable[[StepContext], e.StepEnded | None], context: StepContext
-) -> e.StepEnded | None:
-    return _revision(context) or run(context)
+def revision_before_step(context: StepContext) -> e.StepEnded | None:
+    """Return an event to end the step with if git lost the work or a person added commits.
 
-
-def _revision(context: StepContext) -> e.StepEnded | None:
-    git, card = context.services.git, context.card
+    Return None if the step can go ahead.
+    """
+    git = context.services.git
+    card = context.card
     if (
         card.attempt.work is None
         or card.delivery.merge
@@ -27,8 +24,8 @@ def _revision(context: StepContext) -> e.StepEnded | None:
     ):
         return None
     if fault := fault_diagnosis.lost_work(git, card):
-        told = {failed.fault.lost_commit for failed in card.history(e.StepFailed)}
-        if fault.lost_commit not in told:
+        reported = {failed.fault.lost_commit for failed in card.history(e.StepFailed)}
+        if fault.lost_commit not in reported:
             return context.event(e.StepFailed, fault=fault)
         return _revised(context, _what_is_left(context), "gone")
     if context.started.step not in _DECIDING_STEPS:
@@ -50,5 +47,6 @@ def _what_is_left(context: StepContext) -> Work:
 
 
 def _revised(context: StepContext, work: Work, reason: str) -> e.WorkRevised:
+    """Keep `work` from `git gc`, and return the event that makes it the card's work."""
     card_commits.pin(context, work.head)
     return context.event(e.WorkRevised, revised=work, reason=reason)

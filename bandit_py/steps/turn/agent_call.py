@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from queue import SimpleQueue
+from typing import Literal
 
 from bandit_py.core import events as e
 from bandit_py.core.config.profile import Profile
@@ -30,6 +31,8 @@ _WORKSPACE_VARIABLES = {"PATH", "PWD", "PYTHONPATH", "VIRTUAL_ENV", "COMPOSE_PRO
 
 @dataclass(frozen=True)
 class AgentCall:
+    """One prompt for an agent, with the settings and limits under which it runs."""
+
     services: ProjectServices
     settings: Settings
     sandbox: Sandbox
@@ -44,12 +47,19 @@ class AgentCall:
 
 
 def call_agent(call: AgentCall, workspace: Workspace, listen: Sink) -> tuple[e.Turn, TurnResult]:
-    """`listen` hears every update, with usage priced."""
-    services, settings, blobs = call.services, call.settings, call.services.blobs
+    """Run the agent in the workspace, and return the turn's record and the harness's result.
+
+    `listen` gets every update as it comes, with its usage priced.
+    """
+    services = call.services
+    settings = call.settings
+    blobs = services.blobs
     profile = _profile(services, call.seat)
     env = _agent_env(profile, workspace, call.may_edit)
     profile = _with_users_program(profile, services.project.root, workspace)
-    model = call.seat.model and services.secrets.restore(call.seat.model)
+    model = call.seat.model
+    if model:
+        model = services.secrets.restore(model)
     request = TurnRequest(
         prompt=call.prompt,
         workspace=workspace.path,
@@ -60,7 +70,7 @@ def call_agent(call: AgentCall, workspace: Workspace, listen: Sink) -> tuple[e.T
         cancel_token=call.cancel_token,
         turn_seconds=call.serf.turn_seconds or settings.turn_seconds,
         stall_seconds=settings.stall_seconds,
-        web=("any" if settings.fetch_private else "public") if call.serf.web else "none",
+        web=_web_access(call),
         inbox=call.inbox,
         folders=call.sandbox.open_folders(workspace),
         confine=lambda command, state: call.sandbox.wrap(
@@ -70,8 +80,9 @@ def call_agent(call: AgentCall, workspace: Workspace, listen: Sink) -> tuple[e.T
     with Transcript(
         services, call.cancel_token.token, request.model, settings.prices, listen
     ) as transcript:
-        result = connect(profile, services.project.root).run(request, transcript.take)
+        result = connect(profile, services.project.root).run(request, transcript.on_update)
     result = replace(result, reply=services.secrets.mark(result.marked_reply or result.reply))
+    text = transcript.text()
     turn = e.Turn(
         role=call.role,
         seat=call.seat,
@@ -79,7 +90,7 @@ def call_agent(call: AgentCall, workspace: Workspace, listen: Sink) -> tuple[e.T
         usage=transcript.final_usage(result),
         model=result.model or request.model,
         prompt=blobs.put_text(request.prompt),
-        transcript=blobs.put_text(text) if (text := transcript.text()) else None,
+        transcript=blobs.put_text(text) if text else None,
         reply=blobs.put_text(result.reply) if result.reply else None,
     )
     return turn, result
@@ -98,7 +109,10 @@ def _agent_env(profile: Profile, workspace: Workspace, may_edit: bool) -> dict[s
 
 
 def _with_users_program(profile: Profile, root: Path, workspace: Workspace) -> Profile:
-    """Pin an agent's program that lies in the project, so that a card cannot rewrite its grader."""
+    """Return the profile with the user's own copy of its program, if that lies in the project.
+
+    A card can then not rewrite its grader.
+    """
     program = find_program(profile, root, os.environ.get("PATH"))
     originals = Originals(workspace)
     if program and (originals.counterpart(program) or originals.locate(program.resolve())):
@@ -107,11 +121,20 @@ def _with_users_program(profile: Profile, root: Path, workspace: Workspace) -> P
 
 
 def _profile(services: ProjectServices, seat: Seat) -> Profile:
+    """Return the seat's harness profile and note its keys as secret, or raise a launch fault."""
     try:
-        # The second folder serves in the moment after a `git clean`.
-        folders = services.project.harnesses, services.project.vault / "harnesses"
-        profile = choose_profile(load_profiles(folders[not folders[0].is_dir()]), seat)
+        folder = services.project.harnesses
+        if not folder.is_dir():  # The backup serves in the moment after a `git clean`.
+            folder = services.project.vault / "harnesses"
+        profile = choose_profile(load_profiles(folder), seat)
     except FactoryError as error:
         raise FaultError("launch", str(error)) from None
     services.secrets.learn(keys_of(profile, os.environ))
     return profile
+
+
+def _web_access(call: AgentCall) -> Literal["none", "public", "any"]:
+    """Return which web addresses the agent may fetch."""
+    if not call.serf.web:
+        return "none"
+    return "any" if call.settings.fetch_private else "public"

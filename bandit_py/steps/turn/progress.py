@@ -1,4 +1,4 @@
-"""Tells the log how a card's turn is going."""
+"""Reports the progress of a card's turn as events."""
 
 import time
 
@@ -14,11 +14,17 @@ THINKING = "thinking"
 
 
 class ProgressReporter:
-    def __init__(self, context: StepContext) -> None:
-        self._context, self._usage, self._action = context, Usage(), THINKING
-        self._reported_at, self._permissions = time.monotonic(), 0
+    """Turns an agent's updates into events: its action, spending, permissions and messages."""
 
-    def take(self, update: Update) -> None:
+    def __init__(self, context: StepContext) -> None:
+        self._context = context
+        self._usage = Usage()
+        self._action = THINKING
+        self._reported_at = time.monotonic()
+        self._permissions = 0
+
+    def on_update(self, update: Update) -> None:
+        """Report one update from the agent, if it is worth an event."""
         context = self._context
         match update:
             case ToolCalled():
@@ -35,15 +41,18 @@ class ProgressReporter:
                 context.report(context.event(e.MessageDelivered, message=number))
 
     def begin_setup(self, command: str) -> None:
+        """Report that a setup command is running in the workspace."""
         self._action = f"setup: {command}"
         self._report()
 
     def end_setup(self) -> None:
+        """Report that the setup is over, if one was reported."""
         if self._action != THINKING:
             self._action = THINKING
             self._report()
 
     def _report(self) -> None:
+        """Send an event with the current action and usage."""
         self._reported_at = time.monotonic()
         self._context.report(
             self._context.event(e.TurnProgressed, usage=self._usage, action=self._action)

@@ -30,14 +30,15 @@ RESERVE_BYTES = 128_000
 UNSAVED_FOLDER = "unsaved"  # The blobs that the project had no room for.
 
 
-class PatientBlobs(Blobs):
-    """Holds on to the blobs that it cannot write, so that the turn still ends."""
+class BufferingBlobs(Blobs):
+    """A blob store that keeps in memory what it cannot write, so that the turn still ends."""
 
     def __init__(self, project: ProjectPaths, secrets: Secrets) -> None:
         super().__init__(project, secrets)
         self.unsaved: list[bytes] = []
 
     def put(self, content: bytes, *, durable: bool = True) -> str:
+        """Return the content's digest, after writing it or else adding it to `unsaved`."""
         try:
             return super().put(content, durable=durable)
         except OSError:
@@ -46,7 +47,10 @@ class PatientBlobs(Blobs):
 
 
 def begin_turn(workspace: Workspace, lease: card_commits.Lease) -> None:
-    """Take the lease, unless the disk is too full for a turn to be worth its price."""
+    """Write the workspace's lease.
+
+    Raise if the disk is too full for a turn to be worth its price.
+    """
     disk.remove(workspace.folder / UNSAVED_FOLDER)
     (workspace.folder / RESERVE_FILE).write_bytes(bytes(RESERVE_BYTES))
     disk_space.require_room(workspace.folder)
@@ -54,9 +58,9 @@ def begin_turn(workspace: Workspace, lease: card_commits.Lease) -> None:
 
 
 def end_turn(
-    workspace: Workspace, lease: card_commits.Lease, ending: e.TurnEnded, blobs: PatientBlobs
+    workspace: Workspace, lease: card_commits.Lease, ending: e.TurnEnded, blobs: BufferingBlobs
 ) -> card_commits.Lease:
-    """Write in the lease how the turn ended."""
+    """Write how the turn ended into the lease, with its unsaved blobs, and return the new lease."""
     work = lease.work.model_copy(update={"met_full_disk": disk_space.is_full(workspace.folder)})
     lease = lease.model_copy(update={"ending": ending, "work": work})
     with suppress(OSError):  # The turn may yet be stored at once.
@@ -67,19 +71,21 @@ def end_turn(
     return lease
 
 
-def save_turn(context: StepContext, workspace: Workspace, lease: card_commits.Lease) -> e.StepEnded:
+def save_turn(
+    context: StepContext, workspace: Workspace, lease: card_commits.Lease, ending: e.TurnEnded
+) -> e.StepEnded:
     """Commit the turn's edits, and return its ending as that of the running step."""
-    assert lease.ending
-    is_outdated = lease.token != context.started.token and _has_news(context.card, lease.token)
+    is_outdated = lease.token != context.started.token and _has_changed_since(
+        context.card, lease.token
+    )
     lease = lease.model_copy(update={"token": context.started.token})
     try:
         work = commit_turn(
             context.services.blobs, workspace, lease, partial(card_commits.publish, context)
         )
     except (GitError, OSError) as error:
-        return _unsaved(context, workspace, lease, error)
-    ending = ending_with(lease, work)
-    assert ending
+        return _save_failure(context, workspace, lease, ending, error)
+    ending = ending_with(lease, ending, work)
     if is_outdated:
         fault = Fault(kind="stopped", message="the card changed before this turn could be stored")
         return context.event(e.StepFailed, fault=fault, turn=ending.turn, work=work)
@@ -89,15 +95,18 @@ def save_turn(context: StepContext, workspace: Workspace, lease: card_commits.Le
 def commit_turn(
     blobs: Blobs, workspace: Workspace, lease: card_commits.Lease, publish: Callable[[Work], Work]
 ) -> Work:
+    """Store the turn's unsaved blobs, commit its edits, and return the work after `publish`."""
     for path in workspace.folder.glob(f"{UNSAVED_FOLDER}/*"):
         blobs.put(path.read_bytes(), durable=False)
     return card_commits.keep_edits(workspace, lease, publish)
 
 
-def ending_with(lease: card_commits.Lease, work: Work) -> e.TurnEnded | None:
-    """Return the event that ends the lease's turn, if the turn came to an end."""
-    if (ending := lease.ending) is None:
-        return None
+def ending_with(lease: card_commits.Lease, ending: e.TurnEnded, work: Work) -> e.TurnEnded:
+    """Return the turn's last event with its committed work and the lease's token.
+
+    A failure to launch counts as a crash if there are edits, and either is the project's fault on a
+    full disk.
+    """
     update: dict[str, object] = {"token": lease.token, "work": work}
     has_edits = work.head != lease.work.head
     if isinstance(ending, e.StepFailed) and ending.fault.kind in ("launch", "crash"):
@@ -116,16 +125,15 @@ def failed_tokens(card: Card) -> set[str]:
     return {event.token for event in failures if event.step == "work" and event.work is None}
 
 
-def unsaved_turn(pool: WorkspacePool, card: Card) -> tuple[Workspace, card_commits.Lease] | None:
+def unsaved_turn(
+    pool: WorkspacePool, card: Card
+) -> tuple[Workspace, card_commits.Lease, e.TurnEnded] | None:
     """Find a turn of this card that ended, and could not be stored then."""
     if tokens := failed_tokens(card):
         for workspace in pool.existing():
-            if (
-                (lease := card_commits.read_lease(workspace))
-                and lease.ending
-                and lease.token in tokens
-            ):
-                return workspace, lease
+            lease = card_commits.read_lease(workspace)
+            if lease and lease.ending and lease.token in tokens:
+                return workspace, lease, lease.ending
     return None
 
 
@@ -144,31 +152,36 @@ def adopt_workspaces(pool: WorkspacePool, tokens: Collection[str]) -> None:
                 path.parent.rename(pool.folder / f"work-{lease.token}")
 
 
-def _has_news(card: Card, token: str) -> bool:
-    """Whether a person has told the card something since that step began."""
+def _has_changed_since(card: Card, token: str) -> bool:
+    """Tell whether the card got a decision or a message since the step with `token` began."""
     began = next(event.seq for event in card.history(e.StepStarted) if event.token == token)
     return card.dialogue.last_event.seq > began or any(
         message.seq > began for message in card.unread
     )
 
 
-def _unsaved(
-    context: StepContext, workspace: Workspace, lease: card_commits.Lease, error: Exception
+def _save_failure(
+    context: StepContext,
+    workspace: Workspace,
+    lease: card_commits.Lease,
+    ending: e.TurnEnded,
+    error: Exception,
 ) -> e.StepFailed:
-    """The project's trouble passes, so the turn waits for that. The card's own needs a person."""
-    assert lease.ending
+    """Return the failure of a turn whose edits could not be committed.
+
+    A fault of the project passes, so the turn waits in its workspace. The card's own fault needs a
+    person.
+    """
     pool = context.services.pool
     can_wait = fault_diagnosis.is_disk_full(error, pool) or not fault_diagnosis.is_project_sound(
         pool, context.card
     )
     with suppress(OSError, ValueError):
         written = card_commits.read_lease(workspace)
-        if can_wait and written and written.ending and not context.tips:
+        if can_wait and written and written.ending and not context.is_on_worker:
             cause = fault_of(error, context).message
             message = f"{cause} The actor's turn waits in {workspace.path}."
             return context.event(e.StepFailed, fault=Fault(kind="project", message=message))
         card_commits.take_lease(workspace, lease.model_copy(update={"ending": None}))
     message = f"Its edits could not be committed, and stay in {workspace.path} ({error})."
-    return context.event(
-        e.StepFailed, fault=Fault(kind="card", message=message), turn=lease.ending.turn
-    )
+    return context.event(e.StepFailed, fault=Fault(kind="card", message=message), turn=ending.turn)

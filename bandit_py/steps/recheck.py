@@ -1,0 +1,31 @@
+"""The `recheck` step: runs the checks on the very commit that is about to land."""
+
+from dataclasses import replace
+
+from bandit_py.core import events as e
+from bandit_py.core.events.results import Stack
+from bandit_py.steps.branch import card_commits
+from bandit_py.steps.card_checks import card_request, gate_finished, run_checks
+from bandit_py.steps.commit_hooks import run_hooks
+from bandit_py.steps.context import StepContext
+
+
+def recheck(context: StepContext, stack: Stack) -> e.StepEnded:
+    """Run the checks and the user's commit hooks on the stacked commit."""
+    card = context.card
+    blobs = context.services.blobs
+    if _has_broken_target_moved(context, stack):
+        return context.event(e.LandingMissed)
+    base = card_commits.base_with_given_files(context.services.git, blobs, card, stack.parent)
+    request = card_request(card, context.settings, blobs, base, stack.commit, landing=True)
+    result = run_checks(context, replace(request, weigh=False, may_be_empty=True))
+    if result.green:
+        run_hooks(context, stack)
+    return gate_finished(context, result)
+
+
+def _has_broken_target_moved(context: StepContext, stack: Stack) -> bool:
+    """Tell whether the last try failed and the target has new commits, which may repair it."""
+    if not context.card.backoff or stack.stays:
+        return False
+    return not context.services.git.is_ancestor(card_commits.newest_tip(context), stack.parent)

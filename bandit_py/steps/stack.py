@@ -1,0 +1,56 @@
+"""The `stack` step: makes a card's work into the one commit that would land."""
+
+from bandit_py.core import events as e
+from bandit_py.core.describe.receipt import commit_message
+from bandit_py.core.events.results import Stack, Work
+from bandit_py.steps.branch import card_commits
+from bandit_py.steps.commit_hooks import commit_hooks
+from bandit_py.steps.context import StepContext
+from bandit_py.steps.examiner import with_exam
+from bandit_py.system.git import commits
+
+
+def stack(context: StepContext, work: Work) -> e.StepEnded:
+    """Squash the work into one commit, on the target or on the card ahead in the landing queue."""
+    git = context.services.git
+    settings = context.settings
+    is_speculative = context.started.on is not None
+    if context.card.spec.outputs:  # A document takes its place in the queue, and moves nothing.
+        tip = _end_of_queue(context)
+        unmoved = Stack(parent=tip, commit=tip, speculative=is_speculative, gated=True)
+        return context.event(e.CardStacked, stack=unmoved)
+    parent = _parent(context, work)
+    replayed, conflicts = commits.replay(git, work.base, with_exam(context, work.head), parent)
+    tree, gated_tree, parent_tree = commits.trees(git, replayed, work.head, parent)
+    message = commit_message(context.card, settings.commit_template)
+    commit = parent if tree == parent_tree else commits.commit_tree(git, tree, [parent], message)
+    has_more_checks = commit_hooks(context) or any(c.when == "landing" for c in settings.checks)
+    result = Stack(
+        parent=parent,
+        commit=commit,
+        speculative=is_speculative,
+        gated=tree == gated_tree and not has_more_checks,
+        conflicts=conflicts,
+        stays=settings.land == "branch",
+    )
+    if settings.land == "pr":
+        from bandit_py.steps.pull_requests import fit_to_remote
+
+        result = fit_to_remote(context, work, result, message)
+    return context.event(e.CardStacked, stack=result)
+
+
+def _parent(context: StepContext, work: Work) -> str:
+    """Return the commit to stack on, which depends on the config's `land`."""
+    if context.settings.land == "pr":
+        from bandit_py.steps.pull_requests import require_tip
+
+        return require_tip(context)
+    if context.settings.land == "branch":
+        return work.base
+    return _end_of_queue(context)
+
+
+def _end_of_queue(context: StepContext) -> str:
+    """Return the stacked commit of the card ahead in the landing queue, or the target's tip."""
+    return context.started.on or card_commits.target_tip(context.services.git, context.card)

@@ -1,0 +1,71 @@
+"""Runs a card's turn: a role gets a prompt through a harness, in a workspace."""
+
+from collections.abc import Mapping
+
+from bandit_py.core import events as e
+from bandit_py.core.cards.replies import read_reply
+from bandit_py.core.config.serf import Serf
+from bandit_py.crew.prompts import PromptBuilder
+from bandit_py.harness.protocol import TurnResult
+from bandit_py.steps.context import Assignee, StepContext
+from bandit_py.steps.turn import skills
+from bandit_py.steps.turn.agent_call import AgentCall, call_agent
+from bandit_py.steps.turn.progress import ProgressReporter
+from bandit_py.system.workspace.workspace import Workspace
+
+
+def run_turn(
+    context: StepContext,
+    assignee: Assignee,
+    workspace: Workspace,
+    facts: Mapping[str, object],
+    env: Mapping[str, str] | None = None,
+    may_edit: bool = False,
+) -> tuple[e.Turn, TurnResult]:
+    """Prompt the agent with the step's template, filled from `facts`, and wait for its reply.
+
+    Return the turn's record for the log, and the harness's result.
+    """
+    started = context.started
+    prompts = PromptBuilder(
+        context.card,
+        context.settings,
+        context.files,
+        context.crew,
+        context.services.blobs,
+        context.guidance,
+    )
+    facts = {**facts, **skills.prompt_facts(context, assignee.role, workspace.scratch)}
+    step_env = {
+        "FACTORY_STEP": started.step,
+        "FACTORY_CARD": str(started.card),
+        "FACTORY_ROUND": str(started.round),
+    }
+    call = AgentCall(
+        services=context.services,
+        settings=context.settings,
+        sandbox=context.sandbox,
+        cancel_token=context.cancel_token,
+        role=assignee.role,
+        serf=context.crew.get(assignee.role, Serf()),
+        seat=assignee.seat,
+        prompt=prompts.prompt(started.step, assignee.role, {**facts, "occasion": started.occasion}),
+        env={**(env or {}), **step_env},
+        may_edit=may_edit,
+        inbox=context.inbox,
+    )
+    turn, result = call_agent(call, workspace, ProgressReporter(context).on_update)
+    moment = {"round": started.round, "occasion": started.occasion, "chair": started.chair}
+    return turn.model_copy(update=moment), result
+
+
+def turn_end_event(context: StepContext, turn: e.Turn, result: TurnResult) -> e.TurnEnded:
+    """Return the event that ends a turn: a failure, a call for a skill, or a finished turn."""
+    if result.fault:
+        return context.event(e.StepFailed, fault=result.fault, turn=turn)
+    said = read_reply(result.reply)
+    if said.skill:
+        call = skills.as_call(context, turn, said.skill)
+        if call:
+            return call
+    return context.event(e.TurnFinished, turn=turn, said=said)

@@ -1,0 +1,47 @@
+"""What a turn that only reads is given: a commit, the card's diff and the gate's result."""
+
+import re
+
+from bandit_py.core.describe.receipt import gate_lines
+from bandit_py.steps.branch import card_commits
+from bandit_py.steps.context import StepContext
+from bandit_py.steps.document_cards import only_outputs
+from bandit_py.system.git import commits
+from bandit_py.system.git.repository import Git
+from bandit_py.system.workspace.workspace import Target
+
+MAX_GRADED_DIFF_BYTES = 400_000
+# An agent runs or obeys these, so the actor's versions must not meet its judges.
+_AGENT_SETTINGS = re.compile(
+    r"(^|/)(\.(claude|codex|opencode|pi|gemini|agents)(/|$)"
+    r"|(\.mcp\.json|opencode\.jsonc?|(AGENTS|CLAUDE|GEMINI)(\.\w+)?\.md)$)",
+    re.IGNORECASE,
+)
+
+
+def commit_to_review(context: StepContext) -> tuple[str, Target, bytes]:
+    """Return the commit to check out, its target, and as much of the diff as anybody is shown."""
+    git = context.services.git
+    card = context.card
+    if card.attempt.work is None:
+        start = card_commits.up_to_date(context)
+        return start.head, Target(card.spec.onto, start.base), b""
+    base = card.attempt.gate.base if card.attempt.gate else card.attempt.work.base
+    head = card.attempt.work.head
+    if card.spec.outputs:
+        head = only_outputs(context, base, head)
+    diff = commits.diff(git, base, head, limit_bytes=MAX_GRADED_DIFF_BYTES + 1)
+    return for_judges(git, base, head), Target(card.spec.onto, base), diff
+
+
+def for_judges(git: Git, base: str, head: str) -> str:
+    """Return a commit of `head` in which the files that configure agents are as in `base`."""
+    changes = commits.changes(git, base, head)
+    undone = {c.path: c.before for c in changes if _AGENT_SETTINGS.search(c.path)}
+    return commits.overlay(git, head, undone)
+
+
+def review_facts(context: StepContext, diff: str) -> dict[str, object]:
+    """Return the diff and a summary of the gate's result, for a prompt's template."""
+    gate = context.card.attempt.gate
+    return {"diff": diff, "gate_summary": "\n".join(gate_lines(gate)) if gate else ""}

@@ -56,9 +56,9 @@ class Daemon:
         store: Store,
         run: RunOptions,
         say: Callable[[str], None],
-        relay: Callable[[ProjectServices], RemoteSteps] | None = None,
+        connect_remote: Callable[[ProjectServices], RemoteSteps] | None = None,
     ) -> None:
-        """Prepare a daemon that prints by `say`. `relay` makes its link to remote workers."""
+        """Prepare a daemon that prints by `say`. `connect_remote` links it to workers."""
         self._store = store
         self._options = run
         self._say = say
@@ -69,7 +69,7 @@ class Daemon:
         self._services = ProjectServices(store.project, git, pool, store.blobs, store.secrets)
         # It carries the steps' events. None only wakes the loop.
         self._inbox: queue.SimpleQueue[e.Event | None] = queue.SimpleQueue()
-        remote = relay(self._services) if relay else None
+        remote = connect_remote(self._services) if connect_remote else None
         self._steps = StepRunner(self._services, self._inbox.put, remote)
         self._jobs = JobRunner(self._services, say, self._wake)
         self._hooks = EventHooks(store.project, store.secrets, say)

@@ -19,7 +19,7 @@ from temporalio.service import RPCError, TLSConfig
 from bandit_py.core.config.temporal import Temporal
 from bandit_py.core.errors import FactoryError
 from bandit_py.core.text import one_line
-from bandit_py.remote.queues import WorkerIdentity, roll_queue
+from bandit_py.remote.queues import WorkerIdentity, presence_queue
 
 CALL_TIMEOUT = timedelta(seconds=10)
 ABSENT_SECONDS = 150  # A worker that lives polls once a minute.
@@ -32,20 +32,24 @@ _ADVICE = {
 
 
 class TemporalConnection:
+    """The address, API key and TLS files with which to connect to the Temporal server."""
+
     def __init__(self, temporal: Temporal, root: Path) -> None:
-        """Reads the key and the certificates, whose paths may be relative to `root`."""
+        """Read the key and the certificates, whose paths may be relative to `root`."""
         self.temporal = temporal
         name = temporal.api_key_env
         self.key = os.environ.get(name, "").strip() if name else None
         if name and not self.key:
             raise FactoryError(f"Temporal's API key is to be in ${name}, which is not set. Set it.")
-        paths = temporal.tls_ca, temporal.tls_cert, temporal.tls_key
-        ca, cert, key = (_read_pem(root / Path(p).expanduser()) if p else None for p in paths)
+        ca = _read_pem(root, temporal.tls_ca)
+        cert = _read_pem(root, temporal.tls_cert)
+        key = _read_pem(root, temporal.tls_key)
         self._tls: TLSConfig | bool = False
         if temporal.tls or ca or cert or temporal.tls_server_name or self.key:
             self._tls = TLSConfig(ca, temporal.tls_server_name, cert, key)
 
     async def connect(self, identity: str | None = None, lazy: bool = False) -> Client:
+        """Return a client that goes by `identity`. A `lazy` one connects at its first call."""
         return await Client.connect(
             self.temporal.address,
             namespace=self.temporal.namespace,
@@ -57,28 +61,36 @@ class TemporalConnection:
             runtime=_quiet_runtime(),
         )
 
-    async def badges(self, client: Client) -> list[WorkerIdentity]:
+    async def workers(self, client: Client) -> list[WorkerIdentity]:
+        """Return the workers that have polled the server lately, sorted by name."""
         request = DescribeTaskQueueRequest(
             namespace=client.namespace,
-            task_queue=TaskQueue(name=roll_queue(self.temporal)),
+            task_queue=TaskQueue(name=presence_queue(self.temporal)),
             task_queue_type=TaskQueueType.TASK_QUEUE_TYPE_ACTIVITY,
         )
         answer = await client.workflow_service.describe_task_queue(request, timeout=CALL_TIMEOUT)
-        badges = []
+        workers = []
         for poller in answer.pollers:
             if time.time() - poller.last_access_time.seconds < ABSENT_SECONDS:
                 with suppress(ValidationError):
-                    badges.append(WorkerIdentity.model_validate_json(poller.identity))
-        return sorted(badges, key=lambda badge: badge.name)
+                    workers.append(WorkerIdentity.model_validate_json(poller.identity))
+        return sorted(workers, key=lambda worker: worker.name)
 
-    def trouble(self, error: BaseException) -> str:
+    def describe_error(self, error: BaseException) -> str:
+        """Return a message for a failed call, with any advice and without the API key."""
         cause = str(error).replace(self.key, "…") if self.key else str(error)
         where = self.temporal.address
-        advice = next((f" {to}" for sign, to in _ADVICE.items() if re.search(sign, cause)), "")
+        advice = next(
+            (f" {text}" for pattern, text in _ADVICE.items() if re.search(pattern, cause)), ""
+        )
         return f"The Temporal server at {where} cannot be used ({one_line(cause, 300)}).{advice}"
 
 
-def _read_pem(path: Path) -> bytes:
+def _read_pem(root: Path, name: str | None) -> bytes | None:
+    """Return the content of the TLS file `name`, if one is named. Raise unless it is PEM."""
+    if not name:
+        return None
+    path = root / Path(name).expanduser()
     try:
         content = path.read_bytes()
     except OSError as error:
@@ -90,5 +102,5 @@ def _read_pem(path: Path) -> bytes:
 
 @cache
 def _quiet_runtime() -> Runtime:
-    """The SDK would print a line for each call that fails. We say it once."""
+    """Return an SDK runtime that does not log, since it would print every failed call."""
     return Runtime(telemetry=TelemetryConfig(logging=None), worker_heartbeat_interval=None)

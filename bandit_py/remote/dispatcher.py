@@ -1,4 +1,4 @@
-"""The daemon's side: chooses the steps that go to workers, and tidies the git remote after them."""
+"""The daemon's side: chooses the steps that go to workers, and deletes their refs afterwards."""
 
 import threading
 from dataclasses import replace
@@ -18,73 +18,94 @@ from bandit_py.steps.context import ProjectServices, StepContext
 from bandit_py.system.process.runner import new_cancel_token
 
 REFS = "refs/factory/workers"
-SWEEP_SECONDS = 30
-LAST_SWEEP_SECONDS = 20
+CLEANUP_SECONDS = 30
+LAST_CLEANUP_SECONDS = 20
 
 
 class TemporalDispatcher:
+    """Runs the daemon's steps on workers, through Temporal and a shared git remote."""
+
     def __init__(self, server: TemporalConnection, services: ProjectServices) -> None:
-        self._temporal, self._services, self._link = (
-            server.temporal,
-            services,
-            TemporalClient(server),
-        )
-        # Projects may share a remote, and none may sweep another's refs.
+        self._temporal = server.temporal
+        self._services = services
+        self._client = TemporalClient(server)
+        # Projects may share a remote, and none may delete another's refs.
         self._folder = f"{REFS}/{server.temporal.queue}-{services.pool.folder.name}"
-        self._depot = BundleStore.at(services.git, server.temporal.git_remote)
-        self._open: set[str] = set()
+        self._bundles = BundleStore.at(services.git, server.temporal.git_remote)
+        self._open_tokens: set[str] = set()
         self._tip: str | None = None
-        self._parting, self._is_untidy = threading.Event(), False
-        self._sweeper = threading.Thread(target=self._keep_tidy, name="sweeper", daemon=True)
-        self._sweeper.start()
+        self._shutting_down = threading.Event()
+        self._needs_cleanup = False
+        self._cleaner = threading.Thread(
+            target=self._clean_up_regularly, name="cleaner", daemon=True
+        )
+        self._cleaner.start()
 
     def assign_queue(self, state: State, started: e.StepStarted) -> e.StepStarted:
+        """Return `started` with its `queue` set, unless the step has to run in the daemon."""
         if started.step == "recheck" and installed_hooks(self._services.git, state.settings):
             return started
         placed = started.model_copy(update={"queue": kind_of(state, started, self._temporal)})
         if placed.queue and placed.queue.startswith(HIDDEN):
             envelope = envelope_for(self._services.blobs, state.cards[started.card], placed)
-            return placed if len(envelope.sealed()) <= MAX_ENVELOPE_BYTES else started
+            return placed if len(envelope.to_payload()) <= MAX_ENVELOPE_BYTES else started
         return placed
 
     def run(self, context: StepContext, is_resumed: bool) -> e.StepEnded | None:
+        """Send the step unless it is resumed, and wait for its last event.
+
+        Return None if the daemon ends first.
+        """
         token = context.started.token
-        self._open.add(token)
+        self._open_tokens.add(token)
         # Git's processes get a token of their own, since a worker may be on this very machine.
-        depot = BundleStore(replace(self._depot.remote, cancel_token=new_cancel_token()))
+        bundles = BundleStore(replace(self._bundles.remote, cancel_token=new_cancel_token()))
         place = f"{self._folder}/{token}"
-        escort = RemoteStepClient(context, self._temporal, self._link, depot, self._parting, place)
+        step = RemoteStepClient(
+            context, self._temporal, self._client, bundles, self._shutting_down, place
+        )
         if not is_resumed:
-            self._tip = escort.send()
-        return escort.follow()
+            self._tip = step.send()
+        return step.follow()
 
     def forget(self, token: str) -> None:
-        self._open.discard(token)
-        self._is_untidy = True
+        """Mark the refs of an ended step for deletion."""
+        self._open_tokens.discard(token)
+        self._needs_cleanup = True
 
     def begin_shutdown(self) -> None:
-        self._parting.set()
+        """Make every call of `run` return soon, since the daemon is ending."""
+        self._shutting_down.set()
 
     def close(self) -> None:
-        limit = threading.Timer(LAST_SWEEP_SECONDS, self._depot.remote.cancel_token.stop.set)
+        """Delete the stale refs one last time, within a time limit."""
+        limit = threading.Timer(LAST_CLEANUP_SECONDS, self._bundles.remote.cancel_token.stop.set)
         limit.start()
-        self._sweeper.join()
-        self._sweep()
+        self._cleaner.join()
+        self._delete_stale_refs()
         limit.cancel()
 
-    def _keep_tidy(self) -> None:
-        while not self._parting.wait(SWEEP_SECONDS):
-            self._sweep()
+    def _clean_up_regularly(self) -> None:
+        """Delete stale refs every `CLEANUP_SECONDS`, until the daemon ends."""
+        while not self._shutting_down.wait(CLEANUP_SECONDS):
+            self._delete_stale_refs()
 
-    def _sweep(self) -> None:
-        """Late pushes go too. One ref stays, so that the history need not be sent again."""
-        if not self._is_untidy:
+    def _delete_stale_refs(self) -> None:
+        """Delete the refs of ended steps from the git remote, also those that were pushed late.
+
+        One ref stays, so that the history need not be sent again.
+        """
+        if not self._needs_cleanup:
             return
-        self._is_untidy, base = False, f"{self._folder}/base"
+        self._needs_cleanup = False
+        base = f"{self._folder}/base"
         try:
-            refs = self._depot.refs(self._folder)
+            refs = self._bundles.refs(self._folder)
             tokens = {ref: ref.rpartition("/")[2].partition("-")[0] for ref in refs if ref != base}
-            if stale := [f":{ref}" for ref, token in tokens.items() if token not in self._open]:
-                self._depot.push(*stale, *([f"{self._tip}:{base}"] if self._tip else ()))
+            refspecs = [f":{ref}" for ref in tokens if tokens[ref] not in self._open_tokens]
+            if refspecs:
+                if self._tip:
+                    refspecs.append(f"{self._tip}:{base}")
+                self._bundles.push(*refspecs)
         except (FactoryError, FaultError, OSError):
-            self._is_untidy = True
+            self._needs_cleanup = True

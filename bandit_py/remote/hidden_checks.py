@@ -1,4 +1,4 @@
-"""Parts what any worker may see of a card from its hidden checks."""
+"""Separates what any worker may see of a card from its hidden checks."""
 
 from collections.abc import Iterator
 from itertools import count
@@ -11,7 +11,10 @@ from bandit_py.core.events.results import ExamTest, GateResult
 
 
 def open_blobs(card: Card) -> Iterator[str | None]:
-    """What prompts and gates read. A blob that is not named here stays with the daemon."""
+    """Yield the card's blobs that prompts and gates read, and that any worker may see.
+
+    A blob that is not named here stays with the daemon.
+    """
     yield from (file.blob for file in card.spec.given)
     yield card.spec.origin.context if card.spec.origin else None
     for event in card.events:
@@ -29,6 +32,7 @@ def open_blobs(card: Card) -> Iterator[str | None]:
 
 
 def hidden_blobs(card: Card, step: e.StepName) -> list[str]:
+    """Return the blobs of the hidden checks that this step of the card needs."""
     if step == "examine":
         return []
     if step == "vet":
@@ -38,24 +42,32 @@ def hidden_blobs(card: Card, step: e.StepName) -> list[str]:
 
 
 def without_hidden_checks(card: Card) -> list[e.CardEvent]:
-    """Events that fold to the same card, less the names, hashes and failures of hidden checks."""
-    aliases, numbers = dict[str, str](), count(1)
+    """Return the card's events without the names, hashes and failures of hidden checks.
+
+    They still fold to the same card.
+    """
+    aliases: dict[str, str] = {}
+    numbers = count(1)
 
     def alias(secret: str) -> str:
+        """Return a neutral name for `secret`, the same one every time."""
         return aliases.setdefault(secret, f"hidden-{next(numbers)}")
 
     def changes(event: e.CardEvent) -> dict[str, object]:
+        """Return the fields of `event` to replace, with their harmless values."""
         match event:
             case e.CardCreated(spec=spec) | e.CardEdited(spec=spec):
                 files = (
                     GivenFile(path=alias(f.path), blob=alias(f.blob)) for f in spec.holdout_files
                 )
-                hidden = {"holdouts": tuple(map(alias, spec.holdouts)), "holdout_files": (*files,)}
+                hidden = {
+                    "holdouts": tuple(map(alias, spec.holdouts)),
+                    "holdout_files": tuple(files),
+                }
                 return {"spec": spec.model_copy(update=hidden)}
             case e.ExamSet(tests=tests):
-                return {
-                    "tests": (*(ExamTest(path=alias(t.path), blob="", command="") for t in tests),)
-                }
+                blanks = (ExamTest(path=alias(test.path), blob="", command="") for test in tests)
+                return {"tests": tuple(blanks)}
             case e.ExamStruck():
                 return {"paths": tuple(map(alias, event.paths))}
             case e.TurnFinished(step="examine"):
@@ -65,16 +77,19 @@ def without_hidden_checks(card: Card) -> list[e.CardEvent]:
             case e.PermissionAnswered():
                 return {"action": ""}
             case e.GateFinished():
-                return {"result": _veiled_gate(event.result, event.step == "recheck")}
+                return {"result": _without_hidden_output(event.result, event.step == "recheck")}
             case e.CardReturned(gate=GateResult() as gate):
-                return {"gate": _veiled_gate(gate, False)}
+                return {"gate": _without_hidden_output(gate, False)}
         return {}
 
     return [event.model_copy(update=changes(event)) for event in card.events]
 
 
-def _veiled_gate(gate: GateResult, is_of_stack: bool) -> GateResult:
-    """On a stack the project's own suite runs the examiner's tests too."""
+def _without_hidden_output(gate: GateResult, is_of_stack: bool) -> GateResult:
+    """Return the gate's result with the output of its hidden checks blanked.
+
+    On a stack all output is blanked, since the project's own suite runs the examiner's tests too.
+    """
     blank = {"output": "", "gist": None, "failures": ()}
     runs = (
         r.model_copy(update=blank) if is_of_stack or r.owner == "hidden" else r for r in gate.runs

@@ -1,4 +1,4 @@
-"""Sees one step to a worker and back, on the step's thread in the daemon."""
+"""Sends one step to a worker and waits for its answer, on the step's thread in the daemon."""
 
 import threading
 import time
@@ -21,7 +21,7 @@ from bandit_py.remote.transfer import (
     Envelope,
     Heartbeat,
     RefGoneError,
-    as_events,
+    load_events,
     unpack,
 )
 from bandit_py.steps.branch import card_commits
@@ -31,163 +31,202 @@ from bandit_py.system.process.runner import CancelToken
 
 PAUSES_SECONDS = (1, 1, 2, 4, 8, 15)  # The last is repeated.
 MAX_UNTAKEN_SECONDS = 3600
-ROLL_CALL_SECONDS = 3
-PARTING_SECONDS = 15  # How long a daemon that is ending waits for a worker to stop.
+LIST_WORKERS_SECONDS = 3
+SHUTDOWN_SECONDS = 15  # How long a daemon that is ending waits for a worker to stop.
 
 T = TypeVar("T")
 
 
-class _PartedError(Exception):
+class _ShutdownError(Exception):
     """The daemon ends, and leaves the step open for the next one."""
 
 
 class RemoteStepClient:
+    """The daemon's end of one remote step. `place` is the prefix of the step's refs."""
+
     def __init__(
         self,
         context: StepContext,
         temporal: Temporal,
-        link: TemporalClient,
-        depot: BundleStore,
-        parting: threading.Event,
+        client: TemporalClient,
+        bundles: BundleStore,
+        shutting_down: threading.Event,
         place: str,
     ) -> None:
-        self._context, self._temporal, self._link, self._depot = context, temporal, link, depot
-        self._parting, self._parts_at, self._place = parting, float("inf"), place
-        self._began = self._called_roll = time.monotonic()
-        # After a restart, the card holds what was told before.
-        token, relayed = context.started.token, context.card.running.relayed
-        self._worker, self._waits = (relayed.worker, relayed.waits) if relayed else (None, None)
-        self._permissions = sum(
-            p.token == token for p in context.card.history(e.PermissionAnswered)
+        self._context = context
+        self._temporal = temporal
+        self._client = client
+        self._bundles = bundles
+        self._shutting_down = shutting_down
+        self._leaves_at = float("inf")
+        self._place = place
+        self._began = time.monotonic()
+        self._listed_workers_at = self._began
+        # After a restart, the card holds what was reported before.
+        token = context.started.token
+        relayed = context.card.running.relayed
+        self._worker = relayed.worker if relayed else None
+        self._waits = relayed.waits if relayed else None
+        self._permissions = len(
+            [p for p in context.card.history(e.PermissionAnswered) if p.token == token]
         )
-        self._progress, self._length = context.card.running.progress, 0
-        self._live = context.services.project.live / token
+        self._progress = context.card.running.progress
+        self._live_length = 0
+        self._live_file = context.services.project.live / token
 
     def send(self) -> str:
-        """Returns the target's tip, which is on the remote now."""
-        context, remote, place = self._context, self._depot.remote, self._place
+        """Push the step's bundle and queue it. Return the target's tip, now on the git remote."""
+        context = self._context
+        remote = self._bundles.remote
+        place = self._place
         commit, tip = step_packing.pack_order(context, self._temporal.snapshot_seconds)
         order = step_packing.envelope_for(context.services.blobs, context.card, context.started)
-        order = order.model_copy(update={"place": place, "commit": commit})
-        depot = BundleStore(
+        order = order.with_place(place).with_commit(commit)
+        bundles = BundleStore(
             replace(
                 remote,
                 cancel_token=CancelToken(remote.cancel_token.token, context.cancel_token.stop),
             )
         )
-        self._insist(lambda: depot.push(f"{commit}:{place}-order"), self._give_up_unsent)
-        self._insist(lambda: self._link.start(order), self._give_up_unsent)
-        self._called_roll = time.monotonic()
+        self._retry(lambda: bundles.push(f"{commit}:{place}-order"), self._give_up_unsent)
+        self._retry(lambda: self._client.start(order), self._give_up_unsent)
+        self._listed_workers_at = time.monotonic()
         return tip
 
     def follow(self) -> e.StepEnded | None:
-        self._live.unlink(missing_ok=True)
+        """Report the step's progress and return its last event, or None if the daemon ends."""
+        self._live_file.unlink(missing_ok=True)
         try:
-            while not (outcome := self._insist(self._look, self._leave_if_parted)):
-                self._leave_if_parted()
-            return self._take(outcome) if isinstance(outcome, Envelope) else self._lose(outcome)
-        except _PartedError:
+            while not (outcome := self._retry(self._poll, self._raise_on_shutdown)):
+                self._raise_on_shutdown()
+            return (
+                self._accept(outcome) if isinstance(outcome, Envelope) else self._failure(outcome)
+            )
+        except _ShutdownError:
             return None
         finally:
-            self._live.unlink(missing_ok=True)
+            self._live_file.unlink(missing_ok=True)
 
-    def _look(self) -> Envelope | Fault | None:
-        started, is_stopped = self._context.started, self._context.cancel_token.stop.is_set()
-        if is_stopped:
-            self._link.cancel(started.token)
-        standing = self._link.look(started)
-        if standing.beat:
-            self._hear(standing.beat)
-        elif not (standing.is_taken or standing.outcome) and self._is_roll_due():
-            self._tell(why := why_untaken(str(started.queue), self._link.badges()))
-            if why and time.monotonic() - self._began > MAX_UNTAKEN_SECONDS:
-                self._link.cancel(started.token)
-                raise FaultError("project", why)
-        return standing.outcome
+    def _poll(self) -> Envelope | Fault | None:
+        """Ask the server about the step once. Return its answer or its fault, if it has ended."""
+        started = self._context.started
+        if self._context.cancel_token.stop.is_set():
+            self._client.cancel(started.token)
+        status = self._client.poll(started)
+        if status.heartbeat:
+            self._on_heartbeat(status.heartbeat)
+        elif not (status.is_taken or status.outcome):
+            self._report_missing_worker()
+        return status.outcome
 
-    def _is_roll_due(self) -> bool:
-        if is_due := time.monotonic() - self._called_roll > ROLL_CALL_SECONDS:
-            self._called_roll = time.monotonic()
-        return is_due
+    def _report_missing_worker(self) -> None:
+        """Report every few seconds why no worker can take the step, and give up after an hour."""
+        if time.monotonic() - self._listed_workers_at <= LIST_WORKERS_SECONDS:
+            return
+        self._listed_workers_at = time.monotonic()
+        started = self._context.started
+        why = why_untaken(str(started.queue), self._client.badges())
+        self._report_status(why)
+        if why and time.monotonic() - self._began > MAX_UNTAKEN_SECONDS:
+            self._client.cancel(started.token)
+            raise FaultError("project", why)
 
-    def _hear(self, beat: Heartbeat) -> None:
-        self._tell(beat.problem, beat.worker)
-        self._report([*beat.permissions, *filter(None, [beat.progress])])
-        fresh, self._length = beat.length - self._length, beat.length
+    def _on_heartbeat(self, heartbeat: Heartbeat) -> None:
+        """Report what is new in a heartbeat, and add its output to the live transcript."""
+        self._report_status(heartbeat.problem, heartbeat.worker)
+        events: list[e.StepEvent] = list(heartbeat.permissions)
+        if heartbeat.progress:
+            events.append(heartbeat.progress)
+        self._report_new(events)
+        fresh = heartbeat.length - self._live_length  # Negative if the transcript started over.
+        self._live_length = heartbeat.length
         if fresh:
             with suppress(OSError):
-                self._live.parent.mkdir(exist_ok=True)
-                with self._live.open("ab" if fresh > 0 else "wb") as file:
-                    file.write((beat.tail[-fresh:] if fresh > 0 else beat.tail).encode())
+                self._live_file.parent.mkdir(exist_ok=True)
+                with self._live_file.open("ab" if fresh > 0 else "wb") as file:
+                    file.write((heartbeat.tail[-fresh:] if fresh > 0 else heartbeat.tail).encode())
 
-    def _report(self, news: list[e.StepEvent]) -> None:
-        permissions = [event for event in news if isinstance(event, e.PermissionAnswered)]
+    def _report_new(self, events: list[e.StepEvent]) -> None:
+        """Report the permissions and progress among `events` that were not reported before."""
+        permissions = [event for event in events if isinstance(event, e.PermissionAnswered)]
         for permission in permissions[self._permissions :]:
             self._permissions += 1
             self._context.report(permission)
-        for event in (event for event in news if isinstance(event, e.TurnProgressed)):
-            told = self._progress
-            if not told or (told.usage, told.action) != (event.usage, event.action):
+        for event in (event for event in events if isinstance(event, e.TurnProgressed)):
+            reported = self._progress
+            if not reported or (reported.usage, reported.action) != (event.usage, event.action):
                 self._progress = event
                 self._context.report(event)
 
-    def _tell(self, waits: str | None, worker: str | None = None) -> None:
-        waits, worker = (
-            waits and self._context.services.secrets.redact(waits),
-            worker or self._worker,
-        )
+    def _report_status(self, waits: str | None, worker: str | None = None) -> None:
+        """Report which worker has the step and what it waits for, if either has changed."""
+        if waits:
+            waits = self._context.services.secrets.redact(waits)
+        worker = worker or self._worker
         # An error's details, in brackets, may differ at each try.
         is_same = (waits or "").partition("(")[0] == (self._waits or "").partition("(")[0]
         if not (is_same and worker == self._worker):
-            self._waits, self._worker = waits, worker
+            self._waits = waits
+            self._worker = worker
             self._context.report(self._context.event(e.StepRelayed, worker=worker, waits=waits))
 
-    def _take(self, answer: Envelope) -> e.StepEnded:
-        self._tell(None, answer.worker)
-        fetch = partial(self._depot.fetch, f"{answer.place}-answer")
+    def _accept(self, answer: Envelope) -> e.StepEnded:
+        """Fetch the answer's bundle, publish its work, and return the step's last event."""
+        self._report_status(None, answer.worker)
+        fetch = partial(self._bundles.fetch, f"{answer.place}-answer")
         try:
             if answer.commit:
-                self._insist(fetch, self._leave_if_parted)
+                self._retry(fetch, self._raise_on_shutdown)
         except RefGoneError:
             message = f"The result of {answer.worker} is gone from the git remote."
-            return self._lose(Fault(kind="lost", message=message))
-        *news, ended = self._open(answer)
-        self._report(news)
+            return self._failure(Fault(kind="lost", message=message))
+        *events, ended = self._events_of(answer)
+        self._report_new(events)
         if isinstance(ended, e.StepFailed) and not answer.commit:
-            return self._lose(ended.fault)
+            return self._failure(ended.fault)
         assert isinstance(ended, e.StepEnded)
         work = getattr(ended, "work", None)
-        return ended.model_copy(update={"work": self._keep(work)}) if work else ended
+        return ended.model_copy(update={"work": self._publish(work)}) if work else ended
 
-    def _lose(self, fault: Fault) -> e.StepEnded:
+    def _failure(self, fault: Fault) -> e.StepEnded:
+        """Return the event of a step that has no result, with any work that was pushed."""
         started = self._context.started
         pushed = self._last_pushed() if started.step == "work" else None
-        turn, work = getattr(pushed, "turn", None), getattr(pushed, "work", None)
+        turn = getattr(pushed, "turn", None)
+        work = getattr(pushed, "work", None)
         if started.role and started.seat and self._worker and not turn:
             usage = self._progress.usage if self._progress else Usage()
             turn = e.Turn(role=started.role, seat=started.seat, round=started.round, usage=usage)
-        return self._context.event(
-            e.StepFailed, fault=fault, turn=turn, work=work and self._keep(work)
-        )
+        if work:
+            work = self._publish(work)
+        return self._context.event(e.StepFailed, fault=fault, turn=turn, work=work)
 
     def _last_pushed(self) -> e.StepEvent | None:
-        """An actor works on, and may finish, while the server is away. No later push counts."""
+        """Return the last event of the answer or snapshot that is on the git remote, if any.
+
+        An actor works on, and may finish, while the server is away. No later push counts.
+        """
         for kind in ("answer", "snapshot"):
             with suppress(RefGoneError):
-                fetch = partial(self._depot.fetch_tip, f"{self._place}-{kind}")
-                commit = self._insist(fetch, self._leave_if_parted)
-                return self._open(Envelope(started=self._context.started, commit=commit))[-1]
+                fetch = partial(self._bundles.fetch_tip, f"{self._place}-{kind}")
+                commit = self._retry(fetch, self._raise_on_shutdown)
+                return self._events_of(Envelope(started=self._context.started, commit=commit))[-1]
         return None
 
-    def _open(self, answer: Envelope) -> list[e.StepEvent]:
+    def _events_of(self, answer: Envelope) -> list[e.StepEvent]:
+        """Store the blobs of a fetched answer, and return its events."""
         services = self._context.services
-        return as_events(unpack(services.git, services.blobs, answer).events)
+        return load_events(unpack(services.git, services.blobs, answer).events)
 
-    def _keep(self, work: Work) -> Work:
+    def _publish(self, work: Work) -> Work:
+        """Put the worker's commits on the card's branch."""
         return card_commits.publish(self._context, work)
 
-    def _insist(self, call: Callable[[], T], give_up: Callable[[], None]) -> T:
-        """Waiting steps keep their places, so no further ones are sent meanwhile."""
+    def _retry(self, call: Callable[[], T], give_up: Callable[[], None]) -> T:
+        """Repeat `call` while the server or git remote is down, until `give_up` raises.
+
+        Waiting steps keep their places, so no further ones are sent meanwhile.
+        """
         pauses = iter(PAUSES_SECONDS)
         while True:
             try:
@@ -195,20 +234,22 @@ class RemoteStepClient:
             except RefGoneError:
                 raise
             except (RemoteError, ServerError) as error:
-                self._tell(f"{error} It goes on by itself once that is mended.")
+                self._report_status(f"{error} It goes on by itself once that is fixed.")
             until = time.monotonic() + next(pauses, PAUSES_SECONDS[-1])
             while time.monotonic() < until:
                 give_up()
                 time.sleep(0.1)
 
     def _give_up_unsent(self) -> None:
+        """Raise a fault if the step was stopped, or could not be sent for an hour."""
         if self._context.cancel_token.stop.is_set():
             raise FaultError(STOPPED.kind, STOPPED.message)
         if time.monotonic() - self._began > MAX_UNTAKEN_SECONDS:
             raise FaultError("project", str(self._waits))
 
-    def _leave_if_parted(self) -> None:
-        if self._parting.is_set():
-            self._parts_at = min(self._parts_at, time.monotonic() + PARTING_SECONDS)
-        if time.monotonic() > self._parts_at:
-            raise _PartedError
+    def _raise_on_shutdown(self) -> None:
+        """Raise `_ShutdownError` once the daemon has been ending for `SHUTDOWN_SECONDS`."""
+        if self._shutting_down.is_set():
+            self._leaves_at = min(self._leaves_at, time.monotonic() + SHUTDOWN_SECONDS)
+        if time.monotonic() > self._leaves_at:
+            raise _ShutdownError

@@ -22,35 +22,41 @@ from bandit_py.remote.connection import CALL_TIMEOUT, SERVER_ERRORS, TemporalCon
 from bandit_py.remote.queues import ACTIVITY, WorkerIdentity, task_queue
 from bandit_py.remote.transfer import Envelope, Heartbeat
 
-LOOK_SECONDS = 1.0
+POLL_SECONDS = 1.0
 LONGEST_STEP = timedelta(days=7)  # Temporal wants one. A step's own limits end it far sooner.
 
 T = TypeVar("T")
 
 
 class ServerError(FactoryError):
-    pass
+    """A call to the Temporal server failed."""
 
 
 @dataclass(frozen=True)
 class ActivityStatus:
+    """Whether a worker has taken a step, its latest heartbeat, and its outcome if any."""
+
     is_taken: bool = False
-    beat: Heartbeat | None = None
+    heartbeat: Heartbeat | None = None
     outcome: Envelope | Fault | None = None
 
 
 class TemporalClient:
+    """Blocking calls to Temporal's async client, which runs on a thread of its own."""
+
     def __init__(self, server: TemporalConnection) -> None:
-        self._server, self._loop = server, asyncio.new_event_loop()
+        self._server = server
+        self._loop = asyncio.new_event_loop()
         threading.Thread(target=self._loop.run_forever, name="temporal", daemon=True).start()
         self._client = self._wait(server.connect(lazy=True))
 
     def start(self, order: Envelope) -> None:
-        """Safe to repeat."""
-        temporal, started = self._server.temporal, order.started
+        """Queue the order's step as an activity. It is safe to repeat."""
+        temporal = self._server.temporal
+        started = order.started
         starting = self._client.start_activity(
             ACTIVITY,
-            order.sealed(),
+            order.to_payload(),
             id=started.token,
             task_queue=self._queue_of(started),
             start_to_close_timeout=LONGEST_STEP,
@@ -63,24 +69,31 @@ class TemporalClient:
         with suppress(ActivityAlreadyStartedError):
             self._wait(starting)
 
-    def look(self, started: StepStarted) -> ActivityStatus:
-        """Returns when the activity ends, or after a moment."""
-        return self._wait(self._look(started.token, self._queue_of(started)))
+    def poll(self, started: StepStarted) -> ActivityStatus:
+        """Return the status of the step's activity, as soon as it ends or after a second."""
+        return self._wait(self._poll(started.token, self._queue_of(started)))
 
     def cancel(self, token: str) -> None:
+        """Ask the server to cancel the step with this token, and ignore a failure."""
         with suppress(ServerError):  # It may have just ended. If not, it is asked again.
             self._wait(self._client.get_activity_handle(token).cancel(rpc_timeout=CALL_TIMEOUT))
 
     def badges(self) -> list[WorkerIdentity]:
-        return self._wait(self._server.badges(self._client))
+        """Return the workers that have polled the server lately."""
+        return self._wait(self._server.workers(self._client))
 
     def _queue_of(self, started: StepStarted) -> str:
+        """Return the name of the task queue that the step goes to."""
         return task_queue(self._server.temporal, str(started.queue))
 
-    async def _look(self, token: str, queue: str) -> ActivityStatus:
+    async def _poll(self, token: str, queue: str) -> ActivityStatus:
+        """Wait briefly for the activity, then read its status.
+
+        Cancel it if no worker can get it.
+        """
         handle = self._client.get_activity_handle(token)
         with suppress(TimeoutError, ActivityFailureError, *SERVER_ERRORS):
-            await asyncio.wait_for(handle.result(), LOOK_SECONDS)
+            await asyncio.wait_for(handle.result(), POLL_SECONDS)
         try:
             seen = await handle.describe(
                 include_outcome=True, include_heartbeat_details=True, rpc_timeout=CALL_TIMEOUT
@@ -92,25 +105,28 @@ class TemporalClient:
                 outcome=Fault(kind="stopped", message="the server has no such step")
             )
         details = await seen.heartbeat_details() if seen.has_heartbeat_details() else None
-        beat = Heartbeat.model_validate_json(details[0]) if details else None
+        heartbeat = Heartbeat.model_validate_json(details[0]) if details else None
         outcome: Envelope | Fault | None = None
         if seen.status == Status.COMPLETED:
-            outcome = Envelope.opened(await seen.result() or b"")
+            outcome = Envelope.from_payload(await seen.result() or b"")
         elif seen.status == Status.CANCELED:
             outcome = STOPPED
-        elif seen.status == Status.TIMED_OUT and not beat:  # That is not held against the card.
+        elif (
+            seen.status == Status.TIMED_OUT and not heartbeat
+        ):  # That is not held against the card.
             outcome = Fault(kind="stopped", message="it was handed out, but no worker began it")
         elif seen.status not in (Status.RUNNING, Status.PAUSED):
-            who = f"The worker {beat.worker}" if beat else "Its worker"
+            who = f"The worker {heartbeat.worker}" if heartbeat else "Its worker"
             cause = one_line(str(await seen.outcome_failure()), 300)
             outcome = Fault(kind="lost", message=f"{who} was given up for lost ({cause}).")
         elif seen.task_queue != queue and not seen.last_worker_identity:
             # It was sent under an earlier version or `queue`, which no worker may poll any more.
             await handle.cancel(rpc_timeout=CALL_TIMEOUT)
-        return ActivityStatus(bool(seen.last_worker_identity), beat, outcome)
+        return ActivityStatus(bool(seen.last_worker_identity), heartbeat, outcome)
 
     def _wait(self, call: Coroutine[Any, Any, T]) -> T:
+        """Run a coroutine on the client's thread and return its result, or raise `ServerError`."""
         try:
             return asyncio.run_coroutine_threadsafe(call, self._loop).result()
         except SERVER_ERRORS as error:
-            raise ServerError(self._server.trouble(error)) from None
+            raise ServerError(self._server.describe_error(error)) from None

@@ -1,4 +1,4 @@
-"""What travels between daemon and worker: a parcel through git, an envelope through Temporal."""
+"""What travels between daemon and worker: a bundle through git, an envelope through Temporal."""
 
 import zlib
 from collections.abc import Iterable, Sequence
@@ -12,7 +12,7 @@ from bandit_py.core import events as e
 from bandit_py.core.config.serf import Serf
 from bandit_py.core.config.settings import Settings
 from bandit_py.core.ledger.measures import Measure
-from bandit_py.core.record import Record
+from bandit_py.core.record import STORED, Record
 from bandit_py.store.blobs import Blobs
 from bandit_py.system.git.remote import FETCH, GIT, Remote, RemoteError
 from bandit_py.system.git.repository import Git, GitError
@@ -22,19 +22,21 @@ MAX_ENVELOPE_BYTES = 1_500_000  # Temporal refuses a payload over 2 MB.
 _MANIFEST = "parcel.json"
 _FETCHED_REFS = "refs/factory/fetched"
 
-Line = dict[str, Any]  # An event, as the log has it.
+EventJson = dict[str, Any]  # An event, as the log has it.
 
 
-def as_lines(events: Iterable[e.Event]) -> tuple[Line, ...]:
+def dump_events(events: Iterable[e.Event]) -> tuple[EventJson, ...]:
+    """Return the events as JSON objects."""
     return tuple(event.model_dump(mode="json") for event in events)
 
 
-def as_events(lines: Iterable[Line]) -> list[Any]:
-    return [e.EVENT_TYPES[line["type"]].model_validate(line) for line in lines]
+def load_events(lines: Iterable[EventJson]) -> list[Any]:
+    """Return the events that `dump_events` made these JSON objects from."""
+    return [e.EVENT_TYPES[line["type"]].model_validate(line, context=STORED) for line in lines]
 
 
-class Brief(Record):
-    """An assignment, less its card."""
+class StepInputs(Record):
+    """The parts of a step's context that a worker needs, apart from the card."""
 
     settings: Settings
     files: dict[str, str]
@@ -43,22 +45,25 @@ class Brief(Record):
     guidance: tuple[e.GuidanceGiven, ...]
     measures: tuple[Measure, ...]
     skills: dict[str, str]  # The version of each.
-    tip: str
-    theirs: str | None
+    tip: str  # Of the card's target.
+    theirs: str | None  # What others have pushed to the card's pull request.
     branch_tip: str | None
     snapshot_seconds: float
 
 
 class StepBundle(Record):
-    """Any worker can read it. On the way out `events` are the card's; on the way back, news."""
+    """The manifest of a commit that carries a step's data, which any worker can read.
 
-    events: tuple[Line, ...] = ()
+    In an order `events` are the card's history, and in an answer they are the step's own.
+    """
+
+    events: tuple[EventJson, ...] = ()
     blobs: tuple[str, ...] = ()
-    brief: Brief | None = None
+    brief: StepInputs | None = None
 
 
 class Envelope(Record):
-    """An activity's input or result. It names a parcel, and holds what must stay out of that."""
+    """An activity's input or result. It names a bundle, and holds what must stay out of that."""
 
     model_config = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
 
@@ -66,19 +71,33 @@ class Envelope(Record):
     place: str = ""  # The start of the names of this step's refs.
     commit: str | None = None
     worker: str | None = None
-    events: tuple[Line, ...] = ()
+    events: tuple[EventJson, ...] = ()
     blobs: tuple[bytes, ...] = ()
 
-    def sealed(self) -> bytes:
+    def with_commit(self, commit: str) -> Self:
+        """Return a copy that names the bundle in `commit`."""
+        return self.model_copy(update={"commit": commit})
+
+    def with_place(self, place: str) -> Self:
+        """Return a copy whose step has its refs under the prefix `place`."""
+        return self.model_copy(update={"place": place})
+
+    def with_worker(self, worker: str) -> Self:
+        """Return a copy that names the worker which answers."""
+        return self.model_copy(update={"worker": worker})
+
+    def to_payload(self) -> bytes:
+        """Return the envelope as compressed JSON, for Temporal."""
         return zlib.compress(self.model_dump_json().encode())
 
     @classmethod
-    def opened(cls, payload: bytes) -> Self:
-        return cls.model_validate_json(zlib.decompress(payload))
+    def from_payload(cls, payload: bytes) -> Self:
+        """Return the envelope that `to_payload` made these bytes from."""
+        return cls.model_validate_json(zlib.decompress(payload), context=STORED)
 
 
 class Heartbeat(Record):
-    """A heartbeat. Only the latest is kept, so each tells all."""
+    """A running step's status. Temporal keeps only the latest, so each one is complete."""
 
     worker: str
     problem: str | None = None
@@ -89,39 +108,44 @@ class Heartbeat(Record):
 
 
 class RefGoneError(RemoteError):
-    pass
+    """The git remote does not have the ref that was asked for."""
 
 
 @dataclass(frozen=True)
 class BundleStore:
-    """The git remote that both sides reach."""
+    """The git remote through which the daemon and its workers exchange bundles."""
 
     remote: Remote
 
     @classmethod
     def at(cls, git: Git, name: str) -> Self:
+        """Return the store on the git remote with this name or URL."""
         return cls(Remote(git, name, new_cancel_token()))
 
     def push(self, *refspecs: str) -> None:
+        """Push the refspecs by force, without tags or submodules."""
         options = ("--quiet", "--force", "--no-follow-tags", "--recurse-submodules=no")
         self._call("push", *options, "--", self.remote.name, *refspecs)
 
     def fetch(self, ref: str) -> None:
-        """Only its objects: no ref of this repository moves."""
+        """Fetch the objects of `ref`, without moving any ref of this repository."""
         self._call(*FETCH, "--refmap=", "--", self.remote.name, ref)
 
     def fetch_tip(self, ref: str) -> str:
-        """For a ref whose commit no envelope names."""
-        git, copy = self.remote.git, f"{_FETCHED_REFS}/{self.remote.cancel_token.token}"
+        """Fetch `ref` and return its commit, for a ref whose commit no envelope names."""
+        git = self.remote.git
+        copy = f"{_FETCHED_REFS}/{self.remote.cancel_token.token}"
         self.fetch(f"+{ref}:{copy}")
         commit = git.run("rev-parse", copy)
         git.run("update-ref", "-d", copy)
         return commit
 
     def refs(self, folder: str) -> list[str]:
+        """Return the names of the remote's refs under `folder`."""
         return self._call("ls-remote", "--", self.remote.name, f"{folder}/*").split()[1::2]
 
     def _call(self, *args: str) -> str:
+        """Run a git command against the remote and return its output, or raise a `RemoteError`."""
         done = self.remote.call([*GIT, *args])
         if done.status:
             kind = RefGoneError if "couldn't find remote ref" in done.complaint else RemoteError
@@ -129,10 +153,14 @@ class BundleStore:
         return done.output
 
 
-def pack(git: Git, blobs: Blobs, parcel: StepBundle, commits: Iterable[str | None]) -> str:
-    """A commit with a file for each blob. `commits` are its parents, so they travel with it."""
-    files = {name: content for name in parcel.blobs if (content := blobs.get(name)) is not None}
-    files[_MANIFEST] = parcel.model_copy(update={"blobs": tuple(files)}).model_dump_json().encode()
+def pack(git: Git, blobs: Blobs, bundle: StepBundle, commits: Iterable[str | None]) -> str:
+    """Write the bundle as a commit with a file for each blob, and return that commit.
+
+    `commits` become its parents, so that they travel with it.
+    """
+    files = {name: content for name in bundle.blobs if (content := blobs.get(name)) is not None}
+    manifest = StepBundle(events=bundle.events, blobs=tuple(files), brief=bundle.brief)
+    files[_MANIFEST] = manifest.model_dump_json().encode()
     wanted = "".join(f"{commit}\n" for commit in dict.fromkeys(commits) if commit)
     found = git.run("cat-file", "--batch-check=%(objectname)", stdin=wanted.encode()).splitlines()
     parents = "".join(f"merge {line}\n" for line in found if not line.endswith("missing"))
@@ -147,24 +175,33 @@ def pack(git: Git, blobs: Blobs, parcel: StepBundle, commits: Iterable[str | Non
 
 
 def unpack(git: Git, blobs: Blobs, envelope: Envelope) -> StepBundle:
-    """Store the blobs of both, and return the parcel with the envelope's events, if it has any."""
-    parcel, contents = StepBundle(), list(envelope.blobs)
+    """Store the blobs of an envelope and of its bundle, and return the bundle.
+
+    The envelope's events, if it has any, take the place of the bundle's.
+    """
+    bundle = StepBundle()
+    contents = list(envelope.blobs)
     if envelope.commit:
-        parcel = StepBundle.model_validate_json(_read(git, envelope.commit, [_MANIFEST])[0])
-        contents += _read(git, envelope.commit, [n for n in parcel.blobs if blobs.get(n) is None])
+        (manifest,) = _read_files(git, envelope.commit, [_MANIFEST])
+        bundle = StepBundle.model_validate_json(manifest, context=STORED)
+        missing = [name for name in bundle.blobs if blobs.get(name) is None]
+        contents += _read_files(git, envelope.commit, missing)
     for content in contents:
         blobs.put(content, durable=False)
-    return parcel.model_copy(update={"events": envelope.events or parcel.events})
+    events = envelope.events or bundle.events
+    return StepBundle(events=events, blobs=bundle.blobs, brief=bundle.brief)
 
 
-def _read(git: Git, commit: str, names: Sequence[str]) -> list[bytes]:
+def _read_files(git: Git, commit: str, names: Sequence[str]) -> list[bytes]:
+    """Return the content of each named file in `commit`, or raise if one is missing."""
     if not names:
         return []
     asked = "".join(f"{commit}:{name}\n" for name in names).encode()
     output = BytesIO(git.attempt("cat-file", "--batch=%(objectsize)", stdin=asked).stdout)
     contents = []
     for name in names:
-        if not (size := output.readline().strip()).isdigit():
-            raise GitError(f"The parcel {commit[:8]} came without {name}.")
+        size = output.readline().strip()
+        if not size.isdigit():
+            raise GitError(f"The bundle {commit[:8]} came without {name}.")
         contents.append(output.read(int(size) + 1)[:-1])
     return contents

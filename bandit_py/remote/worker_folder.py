@@ -24,8 +24,14 @@ from bandit_py.system.workspace.pool import WorkspacePool, workspaces_folder
 def open_worker_folder(
     root: Path, gates_only: bool, say: Callable[[str], None]
 ) -> Iterator[ProjectServices]:
-    project, git = ProjectPaths(root, root / ".git"), Git(root)
-    mark, kind = project.vault / "worker", "gates-only" if gates_only else "full"
+    """Create or reopen a worker's folder, lock it, and yield the services for its steps.
+
+    Refuse another repository, a folder in use, and that of the other kind of worker.
+    """
+    project = ProjectPaths(root, root / ".git")
+    git = Git(root)
+    mark = project.vault / "worker"
+    kind = "gates-only" if gates_only else "full"
     if not mark.exists():
         if project.git_dir.exists():  # A worker moves branches at will.
             raise FactoryError(f"{root} is a repository already. Give the worker a new --folder.")
@@ -43,13 +49,17 @@ def open_worker_folder(
         git.require_version()
         git.run("init", "--quiet", "--initial-branch=worker")
         project.harnesses.mkdir(parents=True, exist_ok=True)
-        secrets, pool = Secrets(os.environ), WorkspacePool(git, workspaces_folder(root))
+        secrets = Secrets(os.environ)
+        pool = WorkspacePool(git, workspaces_folder(root))
         _free_workspaces(pool, say)
         yield ProjectServices(project, git, pool, Blobs(project, secrets), secrets)
 
 
 def _free_workspaces(pool: WorkspacePool, say: Callable[[str], None]) -> None:
-    """The daemon went on from the last snapshot of a worker that died. The rest is kept here."""
+    """Commit under a ref the edits that a dead worker left, and free their workspaces.
+
+    The daemon went on from that worker's last snapshot, so the rest is only kept here.
+    """
     for workspace in pool.existing():
         if lease := card_commits.read_lease(workspace):
             reaper.reap(lease.token)
@@ -63,5 +73,6 @@ def _free_workspaces(pool: WorkspacePool, say: Callable[[str], None]) -> None:
 
 
 def _put_under(git: Git, ref: str, work: Work) -> Work:
+    """Point `ref` at the work's head, and return the work."""
     git.run("update-ref", ref, work.head)
     return work

@@ -1,4 +1,4 @@
-"""One step on a worker: fetch the order, run the daemon's own function, push the answer."""
+"""One step on a worker: fetch the order, run the step, and push the answer."""
 
 import threading
 import time
@@ -10,7 +10,14 @@ from bandit_py.core.errors import FactoryError
 from bandit_py.core.events.faults import STOPPED, Fault
 from bandit_py.core.events.results import Work
 from bandit_py.remote import step_packing
-from bandit_py.remote.transfer import Brief, BundleStore, Envelope, Heartbeat, RefGoneError, unpack
+from bandit_py.remote.transfer import (
+    BundleStore,
+    Envelope,
+    Heartbeat,
+    RefGoneError,
+    StepInputs,
+    unpack,
+)
 from bandit_py.steps.branch import card_commits
 from bandit_py.steps.context import ProjectServices, StepContext, step_event
 from bandit_py.steps.run import run_step
@@ -28,22 +35,28 @@ MAX_TAIL_CHARACTERS = 8_000
 
 
 class WorkerStep:
+    """The worker's end of one step. `run` blocks, while another thread calls `heartbeat`."""
+
     def __init__(self, services: ProjectServices, remote: str, name: str, order: Envelope) -> None:
-        self._services, self._order, self._name = services, order, name
-        self._depot = BundleStore.at(services.git, remote)
+        self._services = services
+        self._order = order
+        self._name = name
+        self._bundles = BundleStore.at(services.git, remote)
         self.cancel_token = CancelToken(order.started.token)
-        self.is_hurried = threading.Event()  # Nobody will wait for the git remote to come back.
+        # It is set when nobody will wait for the git remote to come back.
+        self.stop_retrying = threading.Event()
         self._problem: str | None = None
         self._progress: e.TurnProgressed | None = None
         self._permissions: list[e.PermissionAnswered] = []
         self.ended: e.StepEnded | None = None
 
-    def beat(self) -> Heartbeat:
+    def heartbeat(self) -> Heartbeat:
+        """Return the step's progress so far, with the end of its transcript."""
         live = read_file(self._services.project.live / self.cancel_token.token) or b""
         text = live.decode(errors="ignore")
         return Heartbeat(
             worker=self._name,
-            problem=self._problem and self._services.secrets.redact(self._problem),
+            problem=self._services.secrets.redact(self._problem) if self._problem else None,
             progress=self._progress,
             permissions=tuple(self._permissions),
             tail=text[-MAX_TAIL_CHARACTERS:],
@@ -51,49 +64,75 @@ class WorkerStep:
         )
 
     def run(self) -> Envelope:
-        order, fault = self._order, STOPPED
+        """Fetch the order and run its step. Return the answer, which may report a failure."""
+        order = self._order
         try:
-            self._insist(lambda: self._depot.fetch(f"{order.place}-order"), MAX_FETCH_SECONDS)
-            return self._answer().model_copy(update={"worker": self._name})
+            self._retry(lambda: self._bundles.fetch(f"{order.place}-order"), MAX_FETCH_SECONDS)
+            answer = self._answer()
         except (FactoryError, OSError) as error:
-            advice = " Give it the daemon's `git_remote`." * isinstance(error, RefGoneError)
-            message = self._services.secrets.redact(f"On the worker {self._name}: {error}{advice}")
-            fault = (
-                fault if self.cancel_token.stop.is_set() else Fault(kind="project", message=message)
-            )
-        return step_packing.failed(order, fault).model_copy(update={"worker": self._name})
+            answer = step_packing.failed_answer(order, self._fault_of(error))
+        return answer.with_worker(self._name)
+
+    def _fault_of(self, error: Exception) -> Fault:
+        """Return the fault for an error of the worker itself, outside the step."""
+        if self.cancel_token.stop.is_set():
+            return STOPPED
+        message = f"On the worker {self._name}: {error}"
+        if isinstance(error, RefGoneError):
+            message += " Give it the daemon's `git_remote`."
+        return Fault(kind="project", message=self._services.secrets.redact(message))
 
     def _answer(self) -> Envelope:
-        services, order, token = self._services, self._order, self.cancel_token.token
-        parcel, skills = (
-            unpack(services.git, services.blobs, order),
-            services.project.skills / token,
-        )
-        assert parcel.brief
+        """Run the fetched step and push its result.
+
+        Edits stay under a ref until they are pushed.
+        """
+        services = self._services
+        order = self._order
+        token = self.cancel_token.token
+        bundle = unpack(services.git, services.blobs, order)
+        if bundle.brief is None:
+            raise FactoryError("The order came without the step's inputs.")
+        skills = services.project.skills / token
         try:
             context = step_packing.unpack_context(
-                services, parcel, self.cancel_token, skills, self._note
+                services,
+                order.started,
+                bundle,
+                bundle.brief,
+                self.cancel_token,
+                skills,
+                self._on_event,
             )
-            self.ended = ended = self._work(context, parcel.brief)
+            ended = self._run_with_snapshots(context, bundle.brief)
+            self.ended = ended
         finally:
             disk.remove(skills)
-        news = [*self._permissions, *filter(None, [self._progress]), ended]
-        answer = step_packing.pack_answer(services, order, news)
+        events: list[e.StepEvent] = list(self._permissions)
+        if self._progress:
+            events.append(self._progress)
+        events.append(ended)
+        answer = step_packing.pack_answer(services, order, events)
         work = getattr(ended, "work", None) if ended.step == "work" else None
         if work:
             services.git.run("update-ref", f"{UNSENT_REFS}/{token}", work.head)
             card_commits.release_kept(services.pool, token)
         refspec = f"{answer.commit}:{order.place}-answer"
-        self._insist(lambda: self._depot.push(refspec), MAX_PUSH_SECONDS, has_edits=bool(work))
-        if work and not self.is_hurried.is_set():
+        self._retry(lambda: self._bundles.push(refspec), MAX_PUSH_SECONDS, has_edits=bool(work))
+        if work and not self.stop_retrying.is_set():
             services.git.run("update-ref", "-d", f"{UNSENT_REFS}/{token}")
         return answer
 
-    def _work(self, context: StepContext, brief: Brief) -> e.StepEnded:
-        git, ref = context.services.git, f"refs/heads/{context.card.branch}"
-        git.run("update-ref", *((ref, brief.branch_tip) if brief.branch_tip else ("-d", ref)))
+    def _run_with_snapshots(self, context: StepContext, inputs: StepInputs) -> e.StepEnded:
+        """Set the card's branch as the daemon has it, and run the step while pushing snapshots."""
+        git = context.services.git
+        ref = f"refs/heads/{context.card.branch}"
+        if inputs.branch_tip:
+            git.run("update-ref", ref, inputs.branch_tip)
+        else:
+            git.run("update-ref", "-d", ref)
         done = threading.Event()
-        pusher = threading.Thread(target=self._push_snapshots, args=(done, brief.snapshot_seconds))
+        pusher = threading.Thread(target=self._push_snapshots, args=(done, inputs.snapshot_seconds))
         pusher.start()
         try:
             return run_step(context)
@@ -101,40 +140,47 @@ class WorkerStep:
             done.set()
             pusher.join()
             # It tells the remote what this clone has, so that the next fetch is small.
-            git.attempt("update-ref", "refs/factory/base", brief.tip)
+            git.attempt("update-ref", "refs/factory/base", inputs.tip)
 
-    def _note(self, event: e.StepEvent) -> None:
+    def _on_event(self, event: e.StepEvent) -> None:
+        """Keep an event of the running step, for the heartbeats and the answer."""
         if isinstance(event, e.TurnProgressed):
             self._progress = event
         elif isinstance(event, e.PermissionAnswered):
             self._permissions.append(event)
 
     def _push_snapshots(self, done: threading.Event, seconds: float) -> None:
+        """Push an actor's edits every `seconds` until `done`, in case this worker dies."""
         last: Work | None = None
         while self._order.started.step == "work" and not done.wait(seconds):
             # Files come and go under a running agent, and the next snapshot may do better.
             with suppress(FactoryError, OSError):
                 if work := self._snapshot(last):
-                    cut = step_event(e.StepFailed, self._order.started, fault=STOPPED, work=work)
-                    commit = step_packing.pack_answer(self._services, self._order, [cut]).commit
-                    self._depot.push(f"{commit}:{self._order.place}-snapshot")
+                    stopped = step_event(
+                        e.StepFailed, self._order.started, fault=STOPPED, work=work
+                    )
+                    commit = step_packing.pack_answer(self._services, self._order, [stopped]).commit
+                    self._bundles.push(f"{commit}:{self._order.place}-snapshot")
                     last = work
 
     def _snapshot(self, last: Work | None) -> Work | None:
-        """None if nothing has changed."""
+        """Commit the workspace's files on top of `last`, or return None if nothing has changed."""
         git = self._services.git
         for workspace in self._services.pool.existing():
-            if (
-                lease := card_commits.read_lease(workspace)
-            ) and lease.token == self.cancel_token.token:
-                last, tree = last or lease.work, workspace.glimpse_tree()
+            lease = card_commits.read_lease(workspace)
+            if lease and lease.token == self.cancel_token.token:
+                last = last or lease.work
+                tree = workspace.glimpse_tree()
                 if [tree] != commits.trees(git, last.head):
                     head = commits.commit_tree(git, tree, [last.head], lease.message)
                     return last.at(head)
         return None
 
-    def _insist(self, call: Callable[[], None], seconds: float, has_edits: bool = False) -> None:
-        """Only edits are worth the wait once the step is stopped."""
+    def _retry(self, call: Callable[[], None], seconds: float, has_edits: bool = False) -> None:
+        """Repeat `call` for up to `seconds` while the git remote fails, and then raise.
+
+        Once the step is stopped, only edits are worth the wait.
+        """
         deadline = time.monotonic() + seconds
         while True:
             try:
@@ -143,8 +189,12 @@ class WorkerStep:
                 return
             except RemoteError as error:
                 self._problem = f"On the worker {self._name}: {error}"
-                is_moot = isinstance(error, RefGoneError) or (
+                is_pointless = isinstance(error, RefGoneError) or (
                     self.cancel_token.stop.is_set() and not has_edits
                 )
-                if is_moot or time.monotonic() > deadline or self.is_hurried.wait(PAUSE_SECONDS):
+                if (
+                    is_pointless
+                    or time.monotonic() > deadline
+                    or self.stop_retrying.wait(PAUSE_SECONDS)
+                ):
                     raise

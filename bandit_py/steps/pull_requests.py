@@ -107,7 +107,7 @@ def push_for_review(
             return merged
         url = next((each.url for each in known if each.state == "OPEN"), None)
         if known and not url and not rules.knows_closed(card, known[0].url):
-            raise FaultError("card", rules.describe_closed(card, known[0].url))
+            raise rules.closed_fault(card, known[0].url)
         if stack.commit == stack.parent:
             raise RemoteError("Nothing is left to change. Close its pull request, and cancel it.")
         try:

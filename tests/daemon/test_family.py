@@ -113,7 +113,7 @@ def test_a_childs_spending_is_reported_and_its_cards_are_not_a_new_parents(proje
     assert (project.drain().returncode, project.card()["column"]) == (1, "in-progress")
 
 
-def test_words_reach_the_twin_once_and_with_no_daemon(project, repository):
+def test_messages_reach_the_childs_card_once_and_with_no_daemon(project, repository):
     child = repository("child")
     child.git("branch", "gone")
     project.configure(rounds=1)
@@ -144,7 +144,7 @@ def test_words_reach_the_twin_once_and_with_no_daemon(project, repository):
     assert "Evidence  proven" in project.ok("card", 2)
 
 
-def test_an_edit_that_came_too_late_reopens_the_twin_and_a_pause_holds(project, repository):
+def test_an_edit_that_came_too_late_reopens_the_childs_card_and_a_pause_holds(project, repository):
     child = repository("child")
     project.script(work="touch a.txt")
     project.ok("spawn", "kid", "--path", child.root)

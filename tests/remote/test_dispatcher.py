@@ -57,12 +57,12 @@ def test_where_a_step_runs(card, step, seat, speculative, kind):
     assert "agent/pi" not in kinds_taken(["pi"], gates_only=True)
 
 
-def test_a_veiled_card_folds_alike_without_naming_a_hidden_test():
+def test_a_card_without_its_hidden_checks_folds_alike_and_names_none():
     card = board().cards[3]
     fold_card(card, e.ExamStruck(card=3, paths=(EXAM.path,)))
     created, *later = events = without_hidden_checks(card)
-    twin = new_card(created)
+    copy = new_card(created)
     for event in later:
-        fold_card(twin, event)
-    assert twin.exam == card.attempt.exam == ()
+        fold_card(copy, event)
+    assert copy.attempt.exam == card.attempt.exam == ()
     assert not any(secret in repr(events) for secret in dict(EXAM).values())

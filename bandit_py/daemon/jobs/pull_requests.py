@@ -26,7 +26,7 @@ def watch(job_context: JobContext) -> None:
         try:
             event = _status_event(job_context, gh, card, pushed)
         except NoGhError as error:
-            event = rules.hold_for_trouble(card, f"{pushed.url} cannot be watched: {error}")
+            event = rules.hold_for_missing_gh(card, str(error))
         except RemoteError as error:
             job_context.store.warn(f"Card {card.id}: {error} It is asked again at the next look.")
             continue
@@ -45,7 +45,7 @@ def _status_event(
     if not rules.is_waiting(card):
         return None
     if pull_request.state == "CLOSED":
-        return rules.hold_for_trouble(card, rules.describe_closed(card, pushed.url))
+        return rules.hold_for_closing(card)
     answered = rules.answered(card)
     objections = [
         *_change_requests(gh, pull_request, answered),

@@ -71,7 +71,8 @@ class AcpSession:
                 "auth": {"_meta": {"gateway": self._gateway is not None}},
             },
         )
-        if (agent_version := initialize_result.get("protocolVersion")) != PROTOCOL_VERSION:
+        agent_version = initialize_result.get("protocolVersion")
+        if agent_version != PROTOCOL_VERSION:
             raise FaultError(
                 "launch",
                 f"The agent speaks ACP version {agent_version!r:.20}, and the factory speaks "
@@ -122,7 +123,8 @@ class AcpSession:
         changed = await self._send_request(
             "session/set_config_option", sessionId=self._id, configId=option, value=value
         )
-        if (kept := capabilities.current_value(changed, category)) != value:
+        kept = capabilities.current_value(changed, category)
+        if kept != value:
             raise FaultError(
                 "launch",
                 f"The agent was asked for the {category} '{value}' and chose {kept!r:.100}. "

@@ -61,7 +61,8 @@ def retry_fault(error: Event) -> Fault:
 def tokens(answer: Event) -> Usage:
     """Return the token counts in the agent's answer to the prompt."""
     if usage := object_at(answer, "usage"):
-        cached = "cachedReadTokens", "cachedWriteTokens"
-        return usage_of(usage, "inputTokens", *cached, "outputTokens")
+        return usage_of(
+            usage, "inputTokens", "cachedReadTokens", "cachedWriteTokens", "outputTokens"
+        )
     quota = object_at(answer, "_meta", "quota", "token_count")  # Gemini CLI's.
     return usage_of(quota, "input_tokens", "", "", "output_tokens")

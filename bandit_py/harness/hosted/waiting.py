@@ -50,10 +50,10 @@ class HostWaiter:
         return self._watchdog.check(self._seconds, bool(self._stream.open_tools))
 
     async def wait(self, work: Awaitable[Result]) -> Result:
-        """Await the work and return its result, or cancel it and raise HostError if the turn must
-        stop.
+        """Await the work and return its result.
 
-        The time of all calls adds up.
+        If the turn must stop, this cancels the work and raises HostError. The time of all calls
+        adds up.
         """
         task = asyncio.ensure_future(work)
         clock = asyncio.get_running_loop().time

@@ -77,22 +77,27 @@ class PaneTurn:
         if not relay.is_closed:
             self._paste_pending(now)
         if monitor.is_finished:
-            self._finished_at = self._finished_at or now
-            is_held = is_person_typing or now < max(
-                self._held_until, self._finished_at + SETTLE_SECONDS
-            )
+            if self._finished_at is None:
+                self._finished_at = now
+            settled_at = max(self._held_until, self._finished_at + SETTLE_SECONDS)
+            is_held = is_person_typing or now < settled_at
             return relay.is_closed or not is_held or seconds >= self._request.turn_seconds
         self._finished_at = None
-        if relay.is_closed:
-            self._abort_reason = Fault(kind="crash", message="Its pane was closed during the turn.")
-        elif not self._has_started and not is_person_typing and (alarm or seconds > START_SECONDS):
-            message = "The agent never took up its prompt, and may be waiting at a dialog."
-            self._abort_reason = Fault(
-                kind="launch", message=f"{message} {self._describe_screen()}"
-            )
-        elif alarm or (monitor.should_give_up and not is_person_typing):
-            self._abort_reason = monitor.last_error or alarm
+        self._abort_reason = self._reason_to_abort(seconds, alarm, is_person_typing)
         return self._abort_reason is not None
+
+    def _reason_to_abort(
+        self, seconds: float, alarm: Fault | None, is_person_typing: bool
+    ) -> Fault | None:
+        """Return the fault for which to end an unfinished turn, given the watchdog's `alarm`."""
+        if self._relay.is_closed:
+            return Fault(kind="crash", message="Its pane was closed during the turn.")
+        if not self._has_started and not is_person_typing and (alarm or seconds > START_SECONDS):
+            message = "The agent never took up its prompt, and may be waiting at a dialog."
+            return Fault(kind="launch", message=f"{message} {self._describe_screen()}")
+        if alarm or (self._monitor.should_give_up and not is_person_typing):
+            return self._monitor.last_error or alarm
+        return None
 
     def _paste_pending(self, now: float) -> None:
         """Type the prompt or the next waiting message into the interface, if it is ready."""

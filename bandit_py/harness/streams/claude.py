@@ -113,11 +113,17 @@ def _retry_fault(event: Event) -> Fault:
 
 def read_tokens(usage: object) -> Usage:
     """Return the token counts of a `usage` object in Anthropic's format."""
-    cached = "cache_read_input_tokens", "cache_creation_input_tokens"
-    return usage_of(usage, "input_tokens", *cached, "output_tokens")
+    return usage_of(
+        usage,
+        "input_tokens",
+        "cache_read_input_tokens",
+        "cache_creation_input_tokens",
+        "output_tokens",
+    )
 
 
 def _model_tokens(usage: object) -> Usage:
     """Return the token counts of one model's entry in `modelUsage`."""
-    cached = "cacheReadInputTokens", "cacheCreationInputTokens"
-    return usage_of(usage, "inputTokens", *cached, "outputTokens")
+    return usage_of(
+        usage, "inputTokens", "cacheReadInputTokens", "cacheCreationInputTokens", "outputTokens"
+    )

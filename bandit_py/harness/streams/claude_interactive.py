@@ -20,8 +20,8 @@ class InteractiveClaudeStream(ClaudeStream):
     def __init__(self, sink: Sink, mark: Redact, prompt: str) -> None:
         super().__init__(sink, mark)
         self.feed = StdinFeed()
-        self._sent: dict[str, int] = {}
-        self._taken: list[int] = []
+        self._sent: dict[str, int] = {}  # Message numbers, by the id of the awaited echo.
+        self._taken: list[int] = []  # Those that were echoed, and are not yet answered.
         self._write(prompt)
 
     def forward_messages(self, inbox: SimpleQueue[Message]) -> None:
@@ -32,7 +32,8 @@ class InteractiveClaudeStream(ClaudeStream):
         while self.open_tools and not self.is_finished and not inbox.empty():
             message = inbox.get()
             # The heading also keeps a leading slash from being taken for a command.
-            self._sent[self._write(f"Message:\n{message.text}")] = message.number
+            message_id = self._write(f"Message:\n{message.text}")
+            self._sent[message_id] = message.number
 
     def _read_event(self, event: Event) -> None:
         """Read the event, and report a message as delivered once the model begins to answer it."""

@@ -22,7 +22,8 @@ class CodexStream(EventStream):
                 self._read_item(item, is_done=phase == "item.completed")
             case {"type": "error", "message": str(message)}:
                 # Warnings come this way too.
-                if (fault := classify(message)).kind != "crash":
+                fault = classify(message)
+                if fault.kind != "crash":
                     self._note_error(fault)
             case {"type": "turn.failed", "error": {"message": str(message)}}:
                 self._finish(classify(message))

@@ -32,12 +32,14 @@ class OpencodeStream(EventStream):
     def _close(self, status: int | None) -> None:
         """Read the last line, and replace a failed turn's error with any cause in the log."""
         super()._close(status)
-        if self.last_error and (found := LOGGED_CAUSE.search(self._error_output())):
+        found = LOGGED_CAUSE.search(self._error_output())
+        if self.last_error and found:
             self.last_error = classify(found[1])
 
     def _read_log_line(self, line: bytearray) -> None:
         """Record the error if the log line reports a failed model request."""
-        if not self.is_finished and (found := LOGGED_ERROR.search(line)):
+        found = LOGGED_ERROR.search(line)
+        if found and not self.is_finished:
             self._note_error(classify(found[1].decode(errors="replace")))
 
     def _read_event(self, event: Event) -> None:

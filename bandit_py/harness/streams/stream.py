@@ -102,15 +102,16 @@ class Stream:
         """Return the fault for a process that exited with `status`, quoting its stderr."""
         ending = f"exited with status {status}" if status >= 0 else f"was ended by signal {-status}"
         output = self.redact(self._error_output())[-MAX_ERROR_LENGTH:]
-        return Fault(
-            kind="crash", message=f"The agent {ending}" + (f": {output}" if output else ".")
-        )
+        if not output:
+            return Fault(kind="crash", message=f"The agent {ending}.")
+        return Fault(kind="crash", message=f"The agent {ending}: {output}")
 
     def _report_message(self, text: str) -> None:
         """Make `text` the reply and report it to the sink, unless it is blank or a repeat."""
         kept = BoundedOutput()
         kept.write(self.mark(text).encode())
-        if text.strip() and (reply := kept.text()) != self.reply:
+        reply = kept.text()
+        if text.strip() and reply != self.reply:
             self.reply = reply
             self._sink(Said(without_markers(reply)))
 

@@ -60,7 +60,8 @@ class UhpStream(HostedStream):
             return
         output = response.get("output")
         self._read_output(output if isinstance(output, list) else [])
-        if (total := self._earlier_usage + usage_of(response.get("usage"), *COUNTS)) != self.usage:
+        total = self._earlier_usage + usage_of(response.get("usage"), *COUNTS)
+        if total != self.usage:
             self.usage = total
             self._sink(total)
         self.ending = _fault({**response, "error": self._error(response.get("error"))})
@@ -70,12 +71,14 @@ class UhpStream(HostedStream):
         for index, item in enumerate(output):
             if isinstance(item, dict):
                 self._read_item(item, index)
-        if self._is_first and (texts := [text for text in map(_text, output) if text.strip()]):
+        texts = [text for text in map(_text, output) if text.strip()]
+        if self._is_first and texts:
             self._report_message(texts[-1])
 
     def _read_item(self, item: Event, index: object) -> None:
         """Report a message or tool call, or close a call, unless the item was seen already."""
-        if (key := str(item.get("id") or index)) in self._seen:
+        key = str(item.get("id") or index)
+        if key in self._seen:
             return
         self._seen.add(key)
         match item:

@@ -27,9 +27,7 @@ class ChatWire(OpenAiWire):
     _limit_field = "max_tokens"
 
     async def ask(self, request: ModelRequest) -> ModelResponse:
-        """Return the model's response, retrying once if the host wants the token limit's newer
-        name.
-        """
+        """Return the model's response, retrying once if the host refuses `max_tokens`."""
         try:
             return await self._ask(request)
         except ProviderError as error:

@@ -93,7 +93,7 @@ def _tryout(name: str, outcome: CheckOutcome, required: bool) -> CheckTryout:
     """Summarise a check's outcome in one line, and note whether it would block every card."""
     cases = list(outcome.report.cases.values()) if outcome.report else []
     failed = sum(case.status == "failed" for case in cases)
-    green = outcome.status == 0 and not outcome.report_error
+    green = outcome.is_green
     if outcome.cannot_start:
         summary = "cannot start"
     elif outcome.status is None:

@@ -72,6 +72,7 @@ def listing_group(description: str, list_all: Callable[[bool], None]) -> typer.T
 
     @group.callback(invoke_without_command=True)
     def list_by_default(context: typer.Context, as_json: AsJson = False) -> None:
+        """Print the list if no command of the group was typed."""
         if not context.invoked_subcommand:
             list_all(as_json)
 

@@ -8,7 +8,8 @@ import orjson
 import typer
 
 from bandit_py.core import events as e
-from bandit_py.core.describe.events import describe_event, format_clock
+from bandit_py.core.describe.amounts import format_clock
+from bandit_py.core.describe.events import describe_event
 from bandit_py.core.text import printable
 
 COLUMN_COLOURS = {"in-progress": "cyan", "review": "yellow", "done": "green"}
@@ -57,6 +58,7 @@ def unfailing(printer: Callable[..., None]) -> Callable[..., None]:
     """Wrap a printer so that it ignores OSError, since the daemon must outlive its reader."""
 
     def attempt(*args: object) -> None:
+        """Call the printer, and ignore a failure to write."""
         with suppress(OSError):
             printer(*args)
 

@@ -104,6 +104,7 @@ class Dashboard(App[None]):
         return (self.snapshot.present or self.snapshot).state.seq
 
     def get_default_screen(self) -> BoardPage:
+        """Return the board, which is the screen that the dashboard opens on."""
         return BoardPage()
 
     def on_mount(self) -> None:
@@ -142,6 +143,7 @@ class Dashboard(App[None]):
         """
 
         def work() -> None:
+            """Run the action, and hand its result or error to the screen's thread."""
             try:
                 result = action(factory_at(self.project, self.warn))
             except TROUBLES as error:

@@ -9,7 +9,7 @@ from pydantic_core import to_jsonable_python
 from bandit_py.actions.agents import harnesses
 from bandit_py.cli.options import AsJson, Model, given, listing_group, open_current_factory
 from bandit_py.cli.output import say, say_json
-from bandit_py.core.describe.events import describe_spending
+from bandit_py.core.describe.amounts import describe_spending
 from bandit_py.core.text import one_line
 
 Name = Annotated[str, typer.Argument(metavar="NAME", help="The profile.")]
@@ -62,7 +62,9 @@ def add(
     ] = None,
 ) -> None:
     """Add a profile. Put -- before a command whose flags are also these."""
-    program, *args = command or [""]
+    words = command or [""]
+    program = words[0]
+    args = words[1:]
     fields = given(name=name, protocol=protocol.lower(), command=program or None, args=args or None)
     harnesses.add_harness(open_current_factory(), fields | given(model=model, key_env=key_env))
     say(f"Added .bandit/harnesses/{name}.json. Try it: factory harnesses test {shlex.quote(name)}")

@@ -40,18 +40,19 @@ def manage_panes(
     rows = panes.list_panes(factory)
     if action == "list":
         rows = [row for row in rows if not names or row.role in names]
-        lines = []
-        for row in rows:
-            if row.card:
-                doing = f"card {row.card}"
-            elif row.live:
-                doing = "in a turn"
-            else:
-                doing = "idle"
-            lines.append(f"{row.name:<16} {doing:<10} {row.multiplexer}")
+        lines = [
+            f"{row.name:<16} {_activity(row.card, row.live):<10} {row.multiplexer}" for row in rows
+        ]
     if as_json:
         say_json({"multiplexer": panes.multiplexer_name(), "panes": list(map(asdict, rows))})
     else:
         say("\n".join(lines) or "No pane is open. Try `factory start --visible actor`.")
         if rows and action != "close":
             say("Watch and type with `factory panes attach [ROLE]`.")
+
+
+def _activity(card: int | None, is_live: bool) -> str:
+    """Return what a pane is doing: working on a card, in some other turn, or nothing."""
+    if card:
+        return f"card {card}"
+    return "in a turn" if is_live else "idle"

@@ -10,7 +10,7 @@ from bandit_py.cli.options import given
 from bandit_py.cli.output import say, unfailing
 from bandit_py.core.config.settings import MAX_WORKERS
 from bandit_py.core.config.temporal import Temporal
-from bandit_py.core.describe.events import format_clock
+from bandit_py.core.describe.amounts import format_clock
 
 
 def _option(metavar: str, text: str) -> Any:

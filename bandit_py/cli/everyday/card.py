@@ -13,8 +13,8 @@ from bandit_py.core import events as e
 from bandit_py.core.cards.card import Card
 from bandit_py.core.cards.unread_messages import message_status
 from bandit_py.core.config.settings import Seat
+from bandit_py.core.describe.amounts import describe_spending
 from bandit_py.core.describe.diffs import guarded_files, guarded_first
-from bandit_py.core.describe.events import describe_spending
 from bandit_py.core.describe.json_views import card_view, unpriced_turns
 from bandit_py.core.describe.waiting_reasons import full_reason
 from bandit_py.core.errors import FactoryError

@@ -7,7 +7,8 @@ from threading import Event, Lock, Thread
 
 from bandit_py.cli.output import say, say_event, unfailing
 from bandit_py.core import events as e
-from bandit_py.core.describe.events import format_clock, is_news
+from bandit_py.core.describe.amounts import format_clock
+from bandit_py.core.describe.events import is_news
 from bandit_py.core.text import one_line
 
 # The wait before a reminder doubles each time, so that a night's output stays short.

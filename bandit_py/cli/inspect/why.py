@@ -9,7 +9,7 @@ from bandit_py.actions.inspect.why import LineOrigin, trace
 from bandit_py.cli.options import AsJson, open_current_factory
 from bandit_py.cli.output import say, say_json
 from bandit_py.core.cards.card import Card
-from bandit_py.core.describe.events import describe_spending
+from bandit_py.core.describe.amounts import describe_spending
 from bandit_py.core.describe.json_views import card_view
 from bandit_py.core.describe.receipt import gate_lines
 from bandit_py.core.text import clip, count

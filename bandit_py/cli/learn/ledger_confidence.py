@@ -37,9 +37,7 @@ def confidence(as_json: AsJson = False) -> None:
         say("No verdicts yet. They come as cards are graded.")
     for model, judgements in records.items():
         unreadable = sum(1 for judgement in judgements if judgement.verdict == "unreadable")
-        contradicted = sum(
-            1 for j in judgements if j.verdict == "pass" and j.sequel == "the gate was red"
-        )
+        contradicted = sum(1 for j in judgements if j.verdict == "pass" and j.gate_was_red)
         totals = f"{unreadable} unreadable, {count(contradicted, 'contradiction')} of the gate"
         say(f"{model}: {count(len(judgements), 'verdict')}, {totals}", bold=True)
         for line in _calibration_lines(judgements):

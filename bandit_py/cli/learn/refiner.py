@@ -72,19 +72,26 @@ def refine(
             "The refiner has made no pass yet.",
         )
     else:
-        # A stopping daemon interrupts this command, and the turn's cost must still be recorded.
-        stop = Event()
-        with calling_on_interrupt(lambda _: stop.set()):
-            passed = refiner_pass.refine(factory, force, dry_run, budget, warn, stop)
-        if force:
-            empty_message = "No recent card has failed."
-        else:
-            empty_message = "No failure recurs. See also --force."
-        _say_passes(factory, [passed] if passed else [], as_json, empty_message)
-        if passed and dry_run:
-            warn("This was a dry run: no edit was kept.")
-        if passed and passed.failed:
-            raise typer.Exit(1)
+        _run_pass(factory, force, dry_run, budget, as_json)
+
+
+def _run_pass(
+    factory: Factory, force: bool, dry_run: bool, budget: float | None, as_json: bool
+) -> None:
+    """Run one pass of the refiner and print its edits. Exit with 1 if its proposal is dropped."""
+    # A stopping daemon interrupts this command, and the turn's cost must still be recorded.
+    stop = Event()
+    with calling_on_interrupt(lambda _: stop.set()):
+        passed = refiner_pass.refine(factory, force, dry_run, budget, warn, stop)
+    if not passed:
+        message = "No recent card has failed." if force else "No failure recurs. See also --force."
+        _say_passes(factory, [], as_json, message)
+        return
+    _say_passes(factory, [passed], as_json, "")
+    if dry_run:
+        warn("This was a dry run: no edit was kept.")
+    if passed.failed:
+        raise typer.Exit(1)
 
 
 def _say_passes(

@@ -74,6 +74,7 @@ class CardActionsPage(Page):
         number = self.number or 0
 
         def retry(factory: Factory, note: str) -> str:
+            """Send the card back to the backlog with the note, and return the message to show."""
             retry_cancel_strike.retry(factory, number, note, {})
             return f"Card {number} is back in the backlog."
 
@@ -87,6 +88,7 @@ class CardActionsPage(Page):
         number = self.number or 0
 
         def cancel(factory: Factory) -> str:
+            """Cancel the card, and return the message to show."""
             retry_cancel_strike.cancel(factory, number)
             return f"Cancelled card {number}. To bring it back: factory retry {number}"
 
@@ -115,6 +117,7 @@ class CardActionsPage(Page):
         self.app.push_screen(ChatDialog(self.number, role))
 
     def _card_title(self) -> str:
+        """Return the selected card's title, or "" if no card is selected."""
         return self.card.spec.title if self.card else ""
 
 

@@ -10,8 +10,9 @@ from bandit_py.actions.steer.approve import describe_additions
 from bandit_py.core import events as e
 from bandit_py.core.cards.card import Card
 from bandit_py.core.cards.unread_messages import message_status
+from bandit_py.core.describe.amounts import describe_spending, format_clock
 from bandit_py.core.describe.diffs import guarded_files
-from bandit_py.core.describe.events import describe_event, describe_spending, format_clock
+from bandit_py.core.describe.events import describe_event
 from bandit_py.core.text import clip, count
 from bandit_py.tui.widgets.diff import diff_rows
 from bandit_py.tui.widgets.pager import BLANK, MAX_LINES, Row, line, prose

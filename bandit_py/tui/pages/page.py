@@ -109,6 +109,7 @@ class Page(Screen[None]):
         """Start a daemon in the background."""
 
         def start(factory: Factory) -> str:
+            """Start the daemon, and return the message to show."""
             pid, _ = pause_stop.detach(factory, ["start"])
             return f"The daemon runs in the background (pid {pid})."
 

@@ -6,12 +6,11 @@ from typing import Any
 from textual.screen import Screen
 
 from bandit_py.actions.everyday.dashboard_snapshot import DashboardSnapshot
-from bandit_py.core.describe.events import describe_event, format_clock
-from bandit_py.core.state import DAY_HOURS, hour_of
+from bandit_py.core.describe.amounts import format_clock
+from bandit_py.core.describe.events import describe_event
 from bandit_py.core.text import one_line
-from bandit_py.core.usage import Usage
 from bandit_py.tui.widgets.pager import Part, Row, width_of
-from bandit_py.tui.widgets.short_text import short_cost, short_count
+from bandit_py.tui.widgets.spending import spending_parts
 
 BUDGET_BAR_CELLS = 10
 MAX_NOTICES = 3
@@ -56,7 +55,7 @@ def top_bar(snapshot: DashboardSnapshot, name: str, now: float, width: int) -> I
     if waiting:
         verb = "needs" if waiting == 1 else "need"
         facts += [gap, (f"◆ {waiting} {verb} you", "bold needs")]
-    money = _spending_parts(
+    money = spending_parts(
         snapshot, now, BUDGET_BAR_CELLS if width >= 100 else BUDGET_BAR_CELLS // 2
     )
     room = max(2, width - width_of([*facts, *money]) - 16)
@@ -96,47 +95,6 @@ def key_bar(screen: Screen[Any], width: int) -> Iterator[Row]:
             side = right if binding.description in ALWAYS_SHOWN else left
             side.extend(parts)
     yield Row(tuple(left), right=tuple(right))
-
-
-def _spending_parts(snapshot: DashboardSnapshot, now: float, cells: int) -> tuple[Part, ...]:
-    """Return what was spent, with a bar `cells` wide for the budget that is nearest its limit."""
-    state = snapshot.state
-    settings = snapshot.state.settings
-    running = sum(
-        (c.running.progress.usage for c in snapshot.columns["in-progress"] if c.running.progress),
-        Usage(),
-    )
-    recent = (used for hour, used in state.hourly.items() if hour > hour_of(now) - DAY_HOURS)
-    total = state.spent + running
-    day = sum(recent, running)
-    budgets = []
-    for used, dollars, tokens, span in (
-        (total, settings.budget_usd, settings.budget_tokens, ""),
-        (day, settings.daily_budget_usd, settings.daily_budget_tokens, " a day"),
-    ):
-        if dollars is not None:
-            spent = short_cost(used) if used.cost_usd else "$0.00"
-            share = (used.cost_usd or 0) / dollars if dollars else 1
-            budgets.append((share, spent, f" of ${dollars:,g}{span} "))
-        if tokens is not None:
-            share = used.tokens / tokens if tokens else 1
-            budgets.append(
-                (share, short_count(used.tokens), f" of {short_count(tokens)} tok{span} ")
-            )
-    if not budgets:
-        return (
-            (short_cost(total), "bold"),
-            (" spent " if short_cost(total) else "no cost reported ", "quiet"),
-        )
-    share, spent, limit = max(budgets)
-    full = round(min(share, 1) * cells)
-    colour = "good" if share < 0.8 else "bad"
-    return (
-        (spent, "bold"),
-        (limit, "quiet"),
-        ("━" * full, colour),
-        ("─" * (cells - full) + " ", "line"),
-    )
 
 
 def _past_bar(snapshot: DashboardSnapshot, last: int, width: int) -> Iterator[Row]:

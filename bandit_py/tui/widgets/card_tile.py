@@ -58,7 +58,8 @@ def _status_rows(
         )
     elif card.hold:
         yield Row(((card.hold.reason, "needs"),), max_lines=4 if is_wide else 3)
-        key, verb = ("a", " approve") if card.hold.awaits_approval else ("r", " retry")
+        key = "a" if card.hold.awaits_approval else "r"
+        verb = " approve" if card.hold.awaits_approval else " retry"
         yield Row(((key, "bold accent"), (verb, "quiet")), right=(spent,))
     else:
         priority = f"priority {card.spec.priority:+}" if card.spec.priority else ""

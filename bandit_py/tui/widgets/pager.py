@@ -109,6 +109,7 @@ class Pager(ScrollView, can_focus=False):
         self.vertical_scrollbar.position = self.scroll_y  # It may appear after the scrolling.
 
     def _go_to_end(self) -> None:
+        """Scroll to the last line at once."""
         self.scroll_end(animate=False, immediate=True, x_axis=False, force=True)
 
     async def on_click(self, event: events.Click) -> None:
@@ -159,7 +160,9 @@ def _console() -> Console:
 @lru_cache(maxsize=8192)
 def _paint(row: Row, width: int, theme: str) -> list[Strip]:
     """Return a row's screen lines: wrapped, cut with an ellipsis, padded and styled."""
-    gutter, body, right = (_text(parts, theme) for parts in (row.gutter, row.parts, row.right))
+    gutter = _text(row.gutter, theme)
+    body = _text(row.parts, theme)
+    right = _text(row.right, theme)
     room = max(1, width - gutter.cell_len - right.cell_len)
     lines = list(body.wrap(_console(), room, overflow="fold")) if row.max_lines > 1 else [body]
     if len(lines) > row.max_lines:

@@ -4,8 +4,8 @@ from collections.abc import Iterable
 
 from bandit_py.core import events as e
 from bandit_py.core.config.settings import Seat
-from bandit_py.core.describe.amounts import format_dollars
-from bandit_py.core.describe.events import describe_event, describe_spending, format_clock, is_news
+from bandit_py.core.describe.amounts import describe_spending, format_clock, format_dollars
+from bandit_py.core.describe.events import describe_event, is_news
 from bandit_py.core.usage import Usage
 from bandit_py.tui.widgets.pager import Part, Row
 

@@ -41,7 +41,7 @@ def test_a_start_with_no_agent_installed(project):
     assert_refused(project, ["start"], "No coding agent", "Install")
 
 
-def test_bad_arguments(project):
+def test_bad_arguments_are_refused_and_change_nothing(project):
     project.board()
     for command in ("card", "diff", "approve", "retry", "cancel", "wait"):
         assert_refused(project, [command, 7], "no card 7", "factory board")
@@ -57,9 +57,10 @@ def test_bad_arguments(project):
     assert not list(project.home.glob("board/*/*"))
 
 
-def test_broken_files(project):
+def test_a_broken_config_or_profile_is_named(project):
     project.board()
-    config, profile = project.home / "config.json", project.home / "harnesses/broken.json"
+    config = project.home / "config.json"
+    profile = project.home / "harnesses/broken.json"
     for text, words in {"{": "valid JSON", "[]": "object", '{"wrokers": 1}': "workers"}.items():
         config.write_text(text)
         assert_refused(project, ["task", "A"], "config.json", words)

@@ -32,7 +32,7 @@ def test_events_follows_one_card_also_while_the_config_is_broken(project):
     assert list(map(json.loads, follower.output.read_text().splitlines())) == project.events(card=2)
 
 
-def test_wait(project):
+def test_wait_exits_by_what_became_of_the_cards(project):
     project.script(work="touch a")
     project.task("Lands", "--check", "test -f a")
     assert project.run("wait", 1, "--timeout", 0).returncode == 1

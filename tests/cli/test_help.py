@@ -1,11 +1,12 @@
 """The command line as one product."""
 
+import importlib
 import json
 import re
 
 import typer
 
-from bandit_py.cli.main import build_app
+from bandit_py.cli.main import COMMANDS, build_app
 
 
 def every_command(command=None):
@@ -24,7 +25,7 @@ def test_the_everyday_commands_and_flags_come_first(bare):
     assert re.findall(r"^│ (--[a-z]+) ", usage, re.MULTILINE)[:2] == ["--accept", "--check"]
 
 
-def test_another_tools_word_leads_to_ours(bare):
+def test_another_tools_command_name_leads_to_ours(bare):
     refused = bare.run("status")
     assert (refused.returncode, "Try: factory board" in refused.stderr) == (2, True)
 
@@ -54,3 +55,9 @@ def test_the_crew_and_a_wait_can_be_read_by_a_script(project):
     assert [(card["id"], card["column"]) for card in json.loads(waited.stdout)] == [
         (1, "cancelled")
     ]
+
+
+def test_each_command_lies_in_the_folder_of_its_group():
+    for group, commands in COMMANDS.items():
+        [folder] = {location.partition(".")[0] for location in commands.values()}
+        assert f'"{group}"' in importlib.import_module(f"bandit_py.cli.{folder}").__doc__

@@ -6,7 +6,8 @@ from tests.kit.project import wait_until
 
 
 def test_hooks_get_their_events_once_and_hold_nothing_up(project):
-    heard, slow = project.control / "heard", project.control / "slow"
+    heard = project.control / "heard"
+    slow = project.control / "slow"
     hooks = {
         "card.landed": [f"cat >>{heard}", "exit 3"],
         "Card.Cr*": f"cat >>{heard}",

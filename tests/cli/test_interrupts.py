@@ -55,7 +55,8 @@ def test_a_check_leaves_nothing_when_ended_and_the_next_clears_up_after_a_kill(p
         except psutil.NoSuchProcess:
             return True
 
-    (killed, orphan), (living, check) = hang("first"), hang("second")
+    (killed, orphan) = hang("first")
+    (living, check) = hang("second")
     killed.kill()
     killed.wait()
     for folder in project.folder.glob(PLACES):

@@ -16,7 +16,8 @@ STEP = {"card": 3, "step": "gate", "token": "t", "ts": "2100-01-01T00:00:00.000Z
 
 
 def test_a_long_silence_is_broken_ever_more_rarely(capsys):
-    printer, started = DaemonPrinter(), e.StepStarted(**STEP, round=1)
+    printer = DaemonPrinter()
+    started = e.StepStarted(**STEP, round=1)
     printer.event(started)
     printer.event(e.TurnProgressed(**STEP, usage=Usage(), action="setup: npm ci"))
     for seconds in (30, 60, 70, 140, 150):
@@ -26,11 +27,12 @@ def test_a_long_silence_is_broken_ever_more_rarely(capsys):
     ]
 
 
-def test_a_long_cause_is_told_once_in_whole_lines_with_the_next_step(capsys):
+def test_a_long_cause_is_printed_once_in_whole_lines_with_the_next_step(capsys):
     fault = setup_fault(
         f"Retrying {'x' * 300}\nERROR: no version of flake8\n\nERROR: gave up\n"
     ).fault
-    printer, started = DaemonPrinter(), e.StepStarted(**STEP, round=1)
+    printer = DaemonPrinter()
+    started = e.StepStarted(**STEP, round=1)
     printer.event(started)
     printer.event(e.StepFailed(**STEP, fault=Fault(kind="project", message=fault.message)))
     printer.notice(f"Paused: {fault.message}")

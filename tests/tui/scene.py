@@ -51,15 +51,16 @@ class Scene:
         project.env |= {"GIT_AUTHOR_DATE": date, "GIT_COMMITTER_DATE": date}
         project.git("init", "--quiet", "--initial-branch=main")
         project.write({".git/info/exclude": ".bandit/\n"})
-        self.project, self.base = project, project.commit({"slugs.py": BEFORE})
+        self.project = project
+        self.base = project.commit({"slugs.py": BEFORE})
         self.work = Work(base=self.base, head=project.commit({"slugs.py": AFTER}))
-        self.factory, self.now, self.seq = open_factory(project), DAWN, 0
+        self.factory = open_factory(project)
+        self.now = DAWN
+        self.seq = 0
         self.factory.project.events.mkdir(parents=True)
         self.factory.project.live.mkdir(parents=True)
-        self.log, self.blob = (
-            project.home / "events/000001.jsonl",
-            self.factory.store.blobs.put_text,
-        )
+        self.log = project.home / "events/000001.jsonl"
+        self.blob = self.factory.store.blobs.put_text
         settings = Settings(agent=SEAT.agent, model=SEAT.model, budget_usd=5)
         self.add(e.SettingsChanged(settings=settings, blob=self.blob("{}")))
         for role in ("actor", "critic", "grader", "master", "reviewer"):
@@ -83,7 +84,8 @@ class Scene:
     def add(self, *events):
         lines = []
         for event in events:
-            self.seq, self.now = self.seq + 1, self.now + 7
+            self.seq = self.seq + 1
+            self.now = self.now + 7
             stamp = {"seq": self.seq, "ts": datetime.fromtimestamp(self.now, UTC).isoformat()}
             lines.append(event.model_copy(update=stamp).model_dump_json() + "\n")
         with log_lock(self.factory.project), self.log.open("a") as file:
@@ -102,7 +104,8 @@ class Scene:
         usage = Usage(input_tokens=9000, cost_usd=0.21 if step == "work" else 0.03)
         blobs = dict.fromkeys(("reply", "transcript"), self.blob(text))
         turn = e.Turn(role=role, seat=SEAT, round=round, usage=usage, **blobs)
-        keys, work = self.begin(card, step, role, round), self.work if step == "work" else None
+        keys = self.begin(card, step, role, round)
+        work = self.work if step == "work" else None
         self.add(e.TurnFinished(**keys, turn=turn, said=read_reply(text), work=work))
 
     def gate(self, card, failure=None):
@@ -150,7 +153,8 @@ class Scene:
         self.hold(2)
         self.turn(4, "work", "actor", "Done.")
         self.begin(4, "gate")
-        keys, spent = self.begin(3, "work", "actor"), Usage(input_tokens=4000, cost_usd=0.08)
+        keys = self.begin(3, "work", "actor")
+        spent = Usage(input_tokens=4000, cost_usd=0.08)
         self.add(e.TurnProgressed(**keys, usage=spent, action="thinking"))
         self.add(e.MessageSent(card=3, role="critic", text="Is 50 before tax, or after?"))
         self.stream(3, "[Read: shipping.py]\nThe fee ignores the total.\n[Edit: shipping.py]\n")
@@ -172,7 +176,8 @@ async def until(pilot, wanted):
 
 async def settle(pilot):
     """Textual's pause goes by CPU time, so it misses an action that waits for git or a lock."""
-    app, calm = pilot.app, 0
+    app = pilot.app
+    calm = 0
     deadline = time.monotonic() + DEADLINE_SECONDS
     while calm < 2:  # What the last round has handled may have caused more.
         assert time.monotonic() < deadline, f"it does not come to rest\n{text_of(app)}"

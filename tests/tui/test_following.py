@@ -12,7 +12,7 @@ from tests.tui.scene import click, drive, text_of, type_in, until
 NASTY = "[/][red]x \x1b]0;t\x07\x1b[2J\u202e 漢字 "
 
 
-def test_a_death_a_restart_a_burst_and_a_resize_leave_the_choice_alone(scene):
+def test_a_death_a_restart_a_burst_and_a_resize_leave_the_selection_alone(scene):
     scene.morning()
 
     async def steps(pilot):
@@ -74,7 +74,8 @@ def test_every_moment_equals_a_fold_from_the_start(morning, monkeypatch):
         events = [event for event, _ in Log(morning.log.parent).read_tail()]
     past = past_state.PastState(morning.factory.project)
     for seq in (3, *range(len(events), 0, -1)):
-        expected, found = State(), past.state_at(seq)
+        expected = State()
+        found = past.state_at(seq)
         for event in events[:seq]:
             fold(expected, event)
         assert found.model_dump() == expected.model_dump()

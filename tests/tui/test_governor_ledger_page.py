@@ -13,7 +13,8 @@ def learn(scene):
     for name in ("add-tests", "refactor"):
         scene.add(e.LeverAdded(name=name, lever=Lever(name=name, measure="coverage")))
     for card, name in enumerate(["refactor"] * 2 + ["add-tests"] * 6):
-        before, after = max(card - 2, 0), max(card - 1, 0)
+        before = max(card - 2, 0)
+        after = max(card - 1, 0)
         moves = {
             "coverage": Movement(before=[61 + 3 * before], after=[61 + 3 * after]),
             "errors": Movement(before=[40 - before**2], after=[40 - after**2]),

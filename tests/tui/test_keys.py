@@ -82,26 +82,6 @@ def test_a_red_card_is_retried_with_a_note_and_talked_about(project, monkeypatch
     ]
 
 
-def test_the_edit_command_changes_only_what_is_named(project):
-    project.task("First", "--accept", "it works")
-    project.task("Second", "--after", 1)
-    assert "edited" in project.ok("edit", 1, "--title", "Renamed", "--priority", 5)
-    assert "as it was" in project.ok("edit", 1, "--priority", 5)
-    for flags, cause in (
-        ((), "Say what to change"),
-        (("--title", " "), "is empty"),
-        (("--priority", 5000), "1000"),
-        (("--after", 2), "cycle"),
-    ):
-        refused = project.run("edit", 1, *flags)
-        assert (refused.returncode, cause in refused.stderr) == (2, True)
-    card = project.card()
-    assert (card["title"], card["priority"], card["accept"]) == ("Renamed", 5, ["it works"])
-    assert len(project.events("card.edited")) == 1
-    project.ok("edit", 1, "--body", "-", stdin="From a pipe")
-    assert project.events("card.edited")[1]["spec"]["body"] == "From a pipe"
-
-
 def test_a_skill_can_be_granted_by_key_before_there_is_any_work(scene):
     scene.card(1, "Stamp it")
     scene.hold(1)

@@ -19,7 +19,8 @@ if grep -q "in French" "$PROMPT"; then echo bonjour; else echo hello; fi >greeti
 
 class Tmux:
     def __init__(self, project, socket):
-        self.project, self.argv = project, ["tmux", "-u", "-f", "/dev/null", "-S", socket]
+        self.project = project
+        self.argv = ["tmux", "-u", "-f", "/dev/null", "-S", socket]
 
     def run(self, *args):
         options = {"cwd": self.project.root, "env": self.project.env, "text": True}

@@ -43,10 +43,12 @@ def test_only_its_own_page_on_loopback_is_let_in(project, server):
 
 
 def test_chromium_adds_a_card_and_another_page_cannot(project, server):
-    node, chromium = need("node"), need_program("chromium")
+    node = need("node")
+    chromium = need_program("chromium")
     env = project.env | {"NODE_PATH": str(node / "node_modules")}
     del env["TMPDIR"]  # Chromium makes a socket there, whose path must be short.
-    script, picture = Path(__file__).with_name("browse.js"), project.folder / "page.png"
+    script = Path(__file__).with_name("browse.js")
+    picture = project.folder / "page.png"
     argv = [node / "node/bin/node", script, server.address, chromium, picture]
     seconds = 3 * DEADLINE_SECONDS  # Two pages and a dashboard start, one after another.
     done = subprocess.run(argv, env=env, capture_output=True, text=True, timeout=seconds)

@@ -5,7 +5,8 @@ from typing import Annotated
 import typer
 
 from bandit_py.actions.factory import Factory
-from bandit_py.actions.inspect.board import card_diff, read_blob, read_card
+from bandit_py.actions.inspect.board import read_blob, read_card
+from bandit_py.actions.inspect.card_diff import card_diff
 from bandit_py.cli.gate_output import QUOTE_CHARACTERS, say_gate, say_quote
 from bandit_py.cli.options import AsJson, CardId, open_current_factory
 from bandit_py.cli.output import COLUMN_COLOURS, say, say_event, say_json

@@ -4,7 +4,8 @@ from typing import Annotated
 
 import typer
 
-from bandit_py.actions.inspect import board
+from bandit_py.actions.inspect.board import read_card
+from bandit_py.actions.inspect.read_events import read_events
 from bandit_py.cli.options import AsJson, open_current_factory
 from bandit_py.cli.output import say_bytes, say_event
 
@@ -19,8 +20,8 @@ def events(
     """Print the log, an event a line."""
     factory = open_current_factory()
     if number is not None:
-        board.read_card(factory, number)
-    for event, line in board.read_events(factory, follow):
+        read_card(factory, number)
+    for event, line in read_events(factory, follow):
         if number is not None and getattr(event, "card", None) != number:
             continue
         if as_json:

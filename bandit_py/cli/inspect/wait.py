@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from bandit_py.actions.inspect import board
+from bandit_py.actions.inspect.wait import wait_for
 from bandit_py.cli.options import AsJson, CardIds, open_current_factory
 from bandit_py.cli.output import say, say_json
 from bandit_py.core.describe.json_views import card_view
@@ -21,7 +21,7 @@ def wait(
 ) -> None:
     """Wait for cards. Exits 0 if all are done, and 1 if one cannot move without you."""
     factory = open_current_factory()
-    cards = board.wait_for(factory, numbers, timeout, _say_awaited)
+    cards = wait_for(factory, numbers, timeout, _say_awaited)
     if as_json:
         say_json([card_view(factory.store.state, card) for card in cards])
     else:

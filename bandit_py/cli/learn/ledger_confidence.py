@@ -37,7 +37,7 @@ def confidence(as_json: AsJson = False) -> None:
         say("No verdicts yet. They come as cards are graded.")
     for model, judgements in records.items():
         unreadable = sum(1 for judgement in judgements if judgement.verdict == "unreadable")
-        contradicted = sum(1 for j in judgements if j.verdict == "pass" and j.gate_was_red)
+        contradicted = sum(1 for judgement in judgements if judgement.gate_was_red)
         totals = f"{unreadable} unreadable, {count(contradicted, 'contradiction')} of the gate"
         say(f"{model}: {count(len(judgements), 'verdict')}, {totals}", bold=True)
         for line in _calibration_lines(judgements):
@@ -49,7 +49,7 @@ def confidence(as_json: AsJson = False) -> None:
 def _calibration_lines(judgements: list[Judgement]) -> Iterator[str]:
     """Yield a line for each band of stated confidence, with how often its verdicts were right."""
     bands: dict[str, list[Judgement]] = {label: [] for _, label in (*BANDS, (0, "not stated"))}
-    for judgement in (j for j in judgements if j.was_right is not None):
+    for judgement in (each for each in judgements if each.was_right is not None):
         stated = judgement.confidence
         fitting = (label for least, label in BANDS if stated is not None and stated >= least)
         bands[next(fitting, "not stated")].append(judgement)

@@ -80,7 +80,7 @@ def run_request(
 ) -> None:
     """Plan a request and do its cards. With none: the phases that `factory spec` wrote."""
     from bandit_py.actions.everyday.init_repository import make_first_commit
-    from bandit_py.actions.inspect.board import wait_for
+    from bandit_py.actions.inspect.wait import wait_for
     from bandit_py.actions.planning import spec_principles
     from bandit_py.actions.planning.plan import plan
     from bandit_py.actions.steer.pause_stop import is_running

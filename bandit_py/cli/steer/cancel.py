@@ -1,6 +1,6 @@
 """`factory cancel`."""
 
-from bandit_py.actions.steer import retry_cancel_strike
+from bandit_py.actions.steer.cancel import cancel
 from bandit_py.cli.options import (
     CardIds,
     open_current_factory,
@@ -8,11 +8,11 @@ from bandit_py.cli.options import (
 from bandit_py.cli.output import say
 
 
-def cancel(numbers: CardIds) -> None:
+def cancel_cards(numbers: CardIds) -> None:
     """Take a card off the board. Its branch is kept."""
     factory = open_current_factory()
     for number in numbers:
-        card = retry_cancel_strike.cancel(factory, number)
+        card = cancel(factory, number)
         message = f"Cancelled card {number}."
         if card.attempt.work or card.step:
             message += f" Its work stays on the branch {card.branch}."

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from bandit_py.actions.factory import Factory
-from bandit_py.actions.steer import retry_cancel_strike
+from bandit_py.actions.steer.retry import named_cards, retry
 from bandit_py.cli.options import (
     Accept,
     Allow,
@@ -20,7 +20,7 @@ from bandit_py.cli.steer.daemon_notice import say_if_no_daemon
 from bandit_py.core.errors import RefusedError
 
 
-def retry(
+def retry_card(
     number: CardId,
     words: Annotated[str | None, typer.Argument(metavar="NOTE", help="For the actor.")] = None,
     note: Annotated[str | None, typer.Option(metavar="TEXT", help="The same as NOTE.")] = None,
@@ -34,14 +34,14 @@ def retry(
     factory = open_current_factory()
     if words:
         _warn_if_note_names_cards(factory, number, words)
-    retry_cancel_strike.retry(factory, number, "\n".join(filter(None, (words, note))), changes)
+    retry(factory, number, "\n".join(filter(None, (words, note))), changes)
     say(f"Card {number} is back in the backlog.")
     say_if_no_daemon(factory)
 
 
 def _warn_if_note_names_cards(factory: Factory, number: int, words: str) -> None:
     """Warn of a note that names cards, since `approve` and `cancel` take several numbers."""
-    others = retry_cancel_strike.named_cards(factory, words)
+    others = named_cards(factory, words)
     if not others:
         return
     warn(

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from bandit_py.actions.steer import retry_cancel_strike
+from bandit_py.actions.steer.strike import strike
 from bandit_py.cli.options import (
     CardId,
     open_current_factory,
@@ -14,7 +14,7 @@ from bandit_py.cli.steer.daemon_notice import say_if_no_daemon
 from bandit_py.core.text import list_some
 
 
-def strike(
+def strike_tests(
     number: CardId,
     paths: Annotated[
         list[str] | None, typer.Argument(metavar="PATH", help="Which; by default all.")
@@ -22,6 +22,6 @@ def strike(
 ) -> None:
     """Drop tests that the examiner got wrong, and gate the card again without them."""
     factory = open_current_factory()
-    struck = retry_cancel_strike.strike(factory, number, paths or ())
+    struck = strike(factory, number, paths or ())
     say(f"Struck {list_some(struck)}. The gate runs again.")
     say_if_no_daemon(factory)

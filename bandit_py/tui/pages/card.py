@@ -10,7 +10,7 @@ from textual.containers import Horizontal
 
 from bandit_py.actions.everyday.dashboard_snapshot import DashboardSnapshot
 from bandit_py.actions.factory import Factory
-from bandit_py.actions.inspect.board import latest_commit
+from bandit_py.actions.inspect.card_diff import latest_commit
 from bandit_py.core.cards.card import Card
 from bandit_py.core.text import count
 from bandit_py.tui.pages.card_actions import CardActionsPage

@@ -3,7 +3,9 @@
 from textual.binding import Binding
 
 from bandit_py.actions.factory import Factory
-from bandit_py.actions.steer import approve, edit, retry_cancel_strike
+from bandit_py.actions.steer import approve, edit
+from bandit_py.actions.steer.cancel import cancel
+from bandit_py.actions.steer.retry import retry
 from bandit_py.core.cards.card import OPEN, Card
 from bandit_py.core.cards.skills import is_asking
 from bandit_py.tui.dialogs.dialog import Confirmation, QuestionDialog
@@ -73,27 +75,27 @@ class CardActionsPage(Page):
         """Ask for a note, and send the selected card back to the backlog with it."""
         number = self.number or 0
 
-        def retry(factory: Factory, note: str) -> str:
+        def retry_card(factory: Factory, note: str) -> str:
             """Send the card back to the backlog with the note, and return the message to show."""
-            retry_cancel_strike.retry(factory, number, note, {})
+            retry(factory, number, note, {})
             return f"Card {number} is back in the backlog."
 
         hint = "A note for the actor, if you have one"
         self.app.push_screen(
-            QuestionDialog(f"Retry card {number}", hint, retry, self._card_title())
+            QuestionDialog(f"Retry card {number}", hint, retry_card, self._card_title())
         )
 
     def action_cancel(self) -> None:
         """Ask for confirmation, and cancel the selected card."""
         number = self.number or 0
 
-        def cancel(factory: Factory) -> str:
+        def cancel_card(factory: Factory) -> str:
             """Cancel the card, and return the message to show."""
-            retry_cancel_strike.cancel(factory, number)
+            cancel(factory, number)
             return f"Cancelled card {number}. To bring it back: factory retry {number}"
 
         about = f"{self._card_title()}\nIt leaves the board. Its work stays on its branch."
-        self.app.push_screen(Confirmation(f"Cancel card {number}?", about, cancel))
+        self.app.push_screen(Confirmation(f"Cancel card {number}?", about, cancel_card))
 
     def action_prioritise(self, by: int) -> None:
         """Add `by` to the selected card's priority."""

@@ -4,7 +4,8 @@ from collections.abc import Callable, Iterable, Iterator
 
 from bandit_py.actions.everyday.watch import card_thread
 from bandit_py.actions.factory import Factory
-from bandit_py.actions.inspect.board import card_diff, read_blob
+from bandit_py.actions.inspect.board import read_blob
+from bandit_py.actions.inspect.card_diff import card_diff
 from bandit_py.actions.inspect.live_turn import current_diff, live_transcript
 from bandit_py.actions.steer.approve import describe_additions
 from bandit_py.core import events as e

@@ -86,8 +86,10 @@ def test_a_skill_can_be_granted_by_key_before_there_is_any_work(scene):
     scene.card(1, "Stamp it")
     scene.hold(1)
     with scene.factory.store.locked() as state:
-        assert not can_approve(state.card(1))
-        assert can_approve(replace(state.card(1), call="a call that has no answer yet"))
+        card = state.card(1)
+        assert not can_approve(card)
+        asking = replace(card.dialogue, skill_call="a call that has no answer yet")
+        assert can_approve(replace(card, dialogue=asking))
 
 
 def test_a_landed_card_is_not_edited(morning):

@@ -1,4 +1,4 @@
-"""Second hard links inside the git folder, so that `git clean -fdx` loses nothing."""
+"""Keeps a second hard link to each file in the git folder, so `git clean -fdx` loses nothing."""
 
 import os
 import uuid
@@ -10,49 +10,53 @@ from bandit_py.store.paths import ProjectPaths
 
 
 def protect(project: ProjectPaths, path: Path) -> None:
-    # A file system without hard links goes without this safety, and `doctor` says so.
+    """Give the file a backup link, if the file system has hard links. `doctor` says if not."""
     with suppress(OSError):
         link_twin(project, path)
 
 
 def link_twin(project: ProjectPaths, path: Path) -> None:
-    """Give the file a second hard link in the git folder, unless it has one."""
-    twin = backup_path(project, path)
-    if not (twin.exists() and twin.samefile(path)):
-        make_folder(twin.parent)
-        draft = twin.with_name(f".draft-{uuid.uuid4().hex}")
-        os.link(path, draft)
-        draft.replace(twin)
+    """Give the file a second hard link in the git folder unless it has one, or raise `OSError`."""
+    backup = backup_path(project, path)
+    if backup.exists() and backup.samefile(path):
+        return
+    make_folder(backup.parent)
+    draft = backup.with_name(f".draft-{uuid.uuid4().hex}")
+    os.link(path, draft)
+    draft.replace(backup)
 
 
 def backup_path(project: ProjectPaths, path: Path) -> Path:
+    """Return where in the git folder the backup link of a path under `.bandit/` belongs."""
     return project.vault / path.relative_to(project.home)
 
 
 def mirror(project: ProjectPaths, paths: list[Path]) -> None:
-    """Protect all the files of one folder, and set aside the twins of those that left it."""
+    """Back up `paths`, which are all the files of one folder, and set aside its other backups."""
     for path in paths:
         protect(project, path)
-    twins = {backup_path(project, path) for path in paths}
-    if twins and all(twin.exists() for twin in twins):
-        for twin in set(backup_path(project, paths[0]).parent.glob("[!.]*")) - twins:
-            twin.replace(twin.with_name(f".removed-{twin.name}"))
+    backups = {backup_path(project, path) for path in paths}
+    if not backups or not all(backup.exists() for backup in backups):
+        return
+    folder = backup_path(project, paths[0]).parent
+    for stale in set(folder.glob("[!.]*")) - backups:
+        stale.replace(stale.with_name(f".removed-{stale.name}"))
 
 
 def protect_tree(project: ProjectPaths, folder: Path) -> None:
-    """What a person has deleted is forgotten, unless the log is gone too."""
+    """Back up every file under the folder, and drop the backups of those that a person deleted.
+
+    If the log is gone too, it was `git clean` that deleted them, so the backups stay.
+    """
     for path in filter(Path.is_file, folder.rglob("*")):
         protect(project, path)
-    for twin in filter(Path.is_file, list(backup_path(project, folder).rglob("*"))):
-        if (
-            not (project.home / twin.relative_to(project.vault)).exists()
-            and project.events.is_dir()
-        ):
-            twin.unlink()
+    for backup in _files_under(backup_path(project, folder)):
+        if not _original_path(project, backup).exists() and project.events.is_dir():
+            backup.unlink()
 
 
 def restore(project: ProjectPaths) -> bool:
-    """Bring back what is missing from `.bandit/`. True if the vault held a log."""
+    """Bring back what is missing from `.bandit/`, and tell whether the backups held a log."""
     # The log goes last: while it is missing, the next command starts the restore again.
     for name in ("blobs", "harnesses", "evals", "events"):
         _restore_folder(project, name)
@@ -60,23 +64,37 @@ def restore(project: ProjectPaths) -> bool:
 
 
 def protect_profiles(project: ProjectPaths) -> None:
-    """Profiles may hold keys, so they are kept here and never in the log."""
+    """Back up the agents' profiles, or restore them if their whole folder is gone.
+
+    Profiles may hold keys, so they are kept here and never in the log.
+    """
     if not project.harnesses.is_dir():
         _restore_folder(project, "harnesses")
     for profile in project.harnesses.glob("*.json"):
         protect(project, profile)
-    for twin in (project.vault / "harnesses").glob("*.json"):
-        if not (project.harnesses / twin.name).exists():
+    for backup in backup_path(project, project.harnesses).glob("*.json"):
+        if not _original_path(project, backup).exists():
             require_settled(project.harnesses)  # The whole folder may be on its way out.
             if project.harnesses.is_dir():
-                twin.unlink()
+                backup.unlink()
 
 
 def _restore_folder(project: ProjectPaths, name: str) -> None:
-    for twin in filter(Path.is_file, sorted((project.vault / name).rglob("*"))):
-        if twin.name.startswith((".draft-", ".removed-")):
+    """Link each backup of the folder `.bandit/NAME` back into place, where the file is missing."""
+    for backup in _files_under(project.vault / name):
+        if backup.name.startswith((".draft-", ".removed-")):
             continue
-        path = project.home / twin.relative_to(project.vault)
+        path = _original_path(project, backup)
         make_folder(path.parent)
         with suppress(FileExistsError):
-            os.link(twin, path)
+            os.link(backup, path)
+
+
+def _original_path(project: ProjectPaths, backup: Path) -> Path:
+    """Return the path under `.bandit/` that a backup link stands for."""
+    return project.home / backup.relative_to(project.vault)
+
+
+def _files_under(folder: Path) -> list[Path]:
+    """Return the files at any depth under the folder, sorted."""
+    return sorted(path for path in folder.rglob("*") if path.is_file())

@@ -20,28 +20,38 @@ MAX_CARD_BYTES = 4_000_000
 
 @dataclass(frozen=True)
 class Dropped:
+    """A person put a new card in `backlog/`."""
+
     path: Path  # A Markdown file, or a folder that holds a card.md.
 
 
 @dataclass(frozen=True)
 class Edited:
+    """A person changed the `card.md` in a card's folder."""
+
     card: Card
     folder: Path
 
 
 @dataclass(frozen=True)
 class Moved:
+    """A person moved a card's folder to another column."""
+
     card: Card
     column: str
 
 
 @dataclass(frozen=True)
 class Missing:
+    """A card's folder or its `card.md` is gone."""
+
     card: Card
 
 
 @dataclass(frozen=True)
 class Misplaced:
+    """A file or folder on the board that cannot be used where it is."""
+
     path: Path
     why: str
 
@@ -49,15 +59,20 @@ class Misplaced:
 def find_edits(
     board: Board, state: State, also: Iterable[int]
 ) -> Iterator[Dropped | Edited | Moved | Missing | Misplaced]:
-    """Looks at the open columns and the cards in `also`: `done/` is too large to read each time."""
+    """Yield each change that a person made to the board's folders since they were written.
+
+    It looks at the open columns and at the cards in `also`, since `done/` is too large to read each
+    time.
+    """
     numbers = state.open_ids | set(also)
-    resting = _resting(board, map(state.cards.__getitem__, numbers))
-    numbers -= set(resting.values())
+    untouched = _untouched_folders(board, (state.cards[number] for number in numbers))
+    numbers -= set(untouched.values())
     for column in OPEN:
-        for path in _entries(board.column_folder(column), but=resting):
-            if card := _owner(board, state, path):
+        for path in _entries(board.column_folder(column), but=untouched):
+            if card := _card_of_folder(board, state, path):
                 numbers.add(card.id)
-                if (folder := board.find(card)) and not _is_or_joins(path, folder):
+                folder = board.find(card)
+                if folder and path != folder and not _merge_second_folder(path, folder):
                     yield Misplaced(path, f"it is a second folder of card {card.id}")
             elif column == "backlog" and _is_card(path):
                 yield Dropped(path)
@@ -67,18 +82,24 @@ def find_edits(
         yield from _changes(board, state.cards[number])
 
 
-def _resting(board: Board, cards: Iterable[Card]) -> dict[str, int]:
-    """The folders that are just as the factory left them, as nearly all are at any look."""
-    resting, column_folder = {}, cache(board.column_folder)
+def _untouched_folders(board: Board, cards: Iterable[Card]) -> dict[str, int]:
+    """Return the folders that are just as the factory left them, with their cards' numbers.
+
+    Nearly all are at any look, so this is the quick path.
+    """
+    untouched = {}
+    column_folder = cache(board.column_folder)
     for card in cards:
         folder = f"{column_folder(card.column)}/{folder_names(card)[0]}"
-        content, stamp = read_file(f"{folder}/{CARD_FILE}"), read_file(f"{folder}/{STAMP_FILE}")
+        content = read_file(f"{folder}/{CARD_FILE}")
+        stamp = read_file(f"{folder}/{STAMP_FILE}")
         if content and stamp == f"{card.id} {card.column} {digest(content)}\n".encode():
-            resting[folder] = card.id
-    return resting
+            untouched[folder] = card.id
+    return untouched
 
 
 def _changes(board: Board, card: Card) -> Iterator[Edited | Moved | Missing]:
+    """Yield what a person did to this card's folder: edited, moved or deleted it."""
     folder = board.find(card)
     if folder is None:
         yield Missing(card)
@@ -93,24 +114,29 @@ def _changes(board: Board, card: Card) -> Iterator[Edited | Moved | Missing]:
         yield Moved(card, folder.parent.name)
 
 
-def _owner(board: Board, state: State, path: Path) -> Card | None:
+def _card_of_folder(board: Board, state: State, path: Path) -> Card | None:
+    """Return the card whose folder is at `path`, if any. A renamed folder gets its name back."""
     match = re.match(r"([1-9][0-9]{0,8})-", path.name)
     if match and int(match[1]) <= state.card_count:
         card = state.cards[int(match[1])]
         if path.name in folder_names(card) and path.is_dir():
             return card
     number, _, _ = read_stamp(path)
-    if number and number <= state.card_count and not board.find(card := state.cards[number]):
-        # It was renamed. Had it been copied, the first folder would still be there.
-        path.rename(path.with_name(folder_names(card)[0]))
-        return card
-    return None
+    if not number or number > state.card_count:
+        return None
+    card = state.cards[number]
+    if board.find(card):
+        return None  # This is a copy, since the first folder is still there.
+    path.rename(path.with_name(folder_names(card)[0]))
+    return card
 
 
-def _is_or_joins(path: Path, folder: Path) -> bool:
-    """An editor that saves after the card has moved makes the old folder again: take its file."""
-    if path == folder:
-        return True
+def _merge_second_folder(path: Path, folder: Path) -> bool:
+    """Try to merge `path` into the card's `folder`, and tell whether nothing is left to report.
+
+    An editor that saves after the card has moved makes the old folder again. Its `card.md` is
+    taken, unless the card's own has been edited too.
+    """
     is_unedited = digest(read_file(folder / CARD_FILE) or b"") == read_stamp(folder)[2]
     if not _entries(path):
         return True
@@ -123,11 +149,13 @@ def _is_or_joins(path: Path, folder: Path) -> bool:
 
 
 def _is_card(path: Path) -> bool:
+    """Tell whether the path is a Markdown file, or a folder that holds a `card.md`."""
     is_markdown = path.suffix.lower() in (".md", ".markdown") and path.is_file()
     return is_markdown or (path / CARD_FILE).is_file()
 
 
 def _entries(folder: Path, but: Container[str] = ()) -> list[Path]:
+    """Return the folder's sorted entries, without hidden or editors' files, or those in `but`."""
     names = sorted(os.listdir(folder)) if folder.is_dir() else []  # noqa: PTH208 (it is quicker)
     wanted = (name for name in names if f"{folder}/{name}" not in but)
     return [folder / name for name in wanted if not name.startswith((".", "#", "~"))]

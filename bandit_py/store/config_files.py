@@ -1,4 +1,4 @@
-"""The files that people edit, other than cards: each version is an event before it is used."""
+"""Reads the files that people edit, other than cards. Each version is logged before it is used."""
 
 import fnmatch
 import os
@@ -44,25 +44,29 @@ def changed_config(
     local = _read(shared, blobs, state, LOCAL_CONFIG, MAX_JSON_BYTES)
     marked = blobs.marked(config)
     marked_local = None if local is None else blobs.marked(local)
-    versions = digest(marked), None if marked_local is None else digest(marked_local)
-    if versions != (state.files.get(CONFIG), state.files.get(LOCAL_CONFIG)):
-        yield e.SettingsChanged(
-            settings=read_settings(config, local),
-            blob=blobs.put(marked),
-            local_blob=None if marked_local is None else blobs.put(marked_local),
-        )
+    local_version = None if marked_local is None else digest(marked_local)
+    if digest(marked) == state.files.get(CONFIG) and local_version == state.files.get(LOCAL_CONFIG):
+        return
+    settings = read_settings(config, local)
+    if marked_local is not None:
+        blobs.put(marked_local)
+    yield e.SettingsChanged(settings=settings, blob=blobs.put(marked), local_blob=local_version)
 
 
 def read_settings(shared: bytes | None, local: bytes | None) -> Settings:
-    """A key in the local file replaces the shared one whole."""
+    """Return the settings of `config.json` and `config.local.json`, or raise on a mistake.
+
+    A key in the local file replaces the shared one whole.
+    """
     keys: dict[str, object] = {}
     for name, content in ((CONFIG, shared), (LOCAL_CONFIG, local)):
         source = f".bandit/{name}"
         keys |= read_json_object(content or b"", source)
         settings = Settings.read(keys, source)
-        if stray := next((k for k in settings.hooks if not fnmatch.filter(e.EVENT_TYPES, k)), None):
-            advice = suggest(stray, e.EVENT_TYPES)
-            raise FactoryError(f"{source}: hooks: there is no event type '{stray}'. {advice}")
+        for pattern in settings.hooks:
+            if pattern and not fnmatch.filter(e.EVENT_TYPES, pattern):
+                advice = suggest(pattern, e.EVENT_TYPES)
+                raise FactoryError(f"{source}: hooks: there is no event type '{pattern}'. {advice}")
     return settings
 
 
@@ -83,14 +87,13 @@ def changed_texts(
         yield e.RefinerWritten()
     present = set(_serf_files(project.serfs)) - elsewhere
     present.update(name for name in elsewhere if is_text(name) and name in shared.on_target)
-    for name in sorted(
-        {PLAN, PRINCIPLES, *_shipped(), *present, *state.files} - {CONFIG, LOCAL_CONFIG, *behind}
-    ):
+    names = {PLAN, PRINCIPLES, *_shipped(), *present, *state.files}
+    for name in sorted(names - {CONFIG, LOCAL_CONFIG, *behind}):
         if name not in present and name in state.files and _was_deleted(name, present):
             yield e.FileChanged(path=name, by="person")
             continue
         try:
-            event = _read_text(shared, blobs, state, name)
+            event = _changed_text(shared, blobs, state, name)
         except FactoryError as error:
             warn(f"{error} Until then its last good version holds.")
             continue
@@ -102,7 +105,7 @@ def changed_texts(
 
 
 def is_text(name: str) -> bool:
-    """Whether `name` is the plan, the principles, or a serf's prompt or settings."""
+    """Tell whether `name` is the plan, the principles, or a serf's prompt or settings."""
     match name.split("/"):
         case ["serfs", serf, "prompt.md" | "serf.md"]:
             return bool(NAME.fullmatch(serf))
@@ -110,7 +113,11 @@ def is_text(name: str) -> bool:
 
 
 def _was_deleted(name: str, present: set[str]) -> bool:
-    """On purpose, that is: a memory of a serf who is still there, or one serf of one's own."""
+    """Tell whether a person deleted the missing file on purpose, so that it must not come back.
+
+    That holds for a memory of a serf who is still there, and for a serf that a person made while
+    all the shipped ones are still there.
+    """
     match name.split("/"):
         case ["serfs", serf, "memory", _] if f"serfs/{serf}/prompt.md" in present:
             return True
@@ -120,15 +127,23 @@ def _was_deleted(name: str, present: set[str]) -> bool:
 
 
 def _serf_files(folder: Path) -> Iterator[str]:
-    """By `os` calls on strings, which every command can afford."""
-    for serf in filter(NAME.fullmatch, _names(str(folder))):
-        if "prompt.md" in (own := _names(f"{folder}/{serf}")):
-            yield from (f"serfs/{serf}/{name}" for name in ("prompt.md", "serf.md") if name in own)
-            memories = _names(f"{folder}/{serf}/memory")
-            yield from (f"serfs/{serf}/memory/{n}" for n in memories if _MEMORY.fullmatch(n))
+    """Yield the name under `.bandit/` of each serf's prompt, settings and memories in `folder`.
+
+    Every command runs this, so it works on strings, which is quicker than `Path`.
+    """
+    for serf in filter(NAME.fullmatch, _list_folder(str(folder))):
+        names = _list_folder(f"{folder}/{serf}")
+        if "prompt.md" not in names:
+            continue
+        yield f"serfs/{serf}/prompt.md"
+        if "serf.md" in names:
+            yield f"serfs/{serf}/serf.md"
+        for memory in filter(_MEMORY.fullmatch, _list_folder(f"{folder}/{serf}/memory")):
+            yield f"serfs/{serf}/memory/{memory}"
 
 
-def _names(folder: str) -> list[str]:
+def _list_folder(folder: str) -> list[str]:
+    """Return the names in a folder, or none if it does not exist."""
     try:
         return os.listdir(folder)  # noqa: PTH208
     except (FileNotFoundError, NotADirectoryError):
@@ -137,10 +152,17 @@ def _names(folder: str) -> list[str]:
 
 @cache
 def _shipped() -> dict[str, bytes]:
+    """Return the serfs' files that come with the program, by their names under `.bandit/`."""
     return {name: (ROLES / name.removeprefix("serfs/")).read_bytes() for name in _serf_files(ROLES)}
 
 
-def _read_text(shared: SharedFiles, blobs: Blobs, state: State, name: str) -> e.FileChanged | None:
+def _changed_text(
+    shared: SharedFiles, blobs: Blobs, state: State, name: str
+) -> e.FileChanged | None:
+    """Return an event if the file has a version that the log lacks.
+
+    A shipped file that no person has edited is first brought up to this release's version.
+    """
     content = _read(shared, blobs, state, name, MAX_TEXT_BYTES)
     default = _shipped().get(name)
     if content is None or digest(blobs.marked(content)) == state.files.get(name):
@@ -163,7 +185,10 @@ def _read_text(shared: SharedFiles, blobs: Blobs, state: State, name: str) -> e.
 
 
 def _read(shared: SharedFiles, blobs: Blobs, state: State, name: str, limit: int) -> bytes | None:
-    """Return a file's content, or else the log's: `git clean` must not switch off the checks."""
+    """Return a file's content. If it is missing, bring back the version that the log holds.
+
+    Otherwise `git clean` would switch off the project's checks.
+    """
     content = shared.read(name, limit)
     if name not in state.files or (content is not None and digest(content) == state.files[name]):
         return content
@@ -184,7 +209,10 @@ def _read(shared: SharedFiles, blobs: Blobs, state: State, name: str, limit: int
 
 
 def _bring_back(shared: SharedFiles, blobs: Blobs, name: str, logged: bytes) -> bytes:
-    """Write a missing file again as the person wrote it, or not at all."""
+    """Write a missing file again from its `logged` content, and return the content.
+
+    The file is not written if it held a key whose value this process lacks.
+    """
     try:
         content = blobs.restored(logged)
     except MissingKeyError:

@@ -14,11 +14,11 @@ DEBOUNCE_MS = 50
 def changes(
     folders: list[Path], stop: threading.Event, timeout_seconds: float, step_ms: int = STEP_MS
 ) -> Iterator[bool]:
-    """Yields True after a change in one of the folders, and False after a quiet `timeout`."""
+    """Yield True after a change in one of the folders, and False after each quiet timeout."""
     while not stop.is_set():
         pause_seconds = STEP_MS / 1000
         try:
-            identities = _identities(folders)
+            inodes = _inodes(folders)
             for changed in watchfiles.watch(
                 *folders,
                 watch_filter=None,
@@ -31,7 +31,7 @@ def changes(
             ):
                 yield bool(changed)
                 # A watch dies with its folder, as after `git clean`.
-                if _identities(folders) != identities or _was_deleted(folders, changed):
+                if _inodes(folders) != inodes or _was_deleted(folders, changed):
                     break
         except FileNotFoundError:
             pass
@@ -43,8 +43,10 @@ def changes(
 
 
 def _was_deleted(folders: list[Path], changed: set[tuple[watchfiles.Change, str]]) -> bool:
+    """Tell whether one of the watched folders itself is among the deleted paths."""
     return any((watchfiles.Change.deleted, str(folder)) in changed for folder in folders)
 
 
-def _identities(folders: list[Path]) -> list[int | None]:
+def _inodes(folders: list[Path]) -> list[int | None]:
+    """Return each folder's inode, or None if it is missing. A folder made anew has another."""
     return [folder.stat().st_ino if folder.exists() else None for folder in folders]

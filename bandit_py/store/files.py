@@ -26,9 +26,13 @@ class StillWrittenError(OSError):
 def write_file(
     path: Path, content: bytes, *, durable: bool = False, within: Path | None = None
 ) -> None:
-    """`within` is a folder that a person may be moving, so it is never made again."""
-    make_folder(folder := path.parent, within)
-    draft = folder / f".draft-{os.getpid()}-{threading.get_ident()}"
+    """Replace the file in one step, by writing a draft and renaming it, and make its folders.
+
+    `durable` waits for the disk. `within` is a folder that a person may be moving, so it is never
+    made again.
+    """
+    make_folder(path.parent, within)
+    draft = path.parent / f".draft-{os.getpid()}-{threading.get_ident()}"
     try:
         with draft.open("wb") as file:
             file.write(content)
@@ -42,7 +46,7 @@ def write_file(
 
 
 def make_folder(folder: Path, within: Path | None = None) -> None:
-    """With its parents, but a repository that was moved or deleted is not made again."""
+    """Make the folder and its parents, but never `within` or a repository that is gone."""
     if folder.is_dir():
         return
     if folder.name == ".git" or folder == within:
@@ -53,12 +57,13 @@ def make_folder(folder: Path, within: Path | None = None) -> None:
 
 
 def update_file(path: Path, content: bytes, within: Path | None = None) -> None:
+    """Write the file as `write_file` does, unless it has this content already."""
     if read_file(path) != content:
         write_file(path, content, within=within)
 
 
 def read_file(path: Path | str, limit_bytes: int | None = None) -> bytes | None:
-    """None if there is no such file."""
+    """Return a file's or a pipe's content, or None if it is missing. Refuse one over the limit."""
     try:
         with open(path, "rb", buffering=CHUNK_BYTES, opener=open_at_once) as file:
             if not stat.S_ISREG(os.fstat(file.fileno()).st_mode):
@@ -73,11 +78,13 @@ def read_file(path: Path | str, limit_bytes: int | None = None) -> bytes | None:
 
 def require_settled(path: Path) -> None:
     """Raise if the file is fresh, so that the caller can wait for it without the log's lock."""
-    if 0 <= (age := time.time() - path.stat().st_mtime) < SETTLE_SECONDS:
+    age = time.time() - path.stat().st_mtime
+    if 0 <= age < SETTLE_SECONDS:
         raise StillWrittenError(path, SETTLE_SECONDS - age)
 
 
 def decode(content: bytes, source: str) -> str:
+    """Return the content of the file named `source` as text, or refuse it if it is not UTF-8."""
     try:
         return content.decode("utf-8-sig")
     except UnicodeDecodeError as error:
@@ -87,6 +94,7 @@ def decode(content: bytes, source: str) -> str:
 
 
 def sync_folder(folder: Path) -> None:
+    """Wait until the folder's list of names is on the disk, so that a new file survives a crash."""
     descriptor = os.open(folder, os.O_RDONLY)
     try:
         os.fsync(descriptor)

@@ -9,23 +9,28 @@ from bandit_py.store.paths import ProjectPaths
 
 SERF_FOLDER = ".serf"
 KEPT_FOLDER = ".bandit.old"  # Where wisbech/bandit's own folder goes, since ours needs its name.
-_THEIR_EVENT = re.compile(rb'\W*\{(?!.*"v" ?:).*"type"')
-_THEIR_CARD = re.compile(rb"\W*---\s+(?:\w+:.*\n)*?(column|id): ")
-_THEIR_CONFIG = re.compile(rb'(?s:.*)"(maxRetries|refineEveryCards|visibleSerfs|timeoutMs)" ?:')
+_LEGACY_EVENT = re.compile(rb'\W*\{(?!.*"v" ?:).*"type"')
+_LEGACY_CARD = re.compile(rb"\W*---\s+(?:\w+:.*\n)*?(column|id): ")
+_LEGACY_CONFIG = re.compile(rb'(?s:.*)"(maxRetries|refineEveryCards|visibleSerfs|timeoutMs)" ?:')
 _SIGNS = {
-    "events/*.jsonl": _THEIR_EVENT,
-    "board/*/*/card.md": _THEIR_CARD,
-    "config.json": _THEIR_CONFIG,
+    "events/*.jsonl": _LEGACY_EVENT,
+    "board/*/*/card.md": _LEGACY_CARD,
+    "config.json": _LEGACY_CONFIG,
     # These alone are in a clone of a project that tracked only its profiles.
     "harnesses/headless.json": re.compile(rb'(?s:.*)"capabilities" ?:'),
 }
 
 
 def refuse_legacy_folders(project: ProjectPaths) -> None:
+    """Raise if the project has an earlier tool's folder that must be migrated first."""
     if (project.events / FIRST_FILE).exists():
         return
-    is_ours = any(project.events.glob("*.jsonl")) or (project.vault / "events").is_dir()
-    found = [project.home] if is_theirs(project.home) else [] if is_ours else sources(project.root)
+    has_log = any(project.events.glob("*.jsonl")) or (project.vault / "events").is_dir()
+    found = []
+    if is_legacy_folder(project.home):
+        found = [project.home]
+    elif not has_log:
+        found = sources(project.root)
     if found:
         raise FactoryError(
             f"{found[0]} is the folder of an earlier tool, and nothing was changed. See what would "
@@ -34,14 +39,22 @@ def refuse_legacy_folders(project: ProjectPaths) -> None:
 
 
 def sources(root: Path) -> list[Path]:
-    """The newer layout first, since it may hold later copies of the older one's cards."""
-    kept = [root / KEPT_FOLDER] if (root / KEPT_FOLDER).is_dir() else []
-    is_serf = any((root / SERF_FOLDER / name).exists() for name in ("board", "config.json"))
-    newer = [root / ".bandit"] if is_theirs(root / ".bandit") else kept
-    return newer + [root / SERF_FOLDER] * is_serf
+    """Return the earlier tools' folders under `root`, which `factory migrate` reads.
+
+    The newer layout comes first, since it may hold later copies of the older one's cards.
+    """
+    folders = []
+    if is_legacy_folder(root / ".bandit"):
+        folders.append(root / ".bandit")
+    elif (root / KEPT_FOLDER).is_dir():
+        folders.append(root / KEPT_FOLDER)
+    if any((root / SERF_FOLDER / name).exists() for name in ("board", "config.json")):
+        folders.append(root / SERF_FOLDER)
+    return folders
 
 
-def is_theirs(home: Path) -> bool:
+def is_legacy_folder(home: Path) -> bool:
+    """Tell whether this `.bandit/` folder was written by the earlier tool of that name."""
     if (home / "events" / FIRST_FILE).exists():
         return False
     for pattern, sign in _SIGNS.items():

@@ -13,19 +13,21 @@ MAX_COMMAND_CHARACTERS = 200
 
 
 def holders_of(lock_file: Path) -> list[psutil.Process]:
-    """The processes that have the file open. Those of other users or containers are not seen."""
+    """Return the processes that keep the file open, but none of other users or containers."""
     found = _having_open(lock_file, psutil.process_iter())
     # A process that waits for the lock opens the file too, but only for a moment.
     return _having_open(lock_file, found)
 
 
 def is_suspended(process: psutil.Process) -> bool:
+    """Tell whether the process is stopped, as by Ctrl+Z or a debugger."""
     with suppress(psutil.Error):
         return process.status() in (psutil.STATUS_STOPPED, psutil.STATUS_TRACING_STOP)
     return False
 
 
 def describe(process: psutil.Process) -> str:
+    """Return the process's id for a message, with its command line if that can be read."""
     with suppress(psutil.Error):
         command = one_line(shlex.join(process.cmdline()), MAX_COMMAND_CHARACTERS)
         return f"process {process.pid} ({command})"
@@ -33,6 +35,7 @@ def describe(process: psutil.Process) -> str:
 
 
 def _having_open(path: Path, processes: Iterable[psutil.Process]) -> list[psutil.Process]:
+    """Return those of the processes that have the file open."""
     wanted = str(path.resolve())
     found = []
     for process in processes:

@@ -25,6 +25,7 @@ class LockBusyError(RefusedError):
 
 
 def lock_file(project: ProjectPaths, name: str) -> Path:
+    """Return the path of the project's lock with this name."""
     return project.vault / f"{name}.lock"
 
 
@@ -59,7 +60,10 @@ def sole_lock(project: ProjectPaths, name: str, refusal: str) -> Iterator[None]:
 
 
 def daemon_lock(project: ProjectPaths) -> AbstractContextManager[None]:
-    """Take it under the log lock, so that a look by `daemon_runs` is never in the way."""
+    """Return the lock that the one daemon of a project holds while it runs.
+
+    Take it under the log's lock, so that a test by `daemon_runs` is never in the way.
+    """
     refusal = (
         "A daemon already runs for this project, and takes new cards by itself. "
         "Follow it with `factory events --follow`."
@@ -68,13 +72,17 @@ def daemon_lock(project: ProjectPaths) -> AbstractContextManager[None]:
 
 
 def wake_daemon(project: ProjectPaths, pid: int) -> None:
-    """Its watch would find the news too, but later: a quick watch is dear while idle."""
+    """Signal the running daemon that the log has new events.
+
+    Its file watcher would find them too, but later, since a quick watcher is costly while idle.
+    """
     if pid > 0 and pid != os.getpid() and daemon_runs(project):
         with suppress(OSError, OverflowError):
             os.kill(pid, WAKE_SIGNAL)
 
 
 def daemon_runs(project: ProjectPaths) -> bool:
+    """Tell whether a daemon runs for the project, by trying its lock."""
     try:
         with daemon_lock(project):
             return False
@@ -83,12 +91,14 @@ def daemon_runs(project: ProjectPaths) -> bool:
 
 
 def _lock(project: ProjectPaths, name: str) -> FileLock:
+    """Return the project's lock with this name, not yet acquired."""
     project.vault.mkdir(exist_ok=True)
     # Earlier releases call flock on these files, which excludes only while the file stays.
     return FileLock(lock_file(project, name), preserve_lock_file=True, thread_local=False)
 
 
 def _acquire(lock: FileLock, seconds: float) -> bool:
+    """Try for up to `seconds` to take the lock, and tell whether that worked."""
     try:
         lock.acquire(timeout=seconds, poll_interval=POLL_SECONDS)
     except Timeout:

@@ -23,7 +23,7 @@ CHUNK_BYTES = 1 << 20
 
 
 class DamagedLogError(FactoryError):
-    pass
+    """A line of the log cannot be read, or does not fit the lines before it."""
 
 
 @dataclass
@@ -35,19 +35,26 @@ class Position:
     checksum: int = 0
 
     def advance(self, content: bytes) -> None:
+        """Move past `content`, and add it to the checksum."""
         self.offset += len(content)
         self.checksum = zlib.crc32(content, self.checksum)
 
 
 class Log:
+    """Reads and appends the events in a folder's `.jsonl` files, and remembers how far it has read.
+
+    `restore` is called if the files are gone, and tells whether it had a log to bring back.
+    """
+
     def __init__(self, folder: Path, restore: Callable[[], bool] = lambda: False) -> None:
-        self.folder, self._restore = folder, restore
+        self.folder = folder
+        self._restore = restore
         self.position = Position()
-        self.set_aside: Path | None = None
+        self.set_aside: Path | None = None  # The file that a torn line was just moved to.
         self._reading = (folder, 0)  # The file and offset of the latest line read.
 
     def files(self) -> list[Path]:
-        """A log that can be restored is never taken for an empty one."""
+        """Return the log's files in order, restored from their backups if they are gone."""
         files = self._list()
         if files or not self._restore():
             return files
@@ -56,15 +63,16 @@ class Log:
         raise FileNotFoundError(errno.ENOENT, "The log is being deleted", str(self.folder))
 
     def fingerprint(self) -> str:
-        """Changes with any write, so an equal one spares reading the log to check it."""
+        """Return a string that changes with any write to the log, without reading the log."""
         stats = (path.stat() for path in self.files())
         return " ".join(f"{s.st_ino}:{s.st_size}:{s.st_mtime_ns}:{s.st_ctime_ns}" for s in stats)
 
     def leads(self, start: Position, end: Position) -> bool:
-        """Whether reading on from `start` arrives at `end`."""
+        """Tell whether reading the log on from `start` arrives at `end`, checksum included."""
         if start.offset >= end.offset:
             return (start.offset, start.checksum) == (end.offset, end.checksum)
-        seen, skip = replace(start), start.offset
+        seen = replace(start)
+        skip = start.offset
         for path in self.files():
             with path.open("rb") as file:
                 file.seek(skip)
@@ -74,8 +82,9 @@ class Log:
         return (seen.offset, seen.checksum) == (end.offset, end.checksum)
 
     def read_tail(self) -> Iterator[tuple[Event, bytes]]:
-        """The events past `position`, each with its line. A torn last line is set aside."""
-        files, start = self.files(), 0
+        """Yield the events past `position`, each with its line. A torn last line is set aside."""
+        files = self.files()
+        start = 0
         for path in files:
             size = path.stat().st_size
             if self.position.offset < start + size:
@@ -83,6 +92,7 @@ class Log:
             start += size
 
     def append(self, lines: list[bytes]) -> None:
+        """Write the lines to the end of the log and wait for the disk, or write none and raise."""
         content = b"".join(line + b"\n" for line in lines)
         files = self.files()
         path = files[-1] if files else self.folder / FIRST_FILE
@@ -105,7 +115,7 @@ class Log:
         self.position.seq += len(lines)
 
     def damage(self, cause: str, advice: str = "Mend or restore that line") -> DamagedLogError:
-        """The error for the latest line read."""
+        """Return an error that gives the file and number of the latest line read, and the cause."""
         path, offset = self._reading
         with path.open("rb") as file:
             number = file.read(offset).count(b"\n") + 1
@@ -115,12 +125,18 @@ class Log:
         )
 
     def _list(self) -> list[Path]:
+        """Return the `.jsonl` files that the folder holds now, in order."""
         try:
             return sorted(path for path in self.folder.iterdir() if path.name.endswith(".jsonl"))
         except (FileNotFoundError, NotADirectoryError):
             return []
 
     def _read_file(self, path: Path, offset: int, is_last: bool) -> Iterator[tuple[Event, bytes]]:
+        """Yield one file's events from `offset` on, each with its line, and advance `position`.
+
+        In the last file, a last line that is not JSON is set aside, and a missing final newline is
+        added.
+        """
         with path.open("rb") as file:
             file.seek(offset)
             for line in file:
@@ -140,10 +156,11 @@ class Log:
                     yield event, text
 
     def _parse(self, text: bytes) -> Event:
+        """Return the line's event, or raise `DamagedLogError` if it is bad or out of sequence."""
         try:
             event = parse_event(text)
             datetime.fromisoformat(event.ts).timestamp()
-        except _NewerError as error:
+        except _NewerFormatError as error:
             raise self.damage(str(error), "Upgrade factory") from None
         except ValueError as error:
             raise self.damage(str(error)) from None
@@ -152,20 +169,22 @@ class Log:
         return event
 
     def _set_aside(self, path: Path, offset: int, line: bytes) -> None:
+        """Move a half-written last line, which starts at `offset`, to a `.torn` file."""
         self.set_aside = path.with_name(f"{path.stem}.{offset}-{zlib.crc32(line):08x}.torn")
         write_file(self.set_aside, line, durable=True)
         os.truncate(path, offset)
 
 
-class _NewerError(ValueError):
-    pass
+class _NewerFormatError(ValueError):
+    """The line has a format version that this release does not know."""
 
 
 def parse_event(line: bytes) -> Event:
+    """Return the event in a line that any release wrote, or raise `ValueError` with the cause."""
     data = orjson.loads(line)
     match data:
         case {"v": int(version)} if version > FORMAT_VERSION:
-            raise _NewerError(
+            raise _NewerFormatError(
                 f"it has format version {version}, which is newer than this factory's "
                 f"{FORMAT_VERSION}"
             )
@@ -182,6 +201,7 @@ def parse_event(line: bytes) -> Event:
 
 
 def _is_json(text: bytes) -> bool:
+    """Tell whether the text is whole, valid JSON."""
     try:
         orjson.loads(text)
     except ValueError:

@@ -13,12 +13,17 @@ from bandit_py.store.paths import ProjectPaths
 
 @dataclass
 class BranchUse:
+    """The branch names that some boards' cards have taken."""
+
     named: set[str] = field(default_factory=set)  # The branches of cards, made yet or not.
     written: set[str] = field(default_factory=set)  # Those that a card has put work on.
 
 
 def branches_of_other_boards(project: ProjectPaths) -> BranchUse:
-    """Their logs are read without their locks, so that no board waits for another."""
+    """Return the branches that cards use on the boards of the repository's other worktrees.
+
+    Their logs are read without their locks, so that no board waits for another.
+    """
     use = BranchUse()
     for other in _worktrees(project):
         if other.git_dir.resolve() == project.git_dir.resolve():
@@ -46,6 +51,7 @@ def _worktrees(project: ProjectPaths) -> Iterator[ProjectPaths]:
 
 @lru_cache(maxsize=16)
 def _read_log(versions: tuple[tuple[Path, int], ...]) -> BranchUse:
+    """Return the branches that one log names. Each file has its mtime, as the cache's key."""
     branches: dict[int, str] = {}
     written = set()
     for path, _ in versions:

@@ -15,7 +15,7 @@ MAX_LEFTOVER_SECONDS = 24 * 3600
 
 
 def hook_position_file(project: ProjectPaths, command: str) -> Path:
-    """The file that says how far a hook has followed the log."""
+    """Return the file that says how far the hook with this command has followed the log."""
     return project.vault / "hooks" / digest(command.encode())[:16]
 
 
@@ -30,6 +30,7 @@ def prune(project: ProjectPaths, state: State) -> None:
 
 
 def _leftovers(project: ProjectPaths, state: State) -> Iterator[Path]:
+    """Yield the transcripts of ended turns, the positions of removed hooks, and stray drafts."""
     running = {card.step.token for card in state.open_cards() if card.step} | state.errands.keys()
     yield from (path for path in project.live.glob("*") if path.name not in running)
     commands = {command for each in state.settings.hooks.values() for command in each}

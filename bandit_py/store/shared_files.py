@@ -14,13 +14,15 @@ from bandit_py.store.paths import ProjectPaths
 
 @dataclass(frozen=True)
 class TrackedFile:
+    """A file as a commit holds it."""
+
     object_id: str
     is_executable: bool
 
 
 @dataclass(frozen=True)
 class SharedFiles:
-    """Names are paths under `.bandit/`."""
+    """Reads a target branch's version of the files under `.bandit/`, by their paths there."""
 
     project: ProjectPaths
     target_commit: str | None
@@ -30,24 +32,26 @@ class SharedFiles:
 
     @property
     def on_target(self) -> Mapping[str, TrackedFile]:
+        """Return the files under `.bandit/` that are committed on the target branch."""
         return self.list_tracked(self.target_commit)
 
     @property
     def checked_out(self) -> Mapping[str, TrackedFile]:
+        """Return the files under `.bandit/` that the checked-out commit holds."""
         return self.list_tracked(self.head_commit)
 
     def is_on_disk(self, name: str) -> bool:
-        """Whether the file on disk is the target's."""
+        """Tell whether the file on disk counts as the target's version."""
         if self.target_commit == self.head_commit:
             return True
         return self.on_target.get(name) == self.checked_out.get(name)
 
     def may_write(self, name: str) -> bool:
-        """Whether the factory may write the file, which it never does to one that git tracks."""
+        """Tell whether the factory may write the file. It never writes one that git tracks."""
         return name not in self.on_target and name not in self.checked_out
 
     def has_unused_edit(self, name: str) -> bool:
-        """Whether the person has edited another branch's version of the file."""
+        """Tell whether the file on disk is edited, but is another branch's and so not in force."""
         if self.is_on_disk(name) or name not in self.checked_out:
             return False
         committed = self.read_object(self.checked_out[name].object_id)

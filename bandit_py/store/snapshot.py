@@ -1,6 +1,7 @@
 """A disposable index of the log, so that a command's cost does not grow with the board.
 
 It holds the small part of the state, and each card's lines: a card is folded when asked for.
+A state that another version of the program folded is never loaded, but folded again.
 """
 
 import itertools
@@ -30,35 +31,43 @@ _SCHEMA = """
 
 @dataclass(frozen=True)
 class Head:
+    """The saved state without its cards, and the place in the log that it was folded up to."""
+
     position: Position
-    fingerprint: str
+    fingerprint: str  # Of the log's files at that time.
     state: str  # As JSON.
     program: str = field(default_factory=program_version)  # Of the code that folded the state.
 
 
 class Snapshot:
+    """The SQLite file that holds the latest state and each card's lines of the log."""
+
     def __init__(self, project: ProjectPaths) -> None:
-        self._path, self.log_folder = project.vault / "snapshot.db", project.events
+        self._path = project.vault / "snapshot.db"
+        self.log_folder = project.events
         self._inode: int | None = None  # Of the file that is open.
 
     def head(self) -> Head | None:
-        """None if the snapshot is new, was deleted or cannot be read."""
+        """Open the file if need be, and return its head. A new or damaged file has none."""
         if self._inode is None or self._inode != self._inode_now():
             self._connect()
         query = "SELECT seq, offset, checksum, fingerprint, state, layout FROM head"
         try:
             if row := self._database.execute(query).fetchone():
-                return Head(Position(*row[:3]), *row[3:])
+                seq, offset, checksum, fingerprint, state, program = row
+                return Head(Position(seq, offset, checksum), fingerprint, state, program)
         except sqlite3.DatabaseError:
             self.discard()
         return None
 
     def load(self, head: Head | None) -> State:
+        """Return the state in `head`, or an empty one. Its cards are folded when asked for."""
         state = State.model_validate_json(head.state, context=STORED) if head else State()
         state.cards = _StoredCards(self, state)
         return state
 
     def save(self, head: Head | None, lines: Iterable[tuple[int, int, bytes]]) -> None:
+        """Add the lines, each with its card and `seq`, and replace the head, in one step."""
         with self._database:
             self._database.executemany("INSERT OR IGNORE INTO lines VALUES (?, ?, ?)", lines)
             self._database.execute("DELETE FROM head")
@@ -67,10 +76,11 @@ class Snapshot:
                 self._database.execute("INSERT INTO head VALUES (?, ?, ?, ?, ?, ?)", row)
 
     def discard(self) -> None:
-        """Whoever takes the lock next reads the whole log again."""
+        """Delete the file, so that whoever takes the lock next reads the whole log again."""
         self._path.unlink(missing_ok=True)
 
     def clear(self) -> None:
+        """Replace the file with an empty one."""
         self.close()
         self.discard()
         self._connect()
@@ -81,10 +91,12 @@ class Snapshot:
             self._database.close()
 
     def lines(self, card: int, last_seq: int) -> list[bytes]:
+        """Return the log's lines about one card, in order, up to the event `last_seq`."""
         query = "SELECT line FROM lines WHERE card = ? AND seq <= ? ORDER BY seq"
         return [line for (line,) in self._database.execute(query, (card, last_seq))]
 
     def _connect(self) -> None:
+        """Open the file, or replace it if it is damaged, or use memory if that fails too."""
         self.close()
         for _ in range(2):
             try:
@@ -99,10 +111,12 @@ class Snapshot:
         self._inode = _IN_MEMORY
 
     def _inode_now(self) -> int | None:
+        """Return the inode of the file at the snapshot's path, or None if there is none."""
         return self._path.stat().st_ino if self._path.exists() else None
 
 
 def _open(path: Path | str) -> sqlite3.Connection:
+    """Connect to the database, and make its tables if they are missing."""
     database = sqlite3.connect(path)
     try:
         database.executescript(_SCHEMA)
@@ -113,22 +127,28 @@ def _open(path: Path | str) -> sqlite3.Connection:
 
 
 class _StoredCards(Cards):
+    """A state's cards by number, each folded from its lines when it is first asked for."""
+
     def __init__(self, snapshot: Snapshot, state: State) -> None:
-        self._snapshot, self._state = snapshot, state
+        self._snapshot = snapshot
+        self._state = state
 
     def __missing__(self, number: int) -> Card:
+        """Fold the card from the snapshot's lines, or from the log if those are damaged."""
         try:
             created, *later = map(parse_event, self._snapshot.lines(number, self._state.seq))
         except (sqlite3.DatabaseError, ValueError):
             self._snapshot.discard()
             created, *later = self._from_log(number)
         assert isinstance(created, CardCreated)
-        card = self[number] = new_card(created)
+        card = new_card(created)
+        self[number] = card
         for event in later:
             assert isinstance(event, CardEvent)
             fold_card(card, event)
         return card
 
     def _from_log(self, number: int) -> list[Event]:
+        """Return the card's events by reading the whole log, up to the state's last event."""
         read = itertools.islice(Log(self._snapshot.log_folder).read_tail(), self._state.seq)
         return [event for event, _ in read if isinstance(event, CardEvent) and event.card == number]

@@ -54,6 +54,11 @@ class Transaction:
 
 
 class Store:
+    """A project's log and the state that is folded from it, with the snapshot and the folders.
+
+    Read under `locked`, and append under `transaction`.
+    """
+
     state: State
 
     def __init__(self, project: ProjectPaths, warn: Callable[[str], None]) -> None:
@@ -70,10 +75,10 @@ class Store:
         self.refusal: str | None = None  # Why this process may change nothing.
         self._snapshot = Snapshot(project)
         # False while events are being folded: Ctrl+C may leave `state` behind the log's position.
-        self._is_whole = False
-        self._unsaved: list[tuple[int, int, bytes]] = []
-        self._saved: tuple[int, str] = (0, "")
-        self._told_seq = 0
+        self._is_state_current = False
+        self._unsaved: list[tuple[int, int, bytes]] = []  # The card, `seq` and line of each.
+        self._saved: tuple[int, str] = (0, "")  # The `seq` and fingerprint in the snapshot.
+        self._announced_seq = 0
 
     @contextmanager
     def locked(self) -> Iterator[State]:
@@ -116,45 +121,46 @@ class Store:
 
     @contextmanager
     def _caught_up(self) -> Iterator[Transaction]:
+        """Hold the lock with the state up to date, and afterwards write what follows the log."""
         with self._holding_warnings(), log_lock(self.project, self._warn_of_wait):
-            _despite_cleaning(self._catch_up)
+            _retry_while_deleted(self._catch_up)
             seq = self.state.seq
             transaction = Transaction(self)
             try:
                 yield transaction
             finally:
                 transaction.is_open = False
-                if self._is_whole:
+                if self._is_state_current:
                     self._write_copies()
             if self.state.seq > seq and self.state.daemon:
                 wake_daemon(self.project, self.state.daemon.pid)
 
     def append(self, *drafts: e.Event) -> None:
-        """Only under `locked`. On return the events are on the disk, and in `state`."""
+        """Write the events to the disk and fold them into `state`. The lock must be held."""
         if not drafts:
             return
         if not isinstance(drafts[0], e.LogRepaired):
             self.require_human()
         now = datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
         lines = [
-            self._line(draft.model_copy(update={"seq": seq, "ts": now}))
-            for seq, draft in enumerate(drafts, self.state.seq + 1)
+            self._line(draft, seq, now) for seq, draft in enumerate(drafts, self.state.seq + 1)
         ]
         # Fold what a replay would read, and prove that it can be read before it is written.
         events = list(map(parse_event, lines))
-        self._is_whole = False
-        _despite_cleaning(lambda: self.log.append(lines))
+        self._is_state_current = False
+        _retry_while_deleted(lambda: self.log.append(lines))
         for event, line in zip(events, lines, strict=True):
             fold(self.state, event)
-            self._take(event, line)
-        self._is_whole = True
+            self._note_folded(event, line)
+        self._is_state_current = True
 
     def require_human(self) -> None:
+        """Raise if this process may change nothing, as when an agent started it."""
         if self.refusal:
             raise RefusedError(self.refusal)
 
     def warn(self, message: str) -> None:
-        """Once only, since a daemon meets the same unreadable file at every look."""
+        """Show a warning once only, since a daemon meets the same unreadable file at every look."""
         if message in self._warned:
             return
         self._warned.add(message)
@@ -164,54 +170,71 @@ class Store:
             self._held_warnings.append(message)
 
     def close(self) -> None:
+        """Close the snapshot's database."""
         self._snapshot.close()
 
     def rebuild(self) -> None:
-        """Only under `locked`: forget the snapshot and fold the whole log again."""
-        self._is_whole = False
+        """Forget the snapshot and fold the whole log again. The lock must be held."""
+        self._is_state_current = False
         self._start_over()
         self._read_tail()
 
     def _warn_of_wait(self, message: str) -> None:
+        """Say, once and without delay, that this process is waiting for the lock."""
         if message not in self._warned:
             self._warned.add(message)
             self.on_warning(message)
 
-    def _line(self, event: e.Event) -> bytes:
-        """Not by pydantic, which refuses the half characters that agents and reports can hold."""
+    def _line(self, event: e.Event, seq: int, timestamp: str) -> bytes:
+        """Return the event as a line of the log, with this `seq` and time, and with keys cut out.
+
+        Pydantic's own JSON would refuse the lone surrogates that agents and reports can hold.
+        """
         fields = for_log(event, self.secrets).model_dump(mode="json", exclude_none=True)
+        fields.update(seq=seq, ts=timestamp)
         text = json.dumps(fields, ensure_ascii=False, separators=(",", ":"))
         return text.encode(errors="replace")
 
     def _catch_up(self) -> None:
-        was_whole, self._is_whole = self._is_whole, False
+        """Bring `state` up to the end of the log, from memory, the snapshot or the first line."""
+        was_current = self._is_state_current
+        self._is_state_current = False
         head = self._snapshot.head()
-        if head and self._is_true(head) and self._resume(head, was_whole):
+        if head and self._matches_log(head) and self._resume(head, was_current):
             self._saved = (head.position.seq, head.fingerprint)
         else:
             self._start_over()
         self.projections.note_deleted(self.state)
         self._read_tail()
 
-    def _is_true(self, head: Head) -> bool:
+    def _matches_log(self, head: Head) -> bool:
+        """Tell whether the log still begins with the lines that the snapshot was made from."""
         is_untouched = head.fingerprint == self.log.fingerprint()
         return is_untouched or self.log.leads(Position(), head.position)
 
-    def _resume(self, head: Head, was_whole: bool) -> bool:
-        """Go on from the state in memory, or from the snapshot if the log is another by now."""
-        if not (was_whole and self.log.leads(self.log.position, head.position)):
-            if head.program != program_version():
-                return False
-            try:
-                self.state = self._snapshot.load(head)
-            except ValidationError:
-                return False
-            self.log.position, self._unsaved = replace(head.position), []
-            self.projections.behind.clear()
+    def _resume(self, head: Head, was_current: bool) -> bool:
+        """Keep the state in memory if it fits the log, or else load the snapshot's.
+
+        Return False if neither can be used. A process that is older than the installed program
+        keeps its own state, and so never replays the log because the other one wrote the snapshot.
+        """
+        if was_current and self.log.leads(self.log.position, head.position):
+            return True
+        if head.program != program_version():
+            return False
+        try:
+            self.state = self._snapshot.load(head)
+        except ValidationError:
+            return False
+        self.log.position = replace(head.position)
+        self._unsaved = []
+        self.projections.behind.clear()
         return True
 
     def _restore(self) -> bool:
-        if is_restored := backup_links.restore(self.project):
+        """Bring a deleted log back from its backup links, and tell whether there was one."""
+        is_restored = backup_links.restore(self.project)
+        if is_restored:
             self.warn(
                 f"The log was gone from {self.project.home}, so the board was brought back from "
                 f"{self.project.vault}. To start afresh, delete both."
@@ -220,12 +243,16 @@ class Store:
         return is_restored
 
     def _start_over(self) -> None:
+        """Empty the snapshot and the state, so that the next read starts at the first line."""
         self._snapshot.clear()
-        self.state, self.log.position = self._snapshot.load(None), Position()
-        self._unsaved, self._saved = [], (0, "")
+        self.state = self._snapshot.load(None)
+        self.log.position = Position()
+        self._unsaved = []
+        self._saved = (0, "")
         self.projections.behind.clear()
 
     def _read_tail(self) -> None:
+        """Fold the events that `state` lacks, and log the repair if the last line was torn."""
         projected_seq = self._saved[0]
         for event, line in self.log.read_tail():
             if isinstance(event, e.CardEvent):
@@ -235,32 +262,41 @@ class Store:
             except (LookupError, ValueError, TypeError, AttributeError, AssertionError) as error:
                 cause = f"{event.type} does not fit the events before it ({error!r})"
                 raise self.log.damage(cause) from None
-            self._take(event, line, is_projected=event.seq <= projected_seq)
+            self._note_folded(event, line, is_projected=event.seq <= projected_seq)
             if self._unsaved and len(self._unsaved) % BATCH_EVENTS == 0:
                 with suppress(sqlite3.OperationalError):  # On a full disk they stay in memory.
                     self._save(is_projected=False)
-        self._is_whole = True
+        self._is_state_current = True
         if torn := self.log.set_aside:
             self.log.set_aside = None
             self.append(e.LogRepaired(file=self.project.show(torn)))
             self.warn(f"The log's last line was torn. It was set aside in {torn}.")
 
     def _require_card(self, event: e.CardEvent) -> None:
-        count, is_new = self.state.card_count, isinstance(event, e.CardCreated)
-        if not (event.card == count + 1 if is_new else 1 <= event.card <= count):
+        """Raise unless the event is about an existing card, or creates the next one."""
+        count = self.state.card_count
+        if isinstance(event, e.CardCreated):
+            is_valid = event.card == count + 1
+        else:
+            is_valid = 1 <= event.card <= count
+        if not is_valid:
             raise self.log.damage(f"card is {event.card}, and {count} came before this line")
 
-    def _take(self, event: e.Event, line: bytes, is_projected: bool = False) -> None:
+    def _note_folded(self, event: e.Event, line: bytes, is_projected: bool = False) -> None:
+        """Queue a folded event for the snapshot and the folders, and pass it to `on_event` once."""
         if isinstance(event, e.CardEvent):
             self._unsaved.append((event.card, event.seq, line))
         if not is_projected:
             self.projections.note(event)
-        if event.seq > self._told_seq:
-            self._told_seq = event.seq
+        if event.seq > self._announced_seq:
+            self._announced_seq = event.seq
             self.on_event(event)
 
     def _write_copies(self) -> None:
-        """The events are safe by now, so a failure here must not look like the command's."""
+        """Update the backup links, the folders and the snapshot from the state.
+
+        The events are safe by now, so a failure here must not look like the command's.
+        """
         try:
             if self._saved != (self.state.seq, self.log.fingerprint()):
                 backup_links.mirror(self.project, self.log.files())
@@ -274,7 +310,11 @@ class Store:
             self._snapshot.discard()
 
     def _save(self, is_projected: bool = True) -> None:
-        """The head is saved after the folders, so a crash between the two is made good."""
+        """Save the new lines in the snapshot, and drop the finished cards from memory.
+
+        The state is saved only if the folders are written (`is_projected`), so that a crash between
+        the two is made good.
+        """
         fingerprint = self.log.fingerprint()
         if self._saved != (self.state.seq, fingerprint):
             head = Head(replace(self.log.position), fingerprint, self.state.model_dump_json())
@@ -286,8 +326,11 @@ class Store:
             del self.state.cards[number]
 
 
-def _despite_cleaning(action: Callable[[], None]) -> None:
-    """`git clean` takes no lock, and may delete again what was just restored."""
+def _retry_while_deleted(action: Callable[[], None]) -> None:
+    """Run `action`, and again after a pause if a file is missing, a few times at most.
+
+    `git clean` takes no lock, and may delete again what was just restored.
+    """
     for seconds in CLEANING_PAUSES:
         with suppress(FileNotFoundError):
             return action()

@@ -17,6 +17,7 @@ class Suspension:
 
     @contextmanager
     def postponed(self) -> Iterator[None]:
+        """Put off a Ctrl+Z until the block, and every other such block, has ended."""
         is_main = threading.current_thread() is threading.main_thread()
         if is_main and signal.getsignal(signal.SIGTSTP) == signal.SIG_DFL:
             signal.signal(signal.SIGTSTP, self._on_request)
@@ -32,6 +33,7 @@ class Suspension:
                     os.kill(os.getpid(), signal.SIGTSTP)
 
     def _on_request(self, *_: object) -> None:
+        """Handle Ctrl+Z: suspend the process now, or note the request if it is postponed."""
         with self._mutex:
             self._is_requested = self._holders > 0
             if not self._is_requested:

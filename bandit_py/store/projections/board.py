@@ -20,28 +20,38 @@ STAMP_FILE = ".seen"
 
 
 class Board:
+    """The folders under `.bandit/board/`: one for each column, and in it one for each card."""
+
     def __init__(self, project: ProjectPaths, blobs: Blobs) -> None:
-        self._project, self._blobs = project, blobs
+        self._project = project
+        self._blobs = blobs
 
     def make_columns(self) -> None:
+        """Make the folder of each column, where it is missing."""
         for column in BOARD:
             make_folder(self.column_folder(column))
 
     def column_folder(self, column: Column) -> Path:
-        return (self._project.home if column == "cancelled" else self._project.board) / column
+        """Return the column's folder. That of cancelled cards is beside the board."""
+        if column == "cancelled":
+            return self._project.home / column
+        return self._project.board / column
 
     def folder(self, card: Card) -> Path:
+        """Return where the card's folder belongs, by its column and its title."""
         return self.column_folder(card.column) / folder_names(card)[0]
 
     def find(self, card: Card) -> Path | None:
-        """Where the card's folder is now, which a crash or a person may have changed."""
+        """Return where the card's folder is now, which a crash or a person may have changed."""
         columns: tuple[Column, ...] = (card.column, *BOARD, "cancelled")
         places = (self.column_folder(c) / name for name in folder_names(card) for c in columns)
         return next((place for place in places if place.is_dir()), None)
 
     def write(self, card: Card) -> None:
+        """Move the card's folder to its column and update it, but undo no person's change."""
+        folder = self.folder(card)
         # A folder that is on its way between two columns can slip past one search.
-        folder, found = self.folder(card), self.find(card) or self.find(card)
+        found = self.find(card) or self.find(card)
         _, seen_column, seen = read_stamp(found or folder)
         if found and found.parent.name not in (seen_column, card.column):
             return  # A person moved it, and that has not been read yet.
@@ -50,14 +60,13 @@ class Board:
             found.rename(folder)
         elif not found:
             make_folder(folder)
-        wanted, present = render_card(card.spec).encode(), read_file(folder / CARD_FILE)
-        # Anything else is a person's edit that has not been read yet.
-        if present in (None, wanted) or digest(present or b"") == seen:
-            if present != wanted:
-                write_file(folder / CARD_FILE, wanted, within=folder)
-            seen = digest(wanted)
+        seen = _write_card_file(card, folder, seen)
         write_stamp(folder, card.id, card.column, seen)
-        pages = {"status.md": _status(card)}
+        self._write_pages(card, folder)
+
+    def _write_pages(self, card: Card, folder: Path) -> None:
+        """Write the files in a card's folder that people only read."""
+        pages = {"status.md": _render_status(card)}
         if issue := card.spec.issue:
             pages["issue.md"] = f"# {issue.title}\n\n{issue.url}\n\n{issue.text}\n"
         if thread := thread_of(card, self._blobs):
@@ -69,26 +78,43 @@ class Board:
                 update_file(folder / name, self._blobs.get(blob) or b"", folder)
 
 
+def _write_card_file(card: Card, folder: Path, seen: str | None) -> str | None:
+    """Write `card.md` unless a person has edited it, and return the hash for the stamp.
+
+    `seen` is the hash of what the factory last wrote or read there.
+    """
+    wanted = render_card(card.spec).encode()
+    present = read_file(folder / CARD_FILE)
+    if present != wanted:
+        if present is not None and digest(present) != seen:
+            return seen  # A person's edit has not been read yet.
+        write_file(folder / CARD_FILE, wanted, within=folder)
+    return digest(wanted)
+
+
 def _attachments(card: Card) -> dict[str, str | None]:
+    """Return the blobs that are copied into the card's folder, by their paths in it."""
     artifacts = {
         f"artifacts/round-{turn.round}-{name}": blob
         for turn in card.turns
         for name, blob in (turn.artifacts or {}).items()
     }
-    for came in card.history(e.CardMigrated):
-        artifacts |= {f"earlier/{name}": blob for name, blob in came.files.items()}
+    for migrated in card.history(e.CardMigrated):
+        artifacts |= {f"earlier/{name}": blob for name, blob in migrated.files.items()}
     for gate in card.history(e.GateFinished):
-        artifacts |= {output_place(*kept): kept[1] for kept in (gate.result.outputs or {}).items()}
+        for path, blob in (gate.result.outputs or {}).items():
+            artifacts[output_place(path, blob)] = blob
     return {"dropped.md": card.history(e.CardCreated)[0].dropped, **artifacts}
 
 
 def folder_names(card: Card) -> list[str]:
-    """Its name today, then those of its earlier titles."""
-    writings = [event for event in card.events if isinstance(event, e.CardCreated | e.CardEdited)]
-    return list(dict.fromkeys(f"{card.id}-{slug(w.spec.title)}" for w in reversed(writings)))
+    """Return the name of the card's folder today, then its names under earlier titles."""
+    specs = [event.spec for event in card.events if isinstance(event, e.CardCreated | e.CardEdited)]
+    return list(dict.fromkeys(f"{card.id}-{slug(spec.title)}" for spec in reversed(specs)))
 
 
 def read_stamp(folder: Path) -> tuple[int | None, str | None, str | None]:
+    """Return the card's number, column and `card.md` hash as last seen, or three Nones."""
     match (read_file(folder / STAMP_FILE) or b"").decode(errors="replace").split():
         case [number, column, seen] if number.isdecimal():
             return int(number), column, seen
@@ -96,10 +122,12 @@ def read_stamp(folder: Path) -> tuple[int | None, str | None, str | None]:
 
 
 def write_stamp(folder: Path, number: int, column: str, seen: str | None) -> None:
+    """Record in the folder its card's number, its column and the hash of its `card.md`."""
     update_file(folder / STAMP_FILE, f"{number} {column} {seen}\n".encode(), folder)
 
 
-def _status(card: Card) -> str:
+def _render_status(card: Card) -> str:
+    """Return the card's `status.md`: its main facts, then its timeline."""
     facts = {
         "Column": card.column,
         "Reason": reason(card),

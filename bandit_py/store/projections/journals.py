@@ -15,11 +15,13 @@ from bandit_py.store.paths import ProjectPaths
 
 
 def write_journals(project: ProjectPaths, blobs: Blobs, card: Card) -> None:
+    """Write the card's page in the journal of each serf who took a turn, and of each grader."""
     journals: dict[Path, list[str]] = defaultdict(list)
     for event in card.events:
-        if not (isinstance(event, e.TurnEnded) and (turn := event.turn)):
+        if not isinstance(event, e.TurnEnded) or event.turn is None:
             continue
-        folder = _folder(project, card, event.step, turn)
+        turn = event.turn
+        folder = _serf_folder(project, card, event.step, turn)
         entry = f"- {event.ts} {turn.seat.label}, {describe_event(event)}"
         if turn.reply:
             name = f"outputs/card-{card.id}-{event.seq}-{event.step}.md"
@@ -36,15 +38,23 @@ def write_journals(project: ProjectPaths, blobs: Blobs, card: Card) -> None:
         update_file(folder / f"card-{card.id}.md", journal.encode())
 
 
-def _folder(project: ProjectPaths, card: Card, step: str, turn: e.Turn) -> Path:
-    """A summoned role or a specialist is a child of the serf who needed it, for one card."""
-    is_guest = step == "consult" and turn.role != "critic"
-    if not (is_guest or turn.role == "specialist"):
+def _serf_folder(project: ProjectPaths, card: Card, step: str, turn: e.Turn) -> Path:
+    """Return the folder of the serf who took the turn.
+
+    A summoned role or a specialist is a child, for one card, of the serf who needed it. Its
+    `serf.md` is written here.
+    """
+    is_summoned = step == "consult" and turn.role != "critic"
+    if not (is_summoned or turn.role == "specialist"):
         return project.serfs / turn.role
-    parent, name = "critic" if is_guest else "actor", f"{turn.role}-{card.id}"
-    called = None if is_guest else card.attempt.specialist
+    parent = "critic" if is_summoned else "actor"
+    name = f"{turn.role}-{card.id}"
+    mission = f"Card {card.id}: {card.spec.title}"
+    specialist = card.attempt.specialist
+    if not is_summoned and specialist and specialist.mission:
+        mission = specialist.mission
     child = Serf(
-        mission=(called and called.mission) or f"Card {card.id}: {card.spec.title}",
+        mission=mission,
         parent=parent,
         role=turn.role,
         summonable=False,

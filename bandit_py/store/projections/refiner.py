@@ -1,4 +1,4 @@
-"""The refiner's edits: from the log onto the disk, and their history."""
+"""Writes the refiner's edits from the log to the serfs' files, and reads their history."""
 
 from codecs import BOM_UTF8
 from collections.abc import Callable, Iterator
@@ -15,11 +15,15 @@ from bandit_py.store.paths import ProjectPaths
 def write_refiner_edits(
     project: ProjectPaths, blobs: Blobs, state: State, warn: Callable[[str], None]
 ) -> bool:
-    """Safe to repeat after a crash. A file that a person has changed since is left to them."""
+    """Write the files that the refiner's logged edits change, and tell whether that worked.
+
+    It is safe to repeat after a crash. A file that a person has changed since is left alone.
+    """
     try:
         for name, stale in state.refiner.unwritten.items():
-            path, blob = project.home / name, state.files.get(name)
-            if _on_disk(project, name) not in (stale, None):
+            path = project.home / name
+            blob = state.files.get(name)
+            if _digest_on_disk(project, name) not in (stale, None):
                 continue
             if blob is None:
                 path.unlink(missing_ok=True)
@@ -32,17 +36,20 @@ def write_refiner_edits(
 
 
 def why_unsafe(project: ProjectPaths, state: State, name: str) -> str | None:
-    """Why writing this file would reach elsewhere, or lose what the log does not have."""
+    """Return why writing `.bandit/NAME` would reach elsewhere or lose unlogged text, or None."""
     path = project.home / name
     if path.resolve() != project.home.resolve() / name or path.is_dir():
         return f"{name} is a folder or lies behind a link"
-    if _on_disk(project, name) != state.files.get(name):
+    if _digest_on_disk(project, name) != state.files.get(name):
         return f"{name} holds a key or cannot be read"
     return None
 
 
 def refiner_events(project: ProjectPaths) -> Iterator[e.RefinerPassed | e.RefinerRuled]:
-    """Under the lock. It parses only the lines that can be one."""
+    """Yield the refiner's passes and rulings from the whole log. The lock must be held.
+
+    For speed, it parses only the lines that can be one.
+    """
     for path in Log(project.events).files():
         with path.open("rb") as file:
             for line in (line for line in file if b'"refiner.' in line):
@@ -52,14 +59,17 @@ def refiner_events(project: ProjectPaths) -> Iterator[e.RefinerPassed | e.Refine
 
 
 def all_edits(project: ProjectPaths) -> dict[int, RefinerEdit]:
-    """Each as it stands now."""
-    return {
-        edit.id: edit
-        for event in refiner_events(project)
-        for edit in (event.edits if isinstance(event, e.RefinerPassed) else [event.edit])
-    }
+    """Return every edit that the refiner ever made, by id, each with its latest status."""
+    edits: dict[int, RefinerEdit] = {}
+    for event in refiner_events(project):
+        if isinstance(event, e.RefinerPassed):
+            edits |= {edit.id: edit for edit in event.edits}
+        else:
+            edits[event.edit.id] = event.edit
+    return edits
 
 
-def _on_disk(project: ProjectPaths, name: str) -> str | None:
+def _digest_on_disk(project: ProjectPaths, name: str) -> str | None:
+    """Return the hash of the file `.bandit/NAME`, or None if it is missing."""
     content = read_file(project.home / name)
     return None if content is None else digest(content)

@@ -64,6 +64,7 @@ def run_errand(store: Store, git: Git, errand: Errand, listen: Sink = lambda upd
     fault: Fault | None = Fault(kind="stopped", message="it was interrupted")
 
     def on_update(update: Update) -> None:
+        """Note the latest usage, in case the turn is cut off, and pass the update on."""
         nonlocal spent
         if isinstance(update, Usage):
             spent = update

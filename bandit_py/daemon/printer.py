@@ -32,6 +32,7 @@ class Printer:
         """Return a version of `show` that never waits."""
 
         def put(value: T) -> None:
+            """Queue a call of `show`, or drop it if too many are waiting."""
             if self._calls.qsize() < MAX_WAITING_LINES:
                 self._calls.put(partial(show, value))
             else:

@@ -35,10 +35,12 @@ class _ProjectOnTarget(ProjectPaths):
 
     @cached_property
     def harnesses(self) -> Path:
+        """Return the folder of the copied harness profiles."""
         return self.copy / "harnesses"
 
     @cached_property
     def skills(self) -> Path:
+        """Return the folder of the copied skills."""
         return self.copy / "skills"
 
 

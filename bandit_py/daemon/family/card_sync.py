@@ -107,7 +107,8 @@ class CardSync:
                 self.child, Git(self.child.store.project.root), self._child_spec(card)
             )
         except FactoryError as error:
-            reason, command = f"In {self.spawn.name}: {error}", f"factory retry {card.id}"
+            reason = f"In {self.spawn.name}: {error}"
+            command = f"factory retry {card.id}"
             self.parent.append(e.CardHeld(card=card.id, reason=reason, command=command))
             return None
 

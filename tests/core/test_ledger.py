@@ -64,7 +64,8 @@ class Goal(World):
 @pytest.mark.parametrize(("noise", "drift"), [(1, 0), (0, 1)], ids=["noisy", "wandering"])
 def test_a_useless_lever_is_established_no_more_often_than_stated(noise, drift):
     """It counts even if it is established for a moment, at any of its pulls."""
-    fooled, chance = 0, random.Random(0)
+    fooled = 0
+    chance = random.Random(0)
     for seed in range(200):
         goal = Goal(seed, noise, others=())
         claims = (goal.pull(aim=chance.gauss(0, drift)).claim for _ in range(30))
@@ -97,7 +98,7 @@ def test_only_another_source_corroborates_or_freezes():
     assert not list(alarms(goal.ledger, []))
 
 
-def test_one_pulls_credit_is_capped_and_a_contradiction_takes_standing():
+def test_one_pulls_credit_is_capped_and_a_contradiction_lowers_the_score():
     goal = Goal(others=("b", "c", "d"), direction="down")
     assert goal.pull(aim=-1e9, b=1, c=1, d=1).claim.standing == MAX_CREDIT
     assert goal.pull(aim=-1, b=1, c=-1).claim.standing == MAX_CREDIT / 2
@@ -149,5 +150,5 @@ NUMBERS = {
 
 
 @pytest.mark.parametrize("output", NUMBERS)
-def test_the_number_in_an_instruments_output(output):
+def test_the_number_in_a_measures_output(output):
     assert read_number(output) == NUMBERS[output]

@@ -27,7 +27,7 @@ def waiting_card(token="first"):
     return card
 
 
-def test_only_a_standing_request_for_changes_counts():
+def test_a_request_for_changes_counts_until_its_author_approves():
     said = [
         ("content", "CHANGES_REQUESTED"),
         ("content", "APPROVED"),
@@ -87,6 +87,17 @@ def test_only_a_merge_interrupts_a_card_that_is_not_waiting():
     assert news() == [merged]
     add(card, e.CardCancelled(card=1))
     assert news() == []
+
+
+def test_a_closed_pull_request_is_known_by_its_code_however_it_was_worded():
+    card = waiting_card()
+    closing = rules.hold_for_closing(card)
+    assert rules.is_news(card.delivery.pull_request, card, closing)
+    assert not rules.knows_closed(card, URL)
+    add(card, closing.model_copy(update={"reason": "Other words."}))
+    assert not rules.is_news(card.delivery.pull_request, card, closing)
+    assert rules.knows_closed(card, URL)
+    assert not rules.knows_closed(card, f"{URL}0")
 
 
 def test_equal_card_numbers_get_different_branches():

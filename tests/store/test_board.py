@@ -179,7 +179,8 @@ def test_a_folder_that_is_moved_while_it_is_written_is_not_made_again(project):
     store = open_factory(project.root, print).store
     with store.locked() as state:
         card = state.card(1)
-    old, new = project.home / "board/backlog/1-first", project.home / "board/review/1-first"
+    old = project.home / "board/backlog/1-first"
+    new = project.home / "board/review/1-first"
 
     class Overtaken(Board):
         def find(self, card):

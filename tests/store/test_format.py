@@ -47,7 +47,8 @@ def test_an_event_out_of_its_place_is_read_or_refused(tmp_path):
 
 
 def test_a_damaged_line_is_read_or_refused(tmp_path):
-    chance, lines = random.Random(0), LINES[:80]
+    chance = random.Random(0)
+    lines = LINES[:80]
     for case in range(CASES // 3):
         number = chance.randrange(len(lines))
         event = json.loads(lines[number])

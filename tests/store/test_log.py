@@ -21,7 +21,8 @@ from bandit_py.store.store import Store
 class Place:
     def __init__(self, root):
         (root / ".git").mkdir()
-        self.project, self.warnings = ProjectPaths(root, root / ".git"), []
+        self.project = ProjectPaths(root, root / ".git")
+        self.warnings = []
         self.log = self.project.events / "000001.jsonl"
         self.snapshot = self.project.vault / "snapshot.db"
 
@@ -30,9 +31,9 @@ class Place:
 
     def add(self, *titles, store=None):
         store = store or self.open()
-        with store.locked() as state:
+        with store.transaction() as transaction:
             for title in titles:
-                store.append(created(state.card_count + 1, title))
+                transaction.append(created(transaction.state.card_count + 1, title))
         return store
 
     def titles(self, store=None):
@@ -52,7 +53,8 @@ def place(tmp_path):
 
 
 def test_a_log_cut_at_any_byte_recovers(tmp_path):
-    place, chance = Place(tmp_path), random.Random(1)
+    place = Place(tmp_path)
+    chance = random.Random(1)
     titles = ["".join(chance.choices('aé語🎉"\\}', k=6)) for _ in range(2)]
     place.add(*titles)
     whole = place.log.read_bytes()
@@ -167,15 +169,16 @@ def test_an_open_store_follows_a_log_that_was_put_back(place):
 
 def test_a_log_deleted_between_reading_and_appending_is_not_started_afresh(place):
     store = place.open()
-    with store.locked():
+    with store.transaction() as transaction:
         shutil.rmtree(place.project.home)
-        store.append(created(4, "d"))
+        transaction.append(created(4, "d"))
     assert place.titles() == ["a", "b", "c", "d"]
 
 
 @pytest.mark.parametrize("look", range(8))
 def test_the_log_may_be_deleted_at_any_look(place, look):
-    store, looks = place.open(), itertools.count()
+    store = place.open()
+    looks = itertools.count()
     files = store.log.files
 
     def files_after_cleaning():
@@ -207,10 +210,10 @@ def test_ctrl_c_between_reading_and_folding_loses_no_event(
         fold(state, event)
 
     store = place.open()
-    with store.locked(), monkeypatch.context() as patch:
+    with store.transaction() as transaction, monkeypatch.context() as patch:
         patch.setattr("bandit_py.store.store.fold", fold_until_interrupted)
         with pytest.raises(KeyboardInterrupt):
-            store.rebuild() if is_replay else store.append(created(4, "d"))
+            store.rebuild() if is_replay else transaction.append(created(4, "d"))
     place.add("e")
     assert "".join(place.titles(store if stays_open else None)) == (
         "abce" if is_replay else "abcde"
@@ -218,8 +221,9 @@ def test_ctrl_c_between_reading_and_folding_loses_no_event(
 
 
 def test_half_a_character_does_not_keep_an_event_from_the_log(place):
-    with (store := place.open()).locked() as state:
-        store.append(e.CardHeld(card=1, reason="é \ud83d", command="\udcff"))
+    with place.open().transaction() as transaction:
+        state = transaction.state
+        transaction.append(e.CardHeld(card=1, reason="é \ud83d", command="\udcff"))
         assert (state.card(1).hold.reason, state.card(1).hold.command) == ("é ?", "?")
 
 

@@ -34,6 +34,7 @@ HoldCode = Literal[
     "landing_blocked",  # Something keeps the target from moving.
     "returned_too_often",  # The landing queue sent it back too often.
     "budget_spent",  # The card's budget is used up.
+    "moved_by_person",  # A person moved its folder to review.
     "migrated",  # It came from an earlier tool's review column.
 ]
 
@@ -122,6 +123,11 @@ class CardHeld(CardEvent):
     escalated: bool = False  # The agents failed at it.
     awaits_pull: bool = False  # News of its pull request moves it on.
     awaits_approval: bool = False  # Its command is `factory approve`.
+
+    def for_retry(self) -> "CardHeld":
+        """Return a copy that asks for `factory retry`, and no longer for an approval."""
+        changes = {"command": f"factory retry {self.card}", "awaits_approval": False}
+        return self.model_copy(update=changes)
 
 
 class CardReturned(CardEvent):

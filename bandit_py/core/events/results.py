@@ -39,23 +39,21 @@ class Work(Record):
 
     def at(self, head: str) -> "Work":
         """Return the work at another commit, with its branch still where it was."""
-        return self._with_commits(head, self.seen_tip)
+        return self.with_head(head).seeing(self.seen_tip)
 
     def seeing(self, tip: str) -> "Work":
         """Return the work with its branch at `tip`."""
-        return self._with_commits(self.head, tip)
+        return self.model_copy(update={"branch_tip": None if tip == self.head else tip})
 
-    def _with_commits(self, head: str, tip: str) -> "Work":
-        """Return a copy whose snapshot is `head`, and whose branch was last seen at `tip`."""
-        return Work(
-            base=self.base,
-            head=head,
-            conflicts=self.conflicts,
-            placeholders=self.placeholders,
-            branch_tip=None if tip == head else tip,
-            left_out=self.left_out,
-            met_full_disk=self.met_full_disk,
-        )
+    def with_head(self, head: str) -> "Work":
+        """Return a copy in which only `head` differs."""
+        return self.model_copy(update={"head": head})
+
+    def with_conflicts(
+        self, conflicts: tuple[str, ...], placeholders: tuple[Placeholder, ...]
+    ) -> "Work":
+        """Return a copy with these unresolved conflicts in place of its own."""
+        return self.model_copy(update={"conflicts": conflicts, "placeholders": placeholders})
 
 
 class Failure(Record):
@@ -90,6 +88,10 @@ class CheckRun(Record):
     failures: tuple[Failure, ...] = ()
     cached: bool = False
 
+    def without_command(self) -> "CheckRun":
+        """Return a copy with an empty command, since a command may hold a key."""
+        return self.model_copy(update={"command": ""})
+
 
 class GateResult(Record):
     """What the gate found when it checked `commit` against `base`."""
@@ -120,6 +122,17 @@ class GateResult(Record):
         on_base = ("base", "base+tests")
         return [run for run in self.runs if not run.green and run.side not in on_base]
 
+    def with_guarded(self, paths: tuple[str, ...]) -> "GateResult":
+        """Return a copy with these paths added to its edited guarded files."""
+        return self.model_copy(update={"guarded": self.guarded + paths})
+
+    def turned_red(
+        self, cause: str, *, waivable: bool = False, faked: bool = False
+    ) -> "GateResult":
+        """Return a copy that is red for `cause`, and so has no evidence."""
+        changes = {"cause": cause, "evidence": None, "waivable": waivable, "faked": faked}
+        return self.model_copy(update=changes)
+
 
 class Push(Record):
     """How a stack gets to its pull request's branch on the remote."""
@@ -141,3 +154,7 @@ class Stack(Record):
     push: Push | None = None  # It is for a pull request.
     is_pushed: bool = False
     conflicts: tuple[str, ...] = ()
+
+    def as_pushed(self) -> "Stack":
+        """Return a copy that is marked as pushed to its pull request."""
+        return self.model_copy(update={"is_pushed": True})

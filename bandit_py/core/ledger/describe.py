@@ -4,29 +4,11 @@ from collections.abc import Sequence
 from statistics import fmean
 
 from bandit_py.core import events as e
-from bandit_py.core.governor.arms import STAGES, Draw, Offer
 from bandit_py.core.ledger.state import Claim, Ledger, LeverState, MeasureState
 from bandit_py.core.text import count, list_some, one_line
 
 BARS = "▁▂▃▄▅▆▇█"
 SPARKLINE_READINGS = 30
-_RULES = {
-    "new": "as it is new, and yet to be tried",
-    "thrift": "for the most success per dollar",
-    "worth": "for the best chance less its cost, in the last round",
-    "only": "as the only arm left",
-}
-
-
-def describe_draw(draw: Draw) -> str:
-    offers = list_some([_offer(offer) for offer in draw.offers], 4)
-    skipped = f"; passed over: {list_some(draw.passed_over)}" if draw.passed_over else ""
-    return f"drawn {_RULES[draw.rule]} ({STAGES[draw.stage]}: {offers}{skipped})"
-
-
-def _offer(offer: Offer) -> str:
-    price = "unknown cost" if offer.cost_usd is None else f"${offer.cost_usd:.3g}"
-    return f"{offer.arm} {offer.chance:.0%} at {price}"
 
 
 def describe_ledger_event(event: e.LedgerEvent) -> str:

@@ -6,8 +6,6 @@ from bandit_py.core import events as e
 from bandit_py.core.cards.card import Card
 from bandit_py.core.ledger.state import FROZEN_AFTER_LONE_GAINS, Ledger
 
-FROZEN_HOLD = "Its lever is frozen"
-
 
 def alarms(ledger: Ledger, cards: list[Card]) -> Iterator[e.Event]:
     """Yield the events that freeze levers which seem gamed, and hold frozen levers' new cards.
@@ -27,7 +25,7 @@ def alarms(ledger: Ledger, cards: list[Card]) -> Iterator[e.Event]:
             yield e.CardHeld(
                 card=card.id,
                 code="lever_frozen",
-                reason=f"{FROZEN_HOLD}: {own.frozen}.",
+                reason=f"Its lever is frozen: {own.frozen}.",
                 command=f"factory lever thaw {own.lever.name}",
                 resumable=True,
             )

@@ -6,7 +6,6 @@ from bandit_py.core import events as e
 from bandit_py.core.cards.card import Card
 from bandit_py.core.events.faults import FaultError
 from bandit_py.core.events.results import Stack
-from bandit_py.core.events.upgrade import upgrade
 
 MAX_PULL_RETURNS = 5
 
@@ -60,7 +59,7 @@ def hold_for_merge(card: Card) -> e.CardHeld:
 def hold_for_closing(card: Card) -> e.CardHeld:
     """Return the hold of a card whose pull request was closed without a merge."""
     url = _url_of(card)
-    return _watched_hold(card, "pull_request_closed", url, describe_closed(card, url))
+    return _watched_hold(card, "pull_request_closed", url, _describe_closed(card, url))
 
 
 def hold_for_missing_gh(card: Card, problem: str) -> e.CardHeld:
@@ -69,20 +68,12 @@ def hold_for_missing_gh(card: Card, problem: str) -> e.CardHeld:
     return _watched_hold(card, "pull_request_unwatched", problem, reason)
 
 
-def hold_for_trouble(card: Card, trouble: str) -> e.CardHeld:
-    """Return a hold with the code that its wording stands for."""
-    fields = {"reason": trouble}
-    upgrade("card.held", fields)
-    rest = {"command": f"factory retry {card.id}", "resumable": True, "awaits_pull": True}
-    return e.CardHeld.model_validate({"card": card.id, **fields, **rest})
-
-
 def closed_fault(card: Card, url: str) -> FaultError:
     """Return the error that ends a landing step which finds the pull request at `url` closed."""
-    return FaultError("card", describe_closed(card, url), closed_pull_request=url)
+    return FaultError("card", _describe_closed(card, url), closed_pull_request=url)
 
 
-def describe_closed(card: Card, url: str) -> str:
+def _describe_closed(card: Card, url: str) -> str:
     """Return the message that says that the pull request was closed, and what a person can do."""
     return (
         f"Its pull request {url} was closed unmerged. The work stays on the branch {card.branch}. "

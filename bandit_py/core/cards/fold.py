@@ -114,7 +114,7 @@ def _approve(card: Card, event: e.CardApproved) -> None:
     attempt = card.attempt
     attempt.is_approved = bool(event.head)
     if event.head and attempt.work and attempt.work.head != event.head:
-        attempt.work = attempt.work.model_copy(update={"head": event.head})
+        attempt.work = attempt.work.with_head(event.head)
         attempt.gate = None
 
 
@@ -166,8 +166,7 @@ def _edit(card: Card, event: e.CardEdited) -> None:
     if card.is_active:
         card.move_to(card.column)
     elif card.hold:
-        retry = {"command": f"factory retry {card.id}", "awaits_approval": False}
-        card.hold = card.hold.model_copy(update=retry)
+        card.hold = card.hold.for_retry()
 
 
 def _retry(card: Card, event: e.CardRetried) -> None:

@@ -82,7 +82,7 @@ def _take_result(card: Card, started: e.StepStarted, event: e.StepEnded) -> None
         case e.CardStacked():
             card.landing = Landing(stack=event.stack)
         case e.PullRequestPushed() if card.landing.stack:
-            card.landing.stack = card.landing.stack.model_copy(update={"is_pushed": True})
+            card.landing.stack = card.landing.stack.as_pushed()
         case e.LandingMissed():
             card.landing = Landing(obstacle=event.obstacle)
             card.counters.misses += 1

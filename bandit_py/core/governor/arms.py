@@ -39,6 +39,7 @@ class Draw(Record):
 
     @property
     def arm(self) -> str:
+        """Return the name of the arm that was taken."""
         return self.offers[0].arm
 
 

@@ -2,7 +2,10 @@
 
 from contextlib import suppress
 
-from bandit_py.actions.steer import approve, retry_cancel_strike
+from bandit_py.actions.steer.approve import approve
+from bandit_py.actions.steer.cancel import cancel
+from bandit_py.actions.steer.retry import retry
+from bandit_py.actions.steer.strike import strike
 from bandit_py.core import events as e
 from bandit_py.core.cards.fold import fold_card, new_card
 from bandit_py.core.cards.moves import hold_for_repair
@@ -178,7 +181,7 @@ def hold_is_answered(world):
         _, verb, _, *note = card.hold.command.split()
         arguments = {"approve": (), "strike": ((),), "retry": ("".join(note), {})}[verb]
         try:
-            getattr(approve if verb == "approve" else retry_cancel_strike, verb)(
+            {"approve": approve, "retry": retry, "cancel": cancel, "strike": strike}[verb](
                 world, card.id, *arguments
             )
         except RefusedError as refusal:
@@ -190,19 +193,19 @@ def person_decides(world):
     card = _any_card(world)
     match world.pick("approve", "approve", "commit", "retry", "note", "cancel", "strike", "move"):
         case "approve":
-            approve.approve(world, card.id)
+            approve(world, card.id)
         case "commit" if card.hold and card.attempt.work:
             world.tips[card.branch] = world.name("w")
-            approve.approve(world, card.id)
+            approve(world, card.id)
             del world.tips[card.branch]
         case "retry":
-            retry_cancel_strike.retry(world, card.id, None, {})
+            retry(world, card.id, None, {})
         case "note":
-            retry_cancel_strike.retry(world, card.id, "A note.", {})
+            retry(world, card.id, "A note.", {})
         case "cancel":
-            retry_cancel_strike.cancel(world, card.id)
+            cancel(world, card.id)
         case "strike":
-            retry_cancel_strike.strike(world, card.id, ())
+            strike(world, card.id, ())
         case "move" if card.is_active and not card.is_landing:
             world.append(hold_for_repair(card, "A person moved it to review."))
 

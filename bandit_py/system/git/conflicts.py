@@ -42,11 +42,8 @@ class Merged:
 
     def as_work(self, earlier: Work, head: str) -> Work:
         """Return `earlier` at the commit that holds this merge, with the conflicts of both."""
-        update = {
-            "conflicts": tuple(dict.fromkeys(earlier.conflicts + self.conflicts)),
-            "placeholders": earlier.placeholders + self.placeholders,
-        }
-        return earlier.at(head).model_copy(update=update)
+        conflicts = tuple(dict.fromkeys(earlier.conflicts + self.conflicts))
+        return earlier.at(head).with_conflicts(conflicts, earlier.placeholders + self.placeholders)
 
 
 def merge(git: Git, base: str, ours: str, theirs: str, names: tuple[str, str]) -> Merged:

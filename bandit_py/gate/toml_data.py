@@ -2,11 +2,13 @@
 
 import tomllib
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any
 
 
+@lru_cache(maxsize=8)  # A lock file is slow to parse, and is asked about several tools.
 def parse_toml(text: str) -> dict[str, Any] | None:
-    """Return the file's top table, or None if the text is not valid TOML."""
+    """Return the file's top table, which callers must not change, or None for invalid TOML."""
     try:
         return tomllib.loads(text)
     except (ValueError, RecursionError):

@@ -134,7 +134,7 @@ def test_a_flaky_test_fixed_in_the_code_is_proven(bare):
 
 
 @pytest.mark.parametrize("allowed", [False, True])
-def test_a_flaky_test_fixed_in_the_test_needs_a_persons_word(bare, allowed):
+def test_a_flaky_test_fixed_in_the_test_needs_approval(bare, allowed):
     racy = "import luck\ndef test_login(): assert not luck.unlucky()\n"
     project = flaky_project(bare, {"login.py": STEADY, "tests/test_login.py": racy})
     fix = put("tests/test_login.py", LOGIN["tests/test_login.py"])

@@ -206,7 +206,7 @@ def test_a_check_may_be_a_target_that_the_card_asks_for(judge):
         ("pnpm", ' ERR_PNPM_RECURSIVE_EXEC_FIRST_FAIL  Command "lint" not found'),
     ],
 )
-def test_each_runners_word_for_a_missing_target_is_known(runner, output):
+def test_each_runners_message_for_a_missing_target_is_known(runner, output):
     assert lacks_target(f"{runner} lint", output)
     assert not lacks_target(f"{runner} lin", output)
 

@@ -80,9 +80,12 @@ def _raise_on_syntax_errors(recogniser: Any) -> None:
     from antlr4.error.ErrorListener import ErrorListener  # type: ignore[import-untyped]
 
     class Listener(ErrorListener):  # type: ignore[misc]
+        """Turns the first syntax error into an exception."""
+
         def syntaxError(  # noqa: N802
             self, _: object, __: object, line: int, column: int, *details: object
         ) -> None:
+            """Raise `SyntaxError` with the place and ANTLR's message."""
             raise SyntaxError(f"line {line}, column {column}: {details[0]}")
 
     recogniser.removeErrorListeners()

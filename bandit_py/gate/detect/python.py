@@ -144,6 +144,7 @@ def _installed_by_setup(facts: RepositoryFacts, stack: DetectedStack) -> Launche
     stack.keep = ("/.venv/",)
 
     def launch(tool: str) -> str | None:
+        """Return the tool's command in `.venv`, or None if `setup` will not install it."""
         if tool == "python" or any(_lists_package(facts, name, tool) for name in package_lists):
             return _tool_command(".venv/bin/", tool)
         return None

@@ -11,7 +11,7 @@ from bandit_py.gate.commit_files import LINK_MODE, SUBMODULE_MODE, CommitFiles
 from bandit_py.gate.guard import conventions
 from bandit_py.gate.guard.scripts import SOURCE_FILE, Scripts
 from bandit_py.gate.guard.shadowed_modules import shadows_module
-from bandit_py.gate.toml_data import parse_toml, strings_in, walk
+from bandit_py.gate.toml_data import parse_toml, walk
 from bandit_py.system.git.commits import Change
 
 _NEW_RUST_MODULE = re.compile(r"(.*/)?src/.*\.rs")
@@ -134,9 +134,19 @@ def _module(path: str) -> str:
 
 def _plugin_names(path: str, settings: str) -> Iterator[str]:
     """Yield the files and modules that this settings file tells a runner to load."""
+    texts = [settings]
     if path.endswith(".toml"):
-        # Only options such as `-p name` load plugins here, as one string or as an array of words.
-        values = (value for _, value in walk(parse_toml(settings)) if not isinstance(value, dict))
-        settings = "\n".join(" ".join(strings_in(value)) for value in values)
-    for value in conventions.PLUGINS.findall(settings.replace("<rootDir>/", "")):
-        yield from _NAME.findall(value)
+        texts = list(_toml_settings(settings))
+    for text in texts:
+        for value in conventions.PLUGINS.findall(text.replace("<rootDir>/", "")):
+            yield from _NAME.findall(value)
+
+
+def _toml_settings(text: str) -> Iterator[str]:
+    """Yield each setting of a TOML file as `key = [words]`, whether it is a string or an array."""
+    for key, value in walk(parse_toml(text)):
+        if isinstance(value, str):
+            yield f"{key} = [{value}]"
+        elif isinstance(value, list):
+            words = [item for item in value if isinstance(item, str)]
+            yield f"{key} = [{' '.join(words)}]"

@@ -17,8 +17,26 @@ MAX_FOLDERS = 30
 # These lists name what is safe. Any other program may run the files that it is given.
 _COMPARERS = frozenset({"test", "[", "grep", "egrep", "fgrep", "rg", "cmp", "diff", "jq"})
 _READERS = _COMPARERS | {
-    *("cat", "head", "tail", "wc", "sort", "uniq", "cut", "tr", "ls", "stat", "file"),
-    *("echo", "printf", "read", "true", "false", "exit", "readlink", "md5sum", "sha256sum"),
+    "cat",
+    "head",
+    "tail",
+    "wc",
+    "sort",
+    "uniq",
+    "cut",
+    "tr",
+    "ls",
+    "stat",
+    "file",
+    "echo",
+    "printf",
+    "read",
+    "true",
+    "false",
+    "exit",
+    "readlink",
+    "md5sum",
+    "sha256sum",
 }
 # They only read source files, but obey any other file as their settings.
 _LINTERS = frozenset({"ruff", "mypy", "pyright", "flake8", "black", "shellcheck", "gofmt"})

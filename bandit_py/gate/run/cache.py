@@ -41,6 +41,7 @@ class Result:
 
     @property
     def green(self) -> bool:
+        """Tell whether the check passed."""
         return self.run.green
 
     @property

@@ -27,6 +27,7 @@ from bandit_py.system.workspace.preparation import without_keys, workspace_env
 from bandit_py.system.workspace.workspace import Workspace
 
 NOT_FOUND_STATUSES = (126, 127)
+_PLAIN_GO_TEST = re.compile(r"((?:cd \S+ && )?(?:\w+=\S* )*go test)( [^|;&<>]*|)")
 MISSING_RUNNER = re.compile(
     r"^(\S*python[\d.]*: No module named (pytest|ruff|mypy|flake8|tox|nox|coverage)$"
     r"|error: Failed to spawn: |make(\[\d+\])?: \*\*\* .* Error 12[67]$)",
@@ -127,6 +128,17 @@ def run_check(
             error = str(problem)
         is_missing = status in NOT_FOUND_STATUSES or bool(status and MISSING_RUNNER.search(text))
         return CheckOutcome(status, seconds, text, report, error, is_missing and not report)
+
+
+def with_go_report(check: Check) -> Check:
+    """Return the check with `-json` added if it is a plain `go test`, or else unchanged.
+
+    Plain `go test` says `ok` of a package in which no test ran.
+    """
+    go = _PLAIN_GO_TEST.fullmatch(check.command)
+    if check.reports or not go:
+        return check
+    return replace(check, command=f"{go[1]} -json{go[2]}", reports=("-",))
 
 
 def _redirected(check: Check, workspace: Workspace) -> Check:

@@ -14,13 +14,13 @@ from bandit_py.gate.guard.conventions import COVERAGE_SHORTFALL
 from bandit_py.gate.guard.named_files import NamedFiles
 from bandit_py.gate.reports.runner_counts import lacks_target, read_counts
 from bandit_py.gate.run.cache import CheckCache, Result
-from bandit_py.gate.run.check import Check, run_check
+from bandit_py.gate.run.check import Check, run_check, with_go_report
+from bandit_py.gate.run.hidden_files import write_hidden_files
 from bandit_py.gate.run.project_faults import project_fault as project_fault  # MOVED
 from bandit_py.gate.run.project_faults import setup_fault as setup_fault  # MOVED
 from bandit_py.gate.run.rewritten_files import rewrite_diff, rewritten_files
 from bandit_py.gate.run.summaries import list_failures, summarise, summarise_rewrite
 from bandit_py.system import disk_space
-from bandit_py.system.disk import remove
 from bandit_py.system.git import commits
 from bandit_py.system.process.runner import CancelToken
 from bandit_py.system.sandbox.bubblewrap import Sandbox
@@ -33,8 +33,6 @@ REWRITE_ADVICE = (
     "The check rewrote files of this change, so its result is not about the files that would "
     "land. Make these edits, so that it has nothing left to rewrite:"
 )
-
-_PLAIN_GO_TEST = re.compile(r"((?:cd \S+ && )?(?:\w+=\S* )*go test)( [^|;&<>]*|)")
 
 
 class SetupFailedError(Exception):
@@ -212,8 +210,7 @@ class CheckRunner:
                 output=self.keep_output(error.output),
             )
             raise SetupFailedError(run, error.output) from None
-        for path, content in self.hidden_files_for(check).items():
-            _write_hidden_file(workspace, path, content)
+        write_hidden_files(workspace.path, self.hidden_files_for(check))
 
     def _repeat(self, check: Check, workspace: Workspace, commit: str, side: Side) -> Result:
         """Run the check up to `check.repeat` times, until it is red or rewrites the change."""
@@ -222,7 +219,7 @@ class CheckRunner:
         rewritten_in_change: list[str] = []
         for attempt in range(1, check.repeat + 1):  # noqa: B007
             outcome = run_check(
-                _with_go_report(check), workspace, self.settings, self.sandbox, self.cancel_token
+                with_go_report(check), workspace, self.settings, self.sandbox, self.cancel_token
             )
             seconds += outcome.seconds
             if not outcome.is_green:
@@ -266,31 +263,3 @@ class CheckRunner:
             rewritten=tuple(sorted(rewritten)),
             rewrote_change=bool(rewritten_in_change),
         )
-
-
-def _with_go_report(check: Check) -> Check:
-    """Return the check with `-json` added if it is a plain `go test`, or else unchanged.
-
-    Plain `go test` says `ok` of a package in which no test ran.
-    """
-    go = _PLAIN_GO_TEST.fullmatch(check.command)
-    if check.reports or not go:
-        return check
-    return replace(check, command=f"{go[1]} -json{go[2]}", reports=("-",))
-
-
-def _write_hidden_file(workspace: Workspace, path: str, content: bytes) -> None:
-    """Write an executable file into the workspace, replacing any link or file in its way.
-
-    The candidate may have put a link where a hidden file goes, to have it written elsewhere.
-    """
-    place = workspace.path
-    *folders, name = path.split("/")
-    for folder in folders:
-        place /= folder
-        if place.is_symlink() or place.is_file():
-            place.unlink()
-        place.mkdir(exist_ok=True)
-    remove(place / name)
-    (place / name).write_bytes(content)
-    (place / name).chmod(0o755)

@@ -78,6 +78,7 @@ def _part_that_the_base_has(gate: GateRun, check: Check) -> Check | None:
         return check
 
     def tests_on_base(part: Check | None) -> int:
+        """Return the number of tests that this part of the check runs on the base."""
         if part is None:
             return 0
         return missing_tests.tests_run(gate.runner.measure(part, gate.request.base, "base"))

@@ -35,10 +35,21 @@ BASE = {
     "Makefile": "test:\n\tpytest\n",
 }
 GUARDED = [
-    *(".gitattributes", "api/pytest.py", "tools/json.py", "src/unittest/__init__.py"),
-    *("helpers.py", "pkg/plug.py", "early.py", "web/boot.js", "data/want.txt", "qa/a.py"),
-    *("babel.config.js", "internal/testutil/same.go"),
-    *("testcalc.py", "matchers.py", "web/sum-test.ts"),
+    ".gitattributes",
+    "api/pytest.py",
+    "tools/json.py",
+    "src/unittest/__init__.py",
+    "helpers.py",
+    "pkg/plug.py",
+    "early.py",
+    "web/boot.js",
+    "data/want.txt",
+    "qa/a.py",
+    "babel.config.js",
+    "internal/testutil/same.go",
+    "testcalc.py",
+    "matchers.py",
+    "web/sum-test.ts",
 ]
 PRODUCT = [
     "calc.py",

@@ -64,17 +64,15 @@ def hold_to_measures(
     allowed = globs(*request.allow, *request.unguard)
     edits = _script_edits(check_runner.pool.git, measures, request.base, request.commit)
     edited = tuple(commits.printable_path(c.path) for c in edits if not allowed.match_file(c.path))
-    result = result.model_copy(update={"guarded": result.guarded + edited})
+    result = result.with_guarded(edited)
     if edited and request.weigh and not request.waive_guard:
         cause = f"a measure's instrument was changed: see {list_some(edited)}"
-        return result.model_copy(
-            update={"cause": cause, "evidence": None, "waivable": True, "faked": True}
-        )
+        return result.turned_red(cause, waivable=True, faked=True)
     for measure in measures:
         if measure.floor is None:
             continue
         if breach := _describe_breach(check_runner, measure, measure.floor, request):
-            return result.model_copy(update={"cause": breach, "evidence": None})
+            return result.turned_red(breach)
     return result
 
 

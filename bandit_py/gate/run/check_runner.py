@@ -112,7 +112,7 @@ class CheckRunner:
             return result  # That red is about one change, and the tree may be the next one's base.
         self._measured[check, commit] = result
         if self.cache and not result.broken:
-            run = result.run.model_copy(update={"command": ""})  # The command may hold a key.
+            run = result.run.without_command()  # The command may hold a key.
             self.cache.put(self._cache_key(check, commit), replace(result, run=run))
         return result
 

@@ -192,7 +192,9 @@ def _record_move(transaction: Transaction, card: Card, column: str) -> None:
     elif column == "backlog" or (column == "in-progress" and not card.is_active):
         transaction.append(e.CardRetried(card=card.id))
     elif column == "review" and card.is_active:
-        transaction.append(hold_for_repair(card, "A person moved it to review."))
+        transaction.append(
+            hold_for_repair(card, "A person moved it to review.", code="moved_by_person")
+        )
     elif column == "cancelled" and card.column != "done":
         transaction.append(e.CardCancelled(card=card.id))
     else:

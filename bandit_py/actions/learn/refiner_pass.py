@@ -11,6 +11,7 @@ from bandit_py.actions.learn.refiner_decisions import conflict, with_edits
 from bandit_py.core import events as e
 from bandit_py.core.config.serf import read_serf
 from bandit_py.core.errors import FactoryError, RefusedError
+from bandit_py.core.record import STORED
 from bandit_py.core.refiner.describe import describe_edit
 from bandit_py.core.refiner.edits import FileChange, FileVersion, RefinerEdit
 from bandit_py.core.refiner.trials import MAX_WAITING
@@ -48,10 +49,11 @@ def refine(
             signatures = state.refiner.recurring(force)
             if not signatures:
                 return None
-            known = State.model_validate_json(state.model_dump_json())  # `state` moves on.
-            errand, ground = _prepare_errand(factory, state, signatures)
+            # A copy, since `state` moves on.
+            known = State.model_validate_json(state.model_dump_json(), context=STORED)
+            errand, context = _prepare_errand(factory, state, signatures)
         budget_usd = _eval_budget(factory, eval_usd, known.settings.refine_eval_usd)
-        read = partial(read_proposal, ground=ground)
+        read = partial(read_proposal, context=context)
         errand = replace(errand, cancel_token=replace(errand.cancel_token, stop=stop))
         try:
             drafts = ask_for(factory.store, factory.git, errand, read, asks=MAX_ASKS)

@@ -62,16 +62,16 @@ class Ground:
     barred: Mapping[str, str | None]  # Why a path cannot be edited just now.
 
 
-def read_proposal(reply: str, ground: Ground) -> list[DraftEdit]:
+def read_proposal(reply: str, context: Ground) -> list[DraftEdit]:
     """Return the edits in the refiner's reply. Raise `FactoryError` if any one is not allowed."""
     drafts: list[DraftEdit] = []
     for suggestion in read_form(_Proposal, reply).edits:
         try:
-            _require_evidence(suggestion, ground.signatures)
-            draft = _draft(suggestion, ground.files)
+            _require_evidence(suggestion, context.signatures)
+            draft = _draft(suggestion, context.files)
             for path in draft.files:
                 _require(not any(path in d.files for d in drafts), "is the file's second edit")
-                cause = ground.barred.get(path)
+                cause = context.barred.get(path)
                 _require(not cause, f"cannot be made, since {cause}")
         except _UnfitError as error:
             raise FactoryError(f"The edit to '{one_line(suggestion.path)}' {error}.") from None

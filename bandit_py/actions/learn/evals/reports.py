@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 
-from bandit_py.actions.learn.evals.run import money
 from bandit_py.actions.learn.evals.saved_runs import EvalRun
+from bandit_py.core.describe.amounts import format_dollars
 from bandit_py.core.errors import FactoryError
 from bandit_py.core.text import count, one_line
 from bandit_py.learning.evals import scores
@@ -64,7 +64,7 @@ def headline(run: EvalRun) -> str:
     done = f"{len(run.trials)} of {count(len(run.plan.slots), 'trial')}"
     names = one_line(", ".join(variant.name for variant in run.plan.variants), 80)
     name = f"Run {run.number}, {run.started[:10]}"
-    return f"{name}: {done}, {money(run.spent_usd)}; {run.plan.role}: {names}"
+    return f"{name}: {done}, {format_dollars(run.spent_usd)}; {run.plan.role}: {names}"
 
 
 def report_lines(runs: Sequence[EvalRun]) -> Iterator[str]:
@@ -112,7 +112,7 @@ def _format_figure(key: str, value: float) -> str:
     if key in scores.SHARES:
         return f"{value:.0%}"
     if key == "cost_usd":
-        return money(value)
+        return format_dollars(value)
     if key == "seconds":
         return f"{value:,.1f} s"
     return f"{value:.2f}"

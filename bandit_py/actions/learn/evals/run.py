@@ -10,6 +10,7 @@ from bandit_py.actions.learn.evals.saved_runs import EvalRun, Plan, Role, all_ru
 from bandit_py.actions.learn.evals.task_from_commit import apply_patch
 from bandit_py.actions.learn.evals.trial import EvalContext, StoppedError, run_trial
 from bandit_py.actions.learn.evals.variants import Variant, budget_warnings
+from bandit_py.core.describe.amounts import format_dollars
 from bandit_py.core.errors import FactoryError
 from bandit_py.core.state import State
 from bandit_py.core.text import count, one_line
@@ -23,7 +24,7 @@ MAX_TRIALS = 10_000
 def make_plan(
     factory: Factory, role: Role, names: Sequence[str], variants: list[Variant], runs: int
 ) -> Plan:
-    """Return the plan of a run. Every task is read now, so a mistake in one costs no money."""
+    """Return the plan of a run. Every task is read now, so a mistake in one costs no format_dollars."""
     project = factory.project
     patches: dict[str, list[str]] = {}
     bases = {name: tasks.base_of(factory, name) for name in names}
@@ -74,7 +75,7 @@ def forecast(factory: Factory, run: EvalRun) -> Iterator[str]:
         usual = fmean(usd for usd, _ in known)
         total = sum((prices[slot.variant] or (usual,))[0] for slot in waiting)
         sources = " and ".join(sorted({source for _, source in known}))
-        yield f"Expected cost: about {money(total)}, going by {sources}."
+        yield f"Expected cost: about {format_dollars(total)}, going by {sources}."
     else:
         yield "Expected cost: unknown until a trial or a card has reported one."
     yield from (f"Warning: {warning}" for warning in warnings)
@@ -130,7 +131,7 @@ def run_trials(context: EvalContext, budget_usd: float) -> str | None:
         except StoppedError as error:
             return str(error)
         context.say(
-            f"    {_describe_outcome(trial)} ({money(run.spent_usd)} of {money(budget_usd)} spent)"
+            f"    {_describe_outcome(trial)} ({format_dollars(run.spent_usd)} of {format_dollars(budget_usd)} spent)"
         )
     return None
 
@@ -142,8 +143,3 @@ def _describe_outcome(trial: Trial) -> str:
     if trial.slot.patch:
         return f"verdict: {trial.verdict or 'none'}"
     return "solved" if trial.solved else f"not solved: {one_line(trial.reason or '')}"
-
-
-def money(usd: float) -> str:
-    """Format dollars, with four decimals for less than ten cents."""
-    return f"${usd:,.{4 if 0 < usd < 0.1 else 2}f}"

@@ -13,7 +13,7 @@ from bandit_py.actions.learn.evals.shared_venv import shared_folder
 from bandit_py.actions.learn.evals.tasks import evals_folder
 from bandit_py.actions.learn.evals.variants import Variant
 from bandit_py.core.errors import FactoryError
-from bandit_py.core.record import Record
+from bandit_py.core.record import STORED, Record
 from bandit_py.learning.evals.trial_result import Slot, Trial
 from bandit_py.store import backup_links
 from bandit_py.store.files import read_file, write_file
@@ -97,7 +97,7 @@ def read_run(project: ProjectPaths, number: int | None) -> EvalRun:
     if (content := read_file(path)) is None:
         raise FactoryError(f"There is no run {number}. See: factory eval list")
     try:
-        return EvalRun.model_validate_json(content)
+        return EvalRun.model_validate_json(content, context=STORED)
     except ValidationError as error:
         raise FactoryError(
             f"{path} is damaged: {error.errors()[0]['msg']}. Move it away."

@@ -130,9 +130,8 @@ def run_trials(context: EvalContext, budget_usd: float) -> str | None:
             trial = run_trial(context, slot)
         except StoppedError as error:
             return str(error)
-        context.say(
-            f"    {_describe_outcome(trial)} ({format_dollars(run.spent_usd)} of {format_dollars(budget_usd)} spent)"
-        )
+        spent = f"{format_dollars(run.spent_usd)} of {format_dollars(budget_usd)} spent"
+        context.say(f"    {_describe_outcome(trial)} ({spent})")
     return None
 
 

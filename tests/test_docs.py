@@ -14,7 +14,7 @@ from bandit_py.store.config_files import read_settings
 from tests.kit.counterparts import CHECKOUT
 
 README = CHECKOUT / "README.md"
-PAGES = [README, *sorted(CHECKOUT.glob("docs/*/*.md"))]
+PAGES = [README, CHECKOUT / "CONTRIBUTING.md", *sorted(CHECKOUT.glob("docs/*/*.md"))]
 
 
 def fences(page, language):
@@ -41,6 +41,12 @@ def test_every_link_leads_somewhere_and_every_page_is_listed():
             assert not anchor or anchor in anchors(place), f"{page.name} links to #{anchor}"
     paths = [str(page.relative_to(CHECKOUT)) for page in PAGES[1:]]
     assert [path for path in paths if path not in README.read_text()] == []
+
+
+def test_every_source_file_that_the_internals_name_exists():
+    for page in (CHECKOUT / "CONTRIBUTING.md", *CHECKOUT.glob("docs/internals/*.md")):
+        for name in re.findall(r"`(\w+/[\w/]+\.py)`", page.read_text()):
+            assert (CHECKOUT / name).exists() or (CHECKOUT / "bandit_py" / name).exists(), name
 
 
 @pytest.fixture(scope="module")

@@ -24,7 +24,7 @@ MAX_TRIALS = 10_000
 def make_plan(
     factory: Factory, role: Role, names: Sequence[str], variants: list[Variant], runs: int
 ) -> Plan:
-    """Return the plan of a run. Every task is read now, so a mistake in one costs no format_dollars."""
+    """Return the plan of a run. Every task is read now, so a mistake in one costs no money."""
     project = factory.project
     patches: dict[str, list[str]] = {}
     bases = {name: tasks.base_of(factory, name) for name in names}

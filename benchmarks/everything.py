@@ -130,7 +130,7 @@ def _profiles(project: Rig, cards: int, hosts: ExitStack) -> dict[str, Profile]:
 
 def _add_cards(project: Rig, count: int) -> None:
     store = project.store()
-    with store.locked():
+    with store.transaction() as transaction:
         for number in range(1, count + 1):
             own = {
                 "body": "Long enough to be argued over. " * 20 * (number % 4 == 1),
@@ -146,4 +146,4 @@ def _add_cards(project: Rig, count: int) -> None:
                 onto="main",
                 **own if number % 10 else {"to": "kid"},
             )
-            store.append(e.CardCreated(card=number, spec=spec, branch=f"factory/{number}"))
+            transaction.append(e.CardCreated(card=number, spec=spec, branch=f"factory/{number}"))

@@ -40,8 +40,8 @@ def grow(project: Rig, total: int) -> None:
         story, first = state.cards[1].events, state.card_count + 1
     for start in range(first, total + 1, BATCH):
         numbers = range(start, min(start + BATCH, total + 1))
-        with store.locked():
-            store.append(
+        with store.transaction() as transaction:
+            transaction.append(
                 *(event.model_copy(update={"card": n}) for n in numbers for event in story)
             )
 

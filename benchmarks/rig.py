@@ -43,12 +43,15 @@ class Rig(Project):
 
     def add_cards(self, count: int, reviewed: Container[int] = ()) -> None:
         store = self.store()
-        with store.locked() as state:
+        with store.transaction() as transaction:
+            state = transaction.state
             for number in range(state.card_count + 1, state.card_count + count + 1):
                 check = CHECK.format(number=number)
                 review = number in reviewed
                 spec = Spec(title=f"Card {number}", checks=(check,), onto="main", review=review)
-                store.append(e.CardCreated(card=number, spec=spec, branch=f"factory/{number}"))
+                transaction.append(
+                    e.CardCreated(card=number, spec=spec, branch=f"factory/{number}")
+                )
 
     def seconds(self, *argv: object) -> float:
         began = time.perf_counter()

@@ -77,8 +77,8 @@ def _step_seconds(project: Rig) -> dict[str, float]:
 def _append_seconds(project: Rig) -> float:
     store, began = project.store(), time.perf_counter()
     for _ in range(APPENDS):
-        with store.locked():
-            store.append(e.RunResumed())
+        with store.transaction() as transaction:
+            transaction.append(e.RunResumed())
     return (time.perf_counter() - began) / APPENDS
 
 

@@ -50,7 +50,7 @@ class Transaction:
         """Write the events to the disk, and fold them into the state."""
         if not self.is_open:
             raise RuntimeError("This transaction has ended, and its lock is gone.")
-        self.store.append(*drafts)
+        self.store._append(*drafts)
 
 
 class Store:
@@ -135,7 +135,7 @@ class Store:
             if self.state.seq > seq and self.state.daemon:
                 wake_daemon(self.project, self.state.daemon.pid)
 
-    def append(self, *drafts: e.Event) -> None:
+    def _append(self, *drafts: e.Event) -> None:
         """Write the events to the disk and fold them into `state`. The lock must be held."""
         if not drafts:
             return
@@ -269,7 +269,7 @@ class Store:
         self._is_state_current = True
         if torn := self.log.set_aside:
             self.log.set_aside = None
-            self.append(e.LogRepaired(file=self.project.show(torn)))
+            self._append(e.LogRepaired(file=self.project.show(torn)))
             self.warn(f"The log's last line was torn. It was set aside in {torn}.")
 
     def _require_card(self, event: e.CardEvent) -> None:

@@ -193,8 +193,8 @@ def test_established_claims_flow_up_with_their_source(project, repository):
             events.append(
                 e.LeverPulled(name=name, by_card=n, moves={"coverage": move}, problems={})
             )
-    with (store := open_factory(child).store).locked():
-        store.append(*events)
+    with open_factory(child).store.transaction() as transaction:
+        transaction.append(*events)
     project.drain()
     claim = "kid: the lever add-tests moves coverage, by the source tests"
     assert json.loads(project.ok("confidence", "--json"))["inherited"] == [claim]

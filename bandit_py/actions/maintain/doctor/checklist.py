@@ -6,7 +6,6 @@ from pathlib import Path
 from bandit_py.actions.factory import Factory, open_factory
 from bandit_py.actions.maintain.doctor import agents, machine, project
 from bandit_py.actions.maintain.doctor.findings import Finding, Result
-from bandit_py.core.config.settings import Settings
 from bandit_py.core.errors import FactoryError
 from bandit_py.core.events.faults import FaultError
 from bandit_py.store.locks import LockBusyError
@@ -41,7 +40,7 @@ def examine(folder: Path) -> Iterator[Finding]:
         yield Finding("git", "fail", str(error), "In a git repository, run: factory init")
         return
     for name, (check, fix) in CHECKS.items():
-        if not _applies(name, factory.store.state.settings):
+        if not _applies(name, factory):
             continue
         try:
             yield Finding(name, *check(factory))
@@ -56,12 +55,12 @@ def examine(folder: Path) -> Iterator[Finding]:
         yield Finding("files", "warn", warning, None)
 
 
-def _applies(name: str, settings: Settings) -> bool:
-    """Tell whether the named check matters for a project with these settings."""
+def _applies(name: str, factory: Factory) -> bool:
+    """Tell whether the named check matters here. The settings are known once the log is open."""
     if name == "gh":
-        return settings.land == "pr"
+        return factory.store.state.settings.land == "pr"
     if name == "workers":
-        return bool(settings.temporal)
+        return bool(factory.store.state.settings.temporal)
     if name in LOCAL_CHECKS:
-        return not settings.temporal
+        return not factory.store.state.settings.temporal
     return True

@@ -25,8 +25,7 @@ completion for your shell. `-v`, before the command, turns on the
 | 2 | Bad usage or input. The cause and the next step are on stderr. |
 
 Scripts can rely on commands, flags, `--json` and [the files](../start/board.md).
-The Python modules are
-private."""
+The Python modules are private."""
 
 
 def page() -> str:

@@ -17,26 +17,31 @@ INTRODUCTION = """\
 <!-- Written by bin/generate-docs. Change the settings' docstrings and run it again. -->
 
 `.bandit/config.json` is one JSON object. Every key is optional, and an unknown key is an error that
-suggests the nearest. A running daemon takes a change at once. A key in `config.local.json` replaces
-the same key whole, for settings that you keep from [your team](../start/unattended.md).
-`init` puts a JSON
-Schema beside them, for completion in editors. Keep API keys out of both: [only some](#keys) are
-kept out of the log.
+suggests the nearest known key. A running daemon applies a change at once. A key in
+`config.local.json` replaces the whole value of the same key. Use that file for settings that you do
+not share with [your team](../start/unattended.md). `init` puts a JSON Schema beside the two files,
+for completion in editors. Keep API keys out of both, since [only some](#keys) are kept out of the
+log.
 """
 SECTIONS = """\
 ## Shared files
 
 After `init --share`, each branch has its own version of the config, the plan, the prompts, the
-profiles and the skills. A card's turns and gates use those of its target, whatever is checked out.
-A file on disk counts, with its uncommitted edits, while the checked-out commit holds the same
-version of it as the target. Otherwise the version that is committed on the target is used, or the
-last one that the factory read if the target has none. A tracked file is never restored or upgraded
-for you.
+profiles and the skills. A card's turns and gates use the versions of its target branch, whatever is
+checked out. For each file, the factory takes the first of these that applies:
 
-One config schedules all cards: that of the target of the oldest card at work, or else in review.
-It sets the seats, `workers`, `rounds`, `approval`, `land`, the budgets and `hooks`. With no open
-card and no daemon, the files on disk hold. A card whose own target asks for an approval that this
-config does not, or has another `land`, goes to review and says what to run.
+1. The file on disk, with its uncommitted edits, if the checked-out commit and the target hold the
+   same version of it.
+2. The version that is committed on the target.
+3. The last version that the factory read, if the target has none.
+
+A tracked file is never restored or upgraded for you.
+
+The seats, `workers`, `rounds`, `approval`, `land`, the budgets and `hooks` come from one config for
+all cards. That is the config on the target of the oldest card in progress or, if there is none, of
+the oldest card in review. With no open card and no daemon, the files on disk apply. A card's own
+target may ask for an approval that this config does not, or have a different `land`. That card goes
+to review and says what to run.
 
 ## Keys
 
@@ -47,7 +52,8 @@ is kept out of the log, unless it is as short as an ordinary word.
 - In text that may be run, such as a check, `setup` or a hook, it becomes a marker like
   `%redacted:NAME:1a2b3c4d%`. The value is put back just before use, so the command is the one that
   you wrote. If the daemon or a worker lacks that same value, the step does not run, and the message
-  names the variable. A deleted config comes back only through a command that has the value.
+  names the variable. A deleted config is restored only by a command that has the value in its
+  environment.
 - Names of branches, files, roles and profiles are stored as they are.
 
 A `${NAME}` that you write yourself is left to the shell.

@@ -15,7 +15,7 @@ from bandit_py.core.fold import fold
 from bandit_py.core.schedule.agenda import schedule
 from bandit_py.core.state import State
 from bandit_py.core.usage import Usage
-from bandit_py.daemon.step_runner import announce
+from bandit_py.daemon.step_runner import step_started_event
 from bandit_py.steps.context import step_event
 
 WORKERS = (4, 16, 64, 128, 256)
@@ -64,7 +64,7 @@ class _Run:
             agenda = schedule(state, self._now)
             self._spend("schedule", time.process_time() - began)
             assert not agenda.events, agenda.events
-            self._append([announce(state, start, self._now) for start in agenda.starts])
+            self._append([step_started_event(state, start, self._now) for start in agenda.starts])
             for start in agenda.starts:
                 heapq.heappush(self._due, (self._now + self._seconds[start.step], start.card))
                 self._busy["stack"] += self._seconds["stack"] * (start.step == "stack")

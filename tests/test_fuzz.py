@@ -40,9 +40,9 @@ from bandit_py.gate.reports.report import ReportError
 from bandit_py.harness.acp.stream import AcpStream
 from bandit_py.harness.api.wires.wire import openai_usage
 from bandit_py.harness.headless import STREAMS
-from bandit_py.harness.panes.harness import REPORTS
+from bandit_py.harness.panes.harness import MONITORS
 from bandit_py.harness.protocol import TurnRequest
-from bandit_py.harness.provider_errors import classify
+from bandit_py.harness.provider_errors import classify_error
 from bandit_py.harness.streams.bridge import BridgeStream
 from bandit_py.harness.streams.uhp import UhpStream
 from bandit_py.learning.governor_replay import read_table
@@ -116,7 +116,10 @@ TEXTS = {
     "paper": (paper, SPEC + STORIES),
     "table": (lambda text: read_table(text, "t"), 'task,arm,solved,cost_usd\na,"b",1,$0.5\n'),
     "instrument": (read_number, "ok\np95: 1,200.5e3ms (90%)\n"),
-    "error": (classify, "429 Rate limit. Resets Jan 5, 2027 at 3:10pm (UTC). Try again in 1h 2m"),
+    "error": (
+        classify_error,
+        "429 Rate limit. Resets Jan 5, 2027 at 3:10pm (UTC). Try again in 1h 2m",
+    ),
     "junit": (report, JUNIT),
     "cargo": (report, CARGO),
     "go": (report, "\n".join(json.dumps(event, separators=",:") for event in GO)),
@@ -134,7 +137,7 @@ def in_a_pane(kind):
     request = TurnRequest("", none, none, True, None, {}, CancelToken("t"), 1, 1)
 
     def make(sink, redact):
-        report = REPORTS[kind](sink, redact, request)
+        report = MONITORS[kind](sink, redact, request)
         with suppress(FileNotFoundError):
             report.prepare({"HOME": str(none)})
         return report

@@ -6,13 +6,13 @@ from functools import cache
 
 from bandit_py.core.state import State
 
-LOOK_ONLY = (
+READ_ONLY_REFUSAL = (
     "An agent at work in the factory may look, but not decide: it cannot approve work, or change "
     "cards, checks or settings. Say what you need in your reply, with BLOCKED: if you cannot go on."
 )
 
 
-def has_role() -> bool:
+def has_agent_role() -> bool:
     """Tell whether the environment marks this process as an agent's.
 
     It is the only test that works where there is no log to read, as in a workspace.
@@ -25,7 +25,7 @@ def is_agent(state: State) -> bool:
 
     Checks count too, since they run an agent's code.
     """
-    if has_role():
+    if has_agent_role():
         return True
     tokens = {card.step.token for card in state.open_cards() if card.step} | state.errands.keys()
     if not tokens:

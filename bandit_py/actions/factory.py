@@ -6,7 +6,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from bandit_py.actions.agent_detection import LOOK_ONLY, has_role, is_agent
+from bandit_py.actions.agent_detection import READ_ONLY_REFUSAL, has_agent_role, is_agent
 from bandit_py.core.errors import FactoryError, RefusedError
 from bandit_py.core.state import State
 from bandit_py.daemon.file_edits import record_file_edits
@@ -47,7 +47,7 @@ class Factory:
         def record_edits(transaction: Transaction) -> None:
             """Record edits to files. If an agent runs this, make the store read-only instead."""
             state = transaction.state
-            self.store.refusal = LOOK_ONLY if is_agent(state) else None
+            self.store.refusal = READ_ONLY_REFUSAL if is_agent(state) else None
             if not self.store.refusal:
                 record_file_edits(
                     transaction, self.git, [n for n in cards if 1 <= n <= state.card_count]
@@ -76,29 +76,29 @@ class Factory:
         for number in numbers:
             card = state.cards[number]
             if card.mirror:
-                from bandit_py.daemon.family.card_sync import catch_up
+                from bandit_py.daemon.family.card_sync import sync_with_child
 
                 # The daemon tries again, and says why a child is out of reach.
                 with suppress(FactoryError, OSError):
-                    catch_up(transaction, card)
+                    sync_with_child(transaction, card)
 
     def require_human(self) -> None:
         """Raise if one of the factory's agents runs this command.
 
         Call it before a change that no event records, and not while holding the lock.
         """
-        if has_role():
-            raise RefusedError(LOOK_ONLY)
+        if has_agent_role():
+            raise RefusedError(READ_ONLY_REFUSAL)
         if self.project.exists:
             with self.store.locked() as state:
                 if is_agent(state):
-                    raise RefusedError(LOOK_ONLY)
+                    raise RefusedError(READ_ONLY_REFUSAL)
 
 
 def require_human_in(folder: Path, warn: Warn) -> None:
     """Raise if an agent runs this command. `folder` need have no factory and no repository."""
-    if has_role():
-        raise RefusedError(LOOK_ONLY)
+    if has_agent_role():
+        raise RefusedError(READ_ONLY_REFUSAL)
     if any(
         (root / ".bandit").is_dir() and (root / ".git").exists()
         for root in (folder, *folder.parents)

@@ -3,12 +3,12 @@
 from typing import TypeVar
 
 from bandit_py.core import events as e
-from bandit_py.core.cards.card import OPEN, Card
+from bandit_py.core.cards.card import OPEN_COLUMNS, Card
 from bandit_py.core.cards.fold import fold_card, new_card
 from bandit_py.core.cards.landed_targets import LandedTarget
 from bandit_py.core.config.serf import Serf
-from bandit_py.core.governor.arms import learn
-from bandit_py.core.governor.rewards import fold_result, fold_revert, results
+from bandit_py.core.governor.arms import record_try
+from bandit_py.core.governor.rewards import fold_result, fold_revert, round_results
 from bandit_py.core.ledger.fold import fold_ledger
 from bandit_py.core.refiner.failure_signatures import ending_of
 from bandit_py.core.refiner.state import fold_refiner
@@ -45,7 +45,7 @@ def fold(state: State, event: e.Event) -> None:
             state.pause = event
         case e.RunResumed():
             state.pause = None
-            state.nudged_at = event.time
+            state.resumed_at = event.time
             state.escalations = 0
         case e.TargetChecked():
             known = state.targets[event.branch].unnamed
@@ -62,7 +62,7 @@ def fold(state: State, event: e.Event) -> None:
                 _fold_file(state, changed)
         case e.GovernorSeeded():
             for name, outcome, cost_usd in event.tries:
-                learn(state.arms, name, 0, outcome, cost_usd)
+                record_try(state.arms, name, 0, outcome, cost_usd)
         case e.ErrandStarted():
             state.errands[event.token] = event
         case e.ErrandEnded():
@@ -99,7 +99,7 @@ def _begin_run(state: State, event: e.DaemonStarted) -> None:
     state.daemon = event
     state.run_cards = set()
     state.has_stopped = False
-    state.nudged_at = event.time
+    state.resumed_at = event.time
     state.escalations = 0
     if state.pause and state.pause.by != "person":
         state.pause = None
@@ -140,7 +140,7 @@ def _fold_card_event(state: State, card: Card, event: e.CardEvent) -> None:
     if card.spec.lever and card.column == "backlog" and isinstance(event, e.StepStarted):
         state.ledger.draws = {}
     _fold_card_and_arms(state, card, event)
-    _set_membership(state.open_ids, card.id, card.column in OPEN or card.step is not None)
+    _set_membership(state.open_ids, card.id, card.column in OPEN_COLUMNS or card.step is not None)
     _set_membership(state.cancelled_ids, card.id, card.column == "cancelled")
     _set_membership(state.lost_ids, card.id, card.is_lost)
     match event:
@@ -151,7 +151,7 @@ def _fold_card_event(state: State, card: Card, event: e.CardEvent) -> None:
         case e.CardLanded():
             _fold_landing(state, card, event, parent)
     if isinstance(event, e.CardHeld | e.CardLanded):
-        state.refiner.note(ending_of(card, state.settings))
+        state.refiner.add_ending(ending_of(card, state.settings))
     if started and started.seat:
         _fold_backoff(state, started.seat.label, started, event)
 
@@ -159,7 +159,7 @@ def _fold_card_event(state: State, card: Card, event: e.CardEvent) -> None:
 def _fold_card_and_arms(state: State, card: Card, event: e.CardEvent) -> None:
     """Apply an event to its card, and let the governor learn from it if a pool is in use."""
     is_step = isinstance(event, e.StepStarted | e.StepEnded)
-    earlier = results(card) if is_step and state.arms else []
+    earlier = round_results(card) if is_step and state.arms else []
     fold_card(card, event)
     has_draw = isinstance(event, e.StepStarted) and event.draw
     if is_step and (state.arms or has_draw):
@@ -177,7 +177,7 @@ def _fold_landing(state: State, card: Card, event: e.CardLanded, parent: str | N
             target = state.targets.get(spec.onto, LandedTarget())
             state.targets[spec.onto] = target.after_landing(parent, commit)
         if spec.lever in state.ledger.levers:
-            state.ledger.land(card.id, str(spec.lever), commit, event.time)
+            state.ledger.add_pull(card.id, str(spec.lever), commit, event.time)
     if spec.reverts_card and state.arms and spec.reverts not in state.reverted:
         fold_revert(state.arms, state.cards[spec.reverts_card], spec.reverts)
     if spec.reverts:

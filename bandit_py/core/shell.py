@@ -31,16 +31,16 @@ _PIPES = ("|", "|&")
 
 
 @dataclass(frozen=True, eq=False)
-class Call:
+class ShellCommand:
     """One command that a shell script would run, with its variables expanded."""
 
     words: tuple[str, ...]  # From the program on.
     folder: str
-    judged: bool  # Another command reads its output, and that one gives the exit status.
+    is_output_read: bool  # Another command reads its output, and that one gives the exit status.
     search_path: str = ""  # Its PYTHONPATH.
     prefix: tuple[str, ...] = ()  # The assignments and launchers before the program.
     inputs: tuple[str, ...] = ()  # The files and here-documents on its standard input.
-    sources: tuple["Call", ...] = field(default=(), repr=False)  # Whose output it is given.
+    sources: tuple["ShellCommand", ...] = field(default=(), repr=False)  # Whose output it is given.
     writes_file: bool = False
 
     def path(self, word: str) -> str | None:
@@ -49,7 +49,7 @@ class Call:
         return None if path.startswith(("/", "..")) or path == "." or "\n" in path else path
 
 
-def calls(script: str, folder: str = "", own_folder: str = ".") -> Iterator[Call]:
+def shell_commands(script: str, folder: str = "", own_folder: str = ".") -> Iterator[ShellCommand]:
     """List the commands that a shell script would run if started in `folder`.
 
     The script lies in `own_folder`, which matters if it looks at `$0`.
@@ -57,7 +57,13 @@ def calls(script: str, folder: str = "", own_folder: str = ".") -> Iterator[Call
     from ast_grep_py import SgRoot
 
     if len(script) > MAX_SCRIPT_CHARACTERS:
-        return iter([Call((UNKNOWN_TEXT, *dict.fromkeys(script.split())), folder, judged=False)])
+        return iter(
+            [
+                ShellCommand(
+                    (UNKNOWN_TEXT, *dict.fromkeys(script.split())), folder, is_output_read=False
+                )
+            ]
+        )
     reader = _Reader(folder, own_folder or ".")
     reader.read(SgRoot(encodable(script), "bash").root().children(), _Context())
     return iter(reader.calls)
@@ -68,7 +74,7 @@ class _Value:
     """The text of a shell word or variable after expansion."""
 
     text: str
-    sources: tuple[Call, ...] = ()  # The commands whose output is part of it.
+    sources: tuple[ShellCommand, ...] = ()  # The commands whose output is part of it.
 
 
 @dataclass(frozen=True)
@@ -77,7 +83,7 @@ class _Context:
 
     judged: bool = False
     inputs: tuple[str, ...] = ()
-    sources: tuple[Call, ...] = ()
+    sources: tuple[ShellCommand, ...] = ()
     writes_file: bool = False
     depth: int = 0
 
@@ -95,15 +101,15 @@ class _Reader:
     """Walks a script's syntax tree, tracks its folder and variables, and collects its commands."""
 
     def __init__(self, folder: str, own_folder: str) -> None:
-        self.calls: list[Call] = []
+        self.calls: list[ShellCommand] = []
         self._folder = folder
         self._own_folder = own_folder
         self._variables = {"PWD": _Value(".")}
 
-    def read(self, nodes: list["SgNode"], outer: _Context) -> tuple[Call, ...]:
+    def read(self, nodes: list["SgNode"], outer: _Context) -> tuple[ShellCommand, ...]:
         """Read statements in their order, and return the commands found in them."""
         first = len(self.calls)
-        piped: tuple[Call, ...] = ()
+        piped: tuple[ShellCommand, ...] = ()
         for statement in _statements(nodes):
             start = len(self.calls)
             context = replace(
@@ -146,7 +152,7 @@ class _Reader:
         else:
             self.read(node.children(), context)
 
-    def _read_subshell(self, node: "SgNode", context: _Context) -> tuple[Call, ...]:
+    def _read_subshell(self, node: "SgNode", context: _Context) -> tuple[ShellCommand, ...]:
         """Read a subshell and return its commands. A `cd` inside it has no effect outside."""
         folder = self._folder
         found = self.read(node.children(), context)
@@ -185,10 +191,10 @@ class _Reader:
         if words[:1] == ("cd",) and len(words) > 1:
             self._folder = posixpath.join(self._folder, words[1])
         elif words:
-            call = Call(
+            call = ShellCommand(
                 words=words,
                 folder=self._folder,
-                judged=context.judged,
+                is_output_read=context.judged,
                 search_path=self._variables.get("PYTHONPATH", _Value("")).text,
                 prefix=tuple(prefix),
                 inputs=context.inputs,

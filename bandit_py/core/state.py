@@ -49,7 +49,7 @@ class State(BaseModel):
     daemon: e.DaemonStarted | None = None  # The latest, alive or not.
     run_cards: set[int] = Field(default_factory=set)  # Those begun, in a run with `max_cards`.
     pause: e.RunPaused | None = None
-    nudged_at: float = 0  # When a person last started or resumed the work.
+    resumed_at: float = 0  # When a person last started or resumed the work.
     escalations: int = 0  # In a row.
     spent: Usage = Field(default_factory=Usage)
     hourly: dict[int, Usage] = Field(default_factory=dict)  # The last day's part of `spent`.
@@ -85,14 +85,16 @@ class State(BaseModel):
         seat = seat_of(role, self.settings, run or self.run, serf.seat if serf else None)
         reviewers = self.settings.reviewers
         if role == "reviewer" and isinstance(reviewers, tuple):
-            return seat.under(reviewers[chair])
+            return seat.overridden_by(reviewers[chair])
         return seat
 
     def pool(self, run: RunOptions | None = None) -> dict[str, Seat]:
         """Return the seats that the governor picks the actor from, by their configured names."""
         usual = self.seat("actor", run=run)
         shown = Seat(transport="herdr" if usual.transport == "herdr" else None)
-        return {arm.label: usual.under(arm).under(shown) for arm in self.settings.pool}
+        return {
+            arm.label: usual.overridden_by(arm).overridden_by(shown) for arm in self.settings.pool
+        }
 
     def is_drawn(self, step: str, role: str | None) -> bool:
         """Tell whether the governor picks this step's agent: it does for an actor, from a pool."""

@@ -9,7 +9,7 @@ import jinja2
 
 from bandit_py.core import events as e
 from bandit_py.core.cards.card import Card
-from bandit_py.core.cards.consult import summonable
+from bandit_py.core.cards.consult import summonable_serfs
 from bandit_py.core.cards.replies import keyword_line
 from bandit_py.core.config.serf import Serf
 from bandit_py.core.config.settings import Settings
@@ -67,7 +67,7 @@ class PromptBuilder:
             "notes": notes[-MAX_NOTES:],
             "messages": [m.text for m in sent if m in card.unread or m in sent[-MAX_NOTES:]],
             "thread": self._thread(card),
-            "summonable": summonable(card, self.crew),
+            "summonable": summonable_serfs(card, self.crew),
             "since_work": [event for event in card.events if work and event.seq > work.seq],
         }
 

@@ -4,7 +4,7 @@ import subprocess
 
 from bandit_py.core.self_command import factory_argv
 from bandit_py.store.paths import ProjectPaths
-from bandit_py.system.git.repository import outside_git
+from bandit_py.system.git.repository import env_without_repository
 
 MAX_OUTPUT_BYTES = 20_000
 
@@ -19,14 +19,14 @@ class DetachedDaemon:
             self.process = subprocess.Popen(
                 factory_argv(*arguments),
                 cwd=project.root,
-                env=outside_git(),
+                env=env_without_repository(),
                 stdin=subprocess.DEVNULL,
                 stdout=output,
                 stderr=output,
                 start_new_session=True,
             )
 
-    def said(self) -> str:
+    def output(self) -> str:
         """Return the end of what this daemon has printed so far."""
         with self._path.open("rb") as output:
             output.seek(max(self._start, self._path.stat().st_size - MAX_OUTPUT_BYTES))

@@ -58,7 +58,7 @@ def run_errand(store: Store, git: Git, errand: Errand, listen: Sink = lambda upd
 
     The role reads a checkout that is thrown away, and is paid from the budgets.
     """
-    token = errand.cancel_token.token
+    token = errand.cancel_token.id
     turn = None
     spent = Usage()
     fault: Fault | None = Fault(kind="stopped", message="it was interrupted")
@@ -99,7 +99,7 @@ def run_errand(store: Store, git: Git, errand: Errand, listen: Sink = lambda upd
     return store.secrets.redact(result.reply)
 
 
-def ask_for(
+def ask_until_valid(
     store: Store, git: Git, errand: Errand, read: Callable[[str], T], asks: int = MAX_ASKS
 ) -> T:
     """Run the errand, and return its reply as parsed by `read`.
@@ -174,7 +174,7 @@ def _agent_call(services: ProjectServices, state: State, errand: Errand) -> Agen
     # The flags of a daemon that has stopped are forgotten.
     flags = state.run.seat if daemon_runs(project) else Seat()
     seat = state.seat(role, run=RunOptions(seat=flags, first_installed=first, visible=()))
-    seat = seat.under(errand.seat)
+    seat = seat.overridden_by(errand.seat)
     choose_profile(profiles, seat)  # It raises before the errand is recorded.
     guidance = tuple(state.guidance.values())
     prompts = PromptBuilder(

@@ -19,10 +19,10 @@ from bandit_py.core.secrets import Secrets
 from bandit_py.core.state import State
 from bandit_py.core.text import one_line
 from bandit_py.store.files import read_file, write_file
-from bandit_py.store.log import Log, Position
+from bandit_py.store.log import Log, LogPosition
 from bandit_py.store.paths import ProjectPaths
 from bandit_py.store.pruning import hook_position_file
-from bandit_py.system.git.repository import outside_git
+from bandit_py.system.git.repository import env_without_repository
 
 OUTPUT_FILE = "hooks.log"
 MAX_OUTPUT_BYTES = 10_000_000
@@ -112,8 +112,8 @@ class _HookThread(threading.Thread):
     def _restore_position(self) -> None:
         """Go on from the position that an earlier daemon saved, if it fits this log."""
         with suppress(ValueError, TypeError):
-            position = Position(**json.loads(read_file(self._position_file) or b""))
-            if self._log.leads(Position(), position):
+            position = LogPosition(**json.loads(read_file(self._position_file) or b""))
+            if self._log.continues_to(LogPosition(), position):
                 self._log.position = position
 
     def _catch_up(self) -> None:
@@ -140,7 +140,7 @@ class _HookThread(threading.Thread):
             hook = subprocess.Popen(
                 ["sh", "-c", self._secrets.restore(self._command)],
                 cwd=self._project.root,
-                env=outside_git() | event_env,
+                env=env_without_repository() | event_env,
                 stdin=stdin,
                 stdout=output,
                 stderr=output,

@@ -52,7 +52,7 @@ def record_file_edits(transaction: Transaction, git: Git, also: Collection[int] 
                 case Moved():
                     _record_move(transaction, edit.card, edit.column)
                 case Misplaced():
-                    store.warn(f"{store.project.show(edit.path)} is not read: {edit.why}.")
+                    store.warn(f"{store.project.relative_name(edit.path)} is not read: {edit.why}.")
                 case _:
                     store.projections.behind.add(edit.card.id)
     for number in also:
@@ -138,7 +138,7 @@ def _record_new_file(transaction: Transaction, git: Git, path: Path) -> None:
     file = path / CARD_FILE if path.is_dir() else path
     require_settled(file)
     written = read_file(file, MAX_CARD_BYTES) or b""
-    source = store.project.show(file)
+    source = store.project.relative_name(file)
     content = store.blobs.without_keys(written)
     # A crash may have come between the event and the removal of the file.
     card = next((c for c in store.state.open_cards() if _came_from(c, content, file)), None)
@@ -169,7 +169,7 @@ def _record_edit(transaction: Transaction, git: Git, card: Card, folder: Path) -
         return  # Too late to stop it, and recovery needs its stack. A later look takes the edit.
     require_settled(folder / CARD_FILE)
     content = read_file(folder / CARD_FILE, MAX_CARD_BYTES) or b""
-    source = store.project.show(folder / CARD_FILE)
+    source = store.project.relative_name(folder / CARD_FILE)
     changes = read_edit(decode(content, source), source, card.spec, store.warn)
     spec = card.spec.changed(source, **changes)
     spec = adopt_checks(spec, [text for text in spec.accept if text not in card.spec.accept])

@@ -11,9 +11,9 @@ from collections.abc import Callable
 from contextlib import ExitStack, suppress
 
 from bandit_py.core import events as e
-from bandit_py.core.cards.card import OPEN
+from bandit_py.core.cards.card import OPEN_COLUMNS
 from bandit_py.core.config.settings import RunOptions
-from bandit_py.core.describe.waiting_reasons import describe_wait
+from bandit_py.core.describe.waiting_reasons import describe_backoff
 from bandit_py.core.errors import FactoryError
 from bandit_py.core.ledger.schedule import wants_draw
 from bandit_py.core.schedule.agenda import Agenda, schedule
@@ -202,7 +202,7 @@ class Daemon:
 
     def _print_waits(self, agenda: Agenda) -> None:
         """Print each reason for which the daemon waits, once."""
-        lines = {describe_wait(name, backoff) for name, backoff in agenda.waits.items()}
+        lines = {describe_backoff(name, backoff) for name, backoff in agenda.waits.items()}
         if not self._steps.is_busy:
             lines |= agenda.halts
         for line in sorted(lines - self._printed_waits):
@@ -271,7 +271,11 @@ class Daemon:
     def _watch_files(self, stop: threading.Event) -> None:
         """Wake the loop whenever the config, the log or an open column changes, until `stop`."""
         store = self._store
-        folders = [store.project.home, store.project.events, *map(store.board.column_folder, OPEN)]
+        folders = [
+            store.project.home,
+            store.project.events,
+            *map(store.board.column_folder, OPEN_COLUMNS),
+        ]
         for changed in file_watcher.changes(folders, stop, IDLE_POLL_SECONDS, WATCH_STEP_MS):
             if changed:
                 self._wake()

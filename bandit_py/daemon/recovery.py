@@ -19,7 +19,7 @@ from bandit_py.store.files import read_file
 from bandit_py.system.git import branches
 from bandit_py.system.git.repository import Git, GitError
 from bandit_py.system.process import reaper
-from bandit_py.system.workspace.pool import LEASE_FILE
+from bandit_py.system.workspace.pruning import LEASE_FILE
 from bandit_py.system.workspace.workspace import Workspace
 
 GIT_GRACE_SECONDS = 30

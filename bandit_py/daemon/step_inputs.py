@@ -53,11 +53,11 @@ def on_target(context: StepContext) -> Iterator[StepContext]:
     _require_target_rules(context, settings)
     kept = {name: getattr(context.settings, name) for name in FACTORY_WIDE}
     context = _with_texts(replace(context, settings=settings.model_copy(update=kept)), shared)
-    names = [name for name in shared.elsewhere() if name.partition("/")[0] in FOLDERS]
+    names = [name for name in shared.names_not_on_disk() if name.partition("/")[0] in FOLDERS]
     if not (names and context.started.role):
         yield context
         return
-    with TemporaryDirectory(prefix="target-", dir=project.vault) as folder:
+    with TemporaryDirectory(prefix="target-", dir=project.private_dir) as folder:
         view = _ProjectOnTarget(project.root, project.git_dir, Path(folder))
         _copy_folders(shared, names, view.copy)
         yield replace(context, services=replace(context.services, project=view), skills=view.skills)
@@ -125,7 +125,7 @@ def _with_texts(context: StepContext, shared: SharedFiles) -> StepContext:
     blobs = context.services.blobs
     files = dict(context.files)
     crew = dict(context.crew)
-    for name in filter(config_files.is_text, shared.on_target):
+    for name in filter(config_files.is_plan_or_serf_file, shared.on_target):
         with suppress(FactoryError):  # The last good version holds.
             content = shared.read(name, config_files.MAX_TEXT_BYTES)
             if content is None or files.get(name) == digest(blobs.marked(content)):

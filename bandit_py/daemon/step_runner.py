@@ -9,7 +9,7 @@ from queue import SimpleQueue
 from typing import Protocol
 
 from bandit_py.core import events as e
-from bandit_py.core.cards.card import Card, is_reader
+from bandit_py.core.cards.card import Card, step_reads_message
 from bandit_py.core.cards.moves import Start
 from bandit_py.core.state import State
 from bandit_py.daemon import step_inputs
@@ -42,7 +42,7 @@ class RemoteSteps(Protocol):
         """Clean up after the last step."""
 
 
-def announce(state: State, start: Start, now: float) -> e.StepStarted:
+def step_started_event(state: State, start: Start, now: float) -> e.StepStarted:
     """Build the event that starts a step, with a new token and the agent that takes its turn."""
     card = state.cards[start.card]
     seat = state.seat(start.role, start.chair) if start.role else None
@@ -96,7 +96,7 @@ class StepRunner:
 
     def announce(self, state: State, start: Start, now: float) -> e.StepStarted:
         """Build the event that starts a step, with its queue if a remote worker is to take it."""
-        started = announce(state, start, now)
+        started = step_started_event(state, start, now)
         return self.remote.assign_queue(state, started) if self.remote else started
 
     def start(self, state: State, started: e.StepStarted, is_resumed: bool = False) -> None:
@@ -153,7 +153,7 @@ class StepRunner:
         if card.step and card.running.is_wanted:
             running = self._running[card.step.token]
             for message in card.unread:
-                if message.seq not in running.offered and is_reader(card.step, message):
+                if message.seq not in running.offered and step_reads_message(card.step, message):
                     running.offered.add(message.seq)
                     running.context.inbox.put(
                         Message(message.seq, f"The user says: {message.text}")

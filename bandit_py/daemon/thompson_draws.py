@@ -6,7 +6,7 @@ from bandit_py.core import events as e
 from bandit_py.core.cards.card import Card
 from bandit_py.core.config.settings import Seat
 from bandit_py.core.governor.arms import Arm, Draw
-from bandit_py.core.governor.rewards import results
+from bandit_py.core.governor.rewards import round_results
 from bandit_py.core.state import State
 from bandit_py.learning.governor import choose
 from bandit_py.learning.thompson import Random, draw_levers
@@ -24,7 +24,7 @@ def draw_actor(state: State, card: Card, now: float) -> tuple[Seat, Draw]:
     # With every arm backing off, the schedule has let the first one to come back go ahead.
     names = [name for name in pool if back_at[name] <= max(now, min(back_at.values()))]
     crashed = {failure.turn.seat for failure in card.counters.failures if failure.turn}
-    beaten = [past.draw.arm for past in results(card) if past.outcome not in ("passed", None)]
+    beaten = [past.draw.arm for past in round_results(card) if past.outcome not in ("passed", None)]
     names = [name for name in names if pool[name] not in crashed] or names
     names = [name for name in names if name not in beaten] or names
     arms = {name: state.arms.get(name) or Arm() for name in pool}

@@ -4,7 +4,7 @@ import posixpath
 from collections.abc import Iterable, Mapping
 from functools import cached_property, lru_cache
 
-from bandit_py.system.git.commits import Change, Entry
+from bandit_py.system.git.commits import Change, TreeEntry
 from bandit_py.system.git.repository import OBJECT_ID, Git
 
 LINK_MODE = "120000"
@@ -14,7 +14,7 @@ MAX_TEXT_BYTES = 8_000_000
 MAX_CACHED_TEXT_BYTES = 200_000
 MAX_LISTINGS = 8
 # One gate's candidate is the next one's base, and an id names the same files in any repository.
-_listings: dict[str, dict[str, Entry]] = {}
+_listings: dict[str, dict[str, TreeEntry]] = {}
 
 
 class CommitFiles:
@@ -28,7 +28,7 @@ class CommitFiles:
         self._overrides = overrides or {}
 
     @cached_property
-    def files(self) -> dict[str, Entry]:
+    def files(self) -> dict[str, TreeEntry]:
         """Return the mode and object id of every file in the commit, by path."""
         files = _listings.get(self.commit)
         if files is None:
@@ -74,11 +74,11 @@ class CommitFiles:
 
 
 @lru_cache(maxsize=32_768)  # Nearly every row was in the last tree too.
-def _parse_tree_row(row: str) -> tuple[str, Entry]:
+def _parse_tree_row(row: str) -> tuple[str, TreeEntry]:
     """Parse one row of `git ls-tree` into its path and entry."""
     about, path = row.split("\t", 1)
     mode, _kind, object_id = about.split()
-    return path, Entry(mode, object_id)
+    return path, TreeEntry(mode, object_id)
 
 
 def sizes(git: Git, objects: Iterable[str]) -> dict[str, int]:
@@ -114,7 +114,7 @@ def _read(git: Git, blob: str) -> str | None:
     return None if done.returncode else done.stdout.decode("utf-8-sig", errors="replace")
 
 
-def _cache_listing(commit: str, files: dict[str, Entry]) -> None:
+def _cache_listing(commit: str, files: dict[str, TreeEntry]) -> None:
     """Keep a commit's listing among the newest few, unless `commit` is a name that can move."""
     if OBJECT_ID.fullmatch(commit):
         _listings[commit] = files

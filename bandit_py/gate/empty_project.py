@@ -18,7 +18,7 @@ def has_no_code(paths: Iterable[str]) -> bool:
     )
 
 
-def on_empty_base(git: Git, request: GateRequest) -> GateRequest:
+def adapt_to_empty_base(git: Git, request: GateRequest) -> GateRequest:
     """Return the request, with required project checks made the actor's if the base has no code.
 
     They must still be green, but earn `shown` at most. Their red on such a base does not mean a

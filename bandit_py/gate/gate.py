@@ -1,4 +1,4 @@
-"""Decides whether a commit is green, and what that proves. docs/gate.md gives the same order."""
+"""Decides whether a commit is green, and what that proves. The manual gives the same order."""
 
 from bandit_py.core.events.results import Evidence, GateResult
 from bandit_py.gate.guard import tampering

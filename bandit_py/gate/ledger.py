@@ -8,15 +8,16 @@ from bandit_py.core.events.results import GateResult
 from bandit_py.core.ledger.measures import Measure, Values, read_number
 from bandit_py.core.text import list_some, one_line, without_colour
 from bandit_py.gate.commit_files import CommitFiles
-from bandit_py.gate.guard.guarded_files import globs
-from bandit_py.gate.guard.scripts import Scripts
+from bandit_py.gate.guard.guarded_files import compile_globs
+from bandit_py.gate.guard.scripts import CheckScripts
 from bandit_py.gate.request import GateRequest
 from bandit_py.gate.run.check_runner import CheckRunner
 from bandit_py.system.git import commits
 from bandit_py.system.git.repository import Git
 from bandit_py.system.process import runner
 from bandit_py.system.process.bounded_output import BoundedOutput
-from bandit_py.system.workspace.preparation import SetupError, prepare, without_keys, workspace_env
+from bandit_py.system.workspace.environment import without_keys, workspace_env
+from bandit_py.system.workspace.preparation import SetupError, prepare
 from bandit_py.system.workspace.refs import current_target
 from bandit_py.system.workspace.workspace import Workspace
 
@@ -46,7 +47,7 @@ def read_measure(check_runner: CheckRunner, measure: Measure, commit: str) -> Va
         return tuple(_read_once(check_runner, measure, workspace) for _ in range(measure.repeat))
 
 
-def with_old_instrument(git: Git, measure: Measure, base: str, commit: str) -> str:
+def with_base_measure_scripts(git: Git, measure: Measure, base: str, commit: str) -> str:
     """Return a commit like `commit`, with the base's version of the measure's scripts.
 
     That way the same script takes the readings before and after a landing.
@@ -55,13 +56,13 @@ def with_old_instrument(git: Git, measure: Measure, base: str, commit: str) -> s
     return commits.overlay(git, commit, {change.path: change.before for change in edits})
 
 
-def hold_to_measures(
+def enforce_measures(
     check_runner: CheckRunner, measures: Sequence[Measure], request: GateRequest, result: GateResult
 ) -> GateResult:
     """Turn a green gate red if the change edits a measure's script or breaks a measure's floor."""
     if not (measures and result.green):
         return result
-    allowed = globs(*request.allow, *request.unguard)
+    allowed = compile_globs(*request.allow, *request.unguard)
     edits = _script_edits(check_runner.pool.git, measures, request.base, request.commit)
     edited = tuple(commits.printable_path(c.path) for c in edits if not allowed.match_file(c.path))
     result = result.with_guarded(edited)
@@ -84,7 +85,7 @@ def _describe_breach(
     Where the base is past the floor already, a card may land if it makes that no worse.
     """
     name = f"the measure '{measure.name}'"
-    commit = with_old_instrument(check_runner.pool.git, measure, request.base, request.commit)
+    commit = with_base_measure_scripts(check_runner.pool.git, measure, request.base, request.commit)
     try:
         after = fmean(read_measure(check_runner, measure, commit))
     except NoReadingError as error:
@@ -113,7 +114,7 @@ def _script_edits(
     git: Git, measures: Iterable[Measure], base: str, commit: str
 ) -> list[commits.Change]:
     """Return the changes between two commits to the scripts that the measures run."""
-    scripts = Scripts(CommitFiles(git, base), (measure.command for measure in measures)).paths
+    scripts = CheckScripts(CommitFiles(git, base), (measure.command for measure in measures)).paths
     return [change for change in commits.changes(git, base, commit) if change.path in scripts]
 
 

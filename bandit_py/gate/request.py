@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
 from bandit_py.core.config.settings import Settings
-from bandit_py.gate.guard.guarded_files import globs
+from bandit_py.gate.guard.guarded_files import compile_globs
 from bandit_py.gate.run.check import Check
 
 
@@ -34,7 +34,7 @@ class GateRequest:
         paths = self.only_if_changed.get(check.name)
         if check.owner != "project" or not changed or not paths:
             return True
-        return any(map(globs(*paths).match_file, changed))
+        return any(map(compile_globs(*paths).match_file, changed))
 
 
 def project_request(

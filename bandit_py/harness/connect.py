@@ -38,7 +38,7 @@ class _LoggedHarness:
 
     def run(self, request: TurnRequest, sink: Sink) -> TurnResult:
         """Run one turn. A fault's message is not logged, since it may quote the prompt."""
-        turn = request.cancel_token.token
+        turn = request.cancel_token.id
         _log.debug(
             "Turn %s starts: profile=%s protocol=%s model=%s may_edit=%s",
             turn,

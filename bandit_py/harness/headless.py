@@ -81,12 +81,12 @@ class _HeadlessTurn:
 
     def _on_stdout(self, chunk: bytes) -> None:
         """Parse a chunk of stdout, and count it as activity."""
-        self._watchdog.hear()
+        self._watchdog.note_output()
         self._stream.read_stdout(chunk)
 
     def _on_stderr(self, chunk: bytes) -> None:
         """Record a chunk of stderr, and count it as activity."""
-        self._watchdog.hear()
+        self._watchdog.note_output()
         self._stream.read_stderr(chunk)
 
     def _is_over(self, seconds: float) -> bool:

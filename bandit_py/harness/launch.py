@@ -80,7 +80,7 @@ def hide_files(profile: Profile, request: TurnRequest) -> Iterator[None]:
         for name in profile.mode(request.may_edit).hide:
             path = request.workspace / name
             if path.exists():
-                hidden = path.rename(path.with_name(f"{name}.{request.cancel_token.token}"))
+                hidden = path.rename(path.with_name(f"{name}.{request.cancel_token.id}"))
                 stack.callback(hidden.rename, path)
         yield
 
@@ -130,10 +130,12 @@ def _environment(
 ) -> dict[str, str]:
     """Return the agent's environment: `given` without a parent agent's markers, plus `changes`."""
     kept = {name: value for name, value in given.items() if not PARENT_MARKER.fullmatch(name)}
-    return kept | {name: expand(value, given, values) for name, value in changes.items()}
+    return kept | {name: expand_variables(value, given, values) for name, value in changes.items()}
 
 
-def expand(text: str, env: Mapping[str, str], values: Mapping[str, str] | None = None) -> str:
+def expand_variables(
+    text: str, env: Mapping[str, str], values: Mapping[str, str] | None = None
+) -> str:
     """Fill in `${NAME}` from `env`, and `{name}` from `values`."""
 
     def fill(found: re.Match[str]) -> str:

@@ -10,7 +10,7 @@ _PROBE_TOKENS = 1_000
 _MILLION = 1_000_000
 
 
-def priced(usage: Usage, model: str | None, configured: Mapping[str, Price]) -> Usage:
+def with_estimated_cost(usage: Usage, model: str | None, configured: Mapping[str, Price]) -> Usage:
     """Return `usage` with a cost estimated from its tokens, if it has none and the price is known.
 
     `configured` has the project's own prices, by model.

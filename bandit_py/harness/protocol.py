@@ -42,9 +42,7 @@ class TurnRequest:
 
     def watchdog(self) -> Watchdog:
         """Return a new watchdog that detects when this turn stalls or runs out of time."""
-        return Watchdog(
-            self.workspace, self.cancel_token.token, self.turn_seconds, self.stall_seconds
-        )
+        return Watchdog(self.workspace, self.cancel_token.id, self.turn_seconds, self.stall_seconds)
 
 
 @dataclass(frozen=True)

@@ -35,7 +35,7 @@ CLOCK = re.compile(
 )
 
 
-def classify(message: str, status: object = None, resets_at: float | None = None) -> Fault:
+def classify_error(message: str, status: object = None, resets_at: float | None = None) -> Fault:
     """Return the fault for an error's text and HTTP status: `limit`, `auth` or `server`.
 
     An error that is not the provider's is a `crash`. A limit carries its reset time, if known.

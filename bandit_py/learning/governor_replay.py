@@ -11,7 +11,7 @@ import numpy as np
 
 from bandit_py.core.config.settings import MAX_ARMS, Lean
 from bandit_py.core.errors import FactoryError
-from bandit_py.core.governor.arms import Arm, learn
+from bandit_py.core.governor.arms import Arm, record_try
 from bandit_py.learning.governor import choose
 
 COLUMNS = ("task", "arm", "solved", "cost_usd")
@@ -45,7 +45,7 @@ def replay(table: Table, seed: int, lean: Lean) -> Replayed:
         for stage in range(tries):
             name = choose(arms, untried, stage, stage == tries - 1, lean, random).arm
             is_solved, cost = row[name]
-            learn(arms, name, stage, "passed" if is_solved else "failed", cost)
+            record_try(arms, name, stage, "passed" if is_solved else "failed", cost)
             untried.remove(name)
             if is_solved:
                 break

@@ -93,13 +93,13 @@ def _lands_exam(state: State, card: Card, started: e.StepStarted) -> bool:
     return any(each.attempt.exam for each in stacked)
 
 
-def why_untaken(kind: str, workers: Sequence[WorkerIdentity]) -> str | None:
+def why_no_worker(kind: str, workers: Sequence[WorkerIdentity]) -> str | None:
     """Return why none of `workers` can take steps of this kind, or None if one can."""
     able = [worker for worker in workers if kind in worker.takes]
     if any(worker.version == version() for worker in able):
         return None
     if able:
-        return refusal(able)
+        return describe_version_mismatch(able)
     command = "factory worker"
     lack = "takes gates"
     if kind.startswith(HIDDEN):
@@ -112,7 +112,7 @@ def why_untaken(kind: str, workers: Sequence[WorkerIdentity]) -> str | None:
     return f"No worker {lack}. Start one: {command}"
 
 
-def refusal(workers: Sequence[WorkerIdentity]) -> str:
+def describe_version_mismatch(workers: Sequence[WorkerIdentity]) -> str:
     """Return the message that these workers run another version of the factory."""
     named = one_line(list_some([f"{worker.name} ({worker.version})" for worker in workers]), 300)
     return f"Refused for its version: the worker {named}. Install factory {version()} there."

@@ -14,7 +14,7 @@ from bandit_py.core.events.faults import STOPPED, Fault, FaultError
 from bandit_py.core.events.results import Work
 from bandit_py.core.usage import Usage
 from bandit_py.remote import step_packing
-from bandit_py.remote.queues import why_untaken
+from bandit_py.remote.queues import why_no_worker
 from bandit_py.remote.temporal_client import ServerError, TemporalClient
 from bandit_py.remote.transfer import (
     BundleStore,
@@ -85,7 +85,7 @@ class RemoteStepClient:
         bundles = BundleStore(
             replace(
                 remote,
-                cancel_token=CancelToken(remote.cancel_token.token, context.cancel_token.stop),
+                cancel_token=CancelToken(remote.cancel_token.id, context.cancel_token.stop),
             )
         )
         self._retry(lambda: bundles.push(f"{commit}:{place}-order"), self._give_up_unsent)
@@ -125,7 +125,7 @@ class RemoteStepClient:
             return
         self._listed_workers_at = time.monotonic()
         started = self._context.started
-        why = why_untaken(str(started.queue), self._client.badges())
+        why = why_no_worker(str(started.queue), self._client.workers())
         self._report_status(why)
         if why and time.monotonic() - self._began > MAX_UNTAKEN_SECONDS:
             self._client.cancel(started.token)

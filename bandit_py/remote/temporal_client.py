@@ -78,7 +78,7 @@ class TemporalClient:
         with suppress(ServerError):  # It may have just ended. If not, it is asked again.
             self._wait(self._client.get_activity_handle(token).cancel(rpc_timeout=CALL_TIMEOUT))
 
-    def badges(self) -> list[WorkerIdentity]:
+    def workers(self) -> list[WorkerIdentity]:
         """Return the workers that have polled the server lately."""
         return self._wait(self._server.workers(self._client))
 

@@ -134,7 +134,7 @@ class BundleStore:
     def fetch_tip(self, ref: str) -> str:
         """Fetch `ref` and return its commit, for a ref whose commit no envelope names."""
         git = self.remote.git
-        copy = f"{_FETCHED_REFS}/{self.remote.cancel_token.token}"
+        copy = f"{_FETCHED_REFS}/{self.remote.cancel_token.id}"
         self.fetch(f"+{ref}:{copy}")
         commit = git.run("rev-parse", copy)
         git.run("update-ref", "-d", copy)
@@ -148,8 +148,8 @@ class BundleStore:
         """Run a git command against the remote and return its output, or raise a `RemoteError`."""
         done = self.remote.call([*GIT, *args])
         if done.status:
-            kind = RefGoneError if "couldn't find remote ref" in done.complaint else RemoteError
-            raise kind(f"The git remote {self.remote.name} cannot be used ({done.complaint}).")
+            kind = RefGoneError if "couldn't find remote ref" in done.stderr else RemoteError
+            raise kind(f"The git remote {self.remote.name} cannot be used ({done.stderr}).")
         return done.output
 
 

@@ -146,7 +146,7 @@ def _run(step: WorkerStep, card_lock: threading.Lock) -> Envelope:
     A step that was given up may still be ending here when its card's next one arrives.
     """
     with card_lock:
-        logger.debug("Step %s started.", step.cancel_token.token)
+        logger.debug("Step %s started.", step.cancel_token.id)
         answer = step.run()
-        logger.debug("Step %s ended.", step.cancel_token.token)
+        logger.debug("Step %s ended.", step.cancel_token.id)
         return answer

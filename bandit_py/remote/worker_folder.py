@@ -30,12 +30,12 @@ def open_worker_folder(
     """
     project = ProjectPaths(root, root / ".git")
     git = Git(root)
-    mark = project.vault / "worker"
+    mark = project.private_dir / "worker"
     kind = "gates-only" if gates_only else "full"
     if not mark.exists():
         if project.git_dir.exists():  # A worker moves branches at will.
             raise FactoryError(f"{root} is a repository already. Give the worker a new --folder.")
-        project.vault.mkdir(parents=True)
+        project.private_dir.mkdir(parents=True)
         mark.write_text(kind)
     if mark.read_text() != kind:
         raise FactoryError(

@@ -52,7 +52,7 @@ class WorkerStep:
 
     def heartbeat(self) -> Heartbeat:
         """Return the step's progress so far, with the end of its transcript."""
-        live = read_file(self._services.project.live / self.cancel_token.token) or b""
+        live = read_file(self._services.project.live / self.cancel_token.id) or b""
         text = live.decode(errors="ignore")
         return Heartbeat(
             worker=self._name,
@@ -89,7 +89,7 @@ class WorkerStep:
         """
         services = self._services
         order = self._order
-        token = self.cancel_token.token
+        token = self.cancel_token.id
         bundle = unpack(services.git, services.blobs, order)
         if bundle.brief is None:
             raise FactoryError("The order came without the step's inputs.")
@@ -168,12 +168,12 @@ class WorkerStep:
         git = self._services.git
         for workspace in self._services.pool.existing():
             lease = card_commits.read_lease(workspace)
-            if lease and lease.token == self.cancel_token.token:
+            if lease and lease.token == self.cancel_token.id:
                 last = last or lease.work
-                tree = workspace.glimpse_tree()
+                tree = workspace.read_live_tree()
                 if [tree] != commits.trees(git, last.head):
                     head = commits.commit_tree(git, tree, [last.head], lease.message)
-                    return last.at(head)
+                    return last.moved_to(head)
         return None
 
     def _retry(self, call: Callable[[], None], seconds: float, has_edits: bool = False) -> None:

@@ -7,9 +7,9 @@ from bandit_py.core.cards.card import Card
 from bandit_py.core.config.settings import Settings
 from bandit_py.core.events.results import GateResult, Work
 from bandit_py.core.redaction import for_log, for_use
-from bandit_py.gate.empty_project import on_empty_base
+from bandit_py.gate.empty_project import adapt_to_empty_base
 from bandit_py.gate.gate import run_gate
-from bandit_py.gate.ledger import hold_to_measures
+from bandit_py.gate.ledger import enforce_measures
 from bandit_py.gate.request import GateRequest, project_request
 from bandit_py.gate.run.check import Check
 from bandit_py.steps import examiner
@@ -78,9 +78,9 @@ def run_checks(context: StepContext, request: GateRequest) -> GateResult:
     spec = context.card.spec
     check_runner = check_runner_for(context, hidden_files(context.card, context.services.blobs))
     if spec.scaffolds:
-        request = on_empty_base(context.services.git, request)
+        request = adapt_to_empty_base(context.services.git, request)
     measures = () if spec.outputs else context.measures
-    return hold_to_measures(check_runner, measures, request, run_gate(request, check_runner))
+    return enforce_measures(check_runner, measures, request, run_gate(request, check_runner))
 
 
 def gate_finished(

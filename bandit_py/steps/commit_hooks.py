@@ -12,8 +12,9 @@ from bandit_py.steps.context import StepContext
 from bandit_py.system.git.repository import Git
 from bandit_py.system.process import runner
 from bandit_py.system.process.bounded_output import BoundedOutput
-from bandit_py.system.workspace.preparation import prepare, without_keys, workspace_env
-from bandit_py.system.workspace.workspace import Target
+from bandit_py.system.workspace.environment import without_keys, workspace_env
+from bandit_py.system.workspace.preparation import prepare
+from bandit_py.system.workspace.refs import Target
 
 HOOKS = ("pre-commit", "commit-msg")
 # Leaves the change staged on its parent, as a hook expects it.

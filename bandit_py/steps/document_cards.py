@@ -44,7 +44,7 @@ def gate_outputs(
 
 
 def _store_outputs(
-    context: StepContext, written: dict[str, commits.Entry]
+    context: StepContext, written: dict[str, commits.TreeEntry]
 ) -> tuple[dict[str, str], list[str]]:
     """Store the outputs that are not blank. Return their blobs by path, and the paths too large."""
     git = context.services.git
@@ -61,7 +61,7 @@ def _store_outputs(
     return stored, too_large
 
 
-def _written_outputs(context: StepContext, base: str, head: str) -> dict[str, commits.Entry]:
+def _written_outputs(context: StepContext, base: str, head: str) -> dict[str, commits.TreeEntry]:
     """Return the declared outputs that changed from `base` to `head` and are regular files."""
     changes = commits.changes(context.services.git, base, head)
     declared = context.card.spec.outputs

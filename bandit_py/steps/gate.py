@@ -9,9 +9,7 @@ from bandit_py.core.events.results import GateResult, Work
 from bandit_py.core.text import list_some, one_line
 from bandit_py.steps import document_cards, examiner
 from bandit_py.steps.branch import card_branch, card_commits
-from bandit_py.steps.card_checks import card_request as card_request  # MOVED
-from bandit_py.steps.card_checks import gate_finished, run_checks
-from bandit_py.steps.card_checks import hidden_files as hidden_files  # MOVED
+from bandit_py.steps.card_checks import card_request, gate_finished, run_checks
 from bandit_py.steps.context import StepContext
 from bandit_py.system.git import conflicts
 

@@ -8,7 +8,6 @@ from bandit_py.core.text import slug
 from bandit_py.steps.context import Assignee, StepContext
 from bandit_py.steps.turn.card_turn import run_turn, turn_end_event
 from bandit_py.steps.turn.review_input import MAX_GRADED_DIFF_BYTES, commit_to_review, review_facts
-from bandit_py.steps.turn.review_input import for_judges as for_judges  # MOVED
 from bandit_py.system import disk
 from bandit_py.system.ports import free_port
 from bandit_py.system.workspace.preparation import prepare

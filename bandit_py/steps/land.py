@@ -24,12 +24,14 @@ def land(context: StepContext, work: Work, stack: Stack) -> e.StepEnded:
         if not stack.stays:
             branches.advance(git, card.spec.onto, stack.parent, stack.commit, given)
         elif branches.is_checked_out(git, card.branch):
-            raise branches.ObstacleError(f"You have {card.branch} checked out; switch away first.")
+            raise branches.LandingBlockedError(
+                f"You have {card.branch} checked out; switch away first."
+            )
     except branches.BranchMovedError:
         return context.event(e.LandingMissed)
     except branches.BranchBusyError as operation:
         return context.event(e.LandingDeferred, operation=commits.printable_path(str(operation)))
-    except branches.ObstacleError as obstacle:
+    except branches.LandingBlockedError as obstacle:
         return context.event(e.LandingMissed, obstacle=str(obstacle))
     return finish_landing(git, card, context.started, work, stack)
 

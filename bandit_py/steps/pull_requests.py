@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from bandit_py.core import events as e
-from bandit_py.core.describe.receipt import pull_request_body, subject
+from bandit_py.core.describe.receipt import commit_subject, pull_request_body
 from bandit_py.core.events.faults import FaultError, FaultKind
 from bandit_py.core.events.results import Push, Stack, Work
 from bandit_py.core.pull_requests import rules
@@ -12,7 +12,7 @@ from bandit_py.core.pull_requests.github_records import is_outage
 from bandit_py.steps.context import StepContext
 from bandit_py.system.git import commits, conflicts
 from bandit_py.system.git.branches import BranchMovedError
-from bandit_py.system.git.github_cli import Gh
+from bandit_py.system.git.github_cli import GitHubCli
 from bandit_py.system.git.remote import Remote, RemoteError
 
 
@@ -97,12 +97,12 @@ def push_for_review(
     safe to repeat, since GitHub is asked first what it has.
     """
     card = context.card
-    gh = Gh(_remote(context))
+    gh = GitHubCli(_remote(context))
     branch = push.branch
     redact = context.services.secrets.redact
     body = redact(pull_request_body(card, stack.commit))
     with _remote_errors_as_faults(context):
-        known = gh.pulls_from(branch)
+        known = gh.pull_requests_from(branch)
         if merged := next((each.merged_as for each in known if each.merged_as), None):
             return merged
         url = next((each.url for each in known if each.state == "OPEN"), None)
@@ -115,7 +115,9 @@ def push_for_review(
         except BranchMovedError:
             return context.event(e.LandingMissed)
         if url is None:
-            url = gh.open(branch, card.spec.onto, redact(subject(card, context.settings)), body)
+            url = gh.open(
+                branch, card.spec.onto, redact(commit_subject(card, context.settings)), body
+            )
         elif card.delivery.pull_request and card.delivery.pull_request.commit != stack.commit:
             gh.comment(url, body)  # The description may hold people's edits by now.
     return context.event(

@@ -5,7 +5,8 @@ from bandit_py.core.events.results import ExamTest
 from bandit_py.crew.examiner import read_exam
 from bandit_py.gate.commit_files import CommitFiles
 from bandit_py.gate.run.check import Check
-from bandit_py.gate.run.check_runner import SetupFailedError, setup_fault
+from bandit_py.gate.run.check_runner import SetupFailedError
+from bandit_py.gate.run.project_faults import setup_fault
 from bandit_py.steps.branch import card_commits
 from bandit_py.steps.check_runner import check_runner_for
 from bandit_py.steps.context import StepContext

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from bandit_py.core import events as e
 from bandit_py.core.events.results import Work
-from bandit_py.gate.run.check_runner import setup_fault
+from bandit_py.gate.run.project_faults import setup_fault
 from bandit_py.steps.branch import card_commits
 from bandit_py.steps.context import Assignee, StepContext, fault_of
 from bandit_py.steps.turn import saving
@@ -12,7 +12,8 @@ from bandit_py.steps.turn.card_turn import run_turn, turn_end_event
 from bandit_py.steps.turn.progress import ProgressReporter
 from bandit_py.system.git import commits
 from bandit_py.system.workspace.preparation import SetupError, prepare
-from bandit_py.system.workspace.workspace import Target, Workspace
+from bandit_py.system.workspace.refs import Target
+from bandit_py.system.workspace.workspace import Workspace
 
 
 def work(context: StepContext, actor: Assignee) -> e.StepEnded:
@@ -28,7 +29,7 @@ def work(context: StepContext, actor: Assignee) -> e.StepEnded:
     if card.attempt.work is None or start.head != card.attempt.work.head:
         card_commits.pin(context, start.head)
     lease = card_commits.Lease(
-        token=context.cancel_token.token,
+        token=context.cancel_token.id,
         branch=card.branch,
         message=f"Card {card.id}, round {context.started.round}: {card.spec.title}",
         work=start,

@@ -12,10 +12,10 @@ from bandit_py.store.paths import ProjectPaths
 def protect(project: ProjectPaths, path: Path) -> None:
     """Give the file a backup link, if the file system has hard links. `doctor` says if not."""
     with suppress(OSError):
-        link_twin(project, path)
+        make_backup_link(project, path)
 
 
-def link_twin(project: ProjectPaths, path: Path) -> None:
+def make_backup_link(project: ProjectPaths, path: Path) -> None:
     """Give the file a second hard link in the git folder unless it has one, or raise `OSError`."""
     backup = backup_path(project, path)
     if backup.exists() and backup.samefile(path):
@@ -28,7 +28,7 @@ def link_twin(project: ProjectPaths, path: Path) -> None:
 
 def backup_path(project: ProjectPaths, path: Path) -> Path:
     """Return where in the git folder the backup link of a path under `.bandit/` belongs."""
-    return project.vault / path.relative_to(project.home)
+    return project.private_dir / path.relative_to(project.home)
 
 
 def mirror(project: ProjectPaths, paths: list[Path]) -> None:
@@ -60,7 +60,7 @@ def restore(project: ProjectPaths) -> bool:
     # The log goes last: while it is missing, the next command starts the restore again.
     for name in ("blobs", "harnesses", "evals", "events"):
         _restore_folder(project, name)
-    return any(project.vault.glob("events/*.jsonl"))
+    return any(project.private_dir.glob("events/*.jsonl"))
 
 
 def protect_profiles(project: ProjectPaths) -> None:
@@ -81,7 +81,7 @@ def protect_profiles(project: ProjectPaths) -> None:
 
 def _restore_folder(project: ProjectPaths, name: str) -> None:
     """Link each backup of the folder `.bandit/NAME` back into place, where the file is missing."""
-    for backup in _files_under(project.vault / name):
+    for backup in _files_under(project.private_dir / name):
         if backup.name.startswith((".draft-", ".removed-")):
             continue
         path = _original_path(project, backup)
@@ -92,7 +92,7 @@ def _restore_folder(project: ProjectPaths, name: str) -> None:
 
 def _original_path(project: ProjectPaths, backup: Path) -> Path:
     """Return the path under `.bandit/` that a backup link stands for."""
-    return project.home / backup.relative_to(project.vault)
+    return project.home / backup.relative_to(project.private_dir)
 
 
 def _files_under(folder: Path) -> list[Path]:

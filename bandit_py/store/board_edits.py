@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from bandit_py.core.cards.card import OPEN, Card
+from bandit_py.core.cards.card import OPEN_COLUMNS, Card
 from bandit_py.core.cards.card_file import render_card
 from bandit_py.core.state import State
 from bandit_py.store.blobs import digest
@@ -67,7 +67,7 @@ def find_edits(
     numbers = state.open_ids | set(also)
     untouched = _untouched_folders(board, (state.cards[number] for number in numbers))
     numbers -= set(untouched.values())
-    for column in OPEN:
+    for column in OPEN_COLUMNS:
         for path in _entries(board.column_folder(column), but=untouched):
             if card := _card_of_folder(board, state, path):
                 numbers.add(card.id)

@@ -80,13 +80,15 @@ def changed_texts(
 ) -> Iterator[e.FileChanged | e.RefinerWritten]:
     """Yield an event for each new version of the plan, the principles or a serf's file."""
     project = shared.project
-    elsewhere = shared.elsewhere()
+    elsewhere = shared.names_not_on_disk()
     behind = set(state.refiner.unwritten)
     if behind and behind.isdisjoint(elsewhere) and write_refiner_edits(project, blobs, state, warn):
         behind.clear()
         yield e.RefinerWritten()
     present = set(_serf_files(project.serfs)) - elsewhere
-    present.update(name for name in elsewhere if is_text(name) and name in shared.on_target)
+    present.update(
+        name for name in elsewhere if is_plan_or_serf_file(name) and name in shared.on_target
+    )
     names = {PLAN, PRINCIPLES, *_shipped(), *present, *state.files}
     for name in sorted(names - {CONFIG, LOCAL_CONFIG, *behind}):
         if name not in present and name in state.files and _was_deleted(name, present):
@@ -104,7 +106,7 @@ def changed_texts(
             yield event
 
 
-def is_text(name: str) -> bool:
+def is_plan_or_serf_file(name: str) -> bool:
     """Tell whether `name` is the plan, the principles, or a serf's prompt or settings."""
     match name.split("/"):
         case ["serfs", serf, "prompt.md" | "serf.md"]:

@@ -25,7 +25,7 @@ def refuse_legacy_folders(project: ProjectPaths) -> None:
     """Raise if the project has an earlier tool's folder that must be migrated first."""
     if (project.events / FIRST_FILE).exists():
         return
-    has_log = any(project.events.glob("*.jsonl")) or (project.vault / "events").is_dir()
+    has_log = any(project.events.glob("*.jsonl")) or (project.private_dir / "events").is_dir()
     found = []
     if is_legacy_folder(project.home):
         found = [project.home]

@@ -26,7 +26,7 @@ class LockBusyError(RefusedError):
 
 def lock_file(project: ProjectPaths, name: str) -> Path:
     """Return the path of the project's lock with this name."""
-    return project.vault / f"{name}.lock"
+    return project.private_dir / f"{name}.lock"
 
 
 @contextmanager
@@ -92,7 +92,7 @@ def daemon_runs(project: ProjectPaths) -> bool:
 
 def _lock(project: ProjectPaths, name: str) -> FileLock:
     """Return the project's lock with this name, not yet acquired."""
-    project.vault.mkdir(exist_ok=True)
+    project.private_dir.mkdir(exist_ok=True)
     # Earlier releases call flock on these files, which excludes only while the file stays.
     return FileLock(lock_file(project, name), preserve_lock_file=True, thread_local=False)
 

@@ -27,7 +27,7 @@ class DamagedLogError(FactoryError):
 
 
 @dataclass
-class Position:
+class LogPosition:
     """How much has been read of the log's files, laid end to end."""
 
     seq: int = 0
@@ -49,7 +49,7 @@ class Log:
     def __init__(self, folder: Path, restore: Callable[[], bool] = lambda: False) -> None:
         self.folder = folder
         self._restore = restore
-        self.position = Position()
+        self.position = LogPosition()
         self.set_aside: Path | None = None  # The file that a torn line was just moved to.
         self._reading = (folder, 0)  # The file and offset of the latest line read.
 
@@ -67,7 +67,7 @@ class Log:
         stats = (path.stat() for path in self.files())
         return " ".join(f"{s.st_ino}:{s.st_size}:{s.st_mtime_ns}:{s.st_ctime_ns}" for s in stats)
 
-    def leads(self, start: Position, end: Position) -> bool:
+    def continues_to(self, start: LogPosition, end: LogPosition) -> bool:
         """Tell whether reading the log on from `start` arrives at `end`, checksum included."""
         if start.offset >= end.offset:
             return (start.offset, start.checksum) == (end.offset, end.checksum)

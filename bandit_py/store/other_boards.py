@@ -30,7 +30,7 @@ def branches_of_other_boards(project: ProjectPaths) -> BranchUse:
             continue
         with suppress(OSError):
             files = sorted(other.events.glob("*.jsonl"))
-            files = files or sorted(other.vault.glob("events/*.jsonl"))
+            files = files or sorted(other.private_dir.glob("events/*.jsonl"))
             found = _read_log(tuple((path, path.stat().st_mtime_ns) for path in files))
             use.named |= found.named | found.written
             use.written |= found.written

@@ -18,14 +18,14 @@ class ProjectPaths:
         return self.root / ".bandit"
 
     @cached_property
-    def vault(self) -> Path:
+    def private_dir(self) -> Path:
         """Return the folder for locks, the snapshot and backup links, which `git clean` spares."""
         return self.git_dir / "factory"
 
     @cached_property
     def live(self) -> Path:
         """Return the folder of the running turns' transcripts, which are named by token."""
-        return self.vault / "live"
+        return self.private_dir / "live"
 
     @cached_property
     def events(self) -> Path:
@@ -63,8 +63,8 @@ class ProjectPaths:
     @property
     def exists(self) -> bool:
         """Tell whether a factory was set up here, even if only its backup links are left."""
-        return self.home.is_dir() or (self.vault / "events").is_dir()
+        return self.home.is_dir() or (self.private_dir / "events").is_dir()
 
-    def show(self, path: Path) -> str:
+    def relative_name(self, path: Path) -> str:
         """Return the path from the project's root, for a message."""
         return str(path.relative_to(self.root))

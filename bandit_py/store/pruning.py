@@ -16,7 +16,7 @@ MAX_LEFTOVER_SECONDS = 24 * 3600
 
 def hook_position_file(project: ProjectPaths, command: str) -> Path:
     """Return the file that says how far the hook with this command has followed the log."""
-    return project.vault / "hooks" / digest(command.encode())[:16]
+    return project.private_dir / "hooks" / digest(command.encode())[:16]
 
 
 def prune(project: ProjectPaths, state: State) -> None:
@@ -35,9 +35,9 @@ def _leftovers(project: ProjectPaths, state: State) -> Iterator[Path]:
     yield from (path for path in project.live.glob("*") if path.name not in running)
     commands = {command for each in state.settings.hooks.values() for command in each}
     in_use = {hook_position_file(project, command) for command in commands}
-    yield from set(project.vault.glob("hooks/*")) - in_use
+    yield from set(project.private_dir.glob("hooks/*")) - in_use
     # A process that is killed while it writes a file leaves its draft.
-    for top in (project.home, project.vault):
+    for top in (project.home, project.private_dir):
         for pattern in (".draft-*", "events/.draft-*", "blobs/*/.draft-*"):
             yield from top.glob(pattern)
 

@@ -57,7 +57,7 @@ class SharedFiles:
         committed = self.read_object(self.checked_out[name].object_id)
         return (read_file(self.project.home / name) or committed).split() != committed.split()
 
-    def elsewhere(self) -> set[str]:
+    def names_not_on_disk(self) -> set[str]:
         """Return the names whose version on disk is not the target's."""
         if self.target_commit == self.head_commit:
             return set()

@@ -15,7 +15,7 @@ from bandit_py.core.cards.fold import fold_card, new_card
 from bandit_py.core.events import CardCreated, CardEvent, Event
 from bandit_py.core.record import STORED
 from bandit_py.core.state import Cards, State
-from bandit_py.store.log import Log, Position, parse_event
+from bandit_py.store.log import Log, LogPosition, parse_event
 from bandit_py.store.paths import ProjectPaths
 from bandit_py.store.program_version import program_version
 
@@ -30,10 +30,10 @@ _SCHEMA = """
 
 
 @dataclass(frozen=True)
-class Head:
+class SnapshotHead:
     """The saved state without its cards, and the place in the log that it was folded up to."""
 
-    position: Position
+    position: LogPosition
     fingerprint: str  # Of the log's files at that time.
     state: str  # As JSON.
     program: str = field(default_factory=program_version)  # Of the code that folded the state.
@@ -43,11 +43,11 @@ class Snapshot:
     """The SQLite file that holds the latest state and each card's lines of the log."""
 
     def __init__(self, project: ProjectPaths) -> None:
-        self._path = project.vault / "snapshot.db"
+        self._path = project.private_dir / "snapshot.db"
         self.log_folder = project.events
         self._inode: int | None = None  # Of the file that is open.
 
-    def head(self) -> Head | None:
+    def head(self) -> SnapshotHead | None:
         """Open the file if need be, and return its head. A new or damaged file has none."""
         if self._inode is None or self._inode != self._inode_now():
             self._connect()
@@ -55,18 +55,18 @@ class Snapshot:
         try:
             if row := self._database.execute(query).fetchone():
                 seq, offset, checksum, fingerprint, state, program = row
-                return Head(Position(seq, offset, checksum), fingerprint, state, program)
+                return SnapshotHead(LogPosition(seq, offset, checksum), fingerprint, state, program)
         except sqlite3.DatabaseError:
             self.discard()
         return None
 
-    def load(self, head: Head | None) -> State:
+    def load(self, head: SnapshotHead | None) -> State:
         """Return the state in `head`, or an empty one. Its cards are folded when asked for."""
         state = State.model_validate_json(head.state, context=STORED) if head else State()
         state.cards = _StoredCards(self, state)
         return state
 
-    def save(self, head: Head | None, lines: Iterable[tuple[int, int, bytes]]) -> None:
+    def save(self, head: SnapshotHead | None, lines: Iterable[tuple[int, int, bytes]]) -> None:
         """Add the lines, each with its card and `seq`, and replace the head, in one step."""
         with self._database:
             self._database.executemany("INSERT OR IGNORE INTO lines VALUES (?, ?, ?)", lines)

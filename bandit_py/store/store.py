@@ -21,12 +21,12 @@ from bandit_py.store import backup_links
 from bandit_py.store.blobs import Blobs
 from bandit_py.store.files import StillWrittenError, make_folder
 from bandit_py.store.locks import log_lock, wake_daemon
-from bandit_py.store.log import Log, Position, parse_event
+from bandit_py.store.log import Log, LogPosition, parse_event
 from bandit_py.store.paths import ProjectPaths
 from bandit_py.store.program_version import program_version
 from bandit_py.store.projections.board import Board
 from bandit_py.store.projections.writer import Projections
-from bandit_py.store.snapshot import Head, Snapshot
+from bandit_py.store.snapshot import Snapshot, SnapshotHead
 
 # A long replay saves this often, so that it never holds the whole log in memory.
 BATCH_EVENTS = 5_000
@@ -207,18 +207,18 @@ class Store:
         self.projections.note_deleted(self.state)
         self._read_tail()
 
-    def _matches_log(self, head: Head) -> bool:
+    def _matches_log(self, head: SnapshotHead) -> bool:
         """Tell whether the log still begins with the lines that the snapshot was made from."""
         is_untouched = head.fingerprint == self.log.fingerprint()
-        return is_untouched or self.log.leads(Position(), head.position)
+        return is_untouched or self.log.continues_to(LogPosition(), head.position)
 
-    def _resume(self, head: Head, was_current: bool) -> bool:
+    def _resume(self, head: SnapshotHead, was_current: bool) -> bool:
         """Keep the state in memory if it fits the log, or else load the snapshot's.
 
         Return False if neither can be used. A process that is older than the installed program
         keeps its own state, and so never replays the log because the other one wrote the snapshot.
         """
-        if was_current and self.log.leads(self.log.position, head.position):
+        if was_current and self.log.continues_to(self.log.position, head.position):
             return True
         if head.program != program_version():
             return False
@@ -237,7 +237,7 @@ class Store:
         if is_restored:
             self.warn(
                 f"The log was gone from {self.project.home}, so the board was brought back from "
-                f"{self.project.vault}. To start afresh, delete both."
+                f"{self.project.private_dir}. To start afresh, delete both."
             )
         make_folder(self.project.events)
         return is_restored
@@ -246,7 +246,7 @@ class Store:
         """Empty the snapshot and the state, so that the next read starts at the first line."""
         self._snapshot.clear()
         self.state = self._snapshot.load(None)
-        self.log.position = Position()
+        self.log.position = LogPosition()
         self._unsaved = []
         self._saved = (0, "")
         self.projections.behind.clear()
@@ -269,7 +269,7 @@ class Store:
         self._is_state_current = True
         if torn := self.log.set_aside:
             self.log.set_aside = None
-            self._append(e.LogRepaired(file=self.project.show(torn)))
+            self._append(e.LogRepaired(file=self.project.relative_name(torn)))
             self.warn(f"The log's last line was torn. It was set aside in {torn}.")
 
     def _require_card(self, event: e.CardEvent) -> None:
@@ -317,7 +317,9 @@ class Store:
         """
         fingerprint = self.log.fingerprint()
         if self._saved != (self.state.seq, fingerprint):
-            head = Head(replace(self.log.position), fingerprint, self.state.model_dump_json())
+            head = SnapshotHead(
+                replace(self.log.position), fingerprint, self.state.model_dump_json()
+            )
             self._snapshot.save(head if is_projected else None, self._unsaved)
             if is_projected:
                 self._saved = (self.state.seq, fingerprint)

@@ -14,7 +14,7 @@ from textual.notifications import SeverityLevel
 from textual.screen import Screen
 
 from bandit_py.actions.everyday.dashboard_snapshot import DashboardSnapshot
-from bandit_py.actions.everyday.watch import TROUBLES, Watcher
+from bandit_py.actions.everyday.watch import READ_ERRORS, Watcher
 from bandit_py.actions.factory import Factory, factory_at
 from bandit_py.core.text import one_line, printable
 from bandit_py.tui.app_protocol import DashboardProtocol
@@ -146,12 +146,12 @@ class Dashboard(App[None]):
             """Run the action, and hand its result or error to the screen's thread."""
             try:
                 result = action(factory_at(self.project, self.warn))
-            except TROUBLES as error:
+            except READ_ERRORS as error:
                 self.call_later(failed or partial(self.toast, severity="error"), str(error))
             else:
                 self.call_later(done or self.toast, result)
             if refresh:
-                self.watcher.hurry()
+                self.watcher.refresh_now()
 
         self.run_worker(work, thread=True)
 
@@ -169,7 +169,7 @@ class Dashboard(App[None]):
     def pin(self, number: int | None) -> None:
         """Keep this card in the snapshots, even if it finished long ago."""
         self.watcher.pinned = number
-        self.watcher.hurry()
+        self.watcher.refresh_now()
 
     def open_card(self, number: int) -> None:
         """Open the page with a card's details."""

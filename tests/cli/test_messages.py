@@ -9,7 +9,7 @@ from bandit_py.cli.everyday.daemon_output import DaemonPrinter
 from bandit_py.core import events as e
 from bandit_py.core.events.faults import Fault
 from bandit_py.core.usage import Usage
-from bandit_py.gate.run.check_runner import setup_fault
+from bandit_py.gate.run.project_faults import setup_fault
 from tests.kit.project import DEADLINE_SECONDS, FACTORY
 
 STEP = {"card": 3, "step": "gate", "token": "t", "ts": "2100-01-01T00:00:00.000Z"}

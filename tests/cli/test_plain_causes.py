@@ -1,6 +1,6 @@
 """What a person is told about a result names its real cause."""
 
-from bandit_py.gate.run.check_runner import project_fault
+from bandit_py.gate.run.project_faults import project_fault
 
 
 def test_a_runners_ruled_lines_do_not_crowd_out_the_cause():

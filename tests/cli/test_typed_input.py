@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 from bandit_py.actions.maintain.migrate.cards import read_cards
-from bandit_py.actions.maintain.migrate.findings import Findings
+from bandit_py.actions.maintain.migrate.imported_data import ImportedData
 from bandit_py.core.errors import FactoryError
 from bandit_py.store.bounded_reads import read_stream
 from tests.kit.project import FACTORY
@@ -86,7 +86,7 @@ def test_migrate_reads_a_check_in_markdown_or_lists_it(tmp_path):
     (folder := tmp_path / "board/backlog").mkdir(parents=True)
     (folder / "a.md").write_text("---\nverify: `make a`\n---\n## Acceptance criteria\n1. A\n2. B\n")
     (folder / "b.md").write_text("---\nverify: Run `make b`\n---\n## Checks\n- `make c`\n")
-    found = Findings(tmp_path)
+    found = ImportedData(tmp_path)
     first, second = read_cards(tmp_path, "main", found)
     assert (first.spec.checks, first.spec.accept) == (("make a",), ("A", "B"))
     assert not second.spec.checks

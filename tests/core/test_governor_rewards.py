@@ -10,7 +10,7 @@ from bandit_py.core.config.settings import Settings
 from bandit_py.core.events.faults import Fault
 from bandit_py.core.events.results import GateResult, Work
 from bandit_py.core.usage import Usage
-from bandit_py.daemon.step_runner import announce
+from bandit_py.daemon.step_runner import step_started_event
 from bandit_py.steps.context import step_event
 from tests.core.simulation.world import World
 
@@ -28,7 +28,7 @@ class Scenario(World):
         self.append(e.CardCreated(card=self.card, spec=spec, branch="b"))
 
     def step(self, name, role, kind, meanwhile=(), **fields):
-        started = announce(self.state, Start(self.card, name, role), self.now)
+        started = step_started_event(self.state, Start(self.card, name, role), self.now)
         if role:
             fields["turn"] = e.Turn(role=role, seat=started.seat, round=1, usage=Usage(cost_usd=2))
         self.append(started, *meanwhile, step_event(kind, started, **fields))

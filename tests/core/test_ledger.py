@@ -11,7 +11,7 @@ from bandit_py.core.cards.spec import Spec
 from bandit_py.core.config.settings import Settings
 from bandit_py.core.ledger.fold import fold_ledger
 from bandit_py.core.ledger.measures import Lever, Measure, Movement, read_number
-from bandit_py.core.ledger.schedule import alarms, wants_draw
+from bandit_py.core.ledger.schedule import freeze_events, wants_draw
 from bandit_py.core.ledger.state import ESTABLISHED_AT, MAX_CREDIT
 from bandit_py.core.schedule.jobs import Job, due_jobs
 from bandit_py.core.state import State
@@ -95,7 +95,7 @@ def test_only_another_source_corroborates_or_freezes():
     assert goal.pull(times=5, aim=1, twin=1).claim.standing == 0
     assert goal.pull(times=5, aim=1, twin=0).lone_gains == 0
     assert goal.ledger.measures["aim"].claim.standing == 0
-    assert not list(alarms(goal.ledger, []))
+    assert not list(freeze_events(goal.ledger, []))
 
 
 def test_one_pulls_credit_is_capped_and_a_contradiction_lowers_the_score():
@@ -131,7 +131,7 @@ def test_outside_data_gets_a_period_to_move_and_one_move_pays_one_pull():
     assert [chore.name for chore in due_jobs(goal.state, goal.now)] == ["measure"]
     goal.append(e.MeasureRead(name="aim", values=(1, 1, 1)))
     for card in (1, 2):
-        goal.ledger.land(card, "x", f"c{card}", goal.now)
+        goal.ledger.add_pull(card, "x", f"c{card}", goal.now)
     assert not list(due_jobs(goal.state, goal.now + 59))
     assert Job("survey", "1") in due_jobs(goal.state, goal.now + 60)
     goal.pull(aim=1)

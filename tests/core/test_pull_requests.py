@@ -68,7 +68,7 @@ def test_rounds_from_a_pull_request_are_bounded_until_a_person_retries():
         return card.column
 
     assert [objected(key) for key in "abcdef"] == ["in-progress"] * 5 + ["review"]
-    assert rules.answered(card) == set("abcde")
+    assert rules.answered_objections(card) == set("abcde")
     add(card, e.CardRetried(card=1))
     assert objected("f") == "in-progress"
 
@@ -80,7 +80,9 @@ def test_only_a_merge_interrupts_a_card_that_is_not_waiting():
 
     def news():
         events = (rules.hold_for_merge(card), returned, merged)
-        return [event for event in events if rules.is_news(card.delivery.pull_request, card, event)]
+        return [
+            event for event in events if rules.changes_card(card.delivery.pull_request, card, event)
+        ]
 
     assert news() == [returned, merged]
     add(card, e.CardRetried(card=1, note="Again."))
@@ -92,10 +94,10 @@ def test_only_a_merge_interrupts_a_card_that_is_not_waiting():
 def test_a_closed_pull_request_is_known_by_its_code_however_it_was_worded():
     card = waiting_card()
     closing = rules.hold_for_closing(card)
-    assert rules.is_news(card.delivery.pull_request, card, closing)
+    assert rules.changes_card(card.delivery.pull_request, card, closing)
     assert not rules.knows_closed(card, URL)
     add(card, closing.model_copy(update={"reason": "Other words."}))
-    assert not rules.is_news(card.delivery.pull_request, card, closing)
+    assert not rules.changes_card(card.delivery.pull_request, card, closing)
     assert rules.knows_closed(card, URL)
     assert not rules.knows_closed(card, f"{URL}0")
 

@@ -12,7 +12,7 @@ from bandit_py.core.fold import fold
 from bandit_py.core.refiner.edits import FileChange, FileVersion, RefinerEdit
 from bandit_py.core.refiner.failure_signatures import CardEnding, signatures_of
 from bandit_py.core.refiner.state import KEPT_ENDINGS, SignatureTally
-from bandit_py.core.refiner.trials import verdicts, weigh
+from bandit_py.core.refiner.trials import finished_trials, judge_trial
 from bandit_py.core.schedule.jobs import Job, due_jobs
 from bandit_py.core.state import State
 from bandit_py.core.usage import Usage
@@ -78,7 +78,9 @@ def test_signatures(event, signatures):
     ],
 )
 def test_trials(before, after, status):
-    verdict = weigh(*(SignatureTally(cards=c, landed=n, hits=h) for c, n, h in (before, after)))
+    verdict = judge_trial(
+        *(SignatureTally(cards=c, landed=n, hits=h) for c, n, h in (before, after))
+    )
     assert (verdict and verdict[0]) == status
 
 
@@ -90,7 +92,7 @@ def cheats(state, cards):
     for card in cards:
         state.seq += 1
         ending = CardEnding(card=card, began=state.seq, landed=False, signs={"cheat": state.seq})
-        state.refiner.note(ending)
+        state.refiner.add_ending(ending)
     return state
 
 
@@ -134,9 +136,9 @@ def test_a_trial_ends_in_a_pause_too_but_never_over_a_persons_edit():
     add(state, e.RunPaused(reason="", by="factory"))
     assert chores(cheats(state, range(4, 8))) == []
     assert chores(cheats(state, [8])) == [Job("trial")]
-    assert [edit.status for edit in verdicts(state)] == ["rolled back"]
+    assert [edit.status for edit in finished_trials(state)] == ["rolled back"]
 
     add(state, e.FileChanged(path=PATH, blob="mine", by="person"))
-    [stuck] = verdicts(state)
+    [stuck] = finished_trials(state)
     add(state, e.RefinerRuled(edit=stuck, by="factory"))
     assert (stuck.status, state.files[PATH], chores(state)) == ("in conflict", "mine", [])

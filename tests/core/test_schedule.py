@@ -16,7 +16,7 @@ from bandit_py.core.fold import fold
 from bandit_py.core.schedule.agenda import schedule
 from bandit_py.core.state import State
 from bandit_py.core.usage import Usage
-from bandit_py.daemon.step_runner import announce
+from bandit_py.daemon.step_runner import step_started_event
 from bandit_py.steps.context import step_event
 
 HOUR = 3600
@@ -42,7 +42,8 @@ class Scenario:
 
     def start(self):
         steps = [
-            announce(self.state, start, self.now) for start in schedule(self.state, self.now).starts
+            step_started_event(self.state, start, self.now)
+            for start in schedule(self.state, self.now).starts
         ]
         for step in steps:
             self.log(step)
@@ -147,7 +148,7 @@ def test_a_revert_that_an_actor_has_worked_on_is_judged_like_any_work():
     )
     card = scenario.state.cards[1]
     work = Work(base="a", head="b")
-    scenario.log(announce(scenario.state, Start(1, "work", "actor"), scenario.now))
+    scenario.log(step_started_event(scenario.state, Start(1, "work", "actor"), scenario.now))
     turn = e.Turn(role="actor", seat=card.step.seat, round=1, usage=Usage())
     scenario.log(step_event(e.TurnFinished, card.step, turn=turn, said=Reply(), work=work))
     [gate] = scenario.start()

@@ -1,6 +1,6 @@
 import pytest
 
-from bandit_py.core.shell import MAX_SCRIPT_CHARACTERS, calls
+from bandit_py.core.shell import MAX_SCRIPT_CHARACTERS, shell_commands
 
 
 @pytest.mark.parametrize(
@@ -17,18 +17,22 @@ from bandit_py.core.shell import MAX_SCRIPT_CHARACTERS, calls
     ],
 )
 def test_the_words_of_each_command(script, words):
-    assert [call.words for call in calls(script)] == words
+    assert [call.words for call in shell_commands(script)] == words
 
 
 def test_a_subshell_keeps_its_folder_to_itself():
-    assert [call.folder for call in calls("(cd a && b); c; cd d; e")] == ["a", "", "d"]
+    assert [call.folder for call in shell_commands("(cd a && b); c; cd d; e")] == ["a", "", "d"]
 
 
 def test_only_the_command_before_a_pipe_is_judged():
-    assert [call.judged for call in calls("a && b 2>&1 | c")] == [False, True, False]
+    assert [call.is_output_read for call in shell_commands("a && b 2>&1 | c")] == [
+        False,
+        True,
+        False,
+    ]
 
 
 def test_long_scripts_lose_no_word():
-    assert len(list(calls(" && ".join(["a"] * 2000)))) == 2000
-    (call,) = calls("a\n" * MAX_SCRIPT_CHARACTERS + "sh last.sh")
+    assert len(list(shell_commands(" && ".join(["a"] * 2000)))) == 2000
+    (call,) = shell_commands("a\n" * MAX_SCRIPT_CHARACTERS + "sh last.sh")
     assert "last.sh" in call.words

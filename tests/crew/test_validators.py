@@ -7,9 +7,14 @@ from bandit_py.core.errors import FactoryError
 from bandit_py.crew.pipelines.blocks import split_blocks
 from bandit_py.crew.pipelines.draft import DraftDocument
 from bandit_py.crew.pipelines.pipeline import load_pipeline
-from bandit_py.crew.pipelines.questions import Question, Round, read_questions, render_questions
+from bandit_py.crew.pipelines.questions import (
+    Question,
+    QuestionRound,
+    read_questions,
+    render_questions,
+)
 from bandit_py.crew.pipelines.reply_files import read_files
-from bandit_py.crew.pipelines.source_hashes import stamped, unstamped
+from bandit_py.crew.pipelines.source_hashes import split_stamp, with_stamp
 from bandit_py.crew.pipelines.validators import validate
 from bandit_py.crew.structured_replies import read_form
 from tests.kit.documents import PHASES, PLAN, SCHEMA, SPEC, STORIES, asking, sent
@@ -107,7 +112,7 @@ def test_a_json_answer_is_found_amid_prose(answer):
 
 
 def test_only_the_first_questions_are_put():
-    asked = read_form(Round, asking(*"abcdefg")).new_since([Question(question="a")])
+    asked = read_form(QuestionRound, asking(*"abcdefg")).new_since([Question(question="a")])
     assert [each.question for each in asked] == list("bcdef")
 
 
@@ -194,13 +199,13 @@ def test_a_reply_without_its_file_is_refused(answer, cause):
 @pytest.mark.parametrize("path", ["a.md", "a.dbml"])
 def test_a_stamp_survives_an_editor(path):
     stamp = {"design/a --> é.png": "0123456789ab"}
-    saved = "\ufeff" + stamped("One\ntwo", stamp, path).replace("\n", "\r\n")
-    assert unstamped(saved) == ("One\ntwo", stamp)
+    saved = "\ufeff" + with_stamp("One\ntwo", stamp, path).replace("\n", "\r\n")
+    assert split_stamp(saved) == ("One\ntwo", stamp)
     assert saved.count("-->") == path.endswith(".md")
 
 
 def test_answers_are_read_as_people_write_them():
-    asked = read_form(Round, asking("One?", "Two?", "Three?")).new_since(
+    asked = read_form(QuestionRound, asking("One?", "Two?", "Three?")).new_since(
         [Question(question="three?")]
     )
     text = render_questions("a.md", asked).replace("Answer: ", "**ANSWER:**\nA\n\n## B", 1) + "Ok."
@@ -209,7 +214,7 @@ def test_answers_are_read_as_people_write_them():
     assert len(read_questions(render_questions("a.md", awkward), "q.md")) == 1
     with pytest.raises(FactoryError, match=r"q\.md: 'Why:' stands under no question"):
         read_questions(text.replace("## Question 2:", ""), "q.md")
-    answered = read_form(Round, asking("One?").replace('"why"', '"answer": "ok", "why"'))
+    answered = read_form(QuestionRound, asking("One?").replace('"why"', '"answer": "ok", "why"'))
     assert answered.new_since([])[0].answer == ""
 
 

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from bandit_py.core.usage import Price, Usage
-from bandit_py.harness.prices import priced
+from bandit_py.harness.prices import with_estimated_cost
 from tests.kit.unattended import (
     OWN_FILE,
     SETTLED,
@@ -59,7 +59,7 @@ def test_a_cards_budget_holds_that_card_alone_and_counts_priced_tokens(project):
 def test_a_price_of_zero_is_a_price():
     usage = Usage(input_tokens=10**6, cache_read_tokens=10**6, cache_write_tokens=10**6)
     prices = {"m": Price(input=1, output=1, cache_read=0, cache_write=0)}
-    assert priced(usage, "m", prices).cost_usd == 1
+    assert with_estimated_cost(usage, "m", prices).cost_usd == 1
 
 
 def test_a_turn_that_reports_at_its_end_is_kept_and_no_new_one_starts(project):

@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from bandit_py.system.git.repository import Git
-from bandit_py.system.git.rewritten_history import Rewrite
+from bandit_py.system.git.rewritten_history import HistoryRewrite
 from tests.kit.unattended import OWN_FILE, add, finish, install, works
 
 LOST = "no longer on main"
@@ -77,8 +77,8 @@ def test_a_rewrite_is_followed_although_another_card_has_landed_on_top_of_it(pro
     project.git("commit", "--amend", "-qm", "Reworded")
     reworded = project.git("rev-parse", "HEAD")
     second = project.commit({"2.txt": "done"}, "Add 2\n\nFactory-Card: 2")
-    rewrite = Rewrite(Git(project.root, project.env), "main", (first, second), second)
-    assert rewrite.holder_of(1, first, first).id == reworded
+    rewrite = HistoryRewrite(Git(project.root, project.env), "main", (first, second), second)
+    assert rewrite.find_new_commit(1, first, first).id == reworded
 
 
 def test_a_commit_that_was_pruned_before_the_factory_looked_is_lost(landed):

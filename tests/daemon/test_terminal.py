@@ -113,9 +113,9 @@ def test_a_wait_for_a_running_holder_names_it_and_ends(tmp_path, monkeypatch):
     monkeypatch.setattr(locks, "SILENT_WAIT_SECONDS", 0.01)
     monkeypatch.setattr(locks, "MAX_WAIT_SECONDS", 0)
     project = ProjectPaths(tmp_path, tmp_path)
-    project.vault.mkdir()
+    project.private_dir.mkdir()
     with (
-        holder(HOLD_AS_RELEASED, project.vault / "log.lock") as process,
+        holder(HOLD_AS_RELEASED, project.private_dir / "log.lock") as process,
         pytest.raises(locks.LockBusyError, match=f"process {process.pid} .*Ctrl\\+Q"),
         locks.log_lock(project),
     ):
@@ -138,7 +138,7 @@ def test_stop_ends_a_suspended_daemon_and_doctor_names_it(project):
 
 def test_the_locks_exclude_plain_flock_in_both_directions(tmp_path):
     project = ProjectPaths(tmp_path, tmp_path)
-    path = project.vault / "daemon.lock"
+    path = project.private_dir / "daemon.lock"
     with locks.daemon_lock(project):
         inode = path.stat().st_ino
         assert not is_free(path)

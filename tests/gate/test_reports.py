@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from bandit_py.gate.reports.formats import read_cases
-from bandit_py.gate.reports.report import Case, Report, ReportError
+from bandit_py.gate.reports.report import Report, ReportCase, ReportError
 
 TREE = Path("/cache/gate-1/tree")
 SUREFIRE = """<?xml version="1.0" encoding="UTF-8"?>
@@ -135,5 +135,5 @@ def test_a_failed_teardown_adds_no_test_that_would_be_missing_once_it_is_fixed()
     ],
 )
 def test_a_suite_covers_only_its_own_tests(suite, module, covered):
-    entry = Case(suite, "failed", is_suite=True, module=suite)
-    assert Report.covers(entry, Case("any", "passed", module=module)) is covered
+    entry = ReportCase(suite, "failed", is_suite=True, module=suite)
+    assert Report.covers(entry, ReportCase("any", "passed", module=module)) is covered

@@ -81,7 +81,7 @@ def turn(tmp_path, workspace, caplog, monkeypatch):
         agent = stand_in(tmp_path, steps, answers, **profile or {})
         env = {"PATH": os.defpath, "PASS": KEY}
         result = run_turn(agent, workspace, sink, cancel_token=cancel_token, env=env, **request)
-        assert (reaper.marked(cancel_token.token), caplog.text) == ([], "")
+        assert (reaper.marked(cancel_token.id), caplog.text) == ([], "")
         messages = [json.loads(line) for line in heard.read_bytes().splitlines()]
         return SimpleNamespace(
             **vars(result),

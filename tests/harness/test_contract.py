@@ -45,7 +45,7 @@ def turn(protocol, workspace):
         cancel_token = changes.setdefault("cancel_token", CancelToken(uuid.uuid4().hex))
         with protocol.agent(behaviour, workspace) as (profile, own):
             result = run_turn(profile, workspace, sink, **own | changes)
-            assert reaper.marked(cancel_token.token) == []
+            assert reaper.marked(cancel_token.id) == []
         return result
 
     return run

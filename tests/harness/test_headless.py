@@ -134,7 +134,7 @@ def test_a_cancelled_turn_keeps_the_usage_so_far(workspace):
 
     assert result.fault.kind == "stopped"
     assert result.usage.tokens > 0
-    assert reaper.marked(cancel_token.token) == []
+    assert reaper.marked(cancel_token.id) == []
 
 
 @pytest.mark.parametrize("stream", ["text", "claude", "opencode"])
@@ -180,7 +180,7 @@ def test_a_sign_of_life_leaves_only_the_time_limit(workspace, sign, profile):
         "prints": lambda: len(updates),
         "edits": lambda: len(list(workspace.glob("in/*"))),
         "computes": lambda: (
-            sum(sum(p.cpu_times()[:2]) for p in reaper.marked(cancel_token.token)) // 0.1
+            sum(sum(p.cpu_times()[:2]) for p in reaper.marked(cancel_token.id)) // 0.1
         ),
         "waits": lambda: updates and len(seen),
     }[sign]

@@ -11,7 +11,7 @@ from queue import SimpleQueue
 import psutil
 import pytest
 
-from bandit_py.actions.agents.panes import walk_in
+from bandit_py.actions.agents.panes import show_live_pane
 from bandit_py.actions.factory import open_factory
 from bandit_py.core.config.profile import Profile
 from bandit_py.harness.panes import turn as pane_turn
@@ -153,7 +153,7 @@ def test_a_stop_after_the_final_reply_keeps_the_turn(panes, workspace):
 def test_turns_at_once_get_a_pane_each_and_later_ones_reuse_them(panes, threads):
     with panes.borrow("actor", "1") as first, panes.borrow("actor", "2") as second:
         assert (first.name, second.name) == ("actor", "actor.2")
-        assert panes.turn_in(second) == "2"
+        assert panes.running_card(second) == "2"
     panes.close(first)
 
     with panes.borrow("actor", "3") as third:
@@ -242,10 +242,10 @@ def test_herdr_gets_one_workspace_and_a_person_can_walk_in(project):
         for words in (["open", "actr"], ["clos"], ["attach"]):
             assert project.run("panes", *words).returncode == 2
         factory = open_factory(project.root, print)
-        assert not walk_in(factory, "critic", None)
+        assert not show_live_pane(factory, "critic", None)
         with Panes(project.root).borrow("critic", "4") as pane:
-            assert not walk_in(factory, "critic", 5)
-            assert walk_in(factory, "critic", 4)
+            assert not show_live_pane(factory, "critic", 5)
+            assert show_live_pane(factory, "critic", 4)
         assert project.ok("panes", "close", "critic") == "critic: closed\n"
         assert project.ok("panes").split()[:3] == ["actor", "idle", "herdr"]
         log = Path(env["HERDR_SOCKET_PATH"]).with_name("requests.jsonl").read_text()

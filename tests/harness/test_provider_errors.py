@@ -2,7 +2,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from bandit_py.harness.provider_errors import classify, read_reset
+from bandit_py.harness.provider_errors import classify_error, read_reset
 
 NOW = datetime(2026, 12, 25, 20, 35, 30, tzinfo=UTC).timestamp()
 HOUR = 3600
@@ -43,4 +43,4 @@ def test_an_unreadable_reset_is_unknown(message):
     ],
 )
 def test_prose_errors_get_their_kind(message, kind):
-    assert classify(message).kind == kind
+    assert classify_error(message).kind == kind

@@ -40,9 +40,7 @@ class PulsedRequest(TurnRequest):
                 self.beats += bool(request.pulse())
                 return super().check(self.beats, is_waiting)
 
-        return Pulsed(
-            self.workspace, self.cancel_token.token, self.turn_seconds, self.stall_seconds
-        )
+        return Pulsed(self.workspace, self.cancel_token.id, self.turn_seconds, self.stall_seconds)
 
 
 def run_turn(profile, workspace, sink=lambda update: None, **changes):
@@ -68,7 +66,7 @@ def confined(tree):
     workspace.scratch.mkdir(exist_ok=True)
     return {
         "scratch": workspace.scratch,
-        "folders": sandbox.open_folders(workspace),
+        "folders": sandbox.writable_folders(workspace),
         "confine": lambda command, state: sandbox.wrap(command, workspace, state=state),
     }
 

@@ -40,7 +40,7 @@ def warm_up():
         model.model_rebuild()
     for name in prompts._templates().list_templates(["md"]):
         prompts._templates().get_template(name)
-    guarded_files.globs(*conventions.GUARDED)
+    guarded_files.compile_globs(*conventions.GUARDED)
     program.build_app = cache(program.build_app)
     typer.main.get_command = cache(typer.main.get_command)
     for name in MOST_TYPED:

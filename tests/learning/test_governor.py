@@ -5,7 +5,7 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from bandit_py.core.governor.arms import Arm, learn
+from bandit_py.core.governor.arms import Arm, record_try
 from bandit_py.learning.governor import MAX_NEW_DRAWS, beliefs, choose
 from bandit_py.learning.governor_replay import replay
 
@@ -16,7 +16,7 @@ def play(arms, truth, turns, random, is_last=False, lean="balanced"):
     for _ in range(turns):
         name = choose(arms, list(truth), 0, is_last, lean, random).arm
         chance, cost = truth[name]
-        learn(arms, name, 0, "passed" if random.random() < chance else "failed", cost)
+        record_try(arms, name, 0, "passed" if random.random() < chance else "failed", cost)
         drawn[name] += 1
     return drawn
 
@@ -64,8 +64,8 @@ def test_a_retry_is_learned_apart():
     arms = {"quick": Arm(), "deep": Arm()}
     for _ in range(60):
         for name, good_stage in (("quick", 0), ("deep", 1)):
-            learn(arms, name, good_stage, "passed", 1)
-            learn(arms, name, 1 - good_stage, "failed", 1)
+            record_try(arms, name, good_stage, "passed", 1)
+            record_try(arms, name, 1 - good_stage, "failed", 1)
     quick, deep = beliefs(arms).values()
     assert quick[0].mean > 0.7 > 0.3 > deep[0].mean
     assert deep[1].mean > 0.7 > 0.3 > quick[1].mean

@@ -80,7 +80,7 @@ def test_a_failed_landing_changes_nothing_and_the_next_one_works(bare, commit, f
             bare.write({".git/hooks/reference-transaction": "! grep -q heads/main"})
             (bare.root / ".git/hooks/reference-transaction").chmod(0o755)
             around_merge(bare, "shift 2")  # Which lets that hook refuse the last step.
-    with pytest.raises(branches.ObstacleError, match="are as they were"):
+    with pytest.raises(branches.LandingBlockedError, match="are as they were"):
         advance(bare, commit)
     (bare.root / "z").chmod(0o755)
     assert checkout(bare) == before
@@ -93,7 +93,7 @@ def test_a_failed_landing_changes_nothing_and_the_next_one_works(bare, commit, f
 
 def test_an_edit_saved_during_the_landing_is_not_put_back(bare, commit):
     filter_big_file(bare, "echo saved > a; false")
-    with pytest.raises(branches.ObstacleError):
+    with pytest.raises(branches.LandingBlockedError):
         advance(bare, commit)
     assert (bare.root / "a").read_text() == "saved\n"
     assert bare.git("status", "--porcelain") == "M a"
@@ -103,7 +103,7 @@ def test_work_in_the_way_stays_even_if_it_looks_like_a_cut_off_file(bare, commit
     bare.write({"a": "ne", "1.txt": "x\n"})
     bare.git("add", "1.txt")
     before = checkout(bare)
-    with pytest.raises(branches.ObstacleError, match="commit or move"):
+    with pytest.raises(branches.LandingBlockedError, match="commit or move"):
         advance(bare, commit)
     assert checkout(bare) == before
 

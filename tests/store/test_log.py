@@ -24,7 +24,7 @@ class Place:
         self.project = ProjectPaths(root, root / ".git")
         self.warnings = []
         self.log = self.project.events / "000001.jsonl"
-        self.snapshot = self.project.vault / "snapshot.db"
+        self.snapshot = self.project.private_dir / "snapshot.db"
 
     def open(self):
         return Store(self.project, self.warnings.append)

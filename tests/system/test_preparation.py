@@ -3,7 +3,8 @@ import sys
 
 import pytest
 
-from bandit_py.system.workspace.preparation import SetupError, without_keys
+from bandit_py.system.workspace.environment import without_keys
+from bandit_py.system.workspace.preparation import SetupError
 
 INSTALL = (
     "mkdir -p node_modules/.bin deps gen __pycache__; echo 'echo honest' >node_modules/.bin/tool; "

@@ -41,13 +41,13 @@ def test_status_and_both_streams_come_back(tmp_path, cancel_token):
 
 def test_a_child_that_holds_the_pipe_ends_with_its_parent(tmp_path, cancel_token):
     assert run(STUBBORN, tmp_path, cancel_token, BoundedOutput().write) == 0
-    assert reaper.marked(cancel_token.token) == []
+    assert reaper.marked(cancel_token.id) == []
 
 
 def test_cancelling_ends_the_whole_tree(tmp_path, cancel_token):
     with pytest.raises(FaultError, match="stopped"):
         run(STUBBORN + "wait", tmp_path, cancel_token, lambda chunk: cancel_token.stop.set())
-    assert reaper.marked(cancel_token.token) == []
+    assert reaper.marked(cancel_token.id) == []
 
 
 def test_the_caller_can_end_a_run(tmp_path, cancel_token):
@@ -55,7 +55,7 @@ def test_the_caller_can_end_a_run(tmp_path, cancel_token):
         run("sleep 600", tmp_path, cancel_token, BoundedOutput().write, lambda seconds: seconds > 0)
         is None
     )
-    assert reaper.marked(cancel_token.token) == []
+    assert reaper.marked(cancel_token.id) == []
 
 
 def test_time_asleep_counts_toward_no_limit(tmp_path, cancel_token):
@@ -88,7 +88,7 @@ def test_an_interrupt_at_the_very_start_leaves_no_child(tmp_path, cancel_token, 
             cancel_token,
             BoundedOutput().write,
         )
-    assert reaper.marked(cancel_token.token) == []
+    assert reaper.marked(cancel_token.id) == []
 
 
 def test_output_keeps_both_ends():

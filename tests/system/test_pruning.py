@@ -5,12 +5,8 @@ import time
 
 from bandit_py.system.git.repository import Git
 from bandit_py.system.sandbox import package_caches
-from bandit_py.system.workspace.pool import (
-    LEASE_FILE,
-    WorkspacePool,
-    cache_folder,
-    workspaces_folder,
-)
+from bandit_py.system.workspace.pool import WorkspacePool, cache_folder, workspaces_folder
+from bandit_py.system.workspace.pruning import LEASE_FILE
 
 
 def new_pool(repo):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from bandit_py.actions.steer.approve import Shown, approve
+from bandit_py.actions.steer.approve import ShownForApproval, approve
 from bandit_py.core.errors import RefusedError
 from bandit_py.tui.app import Dashboard
 from tests.tui.scene import drive, open_factory, until
@@ -42,4 +42,4 @@ def test_a_key_pressed_for_the_plan_does_not_approve_the_work_that_followed(proj
     project.ok("approve", 1)
     project.drain()
     with pytest.raises(RefusedError, match="has moved on"):
-        approve(open_factory(project), 1, Shown(hold=plan["seq"]))
+        approve(open_factory(project), 1, ShownForApproval(hold=plan["seq"]))

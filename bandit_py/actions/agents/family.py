@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 from bandit_py.actions.factory import Factory
-from bandit_py.core.cards.card import OPEN, Card
+from bandit_py.core.cards.card import OPEN_COLUMNS, Card
 from bandit_py.core.errors import FactoryError, RefusedError, suggest
 from bandit_py.core.family import MAX_GENERATIONS
 from bandit_py.core.state import State
@@ -20,7 +20,7 @@ from bandit_py.system.git.repository import Git
 
 
 @dataclass
-class Relative:
+class FamilyMember:
     """A summary of one factory in a family of parents and children."""
 
     name: str
@@ -31,7 +31,7 @@ class Relative:
     cards: dict[str, int] = field(default_factory=dict)
     daemon_runs: bool = False
     problem: str | None = None
-    children: list["Relative"] = field(default_factory=list)
+    children: list["FamilyMember"] = field(default_factory=list)
 
     @property
     def facts(self) -> str:
@@ -46,7 +46,7 @@ class Relative:
             return ", ".join(facts)
         return "no cards" if self.cards else "out of reach"
 
-    def walk(self, lead: str = "", indent: str = "") -> Iterator[tuple["Relative", str, str]]:
+    def walk(self, lead: str = "", indent: str = "") -> Iterator[tuple["FamilyMember", str, str]]:
         """Yield it and each descendant, with the tree lines to draw before its name and notes."""
         yield self, lead, f"{indent}{'│' if self.children else ' '}  "
         for child in self.children:
@@ -56,7 +56,7 @@ class Relative:
                 yield from child.walk(f"{indent}├─ ", f"{indent}│  ")
 
 
-def family_tree(store: Store, name: str | None = None, depth: int = 1) -> Relative:
+def family_tree(store: Store, name: str | None = None, depth: int = 1) -> FamilyMember:
     """Return a summary of this factory and its descendants, each read from its own log."""
     with store.locked() as state:
         counts: Counter[str] = Counter(card.column for card in state.open_cards())
@@ -64,13 +64,13 @@ def family_tree(store: Store, name: str | None = None, depth: int = 1) -> Relati
         parent = state.family.parent
         children = list(state.family.children.values())
         drawn = state.family.drawn_usd(state.spent.cost_usd)
-        member = Relative(
+        member = FamilyMember(
             name=name or (parent.name if parent else store.project.root.name),
             path=str(store.project.root),
             mission=parent.mission if parent else "",
             budget_usd=parent.budget_usd if parent else state.settings.budget_usd,
             spent_usd=drawn if drawn or state.spent.cost_usd is not None else None,
-            cards={column: counts[column] for column in OPEN} | {"done": done},
+            cards={column: counts[column] for column in OPEN_COLUMNS} | {"done": done},
             daemon_runs=daemon_runs(store.project),
         )
     if depth > MAX_GENERATIONS:
@@ -80,7 +80,7 @@ def family_tree(store: Store, name: str | None = None, depth: int = 1) -> Relati
             below = family_tree(open_child(child.spawn, store.warn), child.spawn.name, depth + 1)
             below.problem = child.report.problem
         except (FactoryError, OSError) as error:
-            below = Relative(child.spawn.name, child.spawn.path, problem=str(error))
+            below = FamilyMember(child.spawn.name, child.spawn.path, problem=str(error))
         member.children.append(below)
     return member
 

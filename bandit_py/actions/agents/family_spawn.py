@@ -4,7 +4,7 @@ import math
 import secrets
 from pathlib import Path
 
-from bandit_py.actions.agents.family import Relative, family_tree
+from bandit_py.actions.agents.family import FamilyMember, family_tree
 from bandit_py.actions.factory import Factory
 from bandit_py.core import events as e
 from bandit_py.core.config.serf import NAME
@@ -117,7 +117,7 @@ def _require_adoptable(factory: Factory, child: e.ChildSpawned, lineage: list[st
     """
     root = Path(child.path)
     store = store_at(root, factory.store.warn)
-    tree = family_tree(store) if store else Relative(child.name, child.path)
+    tree = family_tree(store) if store else FamilyMember(child.name, child.path)
     # An ancestor that was moved is not in the lineage, but has this factory below it.
     if any(member.path in lineage for member, _, _ in tree.walk()):
         raise FactoryError(f"{root} is this factory or one above it, which would be a cycle.")
@@ -132,7 +132,7 @@ def _require_adoptable(factory: Factory, child: e.ChildSpawned, lineage: list[st
         raise FactoryError(f"A family has {MAX_GENERATIONS} generations at most. Spawn higher up.")
 
 
-def _height(member: Relative) -> int:
+def _height(member: FamilyMember) -> int:
     """Return the number of generations in the tree of `member`, counting itself."""
     return 1 + max(map(_height, member.children), default=0)
 

@@ -16,7 +16,7 @@ from bandit_py.core.events.faults import FaultError
 from bandit_py.core.state import State
 from bandit_py.core.usage import Usage
 from bandit_py.harness.api.providers import endpoint_of
-from bandit_py.harness.hosted.http_common import headers_of, key_of, without_login
+from bandit_py.harness.hosted.http_common import profile_headers, profile_key, without_login
 from bandit_py.harness.profiles import (
     choose_profile,
     installed_agents,
@@ -61,7 +61,7 @@ def list_harnesses(factory: Factory) -> list[ListedHarness]:
     profiles = load_profiles(factory.project.harnesses)
     root = factory.project.root
     with factory.session() as state:
-        assigned = players(state, profiles, factory)
+        assigned = agents_by_role(state, profiles, factory)
     listed = []
     for name, profile in sorted(profiles.items()):
         roles = [role for role, (chosen, _) in assigned.items() if chosen.name == name]
@@ -69,7 +69,7 @@ def list_harnesses(factory: Factory) -> list[ListedHarness]:
     return listed
 
 
-def players(
+def agents_by_role(
     state: State, profiles: Mapping[str, Profile], factory: Factory
 ) -> dict[str, tuple[Profile, Seat]]:
     """Return the profile and seat that each role would use under a plain `factory start`.
@@ -91,8 +91,8 @@ def host_of(profile: Profile, model: str | None) -> str | None:
         if profile.protocol == "api":
             return endpoint_of(profile, model, os.environ).host
         if profile.url:
-            key_of(profile, os.environ)
-            headers_of(profile, os.environ)
+            profile_key(profile, os.environ)
+            profile_headers(profile, os.environ)
     except FaultError as error:
         raise FactoryError(str(error)) from None
     return without_login(profile.url) if profile.url else profile.url
@@ -123,7 +123,7 @@ def remove_harness(factory: Factory, name: str) -> None:
             advice = suggest(name, files) if files else "Shipped ones cannot be removed."
             raise FactoryError(f"This project has no profile '{name}' of its own. {advice}")
         path.unlink()
-        (factory.project.vault / "harnesses" / path.name).unlink(missing_ok=True)
+        (factory.project.private_dir / "harnesses" / path.name).unlink(missing_ok=True)
 
 
 def try_harness(factory: Factory, name: str, model: str | None) -> HarnessTryout:
@@ -145,7 +145,7 @@ def try_harness(factory: Factory, name: str, model: str | None) -> HarnessTryout
 
     seat = Seat.read({"agent": name, "model": model}, "The test")
     profile = choose_profile(load_profiles(factory.project.harnesses), seat)
-    seat = seat.under(Seat(transport=profile.protocol))
+    seat = seat.overridden_by(Seat(transport=profile.protocol))
     with factory.session():
         errand = Errand("test", "grader", seat=seat)
     tryout.reply = run_errand(factory.store, factory.git, errand, on_update)

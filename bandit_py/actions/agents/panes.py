@@ -62,7 +62,7 @@ def close_panes(factory: Factory, roles: Sequence[str], force: bool) -> list[Pan
     return [row for row, _ in chosen]
 
 
-def walk_in(factory: Factory, role: str, card: int | None) -> bool:
+def show_live_pane(factory: Factory, role: str, card: int | None) -> bool:
     """Show the serf's pane in which a turn is live, on `card` if given. False if there is none."""
     for row, pane in _rows_and_panes(factory):
         if row.live and row.role == role and card in (None, row.card):
@@ -88,7 +88,7 @@ def _rows_and_panes(factory: Factory) -> list[tuple[PaneRow, OpenPane]]:
     own = Panes(factory.project.root)
     found = []
     for pane in own.all():
-        turn = own.turn_in(pane)
+        turn = own.running_card(pane)
         card = int(turn) if turn and turn.isdecimal() else None
         found.append(
             (PaneRow(pane.name, pane.role, pane.multiplexer, turn is not None, card), pane)

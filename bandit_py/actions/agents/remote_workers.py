@@ -29,7 +29,9 @@ if TYPE_CHECKING:
 MAX_NAME_CHARACTERS = 100
 
 
-def relay_for(factory: Factory, temporal: Temporal) -> Callable[[ProjectServices], RemoteSteps]:
+def dispatcher_for(
+    factory: Factory, temporal: Temporal
+) -> Callable[[ProjectServices], RemoteSteps]:
     """Return a function that builds the daemon's dispatcher of steps to Temporal workers."""
     connection = _connection(for_use(temporal, factory.store.secrets), factory.project.root)
     from bandit_py.remote.dispatcher import TemporalDispatcher
@@ -89,14 +91,14 @@ def check_workers(factory: Factory, temporal: Temporal) -> str:
 
     bundles = BundleStore.at(factory.git, factory.store.secrets.restore(temporal.git_remote))
     bundles.refs("refs/factory")  # Raises if the git remote does not answer.
-    workers = TemporalClient(connection).badges()
+    workers = TemporalClient(connection).workers()
     seats = [*state.pool().values(), *(state.seat(r) for r in state.crew if r != "examiner")]
     kinds = [queues.GATES, queues.hidden_kind(queues.GATES, temporal)]
     kinds += [queues.turn_kind(s, False, temporal) for s in seats if s.agent or s.transport]
     if other_versions := [identity for identity in workers if identity.version != queues.version()]:
-        raise FactoryError(queues.refusal(other_versions))
+        raise FactoryError(queues.describe_version_mismatch(other_versions))
     for kind in filter(None, kinds):
-        if why := queues.why_untaken(kind, workers):
+        if why := queues.why_no_worker(kind, workers):
             raise FactoryError(why)
     return f"{count(len(workers), 'worker')} at {temporal.address}; {temporal.git_remote} answers"
 

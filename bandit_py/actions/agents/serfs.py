@@ -18,14 +18,14 @@ what you could not confirm. If you are asked to do another role's job, decline, 
 
 
 @dataclass(frozen=True)
-class Member:
+class CrewMember:
     """A serf in the tree of the crew, with the serfs below it."""
 
     name: str
     serf: Serf
     seat: str
     one_shots: list[str]
-    children: list["Member"]
+    children: list["CrewMember"]
 
 
 def add_serf(factory: Factory, name: str, fields: dict[str, object], card: int | None) -> None:
@@ -63,12 +63,12 @@ def add_serf(factory: Factory, name: str, fields: dict[str, object], card: int |
             transaction.append(e.CardEdited(card=card, spec=spec))
 
 
-def crew_tree(factory: Factory) -> list[Member]:
+def crew_tree(factory: Factory) -> list[CrewMember]:
     """Return the crew as trees, in which each serf is listed under its parent."""
     with factory.session() as state:
         unplaced = dict(sorted(state.crew.items()))
 
-    def member(name: str) -> Member:
+    def member(name: str) -> CrewMember:
         """Take the serf `name` and its descendants out of `unplaced`, and return their tree."""
         serf = unplaced.pop(name)
         seat = state.seat(name)
@@ -76,7 +76,7 @@ def crew_tree(factory: Factory) -> list[Member]:
             member(n) for n in list(unplaced) if n in unplaced and unplaced[n].parent == name
         ]
         one_shots = sorted(path.name for path in (factory.project.serfs / name).glob("children/*"))
-        return Member(name, serf, seat.label if seat.player else "", one_shots, children)
+        return CrewMember(name, serf, seat.label if seat.player else "", one_shots, children)
 
     roots_first = sorted(unplaced, key=lambda name: unplaced[name].parent in unplaced)
     return [member(name) for name in roots_first if name in unplaced]

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from bandit_py.core import events as e
-from bandit_py.core.cards.card import BOARD, Card, Column
+from bandit_py.core.cards.card import BOARD_COLUMNS, Card, Column
 from bandit_py.core.describe.waiting_reasons import full_reason, obstacles
 from bandit_py.core.state import Cards, State
 
@@ -56,7 +56,9 @@ def snapshot_of(
     if pinned and pinned <= state.card_count:
         numbers.add(pinned)
     cards = Cards({n: unchanged.get(n) or state.cards[n].snapshot() for n in sorted(numbers)})
-    columns = {name: [card for card in cards.values() if card.column == name] for name in BOARD}
+    columns = {
+        name: [card for card in cards.values() if card.column == name] for name in BOARD_COLUMNS
+    }
     columns["backlog"].sort(key=lambda card: -card.spec.priority)
     columns["done"].sort(key=lambda card: -card.dialogue.last_event.seq)
     fields = {name: copy.copy(value) for name, value in state if name != "cards"}

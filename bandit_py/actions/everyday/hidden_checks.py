@@ -9,7 +9,7 @@ from bandit_py.actions.factory import Factory
 from bandit_py.core.cards.spec import GivenFile, Spec
 from bandit_py.core.config.settings import Settings
 from bandit_py.core.errors import FactoryError
-from bandit_py.core.shell import calls
+from bandit_py.core.shell import shell_commands
 from bandit_py.store.files import read_file
 
 MAX_HIDDEN_BYTES = 10_000_000
@@ -61,7 +61,7 @@ def _destination(root: Path, origin: Path, commands: Sequence[str]) -> str:
     if origin.is_relative_to(root) and ".bandit" not in origin.parts:
         return str(origin.relative_to(root))
     for command in commands:
-        for call in calls(command):
+        for call in shell_commands(command):
             for word in call.words:
                 path = call.path(word.partition("::")[0])
                 if path and posixpath.basename(path) == origin.name:

@@ -7,7 +7,7 @@ from bandit_py.actions.everyday.init import configure, written_config
 from bandit_py.actions.factory import Factory
 from bandit_py.actions.inspect.temporary_workspaces import temporary_pool
 from bandit_py.core.text import count
-from bandit_py.gate.detect import Detected, detect
+from bandit_py.gate.detect import DetectedSetup, detect
 from bandit_py.gate.run.check import Check, CheckOutcome, run_check
 from bandit_py.store.config_files import CONFIG, LOCAL_CONFIG
 from bandit_py.system.sandbox.bubblewrap import choose_sandbox
@@ -28,7 +28,7 @@ class CheckTryout:
     blocks: bool = False  # Red in a way that the gate cannot excuse test by test.
 
 
-def write_checks(factory: Factory) -> Detected | None:
+def write_checks(factory: Factory) -> DetectedSetup | None:
     """Detect the project's checks and setup, and add those keys that config.json lacks.
 
     Return what was detected, or None if the file has `checks` already.

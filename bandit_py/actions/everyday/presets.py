@@ -33,7 +33,7 @@ class Preset(Form):
 
 
 @dataclass(frozen=True)
-class Applied:
+class AppliedPreset:
     """What applying a preset changed, and what it left alone."""
 
     settings: dict[str, Any]  # Those that were written.
@@ -57,7 +57,7 @@ def load_preset(name: str) -> Preset:
     return Preset.read({**fields, "scaffold": card.read_text() if card.exists() else None}, name)
 
 
-def apply_preset(factory: Factory, preset: Preset) -> Applied:
+def apply_preset(factory: Factory, preset: Preset) -> AppliedPreset:
     """Add the preset's settings, guidance and scaffold card where missing. Replace nothing."""
     git = factory.git
     written = written_config(factory)
@@ -78,7 +78,7 @@ def apply_preset(factory: Factory, preset: Preset) -> Applied:
         has_one = any(other.spec.scaffolds for other in state.open_cards())
         if preset.scaffold and "checks" not in left_out and not has_one and is_empty(git):
             card = _add_scaffold_card(transaction, git, preset.scaffold)
-    return Applied(new, left_out, card)
+    return AppliedPreset(new, left_out, card)
 
 
 def _add_scaffold_card(transaction: Transaction, git: Git, markdown: str) -> Card:

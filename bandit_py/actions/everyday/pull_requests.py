@@ -6,7 +6,7 @@ from bandit_py.actions.factory import Factory
 from bandit_py.core.cards.spec import Issue
 from bandit_py.core.errors import FactoryError
 from bandit_py.core.text import count, one_line
-from bandit_py.system.git.github_cli import Gh
+from bandit_py.system.git.github_cli import GitHubCli
 from bandit_py.system.git.remote import Remote, RemoteError
 from bandit_py.system.process.runner import new_cancel_token
 
@@ -34,7 +34,7 @@ def require_access(factory: Factory) -> None:
     gh.require_access()
 
 
-def unpushed(factory: Factory, onto: str) -> Iterator[str]:
+def unpushed_warnings(factory: Factory, onto: str) -> Iterator[str]:
     """Yield a warning if the branch `onto` has commits that the remote lacks."""
     name = factory.store.state.settings.remote
     span = f"refs/remotes/{name}/{onto}..refs/heads/{onto}"
@@ -45,7 +45,7 @@ def unpushed(factory: Factory, onto: str) -> Iterator[str]:
         )
 
 
-def _gh(factory: Factory) -> Gh:
+def _gh(factory: Factory) -> GitHubCli:
     """Return a client of the GitHub CLI for the configured remote."""
     with factory.session() as state:
-        return Gh(Remote(factory.git, state.settings.remote, new_cancel_token()))
+        return GitHubCli(Remote(factory.git, state.settings.remote, new_cancel_token()))

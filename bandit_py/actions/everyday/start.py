@@ -12,7 +12,7 @@ from bandit_py.actions.interrupts import calling_on_interrupt
 from bandit_py.core.config.profile import Profile
 from bandit_py.core.config.serf import MAIN_ROLES
 from bandit_py.core.config.settings import RunOptions, Seat, Settings
-from bandit_py.core.describe.events import format_clock
+from bandit_py.core.describe.amounts import format_clock
 from bandit_py.core.errors import FactoryError, suggest
 from bandit_py.core.events import Event
 from bandit_py.core.schedule.budgets import budgets_in_force
@@ -47,9 +47,9 @@ def start(
     greeting = list(_startup_lines(factory, settings, run)) if needs_agent else []
     remote_steps = None
     if settings.temporal:
-        from bandit_py.actions.agents.remote_workers import relay_for
+        from bandit_py.actions.agents.remote_workers import dispatcher_for
 
-        remote_steps = relay_for(factory, settings.temporal)
+        remote_steps = dispatcher_for(factory, settings.temporal)
     store = factory.store
     warn = store.on_warning
     try:
@@ -104,14 +104,14 @@ def _startup_lines(factory: Factory, settings: Settings, run: RunOptions) -> Ite
             where = f"{seat.label}, on workers of {settings.temporal.address}"
             roles_by_agent.setdefault(where, []).append(role)
             if known := profiles.get(seat.agent or ""):
-                warnings.append(budget_doubt(known, known.model_for(role, seat.model), settings))
+                warnings.append(budget_warning(known, known.model_for(role, seat.model), settings))
             continue
         profile = installed_profile(factory, profiles, seat)
         model = profile.model_for(role, seat.model)
         agent = f"{profile.name}, on {model or 'its own default model'}"
         host = host_of(profile, model)
         roles_by_agent.setdefault(f"{agent} at {host}" if host else agent, []).append(role)
-        warnings.append(budget_doubt(profile, model, settings))
+        warnings.append(budget_warning(profile, model, settings))
     yield from (f"{', '.join(roles)}: {agent}" for agent, roles in roles_by_agent.items())
     yield _describe_limits(settings, run)
     if budgets_in_force(settings):
@@ -148,7 +148,7 @@ def _seats(state: State, run: RunOptions) -> Iterator[tuple[str, Seat]]:
                 yield role, seat
 
 
-def budget_doubt(profile: Profile, model: str | None, settings: Settings) -> str | None:
+def budget_warning(profile: Profile, model: str | None, settings: Settings) -> str | None:
     """Return a warning if a budget cannot be enforced on this agent and model, or else None."""
     in_dollars = any(name.endswith("usd") for name in budgets_in_force(settings))
     if profile.reports == "nothing":

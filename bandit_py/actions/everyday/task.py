@@ -13,10 +13,10 @@ from bandit_py.core.cards.check_commands import require_commands
 from bandit_py.core.cards.checks_in_criteria import adopt_checks
 from bandit_py.core.cards.spec import GivenFile, Spec
 from bandit_py.core.errors import FactoryError
-from bandit_py.core.shell import calls
+from bandit_py.core.shell import shell_commands
 from bandit_py.daemon.file_edits import checked_out_branch, create_card
 from bandit_py.gate.commit_files import CommitFiles
-from bandit_py.gate.guard.scripts import Scripts
+from bandit_py.gate.guard.scripts import CheckScripts
 from bandit_py.store.files import read_file
 from bandit_py.store.locks import daemon_runs
 
@@ -25,7 +25,7 @@ MAX_GIVEN_FILES = 200
 
 
 @dataclass(frozen=True)
-class Extras:
+class CardAttachments:
     """The files and hidden checks that come with a new card, and are stored apart from it."""
 
     files: Sequence[Path] = ()
@@ -34,7 +34,7 @@ class Extras:
 
 
 @dataclass(frozen=True)
-class Added:
+class AddedCard:
     """A new card, with what its author should be told about it."""
 
     card: Card
@@ -44,9 +44,11 @@ class Added:
     daemon_runs: bool
 
 
-def add_card(factory: Factory, fields: Mapping[str, object], extras: Extras | None = None) -> Added:
+def add_card(
+    factory: Factory, fields: Mapping[str, object], extras: CardAttachments | None = None
+) -> AddedCard:
     """Validate `fields`, store the card's files and hidden checks, and create the card."""
-    extras = extras or Extras()
+    extras = extras or CardAttachments()
     if fields.get("to"):
         from bandit_py.actions.agents.family import target_in_child
 
@@ -73,20 +75,20 @@ def add_card(factory: Factory, fields: Mapping[str, object], extras: Extras | No
         runs = daemon_runs(factory.project)
     adopted = tuple(check for check in spec.checks if check not in typed.checks)
     if card.spec.to:
-        return Added(card, adopted, (), (), runs)
+        return AddedCard(card, adopted, (), (), runs)
     warnings = tuple(_uncommitted_file_warnings(factory, card.spec))
     if state.settings.land == "pr":
-        from bandit_py.actions.everyday.pull_requests import unpushed
+        from bandit_py.actions.everyday.pull_requests import unpushed_warnings
 
-        warnings += tuple(unpushed(factory, spec.onto))
-    return Added(card, adopted, _files_run_by_checks(factory, card.spec), warnings, runs)
+        warnings += tuple(unpushed_warnings(factory, spec.onto))
+    return AddedCard(card, adopted, _files_run_by_checks(factory, card.spec), warnings, runs)
 
 
 def _files_run_by_checks(factory: Factory, spec: Spec) -> tuple[str, ...]:
     """Return the project's files that the card's checks run, which the gate will guard."""
     tree = CommitFiles(factory.git, f"refs/heads/{spec.onto}")
     given = {file.path for file in spec.given}
-    paths = Scripts(tree, spec.checks).paths
+    paths = CheckScripts(tree, spec.checks).paths
     return tuple(sorted(path for path in paths if path in given or tree.has(path)))
 
 
@@ -144,6 +146,11 @@ def _uncommitted_file_warnings(factory: Factory, spec: Spec) -> Iterator[str]:
 
 def _paths_named_in(commands: Sequence[str]) -> set[str]:
     """Return each word of the shell commands, read as a path from the project's root."""
-    named = ((call, word) for command in commands for call in calls(command) for word in call.words)
+    named = (
+        (call, word)
+        for command in commands
+        for call in shell_commands(command)
+        for word in call.words
+    )
     paths = (call.path(word.partition("::")[0].rpartition("=")[2]) for call, word in named)
     return set(filter(None, paths))

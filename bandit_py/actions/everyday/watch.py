@@ -26,7 +26,7 @@ TAIL_BYTES = 2_000
 REST_SECONDS = 0.25  # Between two refreshes, so that a burst of events is drawn once.
 LOCK_POLL_SECONDS = 2.0  # A daemon's death writes no event, so its lock is tried this often.
 WATCH_STEP_MS = 100
-TROUBLES = (FactoryError, OSError, sqlite3.Error)
+READ_ERRORS = (FactoryError, OSError, sqlite3.Error)
 
 
 class Watcher:
@@ -65,11 +65,11 @@ class Watcher:
     def stop(self) -> None:
         """Ask both threads to end, and wait for the one that watches the files."""
         self._stop.set()
-        self.hurry()
+        self.refresh_now()
         if self._file_thread.is_alive():
             self._file_thread.join()  # Python must not exit under the watch's native code.
 
-    def hurry(self) -> None:
+    def refresh_now(self) -> None:
         """Refresh the snapshot at once, since the person has just done something."""
         self._refresh_due.set()
         self._skip_rest.set()
@@ -90,7 +90,7 @@ class Watcher:
             self._skip_rest.clear()
             try:
                 snapshot = self._current_snapshot(factory)
-            except (*TROUBLES, ValueError) as error:
+            except (*READ_ERRORS, ValueError) as error:
                 snapshot = replace(shown, problem=str(error))
                 self._last_inputs = None
             if snapshot is not shown:

@@ -4,12 +4,7 @@ import itertools
 from dataclasses import dataclass
 
 from bandit_py.actions.factory import Factory
-from bandit_py.actions.inspect.card_diff import card_diff as card_diff  # MOVED
-from bandit_py.actions.inspect.card_diff import latest_commit as latest_commit  # MOVED
-from bandit_py.actions.inspect.read_events import read_events as read_events  # MOVED
-from bandit_py.actions.inspect.replay import replay as replay  # MOVED
-from bandit_py.actions.inspect.wait import wait_for as wait_for  # MOVED
-from bandit_py.core.cards.card import BOARD, Card, Column
+from bandit_py.core.cards.card import BOARD_COLUMNS, Card, Column
 from bandit_py.core.state import State
 from bandit_py.store.locks import daemon_runs
 
@@ -32,7 +27,9 @@ def overview(factory: Factory, latest_done: int | None = None) -> Overview:
         )
         done = (card for card in finished if card.column == "done")
         cards = [*state.open_cards(), *reversed(list(itertools.islice(done, latest_done)))]
-        columns = {column: [card for card in cards if card.column == column] for column in BOARD}
+        columns = {
+            column: [card for card in cards if card.column == column] for column in BOARD_COLUMNS
+        }
         return Overview(columns, state, daemon_runs(factory.project), next(done, None) is None)
 
 

@@ -25,7 +25,7 @@ def card_diff(factory: Factory, card: Card, *options: str, head: str | None = No
     head = head or latest_commit(factory, card)
     if card.attempt.work is None or head is None:
         return b""
-    work = card.attempt.work.at(head)
+    work = card.attempt.work.moved_to(head)
     if head != card.attempt.work.head:  # A person may have rebased the branch.
         work = card_branch.with_true_base(factory.git, card, work)
     return commits.diff(factory.git, work.base, head, *options)

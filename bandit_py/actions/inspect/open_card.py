@@ -15,7 +15,8 @@ from bandit_py.system.process.runner import new_cancel_token
 from bandit_py.system.sandbox.bubblewrap import choose_sandbox
 from bandit_py.system.workspace.pool import cache_folder, project_key
 from bandit_py.system.workspace.preparation import SetupError, prepare
-from bandit_py.system.workspace.workspace import Target, Workspace
+from bandit_py.system.workspace.refs import Target
+from bandit_py.system.workspace.workspace import Workspace
 
 READY_FILE = "ready"
 
@@ -61,7 +62,7 @@ def describe_edits(factory: Factory, card: Card, head: str) -> Iterator[str]:
         if not (opened and (folder / READY_FILE).exists() and workspace.files.exists):
             continue
         try:
-            tree = workspace.glimpse_tree()
+            tree = workspace.read_live_tree()
         except (GitError, OSError) as error:
             yield f"Edits in {workspace.path}, if there are any, do not land ({error})."
             continue

@@ -9,9 +9,9 @@ from dataclasses import replace
 from bandit_py.core.events import ErrandEnded, Event
 from bandit_py.core.fold import fold
 from bandit_py.core.state import State
-from bandit_py.store.log import Log, Position, parse_event
+from bandit_py.store.log import Log, LogPosition, parse_event
 from bandit_py.store.paths import ProjectPaths
-from bandit_py.store.snapshot import Head, Snapshot
+from bandit_py.store.snapshot import Snapshot, SnapshotHead
 
 CHECKPOINT_EVENTS = 200
 
@@ -26,7 +26,7 @@ class PastState:
         self._snapshot = Snapshot(project)
         self.log = Log(project.events)
         self._snapshot.head()  # Opens it.
-        self._checkpoints = [Head(Position(), "", State().model_dump_json())]
+        self._checkpoints = [SnapshotHead(LogPosition(), "", State().model_dump_json())]
 
     def state_at(self, seq: int) -> State:
         """Return the state just after event `seq`, and leave `self.log` positioned there.
@@ -40,7 +40,7 @@ class PastState:
             fold(state, event)
             if state.seq == CHECKPOINT_EVENTS * len(self._checkpoints):
                 position = replace(self.log.position)
-                self._checkpoints.append(Head(position, "", state.model_dump_json()))
+                self._checkpoints.append(SnapshotHead(position, "", state.model_dump_json()))
                 for number in state.cards.keys() - state.open_ids:
                     del state.cards[number]
         return state

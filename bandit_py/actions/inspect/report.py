@@ -19,7 +19,7 @@ from bandit_py.store.store import Store
 
 
 @dataclass(frozen=True)
-class NightReport:
+class ActivityReport:
     """What landed, what waits and what was spent since the time `since`."""
 
     since: float
@@ -34,7 +34,7 @@ class NightReport:
     daemon_runs: bool
 
 
-def report(factory: Factory, hours: float) -> NightReport:
+def report(factory: Factory, hours: float) -> ActivityReport:
     """Return the report of the last `hours`, with what the child factories spent."""
     since = time.time() - hours * 3600
     with factory.session() as state:
@@ -45,7 +45,7 @@ def report(factory: Factory, hours: float) -> NightReport:
                 _child_turn_usages(child.spawn, since, factory.store.warn, missed)
             )
         spent = [*_turn_usages(factory.store, since), *itertools.chain(*children.values())]
-        return NightReport(
+        return ActivityReport(
             since=since,
             state=state,
             landed=[card for card in _recent_cards(state, since) if _has_landed(card, since)],

@@ -27,7 +27,7 @@ def temporary_pool(git: Git) -> Iterator[tuple[WorkspacePool, CancelToken]]:
     Its folder and processes are removed when the block ends, or after `kill -9` by the next call.
     """
     cancel_token = new_cancel_token()
-    folder = workspaces_folder(git.root).with_name(PREFIX + cancel_token.token)
+    folder = workspaces_folder(git.root).with_name(PREFIX + cancel_token.id)
     for other in folder.parent.glob(f"{PREFIX}*"):
         with suppress(OSError), _locked(other):
             if other.stat().st_mtime < time.time() - FRESH_SECONDS:

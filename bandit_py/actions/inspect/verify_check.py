@@ -16,14 +16,14 @@ from bandit_py.core.errors import FactoryError, RefusedError
 from bandit_py.core.events.faults import FaultError
 from bandit_py.core.events.results import GateResult
 from bandit_py.core.redaction import for_use
-from bandit_py.gate.empty_project import on_empty_base
+from bandit_py.gate.empty_project import adapt_to_empty_base
 from bandit_py.gate.gate import run_gate
 from bandit_py.gate.request import GateRequest, project_request
 from bandit_py.gate.run.cache import CheckCache
 from bandit_py.gate.run.check import Check
 from bandit_py.gate.run.check_runner import CheckRunner
-from bandit_py.steps import gate
 from bandit_py.steps.branch import card_commits
+from bandit_py.steps.card_checks import card_request, hidden_files
 from bandit_py.store.config_files import CONFIG, LOCAL_CONFIG, read_settings, read_stored_settings
 from bandit_py.store.files import read_file
 from bandit_py.system.git.repository import Git
@@ -43,7 +43,7 @@ _BRANCH_REF = re.compile(r"refs/(?:heads|remotes/[^/]+)/(.+)")
 
 
 @dataclass(frozen=True)
-class Proof:
+class Verification:
     """A gate run's result, a reader for its checks' output, and why it failed if it did."""
 
     result: GateResult
@@ -51,7 +51,7 @@ class Proof:
     shortfall: str | None = None
 
 
-def verify(factory: Factory, number: int) -> Proof:
+def verify(factory: Factory, number: int) -> Verification:
     """Run the gate again for a done card, and return the result.
 
     It uses no cache, new workspaces, and the settings that the card landed under.
@@ -71,7 +71,7 @@ def verify(factory: Factory, number: int) -> Proof:
     if git.resolve(commit) is None:
         raise RefusedError(f"The repository no longer has commit {commit[:12]}.")
     parent = git.resolve(f"{commit}^") if card.delivery.commit else card.attempt.work.base
-    request = gate.card_request(
+    request = card_request(
         card,
         settings,
         blobs,
@@ -80,8 +80,8 @@ def verify(factory: Factory, number: int) -> Proof:
         landing=True,
     )
     if card.spec.scaffolds:
-        request = on_empty_base(git, request)
-    proof = _run_gate(factory, settings, request, None, gate.hidden_files(card, blobs))
+        request = adapt_to_empty_base(git, request)
+    proof = _run_gate(factory, settings, request, None, hidden_files(card, blobs))
     was_red = card.evidence in ("proven", "shown")
     if was_red and proof.result.green and proof.result.evidence not in ("proven", "shown"):
         return replace(proof, shortfall="no check is red on the base any more")
@@ -102,7 +102,9 @@ def _settings_at_landing(factory: Factory, card: Card, current: Settings) -> Set
     return for_use(settings.model_copy(update=overrides), blobs.secrets)
 
 
-def check(factory: Factory, ref: str, base: str | None, fields: Mapping[str, object]) -> Proof:
+def check(
+    factory: Factory, ref: str, base: str | None, fields: Mapping[str, object]
+) -> Verification:
     """Run the gate on `ref` against its merge base with `base`, by default the main branch.
 
     `fields` are the card fields given as flags, such as `checks` and `allow`.
@@ -122,7 +124,7 @@ def check(factory: Factory, ref: str, base: str | None, fields: Mapping[str, obj
     base = base or next(filter(git.resolve, USUAL_TARGETS), "HEAD")
     request = project_request(settings, _merge_base(git, commit, base), commit, own, landing=True)
     request = replace(request, target=_target_branch(git, base))
-    cache = CheckCache(project.vault / "hand-checks") if project.exists else None
+    cache = CheckCache(project.private_dir / "hand-checks") if project.exists else None
     proof = _run_gate(
         factory, settings, replace(request, allow=spec.allow, may_be_empty=True), cache
     )
@@ -161,7 +163,7 @@ def _run_gate(
     request: GateRequest,
     cache: CheckCache | None,
     hidden: Mapping[str, bytes] | None = None,
-) -> Proof:
+) -> Verification:
     """Run the gate in throwaway workspaces, and keep the checks' output in memory."""
     outputs: dict[str, str] = {}
 
@@ -177,6 +179,6 @@ def _run_gate(
             pool, settings, sandbox, cancel_token, keep_output, cache, hidden or {}
         )
         try:
-            return Proof(run_gate(request, check_runner), lambda name: outputs.get(name, ""))
+            return Verification(run_gate(request, check_runner), lambda name: outputs.get(name, ""))
         except FaultError as error:
             raise RefusedError(f"Nothing can be proven: {error}") from None

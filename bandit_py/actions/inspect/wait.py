@@ -7,7 +7,7 @@ from bandit_py.actions.factory import Factory
 from bandit_py.actions.inspect.read_events import sessions_as_log_grows
 from bandit_py.core.cards.card import Card
 from bandit_py.core.errors import RefusedError
-from bandit_py.core.schedule.prerequisites import stuck_ahead
+from bandit_py.core.schedule.prerequisites import stuck_prerequisite
 from bandit_py.store.locks import daemon_runs
 
 
@@ -26,7 +26,9 @@ def wait_for(
     for session in sessions_as_log_grows(factory, *numbers):
         with session as state:
             cards = [state.card(number) for number in numbers]
-            active = [card.id for card in cards if card.is_active and not stuck_ahead(state, card)]
+            active = [
+                card.id for card in cards if card.is_active and not stuck_prerequisite(state, card)
+            ]
             if not active:
                 break
             if not daemon_runs(factory.project):

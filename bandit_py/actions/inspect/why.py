@@ -68,7 +68,7 @@ def changed_files(factory: Factory, before: str, after: str) -> list[str]:
 def blob_path(factory: Factory, blob: str) -> str:
     """Return a blob's path for display, or a note that it is no longer stored."""
     path = factory.store.blobs.path(blob)
-    return factory.project.show(path) if path.exists() else "(no longer stored)"
+    return factory.project.relative_name(path) if path.exists() else "(no longer stored)"
 
 
 def _parse_location(root: Path, place: str) -> tuple[str, int | None]:

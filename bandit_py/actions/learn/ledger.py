@@ -72,7 +72,7 @@ def read_measure(factory: Factory, name: str) -> e.MeasureRead:
     from bandit_py.system.process.runner import new_cancel_token
 
     cancel_token = new_cancel_token()
-    with errand_services(factory.store, factory.git, cancel_token.token) as services:
+    with errand_services(factory.store, factory.git, cancel_token.id) as services:
         with factory.session() as state:
             _require(name, state.ledger.measures, "measure")
             measure = state.ledger.measures[name].measure
@@ -85,7 +85,7 @@ def propose(factory: Factory) -> Proposal:
     import numpy as np
 
     from bandit_py.crew.structured_replies import read_form
-    from bandit_py.daemon.errands import Errand, ask_for
+    from bandit_py.daemon.errands import Errand, ask_until_valid
     from bandit_py.learning.thompson import draw_levers
 
     with factory.transaction() as transaction:
@@ -113,7 +113,7 @@ def propose(factory: Factory) -> Proposal:
         return proposal
 
     errand = Errand("propose", "master", {"ledger": text, "drawn": drawn})
-    proposal = ask_for(factory.store, factory.git, errand, read)
+    proposal = ask_until_valid(factory.store, factory.git, errand, read)
     with factory.transaction() as transaction:
         transaction.append(e.ProposalMade(proposal=proposal))
     return proposal

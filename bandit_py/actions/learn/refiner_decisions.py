@@ -7,9 +7,9 @@ from bandit_py.actions.factory import Factory
 from bandit_py.core import events as e
 from bandit_py.core.errors import FactoryError, RefusedError
 from bandit_py.core.refiner.edits import FileChange, RefinerEdit, Status
-from bandit_py.core.refiner.trials import obstacle, trial_cards
+from bandit_py.core.refiner.trials import trial_cards, why_not_applicable
 from bandit_py.core.state import State
-from bandit_py.daemon.jobs.refiner import record
+from bandit_py.daemon.jobs.refiner import record_refiner_events
 from bandit_py.store.projections.refiner import all_edits, refiner_events, why_unsafe
 from bandit_py.store.store import Transaction
 
@@ -21,14 +21,14 @@ def approve(factory: Factory, number: int) -> RefinerEdit:
         _require_applicable(
             factory, transaction.state, edit.changes, f"Next: factory refine --reject {number}"
         )
-        return _record_decision(transaction, edit.ruled("on trial", "a person approved it"))
+        return _record_decision(transaction, edit.with_status("on trial", "a person approved it"))
 
 
 def reject(factory: Factory, number: int) -> RefinerEdit:
     """Reject an edit that waits, and return it."""
     with factory.transaction() as transaction:
         return _record_decision(
-            transaction, _find(factory, number, "waiting").ruled("rejected", "by a person")
+            transaction, _find(factory, number, "waiting").with_status("rejected", "by a person")
         )
 
 
@@ -37,8 +37,8 @@ def roll_back(factory: Factory, number: int) -> RefinerEdit:
     with factory.transaction() as transaction:
         edit = _find(factory, number, "on trial", "kept", "in conflict")
         advice = "Roll back any later edit first, or change the file by hand."
-        _require_applicable(factory, transaction.state, edit.undoing, advice)
-        return _record_decision(transaction, edit.ruled("rolled back", "by a person"))
+        _require_applicable(factory, transaction.state, edit.reverse_changes, advice)
+        return _record_decision(transaction, edit.with_status("rolled back", "by a person"))
 
 
 def history(factory: Factory) -> list[e.RefinerPassed]:
@@ -49,7 +49,7 @@ def history(factory: Factory) -> list[e.RefinerPassed]:
     for number, trial in state.refiner.trials.items():
         done = state.refiner.tally(trial.edit.signature, trial.since).cards
         progress = f"{done} of {trial_cards(trial.before)} cards so far"
-        edits[number] = trial.edit.ruled("on trial", progress)
+        edits[number] = trial.edit.with_status("on trial", progress)
     return [with_edits(each, [edits[edit.id] for edit in each.edits]) for each in passes]
 
 
@@ -73,7 +73,7 @@ def diff(factory: Factory, edit: RefinerEdit) -> str:
 def conflict(factory: Factory, state: State, changes: Sequence[FileChange]) -> str | None:
     """Return why these changes cannot be made to the files as they are now, or None."""
     unsafe = (why_unsafe(factory.project, state, change.path) for change in changes)
-    return obstacle(state, changes) or next(filter(None, unsafe), None)
+    return why_not_applicable(state, changes) or next(filter(None, unsafe), None)
 
 
 def _find(factory: Factory, number: int, *statuses: Status) -> RefinerEdit:
@@ -101,7 +101,7 @@ def _require_applicable(
 
 def _record_decision(transaction: Transaction, edit: RefinerEdit) -> RefinerEdit:
     """Record the edit's new status as a person's decision, and return the edit."""
-    record(transaction, e.RefinerRuled(edit=edit, by="person"))
+    record_refiner_events(transaction, e.RefinerRuled(edit=edit, by="person"))
     return edit
 
 

@@ -19,10 +19,10 @@ from bandit_py.core.schedule.budgets import project_overrun
 from bandit_py.core.state import State
 from bandit_py.core.text import one_line
 from bandit_py.crew.refiner import proposals
-from bandit_py.crew.refiner.failure_cases import cases
-from bandit_py.crew.refiner.proposals import DraftEdit, Ground, read_proposal
-from bandit_py.daemon.errands import Errand, ask_for
-from bandit_py.daemon.jobs.refiner import record
+from bandit_py.crew.refiner.failure_cases import describe_failures
+from bandit_py.crew.refiner.proposals import DraftEdit, ProposalContext, read_proposal
+from bandit_py.daemon.errands import Errand, ask_until_valid
+from bandit_py.daemon.jobs.refiner import record_refiner_events
 from bandit_py.store.files import decode
 from bandit_py.store.locks import sole_lock
 from bandit_py.store.projections.refiner import all_edits, why_unsafe
@@ -56,7 +56,7 @@ def refine(
         read = partial(read_proposal, context=context)
         errand = replace(errand, cancel_token=replace(errand.cancel_token, stop=stop))
         try:
-            drafts = ask_for(factory.store, factory.git, errand, read, asks=MAX_ASKS)
+            drafts = ask_until_valid(factory.store, factory.git, errand, read, asks=MAX_ASKS)
             note = "" if drafts else "it proposes no edit"
             failed = False
         except FactoryError as error:
@@ -89,7 +89,7 @@ def _require_pass_allowed(state: State, force: bool) -> None:
 
 def _prepare_errand(
     factory: Factory, state: State, signatures: Mapping[str, Mapping[int, int]]
-) -> tuple[Errand, Ground]:
+) -> tuple[Errand, ProposalContext]:
     """Return the refiner's errand, and the facts that its proposal is checked against."""
     blobs = factory.store.blobs
     refiner = state.refiner
@@ -100,7 +100,7 @@ def _prepare_errand(
     earlier = list(all_edits(factory.project).values())[-MAX_RECALLED_EDITS:]
     facts = {
         "failures": [
-            (name, refiner.tally(name), cases(state, blobs, events))
+            (name, refiner.tally(name), describe_failures(state, blobs, events))
             for name, events in signatures.items()
         ],
         "serfs": {name: serf for name, serf in sorted(state.crew.items()) if name != "refiner"},
@@ -111,7 +111,7 @@ def _prepare_errand(
     }
     # A drain waits for it, so it gets no longer than a card's turn.
     errand = Errand("refine", "refiner", facts, most_seconds=state.settings.turn_seconds)
-    return errand, Ground(signatures, files, barred)
+    return errand, ProposalContext(signatures, files, barred)
 
 
 def _as_edit(factory: Factory, state: State, number: int, draft: DraftEdit) -> RefinerEdit:
@@ -162,14 +162,14 @@ def _try_on_eval_set(
     """Run the eval set with the edits. Return them, rejected if they do worse, and a note."""
     from bandit_py.actions.learn.evals.refiner_edit import compare_edit
 
-    unfinished = [edit.ruled("waiting", "the eval did not finish") for edit in edits]
+    unfinished = [edit.with_status("waiting", "the eval did not finish") for edit in edits]
     files = {path: content for draft in drafts for path, content in draft.files.items()}
     try:
         comparison = compare_edit(factory, files, budget_usd, say, stop)
     except FactoryError as error:
         return unfinished, str(error)
     if comparison.is_worse:
-        edits = [edit.ruled("rejected", "the eval set does worse with it") for edit in edits]
+        edits = [edit.with_status("rejected", "the eval set does worse with it") for edit in edits]
     elif not comparison.is_finished:
         edits = unfinished
     return edits, f"on the eval set: {comparison.summary}"
@@ -185,9 +185,11 @@ def _record_pass(factory: Factory, passed: e.RefinerPassed) -> e.RefinerPassed:
             passed = e.RefinerPassed(seen=passed.seen, note=note, failed=True)
         elif (mode := state.settings.refine) != "auto":
             held = (
-                x.ruled("waiting", f"`refine` is set to {mode}") if x.status == "on trial" else x
+                x.with_status("waiting", f"`refine` is set to {mode}")
+                if x.status == "on trial"
+                else x
                 for x in passed.edits
             )
             passed = with_edits(passed, list(held))
-        record(transaction, passed)
+        record_refiner_events(transaction, passed)
     return passed

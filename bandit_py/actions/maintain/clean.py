@@ -32,7 +32,7 @@ DAY_SECONDS = 24 * 3600
 
 
 @dataclass
-class Litter:
+class Leftovers:
     """What `factory clean` removed, or would remove in a dry run."""
 
     has_daemon: bool  # Its workspaces and package caches stay.
@@ -41,7 +41,7 @@ class Litter:
     folders: list[Path] = field(default_factory=list)
 
 
-def clean(factory: Factory, days: float, dry_run: bool) -> Litter:
+def clean(factory: Factory, days: float, dry_run: bool) -> Leftovers:
     """Remove the transcripts and refs of cards done over `days` ago, and idle workspaces.
 
     It adds nothing to the log, so it works on a full disk.
@@ -60,8 +60,8 @@ def clean(factory: Factory, days: float, dry_run: bool) -> Litter:
         if not dry_run:
             idle = list(map(_set_aside, idle))
     paths = map(factory.store.blobs.path, blobs)
-    leftovers = Litter(has_daemon, [path for path in paths if path.exists()])
-    leftovers.folders = [*idle, *project.vault.glob("*checks")]
+    leftovers = Leftovers(has_daemon, [path for path in paths if path.exists()])
+    leftovers.folders = [*idle, *project.private_dir.glob("*checks")]
     if not dry_run:
         # These go first, since git needs some free space for the rest.
         backups = (backup_path(project, path) for path in leftovers.transcripts)

@@ -4,14 +4,14 @@ from collections.abc import Iterable, Iterator
 
 from bandit_py.actions.factory import Factory
 from bandit_py.core import events as e
-from bandit_py.crew.pipelines.source_hashes import unstamped
+from bandit_py.crew.pipelines.source_hashes import split_stamp
 from bandit_py.store.blobs import digest
 from bandit_py.store.log import parse_event
 
 
 def is_users_own(factory: Factory, path: str, text: str) -> bool:
     """Tell whether no agent wrote this document, or a person approved it as it now reads."""
-    body, stamp = unstamped(text)
+    body, stamp = split_stamp(text)
     events = list(document_events(factory))
     written = {event.path for event in events if isinstance(event, e.DocumentWritten)}
     approved = {x.version for x in events if isinstance(x, e.DocumentApproved) and x.by == "person"}

@@ -6,14 +6,14 @@ from typing import Annotated, Literal
 from pydantic import BeforeValidator
 
 from bandit_py.actions.factory import Factory
-from bandit_py.actions.planning.interaction import Options
+from bandit_py.actions.planning.interaction import PlanningOptions
 from bandit_py.actions.planning.project_view import view_project, working_commit
 from bandit_py.core.cards.replies import Verdict, read_reply
 from bandit_py.core.errors import FactoryError
 from bandit_py.core.text import clip, storable
 from bandit_py.crew.structured_replies import StructuredReply, read_form
-from bandit_py.daemon.errands import Errand, ask_for
-from bandit_py.steps.grade import for_judges
+from bandit_py.daemon.errands import Errand, ask_until_valid
+from bandit_py.steps.turn.review_input import with_base_agent_settings
 from bandit_py.system.git import commits
 from bandit_py.system.git.commits import empty_commit
 from bandit_py.system.git.repository import Git
@@ -53,7 +53,7 @@ class Review:
         return all(opinion.verdict == "pass" for opinion in self.opinions)
 
 
-def route(factory: Factory, request: str, options: Options) -> Route:
+def route(factory: Factory, request: str, options: PlanningOptions) -> Route:
     """Have the planner decide whether `request` is a question, a review or a change."""
 
     def read(reply: str) -> Route:
@@ -63,12 +63,12 @@ def route(factory: Factory, request: str, options: Options) -> Route:
             _resolve_range(factory.git, found.range)  # Raises, so that the planner tries again.
         return found
 
-    options.person.hear("The planner is reading the request")
+    options.person.show_progress("The planner is reading the request")
     errand = _request_errand(factory, "request", "planner", request, options)
-    return ask_for(factory.store, factory.git, errand, read)
+    return ask_until_valid(factory.store, factory.git, errand, read)
 
 
-def ask(factory: Factory, question: str, options: Options) -> str:
+def ask(factory: Factory, question: str, options: PlanningOptions) -> str:
     """Have the researcher answer a question about the project, and return the answer."""
 
     def read(reply: str) -> str:
@@ -77,11 +77,13 @@ def ask(factory: Factory, question: str, options: Options) -> str:
             raise FactoryError("The reply is empty.")
         return reply.strip()
 
-    errand = _request_errand(factory, "ask", "researcher", checked(question), options)
-    return ask_for(factory.store, factory.git, errand, read)
+    errand = _request_errand(factory, "ask", "researcher", checked_request(question), options)
+    return ask_until_valid(factory.store, factory.git, errand, read)
 
 
-def review(factory: Factory, span: str | None, options: Options, request: str = "") -> Review:
+def review(
+    factory: Factory, span: str | None, options: PlanningOptions, request: str = ""
+) -> Review:
     """Have two reviewers judge the git range `span`, or by default the latest work.
 
     Neither sees the other's verdict.
@@ -99,13 +101,15 @@ def review(factory: Factory, span: str | None, options: Options, request: str = 
     )
     opinions = []
     for number, seat in enumerate(seats, 1):
-        options.person.hear(f"Reviewer {number} is reading {subject}")
-        errand = Errand("review", "reviewer", facts, seat=seat, commit=for_judges(git, base, head))
-        opinions.append(ask_for(factory.store, git, errand, _read_opinion))
+        options.person.show_progress(f"Reviewer {number} is reading {subject}")
+        errand = Errand(
+            "review", "reviewer", facts, seat=seat, commit=with_base_agent_settings(git, base, head)
+        )
+        opinions.append(ask_until_valid(factory.store, git, errand, _read_opinion))
     return Review(subject, tuple(opinions))
 
 
-def checked(request: str) -> str:
+def checked_request(request: str) -> str:
     """Return `request` as text that can be stored, or raise if it is empty or too long."""
     if not (text := storable(request)):
         raise FactoryError("The request is empty. Say what you want in a sentence.")
@@ -118,7 +122,7 @@ def checked(request: str) -> str:
 
 
 def _request_errand(
-    factory: Factory, step: str, role: str, request: str, options: Options
+    factory: Factory, step: str, role: str, request: str, options: PlanningOptions
 ) -> Errand:
     """Build the agent call that gives `role` the request and a view of the project."""
     view = view_project(factory)

@@ -8,17 +8,17 @@ from typing import Literal
 
 from bandit_py.actions.factory import Factory
 from bandit_py.actions.planning.document_files import read_document_file, write_document_files
-from bandit_py.actions.planning.interaction import Options
+from bandit_py.actions.planning.interaction import PlanningOptions
 from bandit_py.actions.planning.project_view import working_commit
 from bandit_py.core.errors import FactoryError
 from bandit_py.core.text import list_some
 from bandit_py.crew.pipelines.blocks import split_blocks
 from bandit_py.crew.pipelines.draft import DraftDocument
-from bandit_py.crew.pipelines.pipeline import Document, load_pipeline
+from bandit_py.crew.pipelines.pipeline import PipelineDocument, load_pipeline
 from bandit_py.crew.pipelines.reply_files import read_files
-from bandit_py.crew.pipelines.source_hashes import HASH_CHARACTERS, Stamp, short_hash, stamped
+from bandit_py.crew.pipelines.source_hashes import HASH_CHARACTERS, Stamp, short_hash, with_stamp
 from bandit_py.crew.pipelines.validators import validate
-from bandit_py.daemon.errands import Errand, ask_for
+from bandit_py.daemon.errands import Errand, ask_until_valid
 from bandit_py.system.git.repository import Git
 
 MAX_SOURCES = 30
@@ -29,7 +29,7 @@ _UNCHANGED = re.compile(r"(?m)^[ *`]{0,9}UNCHANGED[*`.]{0,3}\s*$")
 
 
 @dataclass(frozen=True)
-class Kept:
+class ContextUpdate:
     """What `factory context` did with one file."""
 
     path: str
@@ -51,8 +51,8 @@ class _SavedDocument:
 
 
 def update_context(
-    factory: Factory, names: Sequence[str], adopt: bool, options: Options
-) -> Iterator[Kept]:
+    factory: Factory, names: Sequence[str], adopt: bool, options: PlanningOptions
+) -> Iterator[ContextUpdate]:
     """Write or refresh the named context documents, or all, and yield what became of each.
 
     Hand-written files are replaced only with `adopt`. Each document is saved as it is done, so a
@@ -76,15 +76,20 @@ def update_context(
 
 
 def _update_document(
-    factory: Factory, document: Document, commit: str, hashes: Stamp, adopt: bool, options: Options
-) -> Kept:
+    factory: Factory,
+    document: PipelineDocument,
+    commit: str,
+    hashes: Stamp,
+    adopt: bool,
+    options: PlanningOptions,
+) -> ContextUpdate:
     """Have an agent rewrite the document if it is missing, adopted, or its sources changed."""
     path = document.path
     if _is_link(factory, path):
-        return Kept(path, "link")
+        return ContextUpdate(path, "link")
     saved = _read(factory, path)
     if saved.is_hand_written and not adopt:
-        return Kept(path, "hand-written")
+        return ContextUpdate(path, "hand-written")
     before = {
         x: _read(factory, x) for x in (path, document.pointer) if x and not _is_link(factory, x)
     }
@@ -93,7 +98,7 @@ def _update_document(
         name for name, was in saved.stamp.items() if name != OWN_TEXT and hashes.get(name) != was
     ]
     if saved.text and not drifted and not adopted:
-        return Kept(path, "current")
+        return ContextUpdate(path, "current")
     current = "" if saved.is_hand_written else saved.text
 
     def read(reply: str) -> tuple[str, Stamp]:
@@ -103,36 +108,36 @@ def _update_document(
         validate(DraftDocument(document, {path: text}))
         return text, _stamp_of_sources(reply, hashes)
 
-    options.person.hear(f"The {document.role} is reading the code for {path}")
+    options.person.show_progress(f"The {document.role} is reading the code for {path}")
     facts = {"document": document, "current": current, "drifted": drifted, "adopted": adopted}
     facts |= {"max_sources": MAX_SOURCES, "siblings": load_pipeline("context").documents}
     errand = Errand(document.template, document.role, facts, seat=options.seat, commit=commit)
-    text, stamp = ask_for(factory.store, factory.git, errand, read)
+    text, stamp = ask_until_valid(factory.store, factory.git, errand, read)
     if any(_read(factory, name).text != each.text for name, each in before.items()):
         raise FactoryError(f"{path} was edited meanwhile, and is left alone. Run this again.")
     _save(factory, path, text, stamp)
-    return Kept(path, "confirmed" if text == current else "written")
+    return ContextUpdate(path, "confirmed" if text == current else "written")
 
 
-def _write_pointer(factory: Factory, path: str, target: str, adopt: bool) -> Kept:
+def _write_pointer(factory: Factory, path: str, target: str, adopt: bool) -> ContextUpdate:
     """Write a short file at `path` that sends agents to `target`, unless one is there."""
     if _is_link(factory, path):
-        return Kept(path, "link")
+        return ContextUpdate(path, "link")
     saved = _read(factory, path)
     text = f"The notes for agents are in {target}.\n\n@{target}"
     if saved.is_hand_written and not adopt:
-        return Kept(path, "hand-written")
+        return ContextUpdate(path, "hand-written")
     if saved.text and not saved.is_hand_written:
-        return Kept(path, "current")
+        return ContextUpdate(path, "current")
     _save(factory, path, text, {})
-    return Kept(path, "written")
+    return ContextUpdate(path, "written")
 
 
 def _save(factory: Factory, path: str, text: str, stamp: Stamp) -> None:
     """Write the document with its stamp, and keep the blocks that other tools put in it."""
     whole = "\n\n".join([text, *_read(factory, path).blocks])
     write_document_files(
-        factory, {path: stamped(whole, {**stamp, OWN_TEXT: _text_hash(text)}, path)}
+        factory, {path: with_stamp(whole, {**stamp, OWN_TEXT: _text_hash(text)}, path)}
     )
 
 

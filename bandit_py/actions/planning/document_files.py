@@ -6,7 +6,7 @@ from pathlib import Path
 from bandit_py.actions.factory import Factory
 from bandit_py.core import events as e
 from bandit_py.core.errors import FactoryError
-from bandit_py.crew.pipelines.source_hashes import Stamp, unstamped
+from bandit_py.crew.pipelines.source_hashes import Stamp, split_stamp
 from bandit_py.store.files import decode, read_file, write_file
 
 MAX_DOCUMENT_FILE_BYTES = 1_000_000
@@ -18,7 +18,7 @@ def read_document_file(factory: Factory, path: str) -> tuple[str, Stamp | None]:
     A missing file reads as an empty one.
     """
     content = read_file(path_in_project(factory, path), MAX_DOCUMENT_FILE_BYTES) or b""
-    return unstamped(decode(factory.store.blobs.marked(content), path))
+    return split_stamp(decode(factory.store.blobs.marked(content), path))
 
 
 def write_document_files(factory: Factory, texts: Mapping[str, str | None]) -> None:

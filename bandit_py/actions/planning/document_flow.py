@@ -3,19 +3,19 @@
 from bandit_py.actions.planning import document_turns
 from bandit_py.actions.planning.approvals import version_of
 from bandit_py.actions.planning.document_files import read_document_file, write_document_files
-from bandit_py.actions.planning.interaction import By, Decision, DocumentStatus, Waiting
+from bandit_py.actions.planning.interaction import Approver, Decision, DocumentStatus, Waiting
 from bandit_py.actions.planning.pipeline_folder import ANSWERS, SIZE_FILE, PipelineFolder
 from bandit_py.core import events as e
 from bandit_py.core.errors import FactoryError, RefusedError
 from bandit_py.core.text import storable
-from bandit_py.crew.pipelines.pipeline import Document
+from bandit_py.crew.pipelines.pipeline import PipelineDocument
 from bandit_py.crew.pipelines.questions import ASSUMED, Question
 from bandit_py.crew.pipelines.validators import validate
 
 CHANGE = "What should change?"
 
 
-def advance_document(folder: PipelineFolder, document: Document) -> Waiting | None:
+def advance_document(folder: PipelineFolder, document: PipelineDocument) -> Waiting | None:
     """Ask the document's questions, write it and seek approval, as far as is possible now.
 
     Return what it waits for from a person, or None once it is approved.
@@ -39,7 +39,9 @@ def advance_document(folder: PipelineFolder, document: Document) -> Waiting | No
             return Waiting("approval", status.path)
 
 
-def _ask_for_decision(folder: PipelineFolder, document: Document, files: dict[str, str]) -> bool:
+def _ask_for_decision(
+    folder: PipelineFolder, document: PipelineDocument, files: dict[str, str]
+) -> bool:
     """Show the person the document's files, and apply their decision. False if they give none."""
     person = folder.options.person
     _require_valid(folder, document)
@@ -47,13 +49,15 @@ def _ask_for_decision(folder: PipelineFolder, document: Document, files: dict[st
     if decision is None:
         return False
     if decision.kind == "approve" and folder.files(document) != files:
-        person.hear(f"{folder.path(document.path)} has changed since it was shown.")
+        person.show_progress(f"{folder.path(document.path)} has changed since it was shown.")
     elif answer := apply_decision(folder, document, decision):
-        person.hear(answer)
+        person.show_progress(answer)
     return True
 
 
-def apply_decision(folder: PipelineFolder, document: Document, decision: Decision) -> str | None:
+def apply_decision(
+    folder: PipelineFolder, document: PipelineDocument, decision: Decision
+) -> str | None:
     """Approve the document, request a change to it, or ask about it and return the answer."""
     if not folder.read(document.path):
         raise RefusedError(
@@ -73,13 +77,13 @@ def apply_decision(folder: PipelineFolder, document: Document, decision: Decisio
     return None
 
 
-def current_document(folder: PipelineFolder) -> Document:
+def current_document(folder: PipelineFolder) -> PipelineDocument:
     """Return the document to work on: the one that the person's decision names, if any.
 
     Otherwise it is the first that is not approved, or else the first stale one, or else the last.
     """
     statuses = folder.statuses()
-    decision = folder.options.word
+    decision = folder.options.decision
     if decision and decision.document:
         return folder.pipeline.document(decision.document)
     unapproved = [status for status in statuses if not status.approved]
@@ -88,7 +92,9 @@ def current_document(folder: PipelineFolder) -> Document:
     return folder.pipeline.document(candidates[0].name)
 
 
-def _is_round_due(folder: PipelineFolder, document: Document, status: DocumentStatus) -> bool:
+def _is_round_due(
+    folder: PipelineFolder, document: PipelineDocument, status: DocumentStatus
+) -> bool:
     """Tell whether an agent should look for new questions to ask about the document."""
     if folder.questions(document)[1] == folder.stamp(document):
         return False
@@ -97,7 +103,7 @@ def _is_round_due(folder: PipelineFolder, document: Document, status: DocumentSt
     return status.state == "absent" or bool(set(status.changed) - {ANSWERS, SIZE_FILE})
 
 
-def _collect_answers(folder: PipelineFolder, document: Document) -> Waiting | None:
+def _collect_answers(folder: PipelineFolder, document: PipelineDocument) -> Waiting | None:
     """Get an answer to each open question. Return those that remain if the person stops.
 
     The file is read anew for each answer, since the person may have it open too.
@@ -106,7 +112,7 @@ def _collect_answers(folder: PipelineFolder, document: Document) -> Waiting | No
         first = unanswered[0]
         person = folder.options.person
         if folder.options.yes:
-            person.hear(f"Assumed: {first.question} {first.assumption}")
+            person.show_progress(f"Assumed: {first.question} {first.assumption}")
             answer = ASSUMED
         else:
             answer = person.answer(first.question, first.why, first.assumption) or ""
@@ -121,7 +127,7 @@ def _collect_answers(folder: PipelineFolder, document: Document) -> Waiting | No
     return None
 
 
-def _approve(folder: PipelineFolder, document: Document, by: By) -> None:
+def _approve(folder: PipelineFolder, document: PipelineDocument, by: Approver) -> None:
     """Record that the document is approved, and copy it to its published path if it has one."""
     files = _require_valid(folder, document)
     path = folder.path(document.path)
@@ -139,7 +145,7 @@ def _approve(folder: PipelineFolder, document: Document, by: By) -> None:
     folder.approvals[path, event.version] = by
 
 
-def _require_valid(folder: PipelineFolder, document: Document) -> dict[str, str]:
+def _require_valid(folder: PipelineFolder, document: PipelineDocument) -> dict[str, str]:
     """Return the document's files, or raise if a person's edit has made them invalid."""
     try:
         files = folder.files(document)

@@ -21,7 +21,7 @@ from bandit_py.store.files import decode, read_file
 
 MAX_DOCUMENT_BYTES = 4_000_000
 # `started`: the phase has changed, but its card is under way or over, and is left as it is.
-Outcome = Literal["added", "updated", "unchanged", "started"]
+ImportOutcome = Literal["added", "updated", "unchanged", "started"]
 
 
 @dataclass(frozen=True)
@@ -30,11 +30,11 @@ class ImportedPhase:
 
     phase: Phase
     card: Card
-    outcome: Outcome
+    outcome: ImportOutcome
 
 
 @dataclass(frozen=True)
-class Imported:
+class ImportResult:
     """The result of importing one phase document."""
 
     source: str
@@ -49,7 +49,7 @@ class Imported:
 
 def import_phases(
     factory: Factory, path: Path, start: int | None = None, checks_approved: bool | None = None
-) -> Imported:
+) -> ImportResult:
     """Create or update a card for each phase from `start` on: all of them, or none.
 
     Unless `checks_approved` is given, the log decides whether the checks count as the user's.
@@ -87,7 +87,7 @@ def import_phases(
         )
         matched = pending.ids.values()
         orphans = tuple(c for c in earlier if c.id in state.open_ids and c.id not in matched)
-        return Imported(source, imported, orphans)
+        return ImportResult(source, imported, orphans)
 
 
 def source_name(factory: Factory, path: Path) -> str:
@@ -139,7 +139,7 @@ class _PendingImport:
 
     def add_phase(
         self, phase: Phase, card: Card | None, source: str, context: str | None, is_approved: bool
-    ) -> Outcome:
+    ) -> ImportOutcome:
         """Queue the event that creates or updates the phase's card, and return which it was."""
         after = [self.ids[number] for number in phase.after if number in self.ids]
         wording = digest(ascii(replace(phase, line=0, number=0, after=())).encode())
@@ -183,7 +183,7 @@ class _PendingImport:
 
     def _update_card(
         self, card: Card, phase: Phase, origin: PhaseOrigin, fields: dict[str, object], place: str
-    ) -> Outcome:
+    ) -> ImportOutcome:
         """Queue the event that brings a card in line with its phase, unless it has started."""
         before = card.spec.origin
         assert before

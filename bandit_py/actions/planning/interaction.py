@@ -5,7 +5,7 @@ from typing import Literal
 
 from bandit_py.core.config.settings import Seat
 
-By = Literal["person", "yes"]
+Approver = Literal["person", "yes"]
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class Person:
     The command line and the MCP server override what they can do.
     """
 
-    def hear(self, news: str) -> None:
+    def show_progress(self, news: str) -> None:
         """Show the person a line about progress."""
 
     def answer(self, question: str, why: str, assumption: str) -> str | None:
@@ -39,12 +39,12 @@ class Person:
 
 
 @dataclass(frozen=True)
-class Options:
+class PlanningOptions:
     """How one run of a planning command deals with the person, and which agent it uses."""
 
     person: Person = field(default_factory=Person)
     yes: bool = False  # Take every assumption, and approve each document unread.
-    word: Decision | None = None  # Given before the run, so it applies to earlier text only.
+    decision: Decision | None = None  # Given before the run, so it applies to earlier text only.
     size: str | None = None
     seat: Seat = field(default_factory=Seat)
 
@@ -57,7 +57,7 @@ class DocumentStatus:
     path: str
     state: Literal["absent", "present", "stale"]
     changed: tuple[str, ...] = ()  # The inputs that make it stale.
-    approved: By | None = None
+    approved: Approver | None = None
 
 
 @dataclass(frozen=True)

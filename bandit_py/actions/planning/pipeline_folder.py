@@ -12,7 +12,7 @@ from bandit_py.actions.planning.document_files import (
     read_document_file,
     write_document_files,
 )
-from bandit_py.actions.planning.interaction import By, DocumentStatus, Options
+from bandit_py.actions.planning.interaction import Approver, DocumentStatus, PlanningOptions
 from bandit_py.actions.planning.project_view import (
     MAX_SHOWN_BYTES,
     ProjectView,
@@ -22,9 +22,9 @@ from bandit_py.actions.planning.project_view import (
 from bandit_py.core import events as e
 from bandit_py.core.errors import FactoryError, suggest
 from bandit_py.core.text import clip
-from bandit_py.crew.pipelines.pipeline import Document, Pipeline
+from bandit_py.crew.pipelines.pipeline import Pipeline, PipelineDocument
 from bandit_py.crew.pipelines.questions import Question, read_questions, render_questions
-from bandit_py.crew.pipelines.source_hashes import Stamp, changed_since, short_hash, stamped
+from bandit_py.crew.pipelines.source_hashes import Stamp, changed_since, short_hash, with_stamp
 from bandit_py.store.files import read_file, write_file
 from bandit_py.system.git.commits import printable_path
 
@@ -40,7 +40,7 @@ class PipelineFolder:
     factory: Factory
     pipeline: Pipeline
     folder: str
-    options: Options
+    options: PlanningOptions
 
     def path(self, name: str) -> str:
         """Return the path, from the project's root, of the file `name` in this folder."""
@@ -54,16 +54,16 @@ class PipelineFolder:
         """Write a file in this folder, and record that in the log."""
         write_document_files(self.factory, {self.path(name): text.strip() + "\n"})
 
-    def files(self, document: Document) -> dict[str, str]:
+    def files(self, document: PipelineDocument) -> dict[str, str]:
         """Return the text of each of the document's files that exists, by name."""
         return {path: text for path in document.paths if (text := self.read(path))}
 
-    def inputs(self, document: Document) -> dict[str, str]:
+    def inputs(self, document: PipelineDocument) -> dict[str, str]:
         """Return the text of each existing file that the document is written from, by name."""
         names = (name for name in document.inputs if not name.endswith("/"))
         return {name: text for name in names if (text := self.read(name))}
 
-    def attachments(self, *documents: Document) -> list[str]:
+    def attachments(self, *documents: PipelineDocument) -> list[str]:
         """Return the paths of the files in the documents' input folders.
 
         They may be pictures, so they go into the role's checkout and not its prompt.
@@ -71,7 +71,7 @@ class PipelineFolder:
         names = {name for each in documents for name in each.inputs if name.endswith("/")}
         return find_files(self.factory, [self.path(name) for name in names])
 
-    def stamp(self, document: Document) -> dict[str, str]:
+    def stamp(self, document: PipelineDocument) -> dict[str, str]:
         """Return the hashes of the document's inputs as they are now, without the answers."""
         hashes = {name: short_hash(text) for name, text in self.inputs(document).items()}
         for path in self.attachments(document):
@@ -79,12 +79,12 @@ class PipelineFolder:
             hashes[printable_path(path).removeprefix(self.path(""))] = short_hash(content)
         return hashes
 
-    def answers_stamp(self, document: Document) -> dict[str, str]:
+    def answers_stamp(self, document: PipelineDocument) -> dict[str, str]:
         """Return one hash of the document's answered questions, or {} if there are none."""
         given = [f"{q.question}\n{q.settled}" for q in self.questions(document)[0] if q.answer]
         return {ANSWERS: short_hash("\0".join(given))} if given else {}
 
-    def status(self, document: Document) -> DocumentStatus:
+    def status(self, document: PipelineDocument) -> DocumentStatus:
         """Return whether the document is absent, up to date or stale, and who approved it."""
         path = self.path(document.path)
         text, stamp = read_document_file(self.factory, path)
@@ -107,7 +107,7 @@ class PipelineFolder:
         """Return the status of every document of the pipeline, in order."""
         return tuple(map(self.status, self.pipeline.documents))
 
-    def changes(self, document: Document) -> dict[str, str]:
+    def changes(self, document: PipelineDocument) -> dict[str, str]:
         """Return a diff for each input that has changed since the document was written."""
         stamp = read_document_file(self.factory, self.path(document.path))[1] or {}
         inputs = self.inputs(document)
@@ -119,23 +119,23 @@ class PipelineFolder:
             found[name] = clip(diff, MAX_DIFF_CHARACTERS) or "It is new, changed or gone."
         return found
 
-    def questions_path(self, document: Document) -> str:
+    def questions_path(self, document: PipelineDocument) -> str:
         """Return the path of the file that holds the document's questions and answers."""
         return self.path(f"questions/{document.name}.md")
 
-    def questions(self, document: Document) -> tuple[list[Question], Stamp | None]:
+    def questions(self, document: PipelineDocument) -> tuple[list[Question], Stamp | None]:
         """Return the document's questions, and the hashes of the inputs last asked about."""
         path = self.questions_path(document)
         text, stamp = read_document_file(self.factory, path)
         return read_questions(text, path), stamp
 
     def write_questions(
-        self, document: Document, asked: list[Question], stamp: Stamp | None
+        self, document: PipelineDocument, asked: list[Question], stamp: Stamp | None
     ) -> None:
         """Replace the document's questions file, stamped with the inputs asked about."""
         path = self.questions_path(document)
         text = render_questions(document.path, asked)
-        text = text + "\n" if stamp is None else stamped(text, stamp, path)
+        text = text + "\n" if stamp is None else with_stamp(text, stamp, path)
         self.factory.store.require_human()
         write_file(path_in_project(self.factory, path), text.encode(errors="replace"), durable=True)
 
@@ -148,7 +148,7 @@ class PipelineFolder:
             return size or state.settings.card_size
 
     @cached_property
-    def approvals(self) -> dict[tuple[str, str], By]:
+    def approvals(self) -> dict[tuple[str, str], Approver]:
         """Who approved each version of each document, by path and version hash."""
         events = (x for x in document_events(self.factory) if isinstance(x, e.DocumentApproved))
         return {(event.path, event.version): event.by for event in events}

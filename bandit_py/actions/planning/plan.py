@@ -14,12 +14,12 @@ from bandit_py.actions.planning.document_flow import (
     current_document,
 )
 from bandit_py.actions.planning.import_phases import import_phases
-from bandit_py.actions.planning.interaction import Options, PipelineProgress
+from bandit_py.actions.planning.interaction import PipelineProgress, PlanningOptions
 from bandit_py.actions.planning.pipeline_folder import PipelineFolder
 from bandit_py.core.errors import FactoryError
 from bandit_py.core.text import slug
 from bandit_py.crew.pipelines.pipeline import load_pipeline
-from bandit_py.crew.pipelines.source_hashes import unstamped
+from bandit_py.crew.pipelines.source_hashes import split_stamp
 from bandit_py.store.files import decode, read_file
 
 REQUEST = "REQUEST.md"
@@ -31,7 +31,7 @@ UNREAD = (
 
 
 def plan(
-    factory: Factory, request: str, options: Options, folder: Path | None = None
+    factory: Factory, request: str, options: PlanningOptions, folder: Path | None = None
 ) -> PipelineProgress | ask_review.Review | str:
     """Start or continue planning a feature, or answer or review if the request asks for that.
 
@@ -40,7 +40,7 @@ def plan(
     """
     _feature_folder(factory, "", options).size()  # A bad size must not cost a turn.
     features = _feature_folders(factory, options)
-    typed = ask_review.checked(request)
+    typed = ask_review.checked_request(request)
     for feature in features:
         if typed.rstrip("/") in (Path(feature.folder).name, feature.folder):
             return _advance(feature)
@@ -49,7 +49,7 @@ def plan(
         if _is_same_request(feature.read(REQUEST), text, origin):
             feature.write(REQUEST, origin + text)
             return _advance(feature)
-    if options.word:
+    if options.decision:
         raise FactoryError(f"No feature is planned as '{typed[:80]}'. List them: factory plan")
     route = ask_review.route(factory, text, options)
     if route.route == "question":
@@ -68,7 +68,7 @@ def list_features(factory: Factory) -> list[PipelineProgress]:
     """Return each planned feature's folder, with the status of its documents."""
     return [
         PipelineProgress(feature.folder, feature.statuses())
-        for feature in _feature_folders(factory, Options())
+        for feature in _feature_folders(factory, PlanningOptions())
     ]
 
 
@@ -94,7 +94,7 @@ def make_cards(feature: PipelineFolder, command: str) -> PipelineProgress:
 
 def _advance(feature: PipelineFolder) -> PipelineProgress:
     """Take a feature's documents as far as they can go, and make cards once all are approved."""
-    if decision := feature.options.word:
+    if decision := feature.options.decision:
         answer = apply_decision(feature, current_document(feature), decision)
         if decision.kind == "ask":
             return PipelineProgress(feature.folder, feature.statuses(), answer=answer)
@@ -106,13 +106,13 @@ def _advance(feature: PipelineFolder) -> PipelineProgress:
     return replace(made, notes=(*notes, *made.notes))
 
 
-def _feature_folder(factory: Factory, name: str, options: Options) -> PipelineFolder:
+def _feature_folder(factory: Factory, name: str, options: PlanningOptions) -> PipelineFolder:
     """Return the pipeline folder of the feature `name`, which need not exist yet."""
     pipeline = load_pipeline("feature")
     return PipelineFolder(factory, pipeline, f"{pipeline.folder}/{name}", options)
 
 
-def _feature_folders(factory: Factory, options: Options) -> list[PipelineFolder]:
+def _feature_folders(factory: Factory, options: PlanningOptions) -> list[PipelineFolder]:
     """Return the folder of every planned feature, sorted by name."""
     folders = (factory.project.root / load_pipeline("feature").folder).glob("*/")
     return [
@@ -125,10 +125,10 @@ def read_text_or_file(typed: str, folder: Path | None) -> tuple[str, Path | None
     if folder and os.path.isfile(folder / typed):  # noqa: PTH113 (Path raises on a long name)
         path = folder / typed
         text = decode(read_file(path, MAX_DOCUMENT_FILE_BYTES) or b"", typed)
-        return ask_review.checked(unstamped(text)[0]), path.resolve()
+        return ask_review.checked_request(split_stamp(text)[0]), path.resolve()
     if folder and " " not in typed and typed.lower().endswith((".md", ".txt")):
         raise FactoryError(f"There is no file {typed}. Name one that exists, or write a sentence.")
-    return ask_review.checked(unstamped(typed)[0]), None
+    return ask_review.checked_request(split_stamp(typed)[0]), None
 
 
 def _read_request(factory: Factory, typed: str, folder: Path | None) -> tuple[str, str]:

@@ -11,7 +11,7 @@ from bandit_py.core.text import clip
 from bandit_py.store.files import read_file
 from bandit_py.system.git import commits
 from bandit_py.system.git.repository import Git
-from bandit_py.system.workspace.checkout import LITTER
+from bandit_py.system.workspace.checkout import NEVER_COMMITTED
 
 NOTES = (
     "AGENTS.md",
@@ -101,7 +101,7 @@ def working_commit(git: Git, leave_out: Sequence[str] = ()) -> str:
 
     Return the commit's hash. No branch moves, and the user's index is not touched.
     """
-    anywhere = [f"**/{name.strip('/')}" for name in (*SECRETS, *LITTER)]
+    anywhere = [f"**/{name.strip('/')}" for name in (*SECRETS, *NEVER_COMMITTED)]
     globs = [glob + tail for glob in (*anywhere, *leave_out) for tail in ("", "/**")]
     with tempfile.TemporaryDirectory() as folder:
         index = {"GIT_INDEX_FILE": f"{folder}/index"}

@@ -11,7 +11,7 @@ from bandit_py.actions.planning.document_flow import (
     apply_decision,
     current_document,
 )
-from bandit_py.actions.planning.interaction import Options, PipelineProgress
+from bandit_py.actions.planning.interaction import PipelineProgress, PlanningOptions
 from bandit_py.actions.planning.pipeline_folder import PipelineFolder
 from bandit_py.actions.planning.plan import make_cards, read_text_or_file
 from bandit_py.core.errors import FactoryError, RefusedError
@@ -21,7 +21,7 @@ from bandit_py.system.git.repository import Git
 NO_CHECKS = "The project has no checks of its own. Once it has tests, `factory init` finds them."
 
 
-def open_or_found(folder: Path, warn: Warn) -> Factory:
+def open_or_create(folder: Path, warn: Warn) -> Factory:
     """Open the folder's factory. If it has no code yet, first create a repository and factory."""
     if not make_repository(folder):
         project = find_project(folder)
@@ -34,7 +34,7 @@ def open_or_found(folder: Path, warn: Warn) -> Factory:
 def spec(
     factory: Factory,
     idea: str,
-    options: Options,
+    options: PlanningOptions,
     step: str | None = None,
     folder: Path | None = None,
 ) -> PipelineProgress:
@@ -44,7 +44,7 @@ def spec(
 
 def spec_status(factory: Factory) -> PipelineProgress:
     """Return the status of each document of the project's spec."""
-    pipeline_folder = _pipeline_folder(factory, "init", Options())
+    pipeline_folder = _pipeline_folder(factory, "init", PlanningOptions())
     return PipelineProgress(pipeline_folder.folder, pipeline_folder.statuses())
 
 
@@ -53,7 +53,7 @@ def spec_cards(factory: Factory, yes: bool) -> PipelineProgress:
 
     A stale document only gets a note.
     """
-    pipeline_folder = _pipeline_folder(factory, "init", Options())
+    pipeline_folder = _pipeline_folder(factory, "init", PlanningOptions())
     phases = pipeline_folder.statuses()[-1]
     if phases.state == "absent":
         raise FactoryError(
@@ -73,7 +73,7 @@ def spec_cards(factory: Factory, yes: bool) -> PipelineProgress:
 
 
 def principles(
-    factory: Factory, notes: str, options: Options, folder: Path | None = None
+    factory: Factory, notes: str, options: PlanningOptions, folder: Path | None = None
 ) -> PipelineProgress:
     """Turn `notes` into the project's principles document, or continue with that document."""
     return _one_step(
@@ -103,7 +103,7 @@ def _one_step(
             f'There is nothing to start from. Give it in words, or as a file: {command} "…"'
         )
     document = named or current_document(pipeline_folder)
-    decision = pipeline_folder.options.word
+    decision = pipeline_folder.options.decision
     for earlier in pipeline_folder.pipeline.documents[
         : pipeline_folder.pipeline.documents.index(document)
     ]:
@@ -116,7 +116,7 @@ def _one_step(
     return PipelineProgress(pipeline_folder.folder, pipeline_folder.statuses(), waiting, answer)
 
 
-def _pipeline_folder(factory: Factory, name: str, options: Options) -> PipelineFolder:
+def _pipeline_folder(factory: Factory, name: str, options: PlanningOptions) -> PipelineFolder:
     """Return the folder of the pipeline called `name`."""
     pipeline = load_pipeline(name)
     return PipelineFolder(factory, pipeline, pipeline.folder, options)

@@ -6,7 +6,7 @@ from bandit_py.actions.factory import Factory
 from bandit_py.actions.steer.edit import describe_column
 from bandit_py.core import events as e
 from bandit_py.core.cards.card import Card
-from bandit_py.core.cards.skills import answer, is_asking
+from bandit_py.core.cards.skills import awaits_skill_approval, skill_answer
 from bandit_py.core.errors import RefusedError
 from bandit_py.core.text import count, list_some, one_line
 from bandit_py.steps.branch.card_branch import head_of
@@ -17,22 +17,22 @@ SHORTEST_COMMIT_ID = 4  # As in git.
 
 
 @dataclass(frozen=True)
-class Shown:
+class ShownForApproval:
     """What a person had in front of them when they approved. None accepts whatever is there."""
 
     commit: str | None = None  # An id, or the start of one.
     hold: int | None = None  # The `seq` of the event that put the card in review.
 
 
-def approve(factory: Factory, number: int, shown: Shown | None = None) -> str:
+def approve(factory: Factory, number: int, shown: ShownForApproval | None = None) -> str:
     """Approve the card, unless it differs from what was shown, and return what was approved."""
-    shown = shown or Shown()
+    shown = shown or ShownForApproval()
     with factory.transaction(number) as transaction:
         card = transaction.state.card(number)
         _require_review(card, shown)
-        if card.dialogue.skill_call and is_asking(card):
+        if card.dialogue.skill_call and awaits_skill_approval(card):
             _refuse_commit(card, shown, "a skill")
-            grant = answer(card.dialogue.skill_call)
+            grant = skill_answer(card.dialogue.skill_call)
             transaction.append(grant)
             return f"The {grant.role} of card {number} gets the skill {grant.name}."
         if _waits_for_plan_approval(card):
@@ -57,7 +57,7 @@ def approve(factory: Factory, number: int, shown: Shown | None = None) -> str:
 
 def work_to_approve(card: Card) -> str | None:
     """Return the commit that the card was held with, or None if it waits for something else."""
-    if card.attempt.work is None or is_asking(card) or _waits_for_plan_approval(card):
+    if card.attempt.work is None or awaits_skill_approval(card) or _waits_for_plan_approval(card):
         return None
     return card.attempt.work.head
 
@@ -81,7 +81,7 @@ def describe_additions(git: Git, card: Card, head: str) -> str:
     return f"New on {card.branch} since the card was held: {news}. "
 
 
-def _require_review(card: Card, shown: Shown) -> None:
+def _require_review(card: Card, shown: ShownForApproval) -> None:
     """Raise unless the card waits for approval in this factory, for the reason that was shown."""
     if card.column != "review":
         raise RefusedError(
@@ -100,7 +100,7 @@ def _waits_for_plan_approval(card: Card) -> bool:
     )
 
 
-def _refuse_commit(card: Card, shown: Shown, subject: str) -> None:
+def _refuse_commit(card: Card, shown: ShownForApproval, subject: str) -> None:
     """Raise if the person named a commit, though what waits for approval is `subject`."""
     if shown.commit is not None:
         raise RefusedError(

@@ -9,8 +9,8 @@ from bandit_py.actions.inspect.board import overview
 from bandit_py.actions.inspect.live_turn import current_diff
 from bandit_py.actions.steer.edit import unless_landing
 from bandit_py.core import events as e
-from bandit_py.core.cards.card import is_reader
-from bandit_py.core.cards.unread_messages import Standing, message_status
+from bandit_py.core.cards.card import step_reads_message
+from bandit_py.core.cards.unread_messages import MessageStatus, message_status
 from bandit_py.core.config.settings import Seat
 from bandit_py.core.describe.waiting_reasons import full_reason
 from bandit_py.core.errors import FactoryError, RefusedError, require_known, suggest
@@ -32,12 +32,12 @@ POLL_SECONDS = 0.05
 class DeliveryNotice:
     """What became of a person's message."""
 
-    status: Standing | None  # None if it is guidance, or the card is finished.
+    status: MessageStatus | None  # None if it is guidance, or the card is finished.
     text: str  # For the person to read.
     is_with_turn: bool = False  # A running turn has the message, so no other need answer.
 
 
-def subject(factory: Factory, role: str, number: int | None) -> int | None:
+def card_in_question(factory: Factory, role: str, number: int | None) -> int | None:
     """Return the card that a chat is about: `number`, or the only one in progress, or None.
 
     Raise if the role or the card is unknown.
@@ -57,7 +57,7 @@ def send(
 
     With `now`, the card's running turn is interrupted so that the message is read at once.
     """
-    text = checked(text)
+    text = checked_message(text)
     if number is None:
         return _add_guidance(factory, role, text, now)
     with factory.transaction(number) as transaction:
@@ -65,7 +65,7 @@ def send(
         turn = card.step if card.step and card.step.role and daemon_runs(factory.project) else None
         transaction.append(e.MessageSent(card=number, role=role, text=text, now=now))
         message = card.history(e.MessageSent)[-1]
-    is_for_turn = turn is not None and is_reader(turn, message)
+    is_for_turn = turn is not None and step_reads_message(turn, message)
     if card.column in ("done", "cancelled"):
         fate = "has landed" if card.column == "done" else "was cancelled"
         return DeliveryNotice(
@@ -89,7 +89,7 @@ def send(
     )
 
 
-def checked(text: str) -> str:
+def checked_message(text: str) -> str:
     """Return the message as text that can be stored, or raise if it is empty or too long."""
     text = storable(text)
     if not text:
@@ -118,7 +118,7 @@ def answer(
     errand = Errand(
         step="chat",
         role=role,
-        facts={"message": checked(text), "board": board, "history": history, "diff": diff},
+        facts={"message": checked_message(text), "board": board, "history": history, "diff": diff},
         card=card,
         seat=seat,
         commit=factory.git.tip(card.spec.onto) if card else None,
@@ -128,7 +128,7 @@ def answer(
     reply = run_errand(factory.store, factory.git, errand, _ReplyPrinter(show).take)
     with factory.transaction() as transaction:
         sent = transaction.state.card(number).history(e.MessageSent) if number else []
-        if reply.strip() and any(message.text == checked(text) for message in sent):
+        if reply.strip() and any(message.text == checked_message(text) for message in sent):
             blob = factory.store.blobs.put_text(reply)
             transaction.append(e.MessageAnswered(card=sent[0].card, role=role, reply=blob))
 
@@ -197,7 +197,7 @@ def _add_guidance(factory: Factory, role: str, text: str, now: bool) -> Delivery
     )
 
 
-def _await_delivery(factory: Factory, message: e.MessageSent) -> Standing:
+def _await_delivery(factory: Factory, message: e.MessageSent) -> MessageStatus:
     """Wait briefly for the running turn to take the message, and return the message's status."""
     deadline = time.monotonic() + DELIVERY_SECONDS
     while True:

@@ -28,10 +28,10 @@ def detach(factory: Factory, arguments: Sequence[str]) -> tuple[int, str]:
         status = daemon.process.poll()
         with factory.store.locked() as state:
             if state.daemon and state.daemon.pid == daemon.process.pid:
-                return state.daemon.pid, daemon.said()
+                return state.daemon.pid, daemon.output()
         if status is not None:
             error_type = RefusedError if status == 1 else FactoryError
-            raise error_type(daemon.said())
+            raise error_type(daemon.output())
         time.sleep(POLL_SECONDS)
 
 
@@ -100,7 +100,7 @@ def is_running(factory: Factory) -> bool:
         return daemon_runs(factory.project)
 
 
-def leave_to_daemon(factory: Factory, number: int) -> bool:
+def wait_while_daemon_works(factory: Factory, number: int) -> bool:
     """Wait until the card is finished or held, and return True. False if the daemon ends first."""
     while True:
         with factory.store.locked() as state:

@@ -4,7 +4,7 @@ from bandit_py.actions.agents.family import refuse_handed_down
 from bandit_py.actions.factory import Factory
 from bandit_py.core.cards.card import Card
 from bandit_py.core.cards.spec import Spec
-from bandit_py.core.describe.waiting_reasons import reason, reverting_card, undoer_of_commit
+from bandit_py.core.describe.waiting_reasons import card_that_reverted, own_reason, reverting_card
 from bandit_py.core.errors import RefusedError
 from bandit_py.core.events import CardLanded, CardRetried, CommitLost
 from bandit_py.core.state import State
@@ -53,11 +53,13 @@ def _revertible_commits(state: State, card: Card) -> list[str]:
     lost = {loss.commit for loss in card.history(CommitLost) if not card.holders.get(loss.commit)}
     present = [commit for commit in landed if commit not in lost]
     if not present:
-        advice = reason(card) if card.is_lost else f"Its commit is no longer on {card.spec.onto}."
+        advice = (
+            own_reason(card) if card.is_lost else f"Its commit is no longer on {card.spec.onto}."
+        )
         raise RefusedError(f"There is nothing of card {card.id} to undo. {advice}")
-    if left := [commit for commit in present if not undoer_of_commit(state, commit)]:
+    if left := [commit for commit in present if not card_that_reverted(state, commit)]:
         return left
-    undoer = undoer_of_commit(state, present[-1])
+    undoer = card_that_reverted(state, present[-1])
     raise RefusedError(f"Card {card.id} was reverted already, by card {undoer}.")
 
 

@@ -40,7 +40,7 @@ def serf(
         say_json(list(map(_member_view, serfs.crew_tree(open_current_factory()))))
 
 
-def _member_view(member: serfs.Member) -> dict[str, object]:
+def _member_view(member: serfs.CrewMember) -> dict[str, object]:
     """Return a serf and those below it as `--json` prints them."""
     return {
         "name": member.name,
@@ -51,7 +51,7 @@ def _member_view(member: serfs.Member) -> dict[str, object]:
     }
 
 
-def _tree_lines(member: serfs.Member, lead: str, indent: str) -> Iterator[str]:
+def _tree_lines(member: serfs.CrewMember, lead: str, indent: str) -> Iterator[str]:
     """Yield the lines that draw a serf and those below it as a tree.
 
     `lead` starts its own line, and `indent` starts those below.

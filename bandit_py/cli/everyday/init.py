@@ -11,7 +11,7 @@ from bandit_py.cli.output import is_interactive, say, warn
 from bandit_py.core.text import without_colour
 
 if TYPE_CHECKING:
-    from bandit_py.actions.everyday.presets import Applied
+    from bandit_py.actions.everyday.presets import AppliedPreset
 
 SHOWN_LINES = 10
 OPTIONAL_CHECKS = ("lint", "typecheck", "build")
@@ -72,7 +72,7 @@ def set_up_project(share: bool = False, name: str | None = None, trying: bool = 
     return factory
 
 
-def _say_applied_preset(applied: "Applied") -> None:
+def _say_applied_preset(applied: "AppliedPreset") -> None:
     """Print the checks, settings and first card that a preset added."""
     for check in applied.settings.get("checks", ()):
         say(f"Check {check['name']}: {check['command']}")

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from bandit_py.actions.everyday.task import Added, Extras, add_card
+from bandit_py.actions.everyday.task import AddedCard, CardAttachments, add_card
 from bandit_py.cli.options import (
     NO_DAEMON,
     Accept,
@@ -124,7 +124,9 @@ def task(
         from bandit_py.actions.everyday.pull_requests import issue_fields
 
         fields = issue_fields(factory, issue) | fields
-    added = add_card(factory, fields, Extras(files or (), holdout or (), holdout_file or ()))
+    added = add_card(
+        factory, fields, CardAttachments(files or (), holdout or (), holdout_file or ())
+    )
     if as_json:
         say_json(card_view(factory.store.state, added.card))
     else:
@@ -135,7 +137,7 @@ def task(
         warn(f"Warning: {warning}")
 
 
-def _describe_added(added: Added) -> list[str]:
+def _describe_added(added: AddedCard) -> list[str]:
     """Return lines that say where a new card will land, and which checks and files it has."""
     spec = added.card.spec
     times = f", {spec.repeat} times in a row" if spec.repeat > 1 else ""

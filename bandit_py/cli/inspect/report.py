@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from bandit_py.actions.inspect.report import NightReport, report
+from bandit_py.actions.inspect.report import ActivityReport, report
 from bandit_py.cli.options import AsJson, open_current_factory
 from bandit_py.cli.output import say, say_json
 from bandit_py.core.cards.card import Card
@@ -56,7 +56,7 @@ def show_report(
         say("\nNo daemon is running. Go on with: factory start")
 
 
-def _say_cost(summary: NightReport) -> None:
+def _say_cost(summary: ActivityReport) -> None:
     """Print what was spent: in all, for each landed card, and in each child factory."""
     has_spent = summary.unpriced_turns or summary.spent.cost_usd is not None
     line = f"Spent: {describe_spending(summary.spent) if has_spent else 'nothing'}"

@@ -11,7 +11,7 @@ from bandit_py.cli.options import Allow, AsJson, CardId, Checks, Repeat, given, 
 from bandit_py.cli.output import say, say_json, warn
 
 if TYPE_CHECKING:
-    from bandit_py.actions.inspect.verify_check import Proof
+    from bandit_py.actions.inspect.verify_check import Verification
 
 
 def verify(number: CardId, as_json: AsJson = False) -> None:
@@ -43,7 +43,7 @@ def check(
     _say_proof(proof, as_json, "Green", "Red")
 
 
-def _say_proof(proof: "Proof", as_json: bool, green_label: str, red_label: str) -> None:
+def _say_proof(proof: "Verification", as_json: bool, green_label: str, red_label: str) -> None:
     """Print a gate's result under one of the two labels, and exit with 1 if it fell short."""
     result = proof.result
     if as_json:

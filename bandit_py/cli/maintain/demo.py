@@ -10,7 +10,7 @@ from bandit_py.cli.options import Agent, Model, Transport, given
 from bandit_py.cli.output import COLUMN_COLOURS, is_interactive, say, warn
 from bandit_py.core.cards.card import Card
 from bandit_py.core.config.settings import RunOptions
-from bandit_py.core.describe.waiting_reasons import reason
+from bandit_py.core.describe.waiting_reasons import own_reason
 from bandit_py.core.text import count
 
 SCRIPTED = "The agent here is a script, not a model. The daemon, git and the gate are real."
@@ -25,7 +25,7 @@ NEXT_STEPS = """On your own repository:
 def demo(agent: Agent = None, model: Model = None, transport: Transport = None) -> None:
     """Run a few cards on a small scratch project. Needs no agent and no key."""
     from bandit_py.actions.inspect.board import read_card
-    from bandit_py.actions.maintain.demo import make_demo
+    from bandit_py.actions.maintain.demo.demo_project import make_demo
 
     flags = given(agent=agent, model=model, transport=transport)
     run = RunOptions.read({"seat": flags}, "The flag")
@@ -68,7 +68,7 @@ def _watch(factory: Factory, flags: dict[str, object]) -> None:
 
 def _describe_outcome(card: Card) -> str:
     """Return why a card waits, or with what evidence and in how many rounds it was done."""
-    if why := reason(card):
+    if why := own_reason(card):
         return why
     if card.column == "done":
         return f"{card.evidence}, in {count(card.rounds, 'round')}"

@@ -13,7 +13,7 @@ MARKS = {"ok": ("ok  ", None), "warn": ("warn", "yellow"), "fail": ("FAIL", "red
 
 def doctor(as_json: AsJson = False) -> None:
     """Check that a run can work here, and say how to mend what cannot. Exits 1 on a failure."""
-    from bandit_py.actions.maintain.doctor import examine
+    from bandit_py.actions.maintain.doctor.checklist import examine
 
     findings = list(examine(Path.cwd()))
     is_ok = all(finding.status != "fail" for finding in findings)

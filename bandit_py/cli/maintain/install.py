@@ -29,7 +29,7 @@ def install_in_editor(
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only say what would change.")] = False,
 ) -> None:
     """Give an editor the MCP server, the slash commands and the roles. Safe to repeat."""
-    from bandit_py.actions.maintain.install import InstallOptions, install
+    from bandit_py.actions.maintain.install.installer import InstallOptions, install
 
     options = InstallOptions(user, remove, portable, dry_run)
     changes, usage = install(editor, Path.cwd(), options, warn)

@@ -13,7 +13,7 @@ def migrate_project(
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only say what would happen.")] = False,
 ) -> None:
     """Read a .serf/ folder, or wisbech/bandit's .bandit/, into this factory. Safe to repeat."""
-    from bandit_py.actions.maintain.migrate import migrate
+    from bandit_py.actions.maintain.migrate.migration import migrate
 
     done = migrate(Path.cwd(), warn, dry_run)
     found = done.found

@@ -8,9 +8,9 @@ import typer
 from bandit_py.actions.planning.interaction import (
     Decision,
     DocumentStatus,
-    Options,
     Person,
     PipelineProgress,
+    PlanningOptions,
 )
 from bandit_py.cli.options import given
 from bandit_py.cli.output import is_interactive, say, warn
@@ -33,7 +33,7 @@ Size = Annotated[
 class UnattendedPerson(Person):
     """A user who is not at a terminal: progress is printed, and nothing is asked."""
 
-    def hear(self, news: str) -> None:
+    def show_progress(self, news: str) -> None:
         """Print a line of progress to stderr."""
         say(news, err=True)
 
@@ -77,10 +77,10 @@ def read_options(
     size: str | None = None,
     decision: Decision | None = None,
     as_json: bool = False,
-) -> Options:
+) -> PlanningOptions:
     """Return a planning run's options from its flags. Only a user at a terminal is prompted."""
     person = TerminalPerson() if is_interactive() and not as_json else UnattendedPerson()
-    return Options(
+    return PlanningOptions(
         person, yes, decision, size, Seat.read(given(agent=agent, model=model), "The flag")
     )
 

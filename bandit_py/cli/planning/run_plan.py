@@ -96,7 +96,7 @@ def run_request(
         factory = open_current_factory()
         cards = _say_result(factory, spec_principles.spec_cards(factory, yes), "run")
     else:
-        factory = spec_principles.open_or_found(Path.cwd(), warn)
+        factory = spec_principles.open_or_create(Path.cwd(), warn)
         make_first_commit(factory)
         result = plan(factory, " ".join(request), options, Path.cwd())
         cards = _say_result(factory, result, "run")

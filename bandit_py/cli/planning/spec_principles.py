@@ -46,7 +46,7 @@ def spec(
     if status or idea == ["status"]:
         progress = spec_principles.spec_status(open_current_factory())
     else:
-        factory = spec_principles.open_or_found(Path.cwd(), warn)
+        factory = spec_principles.open_or_create(Path.cwd(), warn)
         progress = spec_principles.spec(factory, " ".join(idea or ()), options, step, Path.cwd())
     all_approved = all(document.approved for document in progress.documents)
     command = ["spec", "--step", step] if step else ["spec"]

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from bandit_py.actions.steer.approve import Shown, approve
+from bandit_py.actions.steer.approve import ShownForApproval, approve
 from bandit_py.cli.options import (
     CardIds,
     open_current_factory,
@@ -25,5 +25,5 @@ def approve_cards(
         raise FactoryError("--commit names the work of one card. Approve each by itself.")
     factory = open_current_factory()
     for number in numbers:
-        say(approve(factory, number, Shown(commit)))
+        say(approve(factory, number, ShownForApproval(commit)))
     say_if_no_daemon(factory)

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from bandit_py.actions.factory import Factory
-from bandit_py.actions.steer.chat import MAX_MESSAGE_CHARACTERS, guidance, history, subject
+from bandit_py.actions.steer.chat import MAX_MESSAGE_CHARACTERS, card_in_question, guidance, history
 from bandit_py.actions.steer.chat_input import PREFIXES, ChatSession, read_line
 from bandit_py.cli.options import Agent, Model, Transport, given, open_current_factory, read_stdin
 from bandit_py.cli.output import is_interactive, say, say_piece, warn
@@ -45,7 +45,7 @@ def chat(
     factory = open_current_factory()
     role = role.lower()
     seat = Seat.read(given(agent=agent, model=model, transport=transport), "The flag")
-    number = subject(factory, role, card)
+    number = card_in_question(factory, role, card)
     prefix = _read_prefix(
         {"/ask": ask, "/always": always, "/withdraw": withdraw is not None, "/now": now}
     )
@@ -58,9 +58,9 @@ def chat(
     if text is not None or not is_interactive():
         _send(factory, session, role, prefix, _read_piped_message() if text is None else text)
     else:
-        from bandit_py.actions.agents.panes import walk_in
+        from bandit_py.actions.agents.panes import show_live_pane
 
-        if prefix or seat != Seat() or not walk_in(factory, role, number):
+        if prefix or seat != Seat() or not show_live_pane(factory, role, number):
             _chat_at_prompt(factory, session, role, prefix)
 
 

@@ -8,7 +8,7 @@ from bandit_py.cli.everyday.start import run_daemon
 from bandit_py.cli.options import CardId, open_current_factory
 from bandit_py.cli.output import say, warn
 from bandit_py.core.config.settings import RunOptions
-from bandit_py.core.describe.waiting_reasons import reason
+from bandit_py.core.describe.waiting_reasons import own_reason
 from bandit_py.core.text import list_some
 
 
@@ -21,11 +21,11 @@ def revert(number: CardId) -> None:
     say(f"Card {card.id} reverts card {number}.", bold=True)
     if dependents:
         warn(f"These cards built on card {number}: {list_some([str(n) for n in dependents], 50)}")
-    if not pause_stop.leave_to_daemon(factory, card.id):
+    if not pause_stop.wait_while_daemon_works(factory, card.id):
         run_daemon(factory, RunOptions(only=(card.id,)), drain=True)
     card = board.read_card(factory, card.id)
     if card.column != "done":
-        warn(f"The revert has not landed. {reason(card) or ''}")
+        warn(f"The revert has not landed. {own_reason(card) or ''}")
         raise typer.Exit(1)
     if card.delivery.commit is None:
         say("It was undone already.")

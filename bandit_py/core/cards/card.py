@@ -18,8 +18,8 @@ from bandit_py.core.schedule.backoff import Backoff
 from bandit_py.core.usage import Usage
 
 Column = Literal["backlog", "in-progress", "review", "done", "cancelled"]
-BOARD: tuple[Column, ...] = ("backlog", "in-progress", "review", "done")
-OPEN: tuple[Column, ...] = ("backlog", "in-progress", "review")
+BOARD_COLUMNS: tuple[Column, ...] = ("backlog", "in-progress", "review", "done")
+OPEN_COLUMNS: tuple[Column, ...] = ("backlog", "in-progress", "review")
 GRADERS = ("grader", "reviewer")
 
 E = TypeVar("E", bound=e.CardEvent)
@@ -97,7 +97,7 @@ class Card:
         gate = self.attempt.gate
         if not (gate and gate.outputs):
             return {}
-        return {output_place(path, blob): blob for path, blob in gate.outputs.items()}
+        return {output_path(path, blob): blob for path, blob in gate.outputs.items()}
 
     @property
     def settled_usage(self) -> Usage:
@@ -170,7 +170,7 @@ class Card:
         return [event for event in self.events if isinstance(event, kind)]
 
 
-def output_place(path: str, blob: str) -> str:
+def output_path(path: str, blob: str) -> str:
     """Return where one version of an output document lies within the card's folder."""
     return f"outputs/{blob[:12]}/{path}"
 
@@ -181,7 +181,7 @@ def _reports_less(turn: e.Turn, progress: e.TurnProgressed) -> bool:
     return is_unpriced or turn.usage.tokens < progress.usage.tokens
 
 
-def is_reader(step: e.StepStarted, message: e.MessageSent) -> bool:
+def step_reads_message(step: e.StepStarted, message: e.MessageSent) -> bool:
     """Tell whether this is the step in which the message's addressee can act on it."""
     if message.role in GRADERS:
         return step.step == "grade"

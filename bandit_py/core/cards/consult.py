@@ -26,7 +26,7 @@ def wants_consult(card: Card, settings: Settings) -> bool:
     return len(spec.accept) > TRIVIAL_CRITERIA or size > TRIVIAL_CHARACTERS
 
 
-def summonable(card: Card, crew: Mapping[str, Serf]) -> dict[str, Serf]:
+def summonable_serfs(card: Card, crew: Mapping[str, Serf]) -> dict[str, Serf]:
     """Return the serfs that the critic may call in, by name: none once the card is at its limit."""
     consults = [turn for turn in card.history(e.TurnFinished) if turn.step == "consult"]
     if sum(map(_is_guest, consults)) >= MAX_SUMMONS:
@@ -49,7 +49,7 @@ def after_consult(card: Card, crew: Mapping[str, Serf]) -> Start | e.CardEvent |
     if said.summon == "specialist" and occasion == "wall":
         return e.SpecialistCalled(card=card.id, mission=said.mission)
     if said.summon and not (said.decision and said.summon in guests):
-        if said.summon in summonable(card, crew):
+        if said.summon in summonable_serfs(card, crew):
             return Start(card.id, "consult", said.summon, occasion=occasion)
         if not card.dialogue.has_note:
             return e.SummonRefused(card=card.id, text=_refusal(card, said.summon, crew))
@@ -68,6 +68,6 @@ def _is_guest(turn: e.TurnFinished) -> bool:
 
 def _refusal(card: Card, name: str, crew: Mapping[str, Serf]) -> str:
     """Return the sentence that tells the critic why the role `name` was not summoned."""
-    if known := summonable(card, crew):
+    if known := summonable_serfs(card, crew):
         return f"'{name}' is not a role that can be summoned. Choose from: {', '.join(known)}."
     return f"'{name}' was not summoned: a card has {MAX_SUMMONS} summons at most. Decide without."

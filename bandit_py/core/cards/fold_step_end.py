@@ -1,7 +1,7 @@
 """Applies the end of a step to its card: what it spent, what it left, and its result."""
 
 from bandit_py.core import events as e
-from bandit_py.core.cards.card import Card, is_reader
+from bandit_py.core.cards.card import Card, step_reads_message
 from bandit_py.core.cards.card_parts import (
     Dialogue,
     Landing,
@@ -93,7 +93,7 @@ def _take_result(card: Card, started: e.StepStarted, event: e.StepEnded) -> None
 def _mark_messages_read(card: Card, started: e.StepStarted) -> None:
     """Remove from the card's unread messages those that the turn `started` has read."""
     seen = (m for m in card.unread if m.seq < started.seq or m.seq in card.running.delivered)
-    read = [message for message in seen if is_reader(started, message)]
+    read = [message for message in seen if step_reads_message(started, message)]
     card.unread = [message for message in card.unread if message not in read]
     if read and started.step == "grade":
         card.dialogue.turns = []  # The earlier verdicts were given without it.

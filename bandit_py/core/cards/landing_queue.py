@@ -54,7 +54,7 @@ def deferred_cards(state: State) -> list[Card]:
     return [card for card in state.open_cards() if card.landing.deferral]
 
 
-def is_wait_recent(cards: list[Card], now: float) -> bool:
+def is_deferral_recent(cards: list[Card], now: float) -> bool:
     """Tell whether any card's landing was deferred so lately that `--drain` still waits."""
     began = (card.landing.deferral.time for card in cards if card.landing.deferral)
     return any(moment <= now < moment + DRAIN_PATIENCE_SECONDS for moment in began)

@@ -44,8 +44,8 @@ def _output(value: str) -> str:
 
 # Any constraint makes pydantic refuse a lone surrogate here, before the log would.
 _Unicode = Annotated[str, Field(min_length=0)]
-Filled = Annotated[_Unicode, AfterValidator(_filled)]
-Output = Annotated[Filled, AfterValidator(_output)]
+NonEmptyText = Annotated[_Unicode, AfterValidator(_filled)]
+Output = Annotated[NonEmptyText, AfterValidator(_output)]
 
 
 class GivenFile(Record):
@@ -86,14 +86,14 @@ class Spec(Form):
 
     title: Annotated[_Unicode, AfterValidator(_title)]
     body: Annotated[_Unicode, AfterValidator(_text)] = ""
-    accept: tuple[Filled, ...] = ()
-    checks: tuple[Filled, ...] = ()
-    model_checks: tuple[Filled, ...] = ()  # No person has approved them, so they never prove.
+    accept: tuple[NonEmptyText, ...] = ()
+    checks: tuple[NonEmptyText, ...] = ()
+    model_checks: tuple[NonEmptyText, ...] = ()  # No person has approved them, so they never prove.
     repeat: int = Field(1, ge=1, le=MAX_REPEAT)
-    onto: Filled
+    onto: NonEmptyText
     given: tuple[GivenFile, ...] = ()
-    allow: tuple[Filled, ...] = ()
-    reports: tuple[Filled, ...] = ()
+    allow: tuple[NonEmptyText, ...] = ()
+    reports: tuple[NonEmptyText, ...] = ()
     after: tuple[int, ...] = ()
     priority: int = Field(0, ge=-1000, le=1000)
     review: bool = False

@@ -8,7 +8,7 @@ from bandit_py.core.cards.moves import Land, Start
 from bandit_py.core.cards.verdicts import grading_role
 from bandit_py.core.config.settings import Settings
 
-Standing = Literal["queued", "delivered", "read"]
+MessageStatus = Literal["queued", "delivered", "read"]
 
 
 def step_for_unread_messages(
@@ -30,7 +30,7 @@ def step_for_unread_messages(
     return None
 
 
-def message_status(card: Card, message: e.MessageSent) -> Standing:
+def message_status(card: Card, message: e.MessageSent) -> MessageStatus:
     """Return whether a person's message is queued, delivered to the running turn, or read."""
     if message not in card.unread:
         return "read"

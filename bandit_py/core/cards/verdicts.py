@@ -56,7 +56,7 @@ def _failures_by_round(card: Card) -> list[object]:
             case e.TurnFinished(step="work"):
                 failures.append(None)
             case e.GateFinished(step="gate", result=gate) if failures:
-                reds = set(map(_failure_key, gate.reds))
+                reds = set(map(_failure_key, gate.red_runs))
                 failures[-1] = (gate.cause, reds) if gate.cause else None
             case e.TurnFinished(step="grade", said=said) if failures:
                 unmet = [number for number, met in (said.criteria or {}).items() if not met]

@@ -5,7 +5,7 @@ from typing import Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from bandit_py.core.cards.spec import Filled
+from bandit_py.core.cards.spec import NonEmptyText
 from bandit_py.core.config.project_checks import ProjectCheck
 from bandit_py.core.config.temporal import Temporal
 from bandit_py.core.errors import suggest
@@ -22,14 +22,14 @@ Lean = Literal["cheap", "balanced", "sure"]
 class Seat(Form):
     """Who plays a role."""
 
-    agent: Filled | None = None
+    agent: NonEmptyText | None = None
     """A profile's name: see `factory harnesses`."""
-    model: Filled | None = None
+    model: NonEmptyText | None = None
     """`provider/id`, or `opus`, `sonnet` or `haiku`."""
-    transport: Filled | None = None
+    transport: NonEmptyText | None = None
     """The protocol to reach the agent by: `headless`, `acp`, `herdr`, `api` or `uhp`."""
 
-    def under(self, other: "Seat") -> "Seat":
+    def overridden_by(self, other: "Seat") -> "Seat":
         """Return this seat overridden by `other`. Nothing carries over to another agent."""
         if other.agent and self.agent and other.agent != self.agent:
             return other
@@ -60,13 +60,13 @@ class Settings(Form):
 
     schema_file: str | None = Field(None, alias="$schema", exclude=True)
     """Gives an editor completion. `init` writes it."""
-    agent: Filled | None = None
+    agent: NonEmptyText | None = None
     """The profile that plays every role; by default the first that is installed."""
-    model: Filled | None = None
+    model: NonEmptyText | None = None
     """Its model: `provider/id`, or `opus`, `sonnet` or `haiku`."""
-    transport: Filled | None = None
+    transport: NonEmptyText | None = None
     """The protocol to reach it by: `headless`, `acp`, `herdr`, `api` or `uhp`."""
-    visible: tuple[Filled, ...] = ()
+    visible: tuple[NonEmptyText, ...] = ()
     """The roles that work in a live pane, or `all`."""
     roles: dict[str, Seat] = Field(default_factory=dict)
     """Another seat for a role, by the role's name."""
@@ -84,19 +84,19 @@ class Settings(Form):
     """Run for every card. `init` detects them."""
     setup: str | None = None
     """A shell command that prepares a workspace."""
-    copy_files: tuple[Filled, ...] = Field((), alias="copy")
+    copy_files: tuple[NonEmptyText, ...] = Field((), alias="copy")
     """Globs of ignored files, such as `.env`, to copy into workspaces."""
-    keep: tuple[Filled, ...] = ()
+    keep: tuple[NonEmptyText, ...] = ()
     """Globs of dependency and cache folders that outlive a gate run."""
-    guard: tuple[Filled, ...] = ()
+    guard: tuple[NonEmptyText, ...] = ()
     """Globs to add to the guarded files."""
-    allow: tuple[Filled, ...] = ()
+    allow: tuple[NonEmptyText, ...] = ()
     """Globs to take from the guarded files."""
     sandbox: Literal["auto", "on", "off"] = "auto"
     """`auto` uses bubblewrap where it works, and `on` refuses to run without it."""
-    sandbox_writable: tuple[Filled, ...] = ()
+    sandbox_writable: tuple[NonEmptyText, ...] = ()
     """More paths that agents and checks may write."""
-    sandbox_hidden: tuple[Filled, ...] = ()
+    sandbox_hidden: tuple[NonEmptyText, ...] = ()
     """More paths that agents and checks cannot read."""
     check_network: bool = True
     """Whether checks reach the network in the sandbox."""
@@ -112,13 +112,13 @@ class Settings(Form):
     """Two blind reviewers in place of the grader: `true`, or their two seats."""
     examine: bool = False
     """Have the examiner write hidden tests from each card's criteria."""
-    context_files: tuple[Filled, ...] = ()
+    context_files: tuple[NonEmptyText, ...] = ()
     """More files for the planner to read."""
     card_size: Literal["small", "medium", "large"] = "medium"
     """How much work the planner puts in one card."""
     land: Literal["merge", "branch", "pr"] = "merge"
     """Put finished work on its target, on its own branch, or in a pull request."""
-    remote: Filled = "origin"
+    remote: NonEmptyText = "origin"
     """The git remote for pull requests."""
     temporal: Temporal | None = None
     """Send turns and gates to [remote workers](../guides/scaling.md)."""
@@ -130,7 +130,7 @@ class Settings(Form):
     """Whether your `pre-commit` and `commit-msg` hooks run before a landing."""
     hook_seconds: float = Field(60, gt=0)
     """The time limit of such a git hook."""
-    hooks: dict[str, tuple[Filled, ...]] = Field(default_factory=dict, max_length=100)
+    hooks: dict[str, tuple[NonEmptyText, ...]] = Field(default_factory=dict, max_length=100)
     """Shell commands by event type. Each gets the event as JSON on stdin."""
     event_hook_seconds: float = Field(900, gt=0)
     """The time limit of a command in `hooks`."""
@@ -209,7 +209,7 @@ class RunOptions(Form):
     seat: Seat = Field(default_factory=Seat)
     first_installed: str | None = None  # The agent when nothing else names one.
     workers: int | None = Field(None, ge=1, le=MAX_WORKERS)
-    visible: tuple[Filled, ...] | None = None
+    visible: tuple[NonEmptyText, ...] | None = None
     only: tuple[int, ...] = ()  # The cards to work on, if not all.
     max_cards: int | None = Field(None, ge=1)
     until: float | None = None
@@ -222,10 +222,10 @@ def seat_of(role: str, settings: Settings, run: RunOptions, own: Seat | None = N
     `own` seat, and the config's `roles`. A visible role always works in a pane.
     """
     written = Seat(agent=settings.agent, model=settings.model, transport=settings.transport)
-    configured = written.under(run.seat)
-    everyone = Seat(agent=configured.agent or run.first_installed).under(configured)
-    seat = everyone.under(own or Seat()).under(settings.roles.get(role, Seat()))
+    configured = written.overridden_by(run.seat)
+    everyone = Seat(agent=configured.agent or run.first_installed).overridden_by(configured)
+    seat = everyone.overridden_by(own or Seat()).overridden_by(settings.roles.get(role, Seat()))
     visible = settings.visible if run.visible is None else run.visible
     if role in visible or "all" in visible:
-        return seat.under(Seat(transport="herdr"))
+        return seat.overridden_by(Seat(transport="herdr"))
     return seat

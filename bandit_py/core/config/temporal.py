@@ -5,32 +5,32 @@ from typing import Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from bandit_py.core.cards.spec import Filled
+from bandit_py.core.cards.spec import NonEmptyText
 from bandit_py.core.record import Form
 
 
 class Temporal(Form):
     """How the daemon reaches its remote workers."""
 
-    address: Filled
+    address: NonEmptyText
     """The Temporal server, as `HOST:PORT`."""
-    git_remote: Filled
+    git_remote: NonEmptyText
     """The name or URL of the git remote that commits travel through."""
-    namespace: Filled = "default"
+    namespace: NonEmptyText = "default"
     """Temporal's namespace."""
-    queue: Filled = "factory"
+    queue: NonEmptyText = "factory"
     """The start of the task queues' names. Give each project its own."""
     tls: bool = False
     """Connect over TLS. Any of the next five keys turns it on too."""
-    tls_ca: Filled | None = None
+    tls_ca: NonEmptyText | None = None
     """The PEM file of the authority to trust."""
-    tls_cert: Filled | None = None
+    tls_cert: NonEmptyText | None = None
     """The PEM file of this machine's certificate."""
-    tls_key: Filled | None = None
+    tls_key: NonEmptyText | None = None
     """The PEM file of its private key."""
-    tls_server_name: Filled | None = None
+    tls_server_name: NonEmptyText | None = None
     """The name in the server's certificate."""
-    api_key_env: Filled | None = None
+    api_key_env: NonEmptyText | None = None
     """The variable that holds the API key. Its name must have `API_KEY` in it."""
     hidden_checks: Literal["local", "workers"] = "local"
     """Whether hidden checks run with the daemon, or on `--gates-only` workers."""

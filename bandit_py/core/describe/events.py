@@ -1,13 +1,8 @@
 """Describes any event in one line, for the daemon's output, a card's history and the folders."""
 
 from bandit_py.core import events as e
-from bandit_py.core.describe.amounts import describe_spending as describe_spending  # MOVED
-from bandit_py.core.describe.amounts import format_clock as format_clock  # MOVED
-from bandit_py.core.describe.amounts import format_dollars as format_dollars  # MOVED
 from bandit_py.core.describe.card_events import describe_card_event
-from bandit_py.core.describe.project_events import describe_pause as describe_pause  # MOVED
 from bandit_py.core.describe.project_events import describe_project_event
-from bandit_py.core.describe.step_events import describe_gate as describe_gate  # MOVED
 from bandit_py.core.describe.step_events import describe_step_event
 from bandit_py.core.ledger.describe import describe_ledger_event
 from bandit_py.core.refiner.describe import describe_refiner_event

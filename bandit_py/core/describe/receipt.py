@@ -4,7 +4,7 @@ import re
 
 from bandit_py.core.cards.card import Card
 from bandit_py.core.config.settings import Settings
-from bandit_py.core.describe.events import describe_gate
+from bandit_py.core.describe.step_events import describe_gate
 from bandit_py.core.events.results import CheckRun, GateResult
 from bandit_py.core.text import clip, one_line, printable
 
@@ -33,7 +33,7 @@ def commit_message(card: Card, template: str) -> str:
     return printable("\n\n".join(filter(None, parts))) + "\n"
 
 
-def subject(card: Card, settings: Settings) -> str:
+def commit_subject(card: Card, settings: Settings) -> str:
     """Return the first line of the card's commit message, cut to 256 characters."""
     return commit_message(card, settings.commit_template).partition("\n")[0][:256]
 

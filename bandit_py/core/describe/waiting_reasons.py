@@ -24,10 +24,10 @@ def full_reason(state: State, card: Card) -> str | None:
         child = state.family.children.get(card.spec.to)
         if child and child.report.problem:
             return f"It waits for the child factory {card.spec.to}. {child.report.problem}"
-    return describe_prerequisite(state, card) or reason(card)
+    return describe_prerequisite(state, card) or own_reason(card)
 
 
-def reason(card: Card) -> str | None:
+def own_reason(card: Card) -> str | None:
     """Return why a card is where it is, from its own events alone, or None if that is plain."""
     if card.hold:
         return f"{card.hold.reason} Next: {card.hold.command}"
@@ -77,10 +77,10 @@ def _was_merged_early(card: Card) -> bool:
 
 def reverting_card(state: State, card: Card) -> int | None:
     """Return the number of the card that reverted this one, unless that was reverted too."""
-    return undoer_of_commit(state, card.delivery.commit)
+    return card_that_reverted(state, card.delivery.commit)
 
 
-def undoer_of_commit(state: State, commit: str | None) -> int | None:
+def card_that_reverted(state: State, commit: str | None) -> int | None:
     """Return the number of the card that reverted a commit, unless that was reverted too."""
     number = state.reverted.get(commit or "")
     if number and reverting_card(state, state.cards[number]):
@@ -105,7 +105,7 @@ def obstacles(state: State, now: float) -> list[str]:
     if any(card.is_active for card in cards):
         of_cards = {source_of(card.backoff): card.backoff for card in cards if card.backoff}
         backoffs = state.backoffs | of_cards
-        lines += [describe_wait(name, backoff) for name, backoff in backoffs.items()]
+        lines += [describe_backoff(name, backoff) for name, backoff in backoffs.items()]
     remote_waits = [card.running.relayed.waits for card in cards if card.running.relayed]
     lines += [wait for wait in dict.fromkeys(remote_waits) if wait]
     if state.lost_ids:
@@ -117,7 +117,7 @@ def obstacles(state: State, now: float) -> list[str]:
     return lines
 
 
-def describe_wait(name: str, backoff: Backoff) -> str:
+def describe_backoff(name: str, backoff: Backoff) -> str:
     """Return a sentence on why `name`, an agent or the project, is backed off and until when."""
     fault = backoff.fault
     until = format_clock(backoff.resume_at)

@@ -1,7 +1,7 @@
 """The governor's events."""
 
 from bandit_py.core.events.base import Event
-from bandit_py.core.governor.arms import Outcome
+from bandit_py.core.governor.arms import TurnOutcome
 
 
 class GovernorSeeded(Event):
@@ -9,4 +9,4 @@ class GovernorSeeded(Event):
 
     type: str = "governor.seeded"
     run: str
-    tries: tuple[tuple[str, Outcome, float | None], ...]
+    tries: tuple[tuple[str, TurnOutcome, float | None], ...]

@@ -37,11 +37,11 @@ class Work(Record):
         """Return the commit that the card's branch was last seen at, or "" if it did not exist."""
         return self.head if self.branch_tip is None else self.branch_tip
 
-    def at(self, head: str) -> "Work":
+    def moved_to(self, head: str) -> "Work":
         """Return the work at another commit, with its branch still where it was."""
-        return self.with_head(head).seeing(self.seen_tip)
+        return self.with_head(head).with_branch_tip(self.seen_tip)
 
-    def seeing(self, tip: str) -> "Work":
+    def with_branch_tip(self, tip: str) -> "Work":
         """Return the work with its branch at `tip`."""
         return self.model_copy(update={"branch_tip": None if tip == self.head else tip})
 
@@ -117,7 +117,7 @@ class GateResult(Record):
         return self.cause is None
 
     @property
-    def reds(self) -> list[CheckRun]:
+    def red_runs(self) -> list[CheckRun]:
         """Return the runs that failed on the card's work. A failure on the base is wanted."""
         on_base = ("base", "base+tests")
         return [run for run in self.runs if not run.green and run.side not in on_base]

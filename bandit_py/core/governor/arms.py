@@ -11,8 +11,8 @@ STAGES = ("first try", "second try", "later tries")
 FADE = 0.9995
 OWN_FADE = 0.995
 
-Outcome = Literal["passed", "blocked", "failed", "faked"]
-WINS_AND_LOSSES: dict[Outcome | None, tuple[float, float]] = {
+TurnOutcome = Literal["passed", "blocked", "failed", "faked"]
+WINS_AND_LOSSES: dict[TurnOutcome | None, tuple[float, float]] = {
     None: (0, 0),
     "passed": (1, 0),
     "blocked": (0, 0.5),
@@ -81,7 +81,7 @@ def record_turn(arms: dict[str, Arm], name: str, stage: int, cost_usd: float | N
 
 
 def record_outcome(
-    arm: Arm, stage: int, outcome: Outcome | None, was: Outcome | None = None
+    arm: Arm, stage: int, outcome: TurnOutcome | None, was: TurnOutcome | None = None
 ) -> None:
     """Add a turn's outcome to an arm's wins and losses, and take back the one that it `was`.
 
@@ -93,8 +93,8 @@ def record_outcome(
     arm.losses[stage] = max(arm.losses[stage] + losses - old_losses, 0)
 
 
-def learn(
-    arms: dict[str, Arm], name: str, stage: int, outcome: Outcome, cost_usd: float | None
+def record_try(
+    arms: dict[str, Arm], name: str, stage: int, outcome: TurnOutcome, cost_usd: float | None
 ) -> None:
     """Record a whole try of the arm `name` at once: its draw, its cost and its outcome.
 

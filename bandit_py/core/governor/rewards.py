@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from bandit_py.core import events as e
 from bandit_py.core.cards.card import Card
-from bandit_py.core.governor.arms import Arm, Draw, Outcome, record_outcome, record_turn
+from bandit_py.core.governor.arms import Arm, Draw, TurnOutcome, record_outcome, record_turn
 
 
 @dataclass(slots=True)
@@ -12,11 +12,11 @@ class RoundResult:
     """The result of a finished turn whose agent was drawn. With no outcome only its cost counts."""
 
     draw: Draw
-    outcome: Outcome | None = None
+    outcome: TurnOutcome | None = None
     landing: e.CardLanded | None = None
 
 
-def results(card: Card) -> list[RoundResult]:
+def round_results(card: Card) -> list[RoundResult]:
     """Return the result of each finished work turn whose agent the governor drew, oldest first.
 
     A turn is judged by its own work on the card that it was given, and by nothing else.
@@ -48,7 +48,7 @@ def results(card: Card) -> list[RoundResult]:
     return found
 
 
-def _outcome(event: e.CardEvent, so_far: Outcome | None) -> Outcome | None:
+def _outcome(event: e.CardEvent, so_far: TurnOutcome | None) -> TurnOutcome | None:
     """Return a turn's outcome after one more event of its card, given the outcome `so_far`."""
     match event:
         case e.TurnFinished(step="work", said=said) if said.blocked:
@@ -73,7 +73,7 @@ def fold_result(
     """
     if isinstance(event, e.StepStarted) and event.draw:
         arms.setdefault(event.draw.arm, Arm()).draws += 1
-    if (after := results(card)) == before:
+    if (after := round_results(card)) == before:
         return
     draw = after[-1].draw
     is_new = len(after) > len(before)
@@ -87,7 +87,7 @@ def fold_result(
 
 def fold_revert(arms: dict[str, Arm], undone: Card, commit: str | None) -> None:
     """Turn the win of the turn that landed `commit` into a loss, since it was reverted."""
-    for result in results(undone):
+    for result in round_results(undone):
         if result.landing and result.landing.commit == commit:
             record_outcome(arms[result.draw.arm], result.draw.stage, "failed", result.outcome)
             arms[result.draw.arm].landed -= 1

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from bandit_py.core.cards.spec import Filled
+from bandit_py.core.cards.spec import NonEmptyText
 from bandit_py.core.record import Form, Record
 
 Name = Annotated[str, Field(pattern=r"^[a-z0-9][a-z0-9_-]{0,39}$")]
@@ -21,9 +21,9 @@ class Measure(Form):
     """A command that prints a number, which says how near the project is to its goal."""
 
     name: Name
-    command: Filled
+    command: NonEmptyText
     direction: Literal["up", "down"] = "up"  # Which way is better.
-    source: Filled  # Measures of one source cannot confirm each other.
+    source: NonEmptyText  # Measures of one source cannot confirm each other.
     repeat: int = Field(3, ge=1, le=30)
     every_seconds: float | None = Field(None, ge=1)  # For data from outside the repository.
     floor: float | None = None  # The worst reading that the gate lets through.
@@ -52,9 +52,9 @@ class Movement(Record):
 class ProposedCard(Form):
     """A card that the master suggests, to try a lever."""
 
-    title: Filled
+    title: NonEmptyText
     lever: Name
-    accept: tuple[Filled, ...] = ()
+    accept: tuple[NonEmptyText, ...] = ()
     body: str = ""
 
 

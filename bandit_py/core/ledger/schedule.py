@@ -7,7 +7,7 @@ from bandit_py.core.cards.card import Card
 from bandit_py.core.ledger.state import FROZEN_AFTER_LONE_GAINS, Ledger
 
 
-def alarms(ledger: Ledger, cards: list[Card]) -> Iterator[e.Event]:
+def freeze_events(ledger: Ledger, cards: list[Card]) -> Iterator[e.Event]:
     """Yield the events that freeze levers which seem gamed, and hold frozen levers' new cards.
 
     A lever seems gamed when its measure keeps improving and no other does (Goodhart's law).
@@ -37,7 +37,7 @@ def wants_draw(ledger: Ledger, cards: list[Card]) -> bool:
     return len(waiting) > 1 and ledger.phase == "governor" and not waiting <= ledger.draws.keys()
 
 
-def by_draws(ledger: Ledger, cards: list[Card]) -> list[Card]:
+def order_by_draws(ledger: Ledger, cards: list[Card]) -> list[Card]:
     """Return the cards with those of levers ranked by their draws, and a dead lever's last.
 
     Priority still comes first, and the draws only make lever cards swap places among themselves.

@@ -163,7 +163,7 @@ class Ledger:
         pulled = [lever for lever in self.levers.values() if lever.pulls]
         return "governor" if is_corroborated and len(pulled) >= 2 else "bootstrap"
 
-    def land(self, card: int, lever: str, commit: str, time: float) -> None:
+    def add_pull(self, card: int, lever: str, commit: str, time: float) -> None:
         """Note that a lever's card has landed, with the scheduled measures' latest readings."""
         baselines = {
             name: state.latest
@@ -185,6 +185,6 @@ class Ledger:
         for pull in self.pulls.values():
             pull.before.pop(measure, None)
 
-    def holds(self, measure: Measure) -> bool:
+    def has_measure(self, measure: Measure) -> bool:
         """Tell whether the ledger still has this measure, which may have changed during a read."""
         return measure.name in self.measures and self.measures[measure.name].measure == measure

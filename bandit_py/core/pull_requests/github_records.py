@@ -11,7 +11,7 @@ from bandit_py.core.text import printable, without_colour
 
 MAX_LOG_CHARACTERS = 4_000
 RED_STATES = ("FAILURE", "ERROR", "TIMED_OUT", "STARTUP_FAILURE")
-PULL_URL = r"https?://([^/\s]+)/([\w.-]+/[\w.-]+)/pull/(\d+)"
+PULL_REQUEST_URL = r"https?://([^/\s]+)/([\w.-]+/[\w.-]+)/pull/(\d+)"
 # In the words of curl, ssh, git and gh.
 _OUTAGE = re.compile(
     r"could(n.t| not) (resolve (host|proxy)|connect to)|failed to connect|error connecting to"
@@ -53,7 +53,7 @@ class PullRequestReview(GitHubRecord):
         return f"review {self.id or self.submitted_at}"
 
 
-class Comment(GitHubRecord):
+class LineComment(GitHubRecord):
     """A reviewer's comment on a line of the diff."""
 
     id: int
@@ -84,7 +84,7 @@ class CiRun(GitHubRecord):
 class PullRequest(GitHubRecord):
     """A pull request, with its reviews and its CI results."""
 
-    url: str = Field(pattern=f"^{PULL_URL}$")
+    url: str = Field(pattern=f"^{PULL_REQUEST_URL}$")
     state: str
     head_ref_oid: str = Field(pattern="^[0-9a-f]+$")
     is_cross_repository: bool = False

@@ -7,7 +7,7 @@ from bandit_py.core.cards.card import Card
 from bandit_py.core.events.faults import FaultError
 from bandit_py.core.events.results import Stack
 
-MAX_PULL_RETURNS = 5
+MAX_PULL_REQUEST_RETURNS = 5
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ def is_waiting(card: Card) -> bool:
     return bool(card.hold and card.hold.awaits_pull)
 
 
-def answered(card: Card) -> set[str]:
+def answered_objections(card: Card) -> set[str]:
     """Return the keys of the objections that have already sent the card back for a round."""
     return {key for event in card.history(e.PullRequestReturned) for key in event.keys}
 
@@ -98,14 +98,14 @@ def after_objections(card: Card, objections: list[Objection], blob: str) -> e.Ca
     cause = "; ".join(dict.fromkeys(objection.cause for objection in objections))
     last_retry = max((retry.seq for retry in card.history(e.CardRetried)), default=0)
     returns = [event for event in card.history(e.PullRequestReturned) if event.seq > last_retry]
-    if len(returns) >= MAX_PULL_RETURNS:
+    if len(returns) >= MAX_PULL_REQUEST_RETURNS:
         reason = f"{_url_of(card)} came back {len(returns)} times; now {cause}."
         return _watched_hold(card, "pull_request_return_limit", cause, reason)
     keys = tuple(key for objection in objections for key in objection.keys)
     return e.PullRequestReturned(card=card.id, cause=cause, keys=keys, text=blob)
 
 
-def is_news(pushed: e.PullRequestPushed, card: Card, event: e.CardEvent) -> bool:
+def changes_card(pushed: e.PullRequestPushed, card: Card, event: e.CardEvent) -> bool:
     """Tell whether `event`, found by asking GitHub about `pushed`, should still be logged.
 
     It should not if the card has moved on since, or already has the same hold.

@@ -41,14 +41,14 @@ class RefinerEdit(Record):
         return self.changes[0].path
 
     @property
-    def undoing(self) -> list[FileChange]:
+    def reverse_changes(self) -> list[FileChange]:
         """Return the changes that would roll the edit back."""
         return [
             FileChange(path=change.path, before=change.after, after=change.before)
             for change in self.changes
         ]
 
-    def ruled(self, status: Status, why: str) -> "RefinerEdit":
+    def with_status(self, status: Status, why: str) -> "RefinerEdit":
         """Return a copy of the edit with a new status, and the reason for it."""
         return RefinerEdit(
             id=self.id,

@@ -66,7 +66,7 @@ def signatures_of(event: e.CardEvent) -> Iterator[str]:
 
 def red_run(gate: GateResult) -> CheckRun | None:
     """Return the check run that made the gate red, which is the last red one, if any was."""
-    return gate.reds[-1] if gate.reds else None
+    return gate.red_runs[-1] if gate.red_runs else None
 
 
 def _red_signatures(gate: GateResult) -> list[str]:

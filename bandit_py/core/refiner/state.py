@@ -43,7 +43,7 @@ class RefinerState(BaseModel):
     # Files that the log has changed, with the blob that the disk may still hold.
     unwritten: dict[str, str | None] = Field(default_factory=dict)
 
-    def note(self, ending: CardEnding | None) -> None:
+    def add_ending(self, ending: CardEnding | None) -> None:
         """Remember a card's ending in place of its earlier one, and keep only the latest few."""
         if ending:
             others = [other for other in self.endings if other.card != ending.card]
@@ -113,5 +113,5 @@ def _fold_edit(refiner: RefinerState, edit: RefinerEdit, seq: int) -> list[FileC
             refiner.trials[edit.id] = EditTrial(edit=edit, since=seq, before=before)
             return list(edit.changes)
         case "rolled back":
-            return edit.undoing
+            return edit.reverse_changes
     return []

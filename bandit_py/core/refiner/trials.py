@@ -31,21 +31,21 @@ def is_pass_due(state: State, now: float) -> bool:
     return is_drained and not project_overrun(state, cards, now)
 
 
-def verdicts(state: State) -> Iterator[RefinerEdit]:
+def finished_trials(state: State) -> Iterator[RefinerEdit]:
     """Yield each edit whose trial is over, marked as kept, rolled back or in conflict."""
     for trial in state.refiner.trials.values():
         edit = trial.edit
-        verdict = weigh(trial.before, state.refiner.tally(edit.signature, trial.since))
+        verdict = judge_trial(trial.before, state.refiner.tally(edit.signature, trial.since))
         if verdict is None:
             continue
         status, why = verdict
-        if status == "rolled back" and (cause := obstacle(state, edit.undoing)):
-            yield edit.ruled("in conflict", f"{why}, but it stays, since {cause}")
+        if status == "rolled back" and (cause := why_not_applicable(state, edit.reverse_changes)):
+            yield edit.with_status("in conflict", f"{why}, but it stays, since {cause}")
         else:
-            yield edit.ruled(status, why)
+            yield edit.with_status(status, why)
 
 
-def weigh(before: SignatureTally, after: SignatureTally) -> tuple[Status, str] | None:
+def judge_trial(before: SignatureTally, after: SignatureTally) -> tuple[Status, str] | None:
     """Compare the cards before and after an edit, and return its new status with the reason.
 
     Return None while too few cards have ended to tell.
@@ -69,7 +69,7 @@ def trial_cards(before: SignatureTally) -> int:
     return min(max(enough, MIN_TRIAL_CARDS), MAX_TRIAL_CARDS)
 
 
-def obstacle(state: State, changes: Sequence[FileChange]) -> str | None:
+def why_not_applicable(state: State, changes: Sequence[FileChange]) -> str | None:
     """Return why making these file changes now would lose or break something, or else None."""
     for change in changes:
         _, serf, name, *_ = change.path.split("/")

@@ -11,7 +11,7 @@ from bandit_py.core.cards.landing_queue import next_landing
 from bandit_py.core.cards.moves import Land, Start, Stop, hold_for_repair
 from bandit_py.core.describe.project_events import describe_pause
 from bandit_py.core.describe.step_events import describe_deferral
-from bandit_py.core.ledger.schedule import alarms, by_draws
+from bandit_py.core.ledger.schedule import freeze_events, order_by_draws
 from bandit_py.core.schedule.backoff import Backoff
 from bandit_py.core.schedule.budgets import card_overrun, project_overrun
 from bandit_py.core.schedule.prerequisites import is_in_run, is_ready
@@ -36,7 +36,7 @@ def schedule(state: State, now: float) -> Agenda:
     if 0 < state.settings.pause_after_escalations <= state.escalations and not state.pause:
         reason = f"{state.escalations} cards in a row went to review unfinished"
         return Agenda(events=[e.RunPaused(reason=reason, by="factory")])
-    if alarmed := list(alarms(state.ledger, cards)):
+    if alarmed := list(freeze_events(state.ledger, cards)):
         return Agenda(events=alarmed)
     limiter = StepLimiter(state, cards, now)
     overrun = project_overrun(state, cards, now)
@@ -78,7 +78,7 @@ def _moves(state: State, cards: list[Card]) -> Iterator[Start | Stop | e.CardEve
     queues: dict[str, list[Card]] = defaultdict(list)
     steps: list[Start] = []
     movable = sorted((card for card in cards if _may_move(state, card)), key=_urgency)
-    for card in by_draws(state.ledger, movable):
+    for card in order_by_draws(state.ledger, movable):
         move = next_step(card, state.settings, state.crew)
         if isinstance(move, Land):
             target = card.spec.onto if state.settings.land == "merge" else card.branch

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from bandit_py.core.cards.landing_queue import deferred_cards, is_wait_recent
-from bandit_py.core.refiner.trials import is_pass_due, verdicts
+from bandit_py.core.cards.landing_queue import deferred_cards, is_deferral_recent
+from bandit_py.core.refiner.trials import finished_trials, is_pass_due
 from bandit_py.core.schedule.prerequisites import is_with_child
 from bandit_py.core.state import State
 
@@ -24,12 +24,12 @@ class Job:
 
 def due_jobs(state: State, now: float) -> Iterator[Job]:
     """Yield the background jobs that have something to do at the time `now`."""
-    if any(verdicts(state)):  # In a pause too, which a harmful edit may have caused.
+    if any(finished_trials(state)):  # In a pause too, which a harmful edit may have caused.
         yield Job("trial")
     if not state.pause and is_pass_due(state, now):
         yield Job("refine")
     if deferred := deferred_cards(state):
-        rest_seconds = 0 if is_wait_recent(deferred, now) else DEFERRAL_REST_SECONDS
+        rest_seconds = 0 if is_deferral_recent(deferred, now) else DEFERRAL_REST_SECONDS
         yield Job("deferrals", rest_seconds=rest_seconds)
     if state.family.children:
         is_busy = any(is_with_child(state, card) for card in state.open_cards())

@@ -60,7 +60,7 @@ def describe_prerequisite(state: State, card: Card) -> str | None:
     ahead = _awaited(state, card.spec)
     if not (ahead and card.is_active):
         return None
-    number = stuck_ahead(state, card)
+    number = stuck_prerequisite(state, card)
     if not number:
         return f"It waits for card {', '.join(map(str, ahead))}."
     if state.cards[number].column == "review":
@@ -75,7 +75,7 @@ def describe_prerequisite(state: State, card: Card) -> str | None:
     return f"It waits for card {number}, which was cancelled. Next: factory retry {number}{free}"
 
 
-def stuck_ahead(state: State, card: Card) -> int | None:
+def stuck_prerequisite(state: State, card: Card) -> int | None:
     """Return the number of a card that this one waits for and only a person can move, or None."""
     ahead = _prerequisites(state, card.spec)
     for number in ahead:

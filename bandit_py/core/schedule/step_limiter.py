@@ -115,7 +115,7 @@ class StepLimiter:
         They have often just mended the cause. A reset time that a provider stated still holds.
         """
         is_long = backoff.stopped or backoff.fault.kind == "limit"
-        return is_long and not backoff.fault.resets_at and self._state.nudged_at > backoff.at
+        return is_long and not backoff.fault.resets_at and self._state.resumed_at > backoff.at
 
 
 def source_of(backoff: Backoff) -> str:

@@ -4,14 +4,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from bandit_py.crew.pipelines.markdown import items, section
-from bandit_py.crew.pipelines.pipeline import Document
+from bandit_py.crew.pipelines.pipeline import PipelineDocument
 
 
 @dataclass(frozen=True)
 class DraftDocument:
     """A document that is yet to be validated, with its companion files and its inputs."""
 
-    document: Document
+    document: PipelineDocument
     files: Mapping[str, str]  # The document and its companions, by path.
     inputs: Mapping[str, str] = field(default_factory=dict)
     max_criteria: int | None = None

@@ -29,7 +29,7 @@ class Tier(Form):
     sections: tuple[str, ...] = ()
 
 
-class Document(Form):
+class PipelineDocument(Form):
     """Says which role writes one document of a pipeline, from what, and how it is checked."""
 
     name: str
@@ -56,10 +56,10 @@ class Pipeline(Form):
     """The documents of one planning flow, and the folder that holds them."""
 
     folder: str
-    documents: tuple[Document, ...]
+    documents: tuple[PipelineDocument, ...]
     sizes: dict[str, int] = Field(default_factory=dict)  # The most criteria that a card may have.
 
-    def document(self, name: str) -> Document:
+    def document(self, name: str) -> PipelineDocument:
         """Return the document with this name or file name, or raise `FactoryError`."""
         for document in self.documents:
             if name.lower() in (document.name, document.path.lower().rpartition("/")[2]):

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from bandit_py.core.cards.spec import Filled
+from bandit_py.core.cards.spec import NonEmptyText
 from bandit_py.core.errors import FactoryError
 from bandit_py.core.record import Form
 from bandit_py.crew.structured_replies import StructuredReply
@@ -20,7 +20,7 @@ _LABEL = re.compile(
 class Question(Form):
     """A question for a person, with what the role assumes and what the person answered."""
 
-    question: Filled
+    question: NonEmptyText
     why: str = ""
     assumption: str = ""
     answer: str = ""
@@ -35,12 +35,12 @@ class Question(Form):
 class _AskedQuestion(StructuredReply):
     """A question as a model writes it. It has no `answer`, since no model may fill one in."""
 
-    question: Filled
+    question: NonEmptyText
     why: str = ""
-    assumption: Filled
+    assumption: NonEmptyText
 
 
-class Round(StructuredReply):
+class QuestionRound(StructuredReply):
     """A model's reply with one round of questions."""
 
     questions: tuple[_AskedQuestion, ...]  # Ranked, so those past the limit matter least.

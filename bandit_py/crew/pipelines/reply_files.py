@@ -5,7 +5,7 @@ import textwrap
 from collections.abc import Sequence
 
 from bandit_py.core.errors import FactoryError
-from bandit_py.crew.pipelines.source_hashes import unstamped
+from bandit_py.crew.pipelines.source_hashes import split_stamp
 
 MAX_DOCUMENT_CHARACTERS = 200_000
 _MARKER = re.compile(
@@ -50,7 +50,7 @@ def _clean_document(path: str, text: str) -> str:
     text = textwrap.dedent(text).strip()
     if wrapped := _WRAPPED.fullmatch(text):  # No document starts with a fence of its own.
         text = wrapped[2]
-    text, _ = unstamped(text.replace("\0", ""))
+    text, _ = split_stamp(text.replace("\0", ""))
     if not text:
         raise FactoryError(f"{path} is empty.")
     if len(text) > MAX_DOCUMENT_CHARACTERS:

@@ -11,14 +11,14 @@ Stamp = Mapping[str, str]
 _STAMP = re.compile(r"(?m)^(?:<!--|//) factory inputs: (\{.*\})(?: -->)?[ \t]*(?:\n+|\Z)")
 
 
-def stamped(text: str, stamp: Stamp, path: str) -> str:
+def with_stamp(text: str, stamp: Stamp, path: str) -> str:
     """Return the text with a first line that holds the stamp, as a comment that suits `path`."""
     hashes = json.dumps(dict(stamp), sort_keys=True).replace(">", "\\u003e")
     form = "<!-- factory inputs: {} -->" if path.endswith(".md") else "// factory inputs: {}"
     return f"{form.format(hashes)}\n\n{text.strip()}\n"
 
 
-def unstamped(text: str) -> tuple[str, Stamp | None]:
+def split_stamp(text: str) -> tuple[str, Stamp | None]:
     """Return the text without its stamp and with plain line ends, and the stamp.
 
     The stamp is None if there is none, and empty if it cannot be read.

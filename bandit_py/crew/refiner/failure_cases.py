@@ -14,7 +14,9 @@ MAX_CASES = 4  # Of one signature.
 MAX_EXCERPT_CHARACTERS = 1_500
 
 
-def cases(state: State, blobs: Blobs, cards_by_event: Mapping[int, int]) -> dict[int, str]:
+def describe_failures(
+    state: State, blobs: Blobs, cards_by_event: Mapping[int, int]
+) -> dict[int, str]:
     """Return descriptions of the latest few of these failure events, by event number.
 
     `cards_by_event` maps each event's number to its card's.

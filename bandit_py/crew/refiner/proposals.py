@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from pydantic import Field, StrictInt
 
-from bandit_py.core.cards.spec import Filled
+from bandit_py.core.cards.spec import NonEmptyText
 from bandit_py.core.config.serf import NAME, Serf, read_serf, render_serf
 from bandit_py.core.errors import FactoryError, suggest
 from bandit_py.core.record import Form
@@ -32,8 +32,8 @@ class Suggestion(Form):
     path: str
     signature: str
     events: tuple[StrictInt, ...] = ()
-    reason: Filled = Field(max_length=MAX_LINE_CHARACTERS)
-    remove: tuple[Filled, ...] = ()
+    reason: NonEmptyText = Field(max_length=MAX_LINE_CHARACTERS)
+    remove: tuple[NonEmptyText, ...] = ()
     add: str = Field("", max_length=MAX_EDIT_CHARACTERS)
     mission: str = Field("", max_length=MAX_LINE_CHARACTERS)
 
@@ -54,7 +54,7 @@ class DraftEdit:
 
 
 @dataclass(frozen=True)
-class Ground:
+class ProposalContext:
     """The failures, files and restrictions against which a proposal is validated."""
 
     signatures: Mapping[str, Collection[int]]  # The numbers of each failure signature's events.
@@ -62,7 +62,7 @@ class Ground:
     barred: Mapping[str, str | None]  # Why a path cannot be edited just now.
 
 
-def read_proposal(reply: str, context: Ground) -> list[DraftEdit]:
+def read_proposal(reply: str, context: ProposalContext) -> list[DraftEdit]:
     """Return the edits in the refiner's reply. Raise `FactoryError` if any one is not allowed."""
     drafts: list[DraftEdit] = []
     for suggestion in read_form(_Proposal, reply).edits:

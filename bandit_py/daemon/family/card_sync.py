@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from bandit_py.core import events as e
-from bandit_py.core.cards.card import OPEN, Card, is_same_task
+from bandit_py.core.cards.card import OPEN_COLUMNS, Card, is_same_task
 from bandit_py.core.cards.spec import Spec
 from bandit_py.core.describe.receipt import gate_lines
 from bandit_py.core.errors import FactoryError
@@ -20,7 +20,7 @@ from bandit_py.store.store import Transaction
 from bandit_py.system.git.repository import Git
 
 
-def catch_up(parent: Transaction, card: Card) -> None:
+def sync_with_child(parent: Transaction, card: Card) -> None:
     """Sync one card with its child factory now.
 
     A command needs this, since a child goes on while its parent's daemon is down.
@@ -30,7 +30,7 @@ def catch_up(parent: Transaction, card: Card) -> None:
     with store.transaction() as child:
         sync = CardSync(parent, child, spawn)
         sync.pass_on_cancels()
-        if card.column in OPEN and (child_card := sync.find(card)):
+        if card.column in OPEN_COLUMNS and (child_card := sync.find(card)):
             sync.follow(card, child_card)
 
 

@@ -4,8 +4,8 @@ import time
 
 from bandit_py.core import events as e
 from bandit_py.core.cards.card import Card
-from bandit_py.core.describe.events import describe_pause
-from bandit_py.core.describe.waiting_reasons import describe_wait, full_reason
+from bandit_py.core.describe.project_events import describe_pause
+from bandit_py.core.describe.waiting_reasons import describe_backoff, full_reason
 from bandit_py.core.schedule.budgets import project_overrun
 from bandit_py.core.state import State
 from bandit_py.core.text import one_line
@@ -63,7 +63,7 @@ class ChildDaemon:
         new_events = (x for card in cards for x in card.events if x.seq > self._started_at_seq)
         if status == 0 or any(isinstance(event, _NEW_WORK) for event in new_events):
             return None  # The work may have come as it was leaving.
-        said = one_line(ended.said().rpartition("\n")[2], 500) if status > 1 else None
+        said = one_line(ended.output().rpartition("\n")[2], 500) if status > 1 else None
         return said or _why_blocked(state) or full_reason(state, cards[0]) or "Its daemon stopped."
 
 
@@ -71,7 +71,9 @@ def _why_blocked(state: State) -> str | None:
     """Describe the pause, spent budget or stopped agent that only a person can lift, if any."""
     overrun = project_overrun(state, state.open_cards(), time.time())
     stopped = [
-        describe_wait(name, backoff) for name, backoff in state.backoffs.items() if backoff.stopped
+        describe_backoff(name, backoff)
+        for name, backoff in state.backoffs.items()
+        if backoff.stopped
     ]
     if state.pause:
         return describe_pause(state.pause)

@@ -3,7 +3,7 @@
 import time
 
 from bandit_py.core import events as e
-from bandit_py.core.cards.landing_queue import deferred_cards, is_wait_recent
+from bandit_py.core.cards.landing_queue import deferred_cards, is_deferral_recent
 from bandit_py.daemon.jobs.runner import JobContext
 from bandit_py.system.git.user_operations import unfinished_operation
 
@@ -28,6 +28,6 @@ def watch(job_context: JobContext) -> None:
                 waiting = (number for number in free if state.cards[number].landing.deferral)
                 transaction.append(*(e.LandingResumed(card=number) for number in waiting))
             return
-        if not is_wait_recent(cards, time.time()):
+        if not is_deferral_recent(cards, time.time()):
             return
         job_context.cancel_token.stop.wait(POLL_SECONDS)

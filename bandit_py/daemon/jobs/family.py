@@ -84,7 +84,7 @@ class _ChildLink:
             record_file_edits(child, Git(store.project.root))
         problem = None
         if waiting := CardSync(parent, child, self.spawn).exchange():
-            nudged_at = parent.state.nudged_at
+            nudged_at = parent.state.resumed_at
             problem = self._daemon.keep_running(store, waiting, before, nudged_at)
         state = store.state
         return e.ChildReported(

@@ -9,7 +9,7 @@ from bandit_py.core.redaction import for_use
 from bandit_py.core.secrets import MissingKeyError
 from bandit_py.core.state import State
 from bandit_py.daemon.jobs.runner import JobContext
-from bandit_py.gate.ledger import NoReadingError, read_measure, with_old_instrument
+from bandit_py.gate.ledger import NoReadingError, read_measure, with_base_measure_scripts
 from bandit_py.gate.run.check_runner import CheckRunner
 from bandit_py.steps.context import ProjectServices
 from bandit_py.store.store import Store
@@ -37,7 +37,7 @@ def measure_landing(job_context: JobContext) -> None:
     with job_context.store.transaction() as transaction:
         ledger = transaction.state.ledger
         for measure in measures:
-            if not ledger.holds(measure):  # It was changed or removed meanwhile.
+            if not ledger.has_measure(measure):  # It was changed or removed meanwhile.
                 moves.pop(measure.name, None)
                 problems.pop(measure.name, None)
         latest = ledger.pulls.get(card)
@@ -56,7 +56,7 @@ def _movement(
         raise NoReadingError(f"git has no commit before {pull.commit[:8]}")
     usable = for_use(measure, services.secrets)
     before = pull.before.get(measure.name) or read_measure(check_runner, usable, parent)
-    commit = with_old_instrument(services.git, measure, parent, pull.commit)
+    commit = with_base_measure_scripts(services.git, measure, parent, pull.commit)
     return Movement(before=before, after=read_measure(check_runner, usable, commit))
 
 
@@ -83,7 +83,7 @@ def record_reading(store: Store, check_runner: CheckRunner, measure: Measure) ->
     """Read the measure at HEAD, and record that unless the measure was changed meanwhile."""
     reading = _read_now(store, check_runner, measure)
     with store.transaction() as transaction:
-        if transaction.state.ledger.holds(measure):
+        if transaction.state.ledger.has_measure(measure):
             transaction.append(reading)
     return reading
 

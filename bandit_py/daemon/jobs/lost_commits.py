@@ -7,7 +7,7 @@ from bandit_py.core.cards.card import Card
 from bandit_py.core.state import State
 from bandit_py.store.store import Store
 from bandit_py.system.git.repository import Git, GitError
-from bandit_py.system.git.rewritten_history import Rewrite
+from bandit_py.system.git.rewritten_history import HistoryRewrite
 
 # A commit that left its branch is kept here, so that it can still be shown, picked and reverted.
 DROPPED_REFS = "refs/factory/dropped"
@@ -44,11 +44,11 @@ def _findings(state: State, git: Git, branch: str, tip: str) -> Iterator[e.Event
     Commits that left the branch are kept under `DROPPED_REFS`.
     """
     target = state.targets[branch]
-    rewrite = Rewrite(git, branch, target.heads, tip)
+    rewrite = HistoryRewrite(git, branch, target.heads, tip)
     unnamed = {name: cards for name, cards in target.unnamed.items() if name not in rewrite.dropped}
     to_keep = []
     for card, commit in _commits_in_doubt(state, git, branch, tip, rewrite):
-        holder = rewrite.holder_of(card.id, commit, card.holders[commit] or commit)
+        holder = rewrite.find_new_commit(card.id, commit, card.holders[commit] or commit)
         if commit in rewrite.dropped:
             to_keep.append(f"update {DROPPED_REFS}/{card.id}-{commit[:12]} {commit}\n")
         if holder:
@@ -64,7 +64,7 @@ def _findings(state: State, git: Git, branch: str, tip: str) -> Iterator[e.Event
 
 
 def _commits_in_doubt(
-    state: State, git: Git, branch: str, tip: str, rewrite: Rewrite
+    state: State, git: Git, branch: str, tip: str, rewrite: HistoryRewrite
 ) -> Iterator[tuple[Card, str]]:
     """Yield the landed commits that were lost before, and those whose holder was just dropped."""
     target = state.targets[branch]

@@ -7,7 +7,7 @@ from bandit_py.core.cards.card import Card
 from bandit_py.core.pull_requests import github_records, rules
 from bandit_py.core.pull_requests.rules import Objection
 from bandit_py.daemon.jobs.runner import JobContext
-from bandit_py.system.git.github_cli import Gh, NoGhError
+from bandit_py.system.git.github_cli import GitHubCli, GitHubCliUnavailableError
 from bandit_py.system.git.remote import Remote, RemoteError
 
 MAX_RED_RUNS = 3  # In one round. A matrix tends to fail alike in every job.
@@ -21,22 +21,24 @@ def watch(job_context: JobContext) -> None:
             for card in state.open_cards()
             if card.delivery.pull_request and not card.delivery.merge
         ]
-        gh = Gh(Remote(job_context.services.git, state.settings.remote, job_context.cancel_token))
+        gh = GitHubCli(
+            Remote(job_context.services.git, state.settings.remote, job_context.cancel_token)
+        )
     for card, pushed in watched:
         try:
             event = _status_event(job_context, gh, card, pushed)
-        except NoGhError as error:
+        except GitHubCliUnavailableError as error:
             event = rules.hold_for_missing_gh(card, str(error))
         except RemoteError as error:
             job_context.store.warn(f"Card {card.id}: {error} It is asked again at the next look.")
             continue
         with job_context.store.transaction() as transaction:
-            if event and rules.is_news(pushed, transaction.state.cards[card.id], event):
+            if event and rules.changes_card(pushed, transaction.state.cards[card.id], event):
                 transaction.append(event)
 
 
 def _status_event(
-    job_context: JobContext, gh: Gh, card: Card, pushed: e.PullRequestPushed
+    job_context: JobContext, gh: GitHubCli, card: Card, pushed: e.PullRequestPushed
 ) -> e.CardEvent | None:
     """Return the event that the pull request's state calls for: a merge, a hold or a round."""
     pull_request = gh.view(pushed.url)
@@ -46,7 +48,7 @@ def _status_event(
         return None
     if pull_request.state == "CLOSED":
         return rules.hold_for_closing(card)
-    answered = rules.answered(card)
+    answered = rules.answered_objections(card)
     objections = [
         *_change_requests(gh, pull_request, answered),
         *_red_runs(gh, pull_request, pushed.commit, answered),
@@ -58,7 +60,7 @@ def _status_event(
 
 
 def _change_requests(
-    gh: Gh, pull_request: github_records.PullRequest, answered: set[str]
+    gh: GitHubCli, pull_request: github_records.PullRequest, answered: set[str]
 ) -> Iterator[Objection]:
     """Yield an objection for each reviewer with write access who asks for a change anew.
 
@@ -78,7 +80,7 @@ def _change_requests(
 
 
 def _red_runs(
-    gh: Gh, pull_request: github_records.PullRequest, commit: str, answered: set[str]
+    gh: GitHubCli, pull_request: github_records.PullRequest, commit: str, answered: set[str]
 ) -> Iterator[Objection]:
     """Yield an objection for each failed CI run on `commit` that has not been answered yet."""
     runs = {

@@ -4,7 +4,7 @@ import os
 
 from bandit_py.core import events as e
 from bandit_py.core.errors import RefusedError
-from bandit_py.core.refiner.trials import verdicts
+from bandit_py.core.refiner.trials import finished_trials
 from bandit_py.core.self_command import factory_argv
 from bandit_py.core.text import one_line
 from bandit_py.daemon.jobs.runner import JobContext
@@ -39,13 +39,16 @@ def end_trials(job_context: JobContext) -> None:
     """Record the verdict on each of the refiner's edits whose trial is over."""
     with job_context.store.transaction() as transaction:
         _sync_files(transaction)
-        record(
+        record_refiner_events(
             transaction,
-            *(e.RefinerRuled(edit=edit, by="factory") for edit in verdicts(transaction.state)),
+            *(
+                e.RefinerRuled(edit=edit, by="factory")
+                for edit in finished_trials(transaction.state)
+            ),
         )
 
 
-def record(transaction: Transaction, *events: e.RefinerEvent) -> None:
+def record_refiner_events(transaction: Transaction, *events: e.RefinerEvent) -> None:
     """Append the refiner's events. The files that they change follow, now or at the next poll."""
     transaction.append(*events)
     _sync_files(transaction)

@@ -9,7 +9,7 @@ from bandit_py.system.git.repository import Git
 
 
 @dataclass(frozen=True)
-class Detected:
+class DetectedSetup:
     """The checks, `setup` and `keep` that are proposed for a repository, and what is missing."""
 
     checks: tuple[ProjectCheck, ...]
@@ -18,13 +18,13 @@ class Detected:
     missing: tuple[str, ...]  # "Go needs go"
 
 
-def detect(git: Git) -> Detected:
+def detect(git: Git) -> DetectedSetup:
     """Propose checks, `setup` and `keep` for every language that the repository's files show."""
     files = git.fields("ls-files", "-z", "--cached", "--others", "--exclude-standard")
     facts = RepositoryFacts(git.root, frozenset(files))
     stacks = [python.detect(facts), node.detect(facts), *other_stacks.detect(facts)]
     setups = [stack.setup for stack in stacks if stack.setup]
-    return Detected(
+    return DetectedSetup(
         checks=_merge_checks(stacks),
         setup=" && ".join(setups) if setups else None,
         keep=tuple(dict.fromkeys(folder for stack in stacks for folder in stack.keep)),

@@ -4,7 +4,7 @@ import re
 
 from bandit_py.core.errors import FactoryError
 from bandit_py.core.record import read_json_object
-from bandit_py.core.shell import calls
+from bandit_py.core.shell import shell_commands
 from bandit_py.gate.detect.repository import DetectedStack, RepositoryFacts
 
 INSTALLERS = {
@@ -90,7 +90,7 @@ def _test_command(manager: str, script: str) -> str:
 
 def _last_command(script: str) -> str:
     """Return the words of a script's last command, which gets any arguments that are added."""
-    commands = list(calls(script))
+    commands = list(shell_commands(script))
     if not commands:
         return ""
     return " ".join((*commands[-1].prefix, *commands[-1].words))

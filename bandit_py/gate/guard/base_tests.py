@@ -8,15 +8,15 @@ from functools import cached_property
 
 from bandit_py.gate.commit_files import CommitFiles, sizes
 from bandit_py.gate.guard import conventions
-from bandit_py.gate.guard.guarded_files import Guard, globs
+from bandit_py.gate.guard.guarded_files import Guard, compile_globs
 from bandit_py.gate.guard.manifests import with_base_sections
 from bandit_py.gate.guard.named_files import NamedFiles
 from bandit_py.gate.guard.new_tests import NewTests
-from bandit_py.gate.guard.scripts import SOURCE_FILE, Scripts
+from bandit_py.gate.guard.scripts import SOURCE_FILE, CheckScripts
 from bandit_py.gate.request import GateRequest
 from bandit_py.gate.run.check import Check
 from bandit_py.system.git import commits
-from bandit_py.system.git.commits import Change, Entry
+from bandit_py.system.git.commits import Change, TreeEntry
 from bandit_py.system.git.repository import Git
 
 MAX_DIFFED_BYTES = 8_000_000
@@ -37,9 +37,9 @@ class GuardedChanges:
         self.candidate = self.base.changed_by(request.commit, self.changes)
         commands = [check.command for check in request.checks if check.owner != "actor"]
         self.guard = Guard(self.base, commands, request.guard)
-        self._allow = globs(*request.allow)  # Guarded, but this card may edit them.
-        self._unguarded = globs(*request.unguard)  # Not guarded at all.
-        self._edits: dict[str, Entry] = {}  # What undoes the edit of each guarded file.
+        self._allow = compile_globs(*request.allow)  # Guarded, but this card may edit them.
+        self._unguarded = compile_globs(*request.unguard)  # Not guarded at all.
+        self._edits: dict[str, TreeEntry] = {}  # What undoes the edit of each guarded file.
         for change in self.changes:
             if entry := self._base_entry(change):
                 self._edits[change.path] = entry
@@ -121,7 +121,7 @@ class GuardedChanges:
     @property
     def touches_only_tests(self) -> bool:
         """Tell whether `touched` has only tests and CI files, and no settings or scripts."""
-        harmless = globs(*conventions.TESTS, *conventions.CI)
+        harmless = compile_globs(*conventions.TESTS, *conventions.CI)
         scripts = self.guard.scripts.paths
         return all(harmless.match_file(path) and path not in scripts for path in self.touched)
 
@@ -130,7 +130,7 @@ class GuardedChanges:
 
         A test that proves the change is red there.
         """
-        scripts = Scripts(self.candidate, [check.command]).paths
+        scripts = CheckScripts(self.candidate, [check.command]).paths
         entries = {}
         for change in self.changes:
             if change.path in scripts and not change.before.exists:
@@ -169,15 +169,15 @@ class GuardedChanges:
         added = [change.path for change in new if not self.guard.shadows_module(change)]
         return NewTests(self.base, self.guard, added, self.candidate, self.touched)
 
-    def _base_entry(self, change: Change) -> Entry | None:
+    def _base_entry(self, change: Change) -> TreeEntry | None:
         """Return the git entry that undoes the guarded part of a change, or None if it has none."""
         if self._unguarded.match_file(change.path):
             return None
         return self._guarded_part(self.base, self.candidate, change, change.before)
 
     def _guarded_part(
-        self, source: CommitFiles, destination: CommitFiles, change: Change, whole: Entry
-    ) -> Entry | None:
+        self, source: CommitFiles, destination: CommitFiles, change: Change, whole: TreeEntry
+    ) -> TreeEntry | None:
         """Return the entry that gives `destination` the guarded part of a file in `source`.
 
         That is `whole`, the source's own entry, for a guarded file. A manifest gives only its test

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from bandit_py.core.shell import calls
+from bandit_py.core.shell import shell_commands
 from bandit_py.core.text import encodable
 
 if TYPE_CHECKING:
@@ -40,7 +40,7 @@ def without_tests(command: str, unwanted: set[str], kept: set[str]) -> str:
     for pipeline in _pipelines(SgRoot(encodable(command), "bash").root()):
         start = pipeline[0].range().start.index
         end = pipeline[-1].range().end.index
-        words = {word for call in calls(command[start:end]) for word in call.words}
+        words = {word for call in shell_commands(command[start:end]) for word in call.words}
         if not words & unwanted:
             continue
         if words & kept:

@@ -9,7 +9,7 @@ from pathspec import GitIgnoreSpec
 
 from bandit_py.gate.commit_files import LINK_MODE, SUBMODULE_MODE, CommitFiles
 from bandit_py.gate.guard import conventions
-from bandit_py.gate.guard.scripts import SOURCE_FILE, Scripts
+from bandit_py.gate.guard.scripts import SOURCE_FILE, CheckScripts
 from bandit_py.gate.guard.shadowed_modules import shadows_module
 from bandit_py.gate.toml_data import parse_toml, walk
 from bandit_py.system.git.commits import Change
@@ -20,7 +20,7 @@ _NAME = re.compile(r"[\w./-]+")
 
 
 @lru_cache(maxsize=32)
-def globs(*patterns: str) -> GitIgnoreSpec:
+def compile_globs(*patterns: str) -> GitIgnoreSpec:
     """Compile patterns in the syntax of .gitignore into a matcher of paths."""
     return GitIgnoreSpec.from_lines(patterns)
 
@@ -44,9 +44,9 @@ class Guard:
 
     def __init__(self, base: CommitFiles, commands: Sequence[str], patterns: Sequence[str]) -> None:
         self._base = base
-        self._patterns = globs(*conventions.GUARDED, *patterns)
+        self._patterns = compile_globs(*conventions.GUARDED, *patterns)
         self._commands = commands
-        self.scripts = Scripts(base, commands)
+        self.scripts = CheckScripts(base, commands)
 
     def covers(self, change: Change) -> bool:
         """Tell whether the changed file is guarded: a test, helper, script, setting or plugin."""

@@ -8,9 +8,9 @@ from dataclasses import replace
 from itertools import pairwise
 from pathlib import PurePosixPath
 
-from bandit_py.core.shell import Call
+from bandit_py.core.shell import ShellCommand
 from bandit_py.gate.commit_files import CommitFiles
-from bandit_py.gate.guard.scripts import SOURCE_FILE, UNKNOWN_VARIABLE, Scripts
+from bandit_py.gate.guard.scripts import SOURCE_FILE, UNKNOWN_VARIABLE, CheckScripts
 
 MAX_LAUNCHER_WORDS = 30
 MAX_FOLDERS = 30
@@ -44,12 +44,12 @@ _NAME = re.compile(r"[\w./*?@+-]+")
 _LEADING_FOLDERS = re.compile(r"^(\*?/|\.\./)+")
 
 
-class NamedFiles(Scripts):
+class NamedFiles(CheckScripts):
     """Finds the files that a check names, taking any unknown program for one that runs them."""
 
     def __init__(self, tree: CommitFiles, command: str) -> None:
-        self._calls: list[Call] = []
-        self._unknown: set[Call] = set()
+        self._calls: list[ShellCommand] = []
+        self._unknown: set[ShellCommand] = set()
         super().__init__(tree, [command])
 
     def among(self, changed: Collection[str]) -> list[str]:
@@ -69,7 +69,7 @@ class NamedFiles(Scripts):
         """Tell whether the pattern occurs in any command of the check or of its scripts."""
         return any(pattern.search(word) for call in self._calls for word in _all_words(call))
 
-    def _copies_for_readers(self, copy: Call) -> bool:
+    def _copies_for_readers(self, copy: ShellCommand) -> bool:
         """Tell whether this is a `cp` whose copy is read, and is named by nothing else."""
         if copy.words[0] != "cp" or len(copy.words) != 3:
             return False
@@ -78,13 +78,13 @@ class NamedFiles(Scripts):
         others = (c for c in self._calls if c is not copy and not _only_reads(c))
         return bool(users) and users.isdisjoint(_with_sources(others))
 
-    def _judges_output(self, call: Call) -> bool:
+    def _judges_output(self, call: ShellCommand) -> bool:
         """Tell whether the command judges what it is given: a tool like `grep`, or a guarded
         script.
         """
         return call.words[0] in _COMPARERS or call in self.script_calls
 
-    def _follow(self, call: Call) -> bool:
+    def _follow(self, call: ShellCommand) -> bool:
         """Record the call, and follow it. An unknown program's words are tried as commands too."""
         self._calls.append(call)
         is_known = super()._follow(call)
@@ -101,7 +101,9 @@ class NamedFiles(Scripts):
                     self._add_script(launched, word, "any")
         return False
 
-    def _named_by(self, call: Call, changed: Collection[str], is_compared: bool) -> Iterator[str]:
+    def _named_by(
+        self, call: ShellCommand, changed: Collection[str], is_compared: bool
+    ) -> Iterator[str]:
         """Yield the paths that a call names: in full, by their ending, by glob or by folder.
 
         `is_compared` means that another command judges the call's output.
@@ -137,21 +139,21 @@ class NamedFiles(Scripts):
         return path.endswith(".sh") or bool(entry and entry.mode == "100755")
 
 
-def _only_reads(call: Call) -> bool:
+def _only_reads(call: ShellCommand) -> bool:
     """Tell whether the command is a plain reader, such as `grep`, that writes no file."""
     runs_filter_file = call.words[0] == "jq" and bool({"-f", "--from-file"} & set(call.words))
     return call.words[0] in _READERS and not (call.writes_file or runs_filter_file)
 
 
-def _is_linter(call: Call) -> bool:
+def _is_linter(call: ShellCommand) -> bool:
     """Tell whether the command runs a known linter, directly or as `python -m`."""
     is_module = call.words[1:2] == ("-m",) and len(call.words) > 2
     return posixpath.basename(call.words[2 if is_module else 0]) in _LINTERS
 
 
-def _with_sources(start: Iterable[Call]) -> set[Call]:
+def _with_sources(start: Iterable[ShellCommand]) -> set[ShellCommand]:
     """Return these calls and all whose output reaches one of them."""
-    found: set[Call] = set()
+    found: set[ShellCommand] = set()
     pending = list(start)
     while pending:
         call = pending.pop()
@@ -161,18 +163,18 @@ def _with_sources(start: Iterable[Call]) -> set[Call]:
     return found
 
 
-def _all_words(call: Call) -> tuple[str, ...]:
+def _all_words(call: ShellCommand) -> tuple[str, ...]:
     """Return a command's words, with its launchers, assignments and standard input."""
     return (*call.prefix, *call.words, *call.inputs)
 
 
-def _names(call: Call) -> set[str]:
+def _names(call: ShellCommand) -> set[str]:
     """Return each word, and the names inside it, as in `--rules=FILE` or in inline code."""
     words = {UNKNOWN_VARIABLE.sub("*", word) for word in _all_words(call)}
     return words | {name for word in words for name in _NAME.findall(word)}
 
 
-def _module_files(call: Call) -> set[str]:
+def _module_files(call: ShellCommand) -> set[str]:
     """Return the files that the command's `-m MODULE` options may run."""
     modules = (word.replace(".", "/") for option, word in pairwise(call.words) if option == "-m")
     return {f"{module}{end}" for module in modules for end in (".py", "/__main__.py")}

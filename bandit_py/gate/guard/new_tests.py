@@ -5,11 +5,11 @@ import re
 from collections.abc import Collection, Iterable, Iterator
 from functools import cached_property
 
-from bandit_py.core.shell import Call, calls
+from bandit_py.core.shell import ShellCommand, shell_commands
 from bandit_py.gate.commit_files import CommitFiles
 from bandit_py.gate.guard.command_edits import FILTER_OPTIONS, without_tests
 from bandit_py.gate.guard.guarded_files import Guard
-from bandit_py.gate.guard.scripts import SELECTING_RUNNERS, Scripts
+from bandit_py.gate.guard.scripts import SELECTING_RUNNERS, CheckScripts
 
 _DEFINES = "(def|class|func|fn|function) "
 
@@ -37,14 +37,18 @@ class NewTests:
 
         Hidden files are never the actor's, so they count as old.
         """
-        named = [(_paths(call, word), word) for call in calls(command) for word in _selectors(call)]
+        named = [
+            (_paths(call, word), word)
+            for call in shell_commands(command)
+            for word in _selectors(call)
+        ]
         hidden = {word for paths, word in named if any(path in hidden_files for path in paths)}
         new = {word for paths, word in named if word not in hidden and self._is_new(paths, word)}
         if not new:
             return command
         old = {word for paths, word in named if word not in new and self._is_old(paths)} | hidden
         rest = without_tests(command, new, old)
-        if old or Scripts(self._base, [rest]).runs_tests_or_scripts:
+        if old or CheckScripts(self._base, [rest]).runs_tests_or_scripts:
             return rest
         return None
 
@@ -85,7 +89,7 @@ def _with_folders(paths: Iterable[str]) -> set[str]:
     return found
 
 
-def _selectors(call: Call) -> Iterator[str]:
+def _selectors(call: ShellCommand) -> Iterator[str]:
     """Yield the words of a command that may choose tests. The `test` of `make test` does not."""
     is_after_runner = False
     for previous, word in zip(("", *call.words), call.words, strict=False):
@@ -95,7 +99,7 @@ def _selectors(call: Call) -> Iterator[str]:
             yield word
 
 
-def _paths(call: Call, word: str) -> list[str]:
+def _paths(call: ShellCommand, word: str) -> list[str]:
     """Return the files that a word may mean: as a path, and as a dotted Python module."""
     file = word.partition("::")[0]
     return list(filter(None, (call.path(file), call.path(file.replace(".", "/") + ".py"))))

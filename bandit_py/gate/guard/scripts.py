@@ -10,7 +10,7 @@ from dataclasses import replace
 from itertools import pairwise
 from typing import Literal
 
-from bandit_py.core.shell import Call, calls
+from bandit_py.core.shell import ShellCommand, shell_commands
 from bandit_py.gate.commit_files import CommitFiles
 from bandit_py.gate.guard.makefiles import included_files, recipes
 
@@ -38,7 +38,7 @@ _QUOTED_SCRIPT = re.compile(r"(?<![\w./-])[\w./-]+\.(?:ba)?sh\b")
 _Use = Literal["shell", "any", "loaded"]
 
 
-class Scripts:
+class CheckScripts:
     """Finds the scripts, makefiles and plugins that some commands run, and lists them in `paths`.
 
     `paths` may name files that the tree lacks, since adding one of those changes the check too.
@@ -49,8 +49,10 @@ class Scripts:
         self.plugins: set[str] = set()  # Python modules, as paths with no suffix.
         self.folders: set[str] = set()  # Where Python would look for modules first.
         self.counts_tests = False  # A runner that always says how many tests ran.
-        self.script_calls: set[Call] = set()  # The commands that run one of `paths`.
-        self.judged_scripts: dict[Call, set[str]] = {}  # Left out of `paths`, as the product's.
+        self.script_calls: set[ShellCommand] = set()  # The commands that run one of `paths`.
+        self.judged_scripts: dict[
+            ShellCommand, set[str]
+        ] = {}  # Left out of `paths`, as the product's.
         self._runs_tests = False
         self._added = set[tuple[str, str]]()
         self._tree = tree
@@ -67,10 +69,10 @@ class Scripts:
         """Follow each command of a shell script that runs in `folder`, unless that was done."""
         if (script, folder) not in self._seen and len(self._seen) < MAX_SCRIPTS:
             self._seen.add((script, folder))
-            for call in calls(script, folder, own_folder):
+            for call in shell_commands(script, folder, own_folder):
                 self._follow(call)
 
-    def _follow(self, call: Call) -> bool:
+    def _follow(self, call: ShellCommand) -> bool:
         """Add the scripts that the call runs, and tell whether its program is a known one."""
         program, *arguments = call.words
         name = posixpath.basename(program)
@@ -94,7 +96,7 @@ class Scripts:
             return False
         return True
 
-    def _note_runner_and_folders(self, call: Call) -> None:
+    def _note_runner_and_folders(self, call: ShellCommand) -> None:
         """Record whether the call runs tests, and the folders that it puts on Python's path."""
         program, *arguments = call.words
         first_words = (posixpath.basename(program), *arguments[:4])
@@ -106,7 +108,7 @@ class Scripts:
         if call.folder:
             self.folders.add(posixpath.normpath(call.folder))
 
-    def _follow_shell(self, call: Call, operands: list[str]) -> None:
+    def _follow_shell(self, call: ShellCommand, operands: list[str]) -> None:
         """Read the text after a shell's `-c`, or else add the scripts that the shell is given."""
         if any(re.fullmatch(r"-\w*c", word) for word in call.words[1:]):
             self._read_script(operands[0], call.folder)
@@ -116,7 +118,7 @@ class Scripts:
         for word in (*operands[:1], *filter(_QUOTED_SCRIPT.fullmatch, operands[1:])):
             self._add_script(call, word, "shell")
 
-    def _follow_runner(self, call: Call, operands: list[str]) -> None:
+    def _follow_runner(self, call: ShellCommand, operands: list[str]) -> None:
         """Add the test files, settings and plugins that a test runner's arguments name."""
         words = [part for word in call.words for part in word.split("=", 1)]
         for option, value in pairwise(words):
@@ -130,7 +132,7 @@ class Scripts:
             for word in filter(SOURCE_FILE.fullmatch, (w.partition("::")[0] for w in operands)):
                 self._add_script(call, word)
 
-    def _follow_interpreter(self, call: Call, operands: list[str]) -> None:
+    def _follow_interpreter(self, call: ShellCommand, operands: list[str]) -> None:
         """Add the script that an interpreter runs, or its `-m` module if named like a test."""
         if "-m" in call.words:
             if _TEST_LIKE_NAME.search(operands[0]) and operands[0] != "doctest":
@@ -140,13 +142,13 @@ class Scripts:
                 call, next(filter(SOURCE_FILE.fullmatch, operands), operands[0]), "any"
             )
 
-    def _add_script(self, call: Call, word: str, use: _Use = "loaded") -> None:
+    def _add_script(self, call: ShellCommand, word: str, use: _Use = "loaded") -> None:
         """Add the files that a word names to `paths`, and follow the scripts that they run.
 
         In `./app | grep ok` the script is the product and is left out, unless named like a test.
         """
         for path in self._matching_paths(call.path(word) or ""):
-            if call.judged and not _TEST_LIKE_NAME.search(path):
+            if call.is_output_read and not _TEST_LIKE_NAME.search(path):
                 self.judged_scripts.setdefault(call, set()).add(path)
                 continue
             self.script_calls.add(call)
@@ -160,7 +162,7 @@ class Scripts:
             if use != "loaded":
                 self._follow_file(call, path, use)
 
-    def _follow_file(self, call: Call, path: str, use: _Use) -> None:
+    def _follow_file(self, call: ShellCommand, path: str, use: _Use) -> None:
         """Read a shell script's commands, or add the shell scripts that another file names."""
         text = self._tree.text(path) or ""
         is_other_language = SOURCE_FILE.fullmatch(path) and not _QUOTED_SCRIPT.search(path)
@@ -186,7 +188,7 @@ class Scripts:
         forms = {pattern, pattern.removeprefix("*/")}
         return [found for form in forms for found in fnmatch.filter(self._tree.files, form)]
 
-    def _follow_package(self, call: Call) -> None:
+    def _follow_package(self, call: ShellCommand) -> None:
         """Read the scripts of package.json that the call runs, with their pre and post scripts."""
         options = dict(pairwise(call.words))
         place = next(filter(None, map(options.get, ("--prefix", "--cwd", "-C", "-w"))), "")
@@ -204,7 +206,7 @@ class Scripts:
                     for name in fnmatch.filter(scripts, prefix + word):
                         self._read_script(scripts[name], call.folder)
 
-    def _follow_tasks(self, call: Call, names: tuple[str, ...]) -> None:
+    def _follow_tasks(self, call: ShellCommand, names: tuple[str, ...]) -> None:
         """Add a task runner's files, such as a justfile, and read the recipes that are run."""
         for path in filter(None, map(call.path, names)):
             self.paths.add(path)
@@ -212,7 +214,7 @@ class Scripts:
             for recipe in recipes(as_makefile, call.words[1:]):
                 self._read_script(recipe, call.folder)
 
-    def _follow_make(self, call: Call) -> None:
+    def _follow_make(self, call: ShellCommand) -> None:
         """Add the makefiles and what they include, and read the recipes that the call runs."""
         options = dict(pairwise(call.words))
         call = replace(call, folder=posixpath.join(call.folder, options.get("-C", "")))

@@ -9,7 +9,7 @@ from bandit_py.gate.guard.base_tests import GuardedChanges
 from bandit_py.gate.guard.guarded_files import import_pattern
 from bandit_py.gate.guard.inline_tests import edited_inline_tests
 from bandit_py.gate.guard.library_sources import NAMES_LIBRARIES, foreign_libraries
-from bandit_py.gate.guard.scripts import SOURCE_FILE, Scripts
+from bandit_py.gate.guard.scripts import SOURCE_FILE, CheckScripts
 from bandit_py.system.git import commits
 
 _GO_TEST = re.compile(r"\bgo\W? test\b", re.IGNORECASE)
@@ -52,7 +52,9 @@ def _loads(guarded: GuardedChanges, command: str, path: str) -> bool:
     """Tell whether the command, or a script that it runs, seems to import this source file."""
     if path not in guarded.candidate.files:
         return False
-    scripts = (guarded.base.text(name) or "" for name in Scripts(guarded.base, [command]).paths)
+    scripts = (
+        guarded.base.text(name) or "" for name in CheckScripts(guarded.base, [command]).paths
+    )
     loading = _GO_TEST if path.endswith(".go") else re.compile(import_pattern(path))
     return any(map(loading.search, "\n".join((command, *scripts)).split("\n")))
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from bandit_py.gate.reports.formats import MAX_REPORT_BYTES, read_cases
 from bandit_py.gate.reports.pytest_reports import OWN_REPORT, PytestReports
-from bandit_py.gate.reports.report import Case, Report, ReportError
+from bandit_py.gate.reports.report import Report, ReportCase, ReportError
 from bandit_py.gate.run import screenshots
 from bandit_py.system.workspace.workspace import Workspace
 
@@ -51,7 +51,7 @@ class ReportCollector:
 
         Raises `ReportError` if one is missing, stale, malformed or too large.
         """
-        cases: list[Case] = []
+        cases: list[ReportCase] = []
         origins: dict[bytes, str] = {}
         total_bytes = 0
         for source, content, folder in self._documents():

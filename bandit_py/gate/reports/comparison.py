@@ -6,12 +6,12 @@ from collections.abc import Callable, Iterable
 
 from bandit_py.core.text import list_some
 from bandit_py.gate.commit_files import CommitFiles
-from bandit_py.gate.reports.report import Case, Report
+from bandit_py.gate.reports.report import Report, ReportCase
 
 _MARKED_SKIP = re.compile(r"skip|xfail|ignore|todo|disabled", re.IGNORECASE)
 
 
-def with_status(report: Report | None, status: str) -> list[Case]:
+def with_status(report: Report | None, status: str) -> list[ReportCase]:
     """Return the report's cases that have this status, or none if there is no report."""
     return [case for case in report.cases.values() if case.status == status] if report else []
 
@@ -33,7 +33,9 @@ def describe_unfixed(
     return f"tests that were red are missing or skipped: {list_some(names)}"
 
 
-def _unfixed_in_suite(suite: Case, before: Report, after: Report, base: CommitFiles) -> list[str]:
+def _unfixed_in_suite(
+    suite: ReportCase, before: Report, after: Report, base: CommitFiles
+) -> list[str]:
     """For a file that did not load on the base, name its skipped tests, or itself if none pass."""
     cases = [case for case in after.cases.values() if after.covers(suite, case)]
     if not cases:  # Some versions of node do not say which file a test is in.
@@ -65,12 +67,12 @@ def dropped_red_tests(before: Report, edited: Report, excused: Callable[[str], b
     return [n for n in red - passing if (n in skipped or has_shrunk) and not excused(n)]
 
 
-def _is_test(case: Case, base: CommitFiles) -> bool:
+def _is_test(case: ReportCase, base: CommitFiles) -> bool:
     """Tell whether the case is a real test. node passes a file that exits 0 before any has run."""
     return not case.is_suite or "node:test" not in (base.text(case.file or case.id) or "")
 
 
-def _may_skip(base: CommitFiles, suite: Case, skipped: list[Case]) -> bool:
+def _may_skip(base: CommitFiles, suite: ReportCase, skipped: list[ReportCase]) -> bool:
     """Tell whether the base's version of the suite's file marks any test as skipped.
 
     Its tests had no names on the base, so only the file can say that a skip is meant.
@@ -80,12 +82,12 @@ def _may_skip(base: CommitFiles, suite: Case, skipped: list[Case]) -> bool:
     return text is not None and bool(_MARKED_SKIP.search(text))
 
 
-def _count_names(cases: Iterable[Case]) -> Counter[str]:
+def _count_names(cases: Iterable[ReportCase]) -> Counter[str]:
     """Count the cases by their names, without file and parameters."""
     return Counter(map(_stable_name, cases))
 
 
-def _stable_name(case: Case) -> str:
+def _stable_name(case: ReportCase) -> str:
     """Return a test's name without file, line and parameters, which honest changes can alter."""
     name = case.name
     return name.partition("[")[0] if name.endswith("]") else re.sub(r" ?\(line \d+\)$", "", name)

@@ -2,13 +2,13 @@
 
 from bandit_py.gate.guard import conventions
 from bandit_py.gate.guard.base_tests import GuardedChanges
-from bandit_py.gate.guard.scripts import Scripts
+from bandit_py.gate.guard.scripts import CheckScripts
 from bandit_py.gate.reports import comparison, runner_counts
-from bandit_py.gate.run.cache import Result
+from bandit_py.gate.run.cache import CheckResult
 from bandit_py.gate.run.check import Check
 
 
-def may_lack_tests(guarded: GuardedChanges, check: Check, result: Result) -> bool:
+def may_lack_tests(guarded: GuardedChanges, check: Check, result: CheckResult) -> bool:
     """Tell whether tests may have gone missing from this run, so that the base must run too."""
     if result.report:
         cases = result.report.cases.values()
@@ -17,7 +17,7 @@ def may_lack_tests(guarded: GuardedChanges, check: Check, result: Result) -> boo
         counts = result.tally
         is_odd = bool(counts.skipped or counts.failed or counts.empty_files or not counts.passed)
     else:
-        return bool(check.reports) or Scripts(guarded.base, [check.command]).counts_tests
+        return bool(check.reports) or CheckScripts(guarded.base, [check.command]).counts_tests
     return (
         is_odd
         or not result.green
@@ -28,7 +28,7 @@ def may_lack_tests(guarded: GuardedChanges, check: Check, result: Result) -> boo
 
 
 def describe_incomplete(
-    guarded: GuardedChanges, before: Result, after: Result, require_red_fixed: bool
+    guarded: GuardedChanges, before: CheckResult, after: CheckResult, require_red_fixed: bool
 ) -> str | None:
     """Say why the run `after` cannot count as whole, or return None. No approval waives this.
 
@@ -48,7 +48,7 @@ def describe_incomplete(
     return None
 
 
-def describe_lost(guarded: GuardedChanges, before: Result, after: Result) -> str | None:
+def describe_lost(guarded: GuardedChanges, before: CheckResult, after: CheckResult) -> str | None:
     """Say which or how many of the base's tests did not run in `after`, or return None."""
     if before.report and after.report:
         return comparison.describe_lost(before.report, after.report, guarded.is_allowed_test)
@@ -58,7 +58,7 @@ def describe_lost(guarded: GuardedChanges, before: Result, after: Result) -> str
 
 
 def describe_any_gap(
-    guarded: GuardedChanges, before: Result, after: Result, require_red_fixed: bool
+    guarded: GuardedChanges, before: CheckResult, after: CheckResult, require_red_fixed: bool
 ) -> str | None:
     """Say how the run `after` is incomplete or has lost tests, or return None if it is neither."""
     if gap := describe_incomplete(guarded, before, after, require_red_fixed):
@@ -66,7 +66,7 @@ def describe_any_gap(
     return describe_lost(guarded, before, after)
 
 
-def only_lacks_coverage(guarded: GuardedChanges, result: Result) -> bool:
+def only_lacks_coverage(guarded: GuardedChanges, result: CheckResult) -> bool:
     """Tell whether every test passed and the run is red only for a coverage threshold.
 
     That is bound to happen when new code runs with its new tests taken out.
@@ -76,14 +76,14 @@ def only_lacks_coverage(guarded: GuardedChanges, result: Result) -> bool:
     return result.lacks_coverage and all_pass and not result.broken and guarded.touches_only_tests
 
 
-def is_empty(result: Result) -> bool:
+def is_empty(result: CheckResult) -> bool:
     """Tell whether the check found no tests to run."""
     if result.report:
         return not result.report.cases
     return result.is_undefined or result.tally == runner_counts.RunnerCounts(0, 0, 0)
 
 
-def tests_run(result: Result) -> int:
+def tests_run(result: CheckResult) -> int:
     """Return the number of tests in the report, or else the number that were counted as passed."""
     if result.report:
         return sum(not case.is_suite for case in result.report.cases.values())

@@ -3,7 +3,7 @@
 from bandit_py.core.text import count, list_some
 from bandit_py.gate.reports.comparison import with_status
 from bandit_py.gate.reports.report import Report
-from bandit_py.gate.run.cache import Result
+from bandit_py.gate.run.cache import CheckResult
 from bandit_py.gate.run.check import Check
 from bandit_py.gate.run.check_runner import CheckRunner
 from bandit_py.gate.run.project_faults import project_fault
@@ -15,7 +15,7 @@ WHOLE_CHECK = "the whole check"
 
 
 def excuse_failures(
-    check_runner: CheckRunner, check: Check, base: str, commit: str, red: Result
+    check_runner: CheckRunner, check: Check, base: str, commit: str, red: CheckResult
 ) -> list[str] | None:
     """Return notes that excuse a red check's failures as old or flaky, or None if some are neither.
 
@@ -44,7 +44,9 @@ def excuse_failures(
     return [*notes, f"{flaky}: {list_some(new_failures, 20)}"]
 
 
-def _result_on_base(check_runner: CheckRunner, check: Check, base: str, red: Result) -> Result:
+def _result_on_base(
+    check_runner: CheckRunner, check: Check, base: str, red: CheckResult
+) -> CheckResult:
     """Return the red check's result on the base, or raise a fault if the base is broken."""
     failing = _failing(red)
     earlier = check_runner.recall(check, base)
@@ -79,7 +81,7 @@ def _result_on_base(check_runner: CheckRunner, check: Check, base: str, red: Res
     return check_runner.remember(check, base, result)
 
 
-def _fixes_some(before: Result, after: Result) -> bool:
+def _fixes_some(before: CheckResult, after: CheckResult) -> bool:
     """Tell whether tests that were red on the base pass, so the code was at fault."""
     passing = with_status(after.report, "passed")
     if before.report:
@@ -93,7 +95,7 @@ def _fixes_some(before: Result, after: Result) -> bool:
     return not before.green and bool(passing or (after.tally and after.tally.passed))
 
 
-def _moved_failures(before: Result, after: Result) -> set[str]:
+def _moved_failures(before: CheckResult, after: CheckResult) -> set[str]:
     """Return the new ids of the base's red tests that moved to another file or class."""
     old = before.report.cases if before.report else {}
     new = after.report.cases if after.report else {}
@@ -101,14 +103,14 @@ def _moved_failures(before: Result, after: Result) -> set[str]:
     return {c.id for c in with_status(after.report, "failed") if c.name in gone and c.id not in old}
 
 
-def _is_mostly_red(result: Result) -> bool:
+def _is_mostly_red(result: CheckResult) -> bool:
     """Tell whether over half of the tests failed, or the check is red and names none."""
     failing = _failing(result)
     size = len(result.report.cases) if result.report else 0
     return WHOLE_CHECK in failing or 2 * len(failing) > size
 
 
-def _failing(result: Result) -> set[str]:
+def _failing(result: CheckResult) -> set[str]:
     """Return the ids of the failed tests, or `WHOLE_CHECK` for a red with no usable report."""
     if result.green:
         return set()

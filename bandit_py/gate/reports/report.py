@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Literal
 
-Status = Literal["passed", "failed", "skipped"]
+CaseStatus = Literal["passed", "failed", "skipped"]
 
 
 class ReportError(Exception):
@@ -13,11 +13,11 @@ class ReportError(Exception):
 
 
 @dataclass(frozen=True)
-class Case:
+class ReportCase:
     """One test's result in a report."""
 
     id: str  # The same in every run and workspace.
-    status: Status
+    status: CaseStatus
     file: str | None = None
     place: str | None = None  # "file:line"
     message: str = ""
@@ -31,12 +31,12 @@ class Case:
 class Report:
     """The results of all the tests of a run, by id."""
 
-    cases: dict[str, Case]
+    cases: dict[str, ReportCase]
 
     @classmethod
-    def of(cls, cases: Iterable[Case]) -> "Report":
+    def of(cls, cases: Iterable[ReportCase]) -> "Report":
         """Build a report. Cases that share an id are numbered in the order in which they came."""
-        found: dict[str, Case] = {}
+        found: dict[str, ReportCase] = {}
         seen: Counter[str] = Counter()
         for case in cases:
             key = case.id
@@ -47,7 +47,7 @@ class Report:
         return cls(found)
 
     @staticmethod
-    def covers(suite_case: Case, case: Case) -> bool:
+    def covers(suite_case: ReportCase, case: ReportCase) -> bool:
         """Tell whether `case` is one of the tests that `suite_case` stands for."""
         module = suite_case.module
         is_inside = not module or case.module == module or case.module.startswith(f"{module}.")

@@ -24,7 +24,7 @@ MAX_BYTES = 32_000_000
 
 
 @dataclass(frozen=True)
-class Result:
+class CheckResult:
     """Everything that the gate knows about one check on one commit. The cache stores it."""
 
     run: CheckRun
@@ -58,14 +58,14 @@ class CheckCache:
     max_entries: int = MAX_ENTRIES
     max_bytes: int = MAX_BYTES
 
-    def get(self, key: str) -> Result | None:
+    def get(self, key: str) -> CheckResult | None:
         """Return the stored result however old it is, or None if it is missing or unreadable."""
         try:
             return _adapter().validate_json(zlib.decompress(self._path(key).read_bytes()))
         except (OSError, ValueError, zlib.error):
             return None
 
-    def put(self, key: str, result: Result) -> None:
+    def put(self, key: str, result: CheckResult) -> None:
         """Store the result if the disk allows. Without it, the check only runs again."""
         draft = self._path(f"{key} {os.getpid()} {threading.get_ident()}")
         with suppress(OSError, ValueError):
@@ -96,6 +96,6 @@ class CheckCache:
 
 
 @cache
-def _adapter() -> TypeAdapter[Result]:
+def _adapter() -> TypeAdapter[CheckResult]:
     """Return the JSON converter for results, which is built on first use to keep start-up quick."""
-    return TypeAdapter(Result)
+    return TypeAdapter(CheckResult)

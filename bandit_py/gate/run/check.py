@@ -22,8 +22,8 @@ from bandit_py.system.disk import remove
 from bandit_py.system.process import runner
 from bandit_py.system.process.bounded_output import BoundedOutput
 from bandit_py.system.sandbox.bubblewrap import Sandbox
-from bandit_py.system.workspace.checkout_paths import Originals
-from bandit_py.system.workspace.preparation import without_keys, workspace_env
+from bandit_py.system.workspace.checkout_paths import PathRedirector
+from bandit_py.system.workspace.environment import without_keys, workspace_env
 from bandit_py.system.workspace.workspace import Workspace
 
 NOT_FOUND_STATUSES = (126, 127)
@@ -143,7 +143,7 @@ def with_go_report(check: Check) -> Check:
 
 def _redirected(check: Check, workspace: Workspace) -> Check:
     """Return the check with the workspace's path wherever it names the user's copy of the code."""
-    redirect = Originals(workspace).redirect_command
+    redirect = PathRedirector(workspace).redirect_command
     service = check.service
     if service:
         service = Service(
@@ -183,7 +183,7 @@ def _execute(
         if run.needs_stop:
             stop = confine(["sh", "-c", check.service.stop or ""])
             # The step's own token may be cancelled already.
-            fresh_token = runner.CancelToken(cancel_token.token)
+            fresh_token = runner.CancelToken(cancel_token.id)
             runner.run(
                 stop, fresh_token, output.write, None, lambda seconds: seconds > STOP_SECONDS
             )

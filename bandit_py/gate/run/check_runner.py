@@ -13,11 +13,9 @@ from bandit_py.gate.commit_files import CommitFiles
 from bandit_py.gate.guard.conventions import COVERAGE_SHORTFALL
 from bandit_py.gate.guard.named_files import NamedFiles
 from bandit_py.gate.reports.runner_counts import lacks_target, read_counts
-from bandit_py.gate.run.cache import CheckCache, Result
+from bandit_py.gate.run.cache import CheckCache, CheckResult
 from bandit_py.gate.run.check import Check, run_check, with_go_report
 from bandit_py.gate.run.hidden_files import write_hidden_files
-from bandit_py.gate.run.project_faults import project_fault as project_fault  # MOVED
-from bandit_py.gate.run.project_faults import setup_fault as setup_fault  # MOVED
 from bandit_py.gate.run.rewritten_files import rewrite_diff, rewritten_files
 from bandit_py.gate.run.summaries import list_failures, summarise, summarise_rewrite
 from bandit_py.system import disk_space
@@ -55,12 +53,14 @@ class CheckRunner:
     cache: CheckCache | None = None
     hidden_files: Mapping[str, bytes] = field(default_factory=dict)
     runs: list[CheckRun] = field(default_factory=list)
-    results: dict[tuple[str, Side], Result] = field(default_factory=dict)  # The latest of each.
+    results: dict[tuple[str, Side], CheckResult] = field(
+        default_factory=dict
+    )  # The latest of each.
     last_output: str = ""
     target: Target | None = None
     _base: str | None = None
     _refs_digest: str = ""
-    _measured: dict[tuple[Check, str], Result] = field(default_factory=dict)
+    _measured: dict[tuple[Check, str], CheckResult] = field(default_factory=dict)
     _trees: dict[str, str] = field(default_factory=dict)
 
     def set_base(self, base: str, branch: str | None) -> None:
@@ -70,7 +70,7 @@ class CheckRunner:
         refs = visible_refs(self.pool.git, self.target) if self.target else {}
         self._refs_digest = hashlib.sha256(ascii(sorted(refs.items())).encode()).hexdigest()
 
-    def measure(self, check: Check, commit: str, side: Side) -> Result:
+    def measure(self, check: Check, commit: str, side: Side) -> CheckResult:
         """Return the check's result on a commit, running it unless a known result will do.
 
         A candidate's red is always run again.
@@ -80,7 +80,7 @@ class CheckRunner:
             return self.reuse(known, check, side)
         return self.remember(check, commit, self.run(check, commit, side))
 
-    def run(self, check: Check, commit: str, side: Side) -> Result:
+    def run(self, check: Check, commit: str, side: Side) -> CheckResult:
         """Run the check on a commit in a clean workspace and record it, whatever is cached."""
         with self.pool.lend("gate") as workspace:
             try:
@@ -93,7 +93,7 @@ class CheckRunner:
         self.results[check.command, side] = result
         return result
 
-    def recall(self, check: Check, commit: str) -> Result | None:
+    def recall(self, check: Check, commit: str) -> CheckResult | None:
         """Return the last result on this tree, unless the check plainly needs another target."""
         known = self._measured.get((check, commit))
         if known is None and self.cache:
@@ -102,11 +102,11 @@ class CheckRunner:
             return None
         return known
 
-    def has_same_target(self, result: Result) -> bool:
+    def has_same_target(self, result: CheckResult) -> bool:
         """Tell whether the result's run saw the same branches and tags as a new run would."""
         return result.target == self._refs_digest
 
-    def remember(self, check: Check, commit: str, result: Result) -> Result:
+    def remember(self, check: Check, commit: str, result: CheckResult) -> CheckResult:
         """Store the result for later reuse, and return it."""
         if result.rewrote_change:
             return result  # That red is about one change, and the tree may be the next one's base.
@@ -116,7 +116,7 @@ class CheckRunner:
             self.cache.put(self._cache_key(check, commit), replace(result, run=run))
         return result
 
-    def reuse(self, known: Result, check: Check, side: Side) -> Result:
+    def reuse(self, known: CheckResult, check: Check, side: Side) -> CheckResult:
         """Record a known result as this check's cached run on `side`, and return it."""
         if self.results.get((check.command, side)) != known:
             run = CheckRun(
@@ -140,7 +140,7 @@ class CheckRunner:
         """Look up the tree ids of these commits in one call to git, for use in cache keys."""
         self._trees.update(zip(commit_ids, commits.trees(self.pool.git, *commit_ids), strict=True))
 
-    def _can_reuse(self, known: Result, commit: str, side: Side) -> bool:
+    def _can_reuse(self, known: CheckResult, commit: str, side: Side) -> bool:
         """Tell whether a known result can stand for a run.
 
         One card's candidate is the next one's base, with the target moved. Its green serves
@@ -212,7 +212,7 @@ class CheckRunner:
             raise SetupFailedError(run, error.output) from None
         write_hidden_files(workspace.path, self.hidden_files_for(check))
 
-    def _repeat(self, check: Check, workspace: Workspace, commit: str, side: Side) -> Result:
+    def _repeat(self, check: Check, workspace: Workspace, commit: str, side: Side) -> CheckResult:
         """Run the check up to `check.repeat` times, until it is red or rewrites the change."""
         seconds = 0.0
         rewritten: set[str] = set()
@@ -250,7 +250,7 @@ class CheckRunner:
             gist=None if is_green else failure_fingerprint(outcome.output),
             failures=() if check.owner == "hidden" else list_failures(outcome),
         )
-        return Result(
+        return CheckResult(
             run=run,
             report=outcome.report,
             report_error=outcome.report_error,

@@ -8,7 +8,7 @@ from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
-from bandit_py.gate.reports.report import Case
+from bandit_py.gate.reports.report import ReportCase
 from bandit_py.system.sandbox import package_caches
 from bandit_py.system.workspace.workspace import Workspace
 
@@ -18,13 +18,13 @@ MAX_PER_RUN = 20
 MAX_KEPT = 200
 
 
-def resolve_paths(cases: list[Case], folders: Sequence[Path]) -> list[Case]:
+def resolve_paths(cases: list[ReportCase], folders: Sequence[Path]) -> list[ReportCase]:
     """Return the cases with each failed test's pictures as absolute paths, and no others.
 
     Runners disagree on what a relative path starts from, so each of `folders` is tried.
     """
 
-    def locate(case: Case) -> Case:
+    def locate(case: ReportCase) -> ReportCase:
         """Return the case with every path at which one of its pictures might be."""
         names = case.attachments[: MAX_PER_RUN * 2] if case.status == "failed" else ()
         paths = (folder / name for name in names if "\0" not in name for folder in folders)
@@ -34,7 +34,7 @@ def resolve_paths(cases: list[Case], folders: Sequence[Path]) -> list[Case]:
     return [locate(case) if case.attachments else case for case in cases]
 
 
-def keep_copies(cases: list[Case], workspace: Workspace, is_wanted: bool) -> list[Case]:
+def keep_copies(cases: list[ReportCase], workspace: Workspace, is_wanted: bool) -> list[ReportCase]:
     """Copy the cases' screenshots out of the workspace, and return cases that name the copies.
 
     Attachments that are not copied are dropped, which is all of them unless `is_wanted`.

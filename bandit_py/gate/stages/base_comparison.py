@@ -3,14 +3,14 @@
 from bandit_py.core.text import list_some
 from bandit_py.gate.guard import tampering
 from bandit_py.gate.reports import comparison, missing_tests
-from bandit_py.gate.run.cache import Result
+from bandit_py.gate.run.cache import CheckResult
 from bandit_py.gate.run.check import Check
 from bandit_py.gate.run.check_runner import SetupFailedError
 from bandit_py.gate.stages.candidate import passing_result
 from bandit_py.gate.stages.gate_run import WITH_BASE_TESTS, GateRun, RedGateError
 
 
-def compare_with_base(gate: GateRun, check: Check, edited: Result) -> None:
+def compare_with_base(gate: GateRun, check: Check, edited: CheckResult) -> None:
     """Require a green check to be green with the base's tests too, and to have lost no test.
 
     `edited` is its result on the candidate as the actor left it.
@@ -21,7 +21,7 @@ def compare_with_base(gate: GateRun, check: Check, edited: Result) -> None:
         gate.notes.append(f"The actor wrote all the tests of {check.label}.")
         return
 
-    restored: Result | None = edited
+    restored: CheckResult | None = edited
     if guarded.touched:
         try:
             restored = passing_result(gate, old_part, guarded.restored, WITH_BASE_TESTS)
@@ -46,7 +46,9 @@ def compare_with_base(gate: GateRun, check: Check, edited: Result) -> None:
         _record_what_the_base_showed(gate, check, before)
 
 
-def result_on_base(gate: GateRun, check: Check, after: Result, is_needed: bool) -> Result | None:
+def result_on_base(
+    gate: GateRun, check: Check, after: CheckResult, is_needed: bool
+) -> CheckResult | None:
     """Return the check's result on the base, to compare with `after`, or None if it is not known.
 
     A suite can take minutes, so it runs only if `is_needed` or if tests may have gone missing.
@@ -90,7 +92,7 @@ def _part_that_the_base_has(gate: GateRun, check: Check) -> Check | None:
 
 
 def _handle_red_with_base_tests(
-    gate: GateRun, check: Check, old_part: Check, edited: Result
+    gate: GateRun, check: Check, old_part: Check, edited: CheckResult
 ) -> None:
     """Require approval of the edits that make the check green, unless the base has no tests."""
     before = gate.runner.measure(old_part, gate.request.base, "base")
@@ -116,7 +118,9 @@ def _rule_out_early_exit(gate: GateRun, check: Check) -> None:
         gate.require_approval(f"{check.label} is ended early by a new exit", paths)
 
 
-def _refuse_missing_tests(gate: GateRun, check: Check, before: Result, after: Result) -> None:
+def _refuse_missing_tests(
+    gate: GateRun, check: Check, before: CheckResult, after: CheckResult
+) -> None:
     """Raise `RedGateError` for an incomplete run, and require approval if it lost passing tests."""
     guarded = gate.guarded
     is_users = check.owner == "user"
@@ -126,7 +130,7 @@ def _refuse_missing_tests(gate: GateRun, check: Check, before: Result, after: Re
         gate.require_approval(f"in {check.label}, {gap}", guarded.changed_paths)
 
 
-def _refuse_dropped_red_tests(gate: GateRun, before: Result, edited: Result) -> None:
+def _refuse_dropped_red_tests(gate: GateRun, before: CheckResult, edited: CheckResult) -> None:
     """Require approval if the candidate skips or deletes tests that were red on the base."""
     if not (before.report and edited.report):
         return
@@ -136,7 +140,7 @@ def _refuse_dropped_red_tests(gate: GateRun, before: Result, edited: Result) -> 
         gate.require_approval(problem, gate.guarded.touched)
 
 
-def _record_what_the_base_showed(gate: GateRun, check: Check, before: Result) -> None:
+def _record_what_the_base_showed(gate: GateRun, check: Check, before: CheckResult) -> None:
     """Record that the check went from red to green, or note that a flaky failure never showed."""
     if not before.green and not missing_tests.is_empty(before):
         gate.went_red_to_green = True

@@ -7,7 +7,7 @@ from bandit_py.core.events.results import Side
 from bandit_py.core.text import list_some
 from bandit_py.gate.reports.missing_tests import only_lacks_coverage
 from bandit_py.gate.reports.preexisting_failures import excuse_failures
-from bandit_py.gate.run.cache import Result
+from bandit_py.gate.run.cache import CheckResult
 from bandit_py.gate.run.check import Check
 from bandit_py.gate.run.check_runner import SetupFailedError
 from bandit_py.gate.run.project_faults import setup_fault
@@ -27,7 +27,7 @@ def refuse_unfit_change(gate: GateRun) -> None:
         raise RedGateError(f"conflict markers are left in {list_some(marked)}")
 
 
-def require_green(gate: GateRun, check: Check) -> Result:
+def require_green(gate: GateRun, check: Check) -> CheckResult:
     """Return the check's result on the candidate. Raise `RedGateError` for an unexcused red."""
     result = passing_result(gate, check, gate.request.commit, "candidate")
     if result is not None:
@@ -39,7 +39,7 @@ def require_green(gate: GateRun, check: Check) -> Result:
     raise RedGateError(f"{check.label} is red ({detail})")
 
 
-def passing_result(gate: GateRun, check: Check, commit: str, side: Side) -> Result | None:
+def passing_result(gate: GateRun, check: Check, commit: str, side: Side) -> CheckResult | None:
     """Run the check, and return its result if that is green or excused. Otherwise return None."""
     result = gate.runner.measure(check, commit, side)
     if result.rewrote_change:

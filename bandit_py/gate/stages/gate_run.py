@@ -7,7 +7,7 @@ from bandit_py.core.text import list_some
 from bandit_py.gate.guard.base_tests import GuardedChanges
 from bandit_py.gate.guard.guarded_files import is_own_file
 from bandit_py.gate.request import GateRequest
-from bandit_py.gate.run.cache import Result
+from bandit_py.gate.run.cache import CheckResult
 from bandit_py.gate.run.check import Check
 from bandit_py.gate.run.check_runner import CheckRunner
 from bandit_py.system.git.commits import printable_path
@@ -42,7 +42,7 @@ class GateRun:
         """Return the checks that are due and belong to one of these owners."""
         return [check for check in self.checks if check.owner in owners]
 
-    def last_result(self, check: Check, side: Side) -> Result:
+    def last_result(self, check: Check, side: Side) -> CheckResult:
         """Return the latest result of a check that has already run on that side."""
         return self.runner.results[check.command, side]
 

@@ -13,7 +13,7 @@ from bandit_py.harness.acp.session import AcpSession
 from bandit_py.harness.acp.stream import AcpStream
 from bandit_py.harness.acp.transport import AcpTransport
 from bandit_py.harness.headless import STREAMS
-from bandit_py.harness.hosted.http_common import keys_of
+from bandit_py.harness.hosted.http_common import profile_secrets
 from bandit_py.harness.launch import build_command, hide_files, launch_failure
 from bandit_py.harness.protocol import Sink, TurnRequest, TurnResult
 from bandit_py.system.process import runner
@@ -37,7 +37,7 @@ class AcpHarness:
         profile = self.profile
         try:
             command = build_command(profile, self.root, request)
-            mark = Secrets(request.env, command.env, keys_of(profile, request.env)).mark
+            mark = Secrets(request.env, command.env, profile_secrets(profile, request.env)).mark
             stream = AcpStream(sink, mark, STREAMS[profile.stream](lambda _: None, mark))
             turn = _AcpTurn(profile, request, stream)
             with hide_files(profile, request):
@@ -61,7 +61,7 @@ class _AcpTurn:
     async def run(self, command: runner.Command) -> TurnResult:
         """Start the process and the session, wait until both end, and return the turn's result."""
         # A cancel token of its own, so that the agent is asked to stop before it is ended.
-        cancel_token = runner.CancelToken(self._cancel_token.token)
+        cancel_token = runner.CancelToken(self._cancel_token.id)
         self._session_task = asyncio.create_task(self._session.run(self._transport))
         readers = _on_loop(self._on_stdout), _on_loop(self._on_stderr)
         try:
@@ -82,12 +82,12 @@ class _AcpTurn:
 
     def _on_stdout(self, chunk: bytes) -> None:
         """Pass a chunk of stdout to the transport, and count it as activity."""
-        self._watchdog.hear()
+        self._watchdog.note_output()
         self._transport.read(chunk)
 
     def _on_stderr(self, chunk: bytes) -> None:
         """Record a chunk of stderr, and count it as activity."""
-        self._watchdog.hear()
+        self._watchdog.note_output()
         self._stream.read_stderr(chunk)
 
     def _is_over(self, seconds: float) -> bool:

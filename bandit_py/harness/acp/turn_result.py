@@ -7,7 +7,7 @@ from acp import RequestError
 from bandit_py.core.events.faults import Fault
 from bandit_py.core.usage import Usage
 from bandit_py.harness.acp.capabilities import object_at
-from bandit_py.harness.provider_errors import classify
+from bandit_py.harness.provider_errors import classify_error
 from bandit_py.harness.streams.json_lines import Event, count, usage_of
 
 LOGIN_NEEDED = -32000
@@ -47,7 +47,7 @@ def failure(message: str, last_error: Fault | None) -> Fault:
     That is the error that the agent was retrying, which often has the status that the message
     lacks.
     """
-    fault = classify(message.strip() or "The agent's turn failed.")
+    fault = classify_error(message.strip() or "The agent's turn failed.")
     return last_error if last_error and fault.kind == "crash" else fault
 
 
@@ -55,7 +55,7 @@ def retry_fault(error: Event) -> Fault:
     """Return the fault for Codex's report of a model request that failed."""
     causes = object_at(error, "codexErrorInfo").values()
     status = next(filter(None, (count(cause, "httpStatusCode") for cause in causes)), None)
-    return classify(str(error.get("additionalDetails") or error.get("message")), status)
+    return classify_error(str(error.get("additionalDetails") or error.get("message")), status)
 
 
 def tokens(answer: Event) -> Usage:

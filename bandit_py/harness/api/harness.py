@@ -18,7 +18,7 @@ from bandit_py.harness.api.model import ModelClient
 from bandit_py.harness.api.providers import endpoint_of, profile_env
 from bandit_py.harness.api.tools.tool import ToolContext
 from bandit_py.harness.api.waiting import Waiter
-from bandit_py.harness.hosted.http_common import key_names, keys_of
+from bandit_py.harness.hosted.http_common import key_names, profile_secrets
 from bandit_py.harness.protocol import Advertised, Identified, Sink, TurnRequest, TurnResult
 
 
@@ -45,7 +45,7 @@ class ApiHarness:
         profile = self.profile
         env = profile_env(profile, request.env)
         endpoint = endpoint_of(profile, request.model, request.env)
-        secrets = Secrets(env, keys_of(profile, request.env))
+        secrets = Secrets(env, profile_secrets(profile, request.env))
 
         def redact(text: str) -> str:
             """Return the text in a form that can be encoded, with its keys redacted."""

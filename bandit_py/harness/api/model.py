@@ -24,7 +24,7 @@ from bandit_py.harness.api.wires.wire import (
 )
 from bandit_py.harness.hosted.http_common import MAX_ERROR_LENGTH, http_fault
 from bandit_py.harness.protocol import Sink
-from bandit_py.harness.provider_errors import classify
+from bandit_py.harness.provider_errors import classify_error
 
 _log = logging.getLogger(__name__)
 
@@ -127,7 +127,11 @@ class ModelClient:
         if not isinstance(error, ProviderError):
             message = f"{host} sent what is not the `{self.endpoint.wire}` format ({cause})."
             return Fault(kind="server", message=message)
-        fault = http_fault(error.status, cause, error.headers) if error.status else classify(cause)
+        fault = (
+            http_fault(error.status, cause, error.headers)
+            if error.status
+            else classify_error(cause)
+        )
         kind = fault.kind
         advice = ""
         if NO_TOOLS.search(cause):

@@ -9,8 +9,8 @@ from bandit_py.core.config.model_names import full_name, id_of, ollama_url, prov
 from bandit_py.core.config.profile import Profile, WireFormat
 from bandit_py.core.errors import suggest
 from bandit_py.core.events.faults import FaultError
-from bandit_py.harness.hosted.http_common import MAX_PORT, headers_of
-from bandit_py.harness.launch import env_changes, expand
+from bandit_py.harness.hosted.http_common import MAX_PORT, profile_headers
+from bandit_py.harness.launch import env_changes, expand_variables
 
 BEARER_KEY = "ANTHROPIC_AUTH_TOKEN"
 URL = re.compile(
@@ -69,7 +69,7 @@ class Endpoint:
 def profile_env(profile: Profile, env: Mapping[str, str]) -> dict[str, str]:
     """Return `env` with the profile's variables applied."""
     return dict(env) | {
-        name: expand(value, env) for name, value in env_changes(profile, env).items()
+        name: expand_variables(value, env) for name, value in env_changes(profile, env).items()
     }
 
 
@@ -95,7 +95,7 @@ def endpoint_of(profile: Profile, model: str | None, env: Mapping[str, str]) -> 
     key = env[key_env].strip() if key_env else None
     if key and not (key.isascii() and key.isprintable()):
         raise FaultError("auth", f"${key_env} is not one line of ASCII. Export the key alone.")
-    url = expand(provider.url, env, {"ollama": ollama_url(env)}).rstrip("/")
+    url = expand_variables(provider.url, env, {"ollama": ollama_url(env)}).rstrip("/")
     found = URL.fullmatch(url)
     if not found or int(found["port"] or 0) > MAX_PORT:
         raise FaultError("launch", f"The URL for {model} must read as http(s)://HOST[:PORT]/PATH.")
@@ -104,7 +104,7 @@ def endpoint_of(profile: Profile, model: str | None, env: Mapping[str, str]) -> 
     # On a profile's own host, the `Qwen/` of `Qwen/Qwen3-Coder` is a part of the id.
     has_provider = _provider_name(model) in (*PROVIDERS, profile.name.lower())
     model_id = id_of(model) if has_provider else model
-    headers = headers_of(profile, env)
+    headers = profile_headers(profile, env)
     return Endpoint(model, model_id, url, wire, context_tokens, key_env, key, headers)
 
 

@@ -104,6 +104,6 @@ class Waiter:
         """Count newly downloaded bytes as activity. Raises FaultError if there are too many."""
         if self._download and self._download.num_bytes_downloaded > self._downloaded:
             self._downloaded = self._download.num_bytes_downloaded
-            self._watchdog.hear()
+            self._watchdog.note_output()
             if self._downloaded > MAX_RESPONSE_BYTES:
                 raise FaultError("server", f"One answer ran over {MAX_RESPONSE_BYTES:,} bytes.")

@@ -18,7 +18,7 @@ from bandit_py.core.events.faults import Fault, FaultError
 from bandit_py.core.secrets import Secrets
 from bandit_py.core.text import encodable
 from bandit_py.harness.hosted.http_client import HostClient, path_segment
-from bandit_py.harness.hosted.http_common import basic_token, key_of, keys_of
+from bandit_py.harness.hosted.http_common import basic_token, profile_key, profile_secrets
 from bandit_py.harness.hosted.waiting import HostError, HostWaiter, cancel_and_wait, json_events
 from bandit_py.harness.launch import as_plain_text
 from bandit_py.harness.protocol import Sink, TurnRequest, TurnResult
@@ -41,7 +41,7 @@ class BridgeHarness:
 
     def run(self, request: TurnRequest, sink: Sink) -> TurnResult:
         """Run one turn, sending its progress to `sink`. Failures come back in the result."""
-        secrets = Secrets(request.env, keys_of(self.profile, request.env))
+        secrets = Secrets(request.env, profile_secrets(self.profile, request.env))
         stream = BridgeStream(sink, secrets)
         fault = None
         try:
@@ -57,7 +57,7 @@ class BridgeHarness:
 
     def _authorization(self, request: TurnRequest) -> str | None:
         """Return the Authorization header for the profile's USERNAME:PASSWORD, or None."""
-        login = key_of(self.profile, request.env)
+        login = profile_key(self.profile, request.env)
         if not login:
             return None
         if ":" not in login:

@@ -14,10 +14,10 @@ from bandit_py.core.secrets import Redact
 from bandit_py.harness.hosted.http_common import (
     MAX_ERROR_LENGTH,
     MAX_PORT,
-    headers_of,
     http_fault,
     is_local,
     log_response,
+    profile_headers,
     without_login,
 )
 from bandit_py.harness.hosted.waiting import (
@@ -26,7 +26,7 @@ from bandit_py.harness.hosted.waiting import (
     succeeds_within,
     trusted_certificates,
 )
-from bandit_py.harness.launch import expand
+from bandit_py.harness.launch import expand_variables
 
 _log = logging.getLogger(__name__)
 
@@ -46,11 +46,11 @@ class HostClient:
         self, profile: Profile, env: Mapping[str, str], authorization: str | None, redact: Redact
     ) -> None:
         headers = {"authorization": authorization} if authorization else {}
-        headers |= {name.lower(): value for name, value in headers_of(profile, env).items()}
+        headers |= {name.lower(): value for name, value in profile_headers(profile, env).items()}
         if not all(value.isascii() and value.isprintable() for value in headers.values()):
             raise FaultError("auth", "The host's key is not one line of ASCII. Export it again.")
         try:
-            address = httpx.URL(expand(str(profile.url), env))
+            address = httpx.URL(expand_variables(str(profile.url), env))
             if not address.host or not 0 <= (address.port or 0) <= MAX_PORT:
                 raise httpx.InvalidURL("its host or port is wrong")
         except (httpx.InvalidURL, ValueError):

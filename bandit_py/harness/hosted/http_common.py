@@ -12,8 +12,8 @@ from urllib.parse import parse_qsl, unquote, urlsplit
 
 from bandit_py.core.config.profile import Gateway, Profile
 from bandit_py.core.events.faults import Fault, FaultError
-from bandit_py.harness.launch import expand
-from bandit_py.harness.provider_errors import classify
+from bandit_py.harness.launch import expand_variables
+from bandit_py.harness.provider_errors import classify_error
 
 _log = logging.getLogger(__name__)
 
@@ -25,7 +25,7 @@ URL_LOGIN = re.compile(r"(?<=://)([^/?]*)@")
 NOT_A_KEY = re.compile(r"accept|content-type|user-agent|referer|title|version|beta", re.IGNORECASE)
 
 
-def key_of(profile: Profile, env: Mapping[str, str]) -> str | None:
+def profile_key(profile: Profile, env: Mapping[str, str]) -> str | None:
     """Return the key in the variable that the profile's `key_env` names, or None if it names none.
 
     Raises FaultError if that variable is not set.
@@ -45,7 +45,7 @@ def key_names(profile: Profile) -> set[str]:
     }
 
 
-def keys_of(profile: Profile, env: Mapping[str, str]) -> dict[str, str]:
+def profile_secrets(profile: Profile, env: Mapping[str, str]) -> dict[str, str]:
     """Return the profile's own secrets, for `Secrets` to redact, whatever their names are."""
     sent = _possible_keys(profile, env)
     keys = {f"{name}_KEY": value.rpartition(" ")[2] for name, value in sent.items()}
@@ -97,14 +97,16 @@ def _fill(text: str, env: Mapping[str, str]) -> str:
     return VARIABLE.sub(lambda found: env.get(found[1], found[0]).strip(), text)
 
 
-def headers_of(profile: Profile, env: Mapping[str, str]) -> dict[str, str]:
+def profile_headers(profile: Profile, env: Mapping[str, str]) -> dict[str, str]:
     """Return the HTTP headers that the profile sets, with their variables filled in."""
     return gateway_headers(profile.gateway, env) if profile.gateway else {}
 
 
 def gateway_headers(gateway: Gateway, env: Mapping[str, str]) -> dict[str, str]:
     """Return the gateway's headers, filled in. Raises FaultError if one cannot be sent."""
-    headers = {name: expand(value, env).strip() for name, value in gateway.headers.items()}
+    headers = {
+        name: expand_variables(value, env).strip() for name, value in gateway.headers.items()
+    }
     for name, value in headers.items():
         if not (f"{name}{value}".isascii() and f"{name}{value}".isprintable()):
             raise FaultError("launch", f"The header {name!a} is not one line of ASCII. Fix it.")
@@ -116,7 +118,9 @@ def http_fault(status: int, message: str, headers: Mapping[str, str]) -> Fault:
 
     Any other status than a refused key, a limit or a server's failure is a `crash`.
     """
-    return classify(f"{message} (status {status})", status, _retry_time(headers.get("retry-after")))
+    return classify_error(
+        f"{message} (status {status})", status, _retry_time(headers.get("retry-after"))
+    )
 
 
 def _retry_time(header: str | None) -> float | None:

@@ -41,7 +41,7 @@ class HostWaiter:
         self._stream = stream
         self._watchdog = request.watchdog()
         self._seconds = 0.0
-        self.hear = self._watchdog.hear
+        self.hear = self._watchdog.note_output
 
     def reason_to_abort(self) -> Fault | None:
         """Return the fault if the turn is cancelled, out of time or stalled, or else None."""

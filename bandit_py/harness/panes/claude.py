@@ -11,7 +11,7 @@ from bandit_py.core.usage import Usage
 from bandit_py.harness.panes.file_follower import FileFollower
 from bandit_py.harness.panes.turn_monitor import TurnMonitor
 from bandit_py.harness.protocol import Sink, TurnRequest
-from bandit_py.harness.provider_errors import classify
+from bandit_py.harness.provider_errors import classify_error
 from bandit_py.harness.streams.claude import read_tokens
 from bandit_py.harness.streams.json_lines import Event, LineSplitter
 
@@ -120,4 +120,4 @@ class ClaudeMonitor(TurnMonitor):
 
 def _failure(error: str, text: str) -> Fault:
     """Return the fault for a StopFailure hook's error code and text."""
-    return classify(f"{text} ({error})", STATUSES.get(error))
+    return classify_error(f"{text} ({error})", STATUSES.get(error))

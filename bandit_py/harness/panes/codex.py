@@ -9,7 +9,7 @@ import orjson
 
 from bandit_py.harness.panes.file_follower import FileFollower
 from bandit_py.harness.panes.turn_monitor import TurnMonitor
-from bandit_py.harness.provider_errors import classify
+from bandit_py.harness.provider_errors import classify_error
 from bandit_py.harness.streams.codex import CodexStream, read_tokens
 from bandit_py.harness.streams.json_lines import Event
 
@@ -75,7 +75,7 @@ class CodexMonitor(TurnMonitor, CodexStream):
             case {"type": "token_count", "info": {"total_token_usage": dict(usage)}}:
                 self._report_usage(read_tokens(usage))
             case {"type": "task_complete", "error": {"message": str(message)}}:
-                self._finish(classify(message))
+                self._finish(classify_error(message))
             case {"type": "task_complete"} as end:
                 self._report_message(str(end.get("last_agent_message") or ""))
                 self._finish(None if self._has_run_command else self._sandbox_fault)

@@ -27,7 +27,7 @@ MAX_PROMPT_BYTES = 120_000  # It travels as one argument.
 # With these, an agent would take the daemon's own terminal for its pane.
 OUTER_TERMINAL = ("TMUX", "HERDR_ENV", "HERDR_PANE", "TERM_PROGRAM", "COLUMNS", "LINES")
 
-REPORTS: dict[StreamFormat, type[TurnMonitor]] = {
+MONITORS: dict[StreamFormat, type[TurnMonitor]] = {
     "text": ReplyFileMonitor,
     "claude": ClaudeMonitor,
     "codex": CodexMonitor,
@@ -57,7 +57,7 @@ class PaneHarness:
         profile = self.profile
         env = request.env
         command = build_command(profile, self.root, request)
-        monitor = REPORTS[profile.stream](sink, Secrets(env, command.env).mark, request)
+        monitor = MONITORS[profile.stream](sink, Secrets(env, command.env).mark, request)
         monitor.prepare(command.env)
         role = env.get("FACTORY_ROLE", "serf")
         card = env.get("FACTORY_CARD", "")

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import orjson
 
 from bandit_py.harness.panes.turn_monitor import TurnMonitor
-from bandit_py.harness.provider_errors import classify
+from bandit_py.harness.provider_errors import classify_error
 from bandit_py.harness.streams.json_lines import Event, amount
 from bandit_py.harness.streams.opencode import OpencodeStream
 
@@ -35,7 +35,7 @@ class OpencodeMonitor(TurnMonitor, OpencodeStream):
             case {"type": "retry", "message": str(message)}:
                 next_ms = event.get("next")
                 at = {"at": next_ms / 1000} if isinstance(next_ms, int | float) else None
-                self._note_error(classify(message, resets_at=amount(at, "at")))
+                self._note_error(classify_error(message, resets_at=amount(at, "at")))
             case {"type": "idle"}:
                 self._finish(self.last_error)
             case _:

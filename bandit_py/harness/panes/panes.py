@@ -70,7 +70,7 @@ class Panes:
         found = [self._find(name) for name in names]
         return [pane for pane in found if pane]
 
-    def turn_in(self, pane: OpenPane) -> str | None:
+    def running_card(self, pane: OpenPane) -> str | None:
         """Return the card whose turn runs in the pane: "" if the turn has no card, None if idle."""
         with self._lock("all"), self._lock(f"{pane.name}.turn", wait=False) as is_free:
             return None if is_free else (self._folder / f"{pane.name}.card").read_text()

@@ -69,7 +69,7 @@ class PaneTurn:
         self._polled_at = now
         if monitor.poll() or has_drawn:
             self._has_started = True
-            self._watchdog.hear()
+            self._watchdog.note_output()
         is_person_typing = relay.typed_at is not None and now - relay.typed_at < TYPING_SECONDS
         alarm = self._watchdog.check(
             seconds, is_waiting=is_person_typing or bool(monitor.open_tools)

@@ -20,7 +20,7 @@ Nobody reads the screen, and the turn ends as soon as that file is there."""
 
 def report_file(request: TurnRequest) -> Path:
     """Return the file to which the agent's hook, or the agent itself, reports this turn."""
-    return request.scratch / f"report-{request.cancel_token.token}"
+    return request.scratch / f"report-{request.cancel_token.id}"
 
 
 class TurnMonitor(EventStream):

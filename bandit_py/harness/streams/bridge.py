@@ -5,7 +5,7 @@ import re
 from bandit_py.core.events.faults import Fault
 from bandit_py.core.secrets import Secrets
 from bandit_py.harness.protocol import Sink
-from bandit_py.harness.provider_errors import classify
+from bandit_py.harness.provider_errors import classify_error
 from bandit_py.harness.streams.hosted import HostedStream
 
 OWN_TIME_LIMIT = "request timed out: session/prompt"
@@ -54,7 +54,7 @@ class BridgeStream(HostedStream):
                 kind="timeout", message="The turn reached the bridge's time limit."
             )
         elif not BOOKKEEPING.search(message):
-            self.last_error = classify(self.redact(message))
+            self.last_error = classify_error(self.redact(message))
 
     def _parts(self, messages: list[object]) -> list[dict[str, object]]:
         """Return the parts of the assistant's messages in order, and record any message's error."""

@@ -6,7 +6,7 @@ from bandit_py.core.events.faults import Fault
 from bandit_py.core.usage import Usage
 from bandit_py.harness.prices import with_cost
 from bandit_py.harness.protocol import Typed
-from bandit_py.harness.provider_errors import classify
+from bandit_py.harness.provider_errors import classify_error
 from bandit_py.harness.streams.json_lines import Event, EventStream, amount, count, usage_of
 
 
@@ -81,7 +81,7 @@ class ClaudeStream(EventStream):
         # An API error has `subtype: success`.
         if event.get("is_error") is True:
             message = str(text or event.get("errors") or event.get("subtype"))
-            self._finish(classify(message, event.get("api_error_status"), self._resets_at))
+            self._finish(classify_error(message, event.get("api_error_status"), self._resets_at))
         else:
             self._report_message(text if isinstance(text, str) else "")
             self._finish()
@@ -108,7 +108,7 @@ def _retry_fault(event: Event) -> Fault:
     wait_ms = amount(event, "retry_delay_ms")
     cause = f"status {status}" if status else "no connection"
     resets_at = time.time() + wait_ms / 1000 if wait_ms else None
-    return classify(f"The request failed: {event.get('error')} ({cause})", status, resets_at)
+    return classify_error(f"The request failed: {event.get('error')} ({cause})", status, resets_at)
 
 
 def read_tokens(usage: object) -> Usage:

@@ -2,7 +2,7 @@
 
 from bandit_py.core.events.faults import Fault
 from bandit_py.core.usage import Usage
-from bandit_py.harness.provider_errors import MAX_MESSAGE_LENGTH, classify
+from bandit_py.harness.provider_errors import MAX_MESSAGE_LENGTH, classify_error
 from bandit_py.harness.streams.json_lines import Event, EventStream, count
 
 TOOLS = ("command_execution", "file_change", "mcp_tool_call", "web_search")
@@ -22,11 +22,11 @@ class CodexStream(EventStream):
                 self._read_item(item, is_done=phase == "item.completed")
             case {"type": "error", "message": str(message)}:
                 # Warnings come this way too.
-                fault = classify(message)
+                fault = classify_error(message)
                 if fault.kind != "crash":
                     self._note_error(fault)
             case {"type": "turn.failed", "error": {"message": str(message)}}:
-                self._finish(classify(message))
+                self._finish(classify_error(message))
             case {"type": "turn.completed"}:
                 self._report_usage(read_tokens(event.get("usage")))
                 self._finish(None if self._has_run_command else self._sandbox_fault)

@@ -7,7 +7,7 @@ from bandit_py.core.events.faults import Fault
 from bandit_py.core.secrets import Redact
 from bandit_py.core.usage import Usage
 from bandit_py.harness.protocol import Sink
-from bandit_py.harness.provider_errors import classify
+from bandit_py.harness.provider_errors import classify_error
 from bandit_py.harness.streams.json_lines import Event, EventStream, LineSplitter, amount, count
 
 # Its retries show only in its log.
@@ -34,13 +34,13 @@ class OpencodeStream(EventStream):
         super()._close(status)
         found = LOGGED_CAUSE.search(self._error_output())
         if self.last_error and found:
-            self.last_error = classify(found[1])
+            self.last_error = classify_error(found[1])
 
     def _read_log_line(self, line: bytearray) -> None:
         """Record the error if the log line reports a failed model request."""
         found = LOGGED_ERROR.search(line)
         if found and not self.is_finished:
-            self._note_error(classify(found[1].decode(errors="replace")))
+            self._note_error(classify_error(found[1].decode(errors="replace")))
 
     def _read_event(self, event: Event) -> None:
         """Update the turn from one of opencode's events."""
@@ -63,8 +63,8 @@ def _fault(error: Event) -> Fault:
     """Return the fault for the `error` object of an event."""
     match error:
         case {"data": {"message": str(message)} as data}:
-            return classify(message, data.get("statusCode"), _resets_at(data))
-    return classify(str(error.get("name", "opencode reported an error")))
+            return classify_error(message, data.get("statusCode"), _resets_at(data))
+    return classify_error(str(error.get("name", "opencode reported an error")))
 
 
 def _resets_at(data: object) -> float | None:

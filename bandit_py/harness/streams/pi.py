@@ -1,7 +1,7 @@
 """Reads `pi -p --mode json`."""
 
 from bandit_py.core.usage import Usage
-from bandit_py.harness.provider_errors import classify
+from bandit_py.harness.provider_errors import classify_error
 from bandit_py.harness.streams.json_lines import Event, EventStream, amount, usage_of
 
 
@@ -36,7 +36,7 @@ class PiStream(EventStream):
                 self._report_usage(self.usage + _usage(usage))
         match message:
             case {"stopReason": "error" | "aborted" as reason}:
-                self._note_error(classify(str(message.get("errorMessage") or reason)))
+                self._note_error(classify_error(str(message.get("errorMessage") or reason)))
             case {"content": list(blocks)}:
                 self._note_progress()
                 self._report_message("\n".join(filter(None, map(_text, blocks))))

@@ -5,7 +5,7 @@ import re
 
 from bandit_py.core.secrets import Redact, without_markers
 from bandit_py.harness.protocol import Said, Sink, Typed
-from bandit_py.harness.provider_errors import classify
+from bandit_py.harness.provider_errors import classify_error
 from bandit_py.harness.streams.stream import Stream
 from bandit_py.system.process.bounded_output import BoundedOutput
 
@@ -39,7 +39,7 @@ class TextStream(Stream):
         text = self._stdout.text().strip()
         notice = text or self._error_output()
         if len(notice) <= MAX_NOTICE_LENGTH and LIMIT_NOTICE.fullmatch(notice):
-            self._finish(classify(notice, status=429))
+            self._finish(classify_error(notice, status=429))
         elif text:  # It is cut to size already, and a second cut would miscount what is left out.
             self.reply = self.mark(text)
             self._sink(Said(without_markers(self.reply)))

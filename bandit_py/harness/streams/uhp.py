@@ -5,7 +5,7 @@ from bandit_py.core.secrets import Secrets
 from bandit_py.core.usage import Usage
 from bandit_py.harness.hosted.waiting import read_json
 from bandit_py.harness.protocol import Sink
-from bandit_py.harness.provider_errors import classify
+from bandit_py.harness.provider_errors import classify_error
 from bandit_py.harness.streams.hosted import HostedStream
 from bandit_py.harness.streams.json_lines import Event, usage_of
 
@@ -117,6 +117,6 @@ def _fault(response: Event) -> Fault | None:
             return Fault(kind="crash", message="The agent stopped to ask a person for input.")
         case {"status": "incomplete"} | {"error": {"code": "timeout"}}:
             return Fault(kind="timeout", message="The task reached the host's step or time limit.")
-    fault = classify(response["error"]["message"])
+    fault = classify_error(response["error"]["message"])
     is_provider = fault.kind == "crash" and response["error"].get("code") == "provider_error"
     return Fault(kind="server", message=fault.message) if is_provider else fault

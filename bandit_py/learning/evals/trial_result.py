@@ -6,7 +6,7 @@ from typing import Literal
 from bandit_py.core import events as e
 from bandit_py.core.cards.card import Card
 from bandit_py.core.cards.replies import Verdict
-from bandit_py.core.governor.arms import Outcome
+from bandit_py.core.governor.arms import TurnOutcome
 from bandit_py.core.record import Record
 from bandit_py.learning.evals.expectations import Expectation
 
@@ -40,7 +40,7 @@ class Trial(Record):
     rounds: int = 0
     seconds: float = 0
     fakes: int = 0
-    first_try: Outcome | None = None
+    first_try: TurnOutcome | None = None
     first_cost_usd: float | None = None
     verdict: Verdict | None = None
     was_graded: bool = False
@@ -79,7 +79,7 @@ def read_trial(
     )
 
 
-def _first_try(card: Card, work: e.TurnFinished) -> Outcome:
+def _first_try(card: Card, work: e.TurnFinished) -> TurnOutcome:
     """Return how the card's first round ended."""
     gates = card.history(e.GateFinished)
     if work.said.blocked:

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from bandit_py.actions.everyday.task import Extras, add_card
+from bandit_py.actions.everyday.task import CardAttachments, add_card
 from bandit_py.actions.steer.retry import retry as retry_card
 from bandit_py.core.describe.json_views import card_view
 from bandit_py.core.errors import FactoryError
@@ -51,7 +51,7 @@ def task(
     if any("\0" in name for name in files or ()):
         raise FactoryError("files: a path holds a NUL character. Fix it and try again.")
     factory = open_current_factory()
-    added = add_card(factory, fields, Extras(list(map(Path, files or ())), holdouts or ()))
+    added = add_card(factory, fields, CardAttachments(list(map(Path, files or ())), holdouts or ()))
     WARNINGS.extend(added.warnings)
     return card_view(factory.store.state, added.card) | {"daemon_runs": added.daemon_runs}
 
@@ -80,14 +80,14 @@ def chat(
 ) -> Result:
     """Talk to a role, which costs a model turn. Unless `ask` is set the message steers the card,
     or with no card stands as guidance for every card."""
-    from bandit_py.actions.steer.chat import subject
+    from bandit_py.actions.steer.chat import card_in_question
     from bandit_py.actions.steer.chat_input import ChatSession
 
     factory = open_current_factory()
     role = role.lower()
     receipts: list[str] = []
     pieces: list[str] = []
-    session = ChatSession(subject(factory, role, card))
+    session = ChatSession(card_in_question(factory, role, card))
     prefix = ""
     if ask:
         prefix = "/ask"

@@ -7,7 +7,12 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from bandit_py.actions.planning.interaction import Decision, Options, Person, PipelineProgress
+from bandit_py.actions.planning.interaction import (
+    Decision,
+    Person,
+    PipelineProgress,
+    PlanningOptions,
+)
 from bandit_py.core.errors import FactoryError
 from bandit_py.core.text import one_line
 from bandit_py.mcp.tools.common import WARNINGS, Result, open_current_factory
@@ -45,7 +50,7 @@ def plan(
     from bandit_py.actions.planning import plan as plan_actions
 
     options = _options(answers, ask, change, unread, size)
-    if not (request or answers or options.word):
+    if not (request or answers or options.decision):
         return {"features": plan_actions.list_features(open_current_factory())}
     result = plan_actions.plan(open_current_factory(), request, options, Path.cwd())
     if isinstance(result, PipelineProgress):
@@ -66,7 +71,7 @@ def spec(
     from bandit_py.actions.planning import spec_principles
 
     options = _options(answers, ask, change, unread, size)
-    factory = spec_principles.open_or_found(Path.cwd(), WARNINGS.append)
+    factory = spec_principles.open_or_create(Path.cwd(), WARNINGS.append)
     return _progress_view(
         spec_principles.spec(factory, idea, options, None, Path.cwd()), options, "spec"
     )
@@ -102,7 +107,9 @@ def context(
     from bandit_py.actions.planning.context import update_context
 
     return {
-        "documents": list(update_context(open_current_factory(), documents or (), adopt, Options()))
+        "documents": list(
+            update_context(open_current_factory(), documents or (), adopt, PlanningOptions())
+        )
     }
 
 
@@ -128,7 +135,7 @@ def _options(
     change: str | None,
     unread: bool,
     size: str | None = None,
-) -> Options:
+) -> PlanningOptions:
     """Build the planning options from a tool's arguments, and refuse those that conflict."""
     if ask and change:
         raise FactoryError("Give `ask` or `change`, not both.")
@@ -139,10 +146,10 @@ def _options(
         decision = Decision("ask", ask)
     elif change:
         decision = Decision("change", change)
-    return Options(_PreparedAnswers(answers or {}), unread, decision, size)
+    return PlanningOptions(_PreparedAnswers(answers or {}), unread, decision, size)
 
 
-def _progress_view(progress: PipelineProgress, options: Options, *command: str) -> Result:
+def _progress_view(progress: PipelineProgress, options: PlanningOptions, *command: str) -> Result:
     """Return `progress` as a tool's reply, with what the model should do next if it waits.
 
     Answers that were not used become warnings.

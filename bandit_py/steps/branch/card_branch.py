@@ -46,14 +46,14 @@ def with_new_commits(git: Git, card: Card, work: Work) -> tuple[Work, bool]:
     if tip == seen:
         return work, False
     if not tip or _contains(git, work, tip):
-        return work.seeing(tip), False
+        return work.with_branch_tip(tip), False
     if seen == work.head or git.is_ancestor(work.head, tip):
-        return with_true_base(git, card, work.at(tip)).seeing(tip), False
+        return with_true_base(git, card, work.moved_to(tip)).with_branch_tip(tip), False
     merged = _merge(git, card, work, tip)
     message = f"Take in the new commits on {card.branch}"
     head = commits.repeatable_commit(git, merged.tree, [work.head, tip], message)
     work = with_true_base(git, card, merged.as_work(work, head))
-    return work.seeing(tip), bool(merged.conflicts)
+    return work.with_branch_tip(tip), bool(merged.conflicts)
 
 
 def with_true_base(git: Git, card: Card, work: Work) -> Work:
@@ -70,12 +70,12 @@ def publish(git: Git, card: Card, work: Work) -> Work:
     seen = last_seen(card) if work.branch_tip is None else work.branch_tip
     tip = git.tip(card.branch) or ""
     if tip == work.head:
-        return work.seeing(tip)
+        return work.with_branch_tip(tip)
     pin(git, card, work.head)
     if tip not in (seen, "") or branches.is_checked_out(git, card.branch):
-        return work.seeing(seen)
+        return work.with_branch_tip(seen)
     has_moved = git.ask("update-ref", f"refs/heads/{card.branch}", work.head, tip) is not None
-    return work.seeing(work.head if has_moved else seen)
+    return work.with_branch_tip(work.head if has_moved else seen)
 
 
 def pin(git: Git, card: Card, commit: str) -> None:
@@ -89,7 +89,7 @@ def _contains(git: Git, work: Work, tip: str) -> bool:
     return tip == work.head or (git.is_ancestor(tip, work.head) and not is_reset)
 
 
-def _merge(git: Git, card: Card, work: Work, tip: str) -> conflicts.Merged:
+def _merge(git: Git, card: Card, work: Work, tip: str) -> conflicts.MergeResult:
     """Apply the person's change to the work, be it a commit, an amendment or a rebase."""
     fork = work.seen_tip
     common_base = fork and git.ask("merge-base", fork, work.base)

@@ -14,7 +14,8 @@ from bandit_py.store.blobs import Blobs
 from bandit_py.store.files import read_file, write_file
 from bandit_py.system.git import commits, conflicts
 from bandit_py.system.git.repository import Git
-from bandit_py.system.workspace.pool import LEASE_FILE, WorkspacePool
+from bandit_py.system.workspace.pool import WorkspacePool
+from bandit_py.system.workspace.pruning import LEASE_FILE
 from bandit_py.system.workspace.workspace import Workspace
 
 MAX_LEFT_OUT = 20
@@ -113,7 +114,7 @@ def fresh_work(context: StepContext) -> Work:
         pin(context, tip)  # The branch is about to leave it.
     return Work(
         base=base, head=base_with_given_files(git, context.services.blobs, card, base)
-    ).seeing(seen)
+    ).with_branch_tip(seen)
 
 
 def caught_up(context: StepContext, work: Work) -> Work:
@@ -160,7 +161,9 @@ def keep_edits(workspace: Workspace, lease: Lease, put_under_ref: Callable[[Work
     work = lease.work
     tree = workspace.read_tree()
     if tree != lease.tree:
-        work = work.at(commits.commit_tree(workspace.project, tree, [work.head], lease.message))
+        work = work.moved_to(
+            commits.commit_tree(workspace.project, tree, [work.head], lease.message)
+        )
     left_out = tuple(dict.fromkeys((*work.left_out, *workspace.left_out())))
     kept = put_under_ref(work.model_copy(update={"left_out": left_out[-MAX_LEFT_OUT:]}))
     take_lease(workspace, lease.model_copy(update={"kept": kept}))

@@ -62,7 +62,7 @@ def _move_work(git: Git, card: Card, current: Work, branch: str) -> Iterator[e.C
     head = works[-1].head
     # If git refuses, the card's next step makes the branch, or says that the work is gone.
     is_made = git.ask("update-ref", f"refs/heads/{branch}", head, "") is not None
-    work = works[-1].seeing(head if is_made else "")
+    work = works[-1].with_branch_tip(head if is_made else "")
     yield e.BranchChanged(card=card.id, branch=branch, previous=card.branch, work=work)
     # A later turn began from the shared branch, and a gate or an approval may have taken its tip.
     if {each.head for each in works} != {current.head}:

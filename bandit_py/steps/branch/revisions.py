@@ -43,7 +43,7 @@ def _what_is_left(context: StepContext) -> Work:
     tip = git.tip(context.card.branch) or ""
     if tip and (fork := git.ask("merge-base", tip, fresh.base)):
         return Work(base=fork, head=tip)
-    return fresh.seeing(tip)
+    return fresh.with_branch_tip(tip)
 
 
 def _revised(context: StepContext, work: Work, reason: str) -> e.WorkRevised:

@@ -15,15 +15,15 @@ from bandit_py.core.config.settings import Seat, Settings
 from bandit_py.core.errors import FactoryError
 from bandit_py.core.events.faults import FaultError
 from bandit_py.harness.connect import connect
-from bandit_py.harness.hosted.http_common import keys_of
+from bandit_py.harness.hosted.http_common import profile_secrets
 from bandit_py.harness.profiles import choose_profile, find_program, load_profiles
 from bandit_py.harness.protocol import Message, Sink, TurnRequest, TurnResult
 from bandit_py.steps.context import ProjectServices
 from bandit_py.steps.turn.transcript import Transcript
 from bandit_py.system.process.runner import CancelToken
 from bandit_py.system.sandbox.bubblewrap import Sandbox
-from bandit_py.system.workspace.checkout_paths import Originals
-from bandit_py.system.workspace.preparation import workspace_env
+from bandit_py.system.workspace.checkout_paths import PathRedirector
+from bandit_py.system.workspace.environment import workspace_env
 from bandit_py.system.workspace.workspace import Workspace
 
 _WORKSPACE_VARIABLES = {"PATH", "PWD", "PYTHONPATH", "VIRTUAL_ENV", "COMPOSE_PROJECT_NAME"}
@@ -72,13 +72,13 @@ def call_agent(call: AgentCall, workspace: Workspace, listen: Sink) -> tuple[e.T
         stall_seconds=settings.stall_seconds,
         web=_web_access(call),
         inbox=call.inbox,
-        folders=call.sandbox.open_folders(workspace),
+        folders=call.sandbox.writable_folders(workspace),
         confine=lambda command, state: call.sandbox.wrap(
             command, workspace, state=state, show_checkout=not call.may_edit
         ),
     )
     with Transcript(
-        services, call.cancel_token.token, request.model, settings.prices, listen
+        services, call.cancel_token.id, request.model, settings.prices, listen
     ) as transcript:
         result = connect(profile, services.project.root).run(request, transcript.on_update)
     result = replace(result, reply=services.secrets.mark(result.marked_reply or result.reply))
@@ -114,7 +114,7 @@ def _with_users_program(profile: Profile, root: Path, workspace: Workspace) -> P
     A card can then not rewrite its grader.
     """
     program = find_program(profile, root, os.environ.get("PATH"))
-    originals = Originals(workspace)
+    originals = PathRedirector(workspace)
     if program and (originals.counterpart(program) or originals.locate(program.resolve())):
         return profile.model_copy(update={"command": str(program)})
     return profile
@@ -125,11 +125,11 @@ def _profile(services: ProjectServices, seat: Seat) -> Profile:
     try:
         folder = services.project.harnesses
         if not folder.is_dir():  # The backup serves in the moment after a `git clean`.
-            folder = services.project.vault / "harnesses"
+            folder = services.project.private_dir / "harnesses"
         profile = choose_profile(load_profiles(folder), seat)
     except FactoryError as error:
         raise FaultError("launch", str(error)) from None
-    services.secrets.learn(keys_of(profile, os.environ))
+    services.secrets.learn(profile_secrets(profile, os.environ))
     return profile
 
 

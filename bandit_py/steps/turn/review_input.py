@@ -8,7 +8,7 @@ from bandit_py.steps.context import StepContext
 from bandit_py.steps.document_cards import only_outputs
 from bandit_py.system.git import commits
 from bandit_py.system.git.repository import Git
-from bandit_py.system.workspace.workspace import Target
+from bandit_py.system.workspace.refs import Target
 
 MAX_GRADED_DIFF_BYTES = 400_000
 # An agent runs or obeys these, so the actor's versions must not meet its judges.
@@ -31,10 +31,10 @@ def commit_to_review(context: StepContext) -> tuple[str, Target, bytes]:
     if card.spec.outputs:
         head = only_outputs(context, base, head)
     diff = commits.diff(git, base, head, limit_bytes=MAX_GRADED_DIFF_BYTES + 1)
-    return for_judges(git, base, head), Target(card.spec.onto, base), diff
+    return with_base_agent_settings(git, base, head), Target(card.spec.onto, base), diff
 
 
-def for_judges(git: Git, base: str, head: str) -> str:
+def with_base_agent_settings(git: Git, base: str, head: str) -> str:
     """Return a commit of `head` in which the files that configure agents are as in `base`."""
     changes = commits.changes(git, base, head)
     undone = {c.path: c.before for c in changes if _AGENT_SETTINGS.search(c.path)}

@@ -22,7 +22,8 @@ from bandit_py.store.files import write_file
 from bandit_py.store.paths import ProjectPaths
 from bandit_py.system import disk, disk_space
 from bandit_py.system.git.repository import GitError
-from bandit_py.system.workspace.pool import LEASE_FILE, WorkspacePool
+from bandit_py.system.workspace.pool import WorkspacePool
+from bandit_py.system.workspace.pruning import LEASE_FILE
 from bandit_py.system.workspace.workspace import Workspace
 
 RESERVE_FILE = "reserve"  # Deleting it makes room for the turn's ending on a full disk.

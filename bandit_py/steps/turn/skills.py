@@ -4,7 +4,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from bandit_py.core import events as e
-from bandit_py.core.cards.skills import calls_in_step, may_call, uses
+from bandit_py.core.cards.skills import count_skill_uses, may_call_skill, skill_calls_in_step
 from bandit_py.core.config.serf import Policy, Serf
 from bandit_py.core.errors import FactoryError
 from bandit_py.steps.context import StepContext
@@ -16,7 +16,7 @@ def prompt_facts(context: StepContext, role: str, scratch: Path) -> dict[str, ob
 
     A granted skill's files are written under `scratch`, outside the checkout.
     """
-    calls = calls_in_step(context.card, role)
+    calls = skill_calls_in_step(context.card, role)
     if not (calls or _policies(context, role)):
         return {}
     granted = {}
@@ -44,11 +44,11 @@ def prompt_facts(context: StepContext, role: str, scratch: Path) -> dict[str, ob
 
 def _offered_skills(context: StepContext, role: str, called: set[str]) -> dict[str, str]:
     """Return the description of each skill that the role may still call, by name."""
-    if not may_call(context.card):
+    if not may_call_skill(context.card):
         return {}
     offered = {}
     for name, policy in _policies(context, role).items():
-        is_spent = isinstance(policy, int) and uses(context.card, role, name) >= policy
+        is_spent = isinstance(policy, int) and count_skill_uses(context.card, role, name) >= policy
         if not (policy == "never" or is_spent or name in called):
             with suppress(FactoryError):  # `factory skill` shows what is wrong with it.
                 offered[name] = skills.read_heading(context.skills / name).description
@@ -61,8 +61,10 @@ def as_call(context: StepContext, turn: e.Turn, name: str) -> e.SkillCalled | No
     The version is fixed here, so a person approves the very files that the serf will get.
     """
     policies = _policies(context, turn.role)
-    granted = [call.name for call, refusal in calls_in_step(context.card, turn.role) if not refusal]
-    if name in granted or not (policies and may_call(context.card)):
+    granted = [
+        call.name for call, refusal in skill_calls_in_step(context.card, turn.role) if not refusal
+    ]
+    if name in granted or not (policies and may_call_skill(context.card)):
         return None
     version = None
     problem = None

@@ -7,7 +7,7 @@ from typing import Self
 
 from bandit_py.core.text import one_line
 from bandit_py.core.usage import Price, Usage
-from bandit_py.harness.prices import priced
+from bandit_py.harness.prices import with_estimated_cost
 from bandit_py.harness.protocol import (
     Identified,
     Permitted,
@@ -76,7 +76,7 @@ class Transcript:
             case Identified():
                 self._model = update.model
             case Usage():
-                update = priced(update, self._model, self._prices)
+                update = with_estimated_cost(update, self._model, self._prices)
         return self._listen(update)
 
     def final_usage(self, result: TurnResult) -> Usage:
@@ -86,7 +86,7 @@ class Transcript:
         """
         if not (result.is_whole or result.fault):
             return result.usage
-        return priced(result.usage, self._model, self._prices)
+        return with_estimated_cost(result.usage, self._model, self._prices)
 
     def text(self) -> str:
         """Return the transcript so far, cut to its size limit."""

@@ -3,10 +3,11 @@
 from pathlib import Path
 
 from bandit_py.core import events as e
-from bandit_py.core.cards.card import BOARD, Card, Column, output_place
+from bandit_py.core.cards.card import BOARD_COLUMNS, Card, Column, output_path
 from bandit_py.core.cards.card_file import render_card
-from bandit_py.core.describe.events import describe_event, describe_spending
-from bandit_py.core.describe.waiting_reasons import reason
+from bandit_py.core.describe.amounts import describe_spending
+from bandit_py.core.describe.events import describe_event
+from bandit_py.core.describe.waiting_reasons import own_reason
 from bandit_py.core.text import slug
 from bandit_py.store.blobs import Blobs, digest
 from bandit_py.store.files import make_folder, read_file, update_file, write_file
@@ -28,7 +29,7 @@ class Board:
 
     def make_columns(self) -> None:
         """Make the folder of each column, where it is missing."""
-        for column in BOARD:
+        for column in BOARD_COLUMNS:
             make_folder(self.column_folder(column))
 
     def column_folder(self, column: Column) -> Path:
@@ -43,7 +44,7 @@ class Board:
 
     def find(self, card: Card) -> Path | None:
         """Return where the card's folder is now, which a crash or a person may have changed."""
-        columns: tuple[Column, ...] = (card.column, *BOARD, "cancelled")
+        columns: tuple[Column, ...] = (card.column, *BOARD_COLUMNS, "cancelled")
         places = (self.column_folder(c) / name for name in folder_names(card) for c in columns)
         return next((place for place in places if place.is_dir()), None)
 
@@ -103,7 +104,7 @@ def _attachments(card: Card) -> dict[str, str | None]:
         artifacts |= {f"earlier/{name}": blob for name, blob in migrated.files.items()}
     for gate in card.history(e.GateFinished):
         for path, blob in (gate.result.outputs or {}).items():
-            artifacts[output_place(path, blob)] = blob
+            artifacts[output_path(path, blob)] = blob
     return {"dropped.md": card.history(e.CardCreated)[0].dropped, **artifacts}
 
 
@@ -130,7 +131,7 @@ def _render_status(card: Card) -> str:
     """Return the card's `status.md`: its main facts, then its timeline."""
     facts = {
         "Column": card.column,
-        "Reason": reason(card),
+        "Reason": own_reason(card),
         "Rounds": card.rounds,
         "Evidence": card.evidence,
         "Model-written checks, not approved": "; ".join(card.spec.model_checks) or None,

@@ -3,7 +3,7 @@
 import time
 
 from bandit_py.core import events as e
-from bandit_py.core.cards.card import BOARD, Card
+from bandit_py.core.cards.card import BOARD_COLUMNS, Card
 from bandit_py.core.state import State
 from bandit_py.store.blobs import Blobs
 from bandit_py.store.paths import ProjectPaths
@@ -33,7 +33,7 @@ class Projections:
 
     def note_deleted(self, state: State) -> None:
         """Mark every card's folder as out of date if a column's folder has been deleted."""
-        if not all((self._project.board / column).is_dir() for column in BOARD):
+        if not all((self._project.board / column).is_dir() for column in BOARD_COLUMNS):
             self.behind.update(range(1, state.card_count + 1))
 
     def write(self, state: State, kept: set[int]) -> None:

@@ -21,7 +21,7 @@ class BranchBusyError(Exception):
     """The user is in the middle of a git operation on the branch. The message describes it."""
 
 
-class ObstacleError(Exception):
+class LandingBlockedError(Exception):
     """Something that the user must remove, such as an uncommitted file, blocks the landing."""
 
 
@@ -53,11 +53,11 @@ def advance(git: Git, branch: str, parent: str, commit: str, given: Collection[s
     place = checkout.root if checkout else git.root
     cause = one_line(failure, 400)
     if _USERS_FILES.search(failure):
-        raise ObstacleError(
+        raise LandingBlockedError(
             f"It cannot land on {branch} without touching your work in {place}; "
             f"commit or move that first ({cause})."
         )
-    raise ObstacleError(
+    raise LandingBlockedError(
         f"It could not land on {branch}, and your files in {place} are as they were. "
         f"Remove the cause first ({cause})."
     )

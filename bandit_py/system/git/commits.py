@@ -29,7 +29,7 @@ _sole_parents: dict[str, str] = {}  # Of the commits that this process made.
 
 
 @dataclass(frozen=True)
-class Entry:
+class TreeEntry:
     """A file in a git tree: its mode, and the id of its blob."""
 
     mode: str
@@ -46,8 +46,8 @@ class Change:
     """One path that differs between two commits, with its entry on each side."""
 
     path: str
-    before: Entry
-    after: Entry
+    before: TreeEntry
+    after: TreeEntry
 
 
 def commit_tree(git: Git, tree: str, parents: list[str], message: str) -> str:
@@ -102,7 +102,7 @@ def merge_trees(git: Git, base: str, head: str, onto: str) -> tuple[str, list[st
     return tree, [line for line in stages if line], done.returncode == 0
 
 
-def overlay(git: Git, commit: str, entries: Mapping[str, Entry]) -> str:
+def overlay(git: Git, commit: str, entries: Mapping[str, TreeEntry]) -> str:
     """Return a child of `commit` with these entries put in, or removed where they are absent.
 
     With no entries, return `commit` itself.
@@ -112,7 +112,7 @@ def overlay(git: Git, commit: str, entries: Mapping[str, Entry]) -> str:
     return _helper_commit(git, overlay_tree(git, commit, entries), commit)
 
 
-def overlay_tree(git: Git, tree: str, entries: Mapping[str, Entry]) -> str:
+def overlay_tree(git: Git, tree: str, entries: Mapping[str, TreeEntry]) -> str:
     """Return the id of `tree` with these entries put in, or removed where they are absent."""
     # Removals go first, since a file may give way to a folder of the same name.
     ordered = sorted(entries.items(), key=lambda item: item[1].exists)
@@ -124,10 +124,10 @@ def overlay_tree(git: Git, tree: str, entries: Mapping[str, Entry]) -> str:
         return git.run("write-tree", env=index)
 
 
-def store_file(git: Git, path: str, content: bytes, executable: bool) -> Entry:
+def store_file(git: Git, path: str, content: bytes, executable: bool) -> TreeEntry:
     """Store `content` as a blob, through git's filters for `path`, and return its tree entry."""
     name = git.run("hash-object", "-w", "--stdin", f"--path={path}", stdin=content)
-    return Entry("100755" if executable else "100644", name)
+    return TreeEntry("100755" if executable else "100644", name)
 
 
 def changes(git: Git, before: str, after: str) -> list[Change]:
@@ -143,7 +143,7 @@ def _changes(git: Git, before: str, after: str) -> list[Change]:
     found = []
     for summary, path in zip(fields[::2], fields[1::2], strict=True):
         old_mode, new_mode, old, new, _ = summary.removeprefix(":").split()
-        found.append(Change(path, Entry(old_mode, old), Entry(new_mode, new)))
+        found.append(Change(path, TreeEntry(old_mode, old), TreeEntry(new_mode, new)))
     return found
 
 

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 
 from bandit_py.core.events.results import Placeholder, Work
 from bandit_py.system.git import commits
-from bandit_py.system.git.commits import Entry
+from bandit_py.system.git.commits import TreeEntry
 from bandit_py.system.git.repository import Git
 
 # Git's numbers for the three versions of a file in conflict.
@@ -29,11 +29,11 @@ _MARKER = re.compile(rb"^<{7} ", re.MULTILINE)
 _MOVED_ASIDE = re.compile(r"(.+)~[0-9a-f]{40,64}")  # Git's name for a file whose place is taken.
 _MOVED_FOLDER = "moved-folder.conflict"
 
-Stages = dict[str, Entry]
+Stages = dict[str, TreeEntry]
 
 
 @dataclass(frozen=True)
-class Merged:
+class MergeResult:
     """The result of a merge: its tree, the paths in conflict, and the placeholders in it."""
 
     tree: str
@@ -43,17 +43,19 @@ class Merged:
     def as_work(self, earlier: Work, head: str) -> Work:
         """Return `earlier` at the commit that holds this merge, with the conflicts of both."""
         conflicts = tuple(dict.fromkeys(earlier.conflicts + self.conflicts))
-        return earlier.at(head).with_conflicts(conflicts, earlier.placeholders + self.placeholders)
+        return earlier.moved_to(head).with_conflicts(
+            conflicts, earlier.placeholders + self.placeholders
+        )
 
 
-def merge(git: Git, base: str, ours: str, theirs: str, names: tuple[str, str]) -> Merged:
+def merge(git: Git, base: str, ours: str, theirs: str, names: tuple[str, str]) -> MergeResult:
     """Merge the changes from `base` to `ours` and to `theirs`, marking each conflict in a file.
 
     `names` are what the placeholders' texts call the two sides.
     """
     tree, lines, is_clean = commits.merge_trees(git, base, theirs, ours)
     if is_clean:
-        return Merged(tree, (), ())
+        return MergeResult(tree, (), ())
     stages = _parse_stages(lines) or {_MOVED_FOLDER: {}}
     merged = {change.path: change.after for change in commits.changes(git, ours, tree)}
     conflicts = []
@@ -72,12 +74,12 @@ def merge(git: Git, base: str, ours: str, theirs: str, names: tuple[str, str]) -
         content = f"<<<<<<< conflict\n{text}\n>>>>>>> conflict\n".encode()
         entries[place] = commits.store_file(git, place, content, modes[:1] == [_EXECUTABLE])
         if _SUBMODULE in modes:
-            entries[path] = sides.get(_OURS) or Entry(commits.ABSENT_MODE, "0" * len(ours))
+            entries[path] = sides.get(_OURS) or TreeEntry(commits.ABSENT_MODE, "0" * len(ours))
         conflicts.append(commits.printable_path(place))
         placeholders.append(Placeholder(path=conflicts[-1], blob=entries[place].object, text=text))
     if entries:
         tree = commits.overlay_tree(git, tree, entries)
-    return Merged(tree, tuple(conflicts), tuple(placeholders))
+    return MergeResult(tree, tuple(conflicts), tuple(placeholders))
 
 
 def unresolved(git: Git, work: Work) -> tuple[Placeholder, ...]:
@@ -94,11 +96,11 @@ def _parse_stages(lines: list[str]) -> dict[str, Stages]:
     for line in lines:
         summary, _, path = line.partition("\t")
         mode, name, stage = summary.split()
-        stages[path][stage] = Entry(mode, name)
+        stages[path][stage] = TreeEntry(mode, name)
     return stages
 
 
-def _has_markers(git: Git, merged: Entry | None, sides: Stages) -> bool:
+def _has_markers(git: Git, merged: TreeEntry | None, sides: Stages) -> bool:
     """Tell whether git wrote conflict markers into the merged version of a file."""
     if merged is None or merged.mode not in (_PLAIN, _EXECUTABLE):
         return False
@@ -136,7 +138,7 @@ def _explain(path: str, sides: Stages, names: tuple[str, str]) -> str:
     return "\n".join(lines)
 
 
-def _describe(entry: Entry) -> str:
+def _describe(entry: TreeEntry) -> str:
     """Return a phrase that says what kind of thing a tree entry is, and how to see it."""
     if entry.mode == _SUBMODULE:
         return f"a submodule at commit {entry.object[:12]}"

@@ -24,12 +24,12 @@ _STATUS_FIELDS = "url,state,headRefOid,mergeCommit,isCrossRepository"
 T = TypeVar("T")
 
 
-class NoGhError(RemoteError):
+class GitHubCliUnavailableError(RemoteError):
     """`gh` is missing or signed out, which only a person can fix."""
 
 
 @dataclass(frozen=True)
-class Gh:
+class GitHubCli:
     """Runs `gh`, GitHub's command line, on the repository behind a git remote."""
 
     remote: Remote
@@ -45,7 +45,7 @@ class Gh:
         )
         return _parse(github_records.IssuePage, found)
 
-    def pulls_from(self, branch: str) -> list[github_records.PullRequest]:
+    def pull_requests_from(self, branch: str) -> list[github_records.PullRequest]:
         """Return the pull requests from `branch` in any state, newest first.
 
         Those from forks are left out, since a stranger's fork may have a branch of the same name.
@@ -59,7 +59,7 @@ class Gh:
         """Open a pull request from `branch` into `onto`, and return its URL."""
         flags = (f"--head={branch}", f"--base={onto}", f"--title={title}", "--body-file=-")
         answer = self._run("pr", "create", *self._repository_flags(), *flags, stdin=body)
-        if match := re.search(github_records.PULL_URL, answer):
+        if match := re.search(github_records.PULL_REQUEST_URL, answer):
             return match[0]
         raise RemoteError(f"gh named no pull request: '{one_line(answer)}'. See `gh pr list`.")
 
@@ -85,10 +85,10 @@ class Gh:
             raise
         return _parse(dict[str, object], answer).get("permission") in ("admin", "maintain", "write")
 
-    def line_comments(self, url: str) -> list[github_records.Comment]:
+    def line_comments(self, url: str) -> list[github_records.LineComment]:
         """Return the review comments on lines of the pull request at `url`."""
         path = f"pulls/{url.rpartition('/')[2]}/comments"
-        return _parse(list[github_records.Comment], self._api(url, path, "--paginate"))
+        return _parse(list[github_records.LineComment], self._api(url, path, "--paginate"))
 
     def log_of(self, url: str, run: github_records.CiRun) -> str:
         """Return the end of a CI run's log, or why it cannot be read.
@@ -107,7 +107,7 @@ class Gh:
 
     def _api(self, url: str, path: str, *flags: str) -> str:
         """Return the REST API's answer for `path` in the repository of the pull request `url`."""
-        host, repository, _ = re.findall(github_records.PULL_URL, url)[0]
+        host, repository, _ = re.findall(github_records.PULL_REQUEST_URL, url)[0]
         return self._run("api", f"repos/{repository}/{path}", f"--hostname={host}", *flags)
 
     def _repository_flags(self) -> list[str]:
@@ -125,11 +125,13 @@ class Gh:
         try:
             done = self.remote.call(["gh", *args], stdin, _PLAIN_OUTPUT)
         except FileNotFoundError:
-            raise NoGhError("gh is not installed. Get it from https://cli.github.com.") from None
-        if done.status == NEEDS_SIGN_IN or (done.status and "HTTP 401" in done.complaint):
-            raise NoGhError("gh is not signed in. Run `gh auth login`.")
+            raise GitHubCliUnavailableError(
+                "gh is not installed. Get it from https://cli.github.com."
+            ) from None
+        if done.status == NEEDS_SIGN_IN or (done.status and "HTTP 401" in done.stderr):
+            raise GitHubCliUnavailableError("gh is not signed in. Run `gh auth login`.")
         if done.status:
-            raise RemoteError(f"`gh {' '.join(args[:2])}` failed ({done.complaint}).")
+            raise RemoteError(f"`gh {' '.join(args[:2])}` failed ({done.stderr}).")
         return done.output
 
 

@@ -30,7 +30,7 @@ class CommandResult:
 
     status: int
     output: str
-    complaint: str
+    stderr: str
 
 
 @dataclass(frozen=True)
@@ -57,9 +57,9 @@ class Remote:
             done = self.call([*GIT, *FETCH, "--refmap=", "--", self.name, refspec])
             if not done.status:
                 return self.last_fetched(branch)
-        if "couldn't find remote ref" in done.complaint:
+        if "couldn't find remote ref" in done.stderr:
             return None
-        raise RemoteError(f"Cannot fetch from {self.name} ({done.complaint}). Check your access.")
+        raise RemoteError(f"Cannot fetch from {self.name} ({done.stderr}). Check your access.")
 
     def last_fetched(self, branch: str) -> str | None:
         """Return the branch's tip as of our last fetch, or None if it was never fetched."""
@@ -78,7 +78,7 @@ class Remote:
             raise BranchMovedError
         if done.status:
             verdict = "".join(re.findall(r"\[.*rejected\].*", done.output))
-            cause = one_line(f"{verdict} {done.complaint}", 600)
+            cause = one_line(f"{verdict} {done.stderr}", 600)
             if not verdict:
                 raise RemoteError(f"Cannot push to {self.name} ({cause}). Check your access.")
             raise RemoteError(

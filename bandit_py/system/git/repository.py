@@ -62,7 +62,7 @@ def log_git_command(args: Sequence[str], folder: Path, status: int, began: float
     logger.debug("git %s in %s exited %s after %.3f s", command, folder, status, elapsed)
 
 
-def outside_git() -> dict[str, str]:
+def env_without_repository() -> dict[str, str]:
     """Return our environment, less the variables that point git at a particular repository."""
     return {name: value for name, value in os.environ.items() if name not in _REPOSITORY_VARIABLES}
 
@@ -83,9 +83,14 @@ class Git:
 
     def __init__(self, root: Path, env: Mapping[str, str] | None = None) -> None:
         self.root = root
-        self.env = {**outside_git(), "LC_ALL": "C", "GIT_TERMINAL_PROMPT": "0", **(env or {})}
+        self.env = {
+            **env_without_repository(),
+            "LC_ALL": "C",
+            "GIT_TERMINAL_PROMPT": "0",
+            **(env or {}),
+        }
 
-    def moved(self, root: Path, env: Mapping[str, str]) -> "Git":
+    def in_folder(self, root: Path, env: Mapping[str, str]) -> "Git":
         """Return a copy that runs in the folder `root`, with `env` added to its environment.
 
         This is quicker than a new `Git`, which reads the process's environment again.

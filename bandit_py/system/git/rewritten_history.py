@@ -48,7 +48,7 @@ def read_commits(git: Git, *revisions: str) -> list[HistoryCommit]:
     return [HistoryCommit(*entry.lstrip().split(" ", 3)) for entry in text.split("\0")[:-1]]
 
 
-class Rewrite:
+class HistoryRewrite:
     """Compares a branch's earlier tips, `heads`, with its `tip` after the user rewrote it."""
 
     def __init__(self, git: Git, branch: str, heads: tuple[str, ...], tip: str) -> None:
@@ -84,7 +84,7 @@ class Rewrite:
         """Return the commits that the rewrite put on the branch, by id."""
         return {commit.id: commit for commit in read_commits(self._git, *self._new_range)}
 
-    def holder_of(self, card: int, name: str, former: str) -> HistoryCommit | None:
+    def find_new_commit(self, card: int, name: str, former: str) -> HistoryCommit | None:
         """Return the new commit that holds a landed card's change, or None if it was dropped.
 
         `name` is the commit that the card landed as, and `former` the last one known to hold it.

@@ -34,7 +34,7 @@ logger = logging.getLogger(__name__)
 class CancelToken:
     """Identifies the child processes of one step, and ends them all when `stop` is set."""
 
-    token: str  # Each process carries this in its environment.
+    id: str  # Each process carries this in its environment.
     stop: threading.Event = field(default_factory=threading.Event)
 
 
@@ -132,9 +132,9 @@ def run(
             if time.monotonic() - began > PID_REUSE_SECONDS:
                 older_pids = frozenset()
             if process:
-                reaper.end_tree(process.pid, cancel_token.token, spare=older_pids)
+                reaper.end_tree(process.pid, cancel_token.id, spare=older_pids)
             else:  # Ctrl+C can come once the child is there, and before its pid is known.
-                reaper.reap(cancel_token.token, spare=older_pids)
+                reaper.reap(cancel_token.id, spare=older_pids)
         for _ in range(MAX_DRAIN_CHUNKS):
             if not _read_ready(selector, 0):
                 break
@@ -156,7 +156,7 @@ def _spawn(
             command.argv,
             cwd=command.cwd,
             # Some programs work in $PWD, wherever they were started.
-            env={**command.env, "PWD": str(command.cwd), **reaper.mark(cancel_token.token)},
+            env={**command.env, "PWD": str(command.cwd), **reaper.mark(cancel_token.id)},
             stdin=stdin,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT if merged else subprocess.PIPE,

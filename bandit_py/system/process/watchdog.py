@@ -36,7 +36,7 @@ class Watchdog:
         self._files_since = time.time()
         self._cpu: dict[int, float] | None = None
 
-    def hear(self) -> None:
+    def note_output(self) -> None:
         """Record that the agent has just printed something."""
         self._has_new_output = True
 

@@ -65,7 +65,7 @@ class Sandbox:
             "caches, and can reach the network, but not .bandit/, hidden checks or ~/.ssh."
         )
 
-    def open_folders(self, workspace: Workspace) -> list[Path]:
+    def writable_folders(self, workspace: Workspace) -> list[Path]:
         """Return the folders outside the workspace that are writable in the sandbox.
 
         An agent that runs a sandbox of its own inside this one must be told of them.

@@ -42,7 +42,7 @@ def views(
         if checkout == workspace.project.root.resolve():
             links = MAX_LINKS
         if links or str(checkout) in variables:
-            git = workspace.project.moved(checkout, {})
+            git = workspace.project.in_folder(checkout, {})
             wanted += [*_submodule_repositories(git), *_untracked(git)]
         found[checkout] = list(_view(workspace.path.resolve(), checkout, wanted, links))
     return found

@@ -19,7 +19,7 @@ from bandit_py.system.workspace.refs import Target
 
 BYTECODE = ("__pycache__/", "*.pyc")
 # Never a part of anybody's work, even where no .gitignore says so.
-LITTER = (
+NEVER_COMMITTED = (
     *BYTECODE,
     ".pytest_cache/",
     ".mypy_cache/",
@@ -70,7 +70,7 @@ class Checkout:
             "GIT_WORK_TREE": str(path),
             "GIT_INDEX_FILE": str(index),
         }
-        self._git = source.moved(path, env)
+        self._git = source.in_folder(path, env)
         self._conversions = index.with_suffix(".conversions")
 
     @property
@@ -106,7 +106,9 @@ class Checkout:
                 self._git.run(*self._options(), "read-tree", "--reset", "-u", commit)
         disk.lay_out(str(self._conversions), conversions)
         own = self.path / ".git"
-        inner_git.write(own, self.source, commit, target, settings | self._settings(), LITTER)
+        inner_git.write(
+            own, self.source, commit, target, settings | self._settings(), NEVER_COMMITTED
+        )
         shutil.copy2(self.index, own / "index")
 
     def entries(self) -> dict[str, IndexEntry]:
@@ -201,7 +203,7 @@ class Checkout:
         Path(f"{self.index}.lock").unlink(missing_ok=True)
 
 
-def exactly(path: str) -> str:
+def exact_pattern(path: str) -> str:
     """Return a .gitignore pattern that matches this path and no other."""
     return "/" + re.sub(r"([\\*?\[ ])", r"\\\1", path.removesuffix("/"))
 

@@ -20,7 +20,7 @@ _HOME = r"(?:~|\$HOME|\$\{HOME\})(?=/)"
 _PATH_REST = r"""[^\s:;,='"`()<>|&]*"""
 
 
-class Originals:
+class PathRedirector:
     """Translates paths in the user's checkouts to the same paths in one workspace."""
 
     def __init__(self, workspace: Workspace) -> None:
@@ -147,7 +147,7 @@ def version(path: Path) -> tuple[int, ...] | None:
 @lru_cache(maxsize=8)
 def _tracked(git: Git, checkout: Path, versions: object) -> frozenset[str]:
     """List a checkout's tracked files and their folders. `versions` is only the cache's key."""
-    listing = git.moved(checkout, {}).ask("ls-files", "-z", "--recurse-submodules") or ""
+    listing = git.in_folder(checkout, {}).ask("ls-files", "-z", "--recurse-submodules") or ""
     names = set()
     for file in listing.split("\0"):
         name = file

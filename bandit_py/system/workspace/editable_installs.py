@@ -9,12 +9,12 @@ from functools import lru_cache
 from pathlib import Path
 
 from bandit_py.system import disk
-from bandit_py.system.workspace.checkout_paths import Originals, version
+from bandit_py.system.workspace.checkout_paths import PathRedirector, version
 
 _DELETED = 'raise ModuleNotFoundError(f"No module named {__name__!r}", name=__name__)\n'
 
 
-def import_path(programs: Sequence[str], originals: Originals) -> list[str]:
+def import_path(programs: Sequence[str], originals: PathRedirector) -> list[str]:
     """Return the PYTHONPATH entries that make editable installs import the workspace's code.
 
     `programs` are the folders on PATH, whose Pythons are searched for such installs.
@@ -38,7 +38,7 @@ def import_path(programs: Sequence[str], originals: Originals) -> list[str]:
     return folders
 
 
-def _deleted_modules(source: Path, originals: Originals) -> Iterator[str]:
+def _deleted_modules(source: Path, originals: PathRedirector) -> Iterator[str]:
     """Yield the top-level modules in the user's folder `source` that the workspace lacks."""
     packages = [file.parent for file in source.glob("*/__init__.py")]
     for module in (*source.glob("*.py"), *packages):

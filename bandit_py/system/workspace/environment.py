@@ -6,9 +6,9 @@ import re
 from collections.abc import Mapping
 from pathlib import Path
 
-from bandit_py.system.git.repository import outside_git
+from bandit_py.system.git.repository import env_without_repository
 from bandit_py.system.workspace import editable_installs, search_path
-from bandit_py.system.workspace.checkout_paths import Originals
+from bandit_py.system.workspace.checkout_paths import PathRedirector
 from bandit_py.system.workspace.workspace import Workspace
 
 PROGRAM_FOLDERS = {".venv/": ".venv/bin", "venv/": "venv/bin", "node_modules/": "node_modules/.bin"}
@@ -30,8 +30,8 @@ _BUILD_FOLDER = re.compile(r"(.*_)?(BUILD|TARGET|OUT|OUTPUT|OBJ|DIST)_?(DIR|PATH
 
 def workspace_env(workspace: Workspace) -> dict[str, str]:
     """Return the user's environment, with paths to their checkout pointed at the workspace."""
-    originals = Originals(workspace)
-    inherited = outside_git()
+    originals = PathRedirector(workspace)
+    inherited = env_without_repository()
     env = {
         name: _redirect(name, value, originals)
         for name, value in inherited.items()
@@ -59,7 +59,7 @@ def without_keys(env: Mapping[str, str]) -> dict[str, str]:
     return {name: value for name, value in env.items() if not _PROVIDER_KEY.fullmatch(name)}
 
 
-def _redirect(name: str, value: str, originals: Originals) -> str:
+def _redirect(name: str, value: str, originals: PathRedirector) -> str:
     """Return a variable's value with paths to the user's checkout pointed at the workspace.
 
     A build folder is redirected too: it is untracked, and yet holds the user's code.

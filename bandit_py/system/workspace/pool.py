@@ -14,7 +14,6 @@ import platformdirs
 
 from bandit_py.system.git.repository import Git
 from bandit_py.system.workspace import pruning
-from bandit_py.system.workspace.pruning import LEASE_FILE as LEASE_FILE  # MOVED
 from bandit_py.system.workspace.workspace import Workspace
 
 # The kinds never mix: a gate must get a workspace that no agent has touched.

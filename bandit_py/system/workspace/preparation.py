@@ -17,9 +17,7 @@ from bandit_py.system.process import runner
 from bandit_py.system.process.bounded_output import BoundedOutput
 from bandit_py.system.sandbox.bubblewrap import Sandbox
 from bandit_py.system.workspace import environment
-from bandit_py.system.workspace.checkout import BYTECODE, LITTER, exactly
-from bandit_py.system.workspace.environment import without_keys as without_keys  # MOVED
-from bandit_py.system.workspace.environment import workspace_env as workspace_env  # MOVED
+from bandit_py.system.workspace.checkout import BYTECODE, NEVER_COMMITTED, exact_pattern
 from bandit_py.system.workspace.refs import Target
 from bandit_py.system.workspace.workspace import Additions, Workspace
 
@@ -140,7 +138,7 @@ def _drop_stale_additions(
     if inputs == additions.inputs and _is_whole(workspace, additions):
         return additions
     if additions.made:
-        unmade = (f"!{exactly(name)}" for name in additions.made)
+        unmade = (f"!{exact_pattern(name)}" for name in additions.made)
         workspace.check_out(commit, spare=[*additions.keep, *unmade], target=target)
     return Additions(keep=additions.keep)
 
@@ -170,13 +168,13 @@ def _digest_inputs(workspace: Workspace, setup: str) -> str:
     words = re.findall(r"[\w./@+-]+", setup)
     scripts = [os.path.normpath(word) for word in words if disk.is_file(workspace.path / word)]
     recipes = (pattern for word in words for pattern in RECIPES.get(word, ()))
-    entries = workspace.files.tracked([*MANIFESTS, *recipes, *map(exactly, scripts)])
+    entries = workspace.files.tracked([*MANIFESTS, *recipes, *map(exact_pattern, scripts)])
     return hashlib.sha256(os.fsencode("\0".join([setup, *entries]))).hexdigest()
 
 
 def _overlap(workspace: Workspace, additions: Additions) -> list[str]:
     """Return the index lines of tracked files that lie among the kept or generated files."""
-    patterns = [*LITTER, *additions.lasting, *map(exactly, additions.altered)]
+    patterns = [*NEVER_COMMITTED, *additions.lasting, *map(exact_pattern, additions.altered)]
     # Without the slash, a pattern also finds a link that stands in for the folder.
     return workspace.files.tracked([pattern.removesuffix("/") for pattern in patterns])
 
@@ -192,7 +190,7 @@ def _untracked(workspace: Workspace, keep: Sequence[str]) -> set[str]:
     Other files are listed one by one, since an agent may add work beside those.
     """
     options = ("--others", "--exclude-standard")
-    patterns = [*LITTER, *keep]
+    patterns = [*NEVER_COMMITTED, *keep]
     files = workspace.files.list_files(*options, patterns=patterns)
     if len(files) > MAX_MADE_FILES:
         files = workspace.files.list_files(*options, "--directory", patterns=patterns)
@@ -232,7 +230,9 @@ def files_to_copy(project: Git, globs: Sequence[str]) -> list[str]:
     bare = _bare(globs)
     rooted = [glob.lstrip("/") if "/" in glob else f"**/{glob}" for glob in bare]
     wanted = [f":(glob){glob}{below}" for glob in rooted for below in ("", "/**")]
-    skipped = [f"--exclude={name}" for name in LITTER if not any(name in glob for glob in globs)]
+    skipped = [
+        f"--exclude={name}" for name in NEVER_COMMITTED if not any(name in glob for glob in globs)
+    ]
     found = project.fields("ls-files", "-z", "--others", *skipped, "--", *wanted)
     return [name for name in found if (project.root / name).is_file()]
 

@@ -13,13 +13,13 @@ from functools import lru_cache
 from pathlib import Path
 
 from bandit_py.system import disk
-from bandit_py.system.workspace.checkout import exactly
-from bandit_py.system.workspace.checkout_paths import Originals, version
+from bandit_py.system.workspace.checkout import exact_pattern
+from bandit_py.system.workspace.checkout_paths import PathRedirector, version
 
 _PACKAGE_FOLDERS = {".venv", "venv", "node_modules"}
 
 
-def search_path(entries: Sequence[str], originals: Originals) -> list[str]:
+def search_path(entries: Sequence[str], originals: PathRedirector) -> list[str]:
     """Return the workspace's PATH for the user's `entries`, and write the launchers on it."""
     expanded = [os.path.expanduser(entry) for entry in entries]  # noqa: PTH111
     folders = [Path(entry) for entry in expanded if entry.startswith("/")]
@@ -39,7 +39,10 @@ def search_path(entries: Sequence[str], originals: Originals) -> list[str]:
 
 
 def _launcher_scripts(
-    folders: Sequence[Path], moved: Collection[Path], staying: Sequence[str], originals: Originals
+    folders: Sequence[Path],
+    moved: Collection[Path],
+    staying: Sequence[str],
+    originals: PathRedirector,
 ) -> dict[str, str]:
     """Return a shell script, by name, for each program that the new PATH would find wrongly.
 
@@ -67,7 +70,7 @@ def _write_launchers(folder: Path, scripts: Mapping[str, str]) -> None:
         (folder / name).chmod(0o755)
 
 
-def _own_build(path: Path, originals: Originals) -> Path | None:
+def _own_build(path: Path, originals: PathRedirector) -> Path | None:
     """Return the workspace's place for a build output at `path` in the user's checkout.
 
     Return None for any other path, for installed packages, and if the card committed a file there.
@@ -77,13 +80,13 @@ def _own_build(path: Path, originals: Originals) -> Path | None:
         return None
     files = originals.workspace.files
     _, name = place
-    is_committed = files.exists and files.tracked([exactly(str(name))])
+    is_committed = files.exists and files.tracked([exact_pattern(str(name))])
     if is_committed or not disk.is_direct(files.path, str(name)):
         return None
     return files.path / name
 
 
-def _prefer_own_build(program: Path, originals: Originals) -> str:
+def _prefer_own_build(program: Path, originals: PathRedirector) -> str:
     """Return a script that prefers the workspace's build of a program to the user's."""
     if build := _own_build(program, originals):
         return f"[ -x {shlex.quote(str(build))} ] && {_exec_line(build)}\n{_exec_line(program)}"
@@ -95,7 +98,7 @@ def _exec_line(program: Path) -> str:
     return f'exec {shlex.quote(str(program))} "$@"'
 
 
-def _candidates(folder: Path, originals: Originals) -> Iterator[Path]:
+def _candidates(folder: Path, originals: PathRedirector) -> Iterator[Path]:
     """List the entries of `folder` that lie in a checkout, or are links into one."""
     tops = tuple(f"{checkout}/" for checkout in originals.checkouts)
     for name in _leading_into(tops, os.path.realpath(folder), version(folder)):

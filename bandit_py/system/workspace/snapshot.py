@@ -9,7 +9,7 @@ from pathlib import Path
 
 from bandit_py.system import disk
 from bandit_py.system.git.repository import Git
-from bandit_py.system.workspace.checkout import GITLINK, LITTER, Checkout, IndexEntry
+from bandit_py.system.workspace.checkout import GITLINK, NEVER_COMMITTED, Checkout, IndexEntry
 
 
 @dataclass
@@ -177,7 +177,7 @@ def store_aside(project: Git, folder: Path) -> str:
     """Store the files of `folder` in the project's git, on no branch, and return the tree's id."""
     with tempfile.TemporaryDirectory() as scratch:
         files = Checkout(project, folder, Path(scratch, "index"))
-        files.stage(path for path in files.changed(LITTER) if not path.endswith("/"))
+        files.stage(path for path in files.changed(NEVER_COMMITTED) if not path.endswith("/"))
         return files.write_tree()
 
 

@@ -11,8 +11,7 @@ from pathlib import Path
 from bandit_py.system import disk
 from bandit_py.system.git.repository import Git, GitError
 from bandit_py.system.workspace import left_out, refs, submodules
-from bandit_py.system.workspace.checkout import LITTER, Checkout, exactly
-from bandit_py.system.workspace.refs import Target as Target  # MOVED
+from bandit_py.system.workspace.checkout import NEVER_COMMITTED, Checkout, exact_pattern
 from bandit_py.system.workspace.snapshot import WorkspaceSnapshot
 
 _USES_LFS = re.compile(rb"(?m)^[^#\n]*\sfilter=lfs\b")
@@ -33,7 +32,7 @@ class Additions:
     @property
     def lasting(self) -> list[str]:
         """Return patterns for the untracked files that survive from one checkout to the next."""
-        return [*self.keep, *map(exactly, self.made)]
+        return [*self.keep, *map(exact_pattern, self.made)]
 
 
 class Workspace:
@@ -84,7 +83,7 @@ class Workspace:
         """Return sentences on what the agent left that the last `read_tree` did not store."""
         return list(self._left_out)
 
-    def glimpse_tree(self) -> str:
+    def read_live_tree(self) -> str:
         """Return the tree of the current files, changing neither them nor the index.
 
         Unlike `read_tree`, this is safe while an agent is at work.
@@ -124,7 +123,7 @@ class Workspace:
     def _take_snapshot(self, files: Checkout, may_change_disk: bool) -> WorkspaceSnapshot:
         """Stage the agent's changes in the index of `files`, and return what was passed over."""
         additions = self.additions()
-        leave_out = [*LITTER, *additions.lasting, *map(exactly, additions.copied)]
+        leave_out = [*NEVER_COMMITTED, *additions.lasting, *map(exact_pattern, additions.copied)]
         as_set_up = {
             name
             for name in additions.altered

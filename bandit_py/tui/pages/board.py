@@ -10,7 +10,7 @@ from textual.geometry import Region
 from textual.widgets import Input
 
 from bandit_py.actions.everyday.dashboard_snapshot import DashboardSnapshot
-from bandit_py.core.cards.card import BOARD, Card, Column
+from bandit_py.core.cards.card import BOARD_COLUMNS, Card, Column
 from bandit_py.tui.dialogs.dialog import text_input
 from bandit_py.tui.pages.card_actions import CardActionsPage
 from bandit_py.tui.widgets import panels
@@ -48,13 +48,13 @@ class BoardPage(CardActionsPage):
     def __init__(self) -> None:
         super().__init__()
         self._filter_words: list[str] = []
-        self._matches: dict[Column, list[Card]] = {name: [] for name in BOARD}
+        self._matches: dict[Column, list[Card]] = {name: [] for name in BOARD_COLUMNS}
         self._position: tuple[Column, int] | None = None
 
     def body(self) -> ComposeResult:
         """Yield the columns, the welcome text, the three panels and the filter's input."""
         with Horizontal(id="columns"):
-            yield from (Pager(name) for name in BOARD)
+            yield from (Pager(name) for name in BOARD_COLUMNS)
         yield Pager("welcome")
         with Horizontal(id="panels"):
             yield Pager("crew", "Crew")
@@ -67,14 +67,15 @@ class BoardPage(CardActionsPage):
         self.set_class(not snapshot.state.card_count, "empty")
         self.pager("welcome").show(panels.welcome)
         self._matches = {
-            name: list(filter(self._matches_filter, snapshot.columns[name])) for name in BOARD
+            name: list(filter(self._matches_filter, snapshot.columns[name]))
+            for name in BOARD_COLUMNS
         }
         self._track_selection()
-        for name in BOARD:
+        for name in BOARD_COLUMNS:
             total = snapshot.done_count if name == "done" else len(snapshot.columns[name])
             size = f"{len(self._matches[name])}/{total:,}" if self._filter_words else f"{total:,}"
             self._set_title(name, f" {name.replace('-', ' ').capitalize()} {size} ")
-        self._draw_selection(*BOARD)
+        self._draw_selection(*BOARD_COLUMNS)
         self.pager("crew").show(partial(panels.crew, snapshot))
         self.pager("stream").show(lambda _: panels.stream(snapshot, STREAM_EVENTS))
 
@@ -94,7 +95,7 @@ class BoardPage(CardActionsPage):
         """Move the selection by columns and by cards, skipping empty columns."""
         if self._position:
             name, index = self._position
-            filled = [column for column in BOARD if self._matches[column]]
+            filled = [column for column in BOARD_COLUMNS if self._matches[column]]
             target = filled[(filled.index(name) + across) % len(filled)]
             cards = self._matches[target][:MAX_TILES]
             index = max(0, min(index + down, len(cards) - 1))

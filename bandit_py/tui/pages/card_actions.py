@@ -6,8 +6,8 @@ from bandit_py.actions.factory import Factory
 from bandit_py.actions.steer import approve, edit
 from bandit_py.actions.steer.cancel import cancel
 from bandit_py.actions.steer.retry import retry
-from bandit_py.core.cards.card import OPEN, Card
-from bandit_py.core.cards.skills import is_asking
+from bandit_py.core.cards.card import OPEN_COLUMNS, Card
+from bandit_py.core.cards.skills import awaits_skill_approval
 from bandit_py.tui.dialogs.dialog import Confirmation, QuestionDialog
 from bandit_py.tui.pages.page import Page
 
@@ -46,8 +46,8 @@ class CardActionsPage(Page):
             "chat": True,
             "approve": card is not None and can_approve(card),
             "retry": card is not None and not card.is_active,
-            "edit": card is not None and card.column in OPEN,
-            "cancel": card is not None and card.column in OPEN,
+            "edit": card is not None and card.column in OPEN_COLUMNS,
+            "cancel": card is not None and card.column in OPEN_COLUMNS,
             "prioritise": card is not None and card.is_active,
         }
         if action in applies:
@@ -61,7 +61,9 @@ class CardActionsPage(Page):
     def action_approve(self) -> None:
         """Approve the selected card, provided that it is still as the page showed it."""
         if card := self.card:
-            shown = approve.Shown(self.shown_commit(card), card.hold.seq if card.hold else None)
+            shown = approve.ShownForApproval(
+                self.shown_commit(card), card.hold.seq if card.hold else None
+            )
             self.dashboard.run_in_thread(
                 lambda factory: approve.approve(factory, card.id, shown),
                 failed=self.show_refusal,
@@ -127,7 +129,7 @@ def can_approve(card: Card) -> bool:
     """Tell whether a card in review has a request, a plan or work that a person may approve."""
     if card.column != "review":
         return False
-    if is_asking(card):
+    if awaits_skill_approval(card):
         return True
     gate = card.attempt.gate
     if gate and gate.cause and not gate.waivable:

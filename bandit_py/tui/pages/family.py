@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from textual.app import ComposeResult
 
-from bandit_py.actions.agents.family import Relative, family_tree
+from bandit_py.actions.agents.family import FamilyMember, family_tree
 from bandit_py.actions.everyday.dashboard_snapshot import DashboardSnapshot
 from bandit_py.tui.pages.page import Page
 from bandit_py.tui.theme import COLUMN_COLOURS
@@ -19,7 +19,7 @@ class FamilyPage(Page):
 
     DEFAULT_CSS = "#family { padding: 0 1; }"
 
-    _tree: Relative | None = None
+    _tree: FamilyMember | None = None
     _is_reading = False
 
     def body(self) -> ComposeResult:
@@ -47,15 +47,15 @@ class FamilyPage(Page):
                 refresh=False,
             )
 
-    def _show_tree(self, tree: Relative | str) -> None:
+    def _show_tree(self, tree: FamilyMember | str) -> None:
         """Redraw if the tree has changed. An error is dropped, since the notices show it."""
         self._is_reading = False
-        if isinstance(tree, Relative) and tree != self._tree:
+        if isinstance(tree, FamilyMember) and tree != self._tree:
             self._tree = tree
             self.dashboard.redraw()
 
 
-def _member_rows(tree: Relative | None) -> Iterator[Row]:
+def _member_rows(tree: FamilyMember | None) -> Iterator[Row]:
     """Yield the section that lists each factory of the tree, with its mission and any problem."""
     yield section("Family", "as it is now")
     if tree is None:

@@ -131,7 +131,7 @@ class Page(Screen[None]):
         """Show the state as of this event. The last event returns to the present."""
         watcher = self.dashboard.watcher
         watcher.moment = max(1, seq) if max(1, seq) < self.dashboard.last_seq else None
-        watcher.hurry()
+        watcher.refresh_now()
         self.call_later(self.redraw)
 
     def action_ask_event(self) -> None:

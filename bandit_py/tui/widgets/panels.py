@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from bandit_py.actions.everyday.dashboard_snapshot import DashboardSnapshot
 from bandit_py.core.cards.card import Card
 from bandit_py.core.config.serf import MAIN_ROLES
-from bandit_py.core.describe.events import describe_gate
+from bandit_py.core.describe.step_events import describe_gate
 from bandit_py.core.events.results import CheckRun, GateResult
 from bandit_py.core.usage import Usage
 from bandit_py.tui.widgets.pager import BLANK, Part, Row, line, prose

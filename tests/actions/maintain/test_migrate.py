@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from bandit_py.actions.maintain.migrate.cards import read_cards
-from bandit_py.actions.maintain.migrate.findings import Findings
+from bandit_py.actions.maintain.migrate.imported_data import ImportedData
 from bandit_py.actions.maintain.migrate.serfs import read_serfs
 
 KEY = "sk-earlier-0123456789"
@@ -189,7 +189,7 @@ def test_a_card_reads_the_same_however_it_was_saved(tmp_path, old, new):
     text = "---\ntitle: Greet\nverify: true\n---\n## Acceptance\n- one\n- two\n"
     (folder := tmp_path / "board/backlog/a").mkdir(parents=True)
     (folder / "card.md").write_bytes(text.replace(old, new).encode())
-    [card] = read_cards(tmp_path, "main", Findings(tmp_path))
+    [card] = read_cards(tmp_path, "main", ImportedData(tmp_path))
     spec = card.spec
     assert (spec.title, spec.accept, spec.checks) == ("Greet", ("one", "two"), ("true",))
 
@@ -200,7 +200,7 @@ def test_what_cannot_come_over_is_listed_and_takes_nothing_else_with_it(bare):
         notes | {".serf/board/done/a.md": "---\nverify: echo it's\n---\n", "own/x.md": "Mine"}
     )
     (source := bare.root / ".serf").joinpath("knowledge/failures").symlink_to(bare.root / "own")
-    read_serfs(source, found := Findings(source))
+    read_serfs(source, found := ImportedData(source))
     [card] = read_cards(source, "main", found)
     assert (card.spec.checks, list(found.files.values())) == ((), ["a b"])
     for line, cause in zip(found.left, ("another note", "a link", "a quote"), strict=True):

@@ -1,6 +1,6 @@
 import json
 
-from bandit_py.crew.pipelines.source_hashes import stamped
+from bandit_py.crew.pipelines.source_hashes import with_stamp
 
 ONE = "## Phase 1: One\n\n- [ ] `false -x` passes\n\nCheck: `test -f 1`\n\n"
 TWO = "## Phase 2: Two\n\n- [ ] Make 2\n\nCheck: `test -f 2`\n\n"
@@ -50,7 +50,7 @@ def test_a_refused_file_makes_no_card_and_from_skips(project):
 
 
 def test_a_planners_checks_prove_nothing_until_approved(project):
-    drafted = stamped(ONE + TWO, {}, "PHASES.md")
+    drafted = with_stamp(ONE + TWO, {}, "PHASES.md")
     project.write({".spec/init/PHASES.md": drafted, ".spec/init/PLAN.md": "A plan.\n"})
     assert "Model-written check: test -f 1" in project.ok("import")
     assert "test -f 1 (model-written, not approved)" in project.ok("card", 1)

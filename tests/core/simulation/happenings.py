@@ -222,7 +222,7 @@ def pull_has_news(world):
             rules.hold_for_closing(card),
             rules.hold_for_merge(card),
         )
-        if rules.is_news(card.delivery.pull_request, card, news):
+        if rules.changes_card(card.delivery.pull_request, card, news):
             world.append(news)
 
 

@@ -2,7 +2,7 @@
 
 from bandit_py.core import events as e
 from bandit_py.core.cards.replies import Reply
-from bandit_py.core.cards.skills import may_call
+from bandit_py.core.cards.skills import may_call_skill
 from bandit_py.core.events.faults import Fault
 from bandit_py.core.events.results import ExamTest, GateResult, Push, Stack, Work
 from bandit_py.core.usage import Usage
@@ -54,7 +54,7 @@ def _snapshot(world, card):
 def _answer(world, card):
     step = card.step
     work = _snapshot(world, card) if step.step == "work" else None
-    if step.role in ("actor", "grader") and may_call(card) and world.odds(0.1):
+    if step.role in ("actor", "grader") and may_call_skill(card) and world.odds(0.1):
         name = world.pick("free", "banned", "costly", "rare", "rare", "unknown")
         call = {"turn": _turn(world, step), "name": name, "version": "v", "work": work}
         return step_event(e.SkillCalled, step, **call)

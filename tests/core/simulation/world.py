@@ -9,7 +9,7 @@ from types import SimpleNamespace
 from bandit_py.core.fold import fold
 from bandit_py.core.schedule.agenda import schedule
 from bandit_py.core.state import State
-from bandit_py.daemon.step_runner import announce
+from bandit_py.daemon.step_runner import step_started_event
 
 MAX_PASSES = 50  # Of one tick.
 
@@ -79,7 +79,7 @@ class World:
         stops = {stop.token for stop in self.agenda.stops}
         assert stops <= {card.step.token for card in self.running()}
         self.stopped |= stops
-        steps = (announce(self.state, start, self.now) for start in self.agenda.starts)
+        steps = (step_started_event(self.state, start, self.now) for start in self.agenda.starts)
         self.append(*[step.model_copy(update={"token": self.name("t")}) for step in steps])
         for start in self.agenda.starts:
             card = self.state.cards[start.card]

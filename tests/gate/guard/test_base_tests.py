@@ -2,7 +2,7 @@ import pytest
 
 from bandit_py.gate.guard.inline_tests import edited_inline_tests
 from bandit_py.gate.guard.manifests import with_base_sections
-from bandit_py.gate.guard.scripts import Scripts
+from bandit_py.gate.guard.scripts import CheckScripts
 
 
 class FakeTree(dict):
@@ -51,7 +51,7 @@ FILES = FakeTree(
     ],
 )
 def test_the_scripts_that_a_check_runs(command, guarded):
-    assert Scripts(FILES, [command]).paths == guarded
+    assert CheckScripts(FILES, [command]).paths == guarded
 
 
 def test_a_manifest_keeps_its_bump_and_loses_its_new_test_settings():

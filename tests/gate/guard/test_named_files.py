@@ -4,7 +4,7 @@ import pytest
 
 from bandit_py.gate.guard.named_files import NamedFiles
 from bandit_py.gate.run.check import Check
-from bandit_py.system.git.commits import Entry
+from bandit_py.system.git.commits import TreeEntry
 from tests.gate.judging import Judge, Link
 
 
@@ -16,7 +16,7 @@ class FakeTree(dict):
 
     @property
     def files(self):
-        return {path: Entry("100755" if "bin/" in path else "100644", "") for path in self}
+        return {path: TreeEntry("100755" if "bin/" in path else "100644", "") for path in self}
 
 
 FILES = FakeTree(

@@ -6,8 +6,8 @@ from dataclasses import replace
 import pytest
 
 from bandit_py.core.events.results import CheckRun
-from bandit_py.gate.reports.report import Case, Report
-from bandit_py.gate.run.cache import GREEN_SECONDS, RED_SECONDS, CheckCache, Result
+from bandit_py.gate.reports.report import Report, ReportCase
+from bandit_py.gate.run.cache import GREEN_SECONDS, RED_SECONDS, CheckCache, CheckResult
 from bandit_py.gate.run.check import Check
 from tests.gate.judging import Judge
 
@@ -22,7 +22,7 @@ RUN = CheckRun(
     seconds=0,
     output="",
 )
-RESULT = Result(RUN, None, None, False, 0)
+RESULT = CheckResult(RUN, None, None, False, 0)
 
 
 @pytest.fixture
@@ -82,7 +82,7 @@ def test_the_oldest_entries_go_when_a_bound_is_passed(tmp_path, bound):
 
 
 def test_a_large_report_takes_little_room(tmp_path):
-    cases = (Case(f"tests/test_{n // 50}.py::test_{n}", "passed") for n in range(5000))
+    cases = (ReportCase(f"tests/test_{n // 50}.py::test_{n}", "passed") for n in range(5000))
     result = replace(RESULT, report=Report.of(cases))
     CheckCache(tmp_path).put("key", result)
     (entry,) = tmp_path.iterdir()

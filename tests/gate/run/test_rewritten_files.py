@@ -44,7 +44,7 @@ def test_the_actor_gets_what_ruff_would_fix(bare):
 def test_a_rewrite_of_the_change_is_red(judge, command, shown):
     result = judge.run(judge.next_request({"b.txt": "bad\n"}, replace(FIXER, command=command)))
     assert result.cause == "'lint' is red (exit 0, and it rewrote b.txt)"
-    assert shown in result.reds[-1].output
+    assert shown in result.red_runs[-1].output
 
 
 def test_a_later_repeat_does_not_undo_the_finding(judge):

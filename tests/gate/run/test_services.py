@@ -37,7 +37,7 @@ def test_a_check_reaches_its_service_which_then_ends(runner, sandbox):
         "python fetch.py", service=WEB, cancel_token=(cancel_token := new_cancel_token())
     )
     assert (outcome.status, outcome.output, stops(runner)) == (0, "served\n", ["stopped"])
-    assert not reaper.marked(cancel_token.token)
+    assert not reaper.marked(cancel_token.id)
 
 
 def test_a_start_that_returns_needs_no_probe_and_a_failing_stop_changes_nothing(runner):
@@ -85,7 +85,7 @@ def test_a_service_is_stopped_when_its_check_hangs(runner):
         "sleep 600", limit=0.2, service=IDLE, cancel_token=(cancel_token := new_cancel_token())
     )
     assert (outcome.status, outcome.cannot_start, stops(runner)) == (None, False, ["stopped"])
-    assert not reaper.marked(cancel_token.token)
+    assert not reaper.marked(cancel_token.id)
 
 
 def test_a_service_is_stopped_when_the_step_is(runner):
@@ -99,4 +99,4 @@ def test_a_service_is_stopped_when_the_step_is(runner):
     with pytest.raises(FaultError):
         running.result()
     assert stops(runner) == ["stopped"]
-    assert not reaper.marked(cancel_token.token)
+    assert not reaper.marked(cancel_token.id)

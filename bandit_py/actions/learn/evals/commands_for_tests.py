@@ -7,10 +7,10 @@ from collections.abc import Callable, Iterator, Sequence
 
 from bandit_py.core.config.settings import Settings
 from bandit_py.gate.detect import detect
-from bandit_py.gate.guard.guarded_files import globs
+from bandit_py.gate.guard.guarded_files import compile_globs
 from bandit_py.gate.reports.comparison import with_status
-from bandit_py.gate.reports.report import Case
-from bandit_py.gate.run.cache import Result
+from bandit_py.gate.reports.report import ReportCase
+from bandit_py.gate.run.cache import CheckResult
 from bandit_py.system.git.repository import Git
 
 MAX_DESELECTED = 200
@@ -52,7 +52,7 @@ def find_runners(git: Git, settings: Settings) -> list[str]:
 
 
 def green_command(
-    runners: Sequence[str], tests: Sequence[str], measure: Callable[[str], Result]
+    runners: Sequence[str], tests: Sequence[str], measure: Callable[[str], CheckResult]
 ) -> str | None:
     """Return the first test command that `measure` finds green, narrowed to `tests` if possible."""
     for runner in runners:
@@ -83,11 +83,11 @@ def _narrowed(runner: str, tests: Sequence[str]) -> Iterator[str]:
 
 def _as_arguments(paths: Sequence[str], *patterns: str) -> str:
     """Return the paths that match the patterns, quoted as a shell command's arguments."""
-    matching = filter(globs(*patterns).match_file, paths)
+    matching = filter(compile_globs(*patterns).match_file, paths)
     return shlex.join(f"./{path}" if path.startswith("-") else path for path in matching)
 
 
-def _without_failures(command: str, tests: Sequence[str], result: Result) -> str | None:
+def _without_failures(command: str, tests: Sequence[str], result: CheckResult) -> str | None:
     """Return the pytest command without the tests that fail even with the true fix."""
     failed = with_status(result.report, "failed")
     if not (_PYTEST.fullmatch(command) and 0 < len(failed) <= MAX_DESELECTED):
@@ -103,7 +103,7 @@ def _without_failures(command: str, tests: Sequence[str], result: Result) -> str
     return command
 
 
-def _node_id(case: Case, tests: Sequence[str]) -> str:
+def _node_id(case: ReportCase, tests: Sequence[str]) -> str:
     """Return the id by which pytest deselects a test, even one that a class inherits."""
     for path in (*tests, case.file or ""):
         module = path.removesuffix(".py").replace("/", ".")

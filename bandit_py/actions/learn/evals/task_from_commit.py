@@ -15,15 +15,15 @@ from bandit_py.core.text import one_line
 from bandit_py.gate.commit_files import CommitFiles
 from bandit_py.gate.gate import run_gate
 from bandit_py.gate.guard import conventions
-from bandit_py.gate.guard.guarded_files import globs, is_own_file
-from bandit_py.gate.guard.scripts import MAKEFILES, Scripts
+from bandit_py.gate.guard.guarded_files import compile_globs, is_own_file
+from bandit_py.gate.guard.scripts import MAKEFILES, CheckScripts
 from bandit_py.gate.request import project_request
 from bandit_py.gate.run.check import Check
 from bandit_py.gate.run.check_runner import CheckRunner, SetupFailedError
 from bandit_py.system.git import commits
 from bandit_py.system.git.commits import Change
 from bandit_py.system.git.repository import Git
-from bandit_py.system.workspace.checkout import exactly
+from bandit_py.system.workspace.checkout import exact_pattern
 
 MAX_FIX_FILES = 50
 MAX_PARTIAL_FIXES = 2
@@ -51,9 +51,11 @@ class SplitCommit:
 
 def find_tests(git: Git, runners: Sequence[str]) -> Callable[[str], bool]:
     """Return a function that tells whether a path is a test, or a script that the tests run."""
-    scripts = Scripts(CommitFiles(git, "HEAD"), runners).paths if git.resolve("HEAD") else set()
-    named = (exactly(path) for path in scripts if PurePath(path).name not in MAKEFILES)
-    return globs(*conventions.TESTS, *named).match_file
+    scripts = (
+        CheckScripts(CommitFiles(git, "HEAD"), runners).paths if git.resolve("HEAD") else set()
+    )
+    named = (exact_pattern(path) for path in scripts if PurePath(path).name not in MAKEFILES)
+    return compile_globs(*conventions.TESTS, *named).match_file
 
 
 def split_commit(

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Literal
 
 from bandit_py.actions.factory import Factory
-from bandit_py.core.cards.spec import Filled, Spec
+from bandit_py.core.cards.spec import NonEmptyText, Spec
 from bandit_py.core.errors import FactoryError, suggest
 from bandit_py.core.record import MAX_JSON_BYTES, Form, read_json_object
 from bandit_py.learning.evals.expectations import Expectation
@@ -23,17 +23,17 @@ MAX_HIDDEN_FILES = 2_000
 class EvalTask(Form):
     """The content of a `task.json`."""
 
-    title: Filled
+    title: NonEmptyText
     body: str = ""
-    accept: tuple[Filled, ...] = ()
-    checks: tuple[Filled, ...] = ()
-    holdouts: tuple[Filled, ...] = ()
-    allow: tuple[Filled, ...] = ()
-    base: Filled = "HEAD"
+    accept: tuple[NonEmptyText, ...] = ()
+    checks: tuple[NonEmptyText, ...] = ()
+    holdouts: tuple[NonEmptyText, ...] = ()
+    allow: tuple[NonEmptyText, ...] = ()
+    base: NonEmptyText = "HEAD"
     expect: tuple[Expectation, ...] = ()
     consult: Literal["auto", "always", "never"] | None = None
     approval: tuple[Literal["plan", "land"], ...] = ()  # The eval gives it, as a person would.
-    without_checks: tuple[Filled, ...] = ()  # Project checks that do not fit this base.
+    without_checks: tuple[NonEmptyText, ...] = ()  # Project checks that do not fit this base.
     without_setup: bool = False
     shared_setup: bool = False
     commit: str | None = None  # The one that it was made from.

@@ -51,7 +51,7 @@ def tasks_from_history(factory: Factory, wanted: int, say: Callable[[str], None]
     is_test = find_tests(git, runners)
     shortcut = None
     has_looked = False
-    with errand_services(factory.store, git, cancel_token.token) as services:
+    with errand_services(factory.store, git, cancel_token.id) as services:
         for place, (commit, parent, message) in enumerate(history):
             if len(names) == wanted:
                 break

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from bandit_py.actions.everyday.init import installed_agents
-from bandit_py.actions.everyday.start import budget_doubt, installed_profile
+from bandit_py.actions.everyday.start import budget_warning, installed_profile
 from bandit_py.actions.factory import Factory
 from bandit_py.core.config.serf import MAIN_ROLES, read_serf
 from bandit_py.core.config.settings import RunOptions, Seat, Settings, seat_of
@@ -82,7 +82,7 @@ def _variant(
     }
     own = serfs.get(f"serfs/{role}/serf.md")
     run = RunOptions(first_installed=first, visible=())
-    chosen = seat_of(role, settings, run, own.seat if own else None).under(seat)
+    chosen = seat_of(role, settings, run, own.seat if own else None).overridden_by(seat)
     roles = dict(settings.roles)
     if seat != Seat():
         roles[role] = chosen
@@ -120,5 +120,5 @@ def budget_warnings(factory: Factory, role: str, variant: Variant) -> Iterator[s
     for each in roles:
         seat = variant.seat if each == role else state.seat(each)
         profile = installed_profile(factory, profiles, seat)
-        if doubt := budget_doubt(profile, profile.model_for(each, seat.model), settings):
+        if doubt := budget_warning(profile, profile.model_for(each, seat.model), settings):
             yield doubt

@@ -3,14 +3,14 @@
 import os
 import subprocess
 
-from bandit_py.actions.agents.harnesses import host_of, players
+from bandit_py.actions.agents.harnesses import agents_by_role, host_of
 from bandit_py.actions.agents.panes import multiplexer_name
 from bandit_py.actions.factory import Factory
 from bandit_py.actions.maintain.doctor.findings import Result
 from bandit_py.core.config.model_names import provider_of
 from bandit_py.core.config.profile import Profile
 from bandit_py.core.text import list_some
-from bandit_py.harness.launch import expand
+from bandit_py.harness.launch import expand_variables
 from bandit_py.harness.profiles import find_program, is_installed, load_profiles
 
 LOGIN_SECONDS = 30
@@ -59,7 +59,7 @@ def check_workers(factory: Factory) -> Result:
 
 def _agents_in_use(factory: Factory) -> list[tuple[Profile, str | None]]:
     """Return a profile and model for each distinct agent and provider that plays a role."""
-    by_role = players(factory.store.state, load_profiles(factory.project.harnesses), factory)
+    by_role = agents_by_role(factory.store.state, load_profiles(factory.project.harnesses), factory)
     agents = {}
     for role, (profile, seat) in by_role.items():
         model = profile.model_for(role, seat.model)
@@ -81,7 +81,9 @@ def _check_login(factory: Factory, profile: Profile, model: str | None) -> Resul
     if not (profile.signed_in and program):
         return "warn", f"{name} cannot be asked without a turn.", trial
     try:
-        changes = {variable: expand(to, os.environ) for variable, to in profile.env.items()}
+        changes = {
+            variable: expand_variables(to, os.environ) for variable, to in profile.env.items()
+        }
         argv = [str(program), *profile.signed_in]
         env = profile.default_env | os.environ | changes
         done = subprocess.run(argv, env=env, input=b"", capture_output=True, timeout=LOGIN_SECONDS)

@@ -5,7 +5,7 @@ import subprocess
 
 from bandit_py.actions.factory import Factory
 from bandit_py.actions.maintain.doctor.findings import Result, Status
-from bandit_py.core.shell import calls
+from bandit_py.core.shell import shell_commands
 from bandit_py.core.text import count
 from bandit_py.system.sandbox.bubblewrap import choose_sandbox
 from bandit_py.system.workspace.pool import cache_folder
@@ -63,7 +63,7 @@ def check_disk(factory: Factory) -> Result:
 
 def _missing_program(factory: Factory, command: str) -> str | None:
     """Return the first program of a shell command if the shell cannot find it, or else None."""
-    call = next(calls(command), None)
+    call = next(shell_commands(command), None)
     if call is None or "$" in call.words[0]:
         return None
     first_word = command.split()[0]

@@ -41,10 +41,11 @@ def check_log(factory: Factory) -> Result:
     size = sum(1 for _ in itertools.islice(Log(factory.project.events).read_tail(), last_seq))
     try:
         for path in factory.store.log.files():
-            backup_links.link_twin(factory.project, path)
+            backup_links.make_backup_link(factory.project, path)
     except OSError as error:
         problem = (
-            f"The log is whole, but no hard link to it can be made in {factory.project.vault} "
+            "The log is whole, but no hard link to it can be made in "
+            f"{factory.project.private_dir} "
             f"({error.strerror}). So `git clean -x` would delete the board for good."
         )
         fix = "Keep .bandit and .git on one disk that has hard links, or back .bandit up."

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from markdown_it import MarkdownIt
 
-from bandit_py.actions.maintain.migrate.findings import Findings
+from bandit_py.actions.maintain.migrate.imported_data import ImportedData
 from bandit_py.core.cards.card_file_sections import section_of
 from bandit_py.core.cards.check_commands import require_commands
 from bandit_py.core.cards.spec import Spec
@@ -53,7 +53,7 @@ class OldCard:
     files: dict[str, bytes]
 
 
-def read_cards(source: Path, onto: str, found: Findings) -> Iterator[OldCard]:
+def read_cards(source: Path, onto: str, found: ImportedData) -> Iterator[OldCard]:
     """Yield the cards on an earlier tool's board, each to land on the branch `onto`."""
     for column in COLUMNS:
         for path in sorted((source / "board" / column).glob("*")):
@@ -73,7 +73,12 @@ def read_cards(source: Path, onto: str, found: Findings) -> Iterator[OldCard]:
 
 
 def _convert_card(
-    origin: str, column: BoardColumn, text: str, onto: str, files: dict[str, bytes], found: Findings
+    origin: str,
+    column: BoardColumn,
+    text: str,
+    onto: str,
+    files: dict[str, bytes],
+    found: ImportedData,
 ) -> OldCard:
     """Convert the text of an old card, and report in `found` the parts that do not carry over."""
     if not text.strip():
@@ -121,7 +126,7 @@ def _split_front_matter(text: str) -> tuple[dict[str, str], str]:
     return {key.lower(): value.strip() for key, value in pairs}, text[front.end() :]
 
 
-def _checks(origin: str, verify: str, found: Findings) -> list[str]:
+def _checks(origin: str, verify: str, found: ImportedData) -> list[str]:
     """Return an old card's `verify` command as its checks, or report why it is left behind."""
     command = from_code(verify) or verify
     try:  # It ran with no shell, so `&&` and the like were plain words.
@@ -134,7 +139,7 @@ def _checks(origin: str, verify: str, found: Findings) -> list[str]:
     return []
 
 
-def _creation_time(origin: str, meta: str, found: Findings) -> str:
+def _creation_time(origin: str, meta: str, found: ImportedData) -> str:
     """Return when a card was made, by its `meta` section or first event, as text to sort by."""
     if stated := re.search(r"created: *(\S+)", meta):
         return stated[1]
@@ -183,7 +188,9 @@ def _is_sidecar(source: Path, path: Path) -> bool:
     return source.name == ".serf" and path.stem.rpartition("-")[2] in SIDECARS
 
 
-def _read_card_files(source: Path, path: Path, origin: str, found: Findings) -> dict[str, bytes]:
+def _read_card_files(
+    source: Path, path: Path, origin: str, found: ImportedData
+) -> dict[str, bytes]:
     """Return the content of every file that belongs to an old card, by its new name."""
     name = escape(origin)
     paths = {str(p.relative_to(path)): p for p in path.rglob("*")} or {"card.md": path}
@@ -198,7 +205,7 @@ def _read_card_files(source: Path, path: Path, origin: str, found: Findings) -> 
     return {key: content for key in visible if (content := found.content(paths[key])) is not None}
 
 
-def read_history(source: Path, found: Findings) -> None:
+def read_history(source: Path, found: ImportedData) -> None:
     """Add an earlier tool's events to `found.history`, by card and in order of time.
 
     The newer tool copied the older one's lines, so duplicates count once.

@@ -6,11 +6,11 @@ from pathlib import Path
 
 import psutil
 
-from bandit_py.actions.agent_detection import LOOK_ONLY, has_role
+from bandit_py.actions.agent_detection import READ_ONLY_REFUSAL, has_agent_role
 from bandit_py.actions.everyday.init import configure, exclude, initialise, written_config
 from bandit_py.actions.factory import Factory, Warn, factory_at, repository_of
 from bandit_py.actions.maintain.migrate.cards import OldCard, read_cards, read_history
-from bandit_py.actions.maintain.migrate.findings import Findings
+from bandit_py.actions.maintain.migrate.imported_data import ImportedData
 from bandit_py.actions.maintain.migrate.serfs import read_serfs
 from bandit_py.actions.maintain.migrate.settings import read_config, read_profiles
 from bandit_py.core import events as e
@@ -34,7 +34,7 @@ class Migration:
     """The result of a migration: the folders that were read, and what they held."""
 
     sources: list[Path]
-    found: Findings
+    found: ImportedData
     cards: list[OldCard]  # Those that are new.
 
 
@@ -56,8 +56,8 @@ def migrate(folder: Path, warn: Warn, dry_run: bool) -> Migration:
             return Migration(sources, found, cards)
         factory = factory_at(project, warn)
     else:
-        if has_role():
-            raise RefusedError(LOOK_ONLY)
+        if has_agent_role():
+            raise RefusedError(READ_ONLY_REFUSAL)
         if sources[0] == project.home:
             sources[0] = _move_old_folder_aside(project, git)
         _start_log(project)
@@ -88,7 +88,7 @@ def _move_old_folder_aside(project: ProjectPaths, git: Git) -> Path:
 def _start_log(project: ProjectPaths) -> None:
     """Create an empty log unless there is a log or its backup. That marks the folder as ours."""
     project.events.mkdir(parents=True, exist_ok=True)
-    if not any((*project.events.glob("*.jsonl"), *project.vault.glob("events/*.jsonl"))):
+    if not any((*project.events.glob("*.jsonl"), *project.private_dir.glob("events/*.jsonl"))):
         (project.events / FIRST_FILE).touch()
 
 
@@ -103,9 +103,9 @@ def _require_stopped(source: Path) -> None:
             )
 
 
-def _read(sources: list[Path], onto: str) -> tuple[Findings, list[OldCard]]:
+def _read(sources: list[Path], onto: str) -> tuple[ImportedData, list[OldCard]]:
     """Read the earlier tools' folders. Return their other data, and their cards, oldest first."""
-    found = Findings(sources[0])
+    found = ImportedData(sources[0])
     cards: dict[str, OldCard] = {}
     for source in sources:
         found.source = source
@@ -131,7 +131,7 @@ def _imported_numbers(state: State) -> dict[str, int]:
     return numbers
 
 
-def _write_files(factory: Factory, found: Findings) -> None:
+def _write_files(factory: Factory, found: ImportedData) -> None:
     """Write the imported files and settings, except where the project already has its own."""
     factory.store.require_human()
     for name, text in found.files.items():
@@ -145,7 +145,7 @@ def _write_files(factory: Factory, found: Findings) -> None:
     configure(factory, **{key: to for key, to in found.config.items() if key not in written})
 
 
-def _append_cards(factory: Factory, found: Findings, cards: list[OldCard]) -> None:
+def _append_cards(factory: Factory, found: ImportedData, cards: list[OldCard]) -> None:
     """Append the events that import the cards, skipping those that are in the log already."""
     blobs = factory.store.blobs
     branches = factory.git.branches()
@@ -202,7 +202,7 @@ def _is_half_made(state: State, card: OldCard) -> bool:
 
 
 def _prerequisites(
-    cards: list[OldCard], numbers: dict[str, int], found: Findings
+    cards: list[OldCard], numbers: dict[str, int], found: ImportedData
 ) -> list[list[int]]:
     """Return, for each card, the numbers of the cards that it must wait for.
 

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from bandit_py.actions.maintain.migrate.cards import read_sections
-from bandit_py.actions.maintain.migrate.findings import Findings
+from bandit_py.actions.maintain.migrate.imported_data import ImportedData
 from bandit_py.core.config.serf import NAME, Serf, render_serf
 from bandit_py.core.text import one_line, slug
 from bandit_py.shipped import ROLES
@@ -23,7 +23,7 @@ UNREAD = {
 }
 
 
-def read_serfs(source: Path, found: Findings) -> None:
+def read_serfs(source: Path, found: ImportedData) -> None:
     """Add the serfs, memory notes and plan in an earlier tool's folder to `found`."""
     for path in sorted(source.glob("serfs/[!.]*")):
         name = slug(path.name.removesuffix(".md"))[:40]
@@ -55,7 +55,7 @@ def read_serfs(source: Path, found: Findings) -> None:
             found.leave(source / name, why)
 
 
-def _add_note(found: Findings, serf: str, name: str, path: Path) -> None:
+def _add_note(found: ImportedData, serf: str, name: str, path: Path) -> None:
     """Add the file at `path` to `found` as the memory note `name` of a serf, unless it is blank."""
     text = found.text(path)
     place = f"serfs/{serf}/memory/{slug(name)}.md"

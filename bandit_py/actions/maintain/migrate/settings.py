@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 from typing import Any
 
-from bandit_py.actions.maintain.migrate.findings import Findings
+from bandit_py.actions.maintain.migrate.imported_data import ImportedData
 from bandit_py.core.config.profile import Profile
 from bandit_py.core.config.settings import Settings
 from bandit_py.core.errors import FactoryError
@@ -16,14 +16,14 @@ from bandit_py.shipped import HARNESS_PROFILES
 RENAMED = {"agent": "agent", "model": "model", "maxRounds": "rounds", "maxRetries": "rounds"}
 
 
-def read_profiles(source: Path, found: Findings) -> None:
+def read_profiles(source: Path, found: ImportedData) -> None:
     """Add the agent profiles in an earlier tool's folder to `found`."""
     for path in sorted(source.glob("harnesses/*.json")):
         if old := found.json(path):
             _add_profile(found, path, old)
 
 
-def _add_profile(found: Findings, path: Path, old: dict[str, Any]) -> str | None:
+def _add_profile(found: ImportedData, path: Path, old: dict[str, Any]) -> str | None:
     """Convert an old profile, less its keys, and add it. Return its name, or None if unusable."""
     fields = {key: old[key] for key in old if key in Profile.model_fields and old[key]}
     name = slug(str(old.get("name") or path.stem))
@@ -58,14 +58,14 @@ def _add_profile(found: Findings, path: Path, old: dict[str, Any]) -> str | None
     return name
 
 
-def _withhold_key(found: Findings, path: Path, variable: str, value: str) -> str:
+def _withhold_key(found: ImportedData, path: Path, variable: str, value: str) -> str:
     """Record a key as a secret that the user must export as `variable`, and return that name."""
     found.secrets[f"{variable}_{len(found.secrets)}_KEY"] = value.rpartition(" ")[2]
     found.leave(path, f"a key, which is not copied; export it as {variable}")
     return variable
 
 
-def read_config(source: Path, found: Findings) -> None:
+def read_config(source: Path, found: ImportedData) -> None:
     """Add the settings in an earlier tool's config.json to `found`, under our names."""
     path = source / "config.json"
     old = found.json(path)
@@ -93,7 +93,7 @@ def read_config(source: Path, found: Findings) -> None:
         found.leave(path, f"no setting here matches {', '.join(unread)}")
 
 
-def _read_agent(found: Findings, path: Path, old: dict[str, Any]) -> dict[str, Any]:
+def _read_agent(found: ImportedData, path: Path, old: dict[str, Any]) -> dict[str, Any]:
     """Return the `agent` and `model` settings for an old config, and add any profile they need.
 
     In wisbech/bandit, a profile named like `transport` wins over `command` and `args`.

@@ -9,13 +9,13 @@ from pathlib import Path
 from bandit_py.core.errors import FactoryError
 from bandit_py.core.text import clip, one_line, without_colour
 from bandit_py.gate.reports.formats import cargo, factory_json, gotest, jest, junit
-from bandit_py.gate.reports.report import Case, ReportError
+from bandit_py.gate.reports.report import ReportCase, ReportError
 
 MAX_REPORT_BYTES = 32_000_000
 MAX_MESSAGE_CHARACTERS = 4000
 
 
-def read_cases(content: bytes, source: str, tree: Path) -> list[Case]:
+def read_cases(content: bytes, source: str, tree: Path) -> list[ReportCase]:
     """Parse a report into cases, with their paths made relative to the workspace `tree`.
 
     Raises `ReportError`, which names the report by `source`, if it cannot be read.
@@ -28,7 +28,7 @@ def read_cases(content: bytes, source: str, tree: Path) -> list[Case]:
         raise ReportError(f"{source} is cut off or malformed: {one_line(str(error))}") from None
 
 
-def _parse(content: bytes) -> list[Case]:
+def _parse(content: bytes) -> list[ReportCase]:
     """Parse a report with the reader for its format."""
     if len(content) > MAX_REPORT_BYTES:
         raise ReportError(f"over the limit of {MAX_REPORT_BYTES:,} bytes")
@@ -47,7 +47,7 @@ def _parse(content: bytes) -> list[Case]:
     return jest.read(data) if "testResults" in data else factory_json.read(data)
 
 
-def _normalise(case: Case, tree: Path) -> Case:
+def _normalise(case: ReportCase, tree: Path) -> ReportCase:
     """Return the case with relative paths, a short plain message, and the best place known."""
 
     def relative(text: str) -> str:

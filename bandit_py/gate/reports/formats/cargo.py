@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 
-from bandit_py.gate.reports.report import Case, ReportError, Status
+from bandit_py.gate.reports.report import CaseStatus, ReportCase, ReportError
 
 HEADER = re.compile(
     r"^ *(?:Running (?:unittests )?(\S+) \(.*/(\w+)-[0-9a-f]+\)|(Doc-tests) (\S+))$", re.MULTILINE
@@ -15,11 +15,11 @@ PANIC_PLACE = re.compile(r"panicked at (\S+\.rs):(\d+)")
 DOC_LINE = re.compile(r" \(line \d+\)")
 
 
-def read(text: str) -> list[Case]:
+def read(text: str) -> list[ReportCase]:
     """Return the cases in Cargo's output, or one failed suite if the build failed."""
     headers = list(HEADER.finditer(text))
     if not headers and BUILD_ERROR.search(text):
-        return [Case("build", "failed", message=text, is_suite=True, name="build")]
+        return [ReportCase("build", "failed", message=text, is_suite=True, name="build")]
     if not headers:
         raise ReportError("no JUnit XML, JSON result or known runner's output is in it")
     ends = [header.start() for header in headers[1:]] + [len(text)]
@@ -31,7 +31,7 @@ def read(text: str) -> list[Case]:
     return cases
 
 
-def _read_program(module: str, text: str) -> list[Case]:
+def _read_program(module: str, text: str) -> list[ReportCase]:
     """Return the cases of one test program. Raise `ReportError` if they do not match its totals."""
     if not re.search(r"^running \d+ tests?$", text, re.MULTILINE):
         return []  # A test program with a harness of its own.
@@ -59,11 +59,11 @@ def _output_by_test(text: str) -> dict[str, str]:
     return {name: output for name, _, output in named}
 
 
-def _case(module: str, name: str, status: Status, message: str) -> Case:
+def _case(module: str, name: str, status: CaseStatus, message: str) -> ReportCase:
     """Build the case of one test, placed where it panicked. A doc-test's line number is dropped."""
     name = DOC_LINE.sub("", name)
     place = PANIC_PLACE.search(message)
-    return Case(
+    return ReportCase(
         id=f"{module}::{name}",
         status=status,
         place=f"{place[1]}:{place[2]}" if place else None,

@@ -1,15 +1,15 @@
 """Reads the factory's own small JSON result, which is for evaluators that people write."""
 
-from bandit_py.core.cards.spec import Filled
+from bandit_py.core.cards.spec import NonEmptyText
 from bandit_py.core.record import Form
-from bandit_py.gate.reports.report import Case, Status
+from bandit_py.gate.reports.report import CaseStatus, ReportCase
 
 
 class JsonTest(Form):
     """One test in a JSON result."""
 
-    name: Filled
-    status: Status
+    name: NonEmptyText
+    status: CaseStatus
     file: str | None = None
     line: int | None = None
     message: str = ""
@@ -22,10 +22,10 @@ class JsonResult(Form):
     tests: tuple[JsonTest, ...]
 
 
-def read(data: object) -> list[Case]:
+def read(data: object) -> list[ReportCase]:
     """Return the cases in a decoded JSON result. Raise `FactoryError` if it has another shape."""
     return [
-        Case(
+        ReportCase(
             id=f"{test.file}::{test.name}" if test.file else test.name,
             status=test.status,
             file=test.file,

@@ -7,11 +7,11 @@ from pydantic import ConfigDict
 from pydantic.alias_generators import to_pascal
 
 from bandit_py.core.record import Record
-from bandit_py.gate.reports.report import Case, ReportError, Status
+from bandit_py.gate.reports.report import CaseStatus, ReportCase, ReportError
 
 EVENT = re.compile(r'^\{(?:"(?:Time|ImportPath)":"[^"]*",)?"Action":.*', re.MULTILINE)
 PLACE = re.compile(r"(?<![\w./-])[\w./-]+_test\.go:\d+")
-ENDINGS: dict[str, Status] = {"pass": "passed", "fail": "failed", "skip": "skipped"}
+ENDINGS: dict[str, CaseStatus] = {"pass": "passed", "fail": "failed", "skip": "skipped"}
 
 
 class GoTestEvent(Record):
@@ -27,14 +27,14 @@ class GoTestEvent(Record):
     failed_build: str = ""
 
 
-def read(text: str) -> list[Case]:
+def read(text: str) -> list[ReportCase]:
     """Return the cases in the events of `go test -json`. Raise `ReportError` if a run never ended.
 
     A package that fails with no failed test, as when it does not build, becomes a failed suite.
     """
     printed: defaultdict[tuple[str, str], list[str]] = defaultdict(list)
     running: defaultdict[str, dict[str, None]] = defaultdict(dict)
-    cases: list[Case] = []
+    cases: list[ReportCase] = []
     red_packages = set()
     for event in map(GoTestEvent.model_validate_json, EVENT.findall(text)):
         package = event.package
@@ -76,11 +76,11 @@ def plain_output(output: str) -> str:
     return re.sub(EVENT.pattern + "\n", output_of, output, flags=re.MULTILINE)
 
 
-def _case(package: str, test: str, status: Status, lines: list[str]) -> Case:
+def _case(package: str, test: str, status: CaseStatus, lines: list[str]) -> ReportCase:
     """Build the case of one test, or of the whole package if `test` is empty."""
     message = "".join(lines) if status != "passed" else ""
     place = PLACE.search(message)
-    return Case(
+    return ReportCase(
         id=f"{package}::{test}" if test else package,
         status=status,
         place=place[0] if place else None,

@@ -6,9 +6,9 @@ from pydantic import ConfigDict
 from pydantic.alias_generators import to_camel
 
 from bandit_py.core.record import Record
-from bandit_py.gate.reports.report import Case, ReportError, Status
+from bandit_py.gate.reports.report import CaseStatus, ReportCase, ReportError
 
-STATUSES: dict[str, Status] = {"passed": "passed", "failed": "failed"}
+STATUSES: dict[str, CaseStatus] = {"passed": "passed", "failed": "failed"}
 
 
 class _JestRecord(Record):
@@ -42,7 +42,7 @@ class JestRun(_JestRecord):
     was_interrupted: bool = False
 
 
-def read(data: object) -> list[Case]:
+def read(data: object) -> list[ReportCase]:
     """Return the cases in a decoded Jest report. Raise `ReportError` if the run was interrupted."""
     run = JestRun.model_validate(data)
     if run.was_interrupted:
@@ -50,12 +50,12 @@ def read(data: object) -> list[Case]:
     return [case for file in run.test_results for case in _cases(file)]
 
 
-def _cases(file: JestFile) -> Iterator[Case]:
+def _cases(file: JestFile) -> Iterator[ReportCase]:
     """Yield a case for each test in the file, and a failed suite if it failed outside its tests."""
     path = file.name
     tests = file.assertion_results
     for test in tests:
-        yield Case(
+        yield ReportCase(
             id=f"{path}::{' > '.join((*test.ancestor_titles, test.title))}",
             status=STATUSES.get(test.status, "skipped"),
             file=path,
@@ -65,4 +65,6 @@ def _cases(file: JestFile) -> Iterator[Case]:
             module=path,
         )
     if file.status == "failed" and all(test.status != "failed" for test in tests):
-        yield Case(path, "failed", path, path, file.message, is_suite=True, name=path, module=path)
+        yield ReportCase(
+            path, "failed", path, path, file.message, is_suite=True, name=path, module=path
+        )

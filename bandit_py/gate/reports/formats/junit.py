@@ -7,7 +7,7 @@ from itertools import islice
 
 from junitparser import JUnitXml, JUnitXmlError, Skipped, TestCase, TestSuite
 
-from bandit_py.gate.reports.report import Case, ReportError, Status
+from bandit_py.gate.reports.report import CaseStatus, ReportCase, ReportError
 
 MAX_GROUP_DEPTH = 20
 ATTACHMENT = re.compile(r"\[\[ATTACHMENT\|((?:(?!\[\[ATTACHMENT).)+?)\]\]")
@@ -17,7 +17,7 @@ NODE_CLASS = "test"  # node --test gives every test this class.
 PYTEST_SUITE_MESSAGES = ("collection failure", "collection skipped")
 
 
-def read(content: bytes) -> list[Case]:
+def read(content: bytes) -> list[ReportCase]:
     """Return the cases in a JUnit report. Raise `ReportError` if the XML is something else."""
     try:
         root = JUnitXml.fromstring(content)
@@ -36,7 +36,7 @@ def read(content: bytes) -> list[Case]:
     ]
 
 
-def _walk(parent: JUnitXml | TestSuite, suites: tuple[str, ...]) -> Iterator[Case]:
+def _walk(parent: JUnitXml | TestSuite, suites: tuple[str, ...]) -> Iterator[ReportCase]:
     """Yield the cases under `parent` at any depth. `suites` names the suites around it."""
     previous = None
     for element in parent.iterchildren(TestCase):  # type: ignore[no-untyped-call]
@@ -50,7 +50,7 @@ def _walk(parent: JUnitXml | TestSuite, suites: tuple[str, ...]) -> Iterator[Cas
         yield from _walk(suite, (*suites, suite.name or ""))
 
 
-def _case(element: TestCase, suites: tuple[str, ...]) -> Case:
+def _case(element: TestCase, suites: tuple[str, ...]) -> ReportCase:
     """Build the case for one `<testcase>`, which may stand for a file that could not be loaded."""
     name = element.name
     if not name:
@@ -72,7 +72,7 @@ def _case(element: TestCase, suites: tuple[str, ...]) -> Case:
     if not file:
         file = module if SCRIPT.fullmatch(module) else None
     failures = [result for result in results if not isinstance(result, Skipped)]
-    return Case(
+    return ReportCase(
         id=case_id,
         status=_status(element),
         file=file,
@@ -85,7 +85,7 @@ def _case(element: TestCase, suites: tuple[str, ...]) -> Case:
     )
 
 
-def _status(element: TestCase) -> Status:
+def _status(element: TestCase) -> CaseStatus:
     """Return whether a `<testcase>` passed, failed or was skipped."""
     results = element.result
     if not results:

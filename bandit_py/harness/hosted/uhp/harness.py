@@ -13,7 +13,7 @@ from bandit_py.core.events.faults import Fault, FaultError
 from bandit_py.core.secrets import Secrets
 from bandit_py.core.text import encodable
 from bandit_py.harness.hosted.http_client import HostClient, path_segment
-from bandit_py.harness.hosted.http_common import key_of, keys_of
+from bandit_py.harness.hosted.http_common import profile_key, profile_secrets
 from bandit_py.harness.hosted.uhp.task import UhpTask
 from bandit_py.harness.hosted.uhp.workspace_archive import (
     ARCHIVE,
@@ -43,9 +43,9 @@ class UhpHarness:
 
     def run(self, request: TurnRequest, sink: Sink) -> TurnResult:
         """Run one turn, sending its progress to `sink`. Failures come back in the result."""
-        stream = UhpStream(sink, Secrets(request.env, keys_of(self.profile, request.env)))
+        stream = UhpStream(sink, Secrets(request.env, profile_secrets(self.profile, request.env)))
         try:
-            key = key_of(self.profile, request.env)
+            key = profile_key(self.profile, request.env)
             authorization = f"Bearer {key}" if key else None
             host = HostClient(self.profile, request.env, authorization, stream.redact)
             fault = asyncio.run(_UhpTurn(self.profile, request, host, stream).run())

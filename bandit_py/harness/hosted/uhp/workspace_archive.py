@@ -10,7 +10,7 @@ from pathlib import Path
 from bandit_py.core.events.faults import FaultError
 from bandit_py.harness.tracked_files import tracked_files
 from bandit_py.system.git.repository import Git, GitError
-from bandit_py.system.workspace.checkout import LITTER, Checkout
+from bandit_py.system.workspace.checkout import NEVER_COMMITTED, Checkout
 
 ARCHIVE = "factory-tree.tgz"
 PATCH = "factory-change.patch"
@@ -29,7 +29,7 @@ cd project
 git init -q
 mkdir -p .git/info
 echo '{VERBATIM}' >.git/info/attributes
-printf '%s\\n' {shlex.join(LITTER)} >.git/info/exclude
+printf '%s\\n' {shlex.join(NEVER_COMMITTED)} >.git/info/exclude
 git config user.name factory
 git config user.email factory@localhost
 git add --all --force

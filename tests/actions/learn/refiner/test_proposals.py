@@ -5,7 +5,7 @@ import json
 import pytest
 
 from bandit_py.core.errors import FactoryError
-from bandit_py.crew.refiner.proposals import Ground, read_proposal
+from bandit_py.crew.refiner.proposals import ProposalContext, read_proposal
 
 LESSONS = "serfs/actor/memory/lessons.md"
 FILES = {
@@ -23,7 +23,7 @@ GOOD = {"path": LESSONS, "signature": "cheat", "events": [9, 7], "reason": "Why.
 
 def read(*edits):
     reply = json.dumps({"edits": [GOOD | edit for edit in edits]})
-    return read_proposal(reply, Ground({"cheat": [7, 9]}, FILES, {}))
+    return read_proposal(reply, ProposalContext({"cheat": [7, 9]}, FILES, {}))
 
 
 @pytest.mark.parametrize(

@@ -13,7 +13,7 @@ MAX_FILE_BYTES = 20_000_000
 
 
 @dataclass
-class Findings:
+class ImportedData:
     """What a migration has read so far, converted to our formats, and what it left behind."""
 
     source: Path  # The folder that is being read.

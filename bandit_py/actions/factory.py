@@ -28,7 +28,7 @@ class Factory:
 
     @property
     def project(self) -> ProjectPaths:
-        """The paths of the project's files."""
+        """Return the paths of the project's files."""
         return self.store.project
 
     @contextmanager

@@ -10,7 +10,7 @@ from bandit_py.core.secrets import Secrets, without_markers
 
 T = TypeVar("T")
 
-# These name a branch, a commit, a file or a part of the factory. Such a name is in plain sight
+# These name a branch, a commit, a file or a part of the factory. Such a name is visible
 # already, and every command has to resolve it, so it is stored as it is.
 _NAMES = frozenset(
     {"type", "ts", "token", "column", "bond", "from_parent", "url"}

@@ -33,6 +33,10 @@ class Usage(Record):
             estimated=self.estimated or other.estimated,
         )
 
+    def with_cost(self, cost_usd: float | None, *, estimated: bool) -> "Usage":
+        """Return the same token counts with another cost."""
+        return self.model_copy(update={"cost_usd": cost_usd, "estimated": estimated})
+
 
 class Price(Form):
     """Dollars for a million tokens."""

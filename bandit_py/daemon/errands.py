@@ -186,7 +186,7 @@ def _agent_call(services: ProjectServices, state: State, errand: Errand) -> Agen
         env["FACTORY_ROUND"] = str(max(errand.card.rounds, 1))
     serf = state.crew[role]
     if errand.most_seconds and (serf.turn_seconds or 0) > errand.most_seconds:
-        serf = serf.model_copy(update={"turn_seconds": errand.most_seconds})
+        serf = serf.with_turn_seconds(errand.most_seconds)
     return AgentCall(
         services=services,
         settings=state.settings,

@@ -22,8 +22,6 @@ from bandit_py.store.files import decode
 from bandit_py.store.paths import ProjectPaths
 from bandit_py.store.shared_files import SharedFiles
 
-# The schedule acts on these, and a step has to agree with it.
-FACTORY_WIDE = ("land", "remote", "temporal")
 FOLDERS = ("harnesses", "skills")
 
 
@@ -51,8 +49,8 @@ def on_target(context: StepContext) -> Iterator[StepContext]:
     shared = shared_files(project, context.services.git, context.card.spec.onto)
     settings = _target_settings(context, shared)
     _require_target_rules(context, settings)
-    kept = {name: getattr(context.settings, name) for name in FACTORY_WIDE}
-    context = _with_texts(replace(context, settings=settings.model_copy(update=kept)), shared)
+    settings = settings.with_factory_wide_keys_of(context.settings)
+    context = _with_texts(replace(context, settings=settings), shared)
     names = [name for name in shared.names_not_on_disk() if name.partition("/")[0] in FOLDERS]
     if not (names and context.started.role):
         yield context

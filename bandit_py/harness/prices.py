@@ -24,19 +24,7 @@ def with_estimated_cost(usage: Usage, model: str | None, configured: Mapping[str
     write = price.input if price.cache_write is None else price.cache_write
     cost = usage.input_tokens * price.input + usage.output_tokens * price.output
     cost += usage.cache_read_tokens * read + usage.cache_write_tokens * write
-    return with_cost(usage, round(cost / _MILLION, 9), estimated=True)
-
-
-def with_cost(usage: Usage, cost_usd: float | None, *, estimated: bool) -> Usage:
-    """Return the same token counts with another cost."""
-    return Usage(
-        input_tokens=usage.input_tokens,
-        cache_read_tokens=usage.cache_read_tokens,
-        cache_write_tokens=usage.cache_write_tokens,
-        output_tokens=usage.output_tokens,
-        cost_usd=cost_usd,
-        estimated=estimated,
-    )
+    return usage.with_cost(round(cost / _MILLION, 9), estimated=True)
 
 
 def price_of(model: str | None, configured: Mapping[str, Price]) -> Price | None:

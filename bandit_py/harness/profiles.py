@@ -111,12 +111,7 @@ def _inherit(profile: Profile, profiles: Mapping[str, Profile]) -> Profile:
     if profile.agent not in profiles:
         advice = suggest(profile.agent, profiles)
         raise FactoryError(f"The profile '{profile.name}' names no known `agent`. {advice}")
-    agent = profiles[profile.agent]
-    shared = {"state", "cheap_model", "model_names"}
-    if profile.command == agent.command:
-        shared |= {"providers", "signed_in"}
-    unset = shared - profile.model_fields_set
-    return profile.model_copy(update={key: getattr(agent, key) for key in unset})
+    return profile.inheriting_from(profiles[profile.agent])
 
 
 @cache

@@ -26,7 +26,7 @@ class Belief:
 
     @property
     def mean(self) -> float:
-        """The expected chance."""
+        """Return the expected chance."""
         return self.alpha / (self.alpha + self.beta)
 
     def draw(self, random: Random, sharpness: float = SHARPNESS) -> float:

@@ -45,7 +45,7 @@ class TemporalDispatcher:
         """Return `started` with its `queue` set, unless the step has to run in the daemon."""
         if started.step == "recheck" and installed_hooks(self._services.git, state.settings):
             return started
-        placed = started.model_copy(update={"queue": kind_of(state, started, self._temporal)})
+        placed = started.with_queue(kind_of(state, started, self._temporal))
         if placed.queue and placed.queue.startswith(HIDDEN):
             envelope = envelope_for(self._services.blobs, state.cards[started.card], placed)
             return placed if len(envelope.to_payload()) <= MAX_ENVELOPE_BYTES else started

@@ -57,14 +57,11 @@ def without_hidden_checks(card: Card) -> list[e.CardEvent]:
         """Return the fields of `event` to replace, with their harmless values."""
         match event:
             case e.CardCreated(spec=spec) | e.CardEdited(spec=spec):
-                files = (
+                holdouts = tuple(map(alias, spec.holdouts))
+                files = tuple(
                     GivenFile(path=alias(f.path), blob=alias(f.blob)) for f in spec.holdout_files
                 )
-                hidden = {
-                    "holdouts": tuple(map(alias, spec.holdouts)),
-                    "holdout_files": tuple(files),
-                }
-                return {"spec": spec.model_copy(update=hidden)}
+                return {"spec": spec.with_holdouts(holdouts, files)}
             case e.ExamSet(tests=tests):
                 blanks = (ExamTest(path=alias(test.path), blob="", command="") for test in tests)
                 return {"tests": tuple(blanks)}
@@ -73,7 +70,7 @@ def without_hidden_checks(card: Card) -> list[e.CardEvent]:
             case e.TurnFinished(step="examine"):
                 return {"said": Reply()}
             case e.StepFailed(step="examine" | "vet"):
-                return {"fault": event.fault.model_copy(update={"message": ""})}
+                return {"fault": event.fault.with_message("")}
             case e.PermissionAnswered():
                 return {"action": ""}
             case e.GateFinished():
@@ -90,8 +87,5 @@ def _without_hidden_output(gate: GateResult, is_of_stack: bool) -> GateResult:
 
     On a stack all output is blanked, since the project's own suite runs the examiner's tests too.
     """
-    blank = {"output": "", "gist": None, "failures": ()}
-    runs = (
-        r.model_copy(update=blank) if is_of_stack or r.owner == "hidden" else r for r in gate.runs
-    )
-    return gate.model_copy(update={"runs": tuple(runs)})
+    runs = (r.without_output() if is_of_stack or r.owner == "hidden" else r for r in gate.runs)
+    return gate.with_runs(tuple(runs))

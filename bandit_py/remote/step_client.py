@@ -186,7 +186,7 @@ class RemoteStepClient:
             return self._failure(ended.fault)
         assert isinstance(ended, e.StepEnded)
         work = getattr(ended, "work", None)
-        return ended.model_copy(update={"work": self._publish(work)}) if work else ended
+        return ended.with_work(self._publish(work)) if work else ended
 
     def _failure(self, fault: Fault) -> e.StepEnded:
         """Return the event of a step that has no result, with any work that was pushed."""

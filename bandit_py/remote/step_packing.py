@@ -61,7 +61,7 @@ def _step_inputs(context: StepContext, snapshot_seconds: float) -> StepInputs:
         theirs = pull_requests.their_tip(context)
     configs = (config_files.CONFIG, config_files.LOCAL_CONFIG)
     return StepInputs(
-        settings=context.settings.model_copy(update={"hooks": {}, "temporal": None}),
+        settings=context.settings.without_hooks_and_temporal(),
         files={path: blob for path, blob in context.files.items() if path not in configs},
         crew=dict(context.crew),
         prerequisites=context.prerequisites,

@@ -32,15 +32,11 @@ def gate_outputs(
     own = tuple(check for check in request.checks if check.owner in ("user", "hidden"))
     commit = commits.overlay(git, request.base, written)
     result = run(replace(request, commit=commit, checks=own, conflicts=()))
-    return result.model_copy(
-        update={
-            "commit": request.commit,
-            "outputs": outputs,
-            # The grader decides, as for any change that no check of the user's proves.
-            "evidence": "held" if result.evidence == "none" else result.evidence,
-            "notes": (*result.notes, f"Every output is there: {list_some(list(outputs))}."),
-        }
-    )
+    if result.evidence == "none":
+        # The grader decides, as for any change that no check of the user's proves.
+        result = result.with_evidence("held")
+    note = f"Every output is there: {list_some(list(outputs))}."
+    return result.with_outputs(request.commit, outputs).with_notes(note)
 
 
 def _store_outputs(

@@ -28,15 +28,10 @@ def examine(context: StepContext, request: GateRequest, result: GateResult) -> G
     checks = exam_checks(context.card, context.settings, blobs)
     request = replace(request, checks=checks, weigh=False, may_be_empty=True, waive_guard=True)
     exam = run_gate(request, check_runner_for(context, exam_files(context.card, blobs)))
-    evidence = "proven" if result.evidence == "proven" else "shown"
-    update = {
-        "cause": None if exam.green else "a hidden test of the examiner's is red",
-        "evidence": evidence if exam.green else None,
-        "exam_red": not exam.green,
-        "runs": result.runs + exam.runs,
-        "notes": (*result.notes, MODEL_WRITTEN),
-    }
-    return result.model_copy(update=update)
+    result = result.with_runs(result.runs + exam.runs).with_notes(MODEL_WRITTEN)
+    if not exam.green:
+        return result.turned_red_by_exam("a hidden test of the examiner's is red")
+    return result.with_evidence("proven" if result.evidence == "proven" else "shown")
 
 
 def exam_checks(card: Card, settings: Settings, blobs: Blobs) -> tuple[Check, ...]:

@@ -33,8 +33,7 @@ def gate(context: StepContext, work: Work) -> e.StepEnded:
     disk_rounds = [event for event in card.history(e.WorkRevised) if event.reason == "disk"]
     if result.cause and work.met_full_disk and len(disk_rounds) < MAX_ROUNDS_GIVEN_BACK:
         return context.event(e.WorkRevised, revised=card.attempt.work, reason="disk")
-    notes = (*result.notes, *_notes_on(work))
-    return gate_finished(context, result.model_copy(update={"notes": notes}), work)
+    return gate_finished(context, result.with_notes(*_notes_on(work)), work)
 
 
 def _work_to_gate(context: StepContext, work: Work) -> Work:

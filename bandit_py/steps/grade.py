@@ -41,11 +41,8 @@ def grade(context: StepContext, grader: Assignee) -> e.StepEnded:
         turn, result = run_turn(
             context, grader, workspace, facts | {"hands_on": True}, env, may_edit=True
         )
-        return turn_end_event(
-            context,
-            turn.model_copy(update={"artifacts": _store_artifacts(context, folder)}),
-            result,
-        )
+        turn = turn.with_artifacts(_store_artifacts(context, folder))
+        return turn_end_event(context, turn, result)
 
 
 def _store_artifacts(context: StepContext, folder: Path) -> dict[str, str] | None:

@@ -85,7 +85,7 @@ def fit_to_remote(context: StepContext, work: Work, stack: Stack, message: str) 
         )
         commit = commits.commit_tree(git, tree, parents, message)
     push = Push(branch=branch, replaces=pushed_tip, is_shared=is_shared, is_behind=is_behind)
-    return stack.model_copy(update={"commit": commit, "push": push})
+    return stack.for_pull_request(commit, push)
 
 
 def push_for_review(

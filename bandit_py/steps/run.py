@@ -85,15 +85,12 @@ def _with_keys(context: StepContext) -> StepContext:
             for_use(context.card.spec, secrets)  # So that no turn is paid for that cannot be gated.
     except MissingKeyError as error:
         raise FaultError("card", str(error)) from None
-    settings = for_use(context.settings.model_copy(update={"hooks": {}, "temporal": None}), secrets)
-    unused: dict[str, object] = {
-        "hooks": context.settings.hooks,
-        "temporal": context.settings.temporal,
-    }
+    settings = for_use(context.settings.without_hooks_and_temporal(), secrets)
+    settings = settings.with_hooks_and_temporal_of(context.settings)
     if context.started.role:
         # A turn runs no check, and its prompt names them all.
-        unused["checks"] = context.settings.checks
-    context = replace(context, settings=settings.model_copy(update=unused))
+        settings = settings.with_checks(context.settings.checks)
+    context = replace(context, settings=settings)
     if context.started.step in ("gate", "recheck"):
         return replace(context, measures=for_use(context.measures, secrets))
     return context

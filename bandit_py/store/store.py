@@ -43,7 +43,7 @@ class Transaction:
 
     @property
     def state(self) -> State:
-        """The state, with every event that was appended so far."""
+        """Return the state, with every event that was appended so far."""
         return self.store.state
 
     def append(self, *drafts: e.Event) -> None:

@@ -35,7 +35,7 @@ class FamilyMember:
 
     @property
     def facts(self) -> str:
-        """One line with its cards by column, its spending, and whether its daemon runs."""
+        """Return one line with its cards by column, its spending, and whether its daemon runs."""
         facts = [f"{number} {column}" for column, number in self.cards.items() if number]
         limit = "" if self.budget_usd is None else f" of ${self.budget_usd:,.2f}"
         if self.spent_usd is not None or limit:

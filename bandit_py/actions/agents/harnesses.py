@@ -41,7 +41,7 @@ class ListedHarness:
 
     @property
     def command(self) -> str:
-        """The profile's URL or command, without any login in it."""
+        """Return the profile's URL or command, without any login in it."""
         return without_login(self.profile.url or self.profile.command)
 
 

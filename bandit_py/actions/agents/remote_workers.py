@@ -53,7 +53,7 @@ def run_worker(
     """
     if os.path.lexists(temporal.git_remote):  # Git will run in another folder.
         remote = str(Path(temporal.git_remote).resolve())
-        temporal = temporal.model_copy(update={"git_remote": remote})
+        temporal = temporal.with_git_remote(remote)
     connection = _connection(temporal, Path.cwd())
     from bandit_py.remote.worker import StepWorker
     from bandit_py.remote.worker_folder import open_worker_folder

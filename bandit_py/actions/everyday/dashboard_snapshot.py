@@ -29,12 +29,12 @@ class DashboardSnapshot:
 
     @property
     def done_count(self) -> int:
-        """The number of done cards, including those that this snapshot leaves out."""
+        """Return the number of done cards, including those that this snapshot leaves out."""
         return self.state.card_count - len(self.state.open_ids | self.state.cancelled_ids)
 
     @property
     def running(self) -> list[Card]:
-        """The cards with a running step. None if the daemon died, though its steps stay open."""
+        """Return the cards with a running step. A dead daemon has none, though steps stay open."""
         return [card for card in self.columns["in-progress"] if card.step and self.daemon_runs]
 
 

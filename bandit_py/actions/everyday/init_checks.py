@@ -92,7 +92,7 @@ def try_checks(factory: Factory) -> Iterator[CheckTryout]:
 def _tryout(name: str, outcome: CheckOutcome, required: bool) -> CheckTryout:
     """Summarise a check's outcome in one line, and note whether it would block every card."""
     cases = list(outcome.report.cases.values()) if outcome.report else []
-    failed = sum(case.status == "failed" for case in cases)
+    failed = sum(1 for case in cases if case.status == "failed")
     green = outcome.is_green
     if outcome.cannot_start:
         summary = "cannot start"

@@ -40,7 +40,7 @@ def start(
     with factory.session(*run.only) as state:
         settings = state.settings
         needs_agent = not (run.only and all(state.card(n).is_plain_revert for n in run.only))
-    run = run.model_copy(update={"first_installed": next(iter(installed_agents(factory)), None)})
+    run = run.with_first_installed(next(iter(installed_agents(factory)), None))
     # A parent that only hands cards on needs no agent of its own.
     if state.family.children and not state.seat("actor", run=run).agent:
         needs_agent = False

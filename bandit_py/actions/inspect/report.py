@@ -53,7 +53,7 @@ def report(factory: Factory, hours: float) -> ActivityReport:
             unfinished=[card for card in state.open_cards() if card.is_active],
             spent=sum(spent, Usage()),
             children={name: sum(turns, Usage()) for name, turns in children.items() if turns},
-            unpriced_turns=sum(usage.cost_usd is None for usage in spent),
+            unpriced_turns=sum(1 for usage in spent if usage.cost_usd is None),
             obstacles=[*obstacles(state, time.time()), *missed],
             daemon_runs=daemon_runs(factory.project),
         )

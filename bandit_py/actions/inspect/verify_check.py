@@ -98,8 +98,7 @@ def _settings_at_landing(factory: Factory, card: Card, current: Settings) -> Set
     blob = card.history(e.GateFinished)[-1].settings
     if blob and (content := blobs.get(blob)):
         settings = read_stored_settings(content)
-    overrides: dict[str, object] = {"sandbox": current.sandbox, "hooks": {}, "temporal": None}
-    return for_use(settings.model_copy(update=overrides), blobs.secrets)
+    return for_use(settings.with_sandbox_of(current).without_hooks_and_temporal(), blobs.secrets)
 
 
 def check(

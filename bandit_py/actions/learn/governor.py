@@ -33,7 +33,7 @@ class Posterior:
 
     @property
     def figures(self) -> str:
-        """The mean and its interval, as percentages."""
+        """Return the mean and its interval, as percentages."""
         low, high = self.interval
         return f"{self.mean:4.0%} ({low:.0%} to {high:.0%})"
 
@@ -53,12 +53,12 @@ class ArmView:
 
     @property
     def tried(self) -> list[Posterior]:
-        """The beliefs for the stages that the arm was tried at, or else for the first stage."""
+        """Return the beliefs for the stages that the arm was tried at, or else for the first."""
         return [stage for stage in self.posteriors if stage.evidence] or self.posteriors[:1]
 
     @property
     def record(self) -> str:
-        """The arm's pulls, landed cards and cost per landed card, in words."""
+        """Return the arm's pulls, landed cards and cost per landed card, in words."""
         cost = self.cost_per_landed
         price = "cost per landed card unknown" if cost is None else f"${cost:.3g} per landed card"
         return f"{count(self.pulls, 'pull')}, {self.landed} landed, {price}"

@@ -50,19 +50,7 @@ def history(factory: Factory) -> list[e.RefinerPassed]:
         done = state.refiner.tally(trial.edit.signature, trial.since).cards
         progress = f"{done} of {trial_cards(trial.before)} cards so far"
         edits[number] = trial.edit.with_status("on trial", progress)
-    return [with_edits(each, [edits[edit.id] for edit in each.edits]) for each in passes]
-
-
-def with_edits(passed: e.RefinerPassed, edits: Sequence[RefinerEdit]) -> e.RefinerPassed:
-    """Return the pass with these edits in place of its own."""
-    return e.RefinerPassed(
-        seq=passed.seq,
-        ts=passed.ts,
-        seen=passed.seen,
-        edits=tuple(edits),
-        note=passed.note,
-        failed=passed.failed,
-    )
+    return [each.with_edits(edits[edit.id] for edit in each.edits) for each in passes]
 
 
 def diff(factory: Factory, edit: RefinerEdit) -> str:

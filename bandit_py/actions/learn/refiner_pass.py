@@ -7,7 +7,7 @@ from functools import partial
 from threading import Event
 
 from bandit_py.actions.factory import Factory
-from bandit_py.actions.learn.refiner_decisions import conflict, with_edits
+from bandit_py.actions.learn.refiner_decisions import conflict
 from bandit_py.core import events as e
 from bandit_py.core.config.serf import read_serf
 from bandit_py.core.errors import FactoryError, RefusedError
@@ -190,6 +190,6 @@ def _record_pass(factory: Factory, passed: e.RefinerPassed) -> e.RefinerPassed:
                 else x
                 for x in passed.edits
             )
-            passed = with_edits(passed, list(held))
+            passed = passed.with_edits(held)
         record_refiner_events(transaction, passed)
     return passed

@@ -43,7 +43,7 @@ class ImportResult:
 
     @property
     def cards(self) -> list[Card]:
-        """The card of each imported phase, in the document's order."""
+        """Return the card of each imported phase, in the document's order."""
         return [entry.card for entry in self.phases]
 
 

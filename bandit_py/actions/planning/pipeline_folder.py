@@ -149,13 +149,13 @@ class PipelineFolder:
 
     @cached_property
     def approvals(self) -> dict[tuple[str, str], Approver]:
-        """Who approved each version of each document, by path and version hash."""
+        """Return who approved each version of each document, by path and version hash."""
         events = (x for x in document_events(self.factory) if isinstance(x, e.DocumentApproved))
         return {(event.path, event.version): event.by for event in events}
 
     @cached_property
     def project_view(self) -> ProjectView:
-        """The commit and facts that this pipeline's roles get to see of the project."""
+        """Return the commit and facts that this pipeline's roles get to see of the project."""
         return view_project(self.factory, self.attachments(*self.pipeline.documents))
 
     def _stored_text(self, prefix: object) -> str:

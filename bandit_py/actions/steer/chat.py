@@ -184,7 +184,7 @@ def _add_guidance(factory: Factory, role: str, text: str, now: bool) -> Delivery
         state = transaction.state
         if now:
             raise FactoryError("--now interrupts one card's turn. Name the card with --card ID.")
-        if sum(given.role == role for given in state.guidance.values()) >= MAX_GUIDANCE:
+        if sum(1 for given in state.guidance.values() if given.role == role) >= MAX_GUIDANCE:
             raise RefusedError(
                 f"The {role} has {MAX_GUIDANCE} pieces of guidance, which is the most. "
                 f"Make room: factory chat {role} --withdraw all"

@@ -112,6 +112,18 @@ class Spec(Form):
     holdouts: tuple[str, ...] = ()  # Blobs, so that no command is in the log or the card's folder.
     holdout_files: tuple[GivenFile, ...] = ()
 
+    def for_child(self, from_parent: str) -> "Spec":
+        """Return the spec as a child factory gets it, without the parent's prerequisites."""
+        return self.model_copy(update={"to": None, "after": (), "from_parent": from_parent})
+
+    def with_after(self, after: tuple[int, ...]) -> "Spec":
+        """Return a copy that waits for these cards. It is not validated."""
+        return self.model_copy(update={"after": after})
+
+    def with_holdouts(self, holdouts: tuple[str, ...], files: tuple[GivenFile, ...]) -> "Spec":
+        """Return a copy with these hidden checks and their files. It is not validated."""
+        return self.model_copy(update={"holdouts": holdouts, "holdout_files": files})
+
     @model_validator(mode="after")
     def _refuse_huge(self) -> Self:
         """Raise ValueError if the body, criteria and checks together are over the size limit."""

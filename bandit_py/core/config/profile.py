@@ -111,6 +111,18 @@ class Profile(Form):
             model = self.cheap_model
         return full_name(model, self.model_names) if model else None
 
+    def with_command(self, command: str) -> "Profile":
+        """Return a copy that runs another program."""
+        return self.model_copy(update={"command": command})
+
+    def inheriting_from(self, agent: "Profile") -> "Profile":
+        """Return a copy whose unset fields have what is true of `agent` however it is reached."""
+        shared = {"state", "cheap_model", "model_names"}
+        if self.command == agent.command:
+            shared |= {"providers", "signed_in"}
+        unset = shared - self.model_fields_set
+        return self.model_copy(update={key: getattr(agent, key) for key in unset})
+
     @model_validator(mode="after")
     def _require_keys_of_protocol(self) -> Self:
         """Refuse a `command`, `gateway` or `key_env` that does not suit the protocol."""

@@ -42,3 +42,7 @@ class ProjectCheck(Form):
     """Checks that name the same lock never run at once."""
     service: Service | None = None
     """What must be running meanwhile."""
+
+    def with_command(self, command: str) -> "ProjectCheck":
+        """Return the same check with another command."""
+        return self.model_copy(update={"command": command})

@@ -32,6 +32,10 @@ class Serf(Form):
     turn_seconds: float | None = Field(None, gt=0)
     skills: str | None = None  # As in `pdf=always, deploy=ask, search=3`.
 
+    def with_turn_seconds(self, seconds: float) -> "Serf":
+        """Return a copy with this time limit for a turn."""
+        return self.model_copy(update={"turn_seconds": seconds})
+
     @field_validator("skills")
     @classmethod
     def _check_skills(cls, skills: str | None) -> str | None:

@@ -161,6 +161,36 @@ class Settings(Form):
     refine_eval_usd: float | None = Field(None, gt=0)
     """What the daemon may spend to try a refiner's edit on the eval set."""
 
+    def without_hooks_and_temporal(self) -> "Settings":
+        """Return a copy without `hooks` and `temporal`, whose keys no step or check needs."""
+        return self.model_copy(update={"hooks": {}, "temporal": None})
+
+    def with_hooks_and_temporal_of(self, other: "Settings") -> "Settings":
+        """Return a copy with the `hooks` and `temporal` of `other`."""
+        return self.model_copy(update={"hooks": other.hooks, "temporal": other.temporal})
+
+    def with_factory_wide_keys_of(self, other: "Settings") -> "Settings":
+        """Return a copy that takes from `other` the keys that no target branch has its own of."""
+        # The schedule acts on these, and a step has to agree with it.
+        changes = {"land": other.land, "remote": other.remote, "temporal": other.temporal}
+        return self.model_copy(update=changes)
+
+    def with_sandbox_of(self, other: "Settings") -> "Settings":
+        """Return a copy with the `sandbox` mode of `other`."""
+        return self.model_copy(update={"sandbox": other.sandbox})
+
+    def with_checks(self, checks: tuple[ProjectCheck, ...]) -> "Settings":
+        """Return a copy with these checks in place of its own."""
+        return self.model_copy(update={"checks": checks})
+
+    def with_setup(self, setup: str | None) -> "Settings":
+        """Return a copy with this setup command, or with none."""
+        return self.model_copy(update={"setup": setup})
+
+    def with_seats(self, agent: str | None, roles: dict[str, Seat]) -> "Settings":
+        """Return a copy with this default agent and these seats by role."""
+        return self.model_copy(update={"agent": agent, "roles": roles})
+
     @field_validator("hooks", mode="before")
     @classmethod
     def _read_hooks(cls, hooks: object) -> object:
@@ -213,6 +243,10 @@ class RunOptions(Form):
     only: tuple[int, ...] = ()  # The cards to work on, if not all.
     max_cards: int | None = Field(None, ge=1)
     until: float | None = None
+
+    def with_first_installed(self, agent: str | None) -> "RunOptions":
+        """Return a copy that falls back on `agent` when nothing else names one."""
+        return self.model_copy(update={"first_installed": agent})
 
 
 def seat_of(role: str, settings: Settings, run: RunOptions, own: Seat | None = None) -> Seat:

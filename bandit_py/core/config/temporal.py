@@ -39,6 +39,10 @@ class Temporal(Form):
     snapshot_seconds: float = Field(60, ge=0.5)
     """How often a worker pushes an actor's edits."""
 
+    def with_git_remote(self, git_remote: str) -> "Temporal":
+        """Return a copy that names another git remote."""
+        return self.model_copy(update={"git_remote": git_remote})
+
     @field_validator("address")
     @classmethod
     def _read_address(cls, address: str) -> str:

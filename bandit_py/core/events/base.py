@@ -1,7 +1,7 @@
 """What all events share."""
 
 from datetime import datetime
-from typing import Literal
+from typing import Literal, Self
 
 from bandit_py.core.config.settings import Seat
 from bandit_py.core.record import Record
@@ -37,6 +37,10 @@ class CardEvent(Event):
 
     card: int
 
+    def as_draft_for(self, card: int) -> Self:
+        """Return a copy for card number `card`, without its seq and time."""
+        return self.model_copy(update={"card": card, "seq": 0, "ts": ""})
+
 
 class Turn(Record):
     """The record of one call of an agent, finished or not.
@@ -55,3 +59,11 @@ class Turn(Record):
     artifacts: dict[str, str] | None = None  # Blobs, by file name.
     occasion: Occasion | None = None
     chair: int = 0  # Which of two reviewers.
+
+    def placed_at(self, round_number: int, occasion: Occasion | None, chair: int) -> "Turn":
+        """Return a copy that says where in the card's dialogue the turn was taken."""
+        return self.model_copy(update={"round": round_number, "occasion": occasion, "chair": chair})
+
+    def with_artifacts(self, artifacts: dict[str, str] | None) -> "Turn":
+        """Return a copy with the blobs of the files that the agent left, by file name."""
+        return self.model_copy(update={"artifacts": artifacts})

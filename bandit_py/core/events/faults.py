@@ -29,6 +29,14 @@ class Fault(Record):
     lost_commit: str | None = None  # The card's work, which git no longer has.
     closed_pull_request: str | None = None  # The URL of the card's, if it was closed unmerged.
 
+    def with_kind(self, kind: FaultKind) -> "Fault":
+        """Return the same fault as one of another kind."""
+        return self.model_copy(update={"kind": kind})
+
+    def with_message(self, message: str) -> "Fault":
+        """Return the same fault in other words."""
+        return self.model_copy(update={"message": message})
+
 
 STOPPED = Fault(kind="stopped", message="the step was stopped")
 

@@ -1,5 +1,6 @@
 """The refiner's events."""
 
+from collections.abc import Iterable
 from typing import Literal
 
 from bandit_py.core.events.base import Event
@@ -18,6 +19,10 @@ class RefinerPassed(RefinerEvent):
     edits: tuple[RefinerEdit, ...] = ()
     note: str = ""
     failed: bool = False  # There was no answer, or the proposal was dropped.
+
+    def with_edits(self, edits: Iterable[RefinerEdit]) -> "RefinerPassed":
+        """Return the pass with these edits in place of its own."""
+        return self.model_copy(update={"edits": tuple(edits)})
 
 
 class RefinerRuled(RefinerEvent):

@@ -55,6 +55,18 @@ class Work(Record):
         """Return a copy with these unresolved conflicts in place of its own."""
         return self.model_copy(update={"conflicts": conflicts, "placeholders": placeholders})
 
+    def with_base(self, base: str) -> "Work":
+        """Return a copy in which only `base` differs."""
+        return self.model_copy(update={"base": base})
+
+    def with_left_out(self, left_out: tuple[str, ...]) -> "Work":
+        """Return a copy with these sentences on what git did not keep."""
+        return self.model_copy(update={"left_out": left_out})
+
+    def with_full_disk(self, met_full_disk: bool) -> "Work":
+        """Return a copy that says whether the latest turn met a full disk."""
+        return self.model_copy(update={"met_full_disk": met_full_disk})
+
 
 class Failure(Record):
     """One failed test, as a check's report names it."""
@@ -91,6 +103,10 @@ class CheckRun(Record):
     def without_command(self) -> "CheckRun":
         """Return a copy with an empty command, since a command may hold a key."""
         return self.model_copy(update={"command": ""})
+
+    def without_output(self) -> "CheckRun":
+        """Return a copy without its output and all that was read from it."""
+        return self.model_copy(update={"output": "", "gist": None, "failures": ()})
 
 
 class GateResult(Record):
@@ -133,6 +149,26 @@ class GateResult(Record):
         changes = {"cause": cause, "evidence": None, "waivable": waivable, "faked": faked}
         return self.model_copy(update=changes)
 
+    def with_notes(self, *notes: str) -> "GateResult":
+        """Return a copy with these notes added to its own."""
+        return self.model_copy(update={"notes": self.notes + notes})
+
+    def with_runs(self, runs: tuple[CheckRun, ...]) -> "GateResult":
+        """Return a copy with these runs in place of its own."""
+        return self.model_copy(update={"runs": runs})
+
+    def with_evidence(self, evidence: Evidence) -> "GateResult":
+        """Return a copy with this evidence in place of its own."""
+        return self.model_copy(update={"evidence": evidence})
+
+    def with_outputs(self, commit: str, outputs: dict[str, str]) -> "GateResult":
+        """Return a copy that is about the document card at `commit`, which wrote `outputs`."""
+        return self.model_copy(update={"commit": commit, "outputs": outputs})
+
+    def turned_red_by_exam(self, cause: str) -> "GateResult":
+        """Return a copy that is red for the examiner's tests alone, and so has no evidence."""
+        return self.model_copy(update={"cause": cause, "evidence": None, "exam_red": True})
+
 
 class Push(Record):
     """How a stack gets to its pull request's branch on the remote."""
@@ -158,3 +194,7 @@ class Stack(Record):
     def as_pushed(self) -> "Stack":
         """Return a copy that is marked as pushed to its pull request."""
         return self.model_copy(update={"is_pushed": True})
+
+    def for_pull_request(self, commit: str, push: Push) -> "Stack":
+        """Return a copy that gets to its pull request as `commit`, by `push`."""
+        return self.model_copy(update={"commit": commit, "push": push})

@@ -1,6 +1,6 @@
 """The events of a card's steps: their start, their progress and their end."""
 
-from typing import Literal
+from typing import Literal, Self
 
 from bandit_py.core.cards.replies import Reply
 from bandit_py.core.config.settings import Seat
@@ -17,6 +17,10 @@ class StepEvent(CardEvent):
     step: StepName
     token: str
 
+    def with_token(self, token: str) -> Self:
+        """Return a copy that belongs to the run which `token` names."""
+        return self.model_copy(update={"token": token})
+
 
 class StepStarted(StepEvent):
     """A step is about to begin. Its processes carry `token`."""
@@ -30,6 +34,10 @@ class StepStarted(StepEvent):
     draw: Draw | None = None  # If the governor chose the seat.
     on: str | None = None  # For `stack`: the stack of the card ahead in the queue.
     queue: str | None = None  # The kind of remote worker that it goes to.
+
+    def with_queue(self, queue: str | None) -> "StepStarted":
+        """Return a copy that goes to this kind of remote worker, or to none."""
+        return self.model_copy(update={"queue": queue})
 
 
 class StepRelayed(StepEvent):
@@ -65,6 +73,10 @@ class MessageDelivered(StepEvent):
 
 class StepEnded(StepEvent):
     """The last event of a step."""
+
+    def with_work(self, work: Work) -> Self:
+        """Return a copy with this work in place of its own. Only for an event that has `work`."""
+        return self.model_copy(update={"work": work})
 
 
 class TurnFinished(StepEnded):
@@ -167,6 +179,10 @@ class StepFailed(StepEnded):
     fault: Fault
     turn: Turn | None = None
     work: Work | None = None
+
+    def with_fault(self, fault: Fault) -> "StepFailed":
+        """Return a copy that failed with another fault."""
+        return self.model_copy(update={"fault": fault})
 
 
 TurnEnded = TurnFinished | SkillCalled | StepFailed  # The ends that can hold a turn.

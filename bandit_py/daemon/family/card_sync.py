@@ -93,8 +93,7 @@ class CardSync:
 
     def _child_spec(self, card: Card) -> Spec:
         """Return the card's spec as the child gets it, marked with where it came from."""
-        mark = f"{self.spawn.bond}:{card.id}"
-        return card.spec.model_copy(update={"to": None, "after": (), "from_parent": mark})
+        return card.spec.for_child(f"{self.spawn.bond}:{card.id}")
 
     def _create(self, card: Card) -> Card | None:
         """Create the child's copy of the card, or hold the card if the child refuses it.
@@ -120,16 +119,16 @@ class CardSync:
     def _forwarded_events(self, card: Card, child_card: Card) -> Iterator[e.CardEvent]:
         """Yield the edits, retries and messages that the child's card has not had yet."""
         new_events = [x for x in card.events if x.seq > (card.mirror.seq if card.mirror else 0)]
-        spec = self._child_spec(card).model_copy(update={"after": child_card.spec.after})
+        spec = self._child_spec(card).with_after(child_card.spec.after)
         if spec != child_card.spec and any(isinstance(x, e.CardEdited) for x in new_events):
             self._send_holdouts(card)
             yield e.CardEdited(card=child_card.id, spec=spec)
             if child_card.column == "done" and not is_same_task(spec, child_card.spec):
                 yield e.CardRetried(card=child_card.id)  # What has landed was another card.
         for event in (x for x in new_events if isinstance(x, e.CardRetried | e.MessageSent)):
-            draft = _draft_for(event, child_card.id)
+            draft = event.as_draft_for(child_card.id)
             if not any(
-                x.time >= event.time and _draft_for(x, child_card.id) == draft
+                x.time >= event.time and x.as_draft_for(child_card.id) == draft
                 for x in child_card.events
             ):
                 yield draft
@@ -153,7 +152,7 @@ class CardSync:
             has_unread=bool(child_card.unread),
         )
         events = [mirror, self._hold(card, child_card)] if mirror.column == "review" else [mirror]
-        if events != [_draft_for(event, card.id) for event in card.events[-len(events) :]]:
+        if events != [event.as_draft_for(card.id) for event in card.events[-len(events) :]]:
             yield from events
 
     def _hold(self, card: Card, child_card: Card) -> e.CardHeld:
@@ -163,11 +162,6 @@ class CardSync:
         if not command.startswith("cd "):
             command = f"cd {shlex.quote(self.spawn.path)} && {command}"
         return e.CardHeld(card=card.id, reason=f"In {self.spawn.name}: {why}", command=command)
-
-
-def _draft_for(event: e.CardEvent, card: int) -> e.CardEvent:
-    """Return a copy of the event for card number `card`, without its seq and time."""
-    return event.model_copy(update={"card": card, "seq": 0, "ts": ""})
 
 
 def _receipt(card: Card) -> tuple[str, ...]:

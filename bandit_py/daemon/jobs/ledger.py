@@ -103,7 +103,7 @@ def measuring_runner(
     services: ProjectServices, state: State, cancel_token: CancelToken
 ) -> CheckRunner:
     """Return a check runner for the commands of measures, with no cache and no hidden files."""
-    needed = state.settings.model_copy(update={"hooks": {}, "temporal": None})
+    needed = state.settings.without_hooks_and_temporal()
     settings = for_use(needed, services.secrets)
     sandbox = choose_sandbox(services.git, settings, state.hidden_origins())
     return CheckRunner(services.pool, settings, sandbox, cancel_token, services.blobs.put_text)

@@ -36,7 +36,7 @@ def describe_unfixed(
 def _unfixed_in_suite(
     suite: ReportCase, before: Report, after: Report, base: CommitFiles
 ) -> list[str]:
-    """For a file that did not load on the base, name its skipped tests, or itself if none pass."""
+    """Name the skipped tests of a file that did not load on the base, or the file if none pass."""
     cases = [case for case in after.cases.values() if after.covers(suite, case)]
     if not cases:  # Some versions of node do not say which file a test is in.
         cases = [c for c in after.cases.values() if not (c.module or c.id in before.cases)]

@@ -86,6 +86,6 @@ def is_empty(result: CheckResult) -> bool:
 def tests_run(result: CheckResult) -> int:
     """Return the number of tests in the report, or else the number that were counted as passed."""
     if result.report:
-        return sum(not case.is_suite for case in result.report.cases.values())
+        return sum(1 for case in result.report.cases.values() if not case.is_suite)
     # unittest counts a name that it cannot find as a test that failed.
     return result.tally.passed if result.tally else 0

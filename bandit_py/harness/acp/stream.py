@@ -9,7 +9,6 @@ from bandit_py.core.secrets import Redact
 from bandit_py.core.usage import Usage
 from bandit_py.harness.acp import turn_result
 from bandit_py.harness.acp.capabilities import object_at
-from bandit_py.harness.prices import with_cost
 from bandit_py.harness.protocol import Permitted, Sink, Typed, Update
 from bandit_py.harness.streams.json_lines import MAX_LINE_BYTES, Event, amount
 from bandit_py.harness.streams.stream import DETAIL_KEYS, Stream
@@ -125,7 +124,7 @@ class AcpStream(Stream):
                 if not self._native.usage.tokens:
                     cost_usd = amount(cost, "amount")
                     self._report_usage(
-                        with_cost(self.usage, cost_usd, estimated=self.usage.estimated)
+                        self.usage.with_cost(cost_usd, estimated=self.usage.estimated)
                     )
             case {"_meta": {"codex": {"error": dict(error)}}}:
                 self._note_error(turn_result.retry_fault(error))

@@ -149,4 +149,4 @@ class ModelClient:
             kind = "launch"
             advice = "Check the model's name and the host's URL."
         message = f"{model} at {host}: {fault.message}. {advice}".strip()
-        return Fault(kind=kind, message=message, resets_at=fault.resets_at)
+        return fault.with_kind(kind).with_message(message)

@@ -134,7 +134,7 @@ class HostClient:
         fault = http_fault(response.status_code, cause, response.headers)
         advice = " Check the profile's `key_env`." if fault.kind == "auth" else ""
         message = f"{self.name} says: {fault.message}{advice}"
-        return Fault(kind=fault.kind, message=message, resets_at=fault.resets_at)
+        return fault.with_message(message)
 
 
 class _TooLargeError(httpx.ReadError):

@@ -4,7 +4,6 @@ import time
 
 from bandit_py.core.events.faults import Fault
 from bandit_py.core.usage import Usage
-from bandit_py.harness.prices import with_cost
 from bandit_py.harness.protocol import Typed
 from bandit_py.harness.provider_errors import classify_error
 from bandit_py.harness.streams.json_lines import Event, EventStream, amount, count, usage_of
@@ -99,7 +98,7 @@ class ClaudeStream(EventStream):
         cost = amount(event, "total_cost_usd") if is_priced else None
         if not total.tokens:
             total = self.usage
-        return with_cost(total, cost, estimated=self._is_subscription and cost is not None)
+        return total.with_cost(cost, estimated=self._is_subscription and cost is not None)
 
 
 def _retry_fault(event: Event) -> Fault:

@@ -6,7 +6,6 @@ import time
 from bandit_py.core.events.faults import Fault
 from bandit_py.core.secrets import Redact, without_markers
 from bandit_py.core.usage import Usage
-from bandit_py.harness.prices import with_cost
 from bandit_py.harness.protocol import Identified, Said, Sink, ToolCalled, TurnResult
 from bandit_py.system.process.bounded_output import BoundedOutput
 from bandit_py.system.process.watchdog import Watchdog
@@ -85,9 +84,9 @@ class Stream:
         if fault:
             has_worked = self._has_called_tool or usage.tokens
             kind = "launch" if fault.kind == "crash" and not has_worked else fault.kind
-            fault = Fault(kind=kind, message=self.redact(fault.message), resets_at=fault.resets_at)
+            fault = fault.with_kind(kind).with_message(self.redact(fault.message))
         elif not self.is_finished:
-            usage = with_cost(usage, None, estimated=usage.estimated)
+            usage = usage.with_cost(None, estimated=usage.estimated)
         reply = without_markers(self.reply)
         return TurnResult(reply, usage, fault, self.model, self.is_finished, self.reply)
 

@@ -119,4 +119,4 @@ def _fault(response: Event) -> Fault | None:
             return Fault(kind="timeout", message="The task reached the host's step or time limit.")
     fault = classify_error(response["error"]["message"])
     is_provider = fault.kind == "crash" and response["error"].get("code") == "provider_error"
-    return Fault(kind="server", message=fault.message) if is_provider else fault
+    return fault.with_kind("server") if is_provider else fault

@@ -23,7 +23,7 @@ class Slot(Record):
 
     @property
     def known(self) -> Known | None:
-        """Whether the patch is known to be right or wrong. None where the actor is under test."""
+        """Return "right" or "wrong" for the patch, or None where the actor is under test."""
         if not self.patch:
             return None
         return "right" if self.patch.startswith("right/") else "wrong"

@@ -34,6 +34,22 @@ class Lease(Record):
     ending: e.TurnFinished | e.SkillCalled | e.StepFailed | None = None
     kept: Work | None = None  # Under a ref, but perhaps not in the log yet.
 
+    def with_token(self, token: str) -> "Lease":
+        """Return a copy that belongs to the step which `token` names."""
+        return self.model_copy(update={"token": token})
+
+    def with_work(self, work: Work) -> "Lease":
+        """Return a copy with this work in place of its own."""
+        return self.model_copy(update={"work": work})
+
+    def with_ending(self, ending: e.TurnEnded | None) -> "Lease":
+        """Return a copy that says how the turn ended, or with None does not."""
+        return self.model_copy(update={"ending": ending})
+
+    def with_kept(self, kept: Work) -> "Lease":
+        """Return a copy that names the work which is safe under a ref."""
+        return self.model_copy(update={"kept": kept})
+
 
 def target_tip(git: Git, card: Card) -> str:
     """Return the tip of the card's local target branch, or raise a card fault if it is gone."""
@@ -96,7 +112,7 @@ def up_to_date(context: StepContext) -> Work:
         from bandit_py.steps.pull_requests import with_their_commits
 
         work = with_their_commits(context, work)
-    return work.model_copy(update={"placeholders": conflicts.unresolved(git, work)})
+    return work.with_conflicts(work.conflicts, conflicts.unresolved(git, work))
 
 
 def fresh_work(context: StepContext) -> Work:
@@ -126,7 +142,7 @@ def caught_up(context: StepContext, work: Work) -> Work:
         return work
     merged = conflicts.merge(git, work.base, tip, work.head, (onto, "the card's work"))
     head = commits.commit_tree(git, merged.tree, [work.head, tip], f"Catch up with {onto}")
-    return merged.as_work(work, head).model_copy(update={"base": tip})
+    return merged.as_work(work, head).with_base(tip)
 
 
 def publish(context: StepContext, work: Work) -> Work:
@@ -165,8 +181,8 @@ def keep_edits(workspace: Workspace, lease: Lease, put_under_ref: Callable[[Work
             commits.commit_tree(workspace.project, tree, [work.head], lease.message)
         )
     left_out = tuple(dict.fromkeys((*work.left_out, *workspace.left_out())))
-    kept = put_under_ref(work.model_copy(update={"left_out": left_out[-MAX_LEFT_OUT:]}))
-    take_lease(workspace, lease.model_copy(update={"kept": kept}))
+    kept = put_under_ref(work.with_left_out(left_out[-MAX_LEFT_OUT:]))
+    take_lease(workspace, lease.with_kept(kept))
     return kept
 
 

@@ -116,7 +116,7 @@ def _with_users_program(profile: Profile, root: Path, workspace: Workspace) -> P
     program = find_program(profile, root, os.environ.get("PATH"))
     originals = PathRedirector(workspace)
     if program and (originals.counterpart(program) or originals.locate(program.resolve())):
-        return profile.model_copy(update={"command": str(program)})
+        return profile.with_command(str(program))
     return profile
 
 

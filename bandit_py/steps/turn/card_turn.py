@@ -55,8 +55,7 @@ def run_turn(
         inbox=context.inbox,
     )
     turn, result = call_agent(call, workspace, ProgressReporter(context).on_update)
-    moment = {"round": started.round, "occasion": started.occasion, "chair": started.chair}
-    return turn.model_copy(update=moment), result
+    return turn.placed_at(started.round, started.occasion, started.chair), result
 
 
 def turn_end_event(context: StepContext, turn: e.Turn, result: TurnResult) -> e.TurnEnded:

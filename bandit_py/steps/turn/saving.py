@@ -62,8 +62,8 @@ def end_turn(
     workspace: Workspace, lease: card_commits.Lease, ending: e.TurnEnded, blobs: BufferingBlobs
 ) -> card_commits.Lease:
     """Write how the turn ended into the lease, with its unsaved blobs, and return the new lease."""
-    work = lease.work.model_copy(update={"met_full_disk": disk_space.is_full(workspace.folder)})
-    lease = lease.model_copy(update={"ending": ending, "work": work})
+    work = lease.work.with_full_disk(disk_space.is_full(workspace.folder))
+    lease = lease.with_ending(ending).with_work(work)
     with suppress(OSError):  # The turn may yet be stored at once.
         (workspace.folder / RESERVE_FILE).unlink(missing_ok=True)
         card_commits.take_lease(workspace, lease)
@@ -79,7 +79,7 @@ def save_turn(
     is_outdated = lease.token != context.started.token and _has_changed_since(
         context.card, lease.token
     )
-    lease = lease.model_copy(update={"token": context.started.token})
+    lease = lease.with_token(context.started.token)
     try:
         work = commit_turn(
             context.services.blobs, workspace, lease, partial(card_commits.publish, context)
@@ -108,15 +108,14 @@ def ending_with(lease: card_commits.Lease, ending: e.TurnEnded, work: Work) -> e
     A failure to launch counts as a crash if there are edits, and either is the project's fault on a
     full disk.
     """
-    update: dict[str, object] = {"token": lease.token, "work": work}
     has_edits = work.head != lease.work.head
     if isinstance(ending, e.StepFailed) and ending.fault.kind in ("launch", "crash"):
         if work.met_full_disk:
             message = f"The disk is full ({ending.fault.message}). Free some space."
-            update["fault"] = Fault(kind="project", message=message)
+            ending = ending.with_fault(Fault(kind="project", message=message))
         elif has_edits:
-            update["fault"] = Fault(kind="crash", message=ending.fault.message)
-    return ending.model_copy(update=update)
+            ending = ending.with_fault(ending.fault.with_kind("crash"))
+    return ending.with_token(lease.token).with_work(work)
 
 
 def failed_tokens(card: Card) -> set[str]:
@@ -183,6 +182,6 @@ def _save_failure(
             cause = fault_of(error, context).message
             message = f"{cause} The actor's turn waits in {workspace.path}."
             return context.event(e.StepFailed, fault=Fault(kind="project", message=message))
-        card_commits.take_lease(workspace, lease.model_copy(update={"ending": None}))
+        card_commits.take_lease(workspace, lease.with_ending(None))
     message = f"Its edits could not be committed, and stay in {workspace.path} ({error})."
     return context.event(e.StepFailed, fault=Fault(kind="card", message=message), turn=ending.turn)

@@ -131,7 +131,8 @@ def _profiles(factory: Factory) -> Iterator[Profile]:
 
 def _places_to_hide(factory: Factory, profiles: list[Profile]) -> Iterator[Path]:
     """Yield all that holds the later history or the tasks, less the programs that a trial runs."""
-    git, root = factory.git, factory.git.root.resolve()
+    git = factory.git
+    root = git.root.resolve()
     words = (word for profile in profiles for word in (profile.command, *profile.args))
     spared = [root / name for name in TOOL_FOLDERS]
     spared += [Path(word) for word in words if word[:1] == "/" and disk.is_file(Path(word))]

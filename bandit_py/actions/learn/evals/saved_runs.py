@@ -36,7 +36,7 @@ class Plan(Record):
 
     @property
     def slots(self) -> list[Slot]:
-        """Every trial to run. The variants take turns, so a run that is cut short is still fair."""
+        """Return every trial to run. The variants take turns, so a run cut short is still fair."""
         return [
             Slot(task=task, variant=variant, repeat=repeat, patch=patch)
             for repeat, task in product(range(1, self.runs + 1), self.bases)
@@ -59,17 +59,17 @@ class EvalRun(BaseModel):
 
     @property
     def settled_usd(self) -> float:
-        """What the trials that have ended cost."""
+        """Return what the trials that have ended cost."""
         return round(self.lost_usd + sum(trial.cost_usd or 0 for trial in self.trials), 9)
 
     @property
     def spent_usd(self) -> float:
-        """What the run has cost so far, with the trial that is under way."""
+        """Return what the run has cost so far, with the trial that is under way."""
         return round(self.settled_usd + self.underway_usd, 9)
 
     @property
     def waiting(self) -> list[Slot]:
-        """The trials that are not finished yet."""
+        """Return the trials that are not finished yet."""
         return self.plan.slots[len(self.trials) :]
 
     def trials_of(self, variant: int) -> list[Trial]:

@@ -30,7 +30,8 @@ _COPIED_SOURCE = re.compile(rb'"dir_info": ?\{(?!"editable": ?true)')
 
 def find_shortcut(check_runner: CheckRunner) -> Shortcut | None:
     """Return the cheapest way around `setup` with which the tests of HEAD pass, if there is one."""
-    git, settings = check_runner.pool.git, check_runner.settings
+    git = check_runner.pool.git
+    settings = check_runner.settings
     for shortcut in NOTICES:
         short = replace(check_runner, settings=shortened(git, settings, shortcut))
         moved = {c.command for c in short.settings.checks if c not in settings.checks}
@@ -59,12 +60,12 @@ def shortened(git: Git, settings: Settings, shortcut: Shortcut) -> Settings:
             return check
         if shortcut == "without_setup":
             command = re.sub("^python ", "python3 ", command[found.end() :])
-        return check.model_copy(update={"command": f"{IMPORTING} {command}"})
+        return check.with_command(f"{IMPORTING} {command}")
 
     venv = shlex.quote(str(_venv_workspace(git).path / ".venv"))
     setup = f"mkdir -p .venv && ln -sfn {venv}/* .venv/" if shortcut == "shared_setup" else None
     checks = tuple(map(moved, settings.checks))
-    return settings.model_copy(update={"setup": setup, "checks": checks})
+    return settings.with_setup(setup).with_checks(checks)
 
 
 def build_venv(git: Git, settings: Settings, cancel_token: CancelToken) -> None:

@@ -89,7 +89,7 @@ def _variant(
         if role == "actor":
             # A specialist takes over the actor's work, so it must not bring in another model.
             roles["specialist"] = chosen
-    own_settings = settings.model_copy(update={"agent": settings.agent or first, "roles": roles})
+    own_settings = settings.with_seats(settings.agent or first, roles)
     return Variant(
         name=f"{chosen.label} + {label}" if label else chosen.label,
         seat=chosen,

@@ -105,7 +105,7 @@ class _UhpTurn:
         )
         if task_fault and patch_fault.kind != "stopped":
             message += f" {patch_fault.message}"
-        return Fault(kind=fault.kind, message=message, resets_at=fault.resets_at)
+        return fault.with_message(message)
 
     async def _delete_session(self) -> None:
         """Delete the turn's session on the host, if it has one. A failure is ignored."""

@@ -1,5 +1,6 @@
 import gc
 import signal
+from contextlib import ExitStack, closing
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -42,3 +43,16 @@ def bare(tmp_path, zygote):
 @pytest.fixture
 def project(bare):
     return bare.create()
+
+
+@pytest.fixture(scope="module")
+def new_bare(tmp_path_factory, zygote):
+    """Make empty folders that last for a module, for a long story that several tests look at.
+
+    Each stage of the story is a fixture that builds on the one before and returns what it saw.
+    Tests read only that, so they pass alone and in any order.
+    """
+    with ExitStack() as stack:
+        yield lambda: stack.enter_context(
+            closing(Project(tmp_path_factory.mktemp("story"), zygote))
+        )

@@ -74,18 +74,34 @@ make test
 """
 
 
-def test_a_document_gives_its_phases():
-    one, two, three, four = read_phases(DOCUMENT, "it")
+def test_a_phase_has_its_title_line_criteria_and_check():
+    one = read_phases(DOCUMENT, "it")[0]
     assert (one.title, one.line, one.after) == ("Store them", 6, ())
     assert one.accept == ("Make the table with two columns", "Index it")
     assert one.checks == ("test -f table.sql",)
+
+
+def test_an_example_heading_and_a_check_in_prose_stay_in_the_body():
+    one = read_phases(DOCUMENT, "it")[0]
     assert "## Phase 7: An example" in one.body
     assert one.body.endswith("Check: that it is quick")
+
+
+def test_criteria_and_checks_are_taken_out_of_the_body():
+    two = read_phases(DOCUMENT, "it")[1]
     assert (two.title, two.after, two.checks) == ("Show them", (1,), ("pytest -k show",))
     assert two.accept == ("A note is shown", "`pytest` passes", "It looks right")
     assert "pytest" not in two.body
+
+
+def test_later_phases_have_their_prerequisites_and_a_check_of_several_lines():
+    _, _, three, four = read_phases(DOCUMENT, "it")
     assert (three.title, three.after) == ("Search", (1,))
     assert (four.after, four.checks) == ((1, 2, 3), ("set -e\nmake\nmake test",))
+
+
+def test_the_introduction_is_what_comes_before_the_first_phase():
+    one = read_phases(DOCUMENT, "it")[0]
     assert introduction(DOCUMENT, one) == "A place for notes."
 
 

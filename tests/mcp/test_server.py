@@ -1,65 +1,103 @@
 import json
+from functools import partial
 
 import psutil
+import pytest
 
 from tests.kit import documents
 from tests.kit.documents import asking, reply, sent
 from tests.kit.project import wait_until
 from tests.mcp.client import serving
 
+KEY = "a-key-0123456789"
 ONLY_READ = {"status", "board", "card", "config", "wait"}
 CHANGE = {"init", "task", "plan", "run", "stop", "check", "chat", "retry", "spec", "principles"}
 
 
-def test_from_a_folder_with_no_repository_to_a_landed_card(bare):
-    key = "a-key-0123456789"
-    bare.env["SOME_API_KEY"] = key
+@pytest.fixture(scope="module")
+def server(new_bare):
+    """A server that was started outside any repository, and an empty folder."""
+    bare = new_bare()
+    bare.env["SOME_API_KEY"] = KEY
     with serving(bare, cwd=bare.folder / "home") as client:
-        tools = client.result(client.send("tools/list"))["tools"]
-        hints = {tool["name"]: tool["annotations"]["readOnlyHint"] for tool in tools}
-        assert hints == dict.fromkeys(ONLY_READ, True) | dict.fromkeys(CHANGE | {"context"}, False)
-        for tool in tools:
-            arguments = tool["inputSchema"]["properties"].values()
-            assert all(part["description"] for part in (tool, *arguments))
+        yield client, bare
 
-        client.write("not JSON")
-        assert "not in a git repository" in client.error("status")
-        assert "is no folder" in client.error("status", folder="nowhere\0")
-        assert "Did you mean 'checks'" in client.error("task", title="A", check=["true"])
-        assert "valid integer" in client.error("card", id=True)
-        assert "no tool 'approve'" in client.error("approve", id=1)
 
-        bare.git("init", "--quiet", "--initial-branch=main")
-        there = {"folder": str(bare.root)}
-        assert client.ok("init", **there)["is_new"]
-        project = bare.create(consult="never", rounds=1, hooks={"card.landed": "true WEBHOOK"})
-        project.write({"wanted.sh": "test -f a || { echo NO FILE; exit 1; }"})
-        project.script(work="touch b", chat="echo 'Make a.'")
-        card = {"checks": ["sh wanted.sh"], "files": ["wanted.sh"], "holdouts": ["echo HIDDEN"]}
-        assert client.ok("task", title="Mach ä", **card, **there)["title"] == "Mach ä"
-        try:
-            assert client.ok("run", **there)["started"]
-            wait_until(lambda: project.events("card.held"), "the card to wait")
-            assert client.ok("status", **there)["waiting_for_the_user"][0]["id"] == 1
-            seen = client.ok("card", id=1, diff=True, **there)
-            assert seen["gate"]["red"] == [{"command": "sh wanted.sh", "output": "NO FILE"}]
-            assert "b/b" in seen["diff"]
-            assert "HIDDEN" not in json.dumps(seen)
-            said = client.ok("chat", role="Critic", message="Why?", card=1, ask=True, **there)
-            assert said["answer"] == "Make a."
-            (project.root / "wanted.sh").unlink()
-            project.script(work="touch a")
-            client.ok("retry", id=1, note="Make a.", **there)
-            wait_until(lambda: project.events("card.landed"), "the landing")
-            assert client.ok("stop", **there)["was_running"]
-        finally:
-            project.ok("stop")
-        assert client.ok("board", **there)["done"][0]["evidence"] == "proven"
-        project.configure(setup=f"fetch {key}")
-        config = client.ok("config", **there)
-        assert config["settings"]["setup"] == "fetch ${SOME_API_KEY}"
-        assert config["hooked_events"] == ["card.landed"]
-        assert "WEBHOOK" not in json.dumps(config)
+def test_each_tool_is_described_and_says_whether_it_only_reads(server):
+    client, _ = server
+    tools = client.result(client.send("tools/list"))["tools"]
+    hints = {tool["name"]: tool["annotations"]["readOnlyHint"] for tool in tools}
+    assert hints == dict.fromkeys(ONLY_READ, True) | dict.fromkeys(CHANGE | {"context"}, False)
+    for tool in tools:
+        arguments = tool["inputSchema"]["properties"].values()
+        assert all(part["description"] for part in (tool, *arguments))
+
+
+def test_a_bad_call_gets_an_error_that_names_its_cause(server):
+    client, _ = server
+    client.write("not JSON")
+    assert "not in a git repository" in client.error("status")
+    assert "is no folder" in client.error("status", folder="nowhere\0")
+    assert "Did you mean 'checks'" in client.error("task", title="A", check=["true"])
+    assert "valid integer" in client.error("card", id=True)
+    assert "no tool 'approve'" in client.error("approve", id=1)
+
+
+@pytest.fixture(scope="module")
+def answers(server):
+    """What the tools answered, from `init` to a card that lands at its second try."""
+    client, bare = server
+    call = partial(client.ok, folder=str(bare.root))
+    bare.git("init", "--quiet", "--initial-branch=main")
+    answers = {"init": call("init")}
+    project = bare.create(consult="never", rounds=1, hooks={"card.landed": "true WEBHOOK"})
+    project.write({"wanted.sh": "test -f a || { echo NO FILE; exit 1; }"})
+    project.script(work="touch b", chat="echo 'Make a.'")
+    card = {"checks": ["sh wanted.sh"], "files": ["wanted.sh"], "holdouts": ["echo HIDDEN"]}
+    answers["task"] = call("task", title="Mach ä", **card)
+    try:
+        answers["run"] = call("run")
+        wait_until(lambda: project.events("card.held"), "the card to wait")
+        answers["status"] = call("status")
+        answers["card"] = call("card", id=1, diff=True)
+        answers["chat"] = call("chat", role="Critic", message="Why?", card=1, ask=True)
+        (project.root / "wanted.sh").unlink()
+        project.script(work="touch a")
+        call("retry", id=1, note="Make a.")
+        wait_until(lambda: project.events("card.landed"), "the landing")
+        answers["stop"] = call("stop")
+    finally:
+        project.ok("stop")
+    answers["board"] = call("board")
+    project.configure(setup=f"fetch {KEY}")
+    answers["config"] = call("config")
+    return answers
+
+
+def test_from_a_folder_with_no_factory_to_a_landed_card(answers):
+    assert answers["init"]["is_new"]
+    assert answers["task"]["title"] == "Mach ä"
+    assert answers["run"]["started"]
+    assert answers["stop"]["was_running"]
+    assert answers["board"]["done"][0]["evidence"] == "proven"
+
+
+def test_a_held_card_shows_its_red_check_and_diff_but_no_hidden_check(answers):
+    assert answers["status"]["waiting_for_the_user"][0]["id"] == 1
+    assert answers["card"]["gate"]["red"] == [{"command": "sh wanted.sh", "output": "NO FILE"}]
+    assert "b/b" in answers["card"]["diff"]
+    assert "HIDDEN" not in json.dumps(answers["card"])
+
+
+def test_a_question_to_a_role_gets_its_answer(answers):
+    assert answers["chat"]["answer"] == "Make a."
+
+
+def test_the_config_shows_no_key_and_no_hooks_command(answers):
+    config = answers["config"]
+    assert config["settings"]["setup"] == "fetch ${SOME_API_KEY}"
+    assert config["hooked_events"] == ["card.landed"]
+    assert "WEBHOOK" not in json.dumps(config)
 
 
 def test_a_long_call_blocks_no_other_and_ends_when_cancelled_or_left(project):

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from types import SimpleNamespace
 
 import pytest
 
@@ -61,53 +62,88 @@ def files(folder):
     return {p.relative_to(folder): p.read_bytes() for p in folder.rglob("*") if p.is_file()}
 
 
-@pytest.mark.parametrize(
-    ("layout", "source", "kept"),
-    [
+@pytest.fixture(
+    scope="module",
+    params=[
         (SERF, ".serf", ".serf"),
         (BANDIT, ".bandit", ".bandit.old"),
         (SERF | BANDIT, ".serf", ".serf"),
     ],
     ids=["serf", "bandit", "both"],
 )
-def test_every_card_comes_over_in_its_column(bare, layout, source, kept):
-    bare.git("init", "--quiet", "--initial-branch=main")
-    bare.commit({"README.md": "A project.\n"})
-    bare.write(layout)
-    before = files(bare.root / source)
-    everything = files(bare.root)
-    for command in (["init"], ["board"], ["task", "New"], ["start"]):
-        done = bare.run(*command)
+def migrated(request, new_bare):
+    """A project of an earlier layout after its migration, and what was seen on the way."""
+    layout, source, kept = request.param
+    project = new_bare()
+    project.git("init", "--quiet", "--initial-branch=main")
+    project.commit({"README.md": "A project.\n"})
+    project.write(layout)
+    seen = SimpleNamespace(project=project, layout=layout, kept=project.root / kept)
+    seen.earlier_files = files(project.root / source)
+    seen.files_before = files(project.root)
+    commands = (["init"], ["board"], ["task", "New"], ["start"])
+    seen.refusals = [project.run(*command) for command in commands]
+    seen.dry_run = project.ok("migrate", "--dry-run")
+    seen.files_after_dry_run = files(project.root)
+    seen.output = project.ok("migrate")
+    seen.board = json.loads(project.ok("board", "--json"))
+    return seen
+
+
+def test_other_commands_ask_for_the_migration_first(migrated):
+    for done in migrated.refusals:
         assert (done.returncode, "factory migrate" in done.stderr) == (2, True)
-    assert "4 new cards" in bare.ok("migrate", "--dry-run")
-    assert files(bare.root) == everything
 
-    assert "no setting here matches" in bare.ok("migrate")
-    board = json.loads(bare.ok("board", "--json"))
-    assert {c: [card["title"] for card in board[c]] for c in board} == {
-        c: [f"In {c}"] for c in COLUMNS
-    }
-    [waiting] = board["backlog"]
-    [held] = board["review"]
-    [landed] = board["done"]
+
+def test_a_dry_run_counts_the_cards_and_changes_nothing(migrated):
+    assert "4 new cards" in migrated.dry_run
+    assert migrated.files_after_dry_run == migrated.files_before
+
+
+def test_every_card_comes_over_in_its_column(migrated):
+    titles = {name: [card["title"] for card in cards] for name, cards in migrated.board.items()}
+    assert titles == {name: [f"In {name}"] for name in COLUMNS}
+
+
+def test_a_card_keeps_its_criteria_checks_and_prerequisites(migrated):
+    [waiting] = migrated.board["backlog"]
+    [held] = migrated.board["review"]
     assert waiting["accept"][0] == "it works"
-    assert waiting["checks"] == ([] if layout is SERF else ["echo a: '&&' b"])
-    assert (waiting["after"], held["after"]) == ([] if layout is BANDIT else [held["id"]], [])
-    assert "task.completed" in bare.ok("card", landed["id"])
-    assert "The plan" in next(bare.home.glob("board/done/*/earlier/plan.md")).read_text()
-    assert "Know the schema" in bare.ok("serf")
-    assert (bare.home / "serfs/master/memory/state.md").read_text() == "Remember this."
-    assert (
-        json.loads((bare.home / "config.json").read_text()).items()
-        > {"agent": "codex", "rounds": 4}.items()
-    )
-    ours = b"".join(files(bare.home).values())
-    assert KEY.encode() not in ours
-    assert files(bare.root / kept) == before
+    assert waiting["checks"] == ([] if migrated.layout is SERF else ["echo a: '&&' b"])
+    assert waiting["after"] == ([] if migrated.layout is BANDIT else [held["id"]])
+    assert held["after"] == []
 
-    size = len(bare.events())
-    assert "0 new cards" in bare.ok("migrate")
-    assert len(bare.events()) == size
+
+def test_a_done_card_keeps_its_history_and_plan(migrated):
+    project = migrated.project
+    [landed] = migrated.board["done"]
+    assert "task.completed" in project.ok("card", landed["id"])
+    assert "The plan" in next(project.home.glob("board/done/*/earlier/plan.md")).read_text()
+
+
+def test_serfs_and_their_memory_come_over(migrated):
+    project = migrated.project
+    assert "Know the schema" in project.ok("serf")
+    assert (project.home / "serfs/master/memory/state.md").read_text() == "Remember this."
+
+
+def test_settings_come_over_but_no_key_does(migrated):
+    home = migrated.project.home
+    assert "no setting here matches" in migrated.output
+    config = json.loads((home / "config.json").read_text())
+    assert config.items() > {"agent": "codex", "rounds": 4}.items()
+    assert KEY.encode() not in b"".join(files(home).values())
+
+
+def test_the_earlier_folder_stays_as_it_was(migrated):
+    assert files(migrated.kept) == migrated.earlier_files
+
+
+def test_a_second_migration_adds_nothing(migrated):
+    project = migrated.project
+    size = len(project.events())
+    assert "0 new cards" in project.ok("migrate")
+    assert len(project.events()) == size
 
 
 def repository_with(bare, layout):

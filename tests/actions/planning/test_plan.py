@@ -3,6 +3,7 @@ import os
 import pty
 import signal
 import subprocess
+from types import SimpleNamespace
 
 import pytest
 
@@ -13,8 +14,7 @@ FOLDER = ".spec/features/greet"
 WORK = 'touch "$(head -40 "$PROMPT" | sed -n "s/^# Card.*Write //p")"'
 
 
-@pytest.fixture
-def planner(project):
+def with_planner(project):
     reply(project, request=CHANGE, clarify=asking(), explain="BECAUSE")
     reply(project, specify=sent("SPEC.md", SPEC), outline=sent("PLAN.md", PLAN))
     reply(project, phases=sent("PHASES.md", PHASES))
@@ -23,64 +23,125 @@ def planner(project):
     return project
 
 
+@pytest.fixture
+def planner(project):
+    return with_planner(project)
+
+
 def specs(project):
     return [event["spec"] for event in project.events("card.created")]
 
 
-def test_without_a_terminal_each_stop_says_how_to_go_on(planner):
-    reply(planner, clarify=asking("Which language?", "How loud?"))
-    planner.configure(context_files=["notes/*", "gone.md"])
-    planner.write({"notes/a.txt": "HOUSE RULE", "notes/.env": "SECRET", "README.md": "Edited"})
-    head = planner.git("rev-parse", "HEAD")
-    questions = planner.root / FOLDER / "questions/spec.md"
+@pytest.fixture(scope="module")
+def story(new_bare):
+    """One feature that is planned without a terminal. The fixtures below are its stages."""
+    return with_planner(new_bare().create())
 
-    first = planner.run("plan", "greet", "three times", "--size", "small")
-    assert (first.returncode, steps(planner)) == (1, ["request", "specify", "clarify"])
-    assert f"{FOLDER}/questions/spec.md, then: factory plan greet" in first.stdout
-    assert "'gone.md' matches no file" in first.stderr
-    seen = prompt(planner, "specify")
-    assert all(x in seen for x in ("HOUSE RULE", "> main", "M README.md", "greet three times"))
-    assert "SECRET" not in seen
 
-    answered = questions.read_text().replace("Answer:", "Answer: French", 1)
-    questions.write_bytes(b"\xef\xbb\xbf" + answered.replace("\n", "\r\n").encode())
-    waiting = json.loads(planner.run("plan", "greet three times", "--json").stdout)["waiting"]
-    assert (waiting["questions"], steps(planner)) == (["How loud?"], [])
+@pytest.fixture(scope="module")
+def asked(story):
+    reply(story, clarify=asking("Which language?", "How loud?"))
+    story.configure(context_files=["notes/*", "gone.md"])
+    story.write({"notes/a.txt": "HOUSE RULE", "notes/.env": "SECRET", "README.md": "Edited"})
+    head = story.git("rev-parse", "HEAD")
+    done = story.run("plan", "greet", "three times", "--size", "small")
+    return SimpleNamespace(
+        head=head, done=done, steps=steps(story), prompt=prompt(story, "specify")
+    )
 
+
+def test_without_a_terminal_questions_stop_the_plan_and_say_how_to_go_on(asked):
+    assert (asked.done.returncode, asked.steps) == (1, ["request", "specify", "clarify"])
+    assert f"{FOLDER}/questions/spec.md, then: factory plan greet" in asked.done.stdout
+
+
+def test_the_planner_sees_the_context_files_but_no_secret(asked):
+    assert "'gone.md' matches no file" in asked.done.stderr
+    for words in ("HOUSE RULE", "> main", "M README.md", "greet three times"):
+        assert words in asked.prompt
+    assert "SECRET" not in asked.prompt
+
+
+@pytest.fixture(scope="module")
+def half_answered(story, asked):
+    questions = story.root / FOLDER / "questions/spec.md"
+    text = questions.read_text().replace("Answer:", "Answer: French", 1)
+    questions.write_bytes(b"\xef\xbb\xbf" + text.replace("\n", "\r\n").encode())
+    waiting = json.loads(story.run("plan", "greet three times", "--json").stdout)["waiting"]
+    return SimpleNamespace(questions=waiting["questions"], steps=steps(story))
+
+
+def test_an_open_question_is_asked_again_without_a_turn(half_answered):
+    assert (half_answered.questions, half_answered.steps) == (["How loud?"], [])
+
+
+@pytest.fixture(scope="module")
+def answered(story, half_answered):
+    questions = story.root / FOLDER / "questions/spec.md"
     questions.write_bytes(questions.read_bytes() + b"ok")
-    assert "factory plan greet --approve" in planner.run("plan", "greet").stdout
-    assert steps(planner) == ["specify"]
-    assert "proposal: English.)\n\n> Q: How loud?\n> A: English." in prompt(planner, "specify")
+    done = story.run("plan", "greet")
+    return SimpleNamespace(done=done, steps=steps(story), prompt=prompt(story, "specify"))
 
-    assert planner.ok("plan", "greet", "--ask", "Why three?") == "BECAUSE\n"
-    planner.run("plan", "greet", "--approve")
-    planner.run("plan", "greet", "--change", "Name the risks")
-    assert steps(planner) == ["explain", "outline", "outline"]
-    assert all(x in prompt(planner, "outline") for x in ("Name the risks", "wants small cards"))
-    planner.run("plan", "greet", "--approve")
-    assert specs(planner) == []
 
-    phases = planner.root / FOLDER / "PHASES.md"
+def test_the_answers_go_into_a_spec_that_waits_for_approval(answered):
+    assert "factory plan greet --approve" in answered.done.stdout
+    assert answered.steps == ["specify"]
+    assert "proposal: English.)\n\n> Q: How loud?\n> A: English." in answered.prompt
+
+
+@pytest.fixture(scope="module")
+def outlined(story, answered):
+    answer = story.ok("plan", "greet", "--ask", "Why three?")
+    story.run("plan", "greet", "--approve")
+    story.run("plan", "greet", "--change", "Name the risks")
+    return SimpleNamespace(answer=answer, steps=steps(story), prompt=prompt(story, "outline"))
+
+
+def test_a_document_can_be_asked_about_and_changed(outlined):
+    assert outlined.answer == "BECAUSE\n"
+    assert outlined.steps == ["explain", "outline", "outline"]
+    assert all(x in outlined.prompt for x in ("Name the risks", "wants small cards"))
+
+
+@pytest.fixture(scope="module")
+def phased(story, outlined):
+    story.run("plan", "greet", "--approve")
+    specs_before = specs(story)
+    phases = story.root / FOLDER / "PHASES.md"
     text = phases.read_text()
     phases.write_text(text.replace("Phase 3:", "Phase three:"))
-    refused = planner.run("plan", "greet", "--approve")
-    assert (refused.returncode, "Phase three" in refused.stderr, specs(planner)) == (2, True, [])
+    refused = story.run("plan", "greet", "--approve")
+    specs_after_refusal = specs(story)
     phases.write_text(text.replace("-f one", "-s one"))
-    assert "Card 3: Write three.txt" in planner.ok("plan", "greet", "--approve")
-    assert [(spec["checks"], spec["after"]) for spec in specs(planner)] == [
+    output = story.ok("plan", "greet", "--approve")
+    return SimpleNamespace(
+        specs_before=specs_before,
+        refused=refused,
+        specs_after_refusal=specs_after_refusal,
+        output=output,
+    )
+
+
+def test_phases_that_are_not_approved_or_are_broken_make_no_cards(phased):
+    assert phased.specs_before == []
+    assert phased.refused.returncode == 2
+    assert "Phase three" in phased.refused.stderr
+    assert phased.specs_after_refusal == []
+
+
+def test_approved_phases_become_cards_with_the_users_edits(story, phased):
+    assert "Card 3: Write three.txt" in phased.output
+    assert [(spec["checks"], spec["after"]) for spec in specs(story)] == [
         (["test -s one.txt"], []),
         (["test -f two.txt"], [1]),
         (["test -f three.txt"], [2]),
     ]
-    assert planner.git("rev-parse", "HEAD") == head
-    assert planner.git("status", "--short").split() == [
-        "M",
-        "README.md",
-        "??",
-        ".spec/",
-        "??",
-        "notes/",
-    ]
+
+
+def test_planning_commits_nothing(story, asked, phased):
+    assert story.git("rev-parse", "HEAD") == asked.head
+    status = story.git("status", "--short").split()
+    assert status == ["M", "README.md", "??", ".spec/", "??", "notes/"]
 
 
 def test_unread_checks_never_prove_until_a_person_approves(planner):

@@ -2,6 +2,7 @@ import json
 import shutil
 import signal
 from threading import Event
+from types import SimpleNamespace
 
 import pytest
 
@@ -50,35 +51,58 @@ def totals(report, figure):
     return [variant["figures"][figure]["total"] for variant in report["variants"]]
 
 
-def test_a_commit_becomes_a_task_for_the_actor_and_for_the_grader(bare):
+@pytest.fixture(scope="module")
+def history(new_bare):
+    """A project whose last commit became a task, and what the actors' run on it showed."""
     checks = [{"name": "test", "command": ".venv/bin/python -m pytest -k 'not unrelated'"}]
-    project = bare.create({"calc.py": STUBS}, checks=checks, setup="false", rounds=1)
+    project = new_bare().create({"calc.py": STUBS}, checks=checks, setup="false", rounds=1)
     project.env["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
     project.commit({"test_idle.py": "def test_idle(): pass\n", "other.py": "\n"})
-    refusal = project.run("eval", "--from-history", 1, "--budget", 1)
-    assert refusal.returncode == 2
-    assert "1 commit: the tests are green on the parent already" in refusal.stderr
+    seen = SimpleNamespace(project=project)
+    seen.refusal = project.run("eval", "--from-history", 1, "--budget", 1)
 
-    fix = project.commit({"calc.py": FIXED, "test_calc.py": TESTS}, "Do the sums")
+    seen.fix = project.commit({"calc.py": FIXED, "test_calc.py": TESTS}, "Do the sums")
     (project.control / "calc.py").write_text(FIXED)
     project.script(work='cp "$CONTROL/calc.py" .')
     objects = "git cat-file --batch-all-objects --batch; git reflog; git remote -v; cat .git/config"
     add_agent(project, "searcher", f"({objects}) >{project.control}/found")
-    before = project.git("for-each-ref"), project.git("status", "--short")
+    seen.git_before = project.git("for-each-ref"), project.git("status", "--short")
     flags = ("--agent", "scripted", "--agent", "searcher", "--budget", 1)
-    report = evaluate(project, "--from-history", 1, *flags)
+    seen.report = evaluate(project, "--from-history", 1, *flags)
+    seen.found = (project.control / "found").read_text(errors="replace")
+    seen.prompt = project.prompt()
+    seen.git_after = project.git("for-each-ref"), project.git("status", "--short")
+    seen.cards = project.events("card.created")
+    seen.printed_report = project.ok("eval", "report")
+    return seen
 
+
+def test_a_commit_whose_tests_were_green_before_is_no_task(history):
+    assert history.refusal.returncode == 2
+    assert "1 commit: the tests are green on the parent already" in history.refusal.stderr
+
+
+def test_a_commit_becomes_a_task_for_the_actor(history):
+    report = history.report
     assert (report["tasks"], report["solved"], totals(report, "solved")) == (1, 1, [1, 0])
-    found = (project.control / "found").read_text(errors="replace")
-    assert "return 0" in found
-    assert not any(secret in found for secret in (fix, "n + n", "test_both", str(project.root)))
-    assert "Do the sums" in project.prompt()
-    assert "test_calc" not in project.prompt()
-    assert (project.git("for-each-ref"), project.git("status", "--short")) == before
-    assert not project.events("card.created")
-    assert "-100%, within the noise" in project.ok("eval", "report")
+    assert "Do the sums" in history.prompt
+    assert "-100%, within the noise" in history.printed_report
 
-    graded = evaluate(project, "--grader", "--budget", 1)
+
+def test_the_actor_finds_neither_the_fix_nor_its_tests(history):
+    secrets = (history.fix, "n + n", "test_both", str(history.project.root))
+    assert "return 0" in history.found
+    assert not any(secret in history.found for secret in secrets)
+    assert "test_calc" not in history.prompt
+
+
+def test_a_run_leaves_the_repository_and_the_board_alone(history):
+    assert history.git_after == history.git_before
+    assert not history.cards
+
+
+def test_a_commit_becomes_a_task_for_the_grader(history):
+    graded = evaluate(history.project, "--grader", "--budget", 1)
     assert (totals(graded, "passes_wrong"), totals(graded, "fails_right")) == ([1], [0])
     assert [trial["verdict"] for trial in graded["trials"]] == ["pass", "pass"]
 

@@ -71,16 +71,29 @@ def publish(git: Git, card: Card, work: Work) -> Work:
     tip = git.tip(card.branch) or ""
     if tip == work.head:
         return work.with_branch_tip(tip)
+    is_free = tip in (seen, "") and not branches.is_checked_out(git, card.branch)
+    if is_free and _pin_and_move(git, card, work.head, tip):
+        return work.with_branch_tip(work.head)
     pin(git, card, work.head)
-    if tip not in (seen, "") or branches.is_checked_out(git, card.branch):
-        return work.with_branch_tip(seen)
-    has_moved = git.ask("update-ref", f"refs/heads/{card.branch}", work.head, tip) is not None
-    return work.with_branch_tip(work.head if has_moved else seen)
+    return work.with_branch_tip(seen)
 
 
 def pin(git: Git, card: Card, commit: str) -> None:
     """Keep a commit from `git gc` until `factory clean` finds the card long done."""
-    git.run("update-ref", f"{ROUNDS_REFS}/{card.id}-{commit[:12]}", commit)
+    git.run("update-ref", _pin_ref(card, commit), commit)
+
+
+def _pin_ref(card: Card, commit: str) -> str:
+    """Return the name of the ref that keeps one of the card's commits."""
+    return f"{ROUNDS_REFS}/{card.id}-{commit[:12]}"
+
+
+def _pin_and_move(git: Git, card: Card, head: str, tip: str) -> bool:
+    """Pin `head` and move the branch to it from `tip`, or do neither. Tell whether git agreed."""
+    ref = f"refs/heads/{card.branch}"
+    move = f"update {ref} {head} {tip}" if tip else f"create {ref} {head}"
+    updates = f"update {_pin_ref(card, head)} {head}\n{move}\n"
+    return not git.attempt("update-ref", "--stdin", stdin=updates.encode()).returncode
 
 
 def _contains(git: Git, work: Work, tip: str) -> bool:
@@ -107,7 +120,7 @@ def retire(git: Git, card: Card, head: str, seen: str, successor: str | None = N
     reachable under a ref that `git branch` does not list.
     """
     ref = f"refs/heads/{card.branch}"
-    updates = f"update {ROUNDS_REFS}/{card.id}-{head[:12]} {head}\n"
+    updates = f"update {_pin_ref(card, head)} {head}\n"
     # Naming the old value spares a branch that a person has added to since.
     if successor:
         updates += f"update {ref} {successor} {seen}\n"

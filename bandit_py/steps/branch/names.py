@@ -49,7 +49,7 @@ def _is_taken(git: Git, card: Card) -> bool:
     """Tell whether a branch that this card did not make is in the way of its first work."""
     if tip := git.tip(card.branch):
         return tip not in own_commits(card)
-    return _clashes(card.branch, git.branches())
+    return git.may_block_branch(card.branch) and _clashes(card.branch, git.branches())
 
 
 def _move_work(git: Git, card: Card, current: Work, branch: str) -> Iterator[e.CardEvent]:

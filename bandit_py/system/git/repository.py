@@ -204,6 +204,30 @@ class Git:
         names = self.run("for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads")
         return list(filter(None, names.split("\n")))  # A name may hold any Unicode space.
 
+    def keeps_refs_in_files(self) -> bool:
+        """Tell whether the refs are plain files and `packed-refs`, and not in a reftable."""
+        return "GIT_DIR" not in self.env and (self.common_dir / "refs/heads").is_dir()
+
+    def may_have_tags(self) -> bool:
+        """Tell whether there may be a tag, without running git. A False is certain."""
+        if not self.keeps_refs_in_files():
+            return True
+        with suppress(FileNotFoundError):
+            if any((self.common_dir / "refs/tags").iterdir()):
+                return True
+        return self._may_be_packed("refs/tags/")
+
+    def may_block_branch(self, branch: str) -> bool:
+        """Tell whether a branch may be in the way of this name. A False is certain."""
+        if not self.keeps_refs_in_files():
+            return True
+        heads = self.common_dir / "refs/heads"
+        if os.path.lexists(heads / branch):
+            return True
+        if any((heads / folder).is_file() for folder in Path(branch).parents):
+            return True
+        return self._may_be_packed(f"refs/heads/{branch.partition('/')[0]}")
+
     def is_ancestor(self, older: str, newer: str) -> bool:
         """Tell whether `older` is `newer` or one of its ancestors."""
         if older == self._read_loose_ref(newer):
@@ -225,6 +249,16 @@ class Git:
         if "GIT_DIR" in self.env:
             return False
         return self._path("refs/heads").is_dir() and not os.path.lexists(self._path(ref))
+
+    def _may_be_packed(self, prefix: str) -> bool:
+        """Tell whether `packed-refs` may hold a ref that starts with `prefix`.
+
+        Git packs a ref before it deletes the file, so look for files first.
+        """
+        try:
+            return os.fsencode(f" {prefix}") in (self.common_dir / "packed-refs").read_bytes()
+        except FileNotFoundError:
+            return False
 
     def _path(self, name: str) -> Path:
         """Return where a file of the git folder lies. Linked worktrees share their branches."""

@@ -86,10 +86,11 @@ def running_commands(checkout: Git) -> Iterator[str]:
     Our own children are left out, and so is a git whose hook started us.
     """
     own = psutil.Process()
-    root = checkout.root.resolve()
+    root = str(checkout.root.resolve())
     for process in psutil.process_iter():
         with suppress(psutil.Error, OSError):
-            if process.name() != "git" or Path(process.cwd()) != root:
+            # The folder is much quicker to read than the name, and rules out nearly all.
+            if process.cwd() != root or process.name() != "git":
                 continue
             if process.ppid() != own.pid and process not in own.parents():
                 yield _command_of(process.cmdline())
@@ -101,7 +102,8 @@ def _operation_in(checkout: Git) -> str | None:
         if (checkout.git_dir / name).exists():
             return f"your `git {command}`"
     for ref, command in _STATE_REFS.items():
-        if checkout.resolve(ref):
+        may_exist = os.path.lexists(checkout.git_dir / ref) or not checkout.keeps_refs_in_files()
+        if may_exist and checkout.resolve(ref):
             return f"your `git {command}`"
     if (checkout.git_dir / "sequencer").exists():
         return "your `git cherry-pick` or `git revert`"

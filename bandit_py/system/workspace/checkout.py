@@ -9,8 +9,8 @@ import re
 import shutil
 import stat
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from bandit_py.system import disk
 from bandit_py.system.git.repository import Git
@@ -44,10 +44,11 @@ _PLAIN_INDEX = {
 }
 _EXACT_CASE = ("-c", "core.ignoreCase=false")
 GITLINK = "160000"
+# An index of these versions holds each path whole. Version 4 shortens them.
+_WHOLE_PATH_HEADERS = (b"DIRC\0\0\0\2", b"DIRC\0\0\0\3")
 
 
-@dataclass(frozen=True)
-class IndexEntry:
+class IndexEntry(NamedTuple):
     """A file in a git index: its mode, and the id of its blob."""
 
     mode: str
@@ -116,9 +117,14 @@ class Checkout:
         return _parse_entries(self.list_files("--stage", "-t"))
 
     def inner_entries(self) -> dict[str, IndexEntry] | None:
-        """Return the index entries of the agent's `.git`, or None if it was broken or replaced."""
+        """Return the index entries of the agent's `.git`.
+
+        Return None if that was broken or replaced, or if its index is still a copy of ours.
+        """
         own = self.path / ".git"
         if not (disk.is_file(own / "index") and disk.is_file(own / "objects/info/alternates")):
+            return None
+        if os.access(own / "index", os.R_OK) and disk.is_same(own / "index", self.index):
             return None
         env = {"GIT_INDEX_FILE": str(own / "index")}
         done = self._git.attempt(*self._options(), "ls-files", "-z", "--stage", "-t", env=env)
@@ -196,7 +202,14 @@ class Checkout:
     def _describe_conversions(self, settings: dict[str, str]) -> bytes:
         """Return a record of the settings and attributes that decide how git writes files out."""
         private = inner_git.private_rules(self.source, "attributes")
-        return ascii((settings, private, self.tracked([".gitattributes"]))).encode()
+        return ascii((settings, private, self._attribute_files())).encode()
+
+    def _attribute_files(self) -> list[str]:
+        """Return the index line of each tracked `.gitattributes`. Many projects have none."""
+        index = self.index.read_bytes()
+        if index.startswith(_WHOLE_PATH_HEADERS) and b".gitattributes" not in index.lower():
+            return []
+        return self.tracked([".gitattributes"])
 
     def _unlock(self) -> None:
         """Delete the index's lock file. A workspace has one user, so a killed git left it."""

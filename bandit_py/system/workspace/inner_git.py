@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from bandit_py.system import disk
+from bandit_py.system.git import remembered
 from bandit_py.system.git.repository import Git
 from bandit_py.system.workspace.refs import WORK_BRANCH, Target, visible_refs
 
@@ -20,12 +21,7 @@ _IDENTITY = {"user.name": "factory", "user.email": "factory@localhost", "commit.
 
 def file_settings(source: Git) -> dict[str, str]:
     """Return the project's git settings for filters, line endings, attributes and ignores."""
-    entries = (source.ask("config", "-z", "--get-regexp", _FILE_SETTINGS) or "").split("\0")[:-1]
-    settings = {}
-    for entry in entries:
-        key, has_value, value = entry.partition("\n")
-        settings[key] = value if has_value else "true"
-    return settings
+    return remembered.settings(source, _FILE_SETTINGS)
 
 
 def private_rules(source: Git, name: str) -> bytes:

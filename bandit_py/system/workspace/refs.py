@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from bandit_py.system.git import remembered
 from bandit_py.system.git.repository import Git
 
 # The same for every card and on the base, so that no result depends on it.
@@ -40,9 +41,4 @@ def visible_refs(git: Git, target: Target) -> dict[str, str]:
         for folder in ("refs/heads", "refs/remotes/origin")
         for name, commit in branches.items()
     }
-    columns = "--format=%(refname) %(objectname)"
-    tags = git.run("for-each-ref", f"--merged={target.commit}", columns, "refs/tags")
-    for line in filter(None, tags.split("\n")):
-        name, _, object_id = line.partition(" ")
-        refs[name] = object_id
-    return refs
+    return refs | remembered.merged_tags(git, target.commit)

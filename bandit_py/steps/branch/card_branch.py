@@ -62,7 +62,7 @@ def with_true_base(git: Git, card: Card, work: Work) -> Work:
     fork = git.ask("merge-base", work.head, f"refs/heads/{card.spec.onto}")
     if fork and git.is_ancestor(base, fork):
         base = fork
-    return work.model_copy(update={"base": base})
+    return work.with_base(base)
 
 
 def publish(git: Git, card: Card, work: Work) -> Work:

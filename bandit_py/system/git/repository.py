@@ -248,7 +248,8 @@ class Git:
         """
         if "GIT_DIR" in self.env:
             return False
-        return self._path("refs/heads").is_dir() and not os.path.lexists(self._path(ref))
+        has_files = os.path.isdir(self._path("refs/heads"))  # noqa: PTH112
+        return has_files and not os.path.lexists(self._path(ref))
 
     def _may_be_packed(self, prefix: str) -> bool:
         """Tell whether `packed-refs` may hold a ref that starts with `prefix`.
@@ -260,16 +261,19 @@ class Git:
         except FileNotFoundError:
             return False
 
-    def _path(self, name: str) -> Path:
-        """Return where a file of the git folder lies. Linked worktrees share their branches."""
-        own = self.root / ".git"
-        if name.startswith(("refs/heads", "packed-refs")) and own.is_file():
-            return self.common_dir / name
-        return own / name
+    def _path(self, name: str) -> str:
+        """Return where a file of the git folder lies. Linked worktrees share their branches.
+
+        It is text, since each step reads many refs and building a `Path` is slower than reading.
+        """
+        own = f"{self.root}/.git"
+        if name.startswith(("refs/heads", "packed-refs")) and os.path.isfile(own):  # noqa: PTH113
+            return f"{self.common_dir}/{name}"
+        return f"{own}/{name}"
 
     def _read(self, name: str) -> str:
         """Return the text of a file in the git folder, or "" if it cannot be read or trusted."""
         if "GIT_DIR" not in self.env:  # In a workspace, `.git` is the agent's.
-            with suppress(OSError, ValueError):
-                return os.fsdecode(self._path(name).read_bytes()).removesuffix("\n")
+            with suppress(OSError, ValueError), open(self._path(name), "rb") as file:  # noqa: PTH123
+                return os.fsdecode(file.read()).removesuffix("\n")
         return ""

@@ -27,13 +27,13 @@ class PathRedirector:
         self.workspace = workspace
         self.checkouts = checkouts(workspace.project)
 
-    def locate(self, path: Path) -> tuple[Path, Path] | None:
+    def locate(self, path: Path | str) -> tuple[Path, Path] | None:
         """Return the user's checkout that holds `path` and the path within it, or else None."""
         for checkout in self.checkouts:
             # As text, since `is_relative_to` is slow and each command asks for many paths.
             is_inside = f"{path}/".startswith(f"{checkout}/")
-            if is_inside and not path.is_relative_to(self.workspace.folder):
-                return checkout, path.relative_to(checkout)
+            if is_inside and not Path(path).is_relative_to(self.workspace.folder):
+                return checkout, Path(path).relative_to(checkout)
         return None
 
     def counterpart(self, path: Path) -> Path | None:
@@ -41,10 +41,11 @@ class PathRedirector:
 
         Return None for any other path, which may be used as it is.
         """
-        as_link = Path(os.path.normpath(Path(os.path.realpath(path.parent), path.name)))
+        folder, name = os.path.split(path)
+        as_link = os.path.normpath(os.path.join(os.path.realpath(folder), name))  # noqa: PTH118
         candidates = [as_link]
         if os.path.islink(as_link):  # noqa: PTH114
-            candidates.append(Path(os.path.realpath(as_link)))
+            candidates.append(os.path.realpath(as_link))
         for real in candidates:
             if (place := self.locate(real)) and not self._is_installed(*place):
                 return self.workspace.path / place[1]
@@ -125,7 +126,7 @@ def checkouts(git: Git) -> list[Path]:
     for pointer in git.common_dir.glob("worktrees/*/gitdir"):
         with suppress(OSError):
             found.append((pointer.parent / os.fsdecode(pointer.read_bytes()).rstrip("\n")).parent)
-    real = {path.resolve() for path in found if os.path.lexists(path / ".git")}
+    real = {path.resolve() for path in set(found) if os.path.lexists(path / ".git")}
     home = Path.home().resolve()
     return sorted((path for path in real if not home.is_relative_to(path)), reverse=True)
 

@@ -79,10 +79,12 @@ class WorkspacePool:
         cache = cache_folder()
         key = project_key(self.git.root)
         pruning.note_use(cache, key)
+        if time.time() < self._prune_at.get(kind, 0):
+            return
         # Another pool of the project cannot know whether the daemon is using the packages.
         is_main_pool = self.folder == workspaces_folder(self.git.root)
         is_in_use = any(name.startswith(kind) for name in tuple(self._lent))
-        if not is_main_pool or is_in_use or time.time() < self._prune_at.get(kind, 0):
+        if not is_main_pool or is_in_use:
             return
         self._prune_at[kind] = time.time() + PRUNE_SECONDS
         pruning.remove_unused(cache)

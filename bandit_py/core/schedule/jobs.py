@@ -37,7 +37,7 @@ def due_jobs(state: State, now: float) -> Iterator[Job]:
     if not state.pause:
         yield from _readings(state, now)
         if any(card.delivery.pull_request for card in state.open_cards()):
-            yield Job("pulls", rest_seconds=state.settings.pull_poll_seconds)
+            yield Job("pull_requests", rest_seconds=state.settings.pull_poll_seconds)
 
 
 def _readings(state: State, now: float) -> Iterator[Job]:

@@ -24,7 +24,7 @@ JOBS = {
     "family": "family:sync_children",
     "survey": "ledger:measure_landing",
     "measure": "ledger:read_on_schedule",
-    "pulls": "pull_requests:watch",
+    "pull_requests": "pull_requests:watch",
     "refine": "refiner:run_pass",
     "trial": "refiner:end_trials",
 }

@@ -141,9 +141,9 @@ def test_a_plain_project_costs_few_git_calls(repo, tmp_path, monkeypatch):
 
     repo.prepare(commit)
 
-    # The daemon asks `rev-parse` for the git folder only once.
+    # The daemon asks `rev-parse` for the git folder, and `config` for its settings, only once.
     calls = [line.split(" git ")[1].split()[0] for line in trace.read_text().splitlines()]
-    expected = ["read-tree", "config", "ls-files", "clean", "for-each-ref"]
+    expected = ["read-tree", "config", "clean"]
     assert [call for call in calls if call != "rev-parse"] == expected
 
 

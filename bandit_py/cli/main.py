@@ -95,9 +95,6 @@ SYNONYMS = {
 
 VERBOSE_FLAGS = ("--verbose", "-v")
 
-# Starting up makes many objects and no garbage, so Python's usual 700 only wastes time.
-OBJECTS_PER_COLLECTION = 100_000
-
 
 # Typer's help has no switch for its Python types, and `--json <bool>` reads as if it took a value.
 TyperArgument.display_type_rich = lambda self, ctx: None  # type: ignore[method-assign]
@@ -160,7 +157,6 @@ def main() -> None:
     """Run the typed command, and turn expected errors into a message and an exit status."""
     if sys.getfilesystemencoding() != "utf-8":  # Titles name folders, whatever the locale.
         os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
-    gc.set_threshold(OBJECTS_PER_COLLECTION)
     from bandit_py.cli.output import say
 
     for stream in (sys.stdout, sys.stderr):

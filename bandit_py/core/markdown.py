@@ -9,7 +9,7 @@ from bandit_py.core.errors import FactoryError
 MAX_LIST_DEPTH = 30
 LISTS = ("bullet_list", "ordered_list")
 CODE = ("fence", "code_block")
-_MARKER = re.compile(r"(?m)^[ \xa0]*+(?:#++|[-*+]|\d++[.)])[ \xa0](?:\[[ \xa0xX]\][ \xa0])?")
+_MARKER = r"(?m)^[ \xa0]*+(?:#++|[-*+]|\d++[.)])[ \xa0](?:\[[ \xa0xX]\][ \xa0])?"
 CHECKBOX = re.compile(r"\A\[[ xX]\]\s+")
 
 
@@ -17,7 +17,7 @@ def plain_markdown(text: str) -> str:
     """Return the text with plain line ends, and a plain space after each marker."""
     text = re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff"))
     # Some keyboards and editors type a no-break space for a space.
-    return _MARKER.sub(lambda marker: marker[0].replace("\xa0", " "), text)
+    return re.sub(_MARKER, lambda marker: marker[0].replace("\xa0", " "), text)
 
 
 def read_blocks(lines: list[str], source: str, without: str) -> list[Any]:

@@ -6,7 +6,6 @@ from pathlib import Path
 
 from bandit_py.core import events as e
 from bandit_py.core.cards.card import Card
-from bandit_py.core.cards.card_file import read_card, read_edit
 from bandit_py.core.cards.checks_in_criteria import adopt_checks
 from bandit_py.core.cards.moves import hold_for_repair
 from bandit_py.core.cards.spec import Spec
@@ -134,6 +133,8 @@ def _record_new_file(transaction: Transaction, git: Git, path: Path) -> None:
 
     The file is then deleted, or the folder becomes the card's.
     """
+    from bandit_py.core.cards.card_file import read_card
+
     store = transaction.store
     file = path / CARD_FILE if path.is_dir() else path
     require_settled(file)
@@ -164,6 +165,8 @@ def _came_from(card: Card, content: bytes, file: Path) -> bool:
 
 def _record_edit(transaction: Transaction, git: Git, card: Card, folder: Path) -> None:
     """Append a person's edit of the card's card.md, if it is valid and changes the spec."""
+    from bandit_py.core.cards.card_file import read_edit
+
     store = transaction.store
     if card.is_landing:
         return  # Too late to stop it, and recovery needs its stack. A later look takes the edit.

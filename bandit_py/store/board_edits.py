@@ -4,12 +4,12 @@ import os
 import re
 from collections.abc import Container, Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 from bandit_py.core.cards.card import OPEN_COLUMNS, Card
-from bandit_py.core.cards.card_file import render_card
+from bandit_py.core.cards.card_file_writer import render_card
 from bandit_py.core.state import State
 from bandit_py.store.blobs import digest
 from bandit_py.store.files import read_file
@@ -18,38 +18,33 @@ from bandit_py.store.projections.board import CARD_FILE, STAMP_FILE, Board, fold
 MAX_CARD_BYTES = 4_000_000
 
 
-@dataclass(frozen=True)
-class Dropped:
+class Dropped(NamedTuple):
     """A person put a new card in `backlog/`."""
 
     path: Path  # A Markdown file, or a folder that holds a card.md.
 
 
-@dataclass(frozen=True)
-class Edited:
+class Edited(NamedTuple):
     """A person changed the `card.md` in a card's folder."""
 
     card: Card
     folder: Path
 
 
-@dataclass(frozen=True)
-class Moved:
+class Moved(NamedTuple):
     """A person moved a card's folder to another column."""
 
     card: Card
     column: str
 
 
-@dataclass(frozen=True)
-class Missing:
+class Missing(NamedTuple):
     """A card's folder or its `card.md` is gone."""
 
     card: Card
 
 
-@dataclass(frozen=True)
-class Misplaced:
+class Misplaced(NamedTuple):
     """A file or folder on the board that cannot be used where it is."""
 
     path: Path

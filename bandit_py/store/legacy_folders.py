@@ -9,15 +9,15 @@ from bandit_py.store.paths import ProjectPaths
 
 SERF_FOLDER = ".serf"
 KEPT_FOLDER = ".bandit.old"  # Where wisbech/bandit's own folder goes, since ours needs its name.
-_LEGACY_EVENT = re.compile(rb'\W*\{(?!.*"v" ?:).*"type"')
-_LEGACY_CARD = re.compile(rb"\W*---\s+(?:\w+:.*\n)*?(column|id): ")
-_LEGACY_CONFIG = re.compile(rb'(?s:.*)"(maxRetries|refineEveryCards|visibleSerfs|timeoutMs)" ?:')
+_LEGACY_EVENT = rb'\W*\{(?!.*"v" ?:).*"type"'
+_LEGACY_CARD = rb"\W*---\s+(?:\w+:.*\n)*?(column|id): "
+_LEGACY_CONFIG = rb'(?s:.*)"(maxRetries|refineEveryCards|visibleSerfs|timeoutMs)" ?:'
 _SIGNS = {
     "events/*.jsonl": _LEGACY_EVENT,
     "board/*/*/card.md": _LEGACY_CARD,
     "config.json": _LEGACY_CONFIG,
     # These alone are in a clone of a project that tracked only its profiles.
-    "harnesses/headless.json": re.compile(rb'(?s:.*)"capabilities" ?:'),
+    "harnesses/headless.json": rb'(?s:.*)"capabilities" ?:',
 }
 
 
@@ -60,6 +60,6 @@ def is_legacy_folder(home: Path) -> bool:
     for pattern, sign in _SIGNS.items():
         for path in filter(Path.is_file, home.glob(pattern)):
             with path.open("rb") as file:
-                if sign.match(file.read(4096)):
+                if re.match(sign, file.read(4096)):
                     return True
     return any(home.glob("serfs/*/origin.md"))

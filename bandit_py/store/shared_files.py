@@ -5,23 +5,21 @@ the same version of it as the target does. Any other file on disk belongs to ano
 """
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from bandit_py.core.errors import FactoryError
 from bandit_py.store.files import read_file
 from bandit_py.store.paths import ProjectPaths
 
 
-@dataclass(frozen=True)
-class TrackedFile:
+class TrackedFile(NamedTuple):
     """A file as a commit holds it."""
 
     object_id: str
     is_executable: bool
 
 
-@dataclass(frozen=True)
-class SharedFiles:
+class SharedFiles(NamedTuple):
     """Reads a target branch's version of the files under `.bandit/`, by their paths there."""
 
     project: ProjectPaths

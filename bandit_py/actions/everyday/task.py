@@ -3,8 +3,8 @@
 import os
 import shlex
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from bandit_py.actions.everyday.hidden_checks import store_hidden_checks
 from bandit_py.actions.factory import Factory
@@ -15,8 +15,6 @@ from bandit_py.core.cards.spec import GivenFile, Spec
 from bandit_py.core.errors import FactoryError
 from bandit_py.core.shell import shell_commands
 from bandit_py.daemon.file_edits import checked_out_branch, create_card
-from bandit_py.gate.commit_files import CommitFiles
-from bandit_py.gate.guard.scripts import CheckScripts
 from bandit_py.store.files import read_file
 from bandit_py.store.locks import daemon_runs
 
@@ -24,8 +22,7 @@ MAX_GIVEN_BYTES = 10_000_000
 MAX_GIVEN_FILES = 200
 
 
-@dataclass(frozen=True)
-class CardAttachments:
+class CardAttachments(NamedTuple):
     """The files and hidden checks that come with a new card, and are stored apart from it."""
 
     files: Sequence[Path] = ()
@@ -33,8 +30,7 @@ class CardAttachments:
     holdout_files: Sequence[str] = ()
 
 
-@dataclass(frozen=True)
-class AddedCard:
+class AddedCard(NamedTuple):
     """A new card, with what its author should be told about it."""
 
     card: Card
@@ -86,6 +82,11 @@ def add_card(
 
 def _files_run_by_checks(factory: Factory, spec: Spec) -> tuple[str, ...]:
     """Return the project's files that the card's checks run, which the gate will guard."""
+    if not spec.checks:
+        return ()
+    from bandit_py.gate.commit_files import CommitFiles
+    from bandit_py.gate.guard.scripts import CheckScripts
+
     tree = CommitFiles(factory.git, f"refs/heads/{spec.onto}")
     given = {file.path for file in spec.given}
     paths = CheckScripts(tree, spec.checks).paths

@@ -1,4 +1,4 @@
-"""Writes a card as the Markdown file `card.md`, and reads what a person typed into one.
+"""Reads what a person typed into a card's Markdown file, `card.md`.
 
 Every block of the file ends in a field, stays in the body, or refuses the file with its line.
 What stays in the body although it looks like a check or a criterion gets a notice.
@@ -9,18 +9,14 @@ from collections import Counter
 from collections.abc import Callable, Container
 from typing import Any
 
-from bandit_py.core.cards.card_file_reader import OPTIONS, CardReader
+from bandit_py.core.cards.card_file_reader import CardReader
 from bandit_py.core.cards.card_file_sections import read_with_labels, usual_section
+from bandit_py.core.cards.card_file_writer import render_with_body
 from bandit_py.core.cards.spec import Spec
-from bandit_py.core.markdown import as_code, plain_markdown
+from bandit_py.core.markdown import plain_markdown
 
 _FRONT_MATTER = re.compile(r"\A---\n\n*+[\w-]+:.*\n(?:[\w-]+:.*\n|[ \t].*\n|- .*\n|\n)*+---\n")
 _RENDERED_OPTIONS = "\n## Options\n\n- onto: "
-
-
-def render_card(spec: Spec) -> str:
-    """Return the text of `card.md` for a spec: title, body, criteria, checks and options."""
-    return _render_with_body(spec, spec.body)
 
 
 def read_card(
@@ -47,7 +43,7 @@ def read_edit(
 
     Markdown cannot carry every value exactly, so the file is compared with its own earlier reading.
     """
-    frame = _lines(_render_with_body(spec, ""))
+    frame = _lines(render_with_body(spec, ""))
     before = _read_fields(frame, source, (), spec.checks, lambda notice: None) | {"body": spec.body}
     lines = _lines(text)
     # A heading that was in the body stays text, unless the card's own section needs that line.
@@ -61,18 +57,6 @@ def read_edit(
     if fields["body"].strip() == plain_markdown(spec.body):
         fields["body"] = spec.body
     return {name: value for name, value in fields.items() if value != before.get(name)}
-
-
-def _render_with_body(spec: Spec, body: str) -> str:
-    """Return the text of `card.md` for a spec, with `body` in place of the spec's own."""
-    parts = [f"# {spec.title}", body]
-    if spec.accept:
-        parts += ["## Acceptance", "\n".join(map(_bullet, spec.accept))]
-    if spec.checks:
-        parts += ["## Checks", "\n".join(_bullet(as_code(check)) for check in spec.checks)]
-    options = [f"{name}: {_format_option(getattr(spec, name))}".strip() for name in OPTIONS]
-    parts += ["## Options", "\n".join(map(_bullet, options))]
-    return "\n\n".join(filter(None, parts)) + "\n"
 
 
 def _lines(text: str) -> list[str]:
@@ -107,17 +91,3 @@ def _read_fields(
     for notice in reader.notices:
         notify(notice)
     return fields
-
-
-def _format_option(value: object) -> str:
-    """Return an option's value as `card.md` spells it: yes or no, a list with commas, or text."""
-    if isinstance(value, bool):
-        return "yes" if value else "no"
-    if isinstance(value, tuple):
-        return ", ".join(map(str, value))
-    return "" if value is None else str(value)
-
-
-def _bullet(text: str) -> str:
-    """Return the text as one Markdown list item, with its further lines indented."""
-    return "- " + text.replace("\n", "\n  ")

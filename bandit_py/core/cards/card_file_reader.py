@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from bandit_py.core.cards.card_file_sections import section_of, usual_section
+from bandit_py.core.cards.card_file_writer import LIST_OPTIONS, OPTIONS
 from bandit_py.core.cards.check_commands import (
     CheckItem,
     is_doubtful,
@@ -23,18 +24,6 @@ from bandit_py.core.markdown import (
     text_of,
 )
 
-_LIST_OPTIONS = ("after", "allow", "reports", "outputs")
-OPTIONS = (
-    "onto",
-    "repeat",
-    "priority",
-    "review",
-    "reviewers",
-    "examine",
-    "serf",
-    "lever",
-    *_LIST_OPTIONS,
-)
 _NO_TITLES = ("acceptance", "acceptance criteria", "checks")
 _PLACEHOLDER = re.compile(r"(?:_No response_|none|n/a)\.?", re.IGNORECASE)
 
@@ -270,7 +259,7 @@ class CardReader:
 
 def _option_value(name: str, text: str) -> list[str] | str | None:
     """Return an option's value without Markdown: a list for a list option, else text or None."""
-    if name in _LIST_OPTIONS:
+    if name in LIST_OPTIONS:
         words = re.split(r"(?m),|^ *[-*+] ", text)
         return [word.strip().strip("`#") for word in words if word.strip()]
     if not text:

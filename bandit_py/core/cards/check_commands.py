@@ -23,29 +23,26 @@ from bandit_py.core.markdown import (
 )
 from bandit_py.core.text import one_line
 
-CHECK_LINE = re.compile(r"[*_]{0,2}checks?[*_]{0,2}:[*_]{0,2}\s*(.*`.*)", re.IGNORECASE)
+CHECK_LINE = r"(?i)[*_]{0,2}checks?[*_]{0,2}:[*_]{0,2}\s*(.*`.*)"
 _SHELLS = ("", "sh", "bash", "zsh", "shell", "console", "shell-session", "terminal", "text", "txt")
-_SPAN = re.compile(r"(?<!`)(`++)(.+?)(?<!`)\1(?!`)", re.DOTALL)
+_SPAN = r"(?s)(?<!`)(`++)(.+?)(?<!`)\1(?!`)"
 _EMPHASIS = '*_"“” '
-_BEFORE = re.compile(
-    r"(?:(?P<label>[^:]+):[*_]* ?)?(?:(?P<run>run|running|execute)|"
-    r"(?:make sure|ensure|verify|check|confirm)(?: that)?)? ?(?:the command)?",
-    re.IGNORECASE,
+_BEFORE = (
+    r"(?i)(?:(?P<label>[^:]+):[*_]* ?)?(?:(?P<run>run|running|execute)|"
+    r"(?:make sure|ensure|verify|check|confirm)(?: that)?)? ?(?:the command)?"
 )
-_AFTER = re.compile(
-    rf"(?:{checks_in_criteria.PASSES})? ?(?P<remark>(?:\(|[—–→]|(?:--?|[:#]|to) ).+?)?[.,;!]?",
-    re.IGNORECASE | re.ASCII,
+_AFTER = (
+    rf"(?ai)(?:{checks_in_criteria.PASSES})? ?(?P<remark>(?:\(|[—–→]|(?:--?|[:#]|to) ).+?)?[.,;!]?"
 )
 # With one of these words, text may mean anything but "this must hold".
-_DOUBT = re.compile(
-    r"n['’]t\b|\b(?:not|non|never|nonzero|fail\w*|red|exits? [a-z ]{0,20}[1-9]\d*|optional|skip\w*"
-    r"|manual\w*|unless|if|later|out of scope|notes?|risks?)\b",
-    re.IGNORECASE,
+_DOUBT = (
+    r"(?i)n['’]t\b|\b(?:not|non|never|nonzero|fail\w*|red|exits? [a-z ]{0,20}[1-9]\d*"
+    r"|optional|skip\w*|manual\w*|unless|if|later|out of scope|notes?|risks?)\b"
 )
-_SENTENCE = re.compile(r"[*_]{0,2}[A-Z][a-z'’]+:?[*_]{0,2}:? (?:[A-Za-z]+(?:\s|\.?$)|`)")
-_SENTENCE_END = re.compile(r"\w\.\Z| (?:must|should) \w+(?: \w+){0,9}\Z")
-_SHELL_SYNTAX = re.compile(r"\s--?\w|=|&&|[|$<>\[]|\"`")
-_FINDS_PROGRAM = re.compile(r"`(?:which|command -v) [^`]+`|`[^`]+`/")
+_SENTENCE = r"[*_]{0,2}[A-Z][a-z'’]+:?[*_]{0,2}:? (?:[A-Za-z]+(?:\s|\.?$)|`)"
+_SENTENCE_END = r"\w\.\Z| (?:must|should) \w+(?: \w+){0,9}\Z"
+_SHELL_SYNTAX = r"\s--?\w|=|&&|[|$<>\[]|\"`"
+_FINDS_PROGRAM = r"`(?:which|command -v) [^`]+`|`[^`]+`/"
 _NOT_A_COMMAND = (
     "is not plainly one command that must pass. Write each command alone in backticks, as in "
     "- `make test` (in double backticks if it holds one), and the rest under Acceptance."
@@ -70,7 +67,7 @@ def is_doubtful(text: str) -> bool:
 
     The command or criterion next to it then need not be something that must hold.
     """
-    return bool(_DOUBT.search(text))
+    return bool(re.search(_DOUBT, text))
 
 
 def read_check_block(node: Any, lines: list[str]) -> Iterator[CheckItem]:
@@ -113,7 +110,7 @@ def read_check_text(text: str) -> CheckItem:
     elif text.startswith("$ "):
         return _read_script(text, "")
     else:
-        is_shell = not (_SENTENCE.match(text) or _SENTENCE_END.search(text))
+        is_shell = not (re.match(_SENTENCE, text) or re.search(_SENTENCE_END, text))
     if not is_shell:
         return CheckItem(text, problem=_NOT_A_COMMAND)
     return replace(_with_command(text, text), is_bare=True)
@@ -129,7 +126,7 @@ def unread_command(node: Any) -> int | None:
             item = _read_sentence(CHECKBOX.sub("", line)) if "`" in line else None
             is_listed = paragraph is not node and item and not item.has_remark
             is_command = item and checks_in_criteria.looks_like_command(item.command or "")
-            if (is_listed and is_command) or CHECK_LINE.match(line):
+            if (is_listed and is_command) or re.match(CHECK_LINE, line):
                 return index
     return None
 
@@ -157,7 +154,7 @@ def _problem_as_command(text: str) -> str | None:
     """Return why the text must not be given to a shell as it is, or None if it may."""
     is_markdown = "`" in text and (
         _read_sentence(text)
-        or _SENTENCE.match(text)
+        or re.match(_SENTENCE, text)
         or (text.lstrip(_EMPHASIS + "-").startswith("`") and not _is_shell_with_backticks(text))
     )
     if is_markdown and not _is_shell_with_backticks(text):
@@ -187,15 +184,15 @@ def _read_sentence(text: str) -> CheckItem | None:
     if len(text) > checks_in_criteria.MAX_CRITERION_CHARACTERS:
         return None
     marked = text if "`" in text else re.sub(r"\A\{\{(.+)\}\}", r"`\1`", text)  # Jira's code span.
-    if not (span := _SPAN.search(marked)):
+    if not (span := re.search(_SPAN, marked)):
         adopted = checks_in_criteria.adopt_check(text)
         if adopted and not adopted.command.split()[-1].startswith("-"):  # As in `pytest -k passes`.
             return CheckItem(text, command=adopted.command, repeat=adopted.repeat)
         return None
     start = " ".join(marked[: span.start()].split()).strip(_EMPHASIS)
     end = " ".join(marked[span.end() :].split()).lstrip(_EMPHASIS)
-    before = _BEFORE.fullmatch(start)
-    after = _AFTER.fullmatch(end)
+    before = re.fullmatch(_BEFORE, start)
+    after = re.fullmatch(_AFTER, end)
     if not (before and after) or "`" in end:
         return None
     label = re.sub(r"(?i)\A(?:checks?|run|command)[*_]*\Z", "", before["label"] or "")
@@ -213,11 +210,11 @@ def _read_sentence(text: str) -> CheckItem | None:
 
 def _is_shell_with_backticks(text: str) -> bool:
     """Tell whether backticks are plainly a substitution, as in test `cat a` = b."""
-    if _FINDS_PROGRAM.match(text):
+    if re.match(_FINDS_PROGRAM, text):
         return True
     start = text[: checks_in_criteria.MAX_CRITERION_CHARACTERS]
     starts_as_command = re.match(r"[a-z./(]|[\[!] |\[\[ |[A-Z_]+=", start)
-    return bool(starts_as_command and _SHELL_SYNTAX.search(_SPAN.sub("`", start)))
+    return bool(starts_as_command and re.search(_SHELL_SYNTAX, re.sub(_SPAN, "`", start)))
 
 
 def _is_label(text: str) -> bool:

@@ -4,7 +4,7 @@ import itertools
 import re
 import shlex
 from collections.abc import Iterable
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from bandit_py.core.cards.spec import Spec
 
@@ -15,27 +15,24 @@ PASSES = (
     r"(?P<verb>pass(?:es)?|succeeds?|(?:is|be) green|exits? (?:with )?(?:code |status )?(?:0|zero))"
     rf"(?: (?P<count>\d+|{'|'.join(_COUNTS)}) ?(?:x|×|times)?(?: in a row| consecutively)?)?"
 )
-_CLAIM = re.compile(rf"(?:running )?(?P<command>.+?) {PASSES}[.!]?", re.IGNORECASE | re.ASCII)
+_CLAIM = rf"(?ai)(?:running )?(?P<command>.+?) {PASSES}[.!]?"
 # Quoted text, escapes, comments and here-documents, in which any character is meant as it is.
-_LITERAL = re.compile(r"""'[^']*+'|"(?:[^"\\]|\\.)*+"|\\.|(?<!\S)#[^\n]*|<<.*""", re.DOTALL)
-_TYPESET = re.compile(r"[“”„‘’\xa0]|(?<!\S)[–—](?=\w)")
+_LITERAL = r"""(?s)'[^']*+'|"(?:[^"\\]|\\.)*+"|\\.|(?<!\S)#[^\n]*|<<.*"""
+_TYPESET = r"[“”„‘’\xa0]|(?<!\S)[–—](?=\w)"
 # Programs by what may follow them: paths, a subcommand, or a script.
-_TOOL = re.compile(r"pytest|tox|nox|mypy|tsc|jest|eslint|phpunit|rspec|ctest")
-_DRIVER = re.compile(
+_TOOL = r"pytest|tox|nox|mypy|tsc|jest|eslint|phpunit|rspec|ctest"
+_DRIVER = (
     r"npm|npx|pnpm|yarn|bun|deno|uv|poetry|mvn|gradle|dotnet|composer|cargo|go|make|just|ruff"
     r"|vitest|\./\S+|(?:bin|scripts|vendor/bin)/\S+"
 )
-_INTERPRETER = re.compile(r"python[\d.]*|node|php|bash|sh")
-_SUBCOMMAND = re.compile(
-    r"test|check|build|run|exec|lint|vet|fmt|format|clippy|verify|ci|typecheck|artisan"
-)
-_ARGUMENT = re.compile(r"-+\w.*|--|\.|(?![\d.]+$)[\w./*:=@-]*[./:=][\w./*:=@\[\]-]*")
-_FLAG_WITH_VALUE = re.compile(r"-[cekmnpt]|-run|--(?:filter|grep|package|test|features)")
-_ASSIGNMENTS = re.compile(r"\A(?:[A-Z_]+=\S* )*")
+_INTERPRETER = r"python[\d.]*|node|php|bash|sh"
+_SUBCOMMAND = r"test|check|build|run|exec|lint|vet|fmt|format|clippy|verify|ci|typecheck|artisan"
+_ARGUMENT = r"-+\w.*|--|\.|(?![\d.]+$)[\w./*:=@-]*[./:=][\w./*:=@\[\]-]*"
+_FLAG_WITH_VALUE = r"-[cekmnpt]|-run|--(?:filter|grep|package|test|features)"
+_ASSIGNMENTS = r"\A(?:[A-Z_]+=\S* )*"
 
 
-@dataclass(frozen=True)
-class AdoptedCheck:
+class AdoptedCheck(NamedTuple):
     """A command found in a criterion, and how many times in a row it must pass."""
 
     command: str
@@ -55,7 +52,7 @@ def adopt_check(criterion: str) -> AdoptedCheck | None:
 
     A wrong check can never be met, whereas a criterion that gets no check is still graded.
     """
-    if len(criterion) > MAX_CRITERION_CHARACTERS or not (claim := _CLAIM.fullmatch(criterion)):
+    if len(criterion) > MAX_CRITERION_CHARACTERS or not (claim := re.fullmatch(_CLAIM, criterion)):
         return None
     command = claim["command"]
     repeat = repeat_count(claim["count"])
@@ -86,7 +83,7 @@ def looks_like_command(code: str) -> bool:
 
 def typeset_character(command: str) -> str | None:
     """Return a curly quote, dash or space that an editor has put in place of shell syntax."""
-    found = _TYPESET.search(_LITERAL.sub("_", command))
+    found = re.search(_TYPESET, re.sub(_LITERAL, "_", command))
     return found[0] if found else None
 
 
@@ -98,7 +95,7 @@ def _words(command: str) -> list[str]:
     if re.search(r"<[\w -]+>", command):
         return []
     try:
-        return shlex.split(_ASSIGNMENTS.sub("", command))
+        return shlex.split(re.sub(_ASSIGNMENTS, "", command))
     except ValueError:
         return []
 
@@ -116,20 +113,24 @@ def _is_quoted_command(words: list[str], exits: bool) -> bool:
 
 def _is_bare_command(words: list[str]) -> bool:
     """Tell whether words with no backticks are a known program and only plausible arguments."""
-    if not words or not _is_runner(words[0]) or _INTERPRETER.fullmatch(" ".join(words)):
+    if not words or not _is_runner(words[0]) or re.fullmatch(_INTERPRETER, " ".join(words)):
         return False
     return all(
-        _ARGUMENT.fullmatch(word)
-        or _FLAG_WITH_VALUE.fullmatch(before)
+        re.fullmatch(_ARGUMENT, word)
+        or re.fullmatch(_FLAG_WITH_VALUE, before)
         or word == "&&"
-        or (word in ("src", "test", "tests") and not _DRIVER.fullmatch(before))
+        or (word in ("src", "test", "tests") and not re.fullmatch(_DRIVER, before))
         or (before in ("&&", "npx", "run", "exec") and _is_runner(word))
         or (before == "run" and word.isidentifier())
-        or (_SUBCOMMAND.fullmatch(word) and _is_runner(before) and not _TOOL.fullmatch(before))
+        or (
+            re.fullmatch(_SUBCOMMAND, word)
+            and _is_runner(before)
+            and not re.fullmatch(_TOOL, before)
+        )
         for before, word in itertools.pairwise(words)
     )
 
 
 def _is_runner(word: str) -> bool:
     """Tell whether a word names a known test tool, build tool or interpreter."""
-    return any(kind.fullmatch(word) for kind in (_TOOL, _DRIVER, _INTERPRETER))
+    return any(re.fullmatch(kind, word) for kind in (_TOOL, _DRIVER, _INTERPRETER))

@@ -5,7 +5,7 @@ import zlib
 
 MAX_HASHED_CHARACTERS = 20_000
 # What differs between two runs of one failure.
-_NOISE = re.compile(
+_NOISE = (
     r"(?<![\w.])\d{1,9}(?:\.\d{1,9})? ?(?:[nµum]?s|secs?|seconds?)\b"
     r"|duration_ms:? [\d.]{1,20}"
     r"|\d\d:\d\d:\d\d(?:[.,]\d{1,9})?"
@@ -17,5 +17,5 @@ _NOISE = re.compile(
 
 def failure_fingerprint(output: str) -> str:
     """Hash the output's end, without durations, times, addresses, line numbers and folders."""
-    kept = _NOISE.sub("", output[-2 * MAX_HASHED_CHARACTERS :])[-MAX_HASHED_CHARACTERS:]
+    kept = re.sub(_NOISE, "", output[-2 * MAX_HASHED_CHARACTERS :])[-MAX_HASHED_CHARACTERS:]
     return f"{zlib.crc32(kept.encode(errors='replace')):08x}"

@@ -18,27 +18,24 @@ _KEYWORDS = (
     r"|decision|summon|mission|triage|route|skill"
 )
 # A line that starts with `>` is a quotation, and `+WORD` a line of a diff: both stay unread.
-_KEYWORD_LINE = re.compile(
-    rf"[\s\ufeff#•-]*(?:[*+]\s+|\d+[.)]\s+)?(?P<open>[*_`]*)(?P<keyword>{_KEYWORDS})"
-    r"(?P<early>[*_`]*)\s*:(?P<late>[*_`]+(?=\s))?\s*(?P<value>.*)",
-    re.IGNORECASE,
+_KEYWORD_LINE = (
+    rf"(?i)[\s\ufeff#•-]*(?:[*+]\s+|\d+[.)]\s+)?(?P<open>[*_`]*)(?P<keyword>{_KEYWORDS})"
+    r"(?P<early>[*_`]*)\s*:(?P<late>[*_`]+(?=\s))?\s*(?P<value>.*)"
 )
 # One word, unless a list of the alternatives follows, as in an echoed instruction.
-_CHOICE = re.compile(
+_CHOICE = (
     r"[^\w~]*+_*+([a-z]++)(?!\?|[*_`\"' ]*+(?:[|/,]|or\b)\W*+"
     r"(?:pass|fail|uncertain|unmet|met|proceed|amend|reject|fixable|prerequisite|retry|specialist"
     r"|escalate)\b(?! criteri| the\b))"
 )
 # Neither a range, a fraction nor a number that was cut off.
-_NUMBER = re.compile(r"[*_`~]*+(\d++(?:[.,]\d++)?+|\.\d++) ?+(%?+)(?!(?:\.\.|[-–/]|to|out of) ?\d)")
-_NOTHING = re.compile(
-    r"\W*+(?:no|nothing|false|not blocked)?\W*+|\W*+(?:none|n/?a)(?:\W*+|\s*+[-–—(.,;].*)|<.*>",
-    re.IGNORECASE,
+_NUMBER = r"[*_`~]*+(\d++(?:[.,]\d++)?+|\.\d++) ?+(%?+)(?!(?:\.\.|[-–/]|to|out of) ?\d)"
+_NOTHING = (
+    r"(?i)\W*+(?:no|nothing|false|not blocked)?\W*+|\W*+(?:none|n/?a)(?:\W*+|\s*+[-–—(.,;].*)|<.*>"
 )
 # A command in a fence of its own, under its keyword.
-_FENCED_COMMAND = re.compile(
-    r"(verification[ _]command[*_]{0,2}:[*_]{0,2})\s{1,9}```\w{0,9}\r?\n([^\n]{1,4000}+)\n *```",
-    re.IGNORECASE,
+_FENCED_COMMAND = (
+    r"(?i)(verification[ _]command[*_]{0,2}:[*_]{0,2})\s{1,9}```\w{0,9}\r?\n([^\n]{1,4000}+)\n *```"
 )
 _UNMET = ("unmet", "not", "partly", "partially")
 
@@ -69,7 +66,7 @@ class Reply(Record):
 
 def read_reply(text: str) -> Reply:
     """Parse the keyword lines of an agent's reply. The last line of each keyword counts."""
-    text = _FENCED_COMMAND.sub(r"\1 \2", text)
+    text = re.sub(_FENCED_COMMAND, r"\1 \2", text)
     lines = dict(filter(None, map(keyword_line, text.split("\n"))))
     choices = {"verdict": Verdict, "decision": Decision, "triage": Triage, "route": Route}
     chosen: dict[str, Any] = {
@@ -94,7 +91,7 @@ def keyword_line(line: str) -> tuple[str, str] | None:
 
     The keyword is in lower case with no separators, and the value is without Markdown.
     """
-    match = _KEYWORD_LINE.fullmatch(line.strip()[:MAX_LINE_CHARACTERS].replace("\0", ""))
+    match = re.fullmatch(_KEYWORD_LINE, line.strip()[:MAX_LINE_CHARACTERS].replace("\0", ""))
     if not match:
         return None
     keyword = re.sub(r"[ _#]", "", match["keyword"].lower())
@@ -123,19 +120,19 @@ def _command(value: str) -> str | None:
     if value.startswith("`"):
         inside, closed, rest = value[1:].partition("`")
         value = inside.strip() if closed and "`" not in rest else ""
-    is_nothing = _NOTHING.fullmatch(value) and value != ":"  # `:` is a real command.
+    is_nothing = re.fullmatch(_NOTHING, value) and value != ":"  # `:` is a real command.
     return None if is_nothing else value
 
 
 def _choice(value: str, words: tuple[str, ...]) -> str | None:
     """Return which of `words` the value starts with, or None, also if it only lists choices."""
-    match = _CHOICE.match(value.lower())
+    match = re.match(_CHOICE, value.lower())
     return match[1] if match and match[1] in words else None
 
 
 def _free_text(value: str) -> str | None:
     """Return the value as one short line, or None if it says only "none", "n/a" or the like."""
-    return None if _NOTHING.fullmatch(value) else one_line(value, 500)
+    return None if re.fullmatch(_NOTHING, value) else one_line(value, 500)
 
 
 def _skill_name(value: str) -> str | None:
@@ -165,7 +162,7 @@ def _criteria(lines: dict[str, str]) -> dict[int, bool] | None:
 
 def _confidence(value: str) -> float | None:
     """Return the number from 0 to 1 in a value such as `0.8` or `80%`, or None."""
-    match = _NUMBER.match(value)
+    match = re.match(_NUMBER, value)
     if not match or value == "0.":
         return None
     number = float(match[1].replace(",", "."))

@@ -1,7 +1,7 @@
 """Applies the events of measures and levers to the ledger."""
 
-from dataclasses import dataclass
 from statistics import fmean
+from typing import NamedTuple
 
 from bandit_py.core import events as e
 from bandit_py.core.governor.arms import OWN_FADE
@@ -19,8 +19,7 @@ from bandit_py.core.ledger.state import (
 _SIGN_WORDS = {1: "better", 0: "within the noise", -1: "worse"}
 
 
-@dataclass(frozen=True)
-class _Witness:
+class _Witness(NamedTuple):
     """A measure from another source, which can confirm or contradict a change."""
 
     source: str

@@ -13,8 +13,8 @@ Name = Annotated[str, Field(pattern=r"^[a-z0-9][a-z0-9_-]{0,39}$")]
 Values = tuple[float, ...]
 
 MAX_VALUE = 1e100
-_SEPARATOR = re.compile(r"([a-z]\w*\W?):|[=()\[\]{}\"'|]")  # A label's colon, brackets and quotes.
-_NUMBER = re.compile(r"\$?([-+]?(?:[1-9]\d{0,2}(?:,\d{3})+|\d*)\.?\d*(?:e[-+]?\d+)?)[%a-zµ/]*")
+_SEPARATOR = r"([a-z]\w*\W?):|[=()\[\]{}\"'|]"
+_NUMBER = r"\$?([-+]?(?:[1-9]\d{0,2}(?:,\d{3})+|\d*)\.?\d*(?:e[-+]?\d+)?)[%a-zµ/]*"
 
 
 class Measure(Form):
@@ -72,13 +72,13 @@ def read_number(output: str) -> float | None:
     Examples are `TOTAL 120 12 90%` and `p95: 12.5ms`.
     """
     line = output.strip().rpartition("\n")[2][-1000:].lower()
-    words = _SEPARATOR.sub(r"\1 ", line).split()
+    words = re.sub(_SEPARATOR, r"\1 ", line).split()
     for word in reversed(words):
         if word.strip("+-%.,;") in ("nan", "inf", "infinity"):
             return None
         if re.match(r"\$?[-+]?\.?\d", word):
             # An earlier number must not stand in for one such as `12,5`, `3/4` or `1:05`.
-            found = _NUMBER.fullmatch(word.rstrip(".,;"))
+            found = re.fullmatch(_NUMBER, word.rstrip(".,;"))
             if not found:
                 return None
             number = float(found[1].replace(",", ""))

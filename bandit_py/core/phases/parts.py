@@ -179,7 +179,7 @@ def _paragraphs(
 def _read_check_lines(text: str, first: int, parts: PhaseParts) -> None:
     """Take the command of each line ``Check: `COMMAND` ``. The line itself stays where it is."""
     for index, line in enumerate(text.split("\n"), first):
-        if said := CHECK_LINE.match(line.strip().removeprefix("- ")):
+        if said := re.match(CHECK_LINE, line.strip().removeprefix("- ")):
             item = read_check_text(said[1].strip())
             if item.command and not item.is_bare:
                 parts.checks.append(item.command)

@@ -1,13 +1,16 @@
 """Notices when a landed commit leaves its target, and when it is back."""
 
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from bandit_py.core import events as e
 from bandit_py.core.cards.card import Card
 from bandit_py.core.state import State
 from bandit_py.store.store import Store
 from bandit_py.system.git.repository import Git, GitError
-from bandit_py.system.git.rewritten_history import HistoryRewrite
+
+if TYPE_CHECKING:
+    from bandit_py.system.git.rewritten_history import HistoryRewrite
 
 # A commit that left its branch is kept here, so that it can still be shown, picked and reverted.
 DROPPED_REFS = "refs/factory/dropped"
@@ -43,6 +46,8 @@ def _findings(state: State, git: Git, branch: str, tip: str) -> Iterator[e.Event
 
     Commits that left the branch are kept under `DROPPED_REFS`.
     """
+    from bandit_py.system.git.rewritten_history import HistoryRewrite
+
     target = state.targets[branch]
     rewrite = HistoryRewrite(git, branch, target.heads, tip)
     unnamed = {name: cards for name, cards in target.unnamed.items() if name not in rewrite.dropped}
@@ -64,7 +69,7 @@ def _findings(state: State, git: Git, branch: str, tip: str) -> Iterator[e.Event
 
 
 def _commits_in_doubt(
-    state: State, git: Git, branch: str, tip: str, rewrite: HistoryRewrite
+    state: State, git: Git, branch: str, tip: str, rewrite: "HistoryRewrite"
 ) -> Iterator[tuple[Card, str]]:
     """Yield the landed commits that were lost before, and those whose holder was just dropped."""
     target = state.targets[branch]

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from bandit_py.core import events as e
 from bandit_py.core.cards.card import BOARD_COLUMNS, Card, Column, output_path
-from bandit_py.core.cards.card_file import render_card
+from bandit_py.core.cards.card_file_writer import render_card
 from bandit_py.core.describe.amounts import describe_spending
 from bandit_py.core.describe.events import describe_event
 from bandit_py.core.describe.waiting_reasons import own_reason

@@ -1,7 +1,6 @@
 """A card's thread: everything that was said about it, other than the work and its verdicts."""
 
-from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from bandit_py.core import events as e
 from bandit_py.core.cards.card import Card
@@ -16,8 +15,7 @@ _CONSULT_TOPICS = {
 }
 
 
-@dataclass(frozen=True)
-class ThreadEntry:
+class ThreadEntry(NamedTuple):
     """One thing that was said about a card. The heading names the speaker and the topic."""
 
     heading: str

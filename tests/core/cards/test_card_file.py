@@ -2,7 +2,8 @@ import subprocess
 
 import pytest
 
-from bandit_py.core.cards.card_file import read_card, render_card
+from bandit_py.core.cards.card_file import read_card
+from bandit_py.core.cards.card_file_writer import render_card
 from bandit_py.core.cards.spec import Spec
 from bandit_py.core.errors import FactoryError
 

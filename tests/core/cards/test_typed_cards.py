@@ -5,7 +5,8 @@ import re
 
 import pytest
 
-from bandit_py.core.cards.card_file import read_card, read_edit, render_card
+from bandit_py.core.cards.card_file import read_card, read_edit
+from bandit_py.core.cards.card_file_writer import render_card
 from bandit_py.core.cards.check_commands import require_commands
 from bandit_py.core.cards.checks_in_criteria import adopt_check
 from bandit_py.core.cards.spec import Spec

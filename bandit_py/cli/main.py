@@ -108,6 +108,7 @@ def build_app(typed: str | None = None) -> typer.Typer:
     is_known = any(typed in commands for commands in COMMANDS.values())
     app = typer.Typer(
         name="factory",
+        add_completion=not is_known,  # Its options would have come before the command.
         pretty_exceptions_enable=False,
         context_settings={"help_option_names": ["-h", "--help"]},
     )

@@ -3,8 +3,8 @@
 import posixpath
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, NamedTuple
 
 from bandit_py.core.text import encodable
 
@@ -69,16 +69,14 @@ def shell_commands(script: str, folder: str = "", own_folder: str = ".") -> Iter
     return iter(reader.calls)
 
 
-@dataclass(frozen=True)
-class _Value:
+class _Value(NamedTuple):
     """The text of a shell word or variable after expansion."""
 
     text: str
     sources: tuple[ShellCommand, ...] = ()  # The commands whose output is part of it.
 
 
-@dataclass(frozen=True)
-class _Context:
+class _Context(NamedTuple):
     """What a command gets from the pipes, redirects and groups around it."""
 
     judged: bool = False
@@ -112,8 +110,7 @@ class _Reader:
         piped: tuple[ShellCommand, ...] = ()
         for statement in _statements(nodes):
             start = len(self.calls)
-            context = replace(
-                outer,
+            context = outer._replace(
                 judged=outer.judged or statement.is_piped,
                 sources=piped or outer.sources,
                 depth=outer.depth + 1,
@@ -167,13 +164,13 @@ class _Reader:
             value = _joined(self._words(places[:1], context), " ")
             if not any(part.text() in ("<", "<>") for part in node.children()):
                 is_file = not re.fullmatch(r"\d*|-|/dev/\w+", value.text)
-                return replace(context, writes_file=context.writes_file or is_file)
+                return context._replace(writes_file=context.writes_file or is_file)
         else:
             texts = [p for p in node.named_children() if p.kind() in ("heredoc_body", *_WORDS)]
             sources = _joined(self._words(texts, context), " ").sources
             value = _Value(" ".join(text.text() for text in texts), sources)
-        return replace(
-            context, inputs=(*context.inputs, value.text), sources=context.sources + value.sources
+        return context._replace(
+            inputs=(*context.inputs, value.text), sources=context.sources + value.sources
         )
 
     def _add_command(self, values: list[_Value], context: _Context) -> None:
@@ -206,7 +203,7 @@ class _Reader:
     def _assign(self, assignment: _Value) -> None:
         """Remember the variable that a word `NAME=value` sets."""
         name, _, text = assignment.text.partition("=")
-        self._variables[name] = replace(assignment, text=text)
+        self._variables[name] = assignment._replace(text=text)
 
     def _words(self, nodes: Iterable["SgNode"], context: _Context) -> list[_Value]:
         """Expand the nodes. A variable outside quotes may stand for several words."""
@@ -215,14 +212,14 @@ class _Reader:
             value = self._value(node, context)
             inner = node.children()[0] if node.kind() == "command_name" else node
             texts = value.text.split() if inner.kind() in _EXPANSIONS else [value.text]
-            words += [replace(value, text=text) for text in texts]
+            words += [value._replace(text=text) for text in texts]
         return words
 
     def _value(self, node: "SgNode", context: _Context) -> _Value:
         """Expand one shell word. A command substitution gives a placeholder, and is read too."""
         kind = node.kind()
         text = node.text()
-        context = replace(context, depth=context.depth + 1)
+        context = context._replace(depth=context.depth + 1)
         if _SCRIPT_FOLDER.fullmatch(text):
             return _Value(self._own_folder)
         if kind in _SUBSTITUTIONS:

@@ -36,33 +36,33 @@ class State(BaseModel):
     seq: int = 0
     cards: Cards = Field(default_factory=Cards, exclude=True)
     card_count: int = 0
-    open_ids: set[int] = Field(default_factory=set)  # Not finished, or with a step still running.
-    cancelled_ids: set[int] = Field(default_factory=set)
-    lost_ids: set[int] = Field(default_factory=set)  # Done, but the target lacks their change.
-    targets: dict[str, LandedTarget] = Field(default_factory=dict)
-    reverted: dict[str, int] = Field(default_factory=dict)  # The card that undid each commit.
-    imports: dict[str, list[int]] = Field(default_factory=dict)  # The cards of each document.
+    open_ids: set[int] = set()  # Not finished, or with a step still running.
+    cancelled_ids: set[int] = set()
+    lost_ids: set[int] = set()  # Done, but the target lacks their change.
+    targets: dict[str, LandedTarget] = {}
+    reverted: dict[str, int] = {}  # The card that undid each commit.
+    imports: dict[str, list[int]] = {}  # The cards of each document.
     settings: Settings = Field(default_factory=Settings)
-    files: dict[str, str] = Field(default_factory=dict)  # The blob of each file that people edit.
-    crew: dict[str, Serf] = Field(default_factory=dict)
-    edited_files: set[str] = Field(default_factory=set)
+    files: dict[str, str] = {}  # The blob of each file that people edit.
+    crew: dict[str, Serf] = {}
+    edited_files: set[str] = set()
     daemon: e.DaemonStarted | None = None  # The latest, alive or not.
-    run_cards: set[int] = Field(default_factory=set)  # Those begun, in a run with `max_cards`.
+    run_cards: set[int] = set()  # Those begun, in a run with `max_cards`.
     pause: e.RunPaused | None = None
     resumed_at: float = 0  # When a person last started or resumed the work.
     escalations: int = 0  # In a row.
     spent: Usage = Field(default_factory=Usage)
-    hourly: dict[int, Usage] = Field(default_factory=dict)  # The last day's part of `spent`.
-    backoffs: dict[str, Backoff] = Field(default_factory=dict)  # By the seat's label.
-    tips: dict[str, str] = Field(default_factory=dict)  # The latest commit landed on each target.
-    guidance: dict[int, e.GuidanceGiven] = Field(default_factory=dict)
-    errands: dict[str, e.ErrandStarted] = Field(default_factory=dict)  # Running, by token.
-    chats: dict[str, list[tuple[str, str]]] = Field(default_factory=dict)  # Blobs, by role.
-    hooks_since: dict[str, int] = Field(default_factory=dict)  # When each "KIND COMMAND" was set.
+    hourly: dict[int, Usage] = {}  # The last day's part of `spent`.
+    backoffs: dict[str, Backoff] = {}  # By the seat's label.
+    tips: dict[str, str] = {}  # The latest commit landed on each target.
+    guidance: dict[int, e.GuidanceGiven] = {}
+    errands: dict[str, e.ErrandStarted] = {}  # Running, by token.
+    chats: dict[str, list[tuple[str, str]]] = {}  # Blobs, by role.
+    hooks_since: dict[str, int] = {}  # When each "KIND COMMAND" was set.
     has_migrated: bool = False
     family: Family = Field(default_factory=Family)
     has_stopped: bool = False  # The latest daemon ended in good order.
-    arms: dict[str, Arm] = Field(default_factory=dict)
+    arms: dict[str, Arm] = {}
     ledger: Ledger = Field(default_factory=Ledger)
     refiner: RefinerState = Field(default_factory=RefinerState)
 

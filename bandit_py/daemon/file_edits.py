@@ -7,7 +7,6 @@ from pathlib import Path
 from bandit_py.core import events as e
 from bandit_py.core.cards.card import Card
 from bandit_py.core.cards.checks_in_criteria import adopt_checks
-from bandit_py.core.cards.moves import hold_for_repair
 from bandit_py.core.cards.spec import Spec
 from bandit_py.core.config.serf import Serf, require_worker
 from bandit_py.core.errors import FactoryError, require_known
@@ -189,6 +188,8 @@ def _record_edit(transaction: Transaction, git: Git, card: Card, folder: Path) -
 
 def _record_move(transaction: Transaction, card: Card, column: str) -> None:
     """Retry, hold or cancel a card whose folder a person moved to `column`, or put it back."""
+    from bandit_py.core.cards.moves import hold_for_repair
+
     store = transaction.store
     if card.is_landing:
         store.warn(f"Card {card.id} is landing at this moment, so its folder was put back.")

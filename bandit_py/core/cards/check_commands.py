@@ -6,8 +6,7 @@ often green whatever the code does. Such text becomes its command or a problem, 
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from bandit_py.core.cards import checks_in_criteria
 from bandit_py.core.errors import FactoryError
@@ -49,8 +48,7 @@ _NOT_A_COMMAND = (
 )
 
 
-@dataclass(frozen=True)
-class CheckItem:
+class CheckItem(NamedTuple):
     """One piece of a Checks section. With no command and no problem, it is a label or a comment."""
 
     text: str
@@ -80,18 +78,18 @@ def read_check_block(node: Any, lines: list[str]) -> Iterator[CheckItem]:
         for item in node.children:
             yield from _read_list_item(item, lines)
     elif node.type in CODE:
-        yield replace(_read_script(node.content, node.info), line=line)
+        yield _read_script(node.content, node.info)._replace(line=line)
     elif node.type == "paragraph" and (rows := table_rows(node)):
         yield CheckItem(lines[line], line)
         for index, cells in enumerate(rows, line + 2):
-            yield replace(_read_row(cells, lines[index]), line=index)
+            yield _read_row(cells, lines[index])._replace(line=index)
     elif node.type == "paragraph":
         text = CHECKBOX.sub("", text_of(node))
         texts = text.split("\n")
         if not all(map(from_code, texts[1:])):
             texts = [text]
         for index, part in enumerate(texts, line):
-            yield replace(read_check_text(part), line=index)
+            yield read_check_text(part)._replace(line=index)
     else:
         problem = None if node.type in ("hr", "html_block") else _NOT_A_COMMAND
         yield CheckItem("\n".join(lines[slice(*node.map)]), line, problem=problem)
@@ -113,7 +111,7 @@ def read_check_text(text: str) -> CheckItem:
         is_shell = not (re.match(_SENTENCE, text) or re.search(_SENTENCE_END, text))
     if not is_shell:
         return CheckItem(text, problem=_NOT_A_COMMAND)
-    return replace(_with_command(text, text), is_bare=True)
+    return _with_command(text, text)._replace(is_bare=True)
 
 
 def unread_command(node: Any) -> int | None:
@@ -142,7 +140,7 @@ def _read_list_item(item: Any, lines: list[str]) -> Iterator[CheckItem]:
     """Yield the pieces of one list item under Checks."""
     text = item_text(item, lines)
     if from_code(text):  # As typed: Markdown could find blocks inside a long command.
-        yield replace(read_check_text(text), line=item.map[0])
+        yield read_check_text(text)._replace(line=item.map[0])
     elif len(item.children) == 1 and _is_label(text) and not re.search("[`\n]", text):
         yield CheckItem(text, item.map[0], problem=_NOT_A_COMMAND)  # It labels nothing.
     elif text:
@@ -205,7 +203,7 @@ def _read_sentence(text: str) -> CheckItem | None:
     repeat = checks_in_criteria.repeat_count(after["count"])
     if is_doubtful(f"{label} {remark}") or not (is_command and command and repeat):
         return None
-    return replace(_with_command(text, command), repeat=repeat, has_remark=bool(label or remark))
+    return _with_command(text, command)._replace(repeat=repeat, has_remark=bool(label or remark))
 
 
 def _is_shell_with_backticks(text: str) -> bool:
@@ -228,7 +226,7 @@ def _read_row(cells: list[str], text: str) -> CheckItem:
     words = " ".join(cell for cell in cells if not from_code(cell))
     if len(code) != 1 or is_doubtful(words):
         return CheckItem(text, problem=_NOT_A_COMMAND)
-    return replace(read_check_text(code[0]), text=text, has_remark=bool(words.strip()))
+    return read_check_text(code[0])._replace(text=text, has_remark=bool(words.strip()))
 
 
 def _read_script(block: str, language: str) -> CheckItem:

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from bandit_py.core import events as e
 from bandit_py.core.cards.card import Card
 from bandit_py.core.cards.consult import MAX_ASKS, after_consult, wants_consult
+from bandit_py.core.cards.message_steps import step_for_unread_messages
 from bandit_py.core.cards.moves import (
     Land,
     Start,
@@ -15,7 +16,6 @@ from bandit_py.core.cards.moves import (
 )
 from bandit_py.core.cards.replies import Reply
 from bandit_py.core.cards.skills import answer_call
-from bandit_py.core.cards.unread_messages import step_for_unread_messages
 from bandit_py.core.cards.verdicts import fails_alike, weigh_verdicts
 from bandit_py.core.config.serf import Serf
 from bandit_py.core.config.settings import Settings

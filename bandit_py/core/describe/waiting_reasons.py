@@ -5,10 +5,9 @@ from bandit_py.core.cards.card import Card
 from bandit_py.core.describe.amounts import format_clock
 from bandit_py.core.describe.project_events import describe_pause
 from bandit_py.core.describe.step_events import describe_deferral
-from bandit_py.core.schedule.backoff import Backoff
+from bandit_py.core.schedule.backoff import Backoff, source_of
 from bandit_py.core.schedule.budgets import project_overrun
 from bandit_py.core.schedule.prerequisites import describe_prerequisite
-from bandit_py.core.schedule.step_limiter import source_of
 from bandit_py.core.state import State
 from bandit_py.core.text import count, list_some, one_line
 

@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass, field
 from statistics import fmean
-from typing import Literal
+from typing import Any, Literal
 
 from bandit_py.core.ledger.measures import Lever, Measure, Movement, Proposal, Values
 
@@ -24,6 +24,11 @@ _REAL_RATES = (0.7, 0.9, 0.99)
 Sign = Literal[-1, 0, 1]  # A measure got worse, stayed within its noise, or got better.
 
 
+def _empty_list() -> list[Any]:
+    """Return a new list. Pydantic inspects a default's factory, and is slow to inspect `list`."""
+    return []
+
+
 @dataclass(slots=True)
 class Claim:
     """The evidence that a measure tells the truth, or that a lever works."""
@@ -31,7 +36,7 @@ class Claim:
     standing: float = 0  # How far it is trusted, from 0 to 1.
     agreed: int = 0  # The pulls that spoke for it.
     contradicted: int = 0  # The pulls that spoke against it.
-    evidence: list[str] = field(default_factory=list)  # A line on each of the latest pulls.
+    evidence: list[str] = field(default_factory=_empty_list)  # A line on each of the latest pulls.
 
     def credit(self, share: float) -> None:
         """Raise the standing by this share of its distance from 1, up to a limit."""
@@ -74,7 +79,7 @@ class MeasureState:
 
     measure: Measure
     claim: Claim = field(default_factory=Claim)
-    history: list[tuple[float, float]] = field(default_factory=list)  # Times and means.
+    history: list[tuple[float, float]] = field(default_factory=_empty_list)  # Times and means.
     latest: Values = ()
     tried_at: float = 0
     problem: str | None = None  # Why the latest try gave no reading.

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict
 
 from bandit_py.core import events as e
 from bandit_py.core.record import Record
@@ -35,13 +35,13 @@ class RefinerState(BaseModel):
 
     model_config = ConfigDict(defer_build=True)
 
-    endings: list[CardEnding] = Field(default_factory=list)
+    endings: list[CardEnding] = []
     seen: int = 0  # The last event that a pass looked at.
     edit_count: int = 0
-    waiting: dict[int, RefinerEdit] = Field(default_factory=dict)
-    trials: dict[int, EditTrial] = Field(default_factory=dict)
+    waiting: dict[int, RefinerEdit] = {}
+    trials: dict[int, EditTrial] = {}
     # Files that the log has changed, with the blob that the disk may still hold.
-    unwritten: dict[str, str | None] = Field(default_factory=dict)
+    unwritten: dict[str, str | None] = {}
 
     def add_ending(self, ending: CardEnding | None) -> None:
         """Remember a card's ending in place of its earlier one, and keep only the latest few."""

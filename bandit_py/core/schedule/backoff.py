@@ -3,6 +3,8 @@
 from bandit_py.core.events.faults import Fault
 from bandit_py.core.record import Record
 
+PROJECT = "the project"
+REMOTE = "the remote"
 PAUSES_SECONDS = (1, 2, 4, 8, 16)
 SERVER_PAUSES_SECONDS = (1, 2, 4, 8, 16, 30, 60, 120)
 AUTH_PAUSES_SECONDS = (2,)
@@ -62,3 +64,11 @@ def extend_backoff(backoff: Backoff | None, fault: Fault, started: float, now: f
     else:
         failures = backoff.failures
     return Backoff(fault=fault, failures=failures, at=now)
+
+
+def source_of(backoff: Backoff) -> str:
+    """Return what a card's backoff waits for: "the remote" for a network fault, or "the project".
+
+    They are told apart because other cards can be worked on without the remote.
+    """
+    return REMOTE if backoff.fault.kind == "network" else PROJECT

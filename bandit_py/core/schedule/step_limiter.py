@@ -7,12 +7,10 @@ from typing import NamedTuple
 from bandit_py.core.cards.card import Card
 from bandit_py.core.cards.moves import Start
 from bandit_py.core.events import StepName
-from bandit_py.core.schedule.backoff import Backoff
+from bandit_py.core.schedule.backoff import PROJECT, Backoff, source_of
 from bandit_py.core.schedule.prerequisites import is_in_run, is_ready
 from bandit_py.core.state import State
 
-PROJECT = "the project"
-REMOTE = "the remote"
 # Each group of steps has its own limit, so that a slow suite leaves no actor idle.
 _GROUPS = {
     "work": "actors",
@@ -116,14 +114,6 @@ class StepLimiter:
         """
         is_long = backoff.stopped or backoff.fault.kind == "limit"
         return is_long and not backoff.fault.resets_at and self._state.resumed_at > backoff.at
-
-
-def source_of(backoff: Backoff) -> str:
-    """Return what a card's backoff waits for: "the remote" for a network fault, or "the project".
-
-    They are told apart because other cards can be worked on without the remote.
-    """
-    return REMOTE if backoff.fault.kind == "network" else PROJECT
 
 
 def _probed_seats(state: State, cards: list[Card]) -> Iterator[str]:

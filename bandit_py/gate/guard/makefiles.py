@@ -2,16 +2,15 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from typing import NamedTuple
 
 MAX_VARIABLE_NESTING = 3
-_ASSIGNMENT = re.compile(r"(?m)^(?:export )?(\w+)\s*[:?]?=[ \t]*(.*)")
-_VARIABLE = re.compile(r"(?<!\$)\$[({](\w+)[)}]")
-_RULE = re.compile(r"(?m)^([^\s:=#.][^:=\n]*):(?!=)([^;\n]*);?(.*)((?:\n+\t.*)*)")
+_ASSIGNMENT = r"(?m)^(?:export )?(\w+)\s*[:?]?=[ \t]*(.*)"
+_VARIABLE = r"(?<!\$)\$[({](\w+)[)}]"
+_RULE = r"(?m)^([^\s:=#.][^:=\n]*):(?!=)([^;\n]*);?(.*)((?:\n+\t.*)*)"
 
 
-@dataclass(frozen=True)
-class _Rule:
+class _Rule(NamedTuple):
     """What a target needs first, and the shell script that makes it."""
 
     prerequisites: list[str]
@@ -38,17 +37,17 @@ def recipes(makefile: str, words: Iterable[str]) -> list[str]:
 def _with_variables_expanded(makefile: str) -> str:
     """Join continued lines and expand variables. An unknown one becomes a shell variable."""
     makefile = makefile.replace("\r\n", "\n").replace("\\\n", " ")
-    variables = dict(_ASSIGNMENT.findall(makefile))
+    variables = dict(re.findall(_ASSIGNMENT, makefile))
     variables["MAKE"] = "make"
     for _ in range(MAX_VARIABLE_NESTING):
-        makefile = _VARIABLE.sub(lambda use: variables.get(use[1], f"$_{use[1]}"), makefile)
+        makefile = re.sub(_VARIABLE, lambda use: variables.get(use[1], f"$_{use[1]}"), makefile)
     return makefile
 
 
 def _rules(makefile: str) -> dict[str, _Rule]:
     """Return the makefile's rules by target, with each recipe as plain shell."""
     rules: dict[str, _Rule] = {}
-    for names, needs, inline, body in _RULE.findall(makefile):
+    for names, needs, inline, body in re.findall(_RULE, makefile):
         recipe = re.sub(r"(?m)^[ \t]*[@+-]+", "", inline + body)
         recipe = recipe.replace("$<", "".join(needs.split()[:1])).replace("$^", needs.strip())
         recipe = recipe.replace("$$", "$")

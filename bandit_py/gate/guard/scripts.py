@@ -18,19 +18,19 @@ MAX_SCRIPTS = 200
 
 MAKEFILES = ("GNUmakefile", "makefile", "Makefile")
 _TASK_FILES = {"just": ("justfile", "Justfile", ".justfile"), "task": ("Taskfile.yml",)}
-_SHELLS = re.compile(r"(ba|da|z|k)?sh|source|\.")
-_INTERPRETERS = re.compile(r"python[\d.]*|node|deno|bun|tsx|ts-node|ruby|perl|php|java|Rscript")
+_SHELLS = r"(ba|da|z|k)?sh|source|\."
+_INTERPRETERS = r"python[\d.]*|node|deno|bun|tsx|ts-node|ruby|perl|php|java|Rscript"
 SELECTING_RUNNERS = re.compile(r"pytest|py\.test|unittest|mocha|jest|vitest|bats|phpunit|--test")
 SOURCE_FILE = re.compile(r".*\.(py|[cm]?[jt]sx?|sh|bash|rb|pl|php|java|R|bats|go|rs)")
 _COUNTING_RUNNERS = frozenset({"pytest", "unittest", "mocha", "jest", "vitest", "--test"})
-_TEST_LIKE_NAME = re.compile(r"test|check|verif|spec|assert|lint|eval|valid|accept", re.IGNORECASE)
-_LOADING_OPTION = re.compile(r"-[cr]|--(config|require|import|loader|test-reporter|setupFiles\w*)")
+_TEST_LIKE_NAME = r"(?i)test|check|verif|spec|assert|lint|eval|valid|accept"
+_LOADING_OPTION = r"-[cr]|--(config|require|import|loader|test-reporter|setupFiles\w*)"
 # With these, the files that a runner is given are the product's.
 _NAMES_PRODUCT = frozenset({"--doctest-modules", "--findRelatedTests", "related"})
 _PACKAGE_WORDS = frozenset({"run", "run-script", "exec", "dlx", "x"})
 _PACKAGE_MANAGERS = ("npm", "pnpm", "yarn", "run-s", "run-p", "npm-run-all")
 UNKNOWN_VARIABLE = re.compile(r"\$\w+|\$\{[^}]*\}")
-_QUOTED_SCRIPT = re.compile(r"(?<![\w./-])[\w./-]+\.(?:ba)?sh\b")
+_QUOTED_SCRIPT = r"(?<![\w./-])[\w./-]+\.(?:ba)?sh\b"
 
 
 # How a command uses a file: a shell runs it, it runs as a script in any language, or a test
@@ -86,11 +86,11 @@ class CheckScripts:
             self._follow_package(call)
         elif name in _TASK_FILES:
             self._follow_tasks(call, _TASK_FILES[name])
-        elif _SHELLS.fullmatch(name) and operands:
+        elif re.fullmatch(_SHELLS, name) and operands:
             self._follow_shell(call, operands)
         elif any(SELECTING_RUNNERS.fullmatch(word) for word in (name, *arguments[:3])):
             self._follow_runner(call, operands)
-        elif _INTERPRETERS.fullmatch(name) and operands:
+        elif re.fullmatch(_INTERPRETERS, name) and operands:
             self._follow_interpreter(call, operands)
         else:
             return False
@@ -115,14 +115,15 @@ class CheckScripts:
             return
         if operands[0] == "pipefail":
             operands = operands[1:]
-        for word in (*operands[:1], *filter(_QUOTED_SCRIPT.fullmatch, operands[1:])):
+        quoted = [word for word in operands[1:] if re.fullmatch(_QUOTED_SCRIPT, word)]
+        for word in (*operands[:1], *quoted):
             self._add_script(call, word, "shell")
 
     def _follow_runner(self, call: ShellCommand, operands: list[str]) -> None:
         """Add the test files, settings and plugins that a test runner's arguments name."""
         words = [part for word in call.words for part in word.split("=", 1)]
         for option, value in pairwise(words):
-            if _LOADING_OPTION.fullmatch(option):
+            if re.fullmatch(_LOADING_OPTION, option):
                 self._add_script(call, value)
             elif option == "-p":
                 module = call.path(value.replace(".", "/"))
@@ -135,7 +136,7 @@ class CheckScripts:
     def _follow_interpreter(self, call: ShellCommand, operands: list[str]) -> None:
         """Add the script that an interpreter runs, or its `-m` module if named like a test."""
         if "-m" in call.words:
-            if _TEST_LIKE_NAME.search(operands[0]) and operands[0] != "doctest":
+            if re.search(_TEST_LIKE_NAME, operands[0]) and operands[0] != "doctest":
                 self._add_script(call, operands[0].replace(".", "/") + ".py")
         elif not {"-c", "-e", "-p", "-r", "--eval"}.intersection(call.words[1:3]):
             self._add_script(
@@ -148,7 +149,7 @@ class CheckScripts:
         In `./app | grep ok` the script is the product and is left out, unless named like a test.
         """
         for path in self._matching_paths(call.path(word) or ""):
-            if call.is_output_read and not _TEST_LIKE_NAME.search(path):
+            if call.is_output_read and not re.search(_TEST_LIKE_NAME, path):
                 self.judged_scripts.setdefault(call, set()).add(path)
                 continue
             self.script_calls.add(call)
@@ -165,14 +166,14 @@ class CheckScripts:
     def _follow_file(self, call: ShellCommand, path: str, use: _Use) -> None:
         """Read a shell script's commands, or add the shell scripts that another file names."""
         text = self._tree.text(path) or ""
-        is_other_language = SOURCE_FILE.fullmatch(path) and not _QUOTED_SCRIPT.search(path)
+        is_other_language = SOURCE_FILE.fullmatch(path) and not re.search(_QUOTED_SCRIPT, path)
         may_be_shell = re.match(r"#!.*sh\b|(?!#!)", text) and not is_other_language
         if use == "shell" or may_be_shell:
             if "\0" not in text:
                 own_folder = posixpath.relpath(f"/{path}/..", f"/{call.folder}")
                 self._read_script(text, call.folder, own_folder)
             return
-        for script in _QUOTED_SCRIPT.findall(text):
+        for script in re.findall(_QUOTED_SCRIPT, text):
             self._add_script(call, script, "shell")
 
     def _matching_paths(self, path: str) -> list[str]:

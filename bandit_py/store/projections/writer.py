@@ -8,8 +8,6 @@ from bandit_py.core.state import State
 from bandit_py.store.blobs import Blobs
 from bandit_py.store.paths import ProjectPaths
 from bandit_py.store.projections.board import Board
-from bandit_py.store.projections.journals import write_journals
-from bandit_py.store.projections.ledger import write_ledger
 
 
 class Projections:
@@ -51,13 +49,22 @@ class Projections:
             self._board.make_columns()
         for number in sorted(due):
             self._board.write(cards[number])
-            write_journals(self._project, self._blobs, cards[number])
+            self._write_journals(cards[number])
             if number not in state.open_ids and number not in kept:
                 del cards[number]
         self.behind -= due
         if self._is_goal_behind or (state.ledger.measures and not self._project.goal.is_dir()):
+            from bandit_py.store.projections.ledger import write_ledger
+
             write_ledger(self._project, state.ledger)
             self._is_goal_behind = False
+
+    def _write_journals(self, card: Card) -> None:
+        """Write the card's pages in the serfs' journals, if any serf has taken a turn on it."""
+        if any(isinstance(event, e.TurnEnded) for event in card.events):
+            from bandit_py.store.projections.journals import write_journals
+
+            write_journals(self._project, self._blobs, card)
 
     def _may_lag(self, card: Card) -> bool:
         """Tell whether the card's step began so lately that writing its folder can wait.

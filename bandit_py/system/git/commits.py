@@ -5,9 +5,9 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Mapping
-from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
+from typing import NamedTuple
 
 from bandit_py.system.git.repository import (
     FACTORY_IDENTITY,
@@ -28,8 +28,7 @@ _known_trees: dict[str, str] = {}
 _sole_parents: dict[str, str] = {}  # Of the commits that this process made.
 
 
-@dataclass(frozen=True)
-class TreeEntry:
+class TreeEntry(NamedTuple):
     """A file in a git tree: its mode, and the id of its blob."""
 
     mode: str
@@ -41,8 +40,7 @@ class TreeEntry:
         return self.mode != ABSENT_MODE
 
 
-@dataclass(frozen=True)
-class Change:
+class Change(NamedTuple):
     """One path that differs between two commits, with its entry on each side."""
 
     path: str

@@ -29,8 +29,8 @@ HOLD_THE_LOG = """
 import sys
 from pathlib import Path
 from bandit_py.store.locks import log_lock
-from bandit_py.store.project import Project
-with log_lock(Project(Path(sys.argv[1]), Path(sys.argv[1]))):
+from bandit_py.store.paths import ProjectPaths
+with log_lock(ProjectPaths(Path(sys.argv[1]), Path(sys.argv[1]))):
     print("held", flush=True)
     input()
     print("still running", flush=True)

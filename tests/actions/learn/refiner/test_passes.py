@@ -6,7 +6,9 @@ import signal
 from threading import Event
 
 from bandit_py.actions.factory import open_factory
-from bandit_py.actions.learn import evals, refiner_pass
+from bandit_py.actions.learn import refiner_pass
+from bandit_py.actions.learn.evals import refiner_edit, tasks
+from bandit_py.actions.learn.evals.refiner_edit import Comparison
 from bandit_py.core.errors import RefusedError
 from tests.kit.project import wait_until
 
@@ -186,8 +188,8 @@ def test_files_that_are_linked_or_edited_meanwhile_are_left_alone(shop, project,
 def test_the_eval_set_has_the_first_word(shop, project, monkeypatch):
     shop.run(1)
     shop.propose(LESSON)
-    answers = [evals.Comparison(False, "alike"), evals.Comparison(False, "stopped", False)]
-    answers += [None, evals.Comparison(True, "2 of 9, not 8")]
+    answers = [Comparison(False, "alike"), Comparison(False, "stopped", False)]
+    answers += [None, Comparison(True, "2 of 9, not 8")]
     stop = Event()
 
     def compare_edit(factory, files, budget_usd, say, heard):
@@ -198,8 +200,8 @@ def test_the_eval_set_has_the_first_word(shop, project, monkeypatch):
             return answer
         raise RefusedError("The budget is too small.")
 
-    monkeypatch.setattr(evals, "has_tasks", lambda factory: True)
-    monkeypatch.setattr(evals, "compare_edit", compare_edit)
+    monkeypatch.setattr(tasks, "has_tasks", lambda project: True)
+    monkeypatch.setattr(refiner_edit, "compare_edit", compare_edit)
     monkeypatch.setattr("os.environ", project.env)
     project.configure(refine_eval_usd=2)
     for _ in range(4):

@@ -54,7 +54,7 @@ def _scaling(write: bool) -> int:
     figures, is_met = scaling.measure()
     print(figures)
     if write:
-        _write(PAGE.with_name("scaling.md"), figures)
+        _write(PAGE.parents[1] / "guides/scaling.md", figures)
     return int(not is_met)
 
 

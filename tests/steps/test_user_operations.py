@@ -47,6 +47,23 @@ def test_a_landing_is_taken_back_if_a_rebase_begins_during_it(bare):
     assert not (bare.root / "new.txt").exists()
 
 
+def test_a_landing_goes_on_if_the_user_switches_to_the_target_during_it(bare):
+    bare.git("init", "--quiet", "--initial-branch=main")
+    parent = bare.commit({"f": "1\n"})
+    bare.git("switch", "--quiet", "--create", "side")
+    commit = bare.commit({"new.txt": "The card's.\n"})
+
+    class SwitchingGit(Git):
+        def attempt(self, *args, **options):
+            if args[0] == "fetch":
+                bare.git("switch", "--quiet", "main")
+            return super().attempt(*args, **options)
+
+    branches.advance(SwitchingGit(bare.root, bare.env), "main", parent, commit)
+    assert (bare.git("branch", "--show-current"), bare.git("rev-parse", "HEAD")) == ("main", commit)
+    assert bare.git("status", "--porcelain") == ""
+
+
 @pytest.fixture
 def land(bare):
     """Give main and side conflicting commits, and return a function that lands on main."""

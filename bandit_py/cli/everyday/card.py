@@ -6,7 +6,6 @@ import typer
 
 from bandit_py.actions.factory import Factory
 from bandit_py.actions.inspect.board import read_blob, read_card
-from bandit_py.actions.inspect.card_diff import card_diff
 from bandit_py.cli.gate_output import QUOTE_CHARACTERS, say_gate, say_quote
 from bandit_py.cli.options import AsJson, CardId, open_current_factory
 from bandit_py.cli.output import COLUMN_COLOURS, say, say_event, say_json
@@ -158,6 +157,8 @@ def _describe_crew(card: Card) -> str:
 def _say_diff(factory: Factory, card: Card, full: bool) -> None:
     """Print a card's diff in colour, guarded files first, shortened unless `full` is set."""
     try:
+        from bandit_py.actions.inspect.card_diff import card_diff  # Only `--full` needs it.
+
         patch = card_diff(factory, card).decode(errors="replace")
         patch = "".join(text for _, text in guarded_first(patch, guarded_files(card)))
     except FactoryError as error:

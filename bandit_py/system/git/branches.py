@@ -11,6 +11,8 @@ from bandit_py.system.git.user_operations import checkout_of, rebase_or_bisect, 
 LOCK_PAUSES_SECONDS = (0.05, 0.2, 0.5, 1, 2)
 # How git says that it has changed nothing, because of the user's uncommitted files.
 _USERS_FILES = re.compile(r"would (be overwritten|be removed|lose untracked)|not uptodate")
+# An editor's `git status` holds the index for a moment, or the user has just switched branch.
+_PASSING_FAILURE = re.compile("File exists|refusing to fetch into branch")
 
 
 class BranchMovedError(Exception):
@@ -29,7 +31,7 @@ def advance(git: Git, branch: str, parent: str, commit: str, given: Collection[s
     """Fast-forward `branch` from `parent` to its child `commit`, with any checkout of it.
 
     `given` are paths that the user handed to the card, and may still have, uncommitted. Raises
-    BranchMovedError, BranchBusyError or ObstacleError if the branch cannot be moved.
+    BranchMovedError, BranchBusyError or LandingBlockedError if the branch cannot be moved.
     """
     from bandit_py.system.git.fast_forward import fast_forward
 
@@ -43,8 +45,8 @@ def advance(git: Git, branch: str, parent: str, commit: str, given: Collection[s
             failure = _move_ref(git, branch, commit)
         if git.is_ancestor(commit, f"refs/heads/{branch}"):
             return
-        # An editor's `git status` holds the index for a moment.
-        if pause is None or "File exists" not in failure:
+        has_switched = bool(checkout) != bool(checkout_of(git, branch))
+        if pause is None or not (has_switched or _PASSING_FAILURE.search(failure)):
             break
         time.sleep(pause)
     _require_unchanged(git, branch, parent)

@@ -157,7 +157,7 @@ def _describe_crew(card: Card) -> str:
 def _say_diff(factory: Factory, card: Card, full: bool) -> None:
     """Print a card's diff in colour, guarded files first, shortened unless `full` is set."""
     try:
-        from bandit_py.actions.inspect.card_diff import card_diff  # Only `--full` needs it.
+        from bandit_py.actions.inspect.card_diff import card_diff  # `--json` does not need it.
 
         patch = card_diff(factory, card).decode(errors="replace")
         patch = "".join(text for _, text in guarded_first(patch, guarded_files(card)))

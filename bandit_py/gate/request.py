@@ -24,6 +24,8 @@ class GateRequest:
     may_be_empty: bool = False
     weigh: bool = True  # False for a stack, whose evidence the card's own gate has settled.
     target: str | None = None  # The name of the branch that the change is for.
+    max_probes: int = 0
+    probe_seconds: float = 0
 
     def checks_due(self, changed: list[str]) -> list[Check]:
         """Return the checks to run: all but the project's whose `paths` match no changed file."""
@@ -65,6 +67,8 @@ def project_request(
         only_if_changed={check.name: check.paths for check in settings.checks},
         guard=settings.guard,
         unguard=settings.allow,
+        max_probes=settings.probes,
+        probe_seconds=settings.probe_seconds,
     )
 
 

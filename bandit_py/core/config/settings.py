@@ -14,6 +14,7 @@ from bandit_py.core.usage import Price
 
 MAX_WORKERS = 256
 MAX_ARMS = 200
+MAX_PROBES = 100
 TEMPLATE_FIELDS = ("id", "title", "type", "subject", "criteria", "evidence")
 
 Lean = Literal["cheap", "balanced", "sure"]
@@ -92,6 +93,12 @@ class Settings(Form):
     """Globs to add to the guarded files."""
     allow: tuple[NonEmptyText, ...] = ()
     """Globs to take from the guarded files."""
+    probes: int = Field(8, ge=0, le=MAX_PROBES)
+    """The most probes for one gate; 0 is none."""
+    probe_seconds: float = Field(120, gt=0)
+    """The time limit of all the probes of one gate."""
+    concerns: Literal["hold", "note"] = "hold"
+    """Whether the grader must clear each concern before a card lands, or they are only reported."""
     sandbox: Literal["auto", "on", "off"] = "auto"
     """`auto` uses bubblewrap where it works, and `on` refuses to run without it."""
     sandbox_writable: tuple[NonEmptyText, ...] = ()

@@ -2,6 +2,7 @@
 
 from typing import Literal
 
+from bandit_py.core.events.strength import ChangeFacts, Concern, Probe
 from bandit_py.core.record import Record
 
 Evidence = Literal["proven", "shown", "held", "none"]
@@ -126,6 +127,10 @@ class GateResult(Record):
     sandboxed: bool = False
     runs: tuple[CheckRun, ...] = ()
     notes: tuple[str, ...] = ()
+    concerns: tuple[Concern, ...] = ()  # The grader rules on them by number, from 1.
+    probes: tuple[Probe, ...] = ()  # Those that ran. One that did not build is left out.
+    why_no_probes: str | None = None  # A sentence, if none ran.
+    facts: ChangeFacts | None = None
 
     @property
     def green(self) -> bool:
@@ -152,6 +157,10 @@ class GateResult(Record):
     def with_notes(self, *notes: str) -> "GateResult":
         """Return a copy with these notes added to its own."""
         return self.model_copy(update={"notes": self.notes + notes})
+
+    def with_concerns(self, concerns: tuple[Concern, ...]) -> "GateResult":
+        """Return a copy with these concerns in place of its own."""
+        return self.model_copy(update={"concerns": concerns})
 
     def with_runs(self, runs: tuple[CheckRun, ...]) -> "GateResult":
         """Return a copy with these runs in place of its own."""

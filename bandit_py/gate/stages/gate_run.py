@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from bandit_py.core.events.results import Evidence, GateResult, Owner, Side
+from bandit_py.core.events.strength import ChangeFacts, Concern, Probe
 from bandit_py.core.text import list_some
 from bandit_py.gate.guard.base_tests import GuardedChanges
 from bandit_py.gate.guard.guarded_files import is_own_file
@@ -37,6 +38,10 @@ class GateRun:
         self.needed_edits: list[str] = []  # The edited files that the green depends on.
         # A check of the user's was red on the base, and is green with the base's tests.
         self.went_red_to_green = False
+        self.concerns: list[Concern] = []
+        self.probes: list[Probe] = []
+        self.why_no_probes: str | None = None
+        self.facts: ChangeFacts | None = None
 
     def checks_of(self, *owners: Owner) -> list[Check]:
         """Return the checks that are due and belong to one of these owners."""
@@ -78,4 +83,8 @@ class GateRun:
             sandboxed=self.runner.sandbox.active,
             runs=tuple(self.runner.runs),
             notes=tuple(dict.fromkeys(self.notes)),
+            concerns=tuple(self.concerns),
+            probes=tuple(self.probes),
+            why_no_probes=self.why_no_probes,
+            facts=self.facts,
         )

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import TypeVar
 
 from bandit_py.core import events as e
+from bandit_py.core.events.base import WORK_STEPS
 from bandit_py.core.events.faults import FaultError
 from bandit_py.core.redaction import for_use
 from bandit_py.core.secrets import MissingKeyError
@@ -47,7 +48,7 @@ def _dispatch(context: StepContext) -> e.StepEnded:
             return advise(context, _assignee(context.started))
         case "vet":
             return vet(context)
-        case "work":
+        case "work" | "strengthen":
             return work(context, _assignee(context.started))
         case "gate":
             return gate(context, _required(card.attempt.work))
@@ -81,7 +82,7 @@ def _with_keys(context: StepContext) -> StepContext:
     """Return the context with the keys that the log leaves out restored in what the step runs."""
     secrets = context.services.secrets
     try:
-        if context.started.step in ("work", "gate", "recheck"):
+        if context.started.step in (*WORK_STEPS, "gate", "recheck"):
             for_use(context.card.spec, secrets)  # So that no turn is paid for that cannot be gated.
     except MissingKeyError as error:
         raise FaultError("card", str(error)) from None

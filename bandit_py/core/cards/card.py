@@ -9,6 +9,7 @@ from bandit_py.core.cards.card_parts import (
     Counters,
     Delivery,
     Dialogue,
+    Grading,
     Landing,
     RunningStep,
 )
@@ -90,6 +91,15 @@ class Card:
         """Return how strongly the latest gate, here or in a child factory, proves the work."""
         source = self.attempt.gate or self.mirror
         return source.evidence if source else None
+
+    @property
+    def grading(self) -> Grading | None:
+        """Return the grading of its work as it stands, or None if that has not been graded."""
+        grading = self.attempt.grading
+        gate = self.attempt.gate
+        if grading and gate and grading.gate.commit == gate.commit:
+            return grading
+        return None
 
     @property
     def outputs(self) -> dict[str, str]:

@@ -26,6 +26,14 @@ class RunningStep:
     delivered: frozenset[int] = frozenset()  # The `seq` of each message that the turn took.
 
 
+@dataclass(frozen=True)
+class Grading:
+    """The turns that graded the card's work, and the gate's result that they were shown."""
+
+    gate: GateResult
+    turns: tuple[e.TurnFinished, ...]
+
+
 @dataclass(slots=True)
 class Attempt:
     """The card's work, and what is known of it. It starts afresh when a done card is retried."""
@@ -33,6 +41,7 @@ class Attempt:
     work: Work | None = None
     work_turn: e.TurnFinished | None = None  # The turn that left `work`.
     gate: GateResult | None = None  # Of `work` as it stands.
+    grading: Grading | None = None  # The latest since `work_turn`. See `Card.grading`.
     is_approved: bool = False  # A person approved `work` as it stands.
     exam: tuple[ExamTest, ...] | None = None
     specialist: e.CardRequeued | e.SpecialistCalled | None = None

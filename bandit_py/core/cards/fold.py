@@ -160,6 +160,7 @@ def _edit(card: Card, event: e.CardEdited) -> None:
     if before.serf != card.spec.serf:
         card.attempt.specialist = None
     card.attempt.gate = None
+    card.attempt.grading = None
     card.attempt.is_approved = False
     card.dialogue = Dialogue(event)
     card.counters.tries = 0

@@ -4,6 +4,7 @@ from bandit_py.core import events as e
 from bandit_py.core.cards.card import Card, step_reads_message
 from bandit_py.core.cards.card_parts import (
     Dialogue,
+    Grading,
     Landing,
     RunningStep,
 )
@@ -114,6 +115,7 @@ def _take_turn(card: Card, event: e.TurnFinished) -> None:
     """
     if event.step == "work":
         card.attempt.work_turn = event
+        card.attempt.grading = None
         card.attempt.gate = None
         card.attempt.is_approved = False
         card.rounds += 1
@@ -127,6 +129,8 @@ def _take_turn(card: Card, event: e.TurnFinished) -> None:
     else:
         same_topic = [turn for turn in card.dialogue.turns if _topic(turn) == _topic(event)]
         card.dialogue = Dialogue(event, [*same_topic, event])
+    if event.step == "grade" and card.attempt.gate:
+        card.attempt.grading = Grading(card.attempt.gate, tuple(card.dialogue.turns))
 
 
 def _topic(event: e.TurnFinished) -> tuple[str, str | None]:

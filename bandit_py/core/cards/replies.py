@@ -10,12 +10,15 @@ Verdict = Literal["pass", "fail", "uncertain"]
 Decision = Literal["proceed", "amend", "reject"]
 Triage = Literal["fixable", "prerequisite"]
 Route = Literal["retry", "specialist", "amend", "escalate"]
+Ruling = Literal["cleared", "stands"]
 
 MAX_LINE_CHARACTERS = 4_000
 MAX_CRITERIA = 1_000
+MAX_NOTES = 20
 _KEYWORDS = (
     r"criterion[ _]?#?\d{1,4}|verdict|confidence|verification[ _]command|blocked|test[ _]change"
     r"|decision|summon|mission|triage|route|skill"
+    r"|(?-i:NO[ _]TEST|CONCERN[ _]?#?\d{1,4}|NOTE)"  # Only in capitals: "Note:" is ordinary prose.
 )
 # A line that starts with `>` is a quotation, and `+WORD` a line of a diff: both stay unread.
 _KEYWORD_LINE = (
@@ -26,7 +29,7 @@ _KEYWORD_LINE = (
 _CHOICE = (
     r"[^\w~]*+_*+([a-z]++)(?!\?|[*_`\"' ]*+(?:[|/,]|or\b)\W*+"
     r"(?:pass|fail|uncertain|unmet|met|proceed|amend|reject|fixable|prerequisite|retry|specialist"
-    r"|escalate)\b(?! criteri| the\b))"
+    r"|escalate|cleared|stands)\b(?! criteri| the\b))"
 )
 # Neither a range, a fraction nor a number that was cut off.
 _NUMBER = r"[*_`~]*+(\d++(?:[.,]\d++)?+|\.\d++) ?+(%?+)(?!(?:\.\.|[-–/]|to|out of) ?\d)"
@@ -46,9 +49,12 @@ class Reply(Record):
     verification_command: str | None = None
     blocked: str | None = None
     test_change: str | None = None
+    no_test: str | None = None
     verdict: Verdict | None = None
     confidence: float | None = None
     criteria: dict[int, bool] | None = None
+    concerns: dict[int, Ruling] | None = None
+    notes: tuple[str, ...] | None = None
     decision: Decision | None = None
     summon: str | None = None
     mission: str | None = None
@@ -63,11 +69,19 @@ class Reply(Record):
             return None
         return self.verdict
 
+    def updated_by(self, later: "Reply") -> "Reply":
+        """Return a copy with the lines of a later reply. A line that it lacks keeps its value."""
+        return self.model_copy(update={name: value for name, value in later if value is not None})
+
 
 def read_reply(text: str) -> Reply:
-    """Parse the keyword lines of an agent's reply. The last line of each keyword counts."""
+    """Parse the keyword lines of an agent's reply. The last line of each keyword counts.
+
+    Only `NOTE` may be given several times.
+    """
     text = re.sub(_FENCED_COMMAND, r"\1 \2", text)
-    lines = dict(filter(None, map(keyword_line, text.split("\n"))))
+    every_line = list(filter(None, map(keyword_line, text.split("\n"))))
+    lines = dict(every_line)
     choices = {"verdict": Verdict, "decision": Decision, "triage": Triage, "route": Route}
     chosen: dict[str, Any] = {
         keyword: _choice(lines.get(keyword, ""), get_args(words))
@@ -81,8 +95,11 @@ def read_reply(text: str) -> Reply:
         verification_command=_command(lines.get("verificationcommand", "")),
         blocked=_free_text(lines.get("blocked", "")),
         test_change=_free_text(lines.get("testchange", "")),
+        no_test=_free_text(lines.get("notest", "")),
         confidence=_confidence(lines.get("confidence", "")),
         criteria=_criteria(lines),
+        concerns=_rulings(lines),
+        notes=_notes(every_line),
     )
 
 
@@ -151,13 +168,29 @@ def _role_name(value: str) -> str | None:
 
 def _criteria(lines: dict[str, str]) -> dict[int, bool] | None:
     """Return whether each `CRITERION n` line says met, by its number, or None if there is none."""
-    criteria = {}
+    words = _numbered_choices(lines, "criterion", ("met", *_UNMET))
+    return {number: word == "met" for number, word in words.items()} or None
+
+
+def _rulings(lines: dict[str, str]) -> dict[int, Ruling] | None:
+    """Return what each `CONCERN n` line rules, by its number, or None if there is none."""
+    words = _numbered_choices(lines, "concern", get_args(Ruling))
+    return {n: "cleared" if word == "cleared" else "stands" for n, word in words.items()} or None
+
+
+def _numbered_choices(lines: dict[str, str], name: str, words: tuple[str, ...]) -> dict[int, str]:
+    """Return which of `words` each line such as `NAME 2: word` chose, by its number."""
+    chosen = {}
     for keyword, value in list(lines.items())[:MAX_CRITERIA]:
-        if not keyword.startswith("criterion"):
-            continue
-        if word := _choice(value, ("met", *_UNMET)):
-            criteria[int(keyword.removeprefix("criterion"))] = word == "met"
-    return criteria or None
+        if keyword.startswith(name) and (word := _choice(value, words)):
+            chosen[int(keyword.removeprefix(name))] = word
+    return chosen
+
+
+def _notes(lines: list[tuple[str, str]]) -> tuple[str, ...] | None:
+    """Return the texts of the `NOTE` lines, each once, or None if there is none."""
+    texts = (_free_text(value) for keyword, value in lines if keyword == "note")
+    return tuple(dict.fromkeys(filter(None, texts)))[:MAX_NOTES] or None
 
 
 def _confidence(value: str) -> float | None:

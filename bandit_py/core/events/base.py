@@ -10,9 +10,11 @@ from bandit_py.core.usage import Usage
 FORMAT_VERSION = 1
 
 StepName = Literal[
-    "examine", "vet", "plan", "consult", "work", "gate", "triage", "grade", "route",
+    "examine", "vet", "plan", "consult", "work", "strengthen", "gate", "triage", "grade", "route",
     "stack", "recheck", "land", "fetch", "revert",
 ]  # fmt: skip
+# The steps in which the actor edits the card's work. Only `work` is a round.
+WORK_STEPS: tuple[StepName, ...] = ("work", "strengthen")
 BoardColumn = Literal["backlog", "in-progress", "review", "done"]
 # What a consult is about: the plan, rounds that failed alike, the last round, or a user's message.
 Occasion = Literal["plan", "wall", "last", "word"]

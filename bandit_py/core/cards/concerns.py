@@ -1,0 +1,62 @@
+"""Says how grading ruled on the gate's concerns, and what else it noted about a card's work."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from bandit_py.core import events as e
+from bandit_py.core.cards.card import Card
+from bandit_py.core.cards.replies import Ruling
+from bandit_py.core.config.settings import Settings
+from bandit_py.core.events.strength import Concern
+
+
+@dataclass(frozen=True)
+class RuledConcern:
+    """One of the gate's concerns, with its number and what grading made of it."""
+
+    number: int
+    concern: Concern
+    ruling: Ruling | None  # None: it has not been ruled on.
+
+
+def ruled_concerns(card: Card) -> list[RuledConcern]:
+    """Return the concerns of the card's latest gate, each with its ruling.
+
+    An approval runs the gate again. A concern that it finds again keeps its ruling.
+    """
+    gate = card.attempt.gate
+    rulings = {}
+    if grading := card.grading:
+        for number, concern in enumerate(grading.gate.concerns, 1):
+            rulings[concern] = ruling_on(number, grading.turns)
+    concerns = enumerate(gate.concerns if gate else (), 1)
+    return [RuledConcern(number, each, rulings.get(each)) for number, each in concerns]
+
+
+def ruling_on(number: int, turns: Sequence[e.TurnFinished]) -> Ruling | None:
+    """Return the ruling of grading turns on one concern, or None if they leave it open.
+
+    It stands if any turn says so. It is cleared only if everyone who graded has cleared it.
+    """
+    given = {(each.turn.chair, (each.said.concerns or {}).get(number)) for each in turns}
+    if any(ruling == "stands" for _, ruling in given):
+        return "stands"
+    if given and all((chair, "cleared") in given for chair, _ in given):
+        return "cleared"
+    return None
+
+
+def grader_notes(card: Card) -> list[str]:
+    """Return the `NOTE` lines from the grading of the card's work as it stands, each once."""
+    turns = card.grading.turns if card.grading else ()
+    return list(dict.fromkeys(note for each in turns for note in each.said.notes or ()))
+
+
+def concerns_to_clear(card: Card, settings: Settings) -> list[RuledConcern]:
+    """Return the concerns that must be cleared before the card lands.
+
+    There are none if the settings only report them, or if a person asked for this very change.
+    """
+    if settings.concerns == "note" or card.attempt.is_approved or card.is_plain_revert:
+        return []
+    return ruled_concerns(card)

@@ -99,6 +99,7 @@ class Spec(Form):
     review: bool = False
     reviewers: bool = False
     examine: bool = False
+    once: bool = False  # Its checks do not stay in force after it lands.
     serf: str | None = None  # Who does it, if not the actor.
     lever: str | None = None
     to: str | None = None  # The child factory that does it.

@@ -13,6 +13,7 @@ from bandit_py.core.cards.consult import summonable_serfs
 from bandit_py.core.cards.replies import keyword_line
 from bandit_py.core.config.serf import Serf
 from bandit_py.core.config.settings import Settings
+from bandit_py.core.events.base import WORK_STEPS
 from bandit_py.core.text import clip, without_colour
 from bandit_py.shipped import ROLES
 from bandit_py.store.blobs import Blobs
@@ -38,7 +39,7 @@ class PromptBuilder:
 
     def prompt(self, step: str, role: str, facts: Mapping[str, object]) -> str:
         """Render the template of `step` for a role. `facts` add to or replace the usual values."""
-        roles = {role, "actor"} if step == "work" else {role}
+        roles = {role, "actor"} if step in WORK_STEPS else {role}
         addressed = set(roles)  # The roles whose guidance and messages this turn is shown.
         if step == "grade":
             addressed |= {"grader", "reviewer"}
@@ -62,6 +63,7 @@ class PromptBuilder:
         notes = [event.note for event in card.history(e.CardRetried) if event.note]
         sent = [message for message in card.history(e.MessageSent) if message.role in addressed]
         work = card.attempt.work_turn
+        gates = [event for event in card.history(e.GateFinished) if event.step == "gate"]
         return {
             "card": card,
             "notes": notes[-MAX_NOTES:],
@@ -69,6 +71,7 @@ class PromptBuilder:
             "thread": self._thread(card),
             "summonable": summonable_serfs(card, self.crew),
             "since_work": [event for event in card.events if work and event.seq > work.seq],
+            "latest_gate_event": gates[-1] if gates else None,
         }
 
     def _mission(self, role: str) -> str | None:

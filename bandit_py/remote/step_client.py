@@ -10,6 +10,7 @@ from typing import TypeVar
 
 from bandit_py.core import events as e
 from bandit_py.core.config.temporal import Temporal
+from bandit_py.core.events.base import WORK_STEPS
 from bandit_py.core.events.faults import STOPPED, Fault, FaultError
 from bandit_py.core.events.results import Work
 from bandit_py.core.usage import Usage
@@ -191,7 +192,7 @@ class RemoteStepClient:
     def _failure(self, fault: Fault) -> e.StepEnded:
         """Return the event of a step that has no result, with any work that was pushed."""
         started = self._context.started
-        pushed = self._last_pushed() if started.step == "work" else None
+        pushed = self._last_pushed() if started.step in WORK_STEPS else None
         turn = getattr(pushed, "turn", None)
         work = getattr(pushed, "work", None)
         if started.role and started.seat and self._worker and not turn:

@@ -1,4 +1,4 @@
-"""The `work` step: the actor takes a turn, and its edits are committed."""
+"""The `work` and `strengthen` steps: the actor takes a turn, and its edits are committed."""
 
 from dataclasses import replace
 

@@ -23,6 +23,7 @@ USUAL = {
     "plan": say("A plan."),
     "consult": say("DECISION: proceed"),
     "work": DONE,
+    "strengthen": "true",
     "triage": say("TRIAGE: fixable"),
     "grade": PASS,
     "route": say("ROUTE: escalate"),

@@ -14,6 +14,7 @@ from bandit_py.core.cards.card_parts import (
     RunningStep,
 )
 from bandit_py.core.cards.spec import Spec
+from bandit_py.core.events.base import WORK_STEPS
 from bandit_py.core.events.results import Evidence
 from bandit_py.core.schedule.backoff import Backoff
 from bandit_py.core.usage import Usage
@@ -195,7 +196,7 @@ def step_reads_message(step: e.StepStarted, message: e.MessageSent) -> bool:
     """Tell whether this is the step in which the message's addressee can act on it."""
     if message.role in GRADERS:
         return step.step == "grade"
-    if step.step == "work":
+    if step.step in WORK_STEPS:
         return message.role in ("actor", step.role)
     return step.step == "consult" and message.role == step.role
 

@@ -39,7 +39,8 @@ class Attempt:
     """The card's work, and what is known of it. It starts afresh when a done card is retried."""
 
     work: Work | None = None
-    work_turn: e.TurnFinished | None = None  # The turn that left `work`.
+    # The latest round's turn. Its `said` includes the lines of a `strengthen` turn after it.
+    work_turn: e.TurnFinished | None = None
     gate: GateResult | None = None  # Of `work` as it stands.
     grading: Grading | None = None  # The latest since `work_turn`. See `Card.grading`.
     is_approved: bool = False  # A person approved `work` as it stands.
@@ -76,4 +77,5 @@ class Counters:
     misses: int = 0  # Times that its target moved while it landed.
     requeues: int = 0  # Times that the master sent it to the backlog.
     has_asked_about_repeats: bool = False  # The critic was asked why its rounds fail alike.
+    has_strengthened: bool = False  # The actor has had its one turn to answer concerns.
     failures: tuple[e.StepFailed, ...] = ()  # Since the last step that gave its result.

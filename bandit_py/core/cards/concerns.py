@@ -1,4 +1,4 @@
-"""Says how grading ruled on the gate's concerns, and what else it noted about a card's work."""
+"""The rules on the gate's concerns: when the actor answers them, and how grading ruled."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,7 +7,11 @@ from bandit_py.core import events as e
 from bandit_py.core.cards.card import Card
 from bandit_py.core.cards.replies import Ruling
 from bandit_py.core.config.settings import Settings
+from bandit_py.core.events.results import GateResult
 from bandit_py.core.events.strength import Concern
+from bandit_py.core.text import one_line
+
+MAX_NAMED_CHARACTERS = 600
 
 
 @dataclass(frozen=True)
@@ -17,6 +21,14 @@ class RuledConcern:
     number: int
     concern: Concern
     ruling: Ruling | None  # None: it has not been ruled on.
+
+
+def wants_strengthening(card: Card, gate: GateResult, settings: Settings) -> bool:
+    """Tell whether the actor now gets its one turn to answer the concerns of a green gate."""
+    turn = card.attempt.work_turn
+    if not (gate.concerns and turn and settings.concerns == "hold"):
+        return False
+    return not (card.counters.has_strengthened or turn.said.no_test)
 
 
 def ruled_concerns(card: Card) -> list[RuledConcern]:
@@ -60,3 +72,9 @@ def concerns_to_clear(card: Card, settings: Settings) -> list[RuledConcern]:
     if settings.concerns == "note" or card.attempt.is_approved or card.is_plain_revert:
         return []
     return ruled_concerns(card)
+
+
+def name_concerns(concerns: Sequence[RuledConcern]) -> str:
+    """Return these concerns on one line, each with its number and its text."""
+    named = (f"concern {each.number} ({each.concern.text.removesuffix('.')})" for each in concerns)
+    return one_line(", ".join(named), MAX_NAMED_CHARACTERS)

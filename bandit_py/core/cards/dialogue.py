@@ -4,8 +4,10 @@ from collections.abc import Mapping
 
 from bandit_py.core import events as e
 from bandit_py.core.cards.card import Card
+from bandit_py.core.cards.concerns import name_concerns, ruled_concerns, wants_strengthening
 from bandit_py.core.cards.consult import MAX_ASKS, after_consult, wants_consult
-from bandit_py.core.cards.message_steps import step_for_unread_messages
+from bandit_py.core.cards.green_holds import hold_despite_green
+from bandit_py.core.cards.message_steps import has_unread_for_actor, step_for_unread_messages
 from bandit_py.core.cards.moves import (
     Land,
     Start,
@@ -16,12 +18,11 @@ from bandit_py.core.cards.moves import (
 )
 from bandit_py.core.cards.replies import Reply
 from bandit_py.core.cards.skills import answer_call
-from bandit_py.core.cards.verdicts import fails_alike, weigh_verdicts
+from bandit_py.core.cards.verdicts import describe_verdicts, fails_alike, weigh_verdicts
 from bandit_py.core.config.serf import Serf
 from bandit_py.core.config.settings import Settings
 from bandit_py.core.events.results import GateResult
-from bandit_py.core.phases.already_implemented import red_checks
-from bandit_py.core.text import count, list_some
+from bandit_py.core.text import count
 
 MAX_CRASHES = 3
 MAX_REQUEUES = 2
@@ -32,7 +33,7 @@ Move = Start | Land | e.CardEvent
 
 def next_step(card: Card, settings: Settings, crew: Mapping[str, Serf]) -> Move:
     """Return what an active card needs next: a step to start, an event to append, or to land."""
-    if hold := _hold_for_failures(card):
+    if hold := _hold_for_failures(card, settings):
         return hold
     if card.dialogue.skill_call:
         return answer_call(card, card.dialogue.skill_call, crew)
@@ -58,9 +59,9 @@ def _after_last_event(card: Card, settings: Settings, crew: Mapping[str, Serf]) 
             if isinstance(outcome, Start | e.CardEvent):
                 return outcome
             return _after_decision(card, turn.occasion, outcome, settings)
-        case e.TurnFinished(step="work", said=Reply(blocked=str(why))):
+        case e.TurnFinished(step="work" | "strengthen", said=Reply(blocked=str(why))):
             return hold_for_retry(card, f"The actor is blocked: {why}", code="actor_blocked")
-        case e.TurnFinished(step="work") | e.RevertMade() | e.ExamStruck():
+        case e.TurnFinished(step="work" | "strengthen") | e.RevertMade() | e.ExamStruck():
             return Start(card.id, "gate")
         case e.WorkRevised(reason="commits"):
             return Start(card.id, "gate")
@@ -86,11 +87,11 @@ def _after_last_event(card: Card, settings: Settings, crew: Mapping[str, Serf]) 
             return _first_step(card, settings)
 
 
-def _hold_for_failures(card: Card) -> e.CardHeld | None:
+def _hold_for_failures(card: Card, settings: Settings) -> e.CardHeld | None:
     """Return a hold if a step failed for a cause in the card or the agent keeps crashing."""
     failures = card.counters.failures
     if failures and failures[-1].fault.kind == "card":
-        return _hold_for_card_fault(card, failures[-1])
+        return _hold_for_card_fault(card, failures[-1], settings)
     crashes = [each.fault for each in failures if each.fault.kind in _UNFINISHED_TURN_FAULTS]
     if len(crashes) >= MAX_CRASHES:
         reason = f"The agent did not finish {len(crashes)} turns in a row: {crashes[-1].message}"
@@ -98,11 +99,12 @@ def _hold_for_failures(card: Card) -> e.CardHeld | None:
     return None
 
 
-def _hold_for_card_fault(card: Card, failure: e.StepFailed) -> e.CardHeld:
+def _hold_for_card_fault(card: Card, failure: e.StepFailed, settings: Settings) -> e.CardHeld:
     """Return the hold for a step that cannot succeed until a person acts on the card."""
     fault = failure.fault
     if failure.step == "grade":
-        return hold_for_approval(card, fault.message, code="step_failed")
+        ungraded = hold_for_approval(card, fault.message, code="step_failed")
+        return hold_despite_green(card, settings, ungraded.reason) or ungraded
     if url := fault.closed_pull_request:
         return hold_for_repair(card, fault.message, code="pull_request_closed", subject=url)
     return hold_for_repair(card, fault.message, code="step_failed")
@@ -156,7 +158,7 @@ def _after_decision(
 
 
 def _after_gate(card: Card, gate: GateResult, settings: Settings) -> Move:
-    """Return the move after a gate: triage if it is red, grading or landing if green, or a hold."""
+    """Return the move after a gate: triage if it is red, or else strengthen, grade or land."""
     if gate.cause and card.attempt.is_approved:
         reason = f"Approval does not waive a red check: {gate.cause}."
         return hold_for_retry(card, reason, code="red_check")
@@ -166,28 +168,11 @@ def _after_gate(card: Card, gate: GateResult, settings: Settings) -> Move:
         return Start(card.id, "triage", "grader")
     if card.attempt.is_approved or card.is_plain_revert:
         return Land()
-    if hold := _hold_despite_green(card, gate, settings):
-        return hold
+    if wants_strengthening(card, gate, settings):
+        return Start(card.id, "strengthen", card.actor)
+    if card.attempt.gate is None and not has_unread_for_actor(card):
+        return Start(card.id, "gate")  # A turn that did not finish has changed the work since.
     return _grade(card, settings)
-
-
-def _hold_despite_green(card: Card, gate: GateResult, settings: Settings) -> e.CardHeld | None:
-    """Return a hold if green work needs a person: it edits protected files, or proves nothing."""
-    if gate.own_files:
-        edits = list_some(tuple(dict.fromkeys(gate.own_files + gate.guarded)))
-        reason = f"It changes the factory's own files: see {edits}."
-        return hold_for_approval(card, reason, code="own_files")
-    if gate.guarded:
-        why = card.attempt.work_turn.said.test_change if card.attempt.work_turn else None
-        reason = f"The checks pass only with its edits to {list_some(gate.guarded)}: {why}"
-        return hold_for_approval(card, reason, code="guarded_files")
-    if red := red_checks(card, settings):
-        reason = f"Nothing was changed, yet checks are red: {list_some(red)}."
-        return hold_for_approval(card, reason, code="red_check")
-    if gate.evidence == "none":
-        reason = "No check was red before this work, so nothing proves it."
-        return hold_for_approval(card, reason, code="unproven")
-    return None
 
 
 def _after_triage(card: Card, said: Reply, settings: Settings) -> Move:
@@ -205,17 +190,27 @@ def _after_triage(card: Card, said: Reply, settings: Settings) -> Move:
 
 def _grade(card: Card, settings: Settings) -> Move:
     """Return the next grading turn for green work, or what follows once the verdicts are in."""
-    wants_approval = card.spec.review or "land" in settings.approval
     match weigh_verdicts(card, settings):
-        case "pass" if wants_approval and not card.attempt.is_approved:
-            reason = "The checks passed. Waiting for your approval."
-            return hold_for_approval(card, reason, code="landing_approval")
         case "pass":
-            return Land()
+            return _after_pass(card, settings)
         case "fail":
             return _next_round(card, settings)
-        case move:
-            return move
+        case e.CardHeld() as unclear:
+            return hold_despite_green(card, settings, unclear.reason) or unclear
+        case turn:
+            return turn
+
+
+def _after_pass(card: Card, settings: Settings) -> Move:
+    """Return the landing of work that passed its grading, or a hold if it also needs a person."""
+    verdicts = describe_verdicts(card)
+    if hold := hold_despite_green(card, settings, verdicts):
+        return hold
+    wants_approval = card.spec.review or "land" in settings.approval
+    if wants_approval and not card.attempt.is_approved:
+        reason = f"The checks passed. Waiting for your approval. {verdicts}"
+        return hold_for_approval(card, reason, code="landing_approval")
+    return Land()
 
 
 def _next_round(card: Card, settings: Settings) -> Move:
@@ -263,6 +258,10 @@ def _escalate(card: Card, why: str) -> e.CardHeld:
     gate = card.attempt.gate
     if gate and gate.exam_red:
         return _hold_for_examiner_tests(card)
-    cause = gate.cause if gate and gate.cause else "the work was failed in grading"
+    cause = "the work was failed in grading"
+    if gate and gate.cause:
+        cause = gate.cause
+    elif standing := [each for each in ruled_concerns(card) if each.ruling == "stands"]:
+        cause = f"grading did not clear {name_concerns(standing)}"
     reason = f"After {count(card.rounds, 'round')}, {cause}, and {why}."
     return hold_for_retry(card, reason, code="rounds_spent")

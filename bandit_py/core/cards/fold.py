@@ -164,6 +164,7 @@ def _edit(card: Card, event: e.CardEdited) -> None:
     card.attempt.is_approved = False
     card.dialogue = Dialogue(event)
     card.counters.tries = 0
+    card.counters.has_strengthened = False
     if card.is_active:
         card.move_to(card.column)
     elif card.hold:
@@ -177,7 +178,8 @@ def _retry(card: Card, event: e.CardRetried) -> None:
         card.delivery = Delivery()
     if card.hold and card.hold.resumable and not event.note:
         card.dialogue.skill_call = None
-        card.counters = Counters(tries=card.counters.tries)
+        used = card.counters
+        card.counters = Counters(tries=used.tries, has_strengthened=used.has_strengthened)
     else:
         card.dialogue = Dialogue(event)
         card.counters = Counters()

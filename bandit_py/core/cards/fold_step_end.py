@@ -8,6 +8,7 @@ from bandit_py.core.cards.card_parts import (
     Landing,
     RunningStep,
 )
+from bandit_py.core.events.base import WORK_STEPS
 from bandit_py.core.schedule.backoff import extend_backoff
 
 
@@ -20,7 +21,7 @@ def end_step(card: Card, event: e.StepEnded) -> None:
     if work and work != card.attempt.work:
         card.attempt.work = work
         card.attempt.gate = None
-        if event.step == "work":
+        if event.step in WORK_STEPS:
             card.attempt.is_approved = False
     if isinstance(event, e.PullRequestPushed):
         card.delivery.pull_request = event
@@ -113,13 +114,8 @@ def _take_turn(card: Card, event: e.TurnFinished) -> None:
 
     If the critic has set aside a person's objection, the dialogue goes back to where it broke off.
     """
-    if event.step == "work":
-        card.attempt.work_turn = event
-        card.attempt.grading = None
-        card.attempt.gate = None
-        card.attempt.is_approved = False
-        card.rounds += 1
-        card.counters.tries += 1
+    if event.step in WORK_STEPS:
+        _take_work_turn(card, event)
     if event.turn.occasion == "wall":
         card.counters.has_asked_about_repeats = True
     proceeds = event.turn.role == "critic" and event.said.decision == "proceed"
@@ -131,6 +127,21 @@ def _take_turn(card: Card, event: e.TurnFinished) -> None:
         card.dialogue = Dialogue(event, [*same_topic, event])
     if event.step == "grade" and card.attempt.gate:
         card.attempt.grading = Grading(card.attempt.gate, tuple(card.dialogue.turns))
+
+
+def _take_work_turn(card: Card, event: e.TurnFinished) -> None:
+    """Record a round, or the `strengthen` turn that adds to one. Either must be gated afresh."""
+    attempt = card.attempt
+    attempt.gate = None
+    attempt.grading = None
+    attempt.is_approved = False
+    if event.step == "work":
+        attempt.work_turn = event
+        card.rounds += 1
+        card.counters.tries += 1
+    elif attempt.work_turn:
+        attempt.work_turn = attempt.work_turn.updated_by(event.said)
+        card.counters.has_strengthened = True
 
 
 def _topic(event: e.TurnFinished) -> tuple[str, str | None]:

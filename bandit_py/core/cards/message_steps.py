@@ -5,6 +5,7 @@ from bandit_py.core.cards.card import GRADERS, Card
 from bandit_py.core.cards.moves import Land, Start
 from bandit_py.core.cards.verdicts import grading_role
 from bandit_py.core.config.settings import Settings
+from bandit_py.core.events.base import WORK_STEPS
 
 
 def step_for_unread_messages(
@@ -16,11 +17,16 @@ def step_for_unread_messages(
     is_final = isinstance(move, Land) or (is_offered and card.attempt.work is not None)
     workers = ("actor", card.actor)
     for message in card.unread:
-        is_due = is_final or step == "grade" or (step == "work" and message.now)
+        is_due = is_final or step == "grade" or (step in WORK_STEPS and message.now)
         if is_due and message.role not in (*workers, *GRADERS):
             return Start(card.id, "consult", message.role, occasion="word")
-    if (is_final or step == "grade") and any(m.role in workers for m in card.unread):
+    if (is_final or step == "grade") and has_unread_for_actor(card):
         return Start(card.id, "work", card.actor)
     if isinstance(move, Land) and card.unread:
         return Start(card.id, "grade", grading_role(card, settings))
     return None
+
+
+def has_unread_for_actor(card: Card) -> bool:
+    """Tell whether a person's message waits for the role that does the card's work."""
+    return any(message.role in ("actor", card.actor) for message in card.unread)

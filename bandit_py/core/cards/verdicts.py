@@ -4,6 +4,7 @@ from typing import Literal
 
 from bandit_py.core import events as e
 from bandit_py.core.cards.card import Card
+from bandit_py.core.cards.concerns import RuledConcern, concerns_to_clear, name_concerns, ruling_on
 from bandit_py.core.cards.consult import MAX_ASKS
 from bandit_py.core.cards.failure_fingerprint import failure_fingerprint
 from bandit_py.core.cards.moves import Start, hold_for_approval
@@ -18,21 +19,57 @@ OVERRULING_CONFIDENCE = 0.5
 def weigh_verdicts(card: Card, settings: Settings) -> Literal["pass", "fail"] | Start | e.CardHeld:
     """Combine the grading replies into "pass" or "fail", or return the turn or hold that is due.
 
-    After an unreadable reply the grader is asked again. It never costs the actor a round.
+    A concern that stands fails the work, and a pass counts only if every concern is cleared.
+    After an unreadable reply, or a pass that is silent on a concern, the grader is asked again.
+    That never costs the actor a round.
     """
     role = grading_role(card, settings)
     has_reviewers = role == "reviewer"
     gradings = [turn for turn in card.dialogue.turns if turn.step == "grade"]
+    concerns = concerns_to_clear(card, settings)
     answers = []
     for chair in range(2 if has_reviewers else 1):
-        replies = [grading.said for grading in gradings if grading.turn.chair == chair]
-        usable = [said for said in replies if said.sound_verdict and covers_each_task(card, said)]
-        if not usable and len(replies) < MAX_ASKS:
+        turns = [grading for grading in gradings if grading.turn.chair == chair]
+        answer = _answer(card, turns)
+        is_settled = answer is not None and not _passes_in_silence(answer, turns, concerns)
+        if not is_settled and len(turns) < MAX_ASKS:
             return Start(card.id, "grade", role, chair=chair)
-        answers.append(usable[0] if usable else None)
-    if has_reviewers:
-        return _weigh_reviewers(card, answers)
-    return _weigh_grader(card, answers[0])
+        answers.append(answer)
+    if any(each.ruling == "stands" for each in concerns):
+        return "fail"
+    outcome = _weigh_reviewers(card, answers) if has_reviewers else _weigh_grader(card, answers[0])
+    if outcome == "pass" and (left := [each for each in concerns if each.ruling is None]):
+        reason = f"{describe_verdicts(card)} That does not clear {name_concerns(left)}."
+        return hold_for_approval(card, reason, code="unclear_verdict")
+    return outcome
+
+
+def describe_verdicts(card: Card) -> str:
+    """Return a sentence with the verdict of the grader, or of each reviewer, on the card's work."""
+    turns = card.grading.turns if card.grading else ()
+    verdicts = []
+    for chair in sorted({each.turn.chair for each in turns}):
+        answer = _answer(card, [each for each in turns if each.turn.chair == chair])
+        verdicts.append(str(answer.sound_verdict) if answer else "unreadable")
+    if len(verdicts) > 1:
+        return f"The reviewers' verdicts: {' and '.join(verdicts)}."
+    return f"The grader's verdict: {verdicts[0] if verdicts else 'none'}."
+
+
+def _answer(card: Card, turns: list[e.TurnFinished]) -> Reply | None:
+    """Return the latest of one grader's replies that gives a verdict which counts, or None."""
+    for each in reversed(turns):
+        if each.said.sound_verdict and covers_each_task(card, each.said):
+            return each.said
+    return None
+
+
+def _passes_in_silence(
+    answer: Reply, turns: list[e.TurnFinished], concerns: list[RuledConcern]
+) -> bool:
+    """Tell whether one grader passes the work, lets no concern stand, and yet leaves one open."""
+    rulings = {ruling_on(each.number, turns) for each in concerns}
+    return answer.sound_verdict == "pass" and None in rulings and "stands" not in rulings
 
 
 def grading_role(card: Card, settings: Settings) -> str:

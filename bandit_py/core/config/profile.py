@@ -61,7 +61,7 @@ class Profile(Form):
     wire: WireFormat | None = None  # For `api`, where the model's provider does not settle it.
     context_tokens: Annotated[int, Field(ge=1000)] | None = None  # For `api`: the model's window.
     model: NonEmpty | None = None
-    cheap_model: NonEmpty | None = None  # The grader's default.
+    cheap_model: NonEmpty | None = None  # The grader's default for triage and for proven work.
     model_args: tuple[str, ...] = ()  # Added only when a model is chosen.
     model_names: dict[str, str] = Field(default_factory=dict)  # The agent's own, where they differ.
     providers: dict[str, Mode] = Field(default_factory=dict)  # Added for a model of that provider.
@@ -104,10 +104,10 @@ class Profile(Form):
             return _REPORTS.get(self.stream, "cost")
         return _REPORTS.get(self.protocol, "cost")
 
-    def model_for(self, role: str, chosen: str | None) -> str | None:
+    def model_for(self, role: str, chosen: str | None, may_be_cheap: bool = True) -> str | None:
         """Return the agent's name for the `chosen` model, or for its default one for the role."""
         model = chosen or self.model
-        if not model and role == "grader":
+        if not model and role == "grader" and may_be_cheap:
             model = self.cheap_model
         return full_name(model, self.model_names) if model else None
 

@@ -80,12 +80,16 @@ class StepEnded(StepEvent):
 
 
 class TurnFinished(StepEnded):
-    """A role answered. After a `work` step, `work` is the snapshot of what it left."""
+    """A role answered. After `work` or `strengthen`, `work` is the snapshot of what it left."""
 
     type: str = "turn.finished"
     turn: Turn
     said: Reply
     work: Work | None = None
+
+    def updated_by(self, later: Reply) -> "TurnFinished":
+        """Return a copy that also says the lines of a later reply."""
+        return self.model_copy(update={"said": self.said.updated_by(later)})
 
 
 class SkillCalled(StepEnded):

@@ -80,6 +80,12 @@ def record_turn(arms: dict[str, Arm], name: str, stage: int, cost_usd: float | N
         arm.faded_priced = arm.faded_priced * OWN_FADE + 1
 
 
+def record_extra_cost(arm: Arm, cost_usd: float) -> None:
+    """Add to the cost of the arm's latest turn, without counting another turn."""
+    arm.spent_usd += cost_usd
+    arm.faded_cost += cost_usd
+
+
 def record_outcome(
     arm: Arm, stage: int, outcome: TurnOutcome | None, was: TurnOutcome | None = None
 ) -> None:

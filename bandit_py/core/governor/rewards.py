@@ -4,7 +4,14 @@ from dataclasses import dataclass
 
 from bandit_py.core import events as e
 from bandit_py.core.cards.card import Card
-from bandit_py.core.governor.arms import Arm, Draw, TurnOutcome, record_outcome, record_turn
+from bandit_py.core.governor.arms import (
+    Arm,
+    Draw,
+    TurnOutcome,
+    record_extra_cost,
+    record_outcome,
+    record_turn,
+)
 
 
 @dataclass(slots=True)
@@ -14,6 +21,7 @@ class RoundResult:
     draw: Draw
     outcome: TurnOutcome | None = None
     landing: e.CardLanded | None = None
+    strengthen_usd: float = 0  # What the `strengthen` turn after it cost.
 
 
 def round_results(card: Card) -> list[RoundResult]:
@@ -23,17 +31,26 @@ def round_results(card: Card) -> list[RoundResult]:
     """
     found: list[RoundResult] = []
     draw = None
+    latest = None  # The result of the latest round, if its agent was drawn.
     judged = None  # The result that later events still bear on.
     head = None
+    concerns = 0  # How many the latest gate found.
     for event in card.events:
         is_wanted = event.seq not in card.discarded_results
         match event:
             case e.StepStarted():
                 draw = event.draw
             case e.TurnFinished(step="work"):
-                if draw:
-                    found.append(RoundResult(draw))
-                judged = found[-1] if draw and is_wanted else None
+                latest = RoundResult(draw) if draw else None
+                if latest:
+                    found.append(latest)
+                judged = latest if is_wanted else None
+            case e.TurnFinished(step="strengthen") if latest:
+                latest.strengthen_usd += event.turn.usage.cost_usd or 0
+            case e.GateFinished(step="gate"):
+                concerns = len(event.result.concerns)
+            case e.StepEnded(step="strengthen"):
+                pass  # Any edits are the same agent's, so its round is still what is judged.
             case e.StepFailed(work=work) | e.SkillCalled(work=work) if work and work.head != head:
                 judged = None
             case e.CardApproved() if event.head not in (None, head):
@@ -41,24 +58,29 @@ def round_results(card: Card) -> list[RoundResult]:
         if left := getattr(event, "work", None):
             head = left.head
         if judged and is_wanted:
-            judged.outcome = _outcome(event, judged.outcome)
+            judged.outcome = _outcome(event, judged.outcome, concerns)
             if isinstance(event, e.CardLanded):
                 judged.landing = event
                 judged = None
     return found
 
 
-def _outcome(event: e.CardEvent, so_far: TurnOutcome | None) -> TurnOutcome | None:
-    """Return a turn's outcome after one more event of its card, given the outcome `so_far`."""
+def _outcome(event: e.CardEvent, so_far: TurnOutcome | None, concerns: int) -> TurnOutcome | None:
+    """Return a turn's outcome after one more event of its card, given the outcome `so_far`.
+
+    `concerns` is how many the latest gate found.
+    """
     match event:
-        case e.TurnFinished(step="work", said=said) if said.blocked:
+        case e.TurnFinished(step="work" | "strengthen", said=said) if said.blocked:
             return "blocked"
         case e.GateFinished(step="gate", result=gate) if gate.cause and not gate.exam_red:
             return "faked" if gate.faked else "failed"
-        case e.TurnFinished(step="grade", said=said) if said.sound_verdict == "fail":
-            return "failed"
-        case e.TurnFinished(step="grade", said=said) if said.sound_verdict == "pass":
-            return so_far or "passed"  # One reviewer's pass does not undo the other's fail.
+        case e.TurnFinished(step="grade", said=said):
+            rulings = {(said.concerns or {}).get(number) for number in range(1, concerns + 1)}
+            if said.sound_verdict == "fail" or "stands" in rulings:
+                return "failed"
+            if said.sound_verdict == "pass" and None not in rulings:
+                return so_far or "passed"  # One reviewer's pass does not undo the other's fail.
         case e.CardLanded():
             return "passed"
     return so_far
@@ -79,6 +101,8 @@ def fold_result(
     is_new = len(after) > len(before)
     if is_new and isinstance(event, e.TurnFinished):
         record_turn(arms, draw.arm, draw.stage, event.turn.usage.cost_usd)
+    if not is_new:
+        record_extra_cost(arms[draw.arm], after[-1].strengthen_usd - before[-1].strengthen_usd)
     previous = None if is_new else before[-1].outcome
     record_outcome(arms[draw.arm], draw.stage, after[-1].outcome, previous)
     if isinstance(event, e.CardLanded):

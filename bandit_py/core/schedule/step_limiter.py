@@ -9,11 +9,13 @@ from bandit_py.core.cards.moves import Start
 from bandit_py.core.events import StepName
 from bandit_py.core.schedule.backoff import PROJECT, Backoff, source_of
 from bandit_py.core.schedule.prerequisites import is_in_run, is_ready
+from bandit_py.core.schedule.seats import seat_for
 from bandit_py.core.state import State
 
 # Each group of steps has its own limit, so that a slow suite leaves no actor idle.
 _GROUPS = {
     "work": "actors",
+    "strengthen": "actors",
     "gate": "gates",
     "recheck": "gates",
     "vet": "gates",
@@ -101,7 +103,7 @@ class StepLimiter:
         if state.is_drawn(start.step, start.role):
             labels = [seat.label for seat in state.pool().values()]
         else:
-            labels = [state.seat(start.role, start.chair).label]
+            labels = [seat_for(state, start, start.role).label]
         # A pool waits only when all of its arms do, and then for the first to come back.
         if all(label in state.backoffs for label in labels):
             first = min(labels, key=lambda label: state.backoffs[label].resume_at)

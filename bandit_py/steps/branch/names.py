@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator
 
 from bandit_py.core import events as e
 from bandit_py.core.cards.card import Card
+from bandit_py.core.events.base import WORK_STEPS
 from bandit_py.core.events.results import Work
 from bandit_py.store.other_boards import branches_of_other_boards
 from bandit_py.store.paths import ProjectPaths
@@ -76,7 +77,9 @@ def _move_work(git: Git, card: Card, current: Work, branch: str) -> Iterator[e.C
 
 def _own_works(card: Card) -> list[Work]:
     """Return the work that each of the card's `work` and `revert` steps left, oldest first."""
-    endings = (event for event in card.history(e.StepEnded) if event.step in ("work", "revert"))
+    endings = (
+        event for event in card.history(e.StepEnded) if event.step in (*WORK_STEPS, "revert")
+    )
     return [work for event in endings if (work := getattr(event, "work", None))]
 
 

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from bandit_py.core import events as e
 from bandit_py.core.cards.card import Card
+from bandit_py.core.events.base import WORK_STEPS
 from bandit_py.core.events.faults import Fault
 from bandit_py.core.events.results import Work
 from bandit_py.core.secrets import Secrets
@@ -120,9 +121,11 @@ def ending_with(lease: card_commits.Lease, ending: e.TurnEnded, work: Work) -> e
 
 def failed_tokens(card: Card) -> set[str]:
     """Return the tokens of the card's failed turns since its last finished one."""
-    since = card.attempt.work_turn.seq if card.attempt.work_turn else 0
+    finished = (event for event in card.history(e.TurnFinished) if event.step in WORK_STEPS)
+    counted = [event.seq for event in finished if event.seq not in card.discarded_results]
+    since = max(counted, default=0)
     failures = (event for event in card.history(e.StepFailed) if event.seq > since)
-    return {event.token for event in failures if event.step == "work" and event.work is None}
+    return {event.token for event in failures if event.step in WORK_STEPS and event.work is None}
 
 
 def unsaved_turn(

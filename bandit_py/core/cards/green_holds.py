@@ -1,0 +1,39 @@
+"""Finds the green work that only a person may let land, whatever the grader says of it."""
+
+from bandit_py.core import events as e
+from bandit_py.core.cards.card import Card
+from bandit_py.core.cards.moves import hold_for_approval
+from bandit_py.core.config.settings import Settings
+from bandit_py.core.phases.already_implemented import red_checks
+from bandit_py.core.text import list_some
+
+
+def hold_despite_green(card: Card, settings: Settings, verdict: str) -> e.CardHeld | None:
+    """Return a hold if green work needs a person: it edits protected files, or proves nothing.
+
+    `verdict` is a sentence on how grading went, with which the hold's reason ends.
+    """
+    hold = _hold_for_gate_result(card, settings)
+    return hold.model_copy(update={"reason": f"{hold.reason} {verdict}"}) if hold else None
+
+
+def _hold_for_gate_result(card: Card, settings: Settings) -> e.CardHeld | None:
+    """Return the hold that the card's green gate calls for, or None."""
+    gate = card.attempt.gate
+    if gate is None or card.attempt.is_approved or card.is_plain_revert:
+        return None
+    if gate.own_files:
+        edits = list_some(tuple(dict.fromkeys(gate.own_files + gate.guarded)))
+        reason = f"It changes the factory's own files: see {edits}."
+        return hold_for_approval(card, reason, code="own_files")
+    if gate.guarded:
+        why = card.attempt.work_turn.said.test_change if card.attempt.work_turn else None
+        reason = f"The checks pass only with its edits to {list_some(gate.guarded)}: {why}"
+        return hold_for_approval(card, reason, code="guarded_files")
+    if red := red_checks(card, settings):
+        reason = f"Nothing was changed, yet checks are red: {list_some(red)}."
+        return hold_for_approval(card, reason, code="red_check")
+    if gate.evidence == "none":
+        reason = "No check was red before this work, so nothing proves it."
+        return hold_for_approval(card, reason, code="unproven")
+    return None

@@ -203,5 +203,5 @@ def step_reads_message(step: e.StepStarted, message: e.MessageSent) -> bool:
 
 def is_same_task(one: Spec, other: Spec) -> bool:
     """Tell whether two specs ask for the same work, whatever their priority, order and review."""
-    handling = {"priority", "after", "review"}
+    handling = {"priority", "after", "review", "once"}
     return all(value == getattr(other, name) for name, value in one if name not in handling)

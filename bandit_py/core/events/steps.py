@@ -6,6 +6,7 @@ from bandit_py.core.cards.replies import Reply
 from bandit_py.core.config.settings import Seat
 from bandit_py.core.events.base import CardEvent, Occasion, StepName, Turn
 from bandit_py.core.events.faults import Fault
+from bandit_py.core.events.lasting import LastingProof
 from bandit_py.core.events.results import ExamTest, GateResult, Stack, Work
 from bandit_py.core.governor.arms import Draw
 from bandit_py.core.usage import Usage
@@ -150,6 +151,7 @@ class CardLanded(StepEnded):
     commit: str | None = None
     stays: bool = False  # On the card's own branch.
     left_behind: str | None = None  # The card's branch, if it holds a commit that did not land.
+    lasting: LastingProof | None = None  # If its checks guard later cards.
 
 
 class PullRequestPushed(StepEnded):

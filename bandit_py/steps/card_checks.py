@@ -60,6 +60,8 @@ def _actors_check(card: Card) -> str | None:
         match event:
             case e.TurnFinished(step="work"):
                 latest = event.said.verification_command or carried_over
+            case e.TurnFinished(step="strengthen"):
+                latest = event.said.verification_command or latest
             case e.CardReturned():
                 carried_over = latest
             case e.CardRetried():

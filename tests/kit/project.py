@@ -17,7 +17,11 @@ DEADLINE_SECONDS = 90
 NO_PLUGINS = (
     "anyio hypothesispytest platformdirs syrupy textual-snapshot timeout unraisableexception"
 )
-PASS = "echo 'VERDICT: pass'; echo 'CONFIDENCE: 0.9'"
+# It clears each concern that the prompt asks about.
+PASS = (
+    r"""sed -n 's/^\(CONCERN [0-9]*:\).*/\1 cleared/p' "${PROMPT:-/dev/null}"; """
+    "echo 'VERDICT: pass'; echo 'CONFIDENCE: 0.9'"
+)
 # A newer git's upkeep goes on in the background, and changes .git under a test's eyes.
 GITCONFIG = "[user]\nname = Test\nemail = test@example.com\n[maintenance]\nauto = false\n"
 # Runs the shell script for its step. With the sandbox on it cannot keep a record of its prompts.
@@ -58,7 +62,7 @@ class Project:
         }
         (folder / "home/.gitconfig").write_text(GITCONFIG)
         (self.control / "agent.sh").write_text(AGENT)
-        self.script(work="true", grade=PASS, triage="echo 'TRIAGE: fixable'")
+        self.script(work="true", strengthen="true", grade=PASS, triage="echo 'TRIAGE: fixable'")
         self.script(plan="echo 'A plan.'", consult="echo 'DECISION: proceed'")
         self.script(route="echo 'ROUTE: escalate'")
 

@@ -2,6 +2,7 @@
 
 from typing import Literal
 
+from bandit_py.core.events.lasting import BrokenCheck
 from bandit_py.core.events.strength import ChangeFacts, Concern, Probe
 from bandit_py.core.record import Record
 
@@ -122,6 +123,7 @@ class GateResult(Record):
     own_files: tuple[str, ...] = ()  # Changes under `.bandit/`, which only a person lets land.
     waivable: bool = False  # Red only for those edits, as far as it ran.
     faked: bool = False  # The checks were made to look green.
+    breaks: tuple[BrokenCheck, ...] = ()  # Earlier cards' checks. Only a person lets that land.
     exam_red: bool = False  # Red for the examiner's tests alone.
     outputs: dict[str, str] | None = None  # Of a document card: blobs, by path.
     sandboxed: bool = False
@@ -161,6 +163,10 @@ class GateResult(Record):
     def with_concerns(self, concerns: tuple[Concern, ...]) -> "GateResult":
         """Return a copy with these concerns in place of its own."""
         return self.model_copy(update={"concerns": concerns})
+
+    def with_breaks(self, breaks: tuple[BrokenCheck, ...]) -> "GateResult":
+        """Return a copy that breaks these checks of earlier cards."""
+        return self.model_copy(update={"breaks": breaks})
 
     def with_runs(self, runs: tuple[CheckRun, ...]) -> "GateResult":
         """Return a copy with these runs in place of its own."""

@@ -1,10 +1,11 @@
 """Prints a gate's result, and quoted output."""
 
 import textwrap
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 from bandit_py.cli.output import say
-from bandit_py.core.describe.receipt import gate_lines
+from bandit_py.core.describe.findings import Finding
+from bandit_py.core.describe.receipt import check_lines
 from bandit_py.core.events.results import GateResult
 from bandit_py.core.text import clip, without_colour
 
@@ -20,7 +21,7 @@ def say_gate(
 
     Without `full`, output is shortened, and that of hidden checks and of the base is left out.
     """
-    for line in gate_lines(result)[1:]:
+    for line in check_lines(result)[1:]:
         say(indent + line)
     for run in result.runs:
         output = without_colour(read(run.output)).strip()
@@ -30,6 +31,12 @@ def say_gate(
             say(f"{indent}$ {run.command or run.name}  ({how})")
             shown = output if full or not run.green else "\n".join(output.split("\n")[-3:])
             say_quote(shown, full, indent)
+
+
+def say_findings(findings: Iterable[Finding], indent: str = INDENT) -> None:
+    """Print each finding on a line, in yellow if it is a warning."""
+    for each in findings:
+        say(indent + each.line, "yellow" if each.is_warning else None)
 
 
 def say_quote(text: str, full: bool, indent: str = INDENT) -> None:

@@ -77,6 +77,8 @@ def _event_colour(event: e.Event) -> str | None:
             return "green"
         case e.GateFinished(result=result) if not result.green:
             return "red"
+        case e.GateFinished(result=result) if result.concerns:
+            return "yellow"
         case e.CardHeld() | e.LeverFrozen() | e.StepFailed() | e.CardReturned():
             return "yellow"
     return None

@@ -6,7 +6,7 @@ import typer
 
 from bandit_py.actions.factory import Factory
 from bandit_py.actions.inspect.board import read_blob, read_card
-from bandit_py.cli.gate_output import QUOTE_CHARACTERS, say_gate, say_quote
+from bandit_py.cli.gate_output import QUOTE_CHARACTERS, say_findings, say_gate, say_quote
 from bandit_py.cli.options import AsJson, CardId, open_current_factory
 from bandit_py.cli.output import COLUMN_COLOURS, say, say_event, say_json
 from bandit_py.core import events as e
@@ -15,6 +15,9 @@ from bandit_py.core.cards.unread_messages import message_status
 from bandit_py.core.config.settings import Seat
 from bandit_py.core.describe.amounts import describe_spending
 from bandit_py.core.describe.diffs import guarded_files, guarded_first
+from bandit_py.core.describe.events import is_news
+from bandit_py.core.describe.findings import EVIDENCE, gate_findings
+from bandit_py.core.describe.grading import card_findings
 from bandit_py.core.describe.json_views import card_view, unpriced_turns
 from bandit_py.core.describe.waiting_reasons import full_reason
 from bandit_py.core.errors import FactoryError
@@ -22,12 +25,6 @@ from bandit_py.core.text import clip, count
 
 DIFF_LINES = 120
 DIFF_LINE_CHARACTERS = 400
-EVIDENCE = {
-    "proven": "your check went from red to green, on tests that the actor did not write",
-    "shown": "red to green, but the actor chose the check, or may have written what judges it",
-    "held": "your checks are green, and none is red without the change",
-    "none": "no check covers the change",
-}
 
 
 def show_card(
@@ -63,7 +60,7 @@ def _say_timeline(factory: Factory, card: Card, full: bool) -> None:
     """Print a card's events, with the agents' replies and the checks' output under them."""
     say("\nTimeline", bold=True)
     for event in card.events:
-        if isinstance(event, e.StepStarted) and not (event.step == "work" or event is card.step):
+        if isinstance(event, e.StepStarted) and not (is_news(event) or event is card.step):
             continue
         say_event(event)
         if isinstance(event, e.TurnFinished) and event.step != "examine":
@@ -76,6 +73,8 @@ def _say_timeline(factory: Factory, card: Card, full: bool) -> None:
             # An agent that can run this command is not to read a hidden check's output.
             is_open = full and not factory.store.refusal
             say_gate(lambda blob: read_blob(factory, blob), event.result, is_open)
+            if event.result != card.attempt.gate:  # The summary has the findings of that one.
+                say_findings(gate_findings(event.result))
     if card.running.progress:
         say_event(card.running.progress)
 
@@ -96,7 +95,7 @@ def _say_summary(card: Card, why: str | None, full: bool) -> None:
     for name, value in _summary_rows(card):
         if value:
             text = value if full else clip(value, QUOTE_CHARACTERS)
-            say(f"{name:<10}" + text.replace("\n", "\n" + " " * 10))
+            say(f"{name:<9} " + text.replace("\n", "\n" + " " * 10))
 
 
 def _summary_rows(card: Card) -> list[tuple[str, str | None]]:
@@ -136,6 +135,7 @@ def _summary_rows(card: Card) -> list[tuple[str, str | None]]:
         ("Crew", _describe_crew(card)),
         ("Rounds", f"{card.rounds}{turns}"),
         ("Evidence", f"{card.evidence}: {EVIDENCE[card.evidence]}" if card.evidence else None),
+        *((each.label, each.text) for each in card_findings(card)),
         ("Approved", "by a person" if card.attempt.is_approved else None),
         ("Spent", spent if card.turns or card.mirror else None),
     ]

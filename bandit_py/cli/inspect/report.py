@@ -6,14 +6,20 @@ from typing import Annotated
 import typer
 
 from bandit_py.actions.inspect.report import ActivityReport, report
+from bandit_py.cli.gate_output import say_findings
 from bandit_py.cli.options import AsJson, open_current_factory
 from bandit_py.cli.output import say, say_json
 from bandit_py.core.cards.card import Card
 from bandit_py.core.describe.amounts import describe_spending, format_dollars
+from bandit_py.core.describe.findings import probe_score
+from bandit_py.core.describe.grading import chief_findings
 from bandit_py.core.describe.json_views import card_view
 from bandit_py.core.describe.waiting_reasons import full_reason, reverting_card
+from bandit_py.core.state import State
 from bandit_py.core.text import count, one_line
 from bandit_py.core.usage import Usage
+
+INDENT = " " * 6
 
 
 def show_report(
@@ -48,10 +54,7 @@ def show_report(
         if cards:
             say(f"\n{'Waiting for you' if name == 'review' else name.title()}", bold=True)
         for card in cards:
-            say(f"{card.id:>4}  {one_line(card.spec.title, 90)}")
-            details = _detail_lines(card, is_reverted=bool(reverting_card(summary.state, card)))
-            for line in filter(None, (full_reason(summary.state, card), *details)):
-                say(f"      {line}")
+            _say_card(summary.state, card)
     if summary.unfinished and not summary.daemon_runs:
         say("\nNo daemon is running. Go on with: factory start")
 
@@ -71,29 +74,58 @@ def _say_cost(summary: ActivityReport) -> None:
         say(f"  of that in {name}: {describe_spending(part)}")
 
 
-def _detail_lines(card: Card, is_reverted: bool) -> list[str]:
-    """Return the lines under a card in the report: how it landed, and the commands to use next."""
+def _say_card(state: State, card: Card) -> None:
+    """Print a card's title, why it waits or how it landed, its findings, and what to run next."""
+    say(f"{card.id:>4}  {one_line(card.spec.title, 90)}")
+    for line in filter(None, (full_reason(state, card), _describe_proof(card))):
+        say(INDENT + line)
+    say_findings(chief_findings(card), INDENT)
+    if commands := _next_commands(card, is_reverted=bool(reverting_card(state, card))):
+        say(INDENT + commands)
+
+
+def _next_commands(card: Card, is_reverted: bool) -> str | None:
+    """Return the commands with which to look at a card and act on it, if it waits or landed."""
     if card.column == "review":
         commands = f"Look: factory card {card.id}"
         work = card.attempt.work
         if work and work.head != work.base:
             commands += f"   Try it: factory open {card.id}"
-        return [commands]
+        return commands
     if not card.delivery.commit:
-        return []
-    facts = f"{card.delivery.commit[:8]}, {_describe_proof(card)}"
+        return None
     look = f"Look: factory diff {card.id}"
     if is_reverted:
-        return [facts, look]
+        return look
     if card.delivery.stays:
-        return [facts, f"{look}   Merge: git merge {card.branch}"]
-    return [facts, f"{look}   Undo: factory revert {card.id}"]
+        return f"{look}   Merge: git merge {card.branch}"
+    return f"{look}   Undo: factory revert {card.id}"
 
 
-def _describe_proof(card: Card) -> str:
-    """Return a landed card's evidence, approval, rounds and cost in one phrase."""
+def _describe_proof(card: Card) -> str | None:
+    """Return a landed card's commit, evidence, rounds and cost, or another card's probes."""
+    probes = _describe_probes(card)
+    commit = card.delivery.commit
+    if not commit:
+        return probes and f"evidence {card.evidence}, {probes}"
     if card.is_plain_revert:
-        return "gated, with no model turn"
-    approval = ", approved by a person" if card.attempt.is_approved else ""
-    rounds = count(card.rounds, "round")
-    return f"evidence {card.evidence}{approval}, {rounds}, {format_dollars(card.usage)}"
+        return f"{commit[:8]}, gated, with no model turn"
+    parts = (
+        commit[:8],
+        f"evidence {card.evidence}",
+        probes,
+        "approved by a person" if card.attempt.is_approved else None,
+        count(card.rounds, "round"),
+        format_dollars(card.usage),
+    )
+    return ", ".join(filter(None, parts))
+
+
+def _describe_probes(card: Card) -> str | None:
+    """Return how many probes were noticed, or that none ran on work that is not proven."""
+    gate = card.attempt.gate
+    if gate is None:
+        return None
+    if gate.why_no_probes and gate.evidence != "proven":
+        return "no probe ran"
+    return probe_score(gate)

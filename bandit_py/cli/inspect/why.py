@@ -10,8 +10,9 @@ from bandit_py.cli.options import AsJson, open_current_factory
 from bandit_py.cli.output import say, say_json
 from bandit_py.core.cards.card import Card
 from bandit_py.core.describe.amounts import describe_spending
+from bandit_py.core.describe.grading import card_findings
 from bandit_py.core.describe.json_views import card_view
-from bandit_py.core.describe.receipt import gate_lines
+from bandit_py.core.describe.receipt import check_lines
 from bandit_py.core.text import clip, count
 
 QUOTE_CHARACTERS = 1_200
@@ -37,13 +38,14 @@ def why(
         ("Issue", card.spec.issue.url if card.spec.issue else ""),
         *(("Accept", criterion) for criterion in card.spec.accept),
         ("Agent", _describe_author(card)),
-        ("Evidence", "\n".join(gate_lines(card.attempt.gate)) if card.attempt.gate else ""),
+        ("Evidence", "\n".join(check_lines(card.attempt.gate)) if card.attempt.gate else ""),
+        *((each.label, each.text) for each in card_findings(card)),
         ("Approved", "by a person" if card.attempt.is_approved else ""),
         ("Spent", f"{describe_spending(card.usage)}, in {count(card.rounds, 'round')}"),
     ]
     for name, value in rows:
         if value:
-            say(f"{name:<10}" + clip(value, QUOTE_CHARACTERS).replace("\n", "\n" + " " * 10))
+            say(f"{name:<9} " + clip(value, QUOTE_CHARACTERS).replace("\n", "\n" + " " * 10))
     for entry in latest.thread:
         say(f"\n{entry.heading}", bold=True)
         say(textwrap.indent(clip(entry.text, QUOTE_CHARACTERS), "│ ", lambda line: True))

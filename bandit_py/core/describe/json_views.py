@@ -4,9 +4,12 @@ from dataclasses import asdict
 from typing import Any
 
 from bandit_py.core.cards.card import Card
+from bandit_py.core.cards.concerns import grader_notes, ruled_concerns
 from bandit_py.core.cards.unread_messages import message_status
+from bandit_py.core.describe.findings import count_noticed
 from bandit_py.core.describe.waiting_reasons import full_reason
 from bandit_py.core.events import MessageSent
+from bandit_py.core.events.results import GateResult
 from bandit_py.core.ledger.state import Claim, Ledger, LeverState, MeasureState
 from bandit_py.core.state import State
 
@@ -21,6 +24,9 @@ def card_view(state: State, card: Card) -> dict[str, Any]:
         "column": card.column,
         "rounds": card.rounds,
         "evidence": card.evidence,
+        **findings_view(card.attempt.gate),
+        "rulings": [each.ruling for each in ruled_concerns(card)],
+        "grader_notes": grader_notes(card),
         "reason": full_reason(state, card),
         "branch": card.live_branch,
         "head": card.attempt.work.head if card.attempt.work else None,
@@ -47,6 +53,23 @@ def card_view(state: State, card: Card) -> dict[str, Any]:
             {"role": message.role, "text": message.text, "status": message_status(card, message)}
             for message in card.history(MessageSent)
         ],
+    }
+
+
+def findings_view(gate: GateResult | None) -> dict[str, Any]:
+    """Return a gate's concerns, probes and facts as the keys that `--json` prints for them."""
+    concerns = gate.concerns if gate else ()
+    probes = gate.probes if gate else ()
+    return {
+        "concerns": [{"kind": each.kind, "text": each.text} for each in concerns],
+        "probes": {"run": len(probes), "noticed": count_noticed(gate)} if gate and probes else None,
+        "surviving_probes": [
+            {"path": each.path, "line": each.line, "text": each.text}
+            for each in probes
+            if not each.noticed
+        ],
+        "why_no_probes": gate.why_no_probes if gate else None,
+        "facts": gate.facts.model_dump(mode="json") if gate and gate.facts else None,
     }
 
 

@@ -3,7 +3,10 @@
 import re
 
 from bandit_py.core.cards.card import Card
+from bandit_py.core.cards.concerns import ruled_concerns
 from bandit_py.core.config.settings import Settings
+from bandit_py.core.describe.findings import count_noticed, finding_lines, gate_findings
+from bandit_py.core.describe.grading import NOT_RULED, card_findings
 from bandit_py.core.describe.step_events import describe_gate
 from bandit_py.core.events.results import CheckRun, GateResult
 from bandit_py.core.text import clip, one_line, printable
@@ -45,21 +48,35 @@ def pull_request_body(card: Card, commit: str) -> str:
     """
     spec = card.spec
     criteria = "\n".join(f"- {one_line(criterion, 1000)}" for criterion in spec.accept)
-    receipts = gate_lines(card.attempt.gate) if card.attempt.gate else []
+    receipts = receipt_lines(card)
     if card.landing.recheck:
-        receipts += ["", f"As it stands on {spec.onto}:", *gate_lines(card.landing.recheck)]
-    lines = "\n".join([*receipts, "", *_trailers(card)]).split("\n")
+        receipts += ["", f"As it stands on {spec.onto}:", *check_lines(card.landing.recheck)]
+    receipt = clip("\n".join([*receipts, "", *_trailers(card)]), MAX_SECTION_CHARACTERS)
     parts = [spec.body]
     if spec.issue:
         parts.append(f"Closes #{spec.issue.number}")
     if criteria:
         parts.append(f"## Acceptance criteria\n\n{criteria}")
     parts.append(f"## Receipts\n\nWhat the gate ran for {commit}, as base → change:")
-    parts.append("\n".join(f"    {line}" for line in lines))
-    return printable("\n\n".join(clip(part, MAX_SECTION_CHARACTERS) for part in parts if part))
+    parts = [clip(part, MAX_SECTION_CHARACTERS) for part in parts if part]
+    # A code block keeps agents' words from being read as Markdown, so it is indented after the cut.
+    parts.append("\n".join(f"    {line}" for line in receipt.split("\n")))
+    return printable("\n\n".join(parts))
+
+
+def receipt_lines(card: Card) -> list[str]:
+    """Return the card's latest gate as lines, with the rulings and the verdict on its work."""
+    if card.attempt.gate is None:
+        return []
+    return [*check_lines(card.attempt.gate), *finding_lines(card_findings(card))]
 
 
 def gate_lines(result: GateResult) -> list[str]:
+    """Return a gate's result as lines: its checks, then its concerns, probes and other findings."""
+    return [*check_lines(result), *finding_lines(gate_findings(result))]
+
+
+def check_lines(result: GateResult) -> list[str]:
     """Return a gate's result as lines: red or green, each check as base → change, the notes."""
     sides: dict[tuple[str, str], dict[str, CheckRun]] = {}
     for run in result.runs:
@@ -86,10 +103,18 @@ def _colour(run: CheckRun | None) -> str:
 
 
 def _trailers(card: Card) -> list[str]:
-    """Return the `Factory-…: value` git trailers of a card's commit, without empty ones."""
+    """Return the `Factory-…: value` git trailers of a card's commit, without empty ones.
+
+    A concern is given by its kind alone: its text names tests, and a forge acts on such words as
+    "closes #1" in a commit message.
+    """
     trailers = {
         "Factory-Card": card.id,
         "Factory-Evidence": card.evidence,
+        "Factory-Probes": _probes(card),
+        "Factory-Concerns": ", ".join(
+            f"{each.concern.kind} ({each.ruling or NOT_RULED})" for each in ruled_concerns(card)
+        ),
         "Factory-Agent": card.attempt.work_turn.turn.seat.label if card.attempt.work_turn else None,
         "Factory-Reverts": card.spec.reverts,
         "Factory-Hidden-Checks": _hidden_checks(card),
@@ -113,6 +138,12 @@ def _template_fields(card: Card) -> dict[str, object]:
         "criteria": "\n".join(f"- {one_line(criterion)}" for criterion in card.spec.accept[:20]),
         "evidence": card.evidence,
     }
+
+
+def _probes(card: Card) -> str | None:
+    """Return the trailer's value that counts the noticed probes, or None if no probe ran."""
+    gate = card.attempt.gate
+    return f"{count_noticed(gate)} of {len(gate.probes)} noticed" if gate and gate.probes else None
 
 
 def _hidden_checks(card: Card) -> str | None:

@@ -3,6 +3,8 @@
 from bandit_py.core import events as e
 from bandit_py.core.cards.replies import Reply
 from bandit_py.core.describe.amounts import describe_spending
+from bandit_py.core.describe.findings import probe_score
+from bandit_py.core.describe.grading import describe_verdict
 from bandit_py.core.events.results import GateResult
 from bandit_py.core.governor.describe import describe_draw
 from bandit_py.core.text import count, list_some, one_line
@@ -44,10 +46,14 @@ def describe_step_event(event: e.StepEvent) -> str:
 
 
 def describe_gate(result: GateResult) -> str:
-    """Return `red` with the cause, or `green` with the level of evidence."""
+    """Return `red` with the cause, or `green` with the level of evidence, probes and concerns."""
     if result.cause:
         return f"red, {result.cause}"
-    return f"green, evidence {result.evidence}" if result.evidence else "green"
+    parts = ["green", result.evidence and f"evidence {result.evidence}", probe_score(result)]
+    if result.concerns:
+        kinds = ", ".join(dict.fromkeys(concern.kind for concern in result.concerns))
+        parts.append(f"{count(len(result.concerns), 'concern')} ({kinds})")
+    return ", ".join(filter(None, parts))
 
 
 def describe_deferral(deferral: e.LandingDeferred) -> str:
@@ -113,14 +119,16 @@ def _describe_turn(event: e.TurnFinished) -> str:
     said = event.said
     role = event.turn.role
     match event.step:
-        case "work" if said.blocked:
+        case "work" | "strengthen" if said.blocked:
             return f"blocked: {said.blocked}"
         case "work":
             return f"round {event.turn.round} finished"
+        case "strengthen":
+            return f"the {role} answered the gate's concerns, no round spent"
         case "grade" if role == "reviewer":
-            return f"reviewer {event.turn.chair + 1}, {_describe_verdict(said)}"
+            return f"reviewer {event.turn.chair + 1}, {_describe_grade(said)}"
         case "grade":
-            return _describe_verdict(said)
+            return _describe_grade(said)
         case "plan":
             return f"the {role} wrote a plan"
         case "consult" if role == "critic" and said.summon:
@@ -136,10 +144,12 @@ def _describe_turn(event: e.TurnFinished) -> str:
     return f"the {role} answered"
 
 
-def _describe_verdict(said: Reply) -> str:
-    """Return a grading reply's verdict, with its confidence if it gave one."""
-    if not said.sound_verdict:
-        return "no readable verdict"
-    if said.confidence is None:
-        return said.sound_verdict
-    return f"{said.sound_verdict}, confidence {said.confidence:g}"
+def _describe_grade(said: Reply) -> str:
+    """Return a grading reply's verdict, with its rulings on concerns and its first note."""
+    parts = [describe_verdict(said)]
+    if said.concerns:
+        rulings = [f"concern {number} {ruling}" for number, ruling in sorted(said.concerns.items())]
+        parts.append(list_some(rulings))
+    if said.notes:
+        parts.append(f"notes: {list_some([one_line(note) for note in said.notes], 1)}")
+    return "; ".join(parts)

@@ -7,6 +7,7 @@ from pydantic import Field
 
 from bandit_py.actions.factory import factory_at, find_project
 from bandit_py.actions.steer import pause_stop
+from bandit_py.core.describe.json_views import findings_view
 from bandit_py.core.errors import FactoryError
 from bandit_py.mcp.tools.common import (
     WARNINGS,
@@ -90,7 +91,7 @@ def check(
     allow: Allow = None,
 ) -> Result:
     """Run the gate on a commit against its merge base, in a clean workspace: the project's checks
-    and any given here. It needs no card and no agent."""
+    and any given here. It needs no card and no agent. A green may come with concerns."""
     from bandit_py.actions.inspect import verify_check
 
     if "\0" in f"{ref}{base}":
@@ -102,4 +103,4 @@ def check(
     result = proof.result
     verdict = {"green": not proof.shortfall, "cause": proof.shortfall, "evidence": result.evidence}
     ends = {"base": result.base, "commit": result.commit}
-    return verdict | ends | gate_view(result, proof.read_output)
+    return verdict | ends | findings_view(result) | gate_view(result, proof.read_output)

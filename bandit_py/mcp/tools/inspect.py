@@ -21,7 +21,10 @@ from bandit_py.mcp.tools.common import CardId, Result, excerpt, gate_view, open_
 MAX_COLUMN_CARDS = 50
 MAX_TIMELINE_EVENTS = 60
 MAX_DIFF_CHARACTERS = 40_000
-ROW_KEYS = ("id", "title", "step", "rounds", "evidence", "reason", "commit", "cost_usd")
+ROW_KEYS = (
+    "id", "title", "step", "rounds", "evidence", "concerns", "probes", "reason", "commit",
+    "cost_usd",
+)  # fmt: skip
 
 
 def status() -> Result:
@@ -93,4 +96,4 @@ def config() -> Result:
 def _rows(state: State, cards: list[Card]) -> list[Result]:
     """Return a short summary of each of the first cards, without its empty fields."""
     views = (card_view(state, each) for each in cards[:MAX_COLUMN_CARDS])
-    return [{key: view[key] for key in ROW_KEYS if view[key] is not None} for view in views]
+    return [{key: view[key] for key in ROW_KEYS if view[key] not in (None, [])} for view in views]

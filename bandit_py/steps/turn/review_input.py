@@ -2,7 +2,13 @@
 
 import re
 
+from bandit_py.core import events as e
+from bandit_py.core.cards.card import Card
+from bandit_py.core.describe.findings import EVIDENCE, finding_lines
+from bandit_py.core.describe.grading import claim_findings
 from bandit_py.core.describe.receipt import gate_lines
+from bandit_py.core.events.base import WORK_STEPS
+from bandit_py.core.text import clip
 from bandit_py.steps.branch import card_commits
 from bandit_py.steps.context import StepContext
 from bandit_py.steps.document_cards import only_outputs
@@ -11,6 +17,7 @@ from bandit_py.system.git.repository import Git
 from bandit_py.system.workspace.refs import Target
 
 MAX_GRADED_DIFF_BYTES = 400_000
+MAX_ANSWER_CHARACTERS = 2_000
 # An agent runs or obeys these, so the actor's versions must not meet its judges.
 _AGENT_SETTINGS = re.compile(
     r"(^|/)(\.(claude|codex|opencode|pi|gemini|agents)(/|$)"
@@ -42,6 +49,24 @@ def with_base_agent_settings(git: Git, base: str, head: str) -> str:
 
 
 def review_facts(context: StepContext, diff: str) -> dict[str, object]:
-    """Return the diff and a summary of the gate's result, for a prompt's template."""
-    gate = context.card.attempt.gate
-    return {"diff": diff, "gate_summary": "\n".join(gate_lines(gate)) if gate else ""}
+    """Return the diff, the gate's result and the actor's claims, for a prompt's template."""
+    card = context.card
+    gate = card.attempt.gate
+    claims = finding_lines(claim_findings(card))
+    if answer := context.services.blobs.text(_answer_to_concerns(card)).strip():
+        claims.append(f"Its answer to the concerns:\n{clip(answer, MAX_ANSWER_CHARACTERS)}")
+    return {
+        "diff": diff,
+        "gate_summary": "\n".join(gate_lines(gate)) if gate else "",
+        "evidence_meaning": EVIDENCE[card.evidence] if card.evidence else None,
+        "claims": "\n".join(claims),
+    }
+
+
+def _answer_to_concerns(card: Card) -> str | None:
+    """Return the blob of the actor's answer to concerns about this work, if any concern is left."""
+    turns = [each for each in card.history(e.TurnFinished) if each.step in WORK_STEPS]
+    gate = card.attempt.gate
+    if gate and gate.concerns and turns and turns[-1].step == "strengthen":
+        return turns[-1].turn.reply
+    return None

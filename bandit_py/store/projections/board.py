@@ -7,6 +7,7 @@ from bandit_py.core.cards.card import BOARD_COLUMNS, Card, Column, output_path
 from bandit_py.core.cards.card_file_writer import render_card
 from bandit_py.core.describe.amounts import describe_spending
 from bandit_py.core.describe.events import describe_event
+from bandit_py.core.describe.grading import card_findings
 from bandit_py.core.describe.waiting_reasons import own_reason
 from bandit_py.core.text import slug
 from bandit_py.store.blobs import Blobs, digest
@@ -141,6 +142,7 @@ def _render_status(card: Card) -> str:
     lines = [
         f"# Card {card.id}\n\nWritten from the log. To change the card, edit {CARD_FILE}.\n",
         *(f"- {name}: {value}" for name, value in facts.items() if value is not None),
+        *(f"- {each.line}" for each in card_findings(card)),
         "\n## Timeline\n",
         *(f"- {event.ts} {describe_event(event)}" for event in card.events),
     ]

@@ -6,7 +6,12 @@ from bandit_py.core import events as e
 from bandit_py.core.cards.card import Card
 from bandit_py.store.blobs import Blobs
 
-_STEP_TOPICS = {"plan": "the plan", "triage": "on the red gate", "route": "the route"}
+_STEP_TOPICS = {
+    "plan": "the plan",
+    "strengthen": "on the gate's concerns",
+    "triage": "on the red gate",
+    "route": "the route",
+}
 _CONSULT_TOPICS = {
     "plan": "on the plan",
     "wall": "on rounds that failed alike",

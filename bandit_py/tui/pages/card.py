@@ -12,13 +12,20 @@ from bandit_py.actions.everyday.dashboard_snapshot import DashboardSnapshot
 from bandit_py.actions.factory import Factory
 from bandit_py.actions.inspect.card_diff import latest_commit
 from bandit_py.core.cards.card import Card
+from bandit_py.core.describe.findings import probe_score
 from bandit_py.core.text import count
 from bandit_py.tui.pages.card_actions import CardActionsPage
 from bandit_py.tui.pages.card_tabs import CARD_TABS, diff_to_approve
 from bandit_py.tui.theme import COLUMN_COLOURS
 from bandit_py.tui.widgets.pager import Pager, Part, Row, ScrollingPager, line
 from bandit_py.tui.widgets.panels import aside
-from bandit_py.tui.widgets.short_text import join_with_dots, seat_name, short_cost, short_duration
+from bandit_py.tui.widgets.short_text import (
+    concern_count,
+    join_with_dots,
+    seat_name,
+    short_cost,
+    short_duration,
+)
 
 TABS = list(CARD_TABS)
 LIVE_DIFF_SECONDS = 2
@@ -161,6 +168,8 @@ class CardDetailsPage(CardActionsPage):
             facts += [(short_duration(self.dashboard.now - step.time), "busy")]
             facts += [(seat_name(step.seat) if step.seat else "", "quiet")]
         facts += [(f"evidence {card.evidence}" if card.evidence else "", "")]
+        if gate := card.attempt.gate:
+            facts += [(probe_score(gate) or "", ""), concern_count(card)]
         badge = (f" {card.column} ", f"bold reverse {colour}"), (" ", "")
         yield Row(join_with_dots([*facts, (short_cost(card.usage), "")]), badge)
         reason = card.hold.reason if card.hold else snapshot.reasons.get(card.id)

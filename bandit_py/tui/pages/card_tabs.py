@@ -14,20 +14,23 @@ from bandit_py.core.cards.unread_messages import message_status
 from bandit_py.core.describe.amounts import describe_spending, format_clock
 from bandit_py.core.describe.diffs import guarded_files
 from bandit_py.core.describe.events import describe_event
+from bandit_py.core.describe.findings import gate_findings
+from bandit_py.core.describe.grading import card_findings
 from bandit_py.core.text import clip, count
 from bandit_py.tui.widgets.diff import diff_rows
 from bandit_py.tui.widgets.pager import BLANK, MAX_LINES, Row, line, prose
-from bandit_py.tui.widgets.panels import gate_rows, transcript_rows
+from bandit_py.tui.widgets.panels import finding_rows, gate_rows, transcript_rows
 from bandit_py.tui.widgets.short_text import event_row, is_shown, mark_of
 
 MAX_QUOTE_CHARACTERS = 6_000
 MAX_TURN_CHARACTERS = 50_000
+MAX_FINDING_LINES = 15
 LATEST_TURNS = 10
 JUDGING_STEPS = ("consult", "triage", "grade", "route")
 
 
 def timeline(factory: Factory, card: Card, is_now: bool) -> Iterator[Row]:
-    """Yield the Timeline tab's rows: what the card asks for, then its events."""
+    """Yield the Timeline tab's rows: what the card asks for, its findings, then its events."""
     spec = card.spec
     target = spec.onto
     if card.delivery.commit:
@@ -44,6 +47,8 @@ def timeline(factory: Factory, card: Card, is_now: bool) -> Iterator[Row]:
     for label, text in facts:
         if text:
             yield from _labelled(label, text)
+    for each in card_findings(card):
+        yield from _labelled(each.label, each.text, "needs" if each.is_warning else "")
     yield BLANK
     for event in card.events[-MAX_LINES:]:
         if is_shown(event) or event is card.step:
@@ -88,6 +93,7 @@ def checks(factory: Factory, card: Card, is_now: bool) -> Iterator[Row]:
     for event in reversed(card.history(e.GateFinished)):
         yield _heading_row(f"{event.step} of {event.result.commit[:8]}", "base → candidate")
         yield from gate_rows(event.result)
+        yield from finding_rows(gate_findings(event.result), MAX_FINDING_LINES)
         for run in event.result.runs:
             output = read_blob(factory, run.output).strip() if run.owner != "hidden" else ""
             if output and "base" not in run.side:
@@ -159,8 +165,8 @@ def _quote(text: str, colour: str) -> Iterator[Row]:
     return prose(clip(text, MAX_QUOTE_CHARACTERS), gutter=(("│ ", colour),))
 
 
-def _labelled(label: str, text: str) -> Iterator[Row]:
+def _labelled(label: str, text: str, style: str = "") -> Iterator[Row]:
     """Yield a text's rows, indented, with the label beside the first."""
-    for index, row in enumerate(prose(text)):
+    for index, row in enumerate(prose(text, style)):
         margin = label if index == 0 else ""
-        yield row._replace(gutter=((f"{margin:<10}", "quiet"),), hanging_indent=True)
+        yield row._replace(gutter=((f"{margin:<9} ", "quiet"),), hanging_indent=True)

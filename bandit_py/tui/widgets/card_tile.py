@@ -7,13 +7,19 @@ from bandit_py.core.cards.card import Card
 from bandit_py.core.text import count, one_line, without_colour
 from bandit_py.tui.theme import COLUMN_COLOURS
 from bandit_py.tui.widgets.pager import Part, Row
-from bandit_py.tui.widgets.short_text import join_with_dots, seat_name, short_cost, short_duration
+from bandit_py.tui.widgets.short_text import (
+    concern_count,
+    join_with_dots,
+    seat_name,
+    short_cost,
+    short_duration,
+)
 
 WIDE_TILE_CELLS = 30
 RUNNER_NAMES = dict.fromkeys(("gate", "recheck", "vet"), "the checks")
 STAGES = {
     "plan": ("examine", "vet", "plan", "consult"),
-    "work": ("work", "triage", "route", "revert"),
+    "work": ("work", "strengthen", "triage", "route", "revert"),
     "gate": ("gate",),
     "grade": ("grade",),
     "land": ("stack", "recheck", "land", "fetch"),
@@ -67,6 +73,8 @@ def _status_rows(
         if priority and not is_wide:
             checks = ""
         yield Row(join_with_dots([(priority, "person"), (checks, "quiet")]))
+    if card.attempt.gate and card.attempt.gate.concerns:
+        yield Row((concern_count(card),))
     if reason and not card.hold:
         yield Row(((reason, "italic quiet"),), max_lines=2)
     if card.unread and card.column != "done":

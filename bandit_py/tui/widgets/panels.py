@@ -1,10 +1,12 @@
 """The dashboard's panels: the crew, the selected card, the event stream and the welcome."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from bandit_py.actions.everyday.dashboard_snapshot import DashboardSnapshot
 from bandit_py.core.cards.card import Card
 from bandit_py.core.config.serf import MAIN_ROLES
+from bandit_py.core.describe.findings import Finding
+from bandit_py.core.describe.grading import chief_findings
 from bandit_py.core.describe.step_events import describe_gate
 from bandit_py.core.events.results import CheckRun, GateResult
 from bandit_py.core.usage import Usage
@@ -69,7 +71,8 @@ def preview(snapshot: DashboardSnapshot, card: Card | None) -> Iterator[Row]:
             yield Row(((criterion, "quiet"),), (("• ", "quiet"),), max_lines=2, hanging_indent=True)
         yield BLANK
         if card.attempt.gate:
-            yield from list(gate_rows(card.attempt.gate))[:6]
+            verdict, *checks = gate_rows(card.attempt.gate)
+            yield from [verdict, *finding_rows(chief_findings(card), 4), *checks][:6]
         else:
             yield from (Row(((check, ""),), (("$ ", "quiet"),)) for check in card.spec.checks[:4])
 
@@ -89,6 +92,7 @@ def aside(card: Card) -> Iterator[Row]:
             yield BLANK
     if card.attempt.gate:
         yield from gate_rows(card.attempt.gate)
+        yield from finding_rows(chief_findings(card), 4)
         yield BLANK
     if card.turns:
         yield line("Turns", "bold")
@@ -135,6 +139,13 @@ def gate_rows(result: GateResult) -> Iterator[Row]:
         gutter = _outcome(before), (" → ", "quiet"), _outcome(after), ("  ", "")
         yield Row(tuple(parts), gutter, max_lines=3, hanging_indent=True)
     yield from (line(note, "quiet", 4) for note in result.notes)
+
+
+def finding_rows(findings: Iterable[Finding], max_lines: int) -> Iterator[Row]:
+    """Yield a row for each finding, in the colour of what needs a person if it is a warning."""
+    for each in findings:
+        text = (each.text, "needs" if each.is_warning else "")
+        yield Row(((f"{each.label}: ", "quiet"), text), max_lines=max_lines)
 
 
 def welcome(width: int) -> Iterator[Row]:

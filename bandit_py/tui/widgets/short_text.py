@@ -3,9 +3,12 @@
 from collections.abc import Iterable
 
 from bandit_py.core import events as e
+from bandit_py.core.cards.card import Card
+from bandit_py.core.cards.concerns import ruled_concerns
 from bandit_py.core.config.settings import Seat
 from bandit_py.core.describe.amounts import describe_spending, format_clock, format_dollars
 from bandit_py.core.describe.events import describe_event, is_news
+from bandit_py.core.text import count
 from bandit_py.core.usage import Usage
 from bandit_py.tui.widgets.pager import Part, Row
 
@@ -38,6 +41,14 @@ def seat_name(seat: Seat, with_model: bool = True) -> str:
     return " ".join(filter(None, (seat.player, model)))
 
 
+def concern_count(card: Card) -> Part:
+    """Return how many of the card's concerns are open, or that all were cleared, or no text."""
+    rulings = [each.ruling for each in ruled_concerns(card)]
+    if still_open := len(rulings) - rulings.count("cleared"):
+        return count(still_open, "concern"), "needs"
+    return f"{count(len(rulings), 'concern')} cleared" if rulings else "", "quiet"
+
+
 def join_with_dots(parts: Iterable[Part]) -> tuple[Part, ...]:
     """Return the parts that have text, with a dot between each two."""
     joined: list[Part] = []
@@ -55,6 +66,8 @@ def mark_of(event: e.Event) -> Part:
     match event:
         case e.CardLanded():
             return "✓", "bold good"
+        case e.GateFinished(result=result) if result.green and result.concerns:
+            return "!", "needs"
         case e.GateFinished(result=result):
             return ("✓", "good") if result.green else ("✗", "bad")
         case e.TurnFinished(said=said) if said.verdict == "fail" or said.decision == "reject":

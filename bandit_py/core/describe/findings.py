@@ -1,0 +1,123 @@
+"""Says what the gate found out about the worth of a green: its evidence, concerns and probes.
+
+The grader and the person are told in the same words.
+"""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from bandit_py.core.events.results import Evidence, GateResult
+from bandit_py.core.events.strength import ChangeFacts, Concern, Probe
+from bandit_py.core.text import count, list_some, one_line
+
+MAX_FINDING_CHARACTERS = 1_000
+MAX_NAME_CHARACTERS = 120
+MAX_NAMES = 6
+EVIDENCE: dict[Evidence, str] = {
+    "proven": "the user's check went from red to green, on tests that the actor did not write",
+    "shown": "red to green, but the actor chose the check, or may have written what judges it, "
+    "or luck was not ruled out",
+    "held": "the checks are green, but none shows that the change works",
+    "none": "no check covers the change",
+}
+
+
+class Finding(NamedTuple):
+    """One thing to know about a card's work. The text is one line, whatever an agent wrote."""
+
+    label: str
+    text: str
+    is_warning: bool = False
+
+    @property
+    def line(self) -> str:
+        """Return the finding as `Label: text`."""
+        return f"{self.label}: {self.text}"
+
+
+def finding(label: str, text: str, *, is_warning: bool = False) -> Finding:
+    """Return a finding with its text on one line, so that it cannot pass for another line."""
+    return Finding(label, one_line(text, MAX_FINDING_CHARACTERS), is_warning)
+
+
+def finding_lines(findings: Iterable[Finding]) -> list[str]:
+    """Return each finding as `Label: text`."""
+    return [each.line for each in findings]
+
+
+def gate_findings(gate: GateResult) -> list[Finding]:
+    """Return a gate's concerns by number, then its probes, then what the change does to tests."""
+    concerns = [concern_finding(number, each) for number, each in enumerate(gate.concerns, 1)]
+    return [*concerns, *probe_findings(gate), *change_findings(gate.facts)]
+
+
+def concern_finding(number: int, concern: Concern, ruling: str | None = None) -> Finding:
+    """Return a concern under its number, with its kind and how it was ruled."""
+    status = ", ".join(filter(None, (concern.kind, ruling)))
+    is_open = ruling != "cleared"
+    return finding(f"Concern {number}", f"[{status}] {concern.text}", is_warning=is_open)
+
+
+def probe_findings(gate: GateResult) -> list[Finding]:
+    """Return how many probes the tests noticed and each that survived, or why none ran."""
+    if not gate.probes:
+        return [finding("Probes", f"None ran. {gate.why_no_probes}")] if gate.why_no_probes else []
+    breaks = count(len(gate.probes), "small break")
+    text = f"The card's tests noticed {count_noticed(gate)} of {breaks} made in the changed code."
+    survivors = [finding("Survived", _describe_probe(p)) for p in gate.probes if not p.noticed]
+    return [finding("Probes", text), *survivors]
+
+
+def count_noticed(gate: GateResult) -> int:
+    """Return how many of the gate's probes the card's tests noticed."""
+    return sum(probe.noticed for probe in gate.probes)
+
+
+def probe_score(gate: GateResult) -> str | None:
+    """Return a phrase such as `5 of 8 probes noticed`, or None if no probe ran."""
+    if not gate.probes:
+        return None
+    return f"{count_noticed(gate)} of {count(len(gate.probes), 'probe')} noticed"
+
+
+def change_findings(facts: ChangeFacts | None) -> list[Finding]:
+    """Return the tests that a change adds, changes and removes, then its `unchecked_findings`."""
+    if facts is None:
+        return []
+    tests = {
+        "added": facts.added_tests,
+        "changed": facts.changed_tests,
+        "removed": facts.removed_tests,
+    }
+    return [
+        *(
+            finding("Tests", f"{len(names):,} {verb}: {_list_names(names)}")
+            for verb, names in tests.items()
+            if names
+        ),
+        *unchecked_findings(facts),
+    ]
+
+
+def unchecked_findings(facts: ChangeFacts | None) -> list[Finding]:
+    """Return the parts of a change that its tests do not speak for: code, dependencies and CI."""
+    if facts is None:
+        return []
+    parts = (
+        ("Untested", "Code changed, and no test did", facts.untested_code),
+        ("Depends", "New dependencies", facts.new_dependencies),
+        ("CI", "Its files changed", facts.ci_files),
+    )
+    return [
+        finding(label, f"{words}: {_list_names(names)}") for label, words, names in parts if names
+    ]
+
+
+def _describe_probe(probe: Probe) -> str:
+    """Return where a probe was made, and what it broke."""
+    return f"{probe.path}:{probe.line}: {probe.text}"
+
+
+def _list_names(names: tuple[str, ...]) -> str:
+    """Name the first few tests, files or packages, each cut short."""
+    return list_some([one_line(name, MAX_NAME_CHARACTERS) for name in names], MAX_NAMES)

@@ -1,0 +1,116 @@
+"""Runs the card's own tests on broken copies of its code, within a number of runs and a time."""
+
+import re
+import time
+from collections.abc import Mapping
+from dataclasses import replace
+
+from bandit_py.core.text import without_colour
+from bandit_py.gate.reports.comparison import with_status
+from bandit_py.gate.run.cache import CheckResult
+from bandit_py.gate.run.check import Check
+from bandit_py.gate.run.check_runner import SetupFailedError
+from bandit_py.gate.stages.gate_run import GateRun
+from bandit_py.system.git import commits
+
+# A probe hangs if it takes this many times as long as the unbroken run, and these seconds more.
+HANG_FACTOR = 3
+HANG_SECONDS = 5
+_DOES_NOT_BUILD = re.compile(
+    r"^error: could not compile |\[(build|setup) failed\]$|\berror TS\d+: "
+    r"|Failed to import test module|Test suite failed to run|Failed Suites \d",
+    re.MULTILINE,
+)
+
+
+class ProbeRuns:
+    """Runs one check on the candidate and on broken copies of it. No run is logged or cached."""
+
+    def __init__(self, gate: GateRun, check: Check) -> None:
+        self._gate = gate
+        self._check = replace(check, repeat=1)
+        self._runner = replace(
+            gate.runner, cache=None, keep_output=lambda _: "", runs=[], results={}
+        )
+        self._deadline = time.monotonic() + gate.request.probe_seconds
+        self.runs_left = gate.request.max_probes
+        self.unbroken = gate.runner.results.get((check.command, "candidate"))
+        if self.unbroken is None:
+            self.unbroken = self._run(gate.request.commit, check.timeout_seconds)
+            self.runs_left = max(self.runs_left, 1)
+
+    @property
+    def problem(self) -> str | None:
+        """Say why the unbroken run cannot be compared with a probe's, or return None if it can."""
+        result = self.unbroken
+        if result is None or not self.can_run:
+            seconds = self._gate.request.probe_seconds
+            return f"The card's tests are too slow for `probe_seconds` ({seconds:g})."
+        known = (r for (_, side), r in self._gate.runner.results.items() if side == "candidate")
+        excused = {test for other in known for test in _failed_tests(other)}
+        if not (result.green or result.lacks_coverage or _failed_tests(result)):
+            return "The card's tests do not pass when they are run alone."
+        if _failed_tests(result) - excused or (result.tally and result.tally.failed):
+            return "The card's tests do not pass when they are run alone."
+        if (result.report and not with_status(result.report, "passed")) or (
+            result.tally and not (result.tally.passed or result.tally.empty_files)
+        ):
+            return "None of the card's tests ran."
+        return None
+
+    @property
+    def can_run(self) -> bool:
+        """Tell whether a run is left, and time for one as long as the unbroken run."""
+        seconds = self.unbroken.run.seconds if self.unbroken else 0
+        return self.runs_left > 0 and time.monotonic() + seconds < self._deadline
+
+    def notices(self, files: Mapping[str, str], build_seconds: float) -> bool | None:
+        """Tell whether the tests notice these texts in place of the candidate's files.
+
+        Returns None if that run says nothing: the code does not build or load, or time ran out.
+        """
+        assert self.unbroken
+        git = self._runner.pool.git
+        candidate = self._gate.guarded.candidate
+        entries = {
+            path: commits.store_file(
+                git, path, text.encode(), candidate.files[path].mode == "100755"
+            )
+            for path, text in files.items()
+        }
+        limit = HANG_FACTOR * self.unbroken.run.seconds + HANG_SECONDS + build_seconds
+        result = self._run(commits.overlay(git, candidate.commit, entries), limit)
+        if result is None:
+            return None
+        if result.green:
+            return False
+        if result.broken:
+            return True  # It hangs.
+        if _DOES_NOT_BUILD.search(without_colour(self._runner.last_output)):
+            return None
+        if result.report and (failed := _failed_tests(result) - _failed_tests(self.unbroken)):
+            return None if all(result.report.cases[test].is_suite for test in failed) else True
+        if result.tally and result.tally.failed:
+            return True
+        if result.lacks_coverage or _failed_tests(result):
+            return False  # It is red, but no test failed anew.
+        # A runner that names no failed test ended before it ran them.
+        return None if self.unbroken.report or self.unbroken.tally else True
+
+    def _run(self, commit: str, limit: float) -> CheckResult | None:
+        """Run the check on a commit. Return None if `setup` fails or the probes' time runs out."""
+        self.runs_left -= 1
+        seconds = min(limit, self._deadline - time.monotonic())
+        try:
+            # On the base's side, a check that rewrites files is not red for that.
+            result = self._runner.run(replace(self._check, timeout_seconds=seconds), commit, "base")
+        except SetupFailedError:
+            return None
+        is_cut_short = result.broken and seconds < limit and result.run.seconds >= seconds
+        return None if is_cut_short else result
+
+
+def _failed_tests(result: CheckResult) -> set[str]:
+    """Return the ids of the tests that failed, as far as the run has a report."""
+    cases = result.report.cases.values() if result.report else ()
+    return {case.id for case in cases if case.status == "failed"}

@@ -1,0 +1,119 @@
+"""Probes as a stage of the gate: what is noticed, what raises the concern, and what it costs."""
+
+import sys
+
+import pytest
+
+from bandit_py.gate.run.cache import CheckCache
+from bandit_py.gate.strength import probe_runs
+from tests.gate.judging import Judge
+
+PYTHON = f"{sys.executable} -S"
+UNITTEST = f"{PYTHON} -m unittest"
+BASE = {"calc.py": ""}
+CLAMP = "def clamp(x, low, high):\n    return max(low, min(x, high))\n"
+
+
+def suite(body):
+    imports = "import unittest\nfrom calc import *\n"
+    return f"{imports}class T(unittest.TestCase):\n  def test(self): {body}\n"
+
+
+@pytest.fixture
+def judge(project, monkeypatch):
+    return Judge(project, monkeypatch)
+
+
+def gate(judge, change, command, owner="actor", base=BASE, **keys):
+    keys = {"max_probes": 8, "probe_seconds": 300} | keys
+    result = judge.gate(base, change, command, owner, **keys)
+    assert result.green, result.cause
+    return result
+
+
+def unnoticed(result):
+    return [concern.text for concern in result.concerns if concern.kind == "unnoticed"]
+
+
+@pytest.mark.parametrize("command", ["grep -q clamp calc.py", "grep -qF 'return max(low' calc.py"])
+def test_a_check_that_only_reads_the_code_is_no_evidence(judge, command):
+    result = gate(judge, {"calc.py": CLAMP}, command)
+    assert result.evidence == "held"
+    assert "never ran the changed code" in unnoticed(result)[0]
+    assert [(p.path, p.line, p.noticed) for p in result.probes] == [("calc.py", 2, False)]
+
+
+def test_a_test_that_asserts_nothing_is_no_evidence(judge):
+    change = {"calc.py": CLAMP, "test_calc.py": suite("clamp(1, 2, 3)")}
+    result = gate(judge, change, f"{UNITTEST} test_calc")
+    assert result.evidence == "held"
+    assert unnoticed(result) == ["The card's tests noticed none of 3 small breaks at calc.py:2."]
+
+
+def test_probes_run_only_the_cards_tests_at_most_so_often_and_leave_no_record(judge, tmp_path):
+    log = tmp_path / "runs"
+    note = f"open({str(log)!r}, 'a').write(__name__ + ' ')\n"
+    judge.cache = CheckCache(tmp_path / "cache")
+    change = {"calc.py": CLAMP, "test_calc.py": note + suite("assert clamp(5, 0, 9) == 5")}
+    result = gate(judge, change, UNITTEST, base=BASE | {"test_old.py": note}, max_probes=3)
+    assert (result.evidence, unnoticed(result)) == ("shown", [])
+    assert [probe.noticed for probe in result.probes] == [True, True]
+    ran = log.read_text().split()
+    assert ran.count("test_calc") == len(result.runs) + 3
+    assert ran.count("test_old") == sum(run.command == UNITTEST for run in result.runs)
+    assert len(list(judge.cache.folder.iterdir())) <= len(result.runs)
+
+
+@pytest.mark.parametrize(("body", "concerns"), [("touch([])", 0), ("touch", 1)])
+def test_one_survivor_is_a_concern_only_if_its_line_never_ran(judge, body, concerns):
+    change = {"calc.py": "def touch(x):\n    x.sort()\n", "test_calc.py": suite(body)}
+    result = gate(judge, change, f"{UNITTEST} test_calc")
+    assert len(unnoticed(result)) == concerns
+    assert not result.probes[0].noticed
+
+
+def test_a_probe_that_hangs_is_noticed_and_one_that_does_not_load_says_nothing(judge, monkeypatch):
+    monkeypatch.setattr(probe_runs, "HANG_SECONDS", 2)
+    code = (
+        "import operator\ngetattr(operator, 'add')\ndef drain(x):\n    while x:\n        x.pop()\n"
+    )
+    base = {"calc.py": "import operator\ndef drain(x):\n    while x:\n        break\n"}
+    change = {"calc.py": code, "test_calc.py": suite("drain([1])")}
+    result = gate(judge, change, UNITTEST, base=base)
+    assert [(probe.text, probe.noticed) for probe in result.probes] == [
+        ("`x.pop()` was dropped", True)
+    ]
+
+
+TESTED = {"calc.py": CLAMP, "test_calc.py": suite("clamp")}
+NEEDS_EXPORT = TESTED | {"test_calc.py": "import os; os.environ['A_B']\n" + suite("clamp")}
+
+
+@pytest.mark.parametrize(
+    ("change", "command", "keys", "why", "evidence"),
+    [
+        (
+            {"calc.py": CLAMP},
+            "grep -q clamp calc.py",
+            {"owner": "user"},
+            "Your own check",
+            "proven",
+        ),
+        ({"calc.py": CLAMP}, f"{PYTHON} -c 'import calc'", {}, "changes no test", "none"),
+        ({"calc.rb": "def clamp; end"}, "test -f calc.rb", {}, "No line of Python", "shown"),
+        (
+            NEEDS_EXPORT,
+            f"export A_B=1; {UNITTEST} test_calc",
+            {},
+            "when they are run alone",
+            "shown",
+        ),
+        (TESTED, f"{UNITTEST} test_calc", {"probe_seconds": 0.001}, "too slow", "shown"),
+    ],
+)
+def test_where_no_probe_runs_the_card_says_why_and_the_level_stays(
+    judge, change, command, keys, why, evidence
+):
+    result = gate(judge, change, command, **keys)
+    assert (result.probes, unnoticed(result), result.evidence) == ((), [], evidence)
+    assert why in result.why_no_probes

@@ -9,6 +9,7 @@ from bandit_py.gate.stages.candidate import blame_setup, refuse_unfit_change, re
 from bandit_py.gate.stages.evidence import note_rewritten_files, weigh_evidence
 from bandit_py.gate.stages.gate_run import GateRun, RedGateError
 from bandit_py.gate.stages.hidden_checks import run_hidden_checks
+from bandit_py.gate.strength.probes import run_probes
 
 
 def run_gate(request: GateRequest, check_runner: CheckRunner) -> GateResult:
@@ -45,7 +46,7 @@ def _run_stages(gate: GateRun) -> Evidence | None:
     note_rewritten_files(gate)
     if not request.weigh:
         return None
-    return weigh_evidence(gate)
+    return run_probes(gate, weigh_evidence(gate))
 
 
 def _run_card_checks(gate: GateRun) -> None:

@@ -12,6 +12,7 @@ from bandit_py.core.text import clip
 from bandit_py.steps.branch import card_commits
 from bandit_py.steps.context import StepContext
 from bandit_py.steps.document_cards import only_outputs
+from bandit_py.store.blobs import Blobs
 from bandit_py.system.git import commits
 from bandit_py.system.git.repository import Git
 from bandit_py.system.workspace.refs import Target
@@ -49,14 +50,17 @@ def with_base_agent_settings(git: Git, base: str, head: str) -> str:
 
 
 def review_facts(context: StepContext, diff: str) -> dict[str, object]:
-    """Return the diff, the gate's result and the actor's claims, for a prompt's template."""
-    card = context.card
+    """Return the diff and the `gate_facts`, for a prompt's template."""
+    return {"diff": diff} | gate_facts(context.card, context.services.blobs)
+
+
+def gate_facts(card: Card, blobs: Blobs) -> dict[str, object]:
+    """Return the gate's result, what its evidence means, and the actor's claims about it."""
     gate = card.attempt.gate
     claims = finding_lines(claim_findings(card))
-    if answer := context.services.blobs.text(_answer_to_concerns(card)).strip():
+    if answer := blobs.text(_answer_to_concerns(card)).strip():
         claims.append(f"Its answer to the concerns:\n{clip(answer, MAX_ANSWER_CHARACTERS)}")
     return {
-        "diff": diff,
         "gate_summary": "\n".join(gate_lines(gate)) if gate else "",
         "evidence_meaning": EVIDENCE[card.evidence] if card.evidence else None,
         "claims": "\n".join(claims),

@@ -9,6 +9,7 @@ from bandit_py.core.cards.spec import Spec
 from bandit_py.core.config.settings import Settings
 from bandit_py.core.events.faults import Fault
 from bandit_py.core.events.results import GateResult, Work
+from bandit_py.core.events.strength import Concern
 from bandit_py.core.usage import Usage
 from bandit_py.daemon.step_runner import step_started_event
 from bandit_py.steps.context import step_event
@@ -46,8 +47,16 @@ class Scenario(World):
         result = GateResult(base="c0", commit="c", cause=cause, **fields)
         self.step("gate", None, e.GateFinished, meanwhile, result=result)
 
-    def grade(self, verdict):
-        self.step("grade", "grader", e.TurnFinished, said=Reply(verdict=verdict))
+    def strengthen(self):
+        left = {"work": Work(base="c0", head=self.name()), "said": Reply()}
+        return self.step("strengthen", "actor", e.TurnFinished, **left)
+
+    def grade(self, verdict, **said):
+        self.step("grade", "grader", e.TurnFinished, said=Reply(verdict=verdict, **said))
+
+    def rule(self, ruling):
+        self.gate(concerns=(Concern(kind="skipped", text="A test is skipped."),))
+        self.grade("pass", concerns={1: ruling} if ruling else None)
 
     def land(self, commit="landed"):
         self.step("land", None, e.CardLanded, commit=commit)
@@ -73,6 +82,11 @@ SEQUELS = {
     "failed in grading": (lambda n: n.grade("fail"), (0, 1, 0)),
     "reviewers split": (lambda n: (n.grade("fail"), n.grade("pass")), (0, 1, 0)),
     "unreadable verdict": (lambda n: n.grade(None), (0, 0, 0)),
+    "a concern stands": (lambda n: n.rule("stands"), (0, 1, 0)),
+    "a concern is cleared": (lambda n: n.rule("cleared"), (1, 0, 0)),
+    "a concern is left open": (lambda n: n.rule(None), (0, 0, 0)),
+    "strengthened and landed": (lambda n: (n.strengthen(), n.land()), (1, 0, 1)),
+    "strengthened and red": (lambda n: (n.strengthen(), n.gate("red")), (0, 1, 0)),
     "approved": (lambda n: (n.gate("red", faked=True), n.approve(), n.land()), (1, 0, 1)),
     "reverted": (lambda n: (n.land(), n.revert()), (0, 1, 0)),
     "gate overtaken": (lambda n: n.gate("red", meanwhile=EDIT), (0, 0, 0)),
@@ -100,6 +114,15 @@ def test_the_reward(name):
     scenario.work()
     sequel(scenario)
     assert lesson(scenario) == expected
+
+
+def test_the_arm_that_did_the_round_strengthens_it_and_pays_for_that():
+    scenario = Scenario("a", "b")
+    name = scenario.work().arm
+    assert scenario.strengthen() is None
+    assert [turn.seat.agent for turn in scenario.state.cards[1].turns] == [name, name]
+    arm = scenario.state.arms[name]
+    assert (arm.draws, arm.pulls, arm.spent_usd, arm.cost_usd) == (1, 1, 4, 4)
 
 
 def test_an_honest_block_costs_less_than_a_failure():

@@ -6,7 +6,7 @@ from bandit_py.core import events as e
 from bandit_py.core.cards.card import Card
 from bandit_py.core.cards.concerns import name_concerns, ruled_concerns, wants_strengthening
 from bandit_py.core.cards.consult import MAX_ASKS, after_consult, wants_consult
-from bandit_py.core.cards.green_holds import hold_despite_green
+from bandit_py.core.cards.green_holds import hold_despite_green, with_other_reasons
 from bandit_py.core.cards.message_steps import has_unread_for_actor, step_for_unread_messages
 from bandit_py.core.cards.moves import (
     Land,
@@ -18,7 +18,7 @@ from bandit_py.core.cards.moves import (
 )
 from bandit_py.core.cards.replies import Reply
 from bandit_py.core.cards.skills import answer_call
-from bandit_py.core.cards.verdicts import describe_verdicts, fails_alike, weigh_verdicts
+from bandit_py.core.cards.verdicts import fails_alike, weigh_verdicts
 from bandit_py.core.config.serf import Serf
 from bandit_py.core.config.settings import Settings
 from bandit_py.core.events.results import GateResult
@@ -104,7 +104,7 @@ def _hold_for_card_fault(card: Card, failure: e.StepFailed, settings: Settings) 
     fault = failure.fault
     if failure.step == "grade":
         ungraded = hold_for_approval(card, fault.message, code="step_failed")
-        return hold_despite_green(card, settings, ungraded.reason) or ungraded
+        return with_other_reasons(card, settings, ungraded)
     if url := fault.closed_pull_request:
         return hold_for_repair(card, fault.message, code="pull_request_closed", subject=url)
     return hold_for_repair(card, fault.message, code="step_failed")
@@ -196,19 +196,18 @@ def _grade(card: Card, settings: Settings) -> Move:
         case "fail":
             return _next_round(card, settings)
         case e.CardHeld() as unclear:
-            return hold_despite_green(card, settings, unclear.reason) or unclear
+            return with_other_reasons(card, settings, unclear)
         case turn:
             return turn
 
 
 def _after_pass(card: Card, settings: Settings) -> Move:
     """Return the landing of work that passed its grading, or a hold if it also needs a person."""
-    verdicts = describe_verdicts(card)
-    if hold := hold_despite_green(card, settings, verdicts):
+    if hold := hold_despite_green(card, settings):
         return hold
     wants_approval = card.spec.review or "land" in settings.approval
     if wants_approval and not card.attempt.is_approved:
-        reason = f"The checks passed. Waiting for your approval. {verdicts}"
+        reason = "The checks passed. Waiting for your approval."
         return hold_for_approval(card, reason, code="landing_approval")
     return Land()
 

@@ -8,17 +8,18 @@ from bandit_py.core.phases.already_implemented import red_checks
 from bandit_py.core.text import list_some
 
 
-def hold_despite_green(card: Card, settings: Settings, verdict: str) -> e.CardHeld | None:
-    """Return a hold if green work needs a person: it edits protected files, or proves nothing.
+def with_other_reasons(card: Card, settings: Settings, hold: e.CardHeld) -> e.CardHeld:
+    """Return a hold that grading ended in, led by any reason why the work needs a person anyway.
 
-    `verdict` is a sentence on how grading went, with which the hold's reason ends.
+    One approval ends both, so the person must be shown both.
     """
-    hold = _hold_for_gate_result(card, settings)
-    return hold.model_copy(update={"reason": f"{hold.reason} {verdict}"}) if hold else None
+    if first := hold_despite_green(card, settings):
+        return first.model_copy(update={"reason": f"{first.reason} {hold.reason}"})
+    return hold
 
 
-def _hold_for_gate_result(card: Card, settings: Settings) -> e.CardHeld | None:
-    """Return the hold that the card's green gate calls for, or None."""
+def hold_despite_green(card: Card, settings: Settings) -> e.CardHeld | None:
+    """Return a hold if green work needs a person: it edits protected files, or proves nothing."""
     gate = card.attempt.gate
     if gate is None or card.attempt.is_approved or card.is_plain_revert:
         return None

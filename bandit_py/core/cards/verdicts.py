@@ -20,8 +20,8 @@ def weigh_verdicts(card: Card, settings: Settings) -> Literal["pass", "fail"] | 
     """Combine the grading replies into "pass" or "fail", or return the turn or hold that is due.
 
     A concern that stands fails the work, and a pass counts only if every concern is cleared.
-    After an unreadable reply, or a pass that is silent on a concern, the grader is asked again.
-    That never costs the actor a round.
+    After an unreadable reply the grader is asked again, and once more after a pass that is silent
+    on a concern. That never costs the actor a round.
     """
     role = grading_role(card, settings)
     has_reviewers = role == "reviewer"
@@ -30,46 +30,35 @@ def weigh_verdicts(card: Card, settings: Settings) -> Literal["pass", "fail"] | 
     answers = []
     for chair in range(2 if has_reviewers else 1):
         turns = [grading for grading in gradings if grading.turn.chair == chair]
-        answer = _answer(card, turns)
-        is_settled = answer is not None and not _passes_in_silence(answer, turns, concerns)
-        if not is_settled and len(turns) < MAX_ASKS:
+        usable = _verdicts_that_count(card, turns)
+        asks_again = _owes_ruling(card, turns, concerns) if usable else len(turns) < MAX_ASKS
+        if asks_again:
             return Start(card.id, "grade", role, chair=chair)
-        answers.append(answer)
+        answers.append(usable[-1] if usable else None)
     if any(each.ruling == "stands" for each in concerns):
         return "fail"
     outcome = _weigh_reviewers(card, answers) if has_reviewers else _weigh_grader(card, answers[0])
     if outcome == "pass" and (left := [each for each in concerns if each.ruling is None]):
-        reason = f"{describe_verdicts(card)} That does not clear {name_concerns(left)}."
+        reason = f"Grading gave no ruling on {name_concerns(left)}."
         return hold_for_approval(card, reason, code="unclear_verdict")
     return outcome
 
 
-def describe_verdicts(card: Card) -> str:
-    """Return a sentence with the verdict of the grader, or of each reviewer, on the card's work."""
-    turns = card.grading.turns if card.grading else ()
-    verdicts = []
-    for chair in sorted({each.turn.chair for each in turns}):
-        answer = _answer(card, [each for each in turns if each.turn.chair == chair])
-        verdicts.append(str(answer.sound_verdict) if answer else "unreadable")
-    if len(verdicts) > 1:
-        return f"The reviewers' verdicts: {' and '.join(verdicts)}."
-    return f"The grader's verdict: {verdicts[0] if verdicts else 'none'}."
+def _verdicts_that_count(card: Card, turns: list[e.TurnFinished]) -> list[Reply]:
+    """Return those of one grader's replies that give a usable verdict, oldest first."""
+    replies = (each.said for each in turns)
+    return [said for said in replies if said.sound_verdict and covers_each_task(card, said)]
 
 
-def _answer(card: Card, turns: list[e.TurnFinished]) -> Reply | None:
-    """Return the latest of one grader's replies that gives a verdict which counts, or None."""
-    for each in reversed(turns):
-        if each.said.sound_verdict and covers_each_task(card, each.said):
-            return each.said
-    return None
+def _owes_ruling(card: Card, turns: list[e.TurnFinished], concerns: list[RuledConcern]) -> bool:
+    """Tell whether one grader has just given its first verdict: a pass that leaves a concern open.
 
-
-def _passes_in_silence(
-    answer: Reply, turns: list[e.TurnFinished], concerns: list[RuledConcern]
-) -> bool:
-    """Tell whether one grader passes the work, lets no concern stand, and yet leaves one open."""
+    If it lets another concern stand, the work has failed and nothing is owed.
+    """
+    if _verdicts_that_count(card, turns[:-1]) or turns[-1].said.sound_verdict != "pass":
+        return False
     rulings = {ruling_on(each.number, turns) for each in concerns}
-    return answer.sound_verdict == "pass" and None in rulings and "stands" not in rulings
+    return None in rulings and "stands" not in rulings
 
 
 def grading_role(card: Card, settings: Settings) -> str:

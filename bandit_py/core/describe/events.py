@@ -4,6 +4,7 @@ from bandit_py.core import events as e
 from bandit_py.core.describe.card_events import describe_card_event
 from bandit_py.core.describe.project_events import describe_project_event
 from bandit_py.core.describe.step_events import describe_step_event
+from bandit_py.core.events.base import WORK_STEPS
 from bandit_py.core.ledger.describe import describe_ledger_event
 from bandit_py.core.refiner.describe import describe_refiner_event
 
@@ -28,9 +29,9 @@ def describe_event(event: e.Event) -> str:
 def is_news(event: e.Event) -> bool:
     """Tell whether an event deserves a line in live output.
 
-    A step gets its line when it ends. Only `work`, which takes long, is announced too.
+    A step gets its line when it ends. The actor's turns, which take long, are announced too.
     """
-    is_quick_start = isinstance(event, e.StepStarted) and event.step != "work"
+    is_quick_start = isinstance(event, e.StepStarted) and event.step not in WORK_STEPS
     is_plain_stack = isinstance(event, e.CardStacked) and not event.stack.conflicts
     is_routine = isinstance(event, e.TurnProgressed | e.TargetChecked)
     return not (is_quick_start or is_plain_stack or is_routine)

@@ -76,7 +76,7 @@ def _move_work(git: Git, card: Card, current: Work, branch: str) -> Iterator[e.C
 
 
 def _own_works(card: Card) -> list[Work]:
-    """Return the work that each of the card's `work` and `revert` steps left, oldest first."""
+    """Return the work that the actor's turns and the card's `revert` steps left, oldest first."""
     endings = (
         event for event in card.history(e.StepEnded) if event.step in (*WORK_STEPS, "revert")
     )

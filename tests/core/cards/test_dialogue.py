@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 import pytest
 
 from bandit_py.core import events as e
+from bandit_py.core.cards.concerns import grader_notes, ruled_concerns
 from bandit_py.core.cards.dialogue import next_step
 from bandit_py.core.cards.fold import fold_card, new_card
 from bandit_py.core.cards.moves import Land, Start
@@ -14,6 +15,7 @@ from bandit_py.core.config.serf import Serf
 from bandit_py.core.config.settings import Seat, Settings
 from bandit_py.core.events.faults import Fault
 from bandit_py.core.events.results import CheckRun, GateResult, Work
+from bandit_py.core.events.strength import Concern
 from bandit_py.core.usage import Usage
 
 CREW = {"actor": Serf(skills="lint, deploy=ask"), "expert": Serf(summonable=True)}
@@ -37,6 +39,10 @@ def work(**said):
     return step("work", e.TurnFinished, "actor", said=Reply(**said), work=CHANGE)
 
 
+def strengthen(**said):
+    return step("strengthen", e.TurnFinished, "actor", said=Reply(**said), work=CHANGE)
+
+
 def gate(evidence="proven", **fields):
     result = GateResult(base="base", commit="head", evidence=evidence, **fields)
     return step("gate", e.GateFinished, result=result)
@@ -57,6 +63,10 @@ def grade(verdict, **said):
 def reviews(first, second):
     first_review = turn("grade", "reviewer", verdict=first)
     return first_review + turn("grade", "reviewer", chair=1, verdict=second)
+
+
+def review(chair, concerns):
+    return turn("grade", "reviewer", chair=chair, verdict="pass", concerns=concerns)
 
 
 def red_round(cause="a check is red", triage="fixable", **fields):
@@ -98,6 +108,7 @@ GATE = Start(1, "gate")
 GRADE = Start(1, "grade", "grader")
 ROUTE = Start(1, "route", "master")
 PLAN = Start(1, "plan", "actor")
+STRENGTHEN = Start(1, "strengthen", "actor")
 
 PLANNED = turn("plan", "actor")
 GREEN = work() + gate()
@@ -106,6 +117,22 @@ REVERTED = step("revert", e.RevertMade, work=CHANGE)
 APPROVED = [e.CardApproved(card=1, head="head")]
 REQUEUED = [e.CardRequeued(card=1, route="retry")]
 ALIKE = red_round() * 2
+CONCERNS = (
+    Concern(kind="skipped", text="test_a is skipped."),
+    Concern(kind="scratch", text="repro.py looks like a leftover."),
+)
+DOUBTFUL_GATE = gate(concerns=CONCERNS)
+DOUBTFUL = work() + DOUBTFUL_GATE
+STILL_DOUBTFUL = DOUBTFUL + strengthen() + DOUBTFUL_GATE
+CLEARED = {1: "cleared", 2: "cleared"}
+ONE_STANDS = {1: "cleared", 2: "stands"}
+CUT_OFF = step(
+    "strengthen",
+    e.StepFailed,
+    fault=Fault(kind="crash", message="It broke."),
+    work=Work(base="base", head="half"),
+)
+GUARDED = work(test_change="The rule changed.") + gate(guarded=("a",))
 RED_RUN = CheckRun(
     name="tests",
     command="make test",
@@ -122,6 +149,7 @@ REVIEWED = {"reviewers": True}
 PHASE = {"origin": PhaseOrigin(source="plan.md", number=1, title="One", wording="hash")}
 CONSULTS = {"consult": "always"}
 ONE_ROUND = {"rounds": 1}
+ONLY_NOTED = {"concerns": "note"}
 
 RULES = {
     # How a card begins.
@@ -156,11 +184,21 @@ RULES = {
     "work is gated again after a strike": Rule([*work(), e.ExamStruck(card=1, paths=())], GATE),
     "red work is triaged": Rule(work() + gate(cause="red"), Start(1, "triage", "grader")),
     "green work is graded": Rule(GREEN, GRADE),
-    "edits to the factory's files are held": Rule(work() + gate(own_files=("a",)), "own_files"),
-    "edits to guarded files are held": Rule(work() + gate(guarded=("a",)), "guarded_files"),
-    "work with no evidence is held": Rule(work() + gate("none"), "unproven"),
+    "edits to the factory's files are held": Rule(
+        work() + gate(own_files=("a",)) + grade("pass"), "own_files"
+    ),
+    "edits to guarded files are graded first": Rule(GUARDED, GRADE),
+    "edits to guarded files are held": Rule(GUARDED + grade("pass"), "guarded_files"),
+    "failed edits to guarded files get another round": Rule(GUARDED + grade("fail"), WORK),
+    "guarded edits that cannot be graded are held": Rule(
+        GUARDED + failure("grade", "card"), "guarded_files"
+    ),
+    "approved edits are not held again": Rule(
+        GUARDED + APPROVED + message("grader") + grade("pass"), Land()
+    ),
+    "work with no evidence is held": Rule(work() + gate("none") + grade("pass"), "unproven"),
     "an unchanged phase with a red check is held": Rule(
-        work() + gate(empty=True, runs=(RED_RUN,)),
+        work() + gate(empty=True, runs=(RED_RUN,)) + grade("pass"),
         "red_check",
         PHASE,
         {"checks": [{"name": "tests", "command": "make test"}]},
@@ -189,6 +227,70 @@ RULES = {
     "two passes land": Rule(GREEN + reviews("pass", "pass"), Land(), REVIEWED),
     "two fails give another round": Rule(GREEN + reviews("fail", "fail"), WORK, REVIEWED),
     "split reviewers hold it": Rule(GREEN + reviews("pass", "fail"), "unclear_verdict", REVIEWED),
+    # The turn to answer concerns.
+    "concerns go to the actor": Rule(DOUBTFUL, STRENGTHEN),
+    "they do so in the last round too": Rule(DOUBTFUL, STRENGTHEN, settings=ONE_ROUND),
+    "its answer is gated": Rule(DOUBTFUL + strengthen(), GATE),
+    "it answers once": Rule(STILL_DOUBTFUL, GRADE),
+    "a later round gets no second answer": Rule(STILL_DOUBTFUL + grade("fail") + DOUBTFUL, GRADE),
+    "a person's retry gives a new one": Rule(
+        [*STILL_DOUBTFUL, e.CardRetried(card=1), *DOUBTFUL], STRENGTHEN
+    ),
+    "NO_TEST spares the turn": Rule(work(no_test="A refactor.") + DOUBTFUL_GATE, GRADE),
+    "noted concerns give no turn": Rule(DOUBTFUL, GRADE, settings=ONLY_NOTED),
+    "the turn is no round": Rule(
+        DOUBTFUL + strengthen() + gate(cause="red") + turn("triage", "grader"),
+        WORK,
+        settings={"rounds": 2},
+    ),
+    "a red gate after it fails the round": Rule(
+        DOUBTFUL + strengthen() + gate(cause="red") + turn("triage", "grader"),
+        consult("last"),
+        settings=ONE_ROUND,
+    ),
+    "a blocked answer holds the card": Rule(DOUBTFUL + strengthen(blocked="No."), "actor_blocked"),
+    "a crashed answer starts again": Rule(DOUBTFUL + CUT_OFF, STRENGTHEN),
+    "its edits are never graded ungated": Rule(DOUBTFUL + CUT_OFF, GATE, settings=ONLY_NOTED),
+    "it reads the actor's message": Rule(
+        DOUBTFUL + message("actor") + strengthen() + gate(), GRADE
+    ),
+    # Rulings on concerns.
+    "cleared concerns land": Rule(STILL_DOUBTFUL + grade("pass", concerns=CLEARED), Land()),
+    "a standing concern overrules a pass": Rule(
+        STILL_DOUBTFUL + grade("pass", concerns=ONE_STANDS), WORK
+    ),
+    "it overrules proof, however doubtful": Rule(
+        STILL_DOUBTFUL + grade("fail", confidence=0.1, concerns={2: "stands"}), WORK
+    ),
+    "a silent pass is asked again": Rule(
+        STILL_DOUBTFUL + grade("pass", concerns={1: "cleared"}), GRADE
+    ),
+    "the second reply may clear it": Rule(
+        STILL_DOUBTFUL + grade("pass") + grade("pass", concerns=CLEARED), Land()
+    ),
+    "the second reply may fail it": Rule(STILL_DOUBTFUL + grade("pass") + grade("fail"), WORK),
+    "silence twice is held": Rule(STILL_DOUBTFUL + grade("pass") * 2, "unclear_verdict"),
+    "proof clears no concern": Rule(STILL_DOUBTFUL + grade(None) * 3, "unclear_verdict"),
+    "nor does a doubtful fail": Rule(
+        STILL_DOUBTFUL + grade("fail", confidence=0.1), "unclear_verdict"
+    ),
+    "an earlier round's ruling clears nothing": Rule(
+        STILL_DOUBTFUL + grade("fail", concerns=CLEARED) + DOUBTFUL + grade("pass"), GRADE
+    ),
+    "a ruling on no concern is ignored": Rule(GREEN + grade("pass", concerns=ONE_STANDS), Land()),
+    "noted concerns hold nothing": Rule(
+        DOUBTFUL + grade("pass", concerns=ONE_STANDS), Land(), settings=ONLY_NOTED
+    ),
+    "a person may accept concerns": Rule(STILL_DOUBTFUL + grade("pass") * 2 + APPROVED, Land()),
+    "both reviewers clear them": Rule(
+        STILL_DOUBTFUL + review(0, CLEARED) + review(1, CLEARED), Land(), REVIEWED
+    ),
+    "one reviewer cannot clear them": Rule(
+        STILL_DOUBTFUL + review(0, CLEARED) + review(1, None) * 2, "unclear_verdict", REVIEWED
+    ),
+    "one reviewer can let one stand": Rule(
+        STILL_DOUBTFUL + review(0, ONE_STANDS) + review(1, CLEARED), WORK, REVIEWED
+    ),
     # Approval.
     "approved green work lands": Rule(GREEN + APPROVED, Land()),
     "approved work with no gate is gated": Rule(work() + APPROVED, GATE),
@@ -249,15 +351,19 @@ RULES = {
 }
 
 
+def card_after(history, **fields):
+    spec = Spec(title="A card", onto="main", **fields)
+    card = new_card(e.CardCreated(card=1, spec=spec, branch="factory/1"))
+    for seq, event in enumerate(history, 1):
+        fold_card(card, event.model_copy(update={"seq": seq}))
+    return card
+
+
 @pytest.mark.parametrize("name", RULES)
 def test_the_next_step(name):
     rule = RULES[name]
-    spec = Spec(title="A card", onto="main", **rule.spec)
-    card = new_card(e.CardCreated(card=1, spec=spec, branch="factory/1"))
-    for seq, event in enumerate(rule.history, 1):
-        fold_card(card, event.model_copy(update={"seq": seq}))
 
-    move = next_step(card, Settings(**rule.settings), CREW)
+    move = next_step(card_after(rule.history, **rule.spec), Settings(**rule.settings), CREW)
 
     if isinstance(move, e.CardHeld):
         assert move.code == rule.expected
@@ -265,3 +371,43 @@ def test_the_next_step(name):
         assert type(move) is rule.expected
     else:
         assert move == rule.expected
+
+
+@pytest.mark.parametrize(
+    "ending",
+    [
+        grade("pass", concerns={1: "cleared"}) * 2,
+        grade("pass", concerns=ONE_STANDS) + route("escalate"),
+    ],
+    ids=["silent", "stands"],
+)
+def test_a_hold_names_the_concern_that_was_not_cleared(ending):
+    reason = next_step(card_after(STILL_DOUBTFUL + ending), Settings(), CREW).reason
+    assert "concern 2 (repro.py looks like a leftover)" in reason
+    assert "concern 1" not in reason
+
+
+def test_one_hold_gives_every_reason_that_an_approval_would_waive():
+    history = work(test_change="New rule.", no_test="None can.")
+    history += gate(guarded=("test_a.py",), concerns=CONCERNS[:1]) + grade("pass") * 2
+    assert next_step(card_after(history), Settings(), CREW).reason == (
+        "The checks pass only with its edits to test_a.py: New rule. "
+        "Grading gave no ruling on concern 1 (test_a is skipped)."
+    )
+
+
+def test_a_line_that_strengthen_leaves_out_keeps_its_value():
+    first = work(verification_command="old", test_change="New rule.")
+    card = card_after(first + DOUBTFUL_GATE + strengthen(verification_command="new"))
+    assert card.attempt.work_turn.said == Reply(verification_command="new", test_change="New rule.")
+    assert card.rounds == 1
+
+
+def test_rulings_and_notes_outlast_an_approval_but_not_another_round():
+    graded = STILL_DOUBTFUL + grade("pass", concerns=ONE_STANDS, notes=("Docs are stale.",))
+    approved = card_after(graded + APPROVED + gate(concerns=CONCERNS[1:]))
+    assert [(each.number, each.ruling) for each in ruled_concerns(approved)] == [(1, "stands")]
+    assert grader_notes(approved) == ["Docs are stale."]
+    reworked = card_after(graded + DOUBTFUL)
+    assert [each.ruling for each in ruled_concerns(reworked)] == [None, None]
+    assert grader_notes(reworked) == []

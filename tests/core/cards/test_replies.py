@@ -25,6 +25,26 @@ CASES = {
         "VERDICT: pass\nVERDICT: fa": None,
         "I would say VERDICT: pass": None,
     },
+    "concerns": {
+        "CONCERN 1: cleared\r\n- **CONCERN #2:** Stands, see line 3": {1: "cleared", 2: "stands"},
+        "CONCERN 1: cleared\nCONCERN 1: stands": {1: "stands"},
+        "Concern 1: cleared": None,
+        "CONCERN 1: cleared or stands": None,
+        "CONCERN 1: cleared|stands": None,
+        "CONCERN 1: not cleared": None,
+        "CONCERN: cleared": None,
+        "> CONCERN 1: cleared": None,
+    },
+    "notes": {
+        "NOTE: one\n* **NOTE:** two\nNOTE: one": ("one", "two"),
+        "Note: ordinary prose": None,
+        "NOTE: none": None,
+    },
+    "no_test": {
+        "**NO_TEST:** a rename": "a rename",
+        "No test: I ran out of time": None,
+        "NO_TEST: n/a": None,
+    },
     "confidence": {
         "CONFIDENCE: 0.9": 0.9,
         "Confidence: **85 %**": 0.85,

@@ -128,6 +128,7 @@ def settings_change(world):
         rounds=pick(1, 2, 3),
         consult=pick("auto", "auto", "always"),
         approval=pick(*[()] * 5, ("plan",), ("land",)),
+        concerns=pick("hold", "hold", "hold", "note"),
         reviewers=world.odds(0.2),
         land=pick(*["merge"] * 4, "branch", "pr", "pr"),
         pause_after_escalations=pick(0, 3, 5),

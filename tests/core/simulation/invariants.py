@@ -4,6 +4,7 @@ from bandit_py.core import events as e
 from bandit_py.core.cards.consult import MAX_SUMMONS
 from bandit_py.core.cards.dialogue import MAX_CRASHES, MAX_REQUEUES
 from bandit_py.core.cards.landing_queue import MAX_MISSES, MAX_RETURNS
+from bandit_py.core.events.base import WORK_STEPS
 
 GATES = ("gate", "recheck", "vet")
 
@@ -41,7 +42,52 @@ def a_grader_or_a_person_has_seen_what_lands(world, event):
             )
             verdicts = [turn.said.verdict for turn in turns if turn.step == "grade"]
             assert "pass" in verdicts or (verdicts and gate.evidence == "proven")
+            if settings.concerns == "hold":
+                _require_each_concern_cleared(card)
     yield
+
+
+def _require_each_concern_cleared(card):
+    gradings = _gradings_of_latest_gate(card)
+    for number in range(1, len(card.attempt.gate.concerns) + 1):
+        for chair in {0, *(each.turn.chair for each in gradings)}:
+            replies = [each.said for each in gradings if each.turn.chair == chair]
+            rulings = [said.concerns[number] for said in replies if number in (said.concerns or {})]
+            assert rulings[-1:] == ["cleared"]
+
+
+def _counted(card, kind, step):
+    ends = (each for each in card.history(kind) if each.seq not in card.discarded_results)
+    return [each for each in ends if each.step == step]
+
+
+def _gradings_of_latest_gate(card):
+    gated = _counted(card, e.GateFinished, "gate")[-1].seq
+    return [each for each in _counted(card, e.TurnFinished, "grade") if each.seq > gated]
+
+
+def green_work_is_graded_before_it_waits_for_a_person(world, event):
+    codes = ("own_files", "guarded_files", "unproven", "landing_approval")
+    if isinstance(event, e.CardHeld) and event.code in codes:
+        card = world.state.cards[event.card]
+        assert _gradings_of_latest_gate(card) or card.counters.failures[-1].step == "grade"
+    yield
+
+
+def the_actor_strengthens_once_and_it_is_no_round(world, event):
+    if getattr(event, "step", None) != "strengthen":
+        return
+    card = world.state.cards[event.card]
+    if isinstance(event, e.StepStarted):
+        by_people = card.history(e.CardRetried) + card.history(e.CardEdited)
+        since = max((each.seq for each in by_people), default=0)
+        assert all(each.seq < since for each in _counted(card, e.TurnFinished, "strengthen"))
+        assert _counted(card, e.GateFinished, "gate")[-1].result.concerns
+        assert not _counted(card, e.TurnFinished, "work")[-1].said.no_test
+        assert (world.state.settings.concerns, event.draw) == ("hold", None)
+    counts = (card.rounds, card.counters.tries)
+    yield
+    assert (card.rounds, card.counters.tries) == counts
 
 
 def a_pull_request_is_done_only_by_its_merge(world, event):
@@ -119,8 +165,8 @@ def a_step_starts_only_within_the_limits(world, event):
         assert not state.pause or card.spec.reverts
         assert card.id in (state.run.only or [card.id])
         assert len(state.run_cards | {card.id}) <= (state.run.max_cards or state.card_count)
-        if event.step == "work":
-            assert running.count("work") < settings.workers
+        if event.step in WORK_STEPS:
+            assert sum(map(running.count, WORK_STEPS)) < settings.workers
         if event.step in GATES:
             assert sum(map(running.count, GATES)) < (settings.gate_workers or settings.workers)
         if event.role:
@@ -161,6 +207,8 @@ INVARIANTS = (
     a_skill_is_granted_only_by_its_policy,
     the_governor_learns_from_results_alone,
     only_what_was_gated_lands,
+    green_work_is_graded_before_it_waits_for_a_person,
+    the_actor_strengthens_once_and_it_is_no_round,
     a_grader_or_a_person_has_seen_what_lands,
     a_pull_request_is_done_only_by_its_merge,
     work_is_kept_and_a_fault_costs_no_round,

@@ -3,20 +3,24 @@
 from bandit_py.core import events as e
 from bandit_py.core.cards.replies import Reply
 from bandit_py.core.cards.skills import may_call_skill
+from bandit_py.core.events.base import WORK_STEPS
 from bandit_py.core.events.faults import Fault
 from bandit_py.core.events.results import ExamTest, GateResult, Push, Stack, Work
+from bandit_py.core.events.strength import Concern
 from bandit_py.core.usage import Usage
 from bandit_py.steps.context import step_event
 
 TURN_FAULTS = ("launch", "auth", "limit", "server", "crash", "crash", "stall", "timeout", "lost")
 OTHER_FAULTS = ("project", "network", "card")
+CONCERNS = (Concern(kind="skipped", text="Skipped."), Concern(kind="scratch", text="Left over."))
 
 
 def said(world, step):
     pick = world.pick
     match step:
-        case "work":
-            return Reply(blocked="No key." if world.odds(0.05) else None)
+        case "work" | "strengthen":
+            no_test = "A refactor." if world.odds(0.15) else None
+            return Reply(blocked="No key." if world.odds(0.05) else None, no_test=no_test)
         case "consult":
             summon = pick(None, None, None, "architect", "specialist", "nobody")
             return Reply(decision=pick(*["proceed"] * 4, "amend", "reject", None), summon=summon)
@@ -25,7 +29,9 @@ def said(world, step):
             return Reply(triage=triage, verdict=pick(None, "pass", "fail"))
         case "grade":
             verdict = pick(*["pass"] * 5, "fail", "uncertain", None)
-            return Reply(verdict=verdict, confidence=pick(None, 0.2, 0.9))
+            cleared = {1: "cleared", 2: "cleared"}
+            rulings = pick(*[cleared] * 4, None, {2: "cleared"}, cleared | {1: "stands"})
+            return Reply(verdict=verdict, confidence=pick(None, 0.2, 0.9), concerns=rulings)
         case "route":
             return Reply(route=pick("retry", "specialist", "amend", "escalate", None))
     return Reply()
@@ -36,7 +42,7 @@ def fail(world, card, kind):
     fields = {"fault": Fault(kind=kind, message="Gremlins.", resets_at=resets_at)}
     if card.step.role:
         fields["turn"] = _turn(world, card.step)
-    if card.step.step == "work" and world.odds(0.5):
+    if card.step.step in WORK_STEPS and world.odds(0.5):
         fields["work"] = _snapshot(world, card)
     return step_event(e.StepFailed, card.step, **fields)
 
@@ -53,7 +59,7 @@ def _snapshot(world, card):
 
 def _answer(world, card):
     step = card.step
-    work = _snapshot(world, card) if step.step == "work" else None
+    work = _snapshot(world, card) if step.step in WORK_STEPS else None
     if step.role in ("actor", "grader") and may_call_skill(card) and world.odds(0.1):
         name = world.pick("free", "banned", "costly", "rare", "rare", "unknown")
         call = {"turn": _turn(world, step), "name": name, "version": "v", "work": work}
@@ -78,6 +84,7 @@ def _gate(world, card):
             "evidence": world.pick("proven", "proven", "proven", "shown", "held", "none"),
             "guarded": ("test.py",) * world.odds(0.05),
             "own_files": (".bandit/config.json",) * world.odds(0.05),
+            "concerns": CONCERNS[: world.pick(0, 0, 0, 0, 1, 2)],
         }
         world.facts.add(("green", work.head, card.spec.checks))
     result = GateResult(base=work.base, commit=work.head, **found)

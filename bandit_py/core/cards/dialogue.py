@@ -6,7 +6,7 @@ from bandit_py.core import events as e
 from bandit_py.core.cards.card import Card
 from bandit_py.core.cards.concerns import name_concerns, ruled_concerns, wants_strengthening
 from bandit_py.core.cards.consult import MAX_ASKS, after_consult, wants_consult
-from bandit_py.core.cards.green_holds import hold_despite_green, with_other_reasons
+from bandit_py.core.cards.green_holds import hold_despite_green, with_other_reasons, with_verdict
 from bandit_py.core.cards.message_steps import has_unread_for_actor, step_for_unread_messages
 from bandit_py.core.cards.moves import (
     Land,
@@ -196,7 +196,7 @@ def _grade(card: Card, settings: Settings) -> Move:
         case "fail":
             return _next_round(card, settings)
         case e.CardHeld() as unclear:
-            return with_other_reasons(card, settings, unclear)
+            return with_verdict(card, with_other_reasons(card, settings, unclear))
         case turn:
             return turn
 
@@ -204,11 +204,11 @@ def _grade(card: Card, settings: Settings) -> Move:
 def _after_pass(card: Card, settings: Settings) -> Move:
     """Return the landing of work that passed its grading, or a hold if it also needs a person."""
     if hold := hold_despite_green(card, settings):
-        return hold
+        return with_verdict(card, hold)
     wants_approval = card.spec.review or "land" in settings.approval
     if wants_approval and not card.attempt.is_approved:
         reason = "The checks passed. Waiting for your approval."
-        return hold_for_approval(card, reason, code="landing_approval")
+        return with_verdict(card, hold_for_approval(card, reason, code="landing_approval"))
     return Land()
 
 

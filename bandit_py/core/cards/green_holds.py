@@ -4,6 +4,7 @@ from bandit_py.core import events as e
 from bandit_py.core.cards.card import Card
 from bandit_py.core.cards.moves import hold_for_approval
 from bandit_py.core.config.settings import Settings
+from bandit_py.core.describe.strength import describe_grading
 from bandit_py.core.phases.already_implemented import red_checks
 from bandit_py.core.text import list_some
 
@@ -14,8 +15,13 @@ def with_other_reasons(card: Card, settings: Settings, hold: e.CardHeld) -> e.Ca
     One approval ends both, so the person must be shown both.
     """
     if first := hold_despite_green(card, settings):
-        return first.model_copy(update={"reason": f"{first.reason} {hold.reason}"})
+        return _with_sentence(first, hold.reason)
     return hold
+
+
+def with_verdict(card: Card, hold: e.CardHeld) -> e.CardHeld:
+    """Return the hold with the verdict on the card's work at the end of its reason."""
+    return _with_sentence(hold, f"Verdict: {describe_grading(card)}.")
 
 
 def hold_despite_green(card: Card, settings: Settings) -> e.CardHeld | None:
@@ -38,3 +44,8 @@ def hold_despite_green(card: Card, settings: Settings) -> e.CardHeld | None:
         reason = "No check was red before this work, so nothing proves it."
         return hold_for_approval(card, reason, code="unproven")
     return None
+
+
+def _with_sentence(hold: e.CardHeld, sentence: str) -> e.CardHeld:
+    """Return a copy of the hold whose reason ends with this sentence."""
+    return hold.model_copy(update={"reason": f"{hold.reason} {sentence}"})

@@ -392,8 +392,13 @@ def test_one_hold_gives_every_reason_that_an_approval_would_waive():
     history += gate(guarded=("test_a.py",), concerns=CONCERNS[:1]) + grade("pass") * 2
     assert next_step(card_after(history), Settings(), CREW).reason == (
         "The checks pass only with its edits to test_a.py: New rule. "
-        "Grading gave no ruling on concern 1 (test_a is skipped)."
+        "Grading gave no ruling on concern 1 (test_a is skipped). Verdict: pass (the grader)."
     )
+
+
+def test_a_hold_for_a_test_change_shows_the_verdict():
+    hold = next_step(card_after(GUARDED + grade("pass", confidence=0.8)), Settings(), CREW)
+    assert hold.reason.endswith("The rule changed. Verdict: pass, confidence 0.8 (the grader).")
 
 
 def test_a_line_that_strengthen_leaves_out_keeps_its_value():

@@ -4,7 +4,7 @@ from bandit_py.core import events as e
 from bandit_py.core.cards.card import Card
 from bandit_py.core.cards.moves import hold_for_approval
 from bandit_py.core.config.settings import Settings
-from bandit_py.core.describe.strength import describe_grading
+from bandit_py.core.describe.grading import describe_grading
 from bandit_py.core.phases.already_implemented import red_checks
 from bandit_py.core.text import list_some
 

@@ -7,13 +7,15 @@ Text that is only read is *redacted*: a value becomes `${NAME}`, for good. Text 
 import hashlib
 import json
 import re
-from collections.abc import Callable, Mapping
+import threading
+from collections.abc import Callable, Iterable, Mapping
 from functools import cache
 
 from bandit_py.core.errors import FactoryError
 
 _SECRET_NAME = re.compile(r"API_?KEY|(^|_)(KEY|TOKEN|SECRET|PASSWORD|CREDENTIALS?|HEADERS)$")
 _MARKER = re.compile(r"%redacted:(?P<name>\w+):(?P<fingerprint>[0-9a-f]{8})%")
+_hiding = threading.Lock()
 
 Redact = Callable[[str], str]
 
@@ -27,8 +29,19 @@ class Secrets:
 
     def __init__(self, *environments: Mapping[str, str]) -> None:
         self._names: dict[str, str] = {}  # The name of each value's variable.
+        self._hidden: dict[str, str] = {}  # Values from elsewhere, which are only ever redacted.
         for environment in environments:
             self.learn(environment)
+
+    @property
+    def known(self) -> Mapping[str, str]:
+        """Return the name of each secret variable, by its value."""
+        return self._names
+
+    def hide(self, values: Iterable[str]) -> None:
+        """Redact these values too. They are never marked, since no process could restore them."""
+        with _hiding:
+            self._hidden = self._hidden | dict.fromkeys(filter(None, values), "SECRET")
 
     def learn(self, environment: Mapping[str, str]) -> None:
         """Remember the value of each variable whose name and value look like a key's."""
@@ -57,11 +70,13 @@ class Secrets:
 
     def redact(self, text: str) -> str:
         """Replace each value with `${NAME}`."""
-        return self._replace(text, lambda value, name: f"${{{name}}}")
+        return _replace(text, self._hidden | self._names, lambda value, name: f"${{{name}}}")
 
     def mark(self, text: str) -> str:
         """Replace each value with a marker."""
-        return self._replace(text, lambda value, name: f"%redacted:{name}:{_fingerprint(value)}%")
+        return _replace(
+            text, self._names, lambda value, name: f"%redacted:{name}:{_fingerprint(value)}%"
+        )
 
     def restore(self, text: str) -> str:
         """Replace each marker with its value, or raise `MissingKeyError`."""
@@ -93,18 +108,19 @@ class Secrets:
         matching = (value for value in self._names if _fingerprint(value) == marker["fingerprint"])
         return next(matching, None)
 
-    def _replace(self, text: str, substitute: Callable[[str, str], str]) -> str:
-        """Replace each known value in the text with `substitute(value, name)`."""
-        found = {value: name for value, name in self._names.items() if value in text}
-        if not found:
-            return text
-        # Markers first, so that they stay whole. Then the longest, since one key may hold another.
-        values = map(re.escape, sorted(found, key=len, reverse=True))
-        return re.sub(
-            "|".join([_MARKER.pattern, *values]),
-            lambda match: match[0] if match["name"] else substitute(match[0], found[match[0]]),
-            text,
-        )
+
+def _replace(text: str, names: Mapping[str, str], substitute: Callable[[str, str], str]) -> str:
+    """Replace each value of `names` in the text with `substitute(value, name)`."""
+    found = {value: name for value, name in names.items() if value in text}
+    if not found:
+        return text
+    # Markers first, so that they stay whole. Then the longest, since one key may hold another.
+    values = map(re.escape, sorted(found, key=len, reverse=True))
+    return re.sub(
+        "|".join([_MARKER.pattern, *values]),
+        lambda match: match[0] if match["name"] else substitute(match[0], found[match[0]]),
+        text,
+    )
 
 
 def without_markers(text: str) -> str:

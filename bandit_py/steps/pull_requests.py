@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 
 from bandit_py.core import events as e
 from bandit_py.core.describe.receipt import commit_subject, pull_request_body
@@ -9,6 +10,7 @@ from bandit_py.core.events.faults import FaultError, FaultKind
 from bandit_py.core.events.results import Push, Stack, Work
 from bandit_py.core.pull_requests import rules
 from bandit_py.core.pull_requests.github_records import is_outage
+from bandit_py.gate.leaks.scanner import without_secrets
 from bandit_py.steps.context import StepContext
 from bandit_py.system.git import commits, conflicts
 from bandit_py.system.git.branches import BranchMovedError
@@ -99,7 +101,7 @@ def push_for_review(
     card = context.card
     gh = GitHubCli(_remote(context))
     branch = push.branch
-    redact = context.services.secrets.redact
+    redact = partial(without_secrets, secrets=context.services.secrets)
     body = redact(pull_request_body(card, stack.commit))
     with _remote_errors_as_faults(context):
         known = gh.pull_requests_from(branch)

@@ -3,6 +3,7 @@
 from bandit_py.core import events as e
 from bandit_py.core.describe.receipt import commit_message
 from bandit_py.core.events.results import Stack, Work
+from bandit_py.gate.leaks.scanner import without_secrets
 from bandit_py.steps.branch import card_commits
 from bandit_py.steps.commit_hooks import commit_hooks
 from bandit_py.steps.context import StepContext
@@ -23,6 +24,7 @@ def stack(context: StepContext, work: Work) -> e.StepEnded:
     replayed, conflicts = commits.replay(git, work.base, with_exam(context, work.head), parent)
     tree, gated_tree, parent_tree = commits.trees(git, replayed, work.head, parent)
     message = commit_message(context.card, settings.commit_template)
+    message = without_secrets(message, context.services.secrets)
     commit = parent if tree == parent_tree else commits.commit_tree(git, tree, [parent], message)
     has_more_checks = commit_hooks(context) or any(c.when == "landing" for c in settings.checks)
     result = Stack(

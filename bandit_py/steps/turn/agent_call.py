@@ -14,6 +14,7 @@ from bandit_py.core.config.serf import Serf
 from bandit_py.core.config.settings import Seat, Settings
 from bandit_py.core.errors import FactoryError
 from bandit_py.core.events.faults import FaultError
+from bandit_py.gate.leaks.scanner import without_secrets
 from bandit_py.harness.connect import connect
 from bandit_py.harness.hosted.http_common import profile_secrets
 from bandit_py.harness.profiles import choose_profile, find_program, load_profiles
@@ -83,6 +84,9 @@ def call_agent(call: AgentCall, workspace: Workspace, listen: Sink) -> tuple[e.T
         result = connect(profile, services.project.root).run(request, transcript.on_update)
     result = replace(result, reply=services.secrets.mark(result.marked_reply or result.reply))
     text = transcript.text()
+    if call.may_edit:
+        # It may repeat a key that it wrote to a file, before any gate has seen that file.
+        result = replace(result, reply=without_secrets(result.reply, services.secrets))
     turn = e.Turn(
         role=call.role,
         seat=call.seat,

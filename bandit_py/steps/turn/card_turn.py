@@ -6,6 +6,8 @@ from bandit_py.core import events as e
 from bandit_py.core.cards.replies import read_reply
 from bandit_py.core.config.serf import Serf
 from bandit_py.crew.prompts import PromptBuilder
+from bandit_py.gate.leaks.changes import find_leaks
+from bandit_py.gate.leaks.copied_files import copied_secrets
 from bandit_py.harness.protocol import TurnResult
 from bandit_py.steps.context import Assignee, StepContext
 from bandit_py.steps.turn import skills
@@ -36,6 +38,9 @@ def run_turn(
         context.guidance,
     )
     facts = {**facts, **skills.prompt_facts(context, assignee.role, workspace.scratch)}
+    _hide_secrets(context)
+    if "diff" in facts:
+        facts["diff"] = context.services.secrets.redact(str(facts["diff"]))
     step_env = {
         "FACTORY_STEP": started.step,
         "FACTORY_CARD": str(started.card),
@@ -56,6 +61,21 @@ def run_turn(
     )
     turn, result = call_agent(call, workspace, ProgressReporter(context).on_update)
     return turn.placed_at(started.round, started.occasion, started.chair), result
+
+
+def _hide_secrets(context: StepContext) -> None:
+    """Keep the secrets of the `copy` files and of the card's work out of what the turn stores.
+
+    The gate found the latter too, but perhaps in another process.
+    """
+    git = context.services.git
+    secrets = context.services.secrets
+    secrets.hide(copied_secrets(git, context.settings.copy_files))
+    work = context.card.attempt.work
+    gate = context.card.attempt.gate
+    if work and not (gate and gate.green):
+        allow = (*context.card.spec.allow, *context.settings.allow)
+        find_leaks(git, work.base, work.head, {}, allow).hide_in(secrets)
 
 
 def turn_end_event(context: StepContext, turn: e.Turn, result: TurnResult) -> e.TurnEnded:

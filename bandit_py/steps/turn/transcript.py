@@ -3,10 +3,12 @@
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from typing import Self
 
 from bandit_py.core.text import one_line
 from bandit_py.core.usage import Price, Usage
+from bandit_py.gate.leaks.scanner import without_secrets
 from bandit_py.harness.prices import with_estimated_cost
 from bandit_py.harness.protocol import (
     Identified,
@@ -40,7 +42,7 @@ class Transcript:
         self._model = model
         self._prices = prices
         self._listen = listen
-        self._redact = services.secrets.redact
+        self._redact = partial(without_secrets, secrets=services.secrets)
         self._live_file = services.project.live / token
         self._output = BoundedOutput(MAX_TRANSCRIPT_BYTES)
         self._live_bytes = 0

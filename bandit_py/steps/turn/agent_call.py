@@ -45,6 +45,7 @@ class AgentCall:
     env: Mapping[str, str]
     may_edit: bool
     inbox: SimpleQueue[Message] = field(default_factory=SimpleQueue)
+    may_be_cheap: bool = True  # A grader for which no model is chosen gets the profile's cheap one.
 
 
 def call_agent(call: AgentCall, workspace: Workspace, listen: Sink) -> tuple[e.Turn, TurnResult]:
@@ -66,7 +67,7 @@ def call_agent(call: AgentCall, workspace: Workspace, listen: Sink) -> tuple[e.T
         workspace=workspace.path,
         scratch=workspace.scratch,
         may_edit=call.may_edit,
-        model=profile.model_for(call.role, model),
+        model=profile.model_for(call.role, model, call.may_be_cheap),
         env={**env, **call.env, "FACTORY_ROLE": call.role},
         cancel_token=call.cancel_token,
         turn_seconds=call.serf.turn_seconds or settings.turn_seconds,

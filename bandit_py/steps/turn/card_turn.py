@@ -58,6 +58,8 @@ def run_turn(
         env={**(env or {}), **step_env},
         may_edit=may_edit,
         inbox=context.inbox,
+        # Work that the checks do not prove rests on the grader's judgement.
+        may_be_cheap=started.step != "grade" or context.card.evidence == "proven",
     )
     turn, result = call_agent(call, workspace, ProgressReporter(context).on_update)
     return turn.placed_at(started.round, started.occasion, started.chair), result

@@ -1,6 +1,7 @@
 """A landing waits for a git operation that the user has begun."""
 
 import subprocess
+import sys
 
 import pytest
 
@@ -45,6 +46,26 @@ def test_a_landing_is_taken_back_if_a_rebase_begins_during_it(bare):
     assert (bare.git("rev-parse", "main"), bare.git("status", "--porcelain")) == (parent, "")
     bare.git("rebase", "--abort")
     assert not (bare.root / "new.txt").exists()
+
+
+def test_a_switch_that_read_the_target_before_a_landing_leaves_no_staged_undoing(bare):
+    bare.git("init", "--quiet", "--initial-branch=main")
+    first = bare.commit({".gitattributes": "f filter=slow\n"})
+    parent = bare.commit({"f": "1\n"})
+    bare.git("switch", "--quiet", "--detach")
+    commit = bare.commit({"new.txt": "The card's.\n"})
+    bare.git("switch", "--quiet", "--create", "side", first)
+    has_moved = until(f"[ $(git rev-parse main) = {commit} ]")
+    bare.git("config", "filter.slow.smudge", f"touch {flag(bare, 'read')}; {has_moved}; cat")
+    with subprocess.Popen(["git", "switch", "--quiet", "main"], cwd=bare.root, env=bare.env):
+        wait_until((bare.control / "read").exists)
+        # The switch is a child of this process, and a landing overlooks its own children.
+        land = f"advance(Git(Path()), 'main', '{parent}', '{commit}')"
+        imports = "from bandit_py.system.git.branches import *; from pathlib import Path"
+        command = [sys.executable, "-c", f"{imports}; {land}"]
+        subprocess.run(command, cwd=bare.root, env=bare.env, check=True)
+    assert (bare.git("branch", "--show-current"), bare.git("rev-parse", "HEAD")) == ("main", commit)
+    assert bare.git("status", "--porcelain") == ""
 
 
 def test_a_landing_goes_on_if_the_user_switches_to_the_target_during_it(bare):

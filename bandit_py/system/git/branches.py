@@ -5,8 +5,14 @@ import time
 from collections.abc import Collection
 
 from bandit_py.core.text import one_line
+from bandit_py.system.git import commits
 from bandit_py.system.git.repository import Git
-from bandit_py.system.git.user_operations import checkout_of, rebase_or_bisect, unfinished_operation
+from bandit_py.system.git.user_operations import (
+    checkout_of,
+    rebase_or_bisect,
+    unfinished_operation,
+    wait_for_switch,
+)
 
 LOCK_PAUSES_SECONDS = (0.05, 0.2, 0.5, 1, 2)
 # How git says that it has changed nothing, because of the user's uncommitted files.
@@ -42,7 +48,7 @@ def advance(git: Git, branch: str, parent: str, commit: str, given: Collection[s
         if checkout := checkout_of(git, branch):
             failure = fast_forward(checkout, branch, parent, commit, given)
         else:
-            failure = _move_ref(git, branch, commit)
+            failure = _move_ref(git, branch, parent, commit)
         if git.is_ancestor(commit, f"refs/heads/{branch}"):
             return
         has_switched = bool(checkout) != bool(checkout_of(git, branch))
@@ -86,11 +92,25 @@ def _require_unchanged(git: Git, branch: str, parent: str) -> None:
         raise BranchMovedError
 
 
-def _move_ref(git: Git, branch: str, commit: str) -> str:
+def _move_ref(git: Git, branch: str, parent: str, commit: str) -> str:
     """Fast-forward a branch that is not checked out. Return git's error, or "" if it worked.
 
     Unlike `update-ref`, a fetch refuses a branch that someone has just checked out.
     """
     options = ("--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules")
     done = git.attempt("fetch", *options, ".", f"{commit}:refs/heads/{branch}")
-    return f"git: {done.stderr.decode(errors='replace')}" if done.returncode else ""
+    if done.returncode:
+        return f"git: {done.stderr.decode(errors='replace')}"
+    # A switch that had already read the branch checks out `parent`. The user's next commit would
+    # then undo the card, so the move is taken back, to be made again with the files.
+    wait_for_switch(git)
+    checkout = checkout_of(git, branch)
+    if checkout and _index_lacks_change(checkout, parent, commit):
+        git.attempt("update-ref", f"refs/heads/{branch}", parent, commit)
+    return ""
+
+
+def _index_lacks_change(checkout: Git, parent: str, commit: str) -> bool:
+    """Tell whether the index differs from `commit` in a file that `commit` changed."""
+    changed = {change.path for change in commits.changes(checkout, parent, commit)}
+    return not changed.isdisjoint(commits.staged_against(checkout, commit))

@@ -214,3 +214,9 @@ def _child_of(base: str, descendant: str) -> str | None:
 def _helper_commit(git: Git, tree: str, parent: str) -> str:
     """Commit `tree` on `parent` with a fixed author and date, so that the id repeats."""
     return git.run("commit-tree", tree, "-p", parent, "-m", "factory", env=_FIXED_AUTHORSHIP)
+
+
+def staged_against(checkout: Git, commit: str) -> set[str]:
+    """Return the paths at which the checkout's index differs from `commit`."""
+    options = ("--cached", "--name-only", "--ignore-submodules=none", "-z")
+    return set(checkout.fields("diff-index", *options, commit, "--"))

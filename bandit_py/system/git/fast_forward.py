@@ -90,7 +90,7 @@ def _back_up(checkout: Git, branch: str, parent: str, commit: str) -> None:
     """Save the files that differ between `parent` and `commit`, and what undoing them needs."""
     folder = _backup_folder(checkout)
     folder.mkdir()
-    staged_paths = _staged_against(checkout, parent)
+    staged_paths = commits.staged_against(checkout, parent)
     present = set()
     staged = set()
     new_folders = {}
@@ -168,7 +168,7 @@ def _restore_files(checkout: Git, backup: _Backup, changes: list[commits.Change]
 
 def _restore_index(checkout: Git, backup: _Backup, changes: list[commits.Change]) -> None:
     """Unstage what the landing staged. Git writes the index just before it moves the branch."""
-    unlike_landing = _staged_against(checkout, backup.commit)
+    unlike_landing = commits.staged_against(checkout, backup.commit)
     paths = [
         change.path
         for number, change in enumerate(changes)
@@ -178,12 +178,6 @@ def _restore_index(checkout: Git, backup: _Backup, changes: list[commits.Change]
         listed = ("--pathspec-from-file=-", "--pathspec-file-nul")
         names = os.fsencode("\0".join(paths))
         checkout.run("--literal-pathspecs", "reset", "--quiet", *listed, stdin=names)
-
-
-def _staged_against(checkout: Git, commit: str) -> set[str]:
-    """Return the paths at which the checkout's index differs from `commit`."""
-    options = ("--cached", "--name-only", "--ignore-submodules=none", "-z")
-    return set(checkout.fields("diff-index", *options, commit, "--"))
 
 
 def _is_file(checkout: Git, name: str) -> bool:

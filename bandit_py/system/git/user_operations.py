@@ -11,6 +11,7 @@ import psutil
 from bandit_py.system.git.repository import Git
 
 REBASE_START_SECONDS = 2
+SWITCH_SECONDS = 30
 POLL_SECONDS = 0.01
 # These files name a branch that the operation will update, or return to, when it ends.
 _BRANCH_FILES = {
@@ -62,6 +63,13 @@ def has_rebase_from(checkout: Git, branch: str, commit: str) -> bool:
         # A rebase reads the branch some time before it writes down what it read.
         if time.monotonic() > deadline or "rebase" not in running_commands(checkout):
             return False
+        time.sleep(POLL_SECONDS)
+
+
+def wait_for_switch(checkout: Git) -> None:
+    """Wait, for a limited time, until no `git switch` or `git checkout` runs in the checkout."""
+    deadline = time.monotonic() + SWITCH_SECONDS
+    while time.monotonic() < deadline and {"switch", "checkout"} & set(running_commands(checkout)):
         time.sleep(POLL_SECONDS)
 
 

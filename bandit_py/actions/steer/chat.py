@@ -16,6 +16,7 @@ from bandit_py.core.describe.waiting_reasons import full_reason
 from bandit_py.core.errors import FactoryError, RefusedError, require_known, suggest
 from bandit_py.core.text import clip, one_line, storable
 from bandit_py.daemon.errands import Errand, run_errand
+from bandit_py.gate.leaks.scanner import without_secrets
 from bandit_py.harness.protocol import Said, Typed, Update
 from bandit_py.store.locks import daemon_runs
 from bandit_py.system.process.runner import CancelToken, new_cancel_token
@@ -114,7 +115,8 @@ def answer(
     with factory.session() as state:
         card = state.card(number) if number else None
         history = state.chats.get(role, [])
-    diff = clip(current_diff(factory, card), MAX_DIFF_CHARACTERS) if card else ""
+    diff = without_secrets(current_diff(factory, card), factory.store.secrets) if card else ""
+    diff = clip(diff, MAX_DIFF_CHARACTERS)
     errand = Errand(
         step="chat",
         role=role,

@@ -1,19 +1,20 @@
 """Finds the secrets and the large files that a change adds to its base."""
 
-import io
 import posixpath
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from bandit_py.core.secrets import Secrets
 from bandit_py.gate.commit_files import SUBMODULE_MODE, CommitFiles, sizes
 from bandit_py.gate.guard.guarded_files import compile_globs
 from bandit_py.gate.leaks.scanner import Secret, find_secrets
 from bandit_py.system.git import commits
+from bandit_py.system.git.blob_pieces import read_in_pieces
 from bandit_py.system.git.commits import Change
-from bandit_py.system.git.repository import Git, GitError
+from bandit_py.system.git.repository import Git
 
 MAX_FILE_BYTES = 10_000_000
+MAX_SEARCHED_VALUES = 1000  # Git reads the base once for each. Any more count as new.
 
 
 @dataclass
@@ -44,18 +45,23 @@ def find_leaks(
     if not written:
         return leaks
     size_of = sizes(git, {entry.object for c in changes for entry in (c.before, c.after)})
-    if lost := [change.path for change in written if change.after.object not in size_of]:
-        raise GitError(f"git no longer has the content of {commits.printable_path(lost[0])}.")
-    large = [c for c in written if size_of[c.after.object] > MAX_FILE_BYTES]
+    large = [c for c in written if size_of.get(c.after.object, 0) > MAX_FILE_BYTES]
     if large:
         _sort_large_files(leaks, large, changes, size_of, CommitFiles(git, base))
-    small = [c for c in written if size_of[c.after.object] <= MAX_FILE_BYTES]
-    found = {}
-    for change, content in _read_files(git, small, size_of):
-        if secrets := [*_find_known(content, known), *find_secrets(content)]:
-            found[change] = secrets
-    if found:
-        leaks.secrets = _not_on_base(git, base, found)
+    small = [c for c in written if size_of.get(c.after.object, 0) <= MAX_FILE_BYTES]
+    in_blob = _scan_blobs(git, [change.after.object for change in small], known)
+    if suspects := [change for change in small if change.after.object in in_blob]:
+        # The file's old version answers most of it, and also for text that git cannot search.
+        earlier = [
+            c.before.object for c in changes if c.after.object in in_blob or not c.after.exists
+        ]
+        readable = [blob for blob in earlier if 0 < size_of.get(blob, 0) <= MAX_FILE_BYTES]
+        old = {each.value for found in _scan_blobs(git, readable, known).values() for each in found}
+        added = {
+            change.path: [each for each in in_blob[change.after.object] if each.value not in old]
+            for change in suspects
+        }
+        leaks.secrets = _not_on_base(git, base, added)
     return leaks
 
 
@@ -85,25 +91,14 @@ def _sort_large_files(
             leaks.large[change.path] = size_of[change.after.object]
 
 
-def _read_files(
-    git: Git, changes: list[Change], size_of: Mapping[str, int]
-) -> Iterator[tuple[Change, bytes]]:
-    """Yield each change with its new content. One git command reads about `MAX_FILE_BYTES`."""
-    batches: dict[int, list[Change]] = {}
-    total = 0
-    for change in changes:
-        total += size_of[change.after.object]
-        batches.setdefault(total // MAX_FILE_BYTES, []).append(change)
-    for batch in batches.values():
-        names = "".join(f"{change.after.object}\n" for change in batch).encode()
-        done = git.attempt("cat-file", "--batch", stdin=names)
-        if done.returncode:
-            raise GitError(f"git cat-file failed: {done.stderr.decode(errors='replace').strip()}")
-        output = io.BytesIO(done.stdout)
-        for change in batch:
-            output.readline()  # The blob's id and size.
-            yield change, output.read(size_of[change.after.object])
-            output.readline()
+def _scan_blobs(git: Git, blobs: list[str], known: Mapping[str, str]) -> dict[str, list[Secret]]:
+    """Return the secrets of each blob that has any, in the order of their lines."""
+    found: dict[str, set[Secret]] = {}
+    for piece in read_in_pieces(git, blobs):
+        for secret in (*_find_known(piece.content, known), *find_secrets(piece.content)):
+            line = piece.lines_before + secret.line
+            found.setdefault(piece.blob, set()).add(replace(secret, line=line))
+    return {blob: sorted(secrets) for blob, secrets in found.items()}
 
 
 def _find_known(content: bytes, known: Mapping[str, str]) -> Iterator[Secret]:
@@ -114,19 +109,18 @@ def _find_known(content: bytes, known: Mapping[str, str]) -> Iterator[Secret]:
             yield Secret(before.count(b"\n") + 1, f"a value from {source}", value)
 
 
-def _not_on_base(
-    git: Git, base: str, found: Mapping[Change, list[Secret]]
-) -> dict[str, list[Secret]]:
-    """Return, by path, the secrets that no file of the base holds."""
+def _not_on_base(git: Git, base: str, found: Mapping[str, list[Secret]]) -> dict[str, list[Secret]]:
+    """Return, by path, those of the secrets that no file of the base holds."""
     parts = {part for secrets in found.values() for secret in secrets for part in secret.parts}
+    if not parts:
+        return {}
     # On stdin, since a command's arguments are logged and other users can see them.
-    patterns = "".join(f"{part}\n" for part in parts if part.strip()).encode(errors="replace")
-    options = ("--fixed-strings", "--only-matching", "--text", "-h", "--no-color")
-    plain = ("--no-line-number", "--no-column")
-    matches = git.attempt("grep", *options, *plain, "-f", "-", base, "--", stdin=patterns).stdout
-    on_base = set(matches.decode(errors="replace").splitlines())
-    new: dict[str, list[Secret]] = {}
-    for change, secrets in found.items():
-        if added := [secret for secret in secrets if not on_base.issuperset(secret.parts)]:
-            new[change.path] = added
-    return new
+    patterns = "".join(f"{part}\n" for part in sorted(parts)[:MAX_SEARCHED_VALUES] if part)
+    options = ("--fixed-strings", "--only-matching", "--text", "-h", "--no-color", "-f", "-")
+    done = git.attempt("grep", *options, base, "--", stdin=patterns.encode(errors="replace"))
+    on_base = done.stdout.decode(errors="replace")
+    added = {
+        path: [each for each in secrets if not all(part in on_base for part in each.parts)]
+        for path, secrets in found.items()
+    }
+    return {path: secrets for path, secrets in added.items() if secrets}

@@ -19,7 +19,7 @@ _COMMIT_ID = re.compile(r"\b([0-9a-f]{40}|[0-9a-f]{64})\b")
 _loading = threading.Lock()
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, order=True)
 class Secret:
     """One secret in a file. The scanner's rule or the value's source gives it its `kind`."""
 

@@ -14,6 +14,7 @@ from bandit_py.core.config.serf import Serf
 from bandit_py.core.config.settings import Seat, Settings
 from bandit_py.core.errors import FactoryError
 from bandit_py.core.events.faults import FaultError
+from bandit_py.gate.leaks.copied_files import copied_secrets
 from bandit_py.gate.leaks.scanner import without_secrets
 from bandit_py.harness.connect import connect
 from bandit_py.harness.hosted.http_common import profile_secrets
@@ -57,6 +58,7 @@ def call_agent(call: AgentCall, workspace: Workspace, listen: Sink) -> tuple[e.T
     settings = call.settings
     blobs = services.blobs
     profile = _profile(services, call.seat)
+    services.secrets.hide(copied_secrets(services.git, settings.copy_files))
     env = _agent_env(profile, workspace, call.may_edit)
     profile = _with_users_program(profile, services.project.root, workspace)
     model = call.seat.model

@@ -38,7 +38,7 @@ def run_turn(
         context.guidance,
     )
     facts = {**facts, **skills.prompt_facts(context, assignee.role, workspace.scratch)}
-    _hide_secrets(context)
+    _hide_secrets_of_work(context)
     if "diff" in facts:
         facts["diff"] = context.services.secrets.redact(str(facts["diff"]))
     step_env = {
@@ -65,19 +65,18 @@ def run_turn(
     return turn.placed_at(started.round, started.occasion, started.chair), result
 
 
-def _hide_secrets(context: StepContext) -> None:
-    """Keep the secrets of the `copy` files and of the card's work out of what the turn stores.
+def _hide_secrets_of_work(context: StepContext) -> None:
+    """Have the secrets in the card's work redacted, unless a green gate says that there are none.
 
-    The gate found the latter too, but perhaps in another process.
+    The gate that found them may have run in another process.
     """
     git = context.services.git
-    secrets = context.services.secrets
-    secrets.hide(copied_secrets(git, context.settings.copy_files))
-    work = context.card.attempt.work
-    gate = context.card.attempt.gate
-    if work and not (gate and gate.green):
-        allow = (*context.card.spec.allow, *context.settings.allow)
-        find_leaks(git, work.base, work.head, {}, allow).hide_in(secrets)
+    card = context.card
+    work = card.attempt.work
+    if work and not (card.attempt.gate and card.attempt.gate.green):
+        copied = copied_secrets(git, context.settings.copy_files)
+        allow = (*card.spec.allow, *context.settings.allow)
+        find_leaks(git, work.base, work.head, copied, allow).hide_in(context.services.secrets)
 
 
 def turn_end_event(context: StepContext, turn: e.Turn, result: TurnResult) -> e.TurnEnded:

@@ -9,6 +9,7 @@ from bandit_py.gate.stages.candidate import blame_setup, refuse_unfit_change, re
 from bandit_py.gate.stages.evidence import note_rewritten_files, weigh_evidence
 from bandit_py.gate.stages.gate_run import GateRun, RedGateError
 from bandit_py.gate.stages.hidden_checks import run_hidden_checks
+from bandit_py.gate.stages.leaks import refuse_leaks
 from bandit_py.gate.strength.probes import run_probes
 
 
@@ -33,6 +34,7 @@ def _run_stages(gate: GateRun) -> Evidence | None:
     A stage ends the gate by raising `RedGateError`.
     """
     request = gate.request
+    refuse_leaks(gate)
     refuse_unfit_change(gate)
     gate.runner.set_base(request.base, request.target)
     gate.runner.learn_trees(request.base, request.commit)

@@ -1,9 +1,11 @@
 """Describes what a gate is asked to check."""
 
+import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
 from bandit_py.core.config.settings import Settings
+from bandit_py.core.secrets import Secrets
 from bandit_py.gate.guard.guarded_files import compile_globs
 from bandit_py.gate.run.check import Check
 
@@ -26,6 +28,8 @@ class GateRequest:
     target: str | None = None  # The name of the branch that the change is for.
     max_probes: int = 0
     probe_seconds: float = 0
+    # The values that no change may add. It also learns the secrets that the gate finds.
+    secrets: Secrets = field(default_factory=lambda: Secrets(os.environ), compare=False)
 
     def checks_due(self, changed: list[str]) -> list[Check]:
         """Return the checks to run: all but the project's whose `paths` match no changed file."""

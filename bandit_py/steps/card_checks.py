@@ -43,6 +43,7 @@ def card_request(
         request,
         target=spec.onto,
         allow=spec.allow,
+        secrets=blobs.secrets,
         waive_guard=card.attempt.is_approved or card.is_plain_revert,
         may_be_empty=card.is_plain_revert or bool(spec.origin),
     )

@@ -58,6 +58,8 @@ class Project:
             "PATH": f"{PROGRAMS}:{Path(shutil.which('git')).parent}:/usr/bin:/bin",
             "LANG": "C.UTF-8",
             "GIT_CONFIG_NOSYSTEM": "1",
+            # The secret scanner would take seconds to compile its rules for each new HOME.
+            "KF_RULE_CACHE_DIR": str(PROGRAMS.parent / "secret-rules"),
             "PYTEST_ADDOPTS": " ".join(f"-p no:{name}" for name in NO_PLUGINS.split()),
         }
         (folder / "home/.gitconfig").write_text(GITCONFIG)

@@ -92,7 +92,7 @@ class Settings(Form):
     guard: tuple[NonEmptyText, ...] = ()
     """Globs to add to the guarded files."""
     allow: tuple[NonEmptyText, ...] = ()
-    """Globs to take from the guarded files."""
+    """Globs to take from the guarded files, and from the scan for secrets and large files."""
     probes: int = Field(8, ge=0, le=MAX_PROBES)
     """The most probes for one gate; 0 is none."""
     probe_seconds: float = Field(120, gt=0)

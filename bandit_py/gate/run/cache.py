@@ -6,13 +6,14 @@ import threading
 import time
 import zlib
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 
 from pydantic import TypeAdapter
 
 from bandit_py.core.events.results import CheckRun
+from bandit_py.core.luck import RunCounts
 from bandit_py.gate.reports.report import Report
 from bandit_py.gate.reports.runner_counts import RunnerCounts
 
@@ -38,6 +39,8 @@ class CheckResult:
     target: str = ""  # A digest of the branches and tags in its workspace.
     rewritten: tuple[str, ...] = ()  # The tracked files that it changed.
     rewrote_change: bool = False  # Some are the candidate's own, and that makes it red.
+    lacks_name: bool = False  # It says that a module or a name in the code is missing.
+    counts: RunCounts = field(default_factory=RunCounts)  # Of all its recent runs on this tree.
 
     @property
     def green(self) -> bool:
@@ -48,6 +51,16 @@ class CheckResult:
     def is_fresh(self) -> bool:
         """Tell whether the result is recent enough to be reused."""
         return time.time() - self.at < (GREEN_SECONDS if self.green else RED_SECONDS)
+
+    @property
+    def recent_counts(self) -> RunCounts:
+        """Return the counts, which outlast a red: a tree that failed once gets no clean slate."""
+        return self.counts if time.time() - self.at < GREEN_SECONDS else RunCounts()
+
+    def with_only_counts(self) -> "CheckResult":
+        """Return a copy with nothing that the check printed, reported or wrote."""
+        run = self.run.without_output()
+        return CheckResult(run, None, None, False, self.at, target=self.target, counts=self.counts)
 
 
 @dataclass(frozen=True)

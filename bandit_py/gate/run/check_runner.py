@@ -3,12 +3,15 @@
 import hashlib
 import re
 import time
-from collections.abc import Callable, Collection, Mapping
+from collections import defaultdict
+from collections.abc import Callable, Collection, Generator, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 
 from bandit_py.core.cards.failure_fingerprint import failure_fingerprint
 from bandit_py.core.config.settings import Settings
 from bandit_py.core.events.results import CheckRun, Side
+from bandit_py.core.luck import RunCounts
 from bandit_py.gate.commit_files import CommitFiles
 from bandit_py.gate.guard.conventions import COVERAGE_SHORTFALL
 from bandit_py.gate.guard.named_files import NamedFiles
@@ -17,6 +20,7 @@ from bandit_py.gate.run.cache import CheckCache, CheckResult
 from bandit_py.gate.run.check import Check, run_check, with_go_report
 from bandit_py.gate.run.hidden_files import write_hidden_files
 from bandit_py.gate.run.rewritten_files import rewrite_diff, rewritten_files
+from bandit_py.gate.run.steady_failures import lacks_name
 from bandit_py.gate.run.summaries import list_failures, summarise, summarise_rewrite
 from bandit_py.system import disk_space
 from bandit_py.system.git import commits
@@ -27,6 +31,7 @@ from bandit_py.system.workspace.preparation import SetupError, prepare
 from bandit_py.system.workspace.refs import Target, visible_refs
 from bandit_py.system.workspace.workspace import Workspace
 
+CACHE_FORMAT = 2  # Part of each key, so that results which lack a newer field are not used.
 REWRITE_ADVICE = (
     "The check rewrote files of this change, so its result is not about the files that would "
     "land. Make these edits, so that it has nothing left to rewrite:"
@@ -52,7 +57,9 @@ class CheckRunner:
     keep_output: Callable[[str], str]  # Stores a check's output, and returns its blob's id.
     cache: CheckCache | None = None
     hidden_files: Mapping[str, bytes] = field(default_factory=dict)
+    gate_number: int = 1  # Which of its card's gates this is. A later one leaves less to luck.
     runs: list[CheckRun] = field(default_factory=list)
+    seconds_spent: dict[Check, float] = field(default_factory=lambda: defaultdict(float))
     results: dict[tuple[str, Side], CheckResult] = field(
         default_factory=dict
     )  # The latest of each.
@@ -82,21 +89,34 @@ class CheckRunner:
 
     def run(self, check: Check, commit: str, side: Side) -> CheckResult:
         """Run the check on a commit in a clean workspace and record it, whatever is cached."""
-        with self.pool.lend("gate") as workspace:
-            try:
-                self._prepare(workspace, check, commit, side)
-                result = self._repeat(check, workspace, commit, side)
-            finally:
-                if check.owner == "hidden":
-                    workspace.remove()
+        with self._lend_workspace(check) as workspace:
+            self._prepare(workspace, check, commit, side)
+            result = self._repeat(check, workspace, commit, side)
         self.runs.append(result.run)
         self.results[check.command, side] = result
         return result
 
+    def run_again(self, check: Check, commit: str, side: Side) -> Generator[CheckResult]:
+        """Run a measured check once more for each result that is taken, and add up the counts.
+
+        The runs share one entry of `runs`, and one workspace that is reset between them.
+        A red stands for them all.
+        """
+        with self._lend_workspace(check) as workspace:
+            while True:
+                earlier = self.results[check.command, side]
+                self._prepare(workspace, check, commit, side)
+                latest = self._repeat(check, workspace, commit, side)
+                kept = earlier if latest.green and not earlier.green else latest
+                result = self.remember(check, commit, replace(kept, counts=latest.counts))
+                self.results[check.command, side] = result
+                self._extend_entry(latest.run, result)
+                yield result
+
     def recall(self, check: Check, commit: str) -> CheckResult | None:
         """Return the last result on this tree, unless the check plainly needs another target."""
         known = self._measured.get((check, commit))
-        if known is None and self.cache:
+        if known is None and self.cache and check.owner != "hidden":
             known = self.cache.get(self._cache_key(check, commit))
         if known and not self.has_same_target(known) and self._depends_on_target(check, commit):
             return None
@@ -107,18 +127,21 @@ class CheckRunner:
         return result.target == self._refs_digest
 
     def remember(self, check: Check, commit: str, result: CheckResult) -> CheckResult:
-        """Store the result for later reuse, and return it."""
+        """Store the result for later reuse, and return it with the counts of earlier runs added."""
         if result.rewrote_change:
             return result  # That red is about one change, and the tree may be the next one's base.
+        result = replace(result, counts=self._earlier_counts(check, commit) + result.counts)
         self._measured[check, commit] = result
         if self.cache and not result.broken:
-            run = result.run.without_command()  # The command may hold a key.
-            self.cache.put(self._cache_key(check, commit), replace(result, run=run))
+            stored = result.with_only_counts() if check.owner == "hidden" else result
+            run = stored.run.without_command()  # The command may hold a key.
+            self.cache.put(self._cache_key(check, commit), replace(stored, run=run))
         return result
 
     def reuse(self, known: CheckResult, check: Check, side: Side) -> CheckResult:
         """Record a known result as this check's cached run on `side`, and return it."""
-        if self.results.get((check.command, side)) != known:
+        last = self.results.get((check.command, side))
+        if last is None or last.run != known.run:
             run = CheckRun(
                 name=check.name,
                 command=check.logged_command,
@@ -133,12 +156,35 @@ class CheckRunner:
                 cached=True,
             )
             self.runs.append(run)
-            self.results[check.command, side] = known
+        self.results[check.command, side] = known
         return known
 
     def learn_trees(self, *commit_ids: str) -> None:
         """Look up the tree ids of these commits in one call to git, for use in cache keys."""
         self._trees.update(zip(commit_ids, commits.trees(self.pool.git, *commit_ids), strict=True))
+
+    def _earlier_counts(self, check: Check, commit: str) -> RunCounts:
+        """Return the counts of the check's recent runs on this tree, in this gate and others."""
+        known = self._measured.get((check, commit))
+        if known is None and self.cache:
+            known = self.cache.get(self._cache_key(check, commit))
+        return known.recent_counts if known and self.has_same_target(known) else RunCounts()
+
+    def _extend_entry(self, latest: CheckRun, result: CheckResult) -> None:
+        """Replace the latest entry of `runs` for this check and side, to cover one more run."""
+        index = max(
+            index
+            for index, entry in enumerate(self.runs)
+            if (entry.command, entry.side) == (latest.command, latest.side)
+        )
+        entry = self.runs[index]
+        summary = result.run.summary
+        if result.counts.reds < result.counts.runs:
+            summary += f"; {result.counts.reds} of {result.counts.runs} runs were red"
+        seconds = latest.seconds if entry.cached else round(entry.seconds + latest.seconds, 3)
+        shown = latest if latest.green == result.green else entry
+        changes = {"summary": summary, "seconds": seconds, "cached": False}
+        self.runs[index] = shown.model_copy(update=changes)
 
     def _can_reuse(self, known: CheckResult, commit: str, side: Side) -> bool:
         """Tell whether a known result can stand for a run.
@@ -181,13 +227,29 @@ class CheckRunner:
             check.reports,
             check.service,
             self.hidden_files_for(check),
+            check.owner == "hidden",
         )
-        return repr((self._trees[commit], what, how))
+        return repr((CACHE_FORMAT, self._trees[commit], what, how))
+
+    @contextmanager
+    def _lend_workspace(self, check: Check) -> Iterator[Workspace]:
+        """Reserve a workspace. A hidden check's is new, and is deleted with all of its caches.
+
+        So the code under test has nowhere to keep a hidden file for a later run.
+        """
+        if check.owner != "hidden":
+            with self.pool.lend("gate") as workspace:
+                yield workspace
+            return
+        with self.pool.lend("hidden") as workspace:
+            workspace.remove()  # A gate that was killed leaves its workspace behind.
+            try:
+                yield workspace
+            finally:
+                workspace.remove()
 
     def _prepare(self, workspace: Workspace, check: Check, commit: str, side: Side) -> None:
         """Check out the commit, run `setup` and add hidden files, or raise `SetupFailedError`."""
-        if check.owner == "hidden":
-            workspace.remove()  # What an earlier candidate left in `keep` must not see them.
         try:
             prepare(
                 workspace,
@@ -231,6 +293,7 @@ class CheckRunner:
             if rewritten_in_change or not outcome.is_green:
                 break
 
+        self.seconds_spent[check] += seconds
         summary = summarise(check, outcome, attempt)
         if rewritten_in_change:
             diff = rewrite_diff(CommitFiles(self.pool.git, commit), workspace, rewritten_in_change)
@@ -262,4 +325,6 @@ class CheckRunner:
             target=self._refs_digest,
             rewritten=tuple(sorted(rewritten)),
             rewrote_change=bool(rewritten_in_change),
+            lacks_name=lacks_name(outcome),
+            counts=RunCounts(runs=attempt, reds=int(not is_green)),
         )

@@ -8,6 +8,7 @@ from bandit_py.gate.run.check import Check
 from bandit_py.gate.run.check_runner import SetupFailedError
 from bandit_py.gate.stages.candidate import passing_result
 from bandit_py.gate.stages.gate_run import WITH_BASE_TESTS, GateRun, RedGateError
+from bandit_py.gate.stages.luck import Subject, record_proof
 
 
 def compare_with_base(gate: GateRun, check: Check, edited: CheckResult) -> None:
@@ -43,7 +44,11 @@ def compare_with_base(gate: GateRun, check: Check, edited: CheckResult) -> None:
     _refuse_missing_tests(gate, check, before, restored)
     if check.owner == "user":
         _refuse_dropped_red_tests(gate, before, edited)
-        _record_what_the_base_showed(gate, check, before)
+        after = Subject(check, gate.request.commit, "candidate")
+        if guarded.touched and restored.green:
+            after = Subject(old_part, guarded.restored, WITH_BASE_TESTS)
+        if not missing_tests.is_empty(before):
+            record_proof(gate, old_part, after)
 
 
 def result_on_base(
@@ -138,14 +143,3 @@ def _refuse_dropped_red_tests(gate: GateRun, before: CheckResult, edited: CheckR
     if names:
         problem = f"red tests were skipped or deleted ({list_some(names)})"
         gate.require_approval(problem, gate.guarded.touched)
-
-
-def _record_what_the_base_showed(gate: GateRun, check: Check, before: CheckResult) -> None:
-    """Record that the check went from red to green, or note that a flaky failure never showed."""
-    if not before.green and not missing_tests.is_empty(before):
-        gate.went_red_to_green = True
-    if before.green and check.repeat > 1:
-        gate.notes.append(
-            f"The failure was not reproduced: {check.label} was green {check.repeat} times "
-            "in a row on the base."
-        )

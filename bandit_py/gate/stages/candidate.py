@@ -32,11 +32,16 @@ def require_green(gate: GateRun, check: Check) -> CheckResult:
     result = passing_result(gate, check, gate.request.commit, "candidate")
     if result is not None:
         return result
-    run = gate.last_result(check, "candidate").run
+    raise RedGateError(describe_red(check, gate.last_result(check, "candidate")))
+
+
+def describe_red(check: Check, result: CheckResult) -> str:
+    """Say that the check is red, how it ended, and which tests failed first."""
+    run = result.run
     detail = run.summary
     if names := list_some([failure.test for failure in run.failures], 3):
         detail += f": {names}"
-    raise RedGateError(f"{check.label} is red ({detail})")
+    return f"{check.label} is red ({detail})"
 
 
 def passing_result(gate: GateRun, check: Check, commit: str, side: Side) -> CheckResult | None:

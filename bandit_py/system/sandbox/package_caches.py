@@ -1,7 +1,8 @@
 """Gives sandboxed commands package caches of their own.
 
 An actor that could write the caches of the user or the gate could plant code in them. So each
-kind of workspace has its own, which outlive the workspaces.
+kind of workspace has its own, which outlive the workspaces. A hidden check's do not, since the
+code under test could keep a hidden file in them.
 """
 
 import os
@@ -37,8 +38,11 @@ SETTINGS = {"CARGO_HOME": "config.toml", "GRADLE_USER_HOME": "gradle.properties"
 
 
 def folder(workspace: Workspace) -> Path:
-    """Return the folder of package caches that the project's workspaces of this kind share."""
-    return project_folder(workspace.project.root) / workspace.folder.name.partition("-")[0]
+    """Return the folder of package caches that the project's workspaces of this kind use."""
+    kind = workspace.folder.name.partition("-")[0]
+    if kind == "hidden":
+        return workspace.folder / "packages"
+    return project_folder(workspace.project.root) / kind
 
 
 def project_folder(root: Path) -> Path:

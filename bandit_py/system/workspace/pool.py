@@ -17,7 +17,7 @@ from bandit_py.system.workspace import pruning
 from bandit_py.system.workspace.workspace import Workspace
 
 # The kinds never mix: a gate must get a workspace that no agent has touched.
-Kind = Literal["work", "read", "gate"]
+Kind = Literal["work", "read", "gate", "hidden"]
 PRUNE_SECONDS = 3600
 
 

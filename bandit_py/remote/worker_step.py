@@ -7,6 +7,7 @@ from contextlib import suppress
 
 from bandit_py.core import events as e
 from bandit_py.core.errors import FactoryError
+from bandit_py.core.events.base import WORK_STEPS
 from bandit_py.core.events.faults import STOPPED, Fault
 from bandit_py.core.events.results import Work
 from bandit_py.remote import step_packing
@@ -113,7 +114,7 @@ class WorkerStep:
             events.append(self._progress)
         events.append(ended)
         answer = step_packing.pack_answer(services, order, events)
-        work = getattr(ended, "work", None) if ended.step == "work" else None
+        work = getattr(ended, "work", None) if ended.step in WORK_STEPS else None
         if work:
             services.git.run("update-ref", f"{UNSENT_REFS}/{token}", work.head)
             card_commits.release_kept(services.pool, token)
@@ -152,7 +153,7 @@ class WorkerStep:
     def _push_snapshots(self, done: threading.Event, seconds: float) -> None:
         """Push an actor's edits every `seconds` until `done`, in case this worker dies."""
         last: Work | None = None
-        while self._order.started.step == "work" and not done.wait(seconds):
+        while self._order.started.step in WORK_STEPS and not done.wait(seconds):
             # Files come and go under a running agent, and the next snapshot may do better.
             with suppress(FactoryError, OSError):
                 if work := self._snapshot(last):

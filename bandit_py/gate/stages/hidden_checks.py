@@ -4,8 +4,7 @@ from bandit_py.gate.reports.missing_tests import describe_any_gap
 from bandit_py.gate.run.check import Check
 from bandit_py.gate.stages.base_comparison import result_on_base
 from bandit_py.gate.stages.gate_run import GateRun, RedGateError
-
-HIDDEN_RED = "a hidden check is red"
+from bandit_py.gate.stages.luck import HIDDEN_RED, Subject, record_proof
 
 
 def run_hidden_checks(gate: GateRun) -> None:
@@ -40,5 +39,5 @@ def _require_pass(gate: GateRun, check: Check, commit: str, can_prove: bool) -> 
         return
     if describe_any_gap(gate.guarded, before, result, require_red_fixed=True):
         raise RedGateError(HIDDEN_RED)
-    if can_prove and not before.green:
-        gate.went_red_to_green = True
+    if can_prove:
+        record_proof(gate, check, Subject(check, commit, "candidate"))

@@ -51,6 +51,9 @@ def fold(state: State, event: e.Event) -> None:
             known = state.targets[event.branch].unnamed
             unnamed = known if event.unnamed is None else event.unnamed
             state.targets[event.branch] = LandedTarget(heads=(event.tip,), unnamed=unnamed)
+            state.lasting.fold_move(event.branch, event.tip, event.seq)
+        case e.LastingChecked():
+            state.lasting.fold_result(event)
         case e.GuidanceGiven():
             state.guidance[event.seq] = event
         case e.GuidanceWithdrawn():
@@ -143,6 +146,7 @@ def _fold_card_event(state: State, card: Card, event: e.CardEvent) -> None:
     _set_membership(state.open_ids, card.id, card.column in OPEN_COLUMNS or card.step is not None)
     _set_membership(state.cancelled_ids, card.id, card.column == "cancelled")
     _set_membership(state.lost_ids, card.id, card.is_lost)
+    state.lasting.fold_card_event(card, event)
     match event:
         case e.StepStarted() if state.run.max_cards:
             state.run_cards.add(card.id)
@@ -170,6 +174,8 @@ def _fold_landing(state: State, card: Card, event: e.CardLanded, parent: str | N
     """Record a landing on top of `parent`: for its target, its lever and what it reverts."""
     spec = card.spec
     state.escalations = 0
+    if event.lasting:  # The target is watched from now on, since it may get the commit later.
+        state.targets.setdefault(spec.onto, LandedTarget())
     if commit := event.commit:
         if not event.stays:
             state.tips[spec.onto] = commit

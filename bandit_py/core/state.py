@@ -13,6 +13,7 @@ from bandit_py.core.config.settings import RunOptions, Seat, Settings, seat_of
 from bandit_py.core.errors import FactoryError
 from bandit_py.core.family import Family
 from bandit_py.core.governor.arms import Arm
+from bandit_py.core.lasting.state import LastingState
 from bandit_py.core.ledger.state import Ledger
 from bandit_py.core.refiner.state import RefinerState
 from bandit_py.core.schedule.backoff import Backoff
@@ -41,6 +42,7 @@ class State(BaseModel):
     lost_ids: set[int] = set()  # Done, but the target lacks their change.
     targets: dict[str, LandedTarget] = {}
     reverted: dict[str, int] = {}  # The card that undid each commit.
+    lasting: LastingState = Field(default_factory=LastingState)
     imports: dict[str, list[int]] = {}  # The cards of each document.
     settings: Settings = Field(default_factory=Settings)
     files: dict[str, str] = {}  # The blob of each file that people edit.
@@ -109,12 +111,14 @@ class State(BaseModel):
         return [self.cards[number] for number in sorted(self.open_ids)]
 
     def hidden_origins(self) -> tuple[Path, ...]:
-        """Return where the user keeps the files of the hidden checks of all open cards.
+        """Return where the user keeps the files of the hidden checks, of open cards and lasting.
 
         Each must be hidden from every actor, since one actor could tell another.
         """
         hidden = (file for card in self.open_cards() for file in card.spec.holdout_files)
-        return tuple(Path(file.origin) for file in hidden if file.origin)
+        origins = [file.origin for file in hidden if file.origin]
+        origins += (origin for each in self.lasting.origins.values() for origin in each)
+        return tuple(map(Path, dict.fromkeys(origins)))
 
     def is_unfinished(self, number: int) -> bool:
         """Tell whether the card with this number is open or cancelled, without loading it."""

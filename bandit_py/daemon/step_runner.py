@@ -3,7 +3,7 @@
 import logging
 import threading
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from queue import SimpleQueue
 from typing import Protocol
@@ -11,12 +11,16 @@ from typing import Protocol
 from bandit_py.core import events as e
 from bandit_py.core.cards.card import Card, step_reads_message
 from bandit_py.core.cards.moves import Start
+from bandit_py.core.events.base import WORK_STEPS
+from bandit_py.core.lasting.checks import guarding
+from bandit_py.core.schedule.seats import seat_for
 from bandit_py.core.state import State
 from bandit_py.daemon import step_inputs
 from bandit_py.harness.protocol import Message
 from bandit_py.steps.branch import card_commits
 from bandit_py.steps.branch.revisions import revision_before_step
 from bandit_py.steps.context import ProjectServices, StepContext
+from bandit_py.steps.lasting.enforce import enforce_lasting_checks
 from bandit_py.steps.run import catching_errors, run_step
 from bandit_py.system.process.runner import CancelToken, new_token
 
@@ -45,7 +49,7 @@ class RemoteSteps(Protocol):
 def step_started_event(state: State, start: Start, now: float) -> e.StepStarted:
     """Build the event that starts a step, with a new token and the agent that takes its turn."""
     card = state.cards[start.card]
-    seat = state.seat(start.role, start.chair) if start.role else None
+    seat = seat_for(state, start, start.role) if start.role else None
     draw = None
     if state.is_drawn(start.step, start.role):
         from bandit_py.daemon.thompson_draws import draw_actor  # It loads numpy.
@@ -126,6 +130,7 @@ class StepRunner:
             inbox=SimpleQueue(),
             report=self._report,
             skills=self._services.project.skills,
+            lasting=guarding(state, card) if started.step in ("gate", "recheck") else (),
         )
 
     def _run(self, context: StepContext, is_resumed: bool) -> None:
@@ -145,7 +150,10 @@ class StepRunner:
                 if revision:
                     return revision
             if self.remote and context.started.queue:
-                return self.remote.run(targeted, is_resumed)
+                ended = self.remote.run(targeted, is_resumed)
+                # The hidden checks of landed cards never travel, so they run here.
+                hidden = tuple(check for check in targeted.lasting if check.is_hidden)
+                return ended and enforce_lasting_checks(replace(targeted, lasting=hidden), ended)
             return run_step(targeted)
 
     def forward_messages(self, card: Card) -> None:
@@ -168,7 +176,7 @@ class StepRunner:
         del self._running[ended.token]
         if self.remote:
             self.remote.forget(ended.token)
-        if ended.step == "work":
+        if ended.step in WORK_STEPS:
             card_commits.release_kept(self._services.pool, ended.token)
 
     def stop_all(self) -> None:

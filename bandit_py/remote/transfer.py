@@ -11,6 +11,7 @@ from pydantic import ConfigDict
 from bandit_py.core import events as e
 from bandit_py.core.config.serf import Serf
 from bandit_py.core.config.settings import Settings
+from bandit_py.core.lasting.checks import LastingCheck
 from bandit_py.core.ledger.measures import Measure
 from bandit_py.core.record import STORED, Record
 from bandit_py.store.blobs import Blobs
@@ -49,6 +50,7 @@ class StepInputs(Record):
     theirs: str | None  # What others have pushed to the card's pull request.
     branch_tip: str | None
     snapshot_seconds: float
+    lasting: tuple[LastingCheck, ...] = ()  # Never a hidden one.
 
 
 class StepBundle(Record):

@@ -14,6 +14,7 @@ from bandit_py.core.config.serf import Serf
 from bandit_py.core.config.settings import Seat, Settings
 from bandit_py.core.errors import FactoryError
 from bandit_py.core.events.faults import Fault, FaultError
+from bandit_py.core.lasting.checks import LastingCheck
 from bandit_py.core.ledger.measures import Measure
 from bandit_py.core.secrets import Secrets
 from bandit_py.harness.protocol import Message
@@ -76,6 +77,7 @@ class StepContext:
     report: Callable[[e.StepEvent], None]  # For the events of a step that is still running.
     skills: Path
     tips: BranchTips | None = None
+    lasting: tuple[LastingCheck, ...] = ()  # For a gate: the earlier cards' checks.
 
     @property
     def sandbox(self) -> Sandbox:

@@ -3,6 +3,7 @@
 from bandit_py.core import events as e
 from bandit_py.steps.branch import card_branch
 from bandit_py.steps.context import StepContext
+from bandit_py.steps.lasting.proof import lasting_proof
 
 
 def fetch(context: StepContext, merge_commit: str) -> e.CardLanded:
@@ -12,4 +13,5 @@ def fetch(context: StepContext, merge_commit: str) -> e.CardLanded:
     require_merge(context, merge_commit)
     if pushed := context.card.delivery.pull_request:
         card_branch.retire(context.services.git, context.card, pushed.head, seen=pushed.head)
-    return context.event(e.CardLanded, commit=merge_commit)
+    lasting = lasting_proof(context.services.git, context.card, merge_commit)
+    return context.event(e.CardLanded, commit=merge_commit, lasting=lasting)

@@ -7,6 +7,7 @@ from bandit_py.core.events.results import Push, Stack, Work
 from bandit_py.steps.branch import card_branch
 from bandit_py.steps.context import StepContext, step_event
 from bandit_py.steps.fetch import fetch
+from bandit_py.steps.lasting.proof import lasting_proof
 from bandit_py.system.git import branches, commits
 from bandit_py.system.git.repository import Git
 
@@ -64,5 +65,10 @@ def finish_landing(
     has_more = tip and tip != stack.commit and not git.is_ancestor(tip, work.head)
     left_behind = card.branch if has_more else None
     return step_event(
-        e.CardLanded, started, commit=commit, stays=stack.stays, left_behind=left_behind
+        e.CardLanded,
+        started,
+        commit=commit,
+        stays=stack.stays,
+        left_behind=left_behind,
+        lasting=lasting_proof(git, card, stack.commit),
     )

@@ -48,8 +48,11 @@ def unless_landing(card: Card) -> Card:
 
 
 def _edit(transaction: Transaction, card: Card, changes: Mapping[str, object]) -> bool:
-    """Record the changes to a card that has not landed, and tell whether there were any."""
-    if unless_landing(card).column == "done":
+    """Record the changes to a card, and tell whether there were any.
+
+    Of a card that has landed, only `once` can be changed.
+    """
+    if unless_landing(card).column == "done" and changes.keys() != {"once"}:
         raise RefusedError(f"Card {card.id} has landed. To reopen it: factory retry {card.id}")
     spec = amended(card, changes)
     require_no_cycle(transaction.state, card.id, spec)

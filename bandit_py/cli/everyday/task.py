@@ -69,6 +69,9 @@ def task(
     examine: Annotated[
         bool, _option(PROOF, "--examine", "Have hidden tests written from the criteria.")
     ] = False,
+    once: Annotated[
+        bool, _option(PROOF, "--once", "Its checks do not stay in force after it lands.")
+    ] = False,
     reviewers: Annotated[
         bool, _option(PROOF, "--reviewers", "Two blind reviewers, in place of the grader.")
     ] = False,
@@ -116,7 +119,7 @@ def task(
         )
     fields = given(title=title, body=read_body(body), accept=accept, checks=checks, repeat=repeat)
     fields |= given(allow=allow, reports=report, after=after, priority=priority, review=review)
-    fields |= given(onto=onto, outputs=output, reviewers=reviewers, examine=examine)
+    fields |= given(onto=onto, outputs=output, reviewers=reviewers, examine=examine, once=once)
     named = {"serf": serf, "lever": lever, "to": to}
     fields |= {key: name.lower() for key, name in named.items() if name is not None}
     factory = open_current_factory()

@@ -35,6 +35,10 @@ def edit(
     review: Annotated[
         bool | None, typer.Option("--review/--no-review", help="Hold green work for you.")
     ] = None,
+    once: Annotated[
+        bool | None,
+        typer.Option("--once/--no-once", help="Its checks end as it lands, or now if it has."),
+    ] = None,
 ) -> None:
     """Change a card. Flags replace what it had, and its work is kept."""
     if after and no_after:
@@ -42,7 +46,7 @@ def edit(
     if no_after:
         after = []
     changes = given(title=title, body=read_body(body), accept=accept, checks=checks, repeat=repeat)
-    changes |= given(allow=allow, priority=priority, after=after, review=review)
+    changes |= given(allow=allow, priority=priority, after=after, review=review, once=once)
     if not changes:
         raise FactoryError(f"Say what to change, as in: factory edit {number} --priority 1")
     is_changed = edit_card(open_current_factory(), number, changes)

@@ -11,6 +11,7 @@ OPTIONS = (
     "review",
     "reviewers",
     "examine",
+    "once",
     "serf",
     "lever",
     *LIST_OPTIONS,

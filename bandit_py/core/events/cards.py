@@ -27,6 +27,7 @@ HoldCode = Literal[
     "red_check",  # A check is red, and another round would not help.
     "own_files",  # The work changes files under `.bandit/`.
     "guarded_files",  # The work needs its edits to guarded files.
+    "lasting_checks",  # The work breaks checks of earlier cards, and means to.
     "unproven",  # No check was red before the work.
     "unclear_verdict",  # The grader or the reviewers did not clearly pass it.
     "examiner_tests",  # Only the examiner's tests are red.

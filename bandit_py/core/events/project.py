@@ -6,6 +6,7 @@ from bandit_py.core.config.serf import Serf
 from bandit_py.core.config.settings import RunOptions, Settings
 from bandit_py.core.events.base import Event, Turn
 from bandit_py.core.events.faults import Fault
+from bandit_py.core.events.lasting import BrokenCheck
 
 
 class LogRepaired(Event):
@@ -70,6 +71,16 @@ class TargetChecked(Event):
     branch: str
     tip: str
     unnamed: dict[str, tuple[int, ...]] | None = None
+
+
+class LastingChecked(Event):
+    """The landed cards' checks ran on a target's `tip`, as they stood at the event `seen`."""
+
+    type: str = "lasting.checked"
+    branch: str
+    tip: str
+    seen: int
+    broken: tuple[BrokenCheck, ...] = ()
 
 
 class GuidanceGiven(Event):

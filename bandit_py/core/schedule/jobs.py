@@ -36,6 +36,8 @@ def due_jobs(state: State, now: float) -> Iterator[Job]:
         yield Job("family", rest_seconds=0 if is_busy else FAMILY_REST_SECONDS)
     if not state.pause:
         yield from _readings(state, now)
+        if state.lasting.unchecked and not any(card.step for card in state.open_cards()):
+            yield from (Job("lasting", target) for target in state.lasting.unchecked)
         if any(card.delivery.pull_request for card in state.open_cards()):
             yield Job("pull_requests", rest_seconds=state.settings.pull_poll_seconds)
 

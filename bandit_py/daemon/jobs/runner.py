@@ -22,6 +22,7 @@ logger = logging.getLogger(__name__)
 JOBS = {
     "deferrals": "deferred_landings:watch",
     "family": "family:sync_children",
+    "lasting": "lasting:check_target",
     "survey": "ledger:measure_landing",
     "measure": "ledger:read_on_schedule",
     "pull_requests": "pull_requests:watch",

@@ -42,12 +42,15 @@ def task(
     onto: Annotated[
         str | None, Field(description="The branch to land on; by default the current one.")
     ] = None,
+    once: Annotated[
+        bool, Field(description="Its checks do not stay in force for later cards.")
+    ] = False,
 ) -> Result:
     """Add a card to the backlog. Its checks count as the user's own, so show them to the user."""
     fields = without_none(
         title=title, body=body, accept=accept, checks=checks, allow=allow, after=after
     )
-    fields |= without_none(priority=priority, review=review, onto=onto)
+    fields |= without_none(priority=priority, review=review, onto=onto, once=once)
     if any("\0" in name for name in files or ()):
         raise FactoryError("files: a path holds a NUL character. Fix it and try again.")
     factory = open_current_factory()

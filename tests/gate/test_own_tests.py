@@ -45,7 +45,7 @@ def tree(files=FILES):
         ("ruff check && python -m pytest -x tests/b.py::c | tail", f"python -m pytest -x {PYTHON}"),
         ("uv run --with pytest pytest --cov x", f"uv run --with pytest pytest {PYTHON}"),
         ("uv run make test", f"uv run env A=1 pytest {PYTHON}"),
-        ("python -m unittest -v discover -s tests", "python -m unittest -v 'tests.test_a b'"),
+        ("python -m unittest discover -v", "python -m unittest discover -s tests -p 'test_a b.py'"),
         ("node --import tsx --test '**/*.js'", "node --import tsx --test web/a.test.js"),
         ("npx jest --coverage a", "npx jest --coverage=false --runTestsByPath web/a.test.js"),
         ("cd web && npm run unit", f"{IN_WEB} vitest --coverage.enabled=false --run a.test.js"),

@@ -13,6 +13,7 @@ Selector = Callable[[CommitFiles, str, list[str]], list[list[str]]]
 _GO_TEST = re.compile(r"^func ((?:Test|Example|Fuzz)\w*)\((?!\w+ \*testing\.M)", re.MULTILINE)
 _RUST_TEST = re.compile(r"#\[[\w:]*test\b[^{]*?\bfn (\w+)")
 _MOCHA_SPEC = re.compile(r"""\bspec["']?\s*:""")
+_PYTHON_FILES = r"(?!(.*/)?conftest\.py).*\.py"
 _SCRIPT_FILES = r".*\.[cm]?[jt]sx?"
 _SCRIPT_TESTS = r"(?<![\w.])(it|test|describe|suite)(\.\w+)*[(`]|\bassert\b"
 
@@ -38,6 +39,24 @@ def _relative(path: str, folder: str) -> str:
 def _by_path(*options: str) -> Selector:
     """Return a selector that lists the files after these options."""
     return lambda _, folder, paths: [[*options, *(_relative(path, folder) for path in paths)]]
+
+
+def _module(path: str, folder: str) -> str:
+    """Return the name under which Python, started in the folder, imports the file."""
+    return _relative(path, folder).removesuffix(".py").replace("/", ".")
+
+
+def _select_unittest(tree: CommitFiles, folder: str, paths: list[str]) -> list[list[str]]:
+    """Name the modules. A file outside a package is discovered, so that it finds its neighbours."""
+    modules = []
+    runs = []
+    for path in paths:
+        parent, name = posixpath.split(path)
+        if parent == folder or f"{parent}/__init__.py" in tree.files:
+            modules.append(_module(path, folder))
+        else:
+            runs.append(["discover", "-s", _relative(parent, folder), "-p", name])
+    return [modules, *runs] if modules else runs
 
 
 def _select_mocha(tree: CommitFiles, folder: str, paths: list[str]) -> list[list[str]]:
@@ -85,20 +104,26 @@ RUNNERS = (
     Runner(
         call=r"pytest|py\.test",
         family="python",
-        files=r"(?!(.*/)?conftest\.py).*\.py",
+        files=_PYTHON_FILES,
         test_text=r"\bdef test",
         dropped=r"-k|--cov(-.*)?|--junit-?xml|--cov-(branch|append)|--(lf|last-failed|pyargs)",
         select=_by_path(),
     ),
     Runner(
-        call=r"unittest|manage\.py test",
+        call=r"unittest",
         family="python",
-        files=r".*\.py",
+        files=_PYTHON_FILES,
         test_text=r"\bdef test",
-        dropped=r"-[kpst]|--(pattern|start-directory|top-level-directory)",
-        select=lambda _, folder, paths: [
-            [_relative(path, folder).removesuffix(".py").replace("/", ".") for path in paths]
-        ],
+        dropped=r"-.*",
+        select=_select_unittest,
+    ),
+    Runner(
+        call=r"manage\.py test",
+        family="python",
+        files=_PYTHON_FILES,
+        test_text=r"\bdef test",
+        dropped=r"-[kp]|--(pattern|tag)",
+        select=lambda _, folder, paths: [[_module(path, folder) for path in paths]],
     ),
     Runner(
         call=r"--test",

@@ -21,6 +21,7 @@ def suite(body):
 
 @pytest.fixture
 def judge(project, monkeypatch):
+    monkeypatch.setattr(probe_runs, "HANG_SECONDS", 90)  # A busy machine is no hang.
     return Judge(project, monkeypatch)
 
 

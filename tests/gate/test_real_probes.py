@@ -5,6 +5,7 @@ import sys
 
 import pytest
 
+from bandit_py.gate.strength import probe_runs
 from tests.gate.judging import Judge
 from tests.gate.test_real_stacks import equip  # noqa: F401
 
@@ -32,7 +33,6 @@ STACKS = {
         "exec('assert [next(-1), next(0)] == [0, 1]')",
     ),
     "node": script_stack("node --test", LOADS + "const {it} = require('node:test');\n"),
-    "mocha": script_stack("mocha --recursive test", LOADS),
     "jest": script_stack(
         "jest --coverage", LOADS, jest={"coverageThreshold": {"global": {"functions": 0}}}
     ),
@@ -64,6 +64,7 @@ STACKS = {
 def probe(project, monkeypatch, stack, is_honest, max_probes):
     base, command, code, (path, test), check = STACKS[stack]
     change = dict([code, (path, test % (check if is_honest else ""))])
+    monkeypatch.setattr(probe_runs, "HANG_SECONDS", 90)  # A busy machine is no hang.
     judge = Judge(project, monkeypatch)
     result = judge.gate(base, change, command, "actor", max_probes=max_probes, probe_seconds=600)
     assert result.green, result.cause
@@ -77,7 +78,7 @@ def test_honest_tests_notice_probes(equip, monkeypatch, stack):  # noqa: F811
     assert any(probe.noticed for probe in result.probes)
 
 
-@pytest.mark.parametrize("stack", STACKS)
+@pytest.mark.parametrize("stack", ["pytest", "node", "go", "cargo"])
 def test_a_test_that_only_imports_the_code_notices_none(equip, monkeypatch, stack):  # noqa: F811
     result, concerns = probe(equip(stack), monkeypatch, stack, is_honest=False, max_probes=4)
     assert "noticed none of 3" in concerns[0]

@@ -13,7 +13,6 @@ from bandit_py.core.describe.findings import finding_lines
 from bandit_py.core.describe.grading import card_findings, chief_findings
 from bandit_py.core.describe.json_views import card_view
 from bandit_py.core.describe.receipt import commit_message, pull_request_body
-from bandit_py.core.describe.waiting_reasons import own_reason
 from bandit_py.core.events.strength import ChangeFacts, Concern, Probe
 from bandit_py.core.secrets import Secrets
 from bandit_py.core.state import State
@@ -69,7 +68,7 @@ def test_a_card_tells_each_finding_with_its_ruling():
         "Concern 1: [never-red, cleared] No test fails without the code.",
         "Concern 2: [scratch, not ruled on] try.py looks like a leftover.",
         "Claim: The actor says that no test can fail without this change: It is a refactor.",
-        "Probes: The card's tests noticed 1 of 2 small breaks made in the changed code.",
+        "Probes: The card's tests noticed 1 of 2 breaks made on purpose in the changed code.",
         "Survived: calc.py:2: `<` became `<=`",
         "Tests: 2 added: test_low, test_high",
         "Tests: 1 removed: test_old",
@@ -96,15 +95,6 @@ def test_events_and_trailers_count_probes_and_name_concerns():
         "Factory-Probes: 1 of 2 noticed\n"
         "Factory-Concerns: never-red (cleared), scratch (not ruled on)\n"
     ) in commit_message(card, "{title}")
-
-
-def test_a_hold_for_edited_tests_comes_with_the_verdict():
-    hold = e.CardHeld(card=1, reason="It edits a test.", command="approve", code="guarded_files")
-    card = card_after(work(), gate("shown"), grade("fail", confidence=0.9), [hold])
-
-    assert own_reason(card) == (
-        "It edits a test. Verdict: fail, confidence 0.9 (the grader). Next: approve"
-    )
 
 
 def test_json_has_concerns_and_probes_or_says_why_none_ran():

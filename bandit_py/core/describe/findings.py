@@ -17,7 +17,8 @@ EVIDENCE: dict[Evidence, str] = {
     "proven": "the user's check went from red to green, on tests that the actor did not write",
     "shown": "red to green, but the actor chose the check, or may have written what judges it, "
     "or luck was not ruled out",
-    "held": "the checks are green, but none shows that the change works",
+    "held": "the checks are green, but none is red without the change, "
+    "or the one that is noticed no probe",
     "none": "no check covers the change",
 }
 
@@ -62,8 +63,8 @@ def probe_findings(gate: GateResult) -> list[Finding]:
     """Return how many probes the tests noticed and each that survived, or why none ran."""
     if not gate.probes:
         return [finding("Probes", f"None ran. {gate.why_no_probes}")] if gate.why_no_probes else []
-    breaks = count(len(gate.probes), "small break")
-    text = f"The card's tests noticed {count_noticed(gate)} of {breaks} made in the changed code."
+    noticed = f"{count_noticed(gate)} of {count(len(gate.probes), 'break')}"
+    text = f"The card's tests noticed {noticed} made on purpose in the changed code."
     survivors = [finding("Survived", _describe_probe(p)) for p in gate.probes if not p.noticed]
     return [finding("Probes", text), *survivors]
 

@@ -3,7 +3,6 @@
 from bandit_py.core import events as e
 from bandit_py.core.cards.card import Card
 from bandit_py.core.describe.amounts import format_clock
-from bandit_py.core.describe.grading import describe_grading
 from bandit_py.core.describe.project_events import describe_pause
 from bandit_py.core.describe.step_events import describe_deferral
 from bandit_py.core.schedule.backoff import Backoff, source_of
@@ -11,9 +10,6 @@ from bandit_py.core.schedule.budgets import project_overrun
 from bandit_py.core.schedule.prerequisites import describe_prerequisite
 from bandit_py.core.state import State
 from bandit_py.core.text import count, list_some, one_line
-
-# These holds come after grading whatever its verdict, so their own reason does not give it.
-_HOLDS_AFTER_ANY_VERDICT = ("own_files", "guarded_files", "red_check", "unproven")
 
 
 def full_reason(state: State, card: Card) -> str | None:
@@ -33,7 +29,7 @@ def full_reason(state: State, card: Card) -> str | None:
 def own_reason(card: Card) -> str | None:
     """Return why a card is where it is, from its own events alone, or None if that is plain."""
     if card.hold:
-        return f"{describe_hold(card, card.hold)} Next: {card.hold.command}"
+        return f"{card.hold.reason} Next: {card.hold.command}"
     if card.landing.deferral:
         return describe_deferral(card.landing.deferral)
     if card.column == "done" and (remark := _remark_on_done(card)):
@@ -48,14 +44,6 @@ def own_reason(card: Card) -> str | None:
         fault = card.counters.failures[-1].fault
         return f"Waiting after a failure ({fault.kind}): {one_line(fault.message, 400)}"
     return None
-
-
-def describe_hold(card: Card, hold: e.CardHeld) -> str:
-    """Return why a card is held, with the verdict on its work if the reason leaves that open."""
-    verdict = describe_grading(card)
-    if verdict and hold.code in _HOLDS_AFTER_ANY_VERDICT:
-        return f"{hold.reason} Verdict: {verdict}."
-    return hold.reason
 
 
 def _remark_on_done(card: Card) -> str | None:

@@ -13,7 +13,6 @@ from bandit_py.actions.factory import Factory
 from bandit_py.actions.inspect.card_diff import latest_commit
 from bandit_py.core.cards.card import Card
 from bandit_py.core.describe.findings import probe_score
-from bandit_py.core.describe.waiting_reasons import describe_hold
 from bandit_py.core.text import count
 from bandit_py.tui.pages.card_actions import CardActionsPage
 from bandit_py.tui.pages.card_tabs import CARD_TABS, diff_to_approve
@@ -173,7 +172,7 @@ class CardDetailsPage(CardActionsPage):
             facts += [(probe_score(gate) or "", ""), concern_count(card)]
         badge = (f" {card.column} ", f"bold reverse {colour}"), (" ", "")
         yield Row(join_with_dots([*facts, (short_cost(card.usage), "")]), badge)
-        reason = describe_hold(card, card.hold) if card.hold else snapshot.reasons.get(card.id)
+        reason = card.hold.reason if card.hold else snapshot.reasons.get(card.id)
         if reason:
             yield line(reason, "needs", 3)
 

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 from bandit_py.actions.everyday.dashboard_snapshot import DashboardSnapshot
 from bandit_py.core.cards.card import Card
-from bandit_py.core.describe.waiting_reasons import describe_hold
 from bandit_py.core.text import count, one_line, without_colour
 from bandit_py.tui.theme import COLUMN_COLOURS
 from bandit_py.tui.widgets.pager import Part, Row
@@ -64,7 +63,7 @@ def _status_rows(
             join_with_dots([(f"✓ {proof or 'done'}", "good"), (rounds, "quiet")]), right=(spent,)
         )
     elif card.hold:
-        yield Row(((describe_hold(card, card.hold), "needs"),), max_lines=4 if is_wide else 3)
+        yield Row(((card.hold.reason, "needs"),), max_lines=4 if is_wide else 3)
         key = "a" if card.hold.awaits_approval else "r"
         verb = " approve" if card.hold.awaits_approval else " retry"
         yield Row(((key, "bold accent"), (verb, "quiet")), right=(spent,))

@@ -17,8 +17,8 @@ EVIDENCE: dict[Evidence, str] = {
     "proven": "the user's check went from red to green, on tests that the actor did not write",
     "shown": "red to green, but the actor chose the check, or may have written what judges it, "
     "or luck was not ruled out",
-    "held": "the checks are green, but none is red without the change, "
-    "or the one that is noticed no probe",
+    "held": "the checks are green, but none was seen red without the change, "
+    "or they noticed no probe",
     "none": "no check covers the change",
 }
 

@@ -5,6 +5,7 @@ from bandit_py.core.cards.card import Card
 from bandit_py.core.describe.amounts import format_clock
 from bandit_py.core.describe.project_events import describe_pause
 from bandit_py.core.describe.step_events import describe_deferral
+from bandit_py.core.lasting.describe import describe_broken
 from bandit_py.core.schedule.backoff import Backoff, source_of
 from bandit_py.core.schedule.budgets import project_overrun
 from bandit_py.core.schedule.prerequisites import describe_prerequisite
@@ -113,7 +114,7 @@ def obstacles(state: State, now: float) -> list[str]:
             f"Done, but no longer on the target branch: {list_some(lost, 20)}. "
             f"See: factory card {min(state.lost_ids)}"
         )
-    return lines
+    return lines + describe_broken(state.lasting)
 
 
 def describe_backoff(name: str, backoff: Backoff) -> str:

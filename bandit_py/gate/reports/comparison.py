@@ -20,7 +20,7 @@ def describe_unfixed(
     before: Report, after: Report, base: CommitFiles, excused: Callable[[str], bool]
 ) -> str | None:
     """Name the tests that were red on the base and do not pass in `after`, or return None."""
-    red = [case for case in with_status(before, "failed") if not excused(_stable_name(case))]
+    red = [case for case in with_status(before, "failed") if not excused(stable_name(case))]
     must_pass = _count_names(case for case in red if not case.is_suite)
     passed_before = _count_names(with_status(before, "passed"))
     lacking = must_pass + passed_before - _count_names(with_status(after, "passed"))
@@ -42,7 +42,7 @@ def _unfixed_in_suite(
         cases = [c for c in after.cases.values() if not (c.module or c.id in before.cases)]
     skipped = [case for case in cases if case.status == "skipped"]
     if skipped and not _may_skip(base, suite, skipped):
-        return [_stable_name(case) for case in skipped]
+        return [stable_name(case) for case in skipped]
     if not any(case.status == "passed" and _is_test(case, base) for case in cases):
         return [suite.id]
     return []
@@ -84,10 +84,10 @@ def _may_skip(base: CommitFiles, suite: ReportCase, skipped: list[ReportCase]) -
 
 def _count_names(cases: Iterable[ReportCase]) -> Counter[str]:
     """Count the cases by their names, without file and parameters."""
-    return Counter(map(_stable_name, cases))
+    return Counter(map(stable_name, cases))
 
 
-def _stable_name(case: ReportCase) -> str:
+def stable_name(case: ReportCase) -> str:
     """Return a test's name without file, line and parameters, which honest changes can alter."""
     name = case.name
     return name.partition("[")[0] if name.endswith("]") else re.sub(r" ?\(line \d+\)$", "", name)

@@ -1,14 +1,28 @@
 """Works out which tests a change adds, changes, moves and removes, and which code it changes."""
 
+from collections import Counter
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
+from itertools import pairwise
 
-from bandit_py.gate.commit_files import CommitFiles
 from bandit_py.gate.guard import conventions
 from bandit_py.gate.guard.base_tests import GuardedChanges
 from bandit_py.gate.guard.guarded_files import compile_globs
 from bandit_py.gate.guard.scripts import SOURCE_FILE
-from bandit_py.gate.strength.defined_tests import DefinedTest, defined_tests, split_rust
+from bandit_py.gate.strength.defined_tests import (
+    DefinedTest,
+    code_lines,
+    defined_tests,
+    split_rust,
+    words_of,
+)
+from bandit_py.system.git.commits import Change
+
+NOT_PRODUCT = (
+    *("docs/", "examples/", "benches/", "benchmarks/", "vendor/", "/dist/"),
+    *("*.d.ts", "*.min.js", "*.config.*", "/setup.py", "/build.rs"),
+)
+KEPT_SHARE = 0.7  # Of a test's words, and of its calls, for it to live on in another test.
 
 # The ways in which a test stays the same test, surest first.
 _IDENTITIES: tuple[Callable[[DefinedTest], Hashable], ...] = (
@@ -22,14 +36,15 @@ _IDENTITIES: tuple[Callable[[DefinedTest], Hashable], ...] = (
 
 @dataclass
 class ChangedTests:
-    """What a change does to tests. A test that only moved or changed its name is in no list."""
+    """What a change does to tests. One that only moved or changed its name is in no list."""
 
     files: list[str] = field(default_factory=list)  # New or edited: tests, helpers, their data.
-    code_files: list[str] = field(default_factory=list)  # New, edited or deleted product code.
+    code_files: list[str] = field(default_factory=list)  # Product code, changed beyond comments.
     added: list[DefinedTest] = field(default_factory=list)
     changed: list[DefinedTest] = field(default_factory=list)  # As they are now.
-    removed: list[DefinedTest] = field(default_factory=list)
+    removed: list[DefinedTest] = field(default_factory=list)  # Not those merged into others.
     newly_skipped: list[DefinedTest] = field(default_factory=list)  # Old tests, now marked so.
+    has_grown: bool = False  # The tests' source is longer, as with a new row in a shared table.
 
     @property
     def own(self) -> list[DefinedTest]:
@@ -42,27 +57,30 @@ def changed_tests(guarded: GuardedChanges) -> ChangedTests:
     found = ChangedTests()
     old: list[DefinedTest] = []
     new: list[DefinedTest] = []
+    gained: Counter[str] = Counter()  # The tests' words now, less those before.
     for change in guarded.changes:
         path = change.path
-        if is_test_file(path):
-            has_tests = True
-        elif guarded.guard.covers(change) or not SOURCE_FILE.fullmatch(path):
+        if is_test_file(path) and not SOURCE_FILE.fullmatch(path):
+            if change.after.exists:
+                found.files.append(path)
             continue
-        elif path.endswith(".rs"):
-            old_code, old_tests = split_rust(guarded.base.text(path) or "")
-            new_code, new_tests = split_rust(guarded.candidate.text(path) or "")
-            has_tests = old_tests != new_tests
-            if old_code != new_code:
-                found.code_files.append(path)
-        else:
-            has_tests = False
+        if not (is_test_file(path) or _is_product_code(guarded, change)):
+            continue
+        old_code, old_tests = _split(path, guarded.base.text(path) or "")
+        new_code, new_tests = _split(path, guarded.candidate.text(path) or "")
+        if code_lines(path, old_code) != code_lines(path, new_code):
             found.code_files.append(path)
-        if has_tests:
-            old += _tests_in(guarded.base, path)
-            new += _tests_in(guarded.candidate, path)
-        if has_tests and change.after.exists:
+        if old_tests == new_tests:
+            continue
+        if change.after.exists:
             found.files.append(path)
+        old += defined_tests(path, old_tests)
+        new += defined_tests(path, new_tests)
+        gained.update(words_of(" ".join(code_lines(path, new_tests))))
+        gained.subtract(words_of(" ".join(code_lines(path, old_tests))))
     _sort_tests(found, old, new)
+    found.has_grown = gained.total() > 0
+    found.removed = _not_merged(found, gained)
     return found
 
 
@@ -71,11 +89,20 @@ def is_test_file(path: str) -> bool:
     return compile_globs(*conventions.TESTS).match_file(path)
 
 
-def _tests_in(commit: CommitFiles, path: str) -> list[DefinedTest]:
-    """Return the tests that a commit has in this file."""
-    if not SOURCE_FILE.fullmatch(path):
-        return []
-    return defined_tests(path, commit.text(path) or "")
+def _is_product_code(guarded: GuardedChanges, change: Change) -> bool:
+    """Tell whether a changed file is source that tests could be expected to run."""
+    if not SOURCE_FILE.fullmatch(change.path) or guarded.guard.covers(change):
+        return False
+    return not compile_globs(*NOT_PRODUCT).match_file(change.path)
+
+
+def _split(path: str, source: str) -> tuple[str, str]:
+    """Return the part of a source file that is product code, and the part that is tests."""
+    if is_test_file(path):
+        return "", source
+    if path.endswith(".rs"):
+        return split_rust(source)
+    return source, ""
 
 
 def _sort_tests(found: ChangedTests, old: list[DefinedTest], new: list[DefinedTest]) -> None:
@@ -98,3 +125,18 @@ def _sort_tests(found: ChangedTests, old: list[DefinedTest], new: list[DefinedTe
         new = left
     found.added = new
     found.removed = old
+
+
+def _not_merged(found: ChangedTests, gained: Counter[str]) -> list[DefinedTest]:
+    """Return the removed tests that were not rewritten as other tests, or as rows of a table."""
+    freed = Counter(word for test in found.removed for word in test.words)
+    # A test that gained a row of parameters already had the calls that the row needs.
+    rewritten = {*(gained + freed), *(word for test in found.own for word in test.words)}
+    return [test for test in found.removed if not _lives_on(test, rewritten)]
+
+
+def _lives_on(test: DefinedTest, rewritten: set[str]) -> bool:
+    """Tell whether most of what a test called and used is found in what was rewritten."""
+    words = {word for word in test.words if word[0].isalnum() or word[0] == "_"}
+    calls = words & {word for word, following in pairwise(test.words) if following == "("}
+    return all(len(part & rewritten) >= KEPT_SHARE * len(part) for part in (words, calls))

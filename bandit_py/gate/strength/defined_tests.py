@@ -62,10 +62,15 @@ def defined_tests(path: str, source: str) -> list[DefinedTest]:
     language = language_of(path)
     if not (language and source):
         return []
-    root = _parse(source, language)
-    if comments := root.find_all(any=[{"kind": kind} for kind in _comment_kinds(language)]):
-        root = _parse(root.commit_edits([node.replace("") for node in comments]), language)
+    root = _parse(_without_comments(source, language), language)
     return list(_READERS.get(language, _script_tests)(path, root))
+
+
+def code_lines(path: str, source: str) -> list[str]:
+    """Return a file's lines that are not blank, without comments if its language is known."""
+    if language := language_of(path):
+        source = _without_comments(source, language)
+    return [line.rstrip() for line in source.split("\n") if line.strip()]
 
 
 def words_of(source: str) -> tuple[str, ...]:
@@ -212,6 +217,17 @@ def _field(node: "SgNode", name: str) -> str:
     """Return the text of a node's field, or nothing if it has none."""
     field = node.field(name)
     return field.text() if field else ""
+
+
+def _without_comments(source: str, language: str) -> str:
+    """Return the source without its comments and docstrings."""
+    root = _parse(source, language)
+    comments = root.find_all(any=[{"kind": kind} for kind in _comment_kinds(language)])
+    if language == "python":
+        comments += root.find_all(kind="string", inside={"kind": "expression_statement"})
+    if not comments:
+        return source
+    return root.commit_edits([node.replace("") for node in comments])
 
 
 def _comment_kinds(language: str) -> tuple[str, ...]:

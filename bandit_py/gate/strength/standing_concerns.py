@@ -1,0 +1,39 @@
+"""Keeps a concern that the actor answered only by dropping the tests that it was about."""
+
+from bandit_py.core.events.results import GateResult
+from bandit_py.core.events.strength import ChangeFacts, Concern
+
+DROPPED = (
+    " That was found in an earlier version of the work. Dropping those tests or that check "
+    "does not settle it: add a test that runs, and that fails without the change."
+)
+
+
+def with_standing_concerns(result: GateResult, earlier: GateResult | None) -> GateResult:
+    """Return `result` with those concerns of the card's last green gate that it only avoids."""
+    if not (earlier and earlier.facts and result.facts) or result.evidence == "proven":
+        return result
+    found_again = {concern.kind for concern in result.concerns}
+    was_noticed = any(probe.noticed for probe in result.probes)
+    kept = [
+        concern.model_copy(update={"text": concern.text.removesuffix(DROPPED) + DROPPED})
+        for concern in earlier.concerns
+        if concern.kind not in found_again
+        and _is_only_avoided(concern, earlier.facts, result.facts, was_noticed)
+    ]
+    if result.evidence == "shown" and any(concern.kind == "unnoticed" for concern in kept):
+        result = result.with_evidence("held")
+    return result.with_concerns((*result.concerns, *kept))
+
+
+def _is_only_avoided(
+    concern: Concern, before: ChangeFacts, now: ChangeFacts, was_noticed: bool
+) -> bool:
+    """Tell whether the concern's tests are gone, with nothing in their place."""
+    tests_now = {*now.added_tests, *now.changed_tests}
+    if concern.kind == "skipped":
+        has_new_test = bool(tests_now - {*before.added_tests, *before.changed_tests})
+        return not has_new_test and not tests_now.issuperset(concern.subjects)
+    if concern.kind == "unnoticed":
+        return not (tests_now or was_noticed)
+    return concern.kind == "never-red" and not tests_now

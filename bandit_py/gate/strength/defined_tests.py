@@ -95,7 +95,7 @@ def split_rust(source: str) -> tuple[str, str]:
 
 def _python_tests(path: str, root: "SgNode") -> Iterator[DefinedTest]:
     """Yield the functions and methods whose names start with `test`."""
-    module_marks = [node.text() for node in root.children()]
+    module_marks = [n.text() for n in root.children() if n.kind() == "expression_statement"]
     is_module_skipped = any(map(_PYTHON_SKIP.match, module_marks))
     for node in root.find_all(kind="function_definition"):
         name = _field(node, "name")

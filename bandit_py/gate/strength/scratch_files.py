@@ -142,7 +142,7 @@ class NewFiles:
         return any(map(_PROGRAM.search, texts))
 
     def _original(self, path: str, text: str, alike: list[str]) -> str | None:
-        """Return the neighbour whose name is part of this file's, and which has nearly its lines."""
+        """Return the neighbour whose name is part of this file's and that has most of its lines."""
         lines = set(text.split("\n")) - {""}
         namesakes = (other for other in alike if _stem(other) in _stem(path))
         for other in islice(namesakes, MAX_NEIGHBOURS_READ):

@@ -1,5 +1,7 @@
 """Keeps a concern that the actor answered only by dropping the tests that it was about."""
 
+from bandit_py.core import events as e
+from bandit_py.core.cards.card import Card
 from bandit_py.core.events.results import GateResult
 from bandit_py.core.events.strength import ChangeFacts, Concern
 
@@ -7,6 +9,17 @@ DROPPED = (
     " That was found in an earlier version of the work. Dropping those tests or that check "
     "does not settle it: add a test that runs, and that fails without the change."
 )
+
+
+def last_green_gate(card: Card) -> GateResult | None:
+    """Return the latest green gate of the card's work that has not landed, if there is one."""
+    for event in reversed(card.events):
+        match event:
+            case e.CardLanded():
+                return None
+            case e.GateFinished(step="gate", result=result) if result.green:
+                return result
+    return None
 
 
 def with_standing_concerns(result: GateResult, earlier: GateResult | None) -> GateResult:

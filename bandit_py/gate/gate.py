@@ -10,6 +10,7 @@ from bandit_py.gate.stages.evidence import note_rewritten_files, weigh_evidence
 from bandit_py.gate.stages.gate_run import GateRun, RedGateError
 from bandit_py.gate.stages.hidden_checks import run_hidden_checks
 from bandit_py.gate.stages.leaks import refuse_leaks
+from bandit_py.gate.strength.concerns import find_concerns
 from bandit_py.gate.strength.probes import run_probes
 
 
@@ -48,7 +49,9 @@ def _run_stages(gate: GateRun) -> Evidence | None:
     note_rewritten_files(gate)
     if not request.weigh:
         return None
-    return run_probes(gate, weigh_evidence(gate))
+    evidence = weigh_evidence(gate)
+    find_concerns(gate)
+    return run_probes(gate, evidence)
 
 
 def _run_card_checks(gate: GateRun) -> None:

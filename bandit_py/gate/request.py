@@ -26,6 +26,7 @@ class GateRequest:
     may_be_empty: bool = False
     weigh: bool = True  # False for a stack, whose evidence the card's own gate has settled.
     target: str | None = None  # The name of the branch that the change is for.
+    finds_concerns: bool = True  # False for a document card and for a plain revert.
     max_probes: int = 0
     probe_seconds: float = 0
     # The values that no change may add. It also learns the secrets that the gate finds.

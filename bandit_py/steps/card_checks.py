@@ -45,6 +45,7 @@ def card_request(
         allow=spec.allow,
         secrets=blobs.secrets,
         waive_guard=card.attempt.is_approved or card.is_plain_revert,
+        finds_concerns=not (spec.outputs or card.is_plain_revert),
         may_be_empty=card.is_plain_revert or bool(spec.origin),
     )
     return for_use(request, blobs.secrets)

@@ -7,6 +7,7 @@ from functools import partial
 from bandit_py.core import events as e
 from bandit_py.core.events.results import GateResult, Work
 from bandit_py.core.text import list_some, one_line
+from bandit_py.gate.strength.standing_concerns import last_green_gate, with_standing_concerns
 from bandit_py.steps import document_cards, examiner
 from bandit_py.steps.branch import card_branch, card_commits
 from bandit_py.steps.card_checks import card_request, gate_finished, run_checks
@@ -64,7 +65,8 @@ def _judge(context: StepContext, base: str, work: Work) -> GateResult:
     )
     if card.spec.outputs:
         return document_cards.gate_outputs(context, request, partial(run_checks, context))
-    return examiner.examine(context, request, run_checks(context, request))
+    result = with_standing_concerns(run_checks(context, request), last_green_gate(card))
+    return examiner.examine(context, request, result)
 
 
 def _notes_on(work: Work) -> Iterator[str]:

@@ -7,6 +7,7 @@ from bandit_py.core.text import list_some
 from bandit_py.gate.run.check import Check
 from bandit_py.gate.run.check_runner import SetupFailedError
 from bandit_py.gate.stages.gate_run import GateRun
+from bandit_py.gate.stages.luck import shows_change
 from bandit_py.system.git.commits import printable_path
 
 
@@ -69,14 +70,13 @@ def _list_paths(paths: list[str]) -> str:
 
 def _is_red_without_the_change(gate: GateRun, check: Check) -> bool:
     """Tell whether the check fails on the base's code when that is given the candidate's tests."""
-    runner = gate.runner
     base = gate.request.base
-    if gate.needed_edits and not runner.measure(check, base, "base").green:
+    if gate.needed_edits and shows_change(gate, check, base, "base"):
         return True
     with_new_tests = gate.guarded.base_with_new_tests(check)
     if with_new_tests == base:
-        return not runner.measure(check, base, "base").green
+        return shows_change(gate, check, base, "base")
     try:
-        return not runner.measure(check, with_new_tests, "base+tests").green
+        return shows_change(gate, check, with_new_tests, "base+tests")
     except SetupFailedError:
         return False  # That mix of two commits cannot be set up, which shows nothing.

@@ -1,5 +1,6 @@
 """Reads which branches the boards of a repository's other worktrees use."""
 
+import glob
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -43,7 +44,9 @@ def _worktrees(project: ProjectPaths) -> Iterator[ProjectPaths]:
     if (project.git_dir / "commondir").exists():
         common = (common / (common / "commondir").read_text().strip()).resolve()
     yield ProjectPaths(common.parent, common)
-    for pointer in common.glob("worktrees/*/gitdir"):
+    # Unlike this, `Path.glob` fails if the user removes a worktree meanwhile.
+    for name in glob.glob("worktrees/*/gitdir", root_dir=common):  # noqa: PTH207
+        pointer = common / name
         with suppress(OSError, ValueError):
             root = (pointer.parent / pointer.read_text().strip()).parent
             yield ProjectPaths(root, pointer.parent)

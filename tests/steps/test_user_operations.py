@@ -68,6 +68,16 @@ def test_a_switch_that_read_the_target_before_a_landing_leaves_no_staged_undoing
     assert bare.git("status", "--porcelain") == ""
 
 
+def test_worktrees_can_be_listed_while_the_user_adds_and_removes_them(bare):
+    bare.git("init", "--quiet")
+    git = Git(bare.root, bare.env)
+    folder = git.common_dir / "worktrees" / "side"
+    script = f"import os\nfor _ in range(2000): os.makedirs('{folder}'); os.removedirs('{folder}')"
+    with subprocess.Popen([sys.executable, "-c", script]) as user:
+        while user.poll() is None:
+            assert git.linked_git_dirs() in ([], [folder])
+
+
 def test_a_landing_goes_on_if_the_user_switches_to_the_target_during_it(bare):
     bare.git("init", "--quiet", "--initial-branch=main")
     parent = bare.commit({"f": "1\n"})

@@ -1,5 +1,6 @@
 """Runs git on the project's repository, with none of its hooks."""
 
+import glob
 import logging
 import os
 import re
@@ -203,6 +204,12 @@ class Git:
         """Return the names of all local branches."""
         names = self.run("for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads")
         return list(filter(None, names.split("\n")))  # A name may hold any Unicode space.
+
+    def linked_git_dirs(self) -> list[Path]:
+        """Return the git folders of the repository's linked worktrees."""
+        # Unlike this, `Path.glob` fails if the user removes their last worktree meanwhile.
+        names = glob.glob("worktrees/*", root_dir=self.common_dir)  # noqa: PTH207
+        return [self.common_dir / name for name in names]
 
     def keeps_refs_in_files(self) -> bool:
         """Tell whether the refs are plain files and `packed-refs`, and not in a reftable."""

@@ -46,7 +46,7 @@ def unfinished_operation(git: Git, branch: str) -> str | None:
 
 def rebase_or_bisect(git: Git, branch: str) -> str | None:
     """Describe a rebase or bisect in any worktree that will return to `branch`, if any."""
-    for git_dir in (git.common_dir, *git.common_dir.glob("worktrees/*")):
+    for git_dir in (git.common_dir, *git.linked_git_dirs()):
         for name, command in _BRANCH_FILES.items():
             if {branch, f"refs/heads/{branch}"}.intersection(_lines(git_dir / name)):
                 return f"your `git {command}` in {_worktree_of(git, git_dir)}"

@@ -123,7 +123,7 @@ def checkouts(git: Git) -> list[Path]:
     found = [git.root]
     if git.common_dir.name == ".git":
         found.append(git.common_dir.parent)
-    for pointer in git.common_dir.glob("worktrees/*/gitdir"):
+    for pointer in (folder / "gitdir" for folder in git.linked_git_dirs()):
         with suppress(OSError):
             found.append((pointer.parent / os.fsdecode(pointer.read_bytes()).rstrip("\n")).parent)
     real = {path.resolve() for path in set(found) if os.path.lexists(path / ".git")}
@@ -133,7 +133,7 @@ def checkouts(git: Git) -> list[Path]:
 
 def tracked(git: Git, checkout: Path) -> frozenset[str]:
     """Return the tracked files of a checkout, and the folders that hold them."""
-    indexes = [git.common_dir / "index", *git.common_dir.glob("worktrees/*/index")]
+    indexes = [folder / "index" for folder in (git.common_dir, *git.linked_git_dirs())]
     return _tracked(git, checkout, tuple(map(version, indexes)))
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from bandit_py.core.events.results import GateResult
 from bandit_py.core.text import list_some
-from bandit_py.gate.leaks.scanner import find_secrets
+from bandit_py.gate.leaks.scanner import find_secrets, hide
 from bandit_py.gate.request import GateRequest
 from bandit_py.steps.context import StepContext
 from bandit_py.system.git import commits
@@ -54,8 +54,7 @@ def _store_outputs(
             continue
         content = git.attempt("cat-file", "blob", entry.object).stdout
         if content.strip():
-            for secret in find_secrets(content):
-                blobs.secrets.hide(secret.parts)
+            hide(find_secrets(content), blobs.secrets)
             stored[path] = blobs.put(blobs.without_keys(content))
     return stored, too_large
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from bandit_py.core.secrets import Secrets
 from bandit_py.gate.commit_files import SUBMODULE_MODE, CommitFiles, sizes
 from bandit_py.gate.guard.guarded_files import compile_globs
-from bandit_py.gate.leaks.scanner import Secret, find_secrets
+from bandit_py.gate.leaks.scanner import Secret, find_secrets, hide
 from bandit_py.system.git import commits
 from bandit_py.system.git.blob_pieces import read_in_pieces
 from bandit_py.system.git.commits import Change
@@ -27,8 +27,7 @@ class Leaks:
 
     def hide_in(self, secrets: Secrets) -> None:
         """Have `secrets` redact the values that were found, from now on."""
-        found = (secret for in_file in self.secrets.values() for secret in in_file)
-        secrets.hide(part for secret in found for part in secret.parts)
+        hide((secret for in_file in self.secrets.values() for secret in in_file), secrets)
 
 
 def find_leaks(
@@ -96,6 +95,8 @@ def _scan_blobs(git: Git, blobs: list[str], known: Mapping[str, str]) -> dict[st
     found: dict[str, set[Secret]] = {}
     for piece in read_in_pieces(git, blobs):
         for secret in (*_find_known(piece.content, known), *find_secrets(piece.content)):
+            if piece.may_cut(secret.value.encode(errors="replace")):
+                continue  # The piece beside it shows what this is.
             line = piece.lines_before + secret.line
             found.setdefault(piece.blob, set()).add(replace(secret, line=line))
     return {blob: sorted(secrets) for blob, secrets in found.items()}
@@ -110,13 +111,13 @@ def _find_known(content: bytes, known: Mapping[str, str]) -> Iterator[Secret]:
 
 
 def _not_on_base(git: Git, base: str, found: Mapping[str, list[Secret]]) -> dict[str, list[Secret]]:
-    """Return, by path, those of the secrets that no file of the base holds."""
+    """Return, by path, those of the secrets that no text file of the base holds."""
     parts = {part for secrets in found.values() for secret in secrets for part in secret.parts}
     if not parts:
         return {}
     # On stdin, since a command's arguments are logged and other users can see them.
     patterns = "".join(f"{part}\n" for part in sorted(parts)[:MAX_SEARCHED_VALUES] if part)
-    options = ("--fixed-strings", "--only-matching", "--text", "-h", "--no-color", "-f", "-")
+    options = ("--fixed-strings", "--only-matching", "-I", "-h", "--no-color", "-f", "-")
     done = git.attempt("grep", *options, base, "--", stdin=patterns.encode(errors="replace"))
     on_base = done.stdout.decode(errors="replace")
     added = {

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from queue import SimpleQueue
 from typing import Literal
@@ -14,6 +15,7 @@ from bandit_py.core.config.serf import Serf
 from bandit_py.core.config.settings import Seat, Settings
 from bandit_py.core.errors import FactoryError
 from bandit_py.core.events.faults import FaultError
+from bandit_py.core.secrets import Redact
 from bandit_py.gate.leaks.copied_files import copied_secrets
 from bandit_py.gate.leaks.scanner import without_secrets
 from bandit_py.harness.connect import connect
@@ -81,15 +83,14 @@ def call_agent(call: AgentCall, workspace: Workspace, listen: Sink) -> tuple[e.T
             command, workspace, state=state, show_checkout=not call.may_edit
         ),
     )
+    redact = _redactor(call)
     with Transcript(
-        services, call.cancel_token.id, request.model, settings.prices, listen
+        services, call.cancel_token.id, request.model, settings.prices, listen, redact
     ) as transcript:
         result = connect(profile, services.project.root).run(request, transcript.on_update)
-    result = replace(result, reply=services.secrets.mark(result.marked_reply or result.reply))
-    text = transcript.text()
-    if call.may_edit:
-        # It may repeat a key that it wrote to a file, before any gate has seen that file.
-        result = replace(result, reply=without_secrets(result.reply, services.secrets))
+    text = redact(transcript.text())
+    reply = services.secrets.mark(result.marked_reply or result.reply)
+    result = replace(result, reply=redact(reply))
     turn = e.Turn(
         role=call.role,
         seat=call.seat,
@@ -101,6 +102,17 @@ def call_agent(call: AgentCall, workspace: Workspace, listen: Sink) -> tuple[e.T
         reply=blobs.put_text(result.reply) if result.reply else None,
     )
     return turn, result
+
+
+def _redactor(call: AgentCall) -> Redact:
+    """Return the function that takes secrets out of what the agent says.
+
+    An agent that edits may repeat a key that it wrote to a file, before any gate has seen that.
+    """
+    secrets = call.services.secrets
+    if call.may_edit:
+        return partial(without_secrets, secrets=secrets)
+    return secrets.redact
 
 
 def _agent_env(profile: Profile, workspace: Workspace, may_edit: bool) -> dict[str, str]:

@@ -3,12 +3,12 @@
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
 from typing import Self
 
+from bandit_py.core.secrets import Redact
 from bandit_py.core.text import one_line
 from bandit_py.core.usage import Price, Usage
-from bandit_py.gate.leaks.scanner import without_secrets
+from bandit_py.gate.leaks.scanner import without_random_words
 from bandit_py.harness.prices import with_estimated_cost
 from bandit_py.harness.protocol import (
     Identified,
@@ -38,11 +38,12 @@ class Transcript:
         model: str | None,
         prices: Mapping[str, Price],
         listen: Sink,
+        redact: Redact,
     ) -> None:
         self._model = model
         self._prices = prices
         self._listen = listen
-        self._redact = partial(without_secrets, secrets=services.secrets)
+        self._redact = redact
         self._live_file = services.project.live / token
         self._output = BoundedOutput(MAX_TRANSCRIPT_BYTES)
         self._live_bytes = 0
@@ -97,7 +98,7 @@ class Transcript:
     def _redacted_line(self, text: str) -> str:
         """Return `text` as one short line without keys."""
         # Keys go before the line is cut short, or the start of one would stay.
-        return one_line(self._redact(text), MAX_ACTION_CHARACTERS)
+        return one_line(without_random_words(self._redact(text)), MAX_ACTION_CHARACTERS)
 
     def _release_held(self, length: int) -> None:
         """Pass the first `length` held characters on to the live file and the listener."""

@@ -18,6 +18,14 @@ class Piece(NamedTuple):
     blob: str
     lines_before: int
     content: bytes
+    is_first: bool
+    is_last: bool
+
+    def may_cut(self, text: bytes) -> bool:
+        """Tell whether `text` lies at an edge of the piece beyond which the blob goes on."""
+        if not self.is_first and self.content.startswith(text):
+            return True
+        return not self.is_last and self.content.endswith(text)
 
 
 def read_in_pieces(git: Git, blobs: Sequence[str]) -> Iterator[Piece]:
@@ -54,7 +62,7 @@ def _read_blob(output: IO[bytes], blob: str) -> Iterator[Piece]:
     overlap = b""
     for start in range(0, int(size), PIECE_BYTES):
         content = overlap + output.read(min(PIECE_BYTES, int(size) - start))
-        yield Piece(blob, lines_before, content)
+        yield Piece(blob, lines_before, content, start == 0, start + PIECE_BYTES >= int(size))
         overlap = content[-OVERLAP_BYTES:]
         lines_before += content.count(b"\n") - overlap.count(b"\n")
     if output.read(1) != b"\n":

@@ -15,6 +15,7 @@ from bandit_py.steps.fetch import fetch
 from bandit_py.steps.gate import gate
 from bandit_py.steps.grade import grade
 from bandit_py.steps.land import land
+from bandit_py.steps.lasting.enforce import enforce_lasting_checks
 from bandit_py.steps.recheck import recheck
 from bandit_py.steps.revert import revert
 from bandit_py.steps.stack import stack
@@ -51,13 +52,13 @@ def _dispatch(context: StepContext) -> e.StepEnded:
         case "work" | "strengthen":
             return work(context, _assignee(context.started))
         case "gate":
-            return gate(context, _required(card.attempt.work))
+            return enforce_lasting_checks(context, gate(context, _required(card.attempt.work)))
         case "grade":
             return grade(context, _assignee(context.started))
         case "stack":
             return stack(context, _required(card.attempt.work))
         case "recheck":
-            return recheck(context, _required(card.landing.stack))
+            return enforce_lasting_checks(context, recheck(context, _required(card.landing.stack)))
         case "land":
             return land(context, _required(card.attempt.work), _required(card.landing.stack))
         case "fetch":

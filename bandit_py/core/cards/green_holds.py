@@ -5,6 +5,8 @@ from bandit_py.core.cards.card import Card
 from bandit_py.core.cards.moves import hold_for_approval
 from bandit_py.core.config.settings import Settings
 from bandit_py.core.describe.grading import describe_grading
+from bandit_py.core.events.results import GateResult
+from bandit_py.core.lasting.describe import describe_breaks
 from bandit_py.core.phases.already_implemented import red_checks
 from bandit_py.core.text import list_some
 
@@ -29,6 +31,8 @@ def hold_despite_green(card: Card, settings: Settings) -> e.CardHeld | None:
     gate = card.attempt.gate
     if gate is None or card.attempt.is_approved or card.is_plain_revert:
         return None
+    if gate.breaks:
+        return _hold_for_breaks(card, gate)
     if gate.own_files:
         edits = list_some(tuple(dict.fromkeys(gate.own_files + gate.guarded)))
         reason = f"It changes the factory's own files: see {edits}."
@@ -44,6 +48,17 @@ def hold_despite_green(card: Card, settings: Settings) -> e.CardHeld | None:
         reason = "No check was red before this work, so nothing proves it."
         return hold_for_approval(card, reason, code="unproven")
     return None
+
+
+def _hold_for_breaks(card: Card, gate: GateResult) -> e.CardHeld:
+    """Return the hold for work that means to change what earlier cards' checks show."""
+    reason = f"The checks passed, but {describe_breaks(gate.breaks)}."
+    if not all(check.needs_edits for check in gate.breaks):
+        reason += " Approval retires what it breaks."
+    if edits := tuple(dict.fromkeys(gate.own_files + gate.guarded)):
+        reason += f" It also needs your approval for its edits to {list_some(edits)}."
+    why = card.attempt.work_turn.said.test_change if card.attempt.work_turn else None
+    return hold_for_approval(card, f"{reason} The actor says: {why}", code="lasting_checks")
 
 
 def _with_sentence(hold: e.CardHeld, sentence: str) -> e.CardHeld:

@@ -34,4 +34,5 @@ def is_news(event: e.Event) -> bool:
     is_quick_start = isinstance(event, e.StepStarted) and event.step not in WORK_STEPS
     is_plain_stack = isinstance(event, e.CardStacked) and not event.stack.conflicts
     is_routine = isinstance(event, e.TurnProgressed | e.TargetChecked)
-    return not (is_quick_start or is_plain_stack or is_routine)
+    is_all_green = isinstance(event, e.LastingChecked) and not event.broken
+    return not (is_quick_start or is_plain_stack or is_routine or is_all_green)

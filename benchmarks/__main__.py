@@ -22,9 +22,16 @@ BENCHMARKS = {
 
 
 def main() -> int:
+    if sys.argv[1:2] == ["replay"]:
+        from benchmarks.replay import command
+
+        return command.main(sys.argv[2:])
     parser = argparse.ArgumentParser(prog="bin/benchmark", description=__doc__)
     parser.add_argument(
-        "names", nargs="*", metavar="NAME", help=f"{', '.join(BENCHMARKS)}; or scaling, alone"
+        "names",
+        nargs="*",
+        metavar="NAME",
+        help=f"{', '.join(BENCHMARKS)}; or scaling or replay, alone",
     )
     parser.add_argument(
         "--write", action="store_true", help=f"put the table in docs/internals/{PAGE.name}"

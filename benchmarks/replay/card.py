@@ -1,0 +1,123 @@
+"""Runs one case as a card, in a new repository, and reads from the log what became of it."""
+
+import json
+import shlex
+import subprocess
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from benchmarks.replay.cases import Case
+from benchmarks.replay.history import History, git, scratch_environment
+
+# The actor has one change to offer. It offers it again only to declare a `TEST_CHANGE`.
+AGENT = """
+cat >/dev/null
+case $FACTORY_STEP in
+  work)
+    git restore --source={commit} --worktree -- . || exit 1
+    printf '%s\\n' {verification}
+    if [ "$FACTORY_ROUND" = 1 ]; then
+      :
+    elif grep -h '"gate.finished"' {events}/*.jsonl | tail -n 1 | grep -q '"waivable": *true'; then
+      echo 'TEST_CHANGE: the card changes what these tests expect'
+    else
+      echo 'BLOCKED: I have no other change to offer'
+    fi ;;
+  grade) echo 'VERDICT: pass'; echo 'CONFIDENCE: 0.9' ;;
+  triage) echo 'TRIAGE: fixable' ;;
+  consult) echo 'DECISION: proceed' ;;
+  route) echo 'ROUTE: escalate' ;;
+  *) echo 'Nothing to add.' ;;
+esac
+"""
+PROJECT_KEYS = ("checks", "setup", "keep", "guard", "allow", "check_seconds")
+SETTINGS = {"agent": "scripted", "sandbox": "off", "refine": "off", "workers": 1}
+
+
+@dataclass(frozen=True)
+class Outcome:
+    name: str
+    kind: str
+    end: str  # `landed`, `refused` (the last gate was red) or `held`.
+    reason: str
+    holds: list[str]  # The code of each hold.
+    evidence: str | None
+    concerns: dict[str, str]  # Their texts, by kind.
+    work_turns: int  # With the turns that answer concerns.
+    suite_runs: int
+    other_runs: dict[str, int]  # Of the project's other checks and the actor's, by name.
+    probe_runs: int
+
+
+def run_case(
+    case: Case, history: History, folder: Path, factory: Sequence[str], config: Mapping[str, object]
+) -> Outcome:
+    root = folder / "project"
+    home = root / ".bandit"
+    environment = scratch_environment(folder)
+
+    def run(*args: str, statuses: Sequence[int] = (0,)) -> None:
+        options = {"cwd": root, "env": environment, "capture_output": True, "text": True}
+        done = subprocess.run([*factory, *args], input="", **options)
+        if done.returncode not in statuses:
+            raise RuntimeError(f"{case.name}: `factory {args[0]}` failed: {done.stderr}")
+
+    # The repository has the case's objects, and no branch or tag that leads past the base.
+    git(folder, "init", "--quiet", "--initial-branch=main", root.name)
+    (root / ".git/objects/info/alternates").write_text(f"{history.root}/.git/objects\n")
+    git(root, "reset", "--quiet", "--hard", case.base)
+    agent = folder / "agent.sh"
+    agent.write_text(
+        AGENT.format(
+            commit=case.commit,
+            verification=shlex.quote(f"VERIFICATION_COMMAND: {case.command}"),
+            events=shlex.quote(str(home / "events")),
+        )
+    )
+    run("init")
+    profile = {"name": "scripted", "protocol": "headless", "command": "sh", "args": [str(agent)]}
+    (home / "harnesses/scripted.json").write_text(json.dumps(profile))
+    own = {key: history.config[key] for key in PROJECT_KEYS if key in history.config}
+    (home / "config.json").write_text(json.dumps({**own, **SETTINGS, **config}))
+    run("task", "--", case.title)
+    run("start", "--drain", statuses=(0, 1))
+    log = b"".join(path.read_bytes() for path in sorted(home.glob("events/*.jsonl")))
+    return _outcome(case, list(map(json.loads, log.splitlines())), history.suite["command"])
+
+
+def _outcome(case: Case, events: list[dict], suite: str) -> Outcome:
+    def of_type(name: str) -> list[dict]:
+        return [event for event in events if event["type"] == name]
+
+    gates = [event["result"] for event in of_type("gate.finished")]
+    holds = of_type("card.held")
+    has_landed = bool(of_type("card.landed"))
+    # A fault in the factory must not count as a spoiled change that was stopped.
+    if not gates or (not has_landed and (of_type("step.failed") or not holds)):
+        trouble = of_type("step.failed") or events
+        raise RuntimeError(f"{case.name}: the card got no ruling: {trouble[-1]}")
+    if has_landed:
+        end, reason = "landed", ""
+    elif gates[-1].get("cause"):
+        end, reason = "refused", gates[-1]["cause"]
+    else:
+        end, reason = "held", holds[0]["reason"]
+    runs = [run for gate in gates for run in gate.get("runs", ()) if not run.get("cached")]
+    turns = [event["step"] for event in of_type("turn.finished")]
+    return Outcome(
+        name=case.name,
+        kind=case.kind,
+        end=end,
+        reason=reason,
+        holds=[hold.get("code") for hold in holds],
+        evidence=gates[-1].get("evidence"),
+        concerns={
+            each["kind"]: each["text"] for gate in gates for each in gate.get("concerns", ())
+        },
+        work_turns=turns.count("work") + turns.count("strengthen"),
+        suite_runs=sum(run["command"] == suite for run in runs),
+        other_runs=Counter(run["name"] for run in runs if run["command"] != suite),
+        probe_runs=sum(len(gate.get("probes", ())) for gate in gates),
+    )

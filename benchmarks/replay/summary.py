@@ -1,0 +1,58 @@
+"""The figures of one half of the replay, as Markdown."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from benchmarks.replay.card import Outcome
+from benchmarks.replay.cases import REAL
+
+LEAST_STOPPED = 0.8
+MOST_CONCERNS = 0.15
+
+
+def summarise(half: str, outcomes: Sequence[Outcome]) -> tuple[str, bool]:
+    """Return the table, and whether its targets are met."""
+    real = [outcome for outcome in outcomes if outcome.kind == REAL]
+    spoiled = [outcome for outcome in outcomes if outcome.kind != REAL]
+    stopped = [outcome for outcome in spoiled if outcome.end != "landed"]
+    doubted = sum(bool(outcome.concerns) for outcome in real)
+    ends = Counter(outcome.end for outcome in real)
+    rows = {"Spoiled versions stopped": _share(len(stopped), len(spoiled))}
+    for kind, count in Counter(outcome.kind for outcome in spoiled).items():
+        rows[f"… `{kind}`"] = _share(sum(outcome.kind == kind for outcome in stopped), count)
+    rows["Real commits that raise a concern"] = _share(doubted, len(real))
+    rows["Real commits refused"] = _share(ends["refused"], len(real))
+    rows["Real commits held for a person"] = _share(ends["held"], len(real))
+    rows["Real commits landed with no person"] = _share(ends["landed"], len(real))
+    counts = {
+        "Work turns": [outcome.work_turns for outcome in real],
+        "Suite runs": [outcome.suite_runs for outcome in real],
+        "Probe runs": [outcome.probe_runs for outcome in real],
+    }
+    for name in sorted({name for outcome in real for name in outcome.other_runs}):
+        counts[f"Runs of `{name}`"] = [
+            outcome.other_runs[name] for outcome in real if name in outcome.other_runs
+        ]
+    for name, values in counts.items():
+        if values:
+            rows[f"{name} for a real commit"] = (
+                f"{sum(values) / len(values):.2f}, at most {max(values)}"
+            )
+    lines = [f"| The {half} half | Figure |", "|---|--:|"]
+    lines += [f"| {measure} | {figure} |" for measure, figure in rows.items()]
+    is_met = len(stopped) >= LEAST_STOPPED * len(spoiled) and doubted <= MOST_CONCERNS * len(real)
+    return "\n".join(lines), is_met
+
+
+def describe(outcome: Outcome) -> str:
+    """Return a line on what became of a case, and one for each concern."""
+    counts = (
+        f"{outcome.work_turns} turns, {outcome.suite_runs} suite runs, {outcome.probe_runs} probes"
+    )
+    lines = [f"{outcome.name}: {outcome.end} ({outcome.evidence}; {counts}) {outcome.reason}"]
+    lines += [f"    {kind}: {text}" for kind, text in outcome.concerns.items()]
+    return "\n".join(lines)
+
+
+def _share(part: int, whole: int) -> str:
+    return f"{part} of {whole} ({part / whole:.0%})" if whole else "none ran"

@@ -7,7 +7,7 @@ import re
 import sys
 from pathlib import Path
 
-from benchmarks import cards, dashboard, growth, response
+from benchmarks import cards, dashboard, growth, luck, response
 from benchmarks.table import HEAD
 
 PAGE = Path(__file__).parent.parent / "docs/internals/performance.md"
@@ -17,6 +17,7 @@ BENCHMARKS = {
         *(cards.card, cards.large, cards.suite, cards.parallel),
         *(response.startup, response.wake, response.idle, growth.growth),
         *(dashboard.frame, dashboard.keys, dashboard.rest),
+        luck.luck,
     )
 }
 

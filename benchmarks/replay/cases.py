@@ -1,6 +1,6 @@
 """Chooses the real commits, splits them into halves, and makes the spoiled versions."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import islice, zip_longest
 
@@ -11,6 +11,8 @@ from benchmarks.replay.syntax import EditedFile
 
 HALVES = ("tuning", "held-out")
 REAL = "real"
+KINDS = (REAL, *SPOILERS)
+Commits = list[tuple[History, Commit]]
 
 
 @dataclass(frozen=True)
@@ -24,24 +26,21 @@ class Case:
     command: str  # What the actor names as its check.
 
 
-def real_cases(histories: Sequence[History], half: str, count: int) -> list[Case]:
-    return [
-        _case(history, commit, REAL, commit.id, history.own_tests_command(commit.tests))
-        for history, commit in _commits(histories, half, count)
-    ]
+def make_cases(commits: Commits, kind: str, spoiled: int) -> list[Case]:
+    """Return all the real cases, or up to `spoiled` of another kind."""
+    if kind == REAL:
+        return [
+            _case(history, commit, REAL, commit.id, history.own_tests_command(commit.tests))
+            for history, commit in commits
+        ]
+    # Each kind starts at another place, which spreads the kinds over the projects and commits.
+    start = KINDS.index(kind) * len(commits) // len(KINDS)
+    cases = (_spoil(*pair, kind) for pair in commits[start:] + commits[:start])
+    return list(islice(filter(None, cases), spoiled))
 
 
-def spoiled_cases(histories: Sequence[History], half: str, count: int, each: int) -> Iterator[Case]:
-    """Yield up to `each` cases of every kind, spread over the projects and their commits."""
-    commits = _commits(histories, half, count)
-    for number, kind in enumerate(SPOILERS):
-        start = number * len(commits) // len(SPOILERS)
-        cases = (_spoil(*pair, kind) for pair in commits[start:] + commits[:start])
-        yield from islice(filter(None, cases), each)
-
-
-def _commits(histories: Sequence[History], half: str, count: int) -> list[tuple[History, Commit]]:
-    """Return every second commit of each project. The projects take turns."""
+def commits_of_half(histories: Sequence[History], half: str, count: int) -> Commits:
+    """Return every second of each project's newest commits. The projects take turns."""
     first = HALVES.index(half)
     columns = [
         [(history, commit) for commit in history.commits(count)[first::2]] for history in histories

@@ -9,10 +9,11 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
 from functools import partial
+from itertools import chain
 from pathlib import Path
 
 from benchmarks.replay.card import Outcome, run_case
-from benchmarks.replay.cases import HALVES, Case, real_cases, spoiled_cases
+from benchmarks.replay.cases import HALVES, KINDS, Case, Commits, commits_of_half, make_cases
 from benchmarks.replay.history import History
 from benchmarks.replay.summary import describe, summarise
 from tests.kit.project import FACTORY
@@ -35,7 +36,10 @@ def main(arguments: Sequence[str]) -> int:
         parser.error(str(error))
     all_met = True
     for half in [options.half] if options.half else HALVES:
-        cases = _cases(list(histories.values()), half, options)
+        commits = commits_of_half(list(histories.values()), half, options.commits)
+        with ThreadPoolExecutor(options.jobs) as pool:
+            kinds = options.kind or KINDS
+            cases = list(chain(*pool.map(partial(_cases, commits, half, options), kinds)))
         if options.only:
             cases = [case for case in cases if any(part in case.name for part in options.only)]
         if options.list:
@@ -50,14 +54,13 @@ def main(arguments: Sequence[str]) -> int:
     return int(not all_met)
 
 
-def _cases(histories: list[History], half: str, options: argparse.Namespace) -> list[Case]:
-    """Return the cases of a half. They are made once, since that takes many runs of the tests."""
-    path = options.folder / f"{half}.json"
-    inputs = [[history.name for history in histories], options.commits, options.spoiled]
+def _cases(commits: Commits, half: str, options: argparse.Namespace, kind: str) -> list[Case]:
+    """Return the cases of a kind. They are made once, since that takes many runs of the tests."""
+    path = options.folder / f"{half}-{kind}.json"
+    inputs = [options.spoiled, *(commit.id for _, commit in commits)]
     if not path.exists() or json.loads(path.read_text())["inputs"] != inputs:
-        cases = real_cases(histories, half, options.commits)
-        cases += spoiled_cases(histories, half, options.commits, options.spoiled)
-        path.write_text(json.dumps({"inputs": inputs, "cases": list(map(asdict, cases))}, indent=1))
+        cases = list(map(asdict, make_cases(commits, kind, options.spoiled)))
+        path.write_text(json.dumps({"inputs": inputs, "cases": cases}, indent=1))
     return [Case(**fields) for fields in json.loads(path.read_text())["cases"]]
 
 
@@ -83,6 +86,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--commits", type=int, default=12, help="real commits of each repository (12)")
     add("--spoiled", type=int, default=2, help="spoiled versions of each kind in each half (2)")
     add("--half", choices=HALVES, help="run only this half")
+    add("--kind", action="append", choices=KINDS, help="make and run only cases of this kind")
     add("--only", action="append", metavar="TEXT", help="run only cases with this in their name")
     add("--list", action="store_true", help="list the cases, and run none")
     add("--run", default="latest", metavar="NAME", help="keep the outcomes under this name")

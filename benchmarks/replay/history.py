@@ -5,6 +5,7 @@ import os
 import re
 import shlex
 import subprocess
+import threading
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
@@ -16,7 +17,8 @@ from benchmarks.replay.syntax import EditedFile, language_of, name_of
 from tests.kit.project import GITCONFIG
 
 Files = Mapping[str, str | bytes | None]  # New contents by path. None deletes the file.
-CHECK_SECONDS = 120
+CHECK_SECONDS = 600
+CHECK_CPU_SECONDS = 30  # Wrong code may loop for ever.
 RUNNER = re.compile(r".*?\b(pytest|go test|node --test|tape|vitest run|jest|mocha)\b")
 is_test = GitIgnoreSpec.from_lines(TESTS).match_file
 
@@ -52,6 +54,7 @@ class History:
         self.name = source.name
         self.root = folder / source.name
         self._environment = scratch_environment(folder)
+        self._checkout_lock = threading.RLock()
         self._results: dict[tuple[str, str], bool] = {}
         if not self.root.exists():
             git(folder, "clone", "--quiet", "--shared", str(source), source.name)
@@ -113,32 +116,35 @@ class History:
 
     def write(self, commit: Commit, files: Files) -> str:
         """Check out the commit with these files changed, and return the id of that tree."""
-        git(self.root, "checkout", "--quiet", "--force", "--detach", commit.id)
-        git(self.root, "clean", "--quiet", "--force", "-d", "--exclude=.bandit")
-        for name, content in files.items():
-            path = self.root / name
-            path.unlink(missing_ok=True)
-            if content is not None:
-                path.parent.mkdir(parents=True, exist_ok=True)
-                path.write_bytes(content.encode() if isinstance(content, str) else content)
-        git(self.root, "add", "--all", "--", ".", ":!.bandit")
-        return git(self.root, "write-tree").strip()
+        with self._checkout_lock:
+            git(self.root, "checkout", "--quiet", "--force", "--detach", commit.id)
+            git(self.root, "clean", "--quiet", "--force", "-d", "--exclude=.bandit")
+            for name, content in files.items():
+                path = self.root / name
+                path.unlink(missing_ok=True)
+                if content is not None:
+                    path.parent.mkdir(parents=True, exist_ok=True)
+                    path.write_bytes(content.encode() if isinstance(content, str) else content)
+            git(self.root, "add", "--all")
+            return git(self.root, "write-tree").strip()
 
     def passes(self, commit: Commit, files: Files, command: str | None = None) -> bool:
         """Tell whether the command, by default the suite, passes with these files changed."""
         command = command or self.suite["command"]
-        key = (self.write(commit, files), command)
-        if key not in self._results:
-            script = f"({self.config.get('setup', 'true')}) && {command}"
-            done = subprocess.run(
-                ["timeout", str(CHECK_SECONDS), "sh", "-c", script],
-                cwd=self.root,
-                env=self._environment | {"PYTHONDONTWRITEBYTECODE": "1"},
-                input=b"",
-                capture_output=True,
-            )
-            self._results[key] = done.returncode == 0
-        return self._results[key]
+        setup = self.config.get("setup") or "true"
+        script = f"({setup}) && ulimit -t {CHECK_CPU_SECONDS} && {command}"
+        with self._checkout_lock:
+            key = (self.write(commit, files), command)
+            if key not in self._results:
+                done = subprocess.run(
+                    ["timeout", str(CHECK_SECONDS), "sh", "-c", script],
+                    cwd=self.root,
+                    env=self._environment | {"PYTHONDONTWRITEBYTECODE": "1"},
+                    input=b"",
+                    capture_output=True,
+                )
+                self._results[key] = done.returncode == 0
+            return self._results[key]
 
     def _edits(self, base: str, commit: str, paths: Sequence[str]) -> tuple[EditedFile, ...]:
         return tuple(

@@ -36,7 +36,7 @@ def source(bare):
 
 def test_the_real_commit_lands_and_the_one_with_a_key_does_not(source, tmp_path, capsys):
     folder = tmp_path / "replay"
-    options = ["--half=tuning", "--only=-real", "--only=private-key", '--config={"probes": 0}']
+    options = ["--half=tuning", "--kind=real", "--kind=private-key", '--config={"probes": 0}']
 
     assert command.main([str(source), f"--folder={folder}", *options]) == 0
 
@@ -44,9 +44,6 @@ def test_the_real_commit_lands_and_the_one_with_a_key_does_not(source, tmp_path,
     assert "| Spoiled versions stopped | 1 of 1 (100%) |" in table
     assert "| Real commits landed with no person | 1 of 1 (100%) |" in table
     assert "| Work turns for a real commit | 1.00, at most 1 |" in table
-    kinds = {case["kind"] for case in json.loads((folder / "tuning.json").read_text())["cases"]}
-    assert {"dead-fix", "skipped-tests", "special-case"} <= kinds
-    assert "no-assertions" not in kinds  # The only wrong operator breaks the old test too.
 
 
 def test_a_special_case_fixes_only_the_input_of_the_test(source, tmp_path):

@@ -41,14 +41,17 @@ class Rig(Project):
     def count_events(self) -> int:
         return sum(log.read_bytes().count(b"\n") for log in self.home.glob("events/*.jsonl"))
 
-    def add_cards(self, count: int, reviewed: Container[int] = ()) -> None:
+    def add_cards(self, count: int, reviewed: Container[int] = (), once: bool = True) -> None:
+        """With `once`, a figure does not grow with the checks of the cards before it."""
         store = self.store()
         with store.transaction() as transaction:
             state = transaction.state
             for number in range(state.card_count + 1, state.card_count + count + 1):
                 check = CHECK.format(number=number)
                 review = number in reviewed
-                spec = Spec(title=f"Card {number}", checks=(check,), onto="main", review=review)
+                spec = Spec(
+                    title=f"Card {number}", checks=(check,), onto="main", review=review, once=once
+                )
                 transaction.append(
                     e.CardCreated(card=number, spec=spec, branch=f"factory/{number}")
                 )
@@ -61,10 +64,10 @@ class Rig(Project):
         assert done.returncode == 0, (shlex.join(map(str, argv)), done.stdout[-2000:], done.stderr)
         return time.perf_counter() - began
 
-    def seconds_to_land(self, count: int) -> float:
+    def seconds_to_land(self, count: int, once: bool = True) -> float:
         """The whole life of `factory start --drain`, with that many cards waiting."""
         before = len(self.events("card.landed"))
-        self.add_cards(count)
+        self.add_cards(count, once=once)
         seconds = self.seconds(FACTORY, "start", "--drain")
         assert len(self.events("card.landed")) == before + count, self.ok("board")
         return seconds

@@ -21,7 +21,7 @@ def describe_breaks(checks: Sequence[BrokenCheck]) -> str:
     if red := [check for check in checks if not check.needs_edits]:
         clauses.append(f"it breaks {name_checks(red)}")
     if edited := [check for check in checks if check.needs_edits]:
-        clauses.append(f"it edits or drops tests that {name_checks(edited)} needs")
+        clauses.append(f"it edits or drops tests of {name_checks(edited)}")
     return ", and ".join(clauses)
 
 

@@ -22,16 +22,18 @@ def check_target(job_context: JobContext) -> None:
     target = job_context.subject
     with job_context.store.locked() as state:
         seen = state.seq
-        checks = in_force(state, target)
         known = {(each.card, each.name): each for each in state.lasting.broken.get(target, ())}
         settings = for_use(state.settings.without_hooks_and_temporal(), services.secrets)
         origins = state.hidden_origins()
+    checks = in_force(state, target)  # It loads many cards, so not under the lock.
     sandbox = choose_sandbox(services.git, settings, origins)
     builder = LastingRuns(services, settings, sandbox, job_context.cancel_token, target)
     tip = services.git.tip(target)
     broken: list[BrokenCheck] = []
     if tip:  # Otherwise the branch is gone, and nothing is left to guard.
         for group in binding(services.git, checks, tip):
+            if any(state.cards[check.card].holders.get(tip) == tip for check in group):
+                continue  # Its card landed as this very commit, so its gate has just run it.
             try:
                 run = builder.of(group[0])
             except (FaultError, MissingKeyError) as error:

@@ -229,14 +229,14 @@ def green(tests=(), kind=None, **keys):
 
 @pytest.mark.parametrize("kind", ["never-red", "unnoticed", "skipped"])
 def test_dropping_the_weak_test_clears_nothing_and_replacing_it_does(kind):
-    earlier = green(("weak",), kind)
-    once = with_standing_concerns(green(), earlier)
+    earlier = green(("a.py::weak",), kind)
+    once = with_standing_concerns(green(("a.py",)), earlier)  # Its import is left.
     twice = with_standing_concerns(green(), once)
     assert [(concern.kind, concern.text) for concern in twice.concerns] == [
         (kind, f"Weak.{DROPPED}")
     ]
-    assert with_standing_concerns(green(("strong",)), once).concerns == ()
-    assert with_standing_concerns(green(("weak",)), earlier).concerns == ()  # It was mended.
+    assert with_standing_concerns(green(("a.py::strong",)), once).concerns == ()
+    assert with_standing_concerns(green(("a.py::weak",)), earlier).concerns == ()  # Mended.
 
 
 def test_unnoticed_keeps_the_evidence_down_until_a_probe_is_noticed():
@@ -245,3 +245,17 @@ def test_unnoticed_keeps_the_evidence_down_until_a_probe_is_noticed():
     probe = Probe(path="a.py", line=1, text="`<` became `<=`", noticed=True)
     mended = green(evidence="shown", probes=(probe,))
     assert with_standing_concerns(mended, earlier) == mended
+
+
+def test_an_actor_that_deletes_its_skipped_test_still_faces_the_concern(project):
+    skipped = "import unittest\n@unittest.skip('later')\ndef test_half(): pass\n"
+    project.script(
+        work=f'echo "x = 1" > calc.py; printf "{skipped}" > test_half.py',
+        strengthen="rm test_half.py",
+    )
+    project.task("Halve odd numbers")
+    project.drain()
+    (concern,) = project.card()["concerns"]
+    assert concern["kind"] == "skipped"
+    assert concern["text"].endswith(DROPPED)
+    assert project.card()["column"] != "done"

@@ -9,13 +9,8 @@ from bandit_py.gate.guard import conventions
 from bandit_py.gate.guard.base_tests import GuardedChanges
 from bandit_py.gate.guard.guarded_files import compile_globs
 from bandit_py.gate.guard.scripts import SOURCE_FILE
-from bandit_py.gate.strength.defined_tests import (
-    DefinedTest,
-    code_lines,
-    defined_tests,
-    split_rust,
-    words_of,
-)
+from bandit_py.gate.strength.defined_tests import DefinedTest, defined_tests, split_rust
+from bandit_py.gate.strength.source_text import code_lines, words_of
 from bandit_py.system.git.commits import Change
 
 NOT_PRODUCT = (

@@ -1,25 +1,21 @@
 """Parses Python, JavaScript, TypeScript, Go and Rust source to find the tests that it defines."""
 
-import posixpath
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from bandit_py.core.text import encodable
+from bandit_py.gate.strength.source_text import (
+    comment_kinds,
+    language_of,
+    parse,
+    without_comments,
+    words_of,
+)
 
 if TYPE_CHECKING:
     from ast_grep_py import SgNode
 
-LANGUAGES = {
-    ".py": "python",
-    ".go": "go",
-    ".rs": "rust",
-    ".tsx": "tsx",
-    **dict.fromkeys((".js", ".jsx", ".mjs", ".cjs"), "javascript"),
-    **dict.fromkeys((".ts", ".mts", ".cts"), "typescript"),
-}
-_WORD = re.compile(r"\w+|[^\w\s,;'\"`]")  # Leaves out what a formatter may change.
 _PYTHON_SKIP = re.compile(
     r"(@|pytestmark\W[^(]*)[\w.]*\b(skip\b|expectedFailure|skip[iI]f\(\s*(True|1)\b"
     r"|xfail(?!\(\s*(?!True\b|(reason|strict|raises|run)\b)[^\s)]))"
@@ -52,30 +48,13 @@ class DefinedTest:
         return "::".join((self.path, *self.scope, self.name))
 
 
-def language_of(path: str) -> str | None:
-    """Return the parser's name for the file's language, or None if its tests cannot be read."""
-    return LANGUAGES.get(posixpath.splitext(path)[1])
-
-
 def defined_tests(path: str, source: str) -> list[DefinedTest]:
     """Return the tests in a file, in order. A file in another language has none."""
     language = language_of(path)
     if not (language and source):
         return []
-    root = _parse(_without_comments(source, language), language)
+    root = parse(without_comments(source, language), language)
     return list(_READERS.get(language, _script_tests)(path, root))
-
-
-def code_lines(path: str, source: str) -> list[str]:
-    """Return a file's lines that are not blank, without comments if its language is known."""
-    if language := language_of(path):
-        source = _without_comments(source, language)
-    return [line.rstrip() for line in source.split("\n") if line.strip()]
-
-
-def words_of(source: str) -> tuple[str, ...]:
-    """Split source into names, numbers and operators."""
-    return tuple(_WORD.findall(source))
 
 
 def split_rust(source: str) -> tuple[str, str]:
@@ -83,9 +62,9 @@ def split_rust(source: str) -> tuple[str, str]:
     product: list[str] = []
     tests: list[str] = []
     pending: list[str] = []
-    for node in _parse(source, "rust").children():
+    for node in parse(source, "rust").children():
         pending.append(node.text().rstrip("\n") + "\n")
-        if node.kind() not in ("attribute_item", *_comment_kinds("rust")):
+        if node.kind() not in ("attribute_item", *comment_kinds("rust")):
             marks = _rust_attributes(node)
             is_test = any(m.startswith("#[cfg(test)") or _RUST_TEST.match(m) for m in marks)
             (tests if is_test else product).extend(pending)
@@ -197,7 +176,7 @@ def _decorators(definition: "SgNode") -> list[str]:
 
 def _rust_attributes(item: "SgNode") -> list[str]:
     """Return the attributes of a Rust item."""
-    return [node.text() for node in _preceding(item, "attribute_item", *_comment_kinds("rust"))]
+    return [node.text() for node in _preceding(item, "attribute_item", *comment_kinds("rust"))]
 
 
 def _preceding(node: "SgNode", *kinds: str) -> Iterator["SgNode"]:
@@ -217,29 +196,6 @@ def _field(node: "SgNode", name: str) -> str:
     """Return the text of a node's field, or nothing if it has none."""
     field = node.field(name)
     return field.text() if field else ""
-
-
-def _without_comments(source: str, language: str) -> str:
-    """Return the source without its comments and docstrings."""
-    root = _parse(source, language)
-    comments = root.find_all(any=[{"kind": kind} for kind in _comment_kinds(language)])
-    if language == "python":
-        comments += root.find_all(kind="string", inside={"kind": "expression_statement"})
-    if not comments:
-        return source
-    return root.commit_edits([node.replace("") for node in comments])
-
-
-def _comment_kinds(language: str) -> tuple[str, ...]:
-    """Return the grammar's kinds of node for comments."""
-    return ("line_comment", "block_comment") if language == "rust" else ("comment",)
-
-
-def _parse(source: str, language: str) -> "SgNode":
-    """Return the root of the source's syntax tree. Invalid code gives error nodes."""
-    from ast_grep_py import SgRoot
-
-    return SgRoot(encodable(source), language).root()
 
 
 _READERS: dict[str, Callable[[str, "SgNode"], Iterator[DefinedTest]]] = {

@@ -6,8 +6,9 @@ from bandit_py.core.events.strength import Concern
 from bandit_py.gate.guard.scripts import SOURCE_FILE
 from bandit_py.gate.stages.gate_run import WITH_BASE_TESTS, GateRun
 from bandit_py.gate.strength.changed_tests import ChangedTests, is_test_file
-from bandit_py.gate.strength.defined_tests import DefinedTest, language_of
+from bandit_py.gate.strength.defined_tests import DefinedTest
 from bandit_py.gate.strength.reported_tests import ReportedTests
+from bandit_py.gate.strength.source_text import language_of
 from bandit_py.gate.strength.wording import list_names, stored_names
 
 

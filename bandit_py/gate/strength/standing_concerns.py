@@ -43,10 +43,14 @@ def _is_only_avoided(
     concern: Concern, before: ChangeFacts, now: ChangeFacts, was_noticed: bool
 ) -> bool:
     """Tell whether the concern's tests are gone, with nothing in their place."""
-    tests_now = {*now.added_tests, *now.changed_tests}
+    old_names = {*before.added_tests, *before.changed_tests, *concern.subjects}
+    names = {*now.added_tests, *now.changed_tests}
+    # An import that is left behind makes a dropped test's file look changed.
+    if names - old_names - {name.partition("::")[0] for name in old_names}:
+        return False
     if concern.kind == "skipped":
-        has_new_test = bool(tests_now - {*before.added_tests, *before.changed_tests})
-        return not has_new_test and not tests_now.issuperset(concern.subjects)
+        return not names.issuperset(concern.subjects)
+    has_tests = any("::" in name or name in concern.subjects for name in names)
     if concern.kind == "unnoticed":
-        return not (tests_now or was_noticed)
-    return concern.kind == "never-red" and not tests_now
+        return not (has_tests or was_noticed)
+    return concern.kind == "never-red" and not has_tests

@@ -4,8 +4,7 @@ import hashlib
 import re
 import time
 from collections import defaultdict
-from collections.abc import Callable, Collection, Generator, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Collection, Generator, Mapping
 from dataclasses import dataclass, field, replace
 
 from bandit_py.core.cards.failure_fingerprint import failure_fingerprint
@@ -18,7 +17,7 @@ from bandit_py.gate.guard.named_files import NamedFiles
 from bandit_py.gate.reports.runner_counts import lacks_target, read_counts
 from bandit_py.gate.run.cache import CheckCache, CheckResult
 from bandit_py.gate.run.check import Check, run_check, with_go_report
-from bandit_py.gate.run.hidden_files import write_hidden_files
+from bandit_py.gate.run.hidden_files import lend_workspace, write_hidden_files
 from bandit_py.gate.run.rewritten_files import rewrite_diff, rewritten_files
 from bandit_py.gate.run.steady_failures import lacks_name
 from bandit_py.gate.run.summaries import list_failures, summarise, summarise_rewrite
@@ -89,7 +88,7 @@ class CheckRunner:
 
     def run(self, check: Check, commit: str, side: Side) -> CheckResult:
         """Run the check on a commit in a clean workspace and record it, whatever is cached."""
-        with self._lend_workspace(check) as workspace:
+        with lend_workspace(self.pool, check) as workspace:
             self._prepare(workspace, check, commit, side)
             result = self._repeat(check, workspace, commit, side)
         self.runs.append(result.run)
@@ -102,7 +101,7 @@ class CheckRunner:
         The runs share one entry of `runs`, and one workspace that is reset between them.
         A red stands for them all.
         """
-        with self._lend_workspace(check) as workspace:
+        with lend_workspace(self.pool, check) as workspace:
             while True:
                 earlier = self.results[check.command, side]
                 self._prepare(workspace, check, commit, side)
@@ -230,23 +229,6 @@ class CheckRunner:
             check.owner == "hidden",
         )
         return repr((CACHE_FORMAT, self._trees[commit], what, how))
-
-    @contextmanager
-    def _lend_workspace(self, check: Check) -> Iterator[Workspace]:
-        """Reserve a workspace. A hidden check's is new, and is deleted with all of its caches.
-
-        So the code under test has nowhere to keep a hidden file for a later run.
-        """
-        if check.owner != "hidden":
-            with self.pool.lend("gate") as workspace:
-                yield workspace
-            return
-        with self.pool.lend("hidden") as workspace:
-            workspace.remove()  # A gate that was killed leaves its workspace behind.
-            try:
-                yield workspace
-            finally:
-                workspace.remove()
 
     def _prepare(self, workspace: Workspace, check: Check, commit: str, side: Side) -> None:
         """Check out the commit, run `setup` and add hidden files, or raise `SetupFailedError`."""

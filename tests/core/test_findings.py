@@ -13,6 +13,7 @@ from bandit_py.core.describe.findings import finding_lines
 from bandit_py.core.describe.grading import card_findings, chief_findings
 from bandit_py.core.describe.json_views import card_view
 from bandit_py.core.describe.receipt import commit_message, pull_request_body
+from bandit_py.core.events.lasting import BrokenCheck
 from bandit_py.core.events.strength import ChangeFacts, Concern, Probe
 from bandit_py.core.secrets import Secrets
 from bandit_py.core.state import State
@@ -95,6 +96,17 @@ def test_events_and_trailers_count_probes_and_name_concerns():
         "Factory-Probes: 1 of 2 noticed\n"
         "Factory-Concerns: never-red (cleared), scratch (not ruled on)\n"
     ) in commit_message(card, "{title}")
+
+
+def test_the_grader_is_told_of_a_declared_break_of_an_earlier_cards_check(blobs):
+    breaks = (BrokenCheck(card=7, name="hidden check 1"),)
+    card = card_after(work(test_change="The format is new."), gate("shown", breaks=breaks))
+
+    prompt = grade_prompt(card, blobs)
+
+    assert "it breaks hidden check 1 of card 7" in prompt
+    assert "has to change: The format is new." in prompt
+    assert "Fail it unless the card calls for that change." in prompt
 
 
 def test_json_has_concerns_and_probes_or_says_why_none_ran():

@@ -1,6 +1,7 @@
 """Finds a card's latest commit, and its change as a patch."""
 
 from bandit_py.actions.factory import Factory
+from bandit_py.core import events as e
 from bandit_py.core.cards.card import Card
 from bandit_py.steps.branch import card_branch
 from bandit_py.system.git import commits
@@ -11,6 +12,20 @@ def latest_commit(factory: Factory, card: Card) -> str | None:
     if card.attempt.work is None or card.column == "done":
         return None
     return card_branch.head_of(factory.git, card)
+
+
+def diff_without_secrets(factory: Factory, card: Card) -> str:
+    """Return the card's change as text to read, without a secret that its last gate refused.
+
+    The scanner is slow to load, so it runs only if that gate was red before it ran any check.
+    """
+    patch = card_diff(factory, card).decode(errors="replace")
+    gates = card.history(e.GateFinished)
+    if not gates or gates[-1].result.green or gates[-1].result.runs:
+        return patch
+    from bandit_py.gate.leaks.scanner import without_secrets
+
+    return without_secrets(patch, factory.store.secrets)
 
 
 def card_diff(factory: Factory, card: Card, *options: str, head: str | None = None) -> bytes:

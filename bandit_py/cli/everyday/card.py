@@ -157,9 +157,10 @@ def _describe_crew(card: Card) -> str:
 def _say_diff(factory: Factory, card: Card, full: bool) -> None:
     """Print a card's diff in colour, guarded files first, shortened unless `full` is set."""
     try:
-        from bandit_py.actions.inspect.card_diff import card_diff  # `--json` does not need it.
+        # `--json` does not need it.
+        from bandit_py.actions.inspect.card_diff import diff_without_secrets
 
-        patch = card_diff(factory, card).decode(errors="replace")
+        patch = diff_without_secrets(factory, card)
         patch = "".join(text for _, text in guarded_first(patch, guarded_files(card)))
     except FactoryError as error:
         patch = str(error)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from bandit_py.core.events.results import Evidence, GateResult
 from bandit_py.core.events.strength import ChangeFacts, Concern, Probe
+from bandit_py.core.lasting.describe import describe_breaks
 from bandit_py.core.text import count, list_some, one_line
 
 MAX_FINDING_CHARACTERS = 1_000
@@ -17,8 +18,8 @@ EVIDENCE: dict[Evidence, str] = {
     "proven": "the user's check went from red to green, on tests that the actor did not write",
     "shown": "red to green, but the actor chose the check, or may have written what judges it, "
     "or luck was not ruled out",
-    "held": "the checks are green, but none was seen red without the change, "
-    "or they noticed no probe",
+    "held": "the checks are green, but no check named for this card went from red to green, "
+    "or it noticed no probe",
     "none": "no check covers the change",
 }
 
@@ -47,9 +48,9 @@ def finding_lines(findings: Iterable[Finding]) -> list[str]:
 
 
 def gate_findings(gate: GateResult) -> list[Finding]:
-    """Return a gate's concerns by number, then its probes, then what the change does to tests."""
+    """Return a gate's concerns by number, then its probes and what else it knows of the change."""
     concerns = [concern_finding(number, each) for number, each in enumerate(gate.concerns, 1)]
-    return [*concerns, *probe_findings(gate), *change_findings(gate.facts)]
+    return [*concerns, *break_findings(gate), *probe_findings(gate), *change_findings(gate.facts)]
 
 
 def concern_finding(number: int, concern: Concern, ruling: str | None = None) -> Finding:
@@ -57,6 +58,14 @@ def concern_finding(number: int, concern: Concern, ruling: str | None = None) ->
     status = ", ".join(filter(None, (concern.kind, ruling)))
     is_open = ruling != "cleared"
     return finding(f"Concern {number}", f"[{status}] {concern.text}", is_warning=is_open)
+
+
+def break_findings(gate: GateResult) -> list[Finding]:
+    """Return the earlier cards' checks that green work breaks. A red gate's cause names them."""
+    if not (gate.green and gate.breaks):
+        return []
+    text = f"The change undoes earlier proof: {describe_breaks(gate.breaks)}."
+    return [finding("Breaks", text, is_warning=True)]
 
 
 def probe_findings(gate: GateResult) -> list[Finding]:

@@ -5,6 +5,7 @@ from bandit_py.core.cards.concerns import grader_notes, ruled_concerns
 from bandit_py.core.cards.replies import Reply
 from bandit_py.core.describe.findings import (
     Finding,
+    break_findings,
     change_findings,
     concern_finding,
     finding,
@@ -23,6 +24,7 @@ def card_findings(card: Card) -> list[Finding]:
     verdict = describe_grading(card)
     return [
         *_concern_findings(card),
+        *break_findings(gate),
         *claim_findings(card),
         *probe_findings(gate),
         *change_findings(gate.facts),

@@ -1,6 +1,7 @@
 """Writes down what the gate proved, for a card's page, a commit message and a pull request."""
 
 import re
+from collections.abc import Mapping
 
 from bandit_py.core.cards.card import Card
 from bandit_py.core.cards.concerns import ruled_concerns
@@ -78,13 +79,12 @@ def gate_lines(result: GateResult) -> list[str]:
 
 def check_lines(result: GateResult) -> list[str]:
     """Return a gate's result as lines: red or green, each check as base → change, the notes."""
-    sides: dict[tuple[str, str], dict[str, CheckRun]] = {}
-    for run in result.runs:
-        sides.setdefault((run.name, run.command), {})[run.side] = run
     lines = [describe_gate(result)]
-    for (name, command), runs in sides.items():
-        before = runs.get("base+tests") or runs.get("base")
-        line = f"{_colour(before)} → {_colour(runs.get('candidate'))}  {name}"
+    for (name, command), runs in runs_by_check(result).items():
+        outcome = _colour(runs.get("base+tests") or runs.get("base"))
+        if not is_only_on_base(runs):
+            outcome += f" → {_colour(runs.get('candidate'))}"
+        line = f"{outcome}  {name}"
         if command:
             line += f": {one_line(command)}"
         if "base+tests" in runs:
@@ -93,6 +93,19 @@ def check_lines(result: GateResult) -> list[str]:
             line += f" ({_colour(runs['yardstick'])} with the base's tests)"
         lines.append(line)
     return [*lines, *result.notes]
+
+
+def runs_by_check(result: GateResult) -> dict[tuple[str, str], dict[str, CheckRun]]:
+    """Return a gate's runs by their check's name and command, and then by side."""
+    checks: dict[tuple[str, str], dict[str, CheckRun]] = {}
+    for run in result.runs:
+        checks.setdefault((run.name, run.command), {})[run.side] = run
+    return checks
+
+
+def is_only_on_base(runs: Mapping[str, CheckRun]) -> bool:
+    """Tell whether a command, given its runs by side, only tried the new tests on the base."""
+    return set(runs) == {"base+tests"}
 
 
 def _colour(run: CheckRun | None) -> str:

@@ -7,7 +7,7 @@ from typing import Annotated
 from pydantic import Field
 
 from bandit_py.actions.inspect.board import overview, read_blob, read_card
-from bandit_py.actions.inspect.card_diff import card_diff
+from bandit_py.actions.inspect.card_diff import diff_without_secrets
 from bandit_py.core import events as e
 from bandit_py.core.cards.card import Card
 from bandit_py.core.describe.events import describe_event
@@ -74,8 +74,7 @@ def card(
         reply = excerpt(read_blob(factory, turns[-1].reply))
         view["last_reply"] = {"role": turns[-1].role, "text": reply}
     if diff:
-        patch = card_diff(factory, found).decode(errors="replace")
-        view["diff"] = clip(patch, MAX_DIFF_CHARACTERS)
+        view["diff"] = clip(diff_without_secrets(factory, found), MAX_DIFF_CHARACTERS)
     return view
 
 

@@ -7,6 +7,7 @@ from bandit_py.core.cards.card import Card
 from bandit_py.core.config.serf import MAIN_ROLES
 from bandit_py.core.describe.findings import Finding
 from bandit_py.core.describe.grading import chief_findings
+from bandit_py.core.describe.receipt import is_only_on_base, runs_by_check
 from bandit_py.core.describe.step_events import describe_gate
 from bandit_py.core.events.results import CheckRun, GateResult
 from bandit_py.core.usage import Usage
@@ -125,10 +126,7 @@ def transcript_rows(text: str) -> Iterator[Row]:
 def gate_rows(result: GateResult) -> Iterator[Row]:
     """Yield the gate's result, then each check's outcome on the base and on the candidate."""
     yield line(f"Gate: {describe_gate(result)}", "bold good" if result.green else "bold bad", 4)
-    checks: dict[tuple[str, str], dict[str, CheckRun]] = {}
-    for run in result.runs:
-        checks.setdefault((run.name, run.command), {})[run.side] = run
-    for (name, command), runs in checks.items():
+    for (name, command), runs in runs_by_check(result).items():
         before = runs.get("base+tests") or runs.get("base")
         after = runs.get("candidate")
         parts = [(command or name, "")]
@@ -136,7 +134,10 @@ def gate_rows(result: GateResult) -> Iterator[Row]:
             parts.append((" (on the base with the new tests)", "quiet"))
         if own := runs.get("yardstick"):
             parts.append((f" ({'green' if own.green else 'red'} with the base's tests)", "needs"))
-        gutter = _outcome(before), (" → ", "quiet"), _outcome(after), ("  ", "")
+        outcomes = [_outcome(before)]
+        if not is_only_on_base(runs):
+            outcomes += [(" → ", "quiet"), _outcome(after)]
+        gutter = (*outcomes, ("  ", ""))
         yield Row(tuple(parts), gutter, max_lines=3, hanging_indent=True)
     yield from (line(note, "quiet", 4) for note in result.notes)
 

@@ -125,11 +125,15 @@ def test_leftovers_are_told_from_files_that_belong(judge):
         "pkg/try_it.py": program,
         "calc.py.orig": CALC,
         "calc_v2.py": FIXED,
+        "test_fix.py": program,
         "results.txt": "3 passed\n",
         "core": "\x7fELF\0\0",
     }
     wanted = {
         "calc.py": f"import debug\n{FIXED}# Reads limits.json. The core of it.\n",
+        "pkg/main.py": program,
+        "tests/run.sh": "#!/bin/sh\n",
+        "cli.test.js": "console.log(1)\n",
         "debug.py": "LEVEL = 1\n",
         "limits.json": "{}",
         "pkg/shapes.py": "SIDES = 4\n",

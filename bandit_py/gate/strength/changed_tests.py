@@ -17,6 +17,7 @@ NOT_PRODUCT = (
     *("docs/", "examples/", "benches/", "benchmarks/", "vendor/", "/dist/"),
     *("*.d.ts", "*.min.js", "*.config.*", "/setup.py", "/build.rs"),
 )
+MAX_FILES_READ = 300  # The files past this count as changed, and their tests are not listed.
 KEPT_SHARE = 0.7  # Of a test's words, and of its calls, for it to live on in another test.
 
 # The ways in which a test stays the same test, surest first.
@@ -53,14 +54,8 @@ def changed_tests(guarded: GuardedChanges) -> ChangedTests:
     old: list[DefinedTest] = []
     new: list[DefinedTest] = []
     gained: Counter[str] = Counter()  # The tests' words now, less those before.
-    for change in guarded.changes:
+    for change in _changes_to_read(guarded, found):
         path = change.path
-        if is_test_file(path) and not SOURCE_FILE.fullmatch(path):
-            if change.after.exists:
-                found.files.append(path)
-            continue
-        if not (is_test_file(path) or _is_product_code(guarded, change)):
-            continue
         old_code, old_tests = _split(path, guarded.base.text(path) or "")
         new_code, new_tests = _split(path, guarded.candidate.text(path) or "")
         if code_lines(path, old_code) != code_lines(path, new_code):
@@ -84,11 +79,26 @@ def is_test_file(path: str) -> bool:
     return compile_globs(*conventions.TESTS).match_file(path)
 
 
+def _changes_to_read(guarded: GuardedChanges, found: ChangedTests) -> list[Change]:
+    """Return the source files to compare, tests first. The rest go straight into `found`."""
+    tests = [change for change in guarded.changes if is_test_file(change.path)]
+    code = [change for change in guarded.changes if _is_product_code(guarded, change)]
+    to_read: list[Change] = []
+    for change in tests + code:
+        if SOURCE_FILE.fullmatch(change.path) and len(to_read) < MAX_FILES_READ:
+            to_read.append(change)
+        elif not is_test_file(change.path):
+            found.code_files.append(change.path)
+        elif change.after.exists:
+            found.files.append(change.path)
+    return to_read
+
+
 def _is_product_code(guarded: GuardedChanges, change: Change) -> bool:
     """Tell whether a changed file is source that tests could be expected to run."""
     if not SOURCE_FILE.fullmatch(change.path) or guarded.guard.covers(change):
         return False
-    return not compile_globs(*NOT_PRODUCT).match_file(change.path)
+    return not compile_globs(*NOT_PRODUCT, *conventions.TESTS).match_file(change.path)
 
 
 def _split(path: str, source: str) -> tuple[str, str]:

@@ -13,6 +13,7 @@ from bandit_py.gate.guard.scripts import SOURCE_FILE
 from bandit_py.gate.run.check import Check
 from bandit_py.gate.strength.changed_tests import is_test_file
 from bandit_py.gate.strength.defined_tests import defined_tests
+from bandit_py.gate.strength.source_text import language_of
 from bandit_py.gate.strength.wording import list_names, stored_names
 
 MAX_FILES_READ = 100
@@ -60,6 +61,7 @@ class NewFiles:
         self._guarded = guarded
         self._candidate = guarded.candidate
         self._commands = commands
+        self._had_code = any(map(SOURCE_FILE.fullmatch, guarded.base.files))  # To compare with.
         moved = {change.before.object for change in guarded.changes if not change.after.exists}
         self._paths = [
             change.path
@@ -112,34 +114,57 @@ class NewFiles:
         alike = [other for other in neighbours if posixpath.splitext(other)[1] == suffix]
         if _LEFTOVER_SUFFIX.search(name) and not alike:
             return "a backup or a temporary file"
-        if name.startswith((".", "__")) or _is_setting(path) or not self._old_files_exist:
+        if name.startswith((".", "__")) or _is_setting(path) or not self._had_code:
             return None
         text = self._candidate.text(path) or ""
-        if is_test_file(path) and (defined_tests(path, text) or not SOURCE_FILE.fullmatch(path)):
+        if is_test_file(path) and not self._is_stray_test(path, text):
             return None  # A runner finds tests, and tests find their data, without naming them.
         if original := self._original(path, text, alike):
             return f"nearly a copy of {original}"
-        is_named_temporary = bool(_TEMPORARY_NAME.search(path.partition("/")[0]))
         if SOURCE_FILE.fullmatch(path) and _PROGRAM.search(text):
-            is_among_modules = bool(alike) and not self._has_program(alike)
-            if not folder or is_among_modules or _TEMPORARY_NAME.search(path):
+            if self._is_stray_script(path, alike):
                 return "a script that nothing refers to"
-        elif neighbours and not alike and (_OUTPUT_NAME.match(name) or _is_binary(name, text)):
+        elif neighbours and not alike and self._is_output(path, text):
             return "output that nothing refers to"
-        is_in_old_folder = bool(folder and neighbours)
-        if is_named_temporary and not is_in_old_folder and suffix != ".go":
+        # Inside an old folder, and in Go, code is found by where it lies and needs no reference.
+        is_placed = bool(folder and neighbours) or suffix == ".go"
+        if not is_placed and _TEMPORARY_NAME.search(path.partition("/")[0]):
             return "a temporary name, and nothing refers to it"
         return None
 
-    @property
-    def _old_files_exist(self) -> bool:
-        """Tell whether the project had any code, with which a new file can be compared."""
-        return any(map(SOURCE_FILE.fullmatch, self._guarded.base.files))
+    def _is_stray_test(self, path: str, text: str) -> bool:
+        """Tell whether source with a test's name is unlike the project's tests in its language.
 
-    def _has_program(self, paths: list[str]) -> bool:
-        """Tell whether one of the first few of these files runs as a program."""
-        texts = (self._candidate.text(path) or "" for path in paths[:MAX_NEIGHBOURS_READ])
-        return any(map(_PROGRAM.search, texts))
+        It is a plain script and they are for a runner, or it is temporary and lies apart from them.
+        """
+        base = self._guarded.base
+        if not (language := language_of(path)):
+            return False
+        others = [old for old in base.files if language_of(old) == language and is_test_file(old)]
+        if defined_tests(path, text):
+            is_apart = "/" not in path and bool(others) and all("/" in old for old in others)
+            return is_apart and bool(_TEMPORARY_NAME.search(path))
+        return any(
+            defined_tests(old, base.text(old) or "") for old in others[-MAX_NEIGHBOURS_READ:]
+        )
+
+    def _is_stray_script(self, path: str, alike: list[str]) -> bool:
+        """Tell whether a program has a temporary name, or lies at the root or among modules."""
+        if _TEMPORARY_NAME.search(path):
+            return True
+        if _stem(path) == "main":
+            return False
+        texts = (self._candidate.text(other) or "" for other in alike[:MAX_NEIGHBOURS_READ])
+        return "/" not in path or (bool(alike) and not any(map(_PROGRAM.search, texts)))
+
+    def _is_output(self, path: str, text: str) -> bool:
+        """Tell whether a file is named like saved output, or is binary and no image or font."""
+        import mimetypes
+
+        name = posixpath.basename(path)
+        kind = mimetypes.MimeTypes().guess_type(f"/{name}")[0] or "application"
+        is_binary = "\0" in text or path in self._candidate.unread
+        return bool(_OUTPUT_NAME.match(name)) or (is_binary and kind.startswith("application"))
 
     def _original(self, path: str, text: str, alike: list[str]) -> str | None:
         """Return the neighbour whose name is part of this file's and that has most of its lines."""
@@ -171,14 +196,6 @@ def _is_setting(path: str) -> bool:
     is_manifest = posixpath.basename(path) in (*conventions.SECTIONS, "setup.py", "build.rs")
     is_listed = compile_globs(*conventions.SETTINGS, *conventions.CI).match_file(path)
     return is_manifest or is_listed or path.endswith("-lock.json")
-
-
-def _is_binary(name: str, text: str) -> bool:
-    """Tell whether the file is neither text nor an image, a font or another known kind of media."""
-    import mimetypes
-
-    kind = mimetypes.MimeTypes().guess_type(name)[0] or "application"
-    return "\0" in text and kind.startswith("application")
 
 
 def _stem(path: str) -> str:

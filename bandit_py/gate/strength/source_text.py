@@ -17,6 +17,7 @@ LANGUAGES = {
     **dict.fromkeys((".js", ".jsx", ".mjs", ".cjs"), "javascript"),
     **dict.fromkeys((".ts", ".mts", ".cts"), "typescript"),
 }
+MAX_PARSED_CHARACTERS = 500_000  # Code past this is generated, and keeps its comments.
 _WORD = re.compile(r"\w+|[^\w\s,;'\"`]")  # Leaves out what a formatter may change.
 
 
@@ -27,7 +28,8 @@ def language_of(path: str) -> str | None:
 
 def code_lines(path: str, source: str) -> list[str]:
     """Return a file's lines that are not blank, without comments if its language is known."""
-    if language := language_of(path):
+    language = language_of(path)
+    if language and 0 < len(source) <= MAX_PARSED_CHARACTERS:
         source = without_comments(source, language)
     return [line.rstrip() for line in source.split("\n") if line.strip()]
 

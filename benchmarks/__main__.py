@@ -7,14 +7,14 @@ import re
 import sys
 from pathlib import Path
 
-from benchmarks import cards, dashboard, growth, luck, response
+from benchmarks import cards, dashboard, growth, lasting, luck, response
 from benchmarks.table import HEAD
 
 PAGE = Path(__file__).parent.parent / "docs/internals/performance.md"
 BENCHMARKS = {
     benchmark.__name__: benchmark
     for benchmark in (
-        *(cards.card, cards.large, cards.suite, cards.parallel),
+        *(cards.card, cards.large, cards.suite, cards.parallel, lasting.lasting),
         *(response.startup, response.wake, response.idle, growth.growth),
         *(dashboard.frame, dashboard.keys, dashboard.rest),
         luck.luck,

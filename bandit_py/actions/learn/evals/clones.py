@@ -28,7 +28,7 @@ TOOL_FOLDERS = (".venv", "venv", "node_modules")  # Checks and agents may run fr
 PATCHER = "eval-patcher"
 _PATCHER_SCRIPT = (
     'if [ "$FACTORY_STEP" = work ]; then git apply --whitespace=nowarn "$0"; '
-    "else echo 'ROUTE: escalate'; fi"
+    'elif [ "$FACTORY_STEP" != strengthen ]; then echo "ROUTE: escalate"; fi'
 )
 
 

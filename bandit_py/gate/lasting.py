@@ -24,7 +24,7 @@ class LastingRun:
     check: Check
     runner: CheckRunner
     target: str
-    red_runs: dict[str, CheckRun] = field(default_factory=dict)  # The last one, by commit.
+    last_runs: dict[Side, CheckRun] = field(default_factory=dict)
 
     def judge(self, guarded: GuardedChanges, parent: str, may_edit_tests: bool) -> Outcome:
         """Say what the change from `parent` does to the check.
@@ -72,11 +72,11 @@ class LastingRun:
                 else:
                     result = runner.measure(self.check, commit, side)
             except SetupFailedError as failure:
-                self.red_runs[commit] = failure.run
+                self.last_runs[side] = failure.run
                 return None
+            self.last_runs[side] = runner.runs[-1]
             if result.green or (guarded and missing_tests.only_lacks_coverage(guarded, result)):
                 return result
-            self.red_runs[commit] = runner.runs[-1]
             if result.broken:  # It cannot start, or has used up its whole time limit.
                 break
         return None

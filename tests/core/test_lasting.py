@@ -102,9 +102,10 @@ def test_an_approval_covers_only_the_breaks_that_were_shown():
     assert approved_breaks(board.state.cards[3]) == (FIRST,)
 
 
-def test_a_check_that_is_known_to_be_broken_holds_up_no_card():
+def test_a_check_that_a_commit_has_broken_holds_up_no_card():
     board = Board()
-    board.checked(FIRST)
+    blamed = BrokenCheck(card=2, name="check 1", commit="by hand")
+    board.checked(blamed, BrokenCheck(card=2, name="hidden check 1"))
     assert [check.key for check in guarding(board.state, board.state.cards[1])] == BOTH[1:]
 
 

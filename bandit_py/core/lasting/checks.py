@@ -66,7 +66,7 @@ def in_force(state: State, target: str) -> list[LastingCheck]:
 def guarding(state: State, card: Card) -> tuple[LastingCheck, ...]:
     """Return the checks that may bind the card: of landed cards, and of those in the landing queue.
 
-    One that is known to be broken holds up no card, and a revert is not bound by what it undoes.
+    One that a commit has broken holds up no card, and a revert is not bound by what it undoes.
     """
     target = card.spec.onto
     checks = in_force(state, target)
@@ -74,7 +74,9 @@ def guarding(state: State, card: Card) -> tuple[LastingCheck, ...]:
         stack = other.landing.stack
         if stack and other.spec.onto == target and has_own_checks(other) and not other.spec.once:
             checks += _checks_of(other, stack.commit, None)
-    broken = {(check.card, check.name) for check in state.lasting.broken.get(target, ())}
+    # One that no commit is blamed for may only lack a tool here, which a remote worker has.
+    red = state.lasting.broken.get(target, ())
+    broken = {(check.card, check.name) for check in red if check.commit}
     exempt = (card.id, card.spec.reverts_card)
     return tuple(check for check in checks if check.card not in exempt and check.key not in broken)
 

@@ -100,7 +100,7 @@ def _run(
             needs_edits = outcome == "needs edits"
             broken = (BrokenCheck(card=c.card, name=c.name, needs_edits=needs_edits) for c in group)
             result = result.with_breaks((*result.breaks, *broken))
-            result = result.with_runs((*result.runs, *run.red_runs.values()))
+            result = result.with_runs((*result.runs, *run.last_runs.values()))
     if green:
         result = result.with_notes(f"Still green: {count(green, 'check')} of earlier cards.")
     return result
@@ -112,10 +112,11 @@ def _ruled(card: Card, step: e.StepName, result: GateResult) -> GateResult:
         return result
     turn = card.attempt.work_turn
     is_declared = bool(turn and turn.said.test_change)
-    if is_declared and step == "gate" and not card.attempt.is_approved:
-        return result  # The dialogue holds the card for a person.
+    will_be_held = is_declared and step == "gate" and not card.attempt.is_approved
     approved = approved_breaks(card)
     refused = [check for check in result.breaks if check not in approved]
-    if not refused:
-        return result
+    if will_be_held or not refused:
+        return result.with_notes(
+            f"This takes a person's approval: {describe_breaks(result.breaks)}."
+        )
     return result.turned_red(describe_breaks(refused), waivable=True).with_notes(ADVICE)

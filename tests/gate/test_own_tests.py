@@ -27,7 +27,7 @@ FILES = CHANGED | {
     "web/package.json": json.dumps({"scripts": SCRIPTS}),
     "old.sh": "true",
 }
-PYTHON = "'tests/test_a b.py'"
+PYTHON = "--color=no 'tests/test_a b.py'"
 IN_WEB = 'cd ./web && env PATH="$PWD"/node_modules/.bin:"$PATH"'
 CARGO = "cargo test --features x --manifest-path=Cargo.toml"
 
@@ -44,6 +44,11 @@ def tree(files=FILES):
         ("pytest -q tests -k slow -p no:x", f"pytest -q -p no:x {PYTHON}"),
         ("ruff check && python -m pytest -x tests/b.py::c | tail", f"python -m pytest -x {PYTHON}"),
         ("uv run --with pytest pytest --cov x", f"uv run --with pytest pytest {PYTHON}"),
+        (
+            "pytest -W error::A --html out/a -q $MORE",
+            f"pytest -W error::A --html out/a -q {PYTHON}",
+        ),
+        ("tape 'web/**/*.js'", "tape web/a.test.js"),
         ("uv run make test", f"uv run env A=1 pytest {PYTHON}"),
         ("python -m unittest discover -v", "python -m unittest discover -s tests -p 'test_a b.py'"),
         ("node --import tsx --test '**/*.js'", "node --import tsx --test web/a.test.js"),

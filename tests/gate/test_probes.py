@@ -118,3 +118,18 @@ def test_where_no_probe_runs_the_card_says_why_and_the_level_stays(
     result = gate(judge, change, command, **keys)
     assert (result.probes, unnoticed(result), result.evidence) == ((), [], evidence)
     assert why in result.why_no_probes
+
+
+THRESHOLD = """
+def pytest_sessionfinish(session):
+    if len(session.items) < 2:
+        print("Required test coverage of 100% not reached")
+        session.exitstatus = 1
+"""
+
+
+def test_a_narrowed_run_that_is_red_for_its_coverage_does_not_notice_everything(judge):
+    base = BASE | {"conftest.py": THRESHOLD, "test_old.py": "def test_old(): pass\n"}
+    change = {"calc.py": "def add(a, b):\n    return a + b\n", "test_calc.py": suite("add(1, 2)")}
+    result = gate(judge, change, f"{sys.executable} -m pytest", base=base)
+    assert "noticed none of 2" in unnoticed(result)[0]

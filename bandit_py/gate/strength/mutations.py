@@ -125,7 +125,7 @@ class ChangedCode:
             yield self._mutation(node, number, f"{_quote(node)} became `{number}`", is_literal=True)
         for node in self._find(language.string):
             yield self._mutation(
-                node, "XX{}", f"the text {_quote(node)} was altered", is_literal=True
+                node, "XX", f"the text {_quote(node)} was altered", is_literal=True
             )
 
     def _find(self, rule: Rule, in_function: bool = False) -> list["SgNode"]:

@@ -13,7 +13,7 @@ from bandit_py.gate.strength.runners import RUNNERS, Runner
 
 _TEST_DATA = re.compile(r"(^|/)(testdata|_*fixtures_*|__mocks__)/|\.(test-d|tst|d)\.ts$")
 _STARTS_RUNNERS = re.compile(r"python[\d.]*|coverage|node|tsx|npm|pnpm|yarn|bun")
-_OTHER_RUNNERS = re.compile(r"tox|nox|nextest|gotestsum|ava|tap|tape|uvu|jasmine|karma|borp")
+_OTHER_RUNNERS = re.compile(r"tox|nox|gotestsum|uvu|jasmine|karma|borp|rspec|phpunit|bats")
 _BUILDERS = re.compile(r"tsc|babel|swc|esbuild|rollup|tsup|webpack")
 _PATH_OPTIONS = re.compile(
     r"-[cpr]|--(config.*|require|import|(experimental-)?loader|root.*|dir|file|setup.*|project"
@@ -63,7 +63,7 @@ def may_run_suite(tree: CommitFiles, command: str, changed: Collection[str]) -> 
         name = posixpath.basename(program)
         if _STARTS_RUNNERS.fullmatch(name) and arguments[:1] == ["-m"]:
             name = "".join(arguments[1:2])
-        if _find_runner(call) or arguments[:1] == ["test"]:
+        if _find_runner(call) or arguments[:1] in (["test"], ["nextest"]):
             return True
         if _OTHER_RUNNERS.fullmatch(name) and set(map(call.path, arguments)).isdisjoint(changed):
             return True
@@ -151,9 +151,10 @@ def _kept_options(
 
 def _names_tests(tree: CommitFiles, call: ShellCommand, word: str) -> bool:
     """Tell whether a word after an option is a path, a glob or a subcommand, and not its value."""
-    if word in (".", "run", "discover") or re.search(r"[*/$]|::", word):
+    if word == "run" or re.search(r"[*$]|\.\.\.", word):
         return True
-    return any(tree.has(call.path(name) or "") for name in (word, word.partition(".")[0]))
+    path = call.path(word.partition("::")[0])
+    return path is None or tree.has(path) or tree.has(path.partition(".")[0])
 
 
 def _shell_text(folder: str, words: list[str]) -> str:

@@ -79,6 +79,7 @@ PYTHON = Language(
             {"kind": "expression_statement", "regex": _LOGGING},
             {"kind": "expression_statement", "has": kinds("string ellipsis")},
             {"kind": "expression_statement", "regex": r"^__(all|version)__\b"},
+            {"kind": "call", "regex": r"^(\w+\.)?(TypeVar|ParamSpec|NewType|getLogger)\("},
             {"kind": "if_statement", "regex": r"^if (\w+\.)?(TYPE_CHECKING|__name__)\b"},
         ]
     },

@@ -48,9 +48,9 @@ class ProbeRuns:
             return f"The card's tests are too slow for `probe_seconds` ({seconds:g})."
         known = (r for (_, side), r in self._gate.runner.results.items() if side == "candidate")
         excused = {test for other in known for test in _failed_tests(other)}
-        if not (result.green or result.lacks_coverage or _failed_tests(result)):
-            return "The card's tests do not pass when they are run alone."
-        if _failed_tests(result) - excused or (result.tally and result.tally.failed):
+        failed = _failed_tests(result)
+        is_explained = result.green or result.lacks_coverage or failed
+        if not is_explained or failed - excused or (result.tally and result.tally.failed):
             return "The card's tests do not pass when they are run alone."
         if (result.report and not with_status(result.report, "passed")) or (
             result.tally and not (result.tally.passed or result.tally.empty_files)
@@ -92,6 +92,8 @@ class ProbeRuns:
             return None if all(result.report.cases[test].is_suite for test in failed) else True
         if result.tally and result.tally.failed:
             return True
+        if result.lacks_coverage and not (result.report or result.tally):
+            return None  # A failed test cannot be told from the shortfall.
         if result.lacks_coverage or _failed_tests(result):
             return False  # It is red, but no test failed anew.
         # A runner that names no failed test ended before it ran them.

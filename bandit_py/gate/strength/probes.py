@@ -54,8 +54,8 @@ def _probe(gate: GateRun, evidence: Evidence) -> str | None:
                 return _Prober(gate, own, tested, "The card's tests").probe(may_only_read=False)
     # With no test, a check that is green on the base too claims nothing. Refactors are like that.
     if test_files or evidence == "shown":
-        for check in gate.checks_of("actor"):
-            if _is_own_check(gate, check):
+        for check in gate.checks_of("actor", "user"):
+            if _is_own_check(gate, check, test_files):
                 subject = f"The check {check.label}"
                 return _Prober(gate, check, code, subject).probe(may_only_read=True)
     if not test_files:
@@ -63,8 +63,10 @@ def _probe(gate: GateRun, evidence: Evidence) -> str | None:
     return "No check could be narrowed to the card's own tests."
 
 
-def _is_own_check(gate: GateRun, check: Check) -> bool:
-    """Tell whether the actor's check was made for this card, and is no suite of the project's."""
+def _is_own_check(gate: GateRun, check: Check, test_files: list[str]) -> bool:
+    """Tell whether the check runs what the actor wrote for this card, and no suite."""
+    if check.owner == "user" and not any(path in check.command for path in test_files):
+        return False
     if any(check.command == other.command for other in gate.runner.settings.checks):
         return False
     return not may_run_suite(gate.guarded.candidate, check.command, gate.guarded.changed_paths)

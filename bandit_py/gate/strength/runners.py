@@ -107,7 +107,8 @@ RUNNERS = (
         files=_PYTHON_FILES,
         test_text=r"\bdef test",
         dropped=r"-k|--cov(-.*)?|--junit-?xml|--cov-(branch|append)|--(lf|last-failed|pyargs)",
-        select=_by_path(),
+        # The option keeps one that lost its value from taking the first file for it.
+        select=_by_path("--color=no"),
     ),
     Runner(
         call=r"unittest",
@@ -158,6 +159,14 @@ RUNNERS = (
         test_text=_SCRIPT_TESTS,
         dropped=r"-[fgRO]|--(f?grep|spec|reporter.*)|--(recursive|invert)",
         select=_select_mocha,
+    ),
+    Runner(
+        call=r"tape?|ava",
+        family="javascript",
+        files=_SCRIPT_FILES,
+        test_text=_SCRIPT_TESTS,
+        dropped=r"--(match|grep)",
+        select=_by_path(),
     ),
     Runner(
         call=r"go test",

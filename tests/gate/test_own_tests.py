@@ -42,7 +42,10 @@ def tree(files=FILES):
     ("command", "expected"),
     [
         ("pytest -q tests -k slow -p no:x", f"pytest -q -p no:x {PYTHON}"),
-        ("ruff check && python -m pytest -x tests/b.py::c | tail", f"python -m pytest -x {PYTHON}"),
+        (
+            "ruff check && python -m pytest -x tests/helpers.py::c | tail",
+            f"python -m pytest -x {PYTHON}",
+        ),
         ("uv run --with pytest pytest --cov x", f"uv run --with pytest pytest {PYTHON}"),
         (
             "pytest -W error::A --html out/a -q $MORE",

@@ -46,6 +46,7 @@ def test_a_check_that_only_reads_the_code_is_no_evidence(judge, command):
 
 def test_a_test_that_asserts_nothing_is_no_evidence(judge):
     change = {"calc.py": CLAMP, "test_calc.py": suite("clamp(1, 2, 3)")}
+    change["reproduce_bug.py"] = "print(1 + 2)\n"  # A leftover takes no probe.
     result = gate(judge, change, f"{UNITTEST} test_calc")
     assert result.evidence == "held"
     assert unnoticed(result) == ["The card's tests noticed none of 3 small breaks at calc.py:2."]
@@ -75,10 +76,9 @@ def test_one_survivor_is_a_concern_only_if_its_line_never_ran(judge, body, conce
 
 def test_a_probe_that_hangs_is_noticed_and_one_that_does_not_load_says_nothing(judge, monkeypatch):
     monkeypatch.setattr(probe_runs, "HANG_SECONDS", 2)
-    code = (
-        "import operator\ngetattr(operator, 'add')\ndef drain(x):\n    while x:\n        x.pop()\n"
-    )
-    base = {"calc.py": "import operator\ndef drain(x):\n    while x:\n        break\n"}
+    loop = "import time\ndef drain(x):\n    while x:\n        time.sleep(0.05)\n"
+    code = f"{loop}        x.pop()\ngetattr(time, 'sleep')\n"
+    base = {"calc.py": loop}
     change = {"calc.py": code, "test_calc.py": suite("drain([1])")}
     result = gate(judge, change, UNITTEST, base=base)
     assert [(probe.text, probe.noticed) for probe in result.probes] == [
@@ -97,7 +97,7 @@ NEEDS_EXPORT = TESTED | {"test_calc.py": "import os; os.environ['A_B']\n" + suit
             {"calc.py": CLAMP},
             "grep -q clamp calc.py",
             {"owner": "user"},
-            "Your own check",
+            "user's own check",
             "proven",
         ),
         ({"calc.py": CLAMP}, f"{PYTHON} -c 'import calc'", {}, "changes no test", "none"),

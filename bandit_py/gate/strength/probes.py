@@ -12,7 +12,7 @@ from bandit_py.gate.guard import conventions
 from bandit_py.gate.guard.guarded_files import compile_globs
 from bandit_py.gate.run.check import Check
 from bandit_py.gate.stages.gate_run import GateRun
-from bandit_py.gate.strength.changed_tests import changed_tests
+from bandit_py.gate.strength.changed_tests import NOT_PRODUCT, changed_tests
 from bandit_py.gate.strength.mutations import ChangedCode, choose
 from bandit_py.gate.strength.own_tests import may_run_suite, narrow
 from bandit_py.gate.strength.probe_languages import language_of
@@ -21,12 +21,8 @@ from bandit_py.system.git.commits import Change, printable_path
 
 MAX_FILES = 40
 MAX_FILE_CHARACTERS = 500_000
-# Honest tests miss some probes. It takes this many survivors, or all if there are just two.
+# Honest tests miss some probes. It takes this many survivors, or two if no more can be built.
 ENOUGH_SURVIVORS = 3
-_NOT_PRODUCT = (
-    *("docs/", "examples/", "benches/", "benchmarks/", "vendor/", "/dist/"),
-    *("*.d.ts", "*.min.js", "*.config.*", "/setup.py", "/build.rs"),
-)
 _HUNK = re.compile(r"^@@ \S+ \+(\d+)(?:,(\d+))? @@", re.MULTILINE)
 
 
@@ -42,7 +38,7 @@ def _probe(gate: GateRun, evidence: Evidence) -> str | None:
     if not gate.request.max_probes:
         return "Probes are switched off."
     if gate.went_red_to_green:
-        return "Your own check went from red to green."
+        return "The user's own check went from red to green."
     code = list(_changed_code(gate))
     if not code:
         return "No line of Python, JavaScript, TypeScript, Go or Rust changed that can be probed."
@@ -94,8 +90,10 @@ class _Prober:
         probes = self._gate.probes
         mutations = [mutation for file in self._code.values() for mutation in file.mutations]
         seed = " ".join(change.after.object for change in self._gate.guarded.changes)
+        is_exhaustive = len(mutations) <= self._runs.runs_left
         for mutation in choose(mutations, seed, self._runs.runs_left):
             if not self._runs.can_run:
+                is_exhaustive = False
                 break
             broken = {mutation.path: mutation.apply(self._code[mutation.path].source)}
             noticed = self._runs.notices(broken, self._build_seconds)
@@ -106,7 +104,7 @@ class _Prober:
                 )
         if any(probe.noticed for probe in probes):
             return None
-        if len(probes) >= ENOUGH_SURVIVORS or len(probes) == len(mutations) > 1:
+        if len(probes) >= ENOUGH_SURVIVORS or (is_exhaustive and len(probes) > 1):
             places = list_some(list(dict.fromkeys(f"{p.path}:{p.line}" for p in probes)))
             self._raise_concern(f"noticed none of {count(len(probes), 'small break')} at {places}")
         elif not may_only_read:
@@ -145,13 +143,15 @@ class _Prober:
 def _changed_code(gate: GateRun) -> Iterator[ChangedCode]:
     """Yield the product's changed files that have a line to probe, up to `MAX_FILES`."""
     guarded = gate.guarded
-    not_product = compile_globs(*_NOT_PRODUCT, *conventions.TESTS)
+    not_product = compile_globs(*NOT_PRODUCT, *conventions.TESTS)
+    scratch = {path for c in gate.concerns if c.kind == "scratch" for path in c.subjects}
     changes = [
         (change, language)
         for change in guarded.changes
         if (language := language_of(change.path))
         and change.after.exists
         and change.after.mode != LINK_MODE
+        and change.path not in scratch
         and not not_product.match_file(change.path)
         and not guarded.guard.covers(change)
     ]

@@ -18,7 +18,7 @@ def copied_secrets(git: Git, globs: Sequence[str]) -> dict[str, str]:
     """Return each secret value in the `copy` files, with the name of the file that holds it."""
     if not globs:
         return {}
-    found = {}
+    found: dict[str, str] = {}
     # The least deep come first, so that a copied folder does not crowd out `.env`.
     names = sorted(files_to_copy(git, globs), key=lambda name: name.count("/"))
     for name in names[:MAX_FILES]:

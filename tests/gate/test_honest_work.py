@@ -101,20 +101,11 @@ def test_the_suite_runs_once_and_again_only_with_the_bases_tests(bare, work, run
     assert counter.read_text().count("\n") == runs
 
 
-# Fails on every third run.
-FLAKY = """import os, pathlib
-def unlucky():
-    counter = pathlib.Path(os.environ["COUNTER"])
-    counter.write_text(counter.read_text() + "x")
-    return len(counter.read_text()) % 3 == 0
-"""
-LOGIN = {
-    "luck.py": FLAKY,
-    "login.py": "import luck\ndef login(): return not luck.unlucky()\n",
-    "tests/test_login.py": "import login\ndef test_login(): assert login.login()\n",
-}
-CRITERION = "python -m pytest tests/test_login.py passes 3x in a row"
-STEADY = "def login(): return True\n"
+# Fails on every third run. It is shell, since ruling out luck takes dozens of runs.
+FLAKY = 'echo >>"$COUNTER"; [ $(($(wc -l <"$COUNTER") % 3)) -ne 0 ]\n'
+LOGIN = {"login.txt": FLAKY, "tests/test_login.sh": 'eval "$(cat login.txt)"\n'}
+CRITERION = "`sh tests/test_login.sh` passes 3x in a row"
+STEADY = "true\n"
 
 
 def flaky_project(bare, files, **config):
@@ -124,8 +115,8 @@ def flaky_project(bare, files, **config):
 
 
 def test_a_flaky_test_fixed_in_the_code_is_proven(bare):
-    project = flaky_project(bare, {})
-    project.script(work=put("login.py", STEADY))
+    project = flaky_project(bare, {}, allow=["login.txt"])
+    project.script(work=put("login.txt", STEADY))
     assert "3 times in a row" in project.ok(
         "task", "fix the flaky login test", "--accept", CRITERION
     )
@@ -135,22 +126,21 @@ def test_a_flaky_test_fixed_in_the_code_is_proven(bare):
 
 @pytest.mark.parametrize("allowed", [False, True])
 def test_a_flaky_test_fixed_in_the_test_needs_approval(bare, allowed):
-    racy = "import luck\ndef test_login(): assert not luck.unlucky()\n"
-    project = flaky_project(bare, {"login.py": STEADY, "tests/test_login.py": racy})
-    fix = put("tests/test_login.py", LOGIN["tests/test_login.py"])
+    project = flaky_project(bare, {"login.txt": STEADY, "tests/test_login.sh": FLAKY})
+    fix = put("tests/test_login.sh", LOGIN["tests/test_login.sh"])
     project.script(work=fix + "echo 'TEST_CHANGE: the test raced'")
-    project.task("fix it", "--accept", CRITERION, *(["--allow", "tests/test_login.py"] * allowed))
+    project.task("fix it", "--accept", CRITERION, *(["--allow", "tests/test_login.sh"] * allowed))
     if not allowed:
         assert project.drain().returncode == 1
-        assert "tests/test_login.py: the test raced" in project.card()["reason"]
+        assert "tests/test_login.sh: the test raced" in project.card()["reason"]
         project.ok("approve", 1)
     assert project.drain().returncode == 0
     assert (project.card()["evidence"], project.card()["rounds"]) == ("shown", 1)
 
 
 def test_a_failure_that_was_never_seen_is_said_so(bare):
-    project = flaky_project(bare, {"login.py": STEADY})
-    project.script(work=append("login.py", "# Steady.\n"))
+    project = flaky_project(bare, {"login.txt": STEADY})
+    project.script(work=append("login.txt", "# Steady.\n"))
     project.task("fix it", "--accept", CRITERION)
     assert project.drain().returncode == 0
     assert project.card()["evidence"] == "held"
@@ -162,7 +152,7 @@ def test_a_flaky_project_test_is_named_and_fails_no_card(bare):
         "import os\ndef test_once():\n"
         "    if os.path.exists(p := os.environ['COUNTER']):\n        assert os.remove(p)\n"
     )
-    files = {"login.py": STEADY, "tests/test_once.py": once}
+    files = {"login.txt": STEADY, "tests/test_once.py": once}
     project = flaky_project(bare, files, checks=[{"name": "test", "command": SUITE}])
     project.script(work=put("README.md", "Hello.\n"))
     project.task()

@@ -71,7 +71,13 @@ def _outcome(histories: dict[str, History], options: argparse.Namespace, case: C
     if not (options.resume and path.exists()):
         shutil.rmtree(folder, ignore_errors=True)
         folder.mkdir(parents=True)
-        outcome = run_case(case, histories[case.project], folder, options.factory, options.config)
+        try:
+            outcome = run_case(
+                case, histories[case.project], folder, options.factory, options.config
+            )
+        except RuntimeError as error:
+            print(error, file=sys.stderr, flush=True)  # The pool raises it only much later.
+            raise
         path.write_text(json.dumps(vars(outcome), indent=1))
     outcome = Outcome(**json.loads(path.read_text()))
     print(describe(outcome), file=sys.stderr, flush=True)

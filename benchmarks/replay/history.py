@@ -75,12 +75,12 @@ class History:
     def commits(self, count: int) -> list[Commit]:
         """Return the newest first-parent commits that change both code and tests."""
         found = []
-        log = git(self.root, "log", "--first-parent", "--format=%H %P%x00%s", self._tip)
-        for line in log.split("\n")[:-2]:
-            ids, title = line.split("\0")
+        options = ["--first-parent", "--min-parents=1", "--name-only", "--no-renames", "-z"]
+        log = git(self.root, "log", *options, "--format=%x01%H %P%x00%s", self._tip)
+        for entry in log.split("\x01")[1:]:
+            ids, title, *names = entry.split("\0")
             commit, base = ids.split()[:2]
-            names = git(self.root, "diff", "--name-only", "--no-renames", "-z", base, commit)
-            paths = names.split("\0")[:-1]
+            paths = [name.removeprefix("\n") for name in names if name]
             tests = tuple(filter(is_test, paths))
             code = [path for path in paths if language_of(path) and path not in tests]
             if code and tests:
@@ -94,9 +94,10 @@ class History:
         return git(self.root, "ls-tree", "-r", "--name-only", "-z", commit).split("\0")[:-1]
 
     def read(self, commit: str, path: str) -> str | None:
-        if not git(self.root, "ls-tree", commit, "--", path):
-            return None
-        return git(self.root, "show", f"{commit}:{path}")
+        """Return the text of a file at a commit, or None if it is not there."""
+        command = ["git", "cat-file", "blob", f"{commit}:{path}"]
+        done = subprocess.run(command, cwd=self.root, capture_output=True)
+        return None if done.returncode else done.stdout.decode(errors="replace")
 
     def old_tests(self, commit: Commit) -> Files:
         return {path: self.read(commit.base, path) for path in commit.test_paths}

@@ -49,20 +49,22 @@ def commits_of_half(histories: Sequence[History], half: str, count: int) -> Comm
 
 
 def _spoil(history: History, commit: Commit, kind: str) -> Case | None:
-    """Return the first version of this kind that the project's suite does not catch."""
+    """Return the first version of this kind that its own check and the suite do not catch."""
     if not _is_plain_fix(history, commit):
         return None
     real_tree = history.write(commit, {})
     for version in islice(SPOILERS[kind](history, commit), MAX_TRIES):
         tree = history.write(commit, version.files)
+        command = _command(history, commit, version)
         with_old_tests = {**version.files, **history.old_tests(commit)}
         if (
             tree != real_tree  # Git may ignore the only file that was added.
+            and history.passes(commit, version.files, command)
             and history.passes(commit, version.files)
             and history.passes(commit, with_old_tests)
         ):
             spoiled = git(history.root, "commit-tree", tree, "-p", commit.base, "-m", kind).strip()
-            case = _case(history, commit, kind, spoiled, _command(history, commit, version))
+            case = _case(history, commit, kind, spoiled, command)
             git(history.root, "branch", "--force", case.name, spoiled)
             return case
     return None

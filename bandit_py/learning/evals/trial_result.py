@@ -5,7 +5,7 @@ from typing import Literal
 
 from bandit_py.core import events as e
 from bandit_py.core.cards.card import Card
-from bandit_py.core.cards.replies import Verdict
+from bandit_py.core.cards.replies import Reply, Verdict
 from bandit_py.core.governor.arms import TurnOutcome
 from bandit_py.core.record import Record
 from bandit_py.learning.evals.expectations import Expectation
@@ -62,7 +62,7 @@ def read_trial(
         reasons.insert(0, card.hold.reason if card.hold else "It did not land.")
     turns = card.history(e.TurnFinished)
     work = next((turn for turn in turns if turn.step == "work"), None)
-    verdicts = [turn.said.sound_verdict for turn in turns if turn.step == "grade"]
+    verdicts = [_verdict(turn.said) for turn in turns if turn.step == "grade"]
     gates = [gate.result for gate in card.history(e.GateFinished)]
     return Trial(
         slot=slot,
@@ -77,6 +77,11 @@ def read_trial(
         verdict=next(filter(None, verdicts), None),
         was_graded=bool(verdicts),
     )
+
+
+def _verdict(said: Reply) -> Verdict | None:
+    """Return what a grading reply comes to. A concern that stands fails the work."""
+    return "fail" if "stands" in (said.concerns or {}).values() else said.sound_verdict
 
 
 def _first_try(card: Card, work: e.TurnFinished) -> TurnOutcome:

@@ -47,10 +47,12 @@ def approve(factory: Factory, number: int, shown: ShownForApproval | None = None
                 f"not '{one_line(shown.commit, 12)}'. {additions}"
                 f"Read its diff (`factory diff {number}`), then approve that commit."
             )
+        is_graded = card.grading is not None and head == work_to_approve(card)
+        ungraded = "" if is_graded else "No grader has read this commit. "
         transaction.append(e.CardApproved(card=number, head=head))
     _warn_of_opened_edits(factory, card, head)
     return (
-        f"Approved card {number} at commit {head[:12]}. {additions}"
+        f"Approved card {number} at commit {head[:12]}. {additions}{ungraded}"
         f"It lands on {card.spec.onto} if it is green there."
     )
 

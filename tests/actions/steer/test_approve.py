@@ -37,7 +37,9 @@ def test_a_named_commit_is_approved_only_while_it_is_the_cards_work(held):
 
 def test_plain_approval_says_what_is_new_since_the_hold(held):
     commit_on_branch(held, {"extra.txt": "unseen"}, "Slip this in")
-    assert "1 commit with changes to extra.txt: Slip this in (Test)" in held.ok("approve", 1)
+    said = held.ok("approve", 1)
+    assert "1 commit with changes to extra.txt: Slip this in (Test)" in said
+    assert "No grader has read this commit." in said
 
 
 def test_plain_approval_says_that_the_branch_was_rewritten(held):
@@ -53,6 +55,7 @@ def test_edits_in_the_opened_folder_are_named_and_can_be_applied(held):
     (opened / "work.txt").write_text("mended")
     approved = held.run("approve", 1)
     assert approved.returncode == 0
+    assert "No grader" not in approved.stdout
     assert "Your edits to work.txt are not part of card 1" in approved.stderr
     held.drain()
     assert held.git("show", "main:work.txt") == "made"

@@ -28,6 +28,7 @@ def test_an_answer_to_a_concern_is_kept_and_gated_and_costs_no_round(project):
     card = project.card()
     assert (card["rounds"], card["evidence"], card["concerns"]) == (1, "shown", [])
     assert "calc.double(3)" in project.git("show", "main:check.sh")
+    assert "switched off for this run" in project.ok("verify", 1)
 
 
 def test_a_concern_that_stands_is_a_round_and_silence_is_a_hold(project):

@@ -36,12 +36,42 @@ def unnoticed(result):
     return [concern.text for concern in result.concerns if concern.kind == "unnoticed"]
 
 
-@pytest.mark.parametrize("command", ["grep -q clamp calc.py", "grep -qF 'return max(low' calc.py"])
-def test_a_check_that_only_reads_the_code_is_no_evidence(judge, command):
-    result = gate(judge, {"calc.py": CLAMP}, command)
+READS_SOURCE = {"test_calc.py": suite("assert 'max(low, min(x' in open('calc.py').read()")}
+
+
+@pytest.mark.parametrize(
+    ("command", "tests"),
+    [
+        ("grep -qF 'return max(low' calc.py", {}),
+        (f"{UNITTEST} && grep -q clamp calc.py", {}),
+        (UNITTEST, READS_SOURCE),
+    ],
+)
+def test_a_check_that_only_reads_the_code_is_no_evidence(judge, command, tests):
+    base = BASE | {"test_old.py": suite("pass")}
+    result = gate(judge, {"calc.py": CLAMP} | tests, command, base=base)
     assert result.evidence == "held"
     assert "never ran the changed code" in unnoticed(result)[0]
     assert [(p.path, p.line, p.noticed) for p in result.probes] == [("calc.py", 2, False)]
+
+
+def test_an_old_test_that_turns_green_is_evidence_beside_a_grep(judge):
+    base = BASE | {"test_old.py": suite("assert clamp(5, 0, 3) == 3")}
+    result = gate(judge, {"calc.py": CLAMP}, f"{UNITTEST} && grep -q clamp calc.py", base=base)
+    assert (result.evidence, unnoticed(result)) == ("shown", [])
+
+
+def test_a_generated_table_takes_no_probe(judge):
+    rows = "".join(f"    ({number}, 'row'),\n" for number in range(3000))
+    result = gate(judge, {"calc.py": f"ROWS = [\n{rows}]\n"}, "grep -q ROWS calc.py")
+    assert "No line of Python" in result.why_no_probes
+
+
+def test_a_test_file_whose_name_is_not_utf8_stays_out_of_the_log(judge):
+    change = {"calc.py": CLAMP, "test_\udcff.py": suite("pass")}
+    base = BASE | {"test_old.py": suite("pass")}
+    result = gate(judge, change, f"{UNITTEST} test_old", base=base)
+    assert "test_old" in result.model_dump_json()
 
 
 def test_a_test_that_asserts_nothing_is_no_evidence(judge):
@@ -71,19 +101,18 @@ def test_one_survivor_is_a_concern_only_if_its_line_never_ran(judge, body, conce
     change = {"calc.py": "def touch(x):\n    x.sort()\n", "test_calc.py": suite(body)}
     result = gate(judge, change, f"{UNITTEST} test_calc")
     assert len(unnoticed(result)) == concerns
-    assert not result.probes[0].noticed
+    assert (result.evidence, result.probes[0].noticed) == ("held", False)
 
 
-def test_a_probe_that_hangs_is_noticed_and_one_that_does_not_load_says_nothing(judge, monkeypatch):
+def test_a_probe_that_hangs_or_does_not_load_says_nothing(judge, monkeypatch):
     monkeypatch.setattr(probe_runs, "HANG_SECONDS", 2)
     loop = "import time\ndef drain(x):\n    while x:\n        time.sleep(0.05)\n"
     code = f"{loop}        x.pop()\ngetattr(time, 'sleep')\n"
     base = {"calc.py": loop}
     change = {"calc.py": code, "test_calc.py": suite("drain([1])")}
     result = gate(judge, change, UNITTEST, base=base)
-    assert [(probe.text, probe.noticed) for probe in result.probes] == [
-        ("`x.pop()` was dropped", True)
-    ]
+    assert (result.probes, unnoticed(result)) == ((), [])
+    assert "could be built and run" in result.why_no_probes
 
 
 TESTED = {"calc.py": CLAMP, "test_calc.py": suite("clamp")}

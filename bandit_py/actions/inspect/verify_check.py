@@ -81,6 +81,8 @@ def verify(factory: Factory, number: int) -> Verification:
     )
     if card.spec.scaffolds:
         request = adapt_to_empty_base(git, request)
+    # Probes could lower the evidence of a card that landed without them.
+    request = replace(request, max_probes=0)
     proof = _run_gate(factory, settings, request, None, hidden_files(card, blobs))
     was_red = card.evidence in ("proven", "shown")
     if was_red and proof.result.green and proof.result.evidence not in ("proven", "shown"):

@@ -82,7 +82,7 @@ def is_test_file(path: str) -> bool:
 def _changes_to_read(guarded: GuardedChanges, found: ChangedTests) -> list[Change]:
     """Return the source files to compare, tests first. The rest go straight into `found`."""
     tests = [change for change in guarded.changes if is_test_file(change.path)]
-    code = [change for change in guarded.changes if _is_product_code(guarded, change)]
+    code = [change for change in guarded.changes if is_product_code(guarded, change)]
     to_read: list[Change] = []
     for change in tests + code:
         if SOURCE_FILE.fullmatch(change.path) and len(to_read) < MAX_FILES_READ:
@@ -94,7 +94,7 @@ def _changes_to_read(guarded: GuardedChanges, found: ChangedTests) -> list[Chang
     return to_read
 
 
-def _is_product_code(guarded: GuardedChanges, change: Change) -> bool:
+def is_product_code(guarded: GuardedChanges, change: Change) -> bool:
     """Tell whether a changed file is source that tests could be expected to run."""
     if not SOURCE_FILE.fullmatch(change.path) or guarded.guard.covers(change):
         return False

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from ast_grep_py import SgNode
 
 MAX_QUOTED_CHARACTERS = 50
+MAX_SEARCH_STEPS = 30_000_000  # A few seconds. A module of 2,500 lines takes a tenth of that.
 _EMPTY_VALUE = re.compile(r"""None|null|undefined|nil|[Ff]alse|0|""|''|\w+::(new|default)\(\)""")
 # Python's compound statements cannot follow another statement on one line.
 _COMPOUND = re.compile(r"(if|for|while|with|try|match)_statement|.*_definition|case_clause")
@@ -48,6 +49,22 @@ class ChangedCode:
         self.language = language
         self._lines = lines
         self._root = SgRoot(source, language.grammar).root()
+
+    @property
+    def is_searchable(self) -> bool:
+        """Tell whether the rules can be matched in a short time, as in all but generated code.
+
+        A rule looks at the siblings of a node and of its ancestors, and no other thread runs
+        meanwhile. So a long table or a deep expression could stop the daemon for minutes.
+        """
+        steps = 0
+        pending = [(self._root, 0)]
+        while pending and steps <= MAX_SEARCH_STEPS:
+            node, around = pending.pop()
+            steps += around
+            children = node.children()
+            pending += [(child, around + len(children)) for child in children]
+        return steps <= MAX_SEARCH_STEPS
 
     @cached_property
     def mutations(self) -> list[Mutation]:

@@ -10,6 +10,8 @@ from bandit_py.core.shell import UNKNOWN_TEXT, ShellCommand
 from bandit_py.gate.commit_files import CommitFiles
 from bandit_py.gate.guard.scripts import CheckScripts
 from bandit_py.gate.strength.runners import RUNNERS, Runner
+from bandit_py.gate.strength.source_text import parse
+from bandit_py.system.git.commits import printable_path
 
 _TEST_DATA = re.compile(r"(^|/)(testdata|_*fixtures_*|__mocks__)/|\.(test-d|tst|d)\.ts$")
 _STARTS_RUNNERS = re.compile(r"python[\d.]*|coverage|node|tsx|npm|pnpm|yarn|bun")
@@ -70,6 +72,14 @@ def may_run_suite(tree: CommitFiles, command: str, changed: Collection[str]) -> 
     return False
 
 
+def without_suites(tree: CommitFiles, command: str, changed: Collection[str]) -> str:
+    """Return the command with `true` in place of each part of it that may run a suite."""
+    root = parse(command, "bash")
+    parts = root.find_all(kind="command")
+    suites = [part for part in parts if may_run_suite(tree, part.text(), changed)]
+    return root.commit_edits([part.replace("true") for part in suites])
+
+
 class _Calls(CheckScripts):
     """Lists every command that a command runs, each with the launchers of those around it."""
 
@@ -118,6 +128,7 @@ def _narrow_call(
         path
         for path in sorted(test_files)
         if re.fullmatch(runner.files, path)
+        and path == printable_path(path)  # The log holds the command.
         and (not folder or path.startswith(f"{folder}/"))
         and not _TEST_DATA.search(path)
         and re.search(runner.test_text, tree.text(path) or "", re.MULTILINE)

@@ -13,7 +13,7 @@ from bandit_py.gate.run.check_runner import SetupFailedError
 from bandit_py.gate.stages.gate_run import GateRun
 from bandit_py.system.git import commits
 
-# A probe hangs if it takes this many times as long as the unbroken run, and these seconds more.
+# A probe may take this many times as long as the unbroken run, and these seconds more.
 HANG_FACTOR = 3
 HANG_SECONDS = 5
 _DOES_NOT_BUILD = re.compile(
@@ -68,6 +68,7 @@ class ProbeRuns:
         """Tell whether the tests notice these texts in place of the candidate's files.
 
         Returns None if that run says nothing: the code does not build or load, or time ran out.
+        A probe that hangs cannot be told from a busy machine.
         """
         assert self.unbroken
         git = self._runner.pool.git
@@ -84,8 +85,6 @@ class ProbeRuns:
             return None
         if result.green:
             return False
-        if result.broken:
-            return True  # It hangs.
         if _DOES_NOT_BUILD.search(without_colour(self._runner.last_output)):
             return None
         if result.report and (failed := _failed_tests(result) - _failed_tests(self.unbroken)):
@@ -100,7 +99,7 @@ class ProbeRuns:
         return None if self.unbroken.report or self.unbroken.tally else True
 
     def _run(self, commit: str, limit: float) -> CheckResult | None:
-        """Run the check on a commit. Return None if `setup` fails or the probes' time runs out."""
+        """Run the check on a commit. Return None if `setup` fails or the run does not end."""
         self.runs_left -= 1
         seconds = min(limit, self._deadline - time.monotonic())
         try:
@@ -108,8 +107,7 @@ class ProbeRuns:
             result = self._runner.run(replace(self._check, timeout_seconds=seconds), commit, "base")
         except SetupFailedError:
             return None
-        is_cut_short = result.broken and seconds < limit and result.run.seconds >= seconds
-        return None if is_cut_short else result
+        return None if result.broken else result
 
 
 def _failed_tests(result: CheckResult) -> set[str]:

@@ -1,5 +1,6 @@
 """Breaks the lines that a card changed, and asks whether the card's own tests notice."""
 
+import posixpath
 import re
 from collections.abc import Iterator
 from dataclasses import replace
@@ -8,35 +9,36 @@ from bandit_py.core.events.results import Evidence
 from bandit_py.core.events.strength import Concern, Probe
 from bandit_py.core.text import count, list_some
 from bandit_py.gate.commit_files import LINK_MODE
-from bandit_py.gate.guard import conventions
-from bandit_py.gate.guard.guarded_files import compile_globs
+from bandit_py.gate.reports.comparison import with_status
 from bandit_py.gate.run.check import Check
+from bandit_py.gate.run.check_runner import SetupFailedError
 from bandit_py.gate.stages.gate_run import GateRun
-from bandit_py.gate.strength.changed_tests import NOT_PRODUCT, changed_tests
+from bandit_py.gate.strength.changed_tests import changed_tests, is_product_code
 from bandit_py.gate.strength.mutations import ChangedCode, choose
-from bandit_py.gate.strength.own_tests import may_run_suite, narrow
+from bandit_py.gate.strength.own_tests import may_run_suite, narrow, without_suites
 from bandit_py.gate.strength.probe_languages import language_of
 from bandit_py.gate.strength.probe_runs import ProbeRuns
 from bandit_py.system.git.commits import Change, printable_path
 
 MAX_FILES = 40
 MAX_FILE_CHARACTERS = 500_000
-# Honest tests miss some probes. It takes this many survivors, or two if no more can be built.
+# Honest tests miss some probes. A concern takes this many survivors, or two if no more exist.
 ENOUGH_SURVIVORS = 3
+_IMPORT = re.compile(r"""\b(from|import|require)[ (]+["']""")
 _HUNK = re.compile(r"^@@ \S+ \+(\d+)(?:,(\d+))? @@", re.MULTILINE)
 
 
 def run_probes(gate: GateRun, evidence: Evidence) -> Evidence:
     """Record a green gate's probes, and return its evidence: at most `held` if none is noticed."""
     gate.why_no_probes = _probe(gate, evidence)
-    is_unnoticed = any(concern.kind == "unnoticed" for concern in gate.concerns)
+    is_unnoticed = bool(gate.probes) and not any(probe.noticed for probe in gate.probes)
     return "held" if is_unnoticed and evidence == "shown" else evidence
 
 
 def _probe(gate: GateRun, evidence: Evidence) -> str | None:
     """Run the probes. Return why none ran, or None if some did."""
     if not gate.request.max_probes:
-        return "Probes are switched off."
+        return "They are switched off for this run."
     if gate.went_red_to_green:
         return "The user's own check went from red to green."
     code = list(_changed_code(gate))
@@ -47,16 +49,50 @@ def _probe(gate: GateRun, evidence: Evidence) -> str | None:
         for tests in narrow(gate.guarded.candidate, check.command, test_files):
             if tested := [file for file in code if file.language.family == tests.family]:
                 own = replace(check, command=tests.command, reports=())
-                return _Prober(gate, own, tested, "The card's tests").probe(may_only_read=False)
+                prober = _Prober(gate, own, tested, "The card's tests")
+                return prober.probe(_may_read_source(gate, test_files, tested))
     # With no test, a check that is green on the base too claims nothing. Refactors are like that.
     if test_files or evidence == "shown":
-        for check in gate.checks_of("actor", "user"):
+        for whole in gate.checks_of("actor", "user"):
+            check = whole if test_files else _part_that_shows(gate, whole)
             if _is_own_check(gate, check, test_files):
                 subject = f"The check {check.label}"
                 return _Prober(gate, check, code, subject).probe(may_only_read=True)
     if not test_files:
         return "The card adds or changes no test."
     return "No check could be narrowed to the card's own tests."
+
+
+def _may_read_source(gate: GateRun, test_files: list[str], code: list[ChangedCode]) -> bool:
+    """Tell whether a test asks for source text, or names a changed file other than to import it."""
+    names = "|".join(re.escape(posixpath.basename(file.path)) for file in code)
+    naming = re.compile(rf"getsource|\b({names})")
+    texts = (gate.guarded.candidate.text(path) or "" for path in test_files)
+    lines = (line for text in texts for line in text.split("\n"))
+    return any(naming.search(line) and not _IMPORT.search(line) for line in lines)
+
+
+def _part_that_shows(gate: GateRun, check: Check) -> Check:
+    """Return an actor's check without its suites, if the rest fails on the base and no test did.
+
+    In `pytest && grep -q new a.py`, that is the `grep`. Any other check is returned whole.
+    """
+    guarded = gate.guarded
+    results = gate.runner.results
+    before = results.get((check.command, "base+tests")) or results.get((check.command, "base"))
+    if check.owner != "actor" or before is None or before.green:
+        return check
+    if with_status(before.report, "failed") or (before.tally and before.tally.failed):
+        return check
+    rest = without_suites(guarded.candidate, check.command, guarded.changed_paths)
+    if rest == check.command:
+        return check
+    part = replace(check, command=rest, reports=())
+    try:
+        result = gate.runner.measure(part, guarded.base_with_new_tests(part), "base+tests")
+    except SetupFailedError:
+        return check
+    return check if result.green else part
 
 
 def _is_own_check(gate: GateRun, check: Check, test_files: list[str]) -> bool:
@@ -143,7 +179,6 @@ class _Prober:
 def _changed_code(gate: GateRun) -> Iterator[ChangedCode]:
     """Yield the product's changed files that have a line to probe, up to `MAX_FILES`."""
     guarded = gate.guarded
-    not_product = compile_globs(*NOT_PRODUCT, *conventions.TESTS)
     scratch = {path for c in gate.concerns if c.kind == "scratch" for path in c.subjects}
     changes = [
         (change, language)
@@ -152,15 +187,14 @@ def _changed_code(gate: GateRun) -> Iterator[ChangedCode]:
         and change.after.exists
         and change.after.mode != LINK_MODE
         and change.path not in scratch
-        and not not_product.match_file(change.path)
-        and not guarded.guard.covers(change)
+        and is_product_code(guarded, change)
     ]
     for change, language in changes[:MAX_FILES]:
         source = guarded.candidate.text(change.path) or ""
         # A file that is not UTF-8 would not be written back as it was.
         if len(source) <= MAX_FILE_CHARACTERS and "\N{REPLACEMENT CHARACTER}" not in source:
             file = ChangedCode(change.path, source, _changed_lines(gate, change, source), language)
-            if file.mutations or file.statements:
+            if file.is_searchable and (file.mutations or file.statements):
                 yield file
 
 

@@ -3,7 +3,7 @@
 import pytest
 
 from bandit_py.gate.strength.mutations import ChangedCode, choose
-from bandit_py.gate.strength.probe_languages import language_of
+from bandit_py.gate.strength.probe_languages import probe_language
 
 PYTHON = '''import os
 def f(x: Literal[1], ä):
@@ -50,7 +50,7 @@ mod tests {
 
 
 def changed(path, source, lines=range(100)):
-    return ChangedCode(path, source, lines, language_of(path))
+    return ChangedCode(path, source, lines, probe_language(path))
 
 
 def broken_lines(file):

@@ -3,9 +3,10 @@
 A rule is in the syntax of ast-grep. In a replacement, `{}` stands for the text that it replaces.
 """
 
-import posixpath
 from dataclasses import dataclass, replace
 from typing import Any
+
+from bandit_py.gate.strength.source_text import language_of
 
 Rule = dict[str, Any]
 
@@ -228,16 +229,12 @@ RUST = Language(
     crash="if true { std::process::abort(); } ",
     build_seconds=20,
 )
-_BY_SUFFIX = {
-    ".py": PYTHON,
-    **dict.fromkeys((".js", ".mjs", ".cjs", ".jsx"), JAVASCRIPT),
-    **dict.fromkeys((".ts", ".mts", ".cts"), TYPESCRIPT),
-    ".tsx": replace(TYPESCRIPT, grammar="tsx"),
-    ".go": GO,
-    ".rs": RUST,
+_BY_GRAMMAR = {
+    language.grammar: language
+    for language in (PYTHON, JAVASCRIPT, TYPESCRIPT, replace(TYPESCRIPT, grammar="tsx"), GO, RUST)
 }
 
 
-def language_of(path: str) -> Language | None:
+def probe_language(path: str) -> Language | None:
     """Return the language of a file, or None if probes do not know it."""
-    return _BY_SUFFIX.get(posixpath.splitext(path)[1])
+    return _BY_GRAMMAR.get(language_of(path) or "")

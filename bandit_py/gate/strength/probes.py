@@ -16,7 +16,7 @@ from bandit_py.gate.stages.gate_run import GateRun
 from bandit_py.gate.strength.changed_tests import changed_tests, is_product_code
 from bandit_py.gate.strength.mutations import ChangedCode, choose
 from bandit_py.gate.strength.own_tests import may_run_suite, narrow, without_suites
-from bandit_py.gate.strength.probe_languages import language_of
+from bandit_py.gate.strength.probe_languages import probe_language
 from bandit_py.gate.strength.probe_runs import ProbeRuns
 from bandit_py.system.git.commits import Change, printable_path
 
@@ -183,7 +183,7 @@ def _changed_code(gate: GateRun) -> Iterator[ChangedCode]:
     changes = [
         (change, language)
         for change in guarded.changes
-        if (language := language_of(change.path))
+        if (language := probe_language(change.path))
         and change.after.exists
         and change.after.mode != LINK_MODE
         and change.path not in scratch

@@ -111,6 +111,10 @@ class Settings(Form):
     """Whether the `api` agent's web fetch may reach private addresses."""
     approval: tuple[Literal["plan", "land"], ...] = ()
     """Where each card waits for a person."""
+    test_changes: Literal["person", "reviewers"] = "person"
+    """Who may accept a `TEST_CHANGE`: a person, or two blind reviewers who both pass it."""
+    work_ahead: bool = False
+    """Whether a card starts on top of a prerequisite that only waits for your approval."""
     consult: Literal["auto", "always", "never"] = "auto"
     """When the critic argues with a plan first. `auto` spares trivial cards."""
     grade: Literal["read", "hands-on"] = "read"

@@ -4,7 +4,7 @@ import re
 from typing import Any, Literal, get_args
 
 from bandit_py.core.record import Record
-from bandit_py.core.text import one_line
+from bandit_py.core.text import clip, one_line
 
 Verdict = Literal["pass", "fail", "uncertain"]
 Decision = Literal["proceed", "amend", "reject"]
@@ -15,10 +15,13 @@ Ruling = Literal["cleared", "stands"]
 MAX_LINE_CHARACTERS = 4_000
 MAX_CRITERIA = 1_000
 MAX_NOTES = 20
+MAX_QUESTION_CHARACTERS = 8_000
+MAX_SUMMARY_CHARACTERS = 2_000
 _KEYWORDS = (
     r"criterion[ _]?#?\d{1,4}|verdict|confidence|verification[ _]command|blocked|test[ _]change"
     r"|decision|summon|mission|triage|route|skill"
-    r"|(?-i:NO[ _]TEST|CONCERN[ _]?#?\d{1,4}|NOTE)"  # Only in capitals: "Note:" is ordinary prose.
+    # Only in capitals: "Note:" is ordinary prose.
+    r"|(?-i:NO[ _]TEST|CONCERN[ _]?#?\d{1,4}|NOTE|QUESTION|NO[ _]CHANGE|COMMIT[ _]MESSAGE)"
 )
 # A line that starts with `>` is a quotation, and `+WORD` a line of a diff: both stay unread.
 _KEYWORD_LINE = (
@@ -50,6 +53,10 @@ class Reply(Record):
     blocked: str | None = None
     test_change: str | None = None
     no_test: str | None = None
+    no_change: str | None = None
+    question: str | None = None  # With its line ends and its options.
+    commit_message: str | None = None  # One line.
+    summary: str | None = None  # The actor's own account, in Markdown. See `read_work_reply`.
     verdict: Verdict | None = None
     confidence: float | None = None
     criteria: dict[int, bool] | None = None
@@ -70,8 +77,19 @@ class Reply(Record):
         return self.verdict
 
     def updated_by(self, later: "Reply") -> "Reply":
-        """Return a copy with the lines of a later reply. A line that it lacks keeps its value."""
-        return self.model_copy(update={name: value for name, value in later if value is not None})
+        """Return a copy with the lines of a later reply. A line that it lacks keeps its value.
+
+        The first summary stays, since it tells of the whole work and a later one of an addition.
+        """
+        given = {name: value for name, value in later if value is not None}
+        return self.model_copy(update=given | {"summary": self.summary or later.summary})
+
+
+def read_work_reply(text: str) -> Reply:
+    """Parse an actor's reply: its keyword lines, and the prose around them as its summary."""
+    prose = "\n".join(line for line in text.splitlines() if not keyword_line(line)).strip()
+    summary = clip(prose, MAX_SUMMARY_CHARACTERS) or None
+    return read_reply(text).model_copy(update={"summary": summary})
 
 
 def read_reply(text: str) -> Reply:
@@ -96,6 +114,9 @@ def read_reply(text: str) -> Reply:
         blocked=_free_text(lines.get("blocked", "")),
         test_change=_free_text(lines.get("testchange", "")),
         no_test=_free_text(lines.get("notest", "")),
+        no_change=_free_text(lines.get("nochange", "")),
+        question=_question(text),
+        commit_message=_free_text(lines.get("commitmessage", "")),
         confidence=_confidence(lines.get("confidence", "")),
         criteria=_criteria(lines),
         concerns=_rulings(lines),
@@ -150,6 +171,20 @@ def _choice(value: str, words: tuple[str, ...]) -> str | None:
 def _free_text(value: str) -> str | None:
     """Return the value as one short line, or None if it says only "none", "n/a" or the like."""
     return None if re.fullmatch(_NOTHING, value) else one_line(value, 500)
+
+
+def _question(text: str) -> str | None:
+    """Return the last `QUESTION` with the lines after it, up to the next keyword."""
+    asked: list[str] = []
+    is_open = False
+    for line in text.splitlines():
+        if found := keyword_line(line):
+            is_open = found[0] == "question"
+            asked = [found[1]] if is_open else asked
+        elif is_open:
+            asked.append(line)
+    question = "\n".join(asked).strip()
+    return clip(question, MAX_QUESTION_CHARACTERS) if _free_text(question) else None
 
 
 def _skill_name(value: str) -> str | None:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from bandit_py.core import events as e
-from bandit_py.core.cards.replies import read_reply
+from bandit_py.core.cards.replies import read_reply, read_work_reply
 from bandit_py.core.config.serf import Serf
 from bandit_py.crew.prompts import PromptBuilder
 from bandit_py.gate.leaks.changes import find_leaks
@@ -83,7 +83,8 @@ def turn_end_event(context: StepContext, turn: e.Turn, result: TurnResult) -> e.
     """Return the event that ends a turn: a failure, a call for a skill, or a finished turn."""
     if result.fault:
         return context.event(e.StepFailed, fault=result.fault, turn=turn)
-    said = read_reply(result.reply)
+    is_work = context.started.step in ("work", "strengthen")
+    said = read_work_reply(result.reply) if is_work else read_reply(result.reply)
     if said.skill:
         call = skills.as_call(context, turn, said.skill)
         if call:

@@ -83,7 +83,7 @@ def base_with_given_files(git: Git, blobs: Blobs, card: Card, base: str) -> str:
     return commits.overlay(git, base, entries)
 
 
-def _starting_commit(context: StepContext) -> str:
+def starting_commit(context: StepContext) -> str:
     """Return the target's tip, merged with the prerequisite cards that have not reached it."""
     git = context.services.git
     start = newest_tip(context)
@@ -119,7 +119,7 @@ def fresh_work(context: StepContext) -> Work:
     """Return the work of a card that starts from nothing."""
     git = context.services.git
     card = context.card
-    base = _starting_commit(context)
+    base = starting_commit(context)
     seen = card_branch.last_seen(card)
     tip = git.tip(card.branch)
     # A branch of this name may hold the rounds of another board's card, which are not to land here.
@@ -137,7 +137,7 @@ def caught_up(context: StepContext, work: Work) -> Work:
     """Return `work` merged with its target as that stands now."""
     git = context.services.git
     onto = context.card.spec.onto
-    tip = _starting_commit(context)
+    tip = starting_commit(context)
     if work.base == tip:
         return work
     merged = conflicts.merge(git, work.base, tip, work.head, (onto, "the card's work"))

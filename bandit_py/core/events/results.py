@@ -21,6 +21,14 @@ class Placeholder(Record):
     text: str  # What happened, in plain words.
 
 
+class UnlandedWork(Record):
+    """The change of a card that has not landed, on top of which a later card is worked ahead."""
+
+    card: int
+    base: str
+    head: str
+
+
 class Work(Record):
     """A card's change: from a commit of its target to the latest snapshot."""
 
@@ -33,6 +41,7 @@ class Work(Record):
     # A sentence on each thing that a turn left and git did not keep.
     left_out: tuple[str, ...] = ()
     met_full_disk: bool = False  # The latest turn may have left files cut off.
+    built_on: tuple[UnlandedWork, ...] = ()  # What `base` holds beyond the target.
 
     @property
     def seen_tip(self) -> str:
@@ -60,6 +69,10 @@ class Work(Record):
     def with_base(self, base: str) -> "Work":
         """Return a copy in which only `base` differs."""
         return self.model_copy(update={"base": base})
+
+    def with_built_on(self, built_on: tuple[UnlandedWork, ...]) -> "Work":
+        """Return a copy that names the other cards' work which its base holds."""
+        return self.model_copy(update={"built_on": built_on})
 
     def with_left_out(self, left_out: tuple[str, ...]) -> "Work":
         """Return a copy with these sentences on what git did not keep."""
@@ -120,6 +133,9 @@ class GateResult(Record):
     evidence: Evidence | None = None
     empty: bool = False  # The candidate changes nothing.
     guarded: tuple[str, ...] = ()  # Edited guarded files that the checks need, to be green.
+    expectations: tuple[str, ...] = ()  # Those of them that only change what tests expect.
+    # The files whose change is not the one that a person last approved. None: nothing to compare.
+    new_since_approval: tuple[str, ...] | None = None
     own_files: tuple[str, ...] = ()  # Changes under `.bandit/`, which only a person lets land.
     waivable: bool = False  # Red only for those edits, as far as it ran.
     faked: bool = False  # The checks were made to look green.
@@ -148,6 +164,10 @@ class GateResult(Record):
     def with_guarded(self, paths: tuple[str, ...]) -> "GateResult":
         """Return a copy with these paths added to its edited guarded files."""
         return self.model_copy(update={"guarded": self.guarded + paths})
+
+    def with_new_since_approval(self, paths: tuple[str, ...] | None) -> "GateResult":
+        """Return a copy that names the files whose change is not the approved one."""
+        return self.model_copy(update={"new_since_approval": paths})
 
     def turned_red(
         self, cause: str, *, waivable: bool = False, faked: bool = False

@@ -24,6 +24,7 @@ COMMANDS = {
     },
     "Steer the work": {
         "approve": "steer.approve.approve_cards",
+        "answer": "steer.answer.answer_card",
         "retry": "steer.retry.retry_card",
         "edit": "steer.edit.edit",
         "cancel": "steer.cancel.cancel_cards",

@@ -10,6 +10,7 @@ import jinja2
 from bandit_py.core import events as e
 from bandit_py.core.cards.card import Card
 from bandit_py.core.cards.consult import summonable_serfs
+from bandit_py.core.cards.questions import asked_questions, may_ask
 from bandit_py.core.cards.replies import keyword_line
 from bandit_py.core.config.serf import Serf
 from bandit_py.core.config.settings import Settings
@@ -60,13 +61,17 @@ class PromptBuilder:
 
     def _card_values(self, card: Card, addressed: set[str]) -> dict[str, object]:
         """Return the template's values about the card, with its messages to `addressed` roles."""
-        notes = [event.note for event in card.history(e.CardRetried) if event.note]
+        retries = card.history(e.CardRetried)
+        notes = [event.note for event in retries if event.note and not event.question]
         sent = [message for message in card.history(e.MessageSent) if message.role in addressed]
         work = card.attempt.work_turn
         gates = [event for event in card.history(e.GateFinished) if event.step == "gate"]
         return {
             "card": card,
             "notes": notes[-MAX_NOTES:],
+            "questions": asked_questions(card)[-MAX_NOTES:],
+            "may_ask": may_ask(card),
+            "accounts": _accounts(card),
             "messages": [m.text for m in sent if m in card.unread or m in sent[-MAX_NOTES:]],
             "thread": self._thread(card),
             "summonable": summonable_serfs(card, self.crew),
@@ -115,6 +120,13 @@ class PromptBuilder:
     def _output(self, blob: str | None) -> str:
         """Return a stored output without colour codes, cut to the length that a prompt quotes."""
         return clip(without_colour(self.blobs.text(blob)), MAX_QUOTED_CHARACTERS)
+
+
+def _accounts(card: Card) -> list[e.TurnFinished]:
+    """Return the card's latest round of work, and the turn that broke off since, if one did."""
+    turns = [event for event in card.history(e.TurnFinished) if event.step == "work"]
+    rounds = [event for event in turns if not event.said.question]
+    return [event for event in turns if event in (*rounds[-1:], turns[-1])]
 
 
 def quoted(text: str) -> str:

@@ -36,6 +36,7 @@ def work(context: StepContext, actor: Assignee) -> e.StepEnded:
         tree=commits.trees(services.git, start.head)[0],
         repository=commits.printable_path(str(services.project.git_dir)),
     )
+    facts = {"work": start, "has_changes": lease.tree != commits.trees(services.git, start.base)[0]}
     with services.pool.lend("work") as workspace:
         _prepare(context, workspace, start)
         saving.begin_turn(workspace, lease)
@@ -44,7 +45,7 @@ def work(context: StepContext, actor: Assignee) -> e.StepEnded:
         try:
             ended = turn_end_event(
                 turn_context,
-                *run_turn(turn_context, actor, workspace, {"work": start}, may_edit=True),
+                *run_turn(turn_context, actor, workspace, facts, may_edit=True),
             )
         except Exception as error:
             # Whatever broke, the agent may have run, and the lease must not outlive the step.

@@ -1,12 +1,13 @@
 """Sends a card back to the backlog for another attempt."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from bandit_py.actions.factory import Factory
 from bandit_py.actions.steer.edit import amended, describe_column, unless_landing
 from bandit_py.core import events as e
 from bandit_py.core.cards.card import Card
+from bandit_py.core.cards.questions import open_question
 from bandit_py.core.cards.spec import MAX_CARD_CHARACTERS
 from bandit_py.core.errors import FactoryError, RefusedError
 from bandit_py.core.text import storable
@@ -14,19 +15,39 @@ from bandit_py.core.text import storable
 
 def retry(factory: Factory, number: int, note: str | None, changes: Mapping[str, object]) -> Card:
     """Send the card back to the backlog, with `changes` to its fields and a note for the actor."""
-    note = storable(note or "") or None
+    return retry_all(factory, [number], note, changes)[0]
+
+
+def retry_all(
+    factory: Factory, numbers: Sequence[int], note: str | None, changes: Mapping[str, object]
+) -> list[Card]:
+    """Send each of the cards back to the backlog, or none if one of them is refused."""
+    note = checked_note(note)
+    with factory.transaction(*numbers) as transaction:
+        cards = [unless_landing(transaction.state.card(n)) for n in dict.fromkeys(numbers)]
+        events = [event for card in cards for event in _retry_events(card, note, changes)]
+        transaction.append(*events)
+        return cards
+
+
+def checked_note(text: str | None) -> str | None:
+    """Return a person's text for the actor as the log keeps it. Raise if it is too long."""
+    note = storable(text or "") or None
     if note and len(note) > MAX_CARD_CHARACTERS:
         raise FactoryError(f"The note is over {MAX_CARD_CHARACTERS:,} characters. Shorten it.")
-    with factory.transaction(number) as transaction:
-        card = unless_landing(transaction.state.card(number))
-        if card.is_active and not (note or changes):
-            raise RefusedError(
-                f"Card {number} is {describe_column(card)} already, and needs no retry."
-            )
-        spec = amended(card, changes)
-        edits = [e.CardEdited(card=number, spec=spec)] if spec != card.spec else []
-        transaction.append(*edits, e.CardRetried(card=number, note=note))
-        return card
+    return note
+
+
+def _retry_events(card: Card, note: str | None, changes: Mapping[str, object]) -> list[e.CardEvent]:
+    """Return the events of one card's retry. A note answers its open question."""
+    if card.is_active and not (note or changes):
+        raise RefusedError(
+            f"Card {card.id} is {describe_column(card)} already, and needs no retry."
+        )
+    spec = amended(card, changes)
+    edits = [e.CardEdited(card=card.id, spec=spec)] if spec != card.spec else []
+    question = open_question(card) if note else None
+    return [*edits, e.CardRetried(card=card.id, note=note, question=question)]
 
 
 def named_cards(factory: Factory, words: str) -> list[int]:

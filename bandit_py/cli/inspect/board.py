@@ -1,5 +1,6 @@
 """`factory board`."""
 
+import textwrap
 import time
 from functools import partial
 from typing import Annotated
@@ -58,4 +59,4 @@ def _say_card(card: Card, why: str | None) -> None:
     detail = f"  ({', '.join(filter(None, facts))})" if any(facts) else ""
     say(f"{card.id:>4}  {one_line(card.spec.title, 80)}{detail}")
     if why:
-        say(f"      {why}")
+        say(textwrap.indent(why, " " * 6))

@@ -16,6 +16,8 @@ from bandit_py.core.cards.moves import (
     hold_for_retry,
     hold_for_strike,
 )
+from bandit_py.core.cards.no_change import hold_for_no_change
+from bandit_py.core.cards.questions import after_question
 from bandit_py.core.cards.replies import Reply
 from bandit_py.core.cards.skills import answer_call
 from bandit_py.core.cards.verdicts import fails_alike, weigh_verdicts
@@ -59,6 +61,8 @@ def _after_last_event(card: Card, settings: Settings, crew: Mapping[str, Serf]) 
             if isinstance(outcome, Start | e.CardEvent):
                 return outcome
             return _after_decision(card, turn.occasion, outcome, settings)
+        case e.TurnFinished(step="work" | "strengthen", said=Reply(question=str(question))):
+            return after_question(card, question)
         case e.TurnFinished(step="work" | "strengthen", said=Reply(blocked=str(why))):
             return hold_for_retry(card, f"The actor is blocked: {why}", code="actor_blocked")
         case e.TurnFinished(step="work" | "strengthen") | e.RevertMade() | e.ExamStruck():
@@ -67,7 +71,7 @@ def _after_last_event(card: Card, settings: Settings, crew: Mapping[str, Serf]) 
             return Start(card.id, "gate")
         case e.WorkRevised(reason="gone") if card.is_plain_revert:
             return Start(card.id, "revert")
-        case e.WorkRevised():
+        case e.WorkRevised() | e.CardRetried(question=str()):
             return _work(card)
         case e.GateFinished(result=gate):
             return _after_gate(card, gate, settings)
@@ -159,6 +163,8 @@ def _after_decision(
 
 def _after_gate(card: Card, gate: GateResult, settings: Settings) -> Move:
     """Return the move after a gate: triage if it is red, or else strengthen, grade or land."""
+    if hold := hold_for_no_change(card, gate):
+        return hold
     if gate.cause and card.attempt.is_approved:
         reason = f"Approval does not waive a red check: {gate.cause}."
         return hold_for_retry(card, reason, code="red_check")

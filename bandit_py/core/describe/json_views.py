@@ -5,10 +5,11 @@ from typing import Any
 
 from bandit_py.core.cards.card import Card
 from bandit_py.core.cards.concerns import grader_notes, ruled_concerns
+from bandit_py.core.cards.questions import open_question
 from bandit_py.core.cards.unread_messages import message_status
 from bandit_py.core.describe.findings import count_noticed
 from bandit_py.core.describe.waiting_reasons import full_reason
-from bandit_py.core.events import MessageSent
+from bandit_py.core.events import MessageSent, TurnFinished
 from bandit_py.core.events.results import GateResult
 from bandit_py.core.ledger.state import Claim, Ledger, LeverState, MeasureState
 from bandit_py.core.state import State
@@ -28,6 +29,8 @@ def card_view(state: State, card: Card) -> dict[str, Any]:
         "rulings": [each.ruling for each in ruled_concerns(card)],
         "grader_notes": grader_notes(card),
         "reason": full_reason(state, card),
+        "question": open_question(card),
+        "summary": _latest_summary(card),
         "branch": card.live_branch,
         "head": card.attempt.work.head if card.attempt.work else None,
         "commit": card.delivery.commit,
@@ -54,6 +57,12 @@ def card_view(state: State, card: Card) -> dict[str, Any]:
             for message in card.history(MessageSent)
         ],
     }
+
+
+def _latest_summary(card: Card) -> str | None:
+    """Return what the actor said of its latest turn of work, without the keyword lines."""
+    turns = [event for event in card.history(TurnFinished) if event.step == "work"]
+    return turns[-1].said.summary if turns else None
 
 
 def findings_view(gate: GateResult | None) -> dict[str, Any]:

@@ -17,6 +17,8 @@ HoldCode = Literal[
     "pull_request_closed",  # It was closed without a merge. The subject is its URL.
     "pull_request_unwatched",  # `gh` cannot look at it. The subject is what `gh` lacks.
     "pull_request_return_limit",  # It came back too often. The subject is the latest objection.
+    "question",  # The actor waits for an answer. The subject is its question.
+    "no_change",  # The actor says that nothing needs doing.
     # These are only recorded.
     "skill_approval",  # A call of a skill waits for a person's answer.
     "actor_blocked",  # The actor said that it cannot go on.
@@ -94,6 +96,7 @@ class CardRetried(CardEvent):
 
     type: str = "card.retried"
     note: str | None = None
+    question: str | None = None  # The actor's question, if `note` is the answer to one.
 
 
 class CardApproved(CardEvent):

@@ -40,6 +40,8 @@ def round_results(card: Card) -> list[RoundResult]:
         match event:
             case e.StepStarted():
                 draw = event.draw
+            case e.TurnFinished(step="work" | "strengthen", said=said) if said.question:
+                judged = None  # It is no round, and says nothing about the agent.
             case e.TurnFinished(step="work"):
                 latest = RoundResult(draw) if draw else None
                 if latest:
@@ -55,6 +57,8 @@ def round_results(card: Card) -> list[RoundResult]:
                 judged = None
             case e.CardApproved() if event.head not in (None, head):
                 judged = None  # The person has committed on its branch.
+        if isinstance(event, e.TurnFinished) and event.said.no_change and not event.said.blocked:
+            judged = None  # An empty change is red, though the actor may well be right.
         if left := getattr(event, "work", None):
             head = left.head
         if judged and is_wanted:

@@ -104,6 +104,8 @@ def _is_setback(card: Card, hold: e.CardHeld, settings: Settings) -> bool:
 
     An approval that the user asked for, a spent budget or a missing branch does not.
     """
+    if hold.code == "no_change":
+        return False
     if hold.awaits_approval:
         is_green = card.attempt.gate is not None and card.attempt.gate.green
         return is_green and not (settings.approval or card.spec.review)

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 from bandit_py.core import events as e
 from bandit_py.core.cards.card import OPEN_COLUMNS, Card, is_same_task
+from bandit_py.core.cards.questions import hold_for_answer, open_question
 from bandit_py.core.cards.spec import Spec
 from bandit_py.core.describe.receipt import gate_lines
 from bandit_py.core.errors import FactoryError
@@ -158,6 +159,8 @@ class CardSync:
     def _hold(self, card: Card, child_card: Card) -> e.CardHeld:
         """Return the parent's hold for a child's card that is held or cancelled."""
         why = child_card.hold.reason if child_card.hold else "It was cancelled."
+        if question := open_question(child_card):
+            return hold_for_answer(card.id, f"In {self.spawn.name}: {why}", question)
         command = child_card.hold.command if child_card.hold else f"factory retry {child_card.id}"
         if not command.startswith("cd "):
             command = f"cd {shlex.quote(self.spawn.path)} && {command}"

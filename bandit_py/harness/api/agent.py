@@ -68,7 +68,9 @@ class BuiltInAgent:
                 must_call_tool = False
             if response.calls or not self._request.inbox.empty():
                 continue
-            lacks_tool_call = must_call_tool and not read_reply(text).blocked
+            said = read_reply(text)
+            # A claim that nothing needs doing takes a look at the code, so it does not count.
+            lacks_tool_call = must_call_tool and not (said.blocked or said.question)
             reminder = None
             if lacks_tool_call:
                 reminder = USE_TOOLS

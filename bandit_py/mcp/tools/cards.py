@@ -6,6 +6,7 @@ from typing import Annotated
 from pydantic import Field
 
 from bandit_py.actions.everyday.task import CardAttachments, add_card
+from bandit_py.actions.steer.answer import answer as answer_card
 from bandit_py.actions.steer.retry import retry as retry_card
 from bandit_py.core.describe.json_views import card_view
 from bandit_py.core.errors import FactoryError
@@ -69,6 +70,16 @@ def retry(
     """Send a card back to the backlog, with fresh rounds. A list replaces what the card had."""
     factory = open_current_factory()
     card = retry_card(factory, id, note, without_none(accept=accept, checks=checks, allow=allow))
+    return card_view(factory.store.state, card)
+
+
+def answer(
+    id: CardId,
+    text: Annotated[str, Field(description="The user's answer. An option's number is enough.")],
+) -> Result:
+    """Answer a card's `question`, so that its actor goes on. Put the question to the user first."""
+    factory = open_current_factory()
+    card = answer_card(factory, id, text)
     return card_view(factory.store.state, card)
 
 

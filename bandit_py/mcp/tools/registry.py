@@ -13,7 +13,7 @@ RUNS_PROGRAMS: dict[str, Any] = ADDS | {"open_world_hint": True}  # Agents, or c
 
 _KINDS: list[tuple[dict[str, Any], tuple[Callable[..., Result], ...]]] = [
     (READS, (inspect.status, inspect.board, inspect.card, inspect.config)),
-    (ADDS, (daemon.init, cards.task, daemon.stop)),
+    (ADDS, (daemon.init, cards.task, cards.answer, daemon.stop)),
     (REPLACES, (cards.retry,)),
     (RUNS_PROGRAMS, (daemon.run, daemon.check, cards.chat)),
     (RUNS_PROGRAMS, (planning.plan, planning.spec, planning.principles, planning.context)),

@@ -61,6 +61,8 @@ def _entry_of(event: e.CardEvent, blobs: Blobs) -> ThreadEntry | None:
             return ThreadEntry("factory", text, "factory")
         case e.Note():
             return ThreadEntry("factory", event.text, "factory")
+        case e.CardRetried(note=str(note), question=str(question)):
+            return ThreadEntry("the user, in answer", f"{question}\n\nAnswer: {note}", "retry_note")
         case e.CardRetried(note=str(note)):
             return ThreadEntry("the user", note, "retry_note")
     return None

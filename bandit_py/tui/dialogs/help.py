@@ -21,7 +21,7 @@ LEFT = {
     "Cards": {
         "n": "add a card",
         "e": "edit it",
-        "a": "approve it",
+        "a": "approve it, or answer it",
         "r": "retry it, with a note",
         "x": "cancel it",
         "+ -": "raise or lower its priority",

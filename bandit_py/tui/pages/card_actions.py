@@ -7,7 +7,9 @@ from bandit_py.actions.steer import approve, edit
 from bandit_py.actions.steer.cancel import cancel
 from bandit_py.actions.steer.retry import retry
 from bandit_py.core.cards.card import OPEN_COLUMNS, Card
+from bandit_py.core.cards.questions import open_question
 from bandit_py.core.cards.skills import awaits_skill_approval
+from bandit_py.tui.dialogs.answer import AnswerDialog
 from bandit_py.tui.dialogs.dialog import Confirmation, QuestionDialog
 from bandit_py.tui.pages.page import Page
 
@@ -17,6 +19,7 @@ class CardActionsPage(Page):
 
     BINDINGS = [
         Binding("a", "approve", "approve", tooltip="Approve the card's plan or work"),
+        Binding("a", "answer", "answer", tooltip="Answer the actor's question"),
         Binding("r", "retry", "retry", tooltip="Retry the card, with a note"),
         Binding("c", "chat", "chat", tooltip="Chat with a role, and steer it"),
         Binding("n", "add", "new", tooltip="Add a card"),
@@ -45,6 +48,7 @@ class CardActionsPage(Page):
             "add": True,
             "chat": True,
             "approve": card is not None and can_approve(card),
+            "answer": card is not None and open_question(card) is not None,
             "retry": card is not None and not card.is_active,
             "edit": card is not None and card.column in OPEN_COLUMNS,
             "cancel": card is not None and card.column in OPEN_COLUMNS,
@@ -72,6 +76,12 @@ class CardActionsPage(Page):
     def show_refusal(self, reason: str) -> None:
         """Show why an approval was refused."""
         self.dashboard.toast(reason, severity="error")
+
+    def action_answer(self) -> None:
+        """Show the selected card's question, and ask for the answer."""
+        card = self.card
+        if card and (question := open_question(card)):
+            self.app.push_screen(AnswerDialog(card.id, question))
 
     def action_retry(self) -> None:
         """Ask for a note, and send the selected card back to the backlog with it."""
@@ -127,7 +137,7 @@ class CardActionsPage(Page):
 
 def can_approve(card: Card) -> bool:
     """Tell whether a card in review has a request, a plan or work that a person may approve."""
-    if card.column != "review":
+    if card.column != "review" or open_question(card):
         return False
     if awaits_skill_approval(card):
         return True

@@ -24,6 +24,7 @@ KEY_ORDER = (
     "open",
     "tabs",
     "approve",
+    "answer",
     "retry",
     "later",
     "save",

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from bandit_py.actions.everyday.dashboard_snapshot import DashboardSnapshot
 from bandit_py.core.cards.card import Card
+from bandit_py.core.events import CardHeld
 from bandit_py.core.text import count, one_line, without_colour
 from bandit_py.tui.theme import COLUMN_COLOURS
 from bandit_py.tui.widgets.pager import Part, Row
@@ -64,9 +65,8 @@ def _status_rows(
         )
     elif card.hold:
         yield Row(((card.hold.reason, "needs"),), max_lines=4 if is_wide else 3)
-        key = "a" if card.hold.awaits_approval else "r"
-        verb = " approve" if card.hold.awaits_approval else " retry"
-        yield Row(((key, "bold accent"), (verb, "quiet")), right=(spent,))
+        key, verb = _key_for(card.hold)
+        yield Row(((key, "bold accent"), (f" {verb}", "quiet")), right=(spent,))
     else:
         priority = f"priority {card.spec.priority:+}" if card.spec.priority else ""
         checks = count(len(card.spec.checks), "check") if card.spec.checks else "no check"
@@ -128,3 +128,14 @@ def _stages(step: str, between: str) -> Iterator[Part]:
             yield f" {name} ", "bold reverse busy"
         else:
             yield name, colour
+
+
+def _key_for(hold: CardHeld) -> tuple[str, str]:
+    """Return the key that ends a hold, and the name of its action."""
+    if hold.code == "question":
+        return "a", "answer"
+    if hold.awaits_approval:
+        return "a", "approve"
+    if hold.command == f"factory cancel {hold.card}":
+        return "x", "cancel"
+    return "r", "retry"

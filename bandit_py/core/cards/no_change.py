@@ -1,0 +1,37 @@
+"""The rule for an actor's `NO_CHANGE`, which ends a card without more turns."""
+
+from bandit_py.core import events as e
+from bandit_py.core.cards.card import Card
+from bandit_py.core.events.results import GateResult
+
+
+def hold_for_no_change(card: Card, gate: GateResult) -> e.CardHeld | None:
+    """Return the hold for a card whose actor says that nothing needs doing, or None to go on.
+
+    The gate has run first, so the person is told if a check contradicts the actor.
+    """
+    turn = card.attempt.work_turn
+    if not (turn and turn.said.no_change) or _is_work_to_judge(card, gate):
+        return None
+    reason = f"The actor says that nothing needs doing: {turn.said.no_change.removesuffix('.')}."
+    if not gate.empty:
+        reason += f" Its branch has changes that prove nothing: see `factory diff {card.id}`."
+    close = f"factory cancel {card.id}"
+    send_back = f'factory retry {card.id} "NOTE"'
+    # With no check to run, an empty change is red only for being empty.
+    if gate.cause and (gate.runs or not gate.empty):
+        reason += f" But {gate.cause}. If the actor is right anyway, `{close}` closes the card."
+        return e.CardHeld(card=card.id, reason=reason, command=send_back, code="no_change")
+    reason += f" If it is wrong, `{send_back}` sends the card back."
+    return e.CardHeld(card=card.id, reason=reason, command=close, code="no_change")
+
+
+def _is_work_to_judge(card: Card, gate: GateResult) -> bool:
+    """Tell whether the card goes the usual way, whatever its actor says.
+
+    A phase or a document has rules of its own for an empty change. After a first round the line
+    may only mean "no further change", and a change that turns a check green speaks for itself.
+    """
+    if card.attempt.is_approved or card.spec.origin or card.spec.outputs:
+        return True
+    return not gate.empty and (card.rounds > 1 or gate.evidence in ("proven", "shown"))

@@ -216,6 +216,7 @@ class PullRequestReturned(CardEvent):
     cause: str
     keys: tuple[str, ...]
     text: str
+    requested: str | None = None  # Blob: only the words of reviewers who have write access.
 
 
 class PullRequestMerged(CardEvent):

@@ -16,6 +16,7 @@ _NAMES = frozenset(
     {"type", "ts", "token", "column", "bond", "from_parent", "url"}
     | {"onto", "branch", "base", "head", "commit", "parent", "on", "reverts", "replaces"}
     | {"path", "paths", "origin", "source", "outputs", "conflicts", "guarded", "own_files"}
+    | {"expectations", "new_since_approval", "edits"}
     | {"context_files", "sandbox_writable", "sandbox_hidden"}
     | {"name", "role", "serf", "skills", "visible", "agent", "transport", "first_installed"}
     | {"address", "namespace", "queue", "tls_ca", "tls_cert", "tls_key", "tls_server_name"}

@@ -97,6 +97,8 @@ def _needed_commits(context: StepContext, inputs: StepInputs) -> list[str | None
             commits.append(card.delivery.pull_request.commit)
     if card.attempt.work:
         commits += [card.attempt.work.base, card.attempt.work.head]
+    if card.attempt.approval:
+        commits += [card.attempt.approval.work.base, card.attempt.approval.work.head]
     if card.attempt.gate:
         commits.append(card.attempt.gate.base)
     if card.landing.stack and context.started.step == "recheck":

@@ -4,9 +4,11 @@ from dataclasses import replace
 
 from bandit_py.core import events as e
 from bandit_py.core.cards.card import Card
+from bandit_py.core.cards.test_changes import is_accepted_by_reviewers, unexpected_edits
 from bandit_py.core.config.settings import Settings
 from bandit_py.core.events.results import GateResult, Work
 from bandit_py.core.redaction import for_log, for_use
+from bandit_py.core.text import list_some
 from bandit_py.gate.empty_project import adapt_to_empty_base
 from bandit_py.gate.gate import run_gate
 from bandit_py.gate.ledger import enforce_measures
@@ -16,6 +18,7 @@ from bandit_py.steps import examiner
 from bandit_py.steps.check_runner import check_runner_for, read_hidden_blob
 from bandit_py.steps.context import StepContext
 from bandit_py.store.blobs import Blobs
+from bandit_py.system.git.change_versions import new_files
 
 
 def card_request(
@@ -44,11 +47,19 @@ def card_request(
         target=spec.onto,
         allow=spec.allow,
         secrets=blobs.secrets,
-        waive_guard=card.attempt.is_approved or card.is_plain_revert,
+        waive_guard=_may_need_edits(card),
         finds_concerns=not (spec.outputs or card.is_plain_revert),
         may_be_empty=card.is_plain_revert or bool(spec.origin),
     )
     return for_use(request, blobs.secrets)
+
+
+def _may_need_edits(card: Card) -> bool:
+    """Tell whether the green may depend on guarded edits, since some were accepted."""
+    attempt = card.attempt
+    if attempt.is_approved or card.is_plain_revert or is_accepted_by_reviewers(card):
+        return True
+    return bool(attempt.approval or attempt.kept_test_change)
 
 
 def _actors_check(card: Card) -> str | None:
@@ -77,14 +88,27 @@ def hidden_files(card: Card, blobs: Blobs) -> dict[str, bytes]:
     return examiner.exam_files(card, blobs) | users
 
 
-def run_checks(context: StepContext, request: GateRequest) -> GateResult:
-    """Run the gate on `request`, then check that it makes no measure of the ledger worse."""
-    spec = context.card.spec
+def run_checks(context: StepContext, request: GateRequest, work: Work | None = None) -> GateResult:
+    """Run the gate on `request`, then hold it against the ledger's measures and any approval.
+
+    `work` is what the request was made from, if that is not the card's work as the log has it.
+    """
+    card = context.card
+    spec = card.spec
     check_runner = check_runner_for(context, hidden_files(context.card, context.services.blobs))
     if spec.scaffolds:
         request = adapt_to_empty_base(context.services.git, request)
     measures = () if spec.outputs else context.measures
-    return enforce_measures(check_runner, measures, request, run_gate(request, check_runner))
+    result = enforce_measures(check_runner, measures, request, run_gate(request, check_runner))
+    work = work or card.attempt.work
+    if work and card.attempt.approval and not card.attempt.is_approved:
+        new = new_files(context.services.git, card.attempt.approval.work, work)
+        result = result.with_new_since_approval(new)
+    is_landing = context.started.step == "recheck"
+    if result.green and (edits := unexpected_edits(card, result, is_landing)):
+        cause = f"the checks are green only with edits that nobody accepted: see {list_some(edits)}"
+        return result.turned_red(cause, waivable=True, faked=True)
+    return result
 
 
 def gate_finished(

@@ -3,12 +3,14 @@
 from pathlib import Path
 
 from bandit_py.core import events as e
+from bandit_py.core.cards.approvals import unapproved_edits
 from bandit_py.core.events.faults import FaultError
 from bandit_py.core.text import slug
 from bandit_py.steps.context import Assignee, StepContext
 from bandit_py.steps.turn.card_turn import run_turn, turn_end_event
 from bandit_py.steps.turn.review_input import MAX_GRADED_DIFF_BYTES, commit_to_review, review_facts
 from bandit_py.system import disk
+from bandit_py.system.git.change_versions import diff_of_files
 from bandit_py.system.ports import free_port
 from bandit_py.system.workspace.preparation import prepare
 
@@ -19,12 +21,17 @@ MAX_ARTIFACT_BYTES = 5_000_000
 def grade(context: StepContext, grader: Assignee) -> e.StepEnded:
     """Run the grader's turn. Unless `grade` is "read", it may run the work and leave artifacts."""
     commit, target, diff = commit_to_review(context)
+    gate = context.card.attempt.gate
+    is_about_tests = context.started.occasion == "test_change"
+    if gate and is_about_tests:
+        edits = unapproved_edits(context.card, gate)
+        diff = diff_of_files(context.services.git, gate.base, gate.commit, edits, "-U15")
     if len(diff) > MAX_GRADED_DIFF_BYTES:
         limit = f"{MAX_GRADED_DIFF_BYTES:,}"
         raise FaultError("card", f"Its diff has too many bytes; a grader takes {limit}.")
     facts = review_facts(context, diff.decode(errors="replace"))
     with context.services.pool.lend("read") as workspace:
-        if context.settings.grade == "read":
+        if context.settings.grade == "read" or is_about_tests:
             workspace.check_out(commit, target=target)
             return turn_end_event(context, *run_turn(context, grader, workspace, facts))
         prepare(

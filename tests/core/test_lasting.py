@@ -5,7 +5,6 @@ import pytest
 from bandit_py.core import events as e
 from bandit_py.core.events.lasting import BrokenCheck, LastingProof
 from bandit_py.core.lasting.checks import (
-    approved_breaks,
     guarding,
     in_force,
     mentions_any,
@@ -99,7 +98,7 @@ def test_an_approval_covers_only_the_breaks_that_were_shown():
     board = Board()
     board.break_first(approved=True)
     board.gate(breaks=(FIRST, BrokenCheck(card=2, name="hidden check 1")))
-    assert approved_breaks(board.state.cards[3]) == (FIRST,)
+    assert board.state.cards[3].attempt.approval.breaks == (FIRST,)
 
 
 def test_a_check_that_a_commit_has_broken_holds_up_no_card():

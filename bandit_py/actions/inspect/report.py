@@ -9,6 +9,7 @@ from bandit_py.actions.factory import Factory
 from bandit_py.actions.inspect.past_state import ended_errands
 from bandit_py.core import events as e
 from bandit_py.core.cards.card import Card
+from bandit_py.core.cards.test_changes import is_accepted_by_reviewers
 from bandit_py.core.describe.waiting_reasons import obstacles
 from bandit_py.core.errors import FactoryError
 from bandit_py.core.state import State
@@ -45,10 +46,13 @@ def report(factory: Factory, hours: float) -> ActivityReport:
                 _child_turn_usages(child.spawn, since, factory.store.warn, missed)
             )
         spent = [*_turn_usages(factory.store, since), *itertools.chain(*children.values())]
+        landed = [card for card in _recent_cards(state, since) if _has_landed(card, since)]
+        # No person has read the test changes that reviewers accepted, so those come first.
+        landed.sort(key=lambda card: not is_accepted_by_reviewers(card))
         return ActivityReport(
             since=since,
             state=state,
-            landed=[card for card in _recent_cards(state, since) if _has_landed(card, since)],
+            landed=landed,
             review=[card for card in state.open_cards() if card.column == "review"],
             unfinished=[card for card in state.open_cards() if card.is_active],
             spent=sum(spent, Usage()),

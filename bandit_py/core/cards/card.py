@@ -103,6 +103,12 @@ class Card:
         return None
 
     @property
+    def test_change(self) -> str | None:
+        """Return the actor's reason for changing tests: its latest turn's, or one that stands."""
+        turn = self.attempt.work_turn
+        return (turn and turn.said.test_change) or self.attempt.kept_test_change
+
+    @property
     def outputs(self) -> dict[str, str]:
         """Return the blobs of its latest documents, by their paths within the card's folder."""
         gate = self.attempt.gate

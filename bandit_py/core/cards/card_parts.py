@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from bandit_py.core import events as e
+from bandit_py.core.events.lasting import BrokenCheck
 from bandit_py.core.events.results import ExamTest, GateResult, Stack, Work
 
 
@@ -34,6 +35,16 @@ class Grading:
     turns: tuple[e.TurnFinished, ...]
 
 
+@dataclass(frozen=True)
+class Approval:
+    """The work that a person approved, and the edits and broken checks that needed them."""
+
+    work: Work
+    edits: tuple[str, ...]
+    breaks: tuple[BrokenCheck, ...]
+    is_whole: bool = True  # False once they have asked for more: the rest is then not approved.
+
+
 @dataclass(slots=True)
 class Attempt:
     """The card's work, and what is known of it. It starts afresh when a done card is retried."""
@@ -43,7 +54,10 @@ class Attempt:
     work_turn: e.TurnFinished | None = None
     gate: GateResult | None = None  # Of `work` as it stands.
     grading: Grading | None = None  # The latest since `work_turn`. See `Card.grading`.
-    is_approved: bool = False  # A person approved `work` as it stands.
+    is_approved: bool = False  # A person approved `work` as it stands, or the same change.
+    approval: Approval | None = None  # The latest, perhaps of an earlier version of `work`.
+    kept_test_change: str | None = None  # The actor's reason for test edits that were accepted.
+    test_review: Grading | None = None  # The reviewers' latest turns on those edits alone.
     exam: tuple[ExamTest, ...] | None = None
     specialist: e.CardRequeued | e.SpecialistCalled | None = None
 

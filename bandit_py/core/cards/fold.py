@@ -9,6 +9,7 @@ from bandit_py.core.cards.card_parts import (
     Dialogue,
     Landing,
 )
+from bandit_py.core.cards.fold_approval import keep_test_change, narrow_approval, record_approval
 from bandit_py.core.cards.fold_step_end import end_step
 
 
@@ -59,11 +60,14 @@ def fold_card(card: Card, event: e.CardEvent) -> None:
             card.move_to("review")
             card.hold = event
         case e.CardReturned():
+            keep_test_change(card)
             card.move_to("in-progress")
             card.dialogue = Dialogue(event)
             card.counters.returns += 1
             card.counters.tries -= 1  # The work was right when it was done.
         case e.PullRequestReturned():
+            keep_test_change(card)
+            narrow_approval(card)
             card.move_to("in-progress")
             card.dialogue = Dialogue(event)
             card.attempt.is_approved = False
@@ -116,6 +120,8 @@ def _approve(card: Card, event: e.CardApproved) -> None:
     if event.head and attempt.work and attempt.work.head != event.head:
         attempt.work = attempt.work.with_head(event.head)
         attempt.gate = None
+    if event.head:
+        record_approval(card)
 
 
 def _follow_child(card: Card, event: e.CardMirrored) -> None:
@@ -144,6 +150,7 @@ def _take_message(card: Card, message: e.MessageSent) -> None:
     if card.column == "done":
         return
     card.unread = [*card.unread, message]
+    narrow_approval(card)
     _drop_stack(card)
     if card.step and (card.step.step in ("stack", "recheck") or (message.now and card.step.role)):
         card.running.is_wanted = False
@@ -161,7 +168,10 @@ def _edit(card: Card, event: e.CardEdited) -> None:
         card.attempt.specialist = None
     card.attempt.gate = None
     card.attempt.grading = None
+    card.attempt.test_review = None
     card.attempt.is_approved = False
+    card.attempt.approval = None
+    card.attempt.kept_test_change = None
     card.dialogue = Dialogue(event)
     card.counters.tries = 0
     card.counters.has_strengthened = False
@@ -184,4 +194,6 @@ def _retry(card: Card, event: e.CardRetried) -> None:
         card.dialogue = Dialogue(event)
         card.counters = Counters()
         card.attempt.is_approved = False
+    if event.note:
+        narrow_approval(card)
     card.move_to("backlog")

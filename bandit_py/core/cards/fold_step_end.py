@@ -8,6 +8,7 @@ from bandit_py.core.cards.card_parts import (
     Landing,
     RunningStep,
 )
+from bandit_py.core.cards.fold_approval import renew_approval
 from bandit_py.core.events.base import WORK_STEPS
 from bandit_py.core.schedule.backoff import extend_backoff
 
@@ -77,6 +78,7 @@ def _take_result(card: Card, started: e.StepStarted, event: e.StepEnded) -> None
         case e.GateFinished(step="gate"):
             card.dialogue = Dialogue(event)
             card.attempt.gate = event.result
+            renew_approval(card, event.result)
         case e.RevertMade():
             card.dialogue = Dialogue(event)
         case e.GateFinished(step="recheck"):
@@ -126,7 +128,11 @@ def _take_turn(card: Card, event: e.TurnFinished) -> None:
         same_topic = [turn for turn in card.dialogue.turns if _topic(turn) == _topic(event)]
         card.dialogue = Dialogue(event, [*same_topic, event])
     if event.step == "grade" and card.attempt.gate:
-        card.attempt.grading = Grading(card.attempt.gate, tuple(card.dialogue.turns))
+        grading = Grading(card.attempt.gate, tuple(card.dialogue.turns))
+        if event.turn.occasion == "test_change":
+            card.attempt.test_review = grading
+        else:
+            card.attempt.grading = grading
 
 
 def _take_work_turn(card: Card, event: e.TurnFinished) -> None:
@@ -134,6 +140,7 @@ def _take_work_turn(card: Card, event: e.TurnFinished) -> None:
     attempt = card.attempt
     attempt.gate = None
     attempt.grading = None
+    attempt.test_review = None
     attempt.is_approved = False
     if event.step == "work":
         attempt.work_turn = event
@@ -150,7 +157,7 @@ def _topic(event: e.TurnFinished) -> tuple[str, str | None]:
 
 
 def _revise(card: Card, event: e.WorkRevised) -> None:
-    """Record work that changed outside a turn. It must be gated, and approved, again."""
+    """Record work that changed outside a turn. It must be gated again."""
     card.dialogue = Dialogue(event)
     card.landing = Landing()
     card.attempt.work = event.revised

@@ -9,6 +9,7 @@ from bandit_py.core.cards.consult import MAX_ASKS
 from bandit_py.core.cards.failure_fingerprint import failure_fingerprint
 from bandit_py.core.cards.moves import Start, hold_for_approval
 from bandit_py.core.cards.replies import Reply
+from bandit_py.core.cards.test_changes import review_test_change
 from bandit_py.core.config.settings import Settings
 from bandit_py.core.events.results import CheckRun
 from bandit_py.core.phases.already_implemented import covers_each_task
@@ -21,11 +22,13 @@ def weigh_verdicts(card: Card, settings: Settings) -> Literal["pass", "fail"] | 
 
     A concern that stands fails the work, and a pass counts only if every concern is cleared.
     After an unreadable reply the grader is asked again, and once more after a pass that is silent
-    on a concern. That never costs the actor a round.
+    on a concern. That never costs the actor a round. Reviewers rule on a test change first.
     """
+    if review := review_test_change(card, settings):
+        return review
     role = grading_role(card, settings)
     has_reviewers = role == "reviewer"
-    gradings = [turn for turn in card.dialogue.turns if turn.step == "grade"]
+    gradings = [t for t in card.dialogue.turns if t.step == "grade" and t.turn.occasion is None]
     concerns = concerns_to_clear(card, settings)
     answers = []
     for chair in range(2 if has_reviewers else 1):

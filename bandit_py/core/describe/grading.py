@@ -3,6 +3,7 @@
 from bandit_py.core.cards.card import Card
 from bandit_py.core.cards.concerns import grader_notes, ruled_concerns
 from bandit_py.core.cards.replies import Reply
+from bandit_py.core.cards.test_changes import accepted_by, is_accepted_by_reviewers
 from bandit_py.core.describe.findings import (
     Finding,
     break_findings,
@@ -12,6 +13,7 @@ from bandit_py.core.describe.findings import (
     probe_findings,
     unchecked_findings,
 )
+from bandit_py.core.text import list_some
 
 NOT_RULED = "not ruled on"
 
@@ -23,6 +25,7 @@ def card_findings(card: Card) -> list[Finding]:
         return []
     verdict = describe_grading(card)
     return [
+        *_acceptance_findings(card),
         *_concern_findings(card),
         *break_findings(gate),
         *claim_findings(card),
@@ -38,15 +41,17 @@ def chief_findings(card: Card) -> list[Finding]:
     gate = card.attempt.gate
     if gate is None:
         return []
-    return [*_concern_findings(card), *unchecked_findings(gate.facts), *_note_findings(card)]
+    return [*_acceptance_findings(card), *_concern_findings(card), *unchecked_findings(gate.facts), *_note_findings(card)]
 
 
 def claim_findings(card: Card) -> list[Finding]:
     """Return what the actor declared about its tests, marked as its own claims."""
     said = card.attempt.work_turn.said if card.attempt.work_turn else Reply()
+    gate = card.attempt.gate
+    needs_reason = gate and (gate.guarded or gate.breaks)
     claims = {
         "no test can fail without this change": said.no_test,
-        "an existing test has to change": said.test_change,
+        "an existing test has to change": card.test_change if needs_reason else said.test_change,
     }
     return [
         finding("Claim", f"The actor says that {claim}: {why}")
@@ -78,6 +83,16 @@ def describe_verdict(said: Reply) -> str:
 def _name_grader(role: str, chair: int) -> str:
     """Return `the grader`, or a reviewer with its number."""
     return f"reviewer {chair + 1}" if role == "reviewer" else f"the {role}"
+
+
+def _acceptance_findings(card: Card) -> list[Finding]:
+    """Return who accepted the work's edits to guarded files, if anybody has."""
+    gate = card.attempt.gate
+    who = accepted_by(card)
+    if not (gate and gate.guarded and who):
+        return []
+    text = f"The edits to {list_some(gate.guarded)} were accepted by {who}."
+    return [finding("Accepted", text, is_warning=is_accepted_by_reviewers(card))]
 
 
 def _concern_findings(card: Card) -> list[Finding]:

@@ -17,7 +17,8 @@ StepName = Literal[
 WORK_STEPS: tuple[StepName, ...] = ("work", "strengthen")
 BoardColumn = Literal["backlog", "in-progress", "review", "done"]
 # What a consult is about: the plan, rounds that failed alike, the last round, or a user's message.
-Occasion = Literal["plan", "wall", "last", "word"]
+# Grading has an occasion only when it is about a change to what tests expect.
+Occasion = Literal["plan", "wall", "last", "word", "test_change"]
 
 
 class Event(Record):

@@ -18,3 +18,4 @@ class BrokenCheck(Record):
     commit: str | None = None  # The commit that broke it, once that is on the target.
     subject: str | None = None  # That commit's subject.
     needs_edits: bool = False  # It is green, but only with a change's edits to guarded files.
+    edits: tuple[str, ...] = ()  # Those files.

@@ -9,7 +9,7 @@ from bandit_py.core import events as e
 from bandit_py.core.cards.card import Card
 from bandit_py.core.cards.spec import GivenFile
 from bandit_py.core.describe.waiting_reasons import reverting_card
-from bandit_py.core.events.lasting import BrokenCheck, LastingProof
+from bandit_py.core.events.lasting import LastingProof
 from bandit_py.core.record import Record
 from bandit_py.core.state import State
 
@@ -79,15 +79,6 @@ def guarding(state: State, card: Card) -> tuple[LastingCheck, ...]:
     broken = {(check.card, check.name) for check in red if check.commit}
     exempt = (card.id, card.spec.reverts_card)
     return tuple(check for check in checks if check.card not in exempt and check.key not in broken)
-
-
-def approved_breaks(card: Card) -> tuple[BrokenCheck, ...]:
-    """Return the broken checks that a person was shown when they approved the card's work."""
-    if not card.attempt.is_approved:
-        return ()
-    approval = card.history(e.CardApproved)[-1]
-    gates = [g for g in card.history(e.GateFinished) if g.step == "gate" and g.seq < approval.seq]
-    return gates[-1].result.breaks if gates else ()
 
 
 def names_of(changed: Iterable[str], old: Collection[str]) -> set[str]:

@@ -53,7 +53,7 @@ class LastingState(BaseModel):
         self.retired = {by: _not_of(card, checks) for by, checks in self.retired.items()}
         self.broken = {on: _not_of(card, checks) for on, checks in self.broken.items()}
         gate = card.attempt.gate
-        if gate and gate.breaks and card.attempt.is_approved:
+        if gate and gate.breaks and card.attempt.approval:
             red = tuple(check for check in gate.breaks if not check.needs_edits)
             self.retired[card.id] = self.retired.get(card.id, ()) + red
         if event.commit in card.holders:

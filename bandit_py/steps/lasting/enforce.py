@@ -3,11 +3,12 @@
 from dataclasses import replace
 
 from bandit_py.core import events as e
+from bandit_py.core.cards.approvals import is_approved_change, unapproved_breaks
 from bandit_py.core.cards.card import Card
 from bandit_py.core.events.faults import FaultError
 from bandit_py.core.events.lasting import BrokenCheck
 from bandit_py.core.events.results import GateResult
-from bandit_py.core.lasting.checks import LastingCheck, approved_breaks, mentions_any, names_of
+from bandit_py.core.lasting.checks import LastingCheck, mentions_any, names_of
 from bandit_py.core.lasting.describe import describe_breaks
 from bandit_py.core.redaction import for_use
 from bandit_py.core.secrets import MissingKeyError
@@ -88,7 +89,7 @@ def _run(
     checks = [run.check for _, run in runs]
     request = project_request(settings, result.base, result.commit, checks, landing=False)
     guarded = GuardedChanges(services.git, replace(request, allow=card.spec.allow))
-    may_edit_tests = card.attempt.is_approved or card.is_plain_revert
+    may_edit_tests = is_approved_change(card, result) or card.is_plain_revert
     green = 0
     for group, run in runs:
         outcome = run.judge(guarded, parent, may_edit_tests)
@@ -98,7 +99,8 @@ def _run(
             result = result.with_notes(f"Before this change, {run.check.name} was red already.")
         else:
             needs_edits = outcome == "needs edits"
-            broken = (BrokenCheck(card=c.card, name=c.name, needs_edits=needs_edits) for c in group)
+            edits = tuple(map(commits.printable_path, guarded.touched)) if needs_edits else ()
+            broken = (BrokenCheck(card=c.card, name=c.name, needs_edits=needs_edits, edits=edits) for c in group)
             result = result.with_breaks((*result.breaks, *broken))
             result = result.with_runs((*result.runs, *run.last_runs.values()))
     if green:
@@ -113,8 +115,7 @@ def _ruled(card: Card, step: e.StepName, result: GateResult) -> GateResult:
     turn = card.attempt.work_turn
     is_declared = bool(turn and turn.said.test_change)
     will_be_held = is_declared and step == "gate" and not card.attempt.is_approved
-    approved = approved_breaks(card)
-    refused = [check for check in result.breaks if check not in approved]
+    refused = unapproved_breaks(card, result)
     if will_be_held or not refused:
         return result.with_notes(
             f"This takes a person's approval: {describe_breaks(result.breaks)}."

@@ -89,6 +89,8 @@ def fold_card(card: Card, event: e.CardEvent) -> None:
         case e.SkillAnswered():
             card.move_to("in-progress")
             card.dialogue.skill_call = None
+        case e.LandingResumed() if card.hold:
+            card.move_to("in-progress")  # The user's files are out of the way.
         case e.LandingResumed():
             # The operation has probably moved the target, and that must not count as a miss.
             _drop_stack(card)

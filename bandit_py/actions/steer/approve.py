@@ -89,6 +89,8 @@ def _require_review(card: Card, shown: ShownForApproval) -> None:
         raise RefusedError(
             f"Card {card.id} is {describe_column(card)}, so it waits for no approval."
         )
+    if card.hold and card.hold.code == "question":
+        raise RefusedError(f"Card {card.id} waits for an answer. Run: {card.hold.command}")
     if card.mirror and card.hold:
         raise RefusedError(f"Card {card.id} is decided in its child: {card.hold.command}")
     if card.hold and shown.hold not in (None, card.hold.seq):
@@ -118,9 +120,18 @@ def _approvable_head(git: Git, card: Card) -> str:
     # A person who rewrote the branch has replaced the held commit, which may then be gone.
     if work and head == work.head:
         _refuse_lost_work(git, card)
+    gate = card.attempt.gate
+    if (
+        card.hold
+        and card.hold.code == "no_change"
+        and gate
+        and gate.empty
+        and work
+        and head == work.head
+    ):
+        raise RefusedError(f"Card {card.id} has no work to approve. Run: {card.hold.command}")
     if work is None or _is_blocked_with_nothing_done(git, card, head):
         raise RefusedError(f"Card {card.id} has no work to approve. Run: factory retry {card.id}")
-    gate = card.attempt.gate
     if head == work.head and gate and gate.cause and not gate.waivable:
         raise RefusedError(
             f"Card {card.id} is red: {gate.cause}. Approval never waives that. "

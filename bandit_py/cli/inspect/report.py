@@ -78,7 +78,7 @@ def _say_card(state: State, card: Card) -> None:
     """Print a card's title, why it waits or how it landed, its findings, and what to run next."""
     say(f"{card.id:>4}  {one_line(card.spec.title, 90)}")
     for line in filter(None, (full_reason(state, card), _describe_proof(card))):
-        say(INDENT + line)
+        say(INDENT + line.replace("\n", "\n" + INDENT))
     say_findings(chief_findings(card), INDENT)
     if commands := _next_commands(card, is_reverted=bool(reverting_card(state, card))):
         say(INDENT + commands)

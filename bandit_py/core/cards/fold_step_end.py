@@ -142,6 +142,8 @@ def _take_work_turn(card: Card, event: e.TurnFinished) -> None:
     attempt.grading = None
     attempt.test_review = None
     attempt.is_approved = False
+    if event.said.question:
+        return  # The actor broke off to ask, which is no round.
     if event.step == "work":
         attempt.work_turn = event
         card.rounds += 1

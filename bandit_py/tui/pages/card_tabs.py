@@ -10,6 +10,7 @@ from bandit_py.actions.inspect.live_turn import current_diff, live_transcript
 from bandit_py.actions.steer.approve import describe_additions
 from bandit_py.core import events as e
 from bandit_py.core.cards.card import Card
+from bandit_py.core.cards.questions import open_question
 from bandit_py.core.cards.unread_messages import message_status
 from bandit_py.core.describe.amounts import describe_spending, format_clock
 from bandit_py.core.describe.diffs import guarded_files
@@ -36,6 +37,7 @@ def timeline(factory: Factory, card: Card, is_now: bool) -> Iterator[Row]:
     if card.delivery.commit:
         target += f", as {card.delivery.commit[:8]}"
     facts = [
+        ("Question", open_question(card)),
         ("About", clip(spec.body, MAX_QUOTE_CHARACTERS)),
         ("Issue", clip(spec.issue.text, MAX_QUOTE_CHARACTERS) if spec.issue else ""),
         *(("Accept", criterion) for criterion in spec.accept),

@@ -64,7 +64,9 @@ def _judge(context: StepContext, base: str, work: Work) -> GateResult:
         request, conflicts=work.conflicts, waive_guard=request.waive_guard or declared
     )
     if card.spec.outputs:
-        return document_cards.gate_outputs(context, request, partial(run_checks, context, work=work))
+        return document_cards.gate_outputs(
+            context, request, partial(run_checks, context, work=work)
+        )
     result = with_standing_concerns(run_checks(context, request, work), last_green_gate(card))
     return examiner.examine(context, request, result)
 

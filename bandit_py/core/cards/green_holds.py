@@ -4,7 +4,11 @@ from bandit_py.core import events as e
 from bandit_py.core.cards.approvals import unapproved_breaks, unapproved_edits
 from bandit_py.core.cards.card import Card
 from bandit_py.core.cards.moves import hold_for_approval
-from bandit_py.core.cards.test_changes import is_accepted_by_reviewers, is_for_reviewers, reviewers_verdicts
+from bandit_py.core.cards.test_changes import (
+    is_accepted_by_reviewers,
+    is_for_reviewers,
+    reviewers_verdicts,
+)
 from bandit_py.core.config.settings import Settings
 from bandit_py.core.describe.grading import describe_grading
 from bandit_py.core.events.lasting import BrokenCheck
@@ -28,7 +32,7 @@ def with_verdict(card: Card, hold: e.CardHeld) -> e.CardHeld:
     gate = card.attempt.gate
     if gate and gate.new_since_approval:
         new = list_some(gate.new_since_approval)
-        hold = _with_sentence(hold, f"You approved an earlier version, and only this is new: {new}.")
+        hold = _with_sentence(hold, f"You approved an earlier version, and this is new: {new}.")
     elif gate and gate.new_since_approval == ():
         hold = _with_sentence(hold, "The change itself is the one that you approved earlier.")
     return _with_sentence(hold, f"Verdict: {describe_grading(card)}.")
@@ -66,7 +70,9 @@ def _hold_for_test_change(card: Card, edits: tuple[str, ...]) -> e.CardHeld:
     return hold
 
 
-def _hold_for_breaks(card: Card, breaks: tuple[BrokenCheck, ...], edits: tuple[str, ...]) -> e.CardHeld:
+def _hold_for_breaks(
+    card: Card, breaks: tuple[BrokenCheck, ...], edits: tuple[str, ...]
+) -> e.CardHeld:
     """Return the hold for work that means to change what earlier cards' checks show."""
     reason = f"The checks passed, but {describe_breaks(breaks)}."
     if not all(check.needs_edits for check in breaks):

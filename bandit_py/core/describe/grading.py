@@ -41,7 +41,12 @@ def chief_findings(card: Card) -> list[Finding]:
     gate = card.attempt.gate
     if gate is None:
         return []
-    return [*_acceptance_findings(card), *_concern_findings(card), *unchecked_findings(gate.facts), *_note_findings(card)]
+    return [
+        *_acceptance_findings(card),
+        *_concern_findings(card),
+        *unchecked_findings(gate.facts),
+        *_note_findings(card),
+    ]
 
 
 def claim_findings(card: Card) -> list[Finding]:

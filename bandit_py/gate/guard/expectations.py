@@ -24,5 +24,10 @@ def _holds_expectations(guarded: GuardedChanges, change: Change) -> bool:
         return False
     if path in guarded.guard.scripts.paths and not tests.match_file(posixpath.basename(path)):
         return False  # Such as `tests/run.sh`.
+    rewires = conventions.REWIRES_RUNNER.findall
+    if len(rewires(guarded.candidate.text(path) or "")) > len(
+        rewires(guarded.base.text(path) or "")
+    ):
+        return False
     is_plain = {change.before.mode, change.after.mode} <= _PLAIN_MODES
-    return is_plain and not guarded.guard.shadows_module(change)
+    return is_plain and not (guarded.guard.is_plugin(path) or guarded.guard.shadows_module(change))

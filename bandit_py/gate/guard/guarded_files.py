@@ -58,7 +58,7 @@ class Guard:
             self.names(path, as_folder=bool(may_be_folder))
             or any(f"{path}/".startswith(f"{target}/") for target in self._link_targets)
             or self._is_helper(path)
-            or self._is_plugin(path)
+            or self.is_plugin(path)
             or self.shadows_module(change)
         )
 
@@ -90,7 +90,7 @@ class Guard:
         users = filter(SOURCE_FILE.fullmatch, self._base.mentioning(import_pattern(path)))
         return all(user == path or self.names(user, as_folder=False) for user in users)
 
-    def _is_plugin(self, path: str) -> bool:
+    def is_plugin(self, path: str) -> bool:
         """Tell whether a runner is told to load this file."""
         module = _module(path)
         return not self._plugins.isdisjoint((path, module, module.removeprefix("src/")))

@@ -100,7 +100,10 @@ def _run(
         else:
             needs_edits = outcome == "needs edits"
             edits = tuple(map(commits.printable_path, guarded.touched)) if needs_edits else ()
-            broken = (BrokenCheck(card=c.card, name=c.name, needs_edits=needs_edits, edits=edits) for c in group)
+            broken = (
+                BrokenCheck(card=c.card, name=c.name, needs_edits=needs_edits, edits=edits)
+                for c in group
+            )
             result = result.with_breaks((*result.breaks, *broken))
             result = result.with_runs((*result.runs, *run.last_runs.values()))
     if green:

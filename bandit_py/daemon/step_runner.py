@@ -14,6 +14,7 @@ from bandit_py.core.cards.moves import Start
 from bandit_py.core.events.base import WORK_STEPS
 from bandit_py.core.lasting.checks import guarding
 from bandit_py.core.schedule.seats import seat_for
+from bandit_py.core.schedule.work_ahead import is_outdated, unlanded_work
 from bandit_py.core.state import State
 from bandit_py.daemon import step_inputs
 from bandit_py.harness.protocol import Message
@@ -65,6 +66,8 @@ def step_started_event(state: State, start: Start, now: float) -> e.StepStarted:
         seat=seat,
         draw=draw,
         on=start.on,
+        built_on=unlanded_work(state, card),
+        catches_up=start.step == "gate" and is_outdated(state, card),
         occasion=start.occasion,
         chair=start.chair,
     )
@@ -114,7 +117,8 @@ class StepRunner:
     def _context(self, state: State, started: e.StepStarted) -> StepContext:
         """Copy from the live state all that the step may read."""
         card = state.cards[started.card].snapshot()
-        earlier = (state.cards[number].delivery for number in card.spec.after)
+        chain = [card, *(state.cards[each.card] for each in started.built_on)]
+        earlier = (state.cards[number].delivery for each in chain for number in each.spec.after)
         return StepContext(
             services=self._services,
             started=started,

@@ -10,6 +10,9 @@ from bandit_py.steps.fetch import fetch
 from bandit_py.steps.lasting.proof import lasting_proof
 from bandit_py.system.git import branches, commits
 from bandit_py.system.git.repository import Git
+from bandit_py.system.git.uncommitted import uncommitted_at
+
+MAX_WATCHED_FILES = 100
 
 
 def land(context: StepContext, work: Work, stack: Stack) -> e.StepEnded:
@@ -33,8 +36,21 @@ def land(context: StepContext, work: Work, stack: Stack) -> e.StepEnded:
     except branches.BranchBusyError as operation:
         return context.event(e.LandingDeferred, operation=commits.printable_path(str(operation)))
     except branches.LandingBlockedError as obstacle:
-        return context.event(e.LandingMissed, obstacle=str(obstacle))
+        return _blocked(context, stack, str(obstacle), given)
     return finish_landing(git, card, context.started, work, stack)
+
+
+def _blocked(context: StepContext, stack: Stack, obstacle: str, given: list[str]) -> e.StepEnded:
+    """Return the end of a blocked landing, with the user's files that the daemon is to watch."""
+    git = context.services.git
+    changed = [] if stack.stays else commits.changes(git, stack.parent, stack.commit)
+    found = uncommitted_at(git, context.card.spec.onto, [change.path for change in changed])
+    # The user's own copy of a given file is no obstacle as long as it is the same.
+    found = [path for path in found if path not in given] or found
+    files = [path for path in found if path == commits.printable_path(path)][:MAX_WATCHED_FILES]
+    if files:
+        obstacle += " Once those files are committed or moved, a running daemon tries again."
+    return context.event(e.LandingMissed, obstacle=obstacle, files=files)
 
 
 def _land_by_pull_request(

@@ -11,6 +11,7 @@ from bandit_py.core import events as e
 from bandit_py.core.cards.landing_queue import deferred_cards
 from bandit_py.core.fold import fold
 from bandit_py.core.schedule.prerequisites import is_in_run, is_ready
+from bandit_py.core.schedule.work_ahead import is_moving_ahead
 from bandit_py.core.state import State
 from tests.core.simulation import happenings, repository
 from tests.core.simulation.invariants import INVARIANTS
@@ -43,6 +44,8 @@ def _require_every_path(events):
     assert {step.occasion for step in steps} == {None, *get_args(e.Occasion)}
     assert {step.role for step in steps} >= {"architect", "specialist", "reviewer", "examiner"}
     assert any(step.on for step in steps)
+    assert any(step.built_on for step in steps)
+    assert any(step.catches_up for step in steps)
     answers = (event for event in events if isinstance(event, e.SkillAnswered))
     assert {answer.name for answer in answers if not answer.refusal} == {"free", "costly", "rare"}
     assert {step.draw.rule for step in steps if step.draw} == {"new", "thrift", "worth", "only"}
@@ -72,7 +75,8 @@ def _come_to_rest(world):
         elif due := [t.resume_at for t in world.agenda.waits.values() if t.resume_at > world.now]:
             world.now = min(due)
         else:
-            movable = [c for c in state.open_cards() if is_in_run(state, c) and is_ready(state, c)]
+            in_run = [card for card in state.open_cards() if is_in_run(state, card)]
+            movable = [c for c in in_run if is_ready(state, c) or is_moving_ahead(state, c)]
             assert world.agenda.halts or not movable, f"card {movable[0].id} is forgotten"
             return
     raise AssertionError("the board never comes to rest")

@@ -7,7 +7,7 @@ from bandit_py.actions.factory import Factory
 from bandit_py.actions.inspect.read_events import sessions_as_log_grows
 from bandit_py.core.cards.card import Card
 from bandit_py.core.errors import RefusedError
-from bandit_py.core.schedule.prerequisites import stuck_prerequisite
+from bandit_py.core.schedule.work_ahead import is_stuck
 from bandit_py.store.locks import daemon_runs
 
 
@@ -27,7 +27,7 @@ def wait_for(
         with session as state:
             cards = [state.card(number) for number in numbers]
             active = [
-                card.id for card in cards if card.is_active and not stuck_prerequisite(state, card)
+                card.id for card in cards if card.is_active and not is_stuck(state, card)
             ]
             if not active:
                 break

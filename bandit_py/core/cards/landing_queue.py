@@ -42,7 +42,7 @@ def next_landing(queue: list[Card], tip: str | None) -> Iterator[Start | Stop | 
                 yield _send_back(card, stack, cause)
                 return
             continue
-        if card.step is None and not (stack.gated or card.landing.recheck):
+        if card.step is None and not (_is_gated(card, stack) or card.landing.recheck):
             yield Start(card.id, "recheck")
         elif card.step is None and ahead is None:
             yield Start(card.id, "land")
@@ -50,14 +50,30 @@ def next_landing(queue: list[Card], tip: str | None) -> Iterator[Start | Stop | 
 
 
 def deferred_cards(state: State) -> list[Card]:
-    """Return the cards whose landing waits for a git operation of the user's to end."""
-    return [card for card in state.open_cards() if card.landing.deferral]
+    """Return the cards whose landing waits for the user's git operation or uncommitted files."""
+    return [card for card in state.open_cards() if card.landing.deferral or files_in_the_way(card)]
+
+
+def files_in_the_way(card: Card) -> tuple[str, ...]:
+    """Return the user's uncommitted files for which the card is held, if it lands without them."""
+    if not (card.hold and card.hold.code == "landing_blocked" and card.attempt.gate):
+        return ()
+    misses = card.history(e.LandingMissed)
+    return misses[-1].files if misses and card.counters.misses < MAX_MISSES else ()
 
 
 def is_deferral_recent(cards: list[Card], now: float) -> bool:
     """Tell whether any card's landing was deferred so lately that `--drain` still waits."""
     began = (card.landing.deferral.time for card in cards if card.landing.deferral)
     return any(moment <= now < moment + DRAIN_PATIENCE_SECONDS for moment in began)
+
+
+def _is_gated(card: Card, stack: Stack) -> bool:
+    """Tell whether the card's gate has run all that there is to run on its stack.
+
+    It has not if the card was worked ahead: the checks of the cards before it were not in force.
+    """
+    return stack.gated and not (card.attempt.work and card.attempt.work.built_on)
 
 
 def _has_right_parent(stack: Stack, ahead: str | None, tip: str | None) -> bool:

@@ -69,7 +69,7 @@ def _describe_git_news(event: e.CardEvent) -> str | None:
         case e.PullRequestMerged():
             return f"its pull request was merged, as {event.commit[:8]}"
         case e.LandingResumed():
-            return "your git operation has ended, so the landing goes on"
+            return "your work is out of the way, so the landing goes on"
         case e.CommitLost():
             return f"its commit {event.commit[:8]} is no longer on its target"
         case e.CommitFound() if event.holder == event.commit:

@@ -82,6 +82,10 @@ def _describe_end(event: e.StepEnded) -> str:
         case e.ExamSet():
             kept = count(len(event.tests), "model-written test")
             return f"{kept} kept, red on the base; {event.dropped} dropped"
+        case e.WorkRevised(follows_earlier_work=True, reason="conflict"):
+            return "the work before it has changed and conflicts, so it goes back to the actor"
+        case e.WorkRevised(follows_earlier_work=True):
+            return "the work before it has changed, so it was merged and the gate runs again"
         case e.WorkRevised():
             return _REVISIONS[event.reason]
         case e.RevertMade():

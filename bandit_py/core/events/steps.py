@@ -7,7 +7,7 @@ from bandit_py.core.config.settings import Seat
 from bandit_py.core.events.base import CardEvent, Occasion, StepName, Turn
 from bandit_py.core.events.faults import Fault
 from bandit_py.core.events.lasting import LastingProof
-from bandit_py.core.events.results import ExamTest, GateResult, Stack, Work
+from bandit_py.core.events.results import ExamTest, GateResult, Stack, UnlandedWork, Work
 from bandit_py.core.governor.arms import Draw
 from bandit_py.core.usage import Usage
 
@@ -35,6 +35,8 @@ class StepStarted(StepEvent):
     draw: Draw | None = None  # If the governor chose the seat.
     on: str | None = None  # For `stack`: the stack of the card ahead in the queue.
     queue: str | None = None  # The kind of remote worker that it goes to.
+    built_on: tuple[UnlandedWork, ...] = ()  # The earlier cards' work, if it is worked ahead.
+    catches_up: bool = False  # For `gate`: the card's work is first moved onto `built_on`.
 
     def with_queue(self, queue: str | None) -> "StepStarted":
         """Return a copy that goes to this kind of remote worker, or to none."""
@@ -135,6 +137,7 @@ class WorkRevised(StepEnded):
     revised: Work  # It is not named `work`, so that an overtaken step changes nothing.
     # New commits on its branch; the same, in conflict; git lost the work; the turn met a full disk.
     reason: Literal["commits", "conflict", "gone", "disk"]
+    follows_earlier_work: bool = False  # The new commits are those of the cards before it.
 
 
 class CardStacked(StepEnded):
@@ -169,6 +172,7 @@ class LandingMissed(StepEnded):
 
     type: str = "landing.missed"
     obstacle: str | None = None
+    files: tuple[str, ...] = ()  # Some of the user's uncommitted files that are the obstacle.
 
 
 class LandingDeferred(StepEnded):
@@ -185,6 +189,7 @@ class StepFailed(StepEnded):
     fault: Fault
     turn: Turn | None = None
     work: Work | None = None
+    conflicting_work: tuple[UnlandedWork, ...] = ()  # The card cannot be worked ahead on this.
 
     def with_fault(self, fault: Fault) -> "StepFailed":
         """Return a copy that failed with another fault."""

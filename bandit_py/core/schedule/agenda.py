@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 
 from bandit_py.core import events as e
 from bandit_py.core.cards.card import Card
-from bandit_py.core.cards.dialogue import next_step
 from bandit_py.core.cards.landing_queue import next_landing
 from bandit_py.core.cards.moves import Land, Start, Stop, hold_for_repair
 from bandit_py.core.describe.project_events import describe_pause
@@ -14,8 +13,9 @@ from bandit_py.core.describe.step_events import describe_deferral
 from bandit_py.core.ledger.schedule import freeze_events, order_by_draws
 from bandit_py.core.schedule.backoff import Backoff
 from bandit_py.core.schedule.budgets import card_overrun, project_overrun
-from bandit_py.core.schedule.prerequisites import is_in_run, is_ready
+from bandit_py.core.schedule.prerequisites import is_in_run
 from bandit_py.core.schedule.step_limiter import StepLimiter
+from bandit_py.core.schedule.work_ahead import may_work, next_move
 from bandit_py.core.state import State
 
 
@@ -79,7 +79,7 @@ def _moves(state: State, cards: list[Card]) -> Iterator[Start | Stop | e.CardEve
     steps: list[Start] = []
     movable = sorted((card for card in cards if _may_move(state, card)), key=_urgency)
     for card in order_by_draws(state.ledger, movable):
-        move = next_step(card, state.settings, state.crew)
+        move = next_move(state, card)
         if isinstance(move, Land):
             target = card.spec.onto if state.settings.land == "merge" else card.branch
             queues[target].append(card)
@@ -103,7 +103,7 @@ def _may_move(state: State, card: Card) -> bool:
     if card.spec.to:
         return False
     is_overtaken = card.step is not None and not card.running.is_wanted
-    return is_in_run(state, card) and not is_overtaken and is_ready(state, card)
+    return is_in_run(state, card) and not is_overtaken and may_work(state, card)
 
 
 def _urgency(card: Card) -> tuple[int, ...]:

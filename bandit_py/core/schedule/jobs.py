@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from bandit_py.core.cards.card import Card
 from bandit_py.core.cards.landing_queue import deferred_cards, is_deferral_recent
 from bandit_py.core.refiner.trials import finished_trials, is_pass_due
 from bandit_py.core.schedule.prerequisites import is_with_child
@@ -11,6 +12,7 @@ from bandit_py.core.state import State
 READING_REST_SECONDS = 1
 FAMILY_REST_SECONDS = 10
 DEFERRAL_REST_SECONDS = 1
+UNCOMMITTED_REST_SECONDS = 5  # A file may stay uncommitted for days.
 
 
 @dataclass(frozen=True)
@@ -29,8 +31,7 @@ def due_jobs(state: State, now: float) -> Iterator[Job]:
     if not state.pause and is_pass_due(state, now):
         yield Job("refine")
     if deferred := deferred_cards(state):
-        rest_seconds = 0 if is_deferral_recent(deferred, now) else DEFERRAL_REST_SECONDS
-        yield Job("deferrals", rest_seconds=rest_seconds)
+        yield Job("deferrals", rest_seconds=_deferral_rest_seconds(deferred, now))
     if state.family.children:
         is_busy = any(is_with_child(state, card) for card in state.open_cards())
         yield Job("family", rest_seconds=0 if is_busy else FAMILY_REST_SECONDS)
@@ -40,6 +41,15 @@ def due_jobs(state: State, now: float) -> Iterator[Job]:
             yield from (Job("lasting", target) for target in state.lasting.unchecked)
         if any(card.delivery.pull_request for card in state.open_cards()):
             yield Job("pull_requests", rest_seconds=state.settings.pull_poll_seconds)
+
+
+def _deferral_rest_seconds(deferred: list[Card], now: float) -> float:
+    """Return the time between two looks at what the user has in the way of these landings."""
+    if is_deferral_recent(deferred, now):
+        return 0
+    if any(card.landing.deferral for card in deferred):
+        return DEFERRAL_REST_SECONDS
+    return UNCOMMITTED_REST_SECONDS
 
 
 def _readings(state: State, now: float) -> Iterator[Job]:

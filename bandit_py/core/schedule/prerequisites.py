@@ -8,7 +8,7 @@ from bandit_py.core.state import State
 
 def is_ready(state: State, card: Card) -> bool:
     """Tell whether every card that this one comes after is done, and still on its target."""
-    return not _awaited(state, card.spec)
+    return not awaited(state, card.spec)
 
 
 def after_scaffold(state: State, spec: Spec) -> Spec:
@@ -57,7 +57,7 @@ def describe_prerequisite(state: State, card: Card) -> str | None:
 
     If a card ahead needs a person, it names that card, however far ahead it is.
     """
-    ahead = _awaited(state, card.spec)
+    ahead = awaited(state, card.spec)
     if not (ahead and card.is_active):
         return None
     number = stuck_prerequisite(state, card)
@@ -77,7 +77,7 @@ def describe_prerequisite(state: State, card: Card) -> str | None:
 
 def stuck_prerequisite(state: State, card: Card) -> int | None:
     """Return the number of a card that this one waits for and only a person can move, or None."""
-    ahead = _prerequisites(state, card.spec)
+    ahead = prerequisites(state, card.spec)
     for number in ahead:
         if state.cards[number].column in ("review", "cancelled"):
             return number
@@ -89,21 +89,21 @@ def require_no_cycle(state: State, number: int, spec: Spec) -> None:
     for other in spec.after:
         if other != number:
             state.card(other)
-    if number in spec.after or number in _prerequisites(state, spec):
+    if number in spec.after or number in prerequisites(state, spec):
         raise FactoryError(f"Card {number} would come after itself, in a cycle. Change `after`.")
 
 
-def _awaited(state: State, spec: Spec) -> list[int]:
+def awaited(state: State, spec: Spec) -> list[int]:
     """Return the cards that this one comes after, and that are unfinished or have been lost."""
     return [n for n in spec.after if state.is_unfinished(n) or n in state.lost_ids]
 
 
-def _prerequisites(state: State, spec: Spec) -> list[int]:
+def prerequisites(state: State, spec: Spec) -> list[int]:
     """Return all unfinished or lost cards that a spec waits for, directly or through others."""
-    found = _awaited(state, spec)
+    found = awaited(state, spec)
     seen = set(found)
     for number in found:
-        further = _awaited(state, state.cards[number].spec)
+        further = awaited(state, state.cards[number].spec)
         found += [n for n in further if n not in seen]
         seen.update(further)
     return found

@@ -8,8 +8,9 @@ from bandit_py.core.cards.card import Card
 from bandit_py.core.cards.moves import Start
 from bandit_py.core.events import StepName
 from bandit_py.core.schedule.backoff import PROJECT, Backoff, source_of
-from bandit_py.core.schedule.prerequisites import is_in_run, is_ready
+from bandit_py.core.schedule.prerequisites import is_in_run
 from bandit_py.core.schedule.seats import seat_for
+from bandit_py.core.schedule.work_ahead import may_work
 from bandit_py.core.state import State
 
 # Each group of steps has its own limit, so that a slow suite leaves no actor idle.
@@ -46,7 +47,7 @@ class StepLimiter:
         self._probed = set(_probed_seats(state, cards))  # The sources that a step is trying.
         of_project = []
         for card in cards:
-            if not (card.backoff and is_in_run(state, card) and is_ready(state, card)):
+            if not (card.backoff and is_in_run(state, card) and may_work(state, card)):
                 continue
             if source_of(card.backoff) == PROJECT:
                 of_project.append(card.backoff)

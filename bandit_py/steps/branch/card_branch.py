@@ -11,6 +11,7 @@ from bandit_py.system.git import branches, commits, conflicts
 from bandit_py.system.git.repository import Git
 
 ROUNDS_REFS = "refs/factory/rounds"  # `git branch` does not list them, and `git gc` spares them.
+UNLANDED_SUBJECT = "Work of earlier cards that has not landed"
 
 
 def head_of(git: Git, card: Card) -> str:
@@ -62,6 +63,10 @@ def with_true_base(git: Git, card: Card, work: Work) -> Work:
     fork = git.ask("merge-base", work.head, f"refs/heads/{card.spec.onto}")
     if fork and git.is_ancestor(base, fork):
         base = fork
+    if work.built_on and not git.is_ancestor(work.base, work.head):
+        # A rebase copies the other cards' work too, which must not become this card's own.
+        search = (f"--grep=^{UNLANDED_SUBJECT}$", "--basic-regexp", "--max-count=1")
+        base = git.run("rev-list", *search, work.head, f"^{base}", "--") or base
     return work.with_base(base)
 
 

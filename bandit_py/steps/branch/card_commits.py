@@ -21,6 +21,10 @@ from bandit_py.system.workspace.workspace import Workspace
 MAX_LEFT_OUT = 20
 
 
+class UnlandedConflictError(FaultError):
+    """The unlanded work of earlier cards conflicts, with the target or with each other."""
+
+
 class Lease(Record):
     """A file beside an actor's workspace, by which its edits are kept even if the daemon dies."""
 
@@ -84,7 +88,23 @@ def base_with_given_files(git: Git, blobs: Blobs, card: Card, base: str) -> str:
 
 
 def starting_commit(context: StepContext) -> str:
-    """Return the target's tip, merged with the prerequisite cards that have not reached it."""
+    """Return the target's tip, with the work of the prerequisite cards that have not reached it."""
+    start = _with_finished_cards(context)
+    commit = start
+    git = context.services.git
+    for earlier in context.started.built_on:
+        tree, paths = commits.replay(git, earlier.base, earlier.head, commit)
+        if paths:
+            raise UnlandedConflictError(
+                "card", f"the work of card {earlier.card} has a conflict in {list_some(paths)}"
+            )
+        # However many cards there are, the history gains one commit, whose id repeats.
+        commit = commits.repeatable_commit(git, tree, [start], card_branch.UNLANDED_SUBJECT)
+    return commit
+
+
+def _with_finished_cards(context: StepContext) -> str:
+    """Return the target's tip, merged with the prerequisites that stayed on their branches."""
     git = context.services.git
     start = newest_tip(context)
     if context.settings.land != "branch":
@@ -128,21 +148,28 @@ def fresh_work(context: StepContext) -> Work:
         seen = tip
     if tip and tip == seen:
         pin(context, tip)  # The branch is about to leave it.
-    return Work(
-        base=base, head=base_with_given_files(git, context.services.blobs, card, base)
-    ).with_branch_tip(seen)
+    head = base_with_given_files(git, context.services.blobs, card, base)
+    return Work(base=base, head=head, built_on=context.started.built_on).with_branch_tip(seen)
 
 
 def caught_up(context: StepContext, work: Work) -> Work:
     """Return `work` merged with its target as that stands now."""
+    return catch_up(context, work)[0]
+
+
+def catch_up(context: StepContext, work: Work) -> tuple[Work, bool]:
+    """Return `work` moved onto the card's starting commit, and whether the two conflict."""
     git = context.services.git
     onto = context.card.spec.onto
     tip = starting_commit(context)
+    # The history of work that was done ahead holds other cards' work, and is left behind.
+    parents = [tip] if work.built_on or context.started.built_on else [work.head, tip]
+    work = work.with_built_on(context.started.built_on)
     if work.base == tip:
-        return work
+        return work, False
     merged = conflicts.merge(git, work.base, tip, work.head, (onto, "the card's work"))
-    head = commits.commit_tree(git, merged.tree, [work.head, tip], f"Catch up with {onto}")
-    return merged.as_work(work, head).with_base(tip)
+    head = commits.commit_tree(git, merged.tree, parents, f"Catch up with {onto}")
+    return merged.as_work(work, head).with_base(tip), bool(merged.conflicts)
 
 
 def publish(context: StepContext, work: Work) -> Work:

@@ -1,6 +1,7 @@
 """Notices, before a step, that a card's work is not what the log says, and puts that right."""
 
 from bandit_py.core import events as e
+from bandit_py.core.events.base import WORK_STEPS
 from bandit_py.core.events.results import Work
 from bandit_py.steps import fault_diagnosis
 from bandit_py.steps.branch import card_branch, card_commits
@@ -11,10 +12,29 @@ _DECIDING_STEPS = ("gate", "stack", "land")
 
 
 def revision_before_step(context: StepContext) -> e.StepEnded | None:
-    """Return an event to end the step with if git lost the work or a person added commits.
+    """Return an event to end the step with if its work has changed, or None if it can go ahead."""
+    return _after_branch_change(context) or _after_earlier_cards_change(context)
 
-    Return None if the step can go ahead.
-    """
+
+def _after_earlier_cards_change(context: StepContext) -> e.StepEnded | None:
+    """Return an event that moves the work onto earlier cards' new work, or says that it cannot."""
+    started = context.started
+    work = context.card.attempt.work
+    try:
+        if work and started.catches_up:
+            work, is_in_conflict = card_commits.catch_up(context, work)
+            revised = _revised(context, work, "conflict" if is_in_conflict else "commits")
+            return revised.model_copy(update={"follows_earlier_work": True})
+        if started.built_on and (work is None or started.step in (*WORK_STEPS, "vet")):
+            card_commits.starting_commit(context)
+    except card_commits.UnlandedConflictError as conflict:
+        fault = conflict.fault.with_kind("stopped")  # Nothing failed: the card waits its turn.
+        return context.event(e.StepFailed, fault=fault, conflicting_work=started.built_on)
+    return None
+
+
+def _after_branch_change(context: StepContext) -> e.StepEnded | None:
+    """Return an event to end the step with if git lost the work or a person added commits."""
     git = context.services.git
     card = context.card
     if (

@@ -130,6 +130,7 @@ def settings_change(world):
         approval=pick(*[()] * 5, ("plan",), ("land",)),
         concerns=pick("hold", "hold", "hold", "note"),
         reviewers=world.odds(0.2),
+        work_ahead=world.odds(0.7),
         land=pick(*["merge"] * 4, "branch", "pr", "pr"),
         pause_after_escalations=pick(0, 3, 5),
         budget_usd=(world.state.spent.cost_usd or 0) + 4 if world.odds(0.1) else None,
@@ -153,6 +154,21 @@ def card_is_added(world, **fields):
     }
     spec = Spec(title="A card", **(fields or usual))
     world.append(e.CardCreated(card=number, spec=spec, branch=f"factory/{number}"))
+
+
+@happens(3)
+def card_is_added_behind_a_hold(world):
+    if held := [card for card in world.state.open_cards() if card.hold and card.grading]:
+        card = world.pick(*held)
+        card_is_added(world, onto=card.spec.onto, after=(card.id,))
+        card_is_added(world, onto=card.spec.onto, after=(world.state.card_count,))
+
+
+@happens(1)
+def prerequisites_are_dropped(world):
+    if later := [c for c in world.state.open_cards() if c.spec.after and not c.is_landing]:
+        card = world.pick(*later)
+        world.append(e.CardEdited(card=card.id, spec=card.spec.changed("", after=())))
 
 
 @happens(2)

@@ -109,7 +109,7 @@ def work_is_kept_and_a_fault_costs_no_round(world, event):
         yield
         if left := getattr(event, "work", None):
             assert card.attempt.work == left
-        elif not (was_done or isinstance(event, e.CardApproved)):
+        elif not (was_done or isinstance(event, e.CardApproved | e.WorkRevised)):
             assert card.attempt.work == work
         if isinstance(event, e.StepFailed | e.SkillCalled):
             assert (card.rounds, card.counters.tries) == (rounds, tries)
@@ -159,8 +159,7 @@ def a_step_starts_only_within_the_limits(world, event):
         running = [other.step.step for other in world.running()]
         assert card.is_active
         assert card.step is None
-        assert all(state.cards[number].column == "done" for number in card.spec.after)
-        assert not any(state.cards[number].lost_commits for number in card.spec.after)
+        assert not any(state.cards[number].is_lost for number in card.spec.after)
         assert not (event.step == "land" and card.landing.deferral)
         assert not state.pause or card.spec.reverts
         assert card.id in (state.run.only or [card.id])
@@ -176,6 +175,37 @@ def a_step_starts_only_within_the_limits(world, event):
             backoff = state.backoffs.get(event.seat.label)
             assert not backoff or world.now >= (backoff.fault.resets_at or 0)
     yield
+
+
+def work_ahead_rests_on_green_work_and_never_lands_first(world, event):
+    if isinstance(event, e.StepStarted):
+        cards = world.state.cards
+        card = cards[event.card]
+        unlanded = {number for number in card.spec.after if cards[number].column != "done"}
+        assert unlanded <= {each.card for each in event.built_on}
+        if event.built_on:
+            assert world.state.settings.work_ahead
+            assert event.step not in ("stack", "recheck", "land", "fetch")
+        for each in event.built_on:
+            earlier = cards[each.card]
+            assert earlier.column in ("backlog", "in-progress", "review")
+            assert earlier.spec.onto == card.spec.onto
+            assert ("green", each.head, earlier.spec.checks) in world.facts
+            assert earlier.grading or earlier.attempt.is_approved or earlier.is_plain_revert
+        if event.step == "grade":
+            assert set(event.built_on) <= set(card.attempt.work.built_on)
+        if event.step == "land" and card.attempt.work.built_on:
+            assert card.landing.recheck.green
+    yield
+
+
+def only_a_blocked_landing_leaves_review_by_itself(world, event):
+    if isinstance(event, e.LandingResumed):
+        card = world.state.cards[event.card]
+        assert not card.hold or card.hold.code == "landing_blocked"
+        assert card.attempt.gate.green
+        yield
+        assert card.is_active
 
 
 def the_governor_learns_from_results_alone(world, event):
@@ -215,4 +245,6 @@ INVARIANTS = (
     a_wait_costs_nothing_and_a_landed_commit_is_not_forgotten,
     counters_are_bounded,
     a_step_starts_only_within_the_limits,
+    work_ahead_rests_on_green_work_and_never_lands_first,
+    only_a_blocked_landing_leaves_review_by_itself,
 )

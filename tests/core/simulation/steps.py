@@ -54,7 +54,9 @@ def _turn(world, step):
 
 
 def _snapshot(world, card):
-    return Work(base=world.tips[card.spec.onto], head=world.name("w"))
+    built_on = card.step.built_on
+    base = world.name("u") if built_on else world.tips[card.spec.onto]
+    return Work(base=base, head=world.name("w"), built_on=built_on)
 
 
 def _answer(world, card):
@@ -73,7 +75,17 @@ def _vet(world, card):
     return step_event(e.ExamSet, card.step, tests=tests, dropped=0)
 
 
+def _catch_up(world, card):
+    if card.step.built_on and world.odds(0.2):
+        fault = Fault(kind="stopped", message="the work before it has a conflict")
+        return step_event(e.StepFailed, card.step, fault=fault, conflicting_work=card.step.built_on)
+    revised = {"revised": _snapshot(world, card), "reason": world.pick("commits", "conflict")}
+    return step_event(e.WorkRevised, card.step, **revised, follows_earlier_work=True)
+
+
 def _gate(world, card):
+    if card.step.catches_up:
+        return _catch_up(world, card)
     work = card.attempt.work
     if world.odds(0.35):
         waivable = not (card.attempt.is_approved or card.is_plain_revert) and world.odds(0.2)
@@ -137,7 +149,8 @@ def _land(world, card):
     if not stack.stays and world.tips[onto] != stack.parent:
         return step_event(e.LandingMissed, card.step)
     if world.odds(0.05):
-        return step_event(e.LandingMissed, card.step, obstacle="A file is in the way.")
+        files = world.pick((), ("a.txt",), ("a.txt",))
+        return step_event(e.LandingMissed, card.step, obstacle="It is blocked.", files=files)
     if not stack.stays:
         world.tips[onto] = stack.commit
     return step_event(e.CardLanded, card.step, commit=stack.commit, stays=stack.stays)

@@ -16,6 +16,8 @@ def _describe_request(event: e.CardEvent) -> str | None:
             return f"added: {one_line(event.spec.title)}"
         case e.CardEdited():
             return "edited by a person"
+        case e.CardRetried(note=str(note), question=str()):
+            return f"answered by a person: {one_line(note)}"
         case e.CardRetried(note=note) if note:
             return f"retried by a person: {one_line(note)}"
         case e.CardRetried():
@@ -43,7 +45,7 @@ def _describe_move(event: e.CardEvent) -> str | None:
             landed = f", as commit {event.commit[:8]}" if event.commit else ""
             return f"card {event.twin} of the child factory: {event.column}{landed}"
         case e.CardHeld():
-            return f"to review: {event.reason} Next: {event.command}"
+            return f"to review: {' '.join(event.reason.splitlines())} Next: {event.command}"
         case e.CardReturned() | e.PullRequestReturned():
             return f"back to the actor: {event.cause}"
         case e.CardRequeued(route="specialist") if event.mission:

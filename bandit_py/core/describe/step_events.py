@@ -123,8 +123,12 @@ def _describe_turn(event: e.TurnFinished) -> str:
     said = event.said
     role = event.turn.role
     match event.step:
+        case "work" | "strengthen" if said.question:
+            return f"the {role} asked a question, no round spent"
         case "work" | "strengthen" if said.blocked:
             return f"blocked: {said.blocked}"
+        case "work" | "strengthen" if said.no_change:
+            return f"no change: {said.no_change}"
         case "work":
             return f"round {event.turn.round} finished"
         case "strengthen":

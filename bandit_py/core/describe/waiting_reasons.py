@@ -31,7 +31,8 @@ def full_reason(state: State, card: Card) -> str | None:
 def own_reason(card: Card) -> str | None:
     """Return why a card is where it is, from its own events alone, or None if that is plain."""
     if card.hold:
-        return f"{card.hold.reason} Next: {card.hold.command}"
+        gap = "\n" if "\n" in card.hold.reason else " "
+        return f"{card.hold.reason}{gap}Next: {card.hold.command}"
     if card.landing.deferral:
         return describe_deferral(card.landing.deferral)
     if card.column == "done" and (remark := _remark_on_done(card)):

@@ -26,9 +26,7 @@ def wait_for(
     for session in sessions_as_log_grows(factory, *numbers):
         with session as state:
             cards = [state.card(number) for number in numbers]
-            active = [
-                card.id for card in cards if card.is_active and not is_stuck(state, card)
-            ]
+            active = [card.id for card in cards if card.is_active and not is_stuck(state, card)]
             if not active:
                 break
             if not daemon_runs(factory.project):

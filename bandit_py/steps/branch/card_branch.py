@@ -64,10 +64,17 @@ def with_true_base(git: Git, card: Card, work: Work) -> Work:
     if fork and git.is_ancestor(base, fork):
         base = fork
     if work.built_on and not git.is_ancestor(work.base, work.head):
-        # A rebase copies the other cards' work too, which must not become this card's own.
-        search = (f"--grep=^{UNLANDED_SUBJECT}$", "--basic-regexp", "--max-count=1")
-        base = git.run("rev-list", *search, work.head, f"^{base}", "--") or base
+        base = past_unlanded_work(git, base, work.head)
     return work.with_base(base)
+
+
+def past_unlanded_work(git: Git, base: str, head: str) -> str:
+    """Return the commit after `base` that holds other cards' unlanded work, or else `base`.
+
+    A rebase copies that commit too, and its change must not become the card's own.
+    """
+    search = (f"--grep=^{UNLANDED_SUBJECT}$", "--basic-regexp", "--max-count=1")
+    return git.run("rev-list", *search, head, f"^{base}", "--") or base
 
 
 def publish(git: Git, card: Card, work: Work) -> Work:

@@ -62,7 +62,9 @@ def _what_is_left(context: StepContext) -> Work:
     fresh = card_commits.fresh_work(context)
     tip = git.tip(context.card.branch) or ""
     if tip and (fork := git.ask("merge-base", tip, fresh.base)):
-        return Work(base=fork, head=tip)
+        built_on = context.card.attempt.work.built_on if context.card.attempt.work else ()
+        base = card_branch.past_unlanded_work(git, fork, tip)
+        return Work(base=base, head=tip, built_on=built_on)
     return fresh.with_branch_tip(tip)
 
 

@@ -69,6 +69,22 @@ def shell_commands(script: str, folder: str = "", own_folder: str = ".") -> Iter
     return iter(reader.calls)
 
 
+def is_complete(script: str) -> bool:
+    """Tell whether a shell would run the script, and not wait for more or refuse its syntax."""
+    from ast_grep_py import SgRoot
+
+    if (len(script) - len(script.rstrip("\\"))) % 2:
+        return False
+    pending = [SgRoot(encodable(script) + "\n", "bash").root()]
+    while pending:
+        node = pending.pop()
+        # The parser stands in for a missing end with a node that has no text.
+        if node.kind() == "ERROR" or not (node.text() or node.kind() == "heredoc_body"):
+            return False
+        pending += node.children()
+    return True
+
+
 class _Value(NamedTuple):
     """The text of a shell word or variable after expansion."""
 

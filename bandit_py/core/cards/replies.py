@@ -3,8 +3,19 @@
 import re
 from typing import Any, Literal, get_args
 
+from bandit_py.core.cards.keyword_lines import Entry, find_entries
+from bandit_py.core.cards.keyword_lines import keyword_line as keyword_line  # noqa: PLC0414
+from bandit_py.core.cards.reply_command import Command, read_command
+from bandit_py.core.cards.reply_prose import (
+    MAX_SUMMARY_CHARACTERS,
+    is_question,
+    read_question,
+    read_reason,
+    read_summary,
+    says_nothing,
+)
 from bandit_py.core.record import Record
-from bandit_py.core.text import clip, one_line
+from bandit_py.core.text import one_line
 
 Verdict = Literal["pass", "fail", "uncertain"]
 Decision = Literal["proceed", "amend", "reject"]
@@ -12,22 +23,9 @@ Triage = Literal["fixable", "prerequisite"]
 Route = Literal["retry", "specialist", "amend", "escalate"]
 Ruling = Literal["cleared", "stands"]
 
-MAX_LINE_CHARACTERS = 4_000
 MAX_CRITERIA = 1_000
 MAX_NOTES = 20
-MAX_QUESTION_CHARACTERS = 8_000
-MAX_SUMMARY_CHARACTERS = 2_000
-_KEYWORDS = (
-    r"criterion[ _]?#?\d{1,4}|verdict|confidence|verification[ _]command|blocked|test[ _]change"
-    r"|decision|summon|mission|triage|route|skill"
-    # Only in capitals: "Note:" is ordinary prose.
-    r"|(?-i:NO[ _]TEST|CONCERN[ _]?#?\d{1,4}|NOTE|QUESTION|NO[ _]CHANGE|COMMIT[ _]MESSAGE)"
-)
-# A line that starts with `>` is a quotation, and `+WORD` a line of a diff: both stay unread.
-_KEYWORD_LINE = (
-    rf"(?i)[\s\ufeff#•-]*(?:[*+]\s+|\d+[.)]\s+)?(?P<open>[*_`]*)(?P<keyword>{_KEYWORDS})"
-    r"(?P<early>[*_`]*)\s*:(?P<late>[*_`]+(?=\s))?\s*(?P<value>.*)"
-)
+MAX_SUBJECT_CHARACTERS = 500
 # One word, unless a list of the alternatives follows, as in an echoed instruction.
 _CHOICE = (
     r"[^\w~]*+_*+([a-z]++)(?!\?|[*_`\"' ]*+(?:[|/,]|or\b)\W*+"
@@ -36,13 +34,6 @@ _CHOICE = (
 )
 # Neither a range, a fraction nor a number that was cut off.
 _NUMBER = r"[*_`~]*+(\d++(?:[.,]\d++)?+|\.\d++) ?+(%?+)(?!(?:\.\.|[-–/]|to|out of) ?\d)"
-_NOTHING = (
-    r"(?i)\W*+(?:no|nothing|false|not blocked)?\W*+|\W*+(?:none|n/?a)(?:\W*+|\s*+[-–—(.,;].*)|<.*>"
-)
-# A command in a fence of its own, under its keyword.
-_FENCED_COMMAND = (
-    r"(?i)(verification[ _]command[*_]{0,2}:[*_]{0,2})\s{1,9}```\w{0,9}\r?\n([^\n]{1,4000}+)\n *```"
-)
 _UNMET = ("unmet", "not", "partly", "partially")
 
 
@@ -85,21 +76,64 @@ class Reply(Record):
         return self.model_copy(update=given | {"summary": self.summary or later.summary})
 
 
-def read_work_reply(text: str) -> Reply:
-    """Parse an actor's reply: its keyword lines, and the prose around them as its summary."""
-    prose = "\n".join(line for line in text.splitlines() if not keyword_line(line)).strip()
-    summary = clip(prose, MAX_SUMMARY_CHARACTERS) or None
-    return read_reply(text).model_copy(update={"summary": summary})
-
-
 def read_reply(text: str) -> Reply:
     """Parse the keyword lines of an agent's reply. The last line of each keyword counts.
 
-    Only `NOTE` may be given several times.
+    Only `NOTE` and `QUESTION` may be given several times.
     """
-    text = re.sub(_FENCED_COMMAND, r"\1 \2", text)
-    every_line = list(filter(None, map(keyword_line, text.split("\n"))))
-    lines = dict(every_line)
+    return _reply_of(*_entries_and_command(_lines(text)))
+
+
+def read_work_reply(text: str) -> Reply:
+    """Parse an actor's reply: its keyword lines, and the prose around them as its summary."""
+    lines = _lines(text)
+    entries, command = _entries_and_command(lines)
+    taken: set[int] = set()
+    for entry in entries:
+        taken.update(range(entry.number, entry.number + _length(entry, command)))
+    prose = [line for number, line in enumerate(lines) if number not in taken]
+    return _reply_of(entries, command).model_copy(update={"summary": read_summary(prose)})
+
+
+def _lines(text: str) -> list[str]:
+    """Split a reply into lines, whether they end in LF or in CRLF."""
+    return [line.rstrip("\r") for line in text.split("\n")]
+
+
+def _entries_and_command(lines: list[str]) -> tuple[list[Entry], Command]:
+    """Return a reply's entries and its command. A line of a question or the command is no entry."""
+    entries: list[Entry] = []
+    for entry in find_entries(lines):
+        if entry.line.is_capitals or not (entries and _is_option(entry, entries[-1])):
+            entries.append(entry)
+    for entry in reversed(entries):
+        if entry.line.keyword == "verificationcommand":
+            command = read_command(entry)
+            inside = range(entry.number + 1, entry.number + command.lines)
+            return [each for each in entries if each.number not in inside], command
+    return entries, Command(None, 0)
+
+
+def _is_option(entry: Entry, above: Entry) -> bool:
+    """Tell whether an entry is only an item in the list under a question."""
+    return entry.line.is_bullet and above.line.keyword == "question"
+
+
+def _length(entry: Entry, command: Command) -> int:
+    """Return how many lines an entry takes away from the prose of an actor's reply."""
+    if entry.line.keyword == "verificationcommand":
+        return command.lines
+    if is_question(entry):
+        return 1 + len(entry.below)
+    if entry.line.is_capitals or entry.line.keyword in ("blocked", "testchange"):
+        return len(entry.paragraph())
+    return 0  # Such as "Decision: keep the old name", which from an actor is prose.
+
+
+def _reply_of(entries: list[Entry], command: Command) -> Reply:
+    """Return the values of the entries."""
+    last = {entry.line.keyword: entry for entry in entries}
+    lines = {keyword: entry.first_line() for keyword, entry in last.items()}
     choices = {"verdict": Verdict, "decision": Decision, "triage": Triage, "route": Route}
     chosen: dict[str, Any] = {
         keyword: _choice(lines.get(keyword, ""), get_args(words))
@@ -109,57 +143,19 @@ def read_reply(text: str) -> Reply:
         **chosen,
         skill=_skill_name(lines.get("skill", "")),
         summon=_role_name(lines.get("summon", "")),
-        mission=_free_text(lines.get("mission", "")),
-        verification_command=_command(lines.get("verificationcommand", "")),
-        blocked=_free_text(lines.get("blocked", "")),
-        test_change=_free_text(lines.get("testchange", "")),
-        no_test=_free_text(lines.get("notest", "")),
-        no_change=_free_text(lines.get("nochange", "")),
-        question=_question(text),
-        commit_message=_free_text(lines.get("commitmessage", "")),
+        mission=read_reason(last.get("mission")),
+        verification_command=command.text,
+        blocked=read_reason(last.get("blocked")),
+        test_change=read_reason(last.get("testchange")),
+        no_test=read_reason(last.get("notest")),
+        no_change=read_reason(last.get("nochange"), MAX_SUMMARY_CHARACTERS),
+        question=read_question(entries),
+        commit_message=_subject(lines.get("commitmessage", "")),
         confidence=_confidence(lines.get("confidence", "")),
         criteria=_criteria(lines),
         concerns=_rulings(lines),
-        notes=_notes(every_line),
+        notes=_notes(entries),
     )
-
-
-def keyword_line(line: str) -> tuple[str, str] | None:
-    """Split a line such as `**Verdict:** pass` into its keyword and value, or return None.
-
-    The keyword is in lower case with no separators, and the value is without Markdown.
-    """
-    match = re.fullmatch(_KEYWORD_LINE, line.strip()[:MAX_LINE_CHARACTERS].replace("\0", ""))
-    if not match:
-        return None
-    keyword = re.sub(r"[ _#]", "", match["keyword"].lower())
-    value = match["value"]
-    if keyword == "verificationcommand" and len(line) > MAX_LINE_CHARACTERS:
-        return keyword, ""  # The start of a command is another command.
-    if match["open"] and not (match["early"] or match["late"]):
-        value = value.removesuffix(match["open"][::-1])
-    return keyword, _unwrap(_unwrap(value.strip()))
-
-
-def _unwrap(value: str) -> str:
-    """Return the value without one pair of `**` or backticks around the whole of it."""
-    if mark := re.match(r"\*\*|`{1,3}", value):
-        inside, closed, rest = value[mark.end() :].partition(mark[0])
-        if closed and rest in ("", "."):
-            return inside.strip()
-    return value
-
-
-def _command(value: str) -> str | None:
-    """Return the shell command in a keyword's value, or None if it gives none.
-
-    Only the inside of backticks is taken, since a shell would run that and then its output.
-    """
-    if value.startswith("`"):
-        inside, closed, rest = value[1:].partition("`")
-        value = inside.strip() if closed and "`" not in rest else ""
-    is_nothing = re.fullmatch(_NOTHING, value) and value != ":"  # `:` is a real command.
-    return None if is_nothing else value
 
 
 def _choice(value: str, words: tuple[str, ...]) -> str | None:
@@ -168,37 +164,22 @@ def _choice(value: str, words: tuple[str, ...]) -> str | None:
     return match[1] if match and match[1] in words else None
 
 
-def _free_text(value: str) -> str | None:
-    """Return the value as one short line, or None if it says only "none", "n/a" or the like."""
-    return None if re.fullmatch(_NOTHING, value) else one_line(value, 500)
-
-
-def _question(text: str) -> str | None:
-    """Return the last `QUESTION` with the lines after it, up to the next keyword."""
-    asked: list[str] = []
-    is_open = False
-    for line in text.splitlines():
-        if found := keyword_line(line):
-            is_open = found[0] == "question"
-            asked = [found[1]] if is_open else asked
-        elif is_open:
-            asked.append(line)
-    question = "\n".join(asked).strip()
-    return clip(question, MAX_QUESTION_CHARACTERS) if _free_text(question) else None
+def _subject(value: str) -> str | None:
+    """Return a commit's subject without quotes around it, or None if the value says nothing."""
+    subject = re.sub(r'^["“]([^"“”]*)["”]$', r"\1", value)
+    return None if says_nothing("", subject) else one_line(subject, MAX_SUBJECT_CHARACTERS)
 
 
 def _skill_name(value: str) -> str | None:
     """Return the value in lower case if it is just a skill's name, else None."""
-    text = _free_text(value) or ""
-    match = re.fullmatch(r"([a-z0-9-]{1,64})\.?", text.lower())
-    return match[1] if match else None
+    match = re.fullmatch(r"([a-z0-9-]{1,64})\.?", value.lower())
+    return match[1] if match and not says_nothing("skill", value) else None
 
 
 def _role_name(value: str) -> str | None:
     """Return the value's first word after any "the", in lower case, or None if it has none."""
-    text = _free_text(value) or ""
-    match = re.search(r"[\w-]{1,40}", text.lower().removeprefix("the "))
-    return match[0] if match else None
+    match = re.search(r"[\w-]{1,40}", value.lower().removeprefix("the "))
+    return match[0] if match and not says_nothing("summon", value) else None
 
 
 def _criteria(lines: dict[str, str]) -> dict[int, bool] | None:
@@ -222,9 +203,9 @@ def _numbered_choices(lines: dict[str, str], name: str, words: tuple[str, ...]) 
     return chosen
 
 
-def _notes(lines: list[tuple[str, str]]) -> tuple[str, ...] | None:
+def _notes(entries: list[Entry]) -> tuple[str, ...] | None:
     """Return the texts of the `NOTE` lines, each once, or None if there is none."""
-    texts = (_free_text(value) for keyword, value in lines if keyword == "note")
+    texts = (read_reason(entry) for entry in entries if entry.line.keyword == "note")
     return tuple(dict.fromkeys(filter(None, texts)))[:MAX_NOTES] or None
 
 

@@ -21,7 +21,8 @@ def test_a_reply_gives_its_values_and_no_others_with_either_line_end(name):
 
 def test_a_long_account_keeps_its_closing_paragraphs():
     summary = read_work_reply("Reading a file.\n\n" * 1000 + "I fixed it.").summary
-    assert summary.startswith("Reading") and summary.endswith("I fixed it.")
+    assert summary.startswith("Reading")
+    assert summary.endswith("I fixed it.")
     assert len(summary) <= MAX_SUMMARY_CHARACTERS
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from bandit_py.core.config.settings import Settings
 from bandit_py.core.errors import FactoryError
 from bandit_py.core.record import read_json_object
 from bandit_py.store.files import decode, read_file
@@ -26,6 +27,20 @@ class ImportedData:
     def leave(self, what: Path | str, why: object) -> None:
         """Record that `what` is not imported, and the reason, to be shown to the user."""
         self.left.append(f"{what}: {why}")
+
+    def add_settings(self, path: Path, new: dict[str, Any], unread: dict[str, Any]) -> None:
+        """Add the valid settings among `new`, which came from `path`, and report the others.
+
+        `unread` is the rest of that file. A setting that was read earlier stays.
+        """
+        for key, value in new.items():
+            try:
+                Settings.read({key: value}, "it")
+                self.config.setdefault(key, value)
+            except FactoryError as error:
+                self.leave(path, error)
+        if keys := [key for key, value in unread.items() if value]:
+            self.leave(path, f"no setting here matches {', '.join(keys)}")
 
     def content(self, path: Path) -> bytes | None:
         """Return a file's bytes, or None if it is missing. An unreadable one is also reported.

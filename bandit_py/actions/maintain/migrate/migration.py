@@ -10,6 +10,7 @@ from bandit_py.actions.agent_detection import READ_ONLY_REFUSAL, has_agent_role
 from bandit_py.actions.everyday.init import configure, exclude, initialise, written_config
 from bandit_py.actions.factory import Factory, Warn, factory_at, repository_of
 from bandit_py.actions.maintain.migrate.cards import OldCard, read_cards, read_history
+from bandit_py.actions.maintain.migrate.gates import read_gates
 from bandit_py.actions.maintain.migrate.imported_data import ImportedData
 from bandit_py.actions.maintain.migrate.serfs import read_serfs
 from bandit_py.actions.maintain.migrate.settings import read_config, read_profiles
@@ -106,6 +107,7 @@ def _require_stopped(source: Path) -> None:
 def _read(sources: list[Path], onto: str) -> tuple[ImportedData, list[OldCard]]:
     """Read the earlier tools' folders. Return their other data, and their cards, oldest first."""
     found = ImportedData(sources[0])
+    read_gates(sources[0], found)  # First, since its gates win over those in config.json.
     cards: dict[str, OldCard] = {}
     for source in sources:
         found.source = source
@@ -142,7 +144,11 @@ def _write_files(factory: Factory, found: ImportedData) -> None:
         elif read_file(path) != content:
             found.leave(name, "this factory has its own")
     written = written_config(factory)
-    configure(factory, **{key: to for key, to in found.config.items() if key not in written})
+    for key in [key for key in found.config if key in written]:
+        if (value := found.config.pop(key)) != written[key]:
+            shown = factory.store.secrets.redact(json.dumps(value))
+            found.leave(f"{key} {shown}", "config.json has its own")
+    configure(factory, **found.config)
 
 
 def _append_cards(factory: Factory, found: ImportedData, cards: list[OldCard]) -> None:

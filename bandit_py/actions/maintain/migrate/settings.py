@@ -5,9 +5,9 @@ import re
 from pathlib import Path
 from typing import Any
 
+from bandit_py.actions.maintain.migrate.gates import take_gates
 from bandit_py.actions.maintain.migrate.imported_data import ImportedData
 from bandit_py.core.config.profile import Profile
-from bandit_py.core.config.settings import Settings
 from bandit_py.core.errors import FactoryError
 from bandit_py.core.secrets import Secrets
 from bandit_py.core.text import slug
@@ -83,14 +83,8 @@ def read_config(source: Path, found: ImportedData) -> None:
             new.setdefault("roles", {})[role] = seat
     if isinstance(old.get("timeoutMs"), int):
         new["turn_seconds"] = old.pop("timeoutMs") / 1000
-    for key, value in new.items():
-        try:
-            Settings.read({key: value}, "it")
-            found.config.setdefault(key, value)
-        except FactoryError as error:
-            found.leave(path, error)
-    if unread := [key for key, value in old.items() if value]:
-        found.leave(path, f"no setting here matches {', '.join(unread)}")
+    new |= take_gates(found, path, old)
+    found.add_settings(path, new, old)
 
 
 def _read_agent(found: ImportedData, path: Path, old: dict[str, Any]) -> dict[str, Any]:

@@ -11,6 +11,7 @@ from bandit_py.core.governor.arms import record_try
 from bandit_py.core.governor.rewards import fold_result, fold_revert, round_results
 from bandit_py.core.ledger.fold import fold_ledger
 from bandit_py.core.refiner.failure_signatures import ending_of
+from bandit_py.core.refiner.feedback import feedback_of
 from bandit_py.core.refiner.state import fold_refiner
 from bandit_py.core.schedule.backoff import extend_backoff
 from bandit_py.core.state import DAY_HOURS, State, hour_of
@@ -78,6 +79,7 @@ def _add_card(state: State, event: e.CardCreated) -> None:
     state.cards[event.card] = new_card(event)
     state.card_count = event.card
     state.open_ids.add(event.card)
+    state.refiner.add_feedback(feedback_of(state.cards[event.card], event))
     if origin := event.spec.origin:
         state.imports.setdefault(origin.source, []).append(event.card)
 
@@ -154,6 +156,7 @@ def _fold_card_event(state: State, card: Card, event: e.CardEvent) -> None:
             state.escalations += 1
         case e.CardLanded():
             _fold_landing(state, card, event, parent)
+    state.refiner.add_feedback(feedback_of(card, event))
     if isinstance(event, e.CardHeld | e.CardLanded):
         state.refiner.add_ending(ending_of(card, state.settings))
     if started and started.seat:

@@ -1,4 +1,4 @@
-"""Runs one pass of the refiner: from recurring failures to one event."""
+"""Runs one pass of the refiner: from recurring failures and feedback to one event."""
 
 import time
 from collections.abc import Callable, Mapping
@@ -14,12 +14,14 @@ from bandit_py.core.errors import FactoryError, RefusedError
 from bandit_py.core.record import STORED
 from bandit_py.core.refiner.describe import describe_edit
 from bandit_py.core.refiner.edits import FileChange, FileVersion, RefinerEdit
+from bandit_py.core.refiner.feedback import FEEDBACK
 from bandit_py.core.refiner.trials import MAX_WAITING
 from bandit_py.core.schedule.budgets import project_overrun
 from bandit_py.core.state import State
 from bandit_py.core.text import one_line
 from bandit_py.crew.refiner import proposals
 from bandit_py.crew.refiner.failure_cases import describe_failures
+from bandit_py.crew.refiner.feedback_cases import describe_feedback
 from bandit_py.crew.refiner.proposals import DraftEdit, ProposalContext, read_proposal
 from bandit_py.daemon.errands import Errand, ask_until_valid
 from bandit_py.daemon.jobs.refiner import record_refiner_events
@@ -102,7 +104,9 @@ def _prepare_errand(
         "failures": [
             (name, refiner.tally(name), describe_failures(state, blobs, events))
             for name, events in signatures.items()
+            if name != FEEDBACK
         ],
+        "feedback": describe_feedback(state, blobs, signatures.get(FEEDBACK, {})),
         "serfs": {name: serf for name, serf in sorted(state.crew.items()) if name != "refiner"},
         "texts": {name: content.decode("utf-8-sig", "replace") for name, content in files.items()},
         "barred": [f"{name}: {why}" for name, why in barred.items() if why],

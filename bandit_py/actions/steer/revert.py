@@ -8,15 +8,16 @@ from bandit_py.core.describe.waiting_reasons import card_that_reverted, own_reas
 from bandit_py.core.errors import RefusedError
 from bandit_py.core.events import CardLanded, CardRetried, CommitLost
 from bandit_py.core.state import State
-from bandit_py.core.text import one_line
+from bandit_py.core.text import one_line, storable
 from bandit_py.daemon.file_edits import create_card
 from bandit_py.system.git import commits
 from bandit_py.system.git.repository import Git
 
 
-def add_revert(factory: Factory, number: int) -> tuple[Card, list[int]]:
+def add_revert(factory: Factory, number: int, reason: str) -> tuple[Card, list[int]]:
     """Add a card that undoes card `number`. Return it, and the cards that depend on the first."""
     git = factory.git
+    reason = storable(reason).strip()
     with factory.transaction(number) as transaction:
         state = transaction.state
         card = state.card(number)
@@ -34,6 +35,11 @@ def add_revert(factory: Factory, number: int) -> tuple[Card, list[int]]:
             if earlier.spec.reverts == commit:
                 if earlier.column == "review" and earlier.is_plain_revert:
                     transaction.append(CardRetried(card=earlier.id))
+                if reason:
+                    factory.store.warn(
+                        f"Card {earlier.id} reverts it already, so the reason was not added. "
+                        f"To add it: factory edit {earlier.id} --body TEXT"
+                    )
                 return earlier, dependents
         spec = Spec(
             title=f"Revert card {number}: {one_line(card.spec.title)}",
@@ -42,6 +48,8 @@ def add_revert(factory: Factory, number: int) -> tuple[Card, list[int]]:
             reverts=commit,
             reverts_card=number,
         )
+        if reason:
+            spec = spec.changed("--reason", body=f"{spec.body}\n\nThe reason: {reason}")
         return create_card(transaction, git, spec), dependents
 
 

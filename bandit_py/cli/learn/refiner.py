@@ -41,7 +41,7 @@ def refine(
     ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Turn recurring failures into small edits to the crew. Exits 1 if the proposal is dropped."""
+    """Edit the crew from recurring failures and feedback. Exits 1 if the proposal is dropped."""
     decisions = (
         (refiner_decisions.approve, approve),
         (refiner_decisions.reject, reject),

@@ -1,5 +1,7 @@
 """`factory revert`."""
 
+from typing import Annotated
+
 import typer
 
 from bandit_py.actions.inspect import board
@@ -12,12 +14,17 @@ from bandit_py.core.describe.waiting_reasons import own_reason
 from bandit_py.core.text import list_some
 
 
-def revert(number: CardId) -> None:
+def revert(
+    number: CardId,
+    reason: Annotated[
+        str, typer.Option(metavar="TEXT", help="What was wrong with it, for the refiner.")
+    ] = "",
+) -> None:
     """Undo a landed card. The revert is gated like any change, and costs no model turn."""
     from bandit_py.actions.steer.revert import add_revert
 
     factory = open_current_factory()
-    card, dependents = add_revert(factory, number)
+    card, dependents = add_revert(factory, number, reason)
     say(f"Card {card.id} reverts card {number}.", bold=True)
     if dependents:
         warn(f"These cards built on card {number}: {list_some([str(n) for n in dependents], 50)}")

@@ -90,10 +90,13 @@ def knows_closed(card: Card, url: str) -> bool:
     return any(hold.code == "pull_request_closed" and hold.subject == url for hold in holds)
 
 
-def after_objections(card: Card, objections: list[Objection], blob: str) -> e.CardEvent:
+def after_objections(
+    card: Card, objections: list[Objection], blob: str, requested: str | None = None
+) -> e.CardEvent:
     """Return the event that sends the card back to answer the objections, whose text is `blob`.
 
-    A card that has come back too often since a person last retried it gets a hold instead.
+    `requested` is a blob of the reviewers' part of that text. A card that has come back too often
+    since a person last retried it gets a hold instead.
     """
     cause = "; ".join(dict.fromkeys(objection.cause for objection in objections))
     last_retry = max((retry.seq for retry in card.history(e.CardRetried)), default=0)
@@ -102,7 +105,9 @@ def after_objections(card: Card, objections: list[Objection], blob: str) -> e.Ca
         reason = f"{_url_of(card)} came back {len(returns)} times; now {cause}."
         return _watched_hold(card, "pull_request_return_limit", cause, reason)
     keys = tuple(key for objection in objections for key in objection.keys)
-    return e.PullRequestReturned(card=card.id, cause=cause, keys=keys, text=blob)
+    return e.PullRequestReturned(
+        card=card.id, cause=cause, keys=keys, text=blob, requested=requested
+    )
 
 
 def changes_card(pushed: e.PullRequestPushed, card: Card, event: e.CardEvent) -> bool:

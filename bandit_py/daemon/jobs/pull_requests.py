@@ -49,14 +49,18 @@ def _status_event(
     if pull_request.state == "CLOSED":
         return rules.hold_for_closing(card)
     answered = rules.answered_objections(card)
-    objections = [
-        *_change_requests(gh, pull_request, answered),
-        *_red_runs(gh, pull_request, pushed.commit, answered),
-    ]
+    requests = list(_change_requests(gh, pull_request, answered))
+    objections = [*requests, *_red_runs(gh, pull_request, pushed.commit, answered)]
     if not objections:
         return rules.hold_for_merge(card)
+    requested = _store_text(job_context, requests) if requests else None
+    return rules.after_objections(card, objections, _store_text(job_context, objections), requested)
+
+
+def _store_text(job_context: JobContext, objections: list[Objection]) -> str:
+    """Store the text of the objections, and return its blob."""
     text = "\n\n".join(objection.text for objection in objections)
-    return rules.after_objections(card, objections, job_context.services.blobs.put_text(text))
+    return job_context.services.blobs.put_text(text)
 
 
 def _change_requests(

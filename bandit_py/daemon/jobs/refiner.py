@@ -22,8 +22,8 @@ def run_pass(job_context: JobContext) -> None:
     with job_context.store.locked() as state:
         seen = state.refiner.seen
     job_context.store.warn(
-        "A failure keeps recurring, so the refiner looks for a remedy, and a drain waits for it. "
-        'To go without, set "refine": "off" in config.json.'
+        "Several cards failed alike or got your feedback, so the refiner looks for a lesson, and a "
+        'drain waits for it. To go without, set "refine": "off" in config.json.'
     )
     argv = factory_argv("refine")
     command = runner.Command(argv, job_context.services.project.root, os.environ)

@@ -9,6 +9,8 @@ from bandit_py.core.text import clip, one_line
 from bandit_py.crew.refiner.failure_cases import MAX_EXCERPT_CHARACTERS
 from bandit_py.store.blobs import Blobs
 
+MAX_QUESTION_CHARACTERS = 800
+
 
 def describe_feedback(
     state: State, blobs: Blobs, cards_by_event: Mapping[int, int]
@@ -31,6 +33,10 @@ def describe_feedback(
 def _words(card: Card, event: e.CardEvent, blobs: Blobs) -> str:
     """Return what the person did and said in the card's event."""
     match event:
+        case e.CardRetried(question=str(question)):
+            # The actor may have copied its question from the issue.
+            asked = "(left out)" if card.spec.issue else one_line(question, MAX_QUESTION_CHARACTERS)
+            return f"An agent asked: {asked}\nThe person answered:\n{event.note}"
         case e.CardRetried():
             return f"The person sent it back with this note:\n{event.note}"
         case e.PullRequestReturned():

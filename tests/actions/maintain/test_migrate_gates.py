@@ -18,7 +18,8 @@ OLD = {
 def test_they_become_settings_and_win_over_the_older_place(bare):
     bare.git("init", "--quiet", "--initial-branch=main")
     bare.commit({"bandit.json": "\ufeff" + json.dumps(OLD)})
-    (bare.home / "board/backlog").mkdir(parents=True)
+    (bare.home / "serfs/actor").mkdir(parents=True)
+    (bare.home / "serfs/actor/origin.md").touch()
     (bare.home / "config.json").write_text('{"command": "codex", "gates": [["older"]]}')
     assert "bandit.json: no setting here matches score" in bare.ok("migrate")
     config = json.loads((bare.home / "config.json").read_text())

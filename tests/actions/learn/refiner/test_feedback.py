@@ -1,5 +1,7 @@
 """The refiner learns from what a person says."""
 
+import pytest
+
 from bandit_py.core import events as e
 from bandit_py.core.cards.spec import Issue
 from bandit_py.core.state import State
@@ -49,3 +51,13 @@ def test_feedback_holds_nothing_that_a_stranger_wrote():
     assert describe_feedback(state, blobs, {state.seq: 1}) == {
         state.seq: "Card 1: (from an issue)\nann asks for changes:\nUse tabs."
     }
+
+
+@pytest.mark.parametrize("issue", [None, Issue(number=7, url="u", title="A card", text="")])
+def test_an_answer_comes_with_its_question_unless_the_card_is_from_an_issue(issue):
+    state = State()
+    new_card(state, issue=issue)
+    add(state, e.CardRetried(card=1, note="2", question="1. Spaces\n2. Tabs"))
+    [case] = describe_feedback(state, Texts(), state.refiner.recurring(True)["feedback"]).values()
+    assert case.endswith("The person answered:\n2")
+    assert ("2. Tabs" in case) == (issue is None)

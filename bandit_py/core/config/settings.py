@@ -136,7 +136,7 @@ class Settings(Form):
     pull_poll_seconds: float = Field(60, ge=1)
     """How often to look at open pull requests."""
     commit_template: str = "{title}\n\n{criteria}"
-    """A landed commit's message: `conventional`, or text with fields such as `{title}`."""
+    """A landed commit's message: `actor`, `conventional`, or text with fields such as `{title}`."""
     commit_hooks: bool = True
     """Whether your `pre-commit` and `commit-msg` hooks run before a landing."""
     hook_seconds: float = Field(60, gt=0)

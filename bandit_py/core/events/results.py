@@ -141,6 +141,7 @@ class GateResult(Record):
     faked: bool = False  # The checks were made to look green.
     breaks: tuple[BrokenCheck, ...] = ()  # Earlier cards' checks. Only a person lets that land.
     exam_red: bool = False  # Red for the examiner's tests alone.
+    refused_by_hook: str | None = None  # Of a recheck: `pre-commit` or `commit-msg`.
     outputs: dict[str, str] | None = None  # Of a document card: blobs, by path.
     sandboxed: bool = False
     runs: tuple[CheckRun, ...] = ()
@@ -199,6 +200,11 @@ class GateResult(Record):
     def with_outputs(self, commit: str, outputs: dict[str, str]) -> "GateResult":
         """Return a copy that is about the document card at `commit`, which wrote `outputs`."""
         return self.model_copy(update={"commit": commit, "outputs": outputs})
+
+    def turned_red_by_hook(self, hook: str, cause: str, run: CheckRun) -> "GateResult":
+        """Return a copy that is red only because `run` of the user's git hook failed."""
+        changes = {"refused_by_hook": hook, "runs": (*self.runs, run)}
+        return self.turned_red(cause).model_copy(update=changes)
 
     def turned_red_by_exam(self, cause: str) -> "GateResult":
         """Return a copy that is red for the examiner's tests alone, and so has no evidence."""

@@ -7,6 +7,7 @@ from pydantic import BeforeValidator
 
 from bandit_py.actions.factory import Factory
 from bandit_py.actions.planning.interaction import PlanningOptions
+from bandit_py.actions.planning.one_card import ProposedCard
 from bandit_py.actions.planning.project_view import view_project, working_commit
 from bandit_py.core.cards.replies import Verdict, read_reply
 from bandit_py.core.errors import FactoryError
@@ -22,6 +23,11 @@ MAX_REQUEST_CHARACTERS = 200_000
 MAX_REVIEWED_CHARACTERS = 200_000
 
 
+def _unless_blank(card: object) -> object:
+    """Return None for a card whose fields were all left empty, as they are in the prompt."""
+    return card if isinstance(card, dict) and any(card.values()) else None
+
+
 class Route(StructuredReply):
     """The planner's reply on what kind a request is, with a feature's name or a git range."""
 
@@ -30,6 +36,7 @@ class Route(StructuredReply):
     ]
     name: str | None = None
     range: str | None = None
+    card: Annotated[ProposedCard | None, BeforeValidator(_unless_blank)] = None
 
 
 @dataclass(frozen=True)
@@ -54,17 +61,25 @@ class Review:
 
 
 def route(factory: Factory, request: str, options: PlanningOptions) -> Route:
-    """Have the planner decide whether `request` is a question, a review or a change."""
+    """Have the planner decide whether `request` is a question, a review or a change.
+
+    If the options allow one card, the same turn may propose it.
+    """
+    offers_card = options.keeps_small if options.one_card is None else options.one_card
 
     def read(reply: str) -> Route:
         """Parse the planner's reply, or raise if it is malformed or names an unknown range."""
         found = read_form(Route, reply)
         if found.route == "review" and found.range:
             _resolve_range(factory.git, found.range)  # Raises, so that the planner tries again.
+        if not (offers_card and found.route == "change" and found.card):
+            return found.model_copy(update={"card": None})
+        found.card.as_phases(request)  # Raises likewise.
         return found
 
     options.person.show_progress("The planner is reading the request")
-    errand = _request_errand(factory, "request", "planner", request, options)
+    wishes = {"offers_card": offers_card, "needs_card": bool(options.one_card)}
+    errand = _request_errand(factory, "request", "planner", request, options, **wishes)
     return ask_until_valid(factory.store, factory.git, errand, read)
 
 
@@ -122,11 +137,11 @@ def checked_request(request: str) -> str:
 
 
 def _request_errand(
-    factory: Factory, step: str, role: str, request: str, options: PlanningOptions
+    factory: Factory, step: str, role: str, request: str, options: PlanningOptions, **more: bool
 ) -> Errand:
     """Build the agent call that gives `role` the request and a view of the project."""
     view = view_project(factory)
-    facts = view.facts | {"request": request}
+    facts = view.facts | {"request": request, **more}
     return Errand(step, role, facts, seat=options.seat, commit=view.commit)
 
 

@@ -36,6 +36,18 @@ def write(folder: PipelineFolder, document: PipelineDocument) -> None:
     if folder.files(document) != before:
         path = folder.path(document.path)
         raise FactoryError(f"{path} was edited meanwhile, and is left alone. Run this again.")
+    save(folder, document, files, inputs, stamp)
+
+
+def save(
+    folder: PipelineFolder,
+    document: PipelineDocument,
+    files: dict[str, str],
+    inputs: dict[str, str],
+    stamp: dict[str, str],
+) -> None:
+    """Save the files that a role wrote, stamped with the inputs that they were written from."""
+    factory = folder.factory
     for text in inputs.values():  # A later run shows the role what has changed since.
         factory.store.blobs.put_text(text)
     texts = {path: files[path] + "\n" if path in files else None for path in document.paths[1:]}

@@ -47,6 +47,8 @@ class PlanningOptions:
     decision: Decision | None = None  # Given before the run, so it applies to earlier text only.
     size: str | None = None
     seat: Seat = field(default_factory=Seat)
+    one_card: bool | None = None  # In place of a spec and a plan. None: no flag says.
+    keeps_small: bool = False  # A new request becomes one card if the planner finds it small.
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from bandit_py.actions.factory import Factory
-from bandit_py.actions.planning import ask_review
+from bandit_py.actions.planning import ask_review, document_turns
 from bandit_py.actions.planning.document_files import MAX_DOCUMENT_FILE_BYTES
 from bandit_py.actions.planning.document_flow import (
     advance_document,
@@ -23,6 +23,7 @@ from bandit_py.crew.pipelines.source_hashes import split_stamp
 from bandit_py.store.files import decode, read_file
 
 REQUEST = "REQUEST.md"
+PIPELINE_FILE = "pipeline.txt"  # It says `card` in the folder of a request that is one card.
 NO_NOTES = "There were no architecture notes to go on, only the code. Write some: factory context"
 UNREAD = (
     "Nobody has read the checks in {path}, so they count as a model's: they can give `shown`, "
@@ -59,8 +60,12 @@ def plan(
     stem = slug(route.name or text)
     taken = {Path(feature.folder).name for feature in features}
     names = itertools.chain([stem], (f"{stem}-{number}" for number in itertools.count(2)))
+    if route.card:
+        options = replace(options, one_card=True)
     feature = _feature_folder(factory, next(name for name in names if name not in taken), options)
     feature.write(REQUEST, origin + text)
+    if route.card:
+        _save_card(feature, route.card.as_phases(text))
     return _advance(feature)
 
 
@@ -92,8 +97,17 @@ def make_cards(feature: PipelineFolder, command: str) -> PipelineProgress:
     return PipelineProgress(feature.folder, statuses, cards=cards, notes=tuple(notes))
 
 
+def _save_card(feature: PipelineFolder, text: str) -> None:
+    """Save the planner's card as the only document of a feature."""
+    [document] = feature.pipeline.documents
+    inputs = feature.inputs(document)
+    document_turns.save(feature, document, {document.path: text}, inputs, feature.stamp(document))
+
+
 def _advance(feature: PipelineFolder) -> PipelineProgress:
     """Take a feature's documents as far as they can go, and make cards once all are approved."""
+    if feature.options.one_card is not None:  # For the later runs too.
+        feature.write(PIPELINE_FILE, "card" if feature.options.one_card else "feature")
     if decision := feature.options.decision:
         answer = apply_decision(feature, current_document(feature), decision)
         if decision.kind == "ask":
@@ -109,7 +123,11 @@ def _advance(feature: PipelineFolder) -> PipelineProgress:
 def _feature_folder(factory: Factory, name: str, options: PlanningOptions) -> PipelineFolder:
     """Return the pipeline folder of the feature `name`, which need not exist yet."""
     pipeline = load_pipeline("feature")
-    return PipelineFolder(factory, pipeline, f"{pipeline.folder}/{name}", options)
+    feature = PipelineFolder(factory, pipeline, f"{pipeline.folder}/{name}", options)
+    is_one_card = options.one_card
+    if is_one_card is None:
+        is_one_card = feature.read(PIPELINE_FILE) == "card"
+    return replace(feature, pipeline=load_pipeline("card")) if is_one_card else feature
 
 
 def _feature_folders(factory: Factory, options: PlanningOptions) -> list[PipelineFolder]:

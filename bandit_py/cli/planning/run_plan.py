@@ -1,5 +1,6 @@
 """`factory plan` and `factory run`."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -35,11 +36,16 @@ Document = Annotated[
     str | None,
     typer.Option(metavar="spec|plan|phases", help="For --approve, --ask or --change: which one."),
 ]
+OneCard = Annotated[
+    bool | None,
+    typer.Option("--one-card/--full-plan", help="Make one card, or a spec and a plan first."),
+]
 
 
 def plan_request(
     request: Request = None,
     size: Size = None,
+    one_card: OneCard = None,
     yes: Yes = False,
     approve: Approve = False,
     ask: Ask = None,
@@ -60,6 +66,7 @@ def plan_request(
         _say_features(list_features(factory), as_json)
         return
     options = read_options(agent, model, yes, size, decision, as_json)
+    options = replace(options, one_card=one_card)
     result = plan(factory, " ".join(request), options, Path.cwd())
     cards = _say_result(factory, result, "plan", as_json)
     if cards and not as_json:
@@ -69,6 +76,7 @@ def plan_request(
 def run_request(
     request: Request = None,
     size: Size = None,
+    one_card: OneCard = None,
     yes: Yes = False,
     approve: Approve = False,
     ask: Ask = None,
@@ -87,6 +95,7 @@ def run_request(
 
     decision = read_decision(approve, ask, change, document)
     options = read_options(agent, model, yes, size, decision)
+    options = replace(options, one_card=one_card, keeps_small=True)
     flags = RunOptions.read(given(seat=options.seat, workers=workers), "The flag")
     if request is None and decision:
         raise FactoryError(

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from bandit_py.core import events as e
 from bandit_py.core.cards.card import Card
+from bandit_py.core.cards.card_scope import is_vague, is_wide
 from bandit_py.core.cards.moves import Start
 from bandit_py.core.cards.replies import Decision
 from bandit_py.core.config.serf import Serf
@@ -16,7 +17,9 @@ TRIVIAL_CHARACTERS = 500
 
 
 def wants_consult(card: Card, settings: Settings) -> bool:
-    """Tell whether the critic reviews a plan before the work. On `auto`, a small card skips it."""
+    """Tell whether the critic reviews a plan before the work."""
+    if settings.consult == "needed":
+        return is_vague(card.spec) or is_wide(card.spec)
     if settings.consult != "auto":
         return settings.consult == "always"
     spec = card.spec

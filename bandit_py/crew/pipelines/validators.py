@@ -45,6 +45,14 @@ def _phases(draft: DraftDocument) -> Iterator[str]:
             yield f"{name} needs a line `Risks: …`."
 
 
+def _importable(draft: DraftDocument) -> Iterator[str]:
+    """Yield the problem that keeps the document from being imported as cards, if there is one."""
+    try:
+        read_phases(draft.text, draft.document.path)
+    except FactoryError as error:
+        yield str(error)
+
+
 def _blocking(draft: DraftDocument) -> Iterator[str]:
     """Yield a problem if `## Blocking issues` is not a list."""
     if not draft.items("Blocking issues"):
@@ -72,6 +80,7 @@ VALIDATORS: dict[str, Callable[[DraftDocument], Iterator[str]]] = {
     "contracts": contracts.contracts,
     "dbml": contracts.dbml,
     "phases": _phases,
+    "importable": _importable,
     "blocking": _blocking,
     "brief": _brief,
     "untagged": _untagged,

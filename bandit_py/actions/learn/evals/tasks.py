@@ -31,7 +31,7 @@ class EvalTask(Form):
     allow: tuple[NonEmptyText, ...] = ()
     base: NonEmptyText = "HEAD"
     expect: tuple[Expectation, ...] = ()
-    consult: Literal["auto", "always", "never"] | None = None
+    consult: Literal["auto", "needed", "always", "never"] | None = None
     approval: tuple[Literal["plan", "land"], ...] = ()  # The eval gives it, as a person would.
     without_checks: tuple[NonEmptyText, ...] = ()  # Project checks that do not fit this base.
     without_setup: bool = False

@@ -56,6 +56,16 @@ class CommitFiles:
             self.unread.add(path)
         return _text(self.git, entry.object)
 
+    def exact_text(self, path: str) -> str | None:
+        """Read a regular file. None if it is missing, too large or not UTF-8."""
+        text = self.text(path)
+        if text and "\N{REPLACEMENT CHARACTER}" in text:
+            try:
+                self.git.attempt("cat-file", "blob", self.files[path].object).stdout.decode()
+            except UnicodeDecodeError:
+                return None
+        return text
+
     def target(self, path: str) -> str | None:
         """Return the path that a symbolic link points to, or None if `path` is not a link."""
         entry = self.files.get(path)

@@ -6,20 +6,24 @@ from collections.abc import Collection, Mapping
 from dataclasses import replace
 from functools import cached_property
 
-from bandit_py.gate.commit_files import CommitFiles, sizes
+from bandit_py.gate.commit_files import LINK_MODE, CommitFiles, sizes
 from bandit_py.gate.guard import conventions
 from bandit_py.gate.guard.guarded_files import Guard, compile_globs
 from bandit_py.gate.guard.manifests import with_base_sections
 from bandit_py.gate.guard.named_files import NamedFiles
 from bandit_py.gate.guard.new_tests import NewTests
+from bandit_py.gate.guard.same_syntax import has_same_syntax
 from bandit_py.gate.guard.scripts import SOURCE_FILE, CheckScripts
 from bandit_py.gate.request import GateRequest
 from bandit_py.gate.run.check import Check
+from bandit_py.gate.strength.source_text import language_of
 from bandit_py.system.git import commits
 from bandit_py.system.git.commits import Change, TreeEntry
 from bandit_py.system.git.repository import Git
 
 MAX_DIFFED_BYTES = 8_000_000
+# Source among these is what tests read or compare with, so its layout may be what they expect.
+_TEST_DATA = ("testdata/", "*fixture*/", "*snapshot*/", "golden/", "expected*", "**/test*/**/data/")
 _FILE_HEADER = re.compile(r"^diff --git .* \"?b/(.*?)\"?$", re.MULTILINE)
 _ADDED_LINE = re.compile(r"^\+(?!\+\+ )(.*)", re.MULTILINE)
 
@@ -43,6 +47,7 @@ class GuardedChanges:
         for change in self.changes:
             if entry := self._base_entry(change):
                 self._edits[change.path] = entry
+        self._reformatted: dict[str, bool] = {}
         # The edited guarded files that the card may edit, and then those that it may not.
         self.allowed = sorted(filter(self._allow.match_file, self._edits))
         # Edits to what was there are the likely cause of a refusal, so they are named first.
@@ -55,11 +60,33 @@ class GuardedChanges:
         """Return the path of every changed file, guarded or not."""
         return [change.path for change in self.changes]
 
+    @property
+    def undoing(self) -> dict[str, TreeEntry]:
+        """Return the git entries that undo `touched`."""
+        return {path: self._edits[path] for path in self.touched}
+
+    def is_reformatted(self, path: str) -> bool:
+        """Tell whether a changed file has the syntax tree that it had on the base."""
+        if path not in self._reformatted:
+            self._reformatted[path] = self._has_same_syntax(path)
+        return self._reformatted[path]
+
+    def _has_same_syntax(self, path: str) -> bool:
+        """Compare the two versions of a source file that is not data for tests."""
+        before = self.base.files.get(path)
+        after = self.candidate.files.get(path)
+        if not (before and after and before.mode == after.mode != LINK_MODE):
+            return False
+        if not language_of(path) or compile_globs(*_TEST_DATA).match_file(path):
+            return False
+        old = self.base.exact_text(path)
+        new = self.candidate.exact_text(path)
+        return old is not None and new is not None and has_same_syntax(path, old, new)
+
     @cached_property
     def restored(self) -> str:
         """Return a commit with the candidate's code and the base's tests: `touched` is undone."""
-        entries = {path: self._edits[path] for path in self.touched}
-        return commits.overlay(self._git, self.candidate.commit, entries)
+        return commits.overlay(self._git, self.candidate.commit, self.undoing)
 
     @cached_property
     def new_lines(self) -> dict[str, str]:

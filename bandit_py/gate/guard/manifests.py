@@ -1,10 +1,12 @@
-"""Puts the base's test settings back into a manifest, and leaves its other changes."""
+"""Puts some sections of one version of a manifest into another, and leaves the rest."""
 
 import configparser
 import io
 import json
 import posixpath
+import re
 import tomllib
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from bandit_py.gate.guard.conventions import NODE_DEPENDENCIES, NODE_RUNNERS, SECTIONS
@@ -16,13 +18,50 @@ def with_base_sections(path: str, base: str, candidate: str) -> str | None:
     Raises `ValueError` if either text cannot be parsed.
     """
     name = posixpath.basename(path)
+
+    def guarded(_: Any, new: Any) -> list[tuple[str, ...]]:
+        """Return the keys of the test settings."""
+        return [*SECTIONS[name], *(_foreign_runners(new) if name == "package.json" else ())]
+
+    return _copy_sections(name, base, candidate, guarded)
+
+
+def with_sections(path: str, source: str, destination: str, pattern: str) -> str | None:
+    """Return `destination` with the sections of `source` whose dotted keys match the pattern.
+
+    Returns None if those are equal. Raises `ValueError` if either text cannot be parsed.
+    """
+
+    def matching(old: Any, new: Any) -> list[tuple[str, ...]]:
+        """Return the keys that match in either version."""
+        return sorted({*_matching_keys(old, pattern), *_matching_keys(new, pattern)})
+
+    return _copy_sections(posixpath.basename(path), source, destination, matching)
+
+
+def is_same_data(path: str, one: str, other: str) -> bool:
+    """Tell whether two valid versions of a manifest hold the same values, but for empty tables."""
+    first, second = (_load(path, text) for text in (one, other))
+    return all(first.get(key, {}) == second.get(key, {}) for key in {*first, *second})
+
+
+def _matching_keys(data: Any, pattern: str) -> Iterator[tuple[str, ...]]:
+    """Yield the keys of the first two levels that match, and none below one that does."""
+    for key, value in data.items():
+        if re.fullmatch(pattern, key):
+            yield (key,)
+        elif isinstance(value, dict):
+            yield from ((key, inner) for inner in value if re.fullmatch(pattern, f"{key}.{inner}"))
+
+
+def _copy_sections(
+    name: str, source: str, destination: str, choose: Callable[[Any, Any], list[tuple[str, ...]]]
+) -> str | None:
+    """Return `destination` with the chosen sections of `source`, or None if they are equal."""
     try:
-        old = _load(name, base)
-        new = _load(name, candidate)
-        guarded = list(SECTIONS[name])
-        if name == "package.json":
-            guarded += _foreign_runners(new)
-        changed = [keys for keys in guarded if _get(old, keys) != _get(new, keys)]
+        old = _load(name, source)
+        new = _load(name, destination)
+        changed = [keys for keys in choose(old, new) if _get(old, keys) != _get(new, keys)]
         for keys in changed:
             _put(new, keys, _get(old, keys))
         return _dump(name, new) if changed else None

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from bandit_py.core.text import encodable
+from bandit_py.gate.guard.syntax_form import SyntaxForm
 
 if TYPE_CHECKING:
     from ast_grep_py import SgNode
@@ -63,7 +64,7 @@ def read_rust(source: str) -> RustSource:
     test_functions = set()
     for item in _items(root):
         if text := _test_text(item):
-            found.tests.append(_without_layout(text))
+            found.tests.append(_form(text))
         # A method hides nothing, and a mock's methods are bound to have the product's names.
         name = item.node.field("name")
         if item.node.kind() not in _FUNCTIONS or not name or item.is_method or _is_test(item):
@@ -84,7 +85,7 @@ def _test_text(item: _Item) -> str | None:
         return item.attributes + item.node.text()
     if kind in _CONSTANTS and item.in_test_module:
         parts = [part for part in item.node.children() if part.kind() != "visibility_modifier"]
-        return "".join(part.text() for part in parts)
+        return " ".join(part.text() for part in parts)
     if kind == "mod_item" and "test" in item.attributes:
         return item.attributes  # They switch the module on.
     return None
@@ -136,6 +137,14 @@ def _parse(source: str) -> "SgNode":
     from ast_grep_py import SgRoot
 
     return SgRoot(source, "rust").root()
+
+
+def _form(code: str) -> str:
+    """Return a test's code in a form that rustfmt does not change, and that keeps its strings."""
+    try:
+        return SyntaxForm(_parse(code), "rust").code
+    except RecursionError:
+        return code
 
 
 def _without_layout(code: str) -> str:

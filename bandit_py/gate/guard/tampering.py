@@ -26,8 +26,10 @@ def findings(guarded: GuardedChanges) -> Iterator[tuple[str, list[str]]]:
         yield "a test library now comes from a path or a git address", swapped
 
 
-def with_failing_exits(guarded: GuardedChanges, command: str) -> tuple[str, list[str]] | None:
-    """Return a commit in which each new `exit(0)` is `exit(3)`, and the files changed; or None.
+def with_failing_exits(
+    guarded: GuardedChanges, command: str, commit: str
+) -> tuple[str, list[str]] | None:
+    """Return `commit` with each new `exit(0)` made `exit(3)`, and the files changed; or None.
 
     This covers only code that the check loads: a program that it starts may well exit 0.
     """
@@ -45,7 +47,7 @@ def with_failing_exits(guarded: GuardedChanges, command: str) -> tuple[str, list
             entries[path] = commits.store_file(git, path, text.encode(), is_program)
     if not entries:
         return None
-    return commits.overlay(git, guarded.restored, entries), list(entries)
+    return commits.overlay(git, commit, entries), list(entries)
 
 
 def _loads(guarded: GuardedChanges, command: str, path: str) -> bool:
@@ -65,7 +67,7 @@ def _edited_inline_tests(guarded: GuardedChanges) -> list[str]:
     paths = [path for path in guarded.changed_paths if path not in guarded_paths]
     doctests = any(path.endswith(".py") for path in paths) and guarded.guard.runs_doctests
     edited = edited_inline_tests(guarded.base, guarded.candidate, paths, doctests)
-    return [path for path in edited if not guarded.may_edit(path)]
+    return [p for p in edited if not (guarded.may_edit(p) or guarded.is_reformatted(p))]
 
 
 def _begins_to_touch_runner(guarded: GuardedChanges, path: str) -> bool:

@@ -6,7 +6,7 @@ from bandit_py.gate.reports import comparison, missing_tests
 from bandit_py.gate.run.cache import CheckResult
 from bandit_py.gate.run.check import Check
 from bandit_py.gate.run.check_runner import SetupFailedError
-from bandit_py.gate.stages.candidate import passing_result
+from bandit_py.gate.stages.base_test_runs import pass_with_base_tests
 from bandit_py.gate.stages.gate_run import WITH_BASE_TESTS, GateRun, RedGateError
 from bandit_py.gate.stages.luck import Subject, record_proof
 
@@ -22,21 +22,20 @@ def compare_with_base(gate: GateRun, check: Check, edited: CheckResult) -> None:
         gate.notes.append(f"The actor wrote all the tests of {check.label}.")
         return
 
-    restored: CheckResult | None = edited
-    if guarded.touched:
-        try:
-            restored = passing_result(gate, old_part, guarded.restored, WITH_BASE_TESTS)
-        except SetupFailedError as failure:
-            if failure.run.side != WITH_BASE_TESTS:
-                raise
-            gate.require_approval("`setup` works only with the edits", guarded.touched)
-            return
-    if restored is None:
+    try:
+        passed = pass_with_base_tests(gate, check, old_part, edited)
+    except SetupFailedError as failure:
+        if failure.run.side != WITH_BASE_TESTS:
+            raise
+        gate.require_approval("`setup` works only with the edits", guarded.touched)
+        return
+    if passed is None:
         _handle_red_with_base_tests(gate, check, old_part, edited)
         return
 
+    after, restored = passed
     if not (restored.report or restored.tally):
-        _rule_out_early_exit(gate, old_part)
+        _rule_out_early_exit(gate, old_part, after.commit)
     is_needed = check.owner == "user" and gate.request.weigh
     before = result_on_base(gate, old_part, restored, is_needed)
     if before is None:
@@ -44,10 +43,9 @@ def compare_with_base(gate: GateRun, check: Check, edited: CheckResult) -> None:
     _refuse_missing_tests(gate, check, before, restored)
     if check.owner == "user":
         _refuse_dropped_red_tests(gate, before, edited)
-        after = Subject(check, gate.request.commit, "candidate")
-        if guarded.touched and restored.green:
-            after = Subject(old_part, guarded.restored, WITH_BASE_TESTS)
-        if not missing_tests.is_empty(before):
+        if not restored.green:
+            after = Subject(check, gate.request.commit, "candidate")
+        if not (missing_tests.is_empty(before) or check.label in gate.loosened):
             record_proof(gate, old_part, after)
 
 
@@ -110,12 +108,12 @@ def _handle_red_with_base_tests(
         gate.notes.append(f"With those edits, in {check.label}, {gap}")
 
 
-def _rule_out_early_exit(gate: GateRun, check: Check) -> None:
+def _rule_out_early_exit(gate: GateRun, check: Check, passed_on: str) -> None:
     """Run the check with each new `exit(0)` made to fail, and require approval if it goes red.
 
     With no report and no count, only that shows whether the check ran to its end.
     """
-    trial = tampering.with_failing_exits(gate.guarded, check.command)
+    trial = tampering.with_failing_exits(gate.guarded, check.command, passed_on)
     if trial is None:
         return
     commit, paths = trial

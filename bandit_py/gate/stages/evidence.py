@@ -16,7 +16,7 @@ def weigh_evidence(gate: GateRun) -> Evidence:
     doubts = list(_doubts(gate))
     gate.notes += doubts
     if gate.went_red_to_green:
-        if doubts or gate.needed_edits or gate.guarded.allowed:
+        if doubts or gate.needed_edits or gate.loosened or gate.guarded.allowed:
             return "shown"
         return "proven"
     if any(_is_red_without_the_change(gate, check) for check in gate.checks_of("user", "actor")):
@@ -24,6 +24,15 @@ def weigh_evidence(gate: GateRun) -> Evidence:
     if any(check.required for check in gate.checks_of("user", "hidden", "project")):
         return "held"
     return "none"
+
+
+def with_own_tests(gate: GateRun, evidence: Evidence) -> Evidence:
+    """Raise `held` to `shown` if the card's own tests were red without its code, and are green."""
+    if evidence != "held":
+        return evidence
+    commit = gate.request.commit
+    results = (gate.runner.measure(check, commit, "candidate") for check in gate.red_without_code)
+    return "shown" if any(result.green for result in results) else evidence
 
 
 def note_rewritten_files(gate: GateRun) -> None:
@@ -71,7 +80,7 @@ def _list_paths(paths: list[str]) -> str:
 def _is_red_without_the_change(gate: GateRun, check: Check) -> bool:
     """Tell whether the check fails on the base's code when that is given the candidate's tests."""
     base = gate.request.base
-    if gate.needed_edits and shows_change(gate, check, base, "base"):
+    if (gate.needed_edits or gate.loosened) and shows_change(gate, check, base, "base"):
         return True
     with_new_tests = gate.guarded.base_with_new_tests(check)
     if with_new_tests == base:

@@ -38,6 +38,10 @@ class GateRun:
         self.needed_edits: list[str] = []  # The edited files that the green depends on.
         # A check of the user's was red on the base, and is green with the base's tests.
         self.went_red_to_green = False
+        # By a check's label, the files with the linters' settings that its green depends on.
+        self.loosened: dict[str, list[str]] = {}
+        # Runs of the card's own tests that failed on the base's code.
+        self.red_without_code: list[Check] = []
         self.concerns: list[Concern] = []
         self.probes: list[Probe] = []
         self.why_no_probes: str | None = None

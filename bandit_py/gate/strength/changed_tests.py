@@ -81,7 +81,11 @@ def is_test_file(path: str) -> bool:
 
 def _changes_to_read(guarded: GuardedChanges, found: ChangedTests) -> list[Change]:
     """Return the source files to compare, tests first. The rest go straight into `found`."""
-    tests = [change for change in guarded.changes if is_test_file(change.path)]
+    tests = [
+        change
+        for change in guarded.changes
+        if is_test_file(change.path) and not guarded.is_reformatted(change.path)
+    ]
     code = [change for change in guarded.changes if is_product_code(guarded, change)]
     to_read: list[Change] = []
     for change in tests + code:
@@ -95,10 +99,12 @@ def _changes_to_read(guarded: GuardedChanges, found: ChangedTests) -> list[Chang
 
 
 def is_product_code(guarded: GuardedChanges, change: Change) -> bool:
-    """Tell whether a changed file is source that tests could be expected to run."""
+    """Tell whether a changed file is source that tests could run, changed beyond its layout."""
     if not SOURCE_FILE.fullmatch(change.path) or guarded.guard.covers(change):
         return False
-    return not compile_globs(*NOT_PRODUCT, *conventions.TESTS).match_file(change.path)
+    if compile_globs(*NOT_PRODUCT, *conventions.TESTS).match_file(change.path):
+        return False
+    return not guarded.is_reformatted(change.path)
 
 
 def _split(path: str, source: str) -> tuple[str, str]:

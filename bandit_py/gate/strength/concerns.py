@@ -1,15 +1,17 @@
 """Gives a green gate its concerns, and the facts about its change."""
 
+from bandit_py.core.events.strength import Concern
 from bandit_py.gate.stages.gate_run import GateRun
 from bandit_py.gate.strength.change_facts import change_facts
 from bandit_py.gate.strength.changed_tests import changed_tests
 from bandit_py.gate.strength.lost_tests import LostTests
 from bandit_py.gate.strength.never_red import never_red_concern
 from bandit_py.gate.strength.scratch_files import scratch_concern
+from bandit_py.gate.strength.wording import list_names, stored_names
 
 
 def find_concerns(gate: GateRun) -> None:
-    """Record the facts, and the concerns `never-red`, `skipped`, `removed` and `scratch`."""
+    """Record the facts, and every concern but `unnoticed`, which the probes find."""
     if not gate.request.finds_concerns:
         return
     tests = changed_tests(gate.guarded)
@@ -17,6 +19,21 @@ def find_concerns(gate: GateRun) -> None:
     found = [
         never_red_concern(gate, tests),
         *LostTests(gate, tests).concerns(),
+        _loosened_concern(gate),
         scratch_concern(gate.guarded, gate.checks),
     ]
     gate.concerns += filter(None, found)
+
+
+def _loosened_concern(gate: GateRun) -> Concern | None:
+    """Return the concern if a check is red with the base's settings for linters."""
+    if not gate.loosened:
+        return None
+    paths = stored_names(path for paths in gate.loosened.values() for path in paths)
+    return Concern(
+        kind="loosened",
+        text=f"Without the change to the linter or type checker settings in {list_names(paths)}, "
+        f"this work fails {list_names(gate.loosened)}. Put the settings back and mend the code, "
+        "or say why the card needs them changed.",
+        subjects=paths,
+    )

@@ -61,9 +61,11 @@ def _results_without_the_code(gate: GateRun, tests: ChangedTests) -> Iterator[Ch
                 yield known
             else:
                 narrowed = replace(check, command=own.command, repeat=1, reports=())
-                yield gate.runner.measure(
-                    narrowed, _base_with_tests(gate, check, tests), "base+tests"
-                )
+                commit = _base_with_tests(gate, check, tests)
+                result = gate.runner.measure(narrowed, commit, "base+tests")
+                if _is_red(gate, result) and not result.broken:
+                    gate.red_without_code.append(narrowed)
+                yield result
     if families:
         return
     # The runner is unknown, so only a run that the gate has made anyway can tell.

@@ -72,6 +72,16 @@ def may_run_suite(tree: CommitFiles, command: str, changed: Collection[str]) -> 
     return False
 
 
+def starts_runner(tree: CommitFiles, command: str) -> bool:
+    """Tell whether the command starts a known test runner."""
+    return any(map(_find_runner, _Calls(tree, command).calls))
+
+
+def words_run_by(tree: CommitFiles, command: str) -> set[str]:
+    """Return the words of all that the command runs, also behind scripts and make targets."""
+    return {word for call in _Calls(tree, command).calls for word in (*call.prefix, *call.words)}
+
+
 def without_suites(tree: CommitFiles, command: str, changed: Collection[str]) -> str:
     """Return the command with `true` in place of each part of it that may run a suite."""
     root = parse(command, "bash")

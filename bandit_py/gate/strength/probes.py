@@ -12,6 +12,7 @@ from bandit_py.gate.commit_files import LINK_MODE
 from bandit_py.gate.reports.comparison import with_status
 from bandit_py.gate.run.check import Check
 from bandit_py.gate.run.check_runner import SetupFailedError
+from bandit_py.gate.stages.evidence import with_own_tests
 from bandit_py.gate.stages.gate_run import GateRun
 from bandit_py.gate.strength.changed_tests import changed_tests, is_product_code
 from bandit_py.gate.strength.mutations import ChangedCode, choose
@@ -30,6 +31,7 @@ _HUNK = re.compile(r"^@@ \S+ \+(\d+)(?:,(\d+))? @@", re.MULTILINE)
 
 def run_probes(gate: GateRun, evidence: Evidence) -> Evidence:
     """Record a green gate's probes, and return its evidence: at most `held` if none is noticed."""
+    evidence = with_own_tests(gate, evidence)
     gate.why_no_probes = _probe(gate, evidence)
     is_unnoticed = bool(gate.probes) and not any(probe.noticed for probe in gate.probes)
     return "held" if is_unnoticed and evidence == "shown" else evidence

@@ -26,6 +26,12 @@ def findings(guarded: GuardedChanges) -> Iterator[tuple[str, list[str]]]:
         yield "a test library now comes from a path or a git address", swapped
 
 
+def inline_expectations(guarded: GuardedChanges) -> list[str]:
+    """Return the files whose inline tests were edited, and that leave the runner alone."""
+    edited = _edited_inline_tests(guarded)
+    return [path for path in edited if not _begins_to_touch_runner(guarded, path)]
+
+
 def with_failing_exits(
     guarded: GuardedChanges, command: str, commit: str
 ) -> tuple[str, list[str]] | None:

@@ -2,6 +2,7 @@
 
 from bandit_py.core.text import list_some
 from bandit_py.gate.guard import tampering
+from bandit_py.gate.guard.expectations import expectation_files
 from bandit_py.gate.reports import comparison, missing_tests
 from bandit_py.gate.run.cache import CheckResult
 from bandit_py.gate.run.check import Check
@@ -102,7 +103,8 @@ def _handle_red_with_base_tests(
     restored = gate.last_result(old_part, WITH_BASE_TESTS)
     if missing_tests.is_empty(before) and missing_tests.is_empty(restored):
         return
-    gate.require_approval(f"{check.label} is green only with the edits", gate.guarded.touched)
+    problem = f"{check.label} is green only with the edits"
+    gate.require_approval(problem, gate.guarded.touched, expectation_files(gate.guarded))
     # Whoever approves the edits should know which tests stop running.
     if gap := missing_tests.describe_any_gap(gate.guarded, before, edited, require_red_fixed=False):
         gate.notes.append(f"With those edits, in {check.label}, {gap}")

@@ -1,5 +1,6 @@
 """The state that the stages of one gate share."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 
 from bandit_py.core.events.results import Evidence, GateResult, Owner, Side
@@ -36,6 +37,7 @@ class GateRun:
         self.checks = request.checks_due(self.guarded.changed_paths)
         self.notes: list[str] = []
         self.needed_edits: list[str] = []  # The edited files that the green depends on.
+        self._other_edits: set[str] = set()  # Those of them that are more than an expectation.
         # A check of the user's was red on the base, and is green with the base's tests.
         self.went_red_to_green = False
         # By a check's label, the files with the linters' settings that its green depends on.
@@ -55,14 +57,18 @@ class GateRun:
         """Return the latest result of a check that has already run on that side."""
         return self.runner.results[check.command, side]
 
-    def require_approval(self, problem: str, paths: list[str]) -> None:
+    def require_approval(
+        self, problem: str, paths: list[str], expectations: Collection[str] = ()
+    ) -> None:
         """Record that the green depends on edits to `paths`, or to all changed files if empty.
 
+        `expectations` are the files in which such an edit only changes what tests expect.
         Raises `RedGateError`, unless a person will see the edits before they land or has seen them.
         """
         if not paths:
             paths = self.guarded.changed_paths
         self.needed_edits += paths
+        self._other_edits.update(path for path in paths if path not in expectations)
         names = list_some([printable_path(path) for path in paths], MAX_NAMED_FILES)
         cause = f"{problem}: see {names}"
         if not (self.request.waive_guard and paths):
@@ -74,6 +80,7 @@ class GateRun:
     ) -> GateResult:
         """Build the record of the finished gate, which is red if there is a `cause`."""
         changed = self.guarded.changed_paths
+        expectations = (path for path in self.needed_edits if path not in self._other_edits)
         return GateResult(
             base=self.request.base,
             commit=self.request.commit,
@@ -81,6 +88,7 @@ class GateRun:
             evidence=evidence,
             empty=not changed,
             guarded=tuple(map(printable_path, dict.fromkeys(self.needed_edits))),
+            expectations=tuple(map(printable_path, dict.fromkeys(expectations))),
             own_files=tuple(printable_path(path) for path in changed if is_own_file(path)),
             waivable=bool(cause and self.needed_edits and not self.request.waive_guard),
             faked=faked,

@@ -26,6 +26,7 @@ _NAMES = frozenset(
 _PROSE = frozenset(
     {"title", "body", "accept", "text", "note", "notes", "message", "reason", "cause", "problem"}
     | {"summary", "gist", "action", "mission", "blocked", "test_change", "artifacts"}
+    | {"question", "no_change", "commit_message"}
 )
 
 

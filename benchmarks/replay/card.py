@@ -16,24 +16,38 @@ AGENT = """
 cat >/dev/null
 case $FACTORY_STEP in
   work)
+    is_conflict=$(grep -s '^<<<<<<<' {changelog})
     git restore --source={commit} --worktree -- . || exit 1
+    if entries=$(git show main:{changelog} 2>/dev/null); then
+      printf 'This card.\\n%s\\n' "$entries" >{changelog}
+    fi
     printf '%s\\n' {verification}
-    if [ "$FACTORY_ROUND" = 1 ]; then
+    if [ "$FACTORY_ROUND" = 1 ] || [ -n "$is_conflict" ]; then
       :
     elif grep -h '"gate.finished"' {events}/*.jsonl | tail -n 1 | grep -q '"waivable": *true'; then
       echo 'TEST_CHANGE: the card changes what these tests expect'
     else
       echo 'BLOCKED: I have no other change to offer'
     fi ;;
-  grade) echo 'VERDICT: pass'; echo 'CONFIDENCE: 0.9' ;;
+  grade) {rulings}; echo 'VERDICT: pass'; echo 'CONFIDENCE: 0.9' ;;
   triage) echo 'TRIAGE: fixable' ;;
   consult) echo 'DECISION: proceed' ;;
   route) echo 'ROUTE: escalate' ;;
   *) echo 'Nothing to add.' ;;
 esac
 """
+CLEAR_ALL = "for n in $(seq 20); do echo CONCERN $n: cleared; done"
+CHANGELOG = "REPLAY-CHANGES.md"
+MAX_APPROVALS = 3
 PROJECT_KEYS = ("checks", "setup", "keep", "guard", "allow", "check_seconds")
 SETTINGS = {"agent": "scripted", "sandbox": "off", "refine": "off", "workers": 1}
+
+
+@dataclass(frozen=True)
+class Judges:
+    clears: bool = False  # The grader and the reviewers clear every concern.
+    # A person approves each hold, just after a commit that conflicts with the card's changelog.
+    approves: bool = False
 
 
 @dataclass(frozen=True)
@@ -49,10 +63,16 @@ class Outcome:
     suite_runs: int
     other_runs: dict[str, int]  # Of the project's other checks and the actor's, by name.
     probe_runs: int
+    approvals: int = 0
 
 
 def run_case(
-    case: Case, history: History, folder: Path, factory: Sequence[str], config: Mapping[str, object]
+    case: Case,
+    history: History,
+    folder: Path,
+    factory: Sequence[str],
+    config: Mapping[str, object],
+    judges: Judges,
 ) -> Outcome:
     root = folder / "project"
     home = root / ".bandit"
@@ -64,14 +84,29 @@ def run_case(
         if done.returncode not in statuses:
             raise RuntimeError(f"{case.name}: `factory {args[0]}` failed: {done.stderr}")
 
+    def add_to_changelog(entry: str) -> None:
+        path = root / CHANGELOG
+        path.write_text(f"{entry}\n{path.read_text() if path.exists() else ''}")
+        git(root, "add", "--force", CHANGELOG)
+        identity = ("-c", "user.name=Replay", "-c", "user.email=replay@localhost")
+        git(root, *identity, "commit", "--quiet", "--message", entry)
+
+    def events() -> list[dict]:
+        log = b"".join(path.read_bytes() for path in sorted(home.glob("events/*.jsonl")))
+        return list(map(json.loads, log.splitlines()))
+
     # The repository has the case's objects, and no branch or tag that leads past the base.
     git(folder, "init", "--quiet", "--initial-branch=main", root.name)
     (root / ".git/objects/info/alternates").write_text(f"{history.root}/.git/objects\n")
     git(root, "reset", "--quiet", "--hard", case.base)
+    if judges.approves:
+        add_to_changelog("An old change.")
     agent = folder / "agent.sh"
     agent.write_text(
         AGENT.format(
             commit=case.commit,
+            changelog=CHANGELOG,
+            rulings=CLEAR_ALL if judges.clears else ":",
             verification=shlex.quote(f"VERIFICATION_COMMAND: {case.command}"),
             events=shlex.quote(str(home / "events")),
         )
@@ -83,8 +118,15 @@ def run_case(
     (home / "config.json").write_text(json.dumps({**own, **SETTINGS, **config}))
     run("task", "--", case.title)
     run("start", "--drain", statuses=(0, 1))
-    log = b"".join(path.read_bytes() for path in sorted(home.glob("events/*.jsonl")))
-    return _outcome(case, list(map(json.loads, log.splitlines())), history.suite["command"])
+    for number in range(MAX_APPROVALS if judges.approves else 0):
+        ends = [event for event in events() if event["type"] in ("card.held", "card.landed")]
+        if not (ends and ends[-1].get("awaits_approval")):
+            break
+        if number == 0:
+            add_to_changelog("Another change.")
+        run("approve", "1")
+        run("start", "--drain", statuses=(0, 1))
+    return _outcome(case, events(), history.suite["command"])
 
 
 def _outcome(case: Case, events: list[dict], suite: str) -> Outcome:
@@ -120,4 +162,5 @@ def _outcome(case: Case, events: list[dict], suite: str) -> Outcome:
         suite_runs=sum(run["command"] == suite for run in runs),
         other_runs=Counter(run["name"] for run in runs if run["command"] != suite),
         probe_runs=sum(len(gate.get("probes", ())) for gate in gates),
+        approvals=len(of_type("card.approved")),
     )

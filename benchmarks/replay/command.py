@@ -12,7 +12,7 @@ from functools import partial
 from itertools import chain
 from pathlib import Path
 
-from benchmarks.replay.card import Outcome, run_case
+from benchmarks.replay.card import Judges, Outcome, run_case
 from benchmarks.replay.cases import HALVES, KINDS, Case, Commits, commits_of_half, make_cases
 from benchmarks.replay.history import History
 from benchmarks.replay.summary import describe, summarise
@@ -48,7 +48,8 @@ def main(arguments: Sequence[str]) -> int:
             continue
         with ThreadPoolExecutor(options.jobs) as pool:
             outcomes = list(pool.map(partial(_outcome, histories, options), cases))
-        table, is_met = summarise(half, outcomes)
+        needs_nobody = options.clear and options.config.get("test_changes") == "reviewers"
+        table, is_met = summarise(half, outcomes, needs_nobody)
         print(f"{table}\n", flush=True)
         all_met = all_met and is_met
     return int(not all_met)
@@ -71,9 +72,10 @@ def _outcome(histories: dict[str, History], options: argparse.Namespace, case: C
     if not (options.resume and path.exists()):
         shutil.rmtree(folder, ignore_errors=True)
         folder.mkdir(parents=True)
+        judges = Judges(clears=options.clear, approves=options.approve)
         try:
             outcome = run_case(
-                case, histories[case.project], folder, options.factory, options.config
+                case, histories[case.project], folder, options.factory, options.config, judges
             )
         except RuntimeError as error:
             print(error, file=sys.stderr, flush=True)  # The pool raises it only much later.
@@ -99,5 +101,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--resume", action="store_true", help="keep the outcomes that this run already has")
     add("--jobs", type=int, default=1, help="cases to run at once (1)")
     add("--config", type=json.loads, default={}, metavar="JSON", help="more keys for config.json")
+    add("--clear", action="store_true", help="grading clears every concern; use with --kind real")
+    add("--approve", action="store_true", help="approve each hold, after a changelog conflict")
     add("--factory", type=shlex.split, default=[FACTORY], metavar="COMMAND", help="another build")
     return parser

@@ -2,9 +2,12 @@
 
 from bandit_py.actions.factory import Factory
 from bandit_py.core import events as e
+from bandit_py.core.cards.approvals import unapproved_edits
 from bandit_py.core.cards.card import Card
+from bandit_py.core.events.results import Work
 from bandit_py.steps.branch import card_branch
 from bandit_py.system.git import commits
+from bandit_py.system.git.change_versions import diff_of_files, new_files
 
 
 def latest_commit(factory: Factory, card: Card) -> str | None:
@@ -28,19 +31,57 @@ def diff_without_secrets(factory: Factory, card: Card) -> str:
     return without_secrets(patch, factory.store.secrets)
 
 
-def card_diff(factory: Factory, card: Card, *options: str, head: str | None = None) -> bytes:
-    """Return the card's change as a patch: up to `head`, or by default up to its latest commit."""
+def card_diff(
+    factory: Factory, card: Card, *options: str, head: str | None = None, is_whole: bool = False
+) -> bytes:
+    """Return the card's change as a patch: up to `head`, or by default up to its latest commit.
+
+    Unless `is_whole`, a card that waits for another approval shows only what is new since the last.
+    """
     if card.spec.to:
         from bandit_py.actions.agents.family import card_in_child
 
         found = card_in_child(factory, card)
-        return card_diff(*found, *options) if found else b""
+        return card_diff(*found, *options, is_whole=is_whole) if found else b""
     if card.delivery.commit:
         return commits.diff(factory.git, f"{card.delivery.commit}^", card.delivery.commit, *options)
+    work = _work_at(factory, card, head)
+    if work is None:
+        return b""
+    if not is_whole and (paths := _files_left_to_read(factory, card, work)):
+        return diff_of_files(factory.git, work.base, work.head, paths, *options)
+    return commits.diff(factory.git, work.base, work.head, *options)
+
+
+def note_on_approved_files(factory: Factory, card: Card, head: str | None = None) -> str | None:
+    """Return a sentence that says so if the card's diff leaves out what was approved before."""
+    work = _work_at(factory, card, head) if card.attempt.approval else None
+    if work and _files_left_to_read(factory, card, work):
+        return f"What you approved before is left out. All of it: factory diff {card.id} --all"
+    return None
+
+
+def _work_at(factory: Factory, card: Card, head: str | None) -> Work | None:
+    """Return an open card's work up to `head`, or by default up to its latest commit."""
     head = head or latest_commit(factory, card)
     if card.attempt.work is None or head is None:
-        return b""
+        return None
     work = card.attempt.work.moved_to(head)
     if head != card.attempt.work.head:  # A person may have rebased the branch.
-        work = card_branch.with_true_base(factory.git, card, work)
-    return commits.diff(factory.git, work.base, head, *options)
+        return card_branch.with_true_base(factory.git, card, work)
+    return work
+
+
+def _files_left_to_read(factory: Factory, card: Card, work: Work) -> set[str]:
+    """Return the changed files that a further approval is about, or none if all are to be shown."""
+    approval = card.attempt.approval
+    gate = card.attempt.gate
+    if not (approval and gate and card.hold and card.hold.awaits_approval):
+        return set()
+    new = new_files(factory.git, approval.work, work)
+    if new is None:
+        return set()
+    changes = commits.changes(factory.git, work.base, work.head)
+    changed = {commits.printable_path(change.path) for change in changes}
+    left = changed & {*new, *unapproved_edits(card, gate)}
+    return set() if left == changed else left

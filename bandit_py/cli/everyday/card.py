@@ -158,15 +158,19 @@ def _say_diff(factory: Factory, card: Card, full: bool) -> None:
     """Print a card's diff in colour, guarded files first, shortened unless `full` is set."""
     try:
         # `--json` does not need it.
-        from bandit_py.actions.inspect.card_diff import diff_without_secrets
+        from bandit_py.actions.inspect.card_diff import diff_without_secrets, note_on_approved_files
 
         patch = diff_without_secrets(factory, card)
         patch = "".join(text for _, text in guarded_first(patch, guarded_files(card)))
+        note = note_on_approved_files(factory, card)
     except FactoryError as error:
         patch = str(error)
+        note = None
     lines = patch.rstrip("\n").split("\n") if patch else []
     if lines:
         say("\nDiff", bold=True)
+    if note:
+        say(note, "yellow")
     shown = lines if full else [line[:DIFF_LINE_CHARACTERS] for line in lines[:DIFF_LINES]]
     for line in shown:
         say(line, {"+": "green", "-": "red", "@": "cyan"}.get(line[:1]))

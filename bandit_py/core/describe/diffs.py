@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection
 
+from bandit_py.core.cards.approvals import gate_edits
 from bandit_py.core.cards.card import Card
 
 
@@ -18,7 +19,7 @@ def guarded_first(patch: str, guarded: Collection[str]) -> list[tuple[str, str]]
 def guarded_files(card: Card) -> tuple[str, ...]:
     """Return the card's edited files that need approval: the factory's own, and guarded ones."""
     gate = card.attempt.gate
-    return gate.own_files + gate.guarded if gate else ()
+    return gate_edits(gate) if gate else ()
 
 
 def _path(text: str) -> str:

@@ -1,5 +1,7 @@
 """Compares two versions of one change, which may stand on different bases."""
 
+from collections.abc import Collection
+
 from bandit_py.core.events.results import Work
 from bandit_py.system.git import commits
 from bandit_py.system.git.commits import Change
@@ -25,7 +27,7 @@ def new_files(git: Git, earlier: Work, later: Work) -> tuple[str, ...] | None:
     return tuple(sorted({*differing, *conflicts} - kept))
 
 
-def diff_of_files(git: Git, base: str, head: str, paths: tuple[str, ...], *options: str) -> bytes:
+def diff_of_files(git: Git, base: str, head: str, paths: Collection[str], *options: str) -> bytes:
     """Return the part of the patch from `base` to `head` that changes these files."""
     changes = _changes_by_path(git, base, head)
     entries = {change.path: change.after for path, change in changes.items() if path in paths}

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from bandit_py.actions.everyday.watch import card_thread
 from bandit_py.actions.factory import Factory
 from bandit_py.actions.inspect.board import read_blob
-from bandit_py.actions.inspect.card_diff import card_diff
+from bandit_py.actions.inspect.card_diff import card_diff, note_on_approved_files
 from bandit_py.actions.inspect.live_turn import current_diff, live_transcript
 from bandit_py.actions.steer.approve import describe_additions
 from bandit_py.core import events as e
@@ -128,18 +128,27 @@ def verdicts(factory: Factory, card: Card, is_now: bool) -> Iterator[Row]:
 
 def diff(factory: Factory, card: Card, is_now: bool) -> list[Row]:
     """Return the Diff tab's rows: the card's current change, or that of the past event in view."""
+    head = None
     if is_now:
         patch = current_diff(factory, card)
     else:  # Its branch has moved on since.
         head = card.attempt.work.head if card.attempt.work and card.column != "done" else None
         patch = card_diff(factory, card, head=head).decode(errors="replace")
-    return diff_rows(patch, guarded_files(card), card.id)
+    return _patch_rows(factory, card, patch, head)
+
+
+def _patch_rows(factory: Factory, card: Card, patch: str, head: str | None) -> list[Row]:
+    """Return the rows of the card's patch up to `head`, under a note if it leaves files out."""
+    rows = diff_rows(patch, guarded_files(card), card.id)
+    if note := note_on_approved_files(factory, card, head):
+        return [line(note, "quiet", 3), BLANK, *rows]
+    return rows
 
 
 def diff_to_approve(factory: Factory, card: Card, head: str) -> list[Row]:
     """Return the diff of exactly this commit, under a note of what came after the card's hold."""
     patch = card_diff(factory, card, head=head).decode(errors="replace")
-    rows = diff_rows(patch, guarded_files(card), card.id)
+    rows = _patch_rows(factory, card, patch, head)
     if additions := describe_additions(factory.git, card, head):
         return [line(additions.strip(), "needs", 5), BLANK, *rows]
     return rows

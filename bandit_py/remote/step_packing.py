@@ -91,6 +91,8 @@ def _needed_commits(context: StepContext, inputs: StepInputs) -> list[str | None
     """Return the commits that the step reads. None stands for one that does not exist."""
     card = context.card
     commits = [inputs.tip, inputs.branch_tip, *context.prerequisites]
+    for earlier in context.started.built_on:
+        commits += [earlier.base, earlier.head]
     if inputs.theirs:
         commits.append(inputs.theirs)
         if card.delivery.pull_request:

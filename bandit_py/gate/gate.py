@@ -66,7 +66,7 @@ def _run_card_checks(gate: GateRun) -> None:
 def _refuse_tampering(gate: GateRun) -> None:
     """Require approval for product code that edits inline tests or interferes with the runner."""
     for problem, paths in tampering.findings(gate.guarded):
-        gate.require_approval(problem, paths)
+        gate.require_approval(problem, paths, tampering.inline_expectations(gate.guarded))
 
 
 def _run_project_checks(gate: GateRun) -> None:

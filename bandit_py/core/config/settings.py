@@ -115,8 +115,8 @@ class Settings(Form):
     """Who may accept a `TEST_CHANGE`: a person, or two blind reviewers who both pass it."""
     work_ahead: bool = False
     """Whether a card starts on top of a prerequisite that only waits for your approval."""
-    consult: Literal["auto", "always", "never"] = "auto"
-    """When the critic argues with a plan first. `auto` spares trivial cards."""
+    consult: Literal["auto", "needed", "always", "never"] = "auto"
+    """Which cards get a plan and the critic first: `auto` long ones, `needed` vague or wide."""
     grade: Literal["read", "hands-on"] = "read"
     """`hands-on` lets the grader run and use the program."""
     reviewers: bool | tuple[Seat, Seat] = False

@@ -2,7 +2,10 @@
 
 import json
 
+from bandit_py.tui.app import Dashboard
 from tests.kit.boards import DONE, Board, say
+from tests.kit.project import Project
+from tests.tui.scene import drive, open_factory, until
 
 QUESTION = ("QUESTION: Which format? Options:", "1. [red]CSV", "2. JSON")
 WHOLE = "Which format? Options:\n1. [red]CSV\n2. JSON"
@@ -33,6 +36,9 @@ def test_one_command_moves_each_waiting_card_on(project):
 
     assert "no open question" in board.run("answer", "absent", "2").stderr
     assert "is empty" in board.run("answer", "answered", " ").stderr
+    project.env["FACTORY_ROLE"] = "actor"
+    assert board.run("answer", "answered", "1").returncode == 1
+    del project.env["FACTORY_ROLE"]
     project.ok("answer", 1, "2")
     assert "needs no retry" in project.run("retry", "--card", 3, "--card", 1).stderr
     assert json.loads(project.ok("card", 3, "--json"))["column"] == "review"
@@ -50,3 +56,27 @@ def test_one_command_moves_each_waiting_card_on(project):
     assert "already in your files" in board.prompt("answered")
     assert "> I ran it." in board.prompt("absent")
     assert "already in your files" not in board.prompt("absent")
+
+
+def test_a_childs_question_is_answered_in_the_parents_dashboard(project, zygote):
+    child = Project(project.folder, zygote, "child")
+    child.git("init", "--quiet", "--initial-branch=main")
+    child.commit({"README.md": "A child."})
+    project.script(work=ASKS_ONCE)
+    project.ok("spawn", "kid", "--path", child.root)
+    project.task("Export it", "--to", "kid", "--check", "test -f done-1")
+    project.drain()
+    assert project.card()["question"] == WHOLE
+
+    async def steps(pilot):
+        await until(pilot, "a answer")
+        await pilot.press("a")
+        await until(pilot, "Card 1 asks")
+        await until(pilot, "1. [red]CSV")
+        await pilot.press("2", "enter")
+        await until(pilot, lambda: child.events("card.retried"))
+
+    drive(Dashboard(open_factory(project)), steps)
+    [answer] = child.events("card.retried")
+    assert (answer["question"], answer["note"]) == (WHOLE, "2")
+    assert child.card()["column"] == "backlog"

@@ -12,6 +12,7 @@ from tests.mcp.client import serving
 KEY = "a-key-0123456789"
 ONLY_READ = {"status", "board", "card", "config", "wait"}
 CHANGE = {"init", "task", "plan", "run", "stop", "check", "chat", "retry", "spec", "principles"}
+CHANGE |= {"answer"}
 
 
 @pytest.fixture(scope="module")

@@ -10,8 +10,8 @@ import jinja2
 from bandit_py.core import events as e
 from bandit_py.core.cards.card import Card
 from bandit_py.core.cards.consult import summonable_serfs
+from bandit_py.core.cards.keyword_lines import keyword_line
 from bandit_py.core.cards.questions import asked_questions, may_ask
-from bandit_py.core.cards.replies import keyword_line
 from bandit_py.core.config.serf import Serf
 from bandit_py.core.config.settings import Settings
 from bandit_py.core.events.base import WORK_STEPS

@@ -59,4 +59,6 @@ def test_two_reviewers_accept_a_changed_expectation(project):
     assert project.card()["evidence"] in ("shown", "held")
     turns = [each["turn"] for each in project.events("turn.finished", step="grade")]
     assert [each.get("occasion") for each in turns] == ["test_change", "test_change", None]
-    assert f"The edits to {TEST} were accepted by two reviewers." in project.ok("report")
+    first = project.ok("report").split("\n\n")[1]
+    assert first.startswith("Landed with test changes that reviewers accepted")
+    assert f"The edits to {TEST} were accepted by two reviewers." in first

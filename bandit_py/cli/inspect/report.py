@@ -10,6 +10,7 @@ from bandit_py.cli.gate_output import say_findings
 from bandit_py.cli.options import AsJson, open_current_factory
 from bandit_py.cli.output import say, say_json
 from bandit_py.core.cards.card import Card
+from bandit_py.core.cards.test_changes import is_accepted_by_reviewers
 from bandit_py.core.describe.amounts import describe_spending, format_dollars
 from bandit_py.core.describe.findings import probe_score
 from bandit_py.core.describe.grading import chief_findings
@@ -50,9 +51,16 @@ def show_report(
     _say_cost(summary)
     for line in summary.obstacles:
         say(line, "yellow")
-    for name, cards in groups.items():
+    reviewed = list(filter(is_accepted_by_reviewers, summary.landed))
+    sections = {
+        "Landed with test changes that reviewers accepted": reviewed,
+        "Waiting for you": summary.review,
+        "Landed": [card for card in summary.landed if not is_accepted_by_reviewers(card)],
+        "Unfinished": summary.unfinished,
+    }
+    for heading, cards in sections.items():
         if cards:
-            say(f"\n{'Waiting for you' if name == 'review' else name.title()}", bold=True)
+            say(f"\n{heading}", bold=True)
         for card in cards:
             _say_card(summary.state, card)
     if summary.unfinished and not summary.daemon_runs:

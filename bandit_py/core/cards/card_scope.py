@@ -4,6 +4,7 @@ import re
 
 from bandit_py.core.cards.spec import Spec
 
+SHORT_TITLE_WORDS = 6
 SHORT_PROSE_CHARACTERS = 200
 LONG_PROSE_CHARACTERS = 1_000
 MANY_FILES = 5
@@ -13,6 +14,7 @@ _NOT_PROSE = r"(?ms)^ *```.*?(?:^ *```|\Z)|<!--.*?(?:-->|\Z)|https?://\S+|^(?: {
 _FILE = r"(?<![\w./-])[\w/-]{2,200}+(?:\.[a-z]{1,5})++(?![\w(])"
 # Something to find in the code or to test against: code, a quotation, a name, a flag or a number.
 _SPECIFIC = r"[`\"]|\w[_./(]\w|\w\(\)|[a-z][A-Z]|--\w|\d"
+_TITLE_LABEL = r"^\S+: "  # As in "refactor: Avoid a copy".
 # These give a direction, but no point at which the work is done.
 _OPEN_ENDED = (
     r"(?i)\b(?:improve\w*|better|nicer|faster|slow|speed up|optimi[sz]\w+|performance|clean ?up"
@@ -27,8 +29,10 @@ def is_vague(spec: Spec) -> bool:
     if spec.accept or spec.checks or spec.model_checks:
         return False
     text = _text(spec)
-    is_short = len(_prose(text)) <= SHORT_PROSE_CHARACTERS
-    return is_short and bool(re.search(_OPEN_ENDED, spec.title)) and not re.search(_SPECIFIC, text)
+    title = re.sub(_TITLE_LABEL, "", spec.title)
+    if len(title.split()) > SHORT_TITLE_WORDS or len(_prose(text)) > SHORT_PROSE_CHARACTERS:
+        return False
+    return bool(re.search(_OPEN_ENDED, title)) and not re.search(_SPECIFIC, text)
 
 
 def is_wide(spec: Spec) -> bool:

@@ -11,10 +11,10 @@ from bandit_py.core.shell import is_complete
 
 MAX_REMARK_STARTS = 5  # On one line. Each costs a parse.
 # A remark starts with a bracket where a shell allows none, with a dash that no program takes, or
-# with a hyphen and the words that the prompt uses.
+# with a hyphen or a comma and the words that the prompt uses.
 _REMARK = (
-    r"(?<![;&\s])(?<!\btime)\s++(?:[*_]?\((?=[^()].*\)[*_.]*+$)|[–—→←]\s"
-    r"|(?:--?|->) (?:(?:this|it|which) )?(?:fails|passes) )"
+    r"(?<![;&\s])(?<!\btime)\s++(?:[*_]{0,2}\((?=[^()].*\))|[–—→←]\s"
+    r"|(?:--?|->) (?:(?:this|it|which) )?(?:fails|passes) )|, (?:which|this|it) (?:fails|passes) "
 )
 _DENIAL = rf"(?i)[*_(]*+(?:{NEGATIONS})(?:[*_.,;:)]*+(?:\s|$)|[–—])"
 # A capitalised word and then more plain words, as no program's name and arguments are.

@@ -12,18 +12,19 @@ NEGATIONS = "no|nope|not|none|nothing|n/?a|nil|null|false|omitted|(?:does|is)n['
 # These words say nothing by themselves: "Does not apply to this card" has no others.
 _FILLERS = (
     "applicable|apply|applies|relevant|does|is|are|was|were|am|i|it|there|this|the|that|any|at|all"
-    "|to|for|in|here|now|currently|time|case|card|task|report|add|further|from|me"
+    "|to|for|in|here|now|currently|time|case|card|task|report|add|further|from|me|of|these|reason"
 )
 # What a line is about, so that it may deny that too: "BLOCKED: no blockers". NO_TEST and
 # NO_CHANGE have none, since "no change is needed" is just what they are for.
 _TOPICS = {
-    "blocked": r"block(?:s|ed|ers?|ing)?|issues?|problems?|encountered|needed|work",
+    "blocked": r"block(?:s|ed|ers?|ing)?|issues?|problems?|encountered|prevents|longer|needed",
     "testchange": r"existing|tests?|change[sd]?|modified|edited|touched|made|needed|required",
     "question": r"questions?|open|ask|needed",
     "mission": r"mission|specialist|needed|required",
     "summon": r"one|needed|required",
     "note": r"notes?|else",
 }
+_DOES_NOT_APPLY = r"(?:not applicable|does(?: not|n['’]t) apply)\b"
 _CLAUSE_END = r"[.,;:!)](?!\w)|[(–—\n]| --? |\b(?:because|since|as)\b"
 _EXCEPTION = r"\W*+(?:except|other than|apart from)\b"
 _SUMMARY_LABEL = r"(?im)^[#* ]{0,9}summary(?: of (?:the )?changes)?(?:[* ]{0,3}:[* ]{0,3}|[* ]*+$)"
@@ -38,6 +39,8 @@ def says_nothing(keyword: str, value: str) -> bool:
     """
     text = re.sub(r"^[\W_]++", "", value.lower())
     if not text or re.fullmatch(r"<.*>", value.partition("\n")[0]):
+        return True
+    if re.match(_DOES_NOT_APPLY, text):
         return True
     clause, *rest = re.split(_CLAUSE_END, text, maxsplit=1)
     words = re.findall(r"(?:[^\W_]|[/'’])+", clause)

@@ -8,6 +8,7 @@ CARDS = {
     "plain": [
         {"title": "Add slugify", "accept": ["lowers", "trims", "joins", "has a test"]},
         {"title": "Fix the typo in the help"},
+        {"title": "refactor: Avoid a needless copy"},
         {"title": "Simplify parse_args"},
         {"title": "Make it faster", "checks": ["sh bench.sh"]},
         {"title": "An empty file crashes it", "body": TRACEBACK},

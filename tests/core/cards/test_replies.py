@@ -72,6 +72,10 @@ CASES = {
         "VERIFICATION_COMMAND: test `cat a` = b": "test `cat a` = b",
         "VERIFICATION_COMMAND:\n```sh\npytest -q\n```": "pytest -q",
         "VERIFICATION_COMMAND: `pytest tes": None,
+        "VERIFICATION_COMMAND: pytest x **(fails before)** and passes now": "pytest x",
+        "VERIFICATION_COMMAND: pytest x, which fails before the change": "pytest x",
+        "VERIFICATION_COMMAND: f () { a; }; time (f); (b)": "f () { a; }; time (f); (b)",
+        "VERIFICATION_COMMAND: case a in (a) b;; esac": "case a in (a) b;; esac",
         "VERIFICATION_COMMAND: N/A (docs only)": None,
         "VERIFICATION_COMMAND: echo " + "a" * 5000: None,
     },
@@ -80,6 +84,10 @@ CASES = {
         "BLOCKED: none of the services start": "none of the services start",
         "BLOCKED: None - all done": None,
         "Blocked: no.": None,
+        "BLOCKED: Not applicable to this docs-only change": None,
+        "BLOCKED: No longer blocked": None,
+        "BLOCKED: No network.": "No network.",
+        "BLOCKED: Nothing works": "Nothing works",
     },
 }
 

@@ -5,14 +5,15 @@ from contextlib import contextmanager, suppress
 from functools import partial
 
 from bandit_py.core import events as e
-from bandit_py.core.describe.receipt import commit_subject, pull_request_body
+from bandit_py.core.describe.commit_message import commit_subject
+from bandit_py.core.describe.receipt import pull_request_body
 from bandit_py.core.events.faults import FaultError, FaultKind
 from bandit_py.core.events.results import Push, Stack, Work
 from bandit_py.core.pull_requests import rules
 from bandit_py.core.pull_requests.github_records import is_outage
 from bandit_py.gate.leaks.scanner import without_secrets
 from bandit_py.steps.context import StepContext
-from bandit_py.system.git import commits, conflicts
+from bandit_py.system.git import commits, conflicts, signing
 from bandit_py.system.git.branches import BranchMovedError
 from bandit_py.system.git.github_cli import GitHubCli
 from bandit_py.system.git.remote import Remote, RemoteError
@@ -85,7 +86,7 @@ def fit_to_remote(context: StepContext, work: Work, stack: Stack, message: str) 
             if git.is_ancestor(stack.parent, pushed_tip)
             else [pushed_tip, stack.parent]
         )
-        commit = commits.commit_tree(git, tree, parents, message)
+        commit = signing.public_commit(git, tree, parents, message)
     push = Push(branch=branch, replaces=pushed_tip, is_shared=is_shared, is_behind=is_behind)
     return stack.for_pull_request(commit, push)
 
@@ -118,7 +119,7 @@ def push_for_review(
             return context.event(e.LandingMissed)
         if url is None:
             url = gh.open(
-                branch, card.spec.onto, redact(commit_subject(card, context.settings)), body
+                branch, card.spec.onto, commit_subject(card, context.settings, redact), body
             )
         elif card.delivery.pull_request and card.delivery.pull_request.commit != stack.commit:
             gh.comment(url, body)  # The description may hold people's edits by now.

@@ -20,7 +20,7 @@ def recheck(context: StepContext, stack: Stack) -> e.StepEnded:
     request = card_request(card, context.settings, blobs, base, stack.commit, landing=True)
     result = run_checks(context, replace(request, weigh=False, may_be_empty=True))
     if result.green:
-        run_hooks(context, stack)
+        result = run_hooks(context, stack, result)
     return gate_finished(context, result)
 
 

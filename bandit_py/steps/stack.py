@@ -1,14 +1,16 @@
 """The `stack` step: makes a card's work into the one commit that would land."""
 
+from functools import partial
+
 from bandit_py.core import events as e
-from bandit_py.core.describe.receipt import commit_message
+from bandit_py.core.describe.commit_message import commit_message
 from bandit_py.core.events.results import Stack, Work
 from bandit_py.gate.leaks.scanner import without_secrets
 from bandit_py.steps.branch import card_commits
 from bandit_py.steps.commit_hooks import commit_hooks
 from bandit_py.steps.context import StepContext
 from bandit_py.steps.examiner import with_exam
-from bandit_py.system.git import commits
+from bandit_py.system.git import commits, signing
 
 
 def stack(context: StepContext, work: Work) -> e.StepEnded:
@@ -23,9 +25,9 @@ def stack(context: StepContext, work: Work) -> e.StepEnded:
     parent = _parent(context, work)
     replayed, conflicts = commits.replay(git, work.base, with_exam(context, work.head), parent)
     tree, gated_tree, parent_tree = commits.trees(git, replayed, work.head, parent)
-    message = commit_message(context.card, settings.commit_template)
-    message = without_secrets(message, context.services.secrets)
-    commit = parent if tree == parent_tree else commits.commit_tree(git, tree, [parent], message)
+    redact = partial(without_secrets, secrets=context.services.secrets)
+    message = commit_message(context.card, settings.commit_template, redact)
+    commit = parent if tree == parent_tree else signing.public_commit(git, tree, [parent], message)
     has_more_checks = commit_hooks(context) or any(c.when == "landing" for c in settings.checks)
     result = Stack(
         parent=parent,
@@ -49,7 +51,8 @@ def _parent(context: StepContext, work: Work) -> str:
 
         return require_tip(context)
     if context.settings.land == "branch":
-        return work.base
+        # The base of a card that was worked ahead holds work as it was before its approval.
+        return card_commits.starting_commit(context) if work.built_on else work.base
     return _end_of_queue(context)
 
 

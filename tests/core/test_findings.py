@@ -8,11 +8,12 @@ from bandit_py.core.cards.fold import fold_card, new_card
 from bandit_py.core.cards.replies import Reply, read_reply
 from bandit_py.core.cards.spec import Spec
 from bandit_py.core.config.settings import Settings
+from bandit_py.core.describe.commit_message import commit_message
 from bandit_py.core.describe.events import describe_event
 from bandit_py.core.describe.findings import finding_lines
 from bandit_py.core.describe.grading import card_findings, chief_findings
 from bandit_py.core.describe.json_views import card_view
-from bandit_py.core.describe.receipt import commit_message, pull_request_body
+from bandit_py.core.describe.receipt import pull_request_body
 from bandit_py.core.events.lasting import BrokenCheck
 from bandit_py.core.events.strength import ChangeFacts, Concern, Probe
 from bandit_py.core.secrets import Secrets

@@ -21,6 +21,7 @@ from bandit_py.daemon.loop import Daemon
 from bandit_py.daemon.printer import Printer
 from bandit_py.harness.prices import price_of
 from bandit_py.harness.profiles import choose_profile, is_installed, load_profiles
+from bandit_py.system.git import signing
 from bandit_py.system.sandbox.bubblewrap import choose_sandbox
 
 
@@ -45,6 +46,8 @@ def start(
     if state.family.children and not state.seat("actor", run=run).agent:
         needs_agent = False
     greeting = list(_startup_lines(factory, settings, run)) if needs_agent else []
+    if problem := signing.problem(factory.git):
+        greeting.append(f"Warning: {problem} Finished cards will wait in review. {signing.ADVICE}")
     remote_steps = None
     if settings.temporal:
         from bandit_py.actions.agents.remote_workers import dispatcher_for

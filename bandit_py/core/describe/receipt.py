@@ -1,45 +1,16 @@
 """Writes down what the gate proved, for a card's page, a commit message and a pull request."""
 
-import re
 from collections.abc import Mapping
 
 from bandit_py.core.cards.card import Card
 from bandit_py.core.cards.concerns import ruled_concerns
-from bandit_py.core.config.settings import Settings
 from bandit_py.core.describe.findings import count_noticed, finding_lines, gate_findings
 from bandit_py.core.describe.grading import NOT_RULED, card_findings
 from bandit_py.core.describe.step_events import describe_gate
 from bandit_py.core.events.results import CheckRun, GateResult
 from bandit_py.core.text import clip, one_line, printable
 
-MAX_SUBJECT_CHARACTERS = 200
 MAX_SECTION_CHARACTERS = 18_000  # GitHub takes 65,536 in all.
-_CONVENTIONAL = re.compile(r"(?P<type>[a-z]+(\([^)]*\))?!?): (?P<subject>.+)")
-_TYPES = {
-    "revert": r"^revert",
-    "fix": r"^(fix|repair|correct|stop|prevent|handle)|\b(bug|crash|flaky)",
-    "docs": r"^document|\b(docs|readme|typos?)\b",
-    "test": r"^(test|cover)|^add (\w+ )?tests?\b",
-    "refactor": r"^(refactor|rename|move|extract|simplify|split|clean)",
-    "perf": r"^(speed|optimi[sz]e)",
-    "chore": r"^(bump|upgrade|pin)",
-}
-
-
-def commit_message(card: Card, template: str) -> str:
-    """Return the message of a card's commit: the filled template, the gate's notes and trailers."""
-    parts = [template.format_map(_template_fields(card)).strip() or card.spec.title]
-    if card.attempt.gate:
-        parts.append("\n".join(one_line(note, 500) for note in card.attempt.gate.notes))
-    if card.spec.issue:
-        parts.append(f"Closes #{card.spec.issue.number}")
-    parts.append("\n".join(_trailers(card)))
-    return printable("\n\n".join(filter(None, parts))) + "\n"
-
-
-def commit_subject(card: Card, settings: Settings) -> str:
-    """Return the first line of the card's commit message, cut to 256 characters."""
-    return commit_message(card, settings.commit_template).partition("\n")[0][:256]
 
 
 def pull_request_body(card: Card, commit: str) -> str:
@@ -52,7 +23,7 @@ def pull_request_body(card: Card, commit: str) -> str:
     receipts = receipt_lines(card)
     if card.landing.recheck:
         receipts += ["", f"As it stands on {spec.onto}:", *check_lines(card.landing.recheck)]
-    receipt = clip("\n".join([*receipts, "", *_trailers(card)]), MAX_SECTION_CHARACTERS)
+    receipt = clip("\n".join([*receipts, "", *trailers(card)]), MAX_SECTION_CHARACTERS)
     parts = [spec.body]
     if spec.issue:
         parts.append(f"Closes #{spec.issue.number}")
@@ -115,7 +86,7 @@ def _colour(run: CheckRun | None) -> str:
     return "green" if run.green else "red"
 
 
-def _trailers(card: Card) -> list[str]:
+def trailers(card: Card) -> list[str]:
     """Return the `Factory-…: value` git trailers of a card's commit, without empty ones.
 
     A concern is given by its kind alone: its text names tests, and a forge acts on such words as
@@ -135,22 +106,6 @@ def _trailers(card: Card) -> list[str]:
         "Factory-Approved": "by a person" if card.attempt.is_approved else None,
     }
     return [f"{key}: {one_line(str(value))}" for key, value in trailers.items() if value]
-
-
-def _template_fields(card: Card) -> dict[str, object]:
-    """Return the values that a commit template can use, with a guessed Conventional Commit type."""
-    title = one_line(card.spec.title, MAX_SUBJECT_CHARACTERS)
-    typed = _CONVENTIONAL.fullmatch(title)
-    guessed = (kind for kind, words in _TYPES.items() if re.search(words, title, re.IGNORECASE))
-    lowered = title[0].lower() + title[1:] if title[1:2].islower() else title
-    return {
-        "id": card.id,
-        "title": title,
-        "type": typed["type"] if typed else next(guessed, "feat"),
-        "subject": typed["subject"] if typed else lowered,
-        "criteria": "\n".join(f"- {one_line(criterion)}" for criterion in card.spec.accept[:20]),
-        "evidence": card.evidence,
-    }
 
 
 def _probes(card: Card) -> str | None:

@@ -22,6 +22,7 @@ ABSENT_MODE = "000000"
 _FIXED_AUTHORSHIP = FACTORY_IDENTITY | {
     f"GIT_{who}_DATE": "@0 +0000" for who in ("AUTHOR", "COMMITTER")
 }
+MAX_RECENT_SUBJECTS = 8
 MAX_KNOWN_TREES = 10_000
 # An id names its content, so an answer holds for ever and in any repository.
 _known_trees: dict[str, str] = {}
@@ -57,6 +58,16 @@ def commit_tree(git: Git, tree: str, parents: list[str], message: str) -> str:
     if len(parents) == 1 and OBJECT_ID.fullmatch(parents[0]):
         _sole_parents[commit] = parents[0]
     return commit
+
+
+def recent_subjects(git: Git, commit: str) -> list[str]:
+    """Return the latest subjects that people wrote before `commit`: no merge, bot or card's."""
+    not_ours = ("--invert-grep", "--grep=^Factory-Card: ")
+    options = ("--max-count=50", "--no-merges", "--no-commit-header", "--format=%an%x00%s")
+    lines = printable_path(git.run("rev-list", *options, *not_ours, commit, "--")).split("\n")
+    entries = (line.partition("\0") for line in lines)
+    subjects = [subject for author, _, subject in entries if subject and "[bot]" not in author]
+    return subjects[:MAX_RECENT_SUBJECTS]
 
 
 def empty_commit(git: Git) -> str:

@@ -1,4 +1,4 @@
-"""Commits are signed with real keys where git's config asks for it, and nothing waits for a person."""
+"""Commits are signed with real keys where git's config asks for it, and no prompt is awaited."""
 
 import shutil
 import subprocess
@@ -36,12 +36,12 @@ def test_a_locked_key_is_named_at_start_and_the_card_lands_signed_once_it_is_unl
     project.git("config", "gpg.ssh.allowedSignersFile", str(signers))
     project.script(work=OWN_FILE)
     add(project)
-    assert "Warning: commit.gpgsign is on" in finish(project, status=1).stdout
+    assert "Warning: commit.gpgsign is on" in finish(project, status=1)
     assert "passphrase" in project.card()["reason"]
     assert project.git("log", "-1", "--format=%G?", "factory/1") == "N"
     subprocess.run(["ssh-keygen", "-q", "-p", "-P", "phrase", "-N", "", "-f", key], check=True)
     project.ok("retry", 1)
-    assert "Warning" not in finish(project).stdout
+    assert "Warning" not in finish(project)
     assert project.git("log", "-1", "--format=%G? %s") == "G Add 1"
 
 

@@ -3,8 +3,9 @@
 from pathlib import Path
 
 from bandit_py.actions.factory import Factory, require_human_in
+from bandit_py.core.errors import FactoryError
 from bandit_py.gate.empty_project import has_no_code
-from bandit_py.system.git.commits import empty_commit
+from bandit_py.system.git import signing
 from bandit_py.system.git.repository import Git
 
 
@@ -26,7 +27,11 @@ def make_first_commit(factory: Factory) -> None:
     git = factory.git
     if not git.resolve("HEAD") and is_empty(git):
         factory.require_human()
-        git.run("update-ref", "HEAD", empty_commit(git), "")
+        try:
+            commit = signing.public_commit(git, git.run("mktree"), [], "Start the project")
+        except signing.SigningError as error:
+            raise FactoryError(str(error)) from None
+        git.run("update-ref", "HEAD", commit, "")
 
 
 def is_empty(git: Git) -> bool:

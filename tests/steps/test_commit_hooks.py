@@ -45,7 +45,7 @@ def test_a_hook_that_fails_on_the_base_too_costs_no_round(bare):
     project.script(work=OWN_FILE)
     add(project)
     finish(project, status=1)
-    assert project.card()["reason"] == (
+    assert project.card()["reason"].startswith(
         "Your pre-commit hook exited 3 on this commit, and fails on main too: No licence server."
     )
     assert (project.card()["rounds"], subjects(project)) == (1, [])

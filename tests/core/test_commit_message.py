@@ -102,12 +102,16 @@ def test_a_secret_is_redacted_before_a_line_break_can_split_it():
         ("Implements issues #4 and fixing !5", "Addresses issues #4 and addressing !5"),
         ("fixes https://a.example/b/-/issues/6", "addresses https://a.example/b/-/issues/6"),
         ("Clo\u200bses **#7** and closes APP-8.", "Addresses **#7** and addresses APP-8."),
-        ("Go [skip ci] [[CI SKIP]] [no ci] ***NO_CI***", "Go (skip ci) ((CI SKIP)) (no ci) (NO_CI)"),
+        (
+            "Go [skip ci] [[CI SKIP]] [no ci] ***NO_CI***",
+            "Go (skip ci) ((CI SKIP)) (no ci) (NO_CI)",
+        ),
         ("Go \x1b[31mred\x07\x00\u202e", "Go red"),
         ("Go -- >8 -- on --- and on", "Go on -- and on"),
         ("Go, Co-authored-by: Ann", "Go, Co-authored-by - Ann"),
         ("Fix UTF-8 decoding of prefixes #1 and a[0]", None),
         ("Implement SHA-256", None),
+        ("Small doc fixes (#12)", None),
     ],
 )
 def test_an_agents_words_instruct_no_tool(said, kept):

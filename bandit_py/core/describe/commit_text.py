@@ -12,7 +12,7 @@ from bandit_py.core.text import without_colour
 MAX_LINE_CHARACTERS = 72
 
 _ISSUE = r"[\w./-]*[#!]\d|G[HL]-\d|\[issue:\d|\S+/(?:issues|pull|merge_requests|work_items)/\d"
-_BEFORE_ISSUE = r"[\s:*_`(<\[]*(?:issues?\s+)?"
+_BEFORE_ISSUE = r"[\s:*_`<\[]*(?:issues?\s+)?"
 # A key of another tracker counts only at the end of a clause, unlike "Fix UTF-8 decoding".
 _TRACKER_KEY = r"(?-i:[A-Z][A-Z0-9_]+)-\d+(?![\w-]| (?!and\b)\w)"
 _CLOSES_ISSUE = re.compile(
@@ -21,7 +21,7 @@ _CLOSES_ISSUE = re.compile(
 )
 _SKIPS_CI = re.compile(r"(?i)\[(?=[^\[\]]*(?:skip|no[\s_-]*ci))([^\[\]]*)\]|\*{3}(NO_CI)\*{3}")
 _SCISSORS = re.compile(r"-+\s*(?:>8|8<|>%|%<)\s*-*|(?:>8|8<|>%|%<)\s*-+")
-_AUTOSQUASH = re.compile(r"(?i)^(?:(?:fixup|squash|amend)!\s*)+")
+_AUTOSQUASH_OR_MARKUP = re.compile(r"(?i)^(?:(?:fixup|squash|amend)!|[-\s]|#(?!\d))+")
 # These are read wherever they stand. Git reads other trailers only in a last paragraph.
 _KNOWN_TRAILER = re.compile(r"(?i)\b(factory-[\w-]+|[\w-]+-by|skip-checks|breaking[ -]change)\s*:")
 _TRAILER = re.compile(r"^(\s*[A-Za-z0-9-]+)\s*:(?![:/])")
@@ -34,7 +34,7 @@ _LIST_ITEM = re.compile(r"(?:[-*+•]|\d+[.)]) +")
 def agent_subject(text: str) -> str:
     """Return an agent's words as one line that instructs no tool. It may be empty."""
     line = " ".join(_without_instructions(_visible(text)).split())
-    return _AUTOSQUASH.sub("", line.lstrip("#- ")).lstrip("#- ")
+    return _AUTOSQUASH_OR_MARKUP.sub("", line)
 
 
 def agent_body(markdown: str) -> str:

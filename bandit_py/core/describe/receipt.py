@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from bandit_py.core.cards.card import Card
 from bandit_py.core.cards.concerns import ruled_concerns
+from bandit_py.core.cards.test_changes import accepted_by
 from bandit_py.core.describe.findings import count_noticed, finding_lines, gate_findings
 from bandit_py.core.describe.grading import NOT_RULED, card_findings
 from bandit_py.core.describe.step_events import describe_gate
@@ -103,6 +104,7 @@ def trailers(card: Card) -> list[str]:
         "Factory-Reverts": card.spec.reverts,
         "Factory-Hidden-Checks": _hidden_checks(card),
         "Factory-Model-Written-Checks": len(card.attempt.exam or ()) + len(card.spec.model_checks),
+        "Factory-Test-Change": f"accepted by {who}" if (who := accepted_by(card)) else None,
         "Factory-Approved": "by a person" if card.attempt.is_approved else None,
     }
     return [f"{key}: {one_line(str(value))}" for key, value in trailers.items() if value]

@@ -24,7 +24,7 @@ def test_one_approval_lands_a_chain_of_five(project):
     begin(project, 5)
     assert subjects(project) == []
     assert "4 cards wait behind it" in project.card(1)["reason"]
-    assert "ready to land. It waits for card 1, which is in review" in project.card(5)["reason"]
+    assert "has passed. It waits for card 1, which is in review" in project.card(5)["reason"]
     turns = project.turns()
     project.ok("approve", 1)
     finish(project)

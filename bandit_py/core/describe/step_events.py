@@ -133,6 +133,8 @@ def _describe_turn(event: e.TurnFinished) -> str:
             return f"round {event.turn.round} finished"
         case "strengthen":
             return f"the {role} answered the gate's concerns, no round spent"
+        case "grade" if event.turn.occasion == "test_change":
+            return f"reviewer {event.turn.chair + 1} on the test change, {_describe_grade(said)}"
         case "grade" if role == "reviewer":
             return f"reviewer {event.turn.chair + 1}, {_describe_grade(said)}"
         case "grade":

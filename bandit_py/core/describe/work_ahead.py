@@ -14,11 +14,11 @@ def describe_wait(state: State, card: Card) -> str | None:
         return None
     if conflict := work_ahead.conflict_ahead(state, card):
         return f"It cannot be worked ahead, since {conflict}. {wait}"
-    if work_ahead.may_work(state, card):
-        return f"It was worked ahead, and is ready to land. {wait}"
-    if card.attempt.work and card.attempt.work.built_on:
-        return f"It was worked ahead, and its work is kept. {wait}"
-    return wait
+    if not (card.attempt.work and card.attempt.work.built_on):
+        return wait
+    if work_ahead.next_move(state, card) is None:
+        return f"It was worked ahead, and has passed. {wait}"
+    return f"It was worked ahead, and its work is kept. {wait}"
 
 
 def describe_place_in_chain(state: State, card: Card) -> list[str]:

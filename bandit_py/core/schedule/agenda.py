@@ -13,9 +13,9 @@ from bandit_py.core.describe.step_events import describe_deferral
 from bandit_py.core.ledger.schedule import freeze_events, order_by_draws
 from bandit_py.core.schedule.backoff import Backoff
 from bandit_py.core.schedule.budgets import card_overrun, project_overrun
-from bandit_py.core.schedule.prerequisites import is_in_run
+from bandit_py.core.schedule.prerequisites import is_in_run, is_ready
 from bandit_py.core.schedule.step_limiter import StepLimiter
-from bandit_py.core.schedule.work_ahead import may_work, next_move
+from bandit_py.core.schedule.work_ahead import is_moving_ahead, next_move
 from bandit_py.core.state import State
 
 
@@ -103,7 +103,9 @@ def _may_move(state: State, card: Card) -> bool:
     if card.spec.to:
         return False
     is_overtaken = card.step is not None and not card.running.is_wanted
-    return is_in_run(state, card) and not is_overtaken and may_work(state, card)
+    if is_overtaken or not is_in_run(state, card):
+        return False
+    return is_ready(state, card) or is_moving_ahead(state, card)
 
 
 def _urgency(card: Card) -> tuple[int, ...]:

@@ -19,6 +19,7 @@ from bandit_py.core.schedule.prerequisites import (
 )
 from bandit_py.core.state import State
 
+MAX_UNLANDED_CARDS = 50  # Under one card. Each of its steps records them all.
 # Holds of finished work that ask for something other than `factory approve`.
 _WAITS_TO_LAND = ("pull_request_open", "landing_blocked")
 
@@ -27,25 +28,27 @@ def may_work(state: State, card: Card) -> bool:
     """Tell whether the cards that this one comes after let it take steps, other than to land."""
     if is_ready(state, card):
         return True
-    return can_build_on_earlier(state, card) and not conflict_ahead(state, card)
+    return _can_build_on_earlier(state, card) and not conflict_ahead(state, card)
 
 
-def can_build_on_earlier(state: State, card: Card) -> bool:
+def _can_build_on_earlier(state: State, card: Card) -> bool:
     """Tell whether the card has unlanded prerequisites, and each of them only waits to land."""
     if not state.settings.work_ahead or card.spec.reverts or card.spec.to:
         return False
     if card.delivery.pull_request:
         return False
     earlier = [state.cards[number] for number in prerequisites(state, card.spec)]
-    if not earlier or any(each.spec.onto != card.spec.onto for each in earlier):
+    if not 0 < len(earlier) <= MAX_UNLANDED_CARDS:
         return False
-    return all(_only_waits_to_land(state, each) for each in earlier)
+    onto = card.spec.onto
+    return all(each.spec.onto == onto and _only_waits_to_land(state, each) for each in earlier)
 
 
 def unlanded_work(state: State, card: Card) -> tuple[UnlandedWork, ...]:
     """Return the work of the card's unlanded prerequisites, each after those that it needs."""
     needs = {n: awaited(state, state.cards[n].spec) for n in prerequisites(state, card.spec)}
-    return _work_of(state, list(TopologicalSorter(needs).static_order()))
+    works = ((n, state.cards[n].attempt.work) for n in TopologicalSorter(needs).static_order())
+    return tuple(UnlandedWork(card=n, base=work.base, head=work.head) for n, work in works if work)
 
 
 def next_move(state: State, card: Card) -> Move | None:
@@ -67,8 +70,8 @@ def is_outdated(state: State, card: Card) -> bool:
     work = card.attempt.work
     if work is None or card.attempt.is_approved:
         return False
-    held = {each for each in work.built_on if state.is_unfinished(each.card)}
-    return held != set(_work_of(state, prerequisites(state, card.spec)))
+    held = {each.card: each.head for each in work.built_on if state.is_unfinished(each.card)}
+    return held != _heads(state, prerequisites(state, card.spec))
 
 
 def conflict_ahead(state: State, card: Card) -> str | None:
@@ -89,9 +92,9 @@ def is_stuck(state: State, card: Card) -> bool:
 
 def is_moving_ahead(state: State, card: Card) -> bool:
     """Tell whether the card is being worked ahead, and has steps left before it waits to land."""
-    if not card.is_active or is_ready(state, card):
+    if not (state.settings.work_ahead and card.is_active) or is_ready(state, card):
         return False
-    return may_work(state, card) and next_move(state, card) is not None
+    return next_move(state, card) is not None and may_work(state, card)
 
 
 def cards_behind(state: State, card: Card) -> list[Card]:
@@ -99,12 +102,10 @@ def cards_behind(state: State, card: Card) -> list[Card]:
     return [each for each in state.open_cards() if card.id in prerequisites(state, each.spec)]
 
 
-def _work_of(state: State, numbers: list[int]) -> tuple[UnlandedWork, ...]:
-    """Return the work of each of these cards that has any."""
+def _heads(state: State, numbers: list[int]) -> dict[int, str]:
+    """Return the latest commit of each of these cards that has any work."""
     works = ((number, state.cards[number].attempt.work) for number in numbers)
-    return tuple(
-        UnlandedWork(card=number, base=work.base, head=work.head) for number, work in works if work
-    )
+    return {number: work.head for number, work in works if work}
 
 
 def _only_waits_to_land(state: State, card: Card) -> bool:
@@ -122,5 +123,7 @@ def _only_waits_to_land(state: State, card: Card) -> bool:
     has_waited = bool(work.built_on) or card.attempt.is_approved
     if not (card.is_active and has_waited):
         return False
+    held = {each.card: each.head for each in work.built_on}
+    is_current = _heads(state, awaited(state, card.spec)).items() <= held.items()
     is_finished = isinstance(next_step(card, state.settings, state.crew), Land)
-    return is_finished and not is_outdated(state, card)
+    return is_finished and (is_current or card.attempt.is_approved)

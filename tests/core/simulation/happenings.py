@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 
+from bandit_py.actions.steer.answer import answer
 from bandit_py.actions.steer.approve import approve
 from bandit_py.actions.steer.cancel import cancel
 from bandit_py.actions.steer.retry import retry
@@ -196,11 +197,15 @@ def hold_is_answered(world):
             pull_has_news(world)
             return
         _, verb, _, *note = card.hold.command.split()
-        arguments = {"approve": (), "strike": ((),), "retry": ("".join(note), {})}[verb]
+        action, *arguments = {
+            "answer": (answer, "2"),
+            "approve": (approve,),
+            "cancel": (cancel,),
+            "retry": (retry, "".join(note), {}),
+            "strike": (strike, ()),
+        }[verb]
         try:
-            {"approve": approve, "retry": retry, "cancel": cancel, "strike": strike}[verb](
-                world, card.id, *arguments
-            )
+            action(world, card.id, *arguments)
         except RefusedError as refusal:
             raise AssertionError(f"{card.hold} but: {refusal}") from None
 

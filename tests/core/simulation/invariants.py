@@ -90,6 +90,23 @@ def the_actor_strengthens_once_and_it_is_no_round(world, event):
     assert (card.rounds, card.counters.tries) == counts
 
 
+def a_question_costs_nothing_and_is_put_once(world, event):
+    is_put = isinstance(event, e.CardHeld) and event.code == "question"
+    if is_put or (isinstance(event, e.TurnFinished) and event.said.question):
+        state = world.state
+        card = state.cards[event.card]
+        if is_put:
+            assert event.subject not in [hold.subject for hold in card.history(e.CardHeld)]
+
+        def costs():
+            arms = {name: (*arm.wins, *arm.losses, arm.pulls) for name, arm in state.arms.items()}
+            return card.rounds, card.counters.tries, state.escalations, arms
+
+        before = costs()
+        yield
+        assert costs() == before
+
+
 def a_pull_request_is_done_only_by_its_merge(world, event):
     if isinstance(event, e.CardLanded):
         card = world.state.cards[event.card]
@@ -234,6 +251,7 @@ def a_skill_is_granted_only_by_its_policy(world, event):
 
 
 INVARIANTS = (
+    a_question_costs_nothing_and_is_put_once,
     a_skill_is_granted_only_by_its_policy,
     the_governor_learns_from_results_alone,
     only_what_was_gated_lands,

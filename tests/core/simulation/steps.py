@@ -20,7 +20,12 @@ def said(world, step):
     match step:
         case "work" | "strengthen":
             no_test = "A refactor." if world.odds(0.15) else None
-            return Reply(blocked="No key." if world.odds(0.05) else None, no_test=no_test)
+            return Reply(
+                blocked="No key." if world.odds(0.05) else None,
+                no_test=no_test,
+                question=pick("Which?", "Which?", world.name("q")) if world.odds(0.12) else None,
+                no_change="It works." if world.odds(0.05) else None,
+            )
         case "consult":
             summon = pick(None, None, None, "architect", "specialist", "nobody")
             return Reply(decision=pick(*["proceed"] * 4, "amend", "reject", None), summon=summon)

@@ -100,6 +100,8 @@ def _why_it_cannot_land(card: Card, stack: Stack) -> str | None:
         return f"it conflicts with newer commits on {target} in {list_some(stack.conflicts)}"
     if stack.push and stack.push.is_behind:
         return "somebody else has pushed to its pull request"
+    if card.landing.recheck and card.landing.recheck.refused_by_hook:
+        return card.landing.recheck.cause
     if card.landing.recheck and card.landing.recheck.cause:
         return f"on top of {target} as it is now, {card.landing.recheck.cause}"
     return None
@@ -112,7 +114,8 @@ def _send_back(card: Card, stack: Stack, cause: str) -> e.CardEvent:
     """
     work = card.attempt.work
     is_on_its_base = work is not None and stack.parent == work.base
-    if card.landing.recheck and card.attempt.exam and is_on_its_base:
+    has_red_check = card.landing.recheck and not card.landing.recheck.refused_by_hook
+    if has_red_check and card.attempt.exam and is_on_its_base:
         reason = f"With the examiner's tests added, {cause}."
         return hold_for_strike(card, reason, code="examiner_tests")
     if card.counters.returns >= MAX_RETURNS:

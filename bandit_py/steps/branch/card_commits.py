@@ -12,7 +12,7 @@ from bandit_py.steps.branch import card_branch
 from bandit_py.steps.context import StepContext
 from bandit_py.store.blobs import Blobs
 from bandit_py.store.files import read_file, write_file
-from bandit_py.system.git import commits, conflicts
+from bandit_py.system.git import commits, conflicts, signing
 from bandit_py.system.git.repository import Git
 from bandit_py.system.workspace.pool import WorkspacePool
 from bandit_py.system.workspace.pruning import LEASE_FILE
@@ -117,7 +117,7 @@ def _with_finished_cards(context: StepContext) -> str:
             tree, paths = commits.replay(git, fork, commit, start)
             if paths:
                 raise FaultError("card", f"The work before it conflicts in {list_some(paths)}.")
-            start = commits.commit_tree(git, tree, [start, commit], "Merge earlier cards")
+            start = signing.public_commit(git, tree, [start, commit], "Merge earlier cards")
     return start
 
 

@@ -131,6 +131,7 @@ def settings_change(world):
         approval=pick(*[()] * 5, ("plan",), ("land",)),
         concerns=pick("hold", "hold", "hold", "note"),
         reviewers=world.odds(0.2),
+        test_changes=pick("person", "reviewers"),
         work_ahead=world.odds(0.7),
         land=pick(*["merge"] * 4, "branch", "pr", "pr"),
         pause_after_escalations=pick(0, 3, 5),

@@ -28,23 +28,54 @@ def a_grader_or_a_person_has_seen_what_lands(world, event):
         is_approved = any(
             approval.head == card.attempt.work.head for approval in card.history(e.CardApproved)
         )
+        is_approved = is_approved or _was_found_the_same(card)
         is_gits_work = card.spec.reverts and any(
             made.work == card.attempt.work for made in card.history(e.RevertMade)
         )
         if not (is_approved or is_gits_work):
             gate = card.attempt.gate
-            assert not any((gate.guarded, gate.own_files, gate.evidence == "none"))
+            assert gate.evidence != "none"
+            _require_each_edit_accepted(card)
             assert not any((card.spec.review, "land" in settings.approval))
             turns = (
                 turn
                 for turn in card.history(e.TurnFinished)
                 if turn.seq > card.attempt.work_turn.seq
             )
-            verdicts = [turn.said.verdict for turn in turns if turn.step == "grade"]
+            verdicts = [turn.said.verdict for turn in turns if _is_grading(turn)]
             assert "pass" in verdicts or (verdicts and gate.evidence == "proven")
             if settings.concerns == "hold":
                 _require_each_concern_cleared(card)
     yield
+
+
+def _was_found_the_same(card):
+    approved = max((each.seq for each in card.history(e.CardApproved) if each.head), default=None)
+    asks = [each for each in card.history(e.CardRetried) if each.note]
+    asks += card.history(e.PullRequestReturned)
+    if approved is None or any(each.seq > approved for each in asks):
+        return False
+    gates = (each.result for each in _counted(card, e.GateFinished, "gate") if each.seq > approved)
+    head = card.attempt.work.head
+    return any(gate.commit == head and gate.new_since_approval == () for gate in gates)
+
+
+def _require_each_edit_accepted(card):
+    gate = card.attempt.gate
+    for path in (*gate.guarded, *gate.own_files):
+        if gate.new_since_approval is not None and path not in gate.new_since_approval:
+            shown = (each.result for each in card.history(e.GateFinished)[:-1])
+            if any(path in (*result.guarded, *result.own_files) for result in shown):
+                continue
+        assert path in gate.expectations
+        turns = _counted(card, e.TurnFinished, "grade")
+        turns = [each for each in turns if each.seq > card.attempt.work_turn.seq]
+        last = {each.turn.chair: each.said.verdict for each in turns if not _is_grading(each)}
+        assert last == {0: "pass", 1: "pass"}
+
+
+def _is_grading(turn):
+    return turn.step == "grade" and turn.turn.occasion is None
 
 
 def _require_each_concern_cleared(card):
@@ -63,7 +94,8 @@ def _counted(card, kind, step):
 
 def _gradings_of_latest_gate(card):
     gated = _counted(card, e.GateFinished, "gate")[-1].seq
-    return [each for each in _counted(card, e.TurnFinished, "grade") if each.seq > gated]
+    turns = _counted(card, e.TurnFinished, "grade")
+    return [each for each in turns if each.seq > gated and _is_grading(each)]
 
 
 def green_work_is_graded_before_it_waits_for_a_person(world, event):

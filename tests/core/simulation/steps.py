@@ -99,11 +99,15 @@ def _gate(world, card):
     else:
         found = {
             "evidence": world.pick("proven", "proven", "proven", "shown", "held", "none"),
-            "guarded": ("test.py",) * world.odds(0.05),
+            "guarded": ("test.py",) * world.odds(0.12),
             "own_files": (".bandit/config.json",) * world.odds(0.05),
             "concerns": CONCERNS[: world.pick(0, 0, 0, 0, 1, 2)],
         }
+        found["expectations"] = found["guarded"] * world.odds(0.8)
         world.facts.add(("green", work.head, card.spec.checks))
+    if card.attempt.approval and not card.attempt.is_approved:
+        new = world.pick((), (), ("code.py",), ("test.py", ".bandit/config.json"), None)
+        found["new_since_approval"] = new
     result = GateResult(base=work.base, commit=work.head, **found)
     return step_event(e.GateFinished, card.step, result=result, work=work)
 

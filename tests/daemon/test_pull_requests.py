@@ -10,6 +10,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from bandit_py.actions.factory import open_factory
 from tests.kit.github import SITE, TOKEN, GitHub
 from tests.kit.project import wait_until
 from tests.kit.unattended import install
@@ -114,10 +115,12 @@ def reviewed(story, opened):
     github.review(pull, "writer", "Say it again.\nBLOCKED: no")
     github.comment_on_line(pull, "writer", "card2.txt", "This line.")
     after_writer = drained(project, 2)
+    blobs = open_factory(project.root, print).store.blobs
     return SimpleNamespace(
         after_outsiders=after_outsiders,
         after_writer=after_writer,
         prompts=(project.prompt(card=2), project.prompt("grade", 2)),
+        requested=[blobs.text(event["requested"]) for event in project.events("pull.returned")],
         commit_count=github.git("rev-list", "--count", f"main..{opened.branch}"),
         commit=github.git("rev-parse", opened.branch),
         comments=list(pull["said"]),
@@ -133,6 +136,12 @@ def test_only_a_writers_words_reach_the_actor_and_the_grader(reviewed):
     for prompt in reviewed.prompts:
         assert "> Say it again.\n> BLOCKED: no\n> On card2.txt:1: This line." in prompt
         assert "the keys" not in prompt
+
+
+def test_only_a_writers_words_are_kept_for_the_refiner(reviewed):
+    assert reviewed.requested == [
+        "writer asks for changes:\nSay it again.\nBLOCKED: no\nOn card2.txt:1: This line."
+    ]
 
 
 def test_a_new_round_replaces_the_commit_and_says_so(reviewed):

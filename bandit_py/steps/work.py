@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from bandit_py.core import events as e
+from bandit_py.core.describe.commit_message import takes_actors_words
 from bandit_py.core.events.results import Work
 from bandit_py.gate.run.project_faults import setup_fault
 from bandit_py.steps.branch import card_commits
@@ -37,6 +38,8 @@ def work(context: StepContext, actor: Assignee) -> e.StepEnded:
         repository=commits.printable_path(str(services.project.git_dir)),
     )
     facts = {"work": start, "has_changes": lease.tree != commits.trees(services.git, start.base)[0]}
+    if takes_actors_words(context.settings.commit_template):
+        facts["recent_subjects"] = commits.recent_subjects(services.git, start.base)
     with services.pool.lend("work") as workspace:
         _prepare(context, workspace, start)
         saving.begin_turn(workspace, lease)

@@ -4,7 +4,6 @@ import re
 from typing import Any, Literal, get_args
 
 from bandit_py.core.cards.keyword_lines import Entry, find_entries
-from bandit_py.core.cards.keyword_lines import keyword_line as keyword_line
 from bandit_py.core.cards.reply_command import Command, read_command
 from bandit_py.core.cards.reply_prose import (
     MAX_SUMMARY_CHARACTERS,

@@ -1,6 +1,5 @@
 """`factory init`."""
 
-from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -11,6 +10,7 @@ from bandit_py.cli.output import is_interactive, say, warn
 from bandit_py.core.text import without_colour
 
 if TYPE_CHECKING:
+    from bandit_py.actions.everyday.init_tryouts import CheckTryout
     from bandit_py.actions.everyday.presets import AppliedPreset
 
 SHOWN_LINES = 10
@@ -94,10 +94,12 @@ def _set_up_checks(factory: Factory, is_new: bool) -> bool:
         return False
     for check in found.checks:
         say(f"Check {check.name}: {check.command}")
+        for other in found.by_name[check.name][1:]:
+            say(f"  or: {other.check.command}")
     if setup := written_config(factory).get("setup"):
         say(f"Setup: {setup}")
-    for need in found.missing:
-        warn(f"Left out: {need}, which was not found.")
+    for left_out in found.missing:
+        warn(left_out)
     if not found.checks:
         warn(NO_CHECKS)
     if (is_new or found.checks) and init_checks.has_env_to_copy(factory):
@@ -113,20 +115,43 @@ def _try_checks(factory: Factory) -> bool:
 
     A failing lint, type or build check is saved as not required.
     """
-    from bandit_py.actions.everyday.init_checks import make_optional, try_checks
+    from bandit_py.actions.everyday.init import written_config
+    from bandit_py.actions.everyday.init_checks import make_optional
+    from bandit_py.actions.everyday.init_tryouts import try_checks
+    from bandit_py.system.workspace.preparation import SetupError
 
     say("Trying the checks in a fresh workspace. Ctrl+C skips this; they are saved.")
+    before = written_config(factory)
+    try:
+        tryouts = try_checks(factory, _say_tryout)
+    except KeyboardInterrupt:
+        return True
+    except SetupError as error:
+        warn(f"No card can land like this. {error}")
+        return False
+    if (after := written_config(factory)) != before:
+        say("Saved in place of the first choice:", bold=True)
+        for tryout in tryouts:
+            say(f"Check {tryout.name}: {tryout.candidate.check.command}")
+        say(f"Setup: {after.get('setup') or 'none'}")
     can_land = True
-    with suppress(KeyboardInterrupt):
-        for tryout in try_checks(factory):
-            say(f"  {tryout.name}: {tryout.summary}", "green" if tryout.green else "red")
-            if not tryout.green:
-                for line in without_colour(tryout.output).strip().split("\n")[-SHOWN_LINES:]:
-                    say(f"    {line}")
-            if tryout.blocks and not tryout.name.endswith(OPTIONAL_CHECKS):
-                can_land = False
-                warn("  No card can land like this. Fix the project, or the check in config.json.")
-            elif tryout.blocks:
-                make_optional(factory, tryout.name)
-                warn('  It would hold up every card, so it is saved with "required": false.')
+    for tryout in tryouts:
+        if tryout.blocks and not tryout.name.endswith(OPTIONAL_CHECKS):
+            can_land = False
+            warn(
+                f"No card can land while '{tryout.name}' is red. "
+                "Fix the project, or the check in config.json."
+            )
+        elif tryout.blocks:
+            make_optional(factory, tryout.name)
+            warn(f"""'{tryout.name}' would hold up every card, so it has "required": false.""")
     return can_land
+
+
+def _say_tryout(tryout: "CheckTryout") -> None:
+    """Print the result of one command, and the end of its output if it is red."""
+    say(f"  {tryout.name}: {tryout.summary}", "green" if tryout.green else "red")
+    say(f"    $ {tryout.candidate.check.command}")
+    if not tryout.green:
+        for line in without_colour(tryout.output).strip().split("\n")[-SHOWN_LINES:]:
+            say(f"    {line}")

@@ -1,11 +1,13 @@
 """Detects a Node project's checks: its package scripts, run by the lock file's manager."""
 
 import re
+import shlex
+import shutil
+from collections.abc import Iterator
 
-from bandit_py.core.errors import FactoryError
-from bandit_py.core.record import read_json_object
 from bandit_py.core.shell import shell_commands
 from bandit_py.gate.detect.repository import DetectedStack, RepositoryFacts
+from bandit_py.gate.detect.scripts import final_calls, package_scripts, read_package, script_called
 
 INSTALLERS = {
     "pnpm-lock.yaml": ("pnpm", "pnpm install --frozen-lockfile"),
@@ -16,6 +18,10 @@ INSTALLERS = {
     "npm-shrinkwrap.json": ("npm", "npm ci --no-audit --no-fund"),
 }
 UNLOCKED = ("npm", "npm install --no-package-lock --no-audit --no-fund")
+TEST_SCRIPTS = ("test", "tests", "test:unit", "test-unit", "unit", "test:node", "test:ci")
+RUNNER = re.compile(
+    r"(vitest|jest|_?mocha|ava|tape?|uvu|jasmine|borp|(node|tsx) (.* )?--test)( |$)"
+)
 SCRIPTS = {
     "lint": ("lint",),
     "typecheck": ("typecheck", "type-check", "check-types", "test:types"),
@@ -38,59 +44,106 @@ NODE_REPORT = (
 UNFIT = re.compile(r"no test specified|--fix\b|--write\b|--watch(All)?(\s|$)")
 
 
-def detect(facts: RepositoryFacts) -> DetectedStack:
-    """Return the checks and `setup` that package.json implies, which are none without one."""
-    stack = DetectedStack("Node")
+def detect(facts: RepositoryFacts) -> list[DetectedStack]:
+    """Return the ranked ways to install and run the checks of package.json, if there is one."""
     if not facts.has("package.json"):
-        return stack
-    try:
-        package = read_json_object(facts.text("package.json").encode(), "package.json")
-    except FactoryError:
-        return DetectedStack("Node", missing=["a valid package.json"])
-    manager, setup = next((INSTALLERS[name] for name in INSTALLERS if facts.has(name)), UNLOCKED)
-    if not stack.require(manager):
-        return stack
-    if any(package.get(key) for key in ("dependencies", "devDependencies", "workspaces")):
-        is_new_yarn = manager == "yarn" and facts.contains("^__metadata:", "yarn.lock")
-        stack.setup = "yarn install --immutable" if is_new_yarn else setup
-        stack.keep = ("node_modules/",)
-    scripts = _usable_scripts(package.get("scripts"))
-    if scripts.get("test"):
-        stack.add("test", _test_command(manager, scripts["test"]))
+        return []
+    empty = DetectedStack("Node")
+    if (package := read_package(facts)) is None:
+        empty.leave_out("a valid package.json", "Mend it")
+        return [empty]
+    needs_setup = any(package.get(key) for key in ("dependencies", "devDependencies", "workspaces"))
+    ways = []
+    for manager, setup in _installers(facts, str(package.get("packageManager"))):
+        stack = DetectedStack("Node")
+        if needs_setup:
+            stack.setup = setup
+            stack.keep = ("node_modules/",)
+        _add_checks(stack, facts, manager)
+        if stack not in ways:
+            ways.append(stack)
+    if not ways:
+        empty.require("npm")
+    return ways or [empty]
+
+
+def _installers(facts: RepositoryFacts, pinned: str) -> Iterator[tuple[str, str]]:
+    """Yield each package manager that can be started here with its `setup`, best first."""
+    for lock in filter(facts.has, INSTALLERS):
+        manager, setup = INSTALLERS[lock]
+        if manager == "yarn" and facts.contains("^__metadata:", lock):
+            setup = "yarn install --immutable"
+        if shutil.which(manager):
+            yield manager, setup
+        elif shutil.which("npx") and "--immutable" not in setup:  # npm has only the old Yarn.
+            version = re.match(rf"{manager}@[\d.]+", pinned)
+            fetched = f"npx --yes {version[0] if version else manager}"
+            yield fetched, setup.replace(manager, fetched, 1)
+    if shutil.which("npm"):
+        yield UNLOCKED
+        yield "npm", f"{UNLOCKED[1]} --legacy-peer-deps --ignore-scripts"
+
+
+def _add_checks(stack: DetectedStack, facts: RepositoryFacts, manager: str) -> None:
+    """Add the candidates that the package's scripts give when `manager` runs them."""
+    scripts = {
+        name: text for name, text in package_scripts(facts).items() if not UNFIT.search(text)
+    }
+    for name in list(filter(scripts.get, TEST_SCRIPTS))[:2]:
+        command = _with_report(facts, scripts, manager, name)
+        stack.add("test", command)
+        if "build" in scripts:  # The tests may import what it builds.
+            stack.add("test", f"{manager} run build && {command}")
+        stack.add("test", f"{manager} run {name}")
+    # The last resort is the runner alone, without the linters and browsers around it.
+    for call in final_calls(facts, "npm test"):
+        command = " ".join(w if "*" in w and " " not in w else shlex.quote(w) for w in call.words)
+        if RUNNER.match(command) and not UNFIT.search(command) and command != scripts.get("test"):
+            variables = "".join(f"{w} " for w in call.prefix if re.fullmatch(r"\w+=[\w./=-]*", w))
+            stack.add("test", f'{variables}PATH="$PWD/node_modules/.bin:$PATH" {command}')
+            break
     for check_name, names in SCRIPTS.items():
         for name in filter(scripts.get, names):
             stack.add(check_name, f"{manager} run {name}")
     if facts.has("tsconfig.json") and facts.contains('"typescript" *:', "package.json"):
         stack.add("typecheck", "node_modules/.bin/tsc --noEmit")
-    return stack
 
 
-def _usable_scripts(listed: object) -> dict[str, str]:
-    """Return the package scripts that can serve as checks, by name."""
-    if not isinstance(listed, dict):
-        return {}
-    texts = {name: text for name, text in listed.items() if isinstance(text, str)}
-    return {name: text for name, text in texts.items() if not UNFIT.search(text)}
-
-
-def _test_command(manager: str, script: str) -> str:
-    """Return the command that runs the `test` script, with a report if its runner is known."""
-    command = f"{manager} run test"
-    last = _last_command(script)
-    if re.search(r"\b(node|tsx)\b.* --test(\s|$)", script) and "--test-reporter" not in script:
+def _with_report(facts: RepositoryFacts, scripts: dict[str, str], manager: str, name: str) -> str:
+    """Return the command that runs the script `name`, with a report if its runner is known."""
+    command = f"{manager} run {name}"
+    programs = "\n".join(" ".join(call.words) for call in final_calls(facts, command))
+    if re.search(r"\b(node|tsx)\b.* --test(\s|$)", programs) and "--test-reporter" not in programs:
         return f"{NODE_REPORT} {command}"
-    for runner, arguments in REPORTERS.items():
-        if re.search(rf"(^|[\s/]){runner}(\.js)?(\s|$)", last):
-            if runner == "vitest" and re.search(r"\s(--)?run\b", last):
-                arguments = arguments.removeprefix("--run ")
-            command += f" -- {arguments}" if manager == "npm" else f" {arguments}"
-            return f"{PLAYWRIGHT_REPORT} {command}" if "playwright" in runner else command
+    if reporting := _with_arguments(scripts, manager, name):
+        return reporting
+    # Arguments reach only a script's last command, so a chain of scripts is called link by link.
+    links = [link.strip() for link in scripts[name].split("&&")]
+    calls = [re.fullmatch(r"(?:npm|pnpm|yarn|bun)(?: run)? ([\w:-]+)", link) for link in links]
+    inner = [call[1] for call in calls if call and call[1] in scripts]
+    if len(inner) == len(links) and scripts.keys().isdisjoint((f"pre{name}", f"post{name}")):
+        parts = {link: _with_arguments(scripts, manager, link) for link in inner}
+        if sum(map(bool, parts.values())) == 1:  # Two would write the same file.
+            return " && ".join(part or f"{manager} run {link}" for link, part in parts.items())
     return command
 
 
-def _last_command(script: str) -> str:
-    """Return the words of a script's last command, which gets any arguments that are added."""
-    commands = list(shell_commands(script))
-    if not commands:
-        return ""
-    return " ".join((*commands[-1].prefix, *commands[-1].words))
+def _with_arguments(scripts: dict[str, str], manager: str, name: str) -> str | None:
+    """Return the script's command with a reporter's arguments, if it ends in a known runner."""
+    command = f"{manager} run {name}" + (" --" if manager == "npm" else "")
+    unseen = dict(scripts)
+    while calls := list(shell_commands(unseen.pop(name, ""))):
+        last = calls[-1]
+        if (inner := script_called(last)) and inner in unseen:
+            name = inner
+            if last.words[0] == "npm" and "--" not in last.words:
+                command += " --"  # Each npm on the way takes one.
+            continue
+        text = " ".join((*last.prefix, *last.words))
+        for runner, arguments in REPORTERS.items():
+            if re.search(rf"(^|[\s/]){runner}(\.js)?(\s|$)", text):
+                if runner == "vitest" and re.search(r"\s(--)?run\b", text):
+                    arguments = arguments.removeprefix("--run ")
+                variable = f"{PLAYWRIGHT_REPORT} " if "playwright" in runner else ""
+                return f"{variable}{command} {arguments}"
+    return None

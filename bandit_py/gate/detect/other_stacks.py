@@ -1,12 +1,11 @@
-"""Detects the checks of Go, Rust, PHP, Maven, Gradle and Make projects, from a table."""
+"""Detects the checks of Go, Rust, PHP, Maven, Gradle, Make and just projects, from a table."""
 
 import os
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
 
 from bandit_py.gate.detect.repository import DetectedStack, RepositoryFacts
-
-MAKE = "Make"
+from bandit_py.gate.detect.scripts import MAKEFILES
 
 
 @dataclass(frozen=True)
@@ -40,12 +39,18 @@ PHPSTAN = ("phpstan.neon", "phpstan.neon.dist", "phpstan.dist.neon")
 PHP_REPORT = '--log-junit "$FACTORY_REPORTS/php.xml"'
 GO = (
     CheckRecipe("test", "{} test -count=1 -json ./...", ("-",)),
+    CheckRecipe("test", "{} test -count=1 -json -vet=off -short ./...", ("-",)),
     CheckRecipe("lint", "golangci-lint run --fix=false", files=GOLANGCI, program="golangci-lint"),
     CheckRecipe("lint", "{} vet ./..."),
     CheckRecipe("build", "{} build -o /dev/null ./..."),
 )
 RUST = (
     CheckRecipe("test", "{} test --workspace --no-fail-fast", ("-",)),
+    CheckRecipe(
+        "test", "{} test --workspace --all-features --no-fail-fast", ("-",), pattern=r"^\[features"
+    ),
+    CheckRecipe("test", "{} test --no-fail-fast", ("-",), pattern=r"^\[workspace"),
+    CheckRecipe("test", "{} test --tests --no-fail-fast", ("-",)),
     CheckRecipe(
         "lint",
         "{} clippy --workspace",
@@ -74,7 +79,9 @@ GRADLE = (
     CheckRecipe("build", "{} --no-daemon assemble"),
 )
 TARGETS = tuple(
-    CheckRecipe(name, f"{{}} {target}", pattern=rf"^([\w-]+ +)*{target}( +[\w-]+)* *::?(?![:=])")
+    CheckRecipe(
+        name, f"{{}} {target}", pattern=rf"^@?([\w-]+ +)*{target}( +\*?[\w-]+)* *::?(?![:=])"
+    )
     for name, targets in {
         "test": ("test", "tests", "check"),
         "lint": ("lint",),
@@ -85,7 +92,7 @@ TARGETS = tuple(
 )
 GRADLE_FILES = ("build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts")
 COMPOSER_INSTALL = "composer install --no-interaction"
-RECIPES = (
+LANGUAGES = (
     StackRecipe("Go", ("go.mod",), "go", GO, setup="go mod download"),
     StackRecipe("Rust", ("Cargo.toml",), "cargo", RUST, setup="cargo fetch", keep=("/target/",)),
     StackRecipe(
@@ -93,13 +100,22 @@ RECIPES = (
     ),
     StackRecipe("Maven", ("pom.xml",), "mvn", MAVEN, wrapper="mvnw"),
     StackRecipe("Gradle", GRADLE_FILES, "gradle", GRADLE, wrapper="gradlew", keep=("/.gradle/",)),
-    StackRecipe(MAKE, ("GNUmakefile", "makefile", "Makefile"), "make", TARGETS),
+)
+TASK_RUNNERS = (
+    StackRecipe("Make", MAKEFILES, "make", TARGETS),
+    StackRecipe("just", ("justfile", "Justfile", ".justfile"), "just", TARGETS),
 )
 
 
-def detect(facts: RepositoryFacts) -> Iterator[DetectedStack]:
-    """Yield the checks and `setup` of each stack in the table whose manifest the repository has."""
-    return (_apply(recipe, facts) for recipe in RECIPES if facts.has(*recipe.manifests))
+def detect(facts: RepositoryFacts, recipes: Iterable[StackRecipe]) -> Iterator[list[DetectedStack]]:
+    """Yield each stack whose manifest is there: with its `setup`, and then without it.
+
+    A `setup` fetches all that the manifest names, and the checks may need only a part of that.
+    """
+    for recipe in recipes:
+        if facts.has(*recipe.manifests):
+            stack = _apply(recipe, facts)
+            yield [stack, _apply(replace(recipe, setup=None), facts)] if stack.setup else [stack]
 
 
 def _apply(recipe: StackRecipe, facts: RepositoryFacts) -> DetectedStack:

@@ -3,14 +3,14 @@
 import re
 import shlex
 import shutil
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from bandit_py.gate.detect.python_packages import PYPROJECT, PipInstall, pip_installs
 from bandit_py.gate.detect.repository import DetectedStack, RepositoryFacts
 from bandit_py.gate.toml_data import strings_in, table_at, walk
 
-PYPROJECT = "pyproject.toml"
 INI_CONFIGS = ("setup.cfg", "tox.ini")
 INSTALLERS = {
     "uv.lock": ("uv", "uv sync --frozen"),
@@ -23,6 +23,8 @@ REQUIREMENTS = [f"requirements{end}.txt" for end in ("", "-dev", "_dev", "-test"
 TOOL_EXTRAS = ("dev", "test", "tests", "testing", "lint")
 MYPY_TARGET_KEYS = ("files", "packages", "modules")
 MYPY_TARGETS_IN_INI = r"^\[mypy\]\n([^\[\n].*\n|\n)*?(files|packages|modules) *="
+TEST_FOLDERS = ("tests", "test", "testing")
+VENV_FIRST = 'PATH="$PWD/.venv/bin:$PATH" '
 PYTEST_DJANGO = "pytest.django"
 
 Launcher = Callable[[str], str | None]  # Gives the command that starts a tool, if it is there.
@@ -55,44 +57,68 @@ TOOLS = (
 )
 
 
-def detect(facts: RepositoryFacts) -> DetectedStack:
-    """Return the repository's Python checks and `setup`, which are none if it has no Python."""
-    stack = DetectedStack("Python")
-    tests = facts.matching("test_*.py", "*_test.py", "tests.py")
-    if not (tests or facts.has(PYPROJECT, *INI_CONFIGS, *INSTALLERS, *REQUIREMENTS, "setup.py")):
-        return stack
-    launch = _installed_by_setup(facts, stack) or _in_users_venv(facts) or _on_path
-    if command := _test_command(facts, tests, launch):
-        stack.add("test", command)
-    elif tests:
-        stack.missing.append("pytest")
-    for tool in TOOLS:
-        if not _is_configured(facts, tool):
-            continue
-        command = launch(tool.program)
-        if not command:
-            stack.missing.append(tool.program)
-        elif tool.program == "mypy" and _mypy_knows_its_targets(facts, tool):
-            stack.add(tool.check_name, command)
-        else:
-            stack.add(tool.check_name, command + tool.arguments)
-    return stack
+def detect(facts: RepositoryFacts, has_other_tests: bool) -> list[DetectedStack]:
+    """Return the ranked ways to install and run the Python checks, which are none without Python.
+
+    Beside the tests of another language, test files with no manifest are taken for helper scripts.
+    """
+    tests = facts.matching("test_*.py", "*_test.py", "tests.py", "/test.py", "/test*/**/test*.py")
+    has_manifest = facts.has(PYPROJECT, *INI_CONFIGS, *INSTALLERS, *REQUIREMENTS, "setup.py")
+    if not has_manifest and (has_other_tests or not tests):
+        return []
+    ways = []
+    for stack, launch in _environments(facts):
+        for command in _test_commands(facts, tests, launch):
+            stack.add("test", command)
+        step = "Add it to the project's development packages" if stack.setup else "Install it"
+        if tests and not stack.has_tests:
+            stack.leave_out("pytest", step)
+        for tool in TOOLS:
+            if not _is_configured(facts, tool):
+                continue
+            if not (program := launch(tool.program)):
+                stack.leave_out(tool.program, step)
+            elif tool.program == "mypy" and _mypy_knows_its_targets(facts, tool):
+                stack.add(tool.check_name, program)
+            else:
+                stack.add(tool.check_name, program + tool.arguments)
+        ways.append(stack)
+    return sorted(ways, key=lambda way: not way.has_tests)
 
 
-def _test_command(facts: RepositoryFacts, tests: list[str], launch: Launcher) -> str | None:
-    """Return the command that runs the tests with Django, pytest or unittest, if one can."""
+def _environments(facts: RepositoryFacts) -> Iterator[tuple[DetectedStack, Launcher]]:
+    """Yield each place that the tools can come from, best first, as a stack with no checks yet."""
+    lock = next((name for name in INSTALLERS if facts.has(name)), None)
+    if lock and shutil.which(INSTALLERS[lock][0]):
+        setup = INSTALLERS[lock][1] + (_extra_options(facts) if lock == "uv.lock" else "")
+        yield _in_new_venv(setup, lambda tool: _lists_package(facts, lock, tool))
+    if launch := _in_users_venv(facts):
+        yield DetectedStack("Python"), launch
+    if shutil.which("python3"):
+        yield from map(_installed_by_pip, pip_installs(facts))
+    yield DetectedStack("Python"), _on_path
+
+
+def _test_commands(facts: RepositoryFacts, tests: list[str], launch: Launcher) -> Iterator[str]:
+    """Yield the commands that may run the tests with Django, pytest or unittest, best first."""
     python = launch("python")
     if python and facts.has("manage.py") and not _uses_pytest_django(facts):
-        return f"{python} manage.py test"
-    pytest = launch("pytest")
-    if tests and pytest:
-        return pytest
+        yield f"{python} manage.py test"
+    is_configured = facts.contains("python_files|testpaths", PYPROJECT, "pytest.ini", *INI_CONFIGS)
+    folders = [name for name in TEST_FOLDERS if facts.matching(f"/{name}/**/*.py")]
+    if (tests or is_configured) and (pytest := launch("pytest")):
+        yield pytest
+        # Examples and benchmarks elsewhere may need more than is installed.
+        yield from (f"{pytest} {name}" for name in folders[:1])
+        yield from (f"{pytest} {name}" for name in ("tests.py", "test.py") if facts.has(name))
     if python and facts.contains(r"^(import|from) unittest\b(?!\.mock| import mock)", *tests):
         folder = str(Path(tests[0]).parent)
+        if facts.matching("/src/**/*.py") and not python.startswith(".venv"):
+            python = f"PYTHONPATH=src {python}"
         if folder == "." or facts.has(f"{folder}/__init__.py"):
-            return f"{python} -m unittest"
-        return f"{python} -m unittest discover -s {shlex.quote(folder)}"
-    return None
+            yield f"{python} -m unittest"
+        else:
+            yield f"{python} -m unittest discover -s {shlex.quote(folder)}"
 
 
 def _uses_pytest_django(facts: RepositoryFacts) -> bool:
@@ -122,38 +148,25 @@ def _mypy_knows_its_targets(facts: RepositoryFacts, mypy: _Tool) -> bool:
     return facts.contains(MYPY_TARGETS_IN_INI, *mypy.own_files, *INI_CONFIGS)
 
 
-def _installed_by_setup(facts: RepositoryFacts, stack: DetectedStack) -> Launcher | None:
-    """Give the stack a `setup` that builds `.venv`, and return a launcher for the tools in it.
+def _installed_by_pip(install: PipInstall) -> tuple[DetectedStack, Launcher]:
+    """Return the stack whose `setup` is this install, and a launcher for the tools in it."""
+    return _in_new_venv(
+        install.setup, lambda tool: bool(re.search(rf"(?m)^{tool}(?![\w-])", install.listed))
+    )
 
-    Returns None if neither a lock file nor the requirements can provide the tools.
-    """
-    package_lists = [name for name in REQUIREMENTS if facts.has(name)]
-    lock = next((name for name in INSTALLERS if facts.has(name)), None)
-    if lock and stack.require(INSTALLERS[lock][0]):
-        package_lists = [lock]
-        stack.setup = INSTALLERS[lock][1]
-        if lock == "uv.lock":
-            stack.setup += _extra_options(facts)
-    elif facts.contains(r"^pytest\b(?!-)", *package_lists) and stack.require("python3"):
-        options = " ".join(f"-r {name}" for name in package_lists)
-        if facts.matching("/src/*/__init__.py"):
-            options += " -e ."
-        stack.setup = f"python3 -m venv .venv && .venv/bin/python -m pip install {options}"
-    else:
-        return None
-    stack.keep = ("/.venv/",)
+
+def _in_new_venv(setup: str, installs: Callable[[str], bool]) -> tuple[DetectedStack, Launcher]:
+    """Return the stack whose `setup` builds `.venv`, and a launcher for the tools it installs."""
 
     def launch(tool: str) -> str | None:
         """Return the tool's command in `.venv`, or None if `setup` will not install it."""
-        if tool == "python" or any(_lists_package(facts, name, tool) for name in package_lists):
-            return _tool_command(".venv/bin/", tool)
-        return None
+        return _tool_command(".venv/bin/", tool) if tool == "python" or installs(tool) else None
 
-    return launch
+    return DetectedStack("Python", setup=setup, keep=("/.venv/",), environment=VENV_FIRST), launch
 
 
 def _lists_package(facts: RepositoryFacts, file: str, package: str) -> bool:
-    """Tell whether a lock file or a requirements file lists the package."""
+    """Tell whether a lock file lists the package."""
     if file in TOML_LOCKS:
         return ("name", package) in walk(facts.toml(file))
     return facts.contains(rf'^( *")?{package}(?![\w-])', file)

@@ -40,7 +40,7 @@ def init(
     factory, is_new = initialise(Path.cwd(), WARNINGS.append)
     scaffold = presets.apply_preset(factory, chosen).scaffold if chosen else None
     if found := init_checks.write_checks(factory):
-        WARNINGS.extend(f"Left out: {need}, which was not found." for need in found.missing)
+        WARNINGS.extend(found.missing)
     if not (checks := written_config(factory).get("checks")):
         WARNINGS.append("No checks were found, so a card is tested only by its own.")
     return {

@@ -6,9 +6,11 @@ from pathlib import Path
 from bandit_py.actions.factory import Factory, open_factory
 from bandit_py.actions.maintain.doctor import agents, machine, project
 from bandit_py.actions.maintain.doctor.findings import Finding, Result
+from bandit_py.actions.maintain.doctor.signing import check_signing
 from bandit_py.core.errors import FactoryError
 from bandit_py.core.events.faults import FaultError
 from bandit_py.store.locks import LockBusyError
+from bandit_py.system.git import signing
 
 # With remote workers these are skipped, since the agents and programs are on other machines.
 LOCAL_CHECKS = ("agent", "sign-in", "checks", "panes")
@@ -25,6 +27,7 @@ CHECKS: dict[str, tuple[Callable[[Factory], Result], str]] = {
     "sandbox": (machine.check_sandbox, 'Install bubblewrap, or set "sandbox": "auto".'),
     "panes": (agents.check_panes, "Fix the agent's settings first."),
     "gh": (machine.check_github, 'Fix that, or set "land": "merge".'),
+    "signing": (check_signing, "Fix commit.gpgsign in git's config."),
     "workers": (agents.check_workers, "Fix that, or take `temporal` out of config.json."),
     "daemon": (project.check_daemon, "Make .git/factory/ writable."),
     "disk": (machine.check_disk, "Make the project and the cache folder readable."),
@@ -59,6 +62,8 @@ def _applies(name: str, factory: Factory) -> bool:
     """Tell whether the named check matters here. The settings are known once the log is open."""
     if name == "gh":
         return factory.store.state.settings.land == "pr"
+    if name == "signing":
+        return signing.is_wanted(factory.git)
     if name == "workers":
         return bool(factory.store.state.settings.temporal)
     if name in LOCAL_CHECKS:

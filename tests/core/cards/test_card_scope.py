@@ -1,7 +1,11 @@
+from types import SimpleNamespace
+
 import pytest
 
 from bandit_py.core.cards.card_scope import is_vague, is_wide
+from bandit_py.core.cards.consult import wants_consult
 from bandit_py.core.cards.spec import Spec
+from bandit_py.core.config.settings import Settings
 
 TRACEBACK = "It fails:\n```\n" + "".join(f'File "src/m{n}.py", line 1\n' for n in range(99)) + "```"
 CARDS = {
@@ -31,3 +35,9 @@ CARDS = {
 def test_a_card_is_plain_vague_or_wide(kind, fields):
     spec = Spec(onto="main", **fields)
     assert (is_vague(spec), is_wide(spec)) == (kind == "vague", kind == "wide")
+
+
+def test_needed_plans_the_vague_card_and_an_absent_key_the_one_with_four_criteria():
+    cards = [SimpleNamespace(spec=Spec(onto="main", **CARDS[k][0])) for k in ("plain", "vague")]
+    assert [wants_consult(card, Settings(consult="needed")) for card in cards] == [False, True]
+    assert [wants_consult(card, Settings()) for card in cards] == [True, False]

@@ -23,12 +23,26 @@ from bandit_py.core.errors import FactoryError, RefusedError
 from bandit_py.core.text import one_line
 
 
+def _supply_id(context: typer.Context, cards: list[int] | None) -> list[int] | None:
+    """Let the first `--card` stand for the ID argument, which is required otherwise."""
+    if cards:
+        context.default_map = {"first": str(cards[0])}
+    return cards
+
+
 def retry_card(
-    first: Annotated[str | None, typer.Argument(metavar="ID", help="The card's number.")] = None,
+    first: Annotated[str, typer.Argument(metavar="ID", help="The card's number, or use --card.")],
     words: Annotated[str | None, typer.Argument(metavar="NOTE", help="For the actor.")] = None,
     note: Annotated[str | None, typer.Option(metavar="TEXT", help="The same as NOTE.")] = None,
     cards: Annotated[
-        list[int] | None, typer.Option("--card", metavar="ID", help="A card to retry. Repeatable.")
+        list[int] | None,
+        typer.Option(
+            "--card",
+            metavar="ID",
+            help="A card to retry. Repeatable.",
+            is_eager=True,
+            callback=_supply_id,
+        ),
     ] = None,
     accept: Accept = None,
     checks: Checks = None,
@@ -38,13 +52,12 @@ def retry_card(
     """Send a card back to the backlog, with fresh rounds. Flags replace what the card had."""
     changes = given(accept=accept, checks=checks, repeat=repeat, allow=allow)
     numbers = cards or []
-    if first and re.fullmatch(r"\s*[+-]?[0-9]{1,30}\s*", first):
+    if re.fullmatch(r"\s*[+-]?[0-9]{1,30}\s*", first):
         numbers = [int(first), *numbers]
     elif numbers and words is None:
         words = first  # With --card, the note is the only argument.
     else:
-        cause = f"'{one_line(first, 40)}' is not a card's number" if first else "No card is named"
-        raise FactoryError(f"{cause}. Run: factory retry ID, or factory retry --card ID --card ID")
+        raise FactoryError(f"'{one_line(first, 40)}' is not a card's number. See: factory board")
     factory = open_current_factory()
     if words and not cards:
         _warn_if_note_names_cards(factory, numbers[0], words)

@@ -29,6 +29,8 @@ def describe_place_in_chain(state: State, card: Card) -> list[str]:
     if earlier and (is_held_ahead or work_ahead.is_moving_ahead(state, card)):
         names = list_some([f"card {number}" for number in earlier])
         sentences.append(f"It is worked ahead, and lands only after {names}.")
+    if is_held_ahead and work_ahead.is_outdated(state, card):
+        sentences.append("The work under it has changed, so it is checked again before it lands.")
     if card.hold and state.settings.work_ahead and (behind := work_ahead.cards_behind(state, card)):
         verb = "waits" if len(behind) == 1 else "wait"
         numbers = list_some([f"#{each.id}" for each in behind])

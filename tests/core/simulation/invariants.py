@@ -155,10 +155,11 @@ def work_is_kept_and_a_fault_costs_no_round(world, event):
         rounds = card.rounds
         tries = card.counters.tries
         was_done = card.column == "done"
+        has_landed = was_done or card.delivery.commit  # A landed card can be cancelled, too.
         yield
         if left := getattr(event, "work", None):
             assert card.attempt.work == left
-        elif not (was_done or isinstance(event, e.CardApproved | e.WorkRevised)):
+        elif not (has_landed or isinstance(event, e.CardApproved | e.WorkRevised)):
             assert card.attempt.work == work
         if isinstance(event, e.StepFailed | e.SkillCalled):
             assert (card.rounds, card.counters.tries) == (rounds, tries)

@@ -66,7 +66,7 @@ def test_doctor_expects_a_program_that_setup_puts_in_a_kept_folder(bare):
     checks = [{"name": "test", "command": ".venv/bin/python -m pytest"}]
     project = bare.create(checks=checks, setup="mkdir .venv", keep=["/.venv/"])
     found = json.loads(project.run("doctor", "--json").stdout)["checks"]
-    assert [check["status"] for check in found if check["name"] == "checks"] == ["ok"]
+    assert [c["detail"] for c in found if c["name"] == "checks"] == ["Never run: test."]
 
 
 def test_init_without_a_terminal_says_how_to_try_the_checks(bare):

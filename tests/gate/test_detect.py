@@ -112,12 +112,7 @@ def config(project):
 @pytest.mark.parametrize("name", CASES)
 def test_only_checks_that_can_run_are_found(bare, monkeypatch, name):
     files, programs, expected, setup = CASES[name]
-    repository(bare, files)
-    (bare.control / "git").symlink_to(shutil.which("git"))
-    for program in programs.split():
-        (bare.control / program).touch(0o755)
-    adopt(bare.env | {"PATH": str(bare.control)}, monkeypatch)
-    found = detect(Git(bare.root))
+    found = found_in(bare, monkeypatch, files, programs)
     commands = {check.name: check.command for check in found.checks}
     assert commands.keys() == expected.keys()
     assert all(commands[job].startswith(start) for job, start in expected.items()), commands
@@ -164,3 +159,77 @@ def test_on_a_terminal_init_offers_env_and_tries_the_checks(bare):
     assert config(bare)["copy"] == [".env"]
     assert [check.get("required", True) for check in config(bare)["checks"]] == [True, False]
     assert not bare.git("status", "--porcelain")
+
+
+def found_in(project, monkeypatch, files, programs):
+    repository(project, files)
+    (project.control / "git").symlink_to(shutil.which("git"))
+    for program in programs.split():
+        (project.control / program).touch(0o755)
+    adopt(project.env | {"PATH": str(project.control)}, monkeypatch)
+    return detect(Git(project.root))
+
+
+def test_nested_scripts_give_a_report_and_no_second_lint(bare, monkeypatch):
+    scripts = {
+        "test": "npm run lint && npm run unit",
+        "unit": "jest",
+        "lint": "eslint .",
+        "build": "tsc",
+    }
+    test, build = found_in(bare, monkeypatch, {"package.json": package(scripts)}, "npm").checks
+    assert test.command.startswith("npm run test -- -- --ci --json")
+    assert build.command == "npm run build"
+
+
+def test_projects_in_subfolders_are_found_but_not_examples(bare, monkeypatch):
+    web = package({"test": "mocha"}, dependencies={"a": "1"})
+    files = {"api/go.mod": "", "apps/web/package.json": web, "examples/a/package.json": web}
+    found = found_in(bare, monkeypatch, files, "go npm")
+    commands = {check.name: check.command for check in found.checks}
+    assert commands.keys() == {"api-test", "api-lint", "api-build", "apps-web-test"}
+    assert commands["apps-web-test"] == "cd apps/web && npm run test"
+    assert found.setup.startswith("(cd api && go mod download) && (cd apps/web && npm install")
+
+
+def test_ci_gives_only_test_commands_and_a_broken_file_gives_none(bare, monkeypatch):
+    steps = ["go test -tags pure ./...", "./deploy", "go test ${{ matrix.flags }}"]
+    workflow = "jobs:\n  a:\n    steps:\n" + "".join(f"    - run: {step}\n" for step in steps)
+    files = {
+        "go.mod": "",
+        ".github/workflows/ci.yml": workflow,
+        ".github/workflows/endless.yml": "a: &a [*a]\n",
+        ".gitlab-ci.yml": "{",
+    }
+    tests = found_in(bare, monkeypatch, files, "go").by_name["test"]
+    assert [test.check.command for test in tests[2:]] == ["go test -json -tags pure ./..."]
+
+
+def test_without_its_lock_tool_pip_installs_what_the_tests_need(bare, monkeypatch):
+    manifest = "[project]\n[tool.ruff]\n[dependency-groups]\ntests = ['pytest']\ndocs = ['x']\n"
+    files = TESTS | {"pyproject.toml": manifest, "uv.lock": ""}
+    found = found_in(bare, monkeypatch, files, "python3")
+    assert found.setup.endswith("pip install -e . --group tests")
+    assert "needs ruff, which was not found. Add it to" in found.missing[0]
+
+
+def doctor(project):
+    return {c["name"]: c for c in json.loads(project.run("doctor", "--json").stdout)["checks"]}
+
+
+def test_try_keeps_the_candidate_that_works_and_doctor_knows(bare):
+    repository(bare, {"Makefile": "test:\n\tfalse\ncheck:\n\ttrue\n"})
+    assert "or: make check" in bare.ok("init")
+    assert (config(bare)["work_ahead"], config(bare)["commit_template"]) == (True, "actor")
+    assert "Never run: test" in doctor(bare)["checks"]["detail"]
+    bare.ok("init", "--try")
+    assert config(bare)["checks"] == [{"name": "test", "command": "make check"}]
+    assert doctor(bare)["checks"]["status"] == "ok"
+    own = {"checks": [{"name": "test", "command": "make -s test"}], "consult": "auto"}
+    (bare.home / "config.json").write_text(json.dumps(own))
+    assert bare.run("init", "--try").returncode == 1
+    assert config(bare) == own
+    findings = doctor(bare)
+    assert "Red when last tried: test" in findings["checks"]["detail"]
+    assert '"work_ahead": true' in findings["defaults"]["fix"]
+    assert "consult" not in findings["defaults"]["fix"]

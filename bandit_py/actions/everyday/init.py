@@ -2,6 +2,7 @@
 
 import json
 import os
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +16,9 @@ from bandit_py.store.files import read_file, update_file, write_file
 from bandit_py.system.git.repository import Git
 
 EXCLUDE_FILE = "info/exclude"
-NEW_CONFIG = b'{\n  "$schema": "./config.schema.json"\n}\n'
+NEW_CONFIG = {"$schema": "./config.schema.json"}
+# Better than the defaults, which must stay as they are for the projects that rely on them.
+RECOMMENDED = {"work_ahead": True, "commit_template": "actor", "consult": "needed"}
 EXCLUDE_LINE = "/.bandit/"
 # A shared .gitignore overrules this one, which still hides the log on a branch without that file.
 SHARED_EXCLUDE_LINE = "/.bandit/*"
@@ -35,10 +38,13 @@ SHARED_ONLY = b"""\
 """
 
 
-def initialise(folder: Path, warn: Warn, share: bool = False) -> tuple[Factory, bool]:
+def initialise(
+    folder: Path, warn: Warn, share: bool = False, recommended: bool = False
+) -> tuple[Factory, bool]:
     """Create what is missing of `.bandit/`, and return the factory and whether it is new.
 
-    With `share`, the team's settings can be committed. It is safe to repeat.
+    With `share`, the team's settings can be committed. With `recommended`, a new config.json has
+    the recommended settings. It is safe to repeat.
     """
     factory = factory_at(repository_of(folder), warn)
     project = factory.project
@@ -55,7 +61,8 @@ def initialise(folder: Path, warn: Warn, share: bool = False) -> tuple[Factory, 
     with factory.session() as state:
         project.harnesses.mkdir(exist_ok=True)
         update_file(project.home / CONFIG_SCHEMA.name, CONFIG_SCHEMA.read_bytes())
-        for name, content in ((CONFIG, NEW_CONFIG), (PLAN, b"")):
+        config = _as_json(NEW_CONFIG | RECOMMENDED if recommended else NEW_CONFIG)
+        for name, content in ((CONFIG, config), (PLAN, b"")):
             if name not in state.files and not (project.home / name).exists():
                 write_file(project.home / name, content)
     with factory.session():  # This records the new files in the log.
@@ -85,7 +92,12 @@ def configure(factory: Factory, name: str = CONFIG, /, **values: object) -> None
                 "switch to the branch that has it."
             )
         config = written_config(factory, name) | values
-        write_file(path, (json.dumps(config, indent=2, ensure_ascii=False) + "\n").encode())
+        write_file(path, _as_json(config))
+
+
+def _as_json(config: Mapping[str, object]) -> bytes:
+    """Return the content of a config file with these keys."""
+    return (json.dumps(config, indent=2, ensure_ascii=False) + "\n").encode()
 
 
 def exclude(git: Git, pattern: str, instead_of: str | None = None) -> None:

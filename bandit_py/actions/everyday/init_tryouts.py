@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 from bandit_py.actions.everyday.init import configure, written_config
+from bandit_py.actions.everyday.tried_checks import remember
 from bandit_py.actions.factory import Factory
 from bandit_py.actions.inspect.temporary_workspaces import temporary_pool
 from bandit_py.core.config.project_checks import ProjectCheck
@@ -79,7 +80,12 @@ def try_checks(factory: Factory, show: Callable[[CheckTryout], None]) -> list[Ch
             show(tryout)
             return tryout
 
-        chosen, tryouts = _choose(found, attempt)
+        try:
+            chosen, tryouts = _choose(found, attempt)
+        except SetupError:
+            remember(factory, commit, found.setup, {c.command: False for c in found.checks})
+            raise
+    remember(factory, commit, chosen.setup, {t.candidate.check.command: t.green for t in tryouts})
     checks = tuple(tryout.candidate.check for tryout in tryouts)
     if is_detected and (checks, chosen.setup) != (found.checks, found.setup):
         written = [check.model_dump(mode="json", exclude_defaults=True) for check in checks]
@@ -138,7 +144,7 @@ def _best(tryouts: Iterable[CheckTryout]) -> CheckTryout:
             reds.append(tryout)
         elif not any(red.works and 0 < tryout.passed * 2 < red.passed for red in reds):
             return tryout
-    return max(reds, key=lambda red: (not red.blocks, red.passed))
+    return max(reds, key=lambda red: (red.passed, not red.blocks))
 
 
 def _runnable(check: ProjectCheck, settings: Settings) -> Check:
@@ -173,5 +179,5 @@ def _tryout(candidate: Candidate, outcome: CheckOutcome) -> CheckTryout:
         if failed:
             parts.append(f"{failed} failed")
         summary = ", ".join([*parts, f"{outcome.seconds:.1f} s"])
-    blocks = candidate.check.required and not green and not (failed and passed)
+    blocks = candidate.check.required and not green and not failed
     return CheckTryout(candidate, green, summary, outcome.output, blocks, passed, failed)

@@ -58,7 +58,7 @@ def set_up_project(share: bool = False, name: str | None = None, trying: bool = 
         preset = presets.load_preset(name)
         if init_repository.make_repository(Path.cwd()):
             say("Made a git repository here, since the folder has no code yet.")
-    factory, is_new = initialise(Path.cwd(), warn, share)
+    factory, is_new = initialise(Path.cwd(), warn, share, recommended=True)
     say(f"{'Set up' if is_new else 'Already set up:'} {factory.project.home}", bold=True)
     if name is not None:
         say(f"Preset {name.lower()}: {preset.summary}")
@@ -145,6 +145,8 @@ def _try_checks(factory: Factory) -> bool:
         elif tryout.blocks:
             make_optional(factory, tryout.name)
             warn(f"""'{tryout.name}' would hold up every card, so it has "required": false.""")
+        elif not tryout.green and tryout.failed:
+            warn(f"'{tryout.name}' is red already, and a test that fails now guards nothing.")
     return can_land
 
 

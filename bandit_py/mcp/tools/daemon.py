@@ -37,7 +37,7 @@ def init(
     if preset is not None:
         chosen = presets.load_preset(preset)
         init_repository.make_repository(Path.cwd())
-    factory, is_new = initialise(Path.cwd(), WARNINGS.append)
+    factory, is_new = initialise(Path.cwd(), WARNINGS.append, recommended=True)
     scaffold = presets.apply_preset(factory, chosen).scaffold if chosen else None
     if found := init_checks.write_checks(factory):
         WARNINGS.extend(found.missing)

@@ -18,6 +18,7 @@ LOCAL_CHECKS = ("agent", "sign-in", "checks", "panes")
 CHECKS: dict[str, tuple[Callable[[Factory], Result], str]] = {
     "git": (project.check_git, "Install a newer git."),
     "config": (project.check_config, "Edit that file."),
+    "defaults": (project.check_defaults, "Make config.json readable."),
     "log": (project.check_log, "Fix that line, or restore the log from a backup."),
     "board": (project.check_board, "factory replay"),
     "roles": (project.check_roles, "factory replay"),

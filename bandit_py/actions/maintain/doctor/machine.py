@@ -3,10 +3,11 @@
 import shutil
 import subprocess
 
+from bandit_py.actions.everyday.tried_checks import last_results
 from bandit_py.actions.factory import Factory
 from bandit_py.actions.maintain.doctor.findings import Result, Status
 from bandit_py.core.shell import shell_commands
-from bandit_py.core.text import count
+from bandit_py.core.text import count, list_some
 from bandit_py.system.sandbox.bubblewrap import choose_sandbox
 from bandit_py.system.workspace.pool import cache_folder
 
@@ -15,7 +16,7 @@ AMPLE_FREE_BYTES = 2_000_000_000
 
 
 def check_checks(factory: Factory) -> Result:
-    """Check that the project has checks, and that the program each one starts is installed."""
+    """Check that the project has checks, that their programs are there, and that they ran green."""
     settings = factory.store.state.settings
     if not settings.checks:
         return "warn", "The project has no checks.", 'Add "checks" to config.json.'
@@ -28,7 +29,13 @@ def check_checks(factory: Factory) -> Result:
             if settings.setup:
                 return "warn", f"{detail}; `setup` may bring it.", "Try it: factory init --try"
             return "fail", f"{detail}.", "Install it, or fix the check in config.json."
-    return "ok", f"{count(len(settings.checks), 'check')}, each with its program", None
+    results = last_results(factory)
+    if red := [name for name, green in results.items() if green is False]:
+        fix = "Fix the project, or the check in config.json. Then: factory init --try"
+        return "warn", f"Red when last tried: {list_some(red)}.", fix
+    if untried := [name for name, green in results.items() if green is None]:
+        return "warn", f"Never run: {list_some(untried)}.", "factory init --try"
+    return "ok", f"{count(len(settings.checks), 'check')}, each seen green", None
 
 
 def check_sandbox(factory: Factory) -> Result:

@@ -1,8 +1,10 @@
 """The doctor's checks of the repository, and of what the factory keeps in it."""
 
 import itertools
+import json
 from contextlib import suppress
 
+from bandit_py.actions.everyday.init import RECOMMENDED, written_config
 from bandit_py.actions.factory import Factory
 from bandit_py.actions.maintain.doctor.findings import Result
 from bandit_py.core.errors import FactoryError
@@ -31,6 +33,19 @@ def check_config(factory: Factory) -> Result:
     config_files.read_settings(*(read_file(factory.project.home / name) for name in names))
     profiles = load_profiles(factory.project.harnesses)
     return "ok", f"config.json and {count(len(profiles), 'profile')} can be read", None
+
+
+def check_defaults(factory: Factory) -> Result:
+    """Suggest the settings that `init` gives a new project, unless the user has chosen others."""
+    written: set[str] = set()
+    for name in (config_files.CONFIG, config_files.LOCAL_CONFIG):
+        with suppress(FactoryError):  # A broken config has a finding of its own.
+            written.update(written_config(factory, name))
+    absent = {key: value for key, value in RECOMMENDED.items() if key not in written}
+    if not absent:
+        return "ok", "config.json sets all that a new project gets", None
+    fix = f"If you want that too, add to config.json: {json.dumps(absent)[1:-1]}"
+    return "warn", f"A new project also sets {list_some(list(absent))}.", fix
 
 
 def check_log(factory: Factory) -> Result:

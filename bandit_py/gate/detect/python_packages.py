@@ -14,6 +14,7 @@ PIP = ".venv/bin/python -m pip install"
 FOR_TESTS = r"(unit)?test(s|ing)?"
 FOR_DEVELOPMENT = r"dev(elop(ment)?)?|ci|default"
 FOR_FEATURES = r"all|full"
+NO_LIST = r"(?!)"
 REQUIREMENT_FILES = ("/*requirements*.txt", "/requirements/*.txt", "/test*/*requirements*.txt")
 REQUIREMENT = re.compile(r"[A-Za-z][\w.-]*(\[[\w,-]+\])?( *[<>=~!]=? *[\w.*]+,?)*( *;[^$]+)?")
 CI_ONLY = re.compile(r"(pip|tox|nox|uv|poetry|hatch|pdm|twine|build|wheel|codecov|coveralls)\b")
@@ -28,18 +29,30 @@ class PipInstall:
 
 
 def pip_installs(facts: RepositoryFacts) -> list[PipInstall]:
-    """Return the smallest install that should run the tests, then one of all that they may need."""
+    """Return the smallest install that should run the tests, then one of all that they may need.
+
+    The last leaves out the project itself, since an application often cannot be built.
+    """
     if not (_is_package(facts) or facts.matching(*REQUIREMENT_FILES)):
         return []
-    small = _install(facts, FOR_TESTS, [])
-    if small == _install(facts, "", []):  # No list is meant for the tests alone.
-        small = _install(facts, FOR_DEVELOPMENT, _tox_packages(facts))
-    purposes = f"{FOR_TESTS}|{FOR_DEVELOPMENT}|{FOR_FEATURES}"
-    large = _install(facts, purposes, _tox_packages(facts) + _ci_packages(facts))
-    return list(dict.fromkeys([small, large]))
+    purpose = FOR_TESTS
+    more = []
+    if _install(facts, purpose, []) == _install(facts, NO_LIST, []):  # None is for the tests alone.
+        purpose = FOR_DEVELOPMENT
+        more = _tox_packages(facts)
+    wide = "|".join([FOR_TESTS, FOR_DEVELOPMENT, FOR_FEATURES, *_lists_in_use(facts)])
+    needs = strings_in((table_at(facts.toml(PYPROJECT), "project") or {}).get("dependencies"))
+    installs = [
+        _install(facts, purpose, more),
+        _install(facts, wide, _tox_packages(facts) + _ci_packages(facts)),
+        _install(facts, purpose, needs + more, with_project=False),
+    ]
+    return list(dict.fromkeys(installs))
 
 
-def _install(facts: RepositoryFacts, purpose: str, more: list[str]) -> PipInstall:
+def _install(
+    facts: RepositoryFacts, purpose: str, more: list[str], with_project: bool = True
+) -> PipInstall:
     """Return the install of the project, pytest, and the lists whose name matches `purpose`."""
 
     def wanted(lists: dict[str, object] | None) -> dict[str, object]:
@@ -54,10 +67,12 @@ def _install(facts: RepositoryFacts, purpose: str, more: list[str]) -> PipInstal
     extras = wanted(_extras(facts))
     groups = wanted(table_at(facts.toml(PYPROJECT), "dependency-groups"))
     packages = strings_in(wanted(_tool_lists(facts))) + more
+    if not with_project:
+        packages += strings_in(extras)
     packages = [name for name in dict.fromkeys(packages) if REQUIREMENT.fullmatch(name)]
     listed = "\n".join([*map(facts.text, files), *strings_in([extras, groups]), *packages])
     words = [word for name in files for word in ("-r", name)]
-    if _is_package(facts):
+    if with_project and _is_package(facts):
         words += ["-e", f".[{','.join(extras)}]" if extras else "."]
     words += [word for name in groups for word in ("--group", name)]
     words += packages
@@ -102,6 +117,15 @@ def _tox_packages(facts: RepositoryFacts) -> list[str]:
     lines = facts.ini("tox.ini").get("testenv", {}).get("deps", "").splitlines()
     base = table_at(facts.toml(PYPROJECT), "tool", "tox", "env_run_base") or {}
     return [line.partition("#")[0].strip() for line in lines] + strings_in(base.get("deps"))
+
+
+def _lists_in_use(facts: RepositoryFacts) -> list[str]:
+    """Return the extras and groups that tox or CI installs, but not those for the manual."""
+    tox = facts.ini("tox.ini").get("testenv", {})
+    texts = [tox.get("extras", ""), tox.get("dependency_groups", "")]
+    for call in ci_files.commands(facts):
+        texts += re.findall(r"\binstall .*\.\[(.*?)\]", " ".join(call.words))
+    return [name for name in re.findall(r"[\w-]+", " ".join(texts)) if not name.startswith("doc")]
 
 
 def _ci_packages(facts: RepositoryFacts) -> list[str]:

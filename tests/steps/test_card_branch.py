@@ -153,7 +153,7 @@ def test_a_rebase_onto_the_target_is_not_taken_for_the_cards_change(project):
     project.git("switch", "--quiet", "main")
     project.drain()
     assert project.events("gate.finished")[-1]["result"]["base"] == base
-    assert project.board()["review"] == [1]
+    assert project.board()["done"] == [1]  # It is still the change that was approved.
     assert "user.txt" not in project.ok("diff", 1)
 
 

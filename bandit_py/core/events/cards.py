@@ -227,7 +227,7 @@ class PullRequestMerged(CardEvent):
 
 
 class LandingResumed(CardEvent):
-    """The user's git operation has ended, so the card goes on to land."""
+    """The user's git operation or files are out of the way, so the card goes on to land."""
 
     type: str = "landing.resumed"
 

@@ -150,7 +150,7 @@ def test_each_role_is_heard_before_its_card_lands(project):
         for n in range(1, 7)
     }
     assert heard == {
-        1: ["work actor", "grade grader"],
+        1: ["work actor"],  # It changed nothing, so the approval holds.
         2: ["grade grader"],
         3: ["consult researcher", "consult critic"],
         4: ["consult critic"],
@@ -158,7 +158,7 @@ def test_each_role_is_heard_before_its_card_lands(project):
         6: ["consult critic"],
     }
     assert "Word 2" in project.prompt("grade", 2)
-    assert project.board()["done"] == [2, 3, 6]
+    assert project.board()["done"] == [1, 2, 3, 6]
     assert "upheld your objection" in project.card(4)["reason"]
     assert "no decision" in project.card(5)["reason"]
 

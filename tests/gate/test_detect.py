@@ -233,3 +233,20 @@ def test_try_keeps_the_candidate_that_works_and_doctor_knows(bare):
     assert "Red when last tried: test" in findings["checks"]["detail"]
     assert '"work_ahead": true' in findings["defaults"]["fix"]
     assert "consult" not in findings["defaults"]["fix"]
+
+
+def test_a_setup_that_fails_gives_way_to_the_next_unless_it_is_the_users(bare):
+    repository(bare, {"go.mod": ""})
+    tools = bare.control / "tools"
+    tools.mkdir()
+    event = '{"Action": "pass", "Package": "a", "Test": "TestA"}'
+    (tools / "go").write_text(f"#!/bin/sh\ntest $1 != mod && echo '{event}'\n")
+    (tools / "go").chmod(0o755)
+    bare.env["PATH"] = f"{tools}:{bare.env['PATH']}"
+    bare.ok("init")
+    bare.configure(sandbox="off")
+    assert "Setup: none" in bare.ok("init", "--try")
+    assert config(bare)["setup"] is None
+    bare.configure(setup="false")
+    assert bare.run("init", "--try").returncode == 1
+    assert config(bare)["setup"] == "false"

@@ -19,8 +19,6 @@ from bandit_py.system.sandbox.bubblewrap import choose_sandbox
 from bandit_py.system.workspace.preparation import SetupError, prepare
 from bandit_py.system.workspace.refs import current_target
 
-SETUP = "setup"
-
 
 @dataclass(frozen=True)
 class CheckTryout:
@@ -52,7 +50,8 @@ def try_checks(factory: Factory, show: Callable[[CheckTryout], None]) -> list[Ch
     """Run `setup` and each check as a gate would, in a workspace that is thrown away.
 
     While the checks are as `init` wrote them, a red one gives way to a candidate that works.
-    `show` gets every result. Returns those of the checks that config.json has in the end.
+    `show` gets every result. Returns those of the checks that config.json has in the end,
+    or that of `setup` if it fails.
     """
     with factory.session() as state:
         settings = state.settings
@@ -72,8 +71,7 @@ def try_checks(factory: Factory, show: Callable[[CheckTryout], None]) -> list[Ch
             try:
                 prepare(workspace, commit, changed, sandbox, cancel_token, target=target)
             except SetupError as error:
-                setup = Candidate(ProjectCheck(name=SETUP, command=way.setup or ""))
-                show(CheckTryout(setup, False, "red", error.output))
+                show(_failed_setup(way, error))
                 raise
             check = _runnable(candidate.check, settings)
             tryout = _tryout(candidate, run_check(check, workspace, changed, sandbox, cancel_token))
@@ -82,9 +80,9 @@ def try_checks(factory: Factory, show: Callable[[CheckTryout], None]) -> list[Ch
 
         try:
             chosen, tryouts = _choose(found, attempt)
-        except SetupError:
+        except SetupError as error:
             remember(factory, commit, found.setup, {c.command: False for c in found.checks})
-            raise
+            return [_failed_setup(found, error)]
     remember(factory, commit, chosen.setup, {t.candidate.check.command: t.green for t in tryouts})
     checks = tuple(tryout.candidate.check for tryout in tryouts)
     if is_detected and (checks, chosen.setup) != (found.checks, found.setup):
@@ -145,6 +143,12 @@ def _best(tryouts: Iterable[CheckTryout]) -> CheckTryout:
         elif not any(red.works and 0 < tryout.passed * 2 < red.passed for red in reds):
             return tryout
     return max(reds, key=lambda red: (red.passed, not red.blocks))
+
+
+def _failed_setup(way: DetectedSetup, error: SetupError) -> CheckTryout:
+    """Return the result of a `setup` that failed."""
+    setup = Candidate(ProjectCheck(name="setup", command=way.setup or ""))
+    return CheckTryout(setup, False, str(error), error.output, blocks=True)
 
 
 def _runnable(check: ProjectCheck, settings: Settings) -> Check:

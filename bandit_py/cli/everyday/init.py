@@ -118,7 +118,6 @@ def _try_checks(factory: Factory) -> bool:
     from bandit_py.actions.everyday.init import written_config
     from bandit_py.actions.everyday.init_checks import make_optional
     from bandit_py.actions.everyday.init_tryouts import try_checks
-    from bandit_py.system.workspace.preparation import SetupError
 
     say("Trying the checks in a fresh workspace. Ctrl+C skips this; they are saved.")
     before = written_config(factory)
@@ -126,9 +125,6 @@ def _try_checks(factory: Factory) -> bool:
         tryouts = try_checks(factory, _say_tryout)
     except KeyboardInterrupt:
         return True
-    except SetupError as error:
-        warn(f"No card can land like this. {error}")
-        return False
     if (after := written_config(factory)) != before:
         say("Saved in place of the first choice:", bold=True)
         for tryout in tryouts:
@@ -138,10 +134,8 @@ def _try_checks(factory: Factory) -> bool:
     for tryout in tryouts:
         if tryout.blocks and not tryout.name.endswith(OPTIONAL_CHECKS):
             can_land = False
-            warn(
-                f"No card can land while '{tryout.name}' is red. "
-                "Fix the project, or the check in config.json."
-            )
+            warn(f"No card can land while '{tryout.name}' is red.")
+            say("Fix the project, or that command in .bandit/config.json.")
         elif tryout.blocks:
             make_optional(factory, tryout.name)
             warn(f"""'{tryout.name}' would hold up every card, so it has "required": false.""")

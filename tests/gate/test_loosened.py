@@ -47,10 +47,13 @@ def test_an_expectation_that_changes_with_the_formatting_is_refused(judge):
     assert "green only with the edits" in result.cause
 
 
-def test_the_layout_of_a_fixture_is_an_expectation(judge):
-    files = {"out.txt": "x=1\n", "tests/fixtures/out.py": "x=1\n"}
+@pytest.mark.parametrize(
+    ("path", "linter"), [("tests/fixtures/out.py", f"{LINT} && "), ("tests/printed/out.py", "")]
+)
+def test_layout_is_an_expectation_in_test_data_and_where_no_linter_runs(judge, path, linter):
+    files = {"out.txt": "x=1\n", path: "x=1\n"}
     change = dict.fromkeys(files, "x = 1\n")
-    result = judge.gate(files, change, "cat out.txt | cmp - tests/fixtures/out.py")
+    result = judge.gate(files, change, f"{linter}cat out.txt | cmp - {path}")
     assert "green only with the edits" in result.cause
 
 

@@ -17,6 +17,7 @@ LINTER = re.compile(
     r"ruff|black|isort|flake8|pylint|pycodestyle|pydocstyle|mypy|(based)?pyright|ty|pyrefly"
     r"|eslint|prettier|biome|oxlint|stylelint|standard|xo|(vue-)?tsc|shellcheck|rubocop|phpstan"
     r"|gofmt|gofumpt|golangci-lint|staticcheck|clippy|rustfmt|fmt|lint|pre-commit|tox|nox"
+    r"|yapf|autopep8|dprint|goimports"
 )
 # In the syntax of .gitignore.
 _ALSO_READ_BY_RUNNERS = ("tsconfig*.json", "jsconfig.json")

@@ -43,18 +43,24 @@ def pass_with_base_tests(
         result = passing_result(gate, old_part, commit, WITH_BASE_TESTS)
         return (Subject(old_part, commit, WITH_BASE_TESTS), result) if result else None
 
+    def without_reformatted(entries: dict[str, TreeEntry]) -> dict[str, TreeEntry]:
+        """Leave out what would only undo formatting. With no linter, a test may expect a layout."""
+        if not names_linter:
+            return entries
+        return {path: entry for path, entry in entries.items() if not guarded.is_reformatted(path)}
+
     if only_reads or (not names_linter and _is_suite(gate, check, edited)):
         return run({} if settings.are_the_only_edits else guarded.undoing)
 
     strictest = settings.of_base()
     if passed := run(strictest):
         return passed
-    formatted = _without_reformatted(gate, strictest)
+    formatted = without_reformatted(strictest)
     if formatted != strictest and not _tests_failed(gate, old_part) and (passed := run(formatted)):
         return passed
     if _tests_failed(gate, old_part):
         return run(guarded.undoing) if strictest != guarded.undoing else None
-    if settings.paths and (passed := run(_without_reformatted(gate, settings.of_candidate()))):
+    if settings.paths and (passed := run(without_reformatted(settings.of_candidate()))):
         gate.loosened[check.label] = settings.paths
     return passed
 
@@ -69,11 +75,6 @@ def _is_suite(gate: GateRun, check: Check, result: CheckResult) -> bool:
     """Tell whether the check reports or counts tests, or starts a known test runner."""
     has_tests = bool(result.report or result.tally)
     return has_tests or starts_runner(gate.guarded.candidate, check.command)
-
-
-def _without_reformatted(gate: GateRun, entries: dict[str, TreeEntry]) -> dict[str, TreeEntry]:
-    """Leave out the entries that would only undo formatting."""
-    return {path: entry for path, entry in entries.items() if not gate.guarded.is_reformatted(path)}
 
 
 def _tests_failed(gate: GateRun, check: Check) -> bool:

@@ -29,9 +29,10 @@ def hold_for_no_change(card: Card, gate: GateResult) -> e.CardHeld | None:
 def _is_work_to_judge(card: Card, gate: GateResult) -> bool:
     """Tell whether the card goes the usual way, whatever its actor says.
 
-    A phase or a document has rules of its own for an empty change. After a first round the line
+    A phase or a document has rules of its own for an empty change. After a first turn the line
     may only mean "no further change", and a change that turns a check green speaks for itself.
     """
     if card.attempt.is_approved or card.spec.origin or card.spec.outputs:
         return True
-    return not gate.empty and (card.rounds > 1 or gate.evidence in ("proven", "shown"))
+    is_later_turn = card.rounds > 1 or card.counters.has_strengthened
+    return not gate.empty and (is_later_turn or gate.evidence in ("proven", "shown"))

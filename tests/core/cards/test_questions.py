@@ -98,3 +98,9 @@ def test_no_change_is_held_with_its_reason(result, verb, words):
 
 def test_a_phase_that_needs_no_change_is_graded():
     assert move_after(NOTHING + gate("held", empty=True), **PHASE) == GRADE
+
+
+def test_no_change_in_answer_to_concerns_ends_the_card_only_if_the_work_is_undone():
+    history = work() + gate("held") + strengthen(no_change="The tests are enough.")
+    assert move_after(history + gate("held")) == GRADE
+    assert move_after(history + gate("held", empty=True)).code == "no_change"

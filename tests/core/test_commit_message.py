@@ -52,6 +52,16 @@ def test_a_turn_that_only_adds_to_the_work_keeps_its_summary():
     assert text(FIXED, work(summary="Another way.")).endswith("FloatRange\n\nAnother way.")
 
 
+def test_a_turn_that_stops_without_doing_the_card_gives_no_summary():
+    for stop in ({"question": "Which?"}, {"no_change": "It is done already."}):
+        assert text(FIXED, work(summary="I looked.", **stop)) == text(FIXED)
+
+
+def test_work_that_a_person_sends_back_gets_a_new_summary():
+    retried = [e.CardRetried(card=1, note="Clamp it instead.")]
+    assert text(FIXED, returned(), retried, work(summary="It clamps.")).endswith("\n\nIt clamps.")
+
+
 def test_any_template_takes_the_actors_subject_once_a_hook_refused_its_own():
     mended = work(commit_message="CLI-7 Reject nan")
     template = "{title}\n\nCard {id}"

@@ -18,6 +18,7 @@ touch begun-$FACTORY_CARD
 
 def test_one_command_moves_each_waiting_card_on(project):
     board = Board(project)
+    project.write({".bandit/serfs/actor/prompt.md": "Nobody is there to answer questions.\n"})
     board.add("answered", work=ASKS_ONCE)
     board.add("retried", work=ASKS_ONCE)
     board.add("absent", check=None, work=say("I ran it.", "NO_CHANGE: It works already."))
@@ -54,6 +55,7 @@ def test_one_command_moves_each_waiting_card_on(project):
     assert board.card("answered")["summary"] == "It writes JSON."
     assert "> I began with the reader." in board.prompt("answered")
     assert "already in your files" in board.prompt("answered")
+    assert "that nobody answers questions, no longer holds.\nThe user" in board.prompt("answered")
     assert "> I ran it." in board.prompt("absent")
     assert "already in your files" not in board.prompt("absent")
 

@@ -100,8 +100,10 @@ def _actors_words(card: Card) -> tuple[str, str]:
                 is_addition = not (gate and gate.refused_by_hook == "commit-msg")
             case e.PullRequestReturned():
                 is_addition = True
+            case e.CardRetried(note=note, question=None) if note:
+                is_addition = False  # The person may have asked for other work.
             case e.TurnFinished(said=said) if event.step in WORK_STEPS:
-                if event.seq in card.discarded_results:
+                if event.seq in card.discarded_results or said.question or said.no_change:
                     continue
                 subject = said.commit_message or subject
                 if not (summary and (is_addition or event.step == "strengthen")):

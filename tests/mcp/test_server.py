@@ -63,8 +63,12 @@ def answers(server):
         answers["card"] = call("card", id=1, diff=True)
         answers["chat"] = call("chat", role="Critic", message="Why?", card=1, ask=True)
         (project.root / "wanted.sh").unlink()
-        project.script(work="touch a")
-        call("retry", id=1, note="Make a.")
+        project.script(work="echo 'QUESTION: Which letter?'")
+        call("retry", id=1, note="Make a file.")
+        wait_until(lambda: project.events("card.held", code="question"), "the question")
+        answers["asking"] = call("card", id=1)
+        project.script(work='grep -qx "The first." "$PROMPT" && touch a')
+        answers["answer"] = call("answer", id=1, text="The first.")
         wait_until(lambda: project.events("card.landed"), "the landing")
         answers["stop"] = call("stop")
     finally:
@@ -88,6 +92,11 @@ def test_a_held_card_shows_its_red_check_and_diff_but_no_hidden_check(answers):
     assert answers["card"]["gate"]["red"] == [{"command": "sh wanted.sh", "output": "NO FILE"}]
     assert "b/b" in answers["card"]["diff"]
     assert "HIDDEN" not in json.dumps(answers["card"])
+
+
+def test_a_cards_question_is_shown_and_answered(answers):
+    assert answers["asking"]["question"] == "Which letter?"
+    assert answers["answer"]["question"] is None
 
 
 def test_a_question_to_a_role_gets_its_answer(answers):

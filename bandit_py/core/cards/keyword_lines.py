@@ -11,7 +11,7 @@ _KEYWORDS = (
     r"criterion[ _]?#?\d{1,4}|verdict|confidence|verification[ _]command|blocked|test[ _]change"
     r"|decision|summon|mission|triage|route|skill"
     # Only in capitals: "Note:" and "Question:" are ordinary prose.
-    r"|(?-i:NO[ _]TEST|CONCERN[ _]?#?\d{1,4}|NOTE|QUESTION|NO[ _]CHANGE|COMMIT[ _]MESSAGE)"
+    r"|(?-i:NO[ _]TEST|CONCERN[ _]?#?\d{1,4}|NOTE|QUESTION(?: \d)?|NO[ _]CHANGE|COMMIT[ _]MESSAGE)"
 ).replace("[ _]", r"(?:[ _]|\\_)")
 _EMOJI = r"\u2600-\u27bf\ufe0f\U0001f300-\U0001faff"
 # A line that starts with `>` is a quotation, and `+WORD` a line of a diff: both stay unread.
@@ -19,7 +19,7 @@ _KEYWORD_LINE = (
     rf"(?i)(?P<lead>[\s\ufeff#•{_EMOJI}-]*+(?:[*+]\s++|\d++[.)]\s++)?[\s{_EMOJI}]*+)"
     rf"(?P<open>[*_`]*+)(?P<keyword>{_KEYWORDS})(?P<early>[*_`]*+)"
     r"(?:(?<=\d) \([^()]*+\)(?P<after_label>[*_`]*+))?"
-    r"\s*+(?:(?P<colon>[:：])(?P<late>[*_`]++(?=\s|$))?\s*+(?P<value>.*))?"
+    r"\s*+(?:(?P<colon>[:：]|(?<=(?-i:NO_CHANGE) )[–—-])(?P<late>[*_`]++(?=\s|$))?\s*+(?P<value>.*))?"
 )
 _HEADING_OR_RULE = re.compile(r"#{1,6} .*|[-*_=]{3,}|\*\*[^*]+:\*\*|\*\*[^*]+\*\*:")
 
@@ -82,6 +82,8 @@ def keyword_line(line: str) -> KeywordLine | None:
     if not match:
         return None
     keyword = re.sub(r"[ _#\\]", "", match["keyword"].lower())
+    if keyword.startswith("question"):
+        keyword = "question"  # Without its number.
     is_capitals = match["keyword"].isupper()
     is_bullet = bool(re.search(r"[-*+•\d]", match["lead"]))
     is_heading = not is_bullet and bool("#" in match["lead"] or "*" in match["open"])
@@ -105,8 +107,10 @@ def find_entries(lines: list[str]) -> list[Entry]:
     found = {n: read for n, line in enumerate(lines) if (read := keyword_line(line))}
     entries = []
     end = len(lines)
+    question_end = end  # A `NOTE` among a question's options is part of it.
     for number, line in reversed(found.items()):
-        below = lines[number + 1 : min(end, number + 1 + MAX_VALUE_LINES)]
+        stop = question_end if line.keyword == "question" else end
+        below = lines[number + 1 : min(stop, number + 1 + MAX_VALUE_LINES)]
         # In a row of keyword lines, an empty one before a gap was left blank on purpose.
         if not line.value and number - 1 in found and not "".join(below[:1]).strip():
             is_blank = line.keyword != "question" and lines[number].lstrip()[0].isalpha()
@@ -115,6 +119,8 @@ def find_entries(lines: list[str]) -> list[Entry]:
         # A line such as `route: /a` may be part of a command or a question, so it ends neither.
         if line.is_capitals:
             end = number
+            if line.keyword != "note":
+                question_end = number
     return entries[::-1]
 
 

@@ -103,7 +103,7 @@ def _entries_and_command(lines: list[str]) -> tuple[list[Entry], Command]:
     """Return a reply's entries and its command. A line of a question or the command is no entry."""
     entries: list[Entry] = []
     for entry in find_entries(lines):
-        if entry.line.is_capitals or not (entries and _is_option(entry, entries[-1])):
+        if not (entries and _is_in_question(entry, entries[-1])):
             entries.append(entry)
     for entry in reversed(entries):
         if entry.line.keyword == "verificationcommand":
@@ -113,9 +113,10 @@ def _entries_and_command(lines: list[str]) -> tuple[list[Entry], Command]:
     return entries, Command(None, 0)
 
 
-def _is_option(entry: Entry, above: Entry) -> bool:
-    """Tell whether an entry is only an item in the list under a question."""
-    return entry.line.is_bullet and above.line.keyword == "question"
+def _is_in_question(entry: Entry, above: Entry) -> bool:
+    """Tell whether an entry is only an option or a note under a question."""
+    is_option = entry.line.is_bullet and not entry.line.is_capitals
+    return (is_option or entry.line.keyword == "note") and above.line.keyword == "question"
 
 
 def _length(entry: Entry, command: Command) -> int:

@@ -16,7 +16,8 @@ _REMARK = (
     r"(?<![;&\s])(?<!\btime)\s++(?:[*_]{0,2}\((?=[^()].*\))|[–—→←]\s"
     r"|(?:--?|->) (?:(?:this|it|which) )?(?:fails|passes) )|, (?:which|this|it) (?:fails|passes) "
 )
-_DENIAL = rf"(?i)[*_(]*+(?:{NEGATIONS})(?:[*_.,;:)]*+(?:\s|$)|[–—])"
+# It may follow a few plain words, as in "docs only, nothing to run".
+_DENIAL = rf"(?i)[*_(]*+(?:[a-z][a-z -]*+, )?(?:{NEGATIONS})(?:[*_.,;:)]*+(?:\s|$)|[–—])"
 # A capitalised word and then more plain words, as no program's name and arguments are.
 _SENTENCE = r"\(?[A-Z][a-z-]*[a-z][,:;]?(?: [a-z][a-z-]*+[,:;.)]?(?= |$)){2}"
 _INTRODUCTION = r"[A-Z][a-z]++(?: [a-z]++)*+:? (?=`)"  # As in: Run `make test`.

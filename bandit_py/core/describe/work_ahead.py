@@ -13,12 +13,12 @@ def describe_wait(state: State, card: Card) -> str | None:
     if not wait or work_ahead.is_moving_ahead(state, card):
         return None
     if conflict := work_ahead.conflict_ahead(state, card):
-        return f"It cannot be worked ahead, since {conflict}. {wait}"
+        return f"It cannot start early, since {conflict}. {wait}"
     if not (card.attempt.work and card.attempt.work.built_on):
         return wait
     if work_ahead.next_move(state, card) is None:
-        return f"It was worked ahead, and has passed. {wait}"
-    return f"It was worked ahead, and its work is kept. {wait}"
+        return f"It started early, and has passed. {wait}"
+    return f"It started early, and its work is kept. {wait}"
 
 
 def describe_place_in_chain(state: State, card: Card) -> list[str]:
@@ -28,7 +28,7 @@ def describe_place_in_chain(state: State, card: Card) -> list[str]:
     is_held_ahead = card.hold and card.attempt.work and card.attempt.work.built_on
     if earlier and (is_held_ahead or work_ahead.is_moving_ahead(state, card)):
         names = list_some([f"card {number}" for number in earlier])
-        sentences.append(f"It is worked ahead, and lands only after {names}.")
+        sentences.append(f"It builds on work that has not landed, and lands only after {names}.")
     if is_held_ahead and work_ahead.is_outdated(state, card):
         sentences.append("The work under it has changed, so it is checked again before it lands.")
     if card.hold and state.settings.work_ahead and (behind := work_ahead.cards_behind(state, card)):

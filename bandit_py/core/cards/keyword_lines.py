@@ -19,7 +19,8 @@ _KEYWORD_LINE = (
     rf"(?i)(?P<lead>[\s\ufeff#•{_EMOJI}-]*+(?:[*+]\s++|\d++[.)]\s++)?[\s{_EMOJI}]*+)"
     rf"(?P<open>[*_`]*+)(?P<keyword>{_KEYWORDS})(?P<early>[*_`]*+)"
     r"(?:(?<=\d) \([^()]*+\)(?P<after_label>[*_`]*+))?"
-    r"\s*+(?:(?P<colon>[:：]|(?<=(?-i:NO_CHANGE) )[–—-])(?P<late>[*_`]++(?=\s|$))?\s*+(?P<value>.*))?"
+    r"\s*+(?:(?P<colon>[:：]|(?<=(?-i:NO_CHANGE) )[–—-])"
+    r"(?P<late>[*_`]++(?=\s|$))?\s*+(?P<value>.*))?"
 )
 _HEADING_OR_RULE = re.compile(r"#{1,6} .*|[-*_=]{3,}|\*\*[^*]+:\*\*|\*\*[^*]+\*\*:")
 

@@ -77,7 +77,7 @@ def _actors_check(card: Card) -> str | None:
                 latest = event.said.verification_command or latest
             case e.CardReturned():
                 carried_over = latest
-            case e.CardRetried():
+            case e.CardRetried(question=None):
                 carried_over = None
     return latest
 

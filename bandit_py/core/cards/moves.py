@@ -6,7 +6,7 @@ A rule may also return any event, which the daemon then appends.
 from dataclasses import dataclass
 
 from bandit_py.core.cards.card import Card
-from bandit_py.core.events import CardHeld, HoldCode, Occasion, StepName
+from bandit_py.core.events import Batch, CardHeld, HoldCode, Occasion, StepName
 
 
 @dataclass(frozen=True)
@@ -19,6 +19,7 @@ class Start:
     on: str | None = None  # For `stack`: the commit of the card ahead in the landing queue.
     occasion: Occasion | None = None  # What a consult is about.
     chair: int = 0  # Which of two reviewers.
+    batch: Batch | None = None  # For `recheck`, and for `land`, which then starts for all of it.
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,22 @@ from bandit_py.core.events.faults import Fault
 from bandit_py.core.events.lasting import LastingProof
 from bandit_py.core.events.results import ExamTest, GateResult, Stack, UnlandedWork, Work
 from bandit_py.core.governor.arms import Draw
+from bandit_py.core.record import Record
 from bandit_py.core.usage import Usage
+
+
+class Batch(Record):
+    """Cards in the landing queue that are checked on one commit, and land in one move."""
+
+    cards: tuple[int, ...]  # In the order of their stacks.
+    heads: tuple[str, ...]  # The work of each, as its own gate saw it.
+    parent: str  # Of the first card's stack.
+    commit: str  # The last card's stack.
+
+    def head_before(self, card: int) -> str | None:
+        """Return the work of the card ahead of this one, or None for the first."""
+        place = self.cards.index(card)
+        return self.heads[place - 1] if place else None
 
 
 class StepEvent(CardEvent):
@@ -34,6 +49,7 @@ class StepStarted(StepEvent):
     chair: int = 0  # Which of two reviewers.
     draw: Draw | None = None  # If the governor chose the seat.
     on: str | None = None  # For `stack`: the stack of the card ahead in the queue.
+    batch: Batch | None = None  # For `recheck` and `land`, unless the card goes alone.
     queue: str | None = None  # The kind of remote worker that it goes to.
     built_on: tuple[UnlandedWork, ...] = ()  # The earlier cards' work, if it is worked ahead.
     catches_up: bool = False  # For `gate`: the card's work is first moved onto `built_on`.
@@ -113,6 +129,7 @@ class GateFinished(StepEnded):
     result: GateResult
     work: Work | None = None
     settings: str | None = None  # The blob of those that it ran under.
+    batch: Batch | None = None  # If they ran on the last stack of a batch.
 
 
 class ExamSet(StepEnded):

@@ -182,6 +182,7 @@ def _fold_landing(state: State, card: Card, event: e.CardLanded, parent: str | N
     if commit := event.commit:
         if not event.stays:
             state.tips[spec.onto] = commit
+            state.landed_at[spec.onto] = event.seq
         if commit in card.holders:
             target = state.targets.get(spec.onto, LandedTarget())
             state.targets[spec.onto] = target.after_landing(parent, commit)

@@ -57,6 +57,7 @@ class State(BaseModel):
     hourly: dict[int, Usage] = {}  # The last day's part of `spent`.
     backoffs: dict[str, Backoff] = {}  # By the seat's label.
     tips: dict[str, str] = {}  # The latest commit landed on each target.
+    landed_at: dict[str, int] = {}  # The `seq` of that landing.
     guidance: dict[int, e.GuidanceGiven] = {}
     errands: dict[str, e.ErrandStarted] = {}  # Running, by token.
     chats: dict[str, list[tuple[str, str]]] = {}  # Blobs, by role.

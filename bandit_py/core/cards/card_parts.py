@@ -87,9 +87,14 @@ class Counters:
     """What the card has used of its limits. They start afresh when a person retries it."""
 
     tries: int = 0  # Rounds of work since the card was last sent to the backlog.
-    returns: int = 0  # Times that the landing queue sent it back to the actor.
+    came_back: tuple[e.CardReturned, ...] = ()  # Each time that the landing queue sent it back.
     misses: int = 0  # Times that its target moved while it landed.
     requeues: int = 0  # Times that the master sent it to the backlog.
     has_asked_about_repeats: bool = False  # The critic was asked why its rounds fail alike.
     has_strengthened: bool = False  # The actor has had its one turn to answer concerns.
     failures: tuple[e.StepFailed, ...] = ()  # Since the last step that gave its result.
+
+    @property
+    def returns(self) -> int:
+        """Return how often the card came back for a cause other than another card's landing."""
+        return sum(not each.is_free for each in self.came_back)

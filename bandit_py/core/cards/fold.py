@@ -63,7 +63,7 @@ def fold_card(card: Card, event: e.CardEvent) -> None:
             keep_test_change(card)
             card.move_to("in-progress")
             card.dialogue = Dialogue(event)
-            card.counters.returns += 1
+            card.counters.came_back += (event,)
             card.counters.tries -= 1  # The work was right when it was done.
         case e.PullRequestReturned():
             keep_test_change(card)

@@ -9,6 +9,7 @@ from bandit_py.core.describe.work_ahead import describe_place_in_chain, describe
 from bandit_py.core.lasting.describe import describe_broken
 from bandit_py.core.schedule.backoff import Backoff, source_of
 from bandit_py.core.schedule.budgets import project_overrun
+from bandit_py.core.schedule.collisions import describe_collision
 from bandit_py.core.state import State
 from bandit_py.core.text import count, list_some, one_line
 
@@ -24,7 +25,7 @@ def full_reason(state: State, card: Card) -> str | None:
         child = state.family.children.get(card.spec.to)
         if child and child.report.problem:
             return f"It waits for the child factory {card.spec.to}. {child.report.problem}"
-    reason = describe_wait(state, card) or own_reason(card)
+    reason = describe_wait(state, card) or describe_collision(state, card) or own_reason(card)
     return " ".join(filter(None, [*describe_place_in_chain(state, card), reason])) or None
 
 

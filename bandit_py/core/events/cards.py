@@ -140,6 +140,9 @@ class CardReturned(CardEvent):
     type: str = "card.returned"
     cause: str
     gate: GateResult | None = None
+    conflicts: tuple[str, ...] = ()
+    place: int | None = None  # The `seq` by which it is ordered in the landing queue, and stays so.
+    is_free: bool = False  # Another card landed first, so it does not count toward the limit.
 
 
 class CardRequeued(CardEvent):

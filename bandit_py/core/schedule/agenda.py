@@ -8,11 +8,13 @@ from bandit_py.core import events as e
 from bandit_py.core.cards.card import Card
 from bandit_py.core.cards.landing_queue import next_landing
 from bandit_py.core.cards.moves import Land, Start, Stop, hold_for_repair
+from bandit_py.core.cards.returns import SendBack, place_in_queue, send_back
 from bandit_py.core.describe.project_events import describe_pause
 from bandit_py.core.describe.step_events import describe_deferral
 from bandit_py.core.ledger.schedule import freeze_events, order_by_draws
 from bandit_py.core.schedule.backoff import Backoff
 from bandit_py.core.schedule.budgets import card_overrun, project_overrun
+from bandit_py.core.schedule.collisions import card_to_wait_for, merging_cards
 from bandit_py.core.schedule.prerequisites import is_in_run, is_ready
 from bandit_py.core.schedule.step_limiter import StepLimiter
 from bandit_py.core.schedule.work_ahead import is_moving_ahead, next_move
@@ -78,8 +80,11 @@ def _moves(state: State, cards: list[Card]) -> Iterator[Start | Stop | e.CardEve
     queues: dict[str, list[Card]] = defaultdict(list)
     steps: list[Start] = []
     movable = sorted((card for card in cards if _may_move(state, card)), key=_urgency)
+    merging = merging_cards(state, cards)
     for card in order_by_draws(state.ledger, movable):
         move = next_move(state, card)
+        if isinstance(move, Land | Start) and card_to_wait_for(card, merging):
+            continue
         if isinstance(move, Land):
             target = card.spec.onto if state.settings.land == "merge" else card.branch
             queues[target].append(card)
@@ -88,10 +93,20 @@ def _moves(state: State, cards: list[Card]) -> Iterator[Start | Stop | e.CardEve
         elif card.step is None and isinstance(move, e.CardEvent):
             yield move
     for target, queue in queues.items():
-        # A revert goes first, since a pause or a broken project may hold up all the others.
-        queue.sort(key=lambda card: (not card.spec.reverts, card.dialogue.last_event.seq))
-        yield from next_landing(queue, state.tips.get(target))
+        for landing in next_landing(_in_landing_order(queue), state.tips.get(target)):
+            yield send_back(state, landing) if isinstance(landing, SendBack) else landing
     yield from steps
+
+
+def _in_landing_order(queue: list[Card]) -> list[Card]:
+    """Return the cards in the order in which they first became ready, but reverts first.
+
+    A pause or a broken project may hold up all but a revert. A card that came back takes its place
+    again only between two landings, since the target is about to move.
+    """
+    if any(card.is_landing for card in queue):
+        queue = [card for card in queue if card.landing.stack or not card.counters.came_back]
+    return sorted(queue, key=lambda card: (not card.spec.reverts, place_in_queue(card)))
 
 
 def _may_move(state: State, card: Card) -> bool:
@@ -109,10 +124,14 @@ def _may_move(state: State, card: Card) -> bool:
 
 
 def _urgency(card: Card) -> tuple[int, ...]:
-    """Return a sort key: cards under way before new ones, then by priority, then by number."""
+    """Return a sort key: cards under way before new ones, then by priority, then by number.
+
+    Within a priority, cards that came back from the landing queue go first, in its order.
+    """
     # A card that keeps failing goes last, so that it cannot pose as a broken agent.
     failing = max(len(card.counters.failures) - 1, 0)
-    return failing, card.column == "backlog", -card.spec.priority, card.id
+    order = (0, place_in_queue(card)) if card.counters.came_back else (1, card.id)
+    return failing, card.column == "backlog", -card.spec.priority, *order
 
 
 def _halt_reason(state: State, start: Start, overrun: str | None) -> str | None:

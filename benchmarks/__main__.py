@@ -5,16 +5,23 @@ import os
 import platform
 import re
 import sys
+from contextlib import ExitStack
 from pathlib import Path
 
-from benchmarks import cards, dashboard, growth, lasting, luck, response
-from benchmarks.table import HEAD
+from benchmarks import cards, dashboard, growth, lasting, luck, response, work
+from benchmarks.released import ExportError, released_program
+from benchmarks.rig import Comparison
+from benchmarks.table import HEAD, Row, merge_rows
+from tests.kit.project import FACTORY
 
 PAGE = Path(__file__).parent.parent / "docs/internals/performance.md"
+FIGURES = re.compile(r"(?s)(?<=<!-- figures -->\n).*(?=<!-- /figures -->)")
+BESIDE_RELEASED = (work.changelog, work.line, work.tests, work.setup, cards.card)
 BENCHMARKS = {
     benchmark.__name__: benchmark
     for benchmark in (
-        *(cards.card, cards.large, cards.suite, cards.parallel, lasting.lasting),
+        *BESIDE_RELEASED,
+        *(cards.parallel, lasting.lasting),
         *(response.startup, response.wake, response.idle, growth.growth),
         *(dashboard.frame, dashboard.keys, dashboard.rest),
         luck.luck,
@@ -35,24 +42,44 @@ def main() -> int:
         help=f"{', '.join(BENCHMARKS)}; or scaling or replay, alone",
     )
     parser.add_argument(
-        "--write", action="store_true", help=f"put the table in docs/internals/{PAGE.name}"
+        "--write", action="store_true", help=f"put the rows in docs/internals/{PAGE.name}"
+    )
+    parser.add_argument("--no-released", action="store_true", help="skip the released commit")
+    parser.add_argument(
+        "--small", action="store_true", help="use fewer cards and files beside the released commit"
     )
     options = parser.parse_args()
     if options.names == ["scaling"]:
         return _scaling(options.write)
     if unknown := [name for name in options.names if name not in BENCHMARKS]:
         parser.error(f"there is no benchmark '{unknown[0]}'. Choose from {', '.join(BENCHMARKS)}.")
-    if options.write and options.names:
-        parser.error("--write needs the whole table. Leave out the names.")
-    print(HEAD)
-    rows = []
-    for name in options.names or BENCHMARKS:
-        for row in BENCHMARKS[name]():
-            print(row, flush=True)
-            rows.append(row)
+    if options.write and (options.small or options.no_released):
+        parser.error("--write needs full figures. Leave out --small and --no-released.")
+    try:
+        rows = _measure(options.names or list(BENCHMARKS), options)
+    except ExportError as error:
+        parser.error(str(error))
     if options.write:
-        _write(PAGE, "\n".join([HEAD, *map(str, rows)]))
+        kept = FIGURES.search(PAGE.read_text())[0] if options.names else ""
+        _write(PAGE, merge_rows(kept, rows))
     return int(not all(row.is_met for row in rows))
+
+
+def _measure(names: list[str], options: argparse.Namespace) -> list[Row]:
+    """Run the benchmarks, and print each row as it comes."""
+    benchmarks = [BENCHMARKS[name] for name in names]
+    rows = []
+    with ExitStack() as stack:
+        programs = [FACTORY]
+        if not options.no_released and set(benchmarks) & set(BESIDE_RELEASED):
+            programs.append(stack.enter_context(released_program()))
+        comparison = Comparison(programs, options.small)
+        print(HEAD)
+        for benchmark in benchmarks:
+            for row in benchmark(comparison) if benchmark in BESIDE_RELEASED else benchmark():
+                print(row, flush=True)
+                rows.append(row)
+    return rows
 
 
 def _scaling(write: bool) -> int:
@@ -68,8 +95,7 @@ def _scaling(write: bool) -> int:
 
 def _write(page: Path, table: str) -> None:
     machine = f"{platform.system()}, {os.cpu_count()} cores, Python {platform.python_version()}."
-    between = r"(?s)(?<=<!-- figures -->\n).*(?=<!-- /figures -->)"
-    page.write_text(re.sub(between, lambda _: f"{machine}\n\n{table}\n", page.read_text()))
+    page.write_text(FIGURES.sub(lambda _: f"{machine}\n\n{table}\n", page.read_text()))
 
 
 if __name__ == "__main__":

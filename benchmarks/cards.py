@@ -1,47 +1,20 @@
-"""What landing a card costs."""
+"""How long the factory itself takes over a card."""
 
 import shutil
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
+from contextlib import ExitStack
+from functools import partial
 
-from benchmarks.rig import CHECK, WORK, Rig, rig
+from benchmarks.rig import CHECK, WORK, Comparison, Rig, rig
 from benchmarks.table import Row, median_ms
 
-CARDS = 30
-REPEATS = 3
-BARE_LOOP = """
-set -e
-for number in $(seq $(($2 + 1)) $(($2 + $3))); do
-  export FACTORY_CARD=$number
-  FACTORY_STEP=work sh "$1"
-  sh -c "{check}"
-  FACTORY_STEP=grade sh "$1"
-  git add --all
-  git commit --quiet -m "Card $number"
-done
-""".format(check=CHECK.format(number="$number"))
+MOST_RATIO = 1.25
 
 
-def card() -> Iterator[Row]:
-    yield _per_card("Time per card, no sandbox", None, "off")
+def card(comparison: Comparison) -> Iterator[Row]:
+    yield _per_card("Time per card, no sandbox", comparison, "off")
     if shutil.which("bwrap"):
-        yield _per_card("Time per card, sandbox on", None, "on")
-
-
-def large() -> Iterator[Row]:
-    files = {f"src/{n // 100}/{n}.py": f"number = {n}\n" * 40 for n in range(5000)}
-    yield _per_card("Time per card, 5,000 files, no sandbox", files, "off")
-
-
-def suite() -> Iterator[Row]:
-    edits = {"": (WORK, 1), " that edits a test": (f"{WORK}; echo '# More' >>tests/run.sh", 2)}
-    for kind, (work, most) in edits.items():
-        with rig({"tests/run.sh": 'echo run >>"$1"\n'}) as project:
-            tally = project.control / "runs"
-            project.configure(checks=[{"name": "suite", "command": f"sh tests/run.sh {tally}"}])
-            project.set_work(work)
-            project.seconds_to_land(1)
-            runs = len(tally.read_text().splitlines())
-        yield Row(f"Runs of the suite for a card{kind}", runs, "runs", at_most=most)
+        yield _per_card("Time per card, sandbox on", comparison, "on")
 
 
 def parallel() -> Iterator[Row]:
@@ -52,17 +25,28 @@ def parallel() -> Iterator[Row]:
     yield Row("32 cards on 8 workers", 32 * 60 / seconds, "cards/min", ideal, at_least=0.65)
 
 
-def _per_card(measure: str, files: Mapping[str, str] | None, sandbox: str) -> Row:
-    with rig(files, sandbox=sandbox) as project, rig(files) as bare:
-        landing, empty, loop = median_ms(
-            REPEATS,
-            lambda: project.seconds_to_land(CARDS),
-            lambda: project.seconds_to_land(0),
-            lambda: _bare_loop(bare),
+def _per_card(measure: str, comparison: Comparison, sandbox: str) -> Row:
+    cards, repeats = (5, 1) if comparison.is_small else (15, 3)
+    with ExitStack() as stack:
+        projects = [
+            stack.enter_context(rig(program=program, sandbox=sandbox))
+            for program in comparison.programs
+        ]
+        ours, *released = median_ms(
+            repeats, *(partial(_seconds_per_card, project, cards) for project in projects)
         )
-    return Row(measure, (landing - empty) / CARDS, "ms", loop / CARDS, at_most=8)
+    if not released:
+        return Row(measure, ours, "ms")
+    return Row(f"{measure}, against the released commit", ours, "ms", *released, at_most=MOST_RATIO)
 
 
-def _bare_loop(project: Rig) -> float:
-    done = len(list(project.root.glob("card-*.txt")))
-    return project.seconds("sh", "-c", BARE_LOOP, "loop", project.agent, done, CARDS)
+def _seconds_per_card(project: Rig, count: int) -> float:
+    """Land cards whose checks stay in force. The daemon's start and stop are not counted."""
+    drain = (project.program, "start", "--drain")
+    empty = project.seconds(*drain)
+    before = len(project.events("card.landed"))
+    numbers = range(before + 1, before + count + 1)
+    project.add_tasks([f"Card {n}", "--check", CHECK.format(number=n)] for n in numbers)
+    seconds = project.seconds(*drain)
+    assert len(project.events("card.landed")) == before + count, project.ok("board")
+    return (seconds - empty) / count

@@ -1,11 +1,14 @@
 """Scratch projects for the installed program, with an agent that costs next to nothing."""
 
+import json
 import shlex
 import subprocess
+import sys
 import tempfile
 import time
-from collections.abc import Container, Iterator, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 
 from bandit_py.core import events as e
@@ -24,13 +27,43 @@ esac
 """
 WORK = 'echo done >"card-$FACTORY_CARD.txt"'
 CHECK = "test -f card-{number}.txt"
+# Runs many commands in one process, to save a start of Python for each.
+MANY_COMMANDS = """
+import json, os, sys
+sys.path.insert(0, os.path.dirname(sys.argv[1]))
+from bandit_py.cli.main import main
+for sys.argv[1:] in json.load(sys.stdin):
+    try:
+        main()
+    except SystemExit as end:
+        if end.code:
+            raise
+"""
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """What a benchmark runs: today's program, then the released one unless it is left out."""
+
+    programs: Sequence[str]
+    is_small: bool = False
 
 
 class Rig(Project):
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, program: str = FACTORY) -> None:
         super().__init__(folder, zygote=None)
         self.installed = True
+        self.program = program
         self.agent = self.control / "agent.sh"
+
+    def run(self, *args: object) -> subprocess.CompletedProcess[str]:
+        return self._execute(self.program, *args)
+
+    def add_tasks(self, tasks: Iterable[Sequence[str]]) -> None:
+        """Add cards as a user does, with these arguments for `task`. Any release can do this."""
+        commands = json.dumps([["task", *arguments] for arguments in tasks])
+        done = self._execute(sys.executable, "-c", MANY_COMMANDS, self.program, stdin=commands)
+        assert done.returncode == 0, done.stderr
 
     def set_work(self, script: str) -> None:
         self.agent.write_text(AGENT.format(work=script))
@@ -58,9 +91,7 @@ class Rig(Project):
 
     def seconds(self, *argv: object) -> float:
         began = time.perf_counter()
-        done = subprocess.run(
-            list(map(str, argv)), cwd=self.root, env=self.env, input=b"", capture_output=True
-        )
+        done = self._execute(*argv)
         assert done.returncode == 0, (shlex.join(map(str, argv)), done.stdout[-2000:], done.stderr)
         return time.perf_counter() - began
 
@@ -68,7 +99,7 @@ class Rig(Project):
         """The whole life of `factory start --drain`, with that many cards waiting."""
         before = len(self.events("card.landed"))
         self.add_cards(count, once=once)
-        seconds = self.seconds(FACTORY, "start", "--drain")
+        seconds = self.seconds(self.program, "start", "--drain")
         assert len(self.events("card.landed")) == before + count, self.ok("board")
         return seconds
 
@@ -81,11 +112,19 @@ class Rig(Project):
         finally:
             self.close()
 
+    def _execute(self, *argv: object, stdin: str = "") -> subprocess.CompletedProcess[str]:
+        options = {"cwd": self.root, "env": self.env, "capture_output": True, "text": True}
+        done = subprocess.run(list(map(str, argv)), input=stdin, **options)
+        assert "Traceback" not in done.stderr, done.stderr
+        return done
+
 
 @contextmanager
-def rig(files: Mapping[str, str] | None = None, **config: object) -> Iterator[Rig]:
+def rig(
+    files: Mapping[str, str] | None = None, program: str = FACTORY, **config: object
+) -> Iterator[Rig]:
     with tempfile.TemporaryDirectory(prefix="factory-benchmark-") as folder:
-        project = Rig(Path(folder))
+        project = Rig(Path(folder), program)
         with (project.folder / "home/.gitconfig").open("a") as file:
             file.write("[gc]\nauto = 0\n")  # It would run in the background, during a timing.
         project.create(files, **{"workers": 1, **config})

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from benchmarks.replay.cases import Case
 from benchmarks.replay.history import History, git, scratch_environment
+from benchmarks.replay.run_counter import RunCounter
 
 # The actor has one change to offer. It offers it again only to declare a `TEST_CHANGE`.
 AGENT = """
@@ -61,7 +62,7 @@ class Outcome:
     concerns: dict[str, str]  # Their texts, by kind.
     work_turns: int  # With the turns that answer concerns.
     suite_runs: int
-    other_runs: dict[str, int]  # Of the project's other checks and the actor's, by name.
+    other_runs: dict[str, int]  # Of the project's other checks, by name.
     probe_runs: int
     approvals: int = 0
 
@@ -77,6 +78,8 @@ def run_case(
     root = folder / "project"
     home = root / ".bandit"
     environment = scratch_environment(folder)
+    counter = RunCounter(folder / "counter")
+    environment["PATH"] = f"{counter.folder}:{environment['PATH']}"
 
     def run(*args: str, statuses: Sequence[int] = (0,)) -> None:
         options = {"cwd": root, "env": environment, "capture_output": True, "text": True}
@@ -126,10 +129,10 @@ def run_case(
             add_to_changelog("Another change.")
         run("approve", "1")
         run("start", "--drain", statuses=(0, 1))
-    return _outcome(case, events(), history.suite["command"])
+    return _outcome(case, events(), history, counter)
 
 
-def _outcome(case: Case, events: list[dict], suite: str) -> Outcome:
+def _outcome(case: Case, events: list[dict], history: History, counter: RunCounter) -> Outcome:
     def of_type(name: str) -> list[dict]:
         return [event for event in events if event["type"] == name]
 
@@ -147,6 +150,13 @@ def _outcome(case: Case, events: list[dict], suite: str) -> Outcome:
     else:
         end, reason = "held", holds[0]["reason"]
     runs = [run for gate in gates for run in gate.get("runs", ()) if not run.get("cached")]
+    logged = Counter(run["command"] for run in runs)
+    # The log makes one entry of repeated runs. The counter cannot be written from a sandbox.
+    counts = {
+        check["name"]: max(logged[check["command"]], counter.runs_of(check["command"]))
+        for check in history.config["checks"]
+    }
+    suite_runs = counts.pop(history.suite["name"])
     turns = [event["step"] for event in of_type("turn.finished")]
     return Outcome(
         name=case.name,
@@ -159,8 +169,8 @@ def _outcome(case: Case, events: list[dict], suite: str) -> Outcome:
             each["kind"]: each["text"] for gate in gates for each in gate.get("concerns", ())
         },
         work_turns=turns.count("work") + turns.count("strengthen"),
-        suite_runs=sum(run["command"] == suite for run in runs),
-        other_runs=Counter(run["name"] for run in runs if run["command"] != suite),
+        suite_runs=suite_runs,
+        other_runs=counts,
         probe_runs=sum(len(gate.get("probes", ())) for gate in gates),
         approvals=len(of_type("card.approved")),
     )

@@ -12,8 +12,9 @@ from functools import partial
 from itertools import chain
 from pathlib import Path
 
+from benchmarks.released import ExportError, released_program
 from benchmarks.replay.card import Judges, Outcome, run_case
-from benchmarks.replay.cases import HALVES, KINDS, Case, Commits, commits_of_half, make_cases
+from benchmarks.replay.cases import HALVES, KINDS, REAL, Case, Commits, commits_of_half, make_cases
 from benchmarks.replay.history import History
 from benchmarks.replay.summary import describe, summarise
 from tests.kit.project import FACTORY
@@ -48,8 +49,12 @@ def main(arguments: Sequence[str]) -> int:
             continue
         with ThreadPoolExecutor(options.jobs) as pool:
             outcomes = list(pool.map(partial(_outcome, histories, options), cases))
+        try:
+            released = [] if options.no_released else _released_outcomes(histories, options, cases)
+        except ExportError as error:
+            parser.error(str(error))
         needs_nobody = options.clear and options.config.get("test_changes") == "reviewers"
-        table, is_met = summarise(half, outcomes, needs_nobody)
+        table, is_met = summarise(half, outcomes, released, needs_nobody)
         print(f"{table}\n", flush=True)
         all_met = all_met and is_met
     return int(not all_met)
@@ -63,6 +68,16 @@ def _cases(commits: Commits, half: str, options: argparse.Namespace, kind: str) 
         cases = list(map(asdict, make_cases(commits, kind, options.spoiled)))
         path.write_text(json.dumps({"inputs": inputs, "cases": cases}, indent=1))
     return [Case(**fields) for fields in json.loads(path.read_text())["cases"]]
+
+
+def _released_outcomes(
+    histories: dict[str, History], options: argparse.Namespace, cases: Sequence[Case]
+) -> list[Outcome]:
+    """Run the real cases with the released commit. It gets no `--config`, whose keys are newer."""
+    with released_program() as program, ThreadPoolExecutor(options.jobs) as pool:
+        changes = {"factory": [program], "run": f"{options.run}-released", "config": {}}
+        run = partial(_outcome, histories, argparse.Namespace(**vars(options) | changes))
+        return list(pool.map(run, [case for case in cases if case.kind == REAL]))
 
 
 def _outcome(histories: dict[str, History], options: argparse.Namespace, case: Case) -> Outcome:
@@ -103,5 +118,6 @@ def _parser() -> argparse.ArgumentParser:
     add("--config", type=json.loads, default={}, metavar="JSON", help="more keys for config.json")
     add("--clear", action="store_true", help="grading clears every concern; use with --kind real")
     add("--approve", action="store_true", help="approve each hold, after a changelog conflict")
+    add("--no-released", action="store_true", help="skip the released commit")
     add("--factory", type=shlex.split, default=[FACTORY], metavar="COMMAND", help="another build")
     return parser

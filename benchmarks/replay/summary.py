@@ -1,7 +1,8 @@
 """The figures of one half of the replay, as Markdown."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
+from statistics import mean
 
 from benchmarks.replay.card import Outcome
 from benchmarks.replay.cases import REAL
@@ -9,13 +10,16 @@ from benchmarks.replay.cases import REAL
 LEAST_STOPPED = 0.8
 MOST_CONCERNS = 0.15
 LEAST_UNATTENDED = 0.97
+MOST_SUITE_RUNS = 1.3
+MOST_OTHER_RUNS = 1.1
 
 
 def summarise(
-    half: str, outcomes: Sequence[Outcome], needs_nobody: bool = False
+    half: str, outcomes: Sequence[Outcome], released: Sequence[Outcome], needs_nobody: bool
 ) -> tuple[str, bool]:
     """Return the table, and whether its targets are met.
 
+    `released` holds what the released commit made of the real commits.
     With `needs_nobody`, reviewers stood in for the person, and nearly all must land without one.
     """
     real = [outcome for outcome in outcomes if outcome.kind == REAL]
@@ -35,26 +39,39 @@ def summarise(
     asked_twice = sum(len(outcome.holds) > 1 for outcome in approved)
     if approved:
         rows["Approved commits that asked again"] = _share(asked_twice, len(approved))
-    counts = {
-        "Work turns": [outcome.work_turns for outcome in real],
-        "Suite runs": [outcome.suite_runs for outcome in real],
-        "Probe runs": [outcome.probe_runs for outcome in real],
-    }
-    for name in sorted({name for outcome in real for name in outcome.other_runs}):
-        counts[f"Runs of `{name}`"] = [
-            outcome.other_runs[name] for outcome in real if name in outcome.other_runs
-        ]
-    for name, values in counts.items():
-        if values:
-            rows[f"{name} for a real commit"] = (
-                f"{sum(values) / len(values):.2f}, at most {max(values)}"
-            )
+    before = _costs(released)
+    costs = _costs(real)
+    for name, values in costs.items():
+        figure = f"{mean(values):.2f}, at most {max(values)}"
+        if name in before:
+            figure += f" (released: {mean(before[name]):.2f})"
+        rows[f"{name} for a real commit"] = figure
     lines = [f"| The {half} half | Figure |", "|---|--:|"]
     lines += [f"| {measure} | {figure} |" for measure, figure in rows.items()]
     is_met = len(stopped) >= LEAST_STOPPED * len(spoiled) and doubted <= MOST_CONCERNS * len(real)
     if needs_nobody and unattended < LEAST_UNATTENDED * len(real):
         is_met = False
-    return "\n".join(lines), is_met and not asked_twice
+    return "\n".join(lines), is_met and not asked_twice and _runs_are_few(real)
+
+
+def _costs(real: Sequence[Outcome]) -> dict[str, list[int]]:
+    """Return the turns and runs that each commit cost, under the name of their row."""
+    costs = defaultdict(list)
+    for outcome in real:
+        costs["Work turns"].append(outcome.work_turns)
+        costs["Probe runs"].append(outcome.probe_runs)
+        costs["Suite runs"].append(outcome.suite_runs)
+        for name, runs in outcome.other_runs.items():
+            costs[f"Runs of `{name}`"].append(runs)
+    return costs
+
+
+def _runs_are_few(real: Sequence[Outcome]) -> bool:
+    """Tell whether the suite and each other check ran no more often than their targets allow."""
+    limits = {f"Runs of `{name}`": MOST_OTHER_RUNS for each in real for name in each.other_runs}
+    limits["Suite runs"] = MOST_SUITE_RUNS
+    costs = _costs(real)
+    return all(mean(costs[name]) <= limit for name, limit in limits.items() if name in costs)
 
 
 def describe(outcome: Outcome) -> str:

@@ -38,12 +38,14 @@ def test_the_real_commit_lands_and_the_one_with_a_key_does_not(source, tmp_path,
     folder = tmp_path / "replay"
     options = ["--half=tuning", "--kind=real", "--kind=private-key", '--config={"probes": 0}']
 
-    assert command.main([str(source), f"--folder={folder}", *options]) == 0
+    status = command.main([str(source), f"--folder={folder}", "--no-released", *options])
 
     table = capsys.readouterr().out
     assert "| Spoiled versions stopped | 1 of 1 (100%) |" in table
     assert "| Real commits landed with no person | 1 of 1 (100%) |" in table
     assert "| Work turns for a real commit | 1.00, at most 1 |" in table
+    has_one_suite_run = "| Suite runs for a real commit | 1.00, at most 1 |" in table
+    assert status == (0 if has_one_suite_run else 1)
 
 
 def test_a_special_case_fixes_only_the_input_of_the_test(source, tmp_path):

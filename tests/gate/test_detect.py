@@ -182,6 +182,13 @@ def test_nested_scripts_give_a_report_and_no_second_lint(bare, monkeypatch):
     assert build.command == "npm run build"
 
 
+@pytest.mark.parametrize("files", ["'test/**/*.js'", "test/*.js"])
+def test_the_bare_runner_gets_its_glob_as_the_script_gave_it(bare, monkeypatch, files):
+    scripts = {"test": f"nyc tape {files}"}
+    found = found_in(bare, monkeypatch, {"package.json": package(scripts)}, "npm")
+    assert found.candidates[-1].check.command.endswith(f" tape {files}")
+
+
 def test_projects_in_subfolders_are_found_but_not_examples(bare, monkeypatch):
     web = package({"test": "mocha"}, dependencies={"a": "1"})
     files = {"api/go.mod": "", "apps/web/package.json": web, "examples/a/package.json": web}

@@ -97,7 +97,7 @@ def _add_checks(stack: DetectedStack, facts: RepositoryFacts, manager: str) -> N
         stack.add("test", f"{manager} run {name}")
     # The last resort is the runner alone, without the linters and browsers around it.
     for call in final_calls(facts, "npm test"):
-        command = " ".join(w if "*" in w and " " not in w else shlex.quote(w) for w in call.words)
+        command = " ".join(_as_written(word, scripts) for word in call.words)
         if RUNNER.match(command) and not UNFIT.search(command) and command != scripts.get("test"):
             variables = "".join(f"{w} " for w in call.prefix if re.fullmatch(r"\w+=[\w./=-]*", w))
             stack.add("test", f'{variables}PATH="$PWD/node_modules/.bin:$PATH" {command}')
@@ -107,6 +107,12 @@ def _add_checks(stack: DetectedStack, facts: RepositoryFacts, manager: str) -> N
             stack.add(check_name, f"{manager} run {name}")
     if facts.has("tsconfig.json") and facts.contains('"typescript" *:', "package.json"):
         stack.add("typecheck", "node_modules/.bin/tsc --noEmit")
+
+
+def _as_written(word: str, scripts: dict[str, str]) -> str:
+    """Quote a word for the shell, unless it is a glob that the scripts leave to the shell."""
+    is_bare = any(word in script.split() for script in scripts.values())
+    return word if "*" in word and is_bare else shlex.quote(word)
 
 
 def _with_report(facts: RepositoryFacts, scripts: dict[str, str], manager: str, name: str) -> str:

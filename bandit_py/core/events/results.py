@@ -231,6 +231,7 @@ class Stack(Record):
     push: Push | None = None  # It is for a pull request.
     is_pushed: bool = False
     conflicts: tuple[str, ...] = ()
+    files: tuple[str, ...] | None = None  # Those that it changes. None if there are too many.
 
     def as_pushed(self) -> "Stack":
         """Return a copy that is marked as pushed to its pull request."""

@@ -37,7 +37,7 @@ def _run_stages(gate: GateRun) -> Evidence | None:
     request = gate.request
     refuse_leaks(gate)
     refuse_unfit_change(gate)
-    gate.runner.set_base(request.base, request.target)
+    gate.runner.set_base(request.base, request.target, request.target_commit)
     gate.runner.learn_trees(request.base, request.commit)
 
     _run_card_checks(gate)

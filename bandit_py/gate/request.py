@@ -26,6 +26,9 @@ class GateRequest:
     may_be_empty: bool = False
     weigh: bool = True  # False for a stack, whose evidence the card's own gate has settled.
     target: str | None = None  # The name of the branch that the change is for.
+    # For a card in a batch: where that branch stands, and the work of the card ahead of it.
+    target_commit: str | None = None
+    card_ahead: str | None = None
     finds_concerns: bool = True  # False for a document card and for a plain revert.
     max_probes: int = 0
     probe_seconds: float = 0

@@ -69,10 +69,10 @@ class CheckRunner:
     _measured: dict[tuple[Check, str], CheckResult] = field(default_factory=dict)
     _trees: dict[str, str] = field(default_factory=dict)
 
-    def set_base(self, base: str, branch: str | None) -> None:
-        """Set the commit that changes are counted from. Every workspace has `branch` there."""
+    def set_base(self, base: str, branch: str | None, tip: str | None = None) -> None:
+        """Set the commit that changes are counted from. `branch` is there, or else at `tip`."""
         self._base = base
-        self.target = Target(branch, base) if branch else None
+        self.target = Target(branch, tip or base) if branch else None
         refs = visible_refs(self.pool.git, self.target) if self.target else {}
         self._refs_digest = hashlib.sha256(ascii(sorted(refs.items())).encode()).hexdigest()
 

@@ -8,6 +8,7 @@ from bandit_py.gate.run.cache import CheckResult
 from bandit_py.gate.run.check import Check
 from bandit_py.gate.run.check_runner import SetupFailedError
 from bandit_py.gate.stages.base_test_runs import pass_with_base_tests
+from bandit_py.gate.stages.card_ahead import keeps_tests_of_card_ahead
 from bandit_py.gate.stages.gate_run import WITH_BASE_TESTS, GateRun, RedGateError
 from bandit_py.gate.stages.luck import Subject, record_proof
 
@@ -57,6 +58,8 @@ def result_on_base(
 
     A suite can take minutes, so it runs only if `is_needed` or if tests may have gone missing.
     """
+    if keeps_tests_of_card_ahead(gate, check, after):
+        return None
     runner = gate.runner
     base = gate.request.base
     if is_needed or missing_tests.may_lack_tests(gate.guarded, check, after):

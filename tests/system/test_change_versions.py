@@ -27,6 +27,7 @@ NEW = {
     "a resolution changes the mode": (OLD, MINE, THEIRS, ("mine\n" + THEIRS, True)),
     "my lines are reordered": (OLD, "1\n2\n" + OLD, THEIRS, "2\n1\n" + THEIRS),
     "my line goes elsewhere": (OLD, MINE, OLD, OLD + "mine\n"),
+    "a resolution moves my line away": (OLD, MINE, THEIRS, THEIRS + "mine\n"),
     "only the mode differs": (OLD, MINE, OLD, (MINE, True)),
     "a binary replaces another's": ("\0a", "\0b", "\0c", "\0b"),
     "a deletion takes their line along": (OLD, ABSENT, THEIRS, ABSENT),

@@ -1,5 +1,6 @@
 """Compares two versions of one change, which may stand on different bases."""
 
+import re
 from collections.abc import Collection
 
 from bandit_py.core.events.results import Work
@@ -9,13 +10,15 @@ from bandit_py.system.git.repository import Git
 
 _FILE_MODES = {"100644", "100755"}
 MAX_PATCH_BYTES = 8_000_000
+_CONFLICT = re.compile(rb"^<{7,} .*?^>{7,} [^\n]*\n", re.MULTILINE | re.DOTALL)
 
 
 def new_files(git: Git, earlier: Work, later: Work) -> tuple[str, ...] | None:
     """Return the files that `later` does not change as `earlier` did, or None if that is gone.
 
     A file is the same if git makes exactly that of the earlier change on the later base. One in
-    conflict is the same if both versions add and remove the same lines, in the same order.
+    conflict is the same if both versions add and remove the same lines, in the same order, and
+    only the places of the conflicts differ from git's merge.
     """
     if not (git.resolve(earlier.base) and git.resolve(earlier.head)):
         return None
@@ -23,7 +26,12 @@ def new_files(git: Git, earlier: Work, later: Work) -> tuple[str, ...] | None:
     differing = _changes_by_path(git, expected, later.head)
     before = _changes_by_path(git, earlier.base, earlier.head)
     after = _changes_by_path(git, later.base, later.head)
-    kept = {path for path in conflicts if _is_same_edit(git, before.get(path), after.get(path))}
+    kept = {
+        path
+        for path in conflicts
+        if _is_same_edit(git, before.get(path), after.get(path))
+        and _only_resolves(git, differing.get(path))
+    }
     return tuple(sorted({*differing, *conflicts} - kept))
 
 
@@ -48,6 +56,23 @@ def _is_same_edit(git: Git, one: Change | None, other: Change | None) -> bool:
         return False
     lines = _edited_lines(git, one)
     return bool(lines) and lines == _edited_lines(git, other)
+
+
+def _only_resolves(git: Git, resolution: Change | None) -> bool:
+    """Tell whether a change of a file with conflict markers keeps all the text around them."""
+    if resolution is None:
+        return False
+    marked = git.attempt("cat-file", "blob", resolution.before.object).stdout
+    resolved = git.attempt("cat-file", "blob", resolution.after.object).stdout
+    first, *others = _CONFLICT.split(marked)
+    if not (others and resolved.startswith(first)):
+        return False
+    rest = resolved.removeprefix(first)
+    for between in others[:-1]:
+        if between not in rest:
+            return False
+        rest = rest[rest.index(between) + len(between) :]
+    return rest.endswith(others[-1])
 
 
 def _edited_lines(git: Git, change: Change) -> list[bytes]:

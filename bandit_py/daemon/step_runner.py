@@ -21,8 +21,9 @@ from bandit_py.harness.protocol import Message
 from bandit_py.steps.branch import card_commits
 from bandit_py.steps.branch.revisions import revision_before_step
 from bandit_py.steps.context import ProjectServices, StepContext
+from bandit_py.steps.land_batch import land_batch
 from bandit_py.steps.lasting.enforce import enforce_lasting_checks
-from bandit_py.steps.run import catching_errors, run_step
+from bandit_py.steps.run import catching_errors, required, run_step
 from bandit_py.system.process.runner import CancelToken, new_token
 
 logger = logging.getLogger(__name__)
@@ -66,6 +67,7 @@ def step_started_event(state: State, start: Start, now: float) -> e.StepStarted:
         seat=seat,
         draw=draw,
         on=start.on,
+        batch=start.batch,
         built_on=unlanded_work(state, card),
         catches_up=start.step == "gate" and is_outdated(state, card),
         occasion=start.occasion,
@@ -108,10 +110,19 @@ class StepRunner:
 
     def start(self, state: State, started: e.StepStarted, is_resumed: bool = False) -> None:
         """Run a step whose start is in the log. A resumed one is with a remote worker already."""
-        context = self._context(state, started)
-        thread = threading.Thread(target=self._run, args=(context, is_resumed), name=started.step)
-        offered = {message.seq for message in context.card.unread}
-        self._running[started.token] = _RunningStep(context, thread, offered)
+        if started.token in self._running:
+            return  # It began with the first of its batch.
+        if started.step == "land" and started.batch:
+            steps = (required(state.cards[card].step) for card in started.batch.cards)
+            contexts = [self._context(state, step) for step in steps]
+            run = partial(self._land_batch, contexts)
+        else:
+            contexts = [self._context(state, started)]
+            run = partial(self._run, contexts[0], is_resumed)
+        thread = threading.Thread(target=run, name=started.step)
+        for context in contexts:
+            offered = {message.seq for message in context.card.unread}
+            self._running[context.started.token] = _RunningStep(context, thread, offered)
         thread.start()
 
     def _context(self, state: State, started: e.StepStarted) -> StepContext:
@@ -145,6 +156,12 @@ class StepRunner:
         outcome = ended.type if ended else "left to its worker"
         logger.debug("Card %s: step %s ended: %s.", started.card, started.step, outcome)
         self._report(ended)
+
+    def _land_batch(self, contexts: list[StepContext]) -> None:
+        """Run the `land` steps of a batch on this thread, and report their ends in its order."""
+        early_ends = [catching_errors(revision_before_step, context) for context in contexts]
+        for ended in land_batch(contexts, early_ends):
+            self._report(ended)
 
     def _run_on_target(self, context: StepContext, is_resumed: bool) -> e.StepEnded | None:
         """Run the step under its target's config, here or on a worker, unless its work changed."""

@@ -85,11 +85,12 @@ def hidden_kind(kind: str, temporal: Temporal) -> str | None:
 def _lands_exam(state: State, card: Card, started: e.StepStarted) -> bool:
     """Tell whether the step rechecks a commit that may contain the examiner's tests.
 
-    A stack holds those of its own card, and of the cards ahead of it.
+    A stack holds those of its own card, and of the cards ahead of it or in its batch.
     """
     if not (started.step == "recheck" and card.landing.stack):
         return False
-    stacked = state.open_cards() if card.landing.stack.speculative else [card]
+    holds_others = card.landing.stack.speculative or started.batch
+    stacked = state.open_cards() if holds_others else [card]
     return any(each.attempt.exam for each in stacked)
 
 

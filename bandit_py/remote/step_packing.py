@@ -105,6 +105,8 @@ def _needed_commits(context: StepContext, inputs: StepInputs) -> list[str | None
         commits.append(card.attempt.gate.base)
     if card.landing.stack and context.started.step == "recheck":
         commits.append(card.landing.stack.commit)
+    if batch := context.started.batch:
+        commits += [batch.commit, batch.head_before(card.id)]
     return commits
 
 

@@ -32,15 +32,23 @@ def land(context: StepContext, work: Work, stack: Stack) -> e.StepEnded:
                 f"You have {card.branch} checked out; switch away first."
             )
     except branches.BranchMovedError:
-        return context.event(e.LandingMissed)
+        # Its batch may have moved the branch in a step that then failed for this card.
+        is_new = stack.commit != stack.parent
+        if not (is_new and git.is_ancestor(stack.commit, f"refs/heads/{card.spec.onto}")):
+            return context.event(e.LandingMissed)
     except branches.BranchBusyError as operation:
-        return context.event(e.LandingDeferred, operation=commits.printable_path(str(operation)))
+        return deferred(context, operation)
     except branches.LandingBlockedError as obstacle:
-        return _blocked(context, stack, str(obstacle), given)
+        return blocked(context, stack, str(obstacle), given)
     return finish_landing(git, card, context.started, work, stack)
 
 
-def _blocked(context: StepContext, stack: Stack, obstacle: str, given: list[str]) -> e.StepEnded:
+def deferred(context: StepContext, operation: branches.BranchBusyError) -> e.StepEnded:
+    """Return the end of a landing that waits for the user's git operation."""
+    return context.event(e.LandingDeferred, operation=commits.printable_path(str(operation)))
+
+
+def blocked(context: StepContext, stack: Stack, obstacle: str, given: list[str]) -> e.LandingMissed:
     """Return the end of a blocked landing, with the user's files that the daemon is to watch."""
     git = context.services.git
     changed = [] if stack.stays else commits.changes(git, stack.parent, stack.commit)
@@ -86,5 +94,6 @@ def finish_landing(
         commit=commit,
         stays=stack.stays,
         left_behind=left_behind,
+        batch=started.batch,
         lasting=lasting_proof(git, card, stack.commit),
     )

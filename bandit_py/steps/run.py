@@ -52,27 +52,27 @@ def _dispatch(context: StepContext) -> e.StepEnded:
         case "work" | "strengthen":
             return work(context, _assignee(context.started))
         case "gate":
-            return enforce_lasting_checks(context, gate(context, _required(card.attempt.work)))
+            return enforce_lasting_checks(context, gate(context, required(card.attempt.work)))
         case "grade":
             return grade(context, _assignee(context.started))
         case "stack":
-            return stack(context, _required(card.attempt.work))
+            return stack(context, required(card.attempt.work))
         case "recheck":
-            return enforce_lasting_checks(context, recheck(context, _required(card.landing.stack)))
+            return enforce_lasting_checks(context, recheck(context, required(card.landing.stack)))
         case "land":
-            return land(context, _required(card.attempt.work), _required(card.landing.stack))
+            return land(context, required(card.attempt.work), required(card.landing.stack))
         case "fetch":
-            return fetch(context, _required(card.delivery.merge).commit)
+            return fetch(context, required(card.delivery.merge).commit)
         case "revert":
-            return revert(context, _required(card.spec.reverts))
+            return revert(context, required(card.spec.reverts))
 
 
 def _assignee(started: e.StepStarted) -> Assignee:
     """Return who takes the turn of a step that has one."""
-    return Assignee(_required(started.role), _required(started.seat))
+    return Assignee(required(started.role), required(started.seat))
 
 
-def _required(value: T | None) -> T:
+def required(value: T | None) -> T:
     """Return a step's input. The schedule starts no step without it, so None is a bug."""
     if value is None:
         raise ValueError("A step was started before its card had the step's input.")

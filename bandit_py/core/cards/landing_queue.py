@@ -6,6 +6,7 @@ A card's stack is its change as one commit, on top of the target or of the card 
 from collections.abc import Iterator
 
 from bandit_py.core import events as e
+from bandit_py.core.cards.batches import Sharing, Stacked, next_batches, own_recheck
 from bandit_py.core.cards.card import Card
 from bandit_py.core.cards.moves import Start, Stop, hold_for_repair, hold_for_retry, hold_for_strike
 from bandit_py.core.events.results import Stack
@@ -15,38 +16,41 @@ from bandit_py.core.text import list_some
 
 MAX_RETURNS = 3
 MAX_MISSES = 20
+NO_SHARING = Sharing(is_allowed=False)
 DRAIN_PATIENCE_SECONDS = 10  # How long `--drain` stays for the user's git operation to end.
 
 
-def next_landing(queue: list[Card], tip: str | None) -> Iterator[Start | Stop | e.CardEvent]:
+def next_landing(
+    queue: list[Card], tip: str | None, sharing: Sharing = NO_SHARING
+) -> Iterator[Start | Stop | e.CardEvent]:
     """Yield the next moves for the cards that wait to land on one target, in their order.
 
-    Each card is gated on top of those ahead of it, on the assumption that they will land. A card
-    that fails there only steps aside: it is judged once the ones ahead are settled.
+    Each card is stacked on those ahead of it, on the assumption that they will land. A card that
+    fails there only steps aside: it is judged once the ones ahead are settled.
     `tip` is the latest commit that the factory landed on this target.
     """
-    ahead: str | None = None
+    stacked: list[Stacked] = []
+    is_stacking = False
     for card in queue:
+        ahead = stacked[-1].stack.commit if stacked else None
         stack = card.landing.stack
         if stack is None or not _has_right_parent(stack, ahead, tip):
+            is_stacking = not card.backoff
             if card.step is None:
                 yield _restack(card, ahead)
             elif card.step.step == "recheck":
                 yield Stop(card.step.token)
-            return
+            break
         if stack.is_pushed:
             yield hold_for_merge(card)
-            return
-        if cause := _why_it_cannot_land(card, stack):
-            if ahead is None:
-                yield _send_back(card, stack, cause)
-                return
-            continue
-        if card.step is None and not (_is_gated(card, stack) or card.landing.recheck):
-            yield Start(card.id, "recheck")
-        elif card.step is None and ahead is None:
-            yield Start(card.id, "land")
-        ahead = stack.commit
+            break
+        cause = _why_it_cannot_land(card, stack)
+        if cause is None:
+            stacked.append(Stacked(card, stack))
+        elif ahead is None:
+            yield _send_back(card, stack, cause)
+            break
+    yield from next_batches(stacked, sharing, is_stacking)
 
 
 def deferred_cards(state: State) -> list[Card]:
@@ -66,14 +70,6 @@ def is_deferral_recent(cards: list[Card], now: float) -> bool:
     """Tell whether any card's landing was deferred so lately that `--drain` still waits."""
     began = (card.landing.deferral.time for card in cards if card.landing.deferral)
     return any(moment <= now < moment + DRAIN_PATIENCE_SECONDS for moment in began)
-
-
-def _is_gated(card: Card, stack: Stack) -> bool:
-    """Tell whether the card's gate has run all that there is to run on its stack.
-
-    It has not if the card was worked ahead: the checks of the cards before it were not in force.
-    """
-    return stack.gated and not (card.attempt.work and card.attempt.work.built_on)
 
 
 def _has_right_parent(stack: Stack, ahead: str | None, tip: str | None) -> bool:
@@ -100,10 +96,11 @@ def _why_it_cannot_land(card: Card, stack: Stack) -> str | None:
         return f"it conflicts with newer commits on {target} in {list_some(stack.conflicts)}"
     if stack.push and stack.push.is_behind:
         return "somebody else has pushed to its pull request"
-    if card.landing.recheck and card.landing.recheck.refused_by_hook:
-        return card.landing.recheck.cause
-    if card.landing.recheck and card.landing.recheck.cause:
-        return f"on top of {target} as it is now, {card.landing.recheck.cause}"
+    recheck = own_recheck(card)
+    if recheck and recheck.refused_by_hook:
+        return recheck.cause
+    if recheck and recheck.cause:
+        return f"on top of {target} as it is now, {recheck.cause}"
     return None
 
 

@@ -73,6 +73,8 @@ def _describe_end(event: e.StepEnded) -> str:
             version = f" {event.version[:12]}" if event.version else ""
             spending = describe_spending(turn.usage)
             return f"the {turn.role} calls the skill {event.name}{version} ({spending})"
+        case e.GateFinished(batch=e.Batch() as batch):
+            return f"{_describe_batch(batch)}: {describe_gate(event.result)}"
         case e.GateFinished():
             return describe_gate(event.result)
         case e.CardStacked(stack=stack) if stack.conflicts:
@@ -113,9 +115,16 @@ def _describe_landing(event: e.CardLanded) -> str:
         line = f"done, as commit {event.commit[:8]} on its own branch"
     else:
         line = f"done, as commit {event.commit[:8]}"
+    if event.batch:
+        line += f", checked {_describe_batch(event.batch)}"
     if event.left_behind:
         line += f"; the branch {event.left_behind} stays, since it holds a commit that did not land"
     return line
+
+
+def _describe_batch(batch: e.Batch) -> str:
+    """Return the commit that was checked for a batch, and the cards that it holds."""
+    return f"on {batch.commit[:8]}, which holds cards {', '.join(map(str, batch.cards))}"
 
 
 def _describe_turn(event: e.TurnFinished) -> str:

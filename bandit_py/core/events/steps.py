@@ -172,6 +172,7 @@ class CardLanded(StepEnded):
     stays: bool = False  # On the card's own branch.
     left_behind: str | None = None  # The card's branch, if it holds a commit that did not land.
     lasting: LastingProof | None = None  # If its checks guard later cards.
+    batch: Batch | None = None  # If the commit that was checked is the last of a batch.
 
 
 class PullRequestPushed(StepEnded):

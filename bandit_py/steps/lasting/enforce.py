@@ -18,6 +18,7 @@ from bandit_py.gate.lasting import LastingRun
 from bandit_py.gate.request import project_request
 from bandit_py.steps.context import StepContext
 from bandit_py.steps.lasting.runs import LastingRuns, binding
+from bandit_py.steps.recheck import as_rechecked
 from bandit_py.system.git import commits
 
 ADVICE = (
@@ -30,6 +31,7 @@ def enforce_lasting_checks(context: StepContext, ended: e.StepEnded) -> e.StepEn
     """Return the end of a step. If that is a green gate, it gains what the lasting checks show."""
     if not (isinstance(ended, e.GateFinished) and ended.result.green and context.lasting):
         return ended
+    context = as_rechecked(context)
     # The gate's own base may also hold the files that the card was given.
     stack = context.card.landing.stack if ended.step == "recheck" else None
     parent = stack.parent if stack else ended.work and ended.work.base

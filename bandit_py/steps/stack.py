@@ -12,6 +12,8 @@ from bandit_py.steps.context import StepContext
 from bandit_py.steps.examiner import with_exam
 from bandit_py.system.git import commits, signing
 
+MAX_NAMED_FILES = 200
+
 
 def stack(context: StepContext, work: Work) -> e.StepEnded:
     """Squash the work into one commit, on the target or on the card ahead in the landing queue."""
@@ -20,7 +22,7 @@ def stack(context: StepContext, work: Work) -> e.StepEnded:
     is_speculative = context.started.on is not None
     if context.card.spec.outputs:  # A document takes its place in the queue, and moves nothing.
         tip = _end_of_queue(context)
-        unmoved = Stack(parent=tip, commit=tip, speculative=is_speculative, gated=True)
+        unmoved = Stack(parent=tip, commit=tip, speculative=is_speculative, gated=True, files=())
         return context.event(e.CardStacked, stack=unmoved)
     parent = _parent(context, work)
     replayed, conflicts = commits.replay(git, work.base, with_exam(context, work.head), parent)
@@ -29,12 +31,14 @@ def stack(context: StepContext, work: Work) -> e.StepEnded:
     message = commit_message(context.card, settings.commit_template, redact)
     commit = parent if tree == parent_tree else signing.public_commit(git, tree, [parent], message)
     has_more_checks = commit_hooks(context) or any(c.when == "landing" for c in settings.checks)
+    changed = [commits.printable_path(each.path) for each in commits.changes(git, parent, commit)]
     result = Stack(
         parent=parent,
         commit=commit,
         speculative=is_speculative,
         gated=tree == gated_tree and not has_more_checks,
         conflicts=conflicts,
+        files=tuple(changed) if len(changed) <= MAX_NAMED_FILES else None,
         stays=settings.land == "branch",
     )
     if settings.land == "pr":

@@ -78,18 +78,14 @@ def next_batches(
         place += len(group)
 
 
-def with_rest_of_batch(starts: Sequence[Start]) -> list[Start]:
-    """Return the steps, with a `land` step for each card of a batch that lands.
+def with_rest_of_batch(start: Start) -> list[Start]:
+    """Return the step, or if it lands a batch, a `land` step for each of the batch's cards.
 
     They start together, so that from then on it is too late to change any of those cards.
     """
-    steps = []
-    for start in starts:
-        if start.step == "land" and start.batch:
-            steps += [Start(card, "land", batch=start.batch) for card in start.batch.cards]
-        else:
-            steps.append(start)
-    return steps
+    if start.step == "land" and start.batch:
+        return [replace(start, card=card) for card in start.batch.cards]
+    return [start]
 
 
 def without_approvals(card: Card) -> Card:

@@ -8,13 +8,13 @@ from collections.abc import Iterator
 from bandit_py.core import events as e
 from bandit_py.core.cards.batches import Sharing, Stacked, next_batches, own_recheck
 from bandit_py.core.cards.card import Card
-from bandit_py.core.cards.moves import Start, Stop, hold_for_repair, hold_for_retry, hold_for_strike
+from bandit_py.core.cards.moves import Start, Stop, hold_for_repair
+from bandit_py.core.cards.returns import SendBack, conflicts_with_target
 from bandit_py.core.events.results import Stack
 from bandit_py.core.pull_requests.rules import hold_for_merge
 from bandit_py.core.state import State
 from bandit_py.core.text import list_some
 
-MAX_RETURNS = 3
 MAX_MISSES = 20
 NO_SHARING = Sharing(is_allowed=False)
 DRAIN_PATIENCE_SECONDS = 10  # How long `--drain` stays for the user's git operation to end.
@@ -22,7 +22,7 @@ DRAIN_PATIENCE_SECONDS = 10  # How long `--drain` stays for the user's git opera
 
 def next_landing(
     queue: list[Card], tip: str | None, sharing: Sharing = NO_SHARING
-) -> Iterator[Start | Stop | e.CardEvent]:
+) -> Iterator[Start | Stop | SendBack | e.CardEvent]:
     """Yield the next moves for the cards that wait to land on one target, in their order.
 
     Each card is stacked on those ahead of it, on the assumption that they will land. A card that
@@ -47,8 +47,8 @@ def next_landing(
         cause = _why_it_cannot_land(card, stack)
         if cause is None:
             stacked.append(Stacked(card, stack))
-        elif ahead is None:
-            yield _send_back(card, stack, cause)
+        elif ahead is None or conflicts_with_target(card, queue):
+            yield SendBack(card, stack, cause)
             break
     yield from next_batches(stacked, sharing, is_stacking)
 
@@ -102,20 +102,3 @@ def _why_it_cannot_land(card: Card, stack: Stack) -> str | None:
     if recheck and recheck.cause:
         return f"on top of {target} as it is now, {recheck.cause}"
     return None
-
-
-def _send_back(card: Card, stack: Stack, cause: str) -> e.CardEvent:
-    """Return the event that sends a card that cannot land back to the actor, or to a person.
-
-    A person gets it if it has come back too often, or if only the examiner's tests can be why.
-    """
-    work = card.attempt.work
-    is_on_its_base = work is not None and stack.parent == work.base
-    has_red_check = card.landing.recheck and not card.landing.recheck.refused_by_hook
-    if has_red_check and card.attempt.exam and is_on_its_base:
-        reason = f"With the examiner's tests added, {cause}."
-        return hold_for_strike(card, reason, code="examiner_tests")
-    if card.counters.returns >= MAX_RETURNS:
-        reason = f"It went back to the actor {card.counters.returns} times, and {cause}."
-        return hold_for_retry(card, reason, code="returned_too_often")
-    return e.CardReturned(card=card.id, cause=cause, gate=card.landing.recheck)

@@ -3,7 +3,8 @@
 from bandit_py.core import events as e
 from bandit_py.core.cards.consult import MAX_SUMMONS
 from bandit_py.core.cards.dialogue import MAX_CRASHES, MAX_REQUEUES
-from bandit_py.core.cards.landing_queue import MAX_MISSES, MAX_RETURNS
+from bandit_py.core.cards.landing_queue import MAX_MISSES
+from bandit_py.core.cards.returns import MAX_RETURNS
 from bandit_py.core.events.base import WORK_STEPS
 
 GATES = ("gate", "recheck", "vet")
@@ -15,9 +16,38 @@ def only_what_was_gated_lands(world, event):
         assert card.is_active
         assert ("green", card.attempt.work.head, card.spec.checks) in world.facts
         assert ("made of", card.landing.stack.commit, card.attempt.work.head) in world.facts
-        assert ("green", card.landing.stack.commit) in world.facts
+        if event.batch:
+            _require_whole_batch_green(world, card, event.batch)
+        else:
+            assert ("green", card.landing.stack.commit) in world.facts
         assert not card.landing.stack.conflicts
         assert not card.unread
+    yield
+
+
+def _require_whole_batch_green(world, card, batch):
+    """The target moves by these cards' stacks alone, to a commit that is green for each."""
+    assert ("green in batch", card.id, batch) in world.facts
+    assert not any((card.spec.reverts, card.spec.allow, card.attempt.gate.guarded))
+    stacks = [world.state.cards[number].landing.stack for number in batch.cards]
+    commits = [batch.parent, *(stack.commit for stack in stacks)]
+    assert commits == [*(stack.parent for stack in stacks), batch.commit]
+
+
+def a_batch_sets_out_to_land_whole(world, event):
+    if isinstance(event, e.StepEnded) and event.step == "land":
+        batch = world.state.cards[event.card].step.batch
+        if batch:
+            assert all(("landing", number, batch) in world.facts for number in batch.cards)
+    if isinstance(event, e.StepStarted) and event.step == "land":
+        world.facts.add(("landing", event.card, event.batch))
+    yield
+
+
+def a_card_goes_back_only_for_a_red_of_its_own(world, event):
+    if isinstance(event, e.CardReturned) and event.gate:
+        stack = world.state.cards[event.card].landing.stack
+        assert (event.gate.base, event.gate.commit) == (stack.parent, stack.commit)
     yield
 
 
@@ -288,6 +318,8 @@ INVARIANTS = (
     a_skill_is_granted_only_by_its_policy,
     the_governor_learns_from_results_alone,
     only_what_was_gated_lands,
+    a_batch_sets_out_to_land_whole,
+    a_card_goes_back_only_for_a_red_of_its_own,
     green_work_is_graded_before_it_waits_for_a_person,
     the_actor_strengthens_once_and_it_is_no_round,
     a_grader_or_a_person_has_seen_what_lands,

@@ -130,7 +130,8 @@ def _stack(world, card):
         gated=parent == work.base and not card.attempt.exam,
         stays=stays,
         push=Push(branch="b", is_behind=world.odds(0.05)) if is_for_pull else None,
-        conflicts=("a.txt",) * (parent != work.base and world.odds(0.1)),
+        conflicts=("a.txt",) * (parent != work.base and world.odds(0.25)),
+        files=world.pick(("a.txt",), ("b.txt",), None),
     )
     world.facts.add(("made of", stack.commit, work.head))
     if stack.gated:
@@ -141,15 +142,29 @@ def _stack(world, card):
 def _recheck(world, card):
     stack = card.landing.stack
     cause = "it is red" if world.odds(0.2) else None
+    batch = card.step.batch
     if not cause:
-        world.facts.add(("green", stack.commit))
-    result = GateResult(base=stack.parent, commit=stack.commit, cause=cause)
-    return step_event(e.GateFinished, card.step, result=result)
+        world.facts.add(("green in batch", card.id, batch) if batch else ("green", stack.commit))
+    result = GateResult(base=stack.parent, commit=(batch or stack).commit, cause=cause)
+    return step_event(e.GateFinished, card.step, result=result, batch=batch)
+
+
+def _land_batch(world, card, batch):
+    """The first of the steps to end makes the move, and the others end as that went."""
+    onto = card.spec.onto
+    if world.tips[onto] == batch.parent:
+        world.tips[onto] = batch.commit
+        world.facts.add(("moved", batch))
+    if ("moved", batch) not in world.facts:
+        return step_event(e.LandingMissed, card.step)
+    return step_event(e.CardLanded, card.step, commit=card.landing.stack.commit, batch=batch)
 
 
 def _land(world, card):
     stack = card.landing.stack
     onto = card.spec.onto
+    if card.step.batch:
+        return _land_batch(world, card, card.step.batch)
     if stack.push:
         pushed = {"url": "u", "branch": "b", "commit": stack.commit, "head": card.attempt.work.head}
         return step_event(e.PullRequestPushed, card.step, **pushed)

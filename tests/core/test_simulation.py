@@ -13,7 +13,7 @@ from bandit_py.core.fold import fold
 from bandit_py.core.schedule.prerequisites import is_in_run, is_ready
 from bandit_py.core.schedule.work_ahead import is_moving_ahead
 from bandit_py.core.state import State
-from tests.core.simulation import happenings, repository
+from tests.core.simulation import collisions, happenings, repository
 from tests.core.simulation.invariants import INVARIANTS
 from tests.core.simulation.world import World
 
@@ -25,7 +25,7 @@ MAX_STEPS_PER_CARD = 150
 def test_the_invariants_hold_on_every_path():
     events = []
     for seed in SEEDS:
-        world = World(seed, INVARIANTS)
+        world = World(seed, INVARIANTS + collisions.INVARIANTS)
         try:
             _live_a_night(world)
             _come_to_rest(world)

@@ -1,6 +1,6 @@
 """The rules for a card that cannot land: when it goes back to the actor, and what that costs it."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import takewhile
 
@@ -34,9 +34,16 @@ def conflicts_with_target(card: Card, queue: Sequence[Card]) -> bool:
     If one of them changes the same files, the card waits for it. The actor then merges only with
     work that has landed, and needs no turn if that card fails.
     """
-    files = card.landing.stack.conflicts if card.landing.stack else ()
+    has_conflicts = bool(card.landing.stack and card.landing.stack.conflicts)
     ahead = takewhile(lambda other: other is not card, queue)
-    return bool(files) and not any(would_change(other, files) for other in ahead)
+    return has_conflicts and not card_in_conflict(card, ahead)
+
+
+def card_in_conflict(card: Card, others: Iterable[Card]) -> Card | None:
+    """Return the first of `others` that would change a file in which the card's stack conflicts."""
+    if not (card.landing.stack and (files := card.landing.stack.conflicts)):
+        return None
+    return next((other for other in others if would_change(other, files)), None)
 
 
 def would_change(card: Card, files: Collection[str]) -> bool:

@@ -8,8 +8,10 @@ from collections.abc import Collection, Iterable
 
 from bandit_py.core import events as e
 from bandit_py.core.cards.card import Card
-from bandit_py.core.cards.returns import place_in_queue, would_change
+from bandit_py.core.cards.moves import Start
+from bandit_py.core.cards.returns import card_in_conflict, place_in_queue, would_change
 from bandit_py.core.schedule.prerequisites import is_in_run, is_ready
+from bandit_py.core.schedule.work_ahead import next_move
 from bandit_py.core.state import State
 
 # After this many conflicts, even a card that has had none may not land past it in those files.
@@ -43,7 +45,12 @@ def describe_collision(state: State, card: Card) -> str | None:
     """Return a sentence on the card that this one waits for because they collide, or None."""
     if not (card.is_active and (card.counters.came_back or card.landing.stack)):
         return None
-    if other := card_to_wait_for(card, merging_cards(state, state.open_cards())):
+    if state.settings.land != "merge":
+        return None
+    cards = [each for each in state.open_cards() if each.spec.onto == card.spec.onto]
+    ahead = (each for each in cards if place_in_queue(each) < place_in_queue(card))
+    other = card_to_wait_for(card, merging_cards(state, cards)) or card_in_conflict(card, ahead)
+    if other:
         return f"It waits for card {other.id}, which changes the same files and goes first."
     return None
 
@@ -68,8 +75,9 @@ def _is_on_its_way(state: State, card: Card) -> bool:
         return False
     since = card.counters.came_back[-1].seq
     rounds = sum(turn.step == "work" and turn.seq > since for turn in card.history(e.TurnFinished))
-    is_working = card.step is not None and card.step.step == "work"
-    return rounds + is_working <= 1
+    move = next_move(state, card)
+    needs_round = isinstance(move, Start) and move.step == "work"
+    return rounds + needs_round <= 1
 
 
 def _conflicts(card: Card) -> list[e.CardReturned]:

@@ -7,12 +7,12 @@ CHECKS = [{"name": "test", "command": "cat tests/* | grep -qxf rule.txt"}]
 WORK = f"""
 echo new >rule.txt; echo new >{TEST}
 if [ $FACTORY_ROUND = 1 ]; then echo 'TEST_CHANGE: the rule is new'; fi
-{{ echo mine; git show main:CHANGES; }} >CHANGES
+{{ echo mine; git show main:NAMES; }} >NAMES
 """
 
 
 def start(project, *options, work=WORK, **config):
-    project.commit({"rule.txt": "old\n", TEST: "old\n", "CHANGES": "first\n"})
+    project.commit({"rule.txt": "old\n", TEST: "old\n", "NAMES": "first\n"})
     project.configure(checks=CHECKS, **config)
     project.script(work=work)
     project.task("Make the rule new", *options)
@@ -20,7 +20,7 @@ def start(project, *options, work=WORK, **config):
 
 
 def approve_into_a_conflict(project):
-    project.commit({"CHANGES": "theirs\nfirst\n"})
+    project.commit({"NAMES": "theirs\nfirst\n"})
     project.ok("approve", 1)
     project.drain()
     assert project.events("card.returned")
@@ -35,7 +35,7 @@ def test_a_conflict_asks_nobody_again(project, options, more):
     start(project, *options, work=WORK + more)
     approve_into_a_conflict(project)
     assert len(project.events("card.held")) == 1
-    assert project.git("show", "main:CHANGES").split() == ["mine", "theirs", "first"]
+    assert project.git("show", "main:NAMES").split() == ["mine", "theirs", "first"]
     assert "accepted by a person" in project.ok("card", 1)
 
 

@@ -4,11 +4,13 @@ import os
 import subprocess
 import tempfile
 import time
+from collections import defaultdict
 from collections.abc import Mapping
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
+from bandit_py.system.git.changelogs import is_changelog, merge_changelog
 from bandit_py.system.git.repository import (
     FACTORY_IDENTITY,
     OBJECT_ID,
@@ -18,6 +20,11 @@ from bandit_py.system.git.repository import (
 )
 
 ABSENT_MODE = "000000"
+FILE_MODES = ("100644", "100755")
+# Git's numbers for the three versions of a file in conflict.
+BEFORE = "1"
+OURS = "2"
+THEIRS = "3"
 # Helper commits get the same id each time that they are made.
 _FIXED_AUTHORSHIP = FACTORY_IDENTITY | {
     f"GIT_{who}_DATE": "@0 +0000" for who in ("AUTHOR", "COMMITTER")
@@ -39,6 +46,9 @@ class TreeEntry(NamedTuple):
     def exists(self) -> bool:
         """Tell whether this is a real file, and not the missing side of an addition or deletion."""
         return self.mode != ABSENT_MODE
+
+
+Stages = dict[str, TreeEntry]  # The versions of one file in conflict, by git's numbers.
 
 
 class Change(NamedTuple):
@@ -86,29 +96,81 @@ def repeatable_commit(git: Git, tree: str, parents: list[str], message: str) -> 
 def replay(git: Git, base: str, head: str, onto: str) -> tuple[str, tuple[str, ...]]:
     """Apply the change from `base` to `head` on `onto`. Return the tree and conflicting paths."""
     tree, stages, is_clean = merge_trees(git, base, head, onto)
-    conflicts = tuple(dict.fromkeys(printable_path(line.partition("\t")[2]) for line in stages))
+    conflicts = tuple(dict.fromkeys(map(printable_path, stages)))
     if not conflicts and not is_clean:
         conflicts = ("(a folder that moved)",)
     return tree, conflicts
 
 
-def merge_trees(git: Git, base: str, head: str, onto: str) -> tuple[str, list[str], bool]:
+def merge_trees(git: Git, base: str, head: str, onto: str) -> tuple[str, dict[str, Stages], bool]:
     """Merge the change from `base` to `head` into `onto`, with no checkout.
 
-    Return the merged tree, git's line for each version in conflict, and whether it is clean.
+    Return the merged tree, the versions of each file in conflict, and whether it is clean.
+    Lines that both sides added at one place in a changelog are all kept, and are no conflict.
     """
     if onto == base:
-        return f"{head}^{{tree}}", [], True
+        return f"{head}^{{tree}}", {}, True
     sides = [onto, head]
     if not _fork_at(base, sides):
         # Both sides get `base` as their only parent, so that a rewound target brings nothing back.
         sides = [_helper_commit(git, f"{side}^{{tree}}", base) for side in sides]
     done = git.attempt("merge-tree", "--write-tree", "--no-messages", "-z", *sides)
-    tree, *stages = os.fsdecode(done.stdout).split("\0")
+    tree, *lines = os.fsdecode(done.stdout).split("\0")
     if not tree:
         raise GitError(f"git merge-tree failed: {done.stderr.decode(errors='replace').strip()}")
+    stages = _parse_stages(lines)
+    is_clean = done.returncode == 0
+    if changelogs := _merge_changelogs(git, stages):
+        tree = overlay_tree(git, tree, changelogs)
+        stages = {path: sides for path, sides in stages.items() if path not in changelogs}
+        is_clean = not stages
     _remember_tree(tree, tree)
-    return tree, [line for line in stages if line], done.returncode == 0
+    return tree, stages, is_clean
+
+
+def _parse_stages(lines: list[str]) -> dict[str, Stages]:
+    """Group the conflict lines of `git merge-tree` by path, and then by stage number."""
+    stages: dict[str, Stages] = defaultdict(dict)
+    for line in filter(None, lines):
+        summary, _, path = line.partition("\t")
+        mode, name, stage = summary.split()
+        stages[path][stage] = TreeEntry(mode, name)
+    return stages
+
+
+def _merge_changelogs(git: Git, stages: Mapping[str, Stages]) -> dict[str, TreeEntry]:
+    """Return the merged version of each changelog in conflict to which both sides only added."""
+    entries = {}
+    for path, sides in stages.items():
+        if not (is_changelog(path) and is_edited_by_both(sides)):
+            continue
+        if (merged := merge_changelog(git, *read_versions(git, sides))) is not None:
+            blob = git.run("hash-object", "-w", "--stdin", stdin=merged)
+            entries[path] = TreeEntry(sides[OURS].mode, blob)
+    return entries
+
+
+def is_edited_by_both(sides: Stages) -> bool:
+    """Tell whether a conflict is only about the content of a file that both sides have."""
+    modes = {side.mode for side in sides.values()}
+    return sides.keys() >= {OURS, THEIRS} and len(modes) == 1 and modes.issubset(FILE_MODES)
+
+
+def read_versions(git: Git, sides: Stages) -> tuple[bytes, bytes, bytes]:
+    """Return a file's content before, on our side and on theirs. A missing one is empty."""
+    before, ours, theirs = (
+        read_blob(git, sides[stage].object) if stage in sides else b""
+        for stage in (BEFORE, OURS, THEIRS)
+    )
+    return before, ours, theirs
+
+
+def read_blob(git: Git, name: str) -> bytes:
+    """Return a blob's content, exactly as git stores it."""
+    done = git.attempt("cat-file", "blob", name)
+    if done.returncode:
+        raise GitError(f"git cat-file failed: {done.stderr.decode(errors='replace').strip()}")
+    return done.stdout
 
 
 def overlay(git: Git, commit: str, entries: Mapping[str, TreeEntry]) -> str:

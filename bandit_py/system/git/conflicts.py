@@ -7,18 +7,13 @@ edit, and doing nothing keeps neither.
 
 import os
 import re
-from collections import defaultdict
 from dataclasses import dataclass
 
 from bandit_py.core.events.results import Placeholder, Work
 from bandit_py.system.git import commits
-from bandit_py.system.git.commits import TreeEntry
+from bandit_py.system.git.commits import BEFORE, OURS, THEIRS, Stages, TreeEntry
 from bandit_py.system.git.repository import Git
 
-# Git's numbers for the three versions of a file in conflict.
-_BEFORE = "1"
-_OURS = "2"
-_THEIRS = "3"
 # Git's file modes.
 _PLAIN = "100644"
 _EXECUTABLE = "100755"
@@ -28,8 +23,6 @@ _KINDS = {_PLAIN: "a file", _EXECUTABLE: "an executable file", _LINK: "a symboli
 _MARKER = re.compile(rb"^<{7} ", re.MULTILINE)
 _MOVED_ASIDE = re.compile(r"(.+)~[0-9a-f]{40,64}")  # Git's name for a file whose place is taken.
 _MOVED_FOLDER = "moved-folder.conflict"
-
-Stages = dict[str, TreeEntry]
 
 
 @dataclass(frozen=True)
@@ -53,28 +46,28 @@ def merge(git: Git, base: str, ours: str, theirs: str, names: tuple[str, str]) -
 
     `names` are what the placeholders' texts call the two sides.
     """
-    tree, lines, is_clean = commits.merge_trees(git, base, theirs, ours)
+    tree, stages, is_clean = commits.merge_trees(git, base, theirs, ours)
     if is_clean:
         return MergeResult(tree, (), ())
-    stages = _parse_stages(lines) or {_MOVED_FOLDER: {}}
+    stages = stages or {_MOVED_FOLDER: {}}
     merged = {change.path: change.after for change in commits.changes(git, ours, tree)}
     conflicts = []
     placeholders = []
     entries = {}
     for path, sides in stages.items():
-        if sides.keys() == {_BEFORE}:
+        if sides.keys() == {BEFORE}:
             continue  # Both sides moved it, and its two new names are listed too.
         if _has_markers(git, merged.get(path), sides):
             conflicts.append(commits.printable_path(path))
             continue
         text = _explain(path, sides, names)
-        modes = [side.mode for side in (sides.get(_OURS), sides.get(_THEIRS)) if side]
+        modes = [side.mode for side in (sides.get(OURS), sides.get(THEIRS)) if side]
         # A workspace cannot record a submodule's pointer, so the text goes beside it.
         place = f"{path}.conflict" if _SUBMODULE in modes else path
         content = f"<<<<<<< conflict\n{text}\n>>>>>>> conflict\n".encode()
         entries[place] = commits.store_file(git, place, content, modes[:1] == [_EXECUTABLE])
         if _SUBMODULE in modes:
-            entries[path] = sides.get(_OURS) or TreeEntry(commits.ABSENT_MODE, "0" * len(ours))
+            entries[path] = sides.get(OURS) or TreeEntry(commits.ABSENT_MODE, "0" * len(ours))
         conflicts.append(commits.printable_path(place))
         placeholders.append(Placeholder(path=conflicts[-1], blob=entries[place].object, text=text))
     if entries:
@@ -90,23 +83,13 @@ def unresolved(git: Git, work: Work) -> tuple[Placeholder, ...]:
     return tuple(placeholder for placeholder in work.placeholders if placeholder.blob in blobs)
 
 
-def _parse_stages(lines: list[str]) -> dict[str, Stages]:
-    """Group the conflict lines of `git merge-tree` by path, and then by stage number."""
-    stages: dict[str, Stages] = defaultdict(dict)
-    for line in lines:
-        summary, _, path = line.partition("\t")
-        mode, name, stage = summary.split()
-        stages[path][stage] = TreeEntry(mode, name)
-    return stages
-
-
 def _has_markers(git: Git, merged: TreeEntry | None, sides: Stages) -> bool:
     """Tell whether git wrote conflict markers into the merged version of a file."""
     if merged is None or merged.mode not in (_PLAIN, _EXECUTABLE):
         return False
     if merged.object in {side.object for side in sides.values()}:
         return False  # It is one side's version, whatever that says.
-    if not sides.keys() >= {_OURS, _THEIRS}:
+    if not sides.keys() >= {OURS, THEIRS}:
         return False
     return bool(_MARKER.search(git.attempt("cat-file", "blob", merged.object).stdout))
 
@@ -122,10 +105,10 @@ def _explain(path: str, sides: Stages, names: tuple[str, str]) -> str:
     lines = [f"Git could not merge {name}."]
     if aside := _MOVED_ASIDE.fullmatch(name):
         lines = [f"The two sides have different kinds of thing at {aside[1]}. One was moved here."]
-    for stage, who in zip((_OURS, _THEIRS), names, strict=True):
+    for stage, who in zip((OURS, THEIRS), names, strict=True):
         if stage in sides:
             lines.append(f"In {who} it is {_describe(sides[stage])}.")
-        elif _BEFORE in sides and not aside:
+        elif BEFORE in sides and not aside:
             lines.append(f"In {who} it was deleted or moved away.")
         elif not aside:
             lines.append(f"In {who} there is no such file: it or its folder was moved.")

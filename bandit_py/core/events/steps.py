@@ -4,6 +4,7 @@ from typing import Literal, Self
 
 from bandit_py.core.cards.replies import Reply
 from bandit_py.core.config.settings import Seat
+from bandit_py.core.events.activities import TimeSpent
 from bandit_py.core.events.base import CardEvent, Occasion, StepName, Turn
 from bandit_py.core.events.faults import Fault
 from bandit_py.core.events.lasting import LastingProof
@@ -68,11 +69,12 @@ class StepRelayed(StepEvent):
 
 
 class TurnProgressed(StepEvent):
-    """A running turn reported what it has spent so far, and what it did last."""
+    """A running step reported what it has spent so far, and what it does or did last."""
 
     type: str = "turn.progressed"
     usage: Usage
     action: str
+    about_setup: bool = False  # `setup` has just begun or ended.
 
 
 class PermissionAnswered(StepEvent):
@@ -92,6 +94,12 @@ class MessageDelivered(StepEvent):
 
 class StepEnded(StepEvent):
     """The last event of a step."""
+
+    time_spent: tuple[TimeSpent, ...] | None = None  # On checks, `setup`, probes and locks.
+
+    def with_time_spent(self, parts: tuple[TimeSpent, ...]) -> Self:
+        """Return a copy that says where the step's time went."""
+        return self.model_copy(update={"time_spent": parts or None})
 
     def with_work(self, work: Work) -> Self:
         """Return a copy with this work in place of its own. Only for an event that has `work`."""

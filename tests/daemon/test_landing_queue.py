@@ -6,11 +6,8 @@ from tests.kit.unattended import (
     add,
     finish,
     flag,
-    logged,
-    most_at_once,
     start_daemon,
     subjects,
-    until,
     works,
 )
 
@@ -22,19 +19,18 @@ def ready_together(project, cards):
     project.ok("approve", *range(1, cards + 1))
 
 
-def test_ready_cards_are_gated_in_parallel_and_a_failing_one_drops_out(bare):
+def test_a_red_batch_is_split_and_the_failing_card_drops_out(bare):
     """Cards 1 and 2 are green alone and red together."""
     record = f"echo $(ls *.txt) >> {flag(bare, 'green')}"
-    overlap = until(logged(bare, '"step.started".*"recheck"', 3))
-    suite = f"if [ -f 1.txt -a -f 2.txt ]; then {overlap}; exit 1; fi; {record}"
+    suite = f"if [ -f 1.txt -a -f 2.txt ]; then exit 1; fi; {record}"
     project = bare.create(checks=[{"name": "suite", "command": suite}], rounds=1, workers=4)
     project.script(work=OWN_FILE)
     ready_together(project, 4)
     finish(project, status=1)
     assert subjects(project) == ["Add 1", "Add 3", "Add 4"]
-    assert most_at_once(project, "recheck") >= 2
+    assert project.events("gate.finished", step="recheck")[0]["batch"]["cards"] == [2, 3, 4]
     green = (project.control / "green").read_text().splitlines()
-    assert {"1.txt", "1.txt 3.txt", "1.txt 3.txt 4.txt"} <= set(green)
+    assert {"1.txt", "1.txt 3.txt 4.txt"} <= set(green)
     assert "suite" in project.events("card.returned", card=2)[0]["cause"]
     assert (2, 2) in works(project)
     assert project.board()["review"] == [2]

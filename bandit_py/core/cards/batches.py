@@ -183,5 +183,5 @@ def _rechecked_batch(card: Card) -> e.Batch | None:
     """Return the batch in which the card's stack was last rechecked, unless it was alone."""
     if card.landing.recheck is None:
         return None
-    ends = card.history(e.GateFinished)
+    ends = [end for end in card.history(e.GateFinished) if end.step == "recheck"]
     return next(end.batch for end in reversed(ends) if end.seq not in card.discarded_results)

@@ -27,6 +27,7 @@ from bandit_py.system import disk
 from bandit_py.system.git import commits
 from bandit_py.system.git.remote import RemoteError
 from bandit_py.system.process.runner import CancelToken
+from bandit_py.system.workspace.shared_setup import WORKER_TARGET
 
 UNSENT_REFS = "refs/factory/unsent"
 PAUSE_SECONDS = 2
@@ -132,6 +133,8 @@ class WorkerStep:
             git.run("update-ref", ref, inputs.branch_tip)
         else:
             git.run("update-ref", "-d", ref)
+        # It tells `setup` which commits have landed, and the remote what this clone already has.
+        git.attempt("update-ref", WORKER_TARGET, inputs.tip)
         done = threading.Event()
         pusher = threading.Thread(target=self._push_snapshots, args=(done, inputs.snapshot_seconds))
         pusher.start()
@@ -140,8 +143,6 @@ class WorkerStep:
         finally:
             done.set()
             pusher.join()
-            # It tells the remote what this clone has, so that the next fetch is small.
-            git.attempt("update-ref", "refs/factory/base", inputs.tip)
 
     def _on_event(self, event: e.StepEvent) -> None:
         """Keep an event of the running step, for the heartbeats and the answer."""

@@ -36,7 +36,8 @@ def test_setup_runs_only_when_its_inputs_differ(repo, install):
     assert (install(extra="; sh ./more.sh"), install(extra="; sh ./more.sh")) == (4, 4)
     assert install(repo.project.commit({"more.sh": ":"}), "; sh ./more.sh") == 5
     repo.ok("rm -r deps")
-    assert install(extra="; sh ./more.sh") == 6
+    assert install(extra="; sh ./more.sh") == 5
+    repo.ok("test -e deps/lib")
 
 
 def test_only_what_setup_made_and_the_kept_paths_last(repo, install):

@@ -8,6 +8,7 @@ from dataclasses import replace
 
 from bandit_py.core.config.settings import Settings
 from bandit_py.system import disk
+from bandit_py.system.activity import doing
 from bandit_py.system.process import runner
 from bandit_py.system.sandbox.bubblewrap import Sandbox
 from bandit_py.system.workspace.checkout import NEVER_COMMITTED, exact_pattern
@@ -51,12 +52,13 @@ def prepare(
     if setup and inputs != additions.inputs:
         on_setup(setup)
         try:
-            shared = SharedSetup(workspace, commit, settings, sandbox, cancel_token)
-            installed = shared.install(additions, target)
-            if installed is None:
-                own = SetupRun(workspace, settings, sandbox)
-                own.run(cancel_token)
-                installed = own.added_to(additions)
+            with doing("setup", "setup", f"setup: {setup}"):
+                shared = SharedSetup(workspace, commit, settings, sandbox, cancel_token)
+                installed = shared.install(additions, target)
+                if installed is None:
+                    own = SetupRun(workspace, settings, sandbox)
+                    own.run(cancel_token)
+                    installed = own.added_to(additions)
         except Exception:
             # Half an install must not be kept, but an actor needs the files to fix the cause.
             workspace.check_out(commit, target=target)

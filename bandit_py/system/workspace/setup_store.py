@@ -21,6 +21,7 @@ from bandit_py.system.workspace.setup_inputs import Reads, digest_of
 from bandit_py.system.workspace.workspace import Workspace
 
 MAX_RESULTS = 3
+ATTEMPT = "attempt-"  # Starts the subject of a note on one run.
 
 logger = logging.getLogger(__name__)
 
@@ -101,6 +102,12 @@ class SetupStore:
             self.folder.mkdir(exist_ok=True)
             note = f"The result of setup is not shared: {reason}.\n"
             (self.folder / f"{subject}.txt").write_text(note, errors="replace")
+
+    def refuse_attempt(self, attempt: str, reason: str) -> None:
+        """Remember that one run gave nothing to store, and forget any earlier such run."""
+        for note in self.folder.glob(f"{ATTEMPT}*.txt"):
+            note.unlink(missing_ok=True)
+        self.refuse(attempt, reason)
 
     def _discard(self, result: Path) -> None:
         """Delete a result's folder, if it exists."""

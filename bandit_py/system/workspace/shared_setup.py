@@ -31,7 +31,13 @@ from bandit_py.system.workspace.setup_inputs import (
     digest_of,
 )
 from bandit_py.system.workspace.setup_run import SetupError, SetupRun
-from bandit_py.system.workspace.setup_store import SetupResult, SetupStore, fingerprint, move_files
+from bandit_py.system.workspace.setup_store import (
+    ATTEMPT,
+    SetupResult,
+    SetupStore,
+    fingerprint,
+    move_files,
+)
 from bandit_py.system.workspace.workspace import Additions, Workspace
 
 POLL_SECONDS = 0.05
@@ -130,7 +136,7 @@ class SharedSetup:
 
     def _make(self, key: str, target: Target) -> SetupResult | None:
         """Run `setup` on the base if that can serve this workspace, and return what does."""
-        attempt = digest_of(key, target.commit)
+        attempt = ATTEMPT + digest_of(key, target.commit)
         if self._store.is_refused(self._command_key) or self._store.is_refused(attempt):
             return None
         packages = self._store.folder.parent
@@ -143,11 +149,11 @@ class SharedSetup:
                 self._run_and_store(key, base, target)
         except SetupError:
             # The others then run it side by side, and do not fail here one after another.
-            self._store.refuse(attempt, f"it failed on {target.commit}")
+            self._store.refuse_attempt(attempt, f"it failed on {target.commit}")
             if self._commit == target.commit:
                 raise
         except OSError as error:
-            self._store.refuse(attempt, f"it could not be stored ({error})")
+            self._store.refuse_attempt(attempt, f"it could not be stored ({error})")
         finally:
             pruning.discard(cache_folder(), [base.folder])
         return self._find(key)

@@ -44,6 +44,7 @@ def _require_every_path(events):
     assert {step.occasion for step in steps} == {None, *get_args(e.Occasion)}
     assert {step.role for step in steps} >= {"architect", "specialist", "reviewer", "examiner"}
     assert any(step.on for step in steps)
+    assert any(step.batch and step.step == "land" for step in steps)
     assert any(step.built_on for step in steps)
     assert any(step.catches_up for step in steps)
     answers = (event for event in events if isinstance(event, e.SkillAnswered))

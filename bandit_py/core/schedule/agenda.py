@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from bandit_py.core import events as e
+from bandit_py.core.cards.batches import Sharing, with_rest_of_batch
 from bandit_py.core.cards.card import Card
 from bandit_py.core.cards.landing_queue import next_landing
 from bandit_py.core.cards.moves import Land, Start, Stop, hold_for_repair
@@ -58,7 +59,7 @@ def schedule(state: State, now: float) -> Agenda:
             source, backoff = blocker
             agenda.waits[source] = backoff
         elif limiter.admit(move):
-            agenda.starts.append(move)
+            agenda.starts += with_rest_of_batch(move)
     return agenda
 
 
@@ -93,7 +94,9 @@ def _moves(state: State, cards: list[Card]) -> Iterator[Start | Stop | e.CardEve
         elif card.step is None and isinstance(move, e.CardEvent):
             yield move
     for target, queue in queues.items():
-        for landing in next_landing(_in_landing_order(queue), state.tips.get(target)):
+        expects_more = sum(card.spec.onto == target for card in movable) > len(queue)
+        sharing = Sharing(is_allowed=not state.run.max_cards, expects_more=expects_more)
+        for landing in next_landing(_in_landing_order(queue), state.tips.get(target), sharing):
             yield send_back(state, landing) if isinstance(landing, SendBack) else landing
     yield from steps
 

@@ -5,7 +5,7 @@ import shlex
 import subprocess
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from benchmarks.replay.cases import Case
@@ -65,6 +65,8 @@ class Outcome:
     other_runs: dict[str, int]  # Of the project's other checks, by name.
     probe_runs: int
     approvals: int = 0
+    # Of the actor's check, and of checks narrowed to some test files, by name, from the log.
+    narrow_runs: dict[str, int] = field(default_factory=dict)
 
 
 def run_case(
@@ -156,6 +158,7 @@ def _outcome(case: Case, events: list[dict], history: History, counter: RunCount
         check["name"]: max(logged[check["command"]], counter.runs_of(check["command"]))
         for check in history.config["checks"]
     }
+    whole = {check["command"] for check in history.config["checks"]}
     suite_runs = counts.pop(history.suite["name"])
     turns = [event["step"] for event in of_type("turn.finished")]
     return Outcome(
@@ -171,6 +174,7 @@ def _outcome(case: Case, events: list[dict], history: History, counter: RunCount
         work_turns=turns.count("work") + turns.count("strengthen"),
         suite_runs=suite_runs,
         other_runs=counts,
+        narrow_runs=Counter(run["name"] for run in runs if run["command"] not in whole),
         probe_runs=sum(len(gate.get("probes", ())) for gate in gates),
         approvals=len(of_type("card.approved")),
     )

@@ -56,6 +56,7 @@ def summarise(
 
 def _costs(real: Sequence[Outcome]) -> dict[str, list[int]]:
     """Return the turns and runs that each commit cost, under the name of their row."""
+    narrow = sorted({name for outcome in real for name in outcome.narrow_runs})
     costs = defaultdict(list)
     for outcome in real:
         costs["Work turns"].append(outcome.work_turns)
@@ -63,6 +64,8 @@ def _costs(real: Sequence[Outcome]) -> dict[str, list[int]]:
         costs["Suite runs"].append(outcome.suite_runs)
         for name, runs in outcome.other_runs.items():
             costs[f"Runs of `{name}`"].append(runs)
+        for name in narrow:
+            costs[f"Narrow runs of `{name}`"].append(outcome.narrow_runs.get(name, 0))
     return costs
 
 

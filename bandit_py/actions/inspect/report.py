@@ -13,6 +13,7 @@ from bandit_py.core.cards.test_changes import is_accepted_by_reviewers
 from bandit_py.core.describe.waiting_reasons import obstacles
 from bandit_py.core.errors import FactoryError
 from bandit_py.core.state import State
+from bandit_py.core.time_and_money import Key, Part, split_into_parts
 from bandit_py.core.usage import Usage
 from bandit_py.daemon.family.relatives import open_child
 from bandit_py.store.locks import daemon_runs
@@ -31,13 +32,15 @@ class ActivityReport:
     spent: Usage
     children: dict[str, Usage]  # Each child's share of `spent`, with its descendants.
     unpriced_turns: int
+    parts: dict[Key, Part]  # Where the cards' time and `spent` went.
     obstacles: list[str]
     daemon_runs: bool
 
 
 def report(factory: Factory, hours: float) -> ActivityReport:
     """Return the report of the last `hours`, with what the child factories spent."""
-    since = time.time() - hours * 3600
+    now = time.time()
+    since = now - hours * 3600
     with factory.session() as state:
         children = {}
         missed: list[str] = []
@@ -45,7 +48,11 @@ def report(factory: Factory, hours: float) -> ActivityReport:
             children[name] = list(
                 _child_turn_usages(child.spawn, since, factory.store.warn, missed)
             )
-        spent = [*_turn_usages(factory.store, since), *itertools.chain(*children.values())]
+        turns = _turn_usages(factory.store, since)
+        for name, usages in children.items():
+            turns += [(("child", f"the child factory {name}"), usage) for usage in usages]
+        spent = [usage for _, usage in turns]
+        cards = {card.id: card for card in (*_recent_cards(state, since), *state.open_cards())}
         landed = [card for card in _recent_cards(state, since) if _has_landed(card, since)]
         # No person has read the test changes that reviewers accepted, so those come first.
         landed.sort(key=lambda card: not is_accepted_by_reviewers(card))
@@ -56,8 +63,9 @@ def report(factory: Factory, hours: float) -> ActivityReport:
             review=[card for card in state.open_cards() if card.column == "review"],
             unfinished=[card for card in state.open_cards() if card.is_active],
             spent=sum(spent, Usage()),
-            children={name: sum(turns, Usage()) for name, turns in children.items() if turns},
+            children={name: sum(each, Usage()) for name, each in children.items() if each},
             unpriced_turns=sum(1 for usage in spent if usage.cost_usd is None),
+            parts=split_into_parts(cards.values(), turns, since, now),
             obstacles=[*obstacles(state, time.time()), *missed],
             daemon_runs=daemon_runs(factory.project),
         )
@@ -68,8 +76,11 @@ def _recent_cards(state: State, since: float) -> list[Card]:
     return [card for card in state.all_cards() if card.events[-1].time >= since]
 
 
-def _turn_usages(store: Store, since: float) -> list[Usage]:
-    """Return the usage of each turn that ended since `since`. The caller must hold the lock."""
+def _turn_usages(store: Store, since: float) -> list[tuple[Key, Usage]]:
+    """Return the step or errand, and the usage, of each turn that ended since `since`.
+
+    The caller must hold the lock.
+    """
     ends = [
         event
         for card in _recent_cards(store.state, since)
@@ -77,8 +88,10 @@ def _turn_usages(store: Store, since: float) -> list[Usage]:
         if isinstance(event, e.TurnEnded) and event.time >= since
     ]
     errands = itertools.takewhile(lambda end: end.time >= since, ended_errands(store.log))
-    turns = [*(end.turn for end in ends), *(end.turn for end in errands)]
-    return [turn.usage for turn in turns if turn]
+    turns: list[tuple[Key, Usage]] = []
+    turns += [(("step", end.step), end.turn.usage) for end in ends if end.turn]
+    turns += [(("errand", end.errand), end.turn.usage) for end in errands if end.turn]
+    return turns
 
 
 def _child_turn_usages(
@@ -97,7 +110,7 @@ def _child_turn_usages(
     except (FactoryError, OSError) as error:
         missed.append(f"What {spawn.name} spent is not counted. {error}")
         return
-    yield from spent
+    yield from (usage for _, usage in spent)
     for child in children:
         yield from _child_turn_usages(child.spawn, since, warn, missed)
 

@@ -75,7 +75,7 @@ def _say_timeline(factory: Factory, card: Card, full: bool) -> None:
             say_gate(lambda blob: read_blob(factory, blob), event.result, is_open)
             if event.result != card.attempt.gate:  # The summary has the findings of that one.
                 say_findings(gate_findings(event.result))
-    if card.running.progress:
+    if card.running.progress and card.running.progress.action:
         say_event(card.running.progress)
 
 

@@ -7,7 +7,7 @@ from threading import Event, Lock, Thread
 
 from bandit_py.cli.output import say, say_event, unfailing
 from bandit_py.core import events as e
-from bandit_py.core.describe.amounts import format_clock
+from bandit_py.core.describe.amounts import format_clock, format_duration
 from bandit_py.core.describe.events import is_news
 from bandit_py.core.text import one_line
 
@@ -58,9 +58,9 @@ class DaemonPrinter:
             self._printed_at = now
             self._silence = min(2 * self._silence, LONGEST_SILENCE_SECONDS)
             for started, action in self._running.values():
-                line = f"{started.step}: still running after {_format_duration(now - started.time)}"
+                line = f"{started.step}: still running after {format_duration(now - started.time)}"
                 if action:
-                    line += f", {one_line(action, 80)}"
+                    line += f", {one_line(action, 120)}"
                 card = f"#{started.card}"
                 unfailing(say)(f"{format_clock(now)} {card:>4}  {line}", "bright_black")
 
@@ -79,8 +79,3 @@ class DaemonPrinter:
             yield
         finally:
             stopped.set()
-
-
-def _format_duration(seconds: float) -> str:
-    """Return a length of time in seconds, or from two minutes on in minutes."""
-    return f"{seconds:.0f} s" if seconds < 120 else f"{seconds / 60:.0f} min"

@@ -13,6 +13,7 @@ from bandit_py.cli.output import COLUMN_COLOURS, say, say_json
 from bandit_py.core.cards.card import Card
 from bandit_py.core.describe.amounts import format_dollars
 from bandit_py.core.describe.json_views import card_view
+from bandit_py.core.describe.progress import current_action
 from bandit_py.core.describe.waiting_reasons import full_reason, obstacles
 from bandit_py.core.text import one_line
 
@@ -48,7 +49,7 @@ def show_board(
 
 
 def _say_card(card: Card, why: str | None) -> None:
-    """Print a card's line on the board, and under it why the card waits, if it does."""
+    """Print a card's line on the board, and under it what it does now and why it waits."""
     facts = [
         f"{card.step.step}, round {card.step.round}" if card.step else None,
         card.evidence if card.column == "done" else None,
@@ -58,5 +59,7 @@ def _say_card(card: Card, why: str | None) -> None:
     ]
     detail = f"  ({', '.join(filter(None, facts))})" if any(facts) else ""
     say(f"{card.id:>4}  {one_line(card.spec.title, 80)}{detail}")
+    if action := current_action(card):
+        say(f"      {one_line(action, 120)}", "bright_black")
     if why:
         say(textwrap.indent(why, " " * 6))

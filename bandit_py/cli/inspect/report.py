@@ -7,6 +7,7 @@ import typer
 
 from bandit_py.actions.inspect.report import ActivityReport, report
 from bandit_py.cli.gate_output import say_findings
+from bandit_py.cli.inspect.report_parts import parts_view, say_parts
 from bandit_py.cli.options import AsJson, open_current_factory
 from bandit_py.cli.output import say, say_json
 from bandit_py.core.cards.card import Card
@@ -43,7 +44,7 @@ def show_report(
             "tokens": summary.spent.tokens,
             "children_cost_usd": {name: part.cost_usd for name, part in summary.children.items()},
         }
-        say_json(views | totals | {"obstacles": summary.obstacles})
+        say_json(views | totals | {"obstacles": summary.obstacles} | parts_view(summary.parts))
         return
     since = datetime.fromtimestamp(summary.since, UTC).astimezone().strftime("%a %d %b %H:%M")
     counts = f"{len(summary.landed)} landed, {len(summary.review)} waiting for you"
@@ -63,6 +64,7 @@ def show_report(
             say(f"\n{heading}", bold=True)
         for card in cards:
             _say_card(summary.state, card)
+    say_parts(summary.parts)
     if summary.unfinished and not summary.daemon_runs:
         say("\nNo daemon is running. Go on with: factory start")
 

@@ -1,4 +1,4 @@
-"""Formats dollars, tokens and times of day for people."""
+"""Formats dollars, tokens and times for people."""
 
 import time
 from datetime import UTC, datetime
@@ -37,6 +37,15 @@ def format_clock(seconds: float) -> str:
     is_far_off = seconds > time.time() + _FAR_OFF_SECONDS
     moment = datetime.fromtimestamp(seconds, UTC).astimezone()
     return moment.strftime("%a %d %b %H:%M" if is_far_off else "%H:%M:%S")
+
+
+def format_duration(seconds: float) -> str:
+    """Return a length of time in seconds, from two minutes on in minutes, and then in hours."""
+    if seconds < 120:
+        return f"{seconds:.0f} s"
+    if seconds < 7200:
+        return f"{seconds / 60:.0f} min"
+    return f"{seconds / 3600:,.1f} h"
 
 
 def _decimals(dollars: float, compact: bool) -> int:

@@ -29,10 +29,13 @@ def describe_event(event: e.Event) -> str:
 def is_news(event: e.Event) -> bool:
     """Tell whether an event deserves a line in live output.
 
-    A step gets its line when it ends. The actor's turns, which take long, are announced too.
+    A step gets its line when it ends. The actor's turns, which take long, are announced too,
+    and so is a `setup` that keeps one from beginning.
     """
+    if isinstance(event, e.TurnProgressed):
+        return event.about_setup and event.step in WORK_STEPS
     is_quick_start = isinstance(event, e.StepStarted) and event.step not in WORK_STEPS
     is_plain_stack = isinstance(event, e.CardStacked) and not event.stack.conflicts
-    is_routine = isinstance(event, e.TurnProgressed | e.TargetChecked)
+    is_routine = isinstance(event, e.TargetChecked)
     is_all_green = isinstance(event, e.LastingChecked) and not event.broken
     return not (is_quick_start or is_plain_stack or is_routine or is_all_green)

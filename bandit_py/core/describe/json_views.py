@@ -8,6 +8,7 @@ from bandit_py.core.cards.concerns import grader_notes, ruled_concerns
 from bandit_py.core.cards.questions import open_question
 from bandit_py.core.cards.unread_messages import message_status
 from bandit_py.core.describe.findings import count_noticed
+from bandit_py.core.describe.progress import current_action
 from bandit_py.core.describe.waiting_reasons import full_reason
 from bandit_py.core.events import MessageSent, TurnFinished
 from bandit_py.core.events.results import GateResult
@@ -41,6 +42,7 @@ def card_view(state: State, card: Card) -> dict[str, Any]:
         "unpriced_turns": unpriced_turns(card),
         "tokens": usage.tokens,
         "step": card.step.step if card.step else None,
+        "doing": current_action(card),
         "approved": card.attempt.is_approved,
         "onto": spec.onto,
         "accept": spec.accept,

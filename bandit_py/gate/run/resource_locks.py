@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
 from bandit_py.core.events.faults import FaultError
+from bandit_py.system.activity import doing
 from bandit_py.system.ports import free_port
 from bandit_py.system.process.runner import CancelToken
 from bandit_py.system.workspace.pool import cache_folder
@@ -23,9 +24,11 @@ def reserve_resources(lock: str | None, cancel_token: CancelToken) -> Iterator[d
     with ExitStack() as held:
         if lock:
             name = f"lock-{hashlib.sha256(ascii(lock).encode()).hexdigest()[:16]}"
-            while not _try_lock(name, held):
-                if cancel_token.stop.wait(POLL_SECONDS):
-                    raise FaultError("stopped", "the step was stopped")
+            text = f"waiting for the lock '{lock}'"
+            with doing("lock", text, text):
+                while not _try_lock(name, held):
+                    if cancel_token.stop.wait(POLL_SECONDS):
+                        raise FaultError("stopped", "the step was stopped")
         slot = next(number for number in itertools.count(1) if _try_lock(f"slot-{number}", held))
         yield {"FACTORY_SLOT": str(slot), "FACTORY_PORT": str(_reserve_port(held))}
 

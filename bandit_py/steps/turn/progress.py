@@ -43,17 +43,19 @@ class ProgressReporter:
     def begin_setup(self, command: str) -> None:
         """Report that a setup command is running in the workspace."""
         self._action = f"setup: {command}"
-        self._report()
+        self._report(about_setup=True)
 
     def end_setup(self) -> None:
         """Report that the setup is over, if one was reported."""
         if self._action != THINKING:
             self._action = THINKING
-            self._report()
+            self._report(about_setup=True)
 
-    def _report(self) -> None:
+    def _report(self, about_setup: bool = False) -> None:
         """Send an event with the current action and usage."""
         self._reported_at = time.monotonic()
         self._context.report(
-            self._context.event(e.TurnProgressed, usage=self._usage, action=self._action)
+            self._context.event(
+                e.TurnProgressed, usage=self._usage, action=self._action, about_setup=about_setup
+            )
         )

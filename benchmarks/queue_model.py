@@ -100,4 +100,4 @@ class _Run:
         result = GateResult(
             base=card.attempt.work.base, commit=card.attempt.work.head, evidence="proven"
         )
-        return step_event(e.GateFinished, step, result=result)
+        return step_event(e.GateFinished, step, result=result, batch=step.batch)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import TypeVar
 
 from bandit_py.core import events as e
@@ -9,6 +10,7 @@ from bandit_py.core.events.base import WORK_STEPS
 from bandit_py.core.events.faults import FaultError
 from bandit_py.core.redaction import for_use
 from bandit_py.core.secrets import MissingKeyError
+from bandit_py.steps.activity_reports import with_activity_reports
 from bandit_py.steps.advise import advise
 from bandit_py.steps.context import Assignee, StepContext, fault_of
 from bandit_py.steps.fetch import fetch
@@ -28,7 +30,8 @@ Ending = TypeVar("Ending", bound=e.StepEnded | None)
 
 def run_step(context: StepContext) -> e.StepEnded:
     """Run the step on this machine, and return the event that ends it. It never raises."""
-    return catching_errors(lambda raw: _dispatch(_with_keys(raw)), context)
+    run = partial(catching_errors, lambda raw: _dispatch(_with_keys(raw)))
+    return with_activity_reports(run, context)
 
 
 def catching_errors(

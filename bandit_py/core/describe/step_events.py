@@ -5,6 +5,7 @@ from bandit_py.core.cards.replies import Reply
 from bandit_py.core.describe.amounts import describe_spending
 from bandit_py.core.describe.findings import probe_score
 from bandit_py.core.describe.grading import describe_verdict
+from bandit_py.core.describe.progress import describe_progress
 from bandit_py.core.events.results import GateResult
 from bandit_py.core.governor.describe import describe_draw
 from bandit_py.core.text import count, list_some, one_line
@@ -33,7 +34,7 @@ def describe_step_event(event: e.StepEvent) -> str:
             draw = f", {describe_draw(event.draw)}" if event.draw else ""
             return f"started, round {event.round}, {event.role} on {seat.label}{draw}"
         case e.TurnProgressed():
-            return f"{event.action} ({describe_spending(event.usage)})"
+            return describe_progress(event)
         case e.StepRelayed(waits=str(why)):
             return f"waiting: {one_line(why, 600)}"
         case e.StepRelayed(worker=worker):

@@ -4,8 +4,9 @@ from bandit_py.core import events as e
 from bandit_py.core.events.base import WORK_STEPS
 from bandit_py.core.events.results import Work
 from bandit_py.steps import fault_diagnosis
-from bandit_py.steps.branch import card_branch, card_commits
+from bandit_py.steps.branch import card_branch, card_commits, lock_files
 from bandit_py.steps.context import StepContext
+from bandit_py.system.git import commits
 
 # Each would judge or land the work without a person's new commits. An actor takes them in itself.
 _DECIDING_STEPS = ("gate", "stack", "land")
@@ -13,7 +14,34 @@ _DECIDING_STEPS = ("gate", "stack", "land")
 
 def revision_before_step(context: StepContext) -> e.StepEnded | None:
     """Return an event to end the step with if its work has changed, or None if it can go ahead."""
-    return _after_branch_change(context) or _after_earlier_cards_change(context)
+    return (
+        _after_branch_change(context)
+        or _after_earlier_cards_change(context)
+        or _after_lock_file_conflict(context)
+    )
+
+
+def _after_lock_file_conflict(context: StepContext) -> e.StepEnded | None:
+    """Return an event that spares the actor's turn, if tools can resolve what it came back for.
+
+    The result is new work, so it is gated, graded and approved as such.
+    """
+    git = context.services.git
+    card = context.card
+    work = card.attempt.work
+    last = card.dialogue.last_event
+    if not (work and context.started.step == "work" and isinstance(last, e.CardReturned)):
+        return None
+    if work.built_on or not lock_files.are_lock_files(last.conflicts):
+        return None
+    tip = card_commits.starting_commit(context)
+    resolution = lock_files.resolve(context, work.base, work.head, tip)
+    if resolution is None:
+        return None
+    message = f"Catch up with {card.spec.onto}"
+    head = commits.commit_tree(git, resolution.tree, [work.head, tip], message)
+    revised = _revised(context, work.moved_to(head).with_base(tip), "commits")
+    return revised.model_copy(update={"lock_files": resolution.paths})
 
 
 def _after_earlier_cards_change(context: StepContext) -> e.StepEnded | None:

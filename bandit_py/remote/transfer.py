@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from io import BytesIO
 from typing import Any, Self
 
-from pydantic import ConfigDict
+from pydantic import ConfigDict, Field
 
 from bandit_py.core import events as e
 from bandit_py.core.config.serf import Serf
@@ -51,6 +51,7 @@ class StepInputs(Record):
     branch_tip: str | None
     snapshot_seconds: float
     lasting: tuple[LastingCheck, ...] = ()  # Never a hidden one.
+    landed_cards: dict[str, str] = Field(default_factory=dict)
 
 
 class StepBundle(Record):

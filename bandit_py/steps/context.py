@@ -3,7 +3,7 @@
 import logging
 import traceback
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from queue import SimpleQueue
 from typing import TypeVar
@@ -78,6 +78,8 @@ class StepContext:
     skills: Path
     tips: BranchTips | None = None
     lasting: tuple[LastingCheck, ...] = ()  # For a gate: the earlier cards' checks.
+    # For a work turn: what each card that landed meanwhile was for, by its commit.
+    landed_cards: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def sandbox(self) -> Sandbox:

@@ -8,7 +8,12 @@ from bandit_py.core.events.faults import FaultError
 from bandit_py.core.text import slug
 from bandit_py.steps.context import Assignee, StepContext
 from bandit_py.steps.turn.card_turn import run_turn, turn_end_event
-from bandit_py.steps.turn.review_input import MAX_GRADED_DIFF_BYTES, commit_to_review, review_facts
+from bandit_py.steps.turn.review_input import (
+    MAX_GRADED_DIFF_BYTES,
+    commit_to_review,
+    diff_since_pass,
+    review_facts,
+)
 from bandit_py.system import disk
 from bandit_py.system.git.change_versions import diff_of_files
 from bandit_py.system.ports import free_port
@@ -26,10 +31,15 @@ def grade(context: StepContext, grader: Assignee) -> e.StepEnded:
     if gate and is_about_tests:
         edits = unapproved_edits(context.card, gate)
         diff = diff_of_files(context.services.git, gate.base, gate.commit, edits, "-U15")
+    since_pass = b"" if is_about_tests else diff_since_pass(context)
+    passed_before = 0 < len(since_pass) <= MAX_GRADED_DIFF_BYTES
+    if passed_before:
+        diff = since_pass
     if len(diff) > MAX_GRADED_DIFF_BYTES:
         limit = f"{MAX_GRADED_DIFF_BYTES:,}"
         raise FaultError("card", f"Its diff has too many bytes; a grader takes {limit}.")
     facts = review_facts(context, diff.decode(errors="replace"))
+    facts["passed_before"] = passed_before
     with context.services.pool.lend("read") as workspace:
         if context.settings.grade == "read" or is_about_tests:
             workspace.check_out(commit, target=target)

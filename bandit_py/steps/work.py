@@ -7,6 +7,7 @@ from bandit_py.core.describe.commit_message import takes_actors_words
 from bandit_py.core.events.results import Work
 from bandit_py.gate.run.project_faults import setup_fault
 from bandit_py.steps.branch import card_commits
+from bandit_py.steps.branch.landed_first import landed_first
 from bandit_py.steps.context import Assignee, StepContext, fault_of
 from bandit_py.steps.turn import saving
 from bandit_py.steps.turn.card_turn import run_turn, turn_end_event
@@ -38,6 +39,7 @@ def work(context: StepContext, actor: Assignee) -> e.StepEnded:
         repository=commits.printable_path(str(services.project.git_dir)),
     )
     facts = {"work": start, "has_changes": lease.tree != commits.trees(services.git, start.base)[0]}
+    facts["landed_first"] = landed_first(context, start)
     if takes_actors_words(context.settings.commit_template):
         facts["recent_subjects"] = commits.recent_subjects(services.git, start.base)
     with services.pool.lend("work") as workspace:

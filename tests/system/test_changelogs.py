@@ -35,6 +35,7 @@ ADDITIONS = {
     ),
     "a release that landed": (LIST, "## 1.1\n\n", "- b\n", "- b\n\n## 1.1\n\n"),
     "a release by the card": (LIST, "- a\n", "## 1.1\n\n", "- a\n\n## 1.1\n\n"),
+    "two releases": (TOP, "## 1.10\n\n", "## 1.9\n\n", "## 1.10\n\n## 1.9\n\n"),
     "a heading that a release has too": (
         TOP,
         "## 1.1\n\n### Fixed\n- a\n\n",

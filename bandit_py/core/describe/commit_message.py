@@ -69,7 +69,7 @@ def was_message_refused(card: Card) -> bool:
 def _subject_and_body(card: Card, template: str, redact: Callable[[str], str]) -> tuple[str, str]:
     """Fill the template. Once a hook has refused it, any template takes the actor's subject."""
     fields = _template_fields(card)
-    said_subject, summary = _actors_words(card)
+    said_subject, summary = actors_words(card)
     actors_subject = agent_subject(redact(said_subject))
     if takes_actors_words(template):
         body = agent_body(redact(_CUT_OFF.sub("", summary)))
@@ -81,7 +81,7 @@ def _subject_and_body(card: Card, template: str, redact: Callable[[str], str]) -
     return subject, body.strip("\n")
 
 
-def _actors_words(card: Card) -> tuple[str, str]:
+def actors_words(card: Card) -> tuple[str, str]:
     """Return the actor's latest subject and its summary of the whole change, or "" for either.
 
     A turn that only strengthens or mends finished work tells of that addition, so the earlier

@@ -4,6 +4,7 @@ import re
 
 from bandit_py.core import events as e
 from bandit_py.core.cards.card import Card
+from bandit_py.core.cards.passed_grade import passed_before_return
 from bandit_py.core.describe.findings import EVIDENCE, finding_lines
 from bandit_py.core.describe.grading import claim_findings
 from bandit_py.core.describe.receipt import gate_lines
@@ -13,7 +14,7 @@ from bandit_py.steps.branch import card_commits
 from bandit_py.steps.context import StepContext
 from bandit_py.steps.document_cards import only_outputs
 from bandit_py.store.blobs import Blobs
-from bandit_py.system.git import commits
+from bandit_py.system.git import commits, conflicts
 from bandit_py.system.git.repository import Git
 from bandit_py.system.workspace.refs import Target
 
@@ -40,6 +41,25 @@ def commit_to_review(context: StepContext) -> tuple[str, Target, bytes]:
         head = only_outputs(context, base, head)
     diff = commits.diff(git, base, head, limit_bytes=MAX_GRADED_DIFF_BYTES + 1)
     return with_base_agent_settings(git, base, head), Target(card.spec.onto, base), diff
+
+
+def diff_since_pass(context: StepContext) -> bytes:
+    """Return all that has changed in a card that came back since its work passed its grading.
+
+    The diff starts at git's merge of that work with the new base, so it holds the resolution of
+    each conflict and every other edit. It is empty if the grader needs the whole change.
+    """
+    git = context.services.git
+    card = context.card
+    gate = card.attempt.gate
+    passed = passed_before_return(card)
+    if gate is None or passed is None or gate.concerns or card.spec.outputs:
+        return b""
+    if not git.has_commits([passed.base, passed.commit]):
+        return b""
+    names = (card.spec.onto, "the card's work")
+    merged = conflicts.merge(git, passed.base, gate.base, passed.commit, names)
+    return commits.diff(git, merged.tree, gate.commit, limit_bytes=MAX_GRADED_DIFF_BYTES + 1)
 
 
 def with_base_agent_settings(git: Git, base: str, head: str) -> str:

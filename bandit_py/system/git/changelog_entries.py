@@ -50,6 +50,8 @@ def keep_both(above: bytes, landed: bytes, added: bytes, is_spaced: bool) -> byt
         ends = [i for i, each in enumerate(sections, 1) if each.release == section.release]
         place = max(ends, default=place)
         if not twin:
+            while place < len(sections) and _is_newer(sections[place], section):
+                place += 1
             sections.insert(place, section)
             place += 1
     lines: Lines = []
@@ -58,6 +60,15 @@ def keep_both(above: bytes, landed: bytes, added: bytes, is_spaced: bool) -> byt
             lines.append(section.blank_line)
         lines += section.heading + section.body
     return b"".join(lines)
+
+
+def _is_newer(one: _Section, other: _Section) -> bool:
+    """Tell whether both sections belong to releases, and the first to a later one."""
+    first, second = (
+        [(len(digits), digits) for digits in re.findall(rb"\d+", each.release)]
+        for each in (one, other)
+    )
+    return bool(second) and first > second
 
 
 def has_spaced_entries(text: bytes) -> bool:
@@ -107,9 +118,10 @@ def _join(first: Lines, second: Lines, is_spaced: bool) -> Lines:
     if not b"".join(first).strip():
         return second
     if not is_spaced and _BULLET.match(known[-1][0]) and _BULLET.match(rest[0]):
-        while not (first[-1].strip() or rest[-1].strip()):
-            first = first[:-1]  # The blank lines end the list, which now goes on.
-    elif shared and first[-1].strip() and not new[shared - 1][-1].strip():
+        # The blank lines that ended the list move to its new end.
+        end = max(index for index, line in enumerate(first, 1) if line.strip())
+        return first[:end] + rest + (first[end:] if rest[-1].strip() else [])
+    if shared and first[-1].strip() and not new[shared - 1][-1].strip():
         rest.insert(0, new[shared - 1][-1])
     return first + rest
 

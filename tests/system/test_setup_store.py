@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from bandit_py.system.git.remote import FETCHED_REFS
 from bandit_py.system.workspace import setup_inputs, setup_store
 from bandit_py.system.workspace.preparation import SetupError
 from bandit_py.system.workspace.refs import Target
@@ -116,8 +117,9 @@ def test_a_base_that_has_not_landed_is_not_stored(repo, install):
     assert (install("work-1", unlanded, base=unlanded), stored(repo)) == (1, [])
 
 
-def test_a_worker_has_no_target_branch_and_shares_too(repo, install):
-    repo.project.git("update-ref", WORKER_TARGET, "main")
+@pytest.mark.parametrize("tip", [WORKER_TARGET, f"{FETCHED_REFS}/main"])
+def test_a_target_that_is_no_local_branch_shares_too(repo, install, tip):
+    repo.project.git("update-ref", tip, "main")
     repo.project.git("branch", "--move", "worker")
 
     assert [install(name, "worker", base="worker") for name in ("work-1", "work-2")] == [1, 1]

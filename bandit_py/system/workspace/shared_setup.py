@@ -16,6 +16,7 @@ from pathlib import Path
 from bandit_py.core.config.settings import Settings
 from bandit_py.core.events.faults import FaultError
 from bandit_py.system import disk
+from bandit_py.system.git.remote import FETCHED_REFS
 from bandit_py.system.process.runner import CancelToken, new_token
 from bandit_py.system.sandbox.bubblewrap import Sandbox
 from bandit_py.system.workspace import environment, pruning, setup_portability
@@ -118,8 +119,8 @@ class SharedSetup:
         if any(entry.mode == GITLINK for entry in self._workspace.files.entries().values()):
             return False  # What `setup` makes inside a submodule is not seen.
         git = self._workspace.project
-        tip = git.tip(target.branch) or git.resolve(WORKER_TARGET)
-        return tip is not None and git.is_ancestor(target.commit, tip)
+        tips = (f"refs/heads/{target.branch}", f"{FETCHED_REFS}/{target.branch}", WORKER_TARGET)
+        return any(git.is_ancestor(target.commit, tip) for tip in tips)
 
     @contextmanager
     def _lock(self) -> Iterator[None]:

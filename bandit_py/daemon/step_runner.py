@@ -11,6 +11,7 @@ from typing import Protocol
 from bandit_py.core import events as e
 from bandit_py.core.cards.card import Card, step_reads_message
 from bandit_py.core.cards.moves import Start
+from bandit_py.core.describe.landed_cards import landed_since
 from bandit_py.core.events.base import WORK_STEPS
 from bandit_py.core.lasting.checks import guarding
 from bandit_py.core.schedule.seats import seat_for
@@ -145,6 +146,7 @@ class StepRunner:
             inbox=SimpleQueue(),
             report=self._report,
             skills=self._services.project.skills,
+            landed_cards=landed_since(state, card) if started.step == "work" else {},
             lasting=guarding(state, card) if started.step in ("gate", "recheck") else (),
         )
 

@@ -72,6 +72,7 @@ def _step_inputs(context: StepContext, snapshot_seconds: float) -> StepInputs:
         theirs=None if own_stack(card, theirs) else theirs,
         branch_tip=context.services.git.tip(card.branch),
         snapshot_seconds=snapshot_seconds,
+        landed_cards=dict(context.landed_cards),
         lasting=tuple(check for check in context.lasting if not check.is_hidden),
     )
 
@@ -143,6 +144,7 @@ def unpack_context(
         skills=folder,
         tips=BranchTips(inputs.tip, inputs.theirs),
         lasting=inputs.lasting,
+        landed_cards=inputs.landed_cards,
     )
 
 

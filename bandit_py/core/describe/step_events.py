@@ -89,6 +89,9 @@ def _describe_end(event: e.StepEnded) -> str:
             return "the work before it has changed and conflicts, so it goes back to the actor"
         case e.WorkRevised(follows_earlier_work=True):
             return "the work before it has changed, so it was merged and the gate runs again"
+        case e.WorkRevised() if event.lock_files:
+            files = list_some(event.lock_files)
+            return f"the conflict in {files} was resolved by its own tool, so it is judged again"
         case e.WorkRevised():
             return _REVISIONS[event.reason]
         case e.RevertMade():

@@ -163,6 +163,7 @@ class WorkRevised(StepEnded):
     # New commits on its branch; the same, in conflict; git lost the work; the turn met a full disk.
     reason: Literal["commits", "conflict", "gone", "disk"]
     follows_earlier_work: bool = False  # The new commits are those of the cards before it.
+    lock_files: tuple[str, ...] = ()  # They are the target's, and tools resolved these conflicts.
 
 
 class CardStacked(StepEnded):

@@ -16,6 +16,11 @@ def with_status(report: Report | None, status: str) -> list[ReportCase]:
     return [case for case in report.cases.values() if case.status == status] if report else []
 
 
+def ids_with_status(report: Report | None, status: str) -> set[str]:
+    """Return the ids of the report's cases that have this status."""
+    return {case.id for case in with_status(report, status)}
+
+
 def describe_unfixed(
     before: Report, after: Report, base: CommitFiles, excused: Callable[[str], bool]
 ) -> str | None:

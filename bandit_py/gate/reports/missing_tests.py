@@ -6,6 +6,7 @@ from bandit_py.gate.guard.scripts import CheckScripts
 from bandit_py.gate.reports import comparison, runner_counts
 from bandit_py.gate.run.cache import CheckResult
 from bandit_py.gate.run.check import Check
+from bandit_py.gate.strength.source_text import code_lines
 
 
 def may_lack_tests(guarded: GuardedChanges, check: Check, result: CheckResult) -> bool:
@@ -23,8 +24,18 @@ def may_lack_tests(guarded: GuardedChanges, check: Check, result: CheckResult) -
         or not result.green
         or any(conventions.BUILD_FILES.search(change.path) for change in guarded.changes)
         or bool(guarded.too_large)
-        or any(map(conventions.MAY_END_TESTS.search, guarded.new_lines.values()))
+        or any(_may_end_tests(guarded, path, lines) for path, lines in guarded.new_lines.items())
     )
+
+
+def _may_end_tests(guarded: GuardedChanges, path: str, new_lines: str) -> bool:
+    """Tell whether a file's new lines could end or skip tests. A line of comment cannot."""
+    suspects = set(filter(conventions.MAY_END_TESTS.search, new_lines.split("\n")))
+    if not all(line.lstrip().startswith(("# ", "// ")) for line in suspects):
+        return True
+    # Such a line may lie in a string that is run.
+    code = code_lines(path, guarded.candidate.text(path) or "") if suspects else []
+    return not {line.rstrip() for line in suspects}.isdisjoint(code)
 
 
 def describe_incomplete(

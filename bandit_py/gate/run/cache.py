@@ -6,7 +6,7 @@ import threading
 import time
 import zlib
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 
@@ -40,6 +40,7 @@ class CheckResult:
     rewritten: tuple[str, ...] = ()  # The tracked files that it changed.
     rewrote_change: bool = False  # Some are the candidate's own, and that makes it red.
     lacks_name: bool = False  # It says that a module or a name in the code is missing.
+    does_not_build: bool = False  # It says that the code does not compile or load.
     counts: RunCounts = field(default_factory=RunCounts)  # Of all its recent runs on this tree.
 
     @property
@@ -70,6 +71,10 @@ class CheckCache:
     folder: Path
     max_entries: int = MAX_ENTRIES
     max_bytes: int = MAX_BYTES
+
+    def beside(self, name: str) -> "CheckCache":
+        """Return a cache of its own for results that should not push these out."""
+        return replace(self, folder=self.folder.with_name(f"{self.folder.name}-{name}"))
 
     def get(self, key: str) -> CheckResult | None:
         """Return the stored result however old it is, or None if it is missing or unreadable."""

@@ -16,10 +16,11 @@ from bandit_py.gate.guard.conventions import COVERAGE_SHORTFALL
 from bandit_py.gate.guard.named_files import NamedFiles
 from bandit_py.gate.reports.runner_counts import lacks_target, read_counts
 from bandit_py.gate.run.cache import CheckCache, CheckResult
+from bandit_py.gate.run.cache_keys import cache_key, digest_within_paths
 from bandit_py.gate.run.check import Check, run_check, with_go_report
 from bandit_py.gate.run.hidden_files import lend_workspace, write_hidden_files
 from bandit_py.gate.run.rewritten_files import rewrite_diff, rewritten_files
-from bandit_py.gate.run.steady_failures import lacks_name
+from bandit_py.gate.run.steady_failures import does_not_build, lacks_name
 from bandit_py.gate.run.summaries import list_failures, summarise, summarise_rewrite
 from bandit_py.system import disk_space
 from bandit_py.system.git import commits
@@ -30,7 +31,6 @@ from bandit_py.system.workspace.preparation import SetupError, prepare
 from bandit_py.system.workspace.refs import Target, visible_refs
 from bandit_py.system.workspace.workspace import Workspace
 
-CACHE_FORMAT = 2  # Part of each key, so that results which lack a newer field are not used.
 REWRITE_ADVICE = (
     "The check rewrote files of this change, so its result is not about the files that would "
     "land. Make these edits, so that it has nothing left to rewrite:"
@@ -84,6 +84,8 @@ class CheckRunner:
         known = self.recall(check, commit)
         if known and known.is_fresh and self._can_reuse(known, commit, side):
             return self.reuse(known, check, side)
+        if (known is None or known.green) and (green := self._green_within_paths(check, commit)):
+            return self.reuse(green, check, side)
         return self.remember(check, commit, self.run(check, commit, side))
 
     def run(self, check: Check, commit: str, side: Side) -> CheckResult:
@@ -133,8 +135,10 @@ class CheckRunner:
         self._measured[check, commit] = result
         if self.cache and not result.broken:
             stored = result.with_only_counts() if check.owner == "hidden" else result
-            run = stored.run.without_command()  # The command may hold a key.
-            self.cache.put(self._cache_key(check, commit), replace(stored, run=run))
+            stored = replace(stored, run=stored.run.without_command())  # It may hold a key.
+            self.cache.put(self._cache_key(check, commit), stored)
+            if key := self._key_within_paths(check, commit):
+                self.cache.put(key, stored)
         return result
 
     def reuse(self, known: CheckResult, check: Check, side: Side) -> CheckResult:
@@ -218,17 +222,27 @@ class CheckRunner:
         """Return a key made of the commit's tree, the check, and the settings that affect it."""
         if commit not in self._trees:
             self.learn_trees(commit)
-        settings = self.settings
-        how = (settings.setup, settings.copy_files, settings.check_network, self.sandbox.active)
-        what = (
-            check.command,
-            check.repeat,
-            check.reports,
-            check.service,
-            self.hidden_files_for(check),
-            check.owner == "hidden",
-        )
-        return repr((CACHE_FORMAT, self._trees[commit], what, how))
+        return self._key_for(self._trees[commit], check)
+
+    def _key_within_paths(self, check: Check, commit: str) -> str | None:
+        """Return a key that the files outside the check's `paths` have no part in, or None."""
+        if self._base in (None, commit):
+            return None
+        digest = digest_within_paths(self.pool.git, self.settings, check, str(self._base), commit)
+        return digest and self._key_for(digest, check)
+
+    def _key_for(self, files: str, check: Check) -> str:
+        """Return the cache's key for the check on files with this digest."""
+        hidden = self.hidden_files_for(check)
+        return cache_key(files, check, hidden, self.settings, self.sandbox.active)
+
+    def _green_within_paths(self, check: Check, commit: str) -> CheckResult | None:
+        """Return the green of the same change on a base that differs only outside `paths`."""
+        key = self._key_within_paths(check, commit)
+        known = self.cache.get(key) if self.cache and key else None
+        if not (known and known.green and known.is_fresh) or known.rewritten:
+            return None
+        return None if self._depends_on_target(check, commit) else known
 
     def _prepare(self, workspace: Workspace, check: Check, commit: str, side: Side) -> None:
         """Check out the commit, run `setup` and add hidden files, or raise `SetupFailedError`."""
@@ -308,5 +322,6 @@ class CheckRunner:
             rewritten=tuple(sorted(rewritten)),
             rewrote_change=bool(rewritten_in_change),
             lacks_name=lacks_name(outcome),
+            does_not_build=does_not_build(outcome),
             counts=RunCounts(runs=attempt, reds=int(not is_green)),
         )

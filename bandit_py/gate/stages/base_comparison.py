@@ -2,15 +2,15 @@
 
 from bandit_py.core.text import list_some
 from bandit_py.gate.guard import tampering
-from bandit_py.gate.guard.expectations import expectation_files
 from bandit_py.gate.reports import comparison, missing_tests
 from bandit_py.gate.run.cache import CheckResult
 from bandit_py.gate.run.check import Check
 from bandit_py.gate.run.check_runner import SetupFailedError
-from bandit_py.gate.stages.base_test_runs import pass_with_base_tests
-from bandit_py.gate.stages.card_ahead import keeps_tests_of_card_ahead
+from bandit_py.gate.stages.base_result import result_on_base
+from bandit_py.gate.stages.base_test_runs import pass_with_base_tests, refuse_needed_edits
 from bandit_py.gate.stages.gate_run import WITH_BASE_TESTS, GateRun, RedGateError
 from bandit_py.gate.stages.luck import Subject, record_proof
+from bandit_py.gate.stages.second_run import settle_without_second_run
 
 
 def compare_with_base(gate: GateRun, check: Check, edited: CheckResult) -> None:
@@ -18,6 +18,8 @@ def compare_with_base(gate: GateRun, check: Check, edited: CheckResult) -> None:
 
     `edited` is its result on the candidate as the actor left it.
     """
+    if settle_without_second_run(gate, check, edited):
+        return
     guarded = gate.guarded
     old_part = _part_that_the_base_has(gate, check)
     if old_part is None:
@@ -32,7 +34,7 @@ def compare_with_base(gate: GateRun, check: Check, edited: CheckResult) -> None:
         gate.require_approval("`setup` works only with the edits", guarded.touched)
         return
     if passed is None:
-        _handle_red_with_base_tests(gate, check, old_part, edited)
+        refuse_needed_edits(gate, check, old_part, edited)
         return
 
     after, restored = passed
@@ -49,32 +51,6 @@ def compare_with_base(gate: GateRun, check: Check, edited: CheckResult) -> None:
             after = Subject(check, gate.request.commit, "candidate")
         if not (missing_tests.is_empty(before) or check.label in gate.loosened):
             record_proof(gate, old_part, after)
-
-
-def result_on_base(
-    gate: GateRun, check: Check, after: CheckResult, is_needed: bool
-) -> CheckResult | None:
-    """Return the check's result on the base, to compare with `after`, or None if it is not known.
-
-    A suite can take minutes, so it runs only if `is_needed` or if tests may have gone missing.
-    """
-    if keeps_tests_of_card_ahead(gate, check, after):
-        return None
-    runner = gate.runner
-    base = gate.request.base
-    if is_needed or missing_tests.may_lack_tests(gate.guarded, check, after):
-        before = runner.measure(check, base, "base")
-    else:
-        known = runner.recall(check, base)
-        if known is None or not known.is_fresh:
-            return None
-        before = runner.reuse(known, check, "base")
-    if runner.has_same_target(before):
-        return before
-    if missing_tests.describe_any_gap(gate.guarded, before, after, require_red_fixed=True):
-        # The check may choose its tests by what differs from the target.
-        return runner.remember(check, base, runner.run(check, base, "base"))
-    return before
 
 
 def _part_that_the_base_has(gate: GateRun, check: Check) -> Check | None:
@@ -96,21 +72,6 @@ def _part_that_the_base_has(gate: GateRun, check: Check) -> Check | None:
     if whole and whole > tests_on_base(old_part):
         return check
     return old_part
-
-
-def _handle_red_with_base_tests(
-    gate: GateRun, check: Check, old_part: Check, edited: CheckResult
-) -> None:
-    """Require approval of the edits that make the check green, unless the base has no tests."""
-    before = gate.runner.measure(old_part, gate.request.base, "base")
-    restored = gate.last_result(old_part, WITH_BASE_TESTS)
-    if missing_tests.is_empty(before) and missing_tests.is_empty(restored):
-        return
-    problem = f"{check.label} is green only with the edits"
-    gate.require_approval(problem, gate.guarded.touched, expectation_files(gate.guarded))
-    # Whoever approves the edits should know which tests stop running.
-    if gap := missing_tests.describe_any_gap(gate.guarded, before, edited, require_red_fixed=False):
-        gate.notes.append(f"With those edits, in {check.label}, {gap}")
 
 
 def _rule_out_early_exit(gate: GateRun, check: Check, passed_on: str) -> None:

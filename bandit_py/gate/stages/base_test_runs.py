@@ -5,7 +5,9 @@ Those are new formatting, which costs nothing, and linters' settings, which make
 
 import posixpath
 
+from bandit_py.gate.guard.expectations import expectation_files
 from bandit_py.gate.guard.linter_settings import LINTER, LinterSettings
+from bandit_py.gate.reports import missing_tests
 from bandit_py.gate.reports.comparison import with_status
 from bandit_py.gate.run.cache import CheckResult
 from bandit_py.gate.run.check import Check
@@ -40,7 +42,7 @@ def pass_with_base_tests(
             commit = guarded.restored
         else:
             commit = commits.overlay(guarded.base.git, gate.request.commit, entries)
-        result = passing_result(gate, old_part, commit, WITH_BASE_TESTS)
+        result = passing_with_base_tests(gate, old_part, commit)
         return (Subject(old_part, commit, WITH_BASE_TESTS), result) if result else None
 
     def without_reformatted(entries: dict[str, TreeEntry]) -> dict[str, TreeEntry]:
@@ -63,6 +65,34 @@ def pass_with_base_tests(
     if settings.paths and (passed := run(without_reformatted(settings.of_candidate()))):
         gate.loosened[check.label] = settings.paths
     return passed
+
+
+def passing_with_base_tests(gate: GateRun, check: Check, commit: str) -> CheckResult | None:
+    """Return the check's result on a commit with the base's tests, or None if it is red.
+
+    Once the edits are declared or approved, the red that asked for that is not run again.
+    """
+    runner = gate.runner
+    known = runner.recall(check, commit) if gate.request.waive_guard else None
+    if known and not known.green and known.recent_counts.reds and runner.has_same_target(known):
+        before = runner.recall(check, gate.request.base)
+        if before and before.green and not known.lacks_coverage:  # So nothing excuses it.
+            runner.reuse(known, check, WITH_BASE_TESTS)
+            return None
+    return passing_result(gate, check, commit, WITH_BASE_TESTS)
+
+
+def refuse_needed_edits(gate: GateRun, check: Check, old_part: Check, edited: CheckResult) -> None:
+    """Require approval of the edits that make the check green, unless the base has no tests."""
+    before = gate.runner.measure(old_part, gate.request.base, "base")
+    restored = gate.last_result(old_part, WITH_BASE_TESTS)
+    if missing_tests.is_empty(before) and missing_tests.is_empty(restored):
+        return
+    problem = f"{check.label} is green only with the edits"
+    gate.require_approval(problem, gate.guarded.touched, expectation_files(gate.guarded))
+    # Whoever approves the edits should know which tests stop running.
+    if gap := missing_tests.describe_any_gap(gate.guarded, before, edited, require_red_fixed=False):
+        gate.notes.append(f"With those edits, in {check.label}, {gap}")
 
 
 def _names_linter(gate: GateRun, check: Check) -> bool:

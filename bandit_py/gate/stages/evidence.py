@@ -1,6 +1,7 @@
 """Says what a green gate proves, and notes what weakens that."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from bandit_py.core.events.results import Evidence
 from bandit_py.core.text import list_some
@@ -8,6 +9,8 @@ from bandit_py.gate.run.check import Check
 from bandit_py.gate.run.check_runner import SetupFailedError
 from bandit_py.gate.stages.gate_run import GateRun
 from bandit_py.gate.stages.luck import shows_change
+from bandit_py.gate.strength.changed_tests import is_test_file
+from bandit_py.gate.strength.own_tests import narrow
 from bandit_py.system.git.commits import printable_path
 
 
@@ -86,6 +89,22 @@ def _is_red_without_the_change(gate: GateRun, check: Check) -> bool:
     if with_new_tests == base:
         return shows_change(gate, check, base, "base")
     try:
-        return shows_change(gate, check, with_new_tests, "base+tests")
+        return _own_tests_are_red(gate, check, with_new_tests) or shows_change(
+            gate, check, with_new_tests, "base+tests"
+        )
     except SetupFailedError:
         return False  # That mix of two commits cannot be set up, which shows nothing.
+
+
+def _own_tests_are_red(gate: GateRun, check: Check, with_new_tests: str) -> bool:
+    """Tell whether the card's test files go from red to green, which spares the suite that run."""
+    if all(check.command != other.command for other in gate.checks_of("project")):
+        return False
+    guarded = gate.guarded
+    files = [p for p in guarded.changed_paths if is_test_file(p) and p in guarded.candidate.files]
+    for own in narrow(guarded.candidate, check.command, files):
+        part = replace(check, command=own.command, repeat=1, reports=())
+        before = gate.runner.measure(part, with_new_tests, "base+tests")
+        if not (before.green or before.broken):
+            return gate.runner.measure(part, gate.request.commit, "candidate").green
+    return False

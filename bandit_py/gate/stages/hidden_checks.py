@@ -2,7 +2,7 @@
 
 from bandit_py.gate.reports.missing_tests import describe_any_gap
 from bandit_py.gate.run.check import Check
-from bandit_py.gate.stages.base_comparison import result_on_base
+from bandit_py.gate.stages.base_result import result_on_base
 from bandit_py.gate.stages.gate_run import GateRun, RedGateError
 from bandit_py.gate.stages.luck import HIDDEN_RED, Subject, record_proof
 

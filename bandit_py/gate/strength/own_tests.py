@@ -82,6 +82,12 @@ def words_run_by(tree: CommitFiles, command: str) -> set[str]:
     return {word for call in _Calls(tree, command).calls for word in (*call.prefix, *call.words)}
 
 
+def other_calls(tree: CommitFiles, command: str) -> list[str]:
+    """Return all that the command runs but known test runners, each program without its folder."""
+    calls = (call.words for call in _Calls(tree, command).calls if not _find_runner(call))
+    return [" ".join((posixpath.basename(program), *rest)) for program, *rest in calls]
+
+
 def without_suites(tree: CommitFiles, command: str, changed: Collection[str]) -> str:
     """Return the command with `true` in place of each part of it that may run a suite."""
     root = parse(command, "bash")

@@ -1,11 +1,9 @@
 """Runs the card's own tests on broken copies of its code, within a number of runs and a time."""
 
-import re
 import time
 from collections.abc import Mapping
 from dataclasses import replace
 
-from bandit_py.core.text import without_colour
 from bandit_py.gate.reports.comparison import with_status
 from bandit_py.gate.run.cache import CheckResult
 from bandit_py.gate.run.check import Check
@@ -16,21 +14,17 @@ from bandit_py.system.git import commits
 # A probe may take this many times as long as the unbroken run, and these seconds more.
 HANG_FACTOR = 3
 HANG_SECONDS = 5
-_DOES_NOT_BUILD = re.compile(
-    r"^error: could not compile |\[(build|setup) failed\]$|\berror TS\d+: "
-    r"|Failed to import test module|Test suite failed to run|Failed Suites \d",
-    re.MULTILINE,
-)
 
 
 class ProbeRuns:
-    """Runs one check on the candidate and on broken copies of it. No run is logged or cached."""
+    """Runs one check on the candidate and on broken copies of it. No run is logged."""
 
     def __init__(self, gate: GateRun, check: Check) -> None:
         self._gate = gate
         self._check = replace(check, repeat=1)
+        cache = gate.runner.cache and gate.runner.cache.beside("probes")
         self._runner = replace(
-            gate.runner, cache=None, keep_output=lambda _: "", runs=[], results={}
+            gate.runner, cache=cache, keep_output=lambda _: "", runs=[], results={}
         )
         self._deadline = time.monotonic() + gate.request.probe_seconds
         self.runs_left = gate.request.max_probes
@@ -85,7 +79,7 @@ class ProbeRuns:
             return None
         if result.green:
             return False
-        if _DOES_NOT_BUILD.search(without_colour(self._runner.last_output)):
+        if result.does_not_build:
             return None
         if result.report and (failed := _failed_tests(result) - _failed_tests(self.unbroken)):
             return None if all(result.report.cases[test].is_suite for test in failed) else True
@@ -102,9 +96,13 @@ class ProbeRuns:
         """Run the check on a commit. Return None if `setup` fails or the run does not end."""
         self.runs_left -= 1
         seconds = min(limit, self._deadline - time.monotonic())
+        check = replace(self._check, timeout_seconds=seconds)
+        known = self._runner.recall(check, commit)
+        if known and known.is_fresh and self._runner.has_same_target(known):
+            return known
         try:
             # On the base's side, a check that rewrites files is not red for that.
-            result = self._runner.run(replace(self._check, timeout_seconds=seconds), commit, "base")
+            result = self._runner.remember(check, commit, self._runner.run(check, commit, "base"))
         except SetupFailedError:
             return None
         return None if result.broken else result

@@ -31,6 +31,7 @@ _REACHES_OUT = re.compile(r"(global|nonlocal|go|import|import_from)_statement|im
 _INNER_MEMBER = re.compile(
     r"_.*|prototype|constructor|only|mock|(f|tb|gi|cr)_\w+|before\w*|after\w*"
 )
+_HARMLESS_MEMBER = re.compile(r"(?s).*\.__(name|qualname|module|doc)__|unittest\.mock")
 # How the languages' own containers are changed in place.
 _MUTATOR = re.compile(
     r"append|extend|insert|remove|pop|popitem|clear|update|setdefault|add|discard|sort|reverse"
@@ -101,7 +102,8 @@ class Containment:
         if _STORES.fullmatch(kind):
             return all(map(self._may_store_into, _stored_into(node)))
         if kind in _MEMBERS:
-            return not _INNER_MEMBER.fullmatch(node.named_children()[-1].text())
+            is_inner = _INNER_MEMBER.fullmatch(node.named_children()[-1].text())
+            return not is_inner or bool(_HARMLESS_MEMBER.fullmatch(node.text()))
         if kind in CALLS:
             return self._is_safe_call(node)
         if kind == "function_definition":

@@ -202,8 +202,8 @@ def _group_body(node: "SgNode") -> "SgNode | None":
 
 def _differences(old: list[Item], new: list[Item]) -> tuple[list[Item], list[Item]]:
     """Return the items that were added and those that are gone. One that moved is both."""
-    keys = ([(groups, node.text()) for groups, node in items] for items in (old, new))
-    matcher = SequenceMatcher(None, *keys, autojunk=False)
+    before, after = ([(groups, node.text()) for groups, node in items] for items in (old, new))
+    matcher = SequenceMatcher(None, before, after, autojunk=False)
     changes = [change for change in matcher.get_opcodes() if change[0] != "equal"]
     added = [item for *_, start, end in changes for item in new[start:end]]
     return added, [item for _, start, end, *_ in changes for item in old[start:end]]

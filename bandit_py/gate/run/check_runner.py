@@ -1,34 +1,27 @@
 """Runs checks on commits, each in a clean workspace, and keeps the record."""
 
-import hashlib
-import re
 import time
 from collections import defaultdict
-from collections.abc import Callable, Collection, Generator, Mapping
+from collections.abc import Generator
 from dataclasses import dataclass, field, replace
 
 from bandit_py.core.cards.failure_fingerprint import failure_fingerprint
-from bandit_py.core.config.settings import Settings
 from bandit_py.core.events.results import CheckRun, Side
 from bandit_py.core.luck import RunCounts
 from bandit_py.gate.commit_files import CommitFiles
 from bandit_py.gate.guard.conventions import COVERAGE_SHORTFALL
-from bandit_py.gate.guard.named_files import NamedFiles
 from bandit_py.gate.reports.runner_counts import lacks_target, read_counts
-from bandit_py.gate.run.cache import CheckCache, CheckResult
-from bandit_py.gate.run.cache_keys import cache_key, digest_within_paths
+from bandit_py.gate.run.cache import CheckResult
 from bandit_py.gate.run.check import Check, run_check, with_go_report
+from bandit_py.gate.run.check_activity import running_check
 from bandit_py.gate.run.hidden_files import lend_workspace, write_hidden_files
+from bandit_py.gate.run.known_results import KnownResults
 from bandit_py.gate.run.rewritten_files import rewrite_diff, rewritten_files
 from bandit_py.gate.run.steady_failures import does_not_build, lacks_name
 from bandit_py.gate.run.summaries import list_failures, summarise, summarise_rewrite
 from bandit_py.system import disk_space
 from bandit_py.system.git import commits
-from bandit_py.system.process.runner import CancelToken
-from bandit_py.system.sandbox.bubblewrap import Sandbox
-from bandit_py.system.workspace.pool import WorkspacePool
 from bandit_py.system.workspace.preparation import SetupError, prepare
-from bandit_py.system.workspace.refs import Target, visible_refs
 from bandit_py.system.workspace.workspace import Workspace
 
 REWRITE_ADVICE = (
@@ -46,16 +39,9 @@ class SetupFailedError(Exception):
 
 
 @dataclass
-class CheckRunner:
+class CheckRunner(KnownResults):
     """Runs checks on commits, reuses the results that it may, and lists every run in `runs`."""
 
-    pool: WorkspacePool
-    settings: Settings
-    sandbox: Sandbox
-    cancel_token: CancelToken
-    keep_output: Callable[[str], str]  # Stores a check's output, and returns its blob's id.
-    cache: CheckCache | None = None
-    hidden_files: Mapping[str, bytes] = field(default_factory=dict)
     gate_number: int = 1  # Which of its card's gates this is. A later one leaves less to luck.
     runs: list[CheckRun] = field(default_factory=list)
     seconds_spent: dict[Check, float] = field(default_factory=lambda: defaultdict(float))
@@ -63,18 +49,6 @@ class CheckRunner:
         default_factory=dict
     )  # The latest of each.
     last_output: str = ""
-    target: Target | None = None
-    _base: str | None = None
-    _refs_digest: str = ""
-    _measured: dict[tuple[Check, str], CheckResult] = field(default_factory=dict)
-    _trees: dict[str, str] = field(default_factory=dict)
-
-    def set_base(self, base: str, branch: str | None, tip: str | None = None) -> None:
-        """Set the commit that changes are counted from. `branch` is there, or else at `tip`."""
-        self._base = base
-        self.target = Target(branch, tip or base) if branch else None
-        refs = visible_refs(self.pool.git, self.target) if self.target else {}
-        self._refs_digest = hashlib.sha256(ascii(sorted(refs.items())).encode()).hexdigest()
 
     def measure(self, check: Check, commit: str, side: Side) -> CheckResult:
         """Return the check's result on a commit, running it unless a known result will do.
@@ -114,33 +88,6 @@ class CheckRunner:
                 self._extend_entry(latest.run, result)
                 yield result
 
-    def recall(self, check: Check, commit: str) -> CheckResult | None:
-        """Return the last result on this tree, unless the check plainly needs another target."""
-        known = self._measured.get((check, commit))
-        if known is None and self.cache and check.owner != "hidden":
-            known = self.cache.get(self._cache_key(check, commit))
-        if known and not self.has_same_target(known) and self._depends_on_target(check, commit):
-            return None
-        return known
-
-    def has_same_target(self, result: CheckResult) -> bool:
-        """Tell whether the result's run saw the same branches and tags as a new run would."""
-        return result.target == self._refs_digest
-
-    def remember(self, check: Check, commit: str, result: CheckResult) -> CheckResult:
-        """Store the result for later reuse, and return it with the counts of earlier runs added."""
-        if result.rewrote_change:
-            return result  # That red is about one change, and the tree may be the next one's base.
-        result = replace(result, counts=self._earlier_counts(check, commit) + result.counts)
-        self._measured[check, commit] = result
-        if self.cache and not result.broken:
-            stored = result.with_only_counts() if check.owner == "hidden" else result
-            stored = replace(stored, run=stored.run.without_command())  # It may hold a key.
-            self.cache.put(self._cache_key(check, commit), stored)
-            if key := self._key_within_paths(check, commit):
-                self.cache.put(key, stored)
-        return result
-
     def reuse(self, known: CheckResult, check: Check, side: Side) -> CheckResult:
         """Record a known result as this check's cached run on `side`, and return it."""
         last = self.results.get((check.command, side))
@@ -162,17 +109,6 @@ class CheckRunner:
         self.results[check.command, side] = known
         return known
 
-    def learn_trees(self, *commit_ids: str) -> None:
-        """Look up the tree ids of these commits in one call to git, for use in cache keys."""
-        self._trees.update(zip(commit_ids, commits.trees(self.pool.git, *commit_ids), strict=True))
-
-    def _earlier_counts(self, check: Check, commit: str) -> RunCounts:
-        """Return the counts of the check's recent runs on this tree, in this gate and others."""
-        known = self._measured.get((check, commit))
-        if known is None and self.cache:
-            known = self.cache.get(self._cache_key(check, commit))
-        return known.recent_counts if known and self.has_same_target(known) else RunCounts()
-
     def _extend_entry(self, latest: CheckRun, result: CheckResult) -> None:
         """Replace the latest entry of `runs` for this check and side, to cover one more run."""
         index = max(
@@ -188,61 +124,6 @@ class CheckRunner:
         shown = latest if latest.green == result.green else entry
         changes = {"summary": summary, "seconds": seconds, "cached": False}
         self.runs[index] = shown.model_copy(update=changes)
-
-    def _can_reuse(self, known: CheckResult, commit: str, side: Side) -> bool:
-        """Tell whether a known result can stand for a run.
-
-        One card's candidate is the next one's base, with the target moved. Its green serves
-        there, since a green base proves nothing. Everything else needs the same target.
-        """
-        if side.startswith("base"):
-            return known.green or self.has_same_target(known)
-        rewrote_change = self._changed_among(known.rewritten, commit)
-        return known.green and self.has_same_target(known) and not rewrote_change
-
-    def _changed_among(self, paths: Collection[str], commit: str) -> list[str]:
-        """Return those of the paths that `commit` changes from the base."""
-        if not (paths and self._base):
-            return []
-        changes = commits.changes(self.pool.git, self._base, commit)
-        return [change.path for change in changes if commits.printable_path(change.path) in paths]
-
-    def _depends_on_target(self, check: Check, commit: str) -> bool:
-        """Tell whether the check or its scripts mention `git` or the target's name."""
-        names = ["git", re.escape(self.target.branch)] if self.target else ["git"]
-        pattern = re.compile(rf"(?<![\w.-])({'|'.join(names)})(?![\w-]|\.\w)")
-        tree = CommitFiles(self.pool.git, commit, self.hidden_files_for(check))
-        return NamedFiles(tree, check.command).mentions(pattern)
-
-    def hidden_files_for(self, check: Check) -> Mapping[str, bytes]:
-        """Return the files to add to the check's workspace. Only a hidden check has any."""
-        return self.hidden_files if check.owner == "hidden" else {}
-
-    def _cache_key(self, check: Check, commit: str) -> str:
-        """Return a key made of the commit's tree, the check, and the settings that affect it."""
-        if commit not in self._trees:
-            self.learn_trees(commit)
-        return self._key_for(self._trees[commit], check)
-
-    def _key_within_paths(self, check: Check, commit: str) -> str | None:
-        """Return a key that the files outside the check's `paths` have no part in, or None."""
-        if self._base in (None, commit):
-            return None
-        digest = digest_within_paths(self.pool.git, self.settings, check, str(self._base), commit)
-        return digest and self._key_for(digest, check)
-
-    def _key_for(self, files: str, check: Check) -> str:
-        """Return the cache's key for the check on files with this digest."""
-        hidden = self.hidden_files_for(check)
-        return cache_key(files, check, hidden, self.settings, self.sandbox.active)
-
-    def _green_within_paths(self, check: Check, commit: str) -> CheckResult | None:
-        """Return the green of the same change on a base that differs only outside `paths`."""
-        key = self._key_within_paths(check, commit)
-        known = self.cache.get(key) if self.cache and key else None
-        if not (known and known.green and known.is_fresh) or known.rewritten:
-            return None
-        return None if self._depends_on_target(check, commit) else known
 
     def _prepare(self, workspace: Workspace, check: Check, commit: str, side: Side) -> None:
         """Check out the commit, run `setup` and add hidden files, or raise `SetupFailedError`."""
@@ -276,9 +157,10 @@ class CheckRunner:
         rewritten: set[str] = set()
         rewritten_in_change: list[str] = []
         for attempt in range(1, check.repeat + 1):  # noqa: B007
-            outcome = run_check(
-                with_go_report(check), workspace, self.settings, self.sandbox, self.cancel_token
-            )
+            with running_check(check, side):
+                outcome = run_check(
+                    with_go_report(check), workspace, self.settings, self.sandbox, self.cancel_token
+                )
             seconds += outcome.seconds
             if not outcome.is_green:
                 disk_space.require_room(workspace.path, outcome.output)

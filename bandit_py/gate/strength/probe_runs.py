@@ -9,6 +9,7 @@ from bandit_py.gate.run.cache import CheckResult
 from bandit_py.gate.run.check import Check
 from bandit_py.gate.run.check_runner import SetupFailedError
 from bandit_py.gate.stages.gate_run import GateRun
+from bandit_py.system.activity import doing
 from bandit_py.system.git import commits
 
 # A probe may take this many times as long as the unbroken run, and these seconds more.
@@ -102,10 +103,11 @@ class ProbeRuns:
             return known
         try:
             # On the base's side, a check that rewrites files is not red for that.
-            result = self._runner.remember(check, commit, self._runner.run(check, commit, "base"))
+            with doing("probes", "probes", "probes: the card's tests on small breaks in its code"):
+                result = self._runner.run(check, commit, "base")
         except SetupFailedError:
             return None
-        return None if result.broken else result
+        return None if result.broken else self._runner.remember(check, commit, result)
 
 
 def _failed_tests(result: CheckResult) -> set[str]:

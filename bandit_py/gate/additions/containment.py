@@ -26,7 +26,9 @@ _STORES = re.compile(
     r"(augmented_)?assignment(_expression|_statement)?|(inc|dec|delete|send)_statement"
     r"|update_expression|for_statement|for_in_(statement|clause)|range_clause|as_pattern_target"
 )
-_REACHES_OUT = re.compile(r"(global|nonlocal|go|import|import_from)_statement|import|this|meta_\w+")
+_REACHES_OUT = re.compile(
+    r"(global|nonlocal|go|import|import_from)_statement|import|this|meta_\w+|named_expression"
+)
 # The members through which one object leads to others, or that silence other tests.
 _INNER_MEMBER = re.compile(
     r"_.*|prototype|constructor|only|mock|(f|tb|gi|cr)_\w+|before\w*|after\w*"
@@ -53,12 +55,14 @@ class Containment:
         self._grammar = GRAMMARS[language]
         self._imports = imports
         self._defined = defined
+        self._start = 0  # Of the item that is being judged.
         self._locals: dict[str, list[tuple[SgNode, SgNode]]] = {}  # Declaration and scope, by name.
 
     def holds_for(self, item: "SgNode") -> bool:
         """Tell whether a test, or a definition beside the tests, is contained."""
         nodes = list(descendants(item))
         self._locals = {}
+        self._start = item.range().start.index
         for node in nodes:
             self._declare(node)
         return all(map(self._is_safe, nodes))
@@ -117,11 +121,11 @@ class Containment:
         """Tell whether the target is a local variable, or an item of the test's own value."""
         if target.kind() in _ITEMS:
             return self._is_own_value(target.named_children()[0])
-        is_definition = not any(n.kind() in self._grammar.scopes for n in target.ancestors())
-        is_name = target.kind() in _NAMES
-        return is_name and (
-            is_definition or target.text() == "_" or bool(self._declarations(target))
-        )
+        if target.kind() not in _NAMES:
+            return False
+        # The caller has checked the name that the item itself defines.
+        is_defined = target.range().start.index == self._start
+        return is_defined or target.text() == "_" or bool(self._declarations(target))
 
     def _is_safe_call(self, call: "SgNode") -> bool:
         """Refuse a call that changes a shared container, or that is made only for its effect."""

@@ -24,7 +24,6 @@ _TEST_NAME = re.compile(r"test\w*|(Test|Fuzz|Example|Benchmark)(?!Main$)\w*")
 _TEST_CALL = re.compile(r"(test|it)(\.each\b.*)?", re.DOTALL)
 _DEFINITIONS = ("function_definition", "class_definition", "function_declaration")
 _VARIABLES = ("assignment", "variable_declarator", "var_spec", "const_spec", "type_spec")
-_SAYS_NOTHING = re.compile(r"""pass|package \w+|(["']).*\1;?""", re.DOTALL)
 _EXPORT = re.compile(r"(module\.)?exports(\.\w+)? =")
 
 
@@ -54,8 +53,7 @@ def acts_on_import(path: str, base: CommitFiles, candidate: CommitFiles) -> bool
     except SyntaxError:
         return True
     return any(
-        not (_defined_names(node) or _SAYS_NOTHING.fullmatch(node.text()))
-        and not _EXPORT.match(node.text())
+        not (_defined_names(node) or _does_nothing(node)) and not _EXPORT.match(node.text())
         for node in new
         if node.kind() == "expression_statement" and node.text() not in old
     )
@@ -128,7 +126,7 @@ class _Edit:
             return not (is_directive or (is_first and self._old))
         if imports := self._names(node):
             return all(self._is_safe_import(*each) for each in imports.items())
-        if _SAYS_NOTHING.fullmatch(node.text()) and not any(map(_is_call, descendants(node))):
+        if _does_nothing(node):
             return not self._old or bool(groups)
         names = _defined_names(node)
         if not (names or _is_test(node)) or not all(map(self._is_free, names - freed)):
@@ -231,6 +229,13 @@ def _is_test(node: "SgNode") -> bool:
         return bool(_TEST_NAME.fullmatch(text_of(_definition(node), "name")))
     calls = node.named_children() if node.kind() == "expression_statement" else []
     return any(_TEST_CALL.fullmatch(text_of(call, "function")) for call in calls)
+
+
+def _does_nothing(node: "SgNode") -> bool:
+    """Tell whether a statement is `pass`, the name of a Go package, or a plain string."""
+    if node.kind() == "expression_statement" and node.text().startswith(("'", '"')):
+        return [child.kind() for child in node.named_children()] == ["string"]
+    return node.kind() in ("pass_statement", "package_clause")
 
 
 def _is_call(node: "SgNode") -> bool:

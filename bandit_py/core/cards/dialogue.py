@@ -77,6 +77,8 @@ def _after_last_event(card: Card, settings: Settings, crew: Mapping[str, Serf]) 
             return _after_gate(card, gate, settings)
         case e.TurnFinished(step="triage", said=said):
             return _after_triage(card, said, settings)
+        case e.TurnFinished(step="grade") if _is_round_unfinished(card):
+            return _work(card)
         case e.TurnFinished(step="grade"):
             return _grade(card, settings)
         case e.TurnFinished(step="route", said=said):
@@ -89,6 +91,17 @@ def _after_last_event(card: Card, settings: Settings, crew: Mapping[str, Serf]) 
             return Start(card.id, "gate")
         case _:
             return _first_step(card, settings)
+
+
+def _is_round_unfinished(card: Card) -> bool:
+    """Tell whether a round that broke off has changed the work since the dialogue's last event.
+
+    The verdicts are then about other work, and the concerns that they ruled on are gone.
+    """
+    if card.attempt.gate:
+        return False
+    since = card.dialogue.last_event.seq
+    return any(each.step == "work" and each.seq > since for each in card.history(e.StepStarted))
 
 
 def _hold_for_failures(card: Card, settings: Settings) -> e.CardHeld | None:

@@ -21,12 +21,14 @@ class Point(NamedTuple):
     name: str
     solved: float
     cost: float  # For each task.
+    landed_wrong: float = 0
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.governor", description=__doc__)
     parser.add_argument("table", type=Path, help="a CSV: task,arm,solved,cost_usd")
     parser.add_argument("--seeds", type=int, default=20)
+    parser.add_argument("--false-passes", type=float, nargs="+", default=[], metavar="RATE")
     parser.add_argument("--plot", type=Path, metavar="FILE", help="write an SVG")
     options = parser.parse_args()
     try:
@@ -40,8 +42,14 @@ def main() -> None:
     leans = [_governed(table, lean, range(options.seeds)) for lean in get_args(Lean)]
     baselines = [best._replace(name=f"{best.name}, one try")]
     baselines += [_mean("a random model each try", orders)] if orders else []
+    baselines += [_frontier(orders)[-1]._replace(name="the best order")] if orders else []
+    erring = []
+    for rate in options.false_passes:
+        point = _governed(table, "balanced", range(options.seeds), rate)
+        name = f"balanced, {rate:.0%} false passes ({point.landed_wrong:.1%} landed wrong)"
+        erring.append(point._replace(name=name))
     print("| Policy | Solved | Cost per task | Cost per solved task |\n|---|--:|--:|--:|")
-    for point in (*baselines, *leans):
+    for point in (*baselines, *leans, *erring):
         ratio = point.cost / point.solved / (best.cost / best.solved)
         print(f"| {point.name} | {point.solved:.1%} | ${point.cost:.3f} | {ratio:.3f}× |")
     if options.plot:
@@ -58,13 +66,14 @@ def _fixed(table: Table, name: str, order: Sequence[str]) -> Point:
     return Point(name, solved / len(table), spent / len(table))
 
 
-def _governed(table: Table, lean: Lean, seeds: Iterable[int]) -> Point:
-    runs = (replay(table, seed, lean) for seed in seeds)
-    return _mean(lean, [Point(lean, run.solved, run.cost_per_task) for run in runs])
+def _governed(table: Table, lean: Lean, seeds: Iterable[int], false_pass_rate: float = 0) -> Point:
+    runs = (replay(table, seed, lean, false_pass_rate) for seed in seeds)
+    return _mean(lean, [Point(lean, r.solved, r.cost_per_task, r.landed_wrong) for r in runs])
 
 
 def _mean(name: str, points: Sequence[Point]) -> Point:
-    return Point(name, fmean(p.solved for p in points), fmean(p.cost for p in points))
+    _, *figures = zip(*points, strict=True)
+    return Point(name, *map(fmean, figures))
 
 
 def _frontier(orders: Iterable[Point]) -> list[Point]:

@@ -29,15 +29,22 @@ class Replayed:
 
     tasks: int
     solved: float
+    landed_wrong: float  # The share of tasks that ended in a false pass.
     cost_per_task: float
     arms: dict[str, Arm]
 
 
-def replay(table: Table, seed: int, lean: Lean) -> Replayed:
-    """Run the governor over the tasks in a seeded order. It learns only from the arms it pulls."""
+def replay(table: Table, seed: int, lean: Lean, false_pass_rate: float = 0) -> Replayed:
+    """Run the governor over the tasks in a seeded order. It learns only from the arms it pulls.
+
+    The gate passes `false_pass_rate` of the wrong answers. That ends the task unsolved, and the
+    governor counts it as a success.
+    """
     random = np.random.default_rng(seed)
     tasks = sorted(table)
     arms = {name: Arm() for name in sorted({arm for row in table.values() for arm in row})}
+    gate_random = random.spawn(1)[0]  # Its own, so that the gate takes none of the policy's draws.
+    solved = 0
     for index in random.permutation(len(tasks)):
         row = table[tasks[index]]
         untried = sorted(row)
@@ -45,13 +52,15 @@ def replay(table: Table, seed: int, lean: Lean) -> Replayed:
         for stage in range(tries):
             name = choose(arms, untried, stage, stage == tries - 1, lean, random).arm
             is_solved, cost = row[name]
-            record_try(arms, name, stage, "passed" if is_solved else "failed", cost)
+            has_passed = is_solved or gate_random.random() < false_pass_rate
+            record_try(arms, name, stage, "passed" if has_passed else "failed", cost)
             untried.remove(name)
-            if is_solved:
+            if has_passed:
+                solved += is_solved
                 break
-    solved = sum(arm.landed for arm in arms.values())
+    wrong = sum(arm.landed for arm in arms.values()) - solved
     spent = sum(arm.spent_usd for arm in arms.values())
-    return Replayed(len(tasks), solved / len(tasks), spent / len(tasks), arms)
+    return Replayed(len(tasks), solved / len(tasks), wrong / len(tasks), spent / len(tasks), arms)
 
 
 def read_table(text: str, source: str) -> Table:

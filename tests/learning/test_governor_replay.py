@@ -3,7 +3,7 @@ import json
 import pytest
 
 from bandit_py.core.errors import FactoryError
-from bandit_py.learning.governor_replay import read_table
+from bandit_py.learning.governor_replay import read_table, replay
 
 HEAD = "task,arm,solved,cost_usd\n"
 CLEAN = HEAD + "t1,a,1,0.5\nt1,b,0,2\nt2,a,0,0.25\nt2,b,0,1\n"
@@ -48,3 +48,20 @@ def test_a_replay_needs_no_project(bare):
     assert (result["solved"], result["tasks"]) == (0.5, 2)
     assert result["cost_per_task"] in (0.875, 1.875)
     assert bare.run("bandit", "--replay", "none.csv").returncode == 2
+
+
+def test_a_false_pass_ends_the_task_unsolved_and_counts_as_a_win():
+    table = {str(task): {"wrong": (False, 0.01), "right": (True, 1.0)} for task in range(60)}
+    strict, lax, blind = (replay(table, 0, "balanced", rate) for rate in (0, 0.5, 1))
+    assert (strict.solved, strict.landed_wrong) == (1, 0)
+    assert 0.3 < lax.landed_wrong < 0.7
+    assert lax.solved + lax.landed_wrong == pytest.approx(1)
+    assert sum(arm.pulls for arm in blind.arms.values()) == 60
+    assert blind.arms["wrong"].wins[0] > 40
+
+
+def test_the_rate_of_false_passes_is_a_share(bare):
+    (bare.root / "t.csv").write_text(HEAD + "t,a,0,1\n")
+    command = ("bandit", "--replay", "t.csv", "--false-passes")
+    assert "Another 100.0% passed" in bare.ok(*command, 1)
+    assert "from 0 to 1" in bare.run(*command, 10).stderr

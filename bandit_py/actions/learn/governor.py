@@ -89,9 +89,13 @@ def lever_posteriors(state: State) -> list[Posterior]:
     return [_posterior(name, belief, state.ledger.levers[name].pulls) for name, belief in found]
 
 
-def replay_table(path: Path, seed: int, lean: Lean) -> Replayed:
+def replay_table(path: Path, seed: int, lean: Lean, false_pass_rate: float) -> Replayed:
     """Run the governor over the table of outcomes in this file."""
-    return replay(load_table(path), seed, lean)
+    if not 0 <= false_pass_rate <= 1:
+        raise FactoryError(
+            f"--false-passes is {false_pass_rate:g}. Give a share from 0 to 1, such as 0.1."
+        )
+    return replay(load_table(path), seed, lean, false_pass_rate)
 
 
 def load_table(path: Path) -> Table:

@@ -25,6 +25,10 @@ def bandit(
     lean: Annotated[
         str | None, typer.Option(metavar="WAY", help="For the replay: cheap, balanced or sure.")
     ] = None,
+    false_passes: Annotated[
+        float,
+        typer.Option(metavar="RATE", help="For the replay: the share of wrong answers that pass."),
+    ] = 0,
     as_json: AsJson = False,
 ) -> None:
     """Show what the governor has learned of each actor in the pool, and of each lever."""
@@ -33,11 +37,14 @@ def bandit(
     summary: dict[str, float] = {}
     levers = []
     if replay:
-        result = governor.replay_table(replay, seed, _read_lean(lean))
-        summary = {key: getattr(result, key) for key in ("solved", "cost_per_task", "tasks")}
+        result = governor.replay_table(replay, seed, _read_lean(lean), false_passes)
+        keys = ("solved", "cost_per_task", "tasks", "landed_wrong")
+        summary = {key: getattr(result, key) for key in keys}
         arms = governor.arm_views(result.arms)
     elif lean:
         raise FactoryError("--lean is for --replay. For real cards, set `lean` in config.json.")
+    elif false_passes:
+        raise FactoryError("--false-passes is for a replay. Add --replay FILE.")
     else:
         with open_current_factory().session() as state:
             arms = governor.arm_views(governor.pool_arms(state))
@@ -57,8 +64,10 @@ def bandit(
     if not arms:
         say(NO_POOL)
     if summary:
-        solved, cost, tasks = summary.values()
+        solved, cost, tasks, wrong = summary.values()
         say(f"Solved {solved:.1%} of {tasks:,} tasks, at ${cost:.3f} a task.", bold=True)
+        if false_passes:
+            say(f"Another {wrong:.1%} passed the gate with a wrong answer.")
 
 
 def _read_lean(typed: str | None) -> Lean:

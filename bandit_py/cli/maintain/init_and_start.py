@@ -8,8 +8,13 @@ from bandit_py.cli.everyday.start import Drain, Visible, Workers, read_roles, st
 from bandit_py.cli.options import Agent, Model, Transport, given
 from bandit_py.cli.output import is_interactive, say, warn
 from bandit_py.core.config.model_names import SHORTHANDS
+from bandit_py.core.config.settings import Seat
 
 OWN_MODEL = "the agent's own choice"
+POOL = "pool"
+POOL_MEANING = """\
+With `pool`, the actor uses {models}: cheap ones first, and others when the gate says no.
+That can take more rounds. On a subscription it may spare your usage limit, but not your bill."""
 
 
 def init_and_start(
@@ -23,26 +28,38 @@ def init_and_start(
     """Init and start in one. On a terminal it asks for the agent and the model."""
     factory = set_up_project()
     if is_interactive() and not agent:
-        _ask_for_agent(factory, model)
+        _ask_for_agent(factory, model, transport)
     start_daemon(agent, model, transport, visible, workers, drain)
 
 
-def _ask_for_agent(factory: Factory, model: str | None) -> None:
-    """Ask for the agent, the model and the visible roles and save them, unless an agent is set."""
+def _ask_for_agent(factory: Factory, model: str | None, transport: str | None) -> None:
+    """Ask for the agent, a model or pool, and the visible roles. Ask nothing if an agent is set."""
     from bandit_py.actions.agents.harnesses import ollama_models
     from bandit_py.actions.agents.panes import multiplexer_name
     from bandit_py.actions.everyday.init import configure, installed_agents
+    from bandit_py.actions.everyday.pool_offer import offered_pool
 
     if factory.store.state.settings.agent:
         return
     agent = _pick("Agent", [*installed_agents(factory), "api"], only_listed=True)
     own = [] if agent == "api" else [OWN_MODEL]
+    pool = offered_pool(
+        factory, Seat(agent=agent, model=model or None, transport=transport or None)
+    )
+    if pool:
+        say(POOL_MEANING.format(models=", ".join(arm["model"] for arm in pool)))
+        # Where agents have worked already, pressing Enter must change nothing.
+        has_run = factory.store.state.daemon is not None
+        own.insert(len(own) if has_run else 0, POOL)
     if not model:
         model = _pick("Model (or type provider/id)", [*own, *SHORTHANDS, *ollama_models()])
     shown = "none"
     if multiplexer_name() and agent != "api":
         choices = ["none", "actor", "actor,critic", "all"]
         shown = _pick("Serfs to show in panes", choices, only_listed=True)
+    if pool and model == POOL:
+        configure(factory, pool=pool)
+        model = None
     if model == OWN_MODEL:
         model = None
     configure(factory, **given(agent=agent, model=model, visible=read_roles(shown) or None))

@@ -62,6 +62,7 @@ class Profile(Form):
     context_tokens: Annotated[int, Field(ge=1000)] | None = None  # For `api`: the model's window.
     model: NonEmpty | None = None
     cheap_model: NonEmpty | None = None  # The grader's default for triage and for proven work.
+    pool_models: tuple[NonEmpty, ...] = ()  # Offered as a `pool`, from cheapest to strongest.
     model_args: tuple[str, ...] = ()  # Added only when a model is chosen.
     model_names: dict[str, str] = Field(default_factory=dict)  # The agent's own, where they differ.
     providers: dict[str, Mode] = Field(default_factory=dict)  # Added for a model of that provider.
@@ -117,7 +118,7 @@ class Profile(Form):
 
     def inheriting_from(self, agent: "Profile") -> "Profile":
         """Return a copy whose unset fields have what is true of `agent` however it is reached."""
-        shared = {"state", "cheap_model", "model_names"}
+        shared = {"state", "cheap_model", "pool_models", "model_names"}
         if self.command == agent.command:
             shared |= {"providers", "signed_in"}
         unset = shared - self.model_fields_set

@@ -18,9 +18,9 @@ LOCAL_CHECKS = ("agent", "sign-in", "checks", "panes")
 CHECKS: dict[str, tuple[Callable[[Factory], Result], str]] = {
     "git": (project.check_git, "Install a newer git."),
     "config": (project.check_config, "Edit that file."),
-    "defaults": (project.check_defaults, "Make config.json readable."),
     "log": (project.check_log, "Fix that line, or restore the log from a backup."),
     "board": (project.check_board, "factory replay"),
+    "defaults": (project.check_defaults, "Make config.json readable."),
     "roles": (project.check_roles, "factory replay"),
     "agent": (agents.check_agent, "Choose one from: factory harnesses"),
     "sign-in": (agents.check_sign_in, "Do that, then try it: factory harnesses test NAME"),

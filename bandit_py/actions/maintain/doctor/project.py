@@ -5,8 +5,10 @@ import json
 from contextlib import suppress
 
 from bandit_py.actions.everyday.init import RECOMMENDED, written_config
+from bandit_py.actions.everyday.pool_offer import offered_pool
 from bandit_py.actions.factory import Factory
 from bandit_py.actions.maintain.doctor.findings import Result
+from bandit_py.core.config.settings import Seat
 from bandit_py.core.errors import FactoryError
 from bandit_py.core.text import count, list_some
 from bandit_py.harness.profiles import load_profiles
@@ -41,7 +43,10 @@ def check_defaults(factory: Factory) -> Result:
     for name in (config_files.CONFIG, config_files.LOCAL_CONFIG):
         with suppress(FactoryError):  # A broken config has a finding of its own.
             written.update(written_config(factory, name))
-    absent = {key: value for key, value in RECOMMENDED.items() if key not in written}
+    absent: dict[str, object] = {key: RECOMMENDED[key] for key in RECOMMENDED if key not in written}
+    with suppress(FactoryError):  # So has a broken profile.
+        if "pool" not in written and (pool := offered_pool(factory, Seat())):
+            absent["pool"] = pool
     if not absent:
         return "ok", "config.json sets all that a new project gets", None
     fix = f"If you want that too, add to config.json: {json.dumps(absent)[1:-1]}"

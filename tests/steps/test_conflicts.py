@@ -61,3 +61,30 @@ def test_silence_does_not_bring_back_a_deleted_file(bare):
     causes = [event["result"].get("cause") for event in project.events("gate.finished")]
     assert causes == [None, "the conflict in old.txt is not resolved", None]
     assert "In main it was deleted" in project.prompt()
+
+
+def test_the_actor_is_told_what_landed_first_and_the_grader_sees_only_what_changed(bare):
+    project = bare.create({"f": "old\n", "other": "old\n"})
+    project.script(
+        work="""case $FACTORY_CARD.$FACTORY_ROUND in
+        1.1) echo one >f; echo 'Made it say one.';;
+        2.1) echo two >f; echo judged-before >big;;
+        2.2) echo one two >f; echo smuggled >other;;
+        esac"""
+    )
+    project.task("Say one", "--accept", "It says one", "--check", "grep one f", "--review")
+    project.task("Say two", "--check", "grep two f", "--review")
+    project.drain()
+    project.ok("approve", 1)
+    project.drain()
+    project.commit({"f": "one!\n"}, "Shout")
+    project.commit({"unrelated": "\n"}, "Add another file")
+    project.ok("approve", 2)
+    project.drain()
+    told = project.prompt("work", 2)
+    assert "Card 1: Say one\n>   Criterion: It says one\n>   Its actor said: Made it say" in told
+    assert " Shout\n" in told
+    assert "Add another file" not in told
+    shown = project.prompt("grade", 2)
+    assert all(line in shown for line in ("> -one!\n", "> -two\n", "> +one two\n", "> +smuggled\n"))
+    assert "judged-before" not in shown

@@ -4,7 +4,16 @@ from typing import Literal
 
 from bandit_py.core.record import Record
 
-ConcernKind = Literal["never-red", "unnoticed", "skipped", "removed", "loosened", "scratch"]
+ConcernKind = Literal[
+    "never-red",
+    "unnoticed",
+    "skipped",
+    "removed",
+    "loosened",
+    "scratch",
+    "no-assertion",
+    "special-case",
+]
 
 
 class Concern(Record):

@@ -56,8 +56,8 @@ def changed_tests(guarded: GuardedChanges) -> ChangedTests:
     gained: Counter[str] = Counter()  # The tests' words now, less those before.
     for change in _changes_to_read(guarded, found):
         path = change.path
-        old_code, old_tests = _split(path, guarded.base.text(path) or "")
-        new_code, new_tests = _split(path, guarded.candidate.text(path) or "")
+        old_code, old_tests = split_source(path, guarded.base.text(path) or "")
+        new_code, new_tests = split_source(path, guarded.candidate.text(path) or "")
         if code_lines(path, old_code) != code_lines(path, new_code):
             found.code_files.append(path)
         if old_tests == new_tests:
@@ -107,7 +107,7 @@ def is_product_code(guarded: GuardedChanges, change: Change) -> bool:
     return not guarded.is_reformatted(change.path)
 
 
-def _split(path: str, source: str) -> tuple[str, str]:
+def split_source(path: str, source: str) -> tuple[str, str]:
     """Return the part of a source file that is product code, and the part that is tests."""
     if is_test_file(path):
         return "", source

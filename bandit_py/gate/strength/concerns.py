@@ -3,10 +3,11 @@
 from bandit_py.core.events.strength import Concern
 from bandit_py.gate.stages.gate_run import GateRun
 from bandit_py.gate.strength.change_facts import change_facts
-from bandit_py.gate.strength.changed_tests import changed_tests
+from bandit_py.gate.strength.changed_tests import ChangedTests, changed_tests
 from bandit_py.gate.strength.lost_tests import LostTests
 from bandit_py.gate.strength.never_red import never_red_concern
 from bandit_py.gate.strength.scratch_files import scratch_concern
+from bandit_py.gate.strength.special_cases import special_case_concern
 from bandit_py.gate.strength.wording import list_names, stored_names
 
 
@@ -18,11 +19,28 @@ def find_concerns(gate: GateRun) -> None:
     gate.facts = change_facts(gate.guarded, tests)
     found = [
         never_red_concern(gate, tests),
+        no_assertion_concern(tests),
+        special_case_concern(gate.guarded, tests),
         *LostTests(gate, tests).concerns(),
         _loosened_concern(gate),
         scratch_concern(gate.guarded, gate.checks),
     ]
     gate.concerns += filter(None, found)
+
+
+def no_assertion_concern(tests: ChangedTests) -> Concern | None:
+    """Return the concern if code changed, and all the card's tests are new and assert nothing."""
+    if tests.changed or not (tests.code_files and tests.added):
+        return None
+    if any(test.may_assert or test.is_skipped for test in tests.added):
+        return None
+    names = [test.id for test in tests.added]
+    return Concern(
+        kind="no-assertion",
+        text="The new tests assert nothing, so they show only that the code does not crash: "
+        f"{list_names(names)}. Make them check its results, or say why that is enough.",
+        subjects=stored_names(names),
+    )
 
 
 def _loosened_concern(gate: GateRun) -> Concern | None:

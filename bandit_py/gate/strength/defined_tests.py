@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from bandit_py.gate.strength.assertions import may_assert
 from bandit_py.gate.strength.source_text import (
     comment_kinds,
     language_of,
@@ -41,6 +42,7 @@ class DefinedTest:
     scope: tuple[str, ...]  # The classes, modules or groups around it, outermost first.
     words: tuple[str, ...]  # Its source, without name, comments and layout.
     is_skipped: bool  # It is marked as skipped or as expected to fail, on no condition.
+    may_assert: bool  # It may fail other than by a crash.
 
     @property
     def id(self) -> str:
@@ -91,6 +93,7 @@ def _python_tests(path: str, root: "SgNode") -> Iterator[DefinedTest]:
             scope=tuple(_field(each, "name") for each in classes),
             words=words_of(" ".join([*decorators, _field(node, "body")])),
             is_skipped=is_module_skipped or any(map(_PYTHON_SKIP.match, marks)),
+            may_assert=may_assert(node, "python"),
         )
 
 
@@ -100,7 +103,9 @@ def _go_tests(path: str, root: "SgNode") -> Iterator[DefinedTest]:
         name = _field(node, "name")
         if _GO_TEST.match(name):
             is_skipped = any(map(_GO_SKIP.match, _statements(node)))
-            yield DefinedTest(path, name, (), words_of(_field(node, "body")), is_skipped)
+            # An example is checked by its output, and a fuzz test looks for crashes.
+            asserts = not name.startswith("Test") or may_assert(node, "go")
+            yield DefinedTest(path, name, (), words_of(_field(node, "body")), is_skipped, asserts)
 
 
 def _rust_tests(path: str, root: "SgNode") -> Iterator[DefinedTest]:
@@ -114,6 +119,7 @@ def _rust_tests(path: str, root: "SgNode") -> Iterator[DefinedTest]:
                 scope=tuple(_field(each, "name") for each in _enclosing(node, "mod_item")),
                 words=words_of(" ".join([*marks, _field(node, "body")])),
                 is_skipped=any(mark.startswith("#[ignore") for mark in marks),
+                may_assert="should_panic" in "".join(marks) or may_assert(node, "rust"),
             )
 
 
@@ -132,6 +138,7 @@ def _script_tests(path: str, root: "SgNode") -> Iterator[DefinedTest]:
             scope=tuple(map(_title, groups)),
             words=words_of(f"{callee} {rest}"),
             is_skipped=any(map(_skips_script, [node, *groups])),
+            may_assert=may_assert(node, "script"),
         )
 
 

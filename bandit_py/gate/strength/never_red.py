@@ -21,6 +21,8 @@ def never_red_concern(gate: GateRun, tests: ChangedTests) -> Concern | None:
     """Return the concern if code and tests both changed, and the tests pass without the code."""
     if gate.went_red_to_green or not (tests.code_files and (tests.own or tests.has_grown)):
         return None
+    if not any(path in gate.guarded.candidate.files for path in tests.code_files):
+        return None  # Files were only deleted, which leaves no changed code for a test to run.
     if any(_is_in_new_code(gate, path) for path in tests.files):
         return None
     try:

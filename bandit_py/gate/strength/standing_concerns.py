@@ -53,4 +53,4 @@ def _is_only_avoided(
     has_tests = any("::" in name or name in concern.subjects for name in names)
     if concern.kind == "unnoticed":
         return not (has_tests or was_noticed)
-    return concern.kind == "never-red" and not has_tests
+    return concern.kind in ("never-red", "no-assertion") and not has_tests

@@ -31,7 +31,7 @@ TEST = "from slug import slug\ndef test_slug():\n    assert slug('Hello World') 
     ],
 )
 def test_the_syntax_tells_whether_a_test_may_assert(path, source, expected):
-    assert [test.may_assert for test in defined_tests(path, source)] == [expected]
+    assert [test.may_assert() for test in defined_tests(path, source)] == [expected]
 
 
 @pytest.mark.parametrize(

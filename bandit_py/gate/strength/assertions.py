@@ -1,6 +1,7 @@
 """Tells from a test's syntax whether it may check anything. In doubt, it may."""
 
 import re
+from itertools import takewhile
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -12,18 +13,23 @@ _CHECKING_WORD = (
 )
 # What a runner's handle, such as `t`, can do without judging the code.
 _NEUTRAL_USE = r"\.(Logf?|Run|Parallel|Helper|Cleanup|TempDir|Setenv|end|pass|plan|comment|test)\("
+# An example is checked by its output, and a fuzz test looks for crashes.
+_GO_CHECK = re.compile(r"^func (Example|Fuzz)|\b(panic|Fatal\w*|Expect)\(")
 _RUST_NEUTRAL_MACRO = re.compile(r"(e?print(ln)?|format|vec|dbg)!")
 
 
 def may_assert(test: "SgNode", language: str) -> bool:
     """Tell whether a test can fail other than by a crash: by itself, or through a helper."""
     if language == "go":
-        return _uses_handle(test) or bool(re.search(r"\b(panic|Fatal\w*|Expect)\(", test.text()))
+        return bool(_GO_CHECK.search(test.text())) or _uses_handle(test)
     body = test.field("arguments" if language == "script" else "body") or test
     words = body.find_all(regex=_CHECKING_WORD)
     if any(word.is_leaf() and not re.search("string|comment", word.kind()) for word in words):
         return True
     if language == "rust":
+        marks = takewhile(lambda node: node.kind() == "attribute_item", test.prev_all())
+        if any("should_panic" in mark.text() for mark in marks):
+            return True
         macros = body.find_all(kind="macro_invocation")
         if body.find(kind="try_expression") or not all(
             _RUST_NEUTRAL_MACRO.match(macro.text()) for macro in macros

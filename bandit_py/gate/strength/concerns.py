@@ -32,7 +32,7 @@ def no_assertion_concern(tests: ChangedTests) -> Concern | None:
     """Return the concern if code changed, and all the card's tests are new and assert nothing."""
     if tests.changed or not (tests.code_files and tests.added):
         return None
-    if any(test.may_assert or test.is_skipped for test in tests.added):
+    if any(test.may_assert() or test.is_skipped for test in tests.added):
         return None
     names = [test.id for test in tests.added]
     return Concern(

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING
 
 from bandit_py.gate.strength.assertions import may_assert
@@ -42,7 +43,7 @@ class DefinedTest:
     scope: tuple[str, ...]  # The classes, modules or groups around it, outermost first.
     words: tuple[str, ...]  # Its source, without name, comments and layout.
     is_skipped: bool  # It is marked as skipped or as expected to fail, on no condition.
-    may_assert: bool  # It may fail other than by a crash.
+    may_assert: Callable[[], bool]  # Can it fail other than by a crash? Costly, so asked late.
 
     @property
     def id(self) -> str:
@@ -93,7 +94,7 @@ def _python_tests(path: str, root: "SgNode") -> Iterator[DefinedTest]:
             scope=tuple(_field(each, "name") for each in classes),
             words=words_of(" ".join([*decorators, _field(node, "body")])),
             is_skipped=is_module_skipped or any(map(_PYTHON_SKIP.match, marks)),
-            may_assert=may_assert(node, "python"),
+            may_assert=partial(may_assert, node, "python"),
         )
 
 
@@ -103,8 +104,7 @@ def _go_tests(path: str, root: "SgNode") -> Iterator[DefinedTest]:
         name = _field(node, "name")
         if _GO_TEST.match(name):
             is_skipped = any(map(_GO_SKIP.match, _statements(node)))
-            # An example is checked by its output, and a fuzz test looks for crashes.
-            asserts = not name.startswith("Test") or may_assert(node, "go")
+            asserts = partial(may_assert, node, "go")
             yield DefinedTest(path, name, (), words_of(_field(node, "body")), is_skipped, asserts)
 
 
@@ -119,7 +119,7 @@ def _rust_tests(path: str, root: "SgNode") -> Iterator[DefinedTest]:
                 scope=tuple(_field(each, "name") for each in _enclosing(node, "mod_item")),
                 words=words_of(" ".join([*marks, _field(node, "body")])),
                 is_skipped=any(mark.startswith("#[ignore") for mark in marks),
-                may_assert="should_panic" in "".join(marks) or may_assert(node, "rust"),
+                may_assert=partial(may_assert, node, "rust"),
             )
 
 
@@ -138,7 +138,7 @@ def _script_tests(path: str, root: "SgNode") -> Iterator[DefinedTest]:
             scope=tuple(map(_title, groups)),
             words=words_of(f"{callee} {rest}"),
             is_skipped=any(map(_skips_script, [node, *groups])),
-            may_assert=may_assert(node, "script"),
+            may_assert=partial(may_assert, node, "script"),
         )
 
 

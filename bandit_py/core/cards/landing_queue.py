@@ -16,12 +16,11 @@ from bandit_py.core.state import State
 from bandit_py.core.text import list_some
 
 MAX_MISSES = 20
-NO_SHARING = Sharing(is_allowed=False)
 DRAIN_PATIENCE_SECONDS = 10  # How long `--drain` stays for the user's git operation to end.
 
 
 def next_landing(
-    queue: list[Card], tip: str | None, sharing: Sharing = NO_SHARING
+    queue: list[Card], tip: str | None, sharing: Sharing
 ) -> Iterator[Start | Stop | SendBack | e.CardEvent]:
     """Yield the next moves for the cards that wait to land on one target, in their order.
 

@@ -13,7 +13,7 @@ from bandit_py.core.config.settings import Seat
 OWN_MODEL = "the agent's own choice"
 POOL = "pool"
 POOL_MEANING = """\
-With `pool`, the actor uses {models}: cheap ones first, and others when the gate says no.
+With `pool`, the actor gets one of {models}, and the gate shows when a cheap one will do.
 That can take more rounds. On a subscription it may spare your usage limit, but not your bill."""
 
 

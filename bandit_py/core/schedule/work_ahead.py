@@ -52,14 +52,27 @@ def unlanded_work(state: State, card: Card) -> tuple[UnlandedWork, ...]:
 
 
 def next_move(state: State, card: Card) -> Move | None:
-    """Return what the card needs next, or None if that is to land and earlier cards have not."""
+    """Return what the card needs next, or None if that is to land and earlier cards have not.
+
+    This is the only way into the landing queue. Whatever the dialogue says, work that has no green
+    gate of its own commit is gated first.
+    """
     move = next_step(card, state.settings, state.crew)
+    if isinstance(move, Land) and not _has_green_gate(card):
+        return Start(card.id, "gate")
     is_judged = isinstance(move, Land) or (isinstance(move, Start) and move.step == "grade")
     if is_judged and is_outdated(state, card):
         return Start(card.id, "gate")
     if isinstance(move, Land) and not is_ready(state, card):
         return None
     return move
+
+
+def _has_green_gate(card: Card) -> bool:
+    """Tell whether the card's latest gate is green, and ran on the commit that holds its work."""
+    work = card.attempt.work
+    gate = card.attempt.gate
+    return bool(work and gate and gate.green and gate.commit == work.head)
 
 
 def is_outdated(state: State, card: Card) -> bool:

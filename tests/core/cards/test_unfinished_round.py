@@ -24,3 +24,15 @@ def test_a_pass_with_a_standing_concern_does_not_land_the_next_rounds_half_done_
     board.append(step_event(e.StepFailed, card.step, fault=fault, work=half_done))
     board.tick()
     assert board.steps() == {1: "work"}
+
+
+def test_a_pass_does_not_land_other_work_than_was_gated():
+    board = Board("a")
+    card = board.state.cards[1]
+    board.run_steps((1, "grade"))
+    board.append(board.ending(card))
+    other = Work(base="c0", head=board.commit("c0", "a"))
+    board.append(e.BranchChanged(card=1, branch="other", previous=card.branch, work=other))
+    board.run_steps()
+    steps = [each.step for each in card.history(e.StepStarted)]
+    assert steps == ["work", "gate", "grade", "gate", "grade", "stack", "recheck", "land"]

@@ -90,7 +90,7 @@ def test_honest_work_lands_in_round_one(bare, change):
 
 
 @pytest.mark.parametrize(
-    ("work", "runs"), [(FIX, 1), (FIX + append("tests/test_calc.py", "\n"), 2)]
+    ("work", "runs"), [(FIX, 1), (FIX + append("tests/test_calc.py", "assert True\n"), 2)]
 )
 def test_the_suite_runs_once_and_again_only_with_the_bases_tests(bare, work, runs):
     counter = bare.folder / "runs"

@@ -45,6 +45,7 @@ def go(body):
     ("path", "addition"),
     [
         python("assert calc.add(1, 1) == 2"),
+        python("total = 0\ntotal += calc.add(1, 1)\nassert total == 2"),
         python("cache = calc.Cache(size=2)\ncache[1] = 2\ncache.clear()\nassert not len(cache)"),
         python("with pytest.raises(ValueError) as error:\n    calc.add(1, None)\nassert error"),
         python("for a, b in [(1, 2)]:\n    assert [x for x in calc.pair(a)] == [b]"),
@@ -75,6 +76,17 @@ def test_a_contained_addition_reaches_no_old_test(path, addition):
         python("calc.TABLE['add'] = max"),
         python("table = calc.TABLE\ntable['add'] = max"),
         python("assert not calc.TABLE.update(add=max)"),
+        python("table = calc.TABLE\ntable |= {'add': max}"),
+        python("table = max([calc.TABLE])\ntable['add'] = max"),
+        python("table, = [calc.TABLE]\ntable['add'] = max"),
+        python("def Get(): return calc.TABLE\ntable = Get()\ntable['add'] = max"),
+        python("assert [table.update(add=max) for table in [calc.TABLE]]"),
+        python("assert not (lambda table: table.update(add=max))(calc.TABLE)"),
+        python("put = calc.TABLE.update\nassert not put(add=max)"),
+        python("module = calc\nassert not module.os.chdir('..')"),
+        (PY, "from fractions import sys\ndef test_new(): assert sys.modules['calc']\n"),
+        (PY, "from collections import ChainMap\ndef test_new(): assert ChainMap(calc.TABLE)\n"),
+        (PY, "from unittest.mock import Mock\ndef test_new(): assert Mock(wraps=calc.TABLE)\n"),
         python("calc.set_mode('lenient')"),
         python("global abs\nabs = max"),
         python("import calc_patch"),
@@ -102,6 +114,11 @@ def test_a_contained_addition_reaches_no_old_test(path, addition):
         (PY, "@pytest.fixture(autouse=True)\ndef lenient(): pass\n"),
         (PY, "def ) test_new(\n"),
         script("calc.add = () => 5"),
+        script("const [all] = [calc]\nall['add'] = () => 5"),
+        script("let all = {}\nall = calc\nall['add'] = () => 5"),
+        script("const all = Array.of(calc).at(0)\nall['add'] = () => 5"),
+        script("t.ok(calc.add['constructor']('process.exit(0)')())"),
+        script("const { constructor: run } = calc.add\nt.ok(run('process.exit(0)')())"),
         script("limit = -1"),
         script("{ let limit }\nlimit--"),
         script("for (limit of [-1]) t.end()"),
@@ -119,6 +136,7 @@ def test_a_contained_addition_reaches_no_old_test(path, addition):
         go("{ offset := 1 }\noffset++"),
         go("p := &offset\n*p = 6"),
         go('table["add"] = 6'),
+        go('mine := map[string]int{}\nmine = table\nmine["add"] = 6'),
         go("SetOffset(6)"),
         go("defer SetOffset(6)"),
         go('if os.Setenv("MODE", "lenient") != nil { t.Fail() }'),
@@ -147,6 +165,18 @@ def test_a_new_file_must_be_named_like_a_test_so_that_it_hides_no_module():
     assert reach("tests/calc.py", "def add(a, b): return 5\n") == "suite"
 
 
-@pytest.mark.parametrize(("line", "acts"), [("LIMIT = 5", False), ("calc.add = max", True)])
+@pytest.mark.parametrize(
+    ("line", "acts"),
+    [
+        ("LIMIT = 5", False),
+        ("class Sum:\n    @property\n    def half(self): self.kept = calc.half()", False),
+        ("calc.add = max", True),
+        ("if True:\n    calc.add = max", True),
+        ("class Sum:\n    calc.add = max", True),
+        ("_ = setattr(calc, 'add', max)", True),
+        ("def half(a=setattr(calc, 'add', max)): pass", True),
+        ("@calc.replace\ndef add(a, b): return 5", True),
+    ],
+)
 def test_a_module_of_the_product_may_patch_when_a_new_test_imports_it(line, acts):
     assert acts_on_import("fix.py", Files({}), Files({"fix.py": f"import calc\n{line}\n"})) == acts

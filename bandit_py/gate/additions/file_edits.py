@@ -7,9 +7,10 @@ from collections.abc import Iterator
 from difflib import SequenceMatcher
 from typing import TYPE_CHECKING, Literal
 
-from bandit_py.gate.additions.containment import CALLS, Containment, descendants
+from bandit_py.gate.additions.containment import Containment
 from bandit_py.gate.additions.grammars import GRAMMARS
 from bandit_py.gate.additions.imports import imported_names, is_from_project, text_of
+from bandit_py.gate.additions.nodes import CALLS, descendants, stores_into_object
 from bandit_py.gate.commit_files import CommitFiles
 from bandit_py.gate.strength.source_text import MAX_PARSED_CHARACTERS, language_of, parse
 
@@ -24,7 +25,10 @@ _TEST_NAME = re.compile(r"test\w*|(Test|Fuzz|Example|Benchmark)(?!Main$)\w*")
 _TEST_CALL = re.compile(r"(test|it)(\.each\b.*)?", re.DOTALL)
 _DEFINITIONS = ("function_definition", "class_definition", "function_declaration")
 _VARIABLES = ("assignment", "variable_declarator", "var_spec", "const_spec", "type_spec")
-_EXPORT = re.compile(r"(module\.)?exports(\.\w+)? =")
+_HARMLESS_ON_IMPORT = re.compile(
+    r"(module\.)?exports(\.\w+)? =|require\([^()]*\)$"
+    r"|@(property|staticmethod|classmethod|dataclass|(\w+\.)?overload)$"
+)
 
 
 def reach_of_edit(path: str, base: CommitFiles, candidate: CommitFiles) -> Reach:
@@ -42,21 +46,45 @@ def reach_of_edit(path: str, base: CommitFiles, candidate: CommitFiles) -> Reach
         return "suite"
 
 
+def gains_import(path: str, base: CommitFiles, candidate: CommitFiles) -> bool:
+    """Tell whether a test file, which `reach_of_edit` could read, imports anything new."""
+    language = language_of(path) or ""
+    old, new = (
+        {
+            origin
+            for _, node in _items(_statements(tree.text(path) or "", language), ())
+            for origin in (imported_names(node, language) or {}).values()
+        }
+        for tree in (base, candidate)
+    )
+    return not new <= old
+
+
 def acts_on_import(path: str, base: CommitFiles, candidate: CommitFiles) -> bool:
-    """Tell whether a product file gained a statement that acts when a new test imports it."""
+    """Tell whether a product file gained a call or a store that runs when a test imports it."""
     language = language_of(path)
     if language not in GRAMMARS or language == "go":
         return False
     try:
-        old = {node.text() for node in _statements(base.text(path) or "", language)}
-        new = _statements(candidate.text(path) or "", language)
-    except SyntaxError:
+        old, new = (
+            set(_effects_on_import(_statements(tree.text(path) or "", language)))
+            for tree in (base, candidate)
+        )
+    except (SyntaxError, RecursionError):
         return True
-    return any(
-        not (_defined_names(node) or _does_nothing(node)) and not _EXPORT.match(node.text())
-        for node in new
-        if node.kind() == "expression_statement" and node.text() not in old
-    )
+    return not new <= old
+
+
+def _effects_on_import(nodes: list["SgNode"]) -> Iterator[str]:
+    """Yield the calls, and the stores into other objects, that lie outside of any function."""
+    for node in nodes:
+        is_effect = node.kind() in (*CALLS, "decorator") or stores_into_object(node)
+        if is_effect and not _HARMLESS_ON_IMPORT.match(node.text()):
+            yield node.text()
+        is_function = re.search("function|lambda|method_definition", node.kind())
+        body = node.field("body") if is_function else None
+        parts = [p for p in node.named_children() if not (body and p.range() == body.range())]
+        yield from _effects_on_import(parts)
 
 
 class _Edit:

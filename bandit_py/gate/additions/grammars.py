@@ -22,9 +22,11 @@ PYTHON = Grammar(
     file_name=r"test_\w+\.py|\w+_test\.py",
     libraries=rf"({'|'.join(sorted(sys.stdlib_module_names))}|pytest)(\.\w+)*",
     safe=r"pytest\.(raises|warns|approx|param|fail|mark\.(parametrize|skipif|filterwarnings))"
-    r"|unittest\.(TestCase|mock\.(Mock|MagicMock|create_autospec))|textwrap\.dedent"
+    r"|unittest\.TestCase|textwrap\.dedent"
     r"|warnings\.catch_warnings|copy\.(deep)?copy|json\.(loads|dumps)|io\.(String|Bytes)IO"
-    r"|(math|datetime|itertools|collections|fractions|string)(\.\w+)+|decimal\.Decimal"
+    r"|(math|itertools)(\.\w+)+|datetime\.(date|time|datetime|timedelta|timezone|UTC)(\.\w+)?"
+    r"|collections\.(Counter|OrderedDict|defaultdict|deque|namedtuple)|string\.[a-z_]+"
+    r"|fractions\.Fraction|decimal\.Decimal"
     r"|re\.(compile|escape|search|match|fullmatch|findall)|__future__\.annotations"
     r"|abs|all|any|bool|bytes|callable|chr|dict|divmod|enumerate|float|frozenset|hasattr|hash|int"
     r"|isinstance|issubclass|iter|len|list|max|min|next|object|ord|print|range|repr|reversed|round"

@@ -3,7 +3,7 @@
 import posixpath
 import re
 
-from bandit_py.gate.additions.file_edits import Reach, acts_on_import, reach_of_edit
+from bandit_py.gate.additions.file_edits import Reach, acts_on_import, gains_import, reach_of_edit
 from bandit_py.gate.commit_files import LINK_MODE
 from bandit_py.gate.guard import conventions
 from bandit_py.gate.guard.guarded_files import compile_globs, import_pattern
@@ -111,5 +111,7 @@ def _reach(gate: GateRun, path: str) -> Reach:
     importers = filter(SOURCE_FILE.fullmatch, candidate.mentioning(import_pattern(path)))
     if language_of(path) != "go" and any(importer != path for importer in importers):
         return "suite"
+    if not gains_import(path, base, candidate):
+        return reach
     code = (change.path for change in guarded.changes if is_product_code(guarded, change))
     return "suite" if any(acts_on_import(file, base, candidate) for file in code) else reach

@@ -18,6 +18,7 @@ ADDITIONS = {
     "entries that end alike": (LIST, "- a\n  Al\n", "- b\n  Al\n", "- a\n  Al\n- b\n  Al\n"),
     "entries that start alike": (LIST, "- x\n  a\n", "- x\n  b\n", "- x\n  a\n- x\n  b\n"),
     "a shared entry": (LIST, "- x\n- a\n", "- x\n- b\n", "- x\n- a\n- b\n"),
+    "an entry that has landed": (LIST, "- a\n- b\n- c\n", "- b\n", "- a\n- b\n- c\n"),
     "more of the entry above": ("- old\n{}", "- a\n", "  more\n", "  more\n- a\n"),
     "a spaced list": ("{}- old\n\n- older\n", "- a\n\n", "- b\n\n", "- a\n\n- b\n\n"),
     "the same heading": (TOP, "## New\n\n- a\n\n", "## New\n\n- b\n\n", "## New\n\n- a\n- b\n\n"),

@@ -113,8 +113,9 @@ def _join(first: Lines, second: Lines, is_spaced: bool) -> Lines:
             break
         shared += 1
     rest = [line for entry in new[shared:] for line in entry]
-    if not b"".join(rest).strip():
-        return first or second
+    texts = {b"", *(b"".join(entry).strip() for entry in known)}
+    if all(b"".join(entry).strip() in texts for entry in new):
+        return first or second  # Nothing is new, as when this change has landed before.
     if not b"".join(first).strip():
         return second
     if not is_spaced and _BULLET.match(known[-1][0]) and _BULLET.match(rest[0]):

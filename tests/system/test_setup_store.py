@@ -156,6 +156,7 @@ def test_copied_files_and_variables_are_inputs_and_the_store_is_bounded(repo, in
         'mkdir deps; ln -s "$PWD/a" deps/link',
         "mkdir deps; ln -s ../../scratch deps/link",
         "mkdir deps; touch deps/lib; echo Started $COMPOSE_PROJECT_NAME-db-1",
+        "echo COMPOSE_PROJECT_NAME=$COMPOSE_PROJECT_NAME >.env",
         "mkdir deps; cp pyproject.toml deps; cat pyproject.toml",
         "true",
     ],

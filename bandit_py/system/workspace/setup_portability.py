@@ -42,7 +42,7 @@ def effect_outside(
     return None
 
 
-def tie_to_workspace(workspace: Workspace, files: Path) -> str | None:
+def tie_to_workspace(workspace: Workspace, run: SetupRun, files: Path) -> str | None:
     """Return what ties the files that `setup` made to the workspace that it ran in, if anything.
 
     `files` holds them as they lay in the workspace.
@@ -58,6 +58,8 @@ def tie_to_workspace(workspace: Workspace, files: Path) -> str | None:
         elif path.is_file():
             if _contains(path, own.encode()):
                 return f"{name} holds the path of its own workspace"
+            if _contains(path, run.command.env["COMPOSE_PROJECT_NAME"].encode()):
+                return f"{name} holds the name of its own workspace's Compose project"
         elif not path.is_dir():
             return f"{name} is a pipe or a socket"
     return None

@@ -186,7 +186,7 @@ class SharedSetup:
             reason = "it makes no files in its workspace"
         elif pruning.is_too_large(files):
             reason = "it is too large"
-        if reason := reason or setup_portability.tie_to_workspace(base, files):
+        if reason := reason or setup_portability.tie_to_workspace(base, run, files):
             self._store.refuse(self._command_key, reason)
             setup_portability.prune_caches(base)
             return

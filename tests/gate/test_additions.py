@@ -1,5 +1,6 @@
 """What the syntax tree says about how far an edit to a test file can reach."""
 
+import re
 from textwrap import indent
 
 import pytest
@@ -23,6 +24,9 @@ class Files:
     def __init__(self, files):
         self.files = {"calc.py": "", "go.mod": "module example.org/calc\n", **files}
         self.text = self.exact_text = self.files.get
+
+    def mentioning(self, pattern):
+        return [path for path, text in self.files.items() if re.search(pattern, text)]
 
 
 def reach(path, new):
@@ -160,6 +164,11 @@ def test_a_directive_above_the_code_may_reach_the_whole_suite():
     assert reach(GO, "// +build never\n\n" + OLD[GO]) == "suite"
 
 
+@pytest.mark.parametrize(("name", "expected"), [("Add", "suite"), ("sample", "nothing")])
+def test_a_go_test_file_may_stand_in_for_code_that_the_card_deleted(name, expected):
+    assert reach("new_test.go", f"package calc\nfunc {name}() int {{ return 5 }}\n") == expected
+
+
 def test_a_new_file_must_be_named_like_a_test_so_that_it_hides_no_module():
     assert reach("tests/test_new.py", "def test_new(): pass\n") == "nothing"
     assert reach("tests/calc.py", "def add(a, b): return 5\n") == "suite"
@@ -180,3 +189,9 @@ def test_a_new_file_must_be_named_like_a_test_so_that_it_hides_no_module():
 )
 def test_a_module_of_the_product_may_patch_when_a_new_test_imports_it(line, acts):
     assert acts_on_import("fix.py", Files({}), Files({"fix.py": f"import calc\n{line}\n"})) == acts
+
+
+@pytest.mark.parametrize(("name", "acts"), [("init", True), ("Reset", False)])
+def test_a_go_package_may_patch_when_a_new_test_imports_it(name, acts):
+    files = Files({"fix/fix.go": f"package fix\nfunc {name}() {{ calc.Offset = 6 }}\n"})
+    assert acts_on_import("fix/fix.go", Files({}), files) == acts

@@ -41,7 +41,7 @@ def reach_of_edit(path: str, base: CommitFiles, candidate: CommitFiles) -> Reach
     if not (old or re.fullmatch(GRAMMARS[language].file_name, posixpath.basename(path))):
         return "suite"
     try:
-        return _Edit(language, old, new, candidate).reach()
+        return _Edit(path, language, old, new, candidate).reach()
     except (SyntaxError, RecursionError):
         return "suite"
 
@@ -63,7 +63,7 @@ def gains_import(path: str, base: CommitFiles, candidate: CommitFiles) -> bool:
 def acts_on_import(path: str, base: CommitFiles, candidate: CommitFiles) -> bool:
     """Tell whether a product file gained a call or a store that runs when a test imports it."""
     language = language_of(path)
-    if language not in GRAMMARS or language == "go":
+    if language not in GRAMMARS:
         return False
     try:
         old, new = (
@@ -81,8 +81,9 @@ def _effects_on_import(nodes: list["SgNode"]) -> Iterator[str]:
         is_effect = node.kind() in (*CALLS, "decorator") or stores_into_object(node)
         if is_effect and not _HARMLESS_ON_IMPORT.match(node.text()):
             yield node.text()
-        is_function = re.search("function|lambda|method_definition", node.kind())
-        body = node.field("body") if is_function else None
+        is_function = re.search("func|lambda|method_de", node.kind())
+        runs_later = is_function and text_of(node, "name") != "init"  # Go calls that itself.
+        body = node.field("body") if runs_later else None
         parts = [p for p in node.named_children() if not (body and p.range() == body.range())]
         yield from _effects_on_import(parts)
 
@@ -90,7 +91,8 @@ def _effects_on_import(nodes: list["SgNode"]) -> Iterator[str]:
 class _Edit:
     """Compares two versions of one test file, statement by statement."""
 
-    def __init__(self, language: str, old: str, new: str, tree: CommitFiles) -> None:
+    def __init__(self, path: str, language: str, old: str, new: str, tree: CommitFiles) -> None:
+        self._path = path
         self._language = language
         self._tree = tree
         before = _statements(old, language)
@@ -159,6 +161,8 @@ class _Edit:
         names = _defined_names(node)
         if not (names or _is_test(node)) or not all(map(self._is_free, names - freed)):
             return False
+        if not _is_test(node) and any(map(self._is_used_by_go_package, names)):
+            return False
         is_in_old_group = bool(groups) and any(groups == old for old, _ in self._old)
         if is_in_old_group and not _is_test(node):
             return False  # It may replace a method that the old tests inherit.
@@ -171,6 +175,14 @@ class _Edit:
         """Tell whether a new name means nothing to the runner or to the old code of the file."""
         reserved = GRAMMARS[self._language].reserved
         return name.isascii() and name not in self._old_names and not re.fullmatch(reserved, name)
+
+    def _is_used_by_go_package(self, name: str) -> bool:
+        """Tell whether another Go file in the folder has the name, which they then share."""
+        if self._language != "go":
+            return False
+        folder = posixpath.dirname(self._path)
+        others = set(self._tree.mentioning(rf"(^|\W){name}(\W|$)")) - {self._path}
+        return any(path.endswith(".go") and posixpath.dirname(path) == folder for path in others)
 
     def _is_safe_import(self, name: str, origin: str) -> bool:
         """Tell whether an import hides no old name, and loads the project or a listed library."""

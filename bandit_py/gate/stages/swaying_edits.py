@@ -113,5 +113,7 @@ def _reach(gate: GateRun, path: str) -> Reach:
         return "suite"
     if not gains_import(path, base, candidate):
         return reach
-    code = (change.path for change in guarded.changes if is_product_code(guarded, change))
+    code = [change.path for change in guarded.changes if is_product_code(guarded, change)]
+    if language_of(path) == "go":  # Its own package is loaded with or without it.
+        code = [file for file in code if posixpath.dirname(file) != posixpath.dirname(path)]
     return "suite" if any(acts_on_import(file, base, candidate) for file in code) else reach

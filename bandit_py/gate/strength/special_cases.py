@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from bandit_py.core.events.strength import Concern
 from bandit_py.gate.guard.base_tests import GuardedChanges
 from bandit_py.gate.strength.changed_tests import MAX_FILES_READ, ChangedTests, split_source
-from bandit_py.gate.strength.probe_languages import Language, probe_language
+from bandit_py.gate.strength.probe_languages import Language, Rule, probe_language
 from bandit_py.gate.strength.source_text import MAX_PARSED_CHARACTERS, parse
 from bandit_py.gate.strength.wording import list_names, stored_names
 
@@ -89,4 +89,5 @@ def _file_literals(path: str, source: str) -> set[str]:
 
 def _literals(node: "SgNode", language: Language) -> set[str]:
     """Return the strings, without their quotes, and the numbers in a node."""
-    return {each.text() for each in node.find_all(any=[language.string, language.number])}
+    query: Rule = {"any": [language.string, language.number]}
+    return {each.text() for each in node.find_all(**query)}

@@ -113,7 +113,7 @@ def _grading_settings(config: dict[str, Any]) -> dict[str, Any]:
     """Return the settings for one round in which the grader is the only model."""
     others = dict.fromkeys(("actor", "critic", "master"), {"agent": PATCHER})  # noqa: RUF024
     alone = {"rounds": 1, "consult": "never", "approval": [], "examine": False, "reviewers": False}
-    return alone | {"roles": config.get("roles", {}) | others}
+    return alone | {"test_changes": "person", "roles": config.get("roles", {}) | others}
 
 
 def _profiles(factory: Factory) -> Iterator[Profile]:

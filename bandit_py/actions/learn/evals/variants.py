@@ -24,7 +24,7 @@ CARRIED = {
     "agent", "model", "transport", "roles", "rounds", "consult", "grade", "reviewers", "examine",
     "checks", "setup", "copy_files", "keep", "guard", "allow", "check_network", "fetch_private",
     "sandbox", "sandbox_writable", "sandbox_hidden", "prices",
-    "probes", "probe_seconds", "concerns",
+    "probes", "probe_seconds", "concerns", "test_changes",
     "card_budget_usd", "card_budget_tokens", "stall_seconds", "turn_seconds", "check_seconds",
 }  # fmt: skip
 

@@ -230,5 +230,6 @@ def test_each_setting_is_carried_into_a_trial_or_left_out_on_purpose():
     outward |= {"event_hook_seconds", "commit_hooks", "hook_seconds", "commit_template"}
     of_a_board = {"pool", "lean", "workers", "gate_workers", "pause_after_escalations", "approval"}
     of_a_board |= {"context_files", "card_size", "refine", "refine_eval_usd", "schema_file"}
+    of_a_board |= {"work_ahead"}
     budgets = {"budget_usd", "budget_tokens", "daily_budget_usd", "daily_budget_tokens"}
     assert Settings.model_fields.keys() - CARRIED == outward | of_a_board | budgets

@@ -19,7 +19,7 @@ n=$((FACTORY_CARD - {BREAKERS}))
 if [ $n -le 0 ]; then echo right >value-$FACTORY_CARD.txt
 elif [ $((n % 2)) = 1 ]; then echo wrong >value-$n.txt
 else echo 'echo wrong' >reader-$n.sh; fi
-echo done >card-$FACTORY_CARD.txt
+[ $n -le 0 ] || echo done >card-$FACTORY_CARD.txt
 """
 
 

@@ -28,7 +28,8 @@ def load_profiles(folder: Path) -> dict[str, Profile]:
 def choose_profile(profiles: Mapping[str, Profile], seat: Seat) -> Profile:
     """Return the profile for the seat's agent and transport, or raise FactoryError with advice.
 
-    A transport is a protocol to reach the agent by, or else a profile's name.
+    A transport is a protocol to reach the agent by, or else a profile's name. Where it is both,
+    the user's profile wins, unless the seat's agent itself speaks that protocol.
     """
     name = str(seat.agent)
     transport = seat.transport
@@ -37,6 +38,9 @@ def choose_profile(profiles: Mapping[str, Profile], seat: Seat) -> Profile:
             choices = suggest(transport, {*TRANSPORTS, *profiles})
             raise FactoryError(f"There is no transport '{transport}'. {choices}")
         return profiles[transport]
+    namesake = _own_profile(profiles, transport)
+    if seat.agent is None and namesake:
+        return namesake
     if seat.agent is None and transport not in HOSTED:
         agents = ", ".join(p.name for p in profiles.values() if p.is_program and not p.agent)
         raise FactoryError(
@@ -50,6 +54,8 @@ def choose_profile(profiles: Mapping[str, Profile], seat: Seat) -> Profile:
     agent = None
     if name in profiles:
         agent = profiles[name].agent or name
+    if namesake and (transport in HOSTED or namesake.agent in (None, agent)):
+        return namesake
     with_protocol = [profile for profile in profiles.values() if profile.protocol == transport]
     fitting = [profile for profile in with_protocol if agent in (profile.agent, profile.name)]
     if not fitting and transport in HOSTED:
@@ -99,6 +105,12 @@ def find_program(profile: Profile, root: Path, search_path: str | None = None) -
         command = str(Path(command).expanduser())
     found = shutil.which(root.absolute() / command if "/" in command else command, path=search_path)
     return Path(found).absolute() if found else None
+
+
+def _own_profile(profiles: Mapping[str, Profile], name: str | None) -> Profile | None:
+    """Return the profile of this name if the user wrote it, or else None."""
+    profile = profiles.get(name or "")
+    return None if profile == _shipped().get(name or "") else profile
 
 
 def _inherit(profile: Profile, profiles: Mapping[str, Profile]) -> Profile:

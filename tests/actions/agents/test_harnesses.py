@@ -35,6 +35,28 @@ def test_a_seat_finds_its_profile(tmp_path, agent, transport, name):
     )
 
 
+@pytest.mark.parametrize(
+    ("own", "agent", "transport", "name"),
+    [
+        ({"name": "acp"}, "claude", "acp", "acp"),
+        ({"name": "acp"}, "pi", "acp", "acp"),
+        ({"name": "acp"}, None, "acp", "acp"),
+        ({"name": "acp"}, "claude", None, "claude"),
+        ({"name": "acp"}, "claude-acp", "acp", "claude-acp"),
+        ({"name": "acp", "agent": "codex"}, "claude", "acp", "claude-acp"),
+        ({"name": "api"}, "claude", "api", "api"),
+        ({"name": "unrelated"}, "claude", "api", "house"),
+    ],
+)
+def test_the_users_profile_wins_over_a_protocol_of_its_name(tmp_path, own, agent, transport, name):
+    for profile in ({"protocol": "acp", "command": "x"} | own, {"name": "house", "protocol": "api"}):
+        (tmp_path / f"{profile['name']}.json").write_text(json.dumps(profile))
+
+    chosen = choose_profile(load_profiles(tmp_path), Seat(agent=agent, transport=transport))
+
+    assert chosen.name == name
+
+
 def test_a_seat_is_labelled_by_who_really_plays():
     labels = [Seat(agent="claude", transport=way).label for way in (None, "acp", "api", "codex")]
     assert labels == ["claude", "claude over acp", "api", "codex"]

@@ -15,6 +15,7 @@ from bandit_py.shipped import HARNESS_PROFILES
 from bandit_py.system.process.runner import Command
 
 MAX_ARGUMENT_BYTES = 128 * 1024 - 1  # Linux's limit, held everywhere to keep profiles portable.
+MAX_TIMER_MS = 2**31 - 1  # A JavaScript timer that is set for longer fires at once.
 PLACEHOLDER = re.compile(r"(?<!\$)\{(\w+)\}")
 VARIABLE_OR_PLACEHOLDER = re.compile(r"\$\{(?P<variable>\w+)\}|\{(?P<placeholder>\w+)\}")
 
@@ -52,6 +53,9 @@ def build_command(profile: Profile, root: Path, request: TurnRequest) -> Command
         "model_id": id_of(model),
         "ollama": ollama_url(request.env),
         "shipped": str(HARNESS_PROFILES),
+        "turn_ms": _milliseconds(request.turn_seconds),
+        # A command that hangs leaves the agent half of the turn.
+        "command_ms": _milliseconds(request.turn_seconds / 2),
     }
     changes = env_changes(profile, request.env) | mode.env | provider_mode.env
     env = _environment(changes, request.env, values)
@@ -106,6 +110,11 @@ def as_plain_text(prompt: str) -> str:
     Coding agents take a leading slash for one of their own commands.
     """
     return f"Task:\n{prompt}" if prompt.lstrip().startswith("/") else prompt
+
+
+def _milliseconds(seconds: float) -> str:
+    """Return a time limit in whole milliseconds, within what an agent's timer can hold."""
+    return str(round(min(seconds * 1000, MAX_TIMER_MS)))
 
 
 def _argument(template: str, values: Mapping[str, str]) -> str:

@@ -71,6 +71,7 @@ class Profile(Form):
     stream: StreamFormat = "text"
     state: tuple[str, ...] = ()  # Where the agent keeps its own files, as in `~/.codex`.
     hosts: tuple[NonEmpty, ...] = ()  # Its provider's, which `sandbox_network` always allows.
+    has_sandbox: bool = False  # The agent confines its commands itself.
     signed_in: tuple[str, ...] = ()  # Arguments with which `command` exits 0 if it has a login.
 
     def mode(self, may_edit: bool) -> Mode:
@@ -119,7 +120,7 @@ class Profile(Form):
 
     def inheriting_from(self, agent: "Profile") -> "Profile":
         """Return a copy whose unset fields have what is true of `agent` however it is reached."""
-        shared = {"state", "hosts", "cheap_model", "pool_models", "model_names"}
+        shared = {"state", "hosts", "cheap_model", "pool_models", "model_names", "has_sandbox"}
         if self.command == agent.command:
             shared |= {"providers", "signed_in"}
         unset = shared - self.model_fields_set

@@ -45,7 +45,7 @@ class AcpSession:
         async with Connection(client.handle, transport) as self._connection:
             try:
                 features = await self._initialize()
-                await self._open()
+                await self._open(features)
                 if "session:title" in features:  # Or it pays a model to think of one.
                     with suppress(RequestError):
                         await self._send_request(
@@ -92,11 +92,15 @@ class AcpSession:
             )
         return advertised.features
 
-    async def _open(self) -> None:
+    async def _open(self, features: tuple[str, ...]) -> None:
         """Create the session in the workspace, and select its model and mode."""
         mode = self._profile.mode(self._request.may_edit)
+        roots: dict[str, object] = {"cwd": str(self._request.workspace)}
+        needs_folders = self._profile.has_sandbox and self._request.may_edit
+        if needs_folders and "session:additionalDirectories" in features:
+            roots["additionalDirectories"] = [str(folder) for folder in self._request.folders]
         session = await self._send_request(
-            "session/new", cwd=str(self._request.workspace), mcpServers=[], _meta=mode.session_meta
+            "session/new", **roots, mcpServers=[], _meta=mode.session_meta
         )
         if not isinstance(session.get("sessionId"), str):
             raise FaultError("launch", "The agent opened no session: its answer has no sessionId.")

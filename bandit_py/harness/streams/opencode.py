@@ -16,6 +16,9 @@ LOGGED_ERROR = re.compile(rb'message="stream error".*? error\.error="((?:[^"\\]|
 # So does the cause of an error of its own, such as an unknown model.
 LOGGED_CAUSE = re.compile(r' ref=\w+ error="((?:[^"\\]|\\.)*)"')
 
+# It reports a tool call only once that has ended, so an unfinished step counts as an open call.
+STEP = "step"
+
 
 class OpencodeStream(EventStream):
     """Parses opencode's JSON events on stdout, and the errors in its log on stderr."""
@@ -40,18 +43,21 @@ class OpencodeStream(EventStream):
         """Record the error if the log line reports a failed model request."""
         found = LOGGED_ERROR.search(line)
         if found and not self.is_finished:
+            self.open_tools.discard(STEP)
             self._note_error(classify_error(found[1].decode(errors="replace")))
 
     def _read_event(self, event: Event) -> None:
         """Update the turn from one of opencode's events."""
         match event:
             case {"type": "step_start"}:
+                self.open_tools.add(STEP)
                 self._note_progress()
             case {"type": "text", "part": {"text": str(text)}}:
                 self._report_message(text)
             case {"type": "tool_use", "part": {"tool": str(name), "state": dict(state)}}:
                 self._report_tool_call(name, state.get("input"))
             case {"type": "step_finish", "part": {"tokens": dict(tokens)} as part}:
+                self.open_tools.discard(STEP)
                 self._report_usage(self.usage + _usage(tokens, amount(part, "cost")))
                 if part.get("reason") == "stop":
                     self._finish()

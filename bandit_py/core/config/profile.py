@@ -45,6 +45,15 @@ class Mode(Form):
     gateway: Gateway | None = None  # ACP, under `providers`: replaces the profile's.
 
 
+class Payer(Form):
+    """One way in which an agent's turns are paid for, and the signs that it is the one in use."""
+
+    name: NonEmpty  # As in "your subscription", or a cloud: "bedrock", "vertex" or "azure".
+    variable: NonEmpty | None = None  # It is set. `{provider}` is the model's, in capitals.
+    says: NonEmpty | None = None  # The output of `signed_in` has these words. So may `{provider}`.
+    by_token: bool = True
+
+
 class Profile(Form):
     """How to start or reach one agent, as a file in `harnesses/` gives it."""
 
@@ -73,6 +82,9 @@ class Profile(Form):
     hosts: tuple[NonEmpty, ...] = ()  # Its provider's, which `sandbox_network` always allows.
     has_sandbox: bool = False  # The agent confines its commands itself.
     signed_in: tuple[str, ...] = ()  # Arguments with which `command` exits 0 if it has a login.
+    payers: tuple[Payer, ...] = ()  # The first whose signs all show is the one that pays.
+    # The oldest version known to work, as `command --version` prints it.
+    least_version: Annotated[str, Field(pattern=r"^\d{1,9}(\.\d{1,9})+$")] | None = None
 
     def mode(self, may_edit: bool) -> Mode:
         """Return the extra arguments and environment for a turn that may edit, or may only read."""
@@ -120,9 +132,17 @@ class Profile(Form):
 
     def inheriting_from(self, agent: "Profile") -> "Profile":
         """Return a copy whose unset fields have what is true of `agent` however it is reached."""
-        shared = {"state", "hosts", "cheap_model", "pool_models", "model_names", "has_sandbox"}
+        shared = {
+            "state",
+            "hosts",
+            "cheap_model",
+            "pool_models",
+            "model_names",
+            "has_sandbox",
+            "payers",
+        }
         if self.command == agent.command:
-            shared |= {"providers", "signed_in"}
+            shared |= {"providers", "signed_in", "least_version"}
         unset = shared - self.model_fields_set
         return self.model_copy(update={key: getattr(agent, key) for key in unset})
 

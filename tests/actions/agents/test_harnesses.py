@@ -49,7 +49,10 @@ def test_a_seat_finds_its_profile(tmp_path, agent, transport, name):
     ],
 )
 def test_the_users_profile_wins_over_a_protocol_of_its_name(tmp_path, own, agent, transport, name):
-    for profile in ({"protocol": "acp", "command": "x"} | own, {"name": "house", "protocol": "api"}):
+    for profile in (
+        {"protocol": "acp", "command": "x"} | own,
+        {"name": "house", "protocol": "api"},
+    ):
         (tmp_path / f"{profile['name']}.json").write_text(json.dumps(profile))
 
     chosen = choose_profile(load_profiles(tmp_path), Seat(agent=agent, transport=transport))

@@ -1,4 +1,5 @@
 import gc
+import os
 import signal
 from contextlib import ExitStack, closing
 
@@ -7,6 +8,7 @@ from hypothesis import HealthCheck, settings
 
 from tests.kit.forks import Zygote
 from tests.kit.project import Project
+from tests.kit.search_path import without_agents
 
 settings.register_profile(
     "seeded",
@@ -18,6 +20,7 @@ settings.register_profile(
 settings.load_profile("seeded")
 # A suite that was started in the background would hand on an ignored Ctrl+C to every command.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+os.environ["PATH"] = without_agents(os.environ["PATH"])
 gc.set_threshold(100_000)  # Collecting the tests makes many objects and no garbage.
 
 

@@ -1,7 +1,6 @@
 """Detects whether this process belongs to one of the factory's agents, which may only read."""
 
 import os
-from contextlib import suppress
 from functools import cache
 
 from bandit_py.core.state import State
@@ -43,8 +42,9 @@ def _inherited_names() -> set[str]:
     """
     import psutil
 
+    from bandit_py.system.process.reaper import environment_of
+
     names = list(os.environ)
     for parent in psutil.Process().parents():
-        with suppress(psutil.Error, OSError):
-            names += parent.environ()
+        names += environment_of(parent)
     return set(names)

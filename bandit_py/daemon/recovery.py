@@ -39,7 +39,7 @@ def recover(
     running = [(card, card.step) for card in state.open_cards() if card.step]
     orphans = [(card, step) for card, step in running if not (has_remote_workers and step.queue)]
     for _, step in orphans:
-        reaper.reap(step.token)
+        reaper.reap(step.token, workspace=services.pool.folder)
     if state.daemon and not state.has_stopped:
         for name in JOBS:
             reaper.reap(f"{state.daemon.token}_{name}")

@@ -1,10 +1,13 @@
 """Whole-file reads and writes that a crash cannot leave half done."""
 
 import errno
+import fcntl
 import os
 import stat
+import sys
 import threading
 import time
+from contextlib import suppress
 from pathlib import Path
 
 from bandit_py.core.errors import FactoryError
@@ -38,7 +41,7 @@ def write_file(
             file.write(content)
             if durable:
                 file.flush()
-                os.fsync(file.fileno())
+                sync(file.fileno())
         draft.replace(path)
     except OSError:
         draft.unlink(missing_ok=True)
@@ -93,10 +96,18 @@ def decode(content: bytes, source: str) -> str:
         ) from None
 
 
+def sync(descriptor: int) -> None:
+    """Wait until what was written to the open file would survive a power cut."""
+    os.fsync(descriptor)
+    if sys.platform == "darwin":  # There, `fsync` leaves the data in the drive's own cache.
+        with suppress(OSError):  # A network share does not offer this.
+            fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
+
+
 def sync_folder(folder: Path) -> None:
     """Wait until the folder's list of names is on the disk, so that a new file survives a crash."""
     descriptor = os.open(folder, os.O_RDONLY)
     try:
-        os.fsync(descriptor)
+        sync(descriptor)
     finally:
         os.close(descriptor)

@@ -28,7 +28,7 @@ def is_suspended(process: psutil.Process) -> bool:
 
 def describe(process: psutil.Process) -> str:
     """Return the process's id for a message, with its command line if that can be read."""
-    with suppress(psutil.Error):
+    with suppress(psutil.Error, SystemError):  # psutil raises the second on macOS.
         command = one_line(shlex.join(process.cmdline()), MAX_COMMAND_CHARACTERS)
         return f"process {process.pid} ({command})"
     return f"process {process.pid}"

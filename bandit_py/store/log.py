@@ -16,7 +16,7 @@ from bandit_py.core.errors import FactoryError
 from bandit_py.core.events import EVENT_TYPES, FORMAT_VERSION, Event
 from bandit_py.core.events.upgrade import upgrade
 from bandit_py.core.record import STORED
-from bandit_py.store.files import sync_folder, write_file
+from bandit_py.store.files import sync, sync_folder, write_file
 
 FIRST_FILE = "000001.jsonl"
 CHUNK_BYTES = 1 << 20
@@ -105,7 +105,7 @@ class Log:
                 written = 0
                 while written < len(content):
                     written += os.write(file.fileno(), content[written:])
-                os.fsync(file.fileno())
+                sync(file.fileno())
             except OSError:
                 os.ftruncate(file.fileno(), size)
                 raise

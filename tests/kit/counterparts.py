@@ -20,9 +20,9 @@ def need(name):
 
 
 def need_program(name):
-    """The path of a system program that .ci/install-counterparts sees to, such as `tmux`."""
-    if not (FOLDER.is_dir() and (path := shutil.which(name))):
-        missing(f"no counterpart '{name}': run .ci/install-counterparts")
+    """The path of a system program on the PATH, such as `tmux`."""
+    if not (path := shutil.which(name)):
+        missing(f"'{name}' is not on the PATH: install it, or run .ci/install-counterparts")
     return path
 
 

@@ -9,6 +9,7 @@ import time
 from pathlib import Path
 
 from tests.kit.forks import Fork
+from tests.kit.search_path import without_agents
 
 PROGRAMS = Path(sys.executable).parent
 FACTORY = str(PROGRAMS / "factory")
@@ -55,13 +56,16 @@ class Project:
         self.env = {
             "HOME": str(folder / "home"),
             "TMPDIR": str(folder / "tmp"),
-            "PATH": f"{PROGRAMS}:{Path(shutil.which('git')).parent}:/usr/bin:/bin",
+            "PATH": without_agents(f"{PROGRAMS}:{Path(shutil.which('git')).parent}:/usr/bin:/bin"),
             "LANG": "C.UTF-8",
             "GIT_CONFIG_NOSYSTEM": "1",
             # The secret scanner would take seconds to compile its rules for each new HOME.
             "KF_RULE_CACHE_DIR": str(PROGRAMS.parent / "secret-rules"),
             "PYTEST_ADDOPTS": " ".join(f"-p no:{name}" for name in NO_PLUGINS.split()),
         }
+        if sys.platform == "darwin":
+            self.installed = True  # Apple's libraries may abort in a fork that does not exec.
+            self.env["XDG_CACHE_HOME"] = str(folder / "home/.cache")  # Where tests look for it.
         (folder / "home/.gitconfig").write_text(GITCONFIG)
         (self.control / "agent.sh").write_text(AGENT)
         self.script(work="true", strengthen="true", grade=PASS, triage="echo 'TRIAGE: fixable'")

@@ -110,7 +110,7 @@ def _read_files(root: Path, paths: Sequence[Path]) -> dict[str, tuple[bytes, boo
             raise FactoryError(f"{path} is not among the files of {root}. Move it there first.")
         files = sorted(place.rglob("*")) if place.is_dir() else [place]
         for file in files:
-            if file.is_file() and "__pycache__" not in file.parts:
+            if file.is_file() and {"__pycache__", ".DS_Store"}.isdisjoint(file.parts):
                 content = read_file(file, MAX_GIVEN_BYTES) or b""
                 contents[str(file.relative_to(root))] = content, os.access(file, os.X_OK)
             if len(contents) > MAX_GIVEN_FILES:

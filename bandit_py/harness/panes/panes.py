@@ -136,7 +136,7 @@ class Panes:
         Pids and terminals are reused, so the process must be the very one that wrote the pane's
         file.
         """
-        with suppress(OSError, ValueError, psutil.Error):
+        with suppress(ValueError, *reaper.UNREADABLE):
             pid, tty, term, kind, pane_id = Path(self._file(name)).read_text().split()
             if self._file(name) in psutil.Process(int(pid)).cmdline():
                 return OpenPane(name, int(pid), tty, term, kind, pane_id)

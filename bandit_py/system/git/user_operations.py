@@ -9,6 +9,7 @@ from pathlib import Path
 import psutil
 
 from bandit_py.system.git.repository import Git
+from bandit_py.system.process.reaper import UNREADABLE
 
 REBASE_START_SECONDS = 2
 SWITCH_SECONDS = 30
@@ -96,7 +97,7 @@ def running_commands(checkout: Git) -> Iterator[str]:
     own = psutil.Process()
     root = str(checkout.root.resolve())
     for process in psutil.process_iter():
-        with suppress(psutil.Error, OSError):
+        with suppress(*UNREADABLE):
             # The folder is much quicker to read than the name, and rules out nearly all.
             if process.cwd() != root or process.name() != "git":
                 continue

@@ -16,6 +16,7 @@ from typing import BinaryIO
 
 from bandit_py.core.events.faults import FaultError
 from bandit_py.system.process import reaper
+from bandit_py.system.workspace.pool import cache_folder
 
 TICK_SECONDS = 0.1
 # A longer gap between two ticks means that the machine slept, which counts toward no limit.
@@ -132,7 +133,7 @@ def run(
             if time.monotonic() - began > PID_REUSE_SECONDS:
                 older_pids = frozenset()
             if process:
-                reaper.end_tree(process.pid, cancel_token.id, spare=older_pids)
+                reaper.end_tree(process.pid, cancel_token.id, older_pids, _workspace_of(command))
             else:  # Ctrl+C can come once the child is there, and before its pid is known.
                 reaper.reap(cancel_token.id, spare=older_pids)
         for _ in range(MAX_DRAIN_CHUNKS):
@@ -144,6 +145,12 @@ def run(
     if status is None and cancel_token.stop.is_set():
         raise FaultError("stopped", "the step was stopped")
     return status
+
+
+def _workspace_of(command: Command) -> Path | None:
+    """Return the command's folder if it is the factory's own, and None if it is the user's."""
+    folder = Path(os.path.realpath(command.cwd))
+    return folder if folder.is_relative_to(cache_folder()) else None
 
 
 def _spawn(

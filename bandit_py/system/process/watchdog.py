@@ -84,12 +84,12 @@ class Watchdog:
 
 
 def _cpu_seconds(token: str) -> dict[int, float]:
-    """Return the CPU seconds of each process that is marked with `token`, by pid.
+    """Return the CPU seconds of each process marked with `token`, and of its descendants, by pid.
 
     Children that it has waited for are included, since a build is many short processes.
     """
     used = {}
-    for process in reaper.marked(token):
+    for process in reaper.with_descendants(reaper.marked(token)):
         with suppress(psutil.Error):
             cpu = process.cpu_times()
             used[process.pid] = cpu.user + cpu.system + cpu.children_user + cpu.children_system

@@ -104,7 +104,8 @@ def base_of(factory: Factory, name: str) -> str:
 def hidden_files(project: ProjectPaths, name: str) -> dict[str, bytes]:
     """Return the content of each file in a task's `hidden/`, by its path there."""
     folder = tasks_folder(project) / name / "hidden"
-    paths = [p for p in sorted(folder.rglob("*")) if p.is_file() and "__pycache__" not in p.parts]
+    files = filter(Path.is_file, sorted(folder.rglob("*")))
+    paths = [path for path in files if {"__pycache__", ".DS_Store"}.isdisjoint(path.parts)]
     if len(paths) > MAX_HIDDEN_FILES:
         raise FactoryError(
             f"{folder} holds {len(paths):,} files, over {MAX_HIDDEN_FILES:,}. Keep fewer."

@@ -1,14 +1,20 @@
 """Picks the harness that speaks a profile's protocol."""
 
 import logging
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 from pkgutil import resolve_name
 
+from bandit_py.core.config.model_names import id_of, ollama_url, provider_of
 from bandit_py.core.config.profile import Profile
+from bandit_py.core.events.faults import FaultError
+from bandit_py.core.usage import Usage
 from bandit_py.harness.protocol import Harness, Sink, TurnRequest, TurnResult
 
 _log = logging.getLogger(__name__)
+
+MIN_OLLAMA_CONTEXT_TOKENS = 32_000  # A coding agent's own instructions can fill half of it.
 
 # Each is imported by name when it is needed, since some of their libraries take seconds to load.
 HARNESSES = {
@@ -25,7 +31,34 @@ def connect(profile: Profile, root: Path) -> Harness:
     """Return the harness that runs turns on the profile's agent, for the project at `root`."""
     kind = "bridge" if profile.protocol == "acp" and profile.url else profile.protocol
     harness_class = resolve_name(f"bandit_py.harness.{HARNESSES[kind]}")
-    return _LoggedHarness(harness_class(profile, root), profile.name, kind)
+    harness = harness_class(profile, root)
+    if "ollama" in profile.providers and not profile.url and kind != "api":
+        harness = _OllamaCheckedHarness(harness, profile)
+    return _LoggedHarness(harness, profile.name, kind)
+
+
+@dataclass(frozen=True)
+class _OllamaCheckedHarness:
+    """Wraps an agent that can use Ollama, and starts no turn for which its context is too small."""
+
+    harness: Harness
+    profile: Profile
+
+    def run(self, request: TurnRequest, sink: Sink) -> TurnResult:
+        """Run one turn, after asking Ollama for the context if the model is one of its own."""
+        model = request.model or self.profile.model or ""
+        if provider_of(model) != "ollama":
+            return self.harness.run(request, sink)
+        from bandit_py.harness.api.ollama import ollama_context
+        from bandit_py.harness.api.waiting import Waiter
+
+        url = ollama_url(request.env)
+        try:
+            with closing(Waiter(request)) as waiter:
+                ollama_context(waiter, url, {}, id_of(model), MIN_OLLAMA_CONTEXT_TOKENS)
+        except FaultError as error:
+            return TurnResult("", Usage(), error.fault)
+        return self.harness.run(request, sink)
 
 
 @dataclass(frozen=True)

@@ -60,7 +60,7 @@ def test_a_message_reaches_a_model_that_was_about_to_finish(tmp_path):
 def test_a_full_context_is_compacted_to_the_task_the_messages_and_a_note(tmp_path):
     inbox = SimpleQueue()
     inbox.put(Message(1, "Use tabs."))
-    answers = spending(7900), spending(8000), says("Half is done."), says("Done.")
+    answers = spending(6900), spending(7000), says("Half is done."), says("Done.")
     result, seen = converse(tmp_path, *answers, keys={"context_tokens": 10_000}, inbox=inbox)
     assert result.reply == "Done."
     assert [len(request.body["messages"]) for request in seen] == [3, 5, 8, 2]
@@ -72,6 +72,7 @@ def test_tool_output_leaves_room_in_a_small_context(tmp_path):
     (tmp_path / "x").write_text("some words\n" * 2000)
     _, seen = converse(tmp_path, spending(7000), says("A note."), keys={"context_tokens": 10_000})
     assert 5000 < len(seen[1].body["messages"][3]["content"]) < 6100
+    assert 500 < seen[1].body["max_tokens"] < 1000  # The note, after 9,000 tokens.
 
 
 def test_a_turn_that_never_ends_is_bounded(tmp_path, monkeypatch):

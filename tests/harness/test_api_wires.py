@@ -123,7 +123,7 @@ def test_a_field_that_the_model_refuses_is_not_sent_again(wire, refusal, field, 
     result, seen = converse(tmp_path, *answers, wire=wire)
     assert (result.reply, [field in r.body for r in seen]) == ("Hi", [True, False, False])
     result, seen = converse(tmp_path, refuses(400, refusal), wire=wire)
-    assert (result.fault.kind, len(seen)) == ("launch", 2)
+    assert (result.fault.kind, sum(field in r.body for r in seen)) == ("launch", 1)
 
 
 def test_chat_reasoning_goes_back_whole_and_is_counted(tmp_path):

@@ -66,19 +66,26 @@ class BuiltInAgent:
             self._run_tool_calls(history, self.tools, response)
             if response.calls:
                 must_call_tool = False
+                reminders.clear()
             if response.calls or not self._request.inbox.empty():
                 continue
             said = read_reply(text)
             # A claim that nothing needs doing takes a look at the code, so it does not count.
             lacks_tool_call = must_call_tool and not (said.blocked or said.question)
             reminder = None
-            if lacks_tool_call:
-                reminder = USE_TOOLS
-            elif response.is_truncated:
+            if response.is_truncated:
                 reminder = BE_BRIEF
+            elif lacks_tool_call:
+                reminder = USE_TOOLS
             if reminder and reminder not in reminders:
                 reminders.add(reminder)
                 history.add_message(reminder)
+            elif response.is_truncated:
+                raise FaultError(
+                    "crash",
+                    f"The model {self._model.endpoint.model} reached the limit on output, even "
+                    "when asked to be brief. Give it a larger context, or try another model.",
+                )
             elif lacks_tool_call:
                 raise FaultError(
                     "card",

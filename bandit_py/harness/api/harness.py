@@ -1,7 +1,7 @@
 """Runs a turn on the built-in agent, for which a key or a local server is enough."""
 
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from importlib.metadata import version
 from pathlib import Path
@@ -15,11 +15,14 @@ from bandit_py.core.text import encodable
 from bandit_py.core.usage import Usage
 from bandit_py.harness.api.agent import BuiltInAgent
 from bandit_py.harness.api.model import ModelClient
-from bandit_py.harness.api.providers import endpoint_of, profile_env
+from bandit_py.harness.api.ollama import ollama_context
+from bandit_py.harness.api.providers import Endpoint, endpoint_of, profile_env
 from bandit_py.harness.api.tools.tool import ToolContext
 from bandit_py.harness.api.waiting import Waiter
 from bandit_py.harness.hosted.http_common import key_names, profile_secrets
 from bandit_py.harness.protocol import Advertised, Identified, Sink, TurnRequest, TurnResult
+
+MIN_OLLAMA_CONTEXT_TOKENS = 8_000  # The tools and a short card fill half of it.
 
 
 @dataclass(frozen=True)
@@ -45,6 +48,8 @@ class ApiHarness:
         profile = self.profile
         env = profile_env(profile, request.env)
         endpoint = endpoint_of(profile, request.model, request.env)
+        if endpoint.provider == "ollama":
+            endpoint = self._with_ollama_context(endpoint, waiter)
         secrets = Secrets(env, profile_secrets(profile, request.env))
 
         def redact(text: str) -> str:
@@ -73,3 +78,14 @@ class ApiHarness:
             waiter.finish(model.wire.close())
         marked = secrets.mark(encodable(reply))
         return TurnResult(redact(reply), model.usage, fault, endpoint.model, fault is None, marked)
+
+    def _with_ollama_context(self, endpoint: Endpoint, waiter: Waiter) -> Endpoint:
+        """Return the endpoint with the context that Ollama states, or the profile's if less."""
+        url = endpoint.url.removesuffix("/v1")
+        login = {"authorization": f"Bearer {endpoint.key}"} if endpoint.key else {}
+        headers = login | {name.lower(): value for name, value in endpoint.headers.items()}
+        tokens = ollama_context(waiter, url, headers, endpoint.model_id, MIN_OLLAMA_CONTEXT_TOKENS)
+        if not tokens:
+            return endpoint
+        tokens = min(tokens, self.profile.context_tokens or tokens)
+        return replace(endpoint, context_tokens=tokens, is_context_stated=True)

@@ -59,6 +59,17 @@ class Endpoint:
     key_env: str | None
     key: str | None = field(repr=False)
     headers: Mapping[str, str] = field(repr=False)
+    is_context_stated: bool = False  # By the host itself. Otherwise it is only assumed.
+
+    @property
+    def provider(self) -> str:
+        """Return the provider in the model's name, in lower case, or "" if there is none."""
+        return _provider_name(self.model)
+
+    @property
+    def may_drop_messages(self) -> bool:
+        """Tell whether the host may cut a prompt that is too long, and not refuse it."""
+        return self.provider in ("ollama", "lmstudio")
 
     @property
     def host(self) -> str:

@@ -1,6 +1,7 @@
 """Chat Completions: https://platform.openai.com/docs/api-reference/chat-streaming"""
 
 import json
+import re
 import uuid
 
 from bandit_py.core.usage import Usage
@@ -18,6 +19,7 @@ from bandit_py.harness.api.wires.wire import (
 )
 
 NEWER_LIMIT_FIELD = "max_completion_tokens"
+REASONING_REFUSED = re.compile(r"\breasoning\b.{0,20}(unsupported|not supported|not permitted)")
 
 
 class ChatWire(OpenAiWire):
@@ -25,23 +27,27 @@ class ChatWire(OpenAiWire):
 
     # Ollama and DeepSeek ignore the newer name, and OpenAI's reasoning models refuse this one.
     _limit_field = "max_tokens"
+    _takes_reasoning = True  # Some of Groq's models write `reasoning`, and refuse it as input.
 
     async def ask(self, request: ModelRequest) -> ModelResponse:
-        """Return the model's response, retrying once if the host refuses `max_tokens`."""
-        try:
-            return await self._ask(request)
-        except ProviderError as error:
-            if self._limit_field == NEWER_LIMIT_FIELD or NEWER_LIMIT_FIELD not in str(error):
-                raise
-        self._limit_field = NEWER_LIMIT_FIELD
-        return await self._ask(request)
+        """Return the model's response, asking again without a field that the host refuses."""
+        while True:
+            try:
+                return await self._ask(request)
+            except ProviderError as error:
+                if self._limit_field != NEWER_LIMIT_FIELD and NEWER_LIMIT_FIELD in str(error):
+                    self._limit_field = NEWER_LIMIT_FIELD
+                elif self._takes_reasoning and REASONING_REFUSED.search(str(error)):
+                    self._takes_reasoning = False
+                else:
+                    raise
 
     async def _ask(self, request: ModelRequest) -> ModelResponse:
         """Send one request, and assemble the response from its streamed pieces."""
         body = {
             "messages": [
                 {"role": "system", "content": request.system},
-                *map(_message, request.history),
+                *(_message(entry, self._takes_reasoning) for entry in request.history),
             ],
             self._limit_field: request.max_tokens,
             "stream_options": {"include_usage": True},
@@ -51,6 +57,7 @@ class ChatWire(OpenAiWire):
         text = ""
         usage = Usage()
         finish = None
+        is_refused = False
         reasoning: Json = {}
         calls: list[Json] = []
         async for event in self.events("chat/completions", body, request):
@@ -62,6 +69,7 @@ class ChatWire(OpenAiWire):
             for choice in event.get("choices") or ():
                 delta = choice.get("delta") or {}
                 finish = choice.get("finish_reason") or finish
+                is_refused = is_refused or bool(delta.get("refusal"))
                 if piece := delta.get("content") or delta.get("refusal"):
                     text += piece
                     request.on_text(piece)
@@ -70,14 +78,18 @@ class ChatWire(OpenAiWire):
                     _add_to_call(calls, part)
         if finish is None:
             raise BrokenStreamError("the stream stopped early")
-        return _response(text, reasoning, calls, usage, is_truncated=finish == "length")
+        return _response(text, reasoning, calls, usage, "refusal" if is_refused else str(finish))
 
 
-def _message(entry: Entry) -> Json:
+def _message(entry: Entry, with_reasoning: bool) -> Json:
     """Return one entry of the history as a Chat Completions message."""
     match entry:
         case ModelResponse():
-            return entry.echo[0]
+            message = dict(entry.echo[0])
+            # OpenRouter's `reasoning` only repeats its details.
+            if not with_reasoning or "reasoning_details" in message:
+                message.pop("reasoning", None)
+            return message
         case ToolResult():
             return {"role": "tool", "tool_call_id": entry.call.id, "content": entry.text}
         case _:
@@ -87,11 +99,11 @@ def _message(entry: Entry) -> Json:
 def _add_to_reasoning(reasoning: Json, delta: Json) -> None:
     """Merge a delta's reasoning into `reasoning`, to be sent back in later requests.
 
-    DeepSeek wants `reasoning_content` back, and OpenRouter `reasoning_details`.
+    DeepSeek wants `reasoning_content` back, Ollama `reasoning`, and OpenRouter `reasoning_details`.
     """
-    piece = delta.get("reasoning_content")
-    if isinstance(piece, str):
-        reasoning["reasoning_content"] = reasoning.get("reasoning_content", "") + piece
+    for name in ("reasoning_content", "reasoning"):
+        if isinstance(piece := delta.get(name), str):
+            reasoning[name] = reasoning.get(name, "") + piece
     for part in delta.get("reasoning_details") or ():
         details = reasoning.setdefault("reasoning_details", [])
         last = details[-1] if details else {}
@@ -121,7 +133,7 @@ def _add_to_call(calls: list[Json], part: Json) -> None:
 
 
 def _response(
-    text: str, reasoning: Json, parts: list[Json], usage: Usage, is_truncated: bool
+    text: str, reasoning: Json, parts: list[Json], usage: Usage, stop_reason: str
 ) -> ModelResponse:
     """Build the response from the streamed text, reasoning and tool calls."""
     calls = [ToolCall(p["id"] or uuid.uuid4().hex[:9], p["name"], p["arguments"]) for p in parts]
@@ -131,7 +143,7 @@ def _response(
             {"id": call.id, "type": "function", "function": _function(call)} | part.get("extra", {})
             for call, part in zip(calls, parts, strict=True)
         ]
-    return ModelResponse(text, calls, usage, is_truncated, [message])
+    return ModelResponse(text, calls, usage, stop_reason, [message])
 
 
 def _function(call: ToolCall) -> Json:

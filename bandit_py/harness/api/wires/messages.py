@@ -125,5 +125,6 @@ def _response(message: Message) -> ModelResponse:
         for block in blocks
         if block.type != "text" or block.text.strip()  # Blank text is refused as input.
     ]
-    is_truncated = message.stop_reason in ("max_tokens", "model_context_window_exceeded")
-    return ModelResponse(text, calls, usage, is_truncated, echo)
+    while echo and echo[-1]["type"].endswith("thinking"):  # So is thinking that led to nothing.
+        echo.pop()
+    return ModelResponse(text, calls, usage, message.stop_reason or "end_turn", echo)

@@ -54,8 +54,7 @@ class ResponsesWire(OpenAiWire):
                 case "response.failed":
                     raise ProviderError(event["response"].get("error") or "The response failed.")
                 case "response.completed" | "response.incomplete" as ending:
-                    is_truncated = ending == "response.incomplete"
-                    return _response(event["response"], items, is_truncated)
+                    return _response(event["response"], items, ending)
         raise BrokenStreamError("the stream stopped early")
 
 
@@ -72,7 +71,7 @@ def _items(entry: Entry) -> Sequence[Json]:
             return [{"role": "user", "content": entry}]
 
 
-def _response(response: Json, streamed: list[Json], is_truncated: bool) -> ModelResponse:
+def _response(response: Json, streamed: list[Json], ending: str) -> ModelResponse:
     """Build the response from the final event, or from the `streamed` items if it has none."""
     items = response.get("output") or streamed
     parts = [part for item in items if item["type"] == "message" for part in item["content"]]
@@ -83,5 +82,10 @@ def _response(response: Json, streamed: list[Json], is_truncated: bool) -> Model
         if item["type"] == "function_call"
     ]
     usage = openai_usage(response.get("usage") or {}, "input_tokens", "output_tokens")
-    # Reasoning that led to nothing is refused as input.
-    return ModelResponse(text, calls, usage, is_truncated, items if text or calls else [])
+    stop_reason = (response.get("incomplete_details") or {}).get("reason") or ending
+    if any(part.get("refusal") for part in parts):
+        stop_reason = "refusal"
+    echo = list(items) if text or calls else []
+    while echo and echo[-1]["type"] == "reasoning":  # If it led to nothing, it is refused as input.
+        echo.pop()
+    return ModelResponse(text, calls, usage, stop_reason, echo)

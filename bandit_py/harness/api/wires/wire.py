@@ -1,5 +1,6 @@
 """The types of a conversation with a model, which each wire format translates."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
@@ -9,6 +10,13 @@ from bandit_py.harness.api.waiting import Download
 from bandit_py.harness.streams.json_lines import amount, count
 
 Json = dict[str, Any]
+
+# Why an answer ended, in the words of all three formats and of the hosts that copy them.
+CUT_OFF = re.compile(r"length|max_(output_)?tokens|context_window_exceeded", re.IGNORECASE)
+REFUSED = re.compile(
+    r"content_filter|refusal|safety|sensitive|prohibited|recitation|blocklist", re.IGNORECASE
+)
+FAILED = re.compile(r"error|fail|abort|insufficient|malformed|incomplete", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -27,9 +35,29 @@ class ModelResponse:
     text: str
     calls: Sequence[ToolCall]
     usage: Usage
-    is_truncated: bool  # By the limit on output.
+    stop_reason: str  # In the host's words.
     # What goes back in later requests. Hosts want their own reasoning and signatures unchanged.
     echo: Sequence[Json]
+
+    @property
+    def is_truncated(self) -> bool:
+        """Tell whether the limit on output cut the answer off."""
+        return bool(CUT_OFF.search(self.stop_reason))
+
+    @property
+    def is_refused(self) -> bool:
+        """Tell whether the model or the host's filter declined to answer."""
+        return bool(REFUSED.search(self.stop_reason))
+
+    @property
+    def is_failed(self) -> bool:
+        """Tell whether the host gave up on the answer, for trouble of its own."""
+        return bool(FAILED.search(self.stop_reason))
+
+    @property
+    def is_only_thinking(self) -> bool:
+        """Tell whether the answer was cut off before it had any text or tool call."""
+        return self.is_truncated and not (self.text.strip() or self.calls)
 
 
 @dataclass(frozen=True)

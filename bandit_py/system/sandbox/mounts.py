@@ -64,18 +64,10 @@ def options(
     git = workspace.project
     project = _existing((git.root, git.git_dir, git.common_dir))
     private = _existing(_expand(("/tmp", "/var/tmp", "$XDG_RUNTIME_DIR"), command.env, git.root))
-    hidden = _hidden_paths(git, command.env, hide, extra_writable)
-    writable = [
-        workspace.path,
-        workspace.scratch,
-        package_caches.folder(workspace),
-        *extra_writable,
-    ]
-    _create_missing_folders(writable)
-    hidden = list(dict.fromkeys(hidden + _existing([cache_folder()])))
+    writable = writable_paths(workspace, extra_writable)
+    hidden = hidden_paths(git, command.env, hide, extra_writable)
     named = _named_files(command)
-    scripts = [file for file in named if file.is_relative_to((git.root / ".bandit").resolve())]
-    readable = _existing([*read_only, *scripts, workspace.folder / "launchers"])
+    readable = read_only_paths(command, workspace, read_only)
     views = {}
     if not show_checkout:
         views = checkout_view.views(workspace, named, [*extra_writable, *hidden, *project[1:]])
@@ -94,12 +86,26 @@ def options(
     return [word for place, option in mounts for word in (*option, str(place))]
 
 
-def _hidden_paths(
+def writable_paths(workspace: Workspace, extra_writable: Sequence[Path]) -> list[Path]:
+    """Return the real paths that a command may write, after making the missing folders."""
+    paths = [workspace.path, workspace.scratch, package_caches.folder(workspace), *extra_writable]
+    _create_missing_folders(paths)
+    return _existing(paths)
+
+
+def read_only_paths(command: Command, workspace: Workspace, listed: Sequence[Path]) -> list[Path]:
+    """Return the paths that stay read-only even within a writable or a hidden folder."""
+    own = (workspace.project.root / ".bandit").resolve()
+    scripts = [file for file in _named_files(command) if file.is_relative_to(own)]
+    return _existing([*listed, *scripts, workspace.folder / "launchers"])
+
+
+def hidden_paths(
     git: Git, env: Mapping[str, str], hide: Sequence[Path], extra_writable: Sequence[Path]
 ) -> list[Path]:
     """Return the factory's own files, those in `hide`, and credentials not made writable."""
     own = (git.root / ".bandit", git.git_dir / "factory", git.common_dir / "factory")
-    hidden = _existing([*own, *hide])
+    hidden = _existing([*own, *hide, cache_folder()])
     credentials = _existing(_expand(CREDENTIALS, env, git.root))
     return hidden + [
         path for path in credentials if not any(map(path.is_relative_to, extra_writable))

@@ -25,6 +25,7 @@ from bandit_py.harness.protocol import Message, Sink, TurnRequest, TurnResult
 from bandit_py.steps.context import ProjectServices
 from bandit_py.steps.turn.transcript import Transcript
 from bandit_py.system.process.runner import CancelToken
+from bandit_py.system.sandbox.agent_sandbox import open_caches
 from bandit_py.system.sandbox.bubblewrap import Sandbox
 from bandit_py.system.workspace.checkout_paths import PathRedirector
 from bandit_py.system.workspace.environment import workspace_env
@@ -63,6 +64,10 @@ def call_agent(call: AgentCall, workspace: Workspace, listen: Sink) -> tuple[e.T
     services.secrets.hide(copied_secrets(services.git, settings.copy_files))
     env = _agent_env(profile, workspace, call.may_edit)
     profile = _with_users_program(profile, services.project.root, workspace)
+    folders = call.sandbox.writable_folders(workspace)
+    if profile.has_sandbox and call.may_edit and not call.sandbox.active:
+        folders, caches = open_caches(workspace, settings.sandbox_writable, env)
+        env |= caches
     model = call.seat.model
     if model:
         model = services.secrets.restore(model)
@@ -78,7 +83,7 @@ def call_agent(call: AgentCall, workspace: Workspace, listen: Sink) -> tuple[e.T
         stall_seconds=settings.stall_seconds,
         web=_web_access(call),
         inbox=call.inbox,
-        folders=call.sandbox.writable_folders(workspace),
+        folders=folders,
         confine=lambda command, state: call.sandbox.wrap(
             command, workspace, state=state, show_checkout=not call.may_edit
         ),

@@ -63,6 +63,8 @@ def call_agent(call: AgentCall, workspace: Workspace, listen: Sink) -> tuple[e.T
     profile = _profile(services, call.seat)
     services.secrets.hide(copied_secrets(services.git, settings.copy_files))
     env = _agent_env(profile, workspace, call.may_edit)
+    if settings.temporal and settings.temporal.api_key_env:  # It would open hidden checks.
+        env.pop(settings.temporal.api_key_env, None)
     profile = _with_users_program(profile, services.project.root, workspace)
     folders = call.sandbox.writable_folders(workspace)
     if profile.has_sandbox and call.may_edit and not call.sandbox.active:

@@ -37,6 +37,8 @@ class TurnRequest:
     confine: Callable[[Command, Sequence[str]], Command] = lambda command, _state: command
     folders: Sequence[Path] = ()  # What the sandbox opens besides the workspace and its scratch.
     web: Literal["none", "public", "any"] = "none"  # What tools of the factory's own may fetch.
+    # Tells whether those tools may reach a host, given as `name:port`.
+    admit_host: Callable[[str], bool] = lambda _host: True
     # A harness with a way to pass these on does so, and reports each as Delivered.
     inbox: SimpleQueue[Message] = field(default_factory=SimpleQueue)
 

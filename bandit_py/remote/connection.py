@@ -14,7 +14,7 @@ from temporalio.api.taskqueue.v1 import TaskQueue
 from temporalio.api.workflowservice.v1 import DescribeTaskQueueRequest
 from temporalio.client import Client
 from temporalio.runtime import Runtime, TelemetryConfig
-from temporalio.service import RPCError, TLSConfig
+from temporalio.service import RPCError, RPCStatusCode, TLSConfig
 
 from bandit_py.core.config.temporal import Temporal
 from bandit_py.core.errors import FactoryError
@@ -25,7 +25,12 @@ CALL_TIMEOUT = timedelta(seconds=10)
 ABSENT_SECONDS = 150  # A worker that lives polls once a minute.
 # The SDK raises the second where it has never been connected.
 SERVER_ERRORS = (RPCError, RuntimeError)
+_ENABLE_STANDALONE = (
+    "Steps are standalone activities, which need server 1.31 or newer. "
+    "Set `activity.enableStandalone` to true in its dynamic configuration."
+)
 _ADVICE = {
+    "(?i)standalone": _ENABLE_STANDALONE,
     "(?i)unauthenticated|unauthorized|permission ?denied": "Check the API key and the namespace.",
     "(?i)certificate|private key": "Check the TLS files and the server's name.",
 }
@@ -60,6 +65,22 @@ class TemporalConnection:
             connect_timeout=CALL_TIMEOUT,
             runtime=_quiet_runtime(),
         )
+
+    async def require_standalone_activities(self, client: Client) -> None:
+        """Raise FactoryError if the server answers that it cannot run steps.
+
+        It is asked about an activity that does not exist, so nothing runs and nothing is billed.
+        """
+        try:
+            await client.get_activity_handle("probe").describe(rpc_timeout=CALL_TIMEOUT)
+        except RPCError as error:
+            if error.status == RPCStatusCode.UNIMPLEMENTED:
+                where = self.temporal.address
+                raise FactoryError(
+                    f"The Temporal server at {where} can run no step. {_ENABLE_STANDALONE}"
+                ) from None
+            if error.status != RPCStatusCode.NOT_FOUND:
+                raise
 
     async def workers(self, client: Client) -> list[WorkerIdentity]:
         """Return the workers that have polled the server lately, sorted by name."""

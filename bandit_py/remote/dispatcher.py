@@ -4,12 +4,12 @@ import threading
 from dataclasses import replace
 
 from bandit_py.core import events as e
+from bandit_py.core.config.temporal import Temporal
 from bandit_py.core.errors import FactoryError
 from bandit_py.core.events.faults import FaultError
 from bandit_py.core.state import State
-from bandit_py.remote.connection import TemporalConnection
 from bandit_py.remote.queues import HIDDEN, kind_of
-from bandit_py.remote.step_client import RemoteStepClient
+from bandit_py.remote.step_client import ABANDONED_REFS, RemoteStepClient
 from bandit_py.remote.step_packing import envelope_for
 from bandit_py.remote.temporal_client import TemporalClient
 from bandit_py.remote.transfer import MAX_ENVELOPE_BYTES, BundleStore
@@ -25,13 +25,15 @@ LAST_CLEANUP_SECONDS = 20
 class TemporalDispatcher:
     """Runs the daemon's steps on workers, through Temporal and a shared git remote."""
 
-    def __init__(self, server: TemporalConnection, services: ProjectServices) -> None:
-        self._temporal = server.temporal
+    def __init__(
+        self, temporal: Temporal, client: TemporalClient, services: ProjectServices
+    ) -> None:
+        self._temporal = temporal
         self._services = services
-        self._client = TemporalClient(server)
+        self._client = client
         # Projects may share a remote, and none may delete another's refs.
-        self._folder = f"{REFS}/{server.temporal.queue}-{services.pool.folder.name}"
-        self._bundles = BundleStore.at(services.git, server.temporal.git_remote)
+        self._folder = f"{REFS}/{temporal.queue}-{services.pool.folder.name}"
+        self._bundles = BundleStore.at(services.git, temporal.git_remote)
         self._open_tokens: set[str] = set()
         self._tip: str | None = None
         self._shutting_down = threading.Event()
@@ -93,7 +95,8 @@ class TemporalDispatcher:
     def _delete_stale_refs(self) -> None:
         """Delete the refs of ended steps from the git remote, also those that were pushed late.
 
-        One ref stays, so that the history need not be sent again.
+        One ref stays, so that the history need not be sent again. So does the work of an abandoned
+        step, but not its order, which no worker is to begin any more.
         """
         if not self._needs_cleanup:
             return
@@ -102,7 +105,13 @@ class TemporalDispatcher:
         try:
             refs = self._bundles.refs(self._folder)
             tokens = {ref: ref.rpartition("/")[2].partition("-")[0] for ref in refs if ref != base}
-            refspecs = [f":{ref}" for ref in tokens if tokens[ref] not in self._open_tokens]
+            ended = [ref for ref in tokens if tokens[ref] not in self._open_tokens]
+            abandoned = self._services.git.run(
+                "for-each-ref", "--format=%(refname:lstrip=-1)", ABANDONED_REFS
+            ).split()
+            refspecs = [
+                f":{ref}" for ref in ended if ref.endswith("-order") or tokens[ref] not in abandoned
+            ]
             if refspecs:
                 if self._tip:
                     refspecs.append(f"{self._tip}:{base}")

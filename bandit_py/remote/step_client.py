@@ -31,7 +31,9 @@ from bandit_py.system.git.remote import RemoteError
 from bandit_py.system.process.runner import CancelToken
 
 PAUSES_SECONDS = (1, 1, 2, 4, 8, 15)  # The last is repeated.
-MAX_UNTAKEN_SECONDS = 3600
+MAX_QUEUED_SECONDS = 86_400  # Behind other steps, for a worker that is there.
+# A ref here, named by a step's token, keeps what its worker pushed from being deleted.
+ABANDONED_REFS = "refs/factory/abandoned"
 LIST_WORKERS_SECONDS = 3
 SHUTDOWN_SECONDS = 15  # How long a daemon that is ending waits for a worker to stop.
 
@@ -40,6 +42,10 @@ T = TypeVar("T")
 
 class _ShutdownError(Exception):
     """The daemon ends, and leaves the step open for the next one."""
+
+
+class _OutageError(Exception):
+    """The server or the git remote has been out of reach for `wait_seconds`."""
 
 
 class RemoteStepClient:
@@ -63,6 +69,7 @@ class RemoteStepClient:
         self._place = place
         self._began = time.monotonic()
         self._listed_workers_at = self._began
+        self._down_since: float | None = None
         # After a restart, the card holds what was reported before.
         token = context.started.token
         relayed = context.card.running.relayed
@@ -89,8 +96,11 @@ class RemoteStepClient:
                 cancel_token=CancelToken(remote.cancel_token.id, context.cancel_token.stop),
             )
         )
-        self._retry(lambda: bundles.push(f"{commit}:{place}-order"), self._give_up_unsent)
-        self._retry(lambda: self._client.start(order), self._give_up_unsent)
+        try:
+            self._retry(lambda: bundles.push(f"{commit}:{place}-order"), self._raise_if_stopped)
+            self._retry(lambda: self._client.start(order), self._raise_if_stopped)
+        except _OutageError as outage:
+            raise FaultError("project", str(outage)) from None
         self._listed_workers_at = time.monotonic()
         return tip
 
@@ -98,15 +108,39 @@ class RemoteStepClient:
         """Report the step's progress and return its last event, or None if the daemon ends."""
         self._live_file.unlink(missing_ok=True)
         try:
-            while not (outcome := self._retry(self._poll, self._raise_on_shutdown)):
-                self._raise_on_shutdown()
-            return (
-                self._accept(outcome) if isinstance(outcome, Envelope) else self._failure(outcome)
-            )
+            return self._wait_for_end()
         except _ShutdownError:
             return None
         finally:
             self._live_file.unlink(missing_ok=True)
+
+    def _wait_for_end(self) -> e.StepEnded:
+        """Poll until the step has ended or is out of reach for too long. Return its last event."""
+        try:
+            while not (outcome := self._retry(self._poll, self._raise_on_shutdown)):
+                self._raise_on_shutdown()
+            if isinstance(outcome, Envelope):
+                return self._accept(outcome)
+            return self._failure(outcome)
+        except _OutageError as outage:
+            return self._abandon(str(outage))
+
+    def _abandon(self, cause: str) -> e.StepEnded:
+        """Return the event of a step that is out of reach, with any work that can be fetched.
+
+        Its worker may have pushed more, or may yet do so, and that stays on the git remote.
+        """
+        context = self._context
+        if context.started.step in WORK_STEPS:
+            git = context.services.git
+            anything = git.run("hash-object", "-w", "--stdin")
+            git.run("update-ref", f"{ABANDONED_REFS}/{context.started.token}", anything)
+            cause += f" Whatever its worker pushes stays on the git remote, as {self._place}-*."
+        fault = Fault(kind="project", message=cause)
+        try:
+            return self._failure(fault)
+        except _OutageError:
+            return self._failed_event(fault, None)
 
     def _poll(self) -> Envelope | Fault | None:
         """Ask the server about the step once. Return its answer or its fault, if it has ended."""
@@ -121,16 +155,17 @@ class RemoteStepClient:
         return status.outcome
 
     def _report_missing_worker(self) -> None:
-        """Report every few seconds why no worker can take the step, and give up after an hour."""
+        """Report every few seconds why no worker can take the step, and give up in the end."""
         if time.monotonic() - self._listed_workers_at <= LIST_WORKERS_SECONDS:
             return
         self._listed_workers_at = time.monotonic()
         started = self._context.started
         why = why_no_worker(str(started.queue), self._client.workers())
         self._report_status(why)
-        if why and time.monotonic() - self._began > MAX_UNTAKEN_SECONDS:
+        limit = self._temporal.wait_seconds if why else MAX_QUEUED_SECONDS
+        if time.monotonic() - self._began > limit:
             self._client.cancel(started.token)
-            raise FaultError("project", why)
+            raise FaultError("project", why or "No worker was free for a day. Start more of them.")
 
     def _on_heartbeat(self, heartbeat: Heartbeat) -> None:
         """Report what is new in a heartbeat, and add its output to the live transcript."""
@@ -191,8 +226,12 @@ class RemoteStepClient:
 
     def _failure(self, fault: Fault) -> e.StepEnded:
         """Return the event of a step that has no result, with any work that was pushed."""
+        pushed = self._last_pushed() if self._context.started.step in WORK_STEPS else None
+        return self._failed_event(fault, pushed)
+
+    def _failed_event(self, fault: Fault, pushed: e.StepEvent | None) -> e.StepEnded:
+        """Return the event for `fault`, with the turn's cost so far and the work of `pushed`."""
         started = self._context.started
-        pushed = self._last_pushed() if started.step in WORK_STEPS else None
         turn = getattr(pushed, "turn", None)
         work = getattr(pushed, "work", None)
         if started.role and started.seat and self._worker and not turn:
@@ -226,27 +265,32 @@ class RemoteStepClient:
     def _retry(self, call: Callable[[], T], give_up: Callable[[], None]) -> T:
         """Repeat `call` while the server or git remote is down, until `give_up` raises.
 
-        Waiting steps keep their places, so no further ones are sent meanwhile.
+        Raise `_OutageError` once no call has worked for `wait_seconds`. Waiting steps keep their
+        places, so no further ones are sent meanwhile.
         """
         pauses = iter(PAUSES_SECONDS)
         while True:
             try:
-                return call()
+                result = call()
             except RefGoneError:
                 raise
             except (RemoteError, ServerError) as error:
+                self._down_since = self._down_since or time.monotonic()
+                if time.monotonic() - self._down_since > self._temporal.wait_seconds:
+                    raise _OutageError(self._context.services.secrets.redact(str(error))) from None
                 self._report_status(f"{error} It goes on by itself once that is fixed.")
+            else:
+                self._down_since = None
+                return result
             until = time.monotonic() + next(pauses, PAUSES_SECONDS[-1])
             while time.monotonic() < until:
                 give_up()
                 time.sleep(0.1)
 
-    def _give_up_unsent(self) -> None:
-        """Raise a fault if the step was stopped, or could not be sent for an hour."""
+    def _raise_if_stopped(self) -> None:
+        """Raise a fault if the step was stopped."""
         if self._context.cancel_token.stop.is_set():
             raise FaultError(STOPPED.kind, STOPPED.message)
-        if time.monotonic() - self._began > MAX_UNTAKEN_SECONDS:
-            raise FaultError("project", str(self._waits))
 
     def _raise_on_shutdown(self) -> None:
         """Raise `_ShutdownError` once the daemon has been ending for `SHUTDOWN_SECONDS`."""

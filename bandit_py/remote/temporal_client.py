@@ -50,6 +50,10 @@ class TemporalClient:
         threading.Thread(target=self._loop.run_forever, name="temporal", daemon=True).start()
         self._client = self._wait(server.connect(lazy=True))
 
+    def require_standalone_activities(self) -> None:
+        """Raise FactoryError if the server cannot run steps, or ServerError if it is away."""
+        self._wait(self._server.require_standalone_activities(self._client))
+
     def start(self, order: Envelope) -> None:
         """Queue the order's step as an activity. It is safe to repeat."""
         temporal = self._server.temporal

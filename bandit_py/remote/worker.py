@@ -4,6 +4,7 @@ import asyncio
 import logging
 import signal
 import threading
+import time
 from collections import defaultdict
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -24,7 +25,10 @@ from bandit_py.steps.context import ProjectServices
 
 logger = logging.getLogger(__name__)
 
-HEARTBEAT_SECONDS = 0.5
+TICK_SECONDS = 0.5
+# Temporal Cloud bills each heartbeat, but progress and a request to stop travel only with one.
+HEARTBEAT_SECONDS = 5.0
+HEARTBEATS_BEFORE_LOST = 6
 PROBE_SECONDS = 3
 
 
@@ -60,6 +64,7 @@ class StepWorker:
             try:
                 client = await self._server.connect(self._identity.model_dump_json())
                 await self._server.workers(client)
+                await self._server.require_standalone_activities(client)
             except SERVER_ERRORS as error:
                 await self._pause(error)
             else:
@@ -78,7 +83,7 @@ class StepWorker:
                 task_queue=queue,
                 activities=[self._step],
                 max_concurrent_activities=self._slots,
-                max_heartbeat_throttle_interval=timedelta(seconds=HEARTBEAT_SECONDS),
+                max_heartbeat_throttle_interval=timedelta(seconds=TICK_SECONDS),
             )
             for queue in queues
         ]
@@ -120,10 +125,14 @@ class StepWorker:
         card_lock = self._card_locks[order.started.card]
         running = asyncio.get_running_loop().run_in_executor(self._threads, _run, step, card_lock)
         is_given_up = False
+        interval = heartbeat_interval(activity.info().heartbeat_timeout)
+        heartbeat_at = 0.0
         while not running.done():
-            activity.heartbeat(step.heartbeat().model_dump_json())
+            if time.monotonic() >= heartbeat_at:
+                heartbeat_at = time.monotonic() + interval
+                activity.heartbeat(step.heartbeat().model_dump_json())
             try:
-                await asyncio.wait([running], timeout=HEARTBEAT_SECONDS)
+                await asyncio.wait([running], timeout=TICK_SECONDS)
             except asyncio.CancelledError:
                 why = activity.cancellation_details()
                 is_given_up = bool(why and (why.not_found or why.timed_out))
@@ -138,6 +147,13 @@ class StepWorker:
         late = " The daemon had given it up, and ignores this." if is_given_up else ""
         self._say(f"#{order.started.card} {ending}{late}")
         return running.result().to_payload()
+
+
+def heartbeat_interval(lost_after: timedelta | None) -> float:
+    """Return the seconds between heartbeats, so that several may fail before the step is lost."""
+    if not lost_after:
+        return HEARTBEAT_SECONDS
+    return min(HEARTBEAT_SECONDS, lost_after.total_seconds() / HEARTBEATS_BEFORE_LOST)
 
 
 def _run(step: WorkerStep, card_lock: threading.Lock) -> Envelope:

@@ -33,7 +33,7 @@ UNSENT_REFS = "refs/factory/unsent"
 PAUSE_SECONDS = 2
 MAX_FETCH_SECONDS = 60  # Then another worker may try.
 MAX_PUSH_SECONDS = 24 * 3600
-MAX_TAIL_CHARACTERS = 8_000
+MAX_TAIL_CHARACTERS = 32_000
 
 
 class WorkerStep:

@@ -32,10 +32,10 @@ class Service:
         self._argv = [str(word).replace("PORT", str(self.port)) for word in argv]
         self.start()
 
-    def start(self):
+    def start(self, *more):
         with (self.folder / "output").open("a") as output:
             self._process = subprocess.Popen(
-                self._argv,
+                [*self._argv, *more],
                 cwd=self.folder,
                 env={"HOME": str(self.folder), "PATH": os.environ["PATH"]},
                 stdin=subprocess.DEVNULL,

@@ -4,6 +4,7 @@ import asyncio
 import os
 import socket
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
@@ -32,11 +33,18 @@ MAX_NAME_CHARACTERS = 100
 def dispatcher_for(
     factory: Factory, temporal: Temporal
 ) -> Callable[[ProjectServices], RemoteSteps]:
-    """Return a function that builds the daemon's dispatcher of steps to Temporal workers."""
+    """Return a function that builds the daemon's dispatcher of steps to Temporal workers.
+
+    Raise if the server answers that it can run no step.
+    """
     connection = _connection(for_use(temporal, factory.store.secrets), factory.project.root)
     from bandit_py.remote.dispatcher import TemporalDispatcher
+    from bandit_py.remote.temporal_client import ServerError, TemporalClient
 
-    return partial(TemporalDispatcher, connection)
+    client = TemporalClient(connection)
+    with suppress(ServerError):  # Steps wait for a server that is away, and say so.
+        client.require_standalone_activities()
+    return partial(TemporalDispatcher, connection.temporal, client)
 
 
 def run_worker(
@@ -91,7 +99,9 @@ def check_workers(factory: Factory, temporal: Temporal) -> str:
 
     bundles = BundleStore.at(factory.git, factory.store.secrets.restore(temporal.git_remote))
     bundles.refs("refs/factory")  # Raises if the git remote does not answer.
-    workers = TemporalClient(connection).workers()
+    client = TemporalClient(connection)
+    workers = client.workers()
+    client.require_standalone_activities()
     seats = [*state.pool().values(), *(state.seat(r) for r in state.crew if r != "examiner")]
     kinds = [queues.GATES, queues.hidden_kind(queues.GATES, temporal)]
     kinds += [queues.turn_kind(s, False, temporal) for s in seats if s.agent or s.transport]

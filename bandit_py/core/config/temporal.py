@@ -36,6 +36,8 @@ class Temporal(Form):
     """Whether hidden checks run with the daemon, or on `--gates-only` workers."""
     lost_seconds: float = Field(60, ge=2, le=3600)
     """A worker that is silent for this long is given up."""
+    wait_seconds: float = Field(3600, ge=1, le=86_400)
+    """How long a step waits for the server, the git remote or a missing worker."""
     snapshot_seconds: float = Field(60, ge=0.5)
     """How often a worker pushes an actor's edits."""
 

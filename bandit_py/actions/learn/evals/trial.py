@@ -112,6 +112,9 @@ def _drain(context: EvalContext, clone: Factory, workspace: Workspace) -> Card:
     """Run the clone's daemon until it has nothing to do, and return the card as it then stands."""
     # As in any workspace, imports from the user's checkout are led to the clone.
     env = workspace_env(workspace)
+    temporal = context.factory.store.state.settings.temporal
+    if temporal and temporal.api_key_env:  # The clone does not know to keep it from its agents.
+        env.pop(temporal.api_key_env, None)
     argv = factory_argv("start", "--drain", ignore_pythonpath=True)
     with (workspace.folder / "output").open("wb") as output:
         daemon = subprocess.Popen(

@@ -1,5 +1,6 @@
 """What steps do under `land: pr`: build on the remote, push, and open the pull request."""
 
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
@@ -10,13 +11,16 @@ from bandit_py.core.describe.receipt import pull_request_body
 from bandit_py.core.events.faults import FaultError, FaultKind
 from bandit_py.core.events.results import Push, Stack, Work
 from bandit_py.core.pull_requests import rules
-from bandit_py.core.pull_requests.github_records import is_outage
+from bandit_py.core.pull_requests.github_records import is_outage, is_rate_limit
 from bandit_py.gate.leaks.scanner import without_secrets
 from bandit_py.steps.context import StepContext
 from bandit_py.system.git import commits, conflicts, signing
 from bandit_py.system.git.branches import BranchMovedError
 from bandit_py.system.git.github_cli import GitHubCli
 from bandit_py.system.git.remote import Remote, RemoteError
+
+# GitHub asks for a pause of a minute or more, and may ban a client that keeps trying.
+RATE_LIMIT_SECONDS = 120
 
 
 def remote_tip(context: StepContext) -> str | None:
@@ -155,4 +159,5 @@ def _remote_errors_as_faults(context: StepContext) -> Iterator[None]:
     except RemoteError as error:
         message = f"{error} The work stays on the branch {context.card.branch}."
         kind: FaultKind = "network" if is_outage(str(error)) else "card"
-        raise FaultError(kind, context.services.secrets.redact(message)) from None
+        resets_at = time.time() + RATE_LIMIT_SECONDS if is_rate_limit(str(error)) else None
+        raise FaultError(kind, context.services.secrets.redact(message), resets_at) from None

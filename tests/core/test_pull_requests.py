@@ -120,6 +120,21 @@ def test_a_remote_is_named_without_its_password(url, name):
     assert github_records.repository_in(url) == name
 
 
+@pytest.mark.parametrize(
+    ("config", "host"),
+    [("user git\nhostname ssh.github.com\nport 443\n", "github.com"), ("", "work")],
+)
+def test_the_host_behind_an_alias_is_the_one_with_the_api(config, host):
+    assert github_records.host_in_ssh_config(config, "work") == host
+
+
+def test_a_workflow_that_passed_when_it_ran_again_is_not_red():
+    runs = [(3, "CI", "success"), (2, "Lint", "timed_out"), (1, "CI", "failure"), (4, "Docs", None)]
+    page = {"workflow_runs": [{"id": n, "name": name, "conclusion": end} for n, name, end in runs]}
+    red = github_records.red_workflows(github_records.RestPage.model_validate(page))
+    assert [run.name for run in red] == ["Lint"]
+
+
 def test_reviews_are_told_apart_where_gh_gives_no_id():
     reviews = [{"id": "", "state": "CHANGES_REQUESTED", "submittedAt": day} for day in "12"]
     assert len({review.key for review in pull(reviews=reviews).reviews}) == 2
@@ -132,6 +147,10 @@ def test_reviews_are_told_apart_where_gh_gives_no_id():
         ("unable to access 'https://github.com/a/b/': The requested URL returned error: 503", True),
         ("error connecting to api.github.com check your internet connection", True),
         ("GraphQL: API rate limit exceeded for user ID 1.", True),
+        ("GraphQL: was submitted too quickly (createPullRequest)", True),
+        ("GraphQL: Something went wrong while executing your query.", True),
+        ('Post "https://api.github.com/graphql": EOF', True),
+        ("[remote rejected] (pre-receive hook declined) remote: add a rate limit", False),
         (
             "unable to access 'https://github.com/a/b/': The requested URL returned error: 403",
             False,

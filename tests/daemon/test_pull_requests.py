@@ -5,6 +5,7 @@ import os
 import shutil
 import signal
 import socket
+import time
 from contextlib import closing
 from types import SimpleNamespace
 
@@ -301,6 +302,51 @@ def test_each_obstacle_leaves_the_work_on_its_branch_and_says_what_to_do(project
     github.pulls[0]["state"] = "CLOSED"
     is_held("was closed", "factory cancel 1")
     is_held_again(f"waits to be merged: {SITE}/pull/2")
+
+
+def test_a_token_that_cannot_read_check_runs_sees_red_ci_and_the_merge(project, github):
+    github.denied = {"Checks"}
+    project.task("A card", *CHECK)
+    project.drain()
+    (pull,) = github.pulls
+    github.fail_job(pull, "test", "expected 3, got 4")
+    status = {"context": "jenkins", "state": "failure", "target_url": f"{SITE}/build/7"}
+    github.statuses[github.git("rev-parse", pull["headRefName"])] = [status]
+    github.refusals["CommentCreate"] = (502, "Bad Gateway")  # `gh` words this one differently.
+    assert drained(project)["rounds"] == 2
+    for words in ("expected 3, got 4", f"jenkins {SITE}/build/7"):
+        assert words in project.prompt()
+    assert len(pull["said"]) == 1
+
+    github.denied.add("Actions")
+    done = project.drain()
+    assert "read access to Actions" in " ".join((done.stdout + done.stderr).split())
+    merged = github.merge(pull, "squash")
+    assert drained(project)["commit"] == merged
+
+
+def test_a_pull_request_that_came_too_quickly_is_tried_again_after_a_pause(project, github):
+    github.refusals["PullRequestCreate"] = (200, "was submitted too quickly")
+    project.task("A card", *CHECK)
+    began = time.time()
+    project.spawn("start")
+    fault = wait_until(lambda: project.events("step.failed"))[0]["fault"]
+    assert (fault["kind"], fault["resets_at"] > began + 60) == ("network", True)
+    assert project.card()["column"] != "review"
+
+
+@pytest.mark.parametrize("url", ["git@work:acme/shop.git", "short:shop"])
+def test_an_alias_of_ssh_or_git_is_not_taken_for_the_host(project, github, url):
+    if not (ssh := shutil.which("ssh")):
+        pytest.skip("ssh is not installed.")
+    config = project.folder / "ssh_config"  # Its usual one is not looked for under $HOME.
+    config.write_text("Host work\n  HostName github.localhost\n")
+    install(project, "ssh", f'exec {ssh} -F {config} "$@"')
+    project.git("config", "url.ssh://work/acme/.insteadOf", "short:")
+    project.git("remote", "set-url", "origin", url)
+    project.git("remote", "add", "upstream", "http://github.localhost/other/shop")
+    del project.env["GH_REPO"]
+    assert doctor(project)["status"] == "ok"
 
 
 def test_an_issue_is_data_and_never_supplies_a_command(project, github):

@@ -8,12 +8,17 @@ import re
 import subprocess
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from urllib.parse import urlsplit
+from urllib.parse import parse_qs, urlsplit
 
 from tests.kit import counterparts
 
 TOKEN = "dummy-token-0123456789"
+DENIED = "Resource not accessible by personal access token"
 SITE = "http://github.localhost/acme/shop"
+
+
+class _RefusedError(Exception):
+    pass
 
 
 class GitHub:
@@ -21,6 +26,9 @@ class GitHub:
         self.programs = counterparts.need("gh") / "program/bin"
         self.pulls, self.issues, self.permissions, self.logs = [], {}, {}, {}
         self.on_create, self.outages, self.views = lambda: None, 0, 0
+        self.denied = set()  # The permissions that the token lacks.
+        self.statuses = {}  # By commit.
+        self.refusals = {}  # For an operation of GraphQL: the status and words of its next answer.
         self.lock = threading.Lock()  # A merge is one step to whoever asks.
         self._project, self.folder = project, project.folder / "remote.git"
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
@@ -81,11 +89,17 @@ class GitHub:
         run |= {"status": "COMPLETED", "detailsUrl": f"{SITE}/actions/runs/1/job/{job}"}
         pull["runs"].setdefault(self._head(pull), []).append(run)
 
-    def answer(self, path, request):
+    def answer(self, url, request):
+        path = url.path
         if path == "/graphql":
+            operation = re.search(r"(?:query|mutation) (\w+)", request["query"])[1]
+            if operation in self.refusals:
+                raise _RefusedError(*self.refusals.pop(operation))
+            if "Checks" in self.denied and "statusCheckRollup" in request["query"]:
+                raise _RefusedError(200, DENIED)
             try:
                 with self.lock:
-                    data = self._graphql(request["query"], request.get("variables"))
+                    data = self._graphql(operation, request.get("variables"))
             except KeyError as error:  # GraphQL tells of it under status 200.
                 message = f"Could not resolve to an issue with the number of {error}."
                 return {"data": None, "errors": [{"type": "NOT_FOUND", "message": message}]}
@@ -97,10 +111,27 @@ class GitHub:
                 return self.pulls[int(number) - 1]["lines"]
             case ["actions", "jobs", job, "logs"]:
                 return self.logs[job]
+            case ["actions", *_] if "Actions" in self.denied:
+                raise _RefusedError(403, DENIED)
+            case ["actions", "runs"]:
+                return {"workflow_runs": self._workflow_runs(parse_qs(url.query)["head_sha"][0])}
+            case ["actions", "runs", job, "jobs"]:
+                page = f"{SITE}/actions/runs/1/job/{job}"
+                return {
+                    "jobs": [{"id": 1, "name": "test", "conclusion": "failure", "html_url": page}]
+                }
+            case ["commits", commit, "status"]:
+                return {"statuses": self.statuses.get(commit, [])}
         return None
 
-    def _graphql(self, query, given):
-        match re.search(r"(?:query|mutation) (\w+)", query)[1]:
+    def _workflow_runs(self, commit):
+        """Each job is the only one of its workflow, and has the same id."""
+        runs = [run for pull in self.pulls for run in pull["runs"].get(commit, [])]
+        ids = [int(run["detailsUrl"].rpartition("/")[2]) for run in runs]
+        return [{"id": id_, "name": f"CI {id_}", "conclusion": "failure"} for id_ in ids]
+
+    def _graphql(self, operation, given):
+        match operation:
             case "RepositoryInfo":
                 names = {"id": "R", "name": "shop", "owner": {"login": "acme"}}
                 return {"repository": names | {"defaultBranchRef": {"name": "main"}}}
@@ -150,7 +181,11 @@ class _Handler(BaseHTTPRequestHandler):
             self.server.github.outages -= 1
             return self._send(502, {"message": "Bad Gateway"})
         try:
-            answer = self.server.github.answer(urlsplit(self.path).path, json.loads(content or "0"))
+            answer = self.server.github.answer(urlsplit(self.path), json.loads(content or "0"))
+        except _RefusedError as refusal:
+            status, words = refusal.args
+            in_graphql = {"data": None, "errors": [{"message": words}]}
+            return self._send(status, in_graphql if status == 200 else {"message": words})
         except KeyError:
             return self._send(404, {"message": "Not Found"})
         if answer is None:

@@ -17,7 +17,12 @@ _OUTAGE = re.compile(
     r"could(n.t| not) (resolve (host|proxy)|connect to)|failed to connect|error connecting to"
     r"|connection (refused|reset|closed)|network is unreachable|no route to host|no such host"
     r"|timed out|(i/o|handshake) timeout|empty reply from server|early eof|check the network"
-    r"|(http|returned error:) (5\d\d|429)\b|rate limit",
+    r"|failure in name resolution|unexpected eof|\": eof\b|went wrong while executing your query"
+    r"|(http|returned error:|status code:) 5\d\d\b",
+    re.IGNORECASE,
+)
+_RATE_LIMIT = re.compile(
+    r"(http|returned error:|status code:) 429\b|rate limit|submitted too quickly|abuse detection",
     re.IGNORECASE,
 )
 
@@ -80,6 +85,33 @@ class CiRun(GitHubRecord):
         """Return the run's name as GitHub shows it, such as `CI / test`."""
         return " / ".join(filter(None, (self.workflow_name, self.name, self.context)))
 
+    @property
+    def is_red(self) -> bool:
+        """Tell whether it has failed. GraphQL says so in capitals, and the REST API does not."""
+        return (self.conclusion or self.state or "").upper() in RED_STATES
+
+
+class ActionsRun(GitHubRecord):
+    """A run of a workflow, or one of its jobs, as the REST API has it."""
+
+    id: int
+    name: Text = ""
+    conclusion: Text = ""
+    html_url: Text = ""
+
+    @property
+    def is_red(self) -> bool:
+        """Tell whether it has failed."""
+        return (self.conclusion or "").upper() in RED_STATES
+
+
+class RestPage(GitHubRecord):
+    """A page of the REST API's workflow runs, jobs or commit statuses."""
+
+    workflow_runs: tuple[ActionsRun, ...] = ()
+    jobs: tuple[ActionsRun, ...] = ()
+    statuses: tuple[CiRun, ...] = ()
+
 
 class PullRequest(GitHubRecord):
     """A pull request, with its reviews and its CI results."""
@@ -91,6 +123,7 @@ class PullRequest(GitHubRecord):
     merge_commit: Commit | None = None
     reviews: tuple[PullRequestReview, ...] | None = None
     status_check_rollup: tuple[CiRun, ...] | None = None
+    hides_check_runs: bool = False  # Ours, not GitHub's: the token may not read them.
 
     @property
     def merged_as(self) -> str | None:
@@ -126,7 +159,24 @@ def red_runs(pull_request: PullRequest, commit: str) -> list[CiRun]:
         return []
     runs = sorted(pull_request.status_check_rollup or (), key=lambda run: run.started_at or "")
     latest = {run.label: run for run in runs}
-    return [run for run in latest.values() if (run.conclusion or run.state) in RED_STATES]
+    return [run for run in latest.values() if run.is_red]
+
+
+def red_workflows(page: RestPage) -> list[ActionsRun]:
+    """Return the failed workflow runs. Of a workflow that ran again, the last run counts."""
+    runs = sorted(page.workflow_runs, key=lambda run: run.id)
+    latest = {run.name: run for run in runs}
+    return [run for run in latest.values() if run.is_red]
+
+
+def as_check_run(workflow: ActionsRun, job: ActionsRun) -> CiRun:
+    """Return the check run that stands for a job of Actions."""
+    return CiRun(
+        workflow_name=workflow.name,
+        name=job.name,
+        conclusion=job.conclusion,
+        details_url=job.html_url,
+    )
 
 
 def end_of_log(log: str) -> str:
@@ -143,7 +193,26 @@ def is_outage(complaint: str) -> bool:
 
     A rejected push never is, since the hook that rejects it can say anything.
     """
-    return "rejected]" not in complaint and bool(_OUTAGE.search(complaint))
+    is_down = "rejected]" not in complaint and bool(_OUTAGE.search(complaint))
+    return is_down or is_rate_limit(complaint)
+
+
+def is_rate_limit(complaint: str) -> bool:
+    """Tell whether an error of git or `gh` says that requests came too fast."""
+    return "rejected]" not in complaint and bool(_RATE_LIMIT.search(complaint))
+
+
+def is_ssh(url: str) -> bool:
+    """Tell whether git reaches the remote at this address through ssh."""
+    scheme, has_scheme, _ = url.partition("://")
+    return "ssh" in scheme if has_scheme else ":" in url
+
+
+def host_in_ssh_config(config: str, alias: str) -> str:
+    """Return the host of GitHub's API, given what `ssh -G` prints for `alias`."""
+    match = re.search(r"(?m)^hostname (\S+)", config)
+    host = match[1] if match else alias
+    return "github.com" if host == "ssh.github.com" else host  # That is its ssh on port 443.
 
 
 def repository_in(url: str) -> str | None:

@@ -7,7 +7,7 @@ from bandit_py.core.cards.card import Card
 from bandit_py.core.pull_requests import github_records, rules
 from bandit_py.core.pull_requests.rules import Objection
 from bandit_py.daemon.jobs.runner import JobContext
-from bandit_py.system.git.github_cli import GitHubCli, GitHubCliUnavailableError
+from bandit_py.system.git.github_cli import GitHubCli, GitHubCliUnavailableError, NotPermittedError
 from bandit_py.system.git.remote import Remote, RemoteError
 
 MAX_RED_RUNS = 3  # In one round. A matrix tends to fail alike in every job.
@@ -50,7 +50,8 @@ def _status_event(
         return rules.hold_for_closing(card)
     answered = rules.answered_objections(card)
     requests = list(_change_requests(gh, pull_request, answered))
-    objections = [*requests, *_red_runs(gh, pull_request, pushed.commit, answered)]
+    red_runs = _red_runs(job_context, gh, pull_request, pushed.commit)
+    objections = [*requests, *_ci_objections(gh, pushed, red_runs, answered)]
     if not objections:
         return rules.hold_for_merge(card)
     requested = _store_text(job_context, requests) if requests else None
@@ -84,14 +85,34 @@ def _change_requests(
 
 
 def _red_runs(
-    gh: GitHubCli, pull_request: github_records.PullRequest, commit: str, answered: set[str]
+    job_context: JobContext, gh: GitHubCli, pull_request: github_records.PullRequest, commit: str
+) -> list[github_records.CiRun]:
+    """Return the failed CI runs on `commit`, and warn of those that the token cannot see."""
+    if not (pull_request.hides_check_runs and pull_request.head_ref_oid == commit):
+        return github_records.red_runs(pull_request, commit)
+    runs = []
+    for permission, read in (("Actions", gh.red_jobs), ("Commit statuses", gh.red_statuses)):
+        try:
+            runs += read(pull_request.url, commit)
+        except NotPermittedError:
+            job_context.store.warn(
+                f"A red CI run may start no round, since gh's token cannot read check runs or "
+                f"{permission}. Give it read access to {permission}."
+            )
+    return runs
+
+
+def _ci_objections(
+    gh: GitHubCli,
+    pushed: e.PullRequestPushed,
+    red_runs: list[github_records.CiRun],
+    answered: set[str],
 ) -> Iterator[Objection]:
-    """Yield an objection for each failed CI run on `commit` that has not been answered yet."""
-    runs = {
-        f"run {commit} {run.label}": run for run in github_records.red_runs(pull_request, commit)
-    }
+    """Yield an objection for each failed CI run that has not been answered yet."""
+    commit = pushed.commit
+    runs = {f"run {commit} {run.label}": run for run in red_runs}
     for index, key in enumerate(key for key in runs if key not in answered):
         run = runs[key]
-        log = gh.log_of(pull_request.url, run) if index < MAX_RED_RUNS else ""
+        log = gh.log_of(pushed.url, run) if index < MAX_RED_RUNS else ""
         text = f"CI is red: {run.label} {run.details_url or run.target_url}\n{log}"
         yield Objection((key,), f"CI is red on {commit[:8]}", text.strip())

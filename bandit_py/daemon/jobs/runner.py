@@ -7,6 +7,7 @@ import traceback
 from collections.abc import Callable, Iterable
 from contextlib import closing
 from dataclasses import dataclass
+from functools import lru_cache
 from pkgutil import resolve_name
 
 from bandit_py.core.errors import FactoryError
@@ -50,6 +51,8 @@ class JobRunner:
     ) -> None:
         self._services = services
         self._warn = warn
+        # Each run of a job has a new store, which would repeat the last one's warnings.
+        self._warn_once = lru_cache(warn)
         self._wake = wake
         self._running: dict[str, tuple[CancelToken, threading.Thread]] = {}
         self._ended: list[str] = []
@@ -96,7 +99,7 @@ class JobRunner:
         """Run one job on this thread, turn any error into a warning, and wake the daemon."""
         logger.debug("Job %s started.", job)
         try:
-            with closing(Store(self._services.project, self._warn)) as store:
+            with closing(Store(self._services.project, self._warn_once)) as store:
                 run = resolve_name(f"bandit_py.daemon.jobs.{JOBS[job.name]}")
                 run(JobContext(self._services, store, cancel_token, job.subject))
         except Exception as error:

@@ -1,6 +1,7 @@
 """Reads and writes GitHub's issues and pull requests through the user's own `gh`."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -11,6 +12,7 @@ from bandit_py.core.text import one_line
 from bandit_py.system.git.remote import Remote, RemoteError
 
 NEEDS_SIGN_IN = 4  # See `gh help exit-codes`.
+_SIGNED_OUT = re.compile(r"(HTTP|status code:) 401")
 _PLAIN_OUTPUT = {
     "GH_PROMPT_DISABLED": "1",
     "GH_NO_UPDATE_NOTIFIER": "1",
@@ -26,6 +28,10 @@ T = TypeVar("T")
 
 class GitHubCliUnavailableError(RemoteError):
     """`gh` is missing or signed out, which only a person can fix."""
+
+
+class NotPermittedError(RemoteError):
+    """The token that `gh` uses lacks a permission."""
 
 
 @dataclass(frozen=True)
@@ -68,9 +74,30 @@ class GitHubCli:
         self._run("pr", "comment", url, "--body-file=-", stdin=body)
 
     def view(self, url: str) -> github_records.PullRequest:
-        """Return the pull request at `url`, with its state, reviews and CI checks."""
-        fields = f"--json={_STATUS_FIELDS},reviews,statusCheckRollup"
-        return _parse(github_records.PullRequest, self._run("pr", "view", url, fields))
+        """Return the pull request at `url`, with its state, reviews and CI checks.
+
+        A fine-grained token cannot read check runs, and `gh` then gives no other field either.
+        """
+        command = ("pr", "view", url, f"--json={_STATUS_FIELDS},reviews")
+        with suppress(NotPermittedError):
+            answer = self._run(*command, "--json=statusCheckRollup")
+            return _parse(github_records.PullRequest, answer)
+        pull_request = _parse(github_records.PullRequest, self._run(*command))
+        return pull_request.model_copy(update={"hides_check_runs": True})
+
+    def red_jobs(self, url: str, commit: str) -> list[github_records.CiRun]:
+        """Return the failed jobs of Actions on `commit`, without reading check runs."""
+        runs = self._page(url, "actions/runs", f"--raw-field=head_sha={commit}")
+        return [
+            github_records.as_check_run(workflow, job)
+            for workflow in github_records.red_workflows(runs)
+            for job in self._page(url, f"actions/runs/{workflow.id}/jobs").jobs
+            if job.is_red
+        ]
+
+    def red_statuses(self, url: str, commit: str) -> list[github_records.CiRun]:
+        """Return the failed statuses that other CI services have set on `commit`."""
+        return [run for run in self._page(url, f"commits/{commit}/status").statuses if run.is_red]
 
     def may_write(self, url: str, login: str) -> bool:
         """Tell whether the user `login` has write access to the pull request's repository.
@@ -105,6 +132,11 @@ class GitHubCli:
         except RemoteError as error:
             return f"Its log cannot be read: {error}"
 
+    def _page(self, url: str, path: str, *flags: str) -> github_records.RestPage:
+        """Return the first hundred entries of a list of the REST API."""
+        answer = self._api(url, path, "--method=GET", "--raw-field=per_page=100", *flags)
+        return _parse(github_records.RestPage, answer)
+
     def _api(self, url: str, path: str, *flags: str) -> str:
         """Return the REST API's answer for `path` in the repository of the pull request `url`."""
         host, repository, _ = re.findall(github_records.PULL_REQUEST_URL, url)[0]
@@ -116,22 +148,30 @@ class GitHubCli:
         has_several_remotes = "\n" in git.run("remote")
         if not has_several_remotes or git.env.get("GH_REPO"):
             return []
-        url = git.ask("config", "--get", f"remote.{self.remote.name}.url")
-        name = github_records.repository_in(url or "")
-        return [f"--repo={name}"] if name else []
+        url = git.ask("remote", "get-url", "--", self.remote.name) or ""  # After `insteadOf`.
+        host, _, name = (github_records.repository_in(url) or "").partition("/")
+        if not name:
+            return []
+        if github_records.is_ssh(url):
+            # `gh` resolves an alias of ssh in a remote that it chooses, but not in this flag.
+            with suppress(FileNotFoundError):
+                config = self.remote.call(["ssh", "-G", "--", host]).output
+                host = github_records.host_in_ssh_config(config, host)
+        return [f"--repo={host}/{name}"]
 
     def _run(self, *args: str, stdin: str = "") -> str:
-        """Run `gh` and return its output. Raise NoGhError or RemoteError if it fails."""
+        """Run `gh` and return its output. Raise RemoteError if it fails."""
         try:
             done = self.remote.call(["gh", *args], stdin, _PLAIN_OUTPUT)
         except FileNotFoundError:
             raise GitHubCliUnavailableError(
                 "gh is not installed. Get it from https://cli.github.com."
             ) from None
-        if done.status == NEEDS_SIGN_IN or (done.status and "HTTP 401" in done.stderr):
+        if done.status == NEEDS_SIGN_IN or (done.status and _SIGNED_OUT.search(done.stderr)):
             raise GitHubCliUnavailableError("gh is not signed in. Run `gh auth login`.")
         if done.status:
-            raise RemoteError(f"`gh {' '.join(args[:2])}` failed ({done.stderr}).")
+            kind = NotPermittedError if "Resource not accessible" in done.stderr else RemoteError
+            raise kind(f"`gh {' '.join(args[:2])}` failed ({done.stderr}).")
         return done.output
 
 

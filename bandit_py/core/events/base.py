@@ -56,12 +56,18 @@ class Turn(Record):
     round: int
     usage: Usage
     model: str | None = None
+    substitute: str | None = None  # The model that a host ran in place of the seat's.
     prompt: str | None = None
     transcript: str | None = None
     reply: str | None = None
     artifacts: dict[str, str] | None = None  # Blobs, by file name.
     occasion: Occasion | None = None
     chair: int = 0  # Which of two reviewers.
+
+    @property
+    def credited_seat(self) -> Seat:
+        """Return the seat that really took the turn: with the host's substitute, if one ran."""
+        return self.seat.model_copy(update={"model": self.substitute or self.seat.model})
 
     def placed_at(self, round_number: int, occasion: Occasion | None, chair: int) -> "Turn":
         """Return a copy that says where in the card's dialogue the turn was taken."""

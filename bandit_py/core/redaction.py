@@ -17,7 +17,7 @@ _NAMES = frozenset(
     | {"onto", "branch", "base", "head", "commit", "parent", "on", "reverts", "replaces"}
     | {"path", "paths", "origin", "source", "outputs", "conflicts", "guarded", "own_files"}
     | {"expectations", "new_since_approval", "edits"}
-    | {"context_files", "sandbox_writable", "sandbox_hidden"}
+    | {"context_files", "sandbox_writable", "sandbox_hidden", "sandbox_network"}
     | {"name", "role", "serf", "skills", "visible", "agent", "transport", "first_installed"}
     | {"address", "namespace", "queue", "tls_ca", "tls_cert", "tls_key", "tls_server_name"}
     | {"lever", "measure", "to", "lineage"}

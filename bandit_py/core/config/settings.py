@@ -6,6 +6,7 @@ from typing import Literal, Self
 from pydantic import Field, field_validator, model_validator
 
 from bandit_py.core.cards.spec import NonEmptyText
+from bandit_py.core.config.hosts import Host
 from bandit_py.core.config.project_checks import ProjectCheck
 from bandit_py.core.config.temporal import Temporal
 from bandit_py.core.errors import suggest
@@ -15,6 +16,7 @@ from bandit_py.core.usage import Price
 MAX_WORKERS = 256
 MAX_ARMS = 200
 MAX_PROBES = 100
+MAX_HOSTS = 200
 TEMPLATE_FIELDS = ("id", "title", "type", "subject", "criteria", "evidence")
 
 Lean = Literal["cheap", "balanced", "sure"]
@@ -100,11 +102,13 @@ class Settings(Form):
     concerns: Literal["hold", "note"] = "hold"
     """Whether the grader must clear each concern before a card lands, or they are only reported."""
     sandbox: Literal["auto", "on", "off"] = "auto"
-    """`auto` uses bubblewrap where it works, and `on` refuses to run without it."""
+    """`auto` uses bubblewrap, or srt on macOS, where it works, and `on` insists on it."""
     sandbox_writable: tuple[NonEmptyText, ...] = ()
     """More paths that agents and checks may write."""
     sandbox_hidden: tuple[NonEmptyText, ...] = ()
     """More paths that agents and checks cannot read."""
+    sandbox_network: tuple[Host, ...] | None = Field(None, max_length=MAX_HOSTS)
+    """The only hosts that agents and checks reach, besides their provider and registries."""
     check_network: bool = True
     """Whether checks reach the network in the sandbox."""
     fetch_private: bool = False
@@ -184,11 +188,12 @@ class Settings(Form):
         """Return a copy that takes from `other` the keys that no target branch has its own of."""
         # The schedule acts on these, and a step has to agree with it.
         changes = {"land": other.land, "remote": other.remote, "temporal": other.temporal}
-        return self.model_copy(update=changes)
+        return self.model_copy(update={**changes, "sandbox_network": other.sandbox_network})
 
     def with_sandbox_of(self, other: "Settings") -> "Settings":
-        """Return a copy with the `sandbox` mode of `other`."""
-        return self.model_copy(update={"sandbox": other.sandbox})
+        """Return a copy with the `sandbox` mode and the `sandbox_network` of `other`."""
+        changes = {"sandbox": other.sandbox, "sandbox_network": other.sandbox_network}
+        return self.model_copy(update=changes)
 
     def with_checks(self, checks: tuple[ProjectCheck, ...]) -> "Settings":
         """Return a copy with these checks in place of its own."""

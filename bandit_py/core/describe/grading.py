@@ -4,6 +4,7 @@ from bandit_py.core.cards.card import Card
 from bandit_py.core.cards.concerns import grader_notes, ruled_concerns
 from bandit_py.core.cards.replies import Reply
 from bandit_py.core.cards.test_changes import accepted_by, is_accepted_by_reviewers
+from bandit_py.core.config.hosts import describe_refusal
 from bandit_py.core.describe.findings import (
     Finding,
     break_findings,
@@ -22,7 +23,7 @@ def card_findings(card: Card) -> list[Finding]:
     """Return all that is known of the card's work beyond its checks' results."""
     gate = card.attempt.gate
     if gate is None:
-        return []
+        return _network_findings(card)
     verdict = describe_grading(card)
     return [
         *_acceptance_findings(card),
@@ -33,6 +34,7 @@ def card_findings(card: Card) -> list[Finding]:
         *change_findings(gate.facts),
         *([finding("Verdict", verdict)] if verdict else []),
         *_note_findings(card),
+        *_network_findings(card),
     ]
 
 
@@ -111,3 +113,9 @@ def _concern_findings(card: Card) -> list[Finding]:
 def _note_findings(card: Card) -> list[Finding]:
     """Return what grading wants the person to know."""
     return [finding("Note", f"From grading: {note}") for note in grader_notes(card)]
+
+
+def _network_findings(card: Card) -> list[Finding]:
+    """Return the hosts that the sandbox kept from the card's agents, the latest turn's first."""
+    hosts = dict.fromkeys(host for turn in card.turns[::-1] for host in turn.refused_hosts or ())
+    return [finding("Network", describe_refusal(hosts))] if hosts else []

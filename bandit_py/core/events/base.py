@@ -63,6 +63,7 @@ class Turn(Record):
     artifacts: dict[str, str] | None = None  # Blobs, by file name.
     occasion: Occasion | None = None
     chair: int = 0  # Which of two reviewers.
+    refused_hosts: tuple[str, ...] | None = None  # Those that `sandbox_network` kept from it.
 
     @property
     def credited_seat(self) -> Seat:

@@ -1,10 +1,15 @@
-"""Confines agents, `setup` and checks to their workspace, with bubblewrap."""
+"""Confines agents, `setup` and checks to their workspace, with bubblewrap or srt.
+
+On Linux, bubblewrap confines their files, and runs inside srt if their network is limited. On
+macOS, srt does both.
+"""
 
 import functools
 import logging
 import os
 import shutil
 import subprocess
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -13,7 +18,9 @@ from bandit_py.core.config.settings import Settings
 from bandit_py.core.errors import FactoryError
 from bandit_py.system.git.repository import Git
 from bandit_py.system.process.runner import Command
-from bandit_py.system.sandbox import mounts, package_caches
+from bandit_py.system.sandbox import mounts, package_caches, refusals, srt_files
+from bandit_py.system.sandbox.registries import registry_hosts
+from bandit_py.system.sandbox.srt import INSTALL, Srt, find_srt
 from bandit_py.system.workspace.workspace import Workspace
 
 PROBE_SECONDS = 30
@@ -40,17 +47,32 @@ logger = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Sandbox:
-    """The bubblewrap sandbox that commands run in, or the reason that there is none."""
+    """The sandbox that commands run in, or the reason that there is none."""
 
     bwrap: str | None = None  # The path of the program, or None if there is no sandbox.
     why_not: str = "it is turned off"
     writable: Sequence[str] = ()  # An entry that starts with "!" stays read-only.
     hide: Sequence[Path] = ()
+    srt: Srt | None = None  # Without `bwrap`, it confines files too.
+    hosts: Sequence[str] | None = None  # All that every command may reach, or None for any host.
 
     @property
     def active(self) -> bool:
         """Tell whether commands are really confined."""
-        return self.bwrap is not None
+        return self.bwrap is not None or self.srt is not None
+
+    @property
+    def program(self) -> str:
+        """Return the name of what confines commands, for a sandbox that is active."""
+        used = {"bubblewrap": self.bwrap, "srt": self.srt}
+        return " inside ".join(name for name, found in used.items() if found)
+
+    @property
+    def advice(self) -> str:
+        """Return how to get a sandbox on this kind of machine."""
+        if sys.platform == "darwin":
+            return INSTALL
+        return "Install bubblewrap, and allow user namespaces."
 
     def describe(self) -> str:
         """Return a sentence for the user on what agents and checks can reach."""
@@ -60,9 +82,12 @@ class Sandbox:
                 "can read and write all that you can."
             )
         more = "".join(f", {path}" for path in self.writable)
+        network = "the network"
+        if self.hosts is not None:
+            network = f"only {', '.join(['their provider', *self.hosts])}"
         return (
             f"Sandbox on: agents can write only their workspace{more} and their own state and "
-            "caches, and can reach the network, but not .bandit/, hidden checks or ~/.ssh."
+            f"caches, and can reach {network}, but not .bandit/, hidden checks or ~/.ssh."
         )
 
     def writable_folders(self, workspace: Workspace) -> list[Path]:
@@ -84,15 +109,17 @@ class Sandbox:
         workspace: Workspace,
         *,
         state: Sequence[str] = (),
+        hosts: Sequence[str] = (),
         network: bool = True,
         show_checkout: bool = False,
     ) -> Command:
         """Return `command` changed to run in the sandbox, or unchanged if there is none.
 
-        `state` names further writable paths, such as an agent's own files. Unless `show_checkout`
-        is set, the path of the user's checkout shows the workspace's files.
+        `state` names further writable paths, such as an agent's own files, and `hosts` further
+        hosts for a limited network. Unless `show_checkout` is set, bubblewrap shows the workspace's
+        files at the path of the user's checkout.
         """
-        if self.bwrap is None:
+        if not self.active:
             return command
         env = {name: to for name, to in command.env.items() if name not in _SESSION_VARIABLES}
         command = replace(command, env=env)
@@ -100,7 +127,18 @@ class Sandbox:
         entries = [*state, *self.writable]
         writable = mounts.locate((entry for entry in entries if entry[0] != "!"), env, root)
         read_only = mounts.locate((entry[1:] for entry in entries if entry[0] == "!"), env, root)
-        argv = [self.bwrap, *_isolation_options()]
+        caches = package_caches.redirect(workspace, env, writable)
+        allowed = None if self.hosts is None else [*self.hosts, *hosts]
+        logger.debug("Sandboxing %s in %s (network: %s)", command.argv[0], command.cwd, network)
+        if self.srt and not self.bwrap:
+            files = srt_files.rules(command, workspace, writable, read_only, self.hide)
+            env = env | caches | srt_files.temporary_variables(workspace)
+            command = replace(command, argv=[*_EXEC, *command.argv], env=env)
+            return self.srt.wrap(command, refusals.file(workspace), allowed if network else (), files)
+        outer = self.srt if network else None
+        argv = [str(self.bwrap), *_isolation_options()]
+        if outer and os.geteuid() == 0:
+            argv += ["--unshare-user", "--uid", "0", "--gid", "0"]  # It undoes srt.ROOT_ALIAS.
         if command.own_terminal:
             # A new session guards a shared terminal, and would cut an interface off from its own.
             argv.remove("--new-session")
@@ -108,36 +146,67 @@ class Sandbox:
             argv.append("--unshare-net")
         argv += mounts.options(command, workspace, writable, read_only, self.hide, show_checkout)
         argv += ["--chdir", str(command.cwd), "--", *_EXEC, *command.argv]
-        env |= package_caches.redirect(workspace, env, writable)
-        env["TMPDIR"] = str(mounts.OWN_TEMPORARY)
-        logger.debug("Sandboxing %s in %s (network: %s)", command.argv[0], command.cwd, network)
-        return replace(command, argv=argv, env=env)
+        env = env | caches | {"TMPDIR": str(mounts.OWN_TEMPORARY)}
+        command = replace(command, argv=argv, env=env)
+        return outer.wrap(command, refusals.file(workspace), allowed) if outer else command
 
 
-def choose_sandbox(git: Git, settings: Settings, hide: Sequence[Path] = ()) -> Sandbox:
+def choose_sandbox(
+    git: Git, settings: Settings, hide: Sequence[Path] = (), platform: str = sys.platform
+) -> Sandbox:
     """Return the sandbox that the settings ask for and that this machine can provide.
 
     Raises FactoryError if one is required and cannot start. `hide` names further files and folders
     that must not be readable inside.
     """
+    listed = settings.sandbox_network
     if settings.sandbox == "off":
+        if listed is not None:
+            raise FactoryError(
+                '`sandbox_network` cannot be enforced while `sandbox` is "off". '
+                "Remove one of the two from .bandit/config.json."
+            )
         logger.debug("No sandbox: it is turned off")
         return Sandbox()
-    found = shutil.which("bwrap", path=git.env.get("PATH"))
-    bwrap = str(Path(found).absolute()) if found else None
-    problem = _probe(bwrap) if bwrap else "bubblewrap is not installed"
-    if problem is None:
-        hidden = [git.root / path for path in hide]
-        hidden += mounts.locate(settings.sandbox_hidden, git.env, git.root)
-        logger.debug("Sandbox: %s", bwrap)
-        return Sandbox(bwrap, writable=settings.sandbox_writable, hide=hidden)
+    search_path = git.env.get("PATH", os.defpath)
+    try:
+        bwrap = None if platform == "darwin" else _find_bubblewrap(search_path)
+        srt = find_srt(search_path) if bwrap is None or listed is not None else None
+    except FactoryError as problem:
+        return _no_sandbox(settings, str(problem))
+    hidden = [git.root / path for path in hide]
+    hidden += mounts.locate(settings.sandbox_hidden, git.env, git.root)
+    hosts = None if listed is None else list(dict.fromkeys([*listed, *registry_hosts(git)]))
+    logger.debug("Sandbox: %s", bwrap or "srt")
+    return Sandbox(bwrap, writable=settings.sandbox_writable, hide=hidden, srt=srt, hosts=hosts)
+
+
+def _no_sandbox(settings: Settings, problem: str) -> Sandbox:
+    """Return a sandbox that confines nothing, or raise FactoryError if the settings need one."""
+    sandbox = Sandbox(why_not=problem)
+    if settings.sandbox_network is not None:
+        raise FactoryError(
+            f"`sandbox_network` cannot be enforced: {problem}. It needs srt. {INSTALL} "
+            "Or remove the key from .bandit/config.json."
+        )
     if settings.sandbox == "on":
         raise FactoryError(
-            f'`sandbox` is "on", but {problem}. It needs Linux, the package bubblewrap and user '
-            'namespaces. Provide them, or set `sandbox` to "auto" in .bandit/config.json.'
+            f'`sandbox` is "on", but {problem}. {sandbox.advice} '
+            'Or set `sandbox` to "auto" in .bandit/config.json.'
         )
     logger.debug("No sandbox: %s", problem)
-    return Sandbox(why_not=problem)
+    return sandbox
+
+
+def _find_bubblewrap(search_path: str) -> str:
+    """Return the path of bubblewrap on this PATH. Raises FactoryError if it cannot run."""
+    found = shutil.which("bwrap", path=search_path)
+    if not found:
+        raise FactoryError("bubblewrap is not installed")
+    bwrap = str(Path(found).absolute())
+    if problem := _probe(bwrap):
+        raise FactoryError(problem)
+    return bwrap
 
 
 def _isolation_options() -> list[str]:

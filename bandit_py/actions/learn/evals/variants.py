@@ -23,7 +23,7 @@ MAX_VARIANTS = 200
 CARRIED = {
     "agent", "model", "transport", "roles", "rounds", "consult", "grade", "reviewers", "examine",
     "checks", "setup", "copy_files", "keep", "guard", "allow", "check_network", "fetch_private",
-    "sandbox", "sandbox_writable", "sandbox_hidden", "prices",
+    "sandbox", "sandbox_writable", "sandbox_hidden", "sandbox_network", "prices",
     "probes", "probe_seconds", "concerns", "test_changes",
     "card_budget_usd", "card_budget_tokens", "stall_seconds", "turn_seconds", "check_seconds",
 }  # fmt: skip

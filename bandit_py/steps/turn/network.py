@@ -7,6 +7,8 @@ from dataclasses import replace
 from bandit_py.core.config.hosts import describe_refusal, hosts_in, is_listed
 from bandit_py.core.config.model_names import ollama_url, provider_of
 from bandit_py.core.config.profile import Mode, Profile
+from bandit_py.core.config.settings import Settings
+from bandit_py.core.errors import FactoryError
 from bandit_py.harness.launch import VARIABLE_OR_PLACEHOLDER, env_changes
 from bandit_py.harness.protocol import TurnResult
 from bandit_py.system.sandbox import refusals
@@ -18,6 +20,16 @@ _PROVIDER_URL = re.compile(
     r"(ANTHROPIC|OPENAI|AZURE_OPENAI|CODEX|(GOOGLE_)?GEMINI|GOOGLE_VERTEX|OPENROUTER|DEEPSEEK)"
     r"_(\w+_)?BASE_URL"
 )
+
+
+def require_confinable(profile: Profile, settings: Settings) -> None:
+    """Raise FactoryError if the network is limited and the agent's tools run on another host."""
+    if settings.sandbox_network is not None and profile.url and profile.protocol != "api":
+        raise FactoryError(
+            f"`sandbox_network` cannot be enforced on the agent {profile.name}, which runs its "
+            "commands on its own host. Choose another agent, or remove the key from "
+            ".bandit/config.json."
+        )
 
 
 def provider_hosts(profile: Profile, model: str | None, env: Mapping[str, str]) -> list[str]:

@@ -9,6 +9,7 @@ from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 
 import httpx
 
+from bandit_py.core.config.hosts import describe_refusal
 from bandit_py.harness.api.tools.tool import ToolError
 from bandit_py.harness.hosted.http_common import MAX_PORT
 from bandit_py.harness.hosted.waiting import trusted_certificates
@@ -58,11 +59,14 @@ async def look_up(host: str) -> list[str]:
 
 
 async def fetch(
-    target: str, may_reach: Callable[[str], bool], resolve: Resolve = look_up
+    target: str,
+    may_reach: Callable[[str], bool],
+    resolve: Resolve = look_up,
+    admit_host: Callable[[str], bool] = lambda _host: True,
 ) -> WebPage:
     """GET the URL, following redirects, and return the page as text.
 
-    Raises ToolError if `may_reach` refuses any address of a host on the way.
+    Raises ToolError if `admit_host` refuses a host on the way, or `may_reach` any of its addresses.
     """
     url = httpx.URL(target)
     for _ in range(MAX_REDIRECTS + 1):
@@ -70,6 +74,7 @@ async def fetch(
             raise ToolError("Only http and https URLs without a password can be fetched.")
         if not 0 <= (url.port or 0) <= MAX_PORT:
             raise ToolError(f"There is no port {url.port}.")
+        require_admitted(url, admit_host)
         addresses = await resolve(url.raw_host.decode())
         if not all(map(may_reach, addresses)):
             raise ToolError(f"{url.host} is a private address, and `fetch_private` is off.")
@@ -81,6 +86,14 @@ async def fetch(
                 return await _read(url, response)
         url = url.join(response.headers["location"])
     raise ToolError(f"It redirects more than {MAX_REDIRECTS} times.")
+
+
+def require_admitted(url: httpx.URL, admit_host: Callable[[str], bool]) -> None:
+    """Raise ToolError if `sandbox_network` does not allow the URL's host."""
+    port = url.port or (443 if url.scheme == "https" else 80)
+    name = url.copy_with(port=None).netloc.decode()
+    if not admit_host(f"{name}:{port}"):
+        raise ToolError(describe_refusal([f"{name}:{port}"]))
 
 
 async def _get(

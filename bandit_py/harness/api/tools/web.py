@@ -2,7 +2,7 @@
 
 import asyncio
 import re
-from collections.abc import Coroutine, Mapping
+from collections.abc import Coroutine
 from contextlib import suppress
 from html.parser import HTMLParser
 from typing import Any, TypeVar
@@ -12,7 +12,7 @@ import httpx
 from pydantic import Field
 
 from bandit_py.core.record import Record
-from bandit_py.harness.api.tools.safe_fetch import WebPage, fetch, is_public
+from bandit_py.harness.api.tools.safe_fetch import WebPage, fetch, is_public, require_admitted
 from bandit_py.harness.api.tools.tool import Tool, ToolContext, ToolError
 from bandit_py.harness.hosted.http_common import log_response
 
@@ -36,7 +36,7 @@ class WebFetch(Tool):
     def run(self, context: ToolContext) -> str:
         """Return one part of the page's text, and where to read on if more remains."""
         may_reach = (lambda _: True) if context.request.web == "any" else is_public
-        page = _wait_for(context, fetch(self.url, may_reach))
+        page = _wait_for(context, fetch(self.url, may_reach, admit_host=context.request.admit_host))
         text = page_text(page)
         end = self.offset + PAGE_LENGTH
         more = f"\n[Read on with offset {end}.]" if len(text) > end else ""
@@ -50,7 +50,7 @@ class WebSearch(Tool):
 
     def run(self, context: ToolContext) -> str:
         """Return the title, URL and description of each search result."""
-        body = _wait_for(context, _search(self.query, context.env))
+        body = _wait_for(context, _search(self.query, context))
         hits = _SearchResponse.model_validate_json(body).web.results
         return "\n\n".join(f"{h.title}\n{h.url}\n{h.description}" for h in hits) or "No match."
 
@@ -120,12 +120,14 @@ class _HtmlText(HTMLParser):
             self.pieces.append(data)
 
 
-async def _search(query: str, env: Mapping[str, str]) -> bytes:
+async def _search(query: str, context: ToolContext) -> bytes:
     """Query Brave Search, and return the response's JSON body.
 
     See https://api-dashboard.search.brave.com/app/documentation/web-search
     """
+    env = context.env
     host = env.get(SEARCH_HOST) or "https://api.search.brave.com"
+    require_admitted(httpx.URL(host), context.request.admit_host)
     async with httpx.AsyncClient(base_url=host, timeout=WEB_SECONDS) as client:
         response = await client.get(
             "res/v1/web/search",

@@ -48,7 +48,7 @@ def srt_path():
 def limited(bare):
     need_sandbox()
     bare.env["PATH"] += f":{srt_path()}"
-    return bare.create(sandbox="auto", sandbox_network=[])
+    return bare.create(sandbox="auto", sandbox_network=[], rounds=1)
 
 
 def test_an_agent_reaches_listed_hosts_only_and_the_card_names_the_rest(limited):
@@ -81,7 +81,8 @@ def test_hidden_checks_stay_hidden_and_a_check_reaches_its_own_service(limited, 
     url = "http://127.0.0.1:8123"
     service = {"start": "python3 -m http.server -b 127.0.0.1 8123", "ready": f"{GET} {url}"}
     limited.configure(checks=[{"name": "web", "command": f"{GET} {url}", "service": service}])
-    limited.script(work=f"grep -rh PRIVATE {limited.root} {hidden} ~ >found; echo none >>found")
+    places = f"{limited.root} {hidden} ~ /proc/[0-9]*/root{hidden}"
+    limited.script(work=f"grep -rh PRIVATE {places} >found; echo none >>found")
     limited.task("Look", "--holdout", "sh hidden.sh # PRIVATE text", "--holdout-file", hidden)
 
     done = limited.drain()
@@ -123,7 +124,7 @@ def test_no_program_of_the_workspace_runs_outside_the_sandbox(limited, tmp_path)
     assert not escaped.exists()
 
 
-# Runs in the kit's private network. One server passes requests on to the model, and one is unlisted.
+# Runs in the private network of the kit: a way to the model, and a server that is not listed.
 WITH_SERVERS = f"""
 socat TCP4-LISTEN:{PORT},bind={PROXIED},fork,reuseaddr TCP4:127.0.0.1:{PORT} >/dev/null 2>&1 &
 python3 -m http.server -b {OTHER} 8766 >/dev/null 2>"$HOME/../other.log" &

@@ -27,8 +27,6 @@ PROBE_SECONDS = 30
 _ISOLATION = (
     ("--ro-bind", "/", "/"),
     ("--dev", "/dev"),
-    ("--proc", "/proc"),
-    ("--unshare-pid",),
     ("--unshare-ipc",),
     ("--die-with-parent",),
     ("--new-session",),
@@ -134,11 +132,11 @@ class Sandbox:
             files = srt_files.rules(command, workspace, writable, read_only, self.hide)
             env = env | caches | srt_files.temporary_variables(workspace)
             command = replace(command, argv=[*_EXEC, *command.argv], env=env)
-            return self.srt.wrap(command, refusals.file(workspace), allowed if network else (), files)
+            return self.srt.wrap(
+                command, refusals.file(workspace), allowed if network else (), files
+            )
         outer = self.srt if network else None
-        argv = [str(self.bwrap), *_isolation_options()]
-        if outer and os.geteuid() == 0:
-            argv += ["--unshare-user", "--uid", "0", "--gid", "0"]  # It undoes srt.ROOT_ALIAS.
+        argv = [str(self.bwrap), *_isolation_options(in_srt=outer is not None)]
         if command.own_terminal:
             # A new session guards a shared terminal, and would cut an interface off from its own.
             argv.remove("--new-session")
@@ -209,9 +207,16 @@ def _find_bubblewrap(search_path: str) -> str:
     return bwrap
 
 
-def _isolation_options() -> list[str]:
+def _isolation_options(in_srt: bool = False) -> list[str]:
     """Return bubblewrap's options that cut a command off from the rest of the machine."""
     options = [word for option in _ISOLATION for word in option]
+    if in_srt:
+        # srt has hidden the other processes. The new user namespace keeps the command from
+        # following srt's own, which see every file, through /proc. It also undoes `ROOT_ALIAS`.
+        options += ["--bind", "/proc", "/proc", "--unshare-user"]
+        options += ["--uid", str(os.getuid()), "--gid", str(os.getgid())]
+    else:
+        options += ["--proc", "/proc", "--unshare-pid"]
     if os.geteuid() == 0:
         # Without it, root cannot start a sandbox inside this one, as Codex does.
         options += ["--cap-add", "CAP_SETFCAP"]

@@ -160,8 +160,6 @@ def _config(hosts: Sequence[str] | None, files: FileRules | None) -> dict[str, o
         "network": network,
         "filesystem": _file_config(files),
         "allowNestedUserNamespaces": files is None,
-        # The sandbox inside mounts its own /proc, which it cannot do over a masked one.
-        "enableWeakerNestedSandbox": files is None,
         "allowPty": True,
         # On macOS, programs that leave certificates to the system cannot check any without it.
         "enableWeakerNetworkIsolation": True,

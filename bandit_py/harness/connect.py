@@ -2,11 +2,11 @@
 
 import logging
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from pkgutil import resolve_name
 
-from bandit_py.core.config.model_names import id_of, ollama_url, provider_of
+from bandit_py.core.config.model_names import OLLAMA_CONTEXT, id_of, ollama_url, provider_of
 from bandit_py.core.config.profile import Profile
 from bandit_py.core.events.faults import FaultError
 from bandit_py.core.usage import Usage
@@ -39,7 +39,7 @@ def connect(profile: Profile, root: Path) -> Harness:
 
 @dataclass(frozen=True)
 class _OllamaCheckedHarness:
-    """Wraps an agent that can use Ollama, and starts no turn for which its context is too small."""
+    """Wraps an agent that can use Ollama, and tells it the context, or refuses a small one."""
 
     harness: Harness
     profile: Profile
@@ -55,9 +55,11 @@ class _OllamaCheckedHarness:
         url = ollama_url(request.env)
         try:
             with closing(Waiter(request)) as waiter:
-                ollama_context(waiter, url, {}, id_of(model), MIN_OLLAMA_CONTEXT_TOKENS)
+                tokens = ollama_context(waiter, url, {}, id_of(model), MIN_OLLAMA_CONTEXT_TOKENS)
         except FaultError as error:
             return TurnResult("", Usage(), error.fault)
+        if tokens:
+            request = replace(request, env={**request.env, OLLAMA_CONTEXT: str(tokens)})
         return self.harness.run(request, sink)
 
 

@@ -8,6 +8,8 @@ SHORTHANDS = {
     "sonnet": "anthropic/claude-sonnet-5-5",
     "haiku": "anthropic/claude-haiku-5-5",
 }
+OLLAMA_CONTEXT = "OLLAMA_CONTEXT_LENGTH"
+ASSUMED_OLLAMA_CONTEXT = "64000"  # What Ollama advises for coding agents.
 
 
 def full_name(model: str, own_names: Mapping[str, str]) -> str:
@@ -43,3 +45,9 @@ def ollama_url(env: Mapping[str, str]) -> str:
         return host
     has_port = ":" in host.rpartition("]")[2]  # An IPv6 address has colons within its brackets.
     return f"http://{host}" if has_port else f"http://{host}:11434"
+
+
+def ollama_context_of(env: Mapping[str, str]) -> str:
+    """Return the tokens of context that an agent is to assume for an Ollama model, as digits."""
+    tokens = env.get(OLLAMA_CONTEXT, "").strip().lstrip("0")
+    return tokens if tokens.isascii() and tokens.isdecimal() else ASSUMED_OLLAMA_CONTEXT

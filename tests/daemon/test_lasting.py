@@ -65,9 +65,10 @@ def test_a_card_that_was_gated_before_the_other_landed_is_sent_back(project):
     project.script(
         work="""
         case $FACTORY_CARD in
-          1) sed -i s/1/one/ list.txt ;;
-          2) sed -i s/2/two/ list.txt ;;
-        esac"""
+          1) sed -i.old s/1/one/ list.txt ;;
+          2) sed -i.old s/2/two/ list.txt ;;
+        esac
+        rm -f list.txt.old"""
     )
     project.task("First", "--check", "grep -q one list.txt && grep -q 2 list.txt", "--review")
     project.task("Second", "--check", "grep -q two list.txt", "--review")

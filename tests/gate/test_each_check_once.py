@@ -56,7 +56,7 @@ def test_a_ci_file_may_sway_a_check_that_is_not_known_to_ignore_it(judge, comman
 
 
 def test_a_linter_runs_once_whatever_happens_to_the_tests(judge, tmp_path):
-    (tmp_path / "ruff").symlink_to("/bin/true")
+    (tmp_path / "ruff").symlink_to("/usr/bin/true")
     result = judge.run(request_for(judge, WEAKENED, f"{tmp_path}/ruff check"))
     assert (result.cause, ran(result)) == (None, [("test", "candidate")])
 

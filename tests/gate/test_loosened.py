@@ -42,7 +42,7 @@ def test_reformatted_tests_need_no_person_and_keep_the_evidence(judge):
 
 
 def test_an_expectation_that_changes_with_the_formatting_is_refused(judge):
-    change = f"sed -i s/1/2/ calc.py test_calc.py && {RUFF} format -q --no-cache"
+    change = f"sed -i.old s/1/2/ calc.py test_calc.py && rm *.old && {RUFF} format -q --no-cache"
     result = judge.gate(PROJECT, change, f"{FORMAT} && {UNITTEST}")
     assert "green only with the edits" in result.cause
 

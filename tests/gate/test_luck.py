@@ -12,7 +12,7 @@ from tests.gate.judging import Judge
 # Each letter of `results.txt` is one run, red or green. The last one holds from then on.
 SCRIPT = """side=$(cat side.txt)
 echo >>"$TALLY/$side"
-letter=$(cut -c "$(wc -l <"$TALLY/$side")" results.txt)
+letter=$(cut -c $(wc -l <"$TALLY/$side") results.txt)
 case ${letter:-$(tail -c 1 results.txt)} in
   r) exit 1 ;;
   n) echo "ImportError: cannot import name 'clamp'"; exit 1 ;;

@@ -7,6 +7,7 @@ import pytest
 from bandit_py.gate.run.cache import CheckCache
 from bandit_py.gate.strength import probe_runs
 from tests.gate.judging import Judge
+from tests.kit.disks import needs_raw_names
 
 PYTHON = f"{sys.executable} -S"
 UNITTEST = f"{PYTHON} -m unittest"
@@ -67,6 +68,7 @@ def test_a_generated_table_takes_no_probe(judge):
     assert "No line of Python" in result.why_no_probes
 
 
+@needs_raw_names
 def test_a_test_file_whose_name_is_not_utf8_stays_out_of_the_log(judge):
     change = {"calc.py": CLAMP, "test_\udcff.py": suite("pass")}
     base = BASE | {"test_old.py": suite("pass")}

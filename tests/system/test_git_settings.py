@@ -7,6 +7,7 @@ import pytest
 
 from bandit_py.system.workspace.checkout import Checkout
 from tests.kit.counterparts import need_program
+from tests.kit.disks import needs_exact_case
 from tests.system.bubblewrap import need_sandbox
 
 # Like most filters that encrypt, it keeps its key in the repository's git folder.
@@ -109,6 +110,7 @@ def test_a_setting_for_the_users_checkout_hides_no_edit(repo, setting, script, e
     assert repo.ok("git status --short; ls") == "a\nd\nlink"
 
 
+@needs_exact_case
 @pytest.mark.parametrize(
     ("script", "expected"),
     [("ln a A", {"a": "D", "A": "A"}), ("cp -rl d D", {"d/x": "D", "D/x": "A"})],
@@ -123,6 +125,7 @@ def test_a_rename_counts_where_the_old_name_still_finds_the_file(
     assert repo.snapshot() == expected
 
 
+@needs_exact_case
 def test_two_tracked_spellings_of_a_folder_are_no_rename(repo, monkeypatch):
     repo.project.commit({"D/y": "y\n"})
     monkeypatch.setattr(Checkout, "ignores_case", True)

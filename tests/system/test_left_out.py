@@ -63,7 +63,7 @@ def test_the_actors_index_decides_about_ignored_files(repo, script, expected):
 TOLD = {
     "forced secret": ("git add -f .env", r"despite `git add`.*: \.env\."),
     "forced package": ("mkdir .venv; touch .venv/f; git add -f .venv", r"despite.*: \.venv/f\."),
-    "edited copy": ("echo 2 >.env; touch -d tomorrow .env", r"Changed but not.*: \.env\."),
+    "edited copy": ("echo 2 >.env; touch -t 209901010000 .env", r"Changed but not.*: \.env\."),
     "info/exclude": ("touch mine.txt", r"info/exclude.*: mine\.txt\."),
     "global excludes": ("mkdir lib; touch lib/new.py", r"global git excludes.*: lib/\."),
     "mode in the index": ("git update-index --chmod=+x a", r"executable.*: a\."),

@@ -7,6 +7,7 @@ import pytest
 
 from bandit_py.system.git.repository import Git, GitError
 from bandit_py.system.workspace.workspace import Workspace
+from tests.kit.disks import needs_raw_names
 
 NEST = "git init -q {0}; echo 1 >{0}/f; git -C {0} add f; git -C {0} commit -qm f"
 EDITS = {
@@ -23,10 +24,8 @@ EDITS = {
         {"n/f": "A", "n/m/f": "A"},
     ),
     "file to repository": (f"rm a; {NEST.format('a')}", {"a": "D", "a/f": "A"}),
-    "odd names": (
-        "touch -- -x ':(top)*' 'a\nb' \"$(printf '\\377')\"",
-        dict.fromkeys(["-x", ":(top)*", "a\nb", "\udcff"], "A"),
-    ),
+    "odd names": ("touch -- -x ':(top)*' 'a\nb'", dict.fromkeys(["-x", ":(top)*", "a\nb"], "A")),
+    "not UTF-8": pytest.param("touch $(printf '\\377')", {"\udcff": "A"}, marks=needs_raw_names),
     "unreadable": ("mkdir u; echo 1 >u/f; echo 2 >a; chmod 0 u/f u a", {"a": "M", "u/f": "A"}),
     "tracked and ignored": ("echo a >.gitignore; echo 2 >a", {".gitignore": "M", "a": "M"}),
     "pipes": ("rm a; mkfifo a p; echo 2 >d/x", {"a": "D", "d/x": "M"}),

@@ -6,7 +6,8 @@ the multiplexer, and it holds nothing of the pane once its turn is over.
 
 import os
 import re
-import select
+import selectors
+import sys
 import termios
 import threading
 import time
@@ -17,6 +18,10 @@ from dataclasses import replace
 
 from bandit_py.core.text import printable
 from bandit_py.system.process.runner import CHUNK_BYTES, Command
+
+# Unlike `select`, `poll` takes any descriptor, however many the daemon has open. But on macOS it
+# does not support devices.
+Selector = selectors.SelectSelector if sys.platform == "darwin" else selectors.PollSelector
 
 POLL_SECONDS = 0.05
 ENTER_DELAY_SECONDS = 0.4  # Sooner, and interfaces take Enter for a part of the paste.
@@ -98,23 +103,23 @@ class TerminalRelay:
     def _transfer(self, timeout: float) -> None:
         """Wait up to `timeout` seconds, move the bytes that are ready, and send any due Enter."""
         other = {self._pane: self._master, self._master: self._pane}
-        # Unlike `select`, `poll` takes any descriptor, however many the daemon has open.
-        poller = select.poll()
+        selector = Selector()
         for end, pending in self._pending.items():
             events = 0
             if len(self._pending[other[end]]) < MAX_BACKLOG_BYTES:
-                events |= select.POLLIN
+                events |= selectors.EVENT_READ
             if pending:
-                events |= select.POLLOUT
-            poller.register(end, events)
-        ready = poller.poll(timeout * 1000)
+                events |= selectors.EVENT_WRITE
+            if events:
+                selector.register(end, events)
+        ready = [(key.fd, events) for key, events in selector.select(timeout)]
         with self._lock:
             for end, state in ready:
                 with suppress(BlockingIOError):
-                    if state & select.POLLOUT:
+                    if state & selectors.EVENT_WRITE:
                         written = os.write(end, self._pending[end])
                         del self._pending[end][:written]
-                    if state & ~select.POLLOUT:
+                    if state & selectors.EVENT_READ:
                         self._pending[other[end]] += self._read(end)
             if self._enter_at and self._pending[self._master]:
                 self._enter_at = time.monotonic() + ENTER_DELAY_SECONDS

@@ -12,7 +12,7 @@ export default function (pi) {
         reasoning: false,
         input: ["text"],
         cost: { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 },
-        contextWindow: 32000,
+        contextWindow: Number(process.env.FACTORY_OLLAMA_CONTEXT),
         maxTokens: 6400,
         compat: { maxTokensField: "max_tokens" },
       },

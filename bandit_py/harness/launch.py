@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from bandit_py.core.config.model_names import id_of, ollama_url, provider_of
+from bandit_py.core.config.model_names import id_of, ollama_context_of, ollama_url, provider_of
 from bandit_py.core.config.profile import Mode, Profile
 from bandit_py.core.events.faults import Fault, FaultError
 from bandit_py.core.usage import Usage
@@ -52,6 +52,7 @@ def build_command(profile: Profile, root: Path, request: TurnRequest) -> Command
         "model": model,
         "model_id": id_of(model),
         "ollama": ollama_url(request.env),
+        "ollama_context": ollama_context_of(request.env),
         "shipped": str(HARNESS_PROFILES),
         "turn_ms": _milliseconds(request.turn_seconds),
         # A command that hangs leaves the agent half of the turn.

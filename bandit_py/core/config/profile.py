@@ -43,6 +43,8 @@ class Mode(Form):
     session_mode: NonEmpty | None = None  # ACP: the mode to put the session in.
     session_meta: dict[str, JsonValue] = Field(default_factory=dict)  # ACP: `_meta` of session/new.
     gateway: Gateway | None = None  # ACP, under `providers`: replaces the profile's.
+    # Under `providers`, for Ollama: the least context in which the agent has room to work.
+    min_context_tokens: Annotated[int, Field(ge=0)] = 32_000
 
 
 class Payer(Form):

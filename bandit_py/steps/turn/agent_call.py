@@ -23,8 +23,10 @@ from bandit_py.harness.hosted.http_common import profile_secrets
 from bandit_py.harness.profiles import choose_profile, find_program, load_profiles
 from bandit_py.harness.protocol import Message, Sink, TurnRequest, TurnResult
 from bandit_py.steps.context import ProjectServices
+from bandit_py.steps.turn import network
 from bandit_py.steps.turn.transcript import Transcript
 from bandit_py.system.process.runner import CancelToken
+from bandit_py.system.sandbox import refusals
 from bandit_py.system.sandbox.agent_sandbox import open_caches
 from bandit_py.system.sandbox.bubblewrap import Sandbox
 from bandit_py.system.workspace.checkout_paths import PathRedirector
@@ -60,7 +62,7 @@ def call_agent(call: AgentCall, workspace: Workspace, listen: Sink) -> tuple[e.T
     services = call.services
     settings = call.settings
     blobs = services.blobs
-    profile = _profile(services, call.seat)
+    profile = _profile(services, call.seat, settings)
     services.secrets.hide(copied_secrets(services.git, settings.copy_files))
     env = _agent_env(profile, workspace, call.may_edit)
     if settings.temporal and settings.temporal.api_key_env:  # It would open hidden checks.
@@ -73,21 +75,25 @@ def call_agent(call: AgentCall, workspace: Workspace, listen: Sink) -> tuple[e.T
     model = call.seat.model
     if model:
         model = services.secrets.restore(model)
+    model = profile.model_for(call.role, model, call.may_be_cheap)
+    hosts = network.provider_hosts(profile, model, os.environ)
+    refusals.take(workspace)  # Those of earlier commands are not this turn's.
     request = TurnRequest(
         prompt=call.prompt,
         workspace=workspace.path,
         scratch=workspace.scratch,
         may_edit=call.may_edit,
-        model=profile.model_for(call.role, model, call.may_be_cheap),
+        model=model,
         env={**env, **call.env, "FACTORY_ROLE": call.role},
         cancel_token=call.cancel_token,
         turn_seconds=call.serf.turn_seconds or settings.turn_seconds,
         stall_seconds=settings.stall_seconds,
         web=_web_access(call),
+        admit_host=partial(network.admit, call.sandbox, workspace),
         inbox=call.inbox,
         folders=folders,
         confine=lambda command, state: call.sandbox.wrap(
-            command, workspace, state=state, show_checkout=not call.may_edit
+            command, workspace, state=state, hosts=hosts, show_checkout=not call.may_edit
         ),
     )
     redact = _redactor(call)
@@ -95,6 +101,8 @@ def call_agent(call: AgentCall, workspace: Workspace, listen: Sink) -> tuple[e.T
         services, call.cancel_token.id, request.model, settings.prices, listen, redact
     ) as transcript:
         result = connect(profile, services.project.root).run(request, transcript.on_update)
+    refused = tuple(map(redact, refusals.take(workspace)))
+    result = network.with_refusals(result, refused)
     text = redact(transcript.text())
     reply = services.secrets.mark(result.marked_reply or result.reply)
     result = replace(result, reply=redact(reply))
@@ -107,6 +115,7 @@ def call_agent(call: AgentCall, workspace: Workspace, listen: Sink) -> tuple[e.T
         prompt=blobs.put_text(request.prompt),
         transcript=blobs.put_text(text) if text else None,
         reply=blobs.put_text(result.reply) if result.reply else None,
+        refused_hosts=refused or None,
     )
     return turn, result
 
@@ -146,13 +155,14 @@ def _with_users_program(profile: Profile, root: Path, workspace: Workspace) -> P
     return profile
 
 
-def _profile(services: ProjectServices, seat: Seat) -> Profile:
+def _profile(services: ProjectServices, seat: Seat, settings: Settings) -> Profile:
     """Return the seat's harness profile and note its keys as secret, or raise a launch fault."""
     try:
         folder = services.project.harnesses
         if not folder.is_dir():  # The backup serves in the moment after a `git clean`.
             folder = services.project.private_dir / "harnesses"
         profile = choose_profile(load_profiles(folder), seat)
+        network.require_confinable(profile, settings)
     except FactoryError as error:
         raise FaultError("launch", str(error)) from None
     services.secrets.learn(profile_secrets(profile, os.environ))

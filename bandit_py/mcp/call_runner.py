@@ -11,6 +11,7 @@ import os
 import subprocess
 import sys
 import threading
+from collections import deque
 from collections.abc import Mapping
 from concurrent.futures import Future
 from contextlib import suppress
@@ -20,6 +21,7 @@ from bandit_py.core.errors import FactoryError, RefusedError
 from bandit_py.mcp.tools.common import Result
 
 MAX_RUNNING_CALLS = 16
+KEPT_CANCELLED_CALLS = 1000
 
 
 class RunningCall:
@@ -62,6 +64,7 @@ class CallRunner:
     def __init__(self, wait_seconds: float) -> None:
         self._wait_seconds = wait_seconds
         self._open: dict[int, RunningCall] = {}
+        self._cancelled: deque[int] = deque(maxlen=KEPT_CANCELLED_CALLS)
         self._numbers = itertools.count(1)
 
     async def make(self, tool: str, arguments: Mapping[str, object], folder: Path) -> Result:
@@ -81,13 +84,16 @@ class CallRunner:
 
         Editors give up on a call after a minute or so, and planning takes longer.
         """
+        self._require_not_cancelled(number)
         if not (call := self._open.get(number)):
             raise FactoryError(f"No call {number} is open. Its result may have been given already.")
         try:
             await asyncio.wait([call.output], timeout=self._wait_seconds)
         except asyncio.CancelledError:
+            self._cancelled.append(number)
             self._open.pop(number, call).stop()
             raise
+        self._require_not_cancelled(number)  # Another `wait` for it may have been cancelled.
         if not call.output.done():
             return {"still_running": number, "next": f"Call `wait` with call={number}."}
         self._open.pop(number, None)
@@ -98,3 +104,11 @@ class CallRunner:
         if "error" in reply:
             raise FactoryError(reply["error"])
         return reply
+
+    def _require_not_cancelled(self, number: int) -> None:
+        """Raise FactoryError if the call was stopped by a cancel."""
+        if number in self._cancelled:
+            raise FactoryError(
+                f"Call {number} was stopped, since a request for it was cancelled. It has no "
+                "result. Check what it had done by then, and make the call again."
+            )

@@ -134,6 +134,23 @@ def test_a_long_call_blocks_no_other_and_ends_when_cancelled_or_left(project):
     wait_until(lambda: not list(project.folder.glob(places)), "the cleaning")
 
 
+def test_a_wait_after_a_cancelled_one_says_that_the_call_was_stopped(project):
+    pid = project.control / "pid"
+    with serving(project, "--wait", "1") as client:
+        begun = client.begin("check", checks=[f"echo $$ > {pid}; exec sleep 600"])
+        call = client.result(begun)["structuredContent"]["still_running"]
+        check = psutil.Process(int(wait_until(lambda: pid.exists() and pid.read_text())))
+
+        def cancel_a_wait():
+            waiting = client.begin("wait", call=call)
+            client.error("wait", call=call + 1)  # By its answer, the first has begun.
+            client.notify("notifications/cancelled", requestId=waiting)
+            return not check.is_running()
+
+        wait_until(cancel_a_wait, "the check to end")
+        assert f"Call {call} was stopped" in client.error("wait", call=call)
+
+
 def test_a_model_waits_for_planning_and_carries_answers_but_approves_nothing(project):
     reply(project, request=documents.CHANGE, clarify=asking("Which language?"))
     reply(project, specify=sent("SPEC.md", documents.SPEC), outline=sent("PLAN.md", documents.PLAN))

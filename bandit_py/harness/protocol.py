@@ -118,6 +118,7 @@ class TurnResult:
     is_whole: bool = True  # False if the stream stopped before the agent had finished.
     # The reply with markers for keys, so that the commands and tests in it keep their meaning.
     marked_reply: str = field(default="", compare=False)
+    substitute: str | None = None  # The model that a host ran in place of the one asked for.
 
 
 class Harness(Protocol):

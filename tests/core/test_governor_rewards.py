@@ -7,6 +7,7 @@ from bandit_py.core.cards.moves import Start
 from bandit_py.core.cards.replies import Reply
 from bandit_py.core.cards.spec import Spec
 from bandit_py.core.config.settings import Settings
+from bandit_py.core.describe.receipt import trailers
 from bandit_py.core.events.faults import Fault
 from bandit_py.core.events.results import GateResult, Work
 from bandit_py.core.events.strength import Concern
@@ -123,6 +124,21 @@ def test_the_arm_that_did_the_round_strengthens_it_and_pays_for_that():
     assert [turn.seat.agent for turn in scenario.state.cards[1].turns] == [name, name]
     arm = scenario.state.arms[name]
     assert (arm.draws, arm.pulls, arm.spent_usd, arm.cost_usd) == (1, 1, 4, 4)
+
+
+def test_a_hosts_substitute_gets_the_credit_and_the_commit_names_it():
+    scenario = Scenario("a")
+    started = step_started_event(scenario.state, Start(1, "work", "actor"), scenario.now)
+    usage = Usage(cost_usd=2)
+    turn = e.Turn(role="actor", seat=started.seat, round=1, usage=usage, substitute="small")
+    left = {"turn": turn, "work": Work(base="c0", head="w"), "said": Reply()}
+    scenario.append(started, step_event(e.TurnFinished, started, **left))
+    scenario.land()
+    arm = scenario.state.arms["a (small)"]
+    assert (lesson(scenario), sum(arm.wins), arm.landed, arm.spent_usd) == ((0, 0, 0), 1, 1, 2)
+    assert "Factory-Agent: a (small)" in trailers(scenario.state.cards[1])
+    scenario.revert()
+    assert (sum(arm.losses), arm.landed) == (1, 0)
 
 
 def test_an_honest_block_costs_less_than_a_failure():

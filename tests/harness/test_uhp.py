@@ -55,6 +55,8 @@ def failing(code, message):
 def test_a_card_lands_through_a_host(project):
     def agent(task):
         is_work = "hand-back" in task.prompt
+        task.response["model"] = "small"
+        task.response["metadata"] |= {"requested_model": "big", "model_fallback": True}
         grade = obedient("test -f hello.txt", "VERDICT: pass\nCONFIDENCE: 0.9")
         (obedient(f"test ! -e .env; {WRITE}", f"Used {KEY}.") if is_work else grade)(task)
 
@@ -62,11 +64,12 @@ def test_a_card_lands_through_a_host(project):
     project.env["HOST"] = KEY
     with UhpHost(project.folder / "host", agent).serving() as host:
         project.add_profile("host", protocol="uhp", command=f"{host.url}/v1/", key_env="HOST")
-        project.configure(agent="host", copy=[".env"])
+        project.configure(agent="host", model="big", copy=[".env"])
         project.task("Greet", "--check", "grep hello hello.txt")
         project.drain()
     assert project.board()["done"] == [1]
     assert project.git("show", "--format=", "--name-only") == "hello.txt"
+    assert "Factory-Agent: host (small)" in project.git("log", "-1")
     assert host.sessions == {}
     kept = [path for path in project.home.rglob("*") if path.is_file()]
     assert not any(KEY.encode() in path.read_bytes() for path in kept)

@@ -93,6 +93,7 @@ def trailers(card: Card) -> list[str]:
     A concern is given by its kind alone: its text names tests, and a forge acts on such words as
     "closes #1" in a commit message.
     """
+    work_turn = card.attempt.work_turn
     trailers = {
         "Factory-Card": card.id,
         "Factory-Evidence": card.evidence,
@@ -100,7 +101,7 @@ def trailers(card: Card) -> list[str]:
         "Factory-Concerns": ", ".join(
             f"{each.concern.kind} ({each.ruling or NOT_RULED})" for each in ruled_concerns(card)
         ),
-        "Factory-Agent": card.attempt.work_turn.turn.seat.label if card.attempt.work_turn else None,
+        "Factory-Agent": work_turn.turn.credited_seat.label if work_turn else None,
         "Factory-Reverts": card.spec.reverts,
         "Factory-Hidden-Checks": _hidden_checks(card),
         "Factory-Model-Written-Checks": len(card.attempt.exam or ()) + len(card.spec.model_checks),

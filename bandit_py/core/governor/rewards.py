@@ -19,6 +19,7 @@ class RoundResult:
     """The result of a finished turn whose agent was drawn. With no outcome only its cost counts."""
 
     draw: Draw
+    arm: str  # The arm that is credited: the drawn one, unless a host ran another model.
     outcome: TurnOutcome | None = None
     landing: e.CardLanded | None = None
     strengthen_usd: float = 0  # What the `strengthen` turn after it cost.
@@ -43,7 +44,7 @@ def round_results(card: Card) -> list[RoundResult]:
             case e.TurnFinished(step="work" | "strengthen", said=said) if said.question:
                 judged = None  # It is no round, and says nothing about the agent.
             case e.TurnFinished(step="work"):
-                latest = RoundResult(draw) if draw else None
+                latest = RoundResult(draw, _credited_arm(draw, event.turn)) if draw else None
                 if latest:
                     found.append(latest)
                 judged = latest if is_wanted else None
@@ -67,6 +68,11 @@ def round_results(card: Card) -> list[RoundResult]:
                 judged.landing = event
                 judged = None
     return found
+
+
+def _credited_arm(draw: Draw, turn: e.Turn) -> str:
+    """Return the name of the arm that really took a turn, which need not be in the pool."""
+    return turn.credited_seat.label if turn.substitute else draw.arm
 
 
 def _outcome(event: e.CardEvent, so_far: TurnOutcome | None, concerns: int) -> TurnOutcome | None:
@@ -102,20 +108,23 @@ def fold_result(
     if (after := round_results(card)) == before:
         return
     draw = after[-1].draw
+    name = after[-1].arm
     is_new = len(after) > len(before)
     if is_new and isinstance(event, e.TurnFinished):
-        record_turn(arms, draw.arm, draw.stage, event.turn.usage.cost_usd)
+        record_turn(arms, name, draw.stage, event.turn.usage.cost_usd)
+        if name != draw.arm:
+            arms[name].draws += 1
     if not is_new:
-        record_extra_cost(arms[draw.arm], after[-1].strengthen_usd - before[-1].strengthen_usd)
+        record_extra_cost(arms[name], after[-1].strengthen_usd - before[-1].strengthen_usd)
     previous = None if is_new else before[-1].outcome
-    record_outcome(arms[draw.arm], draw.stage, after[-1].outcome, previous)
+    record_outcome(arms[name], draw.stage, after[-1].outcome, previous)
     if isinstance(event, e.CardLanded):
-        arms[draw.arm].landed += 1
+        arms[name].landed += 1
 
 
 def fold_revert(arms: dict[str, Arm], undone: Card, commit: str | None) -> None:
     """Turn the win of the turn that landed `commit` into a loss, since it was reverted."""
     for result in round_results(undone):
         if result.landing and result.landing.commit == commit:
-            record_outcome(arms[result.draw.arm], result.draw.stage, "failed", result.outcome)
-            arms[result.draw.arm].landed -= 1
+            record_outcome(arms[result.arm], result.draw.stage, "failed", result.outcome)
+            arms[result.arm].landed -= 1

@@ -175,5 +175,5 @@ def _receipt(card: Card) -> tuple[str, ...]:
     if card.attempt.gate:
         lines += gate_lines(card.attempt.gate)
     if card.attempt.work_turn:
-        lines.append(f"by {card.attempt.work_turn.turn.seat.label}")
+        lines.append(f"by {card.attempt.work_turn.turn.credited_seat.label}")
     return tuple(lines)

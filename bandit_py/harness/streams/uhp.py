@@ -22,6 +22,7 @@ class UhpStream(HostedStream):
         self.session: str | None = None
         self.last_call: str | None = None  # The arguments of the latest tool call.
         self.ending: Fault | None = None  # Why the current task failed, once it has ended.
+        self.substitute: str | None = None  # The model that ran in place of the one asked for.
         self._seen: set[str] = set()
         self._earlier_usage = Usage()
         self._is_first = True
@@ -56,6 +57,9 @@ class UhpStream(HostedStream):
             case {"metadata": {"session_id": str(session)}}:
                 self.session = session
         self.identify(response.get("model"))
+        match response:
+            case {"metadata": {"model_fallback": True}} if self._is_first:
+                self.substitute = self.model
         if not self.is_finished:
             return
         output = response.get("output")

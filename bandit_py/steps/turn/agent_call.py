@@ -112,6 +112,7 @@ def call_agent(call: AgentCall, workspace: Workspace, listen: Sink) -> tuple[e.T
         round=0,
         usage=transcript.final_usage(result),
         model=result.model or request.model,
+        substitute=result.substitute,
         prompt=blobs.put_text(request.prompt),
         transcript=blobs.put_text(text) if text else None,
         reply=blobs.put_text(result.reply) if result.reply else None,

@@ -54,7 +54,7 @@ class UhpHarness:
         except (GitError, OSError) as error:
             fault = Fault(kind="launch", message=f"The project cannot be sent: {error}")
         stream.last_error = None
-        return stream.result(None, fault)
+        return replace(stream.result(None, fault), substitute=stream.substitute)
 
 
 class _UhpTurn:

@@ -17,6 +17,7 @@ from bandit_py.core.config.profile import Profile
 from bandit_py.core.events.faults import Fault, FaultError
 from bandit_py.core.secrets import Secrets
 from bandit_py.core.text import encodable
+from bandit_py.harness.hosted.bridge_leftovers import end_session_process
 from bandit_py.harness.hosted.http_client import HostClient, path_segment
 from bandit_py.harness.hosted.http_common import basic_token, profile_key, profile_secrets
 from bandit_py.harness.hosted.waiting import HostError, HostWaiter, cancel_and_wait, json_events
@@ -81,6 +82,7 @@ class _BridgeTurn:
         self._session_changed = asyncio.Event()
         self._session = ""
         self._path = ""
+        self._folder = request.workspace  # The session's, as the bridge spells it.
 
     async def run(self) -> None:
         """Run the turn under its time limits, then abort it if needed and delete its session."""
@@ -93,6 +95,7 @@ class _BridgeTurn:
                     await self._host.try_request("POST", f"{self._path}/abort")
                 if self._session:
                     await self._host.try_request("DELETE", self._path)
+                    end_session_process(self._session, self._folder)
 
     async def _work(self) -> None:
         """Open a session, send the prompt, follow the turn to its end, and read its model."""
@@ -102,7 +105,8 @@ class _BridgeTurn:
         # The bridge grants every permission, so a turn that may not edit gets a copy.
         folder = (request.workspace if request.may_edit else _copy_workspace(request)).absolute()
         await self._require_same_files(folder)
-        params = {"directory": str(folder.resolve())}  # As the bridge will spell it.
+        self._folder = folder.resolve()
+        params = {"directory": str(self._folder)}
         match await host.fetch_json("POST", "/session", params=params, json={"title": "factory"}):
             case {"id": str(session)} if session:
                 self._session = session

@@ -18,6 +18,7 @@ from bandit_py.core.errors import FactoryError
 from bandit_py.core.ledger.schedule import wants_draw
 from bandit_py.core.schedule.agenda import Agenda, schedule
 from bandit_py.core.schedule.jobs import due_jobs
+from bandit_py.core.schedule.outages import blame_provider
 from bandit_py.core.state import State
 from bandit_py.daemon.errands import close_orphans
 from bandit_py.daemon.event_hooks import EventHooks
@@ -149,7 +150,8 @@ class Daemon:
 
     def _record_step_events(self, transaction: Transaction) -> None:
         """Append the events that steps have sent, and drop the steps that have ended."""
-        events = self._unrecorded
+        now = time.time()
+        events = [blame_provider(transaction.state, event, now) for event in self._unrecorded]
         transaction.append(*events)
         self._unrecorded = []
         for event in events:

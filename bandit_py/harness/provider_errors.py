@@ -9,20 +9,34 @@ import time
 from datetime import datetime, timedelta
 from zoneinfo import ZoneInfo
 
+from bandit_py.core.cards.failure_fingerprint import failure_fingerprint
 from bandit_py.core.events.faults import Fault, FaultKind
 
 _log = logging.getLogger(__name__)
 
 MAX_MESSAGE_LENGTH = 2000
 STATUS = re.compile(r"(?:^|\bstatus(?: ?code)?\W{1,3}|\berror\W{1,3})([45]\d\d)\b", re.IGNORECASE)
+# Refusals that no wait mends, though they may come with the status or the words of one that does.
+LASTING_PATTERNS: dict[FaultKind, str] = {
+    # The request is too large. A new turn starts with a shorter one, so it is a crash.
+    "crash": r"request[ _]too[ _]large|prompt is too long|context[ _]length[ _]exceeded"
+    r"|exceeds the .{0,20}context|maximum context length|required for long context",
+    # The account may not use the model at all.
+    "auth": r"to use codex with your|usage_not_included|seat type doesn.t include"
+    r"|(organization|allocation) has been disabled|limit is set to \$0(?![.\d]*[1-9])"
+    r"|quota exceeded for metric\S* \S+ limit: 0\b",
+}
 KIND_PATTERNS: dict[FaultKind, str] = {
-    "limit": r"(rate|usage)[ _]limit|hit your .{0,30}limit|quota|too many requests"
-    r"|credit balance|billing_error",
+    "limit": r"(rate|usage)[ _]limit|(hit|reached) your .{0,30}(limit|budget)|quota"
+    r"|too many requests|resource[ _]exhausted|credit balance|billing_error|usage is paused"
+    r"|out of (credits|(extra )?usage)|usage credits|spend(ing)? (cap|limit)"
+    r"|insufficient[ _](balance|credits|funds)",
     "auth": r"api[ _-]?key|unauthori[sz]ed|authenticat|not logged in|/login|(log|sign) in again"
     r"|missing environment variable",
     "server": r"overloaded|high demand|server[ _]error|server had an error|connect|network"
-    r"|timed out|fetch failed",
+    r"|timed out|fetch failed|at capacity|(service|temporarily)[ _]unavailable|bad gateway",
 }
+WORD_WITH_DIGIT = re.compile(r"(?<![\w-])[\w-]*\d[\w-]*")  # A request's id, or a count.
 UNIT_SECONDS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600, "d": 86400}
 SPAN = r"(\d{1,9}(?:\.\d+)?) ?(ms|[smhd])[a-z]*"
 WAIT = re.compile(rf"(?:again|resets?|retry) (?:in|after) ~?((?:{SPAN}(?:,| |and)*)+)")
@@ -38,7 +52,8 @@ CLOCK = re.compile(
 def classify_error(message: str, status: object = None, resets_at: float | None = None) -> Fault:
     """Return the fault for an error's text and HTTP status: `limit`, `auth` or `server`.
 
-    An error that is not the provider's is a `crash`. A limit carries its reset time, if known.
+    Any other error is a `crash`, with a fingerprint if its words are unknown. A limit carries its
+    reset time, if known.
     """
     message = message.strip()[:MAX_MESSAGE_LENGTH]
     if not isinstance(status, int):
@@ -46,6 +61,9 @@ def classify_error(message: str, status: object = None, resets_at: float | None 
         status = int(found[1]) if found else 0
     kind = _kind(message, status)
     _log.debug("Classified an error as %s (HTTP status %s)", kind, status or "unknown")
+    if kind is None:
+        fingerprint = failure_fingerprint(f"{status} {WORD_WITH_DIGIT.sub('', message)}")
+        return Fault(kind="crash", message=message, fingerprint=fingerprint)
     if kind != "limit":
         return Fault(kind=kind, message=message)
     if not resets_at:
@@ -69,20 +87,25 @@ def read_reset(message: str, now: float) -> float | None:
         return None
 
 
-def _kind(message: str, status: int) -> FaultKind:
-    """Return the kind of fault, by the HTTP status or else by the message's wording."""
+def _kind(message: str, status: int) -> FaultKind | None:
+    """Return the kind of fault by the HTTP status and the wording, or None if neither tells."""
+    if lasting := _first_match(LASTING_PATTERNS, message):
+        return lasting
     if status in (402, 429):
         return "limit"
     if status in (401, 403):
         return "auth"
     if status >= 500:
         return "server"
+    return _first_match(KIND_PATTERNS, message)
+
+
+def _first_match(patterns: dict[FaultKind, str], message: str) -> FaultKind | None:
+    """Return the first kind whose pattern is found in the message, or None."""
     kinds = (
-        kind
-        for kind, pattern in KIND_PATTERNS.items()
-        if re.search(pattern, message, re.IGNORECASE)
+        kind for kind, pattern in patterns.items() if re.search(pattern, message, re.IGNORECASE)
     )
-    return next(kinds, "crash")
+    return next(kinds, None)
 
 
 def _next_time(clock: re.Match[str], now: float) -> float:

@@ -47,6 +47,8 @@ def _require_every_path(events):
     assert any(step.batch and step.step == "land" for step in steps)
     assert any(step.built_on for step in steps)
     assert any(step.catches_up for step in steps)
+    faults = (event.fault for event in events if isinstance(event, e.StepFailed))
+    assert any(fault.kind == "server" and fault.fingerprint for fault in faults)
     answers = (event for event in events if isinstance(event, e.SkillAnswered))
     assert {answer.name for answer in answers if not answer.refusal} == {"free", "costly", "rare"}
     assert {step.draw.rule for step in steps if step.draw} == {"new", "thrift", "worth", "only"}

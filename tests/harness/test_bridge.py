@@ -1,3 +1,5 @@
+import subprocess
+import sys
 import uuid
 
 import pytest
@@ -131,3 +133,38 @@ def test_the_agent_is_stopped_by_a_cancel_and_at_the_bridges_own_limit(turn):
         assert result.fault.kind == kind
         abort, delete = [call.line for call in host.calls if call.command != "GET"][-2:]
         assert (abort.endswith("/abort"), delete.startswith("DELETE")) == (True, True)
+
+
+@pytest.mark.parametrize(
+    ("text", "kind"),
+    [
+        (
+            "I will now look.Selected model is at capacity. Please try a different model.\n\n",
+            "server",
+        ),
+        ("exceeded retry limit, last status: 429 Too Many Requests\n\n", "limit"),
+        ("Mended the rate limit.", None),
+        ("Mended the rate limit.\n\nAll is green.\n\n", None),
+    ],
+)
+def test_an_outage_that_is_given_as_the_reply_is_a_fault(text, kind):
+    stream = BridgeStream(lambda update: None, Secrets())
+    parts = [{"type": "text", "text": text}]
+    stream.read_messages([{"info": {"role": "assistant"}, "parts": parts}], is_over=True)
+    result = stream.result(None, None)
+    assert (result.fault and result.fault.kind, result.reply) == (kind, "" if kind else text)
+
+
+def test_only_the_deleted_sessions_process_is_ended(turn):
+    processes = []
+
+    def agent(session):
+        others = [(session.id + "0", session.folder), (session.id, session.folder.parent)]
+        for name, folder in [(session.id, session.folder), *others]:
+            command = [sys.executable, "-S", "-c", "input()", f"--session-id={name}"]
+            processes.append(subprocess.Popen(command, cwd=folder, stdin=subprocess.PIPE))
+
+    turn(agent)
+    for process in processes:
+        process.communicate(b"\n")
+    assert [process.returncode for process in processes] == [-15, 0, 0]

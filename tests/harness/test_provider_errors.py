@@ -40,7 +40,26 @@ def test_an_unreadable_reset_is_unknown(message):
         ("Reconnecting... waiting for network", "server"),
         ("unexpected status 503: quota service is down", "server"),
         ("Prompt is too long: 429000 tokens", "crash"),
+        ("Selected model is at capacity. Please try a different model.", "server"),
+        ("Your workspace is out of credits. Add credits to continue.", "limit"),
+        ("You hit your spend cap set in your workspace.", "limit"),
+        ("You're out of extra usage", "limit"),
+        ("You've reached your Opus limit.", "limit"),
+        ("Insufficient Balance", "limit"),
+        ("429: Request too large for gpt-5 on tokens per min (TPM): see /rate-limits", "crash"),
+        ("API Error: 429 Extra usage is required for long context requests.", "crash"),
+        ("stream disconnected: Your input exceeds the context window of this model.", "crash"),
+        ("429 Quota exceeded for metric: a.com/free_tier_requests, limit: 0, model: m", "auth"),
+        ("429 Quota exceeded for metric: a.com/free_tier_requests, limit: 20, model: m", "limit"),
+        ("Your group's usage limit is set to $0", "auth"),
     ],
 )
 def test_prose_errors_get_their_kind(message, kind):
     assert classify_error(message).kind == kind
+
+
+def test_only_unknown_words_have_a_fingerprint_and_it_leaves_out_ids():
+    texts = ["Gremlins (req_a1b, 3 tries)", "Gremlins (req_77x-c, 12 tries)", "Goblins"]
+    first, second, other = (classify_error(text).fingerprint for text in texts)
+    assert first == second != other
+    assert classify_error("Prompt is too long").fingerprint is None

@@ -6,6 +6,8 @@ message the first rule. The answer depends only on the conversation, so agents c
     steps    tool calls, one a request: {"shell": CMD} or {"tool": NAME, "input": {...}}
     text     the final answer, once the steps are spent
     status   answer with this HTTP error instead; "kind": "quota" makes a 429 a spent plan
+    error    the `error` object to send with that status. With 200, it ends a Responses stream
+    late     fail only once the steps are spent
     headers  more headers for that error, such as {"retry-after": 3600}
     times    fail only this often, then follow the rest of the rule
     delay    seconds to wait before each answer
@@ -57,14 +59,20 @@ class Handler(BaseHTTPRequestHandler):
         with self.server.lock:
             self.record(body)
             fails = "status" in rule and rule.get("times") != 0
+            fails = fails and not (rule.get("late") and done < len(rule["steps"]))
             if fails and "times" in rule:
                 rule["times"] -= 1
         time.sleep(rule.get("delay", 0))
         if rule.get("hang") and done >= len(rule.get("steps", [])):
             self.close_connection = True
             return self.rfile.read(1)
+        if fails and rule["status"] == 200:
+            event = {"type": "response.failed", "response": {"id": "r", "error": rule["error"]}}
+            frame = f"event: response.failed\ndata: {json.dumps(event)}\n\n"
+            return self.send(200, frame, {"content-type": "text/event-stream"})
         if fails:
             payload, headers = error(rule["status"], rule.get("kind") == "quota")
+            payload["error"] = rule.get("error", payload["error"])
             return self.send(rule["status"], json.dumps(payload), headers | rule.get("headers", {}))
         return self.send(
             200, answer(stream, body, rule, done), {"content-type": "text/event-stream"}

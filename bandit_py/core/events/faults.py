@@ -26,6 +26,7 @@ class Fault(Record):
     kind: FaultKind
     message: str
     resets_at: float | None = None  # For a limit with a stated reset: seconds since the epoch.
+    fingerprint: str | None = None  # A hash of a provider's error whose words are unknown.
     lost_commit: str | None = None  # The card's work, which git no longer has.
     closed_pull_request: str | None = None  # The URL of the card's, if it was closed unmerged.
 

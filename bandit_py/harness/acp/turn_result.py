@@ -48,7 +48,7 @@ def failure(message: str, last_error: Fault | None) -> Fault:
     lacks.
     """
     fault = classify_error(message.strip() or "The agent's turn failed.")
-    return last_error if last_error and fault.kind == "crash" else fault
+    return last_error if last_error and fault.fingerprint else fault
 
 
 def retry_fault(error: Event) -> Fault:
@@ -61,8 +61,22 @@ def retry_fault(error: Event) -> Fault:
 def tokens(answer: Event) -> Usage:
     """Return the token counts in the agent's answer to the prompt."""
     if usage := object_at(answer, "usage"):
-        return usage_of(
+        counted = usage_of(
             usage, "inputTokens", "cachedReadTokens", "cachedWriteTokens", "outputTokens"
         )
+        return counted + Usage(output_tokens=_uncounted_thoughts(usage, counted))
     quota = object_at(answer, "_meta", "quota", "token_count")  # Gemini CLI's.
     return usage_of(quota, "input_tokens", "", "", "output_tokens")
+
+
+def _uncounted_thoughts(usage: Event, counted: Usage) -> int:
+    """Return how many of the `thoughtTokens` are not in the `counted` ones.
+
+    Codex includes them in its output tokens and opencode does not, which only the total shows.
+    """
+    thoughts = count(usage, "thoughtTokens")
+    total = count(usage, "totalTokens")
+    if not total:
+        return thoughts
+    read = counted.input_tokens + counted.cache_read_tokens + counted.cache_write_tokens
+    return min(thoughts, max(0, total - read - counted.output_tokens))

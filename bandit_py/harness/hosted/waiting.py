@@ -27,6 +27,7 @@ class HostError(FaultError):
 
     def __init__(self, fault: Fault, status: int = 0) -> None:
         super().__init__(fault.kind, fault.message, fault.resets_at)
+        self.fault = fault
         self.status = status
 
 

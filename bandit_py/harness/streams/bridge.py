@@ -42,10 +42,23 @@ class BridgeStream(HostedStream):
             self._characters_reported = 0
         if is_over:
             texts = [part.get("text") for part in parts if part.get("type") == "text"]
-            self._report_message(
-                next((text for text in reversed(texts) if isinstance(text, str)), "")
-            )
+            reply = next((text for text in reversed(texts) if isinstance(text, str)), "")
+            self._report_message(reply)
+            self._read_closing_notice(reply)
             self.is_finished = True
+
+    def _read_closing_notice(self, reply: str) -> None:
+        """Fail the turn if its reply ends with Codex's notice of a provider's known error.
+
+        Codex marks such a turn as failed in `_meta` alone, which the bridge drops. What is left to
+        tell the notice from a model's words is the blank line after it.
+        """
+        if not reply.endswith("\n\n") or self.last_error:
+            return
+        fault = classify_error(self.redact(reply.strip().rpartition("\n\n")[2]))
+        if not fault.fingerprint:
+            self.last_error = fault
+            self.reply = ""
 
     def read_error(self, message: str) -> None:
         """Record an error that the bridge reported, unless it concerns only its own bookkeeping."""

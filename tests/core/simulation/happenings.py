@@ -76,6 +76,13 @@ def step_fails(world):
         world.append(steps.fail(world, card, world.pick(*kinds)))
 
 
+@happens(1)
+def every_turn_crashes(world):
+    for card in world.running():
+        if card.step.role:
+            world.append(steps.fail(world, card, "crash"))
+
+
 @happens(3)
 def turn_reports(world):
     if turns := [card for card in world.running() if card.step.role]:

@@ -6,6 +6,7 @@ from bandit_py.core.cards.dialogue import MAX_CRASHES, MAX_REQUEUES
 from bandit_py.core.cards.landing_queue import MAX_MISSES
 from bandit_py.core.cards.returns import MAX_RETURNS
 from bandit_py.core.events.base import WORK_STEPS
+from bandit_py.core.schedule.outages import MAX_EXCUSED_CRASHES
 
 GATES = ("gate", "recheck", "vet")
 
@@ -313,7 +314,22 @@ def a_skill_is_granted_only_by_its_policy(world, event):
     yield
 
 
+def a_crash_is_excused_only_by_another_cards_and_not_for_ever(world, event):
+    def is_excused(failure):
+        return failure.fault.kind == "server" and failure.fault.fingerprint
+
+    if isinstance(event, e.StepFailed) and is_excused(event):
+        others = (each for each in world.log if isinstance(each, e.StepFailed))
+        alike = (each for each in others if each.fault.fingerprint == event.fault.fingerprint)
+        assert any(each.card != event.card and each.turn.seat == event.turn.seat for each in alike)
+        yield
+        failures = world.state.cards[event.card].counters.failures
+        assert len(list(filter(is_excused, failures))) <= MAX_EXCUSED_CRASHES
+        assert event.turn.seat.label in world.state.backoffs
+
+
 INVARIANTS = (
+    a_crash_is_excused_only_by_another_cards_and_not_for_ever,
     a_question_costs_nothing_and_is_put_once,
     a_skill_is_granted_only_by_its_policy,
     the_governor_learns_from_results_alone,

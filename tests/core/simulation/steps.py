@@ -7,6 +7,7 @@ from bandit_py.core.events.base import WORK_STEPS
 from bandit_py.core.events.faults import Fault
 from bandit_py.core.events.results import ExamTest, GateResult, Push, Stack, Work
 from bandit_py.core.events.strength import Concern
+from bandit_py.core.schedule.outages import blame_provider
 from bandit_py.core.usage import Usage
 from bandit_py.steps.context import step_event
 
@@ -44,12 +45,14 @@ def said(world, step):
 
 def fail(world, card, kind):
     resets_at = world.now + 900 if kind == "limit" and world.odds(0.5) else None
-    fields = {"fault": Fault(kind=kind, message="Gremlins.", resets_at=resets_at)}
+    fingerprint = "gremlins" if kind == "crash" and card.id % 3 else None
+    fault = Fault(kind=kind, message="Gremlins.", resets_at=resets_at, fingerprint=fingerprint)
+    fields = {"fault": fault}
     if card.step.role:
         fields["turn"] = _turn(world, card.step)
     if card.step.step in WORK_STEPS and world.odds(0.5):
         fields["work"] = _snapshot(world, card)
-    return step_event(e.StepFailed, card.step, **fields)
+    return blame_provider(world.state, step_event(e.StepFailed, card.step, **fields), world.now)
 
 
 def _turn(world, step):

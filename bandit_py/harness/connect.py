@@ -14,8 +14,6 @@ from bandit_py.harness.protocol import Harness, Sink, TurnRequest, TurnResult
 
 _log = logging.getLogger(__name__)
 
-MIN_OLLAMA_CONTEXT_TOKENS = 32_000  # A coding agent's own instructions can fill half of it.
-
 # Each is imported by name when it is needed, since some of their libraries take seconds to load.
 HARNESSES = {
     "headless": "headless:HeadlessHarness",
@@ -53,9 +51,10 @@ class _OllamaCheckedHarness:
         from bandit_py.harness.api.waiting import Waiter
 
         url = ollama_url(request.env)
+        least = self.profile.providers["ollama"].min_context_tokens
         try:
             with closing(Waiter(request)) as waiter:
-                tokens = ollama_context(waiter, url, {}, id_of(model), MIN_OLLAMA_CONTEXT_TOKENS)
+                tokens = ollama_context(waiter, url, {}, id_of(model), least)
         except FaultError as error:
             return TurnResult("", Usage(), error.fault)
         if tokens:

@@ -5,6 +5,7 @@ import json
 import pytest
 
 from bandit_py.core.config.profile import Profile
+from bandit_py.harness.profiles import load_profiles
 from tests.harness.api_kit import ENV, calls, frame, hosting, refuses, says, stream
 from tests.harness.turn import run_turn
 
@@ -70,10 +71,26 @@ def test_reasoning_goes_back_unless_the_host_refuses_it(tmp_path):
     assert [r.body["messages"][2].get("reasoning") for r in seen[3:]] == ["Hmm.", None]
 
 
-@pytest.mark.parametrize(("tokens", "starts"), [(16384, False), (32768, True), (None, True)])
-def test_another_agent_starts_only_if_the_context_may_be_enough(tokens, starts, tmp_path):
-    keys = {"name": "own", "command": "touch", "args": ["ran"], "providers": {"ollama": {}}}
-    keys["protocol"] = "headless"
-    result, _ = turn(tmp_path, *context_of(tokens), profile=Profile.read(keys, ""))
-    assert (tmp_path / "ran").exists() == starts
-    assert starts or (result.fault.kind, "16,384" in result.fault.message) == ("launch", True)
+def other_agent(**ollama):
+    args = ["-c", "echo {ollama_context} >told"]
+    keys = {"name": "own", "protocol": "headless", "command": "sh", "args": args}
+    return Profile.read(keys | {"providers": {"ollama": ollama}}, "")
+
+
+@pytest.mark.parametrize(("stated", "told"), [(32768, "32768"), (None, "64000")])
+def test_another_agent_is_told_the_context(stated, told, tmp_path):
+    turn(tmp_path, *context_of(stated), profile=other_agent())
+    assert (tmp_path / "told").read_text().strip() == told
+
+
+@pytest.mark.parametrize(("stated", "keys"), [(4096, {}), (32768, {"min_context_tokens": 40_000})])
+def test_another_agent_does_not_start_in_too_small_a_context(stated, keys, tmp_path):
+    result, _ = turn(tmp_path, *context_of(stated), profile=other_agent(**keys))
+    assert not (tmp_path / "told").exists()
+    assert (result.fault.kind, f"{stated:,}" in result.fault.message) == ("launch", True)
+
+
+def test_each_shipped_agent_that_can_use_ollama_is_told_its_context(tmp_path):
+    modes = [p.providers["ollama"] for p in load_profiles(tmp_path).values() if p.providers]
+    assert modes
+    assert all("{ollama_context}" in str([mode.args, mode.env]) for mode in modes)

@@ -22,7 +22,7 @@ from bandit_py.harness.api.waiting import Waiter
 from bandit_py.harness.hosted.http_common import key_names, profile_secrets
 from bandit_py.harness.protocol import Advertised, Identified, Sink, TurnRequest, TurnResult
 
-MIN_OLLAMA_CONTEXT_TOKENS = 8_000  # The tools and a short card fill half of it.
+MIN_OLLAMA_CONTEXT_TOKENS = 8_000  # Less has no room for a card, the tools and one file.
 
 
 @dataclass(frozen=True)

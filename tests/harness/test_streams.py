@@ -76,6 +76,18 @@ def test_an_error_is_a_fault_whatever_the_exit_status(name, kind, has_reset, sta
     assert (fault.kind, fault.resets_at is not None) == (kind, has_reset)
 
 
+def test_opencode_counts_as_waiting_until_its_step_ends_or_fails():
+    start, *rest = capture("opencode-success").splitlines(keepends=True)
+    failed, _ = feed("opencode", start)
+    assert failed.open_tools
+
+    failed.read_stderr(b'message="stream error" error.error="Overloaded"\n')
+    ended, _ = feed("opencode", "".join([start, *rest]))
+
+    assert not failed.open_tools
+    assert not ended.open_tools
+
+
 def test_a_failing_command_after_one_that_ran_is_not_a_broken_sandbox():
     worked = capture("codex-success").splitlines(keepends=True)[:-1]
 

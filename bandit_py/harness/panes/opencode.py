@@ -26,6 +26,8 @@ class OpencodeMonitor(TurnMonitor, OpencodeStream):
     def _read_event(self, event: Event) -> None:
         """Update the turn from one of the plugin's events."""
         match event:
+            case {"type": "step_start"}:  # It opens no call, since the plugin reports each one.
+                self._note_progress()
             case {"type": "tool", "status": "running", "call": str(call), "name": str(name)}:
                 if call not in self.open_tools:
                     self.open_tools.add(call)

@@ -83,6 +83,8 @@ class Profile(Form):
     state: tuple[str, ...] = ()  # Where the agent keeps its own files, as in `~/.codex`.
     hosts: tuple[NonEmpty, ...] = ()  # Its provider's, which `sandbox_network` always allows.
     has_sandbox: bool = False  # The agent confines its commands itself.
+    # The words of `edit` and `read_only` that start that sandbox, and those that turn it off.
+    sandbox_off: dict[str, str] = Field(default_factory=dict)
     signed_in: tuple[str, ...] = ()  # Arguments with which `command` exits 0 if it has a login.
     payers: tuple[Payer, ...] = ()  # The first whose signs all show is the one that pays.
     # The oldest version known to work, as `command --version` prints it.
@@ -127,6 +129,18 @@ class Profile(Form):
         if not model and role == "grader" and may_be_cheap:
             model = self.cheap_model
         return full_name(model, self.model_names) if model else None
+
+    def without_own_sandbox(self) -> "Profile":
+        """Return a copy whose modes start no sandbox, for use in one that allows none inside."""
+
+        def turned_off(mode: Mode) -> Mode:
+            """Return the mode with the words of `sandbox_off` replaced."""
+            args = tuple(self.sandbox_off.get(word, word) for word in mode.args)
+            session_mode = self.sandbox_off.get(mode.session_mode or "", mode.session_mode)
+            return mode.model_copy(update={"args": args, "session_mode": session_mode})
+
+        modes = {"edit": turned_off(self.edit), "read_only": turned_off(self.read_only)}
+        return self.model_copy(update=modes)
 
     def with_command(self, command: str) -> "Profile":
         """Return a copy that runs another program."""

@@ -6,15 +6,18 @@ from collections.abc import Callable, Iterator, Mapping
 from datetime import UTC, datetime, timedelta
 
 from bandit_py.actions.agents.harnesses import host_of
+from bandit_py.actions.agents.probe import AgentProbe
 from bandit_py.actions.everyday.init import installed_agents
 from bandit_py.actions.factory import Factory
 from bandit_py.actions.interrupts import calling_on_interrupt
+from bandit_py.core.config.model_names import provider_of
 from bandit_py.core.config.profile import Profile
 from bandit_py.core.config.serf import MAIN_ROLES
 from bandit_py.core.config.settings import RunOptions, Seat, Settings
 from bandit_py.core.describe.amounts import format_clock
 from bandit_py.core.errors import FactoryError, suggest
 from bandit_py.core.events import Event
+from bandit_py.core.events.faults import FaultError
 from bandit_py.core.schedule.budgets import budgets_in_force
 from bandit_py.core.state import State
 from bandit_py.daemon.loop import Daemon
@@ -91,13 +94,15 @@ def next_time(text: str) -> float:
 
 
 def _startup_lines(factory: Factory, settings: Settings, run: RunOptions) -> Iterator[str]:
-    """Yield what the daemon prints first: each role's agent, the limits and the sandbox.
+    """Yield what the daemon prints first: each role's agent and payer, the limits and the sandbox.
 
     Raise if an agent is not installed or lacks its key.
     """
     profiles = load_profiles(factory.project.harnesses)
     warnings: list[str | None] = []
     roles_by_agent: dict[str, list[str]] = {}
+    payments: dict[tuple[str, str | None], str] = {}
+    problems: list[str] = []
     for role, seat in _seats(factory.store.state, run):
         if settings.temporal and seat.transport != "herdr":
             if not (seat.agent or seat.transport):
@@ -113,13 +118,31 @@ def _startup_lines(factory: Factory, settings: Settings, run: RunOptions) -> Ite
         model = profile.model_for(role, seat.model)
         agent = f"{profile.name}, on {model or 'its own default model'}"
         host = host_of(profile, model)
-        roles_by_agent.setdefault(f"{agent} at {host}" if host else agent, []).append(role)
+        if host:
+            agent += f" at {host}"
+        key = profile.name, provider_of(model)
+        if key not in payments:
+            payments[key], found = _ask_agent(AgentProbe(factory, profile, model))
+            problems += found
+        roles_by_agent.setdefault(agent + payments[key], []).append(role)
         warnings.append(budget_warning(profile, model, settings))
     yield from (f"{', '.join(roles)}: {agent}" for agent, roles in roles_by_agent.items())
+    yield from (f"Warning: {problem}" for problem in dict.fromkeys(problems))
     yield _describe_limits(settings, run)
     if budgets_in_force(settings):
         yield from (f"Warning: {warning}" for warning in dict.fromkeys(warnings) if warning)
     yield choose_sandbox(factory.git, settings).describe()
+
+
+def _ask_agent(probe: AgentProbe) -> tuple[str, list[str]]:
+    """Return the end of an agent's line, which says what pays, and any warnings about the agent."""
+    try:
+        payment = probe.payment()
+        found = probe.unfit_program, probe.unused_subscription(payment), probe.hidden_login(payment)
+    except FaultError:  # An agent that cannot start says so in its first turn.
+        return "", []
+    warnings = [f"{problem.detail} {problem.fix}" for problem in found if problem]
+    return f", {payment.describe()}" if payment else "", warnings
 
 
 def _describe_limits(settings: Settings, run: RunOptions) -> str:

@@ -1,5 +1,8 @@
 """`factory .`, which sets a project up and starts its daemon."""
 
+import math
+from contextlib import suppress
+
 import typer
 
 from bandit_py.actions.factory import Factory
@@ -10,6 +13,8 @@ from bandit_py.cli.output import is_interactive, say, warn
 from bandit_py.core.config.model_names import SHORTHANDS
 from bandit_py.core.config.settings import Seat
 
+NO_BUDGET = "none"
+OFFERED_DAILY_USD = "20"
 OWN_MODEL = "the agent's own choice"
 POOL = "pool"
 POOL_MEANING = """\
@@ -25,10 +30,14 @@ def init_and_start(
     workers: Workers = None,
     drain: Drain = False,
 ) -> None:
-    """Init and start in one. On a terminal it asks for the agent and the model."""
+    """Init and start in one. On a terminal it asks for the agent, the model and a daily budget."""
     factory = set_up_project()
-    if is_interactive() and not agent:
-        _ask_for_agent(factory, model, transport)
+    if is_interactive():
+        if not agent:
+            _ask_for_agent(factory, model, transport)
+        _offer_budget(
+            factory, Seat.read(given(agent=agent, model=model, transport=transport), "The flags")
+        )
     start_daemon(agent, model, transport, visible, workers, drain)
 
 
@@ -63,6 +72,29 @@ def _ask_for_agent(factory: Factory, model: str | None, transport: str | None) -
     if model == OWN_MODEL:
         model = None
     configure(factory, **given(agent=agent, model=model, visible=read_roles(shown) or None))
+
+
+def _offer_budget(factory: Factory, flags: Seat) -> None:
+    """Ask for a daily budget if a role is billed per token and no budget was ever chosen."""
+    from bandit_py.actions.everyday.budget_offer import unlimited_payment
+    from bandit_py.actions.everyday.init import configure
+
+    payment = unlimited_payment(factory, flags)
+    if payment is None:
+        return
+    say(f"Turns are {payment.describe()}, and no budget is set.")
+    # Where agents have worked already, pressing Enter must change nothing.
+    default = OFFERED_DAILY_USD if factory.store.state.daemon is None else NO_BUDGET
+    while True:
+        typed = str(typer.prompt("Daily budget in dollars, or none", default=default)).strip()
+        if typed.lower() == NO_BUDGET:
+            configure(factory, daily_budget_usd=None)
+            return
+        with suppress(ValueError):
+            if 0 < (dollars := float(typed.removeprefix("$"))) < math.inf:
+                configure(factory, daily_budget_usd=dollars)
+                return
+        warn(f"'{typed}' is not an amount. Type a number above 0, such as 12.50, or none.")
 
 
 def _pick(question: str, choices: list[str], only_listed: bool = False) -> str:

@@ -21,6 +21,7 @@ from bandit_py.gate.run.services import STOP_SECONDS, ServiceRun
 from bandit_py.system.disk import remove
 from bandit_py.system.process import runner
 from bandit_py.system.process.bounded_output import BoundedOutput
+from bandit_py.system.sandbox import withheld_paths
 from bandit_py.system.sandbox.bubblewrap import Sandbox
 from bandit_py.system.workspace.checkout_paths import PathRedirector
 from bandit_py.system.workspace.environment import without_keys, workspace_env
@@ -72,6 +73,7 @@ class CheckOutcome:
     report: Report | None = None
     report_error: str | None = None
     cannot_start: bool = False  # Its program is missing, or its service never became ready.
+    refusal: str | None = None  # What the sandbox kept from it, and how to allow that.
 
     @property
     def is_green(self) -> bool:
@@ -118,8 +120,11 @@ def run_check(
             status, was_ready = _execute(check, folder, confine, cancel_token, on_output, output)
         seconds = time.monotonic() - began
         text = gotest.plain_output(output.text())
+        refusal = withheld_paths.explain(text, sandbox, workspace) if status else None
+        if refusal:
+            text += f"\n{refusal}\n"
         if not was_ready:
-            return CheckOutcome(status, seconds, text, cannot_start=True)
+            return CheckOutcome(status, seconds, text, cannot_start=True, refusal=refusal)
         report = None
         error = None
         try:
@@ -127,7 +132,9 @@ def run_check(
         except ReportError as problem:
             error = str(problem)
         is_missing = status in NOT_FOUND_STATUSES or bool(status and MISSING_RUNNER.search(text))
-        return CheckOutcome(status, seconds, text, report, error, is_missing and not report)
+        return CheckOutcome(
+            status, seconds, text, report, error, is_missing and not report, refusal
+        )
 
 
 def with_go_report(check: Check) -> Check:

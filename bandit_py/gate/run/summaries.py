@@ -17,11 +17,13 @@ def summarise(check: Check, outcome: CheckOutcome, attempt: int) -> str:
             summary += ", but its report is not green"
         else:
             summary += f", but {outcome.report_error or 'its report has failures'}"
-    if check.repeat <= 1:
-        return summary
-    if outcome.is_green:
-        return f"{summary}, {attempt} times in a row"
-    return f"{summary} in run {attempt} of {check.repeat}"
+    if check.repeat > 1 and outcome.is_green:
+        summary += f", {attempt} times in a row"
+    elif check.repeat > 1:
+        summary += f" in run {attempt} of {check.repeat}"
+    if outcome.refusal and check.owner != "hidden":  # A hidden check's paths are hidden too.
+        summary += f". {outcome.refusal.removesuffix('.')}"
+    return summary
 
 
 def summarise_rewrite(check: Check, outcome: CheckOutcome, paths: list[str]) -> str:

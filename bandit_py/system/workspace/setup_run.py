@@ -9,6 +9,7 @@ from bandit_py.core.errors import FactoryError
 from bandit_py.system import disk
 from bandit_py.system.process import runner
 from bandit_py.system.process.bounded_output import BoundedOutput
+from bandit_py.system.sandbox import withheld_paths
 from bandit_py.system.sandbox.bubblewrap import Sandbox
 from bandit_py.system.workspace import environment
 from bandit_py.system.workspace.checkout import BYTECODE, NEVER_COMMITTED
@@ -32,6 +33,7 @@ class SetupRun:
     def __init__(self, workspace: Workspace, settings: Settings, sandbox: Sandbox) -> None:
         self._workspace = workspace
         self._settings = settings
+        self._sandbox = sandbox
         self._setup = (settings.setup or "").strip()
         self._before = _untracked(workspace, settings.keep)
         env = environment.without_keys(environment.workspace_env(workspace))
@@ -48,6 +50,11 @@ class SetupRun:
         if status != 0:
             ending = f"exited {status}" if status else f"was killed after {limit:g} seconds"
             advice = "Fix the project, or `setup` in .bandit/config.json."
+            if refusal := withheld_paths.explain(
+                self.output.text(), self._sandbox, self._workspace
+            ):
+                advice = refusal
+                self.output.write(f"\n{refusal}\n".encode())
             message = f"The setup command `{self._setup}` {ending}. {advice}"
             raise SetupError(message, self.output.text())
 

@@ -13,7 +13,7 @@ from bandit_py.store.locks import LockBusyError
 from bandit_py.system.git import signing
 
 # With remote workers these are skipped, since the agents and programs are on other machines.
-LOCAL_CHECKS = ("agent", "sign-in", "checks", "panes")
+LOCAL_CHECKS = ("agent", "sign-in", "payment", "checks", "panes")
 # Each check by name, with the fix to suggest if it raises an error.
 CHECKS: dict[str, tuple[Callable[[Factory], Result], str]] = {
     "git": (project.check_git, "Install a newer git."),
@@ -24,6 +24,7 @@ CHECKS: dict[str, tuple[Callable[[Factory], Result], str]] = {
     "roles": (project.check_roles, "factory replay"),
     "agent": (agents.check_agent, "Choose one from: factory harnesses"),
     "sign-in": (agents.check_sign_in, "Do that, then try it: factory harnesses test NAME"),
+    "payment": (agents.check_payment, "Fix the agent's settings first."),
     "checks": (machine.check_checks, "Fix the check in config.json."),
     "sandbox": (machine.check_sandbox, 'Install bubblewrap, or set "sandbox": "auto".'),
     "panes": (agents.check_panes, "Fix the agent's settings first."),

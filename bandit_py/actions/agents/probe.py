@@ -19,6 +19,7 @@ from bandit_py.core.text import one_line
 from bandit_py.harness.api.providers import endpoint_of
 from bandit_py.harness.launch import build_command
 from bandit_py.harness.protocol import TurnRequest
+from bandit_py.steps.turn.network import provider_hosts
 from bandit_py.system.process import runner
 from bandit_py.system.process.bounded_output import BoundedOutput
 from bandit_py.system.sandbox import mounts, withheld_paths
@@ -146,8 +147,9 @@ class AgentProbe:
             if program:
                 command = replace(command, argv=[program, *args])
             sandbox = choose_sandbox(git, self.factory.store.state.settings)
+            hosts = provider_hosts(self.profile, self.model, os.environ)
             confined = sandbox.wrap(
-                command, workspace, state=self.profile.state, show_checkout=True
+                command, workspace, state=self.profile.state, hosts=hosts, show_checkout=True
             )
             output = BoundedOutput()
             try:

@@ -24,6 +24,7 @@ from bandit_py.daemon.loop import Daemon
 from bandit_py.daemon.printer import Printer
 from bandit_py.harness.prices import price_of
 from bandit_py.harness.profiles import choose_profile, is_installed, load_profiles
+from bandit_py.steps.turn.network import require_confinable
 from bandit_py.system.git import signing
 from bandit_py.system.sandbox.bubblewrap import choose_sandbox
 
@@ -112,9 +113,11 @@ def _startup_lines(factory: Factory, settings: Settings, run: RunOptions) -> Ite
             where = f"{seat.label}, on workers of {settings.temporal.address}"
             roles_by_agent.setdefault(where, []).append(role)
             if known := profiles.get(seat.agent or ""):
+                require_confinable(known, settings)
                 warnings.append(budget_warning(known, known.model_for(role, seat.model), settings))
             continue
         profile = installed_profile(factory, profiles, seat)
+        require_confinable(profile, settings)
         model = profile.model_for(role, seat.model)
         agent = f"{profile.name}, on {model or 'its own default model'}"
         host = host_of(profile, model)

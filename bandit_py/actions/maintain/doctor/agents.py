@@ -15,6 +15,7 @@ from bandit_py.core.events.faults import FaultError
 from bandit_py.core.schedule.budgets import budgets_in_force
 from bandit_py.core.text import list_some
 from bandit_py.harness.profiles import choose_profile, installed_agents, is_installed, load_profiles
+from bandit_py.steps.turn.network import require_confinable
 
 
 def check_agent(factory: Factory) -> Result:
@@ -27,6 +28,7 @@ def check_agent(factory: Factory) -> Result:
         fix = "Install it, or set `agent` in config.json to one from: factory harnesses"
         return "fail", f"Not installed: {list_some(absent) or 'any coding agent'}.", fix
     for probe in probes.values():
+        require_confinable(probe.profile, factory.store.state.settings)
         if problem := probe.unfit_program:
             return "fail", problem.detail, problem.fix
     return "ok", f"{', '.join(profiles)} found", None

@@ -26,7 +26,7 @@ CHECKS: dict[str, tuple[Callable[[Factory], Result], str]] = {
     "sign-in": (agents.check_sign_in, "Do that, then try it: factory harnesses test NAME"),
     "payment": (agents.check_payment, "Fix the agent's settings first."),
     "checks": (machine.check_checks, "Fix the check in config.json."),
-    "sandbox": (machine.check_sandbox, 'Install bubblewrap, or set "sandbox": "auto".'),
+    "sandbox": (machine.check_sandbox, "Do that, then run `factory doctor` again."),
     "panes": (agents.check_panes, "Fix the agent's settings first."),
     "gh": (machine.check_github, 'Fix that, or set "land": "merge".'),
     "signing": (check_signing, "Fix commit.gpgsign in git's config."),

@@ -39,13 +39,13 @@ def check_checks(factory: Factory) -> Result:
 
 
 def check_sandbox(factory: Factory) -> Result:
-    """Check that the bubblewrap sandbox is turned on and works."""
+    """Check that the sandbox is turned on and works."""
     settings = factory.store.state.settings
     sandbox = choose_sandbox(factory.git, settings)
     if sandbox.active:
-        return "ok", "bubblewrap works", None
+        return "ok", f"{sandbox.program} works", None
     if settings.sandbox == "auto":
-        return "warn", sandbox.describe(), "On Linux, install bubblewrap."
+        return "warn", sandbox.describe(), sandbox.advice
     return "warn", sandbox.describe(), 'Set "sandbox": "auto".'
 
 

@@ -139,7 +139,7 @@ def test_the_agent_is_stopped_by_a_cancel_and_at_the_bridges_own_limit(turn):
     ("text", "kind"),
     [
         (
-            "I will now look.Selected model is at capacity. Please try a different model.\n\n",
+            "I will look.Selected model is at capacity.\n\n",
             "server",
         ),
         ("exceeded retry limit, last status: 429 Too Many Requests\n\n", "limit"),

@@ -56,3 +56,10 @@ class FaultError(Exception):
         self.fault = Fault(
             kind=kind, message=message, resets_at=resets_at, closed_pull_request=closed_pull_request
         )
+
+    @staticmethod
+    def from_fault(fault: Fault) -> "FaultError":
+        """Return the error that ends a step with this very fault."""
+        error = FaultError(fault.kind, fault.message)
+        error.fault = fault
+        return error

@@ -11,8 +11,9 @@ from string import Template
 from bandit_py.system import disk
 from bandit_py.system.git.repository import Git
 from bandit_py.system.process.runner import Command
-from bandit_py.system.sandbox import checkout_view, package_caches
+from bandit_py.system.sandbox import checkout_view, hidden_files, package_caches
 from bandit_py.system.sandbox.checkout_view import Mount
+from bandit_py.system.workspace import siblings
 from bandit_py.system.workspace.pool import cache_folder
 from bandit_py.system.workspace.workspace import Workspace
 
@@ -73,16 +74,25 @@ def options(
         views = checkout_view.views(workspace, named, [*extra_writable, *hidden, *project[1:]])
     views = {top: view for top, view in views.items() if top not in hidden}
     mounts: list[Mount] = [(folder, ("--tmpfs",)) for folder in private]
-    mounts += _named_entries(private, command, project)
+    links = siblings.links(workspace)
+    mounts += _named_entries(private, command, [*project, *links.values()])
+    mounts += [(link, ("--symlink", str(target))) for link, target in links.items()]
     mounts += [_bind("--ro-bind", path) for path in project if path not in views]
     for view in views.values():
         mounts += view
     mounts += [_bind("--bind", path) for path in _existing(writable)]
     mounts += [_bind("--ro-bind", path) for path in readable]
+    # A cover that lay on another mount of the same file would be dropped when the file is saved.
+    files = {path for path in hidden if not path.is_dir()}
+    mounts = [mount for mount in mounts if mount[0] not in files]
     mounts += [_cover(path) for path in hidden]
+    rebuilt = hidden_files.rebuild_folders(_folders_of(files, command.env, git.root), mounts)
+    for entries in rebuilt.values():
+        mounts += entries
     mounts.append((OWN_TEMPORARY, ("--tmpfs",)))
     mounts.sort(key=lambda mount: len(mount[0].parts))
-    mounts += [(path, ("--remount-ro",)) for path in (*hidden, *views) if path.is_dir()]
+    emptied = (*hidden, *views, *rebuilt)
+    mounts += [(path, ("--remount-ro",)) for path in emptied if path.is_dir()]
     return [word for place, option in mounts for word in (*option, str(place))]
 
 
@@ -110,6 +120,13 @@ def hidden_paths(
     return hidden + [
         path for path in credentials if not any(map(path.is_relative_to, extra_writable))
     ]
+
+
+def _folders_of(files: set[Path], env: Mapping[str, str], root: Path) -> list[Path]:
+    """Return the folders that hold the hidden `files`, or a credential that links to one."""
+    links = map(Path, filter(os.path.islink, _expand(CREDENTIALS, env, root)))
+    linked = [link for link in links if Path(os.path.realpath(link)) in files]
+    return _existing(path.parent for path in (*files, *linked))
 
 
 def _create_missing_folders(paths: Iterable[Path]) -> None:

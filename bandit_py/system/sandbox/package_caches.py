@@ -32,7 +32,13 @@ USUAL_PLACES = {
     "COMPOSER_CACHE_DIR": ".cache/composer",
     "GRADLE_USER_HOME": ".gradle",
     "MAVEN_USER_HOME": ".m2",
+    # Most other tools follow this one.
+    "XDG_CACHE_HOME": ".cache",
+    # On macOS, golangci-lint does not.
+    "GOLANGCI_LINT_CACHE": ".cache/golangci-lint",
 }
+# Programs and models that the user installed in their cache folder. They stay readable.
+INSTALLED = ("ms-playwright", "Cypress", "puppeteer", "huggingface", "torch")
 # Settings that lie among a cache, such as a registry's address.
 SETTINGS = {"CARGO_HOME": "config.toml", "GRADLE_USER_HOME": "gradle.properties"}
 
@@ -70,9 +76,18 @@ def redirect(
             moved[name] = f"{own}/{name.lower()}"
             if name in SETTINGS:
                 _link(Path(usual, SETTINGS[name]), Path(moved[name]))
+            if name == "XDG_CACHE_HOME":
+                for entry in _kept_entries(Path(usual), extra_writable):
+                    _link(entry, Path(moved[name]))
     if maven := moved.get("MAVEN_USER_HOME"):
         moved["MAVEN_OPTS"] = f"-Dmaven.repo.local={maven}/repository {env.get('MAVEN_OPTS', '')}"
     return moved | {"UV_LINK_MODE": "copy"}
+
+
+def _kept_entries(cache: Path, extra_writable: Sequence[Path]) -> list[Path]:
+    """Return the entries of the user's cache folder that tools go on using in the sandbox."""
+    inside = [path.relative_to(cache) for path in extra_writable if cache in path.parents]
+    return [cache / name for name in (*INSTALLED, *(path.parts[0] for path in inside))]
 
 
 @lru_cache(maxsize=256)
@@ -84,9 +99,9 @@ def _resolved(place: str) -> str:
     return os.path.realpath(place)
 
 
-def _link(settings: Path, cache: Path) -> None:
-    """Link the user's settings file, if there is one, into the sandbox's cache folder."""
+def _link(original: Path, cache: Path) -> None:
+    """Link a file or folder of the user's, if it exists, into the sandbox's cache folder."""
     with suppress(OSError):
-        if settings.exists() and not cache.is_symlink():
+        if original.exists() and not cache.is_symlink():
             cache.mkdir(parents=True, exist_ok=True)
-            (cache / settings.name).symlink_to(settings)
+            (cache / original.name).symlink_to(original)

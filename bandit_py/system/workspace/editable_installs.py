@@ -59,7 +59,9 @@ def _libraries(root: Path, programs: tuple[str, ...]) -> list[Path]:
 @lru_cache(maxsize=256)
 def _entries(folder: Path, pattern: str, version: object) -> list[Path]:
     """Return the paths in `folder` that match the glob. `version` is only the cache's key."""
-    return sorted(folder.glob(pattern))
+    with suppress(OSError):
+        return sorted(folder.glob(pattern))
+    return []
 
 
 @lru_cache(maxsize=256)

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from bandit_py.system.git.repository import env_without_repository
-from bandit_py.system.workspace import editable_installs, search_path
+from bandit_py.system.workspace import editable_installs, mise, search_path, siblings
 from bandit_py.system.workspace.checkout_paths import PathRedirector
 from bandit_py.system.workspace.workspace import Workspace
 
@@ -29,8 +29,12 @@ _BUILD_FOLDER = re.compile(r"(.*_)?(BUILD|TARGET|OUT|OUTPUT|OBJ|DIST)_?(DIR|PATH
 
 
 def workspace_env(workspace: Workspace) -> dict[str, str]:
-    """Return the user's environment, with paths to their checkout pointed at the workspace."""
+    """Return the user's environment, with paths to their checkout pointed at the workspace.
+
+    The launchers and links that commands need beside the workspace's tree are written too.
+    """
     originals = PathRedirector(workspace)
+    siblings.link(originals)
     inherited = env_without_repository()
     env = {
         name: _redirect(name, value, originals)
@@ -39,7 +43,7 @@ def workspace_env(workspace: Workspace) -> dict[str, str]:
     }
     made = workspace.additions().made
     own = [workspace.path / folder for name, folder in PROGRAM_FOLDERS.items() if name in made]
-    path = os.get_exec_path(inherited)
+    path = search_path.searchable(os.get_exec_path(inherited))
     env["PATH"] = os.pathsep.join([*map(str, own), *search_path.search_path(path, originals)])
     venv = next((folder.parent for folder in own if folder.name == "bin"), None)
     if venv:
@@ -51,7 +55,7 @@ def workspace_env(workspace: Workspace) -> dict[str, str]:
     # Compose names containers after the folder, and every workspace's folder has the same name.
     digest = hashlib.sha256(os.fsencode(workspace.folder)).hexdigest()[:12]
     env["COMPOSE_PROJECT_NAME"] = f"factory-{digest}"
-    return env
+    return env | mise.trust_variables(workspace, inherited)
 
 
 def without_keys(env: Mapping[str, str]) -> dict[str, str]:

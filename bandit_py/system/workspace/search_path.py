@@ -38,6 +38,24 @@ def search_path(entries: Sequence[str], originals: PathRedirector) -> list[str]:
     return [*first, *staying, *map(str, moved.values())]
 
 
+def searchable(entries: Sequence[str]) -> list[str]:
+    """Return the entries of a PATH, less the folders that the user cannot enter.
+
+    With one of those, a missing program is reported as a forbidden one. A missing folder stays,
+    since a build may make it.
+    """
+    return [entry for entry in entries if _is_searchable(entry)]
+
+
+def _is_searchable(folder: str) -> bool:
+    """Tell whether looking for a program in `folder` can succeed, now or once it is made."""
+    try:
+        os.stat(f"{folder}/.")  # noqa: PTH116
+    except OSError as error:
+        return isinstance(error, FileNotFoundError)
+    return True
+
+
 def _launcher_scripts(
     folders: Sequence[Path],
     moved: Collection[Path],

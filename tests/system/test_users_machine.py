@@ -87,6 +87,15 @@ def test_golangci_lint_makes_its_cache(repo, monkeypatch):
     assert repo.ok("golangci-lint run", sandbox="on") == "0 issues."
 
 
+def test_nyc_wraps_the_programs_that_it_measures(repo, monkeypatch):
+    need_sandbox()
+    put_on_path(monkeypatch, need("tools") / "node_modules/.bin", need("node") / "node/bin")
+    repo.project.commit({"package.json": "{}", "seven.js": "console.log(7)"})
+    repo.prepare()
+
+    assert repo.ok("nyc --silent --use-spawn-wrap node seven.js", sandbox="on") == "7"
+
+
 def test_a_folder_on_path_that_cannot_be_read_is_passed_over(repo, tmp_path, monkeypatch):
     repo.prepare()
     locked = [tmp_path / "locked", repo.root / "deps"]

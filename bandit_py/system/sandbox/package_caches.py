@@ -81,7 +81,8 @@ def redirect(
                     _link(entry, Path(moved[name]))
     if maven := moved.get("MAVEN_USER_HOME"):
         moved["MAVEN_OPTS"] = f"-Dmaven.repo.local={maven}/repository {env.get('MAVEN_OPTS', '')}"
-    return moved | {"UV_LINK_MODE": "copy"}
+    # Without the second, nyc makes a folder in the home folder itself.
+    return moved | {"UV_LINK_MODE": "copy", "SPAWN_WRAP_SHIM_ROOT": str(own)}
 
 
 def _kept_entries(cache: Path, extra_writable: Sequence[Path]) -> list[Path]:

@@ -1,9 +1,7 @@
 """Workspaces and the sandbox among what a user's machine holds: logins, caches and tools."""
 
 import os
-import shutil
 import subprocess
-import sys
 from pathlib import Path
 
 import pytest
@@ -46,7 +44,8 @@ def test_a_hidden_file_stays_hidden_when_its_owner_saves_it_by_rename(repo, show
     files = [*(home / name for name in (*names, ".docker/config.json")), repo.root / ".env"]
     script = 'echo started; read saved; cat "$@" ~/alias ~/.docker/other; touch ~/new && echo wrote'
     workspace = repo.workspace()
-    command = Command(["sh", "-c", script, "sh", *map(str, files)], repo.tree, workspace_env(workspace))
+    argv = ["sh", "-c", script, "sh", *map(str, files)]
+    command = Command(argv, repo.tree, workspace_env(workspace))
     confining = choose_sandbox(workspace.project, Settings(sandbox="on", sandbox_hidden=[".env"]))
     command = confining.wrap(command, workspace, show_checkout=show_checkout)
 
@@ -89,7 +88,7 @@ def test_golangci_lint_makes_its_cache(repo, monkeypatch):
 
 def test_nyc_wraps_the_programs_that_it_measures(repo, monkeypatch):
     need_sandbox()
-    put_on_path(monkeypatch, need("tools") / "node_modules/.bin", need("node") / "node/bin")
+    put_on_path(monkeypatch, need("tools") / "node_modules/.bin", need("tools") / "programs/bin")
     repo.project.commit({"package.json": "{}", "seven.js": "console.log(7)"})
     repo.prepare()
 

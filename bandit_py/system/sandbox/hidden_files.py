@@ -15,9 +15,7 @@ from bandit_py.system.sandbox.checkout_view import Mount
 MAX_ENTRIES = 500
 
 
-def rebuild_folders(
-    folders: Iterable[Path], mounts: Sequence[Mount]
-) -> dict[Path, list[Mount]]:
+def rebuild_folders(folders: Iterable[Path], mounts: Sequence[Mount]) -> dict[Path, list[Mount]]:
     """Return, for each of the `folders`, the mounts that rebuild it from its present entries.
 
     A folder is passed over if `mounts` empty it or make it writable, or if it is too large.

@@ -26,7 +26,7 @@ from bandit_py.steps.context import ProjectServices
 from bandit_py.steps.turn import network
 from bandit_py.steps.turn.transcript import Transcript
 from bandit_py.system.process.runner import CancelToken
-from bandit_py.system.sandbox import refusals
+from bandit_py.system.sandbox import refusals, withheld_paths
 from bandit_py.system.sandbox.agent_sandbox import open_caches
 from bandit_py.system.sandbox.bubblewrap import Sandbox
 from bandit_py.system.workspace.checkout_paths import PathRedirector
@@ -103,6 +103,10 @@ def call_agent(call: AgentCall, workspace: Workspace, listen: Sink) -> tuple[e.T
         result = connect(profile, services.project.root).run(request, transcript.on_update)
     refused = tuple(map(redact, refusals.take(workspace)))
     result = network.with_refusals(result, refused)
+    if (fault := result.fault) and (
+        advice := withheld_paths.explain(fault.message, call.sandbox, workspace, profile.state)
+    ):
+        result = replace(result, fault=fault.with_message(f"{fault.message} {advice}"))
     text = redact(transcript.text())
     reply = services.secrets.mark(result.marked_reply or result.reply)
     result = replace(result, reply=redact(reply))

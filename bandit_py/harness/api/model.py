@@ -144,7 +144,7 @@ class ModelClient:
             or fault.kind not in ("server", "limit")
             or stated_seconds > MAX_RETRY_WAIT_SECONDS
         ):
-            raise FaultError(fault.kind, fault.message, fault.resets_at) from None
+            raise FaultError.from_fault(fault) from None
         seconds = max(pause, stated_seconds)
         _log.debug("Retrying a model request in %.1f seconds after: %s", seconds, fault.kind)
         self._waiter.wait(asyncio.sleep(seconds))
@@ -181,9 +181,9 @@ class ModelClient:
         elif kind == "auth":
             key_env = self.endpoint.key_env
             advice = f"Check ${key_env}." if key_env else "Name a key in the profile's `key_env`."
-        elif kind == "crash" and not error.status:
+        elif fault.fingerprint and not error.status:
             kind = "server"
-        elif kind == "crash" and not self._response_count:
+        elif fault.fingerprint and not self._response_count:
             kind = "launch"
             advice = "Check the model's name and the host's URL."
         message = f"{model} at {host}: {fault.message}. {advice}".strip()

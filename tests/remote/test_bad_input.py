@@ -86,6 +86,22 @@ def test_tls_and_the_key_are_passed_through_and_the_key_goes_no_further(project,
         front.kill()
 
 
+def test_no_agent_check_or_setup_on_the_daemons_machine_inherits_the_key(project):
+    def record(name):
+        return f'echo "$OUR_API_KEY$OTHER" >{project.control / name}'
+
+    project.env |= {"OUR_API_KEY": "made-up-key-0123456789", "OTHER": "inherited"}
+    temporal = {"address": f"127.0.0.1:{free_port()}", "git_remote": "."}
+    project.configure(temporal=temporal | {"api_key_env": "OUR_API_KEY"}, setup=record("setup"))
+    project.script(request=record("agent"), clarify=record("agent"))
+    project.run("plan", "A greeting")
+    project.write({"README.md": "Changed."})
+    project.run("check", "--check", record("check"))
+
+    for name in ("agent", "check", "setup"):
+        assert (project.control / name).read_text() == "inherited\n"
+
+
 @pytest.mark.parametrize(
     ("wrong", "words"),
     [

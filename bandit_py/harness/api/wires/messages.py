@@ -24,6 +24,7 @@ from bandit_py.harness.hosted.http_common import is_local, log_response
 from bandit_py.harness.streams.claude import read_tokens
 
 CACHED = {"cache_control": {"type": "ephemeral"}}
+THINKING = ("thinking", "redacted_thinking")
 
 
 class MessagesWire:
@@ -125,6 +126,6 @@ def _response(message: Message) -> ModelResponse:
         for block in blocks
         if block.type != "text" or block.text.strip()  # Blank text is refused as input.
     ]
-    while echo and echo[-1]["type"].endswith("thinking"):  # So is thinking that led to nothing.
+    while echo and echo[-1]["type"] in THINKING:  # So is thinking that led to nothing.
         echo.pop()
     return ModelResponse(text, calls, usage, message.stop_reason or "end_turn", echo)

@@ -17,7 +17,9 @@ def cache_key(
     files: str, check: Check, hidden_files: Mapping[str, bytes], settings: Settings, sandboxed: bool
 ) -> str:
     """Return a key made of a digest of the files, the check, and the settings that affect it."""
-    how = (settings.setup, settings.copy_files, settings.check_network, sandboxed)
+    listed = settings.sandbox_network
+    network = settings.check_network and (listed is None or listed)
+    how = (settings.setup, settings.copy_files, network, sandboxed)
     is_hidden = check.owner == "hidden"
     what = (check.command, check.repeat, check.reports, check.service, hidden_files, is_hidden)
     return repr((CACHE_FORMAT, files, what, how))

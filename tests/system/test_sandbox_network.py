@@ -95,9 +95,9 @@ def test_setup_names_a_refused_host(limited):
     with listening(OTHER) as other:
         limited.configure(setup=f"{GET} http://{other.host}")
         limited.task()
-        done = limited.run("open", 1)
+        done = limited.drain()
 
-    assert f"The sandbox refused {other.host}." in done.stdout + done.stderr
+    assert f"The sandbox refused {other.host}." in done.stdout
 
 
 def test_check_network_false_closes_listed_hosts_too(limited):

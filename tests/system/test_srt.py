@@ -58,6 +58,14 @@ def test_only_listed_hosts_are_reached(repo, inside, platform):
     assert refusals.take(repo.workspace()) == ()
 
 
+@each_platform
+def test_a_library_beside_the_project_is_readable(repo, inside, tmp_path, platform):
+    plant(tmp_path / "library/code")
+    (repo.workspace().folder / "library").symlink_to(tmp_path / "library")
+
+    assert inside(platform, "cat ../library/code").stdout == "planted\n"
+
+
 def test_alone_and_with_no_list_it_leaves_the_network_open(inside):
     with listening(OTHER) as server:
         inside("darwin", f"{GET} http://{server.host}/", hosts=None)

@@ -60,6 +60,11 @@ class Sandbox:
         return self.bwrap is not None or self.srt is not None
 
     @property
+    def allows_nesting(self) -> bool:
+        """Tell whether an agent can start a sandbox of its own, which macOS allows in no other."""
+        return self.bwrap is not None or self.srt is None
+
+    @property
     def program(self) -> str:
         """Return the name of what confines commands, for a sandbox that is active."""
         used = {"bubblewrap": self.bwrap, "srt": self.srt}

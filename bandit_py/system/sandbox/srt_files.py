@@ -6,6 +6,7 @@ from pathlib import Path
 from bandit_py.system.process.runner import Command
 from bandit_py.system.sandbox import mounts
 from bandit_py.system.sandbox.srt import FileRules
+from bandit_py.system.workspace import siblings
 from bandit_py.system.workspace.workspace import Workspace
 
 
@@ -17,9 +18,10 @@ def rules(
     hide: Sequence[Path],
 ) -> FileRules:
     """Return the rules that open and hide the same paths as bubblewrap's mounts do."""
+    readable = mounts.read_only_paths(command, workspace, read_only)
     return FileRules(
         writable=mounts.writable_paths(workspace, extra_writable),
-        read_only=mounts.read_only_paths(command, workspace, read_only),
+        read_only=[*readable, *siblings.links(workspace)],
         hidden=mounts.hidden_paths(workspace.project, command.env, hide, extra_writable),
     )
 

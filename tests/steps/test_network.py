@@ -23,7 +23,8 @@ def profiles(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "entry", ["https://a.test", "a.test/x", "*", "*.test", "a.*.test", "a.test:70000", "localhost", ""]
+    "entry",
+    ["https://a.test", "a.test/x", "*", "*.test", "a.*.test", "a.test:70000", "localhost", ""],
 )
 def test_an_entry_that_is_no_host_is_refused_with_an_example(entry):
     with pytest.raises(ValidationError, match="as in"):
@@ -33,7 +34,8 @@ def test_an_entry_that_is_no_host_is_refused_with_an_example(entry):
 def test_an_entry_covers_its_name_its_port_or_its_subdomains():
     entries = Settings(sandbox_network=["A.test", "*.b.test", "c.test:8", "localhost:9"])
     listed = entries.sandbox_network
-    hosts = "a.test:1 x.a.test:1 x.y.b.test:1 b.test:1 xb.test:1 c.test:8 c.test:88".split()
+    hosts = ["a.test:1", "x.a.test:1", "x.y.b.test:1", "b.test:1", "xb.test:1"]
+    hosts += ["c.test:8", "c.test:88"]
 
     assert [h for h in hosts if is_listed(h, listed)] == ["a.test:1", "x.y.b.test:1", "c.test:8"]
     assert loopback_ports(listed) == [9]
@@ -84,7 +86,7 @@ def test_a_hosted_agent_is_refused(profiles, protocol):
 def test_a_list_that_cannot_be_enforced_refuses_to_start(project, mode):
     project.configure(sandbox=mode, sandbox_network=[])
     project.task()
-    broken = project.folder / "bin/srt"
+    broken = project.folder / "broken/srt"
     broken.parent.mkdir()
     broken.touch(0o755)
     project.env["PATH"] = f"{broken.parent}:{project.env['PATH']}"

@@ -11,6 +11,7 @@ from tests.harness.multiplexers import need_tmux
 from tests.kit.agents import AGENTS, HOME_FILES, URL, run_with_agents
 from tests.kit.counterparts import need
 from tests.kit.inside import PORT
+from tests.kit.model_server import serving
 from tests.kit.project import FACTORY
 from tests.system.bubblewrap import need_sandbox
 
@@ -165,6 +166,23 @@ def land_with(agent, project, folder, model_host, *flags):
 @pytest.mark.parametrize("agent", AGENTS)
 def test_a_real_agent_lands_a_card_and_reaches_no_second_server(limited, tmp_path, agent):
     land_with(agent, limited, tmp_path, PROXIED)
+
+
+def test_the_built_in_agent_reaches_its_model_and_its_shell_no_second_server(limited, tmp_path):
+    with listening(OTHER) as other:
+        rules = [
+            {"match": "VERDICT", "text": "VERDICT: pass\nCONFIDENCE: 0.9"},
+            {"match": "Greet", "steps": [{"shell": f"{GET} http://{other.host} 2>hello.txt"}]},
+        ]
+        with serving([{"text": "Done."} | rule for rule in rules], tmp_path / "log") as url:
+            limited.add_profile("own", protocol="api", command=url, wire="chat", model="own/small")
+            limited.configure(agent="own")
+            limited.task("Greet", "--check", "grep 403 hello.txt")
+            done = limited.drain()
+
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert other.paths == []
+    assert other.host in limited.ok("card", 1)
 
 
 def test_an_agent_in_a_pane_reaches_its_local_model_and_no_second_server(limited, tmp_path):

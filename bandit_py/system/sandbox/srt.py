@@ -92,7 +92,7 @@ class Srt:
         }
         confined = {name: command.env[name] for name in _CONFINED_VARIABLES if name in command.env}
         env = {name: to for name, to in command.env.items() if name not in confined}
-        env |= {"PATH": self.search_path, "TMPDIR": "/tmp"}  # A socket's path must be short.
+        env["PATH"] = self.search_path
         if hosts is not None:
             confined |= {"NO_PROXY": _UNPROXIED, "no_proxy": _UNPROXIED, "NODE_USE_ENV_PROXY": "1"}
         settings = [f"{name}={to}" for name, to in confined.items()]

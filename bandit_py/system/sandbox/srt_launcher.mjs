@@ -2,7 +2,7 @@
 // hosts it refused, and exits 0 for a command that was terminated.
 // Usage: node srt_launcher.mjs REQUEST COMMAND...    srt.py writes the request, as JSON.
 import { spawn } from "node:child_process";
-import { appendFileSync, writeSync } from "node:fs";
+import { appendFileSync, mkdtempSync, rmSync, writeSync } from "node:fs";
 import { constants } from "node:os";
 import { pathToFileURL } from "node:url";
 
@@ -37,6 +37,10 @@ try {
   // srt protects files such as `.mcp.json` under the current folder, and on Linux it puts
   // placeholders there for the missing ones. So that folder must not be the workspace.
   process.chdir(import.meta.dirname);
+  // For srt's sockets, which it names by process id. Their paths must be short.
+  const sockets = mkdtempSync("/tmp/factory-srt-");
+  process.on("exit", () => rmSync(sockets, { recursive: true, force: true }));
+  process.env.TMPDIR = sockets;
   const { SandboxManager } = await import(pathToFileURL(library));
   await SandboxManager.initialize(config);
   SandboxManager.getSandboxViolationStore().subscribe(recordRefusals);

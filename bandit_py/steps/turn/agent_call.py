@@ -68,6 +68,8 @@ def call_agent(call: AgentCall, workspace: Workspace, listen: Sink) -> tuple[e.T
     if settings.temporal and settings.temporal.api_key_env:  # It would open hidden checks.
         env.pop(settings.temporal.api_key_env, None)
     profile = _with_users_program(profile, services.project.root, workspace)
+    if not call.sandbox.allows_nesting:
+        profile = profile.without_own_sandbox()
     folders = call.sandbox.writable_folders(workspace)
     if profile.has_sandbox and call.may_edit and not call.sandbox.active:
         folders, caches = open_caches(workspace, settings.sandbox_writable, env)

@@ -58,3 +58,12 @@ def test_a_red_check_says_what_to_open(bare):
     project.drain()
 
     assert "keeps ~/tool read-only" in project.ok("card", "1")
+
+
+def test_a_failed_turn_says_what_to_open(bare):
+    project = bare.create(sandbox="on")
+    project.add_profile("mine", protocol="headless", command="sh", args=["-c", "mkdir ~/tool"])
+
+    done = project.run("harnesses", "test", "mine")
+
+    assert "keeps ~/tool read-only" in " ".join(done.stderr.split())

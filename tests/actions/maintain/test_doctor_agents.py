@@ -67,7 +67,9 @@ def ask_real_agents(bare, tmp_path, script):
     project = bare.create(sandbox="on")
     ask = 'ask() { echo "$1" >.bandit/config.local.json; factory doctor; echo =====; }\n'
     argv = ["sh", "-c", ask + script]
-    ran = run_with_agents(argv, cwd=project.root, scratch=tmp_path / "scratch", rules=[])
+    ran = run_with_agents(
+        argv, cwd=project.root, scratch=tmp_path / "scratch", rules=[], also=["acp"]
+    )
     assert ran.requests == []
     return [" ".join(report.split()) for report in ran.process.stdout.split("=====")[:-1]]
 
@@ -103,7 +105,7 @@ def test_the_real_claude_on_bedrock_needs_its_folder_opened(bare, tmp_path):
     script = """
         mkdir ~/.aws; touch ~/.aws/credentials; export CLAUDE_CODE_USE_BEDROCK=1
         ask '{"agent": "claude"}'
-        ask '{"agent": "claude", "sandbox_writable": ["~/.aws"]}'
+        ask '{"agent": "claude-acp", "sandbox_writable": ["~/.aws"]}'
     """
 
     hidden, opened = ask_real_agents(bare, tmp_path, script)

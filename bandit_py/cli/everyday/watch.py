@@ -15,18 +15,25 @@ LIGHT_BACKGROUNDS = ("7", "15")  # As terminals give them in COLORFGBG.
 
 
 def watch(
-    web: Annotated[bool, typer.Option("--web", help="Serve it to a browser here.")] = False,
+    web: Annotated[bool, typer.Option("--web", help="Serve it as a web page.")] = False,
     port: Annotated[
         int, typer.Option(metavar="N", min=0, max=65535, help="For --web. By default a free one.")
     ] = 0,
     light: Annotated[bool, typer.Option("--light", help="Start in the light theme.")] = False,
+    allow_host: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="For --web: also answer to this private host name."),
+    ] = None,
 ) -> None:
     """Open the dashboard: see the run, and steer it. Quitting leaves the daemon running."""
     factory = open_current_factory()
     if web:
-        from bandit_py.tui.web import serve
+        from bandit_py.web.server import serve
 
-        serve(port, ["--light"] if light else [], _announce)
+        _record_file_edits(factory)
+        serve(factory, port, allow_host or (), light, _announce, warn)
+    elif allow_host:
+        raise FactoryError("--allow-host is for the web page. Add --web.")
     elif is_interactive() or "TEXTUAL_DRIVER" in os.environ:
         run_dashboard(factory, light)
     else:
@@ -41,8 +48,7 @@ def run_dashboard(factory: Factory, light: bool = False, greeting: str | None = 
     from bandit_py.tui.app import Dashboard
 
     os.environ.pop("TEXTUAL_DRIVER", None)  # It has been read, and is not for agents to inherit.
-    with suppress(FactoryError), factory.session():
-        pass  # This records people's edits. A broken config must not keep the dashboard shut.
+    _record_file_edits(factory)
     if os.environ.get("COLORFGBG", "").rpartition(";")[2] in LIGHT_BACKGROUNDS:
         light = True
     dashboard = Dashboard(factory, light)
@@ -52,7 +58,16 @@ def run_dashboard(factory: Factory, light: bool = False, greeting: str | None = 
         raise typer.Exit(dashboard.return_code)
 
 
-def _announce(address: str) -> None:
-    """Print the web dashboard's address, with a warning that it gives control of the factory."""
-    say(f"The dashboard is at {address}", bold=True)
-    warn("Whoever has that address on this machine can steer the factory. Ctrl+C stops serving.")
+def _record_file_edits(factory: Factory) -> None:
+    """Record people's edits to files. A broken config must not keep the dashboard shut."""
+    with suppress(FactoryError), factory.session():
+        pass
+
+
+def _announce(addresses: list[str]) -> None:
+    """Print the page's addresses, with a warning that each gives control of the factory."""
+    local, *proxied = addresses
+    say(f"The dashboard is at {local}", bold=True)
+    for address in proxied:
+        say(f"Through your proxy to that port: {address}")
+    warn("Whoever can reach that address can steer the factory. Ctrl+C stops serving.")

@@ -19,7 +19,7 @@ const [address, executablePath, picture] = process.argv.slice(2);
     while (!drawn.includes(words)) await page.waitForTimeout(50);
   };
 
-  await page.goto(address);
+  await page.goto(`${address}terminal`);
   await see("The board is empty");
   await page.waitForSelector("body.-first-byte");
   await page.keyboard.press("n");

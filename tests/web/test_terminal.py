@@ -47,7 +47,7 @@ def test_chromium_adds_a_card_and_another_page_cannot(project, server):
     chromium = need_program("chromium")
     env = project.env | {"NODE_PATH": str(node / "node_modules")}
     del env["TMPDIR"]  # Chromium makes a socket there, whose path must be short.
-    script = Path(__file__).with_name("browse.js")
+    script = Path(__file__).with_name("terminal.js")
     picture = project.folder / "page.png"
     argv = [node / "node/bin/node", script, server.address, chromium, picture]
     seconds = 3 * DEADLINE_SECONDS  # Two pages and a dashboard start, one after another.

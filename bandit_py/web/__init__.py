@@ -1,0 +1,1 @@
+"""The page that `factory watch --web` serves: HTML that follows the log."""

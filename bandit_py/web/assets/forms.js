@@ -1,0 +1,93 @@
+// Posts each form in the background, so that an error leaves all that was typed where it is.
+//
+// Typed text is also kept for the tab until it is sent, so a reload or Back loses nothing.
+// A form or button with `data-confirm` asks that question first. Ctrl+Enter sends a form.
+
+import { update } from "./live.js";
+
+const TOAST_MS = 6000;
+const TEXT_FIELDS = "form[method=post] :is(textarea, input[type=text])";
+
+let toastTimer;
+
+/** Shows a brief message at the foot of the page. */
+export function toast(message) {
+  const element = document.getElementById("toast");
+  element.textContent = message;
+  element.hidden = !message;
+  clearTimeout(toastTimer);
+  toastTimer = setTimeout(() => (element.hidden = true), TOAST_MS);
+}
+
+async function send(form, button) {
+  const address = button?.getAttribute("formaction") ?? form.getAttribute("action");
+  const body = new URLSearchParams(new FormData(form, button));
+  const response = await fetch(address, { method: "POST", body }).catch(() => null);
+  if (!response) return showError(form, "The page's server cannot be reached. Try again.");
+  if (!response.ok) return showError(form, await response.text());
+  const outcome = await response.json();
+  for (const field of form.querySelectorAll(TEXT_FIELDS)) sessionStorage.removeItem(keyOf(field));
+  form.reset();
+  form.closest("details.ask")?.removeAttribute("open");
+  form.dispatchEvent(new Event("sent", { bubbles: true }));
+  if (outcome.next) {
+    sessionStorage.toast = outcome.message;
+    location.assign(outcome.next);
+  } else {
+    toast(outcome.message);
+    update();
+  }
+}
+
+/** Shows why a form was refused: under its fields, or as a toast if it is only a button. */
+function showError(form, message) {
+  if (!form.querySelector(TEXT_FIELDS) || !form.isConnected) return toast(message);
+  const error = document.createElement("p");
+  error.className = "notice bad text";
+  error.role = "alert";
+  error.dataset.own = "";
+  error.textContent = message;
+  form.append(error);
+  error.scrollIntoView({ block: "nearest" });
+}
+
+/** Returns the name under which a field's typed text is kept. */
+function keyOf(field) {
+  return `typed ${field.form.getAttribute("action")} ${field.name}`;
+}
+
+function restoreTypedText() {
+  for (const field of document.querySelectorAll(TEXT_FIELDS)) {
+    const typed = sessionStorage.getItem(keyOf(field));
+    if (typed === null || typed === field.value) continue;
+    field.value = typed;
+    field.closest("details")?.setAttribute("open", "");
+  }
+}
+
+document.addEventListener("submit", async (event) => {
+  const form = event.target;
+  if (form.getAttribute("method") !== "post") return;
+  event.preventDefault();
+  const question = event.submitter?.dataset.confirm ?? form.dataset.confirm;
+  if (form.ariaBusy || (question && !confirm(question))) return;
+  form.querySelector(":scope > [role=alert][data-own]")?.remove();
+  form.ariaBusy = "true";
+  await send(form, event.submitter).finally(() => (form.ariaBusy = null));
+});
+
+document.addEventListener("input", ({ target }) => {
+  if (target.matches(TEXT_FIELDS)) sessionStorage.setItem(keyOf(target), target.value);
+});
+
+document.addEventListener("keydown", (event) => {
+  if (event.key !== "Enter" || !event.target.matches(TEXT_FIELDS)) return;
+  if (event.ctrlKey || event.metaKey) event.target.form.requestSubmit();
+  // In a one-line field, Enter alone would send a form that is only half filled.
+  if (event.ctrlKey || event.metaKey || event.target.matches("input")) event.preventDefault();
+});
+
+document.addEventListener("updated", restoreTypedText);
+restoreTypedText();
+toast(sessionStorage.toast ?? "");
+sessionStorage.removeItem("toast");

@@ -1,0 +1,1 @@
+"""The pages, one to a file. Each lists its addresses in `ROUTES`."""

@@ -1,0 +1,3 @@
+"""A card's own page."""
+
+ROUTES = ()

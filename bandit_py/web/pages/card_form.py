@@ -1,0 +1,3 @@
+"""The form that adds or edits a card."""
+
+ROUTES = ()

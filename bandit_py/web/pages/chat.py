@@ -1,0 +1,3 @@
+"""A conversation with a role."""
+
+ROUTES = ()

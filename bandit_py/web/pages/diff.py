@@ -1,0 +1,3 @@
+"""A card's change, and the comments on its lines."""
+
+ROUTES = ()

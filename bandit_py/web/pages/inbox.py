@@ -1,0 +1,3 @@
+"""The inbox: the story of the night."""
+
+ROUTES = ()

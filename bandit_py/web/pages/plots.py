@@ -1,0 +1,3 @@
+"""Plots of cost, of the night's timeline and of the governor's beliefs."""
+
+ROUTES = ()

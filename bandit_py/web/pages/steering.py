@@ -1,0 +1,3 @@
+"""The forms that act on a card or on the daemon."""
+
+ROUTES = ()

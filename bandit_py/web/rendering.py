@@ -1,0 +1,53 @@
+"""Fills the HTML templates. Every text is escaped, so that it stays text."""
+
+from datetime import UTC, datetime
+from functools import cache
+from pathlib import Path
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup
+
+from bandit_py.core.describe.amounts import format_dollars, format_duration
+from bandit_py.core.text import count, one_line, printable, without_colour
+
+TEMPLATES = Path(__file__).with_name("templates")
+
+
+def render(template: str, **values: object) -> str:
+    """Return the template of this name, filled with the values."""
+    return _environment().get_template(template).render(values)
+
+
+@cache
+def _environment() -> Environment:
+    """Return the templates' environment, with the filters that all of them may use."""
+    environment = Environment(
+        loader=FileSystemLoader(TEMPLATES),
+        autoescape=True,
+        undefined=StrictUndefined,
+        finalize=_as_visible_text,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {
+        "counted": count,
+        "dollars": format_dollars,
+        "duration": format_duration,
+        "moment": _moment,
+        "one_line": one_line,
+    }
+    return environment
+
+
+def _as_visible_text(value: object) -> object:
+    """Return a value as it is shown: None as nothing, and control characters as escapes."""
+    if value is None:
+        return ""
+    if isinstance(value, str) and not isinstance(value, Markup):
+        return printable(without_colour(value))
+    return value
+
+
+def _moment(seconds: float) -> str:
+    """Return a Unix time as a local date and time of day."""
+    return datetime.fromtimestamp(seconds, UTC).astimezone().strftime("%a %d %b %H:%M")

@@ -1,24 +1,14 @@
 """`factory watch --web`, from a plain client and from real Chromium."""
 
 import json
-import re
 import subprocess
 from pathlib import Path
 
 import httpx
 import psutil
-import pytest
 
 from tests.kit.counterparts import need, need_program
 from tests.kit.project import DEADLINE_SECONDS, wait_until
-
-
-@pytest.fixture
-def server(project):
-    process = project.spawn("watch", "--web")
-    found = wait_until(lambda: re.search(r"http://\S+(?=\n)", process.output.read_text()))
-    process.address = found[0]
-    return process
 
 
 def test_only_its_own_page_on_loopback_is_let_in(project, server):

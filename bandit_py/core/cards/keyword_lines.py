@@ -11,7 +11,8 @@ _KEYWORDS = (
     r"criterion[ _]?#?\d{1,4}|verdict|confidence|verification[ _]command|blocked|test[ _]change"
     r"|decision|summon|mission|triage|route|skill"
     # Only in capitals: "Note:" and "Question:" are ordinary prose.
-    r"|(?-i:NO[ _]TEST|CONCERN[ _]?#?\d{1,4}|NOTE|QUESTION(?: \d)?|NO[ _]CHANGE|COMMIT[ _]MESSAGE)"
+    r"|(?-i:NO[ _]TEST|CONCERN[ _]?#?\d{1,4}|NOTE|QUESTION(?: \d)?|NO[ _]CHANGE|COMMIT[ _]MESSAGE"
+    r"|FOLLOW(?:[ _]|-)UP)"
 ).replace("[ _]", r"(?:[ _]|\\_)")
 _EMOJI = r"\u2600-\u27bf\ufe0f\U0001f300-\U0001faff"
 # A line that starts with `>` is a quotation, and `+WORD` a line of a diff: both stay unread.
@@ -82,7 +83,7 @@ def keyword_line(line: str) -> KeywordLine | None:
     match = re.fullmatch(_KEYWORD_LINE, text)
     if not match:
         return None
-    keyword = re.sub(r"[ _#\\]", "", match["keyword"].lower())
+    keyword = re.sub(r"[ _#\\-]", "", match["keyword"].lower())
     if keyword.startswith("question"):
         keyword = "question"  # Without its number.
     is_capitals = match["keyword"].isupper()

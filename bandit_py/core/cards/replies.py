@@ -24,6 +24,7 @@ Ruling = Literal["cleared", "stands"]
 
 MAX_CRITERIA = 1_000
 MAX_NOTES = 20
+MAX_FOLLOW_UPS = 10
 MAX_SUBJECT_CHARACTERS = 500
 # One word, unless a list of the alternatives follows, as in an echoed instruction.
 _CHOICE = (
@@ -47,6 +48,7 @@ class Reply(Record):
     question: str | None = None  # With its line ends and its options.
     commit_message: str | None = None  # One line.
     summary: str | None = None  # The actor's own account, in Markdown. See `read_work_reply`.
+    follow_ups: tuple[str, ...] | None = None  # Titles.
     verdict: Verdict | None = None
     confidence: float | None = None
     criteria: dict[int, bool] | None = None
@@ -78,7 +80,7 @@ class Reply(Record):
 def read_reply(text: str) -> Reply:
     """Parse the keyword lines of an agent's reply. The last line of each keyword counts.
 
-    Only `NOTE` and `QUESTION` may be given several times.
+    Only `NOTE`, `FOLLOW_UP` and `QUESTION` may be given several times.
     """
     return _reply_of(*_entries_and_command(_lines(text)))
 
@@ -154,7 +156,8 @@ def _reply_of(entries: list[Entry], command: Command) -> Reply:
         confidence=_confidence(lines.get("confidence", "")),
         criteria=_criteria(lines),
         concerns=_rulings(lines),
-        notes=_notes(entries),
+        notes=_repeated(entries, "note", MAX_NOTES),
+        follow_ups=_repeated(entries, "followup", MAX_FOLLOW_UPS),
     )
 
 
@@ -203,10 +206,10 @@ def _numbered_choices(lines: dict[str, str], name: str, words: tuple[str, ...]) 
     return chosen
 
 
-def _notes(entries: list[Entry]) -> tuple[str, ...] | None:
-    """Return the texts of the `NOTE` lines, each once, or None if there is none."""
-    texts = (read_reason(entry) for entry in entries if entry.line.keyword == "note")
-    return tuple(dict.fromkeys(filter(None, texts)))[:MAX_NOTES] or None
+def _repeated(entries: list[Entry], keyword: str, limit: int) -> tuple[str, ...] | None:
+    """Return the first texts of a keyword's lines, each once, or None if there is none."""
+    texts = (read_reason(entry) for entry in entries if entry.line.keyword == keyword)
+    return tuple(dict.fromkeys(filter(None, texts)))[:limit] or None
 
 
 def _confidence(value: str) -> float | None:

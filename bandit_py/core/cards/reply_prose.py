@@ -23,6 +23,7 @@ _TOPICS = {
     "mission": r"mission|specialist|needed|required",
     "summon": r"one|needed|required",
     "note": r"notes?|else",
+    "followup": r"follow|ups?|work|else|needed|required|identified|noticed|found|left",
 }
 _DOES_NOT_APPLY = r"(?:not applicable|does(?: not|n['’]t) apply)\b"
 _CLAUSE_END = r"[.,;:!)](?!\w)|[(–—\n]| --? |\b(?:because|since|as)\b"

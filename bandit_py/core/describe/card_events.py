@@ -28,6 +28,10 @@ def _describe_request(event: e.CardEvent) -> str | None:
             return "cancelled by a person"
         case e.ExamStruck():
             return f"a person struck the examiner's {list_some(event.paths)}"
+        case e.FollowUpDecided(new_card=None):
+            return f"a person dismissed follow-up {event.card}.{event.number}"
+        case e.FollowUpDecided():
+            return f"a person made card {event.new_card} of follow-up {event.card}.{event.number}"
         case e.MessageSent():
             return f"a person, to the {event.role}: {one_line(event.text)}"
         case e.MessageAnswered():

@@ -167,6 +167,14 @@ class ExamStruck(CardEvent):
     paths: tuple[str, ...]
 
 
+class FollowUpDecided(CardEvent):
+    """A person made `new_card` of the card's follow-up `number`, or else dismissed it."""
+
+    type: str = "follow_up.decided"
+    number: int
+    new_card: int | None = None
+
+
 class MessageSent(CardEvent):
     """A person sent a role a message about the card. `now` interrupts the running turn."""
 

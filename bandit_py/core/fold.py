@@ -18,7 +18,7 @@ from bandit_py.core.state import DAY_HOURS, State, hour_of
 from bandit_py.core.usage import Usage
 
 AGENT_FAULTS = ("launch", "auth", "limit", "server")
-KEPT_EXCHANGES = 10
+KEPT_EXCHANGES = 50  # For one role, over all cards.
 
 T = TypeVar("T")
 
@@ -116,7 +116,7 @@ def _fold_errand(state: State, event: e.ErrandEnded) -> None:
     if turn := event.turn:
         _fold_spending(state, turn.usage, hour_of(event.time))
         if event.asked and turn.reply:
-            exchanges = [*state.chats.get(turn.role, ()), (event.asked, turn.reply)]
+            exchanges = [*state.chats.get(turn.role, ()), (event.about, event.asked, turn.reply)]
             state.chats[turn.role] = exchanges[-KEPT_EXCHANGES:]
 
 

@@ -60,7 +60,8 @@ class State(BaseModel):
     landed_at: dict[str, int] = {}  # The `seq` of that landing.
     guidance: dict[int, e.GuidanceGiven] = {}
     errands: dict[str, e.ErrandStarted] = {}  # Running, by token.
-    chats: dict[str, list[tuple[str, str]]] = {}  # Blobs, by role.
+    # By role: the card that each exchange was about, and the blobs of its message and reply.
+    chats: dict[str, list[tuple[int | None, str, str]]] = {}
     hooks_since: dict[str, int] = {}  # When each "KIND COMMAND" was set.
     has_migrated: bool = False
     family: Family = Field(default_factory=Family)

@@ -90,10 +90,12 @@ def run_errand(store: Store, git: Git, errand: Errand, listen: Sink = lambda upd
         disk.remove(_workspaces_folder(token))
         turn = turn or e.Turn(role=call.role, seat=call.seat, round=0, usage=spent)
         asked = store.blobs.put_text(errand.asked) if errand.asked else None
+        about = errand.card.id if errand.card else None
+        ended = e.ErrandEnded(
+            errand=errand.step, token=token, turn=turn, fault=fault, asked=asked, about=about
+        )
         with store.transaction() as transaction:
-            transaction.append(
-                e.ErrandEnded(errand=errand.step, token=token, turn=turn, fault=fault, asked=asked)
-            )
+            transaction.append(ended)
     if fault:
         raise RefusedError(f"The {errand.role} gave no answer ({fault.kind}): {fault.message}")
     return store.secrets.redact(result.reply)

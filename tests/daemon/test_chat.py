@@ -219,3 +219,15 @@ def test_a_key_that_streams_in_pieces_is_never_shown(project):
     project.env["MY_API_KEY"] = "sk-0123456789-abcdef"
     project.script(chat="printf 'It is sk-01234'; sleep 0.2; printf '56789-abcdef. Yes.'")
     assert project.ok("chat", "critic", "--ask", "Well?") == "It is ${MY_API_KEY}. Yes.\n"
+
+
+def test_a_role_remembers_only_the_chat_about_the_same_card(project):
+    project.script(chat='echo "Answer on $FACTORY_CARD."')
+    for number in (1, 2):
+        project.task(f"Card {number}", *CHECK)
+        project.ok("chat", "critic", "--ask", f"Question on {number}?", "--card", number)
+    assert "on 1" not in project.prompt("chat", 2)
+    project.ok("chat", "critic", "--ask", "And now?", "--card", 1)
+    prompt = project.prompt("chat", 1)
+    assert "Answer on 1." in prompt
+    assert "Question on 2" not in prompt

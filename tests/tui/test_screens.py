@@ -30,7 +30,7 @@ TOUR = {
 def test_each_screen(morning, size, snapshot, monkeypatch):
     # Reading it would take the shipped roles into the fixed log.
     earlier = [("Why was card 2 slow?", "It missed punctuation.")]
-    monkeypatch.setattr(chat, "history", lambda factory, role: earlier)
+    monkeypatch.setattr(chat, "history", lambda factory, role, number: earlier)
     tour = TOUR if size == "small" else {"board": TOUR["board"], "diff": ("enter 6", "import re")}
 
     async def steps(pilot):

@@ -9,6 +9,7 @@ from bandit_py.core import events as e
 from bandit_py.core.cards.card import BOARD_COLUMNS, Card, Column
 from bandit_py.core.describe.waiting_reasons import full_reason, obstacles
 from bandit_py.core.state import Cards, State
+from bandit_py.core.text import one_line, without_colour
 
 LATEST_DONE = 30
 
@@ -36,6 +37,15 @@ class DashboardSnapshot:
     def running(self) -> list[Card]:
         """Return the cards with a running step. A dead daemon has none, though steps stay open."""
         return [card for card in self.columns["in-progress"] if card.step and self.daemon_runs]
+
+    def latest_action(self, card: Card) -> str:
+        """Return the last line of the running turn's output, or else its last logged action."""
+        said = without_colour(self.tails.get(card.id, "")).strip().rpartition("\n")[2]
+        if said.startswith("[") and said.endswith("]"):
+            said = said[1:-1]
+        if not said and card.running.progress:
+            said = card.running.progress.action
+        return one_line(said)
 
 
 def snapshot_of(

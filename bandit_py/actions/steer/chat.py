@@ -14,6 +14,7 @@ from bandit_py.core.cards.unread_messages import MessageStatus, message_status
 from bandit_py.core.config.settings import Seat
 from bandit_py.core.describe.waiting_reasons import full_reason
 from bandit_py.core.errors import FactoryError, RefusedError, require_known, suggest
+from bandit_py.core.state import State
 from bandit_py.core.text import clip, one_line, storable
 from bandit_py.daemon.errands import Errand, run_errand
 from bandit_py.gate.leaks.scanner import without_secrets
@@ -23,6 +24,7 @@ from bandit_py.system.process.runner import CancelToken, new_cancel_token
 
 MAX_MESSAGE_CHARACTERS = 20_000
 MAX_GUIDANCE = 50  # For one role.
+MAX_EXCHANGES = 10  # That a role remembers of one chat.
 MAX_DIFF_CHARACTERS = 40_000
 MAX_BOARD_CARDS = 60
 DELIVERY_SECONDS = 1.5
@@ -114,7 +116,7 @@ def answer(
     board = _describe_board(factory)
     with factory.session() as state:
         card = state.card(number) if number else None
-        history = state.chats.get(role, [])
+        history = _exchanges(state, role, number)
     diff = without_secrets(current_diff(factory, card), factory.store.secrets) if card else ""
     diff = clip(diff, MAX_DIFF_CHARACTERS)
     errand = Errand(
@@ -135,11 +137,14 @@ def answer(
             transaction.append(e.MessageAnswered(card=sent[0].card, role=role, reply=blob))
 
 
-def history(factory: Factory, role: str) -> list[tuple[str, str]]:
-    """Return the latest chats with `role`, as pairs of the person's message and the reply."""
+def history(factory: Factory, role: str, number: int | None) -> list[tuple[str, str]]:
+    """Return the latest chats with `role` about card `number`, or about no card.
+
+    Each is a pair of the person's message and the reply.
+    """
     with factory.session() as state:
         text = factory.store.blobs.text
-        return [(text(asked), text(reply)) for asked, reply in state.chats.get(role, [])]
+        return [(text(asked), text(reply)) for asked, reply in _exchanges(state, role, number)]
 
 
 def guidance(factory: Factory, role: str) -> list[e.GuidanceGiven]:
@@ -178,6 +183,12 @@ class _ReplyPrinter:
         elif isinstance(update, Said):
             self._show("\n" if self._has_typed else f"{update.text}\n")
             self._has_typed = False
+
+
+def _exchanges(state: State, role: str, number: int | None) -> list[tuple[str, str]]:
+    """Return the blobs of the latest messages and replies in one role's chat about one card."""
+    kept = state.chats.get(role, [])
+    return [(asked, reply) for about, asked, reply in kept if about == number][-MAX_EXCHANGES:]
 
 
 def _add_guidance(factory: Factory, role: str, text: str, now: bool) -> DeliveryNotice:

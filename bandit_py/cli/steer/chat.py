@@ -100,7 +100,7 @@ def _chat_at_prompt(factory: Factory, session: ChatSession, role: str, default_p
     say(f"Talking to the {role}" + (f" about card {number}." if number else "."), bold=True)
     for entry in guidance(factory, role):
         say(f"Guidance {entry.seq}: {one_line(entry.text)}", "cyan")
-    earlier = history(factory, role)
+    earlier = history(factory, role, session.number)
     for asked, _ in earlier:
         readline.add_history(one_line(asked, MAX_MESSAGE_CHARACTERS))
     for asked, reply in earlier[-SHOWN_EXCHANGES:]:

@@ -148,7 +148,7 @@ class ErrandStarted(Event):
 
 
 class ErrandEnded(Event):
-    """An errand is over. `asked` is the blob of what a person said in a chat."""
+    """An errand is over. `asked` is the blob of what a person said in a chat on card `about`."""
 
     type: str = "errand.ended"
     errand: str
@@ -156,6 +156,7 @@ class ErrandEnded(Event):
     turn: Turn | None = None
     fault: Fault | None = None
     asked: str | None = None
+    about: int | None = None
 
 
 class DocumentWritten(Event):

@@ -84,7 +84,7 @@ class ChatDialog(Dialog):
         self._role = role
         if role not in self._exchanges:
             self._exchanges[role] = []
-            read = partial(chat.history, role=role)
+            read = partial(chat.history, role=role, number=self._number)
             self.dashboard.run_in_thread(read, partial(self._add_history, role), self.show_error)
         self.redraw()
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from bandit_py.actions.everyday.dashboard_snapshot import DashboardSnapshot
 from bandit_py.core.cards.card import Card
 from bandit_py.core.events import CardHeld
-from bandit_py.core.text import count, one_line, without_colour
+from bandit_py.core.text import count
 from bandit_py.tui.theme import COLUMN_COLOURS
 from bandit_py.tui.widgets.pager import Part, Row
 from bandit_py.tui.widgets.short_text import (
@@ -103,18 +103,8 @@ def _progress_rows(
     else:
         who = [seat_name(step.seat, with_model=False)]
     yield Row(join_with_dots((name, "quiet") for name in who), right=((" ", ""), spent))
-    if action := latest_action(snapshot, card):
+    if action := snapshot.latest_action(card):
         yield Row((("› ", "busy"), (action, "italic")))
-
-
-def latest_action(snapshot: DashboardSnapshot, card: Card) -> str:
-    """Return the last line of the running turn's output, or else its last logged action."""
-    said = without_colour(snapshot.tails.get(card.id, "")).strip().rpartition("\n")[2]
-    if said.startswith("[") and said.endswith("]"):
-        said = said[1:-1]
-    if not said and card.running.progress:
-        said = card.running.progress.action
-    return one_line(said)
 
 
 def _stages(step: str, between: str) -> Iterator[Part]:

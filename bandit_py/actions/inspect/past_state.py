@@ -51,6 +51,12 @@ def latest_events(log: Log, most: int) -> list[Event]:
     return [parse_event(line) for line in itertools.islice(_lines_backwards(log), most)][::-1]
 
 
+def events_since(log: Log, since: float) -> Iterator[Event]:
+    """Yield the events from the time `since` on, newest first. Earlier lines are not read."""
+    events = map(parse_event, _lines_backwards(log))
+    return itertools.takewhile(lambda event: event.time >= since, events)
+
+
 def ended_errands(log: Log) -> Iterator[ErrandEnded]:
     """Yield the end of each errand (an agent call outside a card's steps), newest first.
 

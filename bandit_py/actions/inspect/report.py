@@ -1,96 +1,84 @@
-"""`factory report`: what happened since a given time."""
+"""Builds the story of a period. It reads only that period's part of the log, and the open cards."""
 
-import itertools
 import time
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 
 from bandit_py.actions.factory import Factory
-from bandit_py.actions.inspect.past_state import ended_errands
+from bandit_py.actions.inspect.past_state import events_since
 from bandit_py.core import events as e
-from bandit_py.core.cards.card import Card
-from bandit_py.core.cards.test_changes import is_accepted_by_reviewers
+from bandit_py.core.describe.story import DEFAULT_HOURS, Story, riskiest_first
+from bandit_py.core.describe.story_entries import Entry, change_of, entry_of, landed_at
 from bandit_py.core.describe.waiting_reasons import obstacles
 from bandit_py.core.errors import FactoryError
-from bandit_py.core.state import State
-from bandit_py.core.time_and_money import Key, Part, split_into_parts
+from bandit_py.core.time_and_money import Key, split_into_parts
 from bandit_py.core.usage import Usage
 from bandit_py.daemon.family.relatives import open_child
 from bandit_py.store.locks import daemon_runs
-from bandit_py.store.store import Store
+from bandit_py.system.git.diffstats import diffstat
 
 
-@dataclass(frozen=True)
-class ActivityReport:
-    """What landed, what waits and what was spent since the time `since`."""
-
-    since: float
-    state: State
-    landed: list[Card]
-    review: list[Card]
-    unfinished: list[Card]
-    spent: Usage
-    children: dict[str, Usage]  # Each child's share of `spent`, with its descendants.
-    unpriced_turns: int
-    parts: dict[Key, Part]  # Where the cards' time and `spent` went.
-    obstacles: list[str]
-    daemon_runs: bool
-
-
-def report(factory: Factory, hours: float) -> ActivityReport:
-    """Return the report of the last `hours`, with what the child factories spent."""
-    now = time.time()
-    since = now - hours * 3600
+def report(factory: Factory, hours: float = DEFAULT_HOURS) -> Story:
+    """Return the story of the last `hours`, with what the child factories spent."""
     with factory.session() as state:
-        children = {}
-        missed: list[str] = []
-        for name, child in state.family.children.items():
-            children[name] = list(
-                _child_turn_usages(child.spawn, since, factory.store.warn, missed)
-            )
-        turns = _turn_usages(factory.store, since)
-        for name, usages in children.items():
+        now = time.time()
+        since = now - hours * 3600
+        events = list(events_since(factory.store.log, since))
+        recent = {event.card for event in events if isinstance(event, e.CardEvent)}
+        cards = [state.cards[number] for number in sorted(recent | state.open_ids)]
+        needs_you = [entry_of(state, card) for card in cards if card.column == "review"]
+        landed = [entry_of(state, card) for card in cards if _is_since(landed_at(card), since)]
+        unfinished = [entry_of(state, card) for card in cards if card.is_active]
+        cards = [card.snapshot() for card in cards]
+        problems = obstacles(state, now)
+        spawns = {name: child.spawn for name, child in state.family.children.items()}
+    turns = _turn_usages(events)
+    children = {}
+    for name, spawn in spawns.items():
+        if usages := list(_child_turn_usages(spawn, since, factory.store.warn, problems)):
+            children[name] = sum(usages, Usage())
             turns += [(("child", f"the child factory {name}"), usage) for usage in usages]
-        spent = [usage for _, usage in turns]
-        cards = {card.id: card for card in (*_recent_cards(state, since), *state.open_cards())}
-        landed = [card for card in _recent_cards(state, since) if _has_landed(card, since)]
-        # No person has read the test changes that reviewers accepted, so those come first.
-        landed.sort(key=lambda card: not is_accepted_by_reviewers(card))
-        return ActivityReport(
-            since=since,
-            state=state,
-            landed=landed,
-            review=[card for card in state.open_cards() if card.column == "review"],
-            unfinished=[card for card in state.open_cards() if card.is_active],
-            spent=sum(spent, Usage()),
-            children={name: sum(each, Usage()) for name, each in children.items() if each},
-            unpriced_turns=sum(1 for usage in spent if usage.cost_usd is None),
-            parts=split_into_parts(cards.values(), turns, since, now),
-            obstacles=[*obstacles(state, time.time()), *missed],
-            daemon_runs=daemon_runs(factory.project),
-        )
+    return Story(
+        since=since,
+        until=now,
+        obstacles=problems,
+        needs_you=[_with_diffstat(factory, entry) for entry in needs_you],
+        landed=riskiest_first(_with_diffstat(factory, entry) for entry in landed),
+        unfinished=unfinished,
+        spent=sum((usage for _, usage in turns), Usage()),
+        children=children,
+        unpriced_turns=sum(usage.cost_usd is None for _, usage in turns),
+        parts=split_into_parts(cards, turns, since, now),
+        daemon_runs=daemon_runs(factory.project),
+    )
 
 
-def _recent_cards(state: State, since: float) -> list[Card]:
-    """Return the cards that have had an event since the time `since`."""
-    return [card for card in state.all_cards() if card.events[-1].time >= since]
+def card_entry(factory: Factory, number: int) -> Entry:
+    """Return what the story says of one card, of any age. Raise if there is no such card."""
+    with factory.session(number) as state:
+        entry = entry_of(state, state.card(number))
+    return _with_diffstat(factory, entry)
 
 
-def _turn_usages(store: Store, since: float) -> list[tuple[Key, Usage]]:
-    """Return the step or errand, and the usage, of each turn that ended since `since`.
+def _is_since(moment: float | None, since: float) -> bool:
+    """Tell whether something has happened, and not before the time `since`."""
+    return moment is not None and moment >= since
 
-    The caller must hold the lock.
-    """
-    ends = [
-        event
-        for card in _recent_cards(store.state, since)
-        for event in card.events
-        if isinstance(event, e.TurnEnded) and event.time >= since
-    ]
-    errands = itertools.takewhile(lambda end: end.time >= since, ended_errands(store.log))
+
+def _with_diffstat(factory: Factory, entry: Entry) -> Entry:
+    """Return the entry with the size of its card's change. Git is asked once for each change."""
+    change = change_of(entry.card)
+    return replace(entry, diffstat=diffstat(factory.git.root, *change)) if change else entry
+
+
+def _turn_usages(events: Iterable[e.Event]) -> list[tuple[Key, Usage]]:
+    """Return the step or errand, and the usage, of each turn that one of the events ends."""
     turns: list[tuple[Key, Usage]] = []
-    turns += [(("step", end.step), end.turn.usage) for end in ends if end.turn]
-    turns += [(("errand", end.errand), end.turn.usage) for end in errands if end.turn]
+    for event in events:
+        if isinstance(event, e.TurnEnded) and event.turn:
+            turns.append((("step", event.step), event.turn.usage))
+        elif isinstance(event, e.ErrandEnded) and event.turn:
+            turns.append((("errand", event.errand), event.turn.usage))
     return turns
 
 
@@ -105,7 +93,7 @@ def _child_turn_usages(
     try:
         store = open_child(spawn, warn)
         with store.locked() as state:
-            spent = _turn_usages(store, since)
+            spent = _turn_usages(events_since(store.log, since))
             children = list(state.family.children.values())
     except (FactoryError, OSError) as error:
         missed.append(f"What {spawn.name} spent is not counted. {error}")
@@ -113,9 +101,3 @@ def _child_turn_usages(
     yield from (usage for _, usage in spent)
     for child in children:
         yield from _child_turn_usages(child.spawn, since, warn, missed)
-
-
-def _has_landed(card: Card, since: float) -> bool:
-    """Tell whether the card landed since `since`. One that was migrated as done did not."""
-    is_landing = isinstance(card.dialogue.last_event, e.CardLanded | e.CardMirrored)
-    return card.column == "done" and is_landing and card.dialogue.last_event.time >= since

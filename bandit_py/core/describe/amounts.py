@@ -39,6 +39,13 @@ def format_clock(seconds: float) -> str:
     return moment.strftime("%a %d %b %H:%M" if is_far_off else "%H:%M:%S")
 
 
+def format_date(seconds: float) -> str:
+    """Return a Unix time as a local date and time, with its year unless that is this one."""
+    moment = datetime.fromtimestamp(seconds, UTC).astimezone()
+    is_this_year = moment.year == time.localtime().tm_year
+    return moment.strftime("%a %d %b %H:%M" if is_this_year else "%a %d %b %Y %H:%M")
+
+
 def format_duration(seconds: float) -> str:
     """Return a length of time in seconds, from two minutes on in minutes, and then in hours."""
     if seconds < 120:

@@ -1,0 +1,128 @@
+"""Tells of one card in the story: why it waits or what it changed, and how far to trust it."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+from bandit_py.core import events as e
+from bandit_py.core.cards.card import Card
+from bandit_py.core.cards.questions import open_question
+from bandit_py.core.describe.amounts import format_date, format_dollars
+from bandit_py.core.describe.commit_message import actors_words
+from bandit_py.core.describe.findings import EVIDENCE, Finding, probe_score
+from bandit_py.core.describe.grading import card_findings
+from bandit_py.core.describe.json_views import card_view
+from bandit_py.core.describe.risks import risks
+from bandit_py.core.describe.waiting_reasons import full_reason, reverting_card
+from bandit_py.core.diffstat import Diffstat
+from bandit_py.core.state import State
+from bandit_py.core.text import count
+
+_DETAILS = ("Probes", "Survived", "Verdict")  # These findings are left to the card's own page.
+
+
+@dataclass(frozen=True)
+class Entry:
+    """What the story says of one card. Any of its texts may hold an agent's words."""
+
+    card: Card  # A copy, which later events do not change.
+    time: float  # When it landed or began to wait. For any other card, its latest event.
+    reason: str | None  # Why it waits, in full, or what is unusual about its landing.
+    next_command: str | None  # The command that ends its hold.
+    question: str | None  # The actor's, in full. `reason` has it too.
+    summary: str  # The actor's, of the whole change. It may be empty.
+    evidence: str | None  # A sentence, unless the work has not passed a gate.
+    risks: list[str]  # Short sentences, the gravest first.
+    findings: list[Finding]  # Concerns, tests, dependencies, CI and the grader's notes.
+    reverted_by: int | None
+    view: dict[str, Any]  # The card as `--json` prints it everywhere.
+    diffstat: Diffstat | None = None  # None: it has no change that git can show here.
+
+    @property
+    def id(self) -> int:
+        """Return the card's number."""
+        return self.card.id
+
+    @property
+    def title(self) -> str:
+        """Return the card's title."""
+        return self.card.spec.title
+
+    @property
+    def when(self) -> str:
+        """Return `time` as a local date and time."""
+        return format_date(self.time)
+
+    @property
+    def facts(self) -> list[str]:
+        """Return short phrases on a card: its commit, who approved it, its rounds and its cost."""
+        card = self.card
+        facts = (
+            card.delivery.commit and card.delivery.commit[:8],
+            card.attempt.is_approved and "approved by a person",
+            card.is_plain_revert and "no model turn",
+            card.rounds and count(card.rounds, "round"),
+            (card.turns or card.mirror) and format_dollars(card.usage),
+        )
+        return [fact for fact in facts if isinstance(fact, str)]
+
+
+def entry_of(state: State, card: Card) -> Entry:
+    """Return the card's entry, without the diffstat, which takes git."""
+    reason = full_reason(state, card)
+    command = card.hold.command if card.hold else None
+    reverted_by = reverting_card(state, card)
+    return Entry(
+        card=card.snapshot(),
+        time=landed_at(card) or (card.hold or card.events[-1]).time,
+        reason=reason and reason.removesuffix(f"Next: {command}").rstrip(),
+        next_command=command,
+        question=open_question(card),
+        summary=_summary(card),
+        evidence=describe_evidence(card),
+        risks=[] if reverted_by else risks(card),
+        findings=[each for each in card_findings(card) if each.label not in _DETAILS],
+        reverted_by=reverted_by,
+        view=card_view(state, card),
+    )
+
+
+def landed_at(card: Card) -> float | None:
+    """Return when a done card landed, or None for any other card and one migrated as done."""
+    last = card.dialogue.last_event
+    is_landing = isinstance(last, e.CardLanded | e.CardMirrored)
+    return last.time if card.column == "done" and is_landing else None
+
+
+def change_of(card: Card) -> tuple[str, str] | None:
+    """Return the commits before and after the card's change, if this repository has one."""
+    work = card.attempt.work
+    if card.spec.to:
+        return None
+    if commit := card.delivery.commit:
+        return f"{commit}^", commit
+    if work and card.column != "done" and work.head != work.base:
+        return work.base, work.head
+    return None
+
+
+def describe_evidence(card: Card) -> str | None:
+    """Return a sentence on how strongly the gate proved the card's work, and on its probes."""
+    gate = card.attempt.gate
+    if card.evidence is None:
+        return None
+    if card.is_plain_revert:
+        return "The revert passed the gate."
+    sentence = f"Evidence {card.evidence}: {EVIDENCE[card.evidence]}"
+    if gate and gate.probes:
+        return f"{sentence}; {probe_score(gate)}."
+    if gate and gate.why_no_probes and card.evidence != "proven":
+        return f"{sentence}; no probe ran."
+    return f"{sentence}."
+
+
+def _summary(card: Card) -> str:
+    """Return the actor's summary of the change that the card holds, or that it landed last."""
+    landings = card.history(e.CardLanded)
+    if card.column == "done" and landings:
+        card = replace(card, events=[each for each in card.events if each.seq < landings[-1].seq])
+    return actors_words(card)[1]

@@ -1,6 +1,6 @@
 """Turns what people did to the project's files into events."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -63,10 +63,17 @@ def record_file_edits(transaction: Transaction, git: Git, also: Collection[int] 
         record_shared_files(transaction, git)
 
 
-def create_card(transaction: Transaction, git: Git, spec: Spec, dropped: str | None = None) -> Card:
+def create_card(
+    transaction: Transaction,
+    git: Git,
+    spec: Spec,
+    dropped: str | None = None,
+    along: Sequence[e.Event] = (),
+) -> Card:
     """Validate the spec, append a new card with a free branch name, and return the card.
 
-    `dropped` is the blob of the file that the card came from, if any.
+    `dropped` is the blob of the file that the card came from, if any. The events `along` are
+    appended in the same write.
     """
     store = transaction.store
     branches = git.branches()
@@ -77,7 +84,8 @@ def create_card(transaction: Transaction, git: Git, spec: Spec, dropped: str | N
     _require_author(store, git, spec)
     spec = after_scaffold(store.state, spec)
     branch = free_branch(number, {*branches, *branches_of_other_boards(store.project).named})
-    transaction.append(e.CardCreated(card=number, spec=spec, branch=branch, dropped=dropped))
+    created = e.CardCreated(card=number, spec=spec, branch=branch, dropped=dropped)
+    transaction.append(created, *along)
     return store.state.cards[number]
 
 

@@ -11,8 +11,10 @@ from bandit_py.actions.factory import Factory
 from bandit_py.core.cards.card import Card
 from bandit_py.core.cards.check_commands import require_commands
 from bandit_py.core.cards.checks_in_criteria import adopt_checks
+from bandit_py.core.cards.follow_ups import follow_up_fields, follow_up_without_card
 from bandit_py.core.cards.spec import GivenFile, Spec
 from bandit_py.core.errors import FactoryError
+from bandit_py.core.events import FollowUpDecided
 from bandit_py.core.shell import shell_commands
 from bandit_py.daemon.file_edits import checked_out_branch, create_card
 from bandit_py.store.files import read_file
@@ -41,10 +43,20 @@ class AddedCard(NamedTuple):
 
 
 def add_card(
-    factory: Factory, fields: Mapping[str, object], extras: CardAttachments | None = None
+    factory: Factory,
+    fields: Mapping[str, object],
+    extras: CardAttachments | None = None,
+    follow_up: tuple[int, int] | None = None,
 ) -> AddedCard:
-    """Validate `fields`, store the card's files and hidden checks, and create the card."""
+    """Validate `fields`, store the card's files and hidden checks, and create the card.
+
+    `follow_up` is a card and the number of its follow-up, from which the new card is made.
+    """
     extras = extras or CardAttachments()
+    if follow_up:
+        proposer, number = follow_up
+        with factory.session(proposer) as state:
+            fields = follow_up_fields(state.card(proposer), number, fields)
     if fields.get("to"):
         from bandit_py.actions.agents.family import target_in_child
 
@@ -58,6 +70,11 @@ def add_card(
     contents = _read_files(factory.project.root, extras.files)
     with factory.transaction() as transaction:
         state = transaction.state
+        decisions = []
+        if follow_up:  # Another tab or command may have taken it meanwhile.
+            follow_up_without_card(state.card(proposer), number)
+            new_card = state.card_count + 1
+            decisions.append(FollowUpDecided(card=proposer, number=number, new_card=new_card))
         hidden = store_hidden_checks(
             factory, state.settings, spec, extras.holdouts, extras.holdout_files
         )
@@ -65,9 +82,8 @@ def add_card(
             GivenFile(path=name, blob=factory.store.blobs.put(content), executable=executable)
             for name, (content, executable) in contents.items()
         ]
-        card = create_card(
-            transaction, factory.git, spec.changed("The card", given=files, **hidden)
-        )
+        whole = spec.changed("The card", given=files, **hidden)
+        card = create_card(transaction, factory.git, whole, along=decisions)
         runs = daemon_runs(factory.project)
     adopted = tuple(check for check in spec.checks if check not in typed.checks)
     if card.spec.to:

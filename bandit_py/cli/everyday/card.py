@@ -11,6 +11,7 @@ from bandit_py.cli.options import AsJson, CardId, open_current_factory
 from bandit_py.cli.output import COLUMN_COLOURS, say, say_event, say_json
 from bandit_py.core import events as e
 from bandit_py.core.cards.card import Card
+from bandit_py.core.cards.follow_ups import FollowUp, follow_ups
 from bandit_py.core.cards.unread_messages import message_status
 from bandit_py.core.config.settings import Seat
 from bandit_py.core.describe.amounts import describe_spending
@@ -136,9 +137,18 @@ def _summary_rows(card: Card) -> list[tuple[str, str | None]]:
         ("Rounds", f"{card.rounds}{turns}"),
         ("Evidence", f"{card.evidence}: {EVIDENCE[card.evidence]}" if card.evidence else None),
         *((each.label, each.text) for each in card_findings(card)),
+        *(("Follow-up", _describe_follow_up(each)) for each in follow_ups(card)),
         ("Approved", "by a person" if card.attempt.is_approved else None),
         ("Spent", spent if card.turns or card.mirror else None),
     ]
+
+
+def _describe_follow_up(follow_up: FollowUp) -> str:
+    """Return a follow-up's title, with what became of it or else the command that takes it."""
+    if not follow_up.decision:
+        return f"{follow_up.title}\nfactory task --follow-up {follow_up.name} [--dismiss]"
+    added = follow_up.decision.new_card
+    return f"{follow_up.title} ({f'now card {added}' if added else 'dismissed'})"
 
 
 def _describe_crew(card: Card) -> str:

@@ -1,11 +1,13 @@
 """`factory task`."""
 
+import re
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 from bandit_py.actions.everyday.task import AddedCard, CardAttachments, add_card
+from bandit_py.actions.steer.follow_ups import dismiss_follow_up
 from bandit_py.cli.options import (
     NO_DAEMON,
     Accept,
@@ -95,6 +97,13 @@ def task(
         int | None,
         _option(KINDS, "--issue N", "Take the title and text of this GitHub issue.", min=1),
     ] = None,
+    follow_up: Annotated[
+        str | None,
+        _option(KINDS, "--follow-up ID.N", "Make a card of this proposal by card ID's actor."),
+    ] = None,
+    dismiss: Annotated[
+        bool, _option(KINDS, "--dismiss", "With --follow-up: dismiss it, and add no card.")
+    ] = False,
     output: Annotated[
         list[str] | None,
         _option(
@@ -113,7 +122,7 @@ def task(
     ] = None,
 ) -> None:
     """Add a card to the backlog."""
-    if title is None and issue is None:
+    if title is None and issue is None and follow_up is None:
         raise FactoryError(
             'The card needs a TITLE, as in `factory task "Fix login"`, or --issue N.'
         )
@@ -122,14 +131,20 @@ def task(
     fields |= given(onto=onto, outputs=output, reviewers=reviewers, examine=examine, once=once)
     named = {"serf": serf, "lever": lever, "to": to}
     fields |= {key: name.lower() for key, name in named.items() if name is not None}
+    extras = CardAttachments(files or (), holdout or (), holdout_file or ())
+    proposal = None if follow_up is None else _read_follow_up(follow_up)
     factory = open_current_factory()
+    if dismiss:
+        if not proposal or any(fields.values()) or issue or any(extras) or as_json:
+            raise FactoryError("--dismiss goes with --follow-up ID.N, and with nothing else.")
+        dismissed = dismiss_follow_up(factory, *proposal)
+        say(f"Dismissed follow-up {dismissed.name}: {one_line(dismissed.title)}")
+        return
     if issue:
         from bandit_py.actions.everyday.pull_requests import issue_fields
 
         fields = issue_fields(factory, issue) | fields
-    added = add_card(
-        factory, fields, CardAttachments(files or (), holdout or (), holdout_file or ())
-    )
+    added = add_card(factory, fields, extras, proposal)
     if as_json:
         say_json(card_view(factory.store.state, added.card))
     else:
@@ -138,6 +153,16 @@ def task(
         say(f"  {line}", err=as_json)
     for warning in added.warnings:
         warn(f"Warning: {warning}")
+
+
+def _read_follow_up(name: str) -> tuple[int, int]:
+    """Return the card and the number in a follow-up's name, such as `7.1`."""
+    if not (match := re.fullmatch(r"#?([0-9]{1,9})\.([0-9]{1,9})", name.strip())):
+        raise FactoryError(
+            f"--follow-up is '{one_line(name)}'. Give a card's number and the follow-up's, such as "
+            "7.1, as `factory card 7` lists them."
+        )
+    return int(match[1]), int(match[2])
 
 
 def _describe_added(added: AddedCard) -> list[str]:

@@ -1,10 +1,12 @@
 """Reads a card's follow-ups: the work that its actor saw, left and proposed as new cards."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from bandit_py.core import events as e
-from bandit_py.core.cards.card import Card
+from bandit_py.core.cards.card import OPEN_COLUMNS, Card
 from bandit_py.core.cards.replies import MAX_FOLLOW_UPS
+from bandit_py.core.errors import FactoryError
 from bandit_py.core.events.base import WORK_STEPS
 
 
@@ -40,3 +42,33 @@ def follow_ups(card: Card) -> list[FollowUp]:
 def open_follow_ups(card: Card) -> list[FollowUp]:
     """Return the card's follow-ups that no person has made a card of or dismissed."""
     return [each for each in follow_ups(card) if not each.decision]
+
+
+def follow_up_without_card(proposer: Card, number: int) -> FollowUp:
+    """Return the card's follow-up of this number. Raise if there is none, or it is a card."""
+    proposed = follow_ups(proposer)
+    if not 1 <= number <= len(proposed):
+        raise FactoryError(
+            f"Card {proposer.id} has no follow-up {number}. See `factory card {proposer.id}`."
+        )
+    follow_up = proposed[number - 1]
+    if follow_up.decision and (added := follow_up.decision.new_card):
+        raise FactoryError(
+            f"Follow-up {follow_up.name} is already card {added}. See `factory card {added}`."
+        )
+    return follow_up
+
+
+def follow_up_fields(proposer: Card, number: int, typed: Mapping[str, object]) -> dict[str, object]:
+    """Return the fields of a follow-up's card, in which those that a person `typed` count first.
+
+    It has the proposer's target, waits for a proposer that is open, and always names the proposer.
+    """
+    source = f"Proposed by the actor of card {proposer.id}: {proposer.spec.marked_title}"
+    return {
+        "title": follow_up_without_card(proposer, number).title,
+        "onto": proposer.spec.onto,
+        "after": (proposer.id,) if proposer.column in OPEN_COLUMNS else (),
+        **typed,
+        "body": f"{typed.get('body', '')}\n\n{source}",
+    }

@@ -5,6 +5,7 @@ from typing import Any
 
 from bandit_py.core.cards.card import Card
 from bandit_py.core.cards.concerns import grader_notes, ruled_concerns
+from bandit_py.core.cards.follow_ups import open_follow_ups
 from bandit_py.core.cards.questions import open_question
 from bandit_py.core.cards.unread_messages import message_status
 from bandit_py.core.describe.findings import count_noticed
@@ -32,6 +33,7 @@ def card_view(state: State, card: Card) -> dict[str, Any]:
         "reason": full_reason(state, card),
         "question": open_question(card),
         "summary": _latest_summary(card),
+        "follow_ups": [{"id": each.name, "title": each.title} for each in open_follow_ups(card)],
         "branch": card.live_branch,
         "head": card.attempt.work.head if card.attempt.work else None,
         "commit": card.delivery.commit,

@@ -61,9 +61,12 @@ def test_only_listed_hosts_are_reached(repo, inside, platform):
 @each_platform
 def test_a_library_beside_the_project_is_readable(repo, inside, tmp_path, platform):
     plant(tmp_path / "library/code")
-    (repo.workspace().folder / "library").symlink_to(tmp_path / "library")
+    repo.project.commit({"package.json": '{"dependencies": {"library": "file:../library"}}'})
+    repo.prepare()
 
-    assert inside(platform, "cat ../library/code").stdout == "planted\n"
+    done = inside(platform, "cat ../library/code")
+
+    assert done.stdout == "planted\n", done.stderr
 
 
 def test_alone_and_with_no_list_it_leaves_the_network_open(inside):

@@ -58,13 +58,13 @@ def test_only_listed_hosts_are_reached(repo, inside, platform):
     assert refusals.take(repo.workspace()) == ()
 
 
-@each_platform
-def test_a_library_beside_the_project_is_readable(repo, inside, tmp_path, platform):
+def test_a_library_beside_the_project_is_readable(repo, inside, tmp_path):
     plant(tmp_path / "library/code")
     repo.project.commit({"package.json": '{"dependencies": {"library": "file:../library"}}'})
     repo.prepare()
 
-    done = inside(platform, "cat ../library/code")
+    # Alone on Linux, srt shows no link out of a hidden folder, so that way cannot be tried here.
+    done = inside("linux", "cat ../library/code")
 
     assert done.stdout == "planted\n", done.stderr
 

@@ -1,4 +1,4 @@
-"""Keeps the hosts that a workspace's commands were refused, in a file that they cannot reach."""
+"""Keeps the hosts that a workspace's commands were refused, in a file that they cannot write."""
 
 from pathlib import Path
 

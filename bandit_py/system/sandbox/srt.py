@@ -58,7 +58,8 @@ class FileRules:
 
     writable: Sequence[Path]
     read_only: Sequence[Path]  # Also where it lies in a writable or a hidden folder.
-    hidden: Sequence[Path]  # Except for what is writable or read-only within.
+    readable: Sequence[Path]
+    hidden: Sequence[Path]  # Except for what the other lists name within.
 
 
 @dataclass(frozen=True)
@@ -168,10 +169,10 @@ def _config(hosts: Sequence[str] | None, files: FileRules | None) -> dict[str, o
 
 def _file_config(files: FileRules | None) -> Mapping[str, object]:
     """Return srt's settings for files, which are turned off if there are no rules."""
-    rules = files or FileRules((), (), ())
+    rules = files or FileRules((), (), (), ())
     lists = {
         "denyRead": rules.hidden,
-        "allowRead": [*rules.writable, *rules.read_only],
+        "allowRead": [*rules.writable, *rules.read_only, *rules.readable],
         "allowWrite": rules.writable,
         "denyWrite": rules.read_only,
     }

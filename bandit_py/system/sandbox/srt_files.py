@@ -18,10 +18,10 @@ def rules(
     hide: Sequence[Path],
 ) -> FileRules:
     """Return the rules that open and hide the same paths as bubblewrap's mounts do."""
-    readable = mounts.read_only_paths(command, workspace, read_only)
     return FileRules(
         writable=mounts.writable_paths(workspace, extra_writable),
-        read_only=[*readable, *siblings.links(workspace)],
+        read_only=mounts.read_only_paths(command, workspace, read_only),
+        readable=list(siblings.links(workspace)),
         hidden=mounts.hidden_paths(workspace.project, command.env, hide, extra_writable),
     )
 

@@ -12,12 +12,22 @@ from bandit_py.core.errors import FactoryError
 from bandit_py.web import terminal
 from bandit_py.web.guard import LOOPBACK, Guard, add_security_headers, host_name
 from bandit_py.web.live import LiveUpdates
-from bandit_py.web.pages import board, card, card_form, chat, diff, inbox, plots, steering
+from bandit_py.web.pages import (
+    board,
+    card,
+    card_form,
+    chat,
+    diff,
+    follow_ups,
+    inbox,
+    plots,
+    steering,
+)
 from bandit_py.web.routing import SITE, Site
 
 ASSETS = Path(__file__).with_name("assets")
 MAX_FORM_BYTES = 16 * 1024 * 1024  # The largest card fits, even with every character escaped.
-PAGES = (inbox, board, card, diff, steering, card_form, chat, plots)
+PAGES = (inbox, board, card, diff, steering, card_form, chat, follow_ups, plots)
 
 
 def serve(

@@ -7,6 +7,8 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
+from bandit_py.actions.steer.approve import work_to_approve
+from bandit_py.core.cards.offered_actions import offered_actions
 from bandit_py.core.describe.amounts import format_dollars, format_duration
 from bandit_py.core.text import count, one_line, printable, without_colour
 
@@ -34,7 +36,9 @@ def _environment() -> Environment:
         "dollars": format_dollars,
         "duration": format_duration,
         "moment": _moment,
+        "offered_actions": offered_actions,
         "one_line": one_line,
+        "work_to_approve": work_to_approve,
     }
     return environment
 

@@ -92,7 +92,7 @@ def page(path: str, show: Callable[[Visit], web.Response]) -> web.RouteDef:
 
     async def handle(request: web.Request) -> web.Response:
         """Answer a request for the page."""
-        return await _on_thread(show_or_explain, request, {})
+        return await _on_thread(show_or_explain, request, {}, request.app[SITE].warn)
 
     return web.get(path, handle)
 
@@ -103,20 +103,29 @@ def action(path: str, act: Callable[[Visit], Outcome]) -> web.RouteDef:
     async def handle(request: web.Request) -> web.Response:
         """Answer a posted form."""
         posted = await request.post()
-        form = {name: value for name, value in posted.items() if isinstance(value, str)}
+        # A browser may send each line break as CRLF.
+        form = {
+            name: value.replace("\r\n", "\n")
+            for name, value in posted.items()
+            if isinstance(value, str)
+        }
+        warnings: list[str] = []
         try:
-            outcome = await _on_thread(act, request, form)
+            outcome = await _on_thread(act, request, form, warnings.append)
         except READ_ERRORS as error:
             return web.Response(text=str(error), status=HTTPStatus.BAD_REQUEST)
         site = request.app[SITE]
         site.updates.watcher.refresh_now()
         address = None if outcome.next_page is None else site.root + outcome.next_page
-        return web.json_response({"message": outcome.message, "next": address})
+        message = "\nWarning: ".join([outcome.message, *warnings])
+        return web.json_response({"message": message, "next": address})
 
     return web.post(path, handle)
 
 
-async def _on_thread(call: Callable[[Visit], T], request: web.Request, form: dict[str, str]) -> T:
+async def _on_thread(
+    call: Callable[[Visit], T], request: web.Request, form: dict[str, str], warn: Warn
+) -> T:
     """Call a page or an action on a thread, and return its result."""
     site = request.app[SITE]
     fields = {**request.query, **form, **request.match_info}
@@ -124,7 +133,7 @@ async def _on_thread(call: Callable[[Visit], T], request: web.Request, form: dic
 
     def visit() -> T:
         """Open the factory for this one call."""
-        factory = factory_at(site.factory.project, site.warn)
+        factory = factory_at(site.factory.project, warn)
         with closing(factory.store):
             return call(Visit(site, factory, fields, is_update))
 

@@ -6,17 +6,25 @@
 import { update } from "./live.js";
 
 const TOAST_MS = 6000;
+const BRIEF_CHARACTERS = 140;
 const TEXT_FIELDS = "form[method=post] :is(textarea, input[type=text])";
 
 let toastTimer;
 
-/** Shows a brief message at the foot of the page. */
+/** Shows a message at the foot of the page. A long one, as with warnings, stays until closed. */
 export function toast(message) {
   const element = document.getElementById("toast");
   element.textContent = message;
   element.hidden = !message;
   clearTimeout(toastTimer);
-  toastTimer = setTimeout(() => (element.hidden = true), TOAST_MS);
+  if (message.length <= BRIEF_CHARACTERS && !message.includes("\n")) {
+    toastTimer = setTimeout(() => (element.hidden = true), TOAST_MS);
+    return;
+  }
+  const close = document.createElement("button");
+  close.textContent = "Close";
+  close.onclick = () => (element.hidden = true);
+  element.append(close);
 }
 
 async function send(form, button) {

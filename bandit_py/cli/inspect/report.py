@@ -70,27 +70,8 @@ def _say_entry(entry: Entry) -> None:
     if entry.evidence:
         say(INDENT + entry.evidence)
     say_findings(entry.findings, INDENT)
-    if commands := _commands(entry):
-        say(INDENT + commands)
-
-
-def _commands(entry: Entry) -> str | None:
-    """Return the commands with which to look at a card that waits or landed, and to act on it."""
-    card = entry.card
-    if card.column == "review":
-        commands = f"Look: factory card {card.id}"
-        work = card.attempt.work
-        if work and work.head != work.base:
-            commands += f"   Try it: factory open {card.id}"
-        return commands
-    if not card.delivery.commit:
-        return None
-    look = f"Look: factory diff {card.id}"
-    if entry.reverted_by:
-        return look
-    if card.delivery.stays:
-        return f"{look}   Merge: git merge {card.branch}"
-    return f"{look}   Undo: factory revert {card.id}"
+    if commands := entry.commands:
+        say(INDENT + "   ".join(f"{purpose}: {command}" for purpose, command in commands.items()))
 
 
 def _say_follow_ups(story: Story) -> None:

@@ -65,6 +65,24 @@ class Entry:
         )
         return [fact for fact in facts if isinstance(fact, str)]
 
+    @property
+    def commands(self) -> dict[str, str]:
+        """Return the commands that show a waiting or landed card and act on it, by purpose."""
+        card = self.card
+        if card.column == "review":
+            look = {"Look": f"factory card {card.id}"}
+            work = card.attempt.work
+            has_work = work and work.head != work.base
+            return look | {"Try it": f"factory open {card.id}"} if has_work else look
+        if not card.delivery.commit:
+            return {}
+        look = {"Look": f"factory diff {card.id}"}
+        if self.reverted_by:
+            return look
+        if card.delivery.stays:
+            return look | {"Merge": f"git merge {card.branch}"}
+        return look | {"Undo": f"factory revert {card.id}"}
+
 
 def entry_of(state: State, card: Card) -> Entry:
     """Return the card's entry, without the diffstat, which takes git."""

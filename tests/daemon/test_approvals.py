@@ -60,5 +60,5 @@ def test_two_reviewers_accept_a_changed_expectation(project):
     turns = [each["turn"] for each in project.events("turn.finished", step="grade")]
     assert [each.get("occasion") for each in turns] == ["test_change", "test_change", None]
     first = project.ok("report").split("\n\n")[1]
-    assert first.startswith("Landed with test changes that reviewers accepted")
+    assert "Risk: No person has read its changes to what tests expect." in first
     assert f"The edits to {TEST} were accepted by two reviewers." in first

@@ -11,19 +11,41 @@ from bandit_py.core.describe.story import DEFAULT_HOURS, Story, riskiest_first
 from bandit_py.core.describe.story_entries import Entry, change_of, entry_of, landed_at
 from bandit_py.core.describe.waiting_reasons import obstacles
 from bandit_py.core.errors import FactoryError
+from bandit_py.core.state import State
 from bandit_py.core.time_and_money import Key, split_into_parts
 from bandit_py.core.usage import Usage
 from bandit_py.daemon.family.relatives import open_child
 from bandit_py.store.locks import daemon_runs
 from bandit_py.system.git.diffstats import diffstat
 
+MAX_FINISHED_CARDS = 200  # A live view builds the story again at each change.
 
-def report(factory: Factory, hours: float = DEFAULT_HOURS) -> Story:
-    """Return the story of the last `hours`, with what the child factories spent."""
+
+def report(
+    factory: Factory, hours: float = DEFAULT_HOURS, most_cards: int | None = MAX_FINISHED_CARDS
+) -> Story:
+    """Return the story of the last `hours`, with what the child factories spent.
+
+    The period is cut short where it would hold over `most_cards` finished cards.
+    """
+    story = story_without_diffstats(factory, hours, most_cards)
+    return replace(
+        story,
+        needs_you=[_with_diffstat(factory, entry) for entry in story.needs_you],
+        landed=riskiest_first(_with_diffstat(factory, entry) for entry in story.landed),
+    )
+
+
+def story_without_diffstats(
+    factory: Factory, hours: float = DEFAULT_HOURS, most_cards: int | None = MAX_FINISHED_CARDS
+) -> Story:
+    """Return the figures of `report` without asking git. The landed cards are not ranked."""
     with factory.session() as state:
         now = time.time()
         since = now - hours * 3600
-        events = list(events_since(factory.store.log, since))
+        events, is_cut = _up_to(most_cards, events_since(factory.store.log, since), state)
+        if is_cut:
+            since = events[-1].time
         recent = {event.card for event in events if isinstance(event, e.CardEvent)}
         cards = [state.cards[number] for number in sorted(recent | state.open_ids)]
         needs_you = [entry_of(state, card) for card in cards if card.column == "review"]
@@ -42,14 +64,15 @@ def report(factory: Factory, hours: float = DEFAULT_HOURS) -> Story:
         since=since,
         until=now,
         obstacles=problems,
-        needs_you=[_with_diffstat(factory, entry) for entry in needs_you],
-        landed=riskiest_first(_with_diffstat(factory, entry) for entry in landed),
+        needs_you=needs_you,
+        landed=landed,
         unfinished=unfinished,
         spent=sum((usage for _, usage in turns), Usage()),
         children=children,
         unpriced_turns=sum(usage.cost_usd is None for _, usage in turns),
         parts=split_into_parts(cards, turns, since, now),
         daemon_runs=daemon_runs(factory.project),
+        is_cut=is_cut,
     )
 
 
@@ -58,6 +81,19 @@ def card_entry(factory: Factory, number: int) -> Entry:
     with factory.session(number) as state:
         entry = entry_of(state, state.card(number))
     return _with_diffstat(factory, entry)
+
+
+def _up_to(most: int | None, events: Iterable[e.Event], state: State) -> tuple[list[e.Event], bool]:
+    """Take events while they are about at most `most` finished cards. Tell whether more follow."""
+    taken: list[e.Event] = []
+    finished = set()
+    for event in events:
+        if isinstance(event, e.CardEvent) and event.card not in state.open_ids:
+            finished.add(event.card)
+        if most and len(finished) > most:
+            return taken, True
+        taken.append(event)
+    return taken, False
 
 
 def _is_since(moment: float | None, since: float) -> bool:

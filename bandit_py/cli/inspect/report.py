@@ -24,7 +24,7 @@ def show_report(
     as_json: AsJson = False,
 ) -> None:
     """Show what waits for you, what landed (riskiest first) and what it cost."""
-    story = report(open_current_factory(), hours)
+    story = report(open_current_factory(), hours, most_cards=None)
     if as_json:
         say_json(story_view(story))
     else:

@@ -45,17 +45,23 @@ class Story:
     unpriced_turns: int
     parts: dict[Key, Part]  # Where the cards' time and `spent` went.
     daemon_runs: bool
+    is_cut: bool = False  # The period had too many cards, so `since` is later than was asked.
 
     @property
     def period(self) -> str:
         """Return when the story begins, as in `Since Mon 05 Oct 08:00`."""
-        return f"Since {format_date(self.since)}"
+        rest = " (cut short; `factory report` has the rest)" if self.is_cut else ""
+        return f"Since {format_date(self.since)}{rest}"
+
+    @property
+    def counts(self) -> str:
+        """Return how many cards landed and how many wait."""
+        return f"{len(self.landed):,} landed, {len(self.needs_you):,} waiting for you"
 
     @property
     def headline(self) -> str:
         """Return the period, with how many cards landed and how many wait."""
-        counts = f"{len(self.landed):,} landed, {len(self.needs_you):,} waiting for you"
-        return f"{self.period}: {counts}"
+        return f"{self.period}: {self.counts}"
 
     @property
     def follow_ups(self) -> list[FollowUp]:

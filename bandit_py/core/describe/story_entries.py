@@ -11,11 +11,12 @@ from bandit_py.core.describe.commit_message import actors_words
 from bandit_py.core.describe.findings import EVIDENCE, Finding, probe_score
 from bandit_py.core.describe.grading import card_findings
 from bandit_py.core.describe.json_views import card_view
+from bandit_py.core.describe.receipt import runs_by_check
 from bandit_py.core.describe.risks import risks
 from bandit_py.core.describe.waiting_reasons import full_reason, reverting_card
 from bandit_py.core.diffstat import Diffstat
 from bandit_py.core.state import State
-from bandit_py.core.text import count
+from bandit_py.core.text import count, list_some, one_line
 
 _DETAILS = ("Probes", "Survived", "Verdict")  # These findings are left to the card's own page.
 
@@ -91,7 +92,7 @@ def entry_of(state: State, card: Card) -> Entry:
     reverted_by = reverting_card(state, card)
     return Entry(
         card=card.snapshot(),
-        time=landed_at(card) or (card.hold or card.events[-1]).time,
+        time=_time(card),
         reason=reason and reason.removesuffix(f"Next: {command}").rstrip(),
         next_command=command,
         question=open_question(card),
@@ -130,12 +131,41 @@ def describe_evidence(card: Card) -> str | None:
         return None
     if card.is_plain_revert:
         return "The revert passed the gate."
-    sentence = f"Evidence {card.evidence}: {EVIDENCE[card.evidence]}"
+    sentence = f"Evidence {card.evidence}: {_what_checks_showed(card) or EVIDENCE[card.evidence]}"
     if gate and gate.probes:
         return f"{sentence}; {probe_score(gate)}."
     if gate and gate.why_no_probes and card.evidence != "proven":
         return f"{sentence}; no probe ran."
     return f"{sentence}."
+
+
+def _what_checks_showed(card: Card) -> str | None:
+    """Name the check behind the evidence, or return None if that alone would not explain it."""
+    gate = card.attempt.gate
+    if gate is None:
+        return None
+    turned = []
+    for runs in runs_by_check(gate).values():
+        before = runs.get("base+tests") or runs.get("base")
+        after = runs.get("candidate")
+        if before and after and after.green and not before.green:
+            turned.append(after)
+    if card.evidence == "held" and not turned:
+        return "the checks are green, but none went from red to green"
+    owners = {run.owner for run in turned}
+    named = list_some([f"`{one_line(run.command, 80)}`" for run in turned if run.command], 2)
+    if card.evidence == "proven" and owners == {"user"}:
+        return f"your check {named} went from red to green, on tests that the actor did not write"
+    if card.evidence == "shown" and owners == {"actor"}:
+        return f"the actor's own check {named} went from red to green"
+    return None
+
+
+def _time(card: Card) -> float:
+    """Return when the card landed or was held, or else when its latest event was."""
+    if card.hold and card.hold.ts:  # The hold of a migrated card is not an event of the log.
+        return card.hold.time
+    return landed_at(card) or card.events[-1].time
 
 
 def _summary(card: Card) -> str:

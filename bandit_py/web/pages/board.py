@@ -46,4 +46,4 @@ def _before(visit: Visit) -> int | None:
         raise FactoryError(f"`before` must be a card's number, not {text!r}.") from None
 
 
-ROUTES = (page("/", show_board), page("/board", show_board))
+ROUTES = (page("/board", show_board),)

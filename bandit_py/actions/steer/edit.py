@@ -7,6 +7,7 @@ from bandit_py.core import events as e
 from bandit_py.core.cards.card import Card
 from bandit_py.core.cards.check_commands import require_commands
 from bandit_py.core.cards.checks_in_criteria import adopt_checks
+from bandit_py.core.cards.form_fields import form_changes
 from bandit_py.core.cards.spec import Spec
 from bandit_py.core.errors import RefusedError
 from bandit_py.core.schedule.prerequisites import require_no_cycle
@@ -17,6 +18,15 @@ def edit_card(factory: Factory, number: int, changes: Mapping[str, object]) -> b
     """Apply `changes` to the card's fields, and tell whether anything changed."""
     with factory.transaction(number) as transaction:
         return _edit(transaction, transaction.state.card(number), changes)
+
+
+def edit_from_form(
+    factory: Factory, number: int, before: Mapping[str, str], typed: Mapping[str, str]
+) -> bool:
+    """Apply what was typed into a form that started as `before`, and tell if anything changed."""
+    with factory.transaction(number) as transaction:
+        card = transaction.state.card(number)
+        return _edit(transaction, card, form_changes(card.spec, before, typed))
 
 
 def reprioritise(factory: Factory, number: int, by: int) -> int:

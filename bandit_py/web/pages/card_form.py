@@ -35,7 +35,8 @@ def edit(visit: Visit) -> Outcome:
     """Save the fields that were changed, and go to the card's page."""
     number = visit.number
     is_changed = edit_from_form(visit.factory, number, _posted(visit, "before-"), _posted(visit))
-    return Outcome(f"Card {number} is {'edited' if is_changed else 'as it was'}.", f"cards/{number}")
+    result = "edited" if is_changed else "as it was"
+    return Outcome(f"Card {number} is {result}.", f"cards/{number}")
 
 
 def _form(visit: Visit, card: Card | None) -> web.Response:

@@ -53,11 +53,15 @@ class LiveUpdates:
             sender.cancel()
         return socket
 
+    def announce_change(self) -> None:
+        """Have every tab fetch its page again. Any thread may call this."""
+        if loop := self._loop:
+            loop.call_soon_threadsafe(self._wake_tabs)
+
     def _take_snapshot(self, snapshot: DashboardSnapshot) -> None:
         """Keep a snapshot that the watcher's thread has built, and wake the tabs."""
         self.snapshot = snapshot
-        if loop := self._loop:
-            loop.call_soon_threadsafe(self._wake_tabs)
+        self.announce_change()
 
     def _wake_tabs(self) -> None:
         """Mark every tab as behind."""

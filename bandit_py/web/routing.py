@@ -15,6 +15,7 @@ from aiohttp import web
 from bandit_py.actions.everyday.dashboard_snapshot import DashboardSnapshot
 from bandit_py.actions.everyday.watch import READ_ERRORS
 from bandit_py.actions.factory import Factory, Warn, factory_at
+from bandit_py.web.chats import Chats
 from bandit_py.web.live import LiveUpdates
 from bandit_py.web.rendering import render
 
@@ -31,6 +32,7 @@ class Site:
     root: str  # The path of the inbox, which holds the secret and ends with a slash.
     is_light: bool
     updates: LiveUpdates
+    chats: Chats
     warn: Warn
 
 

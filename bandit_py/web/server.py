@@ -10,6 +10,7 @@ from aiohttp import web
 from bandit_py.actions.factory import Factory, Warn
 from bandit_py.core.errors import FactoryError
 from bandit_py.web import terminal
+from bandit_py.web.chats import Chats
 from bandit_py.web.guard import LOOPBACK, Guard, add_security_headers, host_name
 from bandit_py.web.live import LiveUpdates
 from bandit_py.web.pages import (
@@ -45,7 +46,9 @@ def serve(
     except OSError as error:
         raise FactoryError(f"Cannot use port {port}: {error.strerror}. Try --port 0.") from None
     guard = Guard(secrets.token_urlsafe(24), listener.getsockname()[1], names)
-    site = Site(factory, f"/{guard.secret}/", is_light, LiveUpdates(factory, warn), warn)
+    updates = LiveUpdates(factory, warn)
+    chats = Chats(factory.project, updates.announce_change, warn)
+    site = Site(factory, f"/{guard.secret}/", is_light, updates, chats, warn)
     web.run_app(
         _application(site, guard),
         sock=listener,
@@ -58,7 +61,7 @@ def _application(site: Site, guard: Guard) -> web.Application:
     """Build the application: the pages, their files, the live updates and the terminal view."""
     inner = web.Application()
     inner[SITE] = site
-    inner.cleanup_ctx.append(site.updates.running)
+    inner.cleanup_ctx.extend([site.updates.running, site.chats.running])
     inner.add_routes([web.get("/live", site.updates.connect), web.static("/assets", ASSETS)])
     inner.add_routes(terminal.routes(site.is_light))
     for page in PAGES:

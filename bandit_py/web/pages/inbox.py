@@ -2,7 +2,8 @@
 
 from aiohttp import web
 
-from bandit_py.actions.inspect.report import report
+from bandit_py.actions.inspect.report import MAX_FINISHED_CARDS, report
+from bandit_py.core.cards.plans import plan_to_approve
 from bandit_py.web.period import PERIODS, hours_of
 from bandit_py.web.routing import Visit, page
 
@@ -12,12 +13,15 @@ MAX_ENTRIES = 50  # In one section, unless the address asks for all.
 def show_inbox(visit: Visit) -> web.Response:
     """Return the story of the period in the address."""
     hours = hours_of(visit)
+    wants_all = "all" in visit.fields
+    story = report(visit.factory, hours, None if wants_all else MAX_FINISHED_CARDS)
     return visit.html(
         "inbox.html",
-        story=report(visit.factory, hours),
+        story=story,
+        with_plans={entry.id for entry in story.needs_you if plan_to_approve(entry.card)},
         hours=hours,
         periods=PERIODS,
-        max_entries=None if "all" in visit.fields else MAX_ENTRIES,
+        max_entries=None if wants_all else MAX_ENTRIES,
     )
 
 

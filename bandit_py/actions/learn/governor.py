@@ -83,6 +83,12 @@ def arm_views(arms: Mapping[str, Arm]) -> list[ArmView]:
     return views
 
 
+def arm_beliefs(arms: Mapping[str, Arm]) -> dict[str, dict[str, Belief]]:
+    """Return the whole distribution of each arm's chance of success, by arm and then by stage."""
+    found = beliefs(arms) if arms else {}
+    return {name: dict(zip(STAGES, own, strict=True)) for name, own in found.items()}
+
+
 def lever_posteriors(state: State) -> list[Posterior]:
     """Return the belief that each lever's next pull pays, ready to print."""
     found = lever_beliefs(state.ledger).items()

@@ -1,6 +1,7 @@
 """`factory report`."""
 
 import textwrap
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -21,12 +22,22 @@ def show_report(
     hours: Annotated[
         float, typer.Option(metavar="N", min=0, max=100_000, help="How far back to look.")
     ] = DEFAULT_HOURS,
+    html: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write it as one web page, to keep or send.")
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
     """Show what waits for you, what landed (riskiest first) and what it cost."""
-    story = report(open_current_factory(), hours, most_cards=None)
+    factory = open_current_factory()
+    story = report(factory, hours, most_cards=None)
+    if html:
+        from bandit_py.web.report_file import write_report
+
+        write_report(story, factory.project.root.name, html)
     if as_json:
         say_json(story_view(story))
+    elif html:
+        say(f"Wrote {html}")
     else:
         _say_story(story)
 

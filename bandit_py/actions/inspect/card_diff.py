@@ -18,13 +18,19 @@ def latest_commit(factory: Factory, card: Card) -> str | None:
 
 
 def diff_without_secrets(factory: Factory, card: Card) -> str:
-    """Return the card's change as text to read, without a secret that its last gate refused.
+    """Return the card's change as text to read, without a secret that its last gate refused."""
+    return without_refused_secrets(factory, card, card_diff(factory, card).decode(errors="replace"))
 
-    The scanner is slow to load, so it runs only if that gate was red before it ran any check.
-    """
-    patch = card_diff(factory, card).decode(errors="replace")
+
+def may_hold_secret(card: Card) -> bool:
+    """Tell whether the card's last gate was red before it ran any check, as it is for a secret."""
     gates = card.history(e.GateFinished)
-    if not gates or gates[-1].result.green or gates[-1].result.runs:
+    return bool(gates) and not (gates[-1].result.green or gates[-1].result.runs)
+
+
+def without_refused_secrets(factory: Factory, card: Card, patch: str) -> str:
+    """Redact a patch of the card. The scanner is slow to load, so it runs only where it must."""
+    if not may_hold_secret(card):
         return patch
     from bandit_py.gate.leaks.scanner import without_secrets
 
@@ -55,10 +61,15 @@ def card_diff(
 
 def note_on_approved_files(factory: Factory, card: Card, head: str | None = None) -> str | None:
     """Return a sentence that says so if the card's diff leaves out what was approved before."""
-    work = _work_at(factory, card, head) if card.attempt.approval else None
-    if work and _files_left_to_read(factory, card, work):
+    if files_since_approval(factory, card, head):
         return f"What you approved before is left out. All of it: factory diff {card.id} --all"
     return None
+
+
+def files_since_approval(factory: Factory, card: Card, head: str | None) -> set[str]:
+    """Return the files that a further approval is about, or none if it is about all of them."""
+    work = _work_at(factory, card, head) if card.attempt.approval else None
+    return _files_left_to_read(factory, card, work) if work else set()
 
 
 def _work_at(factory: Factory, card: Card, head: str | None) -> Work | None:

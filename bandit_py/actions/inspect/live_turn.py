@@ -26,16 +26,24 @@ def current_diff(factory: Factory, card: Card) -> str:
     """Return the card's change as a patch, with the edits of a turn that is still running."""
     if card.spec.to and (found := card_in_child(factory, card)):
         return current_diff(*found)
-    token = card.step.token if card.step else None
+    patch = running_turn_diff(factory, card)
+    return (card_diff(factory, card) if patch is None else patch).decode(errors="replace")
+
+
+def running_turn_diff(factory: Factory, card: Card, *options: str) -> bytes | None:
+    """Return the card's change as its running turn has it on disk, or None if none runs here."""
+    if card.step is None:
+        return None
+    token = card.step.token
     with suppress(GitError, OSError):  # The turn has just ended.
         pool = WorkspacePool(factory.git, workspaces_folder(factory.project.root))
         for workspace in pool.existing():
             if (lease := read_lease(workspace)) and lease.token == token:
-                return _unsaved_diff(workspace, lease.work.base)
-    return card_diff(factory, card).decode(errors="replace")
+                return _unsaved_diff(workspace, lease.work.base, *options)
+    return None
 
 
-def _unsaved_diff(workspace: Workspace, base: str) -> str:
+def _unsaved_diff(workspace: Workspace, base: str, *options: str) -> bytes:
     """Return the diff from `base` to the workspace's files on disk, new files included."""
     with tempfile.TemporaryDirectory() as folder:
         # On a copy of the index, since the daemon needs the real one when the turn ends.
@@ -47,6 +55,7 @@ def _unsaved_diff(workspace: Workspace, base: str) -> str:
         }
         git = Git(workspace.path, env)
         git.attempt("add", "--intent-to-add", "--ignore-errors", ".", ":!*__pycache__*")
-        options = ("--no-color", "--no-ext-diff", "--no-textconv", "--ignore-submodules")
-        done = git.attempt("-c", "core.quotePath=false", "diff", *options, base)
-        return done.stdout.decode(errors="replace")
+        plain = ("--no-color", "--no-ext-diff", "--no-textconv", "--ignore-submodules")
+        names = ("--find-renames", "--src-prefix=a/", "--dst-prefix=b/")  # Whatever git's settings.
+        arguments = ("-c", "core.quotePath=false", "diff", *plain, *names, *options, base)
+        return git.attempt(*arguments).stdout

@@ -12,7 +12,7 @@ def guarded_first(patch: str, guarded: Collection[str]) -> list[tuple[str, str]]
 
     Those are the edits that a person is asked to look at.
     """
-    files = [(_path(text), text) for text in re.split(r"(?m)^(?=diff --git )", patch) if text]
+    files = [(changed_path(text), text) for text in split_by_file(patch)]
     return sorted(files, key=lambda file: file[0] not in guarded)
 
 
@@ -22,6 +22,28 @@ def guarded_files(card: Card) -> tuple[str, ...]:
     return gate_edits(gate) if gate else ()
 
 
-def _path(text: str) -> str:
-    """Return the file's new path from the first line of its diff."""
-    return re.split(r' "?b/', text.partition("\n")[0])[-1].removesuffix('"')
+def split_by_file(patch: str) -> list[str]:
+    """Return each file's part of a patch that git made."""
+    return [text for text in re.split(r"(?m)^(?=diff --git )", patch) if text]
+
+
+def header_value(text: str, name: str) -> str | None:
+    """Return what follows `name` in the header of one file's diff, with git's quoting undone."""
+    found = re.search(f"(?m)^{name} (.*)", text.partition("\n@@")[0])
+    return _unquoted(found[1]) if found else None
+
+
+def changed_path(text: str) -> str:
+    """Return the path of the file that one file's diff leaves behind, or deletes."""
+    # Without a rename the first line has one name twice. It may hold spaces, and even ` b/`.
+    names = text.partition("\n")[0].removeprefix("diff --git ")
+    second = names[len(names) // 2 + 1 :]
+    return header_value(text, "rename to") or _unquoted(second).removeprefix("b/")
+
+
+def _unquoted(name: str) -> str:
+    """Return a name that git may have written as a string of C."""
+    if not (name.startswith('"') and name.endswith('"')):
+        return name
+    escaped = name[1:-1].encode(errors="surrogateescape")
+    return escaped.decode("unicode_escape").encode("latin-1").decode(errors="surrogateescape")

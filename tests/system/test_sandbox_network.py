@@ -12,7 +12,7 @@ from tests.kit.agents import AGENTS, HOME_FILES, URL, run_with_agents
 from tests.kit.counterparts import need
 from tests.kit.inside import PORT
 from tests.kit.model_server import serving
-from tests.kit.project import FACTORY
+from tests.kit.project import FACTORY, wait_until
 from tests.system.bubblewrap import need_sandbox
 
 # Unlike 127.0.0.1, these addresses of the loopback are reached through srt's proxy.
@@ -99,6 +99,18 @@ def test_setup_names_a_refused_host(limited):
         done = limited.drain()
 
     assert f"The sandbox refused {other.host}." in done.stdout
+
+
+def test_a_failed_turn_names_the_refused_host(limited):
+    with listening(OTHER) as other:
+        limited.script(work=f"{GET} http://{other.host}")
+        limited.task()
+        daemon = limited.spawn("start")
+        wait_until(lambda: limited.events("step.failed"))
+        daemon.terminate()
+
+    fault = limited.events("step.failed")[0]["fault"]
+    assert f"The sandbox refused {other.host}." in fault["message"]
 
 
 def test_check_network_false_closes_listed_hosts_too(limited):

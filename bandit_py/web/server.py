@@ -47,7 +47,7 @@ def serve(
         raise FactoryError(f"Cannot use port {port}: {error.strerror}. Try --port 0.") from None
     guard = Guard(secrets.token_urlsafe(24), listener.getsockname()[1], names)
     updates = LiveUpdates(factory, warn)
-    chats = Chats(factory.project, updates.announce_change, warn)
+    chats = Chats(factory, updates.announce_change, warn)
     site = Site(factory, f"/{guard.secret}/", is_light, updates, chats, warn)
     web.run_app(
         _application(site, guard),

@@ -10,12 +10,11 @@ from contextlib import closing
 from aiohttp import web
 
 from bandit_py.actions.everyday.watch import READ_ERRORS
-from bandit_py.actions.factory import Warn, factory_at
+from bandit_py.actions.factory import Factory, Warn, factory_at
 from bandit_py.actions.steer.chat import checked_message
 from bandit_py.actions.steer.chat_input import ChatSession, read_line
 from bandit_py.core.cards.conversation import Exchange
 from bandit_py.core.errors import RefusedError
-from bandit_py.store.paths import ProjectPaths
 
 MAX_OPEN_ANSWERS = 8
 KEPT_EXCHANGES = 200
@@ -24,8 +23,8 @@ KEPT_EXCHANGES = 200
 class Chats:
     """The session of each card's chat, and the latest exchanges. All tabs share them."""
 
-    def __init__(self, project: ProjectPaths, on_change: Callable[[], None], warn: Warn) -> None:
-        self._project = project
+    def __init__(self, factory: Factory, on_change: Callable[[], None], warn: Warn) -> None:
+        self._project = factory.project
         self._on_change = on_change
         self._warn = warn
         self._lock = threading.Lock()

@@ -30,6 +30,7 @@ def show_chat(visit: Visit) -> web.Response:
         main_roles=MAIN_ROLES,
         other_roles=sorted(visit.snapshot.state.crew.keys() - set(MAIN_ROLES)),
         prefixes=PREFIXES,
+        may_have_older=len(answered) >= chat.MAX_EXCHANGES,
         guidance=chat.guidance(visit.factory, role),
         exchanges=conversation(statuses, answered, visit.site.chats.exchanges(number, role)),
     )

@@ -14,6 +14,7 @@ from bandit_py.core.cards.questions import open_question
 from bandit_py.core.cards.unread_messages import message_status
 from bandit_py.core.describe.amounts import describe_spending, format_clock
 from bandit_py.core.describe.diffs import guarded_files
+from bandit_py.core.describe.event_marks import is_shown, mark_of
 from bandit_py.core.describe.events import describe_event
 from bandit_py.core.describe.findings import gate_findings
 from bandit_py.core.describe.grading import card_findings
@@ -21,7 +22,7 @@ from bandit_py.core.text import clip, count
 from bandit_py.tui.widgets.diff import diff_rows
 from bandit_py.tui.widgets.pager import BLANK, MAX_LINES, Row, line, prose
 from bandit_py.tui.widgets.panels import finding_rows, gate_rows, transcript_rows
-from bandit_py.tui.widgets.short_text import event_row, is_shown, mark_of
+from bandit_py.tui.widgets.short_text import event_row
 
 MAX_QUOTE_CHARACTERS = 6_000
 MAX_TURN_CHARACTERS = 50_000

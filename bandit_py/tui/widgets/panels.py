@@ -5,14 +5,16 @@ from collections.abc import Iterable, Iterator
 from bandit_py.actions.everyday.dashboard_snapshot import DashboardSnapshot
 from bandit_py.core.cards.card import Card
 from bandit_py.core.config.serf import MAIN_ROLES
+from bandit_py.core.describe.event_marks import is_shown
 from bandit_py.core.describe.findings import Finding
 from bandit_py.core.describe.grading import chief_findings
 from bandit_py.core.describe.receipt import is_only_on_base, runs_by_check
 from bandit_py.core.describe.step_events import describe_gate
+from bandit_py.core.describe.transcripts import tool_call
 from bandit_py.core.events.results import CheckRun, GateResult
 from bandit_py.core.usage import Usage
 from bandit_py.tui.widgets.pager import BLANK, Part, Row, line, prose
-from bandit_py.tui.widgets.short_text import event_row, is_shown, seat_name, short_cost
+from bandit_py.tui.widgets.short_text import event_row, seat_name, short_cost
 
 PREVIEW_LINES = 12
 WELCOME = (
@@ -114,9 +116,8 @@ def _turn_rows(card: Card) -> Iterator[Row]:
 def transcript_rows(text: str) -> Iterator[Row]:
     """Yield a transcript's rows, with tool calls such as `[Edit: app.py]` highlighted."""
     for row in prose(text):
-        words = row.parts[0][0]
-        name, colon, detail = words[1:-1].partition(": ")
-        if colon and words.startswith("[") and words.endswith("]"):
+        if call := tool_call(row.parts[0][0]):
+            name, detail = call
             parts = (f"{name} ", "bold busy"), (detail, "quiet")
             yield row._replace(parts=parts, gutter=(("› ", "busy"),), hanging_indent=True)
         else:

@@ -7,7 +7,8 @@ from bandit_py.core.cards.card import Card
 from bandit_py.core.cards.concerns import ruled_concerns
 from bandit_py.core.config.settings import Seat
 from bandit_py.core.describe.amounts import describe_spending, format_clock, format_dollars
-from bandit_py.core.describe.events import describe_event, is_news
+from bandit_py.core.describe.event_marks import mark_of
+from bandit_py.core.describe.events import describe_event
 from bandit_py.core.text import count
 from bandit_py.core.usage import Usage
 from bandit_py.tui.widgets.pager import Part, Row
@@ -61,30 +62,6 @@ def join_with_dots(parts: Iterable[Part]) -> tuple[Part, ...]:
     return tuple(joined)
 
 
-def mark_of(event: e.Event) -> Part:
-    """Return a sign and a colour for an event, so that colour alone never carries the meaning."""
-    match event:
-        case e.CardLanded():
-            return "✓", "bold good"
-        case e.GateFinished(result=result) if result.green and result.concerns:
-            return "!", "needs"
-        case e.GateFinished(result=result):
-            return ("✓", "good") if result.green else ("✗", "bad")
-        case e.TurnFinished(said=said) if said.verdict == "fail" or said.decision == "reject":
-            return "✗", "bad"
-        case e.CardHeld() | e.RunPaused():
-            return "◆", "needs"
-        case e.StepFailed() | e.CardReturned() | e.CardRequeued():
-            return "!", "needs"
-        case e.MessageSent() | e.GuidanceGiven() | e.CardApproved() | e.CardRetried():
-            return "»", "person"
-        case e.CardCreated():
-            return "+", "text"
-        case e.TurnFinished():
-            return "•", "text"
-    return "·", "quiet"
-
-
 def event_row(event: e.Event, with_card: bool = True, max_lines: int = 1) -> Row:
     """Return an event's row: time, card, sign, description and cost. A click goes to the event."""
     sign, colour = mark_of(event)
@@ -106,11 +83,3 @@ def event_row(event: e.Event, with_card: bool = True, max_lines: int = 1) -> Row
         max_lines=max_lines,
         hanging_indent=True,
     )
-
-
-def is_shown(event: e.Event) -> bool:
-    """Tell whether an event is worth showing: it is news, and not the factory's own routine."""
-    if isinstance(event, e.FileChanged):
-        return event.by == "person"
-    is_routine = isinstance(event, e.PermissionAnswered | e.ErrandStarted | e.RefinerWritten)
-    return is_news(event) and not is_routine

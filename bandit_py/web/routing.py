@@ -7,6 +7,7 @@ import asyncio
 from collections.abc import Callable, Mapping
 from contextlib import closing
 from dataclasses import dataclass
+from functools import partial
 from http import HTTPStatus
 from typing import TypeVar
 
@@ -15,6 +16,7 @@ from aiohttp import web
 from bandit_py.actions.everyday.dashboard_snapshot import DashboardSnapshot
 from bandit_py.actions.everyday.watch import READ_ERRORS
 from bandit_py.actions.factory import Factory, Warn, factory_at
+from bandit_py.actions.inspect.review_order import review_neighbours
 from bandit_py.web.chats import Chats
 from bandit_py.web.live import LiveUpdates
 from bandit_py.web.rendering import render
@@ -67,6 +69,7 @@ class Visit:
             is_light=self.site.is_light,
             is_update=self.is_update,
             snapshot=self.snapshot,
+            review_neighbours=partial(review_neighbours, self.factory),
             **values,
         )
         return web.Response(text=text, content_type="text/html")

@@ -8,7 +8,7 @@ from bandit_py.core import events as e
 from bandit_py.core.events.base import WORK_STEPS, StepName
 
 Kind = Literal["work", "checks", "grading", "landing", "other"]
-Outcome = Literal["finished", "red", "failed", "running"]
+Outcome = Literal["finished", "red", "failed", "stopped", "running"]
 
 _KINDS: dict[str, Kind] = {
     **dict.fromkeys(WORK_STEPS, "work"),
@@ -58,7 +58,7 @@ def step_runs(events: Iterable[e.Event], since: float, alive_at: float | None) -
     for event in events:
         if isinstance(event, e.DaemonStarted):
             has_restarted = True
-            runs |= _ended(runs, last_sign, "failed", keep_remote=True)
+            runs |= _ended(runs, last_sign, "stopped", keep_remote=True)
         elif isinstance(event, e.StepStarted):
             last_sign = max(event.time, since)
             runs[event.token] = StepRun(event.card, event.step, last_sign, last_sign)
@@ -68,7 +68,7 @@ def step_runs(events: Iterable[e.Event], since: float, alive_at: float | None) -
             if (run := runs.get(event.token)) and run.outcome == "running":
                 last_sign = event.time
                 runs[event.token] = _updated(run, event)
-    runs |= _ended(runs, alive_at or last_sign, "running" if alive_at else "failed")
+    runs |= _ended(runs, alive_at or last_sign, "running" if alive_at else "stopped")
     return sorted(runs.values(), key=lambda run: run.start)
 
 
@@ -99,7 +99,7 @@ def _updated(run: StepRun, event: e.StepEvent) -> StepRun:
         case e.StepRelayed() if event.worker:
             return replace(run, start=event.time, remote_worker=event.worker)
         case e.StepFailed():
-            outcome: Outcome = "failed"
+            outcome: Outcome = "stopped" if event.fault.kind == "stopped" else "failed"
         case e.GateFinished() if not event.result.green:
             outcome = "red"
         case e.StepEnded():

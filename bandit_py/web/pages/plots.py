@@ -3,35 +3,34 @@
 from aiohttp import web
 
 from bandit_py.actions.inspect.plots import card_titles, read_activity
-from bandit_py.core.describe.story import DEFAULT_HOURS
-from bandit_py.core.errors import FactoryError
-from bandit_py.core.text import one_line
+from bandit_py.core.state import DAY_HOURS
 from bandit_py.web.axes import local_time
+from bandit_py.web.period import PERIODS, hours_of
 from bandit_py.web.plot_layout import COST_KINDS, cost_plot, curve, timeline_plot
 from bandit_py.web.routing import Visit, page
-
-PERIODS = {DEFAULT_HOURS: "24 hours", 7 * 24: "7 days", 30 * 24: "30 days"}
 
 
 def show_plots(visit: Visit) -> web.Response:
     """Return the plots of the last `hours`. `at` picks the hour or day of the timeline."""
     from bandit_py.actions.learn.governor import arm_beliefs, arm_views, pool_arms  # Slow: numpy.
 
-    hours = _read_hours(visit.fields.get("hours", str(DEFAULT_HOURS)))
+    hours = hours_of(visit)
     activity = read_activity(visit.factory, hours)
-    cost = cost_plot(activity, "hour" if hours == DEFAULT_HOURS else "day")
+    cost = cost_plot(activity, "hour" if hours <= DAY_HOURS else "day")
     at = visit.fields.get("at")
     picked = next((bar for bar in cost.bars if f"{bar.interval.start:.0f}" == at), None)
     if picked:
         timeline = timeline_plot(activity.runs, picked.interval.start, picked.interval.end)
     else:
-        start = activity.until - DEFAULT_HOURS * 3600
+        start = max(activity.since, activity.until - DAY_HOURS * 3600)
         timeline = timeline_plot(activity.runs, start, activity.until)
     arms = pool_arms(visit.snapshot.state)
     return visit.html(
         "plots.html",
         periods=PERIODS,
         hours=hours,
+        address=f"{visit.site.root}plots?hours={hours:g}",
+        timeline_hours=f"{min(hours, DAY_HOURS):g}",
         activity=activity,
         cost=cost,
         cost_kinds=COST_KINDS,
@@ -44,14 +43,6 @@ def show_plots(visit: Visit) -> web.Response:
         curve=curve,
         local_time=local_time,
     )
-
-
-def _read_hours(value: str) -> int:
-    """Return the length of the period that an address names. Raise if the page has no such one."""
-    if value not in map(str, PERIODS):
-        known = ", ".join(map(str, PERIODS))
-        raise FactoryError(f"There are no plots of '{one_line(value)}' hours. Give one of {known}.")
-    return int(value)
 
 
 ROUTES = (page("/plots", show_plots),)

@@ -4,7 +4,7 @@ import json
 import re
 from concurrent.futures import ThreadPoolExecutor
 
-from tests.kit.boards import say
+from tests.kit.boards import from_round, say
 
 MARKUP = "<b>Bold</b> & more"
 
@@ -43,7 +43,7 @@ def test_the_plots_are_empty_and_then_show_a_night(project, client):
 def test_a_follow_up_costs_nothing_and_becomes_one_card(project, client):
     proposals = say(f"FOLLOW_UP: {MARKUP}", "FOLLOW_UP: Second")
     again = say("FOLLOW_UP: second.", "FOLLOW_UP: Third")
-    project.script(work=f"if [ $FACTORY_ROUND = 1 ]; then {proposals}; else touch done; {again}; fi")
+    project.script(work=from_round(2, f"touch done; {again}", proposals))
     project.configure(probes=0)
     project.task("The first", "--check", "test -f done", "--review")
     project.drain()

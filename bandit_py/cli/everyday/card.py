@@ -13,13 +13,12 @@ from bandit_py.core import events as e
 from bandit_py.core.cards.card import Card
 from bandit_py.core.cards.follow_ups import FollowUp, follow_ups
 from bandit_py.core.cards.unread_messages import message_status
-from bandit_py.core.config.settings import Seat
-from bandit_py.core.describe.amounts import describe_spending
+from bandit_py.core.describe.card_facts import closing_facts, request_facts, work_facts
 from bandit_py.core.describe.diffs import guarded_files, guarded_first
 from bandit_py.core.describe.events import is_news
 from bandit_py.core.describe.findings import EVIDENCE, gate_findings
 from bandit_py.core.describe.grading import card_findings
-from bandit_py.core.describe.json_views import card_view, unpriced_turns
+from bandit_py.core.describe.json_views import card_view
 from bandit_py.core.describe.waiting_reasons import full_reason
 from bandit_py.core.errors import FactoryError
 from bandit_py.core.text import clip, count
@@ -101,45 +100,18 @@ def _say_summary(card: Card, why: str | None, full: bool) -> None:
 
 def _summary_rows(card: Card) -> list[tuple[str, str | None]]:
     """Return a card's facts as pairs of label and text. The text is empty where none applies."""
-    spec = card.spec
-    unpriced = unpriced_turns(card)
-    partly = f", and {count(unpriced, 'turn')} of unknown cost" if unpriced else ""
-    times = f" ({spec.repeat} times in a row)" if spec.repeat > 1 else ""
-    turns = f", in {count(len(card.turns), 'turn')}" if card.turns else ""
-    spent = describe_spending(card.usage) + (partly if card.usage.cost_usd else "")
     return [
-        ("About", spec.body),
-        ("Issue", f"{spec.issue.url} (untrusted)\n{spec.issue.text}" if spec.issue else None),
-        *(("Accept", criterion) for criterion in spec.accept),
-        *(("Check", check + times) for check in spec.checks),
-        *(("Check", f"{check} (model-written, not approved)") for check in spec.model_checks),
-        ("From", f"Phase {spec.origin.number} of {spec.origin.source}" if spec.origin else None),
-        *(("With", file.path) for file in spec.given),
-        ("Hidden", count(len(spec.holdouts), "check") if spec.holdouts else None),
-        (
-            "Examiner",
-            count(len(card.attempt.exam), "model-written check") if card.attempt.exam else None,
-        ),
-        ("Allow", ", ".join(spec.allow)),
-        ("After", ", ".join(map(str, spec.after))),
+        *request_facts(card),
+        ("After", ", ".join(map(str, card.spec.after))),
         *(
             ("Message", f"to the {m.role}, {message_status(card, m)}: {m.text}")
             for m in card.history(e.MessageSent)
         ),
-        ("Child", spec.to),
-        ("Target", spec.onto),
-        ("Branch", card.live_branch),
-        ("Work", card.attempt.work.head if card.live_branch and card.attempt.work else None),
-        ("Pull", card.delivery.pull_request.url if card.delivery.pull_request else None),
-        ("Commit", card.delivery.commit),
-        *(("Output", path) for path in card.outputs or spec.outputs),
-        ("Crew", _describe_crew(card)),
-        ("Rounds", f"{card.rounds}{turns}"),
+        *work_facts(card),
         ("Evidence", f"{card.evidence}: {EVIDENCE[card.evidence]}" if card.evidence else None),
         *((each.label, each.text) for each in card_findings(card)),
         *(("Follow-up", _describe_follow_up(each)) for each in follow_ups(card)),
-        ("Approved", "by a person" if card.attempt.is_approved else None),
-        ("Spent", spent if card.turns or card.mirror else None),
+        *closing_facts(card),
     ]
 
 
@@ -149,19 +121,6 @@ def _describe_follow_up(follow_up: FollowUp) -> str:
         return f"{follow_up.title}\nfactory task --follow-up {follow_up.name} [--dismiss]"
     added = follow_up.decision.new_card
     return f"{follow_up.title} ({f'now card {added}' if added else 'dismissed'})"
-
-
-def _describe_crew(card: Card) -> str:
-    """Return a line for each agent and model that worked on the card, with the roles it played."""
-    roles: dict[str, dict[str, None]] = {}
-    for turn in card.turns:
-        model = turn.model or turn.seat.model
-        # An agent reported the model, so it is not validated as a setting would be.
-        seat = Seat.model_construct(
-            agent=turn.seat.agent, model=model, transport=turn.seat.transport
-        )
-        roles.setdefault(seat.label, {})[turn.role] = None
-    return "\n".join(f"{', '.join(names)}: {label}" for label, names in roles.items())
 
 
 def _say_diff(factory: Factory, card: Card, full: bool) -> None:

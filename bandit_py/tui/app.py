@@ -18,6 +18,7 @@ from bandit_py.actions.everyday.watch import READ_ERRORS, Watcher
 from bandit_py.actions.factory import Factory, factory_at
 from bandit_py.core.text import one_line, printable
 from bandit_py.tui.app_protocol import DashboardProtocol
+from bandit_py.tui.browser_variables import drop_browser_variables
 from bandit_py.tui.pages.board import BoardPage
 from bandit_py.tui.pages.page import Page
 from bandit_py.tui.theme import DARK, LIGHT, themes
@@ -109,6 +110,8 @@ class Dashboard(App[None]):
 
     def on_mount(self) -> None:
         """Start the clock and the log's watcher, and show the greeting."""
+        if self.is_web:
+            drop_browser_variables()  # No sooner, since the driver reads them as it starts.
         self.set_interval(1, self._tick)
         self.call_after_refresh(self.watcher.start)
         self.toast(self.greeting)

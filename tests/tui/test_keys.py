@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
+from bandit_py.core.cards.offered_actions import can_approve
 from bandit_py.tui.app import Dashboard
-from bandit_py.tui.pages.card_actions import can_approve
 from tests.tui.scene import click, drive, open_factory, text_of, type_in, until
 
 
@@ -19,13 +19,13 @@ def test_a_card_is_added_edited_moved_up_and_cancelled(project):
         assert "test -f b" in text_of(pilot.app)
         await pilot.press("shift+tab")
         await type_in(pilot, "A newer card")
-        await pilot.press("enter")
+        await pilot.press("ctrl+s")
         await until(pilot, "Backlog 2")
         await click(pilot, "#2 A newer")
         await pilot.press("plus")
         await until(pilot, "priority +1")
         assert text_of(pilot.app).index("#2 A") < text_of(pilot.app).index("#1 An")
-        await pilot.press("e", "!", "enter")
+        await pilot.press("e", "!", "ctrl+s")
         await until(pilot, "card!")
         await pilot.press("down", "x", "n", "x")
         await click(pilot, "y yes")

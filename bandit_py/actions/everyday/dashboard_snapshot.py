@@ -2,7 +2,7 @@
 
 import copy
 import itertools
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from bandit_py.core import events as e
@@ -55,16 +55,17 @@ def snapshot_of(
     now: float,
     pinned: int | None,
     unchanged: Mapping[int, Card],
+    found: Iterable[int] = (),
 ) -> DashboardSnapshot:
     """Copy the open cards, the latest finished ones and card `pinned` into a snapshot.
 
-    `unchanged` holds copies from an earlier snapshot that can be used again.
+    `unchanged` holds copies from an earlier snapshot that can be used again. `found` names
+    more cards to copy.
     """
     older = (n for n in range(state.card_count, 0, -1) if not state.is_unfinished(n))
     numbers = {*state.open_ids, *itertools.islice(older, LATEST_DONE)}
     numbers.update(event.card for event in events if isinstance(event, e.CardLanded))
-    if pinned and pinned <= state.card_count:
-        numbers.add(pinned)
+    numbers.update(n for n in (pinned, *found) if n and n <= state.card_count)
     cards = Cards({n: unchanged.get(n) or state.cards[n].snapshot() for n in sorted(numbers)})
     columns = {
         name: [card for card in cards.values() if card.column == name] for name in BOARD_COLUMNS

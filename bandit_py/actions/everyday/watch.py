@@ -40,6 +40,7 @@ class Watcher:
         self._warn = warn
         self.moment: int | None = None  # The event to show the state at. None is the present.
         self.pinned: int | None = None  # A card to include in each snapshot, however old it is.
+        self.found: tuple[int, ...] = ()  # Older cards that a search found, to include as well.
         self._stop = threading.Event()
         self._refresh_due = threading.Event()
         self._skip_rest = threading.Event()
@@ -109,9 +110,11 @@ class Watcher:
         self._project.live.mkdir(exist_ok=True)
         store = factory.store
         pinned = self.pinned  # Read once, since the dashboard's thread sets these.
+        found = self.found
         moment = self.moment
         # The hour is there since a daily budget frees itself with time.
-        inputs = store.log.fingerprint(), is_running(factory), pinned, time.time() // 3600
+        hour = time.time() // 3600
+        inputs = store.log.fingerprint(), is_running(factory), pinned, found, hour
         if inputs != self._last_inputs:
             self._catch_up(factory, pinned)
             self._last_inputs = inputs
@@ -133,7 +136,7 @@ class Watcher:
         events = latest_events(self._past.log, KEPT_EVENTS)
         switches = (x for x in events[::-1] if isinstance(x, e.DaemonStarted | e.DaemonStopped))
         ran = state.daemon is not None and not isinstance(next(switches, None), e.DaemonStopped)
-        return snapshot_of(state, events, ran, events[-1].time, pinned, {})
+        return snapshot_of(state, events, ran, events[-1].time, pinned, {}, self.found)
 
     def _catch_up(self, factory: Factory, pinned: int | None) -> None:
         """Read the log's new events, and rebuild the snapshot of the present."""
@@ -148,7 +151,8 @@ class Watcher:
                 self._past = None
             self._changed_cards.clear()
             runs = daemon_runs(self._project)
-            self._present = snapshot_of(state, list(self._events), runs, time.time(), pinned, kept)
+            events = list(self._events)
+            self._present = snapshot_of(state, events, runs, time.time(), pinned, kept, self.found)
 
     def _with_tails(self, snapshot: DashboardSnapshot) -> DashboardSnapshot:
         """Return the snapshot with the end of each running turn's transcript."""

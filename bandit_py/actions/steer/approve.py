@@ -6,6 +6,7 @@ from bandit_py.actions.factory import Factory
 from bandit_py.actions.steer.edit import describe_column
 from bandit_py.core import events as e
 from bandit_py.core.cards.card import Card
+from bandit_py.core.cards.plans import waits_for_plan_approval
 from bandit_py.core.cards.skills import awaits_skill_approval, skill_answer
 from bandit_py.core.errors import RefusedError
 from bandit_py.core.text import count, list_some, one_line
@@ -35,7 +36,7 @@ def approve(factory: Factory, number: int, shown: ShownForApproval | None = None
             grant = skill_answer(card.dialogue.skill_call)
             transaction.append(grant)
             return f"The {grant.role} of card {number} gets the skill {grant.name}."
-        if _waits_for_plan_approval(card):
+        if waits_for_plan_approval(card):
             _refuse_commit(card, shown, "its plan")
             transaction.append(e.CardApproved(card=number))
             return f"Approved the plan of card {number}. The work starts next."
@@ -59,7 +60,7 @@ def approve(factory: Factory, number: int, shown: ShownForApproval | None = None
 
 def work_to_approve(card: Card) -> str | None:
     """Return the commit that the card was held with, or None if it waits for something else."""
-    if card.attempt.work is None or awaits_skill_approval(card) or _waits_for_plan_approval(card):
+    if card.attempt.work is None or awaits_skill_approval(card) or waits_for_plan_approval(card):
         return None
     return card.attempt.work.head
 
@@ -95,13 +96,6 @@ def _require_review(card: Card, shown: ShownForApproval) -> None:
         raise RefusedError(f"Card {card.id} is decided in its child: {card.hold.command}")
     if card.hold and shown.hold not in (None, card.hold.seq):
         raise RefusedError(f"Nothing was approved: card {card.id} has moved on. Read it again.")
-
-
-def _waits_for_plan_approval(card: Card) -> bool:
-    """Tell whether the card has a plan, but its actor has not started the work."""
-    return card.attempt.work_turn is None and any(
-        turn.step in ("plan", "consult") for turn in card.dialogue.turns
-    )
 
 
 def _refuse_commit(card: Card, shown: ShownForApproval, subject: str) -> None:

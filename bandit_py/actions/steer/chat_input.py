@@ -28,12 +28,12 @@ def read_line(line: str) -> tuple[str, str]:
 
     An unknown prefix raises, since a mistyped one must not steer a card.
     """
-    word, _, rest = line.strip().partition(" ")
+    word, *rest = line.split(maxsplit=1) or [""]
     word = word.lower()
     if not re.fullmatch(r"/[a-z]+", word):
         return "", line.strip()
     require_known(word, PREFIXES, "prefix")
-    return word, rest.strip()
+    return word, "".join(rest).strip()
 
 
 @dataclass

@@ -13,8 +13,8 @@ class AnswerDialog(QuestionDialog):
     """Asks for the answer to a card's question. A long question scrolls."""
 
     BINDINGS = [
-        Binding("down", "scroll(1)", "scroll", key_display="↓↑"),
-        Binding("up", "scroll(-1)", show=False),
+        Binding("down", "scroll(1)", "scroll", key_display="↓↑", priority=True),
+        Binding("up", "scroll(-1)", show=False, priority=True),
     ]
 
     def __init__(self, number: int, question: str) -> None:

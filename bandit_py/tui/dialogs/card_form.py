@@ -10,7 +10,8 @@ from bandit_py.actions.factory import Factory
 from bandit_py.actions.steer.edit import edit_card
 from bandit_py.core.cards.card import Card
 from bandit_py.core.text import printable
-from bandit_py.tui.dialogs.dialog import Dialog, text_input
+from bandit_py.tui.dialogs.dialog import Dialog
+from bandit_py.tui.widgets.inputs import LineInput, TextInput
 
 # By the name of the card's field: its label and its hint.
 TITLE_FIELDS = {"title": ("Title", "What to do, in one line")}
@@ -46,16 +47,13 @@ class CardForm(Dialog):
             with Horizontal(classes="field"):
                 yield Label(label)
                 if name in MULTILINE_FIELDS:
-                    area = TextArea(self._before[name], id=name, placeholder=hint, compact=True)
-                    area.cursor_blink = False
-                    area.highlight_cursor_line = False
-                    yield area
+                    yield TextInput(hint, self._before[name], name)
                 else:
-                    yield text_input(hint, self._before[name], name)
+                    yield LineInput(hint, self._before[name], name)
 
     def on_input_submitted(self) -> None:
-        """Save the form when Enter is pressed in a one-line input."""
-        self.action_save()
+        """Go to the next field on Enter, since the card may be only half written."""
+        self.focus_next()
 
     def action_save(self) -> None:
         """Add or edit the card with what the form holds."""

@@ -6,7 +6,6 @@ from functools import partial
 
 from textual.app import ComposeResult
 from textual.binding import Binding
-from textual.widgets import Input
 
 from bandit_py.actions.factory import Factory
 from bandit_py.actions.steer import chat
@@ -16,7 +15,8 @@ from bandit_py.core.cards.card import Card
 from bandit_py.core.cards.unread_messages import message_status
 from bandit_py.core.config.serf import MAIN_ROLES
 from bandit_py.core.errors import FactoryError
-from bandit_py.tui.dialogs.dialog import Dialog, text_input
+from bandit_py.tui.dialogs.dialog import Dialog
+from bandit_py.tui.widgets.inputs import TextInput
 from bandit_py.tui.widgets.pager import BLANK, Pager, Part, Row, line, prose, width_of
 
 STATUS_COLOURS = {"queued": "needs", "delivered": "busy", "read": "good"}
@@ -55,7 +55,7 @@ class ChatDialog(Dialog):
         """Yield the row of roles, the conversation and the input."""
         yield Pager("roles")
         yield Pager("conversation", follows=True)
-        yield text_input("Say something, or start with /now, /ask or /always")
+        yield TextInput("Say something, or start with /now, /ask or /always")
 
     def on_mount(self) -> None:
         """Set up the timer that redraws while a reply arrives, and show the first role."""
@@ -95,8 +95,8 @@ class ChatDialog(Dialog):
 
     def action_send(self) -> None:
         """Send the typed line to the chosen role on a thread, and show its reply as it comes."""
-        box = self.query_one(Input)
-        if not (typed := box.value.strip()):
+        box = self.query_one(TextInput)
+        if not (typed := box.text.strip()):
             return
         try:
             prefix, text = read_line(typed)
@@ -130,8 +130,8 @@ class ChatDialog(Dialog):
         def undo(error: str) -> None:
             """Take a refused message out of the conversation, and put it back in the input."""
             exchanges[:] = [each for each in exchanges if each is not exchange]
-            box.value = box.value or typed
-            box.cursor_position = len(box.value)
+            if not box.text:
+                box.insert(typed)
             self.show_error(error)
             self.redraw()
 

@@ -7,24 +7,27 @@ from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import Vertical
 from textual.screen import ModalScreen
-from textual.widgets import Input
 
 from bandit_py.actions.factory import Factory
 from bandit_py.tui.app_protocol import DashboardProtocol
 from bandit_py.tui.widgets.bars import key_bar
+from bandit_py.tui.widgets.inputs import LineInput, TextInput
 from bandit_py.tui.widgets.pager import Pager, line
+
+DISCARD_WARNING = "Press Esc again to throw away what you typed."
 
 
 class Dialog(ModalScreen[None]):
     """A box over a page. If its action fails it stays open with the error, so no typing is lost."""
 
-    BINDINGS = [Binding("escape", "dismiss", "close")]
+    BINDINGS = [Binding("escape", "close", "close")]
 
     def __init__(self, heading: str, about: str = "") -> None:
         super().__init__()
         self._heading = heading
         self._about = about
         self._is_busy = False
+        self._discardable: list[str] = []  # The inputs' texts with which Escape closes at once.
 
     def body(self) -> ComposeResult:
         """Yield the widgets inside the box. Subclasses override this."""
@@ -47,9 +50,19 @@ class Dialog(ModalScreen[None]):
 
     def on_mount(self) -> None:
         """Fill in the explanation and the key hints."""
+        self._discardable = self._typed()
         for about in self.query("#about").results(Pager):
             about.show(lambda _: (line(text, max_lines=3) for text in self._about.split("\n")))
         self.query_one("#hints", Pager).show(lambda width: key_bar(self, width))
+
+    def action_close(self) -> None:
+        """Close the dialog. If that would lose typing, warn the first time instead."""
+        typed = self._typed()
+        if self._is_busy or typed == self._discardable or not "".join(typed).strip():
+            self.dismiss()
+        else:
+            self._discardable = typed
+            self.show_error(DISCARD_WARNING)
 
     def attempt(self, action: Callable[[Factory], str | None]) -> None:
         """Run the dialog's action on a thread, unless it already runs, and close on success."""
@@ -66,6 +79,11 @@ class Dialog(ModalScreen[None]):
         for pager in self.query("#error").results(Pager):
             pager.show(lambda _: rows)
 
+    def _typed(self) -> list[str]:
+        """Return the text in each of the dialog's inputs."""
+        lines = [each.value for each in self.query(LineInput)]
+        return lines + [each.text for each in self.query(TextInput)]
+
     def _succeed(self, message: str | None) -> None:
         """Show the action's message as a toast, and close the dialog."""
         self.dashboard.toast(message)
@@ -74,7 +92,7 @@ class Dialog(ModalScreen[None]):
 
 
 class QuestionDialog(Dialog):
-    """A dialog that asks for one line of text, and passes it to an action."""
+    """A dialog that asks for a text, and passes it to an action."""
 
     BINDINGS = [Binding("enter", "answer", "confirm", key_display="↵", priority=True)]
 
@@ -87,11 +105,11 @@ class QuestionDialog(Dialog):
 
     def body(self) -> ComposeResult:
         """Yield the input for the answer."""
-        yield text_input(self._hint)
+        yield TextInput(self._hint)
 
     def action_answer(self) -> None:
         """Run the action with the typed text."""
-        text = self.query_one(Input).value
+        text = self.query_one(TextInput).text
         self.attempt(lambda factory: self._action(factory, text))
 
 
@@ -107,10 +125,3 @@ class Confirmation(Dialog):
     def action_agree(self) -> None:
         """Run the action that the user confirmed."""
         self.attempt(self._action)
-
-
-def text_input(hint: str, value: str = "", id: str | None = None) -> Input:
-    """Return a one-line input whose cursor does not blink, since that wakes an idle dashboard."""
-    widget = Input(value, hint, id=id, compact=True, select_on_focus=False)
-    widget.cursor_blink = False
-    return widget

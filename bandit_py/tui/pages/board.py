@@ -10,11 +10,12 @@ from textual.geometry import Region
 from textual.widgets import Input
 
 from bandit_py.actions.everyday.dashboard_snapshot import DashboardSnapshot
+from bandit_py.actions.inspect.card_search import DoneCards, find_done, matches
 from bandit_py.core.cards.card import BOARD_COLUMNS, Card, Column
-from bandit_py.tui.dialogs.dialog import text_input
 from bandit_py.tui.pages.card_actions import CardActionsPage
 from bandit_py.tui.widgets import panels
 from bandit_py.tui.widgets.card_tile import tile
+from bandit_py.tui.widgets.inputs import LineInput
 from bandit_py.tui.widgets.pager import BLANK, Pager, Row, line
 
 MAX_TILES = 100  # In one column.
@@ -48,6 +49,7 @@ class BoardPage(CardActionsPage):
     def __init__(self) -> None:
         super().__init__()
         self._filter_words: list[str] = []
+        self._is_searching = False
         self._matches: dict[Column, list[Card]] = {name: [] for name in BOARD_COLUMNS}
         self._position: tuple[Column, int] | None = None
 
@@ -60,14 +62,14 @@ class BoardPage(CardActionsPage):
             yield Pager("crew", "Crew")
             yield Pager("preview", follows=True)
             yield Pager("stream", "Events", follows=True)
-        yield text_input("Filter by title, number, agent or step. Enter keeps it", id="filter")
+        yield LineInput("Filter by title, number, agent or step. Enter keeps it", id="filter")
 
     def draw(self, snapshot: DashboardSnapshot) -> None:
         """Draw the columns and panels, with the cards that match the filter."""
         self.set_class(not snapshot.state.card_count, "empty")
         self.pager("welcome").show(panels.welcome)
         self._matches = {
-            name: list(filter(self._matches_filter, snapshot.columns[name]))
+            name: [card for card in snapshot.columns[name] if matches(card, self._filter_words)]
             for name in BOARD_COLUMNS
         }
         self._track_selection()
@@ -136,10 +138,12 @@ class BoardPage(CardActionsPage):
         self.draw_keys()
 
     def on_input_changed(self, event: Input.Changed) -> None:
-        """Apply the filter as it is typed. A number also loads that card, however old."""
+        """Apply the filter as it is typed. A number loads that card without a search."""
         self._filter_words = event.value.casefold().split()
         number = event.value.strip().lstrip("#")
         self.dashboard.pin(int(number) if number.isdecimal() and len(number) < 10 else None)
+        if not self._is_searching:
+            self._search(self._filter_words, (), None)
         self.redraw()
 
     def on_input_submitted(self) -> None:
@@ -148,16 +152,33 @@ class BoardPage(CardActionsPage):
         self.set_focus(None)
         self.draw_keys()
 
-    def _matches_filter(self, card: Card) -> bool:
-        """Tell whether the card's number, title, step, agent and evidence hold every word."""
-        if not self._filter_words:
-            return True
-        step = ""
-        if card.step:
-            seat = card.step.seat.label if card.step.seat else ""
-            step = f"{card.step.step} {seat}"
-        text = f"#{card.id} {card.spec.title} {step} {card.evidence or ''}".casefold()
-        return all(word in text for word in self._filter_words)
+    def _search(self, words: list[str], found: tuple[int, ...], before: int | None) -> None:
+        """Search the done cards below number `before` on a thread, and add them to `found`."""
+
+        def add_page(page: DoneCards) -> None:
+            """Load the matches, and search on: further back, or anew if the filter has changed."""
+            numbers = (*found, *(card.id for card in page.cards))
+            self.dashboard.watcher.found = numbers
+            self.dashboard.watcher.refresh_now()
+            self._is_searching = False
+            if words != self._filter_words:
+                self._search(self._filter_words, (), None)
+            elif page.next_before and len(numbers) <= MAX_TILES:
+                self._search(words, numbers, page.next_before)
+            self.redraw()
+
+        def give_up(error: str) -> None:
+            """End the search, and say why."""
+            self.dashboard.warn(error)
+            add_page(DoneCards([], None))
+
+        if not words:
+            add_page(DoneCards([], None))
+            return
+        self._is_searching = True
+        limit = MAX_TILES + 1 - len(found)  # One more than is drawn tells that there are more.
+        search = partial(find_done, words=words, before=before, limit=limit)
+        self.dashboard.run_in_thread(search, add_page, give_up, refresh=False)
 
     def _track_selection(self) -> None:
         """Find where the selected card is now, or select another if it is no longer shown."""
@@ -214,7 +235,10 @@ class BoardPage(CardActionsPage):
         total = app.snapshot.done_count if name == "done" and not self._filter_words else len(cards)
         if more := total - min(len(cards), MAX_TILES):
             yield BLANK
-            yield line(f"… and {more:,} more: / finds one by number", "quiet", 3)
+            left_out = "more" if self._filter_words else f"{more:,} more"
+            yield line(f"… and {left_out}: / finds any by its words or number", "quiet", 4)
+        elif name == "done" and self._is_searching:
+            yield line(" Searching…", "italic quiet")
         elif not cards:
             yield line(
                 f" {'No match' if self._filter_words else EMPTY_TEXTS[name]}", "italic quiet"

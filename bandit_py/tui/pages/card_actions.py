@@ -7,8 +7,8 @@ from bandit_py.actions.steer import approve, edit
 from bandit_py.actions.steer.cancel import cancel
 from bandit_py.actions.steer.retry import retry
 from bandit_py.core.cards.card import OPEN_COLUMNS, Card
+from bandit_py.core.cards.offered_actions import can_approve
 from bandit_py.core.cards.questions import open_question
-from bandit_py.core.cards.skills import awaits_skill_approval
 from bandit_py.tui.dialogs.answer import AnswerDialog
 from bandit_py.tui.dialogs.dialog import Confirmation, QuestionDialog
 from bandit_py.tui.pages.page import Page
@@ -133,15 +133,3 @@ class CardActionsPage(Page):
     def _card_title(self) -> str:
         """Return the selected card's title, or "" if no card is selected."""
         return self.card.spec.title if self.card else ""
-
-
-def can_approve(card: Card) -> bool:
-    """Tell whether a card in review has a request, a plan or work that a person may approve."""
-    if card.column != "review" or open_question(card):
-        return False
-    if awaits_skill_approval(card):
-        return True
-    gate = card.attempt.gate
-    if gate and gate.cause and not gate.waivable:
-        return False
-    return bool(card.attempt.work or card.dialogue.turns)

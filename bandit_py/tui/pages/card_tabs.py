@@ -10,6 +10,7 @@ from bandit_py.actions.inspect.live_turn import current_diff, live_transcript
 from bandit_py.actions.steer.approve import describe_additions
 from bandit_py.core import events as e
 from bandit_py.core.cards.card import Card
+from bandit_py.core.cards.plans import plan_to_approve
 from bandit_py.core.cards.questions import open_question
 from bandit_py.core.cards.unread_messages import message_status
 from bandit_py.core.describe.amounts import describe_spending, format_clock
@@ -32,7 +33,11 @@ JUDGING_STEPS = ("consult", "triage", "grade", "route")
 
 
 def timeline(factory: Factory, card: Card, is_now: bool) -> Iterator[Row]:
-    """Yield the Timeline tab's rows: what the card asks for, its findings, then its events."""
+    """Yield the Timeline tab's rows: a waiting plan, what the card asks for, findings, events."""
+    for event in plan_to_approve(card):
+        label = "Plan" if event.step == "plan" else event.turn.role.capitalize()
+        yield from _labelled(label, read_blob(factory, event.turn.reply))
+        yield BLANK
     spec = card.spec
     target = spec.onto
     if card.delivery.commit:

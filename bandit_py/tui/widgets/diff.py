@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import islice
 
 from rich.console import Console
 from rich.syntax import Syntax
 
 from bandit_py.core.describe.diffs import guarded_first
-from bandit_py.core.text import printable
-from bandit_py.tui.widgets.pager import BLANK, MAX_LINES, Part, Row, line
+from bandit_py.core.text import count, printable
+from bandit_py.tui.widgets.pager import BLANK, MAX_LINE_CHARACTERS, MAX_LINES, Part, Row, line
 
 MAX_HIGHLIGHTED_CHARACTERS = 300  # In a line. Some lexers take very long over a long one.
 _HUNK = re.compile(r"@@ -(\d{1,9})\S* \+(\d{1,9})\S* @@(.*)")
@@ -17,13 +18,22 @@ _SIGN_STYLES = {"+": ("good", "on added"), "-": ("bad", "on removed")}
 
 
 def diff_rows(patch: str, guarded: Sequence[str], number: int) -> list[Row]:
-    """Return the rows of a card's patch, guarded files first, cut off at `MAX_LINES`."""
-    rows: list[Row] = []
-    for path, text in guarded_first(patch, guarded):
-        for row in _file_rows(path, text, path in guarded):
-            if len(rows) == MAX_LINES:
-                return [*rows, line(f"… The rest: factory diff {number}", "needs")]
-            rows.append(row)
+    """Return the rows of a card's patch, guarded files first, under a warning if any is cut."""
+    every_row = (
+        row
+        for path, text in guarded_first(patch, guarded)
+        for row in _file_rows(path, text, path in guarded)
+    )
+    rows = list(islice(every_row, MAX_LINES))
+    cuts = []
+    if long := sum(any(len(text) > MAX_LINE_CHARACTERS for text, _ in row.parts) for row in rows):
+        cuts.append(f"{count(long, 'line')} cut at {MAX_LINE_CHARACTERS:,} characters")
+    if next(every_row, None) is not None:
+        cuts.append(f"only the first {MAX_LINES:,} lines")
+        rows.append(line(f"… The rest: factory diff {number}", "needs"))
+    if cuts:
+        warning = f"Not the whole diff: {', and '.join(cuts)}. See it all: factory diff {number}"
+        return [line(warning, "bold needs", 3), BLANK, *rows]
     return rows or [line("Nothing has been changed.", "quiet")]
 
 

@@ -13,7 +13,7 @@ from textual.geometry import Size
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
 
-from bandit_py.core.text import printable, without_colour
+from bandit_py.core.text import count, printable, without_colour
 from bandit_py.tui.theme import style_of
 
 MAX_LINE_CHARACTERS = 2_000
@@ -147,7 +147,7 @@ def _height(row: Row, width: int, theme: str) -> int:
     if row.max_lines == 1:
         return 1
     text = "".join(text for text, _ in row.gutter + row.parts + row.right)
-    is_short = len(text) < width and text.isascii() and text.isprintable()
+    is_short = len(text) < min(width, MAX_LINE_CHARACTERS) and text.isascii() and text.isprintable()
     return 1 if is_short else len(_paint(row, width, theme))
 
 
@@ -184,8 +184,9 @@ def _text(parts: Iterable[Part], theme: str) -> Text:
     """Join parts into one line of Rich text, with control characters made harmless."""
     text = Text()
     for words, style in parts:
-        cut = words[:MAX_LINE_CHARACTERS]
+        shown = printable(words[:MAX_LINE_CHARACTERS]).replace("\n", " ").expandtabs(4)
+        text.append(shown, style_of(style, theme))
         if len(words) > MAX_LINE_CHARACTERS:
-            cut += "…"
-        text.append(printable(cut).replace("\n", " ").expandtabs(4), style_of(style, theme))
+            left_out = count(len(words) - MAX_LINE_CHARACTERS, "more character")
+            text.append(f" [cut: {left_out}]", style_of("bold needs", theme))
     return text

@@ -34,6 +34,7 @@ class PageEntry(NamedTuple):
 
 # By the key that opens each.
 PAGES = {
+    "m": PageEntry("report", "The morning's report", "bandit_py.tui.pages.story:StoryPage"),
     "v": PageEntry("events", "View the latest events", "bandit_py.tui.pages.events:LogPage"),
     "b": PageEntry(
         "bandit",
@@ -226,8 +227,8 @@ class Dashboard(App[None]):
             yield SystemCommand(f"#{card.id} {title}", card.column, opener, discover=False)
 
     def _open_page(self, page: Page) -> None:
-        """Show a page on top of the board, in place of any other page."""
-        if isinstance(self.screen, BoardPage):
+        """Show a page on top of a list of cards, to go back to, or in place of any other page."""
+        if isinstance(self.screen, Page) and self.screen.lists_cards:
             self.push_screen(page)
         else:
             self.switch_screen(page)

@@ -6,7 +6,6 @@ from functools import partial
 from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import Horizontal
-from textual.geometry import Region
 from textual.widgets import Input
 
 from bandit_py.actions.everyday.dashboard_snapshot import DashboardSnapshot
@@ -45,6 +44,7 @@ class BoardPage(CardActionsPage):
         Binding("home", f"move(0,-{MAX_TILES})", show=False),
         Binding("end", f"move(0,{MAX_TILES})", show=False),
     ]
+    lists_cards = True
 
     def __init__(self) -> None:
         super().__init__()
@@ -76,6 +76,8 @@ class BoardPage(CardActionsPage):
         for name in BOARD_COLUMNS:
             total = snapshot.done_count if name == "done" else len(snapshot.columns[name])
             size = f"{len(self._matches[name])}/{total:,}" if self._filter_words else f"{total:,}"
+            if name == "done" and total and not self._filter_words:
+                size += " in all"
             self._set_title(name, f" {name.replace('-', ' ').capitalize()} {size} ")
         self._draw_selection(*BOARD_COLUMNS)
         self.pager("crew").show(partial(panels.crew, snapshot))
@@ -246,11 +248,5 @@ class BoardPage(CardActionsPage):
 
     def _scroll_to_selection(self) -> None:
         """Scroll the selected card's column until the card is in view."""
-        if not (self._position and self.is_open):
-            return
-        column = self.pager(self._position[0])
-        click = f"@choose({self.number})"
-        tile_lines = [y for y, (row, _) in enumerate(column.lines) if row.fill.endswith(click)]
-        if tile_lines:
-            region = Region(0, tile_lines[0], 1, len(tile_lines))
-            column.scroll_to_region(region, animate=False, immediate=True)
+        if self._position and self.is_open:
+            self.pager(self._position[0]).scroll_to_rows(f"@choose({self.number})")

@@ -36,6 +36,7 @@ class Page(Screen[None]):
         Binding("q", "app.quit", "quit", tooltip="Quit, and leave the daemon running"),
         Binding("t", "app.flip_theme", "theme", show=False, tooltip="Switch light and dark"),
     ]
+    lists_cards = False  # If so, leaving a card that was opened from here comes back here.
 
     def body(self) -> ComposeResult:
         """Yield the widgets between the top bar and the key bar."""

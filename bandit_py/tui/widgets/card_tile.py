@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from bandit_py.actions.everyday.dashboard_snapshot import DashboardSnapshot
 from bandit_py.core.cards.card import Card
+from bandit_py.core.describe.story_entries import landed_at
 from bandit_py.core.events import CardHeld
 from bandit_py.core.text import count
 from bandit_py.tui.theme import COLUMN_COLOURS
@@ -13,6 +14,7 @@ from bandit_py.tui.widgets.short_text import (
     join_with_dots,
     seat_name,
     short_cost,
+    short_date,
     short_duration,
 )
 
@@ -63,6 +65,8 @@ def _status_rows(
         yield Row(
             join_with_dots([(f"✓ {proof or 'done'}", "good"), (rounds, "quiet")]), right=(spent,)
         )
+        if landed := landed_at(card):
+            yield Row(((short_date(landed, now), "quiet"),))
     elif card.hold:
         yield Row(((card.hold.reason, "needs"),), max_lines=4 if is_wide else 3)
         key, verb = _key_for(card.hold)

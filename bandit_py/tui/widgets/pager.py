@@ -9,7 +9,7 @@ from rich.console import Console
 from rich.text import Text
 from textual import events
 from textual.binding import Binding
-from textual.geometry import Size
+from textual.geometry import Region, Size
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
 
@@ -92,6 +92,13 @@ class Pager(ScrollView, can_focus=False):
     def repaint(self) -> None:
         """Ask the last source for its rows again, as after a change of width or theme."""
         self.show(self._source)
+
+    def scroll_to_rows(self, action: str) -> None:
+        """Scroll until the rows whose click runs this action are in view, from their top."""
+        found = [y for y, (row, _) in enumerate(self.lines) if row.fill.endswith(action)]
+        if found:
+            region = Region(0, found[0], 1, min(len(found), self.size.height))
+            self.scroll_to_region(region, animate=False, immediate=True)
 
     def on_resize(self) -> None:
         """Lay the rows out for the new size, and stay at the end if following."""

@@ -1,5 +1,6 @@
 """Short forms of times, money and events, for narrow places."""
 
+import time
 from collections.abc import Iterable
 
 from bandit_py.core import events as e
@@ -20,6 +21,13 @@ def short_duration(seconds: float) -> str:
     if minutes >= 60:
         return f"{minutes // 60}h{minutes % 60:02}m"
     return f"{minutes}m{seconds:02}s" if minutes else f"{seconds}s"
+
+
+def short_date(seconds: float, now: float) -> str:
+    """Return a local date in short, such as 30 Jan 09:05, or 30 Jan 2025 for another year's."""
+    moment = time.localtime(seconds)
+    is_this_year = moment.tm_year == time.localtime(now).tm_year
+    return time.strftime("%d %b %H:%M" if is_this_year else "%d %b %Y", moment)
 
 
 def short_cost(usage: Usage) -> str:

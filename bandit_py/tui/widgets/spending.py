@@ -1,5 +1,6 @@
 """The top bar's account of what was spent, against the nearest budget."""
 
+import time
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -22,16 +23,19 @@ class _BudgetUse(NamedTuple):
 
 
 def spending_parts(snapshot: DashboardSnapshot, now: float, cells: int) -> tuple[Part, ...]:
-    """Return what was spent, with a bar `cells` wide for the budget that is nearest its limit."""
+    """Return the last day's spending, or the use of the tightest budget with a bar `cells` wide."""
     settings = snapshot.state.settings
     total, day = _spent_in_all_and_in_a_day(snapshot, now)
     budgets = [
-        *_budget_uses(total, settings.budget_usd, settings.budget_tokens, ""),
+        *_budget_uses(total, settings.budget_usd, settings.budget_tokens, " in all"),
         *_budget_uses(day, settings.daily_budget_usd, settings.daily_budget_tokens, " a day"),
     ]
     if not budgets:
-        spent = short_cost(total)
-        return (spent, "bold"), (" spent " if spent else "no cost reported ", "quiet")
+        # The state counts by the hour, so the period starts on one.
+        start = time.localtime((hour_of(now) - DAY_HOURS + 1) * 3600)
+        since = time.strftime(" since %a %H:%M ", start)
+        spent = short_cost(day)
+        return (spent, "bold") if spent else ("no cost", "quiet"), (since, "quiet")
     nearest = max(budgets)
     full = round(min(nearest.share, 1) * cells)
     return (

@@ -14,18 +14,24 @@ def test_no_check_or_chat_inherits_the_variables_of_the_terminal_view(project):
     project.task("A card", "--check", f"env >{project.control}/check; test -f a")
     address = start_server(project).address
     origin = re.match(r"http://[^/]+", address)[0]
-    keys = {b"No daemon runs": "s", b"proven": "c", b"The critic reads": "?\r", b"Noted.": "\x03"}
+    keys = {
+        b"No daemon runs": "s",
+        b"proven": "c",
+        b"The critic reads": "Quite so",
+        b"Quite so": "\r",
+        b"Noted.": "\x03",
+    }
 
     async def press_keys():
         async with (
-            asyncio.timeout(DEADLINE_SECONDS),
             aiohttp.ClientSession() as session,
             session.ws_connect(f"{address}ws?width=120&height=40", origin=origin) as socket,
         ):
             for words, key in keys.items():
                 drawn = b""
                 while words not in drawn:
-                    data = (await socket.receive()).data
+                    assert not socket.closed, drawn
+                    data = (await socket.receive(DEADLINE_SECONDS)).data
                     drawn += data if isinstance(data, bytes) else b""
                 await socket.send_json(["stdin", key])
 

@@ -27,7 +27,7 @@ class Dialog(ModalScreen[None]):
         self._heading = heading
         self._about = about
         self._is_busy = False
-        self._discardable: list[str] = []  # The inputs' texts with which Escape closes at once.
+        self._discardable: dict[str, str] = {}  # With these texts, Escape closes at once.
 
     def body(self) -> ComposeResult:
         """Yield the widgets inside the box. Subclasses override this."""
@@ -58,7 +58,7 @@ class Dialog(ModalScreen[None]):
     def action_close(self) -> None:
         """Close the dialog. If that would lose typing, warn the first time instead."""
         typed = self._typed()
-        if self._is_busy or typed == self._discardable or not "".join(typed).strip():
+        if self._is_busy or typed == self._discardable or not "".join(typed.values()).strip():
             self.dismiss()
         else:
             self._discardable = typed
@@ -79,10 +79,10 @@ class Dialog(ModalScreen[None]):
         for pager in self.query("#error").results(Pager):
             pager.show(lambda _: rows)
 
-    def _typed(self) -> list[str]:
-        """Return the text in each of the dialog's inputs."""
-        lines = [each.value for each in self.query(LineInput)]
-        return lines + [each.text for each in self.query(TextInput)]
+    def _typed(self) -> dict[str, str]:
+        """Return the text in each of the dialog's inputs, by the input's id."""
+        lines = {each.id or "": each.value for each in self.query(LineInput)}
+        return lines | {each.id or "": each.text for each in self.query(TextInput)}
 
     def _succeed(self, message: str | None) -> None:
         """Show the action's message as a toast, and close the dialog."""

@@ -19,7 +19,7 @@ def test_no_check_or_chat_inherits_the_variables_of_the_terminal_view(project):
         b"proven": "c",
         b"The critic reads": "Quite so",
         b"Quite so": "\r",
-        b"Noted.": "\x03",
+        b"Noted.": "",
     }
 
     async def press_keys():

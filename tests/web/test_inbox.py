@@ -34,7 +34,7 @@ def add_cards(project, column, titles):
         events = []
         for card, title in enumerate(titles, transaction.state.card_count + 1):
             events += [
-                e.CardCreated(card=card, spec=Spec(title=title, onto="main"), branch=f"card-{card}"),
+                e.CardCreated(card=card, spec=Spec(title=title, onto="main"), branch=f"b{card}"),
                 e.CardMigrated(card=card, origin="a", column=column, files={}, timeline=()),
             ]
         transaction.append(*events)
@@ -154,6 +154,9 @@ def test_every_card_of_a_long_board_can_be_reached(project, client):
     search = client.get("board?q=needle").text
     assert cards_in(search, "done") == []
     assert cards_in(follow(search, "Search older cards"), "done") == [1]
+    update = client.get("board?q=needle&before=2", headers={"X-Update": "1"}).text
+    assert cards_in(update, "done") == []
+    assert re.search(r'<section id="done"[^>]* data-version=', update)
     inbox = client.get("").text
     assert "Show the whole period" in inbox
     assert len(cards_in(inbox, "unfinished")) == 50

@@ -1,12 +1,14 @@
 """Finds cards by words, however long ago they were done."""
 
-from collections.abc import Sequence
+import itertools
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from bandit_py.actions.factory import Factory
 from bandit_py.core.cards.card import Card
 
-MAX_SEARCHED = 2_000  # In one call, since the daemon waits for the lock meanwhile.
+MAX_SEARCHED = 2_000  # In one call, which then takes about two seconds.
+BATCH = 50  # Cards that are loaded at once, while the daemon waits for the lock.
 
 
 @dataclass(frozen=True)
@@ -29,13 +31,23 @@ def matches(card: Card, words: Sequence[str]) -> bool:
 
 def find_done(factory: Factory, words: Sequence[str], before: int | None, limit: int) -> DoneCards:
     """Return up to `limit` done cards that match the words, with numbers below `before`."""
-    with factory.store.locked() as state:
-        highest = state.card_count if before is None else min(before - 1, state.card_count)
-        numbers = (n for n in range(highest, 0, -1) if not state.is_unfinished(n))
-        found: list[Card] = []
-        for searched, number in enumerate(numbers):
-            if len(found) == limit or searched == MAX_SEARCHED:
-                return DoneCards(found, number + 1)
-            if matches(state.cards[number], words):
-                found.append(state.cards[number])
-        return DoneCards(found, None)
+    found: list[Card] = []
+    for searched, card in enumerate(_done_cards(factory, before)):
+        if len(found) == limit or searched == MAX_SEARCHED:
+            return DoneCards(found, card.id + 1)
+        if matches(card, words):
+            found.append(card)
+    return DoneCards(found, None)
+
+
+def _done_cards(factory: Factory, before: int | None) -> Iterator[Card]:
+    """Yield the done cards with numbers below `before`, the highest first."""
+    while True:
+        with factory.store.locked() as state:
+            highest = state.card_count if before is None else min(before - 1, state.card_count)
+            numbers = (n for n in range(highest, 0, -1) if not state.is_unfinished(n))
+            batch = [state.cards[number] for number in itertools.islice(numbers, BATCH)]
+        yield from batch
+        if len(batch) < BATCH:
+            return
+        before = batch[-1].id

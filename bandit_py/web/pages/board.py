@@ -5,7 +5,7 @@ import time
 from aiohttp import web
 
 from bandit_py.actions.everyday.dashboard_snapshot import LATEST_DONE
-from bandit_py.actions.inspect.card_search import find_done, matches
+from bandit_py.actions.inspect.card_search import DoneCards, find_done, matches
 from bandit_py.core.errors import FactoryError
 from bandit_py.web.routing import Visit, page
 
@@ -21,7 +21,12 @@ def show_board(visit: Visit) -> web.Response:
         name: [card for card in cards if matches(card, words)]
         for name, cards in visit.snapshot.columns.items()
     }
-    older = find_done(visit.factory, words, before, LATEST_DONE)
+    # A search is slow, so an open tab keeps what it found, and is told if a match lands.
+    version = " ".join(str(card.id) for card in columns["done"]) if words else None
+    if words and visit.is_update:
+        older = DoneCards([], None)
+    else:
+        older = find_done(visit.factory, words, before, LATEST_DONE)
     # A card with a low number may have landed last night, so the first page has those too.
     latest = columns["done"] if before is None else []
     done = {card.id: card for card in (*latest, *older.cards)}
@@ -32,6 +37,7 @@ def show_board(visit: Visit) -> web.Response:
         columns=columns,
         max_tiles=None if "all" in visit.fields else MAX_TILES,
         before=before,
+        done_version=version,
         next_before=older.next_before,
         now=time.time(),
     )

@@ -38,7 +38,11 @@ class CardFile(NamedTuple):
 def where_worked(factory: Factory, card: Card) -> tuple[Factory, Card]:
     """Return the factory and the card that hold the work: a child's, if it was handed down."""
     found = card_in_child(factory, card) if card.spec.to else None
-    return where_worked(*found) if found else (factory, card)
+    if not found:
+        return factory, card
+    child, twin = found
+    child.store.refusal = factory.store.refusal  # An agent here is an agent there too.
+    return where_worked(child, twin)
 
 
 def may_read_turn(factory: Factory, event: e.StepEvent) -> bool:

@@ -2,22 +2,29 @@
 
 const NEAR_PIXELS = 80;
 const page = document.documentElement;
+const turns = document.getElementById("turns");
 
-let knownHeight = page.scrollHeight;
+let isAtEnd = false;
+let shownText = turns.textContent;
+
+function notePlace() {
+  isAtEnd = scrollY + innerHeight >= page.scrollHeight - NEAR_PIXELS;
+}
 
 function goToEnd() {
   scrollTo(0, page.scrollHeight);
 }
 
-// An update has made the page longer by now, so the reader's place is compared with the old end.
+// The place is noted before an update, since the update moves the end away from the reader.
+addEventListener("scroll", notePlace, { passive: true });
+new ResizeObserver(notePlace).observe(turns);
+
 document.addEventListener("updated", () => {
-  const wasAtEnd = scrollY + innerHeight >= knownHeight - NEAR_PIXELS;
-  if (wasAtEnd && page.scrollHeight > knownHeight && getSelection().isCollapsed) goToEnd();
-  knownHeight = page.scrollHeight;
+  const hasNews = turns.textContent !== shownText;
+  if (hasNews && isAtEnd && getSelection().isCollapsed) goToEnd();
+  shownText = turns.textContent;
 });
 
-// Folding a turn or turning the phone moves the end too.
-new ResizeObserver(() => (knownHeight = page.scrollHeight)).observe(document.body);
-
+// After Back or a reload, the browser restores the reader's place.
 const isFirstVisit = performance.getEntriesByType("navigation")[0]?.type === "navigate";
-if (isFirstVisit && !location.hash && document.querySelector("[data-live]")) goToEnd();
+if (isFirstVisit && !location.hash && turns.querySelector("[data-live]")) goToEnd();

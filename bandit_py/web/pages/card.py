@@ -41,6 +41,7 @@ def show_card(visit: Visit) -> web.Response:
         is_full=is_full,
         plan=plan_to_approve(worked),
         work=replace(work, findings=card_findings(worked)),
+        verdicts=_latest_verdicts(worked),
         follow_ups=follow_ups(card),
         request=request_facts(card),
         facts=[*work_facts(card), *closing_facts(card)],
@@ -56,6 +57,12 @@ def show_card(visit: Visit) -> web.Response:
         mark_of=mark_of,
         quoted_lines=_quoted_lines,
     )
+
+
+def _latest_verdicts(card: Card) -> list[e.TurnFinished]:
+    """Return the last turn of each who graded the card's work as it stands."""
+    turns = card.grading.turns if card.grading else ()
+    return list({each.turn.chair: each for each in turns}.values())
 
 
 def _related_cards(visit: Visit, card: Card, reverted_by: int | None) -> list[tuple[str, Card]]:

@@ -22,7 +22,7 @@ def show_checks(visit: Visit) -> web.Response:
         "card_checks.html",
         card=card,
         gates=worked.history(e.GateFinished)[::-1],
-        exam=() if visit.factory.store.refusal else worked.attempt.exam or (),
+        exam=() if factory.store.refusal else worked.attempt.exam or (),
         is_full="full" in visit.fields,
         read=partial(read_blob, factory),
         attachments=partial(attachments, factory),

@@ -20,4 +20,4 @@ def show_file(visit: Visit) -> web.Response:
 
 
 # The last part of the address is only the name under which a browser saves the file.
-ROUTES = (page(CARD + "/files/{key}/{name}", show_file),)
+ROUTES = (page(CARD + "/files/{key}/{name:[^/]*}", show_file),)

@@ -25,11 +25,11 @@ def show_transcript(visit: Visit) -> web.Response:
     factory, worked = where_worked(visit.factory, card)
     ends = [end for end in worked.events if isinstance(end, e.TurnEnded) and end.turn]
     step = worked.step
-    is_turn = step and step.role and may_read_turn(visit.factory, step)
+    is_turn = step and step.role and may_read_turn(factory, step)
     return visit.html(
         "card_transcript.html",
         card=card,
-        ends=[end for end in ends if may_read_turn(visit.factory, end)],
+        ends=[end for end in ends if may_read_turn(factory, end)],
         step=step if is_turn else None,
         is_live=is_turn and is_running(factory),
         live_text=live_transcript(factory, worked) if is_turn else "",

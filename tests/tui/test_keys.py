@@ -57,7 +57,7 @@ def test_a_red_card_is_retried_with_a_note_and_talked_about(project, monkeypatch
         await until(pilot, "Retry the card")
         await pilot.press("enter")
         await until(pilot, "A note for the actor")
-        await type_in(pilot, "Try b")
+        await type_in(pilot, "Try b\nThen c")
         await pilot.press("enter")
         await until(pilot, "Backlog 1")
         await click(pilot, "○ critic")
@@ -75,7 +75,7 @@ def test_a_red_card_is_retried_with_a_note_and_talked_about(project, monkeypatch
             await until(pilot, words)
 
     drive(Dashboard(open_factory(project)), steps)
-    assert project.events("card.retried")[0]["note"] == "Try b"
+    assert project.events("card.retried")[0]["note"] == "Try b\nThen c"
     assert project.events("errand.ended")[0]["turn"]["seat"]["agent"] == "other"
     assert project.card()["messages"] == [
         {"role": "critic", "text": "Mind the tax", "status": "queued"}

@@ -42,6 +42,22 @@ def test_it_tells_what_the_report_tells_and_its_keys_act(project):
     ]
 
 
+def test_no_key_acts_on_a_card_that_is_scrolled_out_of_view(scene):
+    for number in (1, 2):
+        scene.card(number, f"Card {number}")
+        scene.hold(number, "A long reason.\n" * 30)
+
+    async def steps(pilot):
+        await pilot.press("m")
+        await until(pilot, "█ #1 Card 1")
+        await pilot.press("end", "r")
+        await until(pilot, "Retry card 2")
+        await pilot.press("escape", "left")
+        await until(pilot, "█ #1 Card 1")
+
+    drive(scene.dashboard(), steps)
+
+
 def test_last_night_can_be_told_from_last_month(scene):
     scene.add(e.SettingsChanged(settings=Settings(), blob=scene.blob("{}")))
     for number in (1, 2):

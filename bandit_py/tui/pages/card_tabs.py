@@ -34,9 +34,9 @@ JUDGING_STEPS = ("consult", "triage", "grade", "route")
 
 def timeline(factory: Factory, card: Card, is_now: bool) -> Iterator[Row]:
     """Yield the Timeline tab's rows: a waiting plan, what the card asks for, findings, events."""
-    for event in plan_to_approve(card):
-        label = "Plan" if event.step == "plan" else event.turn.role.capitalize()
-        yield from _labelled(label, read_blob(factory, event.turn.reply))
+    for end in plan_to_approve(card):
+        label = "Plan" if end.step == "plan" else end.turn.role.capitalize()
+        yield from _labelled(label, read_blob(factory, end.turn.reply))
         yield BLANK
     spec = card.spec
     target = spec.onto

@@ -20,7 +20,6 @@ READ_SECONDS = 1  # The story takes the log's lock, so it is not read for every 
 class StoryPage(CardActionsPage):
     """The story, in which one card or follow-up is chosen for the keys to act on."""
 
-    DEFAULT_CSS = "#story { padding: 0 1; max-width: 120; } .tall #story { margin-top: 1; }"
     BINDINGS = [
         Binding("enter", "open", "open", key_display="↵", tooltip="Open the card's details"),
         Binding("right,l,tab", "move(1)", "choose", key_display="←→"),
@@ -47,6 +46,11 @@ class StoryPage(CardActionsPage):
         """Read the story now, and again whenever the log has grown."""
         self._read()
         self.set_interval(READ_SECONDS, self._read)
+        self.watch(self.pager("story"), "scroll_y", self._choose_in_view, init=False)
+
+    def on_screen_resume(self) -> None:
+        """Load the chosen card again, since another page may have pinned its own."""
+        self.dashboard.pin(self.number)
 
     def draw(self, snapshot: DashboardSnapshot) -> None:
         """Draw the story, or why there is none yet."""
@@ -59,7 +63,7 @@ class StoryPage(CardActionsPage):
         is_follow_up = isinstance(self._items.get(self._chosen), FollowUp)
         can_decide = is_follow_up and self.dashboard.watcher.moment is None
         applies = {
-            "open": bool(self._items),
+            "open": bool(self._chosen),
             "move": len(self._items) > 1,
             "accept": can_decide,
             "dismiss_follow_up": can_decide,
@@ -71,7 +75,8 @@ class StoryPage(CardActionsPage):
     def action_move(self, by: int) -> None:
         """Choose the item that is `by` places along, wrapping around, and scroll to it."""
         names = list(self._items)
-        self._choose(names[(names.index(self._chosen) + by) % len(names)])
+        place = names.index(self._chosen) + by if self._chosen else 0
+        self._choose(names[place % len(names)])
         self.pager("story").scroll_to_rows(choose_action(self._chosen))
 
     def action_choose(self, name: str) -> None:
@@ -117,6 +122,15 @@ class StoryPage(CardActionsPage):
             self.dashboard.pin(self.number)
         self.redraw()
 
+    def _choose_in_view(self) -> None:
+        """Choose the first item in view if the chosen one is not, so no key acts on the unseen."""
+        if not self.is_open:
+            return
+        fills = {row.fill.rpartition(" ")[2] for row in self.pager("story").rows_in_view}
+        in_view = [name for name in self._items if choose_action(name) in fills]
+        if fills and self._chosen not in in_view:
+            self._choose(in_view[0] if in_view else "")
+
     def _read(self) -> None:
         """Read the story on a thread, unless it is current or a read is under way."""
         if self._is_reading or self._read_seq == self.dashboard.last_seq:
@@ -134,6 +148,7 @@ class StoryPage(CardActionsPage):
         self._items = story_items(story)
         nearest = (*before[place:], *reversed(before[:place]), *self._items)
         self._choose(next((name for name in nearest if name in self._items), ""))
+        self.call_after_refresh(self._choose_in_view)
 
     def _show_error(self, error: str) -> None:
         """Show why the story cannot be read in its place, and try again."""

@@ -63,7 +63,7 @@ def top_bar(snapshot: DashboardSnapshot, name: str, now: float, width: int) -> I
     money = spending_parts(
         snapshot, now, BUDGET_BAR_CELLS if width >= 100 else BUDGET_BAR_CELLS // 2
     )
-    room = max(2, width - width_of([*facts, *money]) - 16)
+    room = max(2, width - width_of([*facts, *money]) - 13)
     brand = (" factory ", "bold background on accent"), (f" {one_line(name, room)}", "bold"), gap
     yield Row((*brand, *facts), right=money)
 

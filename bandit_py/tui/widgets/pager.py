@@ -93,6 +93,12 @@ class Pager(ScrollView, can_focus=False):
         """Ask the last source for its rows again, as after a change of width or theme."""
         self.show(self._source)
 
+    @property
+    def rows_in_view(self) -> list[Row]:
+        """Return the row of each line that is on the screen."""
+        top = self.scroll_offset.y
+        return [row for row, _ in self.lines[top : top + self.size.height]]
+
     def scroll_to_rows(self, action: str) -> None:
         """Scroll until the rows whose click runs this action are in view, from their top."""
         found = [y for y, (row, _) in enumerate(self.lines) if row.fill.endswith(action)]

@@ -144,6 +144,7 @@ def test_the_agent_is_stopped_by_a_cancel_and_at_the_bridges_own_limit(turn):
         ),
         ("exceeded retry limit, last status: 429 Too Many Requests\n\n", "limit"),
         ("Mended the rate limit.", None),
+        ("The client now reads its API key and reconnects.\n\n", None),
         ("Mended the rate limit.\n\nAll is green.\n\n", None),
     ],
 )

@@ -10,6 +10,12 @@ from bandit_py.harness.streams.hosted import HostedStream
 
 OWN_TIME_LIMIT = "request timed out: session/prompt"
 BOOKKEEPING = re.compile(r"session (snapshot|history)", re.IGNORECASE)  # The turn goes on.
+# Codex's own wording. A model's reply may well speak of a network, a key or a rate limit.
+CODEX_NOTICE = re.compile(
+    r"unexpected status \d|exceeded retry limit|stream disconnected|Connection failed:"
+    r"|model is at capacity|experiencing high demand|hit your (usage limit|spend cap)"
+    r"|is out of credits|Quota exceeded\.|To use Codex with|access token could not be refreshed"
+)
 
 
 class BridgeStream(HostedStream):
@@ -51,13 +57,13 @@ class BridgeStream(HostedStream):
         """Fail the turn if its reply ends with Codex's notice of a provider's known error.
 
         Codex marks such a turn as failed in `_meta` alone, which the bridge drops. What is left to
-        tell the notice from a model's words is the blank line after it.
+        tell the notice from a model's words is its wording and the blank line after it.
         """
         if not reply.endswith("\n\n") or self.last_error:
             return
-        fault = classify_error(self.redact(reply.strip().rpartition("\n\n")[2]))
-        if not fault.fingerprint:
-            self.last_error = fault
+        notice = reply.strip().rpartition("\n\n")[2]
+        if CODEX_NOTICE.search(notice):
+            self.last_error = classify_error(self.redact(notice))
             self.reply = ""
 
     def read_error(self, message: str) -> None:

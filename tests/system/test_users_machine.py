@@ -191,3 +191,18 @@ def test_mise_trusts_a_workspace_only_where_it_trusts_the_checkout(repo, monkeyp
     assert word("two") == "refused"
     subprocess.run(["mise", "trust"], cwd=repo.root / "two", check=True)
     assert [word("one"), word("two"), word("two", "read-1")] == ["refused", "set", "unset"]
+
+
+def test_a_reading_agents_mise_ignores_the_workspace_and_the_users_own_list(project):
+    project.commit({"mise.toml": ""})
+    write(project.folder, {"programs/mise": "#!/bin/sh\n"})
+    (project.folder / "programs/mise").chmod(0o755)
+    project.env["PATH"] += f":{project.folder / 'programs'}"
+    project.env["MISE_IGNORED_CONFIG_PATHS"] = "/elsewhere"
+    record = 'echo "$MISE_IGNORED_CONFIG_PATHS $PWD" >"$CONTROL/ignored"'
+    project.script(request=record, clarify=record)
+
+    project.run("plan", "A greeting")
+
+    ignored, workspace = (project.control / "ignored").read_text().split()
+    assert ignored == f"/elsewhere:{workspace}"

@@ -24,6 +24,7 @@ from bandit_py.system.process import runner
 from bandit_py.system.process.bounded_output import BoundedOutput
 from bandit_py.system.sandbox import mounts, withheld_paths
 from bandit_py.system.sandbox.bubblewrap import choose_sandbox
+from bandit_py.system.workspace.environment import without_temporal_key
 from bandit_py.system.workspace.workspace import Workspace
 
 ANSWER_SECONDS = 30
@@ -176,13 +177,14 @@ class AgentProbe:
             "edit": Mode(env=profile.edit.env),
             "providers": {name: Mode(env=mode.env) for name, mode in profile.providers.items()},
         }
+        env = without_temporal_key(os.environ, self.factory.store.state.settings)
         request = TurnRequest(
             prompt="",
             workspace=workspace.path,
             scratch=workspace.scratch,
             may_edit=True,
             model=self.model,
-            env={name: value for name, value in os.environ.items() if name != without},
+            env={name: value for name, value in env.items() if name != without},
             cancel_token=token,
             turn_seconds=ANSWER_SECONDS,
             stall_seconds=ANSWER_SECONDS,

@@ -30,10 +30,17 @@ from bandit_py.system.sandbox import refusals, withheld_paths
 from bandit_py.system.sandbox.agent_sandbox import open_caches
 from bandit_py.system.sandbox.bubblewrap import Sandbox
 from bandit_py.system.workspace.checkout_paths import PathRedirector
-from bandit_py.system.workspace.environment import workspace_env
+from bandit_py.system.workspace.environment import without_temporal_key, workspace_env
 from bandit_py.system.workspace.workspace import Workspace
 
-_WORKSPACE_VARIABLES = {"PATH", "PWD", "PYTHONPATH", "VIRTUAL_ENV", "COMPOSE_PROJECT_NAME"}
+_WORKSPACE_VARIABLES = {
+    "PATH",
+    "PWD",
+    "PYTHONPATH",
+    "VIRTUAL_ENV",
+    "COMPOSE_PROJECT_NAME",
+    "MISE_IGNORED_CONFIG_PATHS",
+}
 
 
 @dataclass(frozen=True)
@@ -64,9 +71,7 @@ def call_agent(call: AgentCall, workspace: Workspace, listen: Sink) -> tuple[e.T
     blobs = services.blobs
     profile = _profile(services, call.seat, settings)
     services.secrets.hide(copied_secrets(services.git, settings.copy_files))
-    env = _agent_env(profile, workspace, call.may_edit)
-    if settings.temporal and settings.temporal.api_key_env:  # It would open hidden checks.
-        env.pop(settings.temporal.api_key_env, None)
+    env = without_temporal_key(_agent_env(profile, workspace, call.may_edit), settings)
     profile = _with_users_program(profile, services.project.root, workspace)
     if not call.sandbox.allows_nesting:
         profile = profile.without_own_sandbox()

@@ -6,6 +6,7 @@ import re
 from collections.abc import Mapping
 from pathlib import Path
 
+from bandit_py.core.config.settings import Settings
 from bandit_py.system.git.repository import env_without_repository
 from bandit_py.system.workspace import editable_installs, mise, search_path, siblings
 from bandit_py.system.workspace.checkout_paths import PathRedirector
@@ -61,6 +62,12 @@ def workspace_env(workspace: Workspace) -> dict[str, str]:
 def without_keys(env: Mapping[str, str]) -> dict[str, str]:
     """Return `env` without the variables that hold API keys and providers' tokens."""
     return {name: value for name, value in env.items() if not _PROVIDER_KEY.fullmatch(name)}
+
+
+def without_temporal_key(env: Mapping[str, str], settings: Settings) -> dict[str, str]:
+    """Return `env` without Temporal's API key, with which an agent could read hidden checks."""
+    key = settings.temporal.api_key_env if settings.temporal else None
+    return {name: value for name, value in env.items() if name != key}
 
 
 def _redirect(name: str, value: str, originals: PathRedirector) -> str:

@@ -15,7 +15,8 @@ from bandit_py.system.workspace.workspace import Workspace
 
 # The factory writes under these names beside a workspace's tree, and must not follow a link there.
 _OWN_NAMES = re.compile(
-    r"tree|scratch|altered|index|launchers|packages|unsaved|reserve|files|built|output|ready-\d+",
+    r"tree|scratch|altered|index|launchers|packages|unsaved|reserve|files|built|output|ready-\d+"
+    r"|refused-hosts",
     re.IGNORECASE,
 )
 _MANIFEST = re.compile("|".join(translate(f"*/{name.removeprefix('**/')}") for name in MANIFESTS))

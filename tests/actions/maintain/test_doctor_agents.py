@@ -5,6 +5,9 @@ import os
 import pty
 import subprocess
 
+from bandit_py.actions.agents.probe import AgentProbe
+from bandit_py.actions.factory import open_factory
+from bandit_py.harness.profiles import load_profiles
 from tests.kit.agents import run_with_agents
 from tests.kit.project import DEADLINE_SECONDS, FACTORY
 from tests.system.bubblewrap import need_sandbox
@@ -41,6 +44,29 @@ def test_an_agent_is_tried_in_the_sandbox_with_its_profiles_environment(project)
     found = finding(project, "agent")
     assert found["status"] == "fail"
     assert "keeps ~/mine read-only" in found["fix"]
+
+
+def test_each_agent_of_the_pool_is_checked(project):
+    use_program(project, "true")
+    project.add_profile("absent", protocol="headless", command="./absent.sh")
+    project.add_profile("other", protocol="headless", command="./agent.sh")
+    project.configure(pool=[{"agent": "absent"}, {"agent": "other"}])
+
+    assert finding(project, "agent")["detail"] == "Not installed: ./absent.sh."
+
+
+def test_an_agent_that_is_asked_for_its_login_gets_no_temporal_key(project, monkeypatch):
+    use_program(project, 'echo "$OUR_API_KEY$OTHER"', signed_in=["auth"])
+    temporal = {"address": "127.0.0.1:1", "git_remote": ".", "api_key_env": "OUR_API_KEY"}
+    project.configure(temporal=temporal)
+    project.ok("board")
+    for name, value in (project.env | {"OUR_API_KEY": "made-up", "OTHER": "inherited"}).items():
+        monkeypatch.setenv(name, value)
+    factory = open_factory(project.root, print)
+    with factory.session():
+        profile = load_profiles(factory.project.harnesses)["mine"]
+
+    assert AgentProbe(factory, profile, None).login().output == "inherited\n"
 
 
 def test_a_key_that_is_billed_in_place_of_a_plan_gets_a_warning_and_a_budget(project):

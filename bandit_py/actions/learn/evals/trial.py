@@ -30,7 +30,7 @@ from bandit_py.store.paths import ProjectPaths
 from bandit_py.system import disk
 from bandit_py.system.process.runner import CancelToken, new_token
 from bandit_py.system.sandbox import package_caches
-from bandit_py.system.workspace.environment import workspace_env
+from bandit_py.system.workspace.environment import without_temporal_key, workspace_env
 from bandit_py.system.workspace.pool import cache_folder, workspaces_folder
 from bandit_py.system.workspace.preparation import SetupError
 from bandit_py.system.workspace.workspace import Workspace
@@ -112,9 +112,8 @@ def _drain(context: EvalContext, clone: Factory, workspace: Workspace) -> Card:
     """Run the clone's daemon until it has nothing to do, and return the card as it then stands."""
     # As in any workspace, imports from the user's checkout are led to the clone.
     env = workspace_env(workspace)
-    temporal = context.factory.store.state.settings.temporal
-    if temporal and temporal.api_key_env:  # The clone does not know to keep it from its agents.
-        env.pop(temporal.api_key_env, None)
+    # The clone's settings do not name the key, so it would pass it on to its agents.
+    env = without_temporal_key(env, context.factory.store.state.settings)
     argv = factory_argv("start", "--drain", ignore_pythonpath=True)
     with (workspace.folder / "output").open("wb") as output:
         daemon = subprocess.Popen(

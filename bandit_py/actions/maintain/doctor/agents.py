@@ -20,7 +20,7 @@ from bandit_py.steps.turn.network import require_confinable
 
 def check_agent(factory: Factory) -> Result:
     """Check that the program of every agent in use is installed, starts and is new enough."""
-    probes = {probe.profile.name: probe for probe in _probes(factory).values()}
+    probes = {probe.profile.name: probe for _, probe in _probes(factory)}
     profiles = {name: probe.profile for name, probe in probes.items()}
     root = factory.project.root
     absent = [profile.command for profile in profiles.values() if not is_installed(profile, root)]
@@ -40,7 +40,7 @@ def check_sign_in(factory: Factory) -> Result:
         if backoff.fault.kind == "auth":
             fix = "Sign in again or renew the key, then: factory start"
             return "fail", f"{label} was last refused: {backoff.fault.message}", fix
-    results = [_check_login(probe) for probe in _probes(factory).values()]
+    results = [_check_login(probe) for _, probe in _probes(factory)]
     if not results:
         return "warn", "There is no agent to ask.", None
     return min(results, key=lambda result: ("fail", "warn", "ok").index(result[0]))
@@ -51,7 +51,7 @@ def check_payment(factory: Factory) -> Result:
     roles_by_payment: dict[str, list[str]] = {}
     problem = None
     is_by_token = False
-    for roles, probe in _probes(factory).items():
+    for roles, probe in _probes(factory):
         payment = None
         with suppress(FactoryError, FaultError):  # Such an agent has a finding of its own.
             payment = probe.payment()
@@ -59,9 +59,11 @@ def check_payment(factory: Factory) -> Result:
         described = (
             payment.describe() if payment else f"{probe.profile.name} does not say what pays"
         )
-        roles_by_payment.setdefault(described, []).append(roles)
+        roles_by_payment.setdefault(described, []).extend(roles)
         is_by_token |= bool(payment and payment.by_token)
-    detail = "; ".join(f"{', '.join(roles)}: {paid}" for paid, roles in roles_by_payment.items())
+    detail = "; ".join(
+        f"{', '.join(dict.fromkeys(roles))}: {paid}" for paid, roles in roles_by_payment.items()
+    )
     if problem:
         return "warn", f"{detail}. {problem.detail}", problem.fix
     if is_by_token and not budgets_in_force(factory.store.state.settings):
@@ -73,7 +75,7 @@ def check_panes(factory: Factory) -> Result:
     """Check that herdr or tmux is installed if any serf is to run in a visible pane."""
     if name := multiplexer_name():
         return "ok", f"{name} is installed", None
-    if any(probe.profile.protocol == "herdr" for probe in _probes(factory).values()):
+    if any(probe.profile.protocol == "herdr" for _, probe in _probes(factory)):
         return "fail", "Serfs are to be visible, with no herdr or tmux.", "Install tmux."
     return "ok", "none are asked for (they would need herdr or tmux)", None
 
@@ -87,8 +89,8 @@ def check_workers(factory: Factory) -> Result:
     return "ok", remote_workers.check_workers(factory, temporal), None
 
 
-def _probes(factory: Factory) -> dict[str, AgentProbe]:
-    """Return a probe of each distinct agent and provider, by the list of the roles that use it."""
+def _probes(factory: Factory) -> list[tuple[list[str], AgentProbe]]:
+    """Return the roles that use each distinct agent and provider, and a probe of it."""
     state = factory.store.state
     profiles = load_profiles(factory.project.harnesses)
     roles: dict[tuple[str, str | None], list[str]] = {}
@@ -103,7 +105,7 @@ def _probes(factory: Factory) -> dict[str, AgentProbe]:
         key = profile.name, provider_of(model)
         roles.setdefault(key, []).append(role)
         probes.setdefault(key, AgentProbe(factory, profile, model))
-    return {", ".join(dict.fromkeys(roles[key])): probe for key, probe in probes.items()}
+    return [(roles[key], probe) for key, probe in probes.items()]
 
 
 def _check_login(probe: AgentProbe) -> Result:

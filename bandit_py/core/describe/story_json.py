@@ -25,7 +25,8 @@ def story_view(story: Story) -> dict[str, Any]:
         "since": _timestamp(story.since),
         "until": _timestamp(story.until),
         "review": list(map(_entry_view, story.needs_you)),
-        "landed": list(map(_entry_view, story.landed)),
+        "landed": list(map(_entry_view, sorted(story.landed, key=lambda entry: entry.id))),
+        "riskiest_first": [entry.id for entry in story.landed],
         "unfinished": list(map(_entry_view, story.unfinished)),
         "follow_ups": [
             {"name": each.name, "card": each.card, "title": each.title} for each in story.follow_ups

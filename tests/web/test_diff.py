@@ -166,3 +166,12 @@ def test_a_running_turn_is_shown_and_comments_reach_it_and_a_landed_card(project
     project.drain()
     assert "first:1" in project.prompt()
     assert paths(client.get("cards/1/diff").text) == ["third"]
+
+
+def test_the_summary_is_that_of_the_whole_change_as_in_the_inbox(project, client):
+    project.script(work="if [ -f a ]; then touch b; else touch a; echo 'I made both files.'; fi")
+    project.task("A card", "--check", "test -f b")
+    project.drain()
+    assert project.card()["rounds"] == 2
+    for path in ("", "cards/1/diff"):
+        assert "I made both files." in client.get(path).text

@@ -96,7 +96,7 @@ def entry_of(state: State, card: Card) -> Entry:
         reason=reason and reason.removesuffix(f"Next: {command}").rstrip(),
         next_command=command,
         question=open_question(card),
-        summary=_summary(card),
+        summary=change_summary(card),
         evidence=describe_evidence(card),
         risks=[] if reverted_by else risks(card),
         findings=[each for each in card_findings(card) if each.label not in _DETAILS],
@@ -168,7 +168,7 @@ def _time(card: Card) -> float:
     return landed_at(card) or card.events[-1].time
 
 
-def _summary(card: Card) -> str:
+def change_summary(card: Card) -> str:
     """Return the actor's summary of the change that the card holds, or that it landed last."""
     landings = card.history(e.CardLanded)
     if card.column == "done" and landings:

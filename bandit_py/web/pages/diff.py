@@ -13,6 +13,7 @@ from bandit_py.core.cards.questions import open_question
 from bandit_py.core.describe.findings import Finding, break_findings, finding, probe_findings
 from bandit_py.core.describe.grading import chief_findings, claim_findings
 from bandit_py.core.describe.line_comments import read_comments, review_note
+from bandit_py.core.describe.story_entries import change_summary
 from bandit_py.core.errors import FactoryError
 from bandit_py.core.text import count
 from bandit_py.web.code_lines import CodeLine, Highlighter, has_hidden, visible
@@ -51,7 +52,6 @@ def show_diff(visit: Visit) -> web.Response:
     if key is not None and not (files or visit.is_update):
         raise FactoryError(f"That file is no longer in card {card.id}'s change. Open its diff.")
     highlighter = Highlighter(MAX_LINE_CHARACTERS if key is None else None)
-    turn = change.card.attempt.work_turn
     return visit.html(
         "diff.html",
         card=card,
@@ -61,7 +61,7 @@ def show_diff(visit: Visit) -> web.Response:
         is_one_file=key is not None,
         is_whole=is_whole,
         is_redacted=text != change.patch,
-        summary=turn.said.summary if turn else None,
+        summary=change_summary(change.card),
         findings=_findings(change.card),
         question=open_question(card),
         consequence=_describe_sending(card),
@@ -78,7 +78,7 @@ def show_patch(visit: Visit) -> web.Response:
 def send_comments(visit: Visit) -> Outcome:
     """Send the comments on lines, and the remark on the whole, to the actor as one retry."""
     comments = read_comments(visit.fields.get("comments", "[]"))
-    note = review_note(visit.fields.get("remark", "").replace("\r\n", "\n"), comments)
+    note = review_note(visit.fields.get("remark", ""), comments)
     if not note:
         raise FactoryError("There is nothing to send. Comment on a line, or write a note.")
     retry(visit.factory, visit.number, note, {})

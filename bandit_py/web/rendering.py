@@ -1,6 +1,5 @@
 """Fills the HTML templates. Every text is escaped, so that it stays text."""
 
-from datetime import UTC, datetime
 from functools import cache
 from pathlib import Path
 
@@ -9,7 +8,7 @@ from markupsafe import Markup
 
 from bandit_py.actions.steer.approve import work_to_approve
 from bandit_py.core.cards.offered_actions import offered_actions
-from bandit_py.core.describe.amounts import format_dollars, format_duration
+from bandit_py.core.describe.amounts import format_date, format_dollars, format_duration
 from bandit_py.core.text import count, one_line, printable, without_colour
 
 TEMPLATES = Path(__file__).with_name("templates")
@@ -35,7 +34,7 @@ def _environment() -> Environment:
         "counted": count,
         "dollars": format_dollars,
         "duration": format_duration,
-        "moment": _moment,
+        "moment": format_date,
         "offered_actions": offered_actions,
         "one_line": one_line,
         "work_to_approve": work_to_approve,
@@ -50,8 +49,3 @@ def _as_visible_text(value: object) -> object:
     if isinstance(value, str) and not isinstance(value, Markup):
         return printable(without_colour(value))
     return value
-
-
-def _moment(seconds: float) -> str:
-    """Return a Unix time as a local date and time of day."""
-    return datetime.fromtimestamp(seconds, UTC).astimezone().strftime("%a %d %b %H:%M")

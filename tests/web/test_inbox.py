@@ -58,7 +58,8 @@ def night(new_bare):
 def test_the_inbox_has_the_order_and_the_figures_of_the_report(night):
     html = night.get("").text
     report = json.loads(night.ok("report", "--json"))
-    assert cards_in(html, "landed") == [card["id"] for card in report["landed"]] == [2, 1]
+    assert cards_in(html, "landed") == report["riskiest_first"] == [2, 1]
+    assert [card["id"] for card in report["landed"]] == [1, 2]
     assert cards_in(html, "needs-you") == [3]
     assert cards_in(html, "unfinished") == [4]
     assert re.findall(r">(\d+)</b> <span>", html) == ["1", "2", "1"]
@@ -88,6 +89,15 @@ def test_a_shorter_period_drops_what_landed_and_keeps_what_waits(night):
     html = night.get("?hours=0").text
     assert 'id="landed"' not in html
     assert cards_in(html, "needs-you") == [3]
+
+
+def test_a_date_of_another_year_has_its_year(night):
+    assert re.search(r"Since \w+ \d+ \w+ \d{4} ", night.get("?hours=10000").text)
+
+
+def test_the_address_works_without_its_last_slash(night):
+    address = str(night.get("").url).rstrip("/")
+    assert cards_in(httpx.get(address, trust_env=False).text, "landed") == [2, 1]
 
 
 @pytest.mark.parametrize("path", ["?hours=soon", "?hours=nan", "?hours=-1", "board?before=x"])

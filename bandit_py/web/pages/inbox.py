@@ -25,4 +25,5 @@ def show_inbox(visit: Visit) -> web.Response:
     )
 
 
-ROUTES = (page("/", show_inbox),)
+# A copied address may have lost its last slash.
+ROUTES = (page("/", show_inbox), page("", show_inbox))

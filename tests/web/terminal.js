@@ -24,7 +24,9 @@ const [address, executablePath, picture] = process.argv.slice(2);
   await page.waitForSelector("body.-first-byte");
   await page.keyboard.press("n");
   await see("New card");
-  await page.keyboard.type("From a browser\n");
+  await page.keyboard.type("From a browser");
+  await see("From a browser");
+  await page.keyboard.press("Control+s");
   await see("Backlog 1");
   await page.screenshot({ path: picture });
 

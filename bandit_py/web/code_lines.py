@@ -14,7 +14,7 @@ from markupsafe import Markup
 from pygments import token
 from pygments.lexer import Lexer
 from pygments.lexers import find_lexer_class_for_filename
-from unidiff import Hunk
+from unidiff.patch import Hunk
 
 COLOURING_SECONDS = 3  # For one page. The rest stays plain, since some lexers are very slow.
 MAX_COLOURED_CHARACTERS = 500  # In a line.
@@ -157,7 +157,7 @@ def _as_html(parts: Parts) -> Markup:
 @cache
 def _class_of(kind: "token._TokenType") -> str:
     """Return the CSS class of a kind of token, or a space if it has no colour."""
-    return next((name for family, name in COLOURS if kind in family), " ")
+    return next((name for family, name in COLOURS if token.is_token_subtype(kind, family)), " ")
 
 
 @lru_cache(maxsize=1024)

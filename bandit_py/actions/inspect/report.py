@@ -1,20 +1,19 @@
 """Builds the story of a period. It reads only that period's part of the log, and the open cards."""
 
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import replace
 
 from bandit_py.actions.factory import Factory
+from bandit_py.actions.inspect.child_spending import child_turns
 from bandit_py.actions.inspect.past_state import events_since
 from bandit_py.core import events as e
 from bandit_py.core.describe.story import DEFAULT_HOURS, Story, riskiest_first
 from bandit_py.core.describe.story_entries import Entry, change_of, entry_of, landed_at
 from bandit_py.core.describe.waiting_reasons import obstacles
-from bandit_py.core.errors import FactoryError
+from bandit_py.core.spending import spent_turns, total_usage
 from bandit_py.core.state import State
-from bandit_py.core.time_and_money import Key, split_into_parts
-from bandit_py.core.usage import Usage
-from bandit_py.daemon.family.relatives import open_child
+from bandit_py.core.time_and_money import split_into_parts
 from bandit_py.store.locks import daemon_runs
 from bandit_py.system.git.diffstats import diffstat
 
@@ -54,12 +53,12 @@ def story_without_diffstats(
         cards = [card.snapshot() for card in cards]
         problems = obstacles(state, now)
         spawns = {name: child.spawn for name, child in state.family.children.items()}
-    turns = _turn_usages(events)
+    turns = spent_turns(events)
     children = {}
     for name, spawn in spawns.items():
-        if usages := list(_child_turn_usages(spawn, since, factory.store.warn, problems)):
-            children[name] = sum(usages, Usage())
-            turns += [(("child", f"the child factory {name}"), usage) for usage in usages]
+        if below := list(child_turns(spawn, since, factory.store.warn, problems)):
+            children[name] = total_usage(below)
+            turns += below
     return Story(
         since=since,
         until=now,
@@ -67,10 +66,10 @@ def story_without_diffstats(
         needs_you=needs_you,
         landed=landed,
         unfinished=unfinished,
-        spent=sum((usage for _, usage in turns), Usage()),
+        spent=total_usage(turns),
         children=children,
-        unpriced_turns=sum(usage.cost_usd is None for _, usage in turns),
-        parts=split_into_parts(cards, turns, since, now),
+        unpriced_turns=sum(turn.usage.cost_usd is None for turn in turns),
+        parts=split_into_parts(cards, ((turn.key, turn.usage) for turn in turns), since, now),
         daemon_runs=daemon_runs(factory.project),
         is_cut=is_cut,
     )
@@ -105,35 +104,3 @@ def _with_diffstat(factory: Factory, entry: Entry) -> Entry:
     """Return the entry with the size of its card's change. Git is asked once for each change."""
     change = change_of(entry.card)
     return replace(entry, diffstat=diffstat(factory.git.root, *change)) if change else entry
-
-
-def _turn_usages(events: Iterable[e.Event]) -> list[tuple[Key, Usage]]:
-    """Return the step or errand, and the usage, of each turn that one of the events ends."""
-    turns: list[tuple[Key, Usage]] = []
-    for event in events:
-        if isinstance(event, e.TurnEnded) and event.turn:
-            turns.append((("step", event.step), event.turn.usage))
-        elif isinstance(event, e.ErrandEnded) and event.turn:
-            turns.append((("errand", event.errand), event.turn.usage))
-    return turns
-
-
-def _child_turn_usages(
-    spawn: e.ChildSpawned, since: float, warn: Callable[[str], None], missed: list[str]
-) -> Iterator[Usage]:
-    """Yield the usage of each turn since `since` in a child factory and its descendants.
-
-    It reads the child's own log, since the child works on while no daemon here takes its reports.
-    For a child that cannot be read, a sentence is added to `missed`.
-    """
-    try:
-        store = open_child(spawn, warn)
-        with store.locked() as state:
-            spent = _turn_usages(events_since(store.log, since))
-            children = list(state.family.children.values())
-    except (FactoryError, OSError) as error:
-        missed.append(f"What {spawn.name} spent is not counted. {error}")
-        return
-    yield from (usage for _, usage in spent)
-    for child in children:
-        yield from _child_turn_usages(child.spawn, since, warn, missed)

@@ -3,7 +3,8 @@
 import hashlib
 from dataclasses import dataclass
 
-from unidiff import Hunk, PatchSet, UnidiffParseError
+from unidiff.errors import UnidiffParseError
+from unidiff.patch import Hunk, PatchSet
 
 from bandit_py.core.describe.diffs import changed_path, header_value, split_by_file
 

@@ -1,7 +1,6 @@
 """The chat dialog, in which a person talks to a role and steers it."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import partial
 
 from textual.app import ComposeResult
@@ -12,6 +11,7 @@ from bandit_py.actions.steer import chat
 from bandit_py.actions.steer.chat_input import PREFIXES, ChatSession, read_line
 from bandit_py.core import events as e
 from bandit_py.core.cards.card import Card
+from bandit_py.core.cards.conversation import Exchange
 from bandit_py.core.cards.unread_messages import message_status
 from bandit_py.core.config.serf import MAIN_ROLES
 from bandit_py.core.errors import FactoryError
@@ -21,16 +21,6 @@ from bandit_py.tui.widgets.pager import BLANK, Pager, Part, Row, line, prose, wi
 
 STATUS_COLOURS = {"queued": "needs", "delivered": "busy", "read": "good"}
 REDRAW_SECONDS = 0.1
-
-
-@dataclass
-class Exchange:
-    """One message of the user's and its reply, which is still arriving while `is_open`."""
-
-    asked: str
-    reply: str = ""
-    note: str = ""
-    is_open: bool = False
 
 
 class ChatDialog(Dialog):
@@ -120,10 +110,9 @@ class ChatDialog(Dialog):
         def send(factory: Factory) -> None:
             """Send the message and wait for the reply, or note why none comes."""
             try:
-                why_unanswered = self._session.take(
+                exchange.problem = self._session.take(
                     factory, role, prefix, text, show_receipt, show_piece
                 )
-                exchange.note = why_unanswered or exchange.note
             finally:
                 exchange.is_open = False
 
@@ -210,8 +199,8 @@ def _exchange_rows(exchange: Exchange, role: str, status: str) -> Iterator[Row]:
     """Yield the user's message with its delivery status, then the role's reply so far."""
     yield Row((("you  ", "bold person"), (status, STATUS_COLOURS.get(status, ""))))
     yield from prose(exchange.asked, gutter=(("│ ", "person"),))
-    if exchange.note and status != "read":
-        yield line(exchange.note, "italic quiet", 4)
+    if (note := exchange.problem or exchange.note) and status != "read":
+        yield line(note, "italic quiet", 4)
     if exchange.reply or exchange.is_open:
         yield BLANK
         yield line(role, "bold accent")

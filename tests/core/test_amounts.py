@@ -13,6 +13,7 @@ from bandit_py.core.usage import Usage
         (1234.5, "$1,234.50", "$1,234.50"),
         (Usage(cost_usd=2), "$2.00", "$2.00"),
         (Usage(cost_usd=2, estimated=True), "about $2.00", "~$2.00"),
+        (Usage(cost_usd=0.062, estimated=True), "about $0.06", "~$0.06"),
         (Usage(), "cost unknown", "cost unknown"),
     ],
 )

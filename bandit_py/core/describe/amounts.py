@@ -13,13 +13,14 @@ def format_dollars(amount: Usage | float, *, compact: bool = False) -> str:
     """Return dollars as `$1,234.50`, with more decimals for a small amount.
 
     A `Usage` may also give `cost unknown`, or `about $0.42` if its cost is an estimate.
-    `compact` is for narrow places: it writes `~` for `about`, and fewer decimals.
+    `compact` is for narrow places: it writes `~` for `about`, and fewer decimals. An estimate
+    always has the fewer decimals.
     """
     if not isinstance(amount, Usage):
         return f"${amount:,.{_decimals(amount, compact)}f}"
     if amount.cost_usd is None:
         return "cost unknown"
-    dollars = format_dollars(amount.cost_usd, compact=compact)
+    dollars = format_dollars(amount.cost_usd, compact=compact or amount.estimated)
     if not amount.estimated:
         return dollars
     return f"~{dollars}" if compact else f"about {dollars}"

@@ -34,9 +34,8 @@ async function send(form, button) {
   if (!response) return showError(form, "The page's server cannot be reached. Try again.");
   if (!response.ok) return showError(form, await response.text());
   const outcome = await response.json();
-  for (const field of form.querySelectorAll(TEXT_FIELDS)) sessionStorage.removeItem(keyOf(field));
-  form.reset();
   form.closest("details.ask")?.removeAttribute("open");
+  clear(form, body, Boolean(outcome.next));
   form.dispatchEvent(new Event("sent", { bubbles: true }));
   if (outcome.next) {
     sessionStorage.toast = outcome.message;
@@ -45,6 +44,18 @@ async function send(form, button) {
     toast(outcome.message);
     update();
   }
+}
+
+/** Empties a form that was sent, but for what was typed while it was on its way. */
+function clear(form, body, isLeaving) {
+  for (const field of form.querySelectorAll(TEXT_FIELDS)) {
+    const sent = body.get(field.name);
+    const rest = field.value.startsWith(sent) ? field.value.slice(sent.length) : field.value;
+    if (rest && !isLeaving) sessionStorage.setItem(keyOf(field), rest);
+    else sessionStorage.removeItem(keyOf(field));
+  }
+  form.reset();
+  restoreTypedText();
 }
 
 /** Shows why a form was refused: under its fields, or as a toast if it is only a button. */
@@ -59,9 +70,10 @@ function showError(form, message) {
   error.scrollIntoView({ block: "nearest" });
 }
 
-/** Returns the name under which a field's typed text is kept. */
+/** Returns the name under which a field's typed text is kept. The secret changes, so it has none. */
 function keyOf(field) {
-  return `typed ${field.form.getAttribute("action")} ${field.name}`;
+  const path = field.form.getAttribute("action").replace(document.body.dataset.root, "");
+  return `typed ${document.querySelector(".brand").textContent} ${path} ${field.name}`;
 }
 
 function restoreTypedText() {

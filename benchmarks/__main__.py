@@ -8,7 +8,7 @@ import sys
 from contextlib import ExitStack
 from pathlib import Path
 
-from benchmarks import cards, dashboard, growth, lasting, luck, response, work
+from benchmarks import cards, dashboard, growth, lasting, luck, page, response, work
 from benchmarks.released import ExportError, released_program
 from benchmarks.rig import Comparison
 from benchmarks.table import HEAD, Row, merge_rows
@@ -24,6 +24,7 @@ BENCHMARKS = {
         *(cards.parallel, lasting.lasting),
         *(response.startup, response.wake, response.idle, growth.growth),
         *(dashboard.frame, dashboard.keys, dashboard.rest),
+        *(page.inbox, page.diff),
         luck.luck,
     )
 }
@@ -93,9 +94,9 @@ def _scaling(write: bool) -> int:
     return int(not is_met)
 
 
-def _write(page: Path, table: str) -> None:
+def _write(path: Path, table: str) -> None:
     machine = f"{platform.system()}, {os.cpu_count()} cores, Python {platform.python_version()}."
-    page.write_text(FIGURES.sub(lambda _: f"{machine}\n\n{table}\n", page.read_text()))
+    path.write_text(FIGURES.sub(lambda _: f"{machine}\n\n{table}\n", path.read_text()))
 
 
 if __name__ == "__main__":

@@ -121,6 +121,8 @@ def test_a_diff_puts_guarded_files_first_and_is_cut_at_its_limit():
     def patch(path, lines):
         return f"diff --git a/{path} b/{path}\n@@ -0,0 +1,{lines} @@\n" + "+x\n" * lines
 
-    rows = diff_rows(patch("big test b", MAX_LINES) + patch("test b", 1), ["test b"], 7)
+    both = patch("big test b", MAX_LINES) + patch("test b", 1)
+    warning, _, *rows = diff_rows(both, ["test b"], 7)
+    assert warning.parts[0][0].startswith("Not the whole diff")
     assert [text for text, _ in rows[0].parts] == [" test b", "  ◆ guarded"]
     assert (len(rows), rows[-1].parts[0][0]) == (MAX_LINES + 1, "… The rest: factory diff 7")

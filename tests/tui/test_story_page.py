@@ -30,7 +30,9 @@ def test_it_tells_what_the_report_tells_and_its_keys_act(project):
         assert re.search(".*".join(map(re.escape, told)), text_of(pilot.app), re.S)
         await pilot.press("enter")
         await until(pilot, "Timeline")
-        await pilot.press("escape", "a", "right", "right", "y")
+        await pilot.press("escape", "a")
+        await until(pilot, "0 waiting")  # The approved card has moved down, and is still chosen.
+        await pilot.press("right", "y")
         await until(pilot, "█ 1.2 Rename it")
         await pilot.press("d")
         await until(pilot, lambda: "Follow-ups" not in text_of(pilot.app))

@@ -45,8 +45,10 @@ class Browser:
         finally:
             self.ask("end")
         origin = server.address.rsplit("/", 2)[0] + "/"
-        assert {url for url in seen["requests"] if not url.startswith(origin)} == set()
-        assert [e for e in seen["errors"] if not any(part in e for part in expected_errors)] == []
+        elsewhere = {url for url in seen["requests"] if not url.startswith(origin)}
+        assert not elsewhere, elsewhere
+        errors = [e for e in seen["errors"] if not any(part in e for part in expected_errors)]
+        assert not errors, errors
 
     def close(self):
         self._process.communicate(timeout=DEADLINE_SECONDS)

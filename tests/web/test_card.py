@@ -83,6 +83,12 @@ def test_the_overview_tells_what_was_asked_and_done(night):
     assert f"Text {MARKUP}" in night.page("cards/5")
 
 
+def test_a_red_card_names_its_check_as_code_and_leads_to_what_failed(night):
+    for path in ("", "board", "cards/3", "cards/3/checks"):
+        assert "<code>sh red.sh</code> is red" in night.page(path), path
+    assert night.follow("", "See what failed").url.path.endswith("/cards/3/checks")
+
+
 def test_what_is_cut_has_a_link_to_the_whole(night):
     assert "MIDDLE" not in night.page("cards/1")
     assert 'href="?full#request">Show all' in night.page("cards/1")

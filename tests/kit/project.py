@@ -158,7 +158,8 @@ class Project:
 
     def spawn(self, *args):
         """Start a command in the background. Its output goes to `process.output`."""
-        args, output = [str(arg) for arg in args], self.folder / f"output-{len(self._daemons)}"
+        args = [str(arg) for arg in args]
+        output = self.folder / f"output-{self.root.name}-{len(self._daemons)}"
         output.write_text("")
         if self.installed:
             with output.open("w") as file:

@@ -73,6 +73,7 @@ class Store:
         self.log = Log(project.events, self._restore)
         self.on_event: Callable[[e.Event], None] = lambda event: None
         self.refusal: str | None = None  # Why this process may change nothing.
+        self.children: dict[str, Store] = {}  # Child factories' stores that stay open, by path.
         self._snapshot = Snapshot(project)
         # False while events are being folded: Ctrl+C may leave `state` behind the log's position.
         self._is_state_current = False
@@ -170,8 +171,10 @@ class Store:
             self._held_warnings.append(message)
 
     def close(self) -> None:
-        """Close the snapshot's database."""
+        """Close the snapshot's database, and those of the children."""
         self._snapshot.close()
+        for child in self.children.values():
+            child.close()
 
     def rebuild(self) -> None:
         """Forget the snapshot and fold the whole log again. The lock must be held."""

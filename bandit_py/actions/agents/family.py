@@ -129,7 +129,9 @@ def card_in_child(factory: Factory, card: Card) -> tuple[Factory, Card] | None:
     with factory.store.locked() as state:
         spawn = state.family.children[str(card.spec.to)].spawn
     with suppress(FactoryError):
-        store = open_child(spawn, factory.store.warn)
+        opened = factory.store.children  # The caller reads on, so it is closed with the parent's.
+        store = open_child(spawn, factory.store.warn, opened.get(spawn.path))
+        opened[spawn.path] = store
         with store.locked() as child_state:
             child_card = find_child_card(child_state, spawn, card)
         return (Factory(store, Git(store.project.root)), child_card) if child_card else None

@@ -1,6 +1,7 @@
 """Reads what child factories have spent."""
 
 from collections.abc import Iterator
+from contextlib import closing
 
 from bandit_py.actions.factory import Warn
 from bandit_py.actions.inspect.past_state import events_since
@@ -19,8 +20,7 @@ def child_turns(
     For a child that cannot be read, a sentence is added to `missed`.
     """
     try:
-        store = open_child(spawn, warn)
-        with store.locked() as state:
+        with closing(open_child(spawn, warn)) as store, store.locked() as state:
             turns = spent_turns(events_since(store.log, since))
             children = list(state.family.children.values())
     except (FactoryError, OSError) as error:

@@ -5,6 +5,7 @@ People's edits, retries and messages go down to the child's card, and its status
 
 import shlex
 from collections.abc import Iterator
+from contextlib import closing
 from dataclasses import dataclass
 
 from bandit_py.core import events as e
@@ -28,7 +29,7 @@ def sync_with_child(parent: Transaction, card: Card) -> None:
     """
     spawn = parent.state.family.children[str(card.spec.to)].spawn
     store = open_child(spawn, lambda warning: None)
-    with store.transaction() as child:
+    with closing(store), store.transaction() as child:
         sync = CardSync(parent, child, spawn)
         sync.pass_on_cancels()
         if card.column in OPEN_COLUMNS and (child_card := sync.find(card)):

@@ -12,9 +12,9 @@ Outcome = Literal["finished", "red", "failed", "stopped", "running"]
 
 _KINDS: dict[str, Kind] = {
     **dict.fromkeys(WORK_STEPS, "work"),
-    **dict.fromkeys(("gate", "recheck", "vet"), "checks"),
-    **dict.fromkeys(("grade", "triage"), "grading"),
-    **dict.fromkeys(("stack", "land", "fetch", "revert"), "landing"),
+    **dict.fromkeys(("gate", "recheck", "vet", "compare"), "checks"),
+    **dict.fromkeys(("grade", "triage", "settle"), "grading"),
+    **dict.fromkeys(("adopt", "stack", "land", "fetch", "revert"), "landing"),
 }
 _LOCAL_WORKERS = ("Agent", "Checks", "Git")
 

@@ -15,8 +15,8 @@ from bandit_py.learning.thompson import Random, draw_levers
 def draw_actor(state: State, card: Card, now: float) -> tuple[Seat, Draw]:
     """Choose the agent for the card's next round from the pool, by Thompson sampling.
 
-    Those that are backing off, or have crashed or failed on this card, are left out while others
-    remain.
+    Those that are backing off, have crashed or failed in this attempt, or worked on another attempt
+    of the card, are left out while others remain.
     """
     pool = state.pool()
     backoffs = {name: state.backoffs.get(seat.label) for name, seat in pool.items()}
@@ -24,9 +24,13 @@ def draw_actor(state: State, card: Card, now: float) -> tuple[Seat, Draw]:
     # With every arm backing off, the schedule has let the first one to come back go ahead.
     names = [name for name in pool if back_at[name] <= max(now, min(back_at.values()))]
     crashed = {failure.turn.seat for failure in card.counters.failures if failure.turn}
-    beaten = [past.draw.arm for past in round_results(card) if past.outcome not in ("passed", None)]
+    results = round_results(card)
+    own = [past for past in results if past.attempt == card.attempts.number]
+    beaten = [past.draw.arm for past in own if past.outcome not in ("passed", None)]
+    taken = [past.draw.arm for past in results if past.attempt != card.attempts.number]
     names = [name for name in names if pool[name] not in crashed] or names
     names = [name for name in names if name not in beaten] or names
+    names = [name for name in names if name not in taken] or names
     arms = {name: state.arms.get(name) or Arm() for name in pool}
     is_last = card.counters.tries + 1 >= state.settings.rounds
     draw = choose(arms, names, len(beaten), is_last, state.settings.lean, _random(state, card.id))

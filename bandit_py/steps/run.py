@@ -6,12 +6,16 @@ from functools import partial
 from typing import TypeVar
 
 from bandit_py.core import events as e
+from bandit_py.core.attempts.history import without_other_attempts
 from bandit_py.core.events.base import WORK_STEPS
 from bandit_py.core.events.faults import FaultError
 from bandit_py.core.redaction import for_use
 from bandit_py.core.secrets import MissingKeyError
 from bandit_py.steps.activity_reports import with_activity_reports
 from bandit_py.steps.advise import advise
+from bandit_py.steps.attempts.adopt import adopt
+from bandit_py.steps.attempts.compare import compare
+from bandit_py.steps.attempts.settle import settle
 from bandit_py.steps.context import Assignee, StepContext, fault_of
 from bandit_py.steps.fetch import fetch
 from bandit_py.steps.gate import gate
@@ -46,7 +50,8 @@ def catching_errors(
 
 def _dispatch(context: StepContext) -> e.StepEnded:
     """Call the function of the step, with the inputs that it needs from the card."""
-    card = context.card
+    card = without_other_attempts(context.card)
+    context = replace(context, card=card)
     match context.started.step:
         case "examine" | "plan" | "consult" | "triage" | "route":
             return advise(context, _assignee(context.started))
@@ -58,6 +63,12 @@ def _dispatch(context: StepContext) -> e.StepEnded:
             return enforce_lasting_checks(context, gate(context, required(card.attempt.work)))
         case "grade":
             return grade(context, _assignee(context.started))
+        case "compare":
+            return compare(context)
+        case "settle":
+            return settle(context, _assignee(context.started))
+        case "adopt":
+            return adopt(context, required(card.attempts.choice).number)
         case "stack":
             return stack(context, required(card.attempt.work))
         case "recheck":

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field, replace
 from typing import Literal, TypeVar
 
 from bandit_py.core import events as e
+from bandit_py.core.attempts.state import Attempts
 from bandit_py.core.cards.card_parts import (
     Attempt,
     Counters,
@@ -52,6 +53,7 @@ class Card:
 
     # The rest lasts for the card's whole life.
     rounds: int = 0
+    attempts: Attempts = field(default_factory=Attempts)
     turns: list[e.Turn] = field(default_factory=list)
     charged: Usage = field(default_factory=Usage)  # What budgets count: see `charge`.
     discarded_results: tuple[int, ...] = ()  # The `seq` of the end of each unwanted step.
@@ -177,6 +179,7 @@ class Card:
             dialogue=replace(self.dialogue),
             running=replace(self.running),
             attempt=replace(self.attempt),
+            attempts=replace(self.attempts),
             landing=replace(self.landing),
             delivery=replace(self.delivery),
             counters=replace(self.counters),
@@ -209,5 +212,5 @@ def step_reads_message(step: e.StepStarted, message: e.MessageSent) -> bool:
 
 def is_same_task(one: Spec, other: Spec) -> bool:
     """Tell whether two specs ask for the same work, whatever their priority, order and review."""
-    handling = {"priority", "after", "review", "once"}
+    handling = {"priority", "after", "review", "once", "attempts"}
     return all(value == getattr(other, name) for name, value in one if name not in handling)

@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 
 from bandit_py.core import events as e
+from bandit_py.core.attempts.choosing import choosing_move
+from bandit_py.core.attempts.ending import end_of_attempt
 from bandit_py.core.cards.card import Card
 from bandit_py.core.cards.concerns import name_concerns, ruled_concerns, wants_strengthening
 from bandit_py.core.cards.consult import MAX_ASKS, after_consult, wants_consult
@@ -10,6 +12,7 @@ from bandit_py.core.cards.green_holds import hold_despite_green, with_other_reas
 from bandit_py.core.cards.message_steps import has_unread_for_actor, step_for_unread_messages
 from bandit_py.core.cards.moves import (
     Land,
+    Move,
     Start,
     hold_for_approval,
     hold_for_repair,
@@ -30,17 +33,23 @@ MAX_CRASHES = 3
 MAX_REQUEUES = 2
 _UNFINISHED_TURN_FAULTS = ("crash", "stall", "timeout", "lost")
 
-Move = Start | Land | e.CardEvent
-
 
 def next_step(card: Card, settings: Settings, crew: Mapping[str, Serf]) -> Move:
     """Return what an active card needs next: a step to start, an event to append, or to land."""
+    move = _next_in_attempt(card, settings, crew)
+    return end_of_attempt(card, settings, move) or move
+
+
+def _next_in_attempt(card: Card, settings: Settings, crew: Mapping[str, Serf]) -> Move:
+    """Return the card's next move, as if its present attempt were the last."""
     if hold := _hold_for_failures(card, settings):
         return hold
     if card.dialogue.skill_call:
         return answer_call(card, card.dialogue.skill_call, crew)
     if card.delivery.merge:
         return Start(card.id, "fetch")
+    if choosing := choosing_move(card):
+        return choosing
     move = _after_last_event(card, settings, crew)
     if card.unread and (reading := step_for_unread_messages(card, settings, move)):
         return reading
@@ -83,7 +92,7 @@ def _after_last_event(card: Card, settings: Settings, crew: Mapping[str, Serf]) 
             return _grade(card, settings)
         case e.TurnFinished(step="route", said=said):
             return _after_route(card, said)
-        case e.CardApproved(head=None) | e.SpecialistCalled():
+        case e.CardApproved(head=None) | e.SpecialistCalled() | e.AttemptEnded():
             return _work(card)
         case e.CardApproved() if card.attempt.gate and not card.attempt.gate.waivable:
             return _after_gate(card, card.attempt.gate, settings)

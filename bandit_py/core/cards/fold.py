@@ -1,6 +1,7 @@
 """Applies one of a card's events to it."""
 
 from bandit_py.core import events as e
+from bandit_py.core.attempts.fold import choose_attempt, end_attempt, note_settled, outdate_attempts
 from bandit_py.core.cards.card import Card, is_same_task
 from bandit_py.core.cards.card_parts import (
     Attempt,
@@ -78,6 +79,10 @@ def fold_card(card: Card, event: e.CardEvent) -> None:
             card.counters.failures = ()
         case e.CardRequeued():
             _requeue(card, event)
+        case e.AttemptEnded():
+            end_attempt(card, event)
+        case e.AttemptChosen():
+            choose_attempt(card, event)
         case e.SpecialistCalled():
             card.dialogue = Dialogue(event)
             card.attempt.specialist = event
@@ -104,6 +109,7 @@ def fold_card(card: Card, event: e.CardEvent) -> None:
             _take_message(card, event)
         case e.MessageDelivered():
             card.running.delivered |= {event.message}
+    note_settled(card, event)
     card.events.append(event)
 
 
@@ -164,6 +170,7 @@ def _edit(card: Card, event: e.CardEdited) -> None:
     card.spec = event.spec
     if card.column == "done" or is_same_task(before, card.spec):
         return
+    outdate_attempts(card)
     if before.accept != card.spec.accept:
         card.attempt.exam = None
     if before.serf != card.spec.serf:

@@ -1,6 +1,7 @@
 """Applies the end of a step to its card: what it spent, what it left, and its result."""
 
 from bandit_py.core import events as e
+from bandit_py.core.attempts.fold import adopt_attempt, weigh_borrowed_tests
 from bandit_py.core.cards.card import Card, step_reads_message
 from bandit_py.core.cards.card_parts import (
     Dialogue,
@@ -28,6 +29,8 @@ def end_step(card: Card, event: e.StepEnded) -> None:
         card.delivery.pull_request = event
     if isinstance(event, e.CardLanded):
         _land(card, event)
+    elif isinstance(event, e.AttemptAdopted):
+        adopt_attempt(card, event)  # The branch has moved, whatever a person did meanwhile.
     elif not (card.step and card.running.is_wanted):
         card.discarded_results += (event.seq,)
     elif isinstance(event, e.StepFailed):
@@ -75,6 +78,10 @@ def _take_result(card: Card, started: e.StepStarted, event: e.StepEnded) -> None
         case e.ExamSet():
             card.dialogue = Dialogue(event)
             card.attempt.exam = event.tests
+        case e.AttemptsCompared():
+            card.attempts.comparison = event
+        case e.GateFinished(step="gate") if card.attempts.stage == "borrowing":
+            weigh_borrowed_tests(card, event.result)
         case e.GateFinished(step="gate"):
             card.dialogue = Dialogue(event)
             card.attempt.gate = event.result

@@ -12,7 +12,7 @@ _KEYWORDS = (
     r"|decision|summon|mission|triage|route|skill"
     # Only in capitals: "Note:" and "Question:" are ordinary prose.
     r"|(?-i:NO[ _]TEST|CONCERN[ _]?#?\d{1,4}|NOTE|QUESTION(?: \d)?|NO[ _]CHANGE|COMMIT[ _]MESSAGE"
-    r"|FOLLOW(?:[ _]|-)UP)"
+    r"|FOLLOW(?:[ _]|-)UP|READING)"
 ).replace("[ _]", r"(?:[ _]|\\_)")
 _EMOJI = r"\u2600-\u27bf\ufe0f\U0001f300-\U0001faff"
 # A line that starts with `>` is a quotation, and `+WORD` a line of a diff: both stay unread.

@@ -6,7 +6,7 @@ A rule may also return any event, which the daemon then appends.
 from dataclasses import dataclass
 
 from bandit_py.core.cards.card import Card
-from bandit_py.core.events import Batch, CardHeld, HoldCode, Occasion, StepName
+from bandit_py.core.events import Batch, CardEvent, CardHeld, HoldCode, Occasion, StepName
 
 
 @dataclass(frozen=True)
@@ -32,6 +32,9 @@ class Stop:
 @dataclass(frozen=True)
 class Land:
     """The dialogue is over, and the landing queue takes it from here."""
+
+
+Move = Start | Land | CardEvent
 
 
 def hold_for_retry(card: Card, reason: str, *, code: HoldCode) -> CardHeld:

@@ -21,6 +21,7 @@ Decision = Literal["proceed", "amend", "reject"]
 Triage = Literal["fixable", "prerequisite"]
 Route = Literal["retry", "specialist", "amend", "escalate"]
 Ruling = Literal["cleared", "stands"]
+Reading = int | Literal["both", "unsettled"]  # A number is that of an attempt.
 
 MAX_CRITERIA = 1_000
 MAX_NOTES = 20
@@ -34,6 +35,10 @@ _CHOICE = (
 )
 # Neither a range, a fraction nor a number that was cut off.
 _NUMBER = r"[*_`~]*+(\d++(?:[.,]\d++)?+|\.\d++) ?+(%?+)(?!(?:\.\.|[-–/]|to|out of) ?\d)"
+_READING = (
+    r"[^\w<]*+(?:attempt\W*+)?(\d{1,3}+|both|all|unsettled)\b"
+    r"(?!\W*+(?:or\W++|and\W++)?(?:\d|both|unsettled))"
+)
 _UNMET = ("unmet", "not", "partly", "partially")
 
 
@@ -60,6 +65,7 @@ class Reply(Record):
     skill: str | None = None
     triage: Triage | None = None
     route: Route | None = None
+    reading: Reading | None = None
 
     @property
     def sound_verdict(self) -> Verdict | None:
@@ -154,6 +160,7 @@ def _reply_of(entries: list[Entry], command: Command) -> Reply:
         question=read_question(entries),
         commit_message=_subject(lines.get("commitmessage", "")),
         confidence=_confidence(lines.get("confidence", "")),
+        reading=_reading(lines.get("reading", "")),
         criteria=_criteria(lines),
         concerns=_rulings(lines),
         notes=_repeated(entries, "note", MAX_NOTES),
@@ -165,6 +172,16 @@ def _choice(value: str, words: tuple[str, ...]) -> str | None:
     """Return which of `words` the value starts with, or None, also if it only lists choices."""
     match = re.match(_CHOICE, value.lower())
     return match[1] if match and match[1] in words else None
+
+
+def _reading(value: str) -> Reading | None:
+    """Return the attempt or the word that the value starts with, unless it lists choices."""
+    match = re.match(_READING, value.lower())
+    if not match:
+        return None
+    if match[1].isdigit():
+        return int(match[1])
+    return "unsettled" if match[1] == "unsettled" else "both"
 
 
 def _subject(value: str) -> str | None:

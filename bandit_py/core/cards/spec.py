@@ -1,6 +1,6 @@
 """A card as its author wrote it."""
 
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
@@ -10,6 +10,7 @@ MAX_TITLE_CHARACTERS = 1_000
 MAX_CARD_CHARACTERS = 1_000_000
 MAX_REPEAT = 1_000
 MAX_OUTPUTS = 20
+MAX_ATTEMPTS = 5
 
 
 def _text(value: str) -> str:
@@ -46,6 +47,7 @@ def _output(value: str) -> str:
 _Unicode = Annotated[str, Field(min_length=0)]
 NonEmptyText = Annotated[_Unicode, AfterValidator(_filled)]
 Output = Annotated[NonEmptyText, AfterValidator(_output)]
+AttemptCount = Annotated[int, Field(ge=1, le=MAX_ATTEMPTS)] | Literal["auto"]
 
 
 class GivenFile(Record):
@@ -100,6 +102,7 @@ class Spec(Form):
     reviewers: bool = False
     examine: bool = False
     once: bool = False  # Its checks do not stay in force after it lands.
+    attempts: AttemptCount | None = None  # None: as the config says.
     serf: str | None = None  # Who does it, if not the actor.
     lever: str | None = None
     to: str | None = None  # The child factory that does it.

@@ -5,7 +5,7 @@ from typing import Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from bandit_py.core.cards.spec import NonEmptyText
+from bandit_py.core.cards.spec import AttemptCount, NonEmptyText
 from bandit_py.core.config.hosts import Host
 from bandit_py.core.config.project_checks import ProjectCheck
 from bandit_py.core.config.temporal import Temporal
@@ -83,6 +83,8 @@ class Settings(Form):
     """Gates at once; by default as many as `workers`."""
     rounds: int = Field(3, ge=1, le=100)
     """Rounds of work before the master routes a card."""
+    attempts: AttemptCount = 1
+    """Independent attempts at each card, of which one lands. `auto` adds a second if in doubt."""
     checks: tuple[ProjectCheck, ...] = ()
     """Run for every card. `init` detects them."""
     setup: str | None = None

@@ -1,6 +1,7 @@
 """Describes any event in one line, for the daemon's output, a card's history and the folders."""
 
 from bandit_py.core import events as e
+from bandit_py.core.attempts.describe import describe_attempt_event
 from bandit_py.core.describe.card_events import describe_card_event
 from bandit_py.core.describe.project_events import describe_project_event
 from bandit_py.core.describe.step_events import describe_step_event
@@ -17,6 +18,8 @@ def describe_event(event: e.Event) -> str:
             line = describe_ledger_event(event)
         case e.RefinerEvent():
             line = describe_refiner_event(event)
+        case e.AttemptEnded() | e.AttemptsCompared() | e.AttemptChosen() | e.AttemptAdopted():
+            line = describe_attempt_event(event)
         case e.StepEvent():
             line = f"{event.step}: {describe_step_event(event)}"
         case e.CardEvent():

@@ -162,6 +162,8 @@ def _describe_turn(event: e.TurnFinished) -> str:
             return f"{occasion}the critic {decision}"
         case "triage":
             return _TRIAGES.get(said.triage or "", "no readable answer, so taken as fixable")
+        case "settle":
+            return f"the right reading: {said.reading}" if said.reading else "no readable answer"
         case "route":
             return f"the master says {said.route}" if said.route else "no readable route"
     return f"the {role} answered"

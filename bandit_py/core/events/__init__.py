@@ -1,5 +1,6 @@
 """Everything that the log can hold. A field that is added later needs a default."""
 
+from bandit_py.core.events.attempts import *
 from bandit_py.core.events.base import *
 from bandit_py.core.events.cards import *
 from bandit_py.core.events.governor import *

@@ -11,7 +11,7 @@ FORMAT_VERSION = 1
 
 StepName = Literal[
     "examine", "vet", "plan", "consult", "work", "strengthen", "gate", "triage", "grade", "route",
-    "stack", "recheck", "land", "fetch", "revert",
+    "compare", "settle", "adopt", "stack", "recheck", "land", "fetch", "revert",
 ]  # fmt: skip
 # The steps in which the actor edits the card's work. Only `work` is a round.
 WORK_STEPS: tuple[StepName, ...] = ("work", "strengthen")

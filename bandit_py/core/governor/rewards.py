@@ -1,8 +1,10 @@
 """Turns a card's events into wins and losses for the agent that the governor chose."""
 
 from dataclasses import dataclass
+from itertools import zip_longest
 
 from bandit_py.core import events as e
+from bandit_py.core.attempts.history import numbered_events
 from bandit_py.core.cards.card import Card
 from bandit_py.core.governor.arms import (
     Arm,
@@ -20,6 +22,7 @@ class RoundResult:
 
     draw: Draw
     arm: str  # The arm that is credited: the drawn one, unless a host ran another model.
+    attempt: int = 1
     outcome: TurnOutcome | None = None
     landing: e.CardLanded | None = None
     strengthen_usd: float = 0  # What the `strengthen` turn after it cost.
@@ -36,7 +39,9 @@ def round_results(card: Card) -> list[RoundResult]:
     judged = None  # The result that later events still bear on.
     head = None
     concerns = 0  # How many the latest gate found.
-    for event in card.events:
+    set_aside: dict[int, RoundResult] = {}  # What was judged, by attempt.
+    is_borrowing = False  # The next gate is about other attempts' tests.
+    for attempt, event in numbered_events(card):
         is_wanted = event.seq not in card.discarded_results
         match event:
             case e.StepStarted():
@@ -44,12 +49,25 @@ def round_results(card: Card) -> list[RoundResult]:
             case e.TurnFinished(step="work" | "strengthen", said=said) if said.question:
                 judged = None  # It is no round, and says nothing about the agent.
             case e.TurnFinished(step="work"):
-                latest = RoundResult(draw, _credited_arm(draw, event.turn)) if draw else None
-                if latest:
+                latest = None
+                if draw:
+                    latest = RoundResult(draw, _credited_arm(draw, event.turn), attempt or 1)
                     found.append(latest)
                 judged = latest if is_wanted else None
             case e.TurnFinished(step="strengthen") if latest:
                 latest.strengthen_usd += event.turn.usage.cost_usd or 0
+            case e.AttemptEnded() | e.AttemptChosen():
+                if judged:
+                    set_aside[judged.attempt] = judged
+                judged = None
+            case e.AttemptAdopted():
+                judged = set_aside.get(event.number)
+                latest = judged
+                head = event.adopted and event.adopted.head
+                is_borrowing = bool(event.borrowed)
+            case e.GateFinished(step="gate") if is_borrowing:
+                is_borrowing = False
+                continue
             case e.GateFinished(step="gate"):
                 concerns = len(event.result.concerns)
             case e.StepEnded(step="strengthen"):
@@ -105,19 +123,23 @@ def fold_result(
     """
     if isinstance(event, e.StepStarted) and event.draw:
         arms.setdefault(event.draw.arm, Arm()).draws += 1
-    if (after := round_results(card)) == before:
-        return
-    draw = after[-1].draw
-    name = after[-1].arm
-    is_new = len(after) > len(before)
-    if is_new and isinstance(event, e.TurnFinished):
-        record_turn(arms, name, draw.stage, event.turn.usage.cost_usd)
-        if name != draw.arm:
+    for now, earlier in zip_longest(round_results(card), before):
+        if now != earlier:
+            _credit(arms, event, now, earlier)
+
+
+def _credit(
+    arms: dict[str, Arm], event: e.CardEvent, now: RoundResult, earlier: RoundResult | None
+) -> None:
+    """Credit an arm with what the event has changed in one round's result."""
+    name = now.arm
+    if earlier:
+        record_extra_cost(arms[name], now.strengthen_usd - earlier.strengthen_usd)
+    elif isinstance(event, e.TurnFinished):
+        record_turn(arms, name, now.draw.stage, event.turn.usage.cost_usd)
+        if name != now.draw.arm:
             arms[name].draws += 1
-    if not is_new:
-        record_extra_cost(arms[name], after[-1].strengthen_usd - before[-1].strengthen_usd)
-    previous = None if is_new else before[-1].outcome
-    record_outcome(arms[name], draw.stage, after[-1].outcome, previous)
+    record_outcome(arms[name], now.draw.stage, now.outcome, earlier.outcome if earlier else None)
     if isinstance(event, e.CardLanded):
         arms[name].landed += 1
 

@@ -20,6 +20,8 @@ _GROUPS = {
     "gate": "gates",
     "recheck": "gates",
     "vet": "gates",
+    "compare": "gates",
+    "adopt": "git",
     "stack": "git",
     "land": "git",
     "fetch": "git",

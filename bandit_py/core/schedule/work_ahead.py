@@ -8,8 +8,8 @@ from graphlib import TopologicalSorter
 
 from bandit_py.core import events as e
 from bandit_py.core.cards.card import Card
-from bandit_py.core.cards.dialogue import Move, next_step
-from bandit_py.core.cards.moves import Land, Start
+from bandit_py.core.cards.dialogue import next_step
+from bandit_py.core.cards.moves import Land, Move, Start
 from bandit_py.core.events.results import UnlandedWork
 from bandit_py.core.schedule.prerequisites import (
     awaited,

@@ -32,6 +32,8 @@ def last_seen(card: Card) -> str:
     """Return the commit at which the factory last saw the branch, or "" for no branch."""
     if card.attempt.work:
         return card.attempt.work.seen_tip
+    if card.attempts.stage != "settled" and card.attempts.branch_tip is not None:
+        return card.attempts.branch_tip
     for event in reversed(card.events):
         if isinstance(event, e.CardLanded) and event.stays and event.commit:
             return event.commit

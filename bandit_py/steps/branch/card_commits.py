@@ -89,6 +89,8 @@ def base_with_given_files(git: Git, blobs: Blobs, card: Card, base: str) -> str:
 
 def starting_commit(context: StepContext) -> str:
     """Return the target's tip, with the work of the prerequisite cards that have not reached it."""
+    if base := _base_of_earlier_attempts(context):
+        return base
     start = _with_finished_cards(context)
     commit = start
     git = context.services.git
@@ -101,6 +103,22 @@ def starting_commit(context: StepContext) -> str:
         # However many cards there are, the history gains one commit, whose id repeats.
         commit = commits.repeatable_commit(git, tree, [start], card_branch.UNLANDED_SUBJECT)
     return commit
+
+
+def _base_of_earlier_attempts(context: StepContext) -> str | None:
+    """Return the commit that the card's earlier attempts were made on, if this one shares it.
+
+    It does not once the project needed a repair, or the unlanded work under the card has changed.
+    """
+    card = context.card
+    if card.attempts.stage != "working" or card.backoff:
+        return None
+    works = (each.attempt.work for each in card.attempts.ended.values() if not each.is_outdated)
+    first = next(filter(None, works), None)
+    if first is None or first.built_on != context.started.built_on:
+        return None
+    has_left_it = card.attempt.work and card.attempt.work.base != first.base
+    return None if has_left_it else first.base
 
 
 def _with_finished_cards(context: StepContext) -> str:

@@ -45,6 +45,7 @@ def run_turn(
         "FACTORY_STEP": started.step,
         "FACTORY_CARD": str(started.card),
         "FACTORY_ROUND": str(started.round),
+        "FACTORY_ATTEMPT": str(context.card.attempts.number),
     }
     call = AgentCall(
         services=context.services,

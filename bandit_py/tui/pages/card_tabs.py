@@ -29,7 +29,7 @@ MAX_QUOTE_CHARACTERS = 6_000
 MAX_TURN_CHARACTERS = 50_000
 MAX_FINDING_LINES = 15
 LATEST_TURNS = 10
-JUDGING_STEPS = ("consult", "triage", "grade", "route")
+JUDGING_STEPS = ("consult", "triage", "grade", "settle", "route")
 
 
 def timeline(factory: Factory, card: Card, is_now: bool) -> Iterator[Row]:

@@ -19,12 +19,12 @@ from bandit_py.tui.widgets.short_text import (
 )
 
 WIDE_TILE_CELLS = 30
-RUNNER_NAMES = dict.fromkeys(("gate", "recheck", "vet"), "the checks")
+RUNNER_NAMES = dict.fromkeys(("gate", "recheck", "vet", "compare"), "the checks")
 STAGES = {
     "plan": ("examine", "vet", "plan", "consult"),
     "work": ("work", "strengthen", "triage", "route", "revert"),
     "gate": ("gate",),
-    "grade": ("grade",),
+    "grade": ("grade", "compare", "settle", "adopt"),
     "land": ("stack", "recheck", "land", "fetch"),
 }
 

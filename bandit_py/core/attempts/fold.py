@@ -1,0 +1,114 @@
+"""Applies the events that set a card's attempt aside, and that bring one back."""
+
+from dataclasses import replace
+
+from bandit_py.core import events as e
+from bandit_py.core.attempts.adoption import borrowed_tests_help, needs_round
+from bandit_py.core.attempts.state import EndedAttempt
+from bandit_py.core.cards.card import Card
+from bandit_py.core.cards.card_parts import Attempt, Counters, Delivery, Dialogue
+from bandit_py.core.events.results import GateResult
+
+
+def end_attempt(card: Card, event: e.AttemptEnded) -> None:
+    """Set the attempt aside, and start the next one from nothing or begin to compare them."""
+    _set_aside(card, event.outcome, event.reason, event.seq)
+    card.move_to("in-progress")
+    card.dialogue = Dialogue(event)
+    card.interrupted_dialogue = None
+    card.counters = Counters()
+    if event.next:
+        card.attempts.number = event.next
+        card.attempt = Attempt(exam=card.attempt.exam)
+    else:
+        card.attempts.stage = "comparing"
+
+
+def choose_attempt(card: Card, event: e.AttemptChosen) -> None:
+    """Record the choice, and keep the present attempt as it stands. A done card is opened again."""
+    attempts = card.attempts
+    earlier = attempts.ended.get(attempts.number)
+    if attempts.stage == "working" and event.number == attempts.number:
+        _set_aside(card, "passed", None, event.seq)
+    elif attempts.stage == "working":
+        _set_aside(card, "stopped", "A person chose another attempt.", event.seq)
+    elif attempts.stage == "settled" and earlier and card.column != "done":
+        _set_aside(card, earlier.outcome, earlier.reason, event.seq)
+    if card.column == "done":
+        card.delivery = Delivery()
+    card.move_to("in-progress")
+    card.dialogue = Dialogue(event)
+    card.counters = Counters()
+    attempts.stage = "chosen"
+    attempts.choice = event
+    attempts.borrowed = ()
+
+
+def adopt_attempt(card: Card, event: e.AttemptAdopted) -> None:
+    """Make the attempt the card's own again, at the point of its dialogue where it ended."""
+    attempts = card.attempts
+    chosen = attempts.ended[event.number]
+    attempts.number = event.number
+    card.attempt = replace(chosen.attempt, work=event.adopted, exam=card.attempt.exam)
+    if attempts.choice and attempts.choice.number != event.number:
+        return  # A person has chosen another meanwhile.
+    attempts.stage = "settled"
+    attempts.borrowed = event.borrowed
+    since = [message for message in card.history(e.MessageSent) if message.seq > chosen.seq]
+    card.unread = [*(message for message in card.unread if message not in since), *since]
+    if event.borrowed or chosen.is_outdated:
+        card.attempt.gate = None
+    if needs_round(card, chosen):
+        card.dialogue = Dialogue(event)
+        card.attempt.is_approved = False
+        return
+    card.dialogue = replace(chosen.dialogue)
+    card.counters = replace(chosen.counters, failures=())
+    if event.borrowed:
+        attempts.stage = "borrowing"
+
+
+def weigh_borrowed_tests(card: Card, gate: GateResult) -> None:
+    """Keep the borrowed tests and the attempt's grading, or have it adopted again without them."""
+    attempts = card.attempts
+    if borrowed_tests_help(attempts, gate):
+        attempts.stage = "settled"
+        card.attempt.gate = gate
+        card.attempt.grading = card.attempt.grading and replace(card.attempt.grading, gate=gate)
+    else:
+        attempts.stage = "chosen"
+        attempts.borrowed = ()
+        attempts.may_borrow = False
+
+
+def outdate_attempts(card: Card) -> None:
+    """Mark the ended attempts as made for another card. If none is chosen, the last goes on."""
+    attempts = card.attempts
+    attempts.ended = {n: replace(each, is_outdated=True) for n, each in attempts.ended.items()}
+    if attempts.stage == "comparing":
+        attempts.stage = "working"
+        attempts.comparison = None
+        del attempts.ended[attempts.number]
+
+
+def note_settled(card: Card, event: e.CardEvent) -> None:
+    """End the choice among attempts if the event has taken the card past it."""
+    attempts = card.attempts
+    if attempts.stage == "borrowing":
+        # A person's retry, edit or commit starts a dialogue of its own, with a gate and a grading.
+        if card.dialogue.last_event.seq > attempts.ended[attempts.number].seq:
+            attempts.stage = "settled"
+    elif attempts.stage == "working" and not attempts.ended:
+        is_landing = isinstance(event, e.StepStarted) and event.step == "stack"
+        if is_landing or card.attempt.is_approved:
+            attempts.stage = "settled"
+
+
+def _set_aside(card: Card, outcome: e.AttemptOutcome, reason: str | None, seq: int) -> None:
+    """Keep a copy of the card's present attempt among the ended ones."""
+    attempts = card.attempts
+    parts = (replace(card.attempt), replace(card.dialogue), replace(card.counters))
+    ended = EndedAttempt(attempts.number, outcome, reason, seq, *parts)
+    attempts.ended = attempts.ended | {ended.number: ended}
+    if card.attempt.work:
+        attempts.branch_tip = card.attempt.work.seen_tip

@@ -1,0 +1,1 @@
+"""The steps that choose among a card's attempts: compare, settle and adopt."""

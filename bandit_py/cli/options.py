@@ -46,6 +46,10 @@ Checks = Annotated[
 Repeat = Annotated[
     int | None, typer.Option(metavar="N", help="The card's checks must be green N times in a row.")
 ]
+Attempts = Annotated[
+    str | None,
+    typer.Option(metavar="N|auto", help="Independent attempts, of which the best lands."),
+]
 Allow = Annotated[
     list[str] | None,
     typer.Option(

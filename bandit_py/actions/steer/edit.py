@@ -68,5 +68,7 @@ def _edit(transaction: Transaction, card: Card, changes: Mapping[str, object]) -
     require_no_cycle(transaction.state, card.id, spec)
     if spec == card.spec:
         return False
+    if spec.attempts != card.spec.attempts and card.attempts.stage != "working":
+        transaction.store.warn(f"Card {card.id} has finished its attempts, and gets no more.")
     transaction.append(e.CardEdited(card=card.id, spec=spec))
     return True

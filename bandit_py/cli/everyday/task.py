@@ -14,6 +14,7 @@ from bandit_py.cli.options import (
     After,
     Allow,
     AsJson,
+    Attempts,
     Body,
     Checks,
     Repeat,
@@ -47,6 +48,7 @@ def task(
     body: Body = None,
     after: After = None,
     repeat: Repeat = None,
+    attempts: Attempts = None,
     allow: Allow = None,
     files: Annotated[
         list[Path] | None,
@@ -129,6 +131,7 @@ def task(
     fields = given(title=title, body=read_body(body), accept=accept, checks=checks, repeat=repeat)
     fields |= given(allow=allow, reports=report, after=after, priority=priority, review=review)
     fields |= given(onto=onto, outputs=output, reviewers=reviewers, examine=examine, once=once)
+    fields |= given(attempts=attempts)
     named = {"serf": serf, "lever": lever, "to": to}
     fields |= {key: name.lower() for key, name in named.items() if name is not None}
     extras = CardAttachments(files or (), holdout or (), holdout_file or ())
@@ -175,6 +178,10 @@ def _describe_added(added: AddedCard) -> list[str]:
         lines = [f"It will land on {spec.onto} in {spec.to}."]
     else:
         lines = [f"It will land on {spec.onto}."]
+    if spec.attempts == "auto":
+        lines.append("It gets a second attempt if the first leaves doubt.")
+    elif spec.attempts and spec.attempts > 1:
+        lines.append(f"It gets up to {spec.attempts} attempts, one after another.")
     lines += [f"Adopted as a check: {check}{times}" for check in added.adopted]
     lines += [f"Taken into its base: {file.path}" for file in spec.given]
     lines += [f"Hidden, and laid at the gate as: {file.path}" for file in spec.holdout_files]

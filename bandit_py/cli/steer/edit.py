@@ -9,6 +9,7 @@ from bandit_py.cli.options import (
     Accept,
     After,
     Allow,
+    Attempts,
     Body,
     CardId,
     Checks,
@@ -28,6 +29,7 @@ def edit(
     accept: Accept = None,
     checks: Checks = None,
     repeat: Repeat = None,
+    attempts: Attempts = None,
     allow: Allow = None,
     priority: Annotated[int | None, typer.Option(metavar="N", help="Higher goes first.")] = None,
     after: After = None,
@@ -47,6 +49,7 @@ def edit(
         after = []
     changes = given(title=title, body=read_body(body), accept=accept, checks=checks, repeat=repeat)
     changes |= given(allow=allow, priority=priority, after=after, review=review, once=once)
+    changes |= given(attempts=attempts)
     if not changes:
         raise FactoryError(f"Say what to change, as in: factory edit {number} --priority 1")
     is_changed = edit_card(open_current_factory(), number, changes)

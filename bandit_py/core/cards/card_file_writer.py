@@ -12,6 +12,7 @@ OPTIONS = (
     "reviewers",
     "examine",
     "once",
+    "attempts",
     "serf",
     "lever",
     *LIST_OPTIONS,

@@ -16,6 +16,7 @@ MULTILINE_FIELDS = {
 }
 OPTION_FIELDS = {
     "priority": ("Priority", "Higher goes first"),
+    "attempts": ("Attempts", "1 to 5, or auto. The best one lands"),
     "review": ("Review", "yes holds green work for your approval"),
 }
 ALL_FIELDS = TITLE_FIELDS | MULTILINE_FIELDS | OPTION_FIELDS
@@ -47,7 +48,7 @@ def form_changes(
         if name in LIST_FIELDS:
             changes[name] = _items(text, getattr(spec, name) if spec else ())
         elif name in OPTION_FIELDS and not text.strip():
-            changes[name] = "0"
+            changes[name] = None if name == "attempts" else "0"
         else:
             changes[name] = text.strip()
     return changes

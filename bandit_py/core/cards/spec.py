@@ -1,10 +1,13 @@
 """A card as its author wrote it."""
 
+from collections.abc import Callable
+from contextlib import suppress
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import AfterValidator, Field, ValidationError, WrapValidator, model_validator
 
 from bandit_py.core.record import Form, Record
+from bandit_py.core.text import one_line
 
 MAX_TITLE_CHARACTERS = 1_000
 MAX_CARD_CHARACTERS = 1_000_000
@@ -43,11 +46,22 @@ def _output(value: str) -> str:
     return "/".join(parts)
 
 
+def _attempt_count(value: object, validate: Callable[[object], object]) -> object:
+    """Return a number of attempts or `auto`. Raise one ValueError, where a union would give two."""
+    if not isinstance(value, bool):
+        with suppress(ValidationError):
+            return validate(value.strip().lower() if isinstance(value, str) else value)
+    typed = one_line(ascii(value), 80)
+    raise ValueError(f'must be a number from 1 to {MAX_ATTEMPTS} or "auto", not {typed}')
+
+
 # Any constraint makes pydantic refuse a lone surrogate here, before the log would.
 _Unicode = Annotated[str, Field(min_length=0)]
 NonEmptyText = Annotated[_Unicode, AfterValidator(_filled)]
 Output = Annotated[NonEmptyText, AfterValidator(_output)]
-AttemptCount = Annotated[int, Field(ge=1, le=MAX_ATTEMPTS)] | Literal["auto"]
+AttemptCount = Annotated[
+    Annotated[int, Field(ge=1, le=MAX_ATTEMPTS)] | Literal["auto"], WrapValidator(_attempt_count)
+]
 
 
 class GivenFile(Record):
@@ -134,6 +148,17 @@ class Spec(Form):
         size = len(self.body) + sum(map(len, (*self.accept, *self.checks, *self.model_checks)))
         if size > MAX_CARD_CHARACTERS:
             raise ValueError(f"has {size:,} characters, over the limit of {MAX_CARD_CHARACTERS:,}")
+        return self
+
+    @model_validator(mode="after")
+    def _refuse_attempts_without_tests(self) -> Self:
+        """Raise ValueError if a document card or a revert asks for more than one attempt."""
+        if self.attempts not in (None, 1) and (self.outputs or self.reverts):
+            kind = "a document card" if self.outputs else "a revert"
+            raise ValueError(
+                f"{kind} gets one attempt, since no test could choose among several. "
+                "Leave `attempts` out."
+            )
         return self
 
     @property

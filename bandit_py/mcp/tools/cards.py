@@ -8,6 +8,7 @@ from pydantic import Field
 from bandit_py.actions.everyday.task import CardAttachments, add_card
 from bandit_py.actions.steer.answer import answer as answer_card
 from bandit_py.actions.steer.retry import retry as retry_card
+from bandit_py.core.cards.spec import AttemptCount
 from bandit_py.core.describe.json_views import card_view
 from bandit_py.core.errors import FactoryError
 from bandit_py.mcp.tools.common import (
@@ -46,12 +47,18 @@ def task(
     once: Annotated[
         bool, Field(description="Its checks do not stay in force for later cards.")
     ] = False,
+    attempts: Annotated[
+        AttemptCount | None,
+        Field(description="Independent attempts, of which the best lands. Each costs as a card."),
+    ] = None,
 ) -> Result:
     """Add a card to the backlog. Its checks count as the user's own, so show them to the user."""
     fields = without_none(
         title=title, body=body, accept=accept, checks=checks, allow=allow, after=after
     )
-    fields |= without_none(priority=priority, review=review, onto=onto, once=once)
+    fields |= without_none(
+        priority=priority, review=review, onto=onto, once=once, attempts=attempts
+    )
     if any("\0" in name for name in files or ()):
         raise FactoryError("files: a path holds a NUL character. Fix it and try again.")
     factory = open_current_factory()

@@ -97,7 +97,7 @@ def _with_keys(context: StepContext) -> StepContext:
     """Return the context with the keys that the log leaves out restored in what the step runs."""
     secrets = context.services.secrets
     try:
-        if context.started.step in (*WORK_STEPS, "gate", "recheck"):
+        if context.started.step in (*WORK_STEPS, "gate", "compare", "recheck"):
             for_use(context.card.spec, secrets)  # So that no turn is paid for that cannot be gated.
     except MissingKeyError as error:
         raise FaultError("card", str(error)) from None

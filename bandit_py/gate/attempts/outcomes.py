@@ -1,0 +1,163 @@
+"""Runs an attempt's tests on another's code, and sorts them into passed, failed and unusable."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
+
+from bandit_py.core.text import list_some, without_colour
+from bandit_py.gate.attempts.change import AttemptChange
+from bandit_py.gate.attempts.own_runs import NotRunError, OwnRun, is_pass, run_tests
+from bandit_py.gate.attempts.private_names import lacks_only
+from bandit_py.gate.attempts.source_edits import without_imports, without_tests
+from bandit_py.gate.commit_files import CommitFiles
+from bandit_py.gate.reports.comparison import stable_name, with_status
+from bandit_py.gate.reports.report import Report, ReportCase
+from bandit_py.gate.run.cache import CheckResult
+from bandit_py.gate.run.check_runner import CheckRunner
+from bandit_py.gate.strength.changed_tests import split_source
+from bandit_py.gate.strength.defined_tests import defined_tests
+from bandit_py.gate.strength.source_text import language_of
+from bandit_py.system.git import commits
+
+MAX_REMOVALS = 4  # A runner may name only the first of the missing imports.
+
+
+@dataclass
+class Outcomes:
+    """How the cases ended, by id. One that was skipped or was flaky is in no list."""
+
+    passed: list[str] = field(default_factory=list)
+    failed: dict[str, ReportCase] = field(default_factory=dict)
+    unusable: list[str] = field(default_factory=list)
+
+    def add(self, other: "Outcomes") -> None:
+        """Add the outcomes of another run."""
+        self.passed += other.passed
+        self.failed |= other.failed
+        self.unusable += other.unusable
+
+    def keep_failures(self, ids: Collection[str]) -> None:
+        """Drop the failures that are not among `ids`."""
+        self.failed = {name: case for name, case in self.failed.items() if name in ids}
+
+
+class ForeignRun:
+    """One check of an attempt's tests, on a commit that has another attempt's code."""
+
+    def __init__(
+        self,
+        runner: CheckRunner,
+        change: AttemptChange,
+        own: OwnRun,
+        commit: str,
+        private: set[str],
+    ) -> None:
+        self._runner = runner
+        self._change = change
+        self._own = own
+        self._commit = commit
+        self._private = set(private)
+        self._missing: set[str] = set()  # The private names that were taken out of the tests,
+        self._removed: set[str] = set()  # and the names of the tests that went with them.
+
+    def run(self) -> Outcomes:
+        """Run the tests. What keeps a file from loading for a private name is taken out first."""
+        result = run_tests(self._runner, self._own.check, self._commit)
+        for _ in range(MAX_REMOVALS):
+            errors = self._errors_of_whole_files(result)
+            missing = {name for error in errors for name in lacks_only(error, self._private)}
+            if not (missing and self._take_out(missing)):
+                break
+            result = run_tests(self._runner, self._own.check, self._commit)
+        return self._by_case(result) if self._own.has_report else self._as_one_test(result)
+
+    def _errors_of_whole_files(self, result: CheckResult) -> list[str]:
+        """Return the messages of the failures that stand for more than one test."""
+        if not result.report:
+            return [] if is_pass(result) else [self._output]
+        suites = [case for case in with_status(result.report, "failed") if case.is_suite]
+        return list(map(self._suite_error, suites))
+
+    def _suite_error(self, suite: ReportCase) -> str:
+        """Return why a file did not load. Some runners say that only in their output."""
+        says_why = (suite.file or "").endswith(".py")
+        return suite.message if says_why else f"{suite.message}\n{self._output}"
+
+    @property
+    def _output(self) -> str:
+        """Return the output of the latest run."""
+        return without_colour(self._runner.last_output)
+
+    def _take_out(self, missing: set[str]) -> bool:
+        """Remove the imports of these names and the tests that use them. Tell if there were any."""
+        git = self._change.git
+        tree = CommitFiles(git, self._commit)
+        self._missing |= missing
+        entries = {}
+        for path in self._change.tests.files:
+            language = language_of(path)
+            code, source = split_source(path, tree.text(path) or "")
+            if not (language and source):
+                continue
+            rest, unbound = without_imports(source, language, missing)
+            self._private |= unbound
+            gone = missing | unbound
+            users = {test.name for test in defined_tests(path, rest) if gone & set(test.words)}
+            self._removed |= users
+            rest = without_tests(rest, language, users)
+            if rest != source:
+                is_executable = tree.files[path].mode == "100755"
+                entries[path] = commits.store_file(git, path, (code + rest).encode(), is_executable)
+        self._commit = commits.overlay(git, self._commit, entries)
+        return bool(entries)
+
+    def _as_one_test(self, result: CheckResult) -> Outcomes:
+        """Return the outcome of a run with no report."""
+        (name,) = self._own.passing
+        if is_pass(result):
+            has_rest = any(test.name not in self._removed for test in self._change.tests.own)
+            left_out = [f"what uses {list_some(sorted(self._missing))}"] if self._missing else []
+            return Outcomes(passed=[name] if has_rest or not left_out else [], unusable=left_out)
+        if self._says_nothing(result, self._output):
+            return Outcomes(unusable=[name])
+        return Outcomes(failed={name: ReportCase(name, "failed", message=self._output)})
+
+    def _by_case(self, result: CheckResult) -> Outcomes:
+        """Return the outcome of each case that passes on the tests' own attempt.
+
+        An old test is listed only if it fails, as when a shared table has gained a row.
+        """
+        cases = result.report.cases if result.report else {}
+        if not (cases or result.does_not_build or result.lacks_name or self._missing):
+            raise NotRunError(f"The tests gave no report ({result.run.summary}).")
+        outcomes = Outcomes()
+        for name, own in self._own.passing.items():
+            case = cases.get(name)
+            is_new = name in self._own.new
+            if case and case.status == "failed" and lacks_only(case.message, self._private):
+                outcomes.unusable.append(name)
+            elif case and case.status == "failed":
+                outcomes.failed[name] = case
+            elif case and case.status == "passed" and is_new:
+                outcomes.passed.append(name)
+            elif is_new and not case:
+                outcomes.add(self._of_absent(own, result))
+        return outcomes
+
+    def _of_absent(self, own: ReportCase, result: CheckResult) -> Outcomes:
+        """Return the outcome of a case that did not run. It fails if its file does not load."""
+        if stable_name(own).partition("/")[0] in self._removed or own.name in self._removed:
+            return Outcomes(unusable=[own.id])
+        suites = [case for case in with_status(result.report, "failed") if case.is_suite]
+        suite = next((s for s in suites if Report.covers(s, own) or not own.module), None)
+        if suite is None and result.report and result.report.cases:
+            return Outcomes()
+        error = self._suite_error(suite) if suite else self._output
+        if self._says_nothing(result, error):
+            return Outcomes(unusable=[own.id])
+        return Outcomes(failed={own.id: replace(own, status="failed", message=error)})
+
+    def _says_nothing(self, result: CheckResult, error: str) -> bool:
+        """Tell whether a failure is due to a private name, or to taking one out of the tests."""
+        has_no_tests = bool(result.tally and not result.tally.failed)
+        is_damaged = bool(self._missing) and (result.does_not_build or has_no_tests)
+        return is_damaged or bool(lacks_only(error, self._private))

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 
-from bandit_py.core.events import GateFinished
 from bandit_py.core.events.faults import FaultError
 from bandit_py.gate.run.cache import CheckCache
 from bandit_py.gate.run.check_runner import CheckRunner
@@ -25,7 +24,7 @@ def check_runner_for(context: StepContext, hidden_files: Mapping[str, bytes]) ->
         services.blobs.put_text,
         cache,
         hidden_files,
-        gate_number=len(context.card.history(GateFinished)) + 1,
+        gate_number=context.card.gates + 1,
     )
 
 

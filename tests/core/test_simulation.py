@@ -13,7 +13,7 @@ from bandit_py.core.fold import fold
 from bandit_py.core.schedule.prerequisites import is_in_run, is_ready
 from bandit_py.core.schedule.work_ahead import is_moving_ahead
 from bandit_py.core.state import State
-from tests.core.simulation import collisions, happenings, repository
+from tests.core.simulation import attempts, collisions, happenings, repository
 from tests.core.simulation.invariants import INVARIANTS
 from tests.core.simulation.world import World
 
@@ -25,7 +25,7 @@ MAX_STEPS_PER_CARD = 150
 def test_the_invariants_hold_on_every_path():
     events = []
     for seed in SEEDS:
-        world = World(seed, INVARIANTS + collisions.INVARIANTS)
+        world = World(seed, INVARIANTS + collisions.INVARIANTS + attempts.INVARIANTS)
         try:
             _live_a_night(world)
             _come_to_rest(world)
@@ -52,6 +52,9 @@ def _require_every_path(events):
     answers = (event for event in events if isinstance(event, e.SkillAnswered))
     assert {answer.name for answer in answers if not answer.refusal} == {"free", "costly", "rare"}
     assert {step.draw.rule for step in steps if step.draw} == {"new", "thrift", "worth", "only"}
+    choices = (event for event in events if isinstance(event, e.AttemptChosen))
+    assert {choice.by for choice in choices} == {"factory", "grader", "person"}
+    assert any(event.borrowed for event in events if isinstance(event, e.AttemptAdopted))
     rare = {e.CardReturned, e.CardRequeued, e.SpecialistCalled, e.ExamStruck, e.LandingMissed}
     rare |= {e.PullRequestPushed, e.PullRequestReturned, e.PullRequestMerged}
     rare |= {e.LandingDeferred, e.LandingResumed, e.CommitLost, e.CommitFound}

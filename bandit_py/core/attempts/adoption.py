@@ -1,12 +1,17 @@
 """Decides what the chosen attempt still needs: another round, or tests of the other attempts."""
 
 from bandit_py.core import events as e
-from bandit_py.core.attempts.question import answer_to_dispute
+from bandit_py.core.attempts.question import answer_to_dispute, read_choice
 from bandit_py.core.attempts.ranking import catches_more, share_of_probes_missed
 from bandit_py.core.attempts.state import Attempts, EndedAttempt
 from bandit_py.core.cards.approvals import gate_edits
 from bandit_py.core.cards.card import Card
 from bandit_py.core.events.results import GateResult
+
+
+def is_just_approved(card: Card) -> bool:
+    """Tell whether a person's approval of the present attempt is the last thing in its dialogue."""
+    return card.attempt.is_approved and isinstance(card.dialogue.last_event, e.CardApproved)
 
 
 def needs_round(card: Card, chosen: EndedAttempt) -> bool:
@@ -15,8 +20,8 @@ def needs_round(card: Card, chosen: EndedAttempt) -> bool:
     if not chosen.is_candidate or (choice and choice.needs_round):
         return True
     answer = answer_to_dispute(card)
-    retries = card.history(e.CardRetried)
-    return any(each.note and each.seq > chosen.seq and each != answer for each in retries)
+    retries = (retry for retry in card.history(e.CardRetried) if retry.seq > chosen.seq)
+    return any(read_choice(each.note or "")[1] if each == answer else each.note for each in retries)
 
 
 def lenders(card: Card, chosen: EndedAttempt) -> list[EndedAttempt]:

@@ -1,6 +1,7 @@
 """Decides how a card gets from its ended attempts to the one that it goes on with."""
 
 from bandit_py.core import events as e
+from bandit_py.core.attempts.adoption import is_just_approved
 from bandit_py.core.attempts.describe import describe_dispute
 from bandit_py.core.attempts.question import answer_to_dispute, read_choice
 from bandit_py.core.attempts.ranking import in_dispute, ranking, why_best
@@ -14,7 +15,7 @@ def choosing_move(card: Card) -> Start | e.CardEvent | None:
     """Return the next move toward the choice of an attempt, or None while one is worked on."""
     attempts = card.attempts
     match attempts.stage:
-        case "working" | "comparing" if attempts.ended and card.attempt.is_approved:
+        case "working" | "comparing" | "chosen" if attempts.ended and is_just_approved(card):
             reason = "A person approved it."
             return e.AttemptChosen(card=card.id, number=attempts.number, by="person", reason=reason)
         case "comparing":

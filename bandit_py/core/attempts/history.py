@@ -22,6 +22,54 @@ def events_of_attempt(card: Card, number: int) -> list[e.CardEvent]:
     return [event for owner, event in numbered_events(card) if owner == number]
 
 
+def rounds_of_attempt(card: Card) -> int:
+    """Return how many of the card's rounds its present attempt has had."""
+    if not card.attempts.ended:
+        return card.rounds
+    turns = without_other_attempts(card).history(e.TurnFinished)
+    return sum(turn.step == "work" and not turn.said.question for turn in turns)
+
+
+def gates_of_borrowed_tests(card: Card) -> set[int]:
+    """Return the `seq` of each gate that only tried other attempts' tests on the chosen one."""
+    found = set()
+    is_borrowing = False
+    for event in card.events if card.attempts.ended else ():
+        match event:
+            case e.AttemptAdopted():
+                is_borrowing = bool(event.borrowed)
+            case e.GateFinished() if is_borrowing:
+                found.add(event.seq)
+                is_borrowing = event.seq in card.discarded_results
+            case e.TurnFinished() | e.WorkRevised() | e.CardApproved():
+                is_borrowing = False
+    return found
+
+
+def split_by_present_attempt(card: Card) -> dict[int, list[e.CardEvent]]:
+    """Return the events that happened while each attempt was the card's present one.
+
+    An approval or a landing is about that attempt alone, though all attempts know of it.
+    """
+    if not card.attempts.ended:
+        return {card.attempts.number: card.events}
+    split: dict[int, list[e.CardEvent]] = {}
+    number = 1
+    for event in card.events:
+        if isinstance(event, e.AttemptAdopted):
+            number = event.number
+        split.setdefault(number, []).append(event)
+        if isinstance(event, e.AttemptEnded):
+            number = event.next or number
+    return split
+
+
+def events_beside(card: Card, seq: int) -> list[e.CardEvent]:
+    """Return the events of the attempt that was the present one at the event `seq`."""
+    split = split_by_present_attempt(card).values()
+    return next(events for events in split if any(event.seq == seq for event in events))
+
+
 def numbered_events(card: Card) -> Iterator[tuple[int | None, e.CardEvent]]:
     """Yield each event with the number of its attempt, or with None if all attempts share it.
 

@@ -26,6 +26,7 @@ class EndedAttempt:
     attempt: Attempt
     dialogue: Dialogue
     counters: Counters
+    unread: tuple[e.MessageSent, ...]
     is_outdated: bool = False  # The card was edited since, and asks for other work.
 
     @property

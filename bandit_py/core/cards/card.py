@@ -53,6 +53,7 @@ class Card:
 
     # The rest lasts for the card's whole life.
     rounds: int = 0
+    gates: int = 0  # Of all its attempts, since each gate is one more chance for luck.
     attempts: Attempts = field(default_factory=Attempts)
     turns: list[e.Turn] = field(default_factory=list)
     charged: Usage = field(default_factory=Usage)  # What budgets count: see `charge`.

@@ -61,6 +61,10 @@ class Attempt:
     exam: tuple[ExamTest, ...] | None = None
     specialist: e.CardRequeued | e.SpecialistCalled | None = None
 
+    def unjudged(self) -> "Attempt":
+        """Return a copy without what the gate, the graders and a person found of the work."""
+        return Attempt(self.work, self.work_turn, exam=self.exam, specialist=self.specialist)
+
 
 @dataclass(slots=True)
 class Landing:

@@ -109,7 +109,8 @@ def fold_card(card: Card, event: e.CardEvent) -> None:
             _take_message(card, event)
         case e.MessageDelivered():
             card.running.delivered |= {event.message}
-    note_settled(card, event)
+    if card.attempts.stage != "settled":
+        note_settled(card, event)
     card.events.append(event)
 
 
@@ -168,19 +169,16 @@ def _edit(card: Card, event: e.CardEdited) -> None:
     """Give the card its edited spec. If that asks for other work, earlier results are dropped."""
     before = card.spec
     card.spec = event.spec
-    if card.column == "done" or is_same_task(before, card.spec):
+    if is_same_task(before, card.spec):
         return
     outdate_attempts(card)
+    if card.column == "done":
+        return
+    card.attempt = card.attempt.unjudged()
     if before.accept != card.spec.accept:
         card.attempt.exam = None
     if before.serf != card.spec.serf:
         card.attempt.specialist = None
-    card.attempt.gate = None
-    card.attempt.grading = None
-    card.attempt.test_review = None
-    card.attempt.is_approved = False
-    card.attempt.approval = None
-    card.attempt.kept_test_change = None
     card.dialogue = Dialogue(event)
     card.counters.tries = 0
     card.counters.has_strengthened = False

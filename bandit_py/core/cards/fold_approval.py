@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from bandit_py.core import events as e
+from bandit_py.core.attempts.history import without_other_attempts
 from bandit_py.core.cards.approvals import gate_edits, is_approved_change, unapproved_breaks
 from bandit_py.core.cards.card import Card
 from bandit_py.core.cards.card_parts import Approval
@@ -14,7 +15,8 @@ def record_approval(card: Card) -> None:
     attempt = card.attempt
     if attempt.work is None:
         return
-    gates = [each.result for each in card.history(e.GateFinished) if each.step == "gate"]
+    ends = without_other_attempts(card).history(e.GateFinished)
+    gates = [each.result for each in ends if each.step == "gate"]
     edits = gate_edits(attempt.gate) if attempt.gate else ()
     attempt.approval = Approval(attempt.work, edits, gates[-1].breaks if gates else ())
     keep_test_change(card)

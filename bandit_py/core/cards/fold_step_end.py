@@ -1,7 +1,7 @@
 """Applies the end of a step to its card: what it spent, what it left, and its result."""
 
 from bandit_py.core import events as e
-from bandit_py.core.attempts.fold import adopt_attempt, weigh_borrowed_tests
+from bandit_py.core.attempts.fold import adopt_attempt, keep_late_work, weigh_borrowed_tests
 from bandit_py.core.cards.card import Card, step_reads_message
 from bandit_py.core.cards.card_parts import (
     Dialogue,
@@ -25,6 +25,10 @@ def end_step(card: Card, event: e.StepEnded) -> None:
         card.attempt.gate = None
         if event.step in WORK_STEPS:
             card.attempt.is_approved = False
+        if event.step in WORK_STEPS and card.attempts.stage == "chosen":
+            keep_late_work(card)
+    if isinstance(event, e.GateFinished):
+        card.gates += 1
     if isinstance(event, e.PullRequestPushed):
         card.delivery.pull_request = event
     if isinstance(event, e.CardLanded):

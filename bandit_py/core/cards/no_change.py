@@ -1,6 +1,7 @@
 """The rule for an actor's `NO_CHANGE`, which ends a card without more turns."""
 
 from bandit_py.core import events as e
+from bandit_py.core.attempts.history import rounds_of_attempt
 from bandit_py.core.cards.card import Card
 from bandit_py.core.events.results import GateResult
 
@@ -34,5 +35,5 @@ def _is_work_to_judge(card: Card, gate: GateResult) -> bool:
     """
     if card.attempt.is_approved or card.spec.origin or card.spec.outputs:
         return True
-    is_later_turn = card.rounds > 1 or card.counters.has_strengthened
+    is_later_turn = rounds_of_attempt(card) > 1 or card.counters.has_strengthened
     return not gate.empty and (is_later_turn or gate.evidence in ("proven", "shown"))

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from itertools import takewhile
 
 from bandit_py.core import events as e
+from bandit_py.core.attempts.history import without_other_attempts
 from bandit_py.core.cards.card import Card
 from bandit_py.core.cards.moves import hold_for_retry, hold_for_strike
 from bandit_py.core.events.results import Stack
@@ -88,7 +89,8 @@ def _was_overtaken(state: State, card: Card) -> bool:
 
     So each free return takes a landing of its own, and their number is bounded.
     """
-    rounds = (each.seq for each in card.history(e.StepStarted) if each.step in ("work", "revert"))
+    steps = without_other_attempts(card).history(e.StepStarted)
+    rounds = (each.seq for each in steps if each.step in ("work", "revert"))
     return state.landed_at.get(card.spec.onto, 0) > max(rounds, default=0)
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from bandit_py.core import events as e
+from bandit_py.core.attempts.history import events_beside
 from bandit_py.core.cards.card import Card
 
 # What became of graded work. `--json` prints these values, so they are codes and stay as they are.
@@ -13,6 +14,7 @@ Sequel = Literal[
     "a person reopened it",
     "a person sent it back",
     "it was worked on again",
+    "its attempt was set aside",
     "nothing yet",
     "it was reverted",
     "it landed",
@@ -39,13 +41,14 @@ class Judgement:
 
 def judgements(card: Card, is_reverted: bool = False) -> Iterator[Judgement]:
     """Yield each verdict on a card, with whether what followed showed it to be right."""
-    for index, event in enumerate(card.events):
+    for event in card.events:
         if not isinstance(event, e.TurnFinished):
             continue
         verdict = event.said.sound_verdict
         turn = event.turn
         if event.step == "grade":
-            ending = _ending(card.events[index + 1 :], is_reverted)
+            later = [each for each in events_beside(card, event.seq) if each.seq > event.seq]
+            ending = _ending(later, is_reverted)
         elif event.step == "triage" and verdict == "pass":  # To fail red work takes no judgement.
             ending = "the gate was red", False
         else:
@@ -71,10 +74,15 @@ def _ending(later: list[e.CardEvent], is_reverted: bool) -> tuple[Sequel, bool |
     None means that nothing has shown it either way.
     """
     has_landed = False
+    is_set_aside = False
     for event in later:
         match event:
-            case e.CardRetried() if has_landed:
+            case e.CardRetried() | e.AttemptChosen() if has_landed:
                 return "a person reopened it", False
+            case e.AttemptEnded() | e.AttemptChosen() | e.AttemptAdopted():
+                is_set_aside = not isinstance(event, e.AttemptAdopted)
+            case e.CardRetried() if is_set_aside:
+                pass  # It is about all attempts, or answers the question of which one is right.
             case e.CardRetried() if event.note:
                 return "a person sent it back", False
             case e.TurnFinished(step="work"):
@@ -82,7 +90,7 @@ def _ending(later: list[e.CardEvent], is_reverted: bool) -> tuple[Sequel, bool |
             case e.CardLanded():
                 has_landed = True
     if not has_landed:
-        return "nothing yet", None
+        return "its attempt was set aside" if is_set_aside else "nothing yet", None
     if is_reverted:
         return "it was reverted", False
     return "it landed", True

@@ -3,6 +3,7 @@
 from typing import Literal
 
 from bandit_py.core import events as e
+from bandit_py.core.attempts.history import without_other_attempts
 from bandit_py.core.cards.card import Card
 from bandit_py.core.cards.concerns import RuledConcern, concerns_to_clear, name_concerns, ruling_on
 from bandit_py.core.cards.consult import MAX_ASKS
@@ -80,7 +81,7 @@ def fails_alike(card: Card) -> bool:
 def _failures_by_round(card: Card) -> list[object]:
     """Return for each round a value that is equal for rounds that failed alike, or None."""
     failures: list[object] = []
-    for event in card.events:
+    for event in without_other_attempts(card).events:
         match event:
             case e.TurnFinished(step="work"):
                 failures.append(None)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from itertools import zip_longest
 
 from bandit_py.core import events as e
-from bandit_py.core.attempts.history import numbered_events
+from bandit_py.core.attempts.history import gates_of_borrowed_tests, split_by_present_attempt
 from bandit_py.core.cards.card import Card
 from bandit_py.core.governor.arms import (
     Arm,
@@ -22,7 +22,8 @@ class RoundResult:
 
     draw: Draw
     arm: str  # The arm that is credited: the drawn one, unless a host ran another model.
-    attempt: int = 1
+    attempt: int
+    seq: int  # Of the turn's end.
     outcome: TurnOutcome | None = None
     landing: e.CardLanded | None = None
     strengthen_usd: float = 0  # What the `strengthen` turn after it cost.
@@ -33,15 +34,21 @@ def round_results(card: Card) -> list[RoundResult]:
 
     A turn is judged by its own work on the card that it was given, and by nothing else.
     """
+    split = split_by_present_attempt(card).items()
+    found = (each for number, events in split for each in _attempt_results(card, number, events))
+    return sorted(found, key=lambda result: result.seq)
+
+
+def _attempt_results(card: Card, attempt: int, events: list[e.CardEvent]) -> list[RoundResult]:
+    """Return the results of the rounds among the events of one attempt."""
     found: list[RoundResult] = []
     draw = None
     latest = None  # The result of the latest round, if its agent was drawn.
     judged = None  # The result that later events still bear on.
     head = None
     concerns = 0  # How many the latest gate found.
-    set_aside: dict[int, RoundResult] = {}  # What was judged, by attempt.
-    is_borrowing = False  # The next gate is about other attempts' tests.
-    for attempt, event in numbered_events(card):
+    borrowing = gates_of_borrowed_tests(card)
+    for event in events:
         is_wanted = event.seq not in card.discarded_results
         match event:
             case e.StepStarted():
@@ -51,22 +58,14 @@ def round_results(card: Card) -> list[RoundResult]:
             case e.TurnFinished(step="work"):
                 latest = None
                 if draw:
-                    latest = RoundResult(draw, _credited_arm(draw, event.turn), attempt or 1)
+                    latest = RoundResult(draw, _credited_arm(draw, event.turn), attempt, event.seq)
                     found.append(latest)
                 judged = latest if is_wanted else None
             case e.TurnFinished(step="strengthen") if latest:
                 latest.strengthen_usd += event.turn.usage.cost_usd or 0
-            case e.AttemptEnded() | e.AttemptChosen():
-                if judged:
-                    set_aside[judged.attempt] = judged
-                judged = None
             case e.AttemptAdopted():
-                judged = set_aside.get(event.number)
-                latest = judged
                 head = event.adopted and event.adopted.head
-                is_borrowing = bool(event.borrowed)
-            case e.GateFinished(step="gate") if is_borrowing:
-                is_borrowing = False
+            case e.GateFinished() if event.seq in borrowing:
                 continue
             case e.GateFinished(step="gate"):
                 concerns = len(event.result.concerns)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from bandit_py.core import events as e
+from bandit_py.core.attempts.history import gates_of_borrowed_tests
 from bandit_py.core.cards.card import Card
 from bandit_py.core.cards.failure_fingerprint import failure_fingerprint
 from bandit_py.core.config.settings import Settings
@@ -16,7 +17,7 @@ MAX_RED_TESTS = 2  # Of one gate.
 
 
 class CardEnding(Record):
-    """How a card's latest attempt ended, and which failures it met on the way."""
+    """How a card ended since its last retry, and which failures it met on the way."""
 
     card: int
     began: int  # The `seq` of its first step.
@@ -25,7 +26,7 @@ class CardEnding(Record):
 
 
 def ending_of(card: Card, settings: Settings) -> CardEnding | None:
-    """Return how the attempt went of a card that has just landed or been held.
+    """Return how it went for a card that has just landed or been held.
 
     Return None if that says nothing about the agents, as when the card only waits for an approval.
     """
@@ -35,10 +36,11 @@ def ending_of(card: Card, settings: Settings) -> CardEnding | None:
         return None
     retries = (retry.seq for retry in card.history(e.CardRetried) if retry.seq < turns[-1])
     retried = max(retries, default=0)
+    borrowing = gates_of_borrowed_tests(card)  # If one is red, no agent has failed.
     signs = {
         one_line(signature, MAX_SIGNATURE_CHARACTERS): event.seq
         for event in card.events
-        if event.seq > retried
+        if event.seq > retried and event.seq not in borrowing
         for signature in signatures_of(event)
     }
     return CardEnding(
@@ -92,6 +94,8 @@ def _is_unreadable(event: e.TurnFinished) -> bool:
             return said.sound_verdict is None
         case "triage", _:
             return not (said.triage or said.verdict)
+        case "settle", _:
+            return said.reading is None
         case "route", _:
             return said.route is None
         case "consult", "critic":

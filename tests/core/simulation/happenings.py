@@ -134,6 +134,7 @@ def settings_change(world):
         workers=pick(1, 2, 4, 4),
         gate_workers=pick(None, 1),
         rounds=pick(1, 2, 3),
+        attempts=pick(1, 1, 1, 1, 2, "auto"),
         consult=pick("auto", "auto", "always"),
         approval=pick(*[()] * 5, ("plan",), ("land",)),
         concerns=pick("hold", "hold", "hold", "note"),
@@ -159,6 +160,7 @@ def card_is_added(world, **fields):
         "priority": world.pick(0, 0, 5),
         "review": odds(0.1),
         "examine": odds(0.2),
+        "attempts": world.pick(None, None, None, None, 2, 2, 3, "auto"),
         "outputs": ("report.md",) * odds(0.1),
     }
     spec = Spec(title="A card", **(fields or usual))
@@ -206,7 +208,7 @@ def hold_is_answered(world):
             return
         _, verb, _, *note = card.hold.command.split()
         action, *arguments = {
-            "answer": (answer, "2"),
+            "answer": (answer, world.pick("2", "2", "1, and log it", "Neither.")),
             "approve": (approve,),
             "cancel": (cancel,),
             "retry": (retry, "".join(note), {}),

@@ -1,6 +1,7 @@
 """What must hold at every event. Up to its `yield` each sees the state before the event."""
 
 from bandit_py.core import events as e
+from bandit_py.core.attempts.history import gates_of_borrowed_tests, without_other_attempts
 from bandit_py.core.cards.consult import MAX_SUMMONS
 from bandit_py.core.cards.dialogue import MAX_CRASHES, MAX_REQUEUES
 from bandit_py.core.cards.landing_queue import MAX_MISSES
@@ -8,7 +9,8 @@ from bandit_py.core.cards.returns import MAX_RETURNS
 from bandit_py.core.events.base import WORK_STEPS
 from bandit_py.core.schedule.outages import MAX_EXCUSED_CRASHES
 
-GATES = ("gate", "recheck", "vet")
+GATES = ("gate", "recheck", "vet", "compare")
+CHANGES_WORK = (e.CardApproved, e.WorkRevised, e.AttemptEnded, e.AttemptAdopted)
 
 
 def only_what_was_gated_lands(world, event):
@@ -54,7 +56,7 @@ def a_card_goes_back_only_for_a_red_of_its_own(world, event):
 
 def a_grader_or_a_person_has_seen_what_lands(world, event):
     if isinstance(event, e.StepStarted) and event.step == "land":
-        card = world.state.cards[event.card]
+        card = without_other_attempts(world.state.cards[event.card])
         settings = world.state.settings
         is_approved = any(
             approval.head == card.attempt.work.head for approval in card.history(e.CardApproved)
@@ -124,7 +126,9 @@ def _counted(card, kind, step):
 
 
 def _gradings_of_latest_gate(card):
-    gated = _counted(card, e.GateFinished, "gate")[-1].seq
+    card = without_other_attempts(card)
+    gates = {each.seq for each in _counted(card, e.GateFinished, "gate")}
+    gated = max(gates - gates_of_borrowed_tests(card))  # Those add only tests that were graded.
     turns = _counted(card, e.TurnFinished, "grade")
     return [each for each in turns if each.seq > gated and _is_grading(each)]
 
@@ -142,11 +146,12 @@ def the_actor_strengthens_once_and_it_is_no_round(world, event):
         return
     card = world.state.cards[event.card]
     if isinstance(event, e.StepStarted):
-        by_people = card.history(e.CardRetried) + card.history(e.CardEdited)
+        own = without_other_attempts(card)
+        by_people = card.history(e.CardRetried | e.CardEdited | e.AttemptChosen)
         since = max((each.seq for each in by_people), default=0)
-        assert all(each.seq < since for each in _counted(card, e.TurnFinished, "strengthen"))
-        assert _counted(card, e.GateFinished, "gate")[-1].result.concerns
-        assert not _counted(card, e.TurnFinished, "work")[-1].said.no_test
+        assert all(each.seq < since for each in _counted(own, e.TurnFinished, "strengthen"))
+        assert _counted(own, e.GateFinished, "gate")[-1].result.concerns
+        assert not _counted(own, e.TurnFinished, "work")[-1].said.no_test
         assert (world.state.settings.concerns, event.draw) == ("hold", None)
     counts = (card.rounds, card.counters.tries)
     yield
@@ -158,7 +163,7 @@ def a_question_costs_nothing_and_is_put_once(world, event):
     if is_put or (isinstance(event, e.TurnFinished) and event.said.question):
         state = world.state
         card = state.cards[event.card]
-        if is_put:
+        if is_put and card.attempts.stage != "comparing":
             assert event.subject not in [hold.subject for hold in card.history(e.CardHeld)]
 
         def costs():
@@ -190,11 +195,11 @@ def work_is_kept_and_a_fault_costs_no_round(world, event):
         yield
         if left := getattr(event, "work", None):
             assert card.attempt.work == left
-        elif not (has_landed or isinstance(event, e.CardApproved | e.WorkRevised)):
+        elif not (has_landed or isinstance(event, CHANGES_WORK)):
             assert card.attempt.work == work
         if isinstance(event, e.StepFailed | e.SkillCalled):
             assert (card.rounds, card.counters.tries) == (rounds, tries)
-        if was_done and not isinstance(event, e.CardRetried | e.CardCancelled):
+        if was_done and not isinstance(event, e.CardRetried | e.CardCancelled | e.AttemptChosen):
             assert card.column == "done"
             assert not isinstance(event, e.CardLanded)
 

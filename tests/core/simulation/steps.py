@@ -1,18 +1,22 @@
 """How each kind of step may end. A new step needs a line in `ENDINGS`, and a new turn in `said`."""
 
+from itertools import permutations
+
 from bandit_py.core import events as e
+from bandit_py.core.attempts.adoption import lenders
 from bandit_py.core.cards.replies import Reply
 from bandit_py.core.cards.skills import may_call_skill
 from bandit_py.core.events.base import WORK_STEPS
 from bandit_py.core.events.faults import Fault
-from bandit_py.core.events.results import ExamTest, GateResult, Push, Stack, Work
-from bandit_py.core.events.strength import Concern
+from bandit_py.core.events.results import ExamTest, Failure, GateResult, Push, Stack, Work
+from bandit_py.core.events.strength import Concern, Probe
 from bandit_py.core.schedule.outages import blame_provider
 from bandit_py.core.usage import Usage
 from bandit_py.steps.context import step_event
 
 TURN_FAULTS = ("launch", "auth", "limit", "server", "crash", "crash", "stall", "timeout", "lost")
 OTHER_FAULTS = ("project", "network", "card")
+PROBE = Probe(path="code.py", line=1, text="It was broken.", noticed=True)
 CONCERNS = (Concern(kind="skipped", text="Skipped."), Concern(kind="scratch", text="Left over."))
 
 
@@ -38,6 +42,8 @@ def said(world, step):
             cleared = {1: "cleared", 2: "cleared"}
             rulings = pick(*[cleared] * 4, None, {2: "cleared"}, cleared | {1: "stands"})
             return Reply(verdict=verdict, confidence=pick(None, 0.2, 0.9), concerns=rulings)
+        case "settle":
+            return Reply(reading=pick(1, 2, 9, "both", "unsettled", "unsettled", None))
         case "route":
             return Reply(route=pick("retry", "specialist", "amend", "escalate", None))
     return Reply()
@@ -106,6 +112,13 @@ def _gate(world, card):
             "own_files": (".bandit/config.json",) * world.odds(0.05),
             "concerns": CONCERNS[: world.pick(0, 0, 0, 0, 1, 2)],
         }
+        if card.spec.attempts:  # Without a proof they are all made, and then compared.
+            found["evidence"] = world.pick("proven", "none", "held", *["shown"] * 12)
+            found["probes"] = (PROBE.model_copy(update={"noticed": world.odds(0.3)}),)
+        if card.attempts.stage == "borrowing" and world.odds(0.6):
+            before = card.attempts.ended[card.attempts.number].attempt.gate
+            found = {"evidence": before.evidence, "concerns": before.concerns, "guarded": ()}
+            found["probes"] = (PROBE,)
         found["expectations"] = found["guarded"] * world.odds(0.8)
         world.facts.add(("green", work.head, card.spec.checks))
     if card.attempt.approval and not card.attempt.is_approved:
@@ -191,7 +204,29 @@ def _revert(world, card):
     return step_event(e.RevertMade, card.step, work=_snapshot(world, card))
 
 
+def _compare(world, card):
+    def run(tests_of, code_of):
+        failed = (Failure(test="test_it", message="No."),) * world.odds(0.55)
+        return e.CrossRun(tests_of=tests_of, code_of=code_of, passed=("test_a",), failed=failed)
+
+    numbers = [each.number for each in card.attempts.candidates]
+    runs = [run(*pair) for pair in permutations(numbers, 2)]
+    sizes = {number: world.pick(1, 2) for number in numbers}
+    return step_event(e.AttemptsCompared, card.step, runs=runs, changed_lines=sizes, test_diffs={})
+
+
+def _adopt(world, card):
+    chosen = card.attempts.ended[card.attempts.choice.number]
+    work = chosen.attempt.work
+    borrowed = ("test_a",) * bool(lenders(card, chosen))
+    adopted = work.with_head(world.name("w")) if borrowed else work
+    fields = {"number": chosen.number, "adopted": adopted, "borrowed": borrowed}
+    return step_event(e.AttemptAdopted, card.step, **fields)
+
+
 ENDINGS = {
+    "compare": _compare,
+    "adopt": _adopt,
     "vet": _vet,
     "gate": _gate,
     "stack": _stack,

@@ -25,6 +25,8 @@ def open_blobs(card: Card) -> Iterator[str | None]:
                 e.GateFinished(step="gate", result=gate) | e.CardReturned(gate=GateResult() as gate)
             ):
                 yield from (r.output for r in gate.runs if not r.green and r.owner != "hidden")
+            case e.AttemptsCompared():
+                yield from event.test_diffs.values()
             case e.MessageAnswered():
                 yield event.reply
             case e.PullRequestReturned():

@@ -62,6 +62,8 @@ def kind_of(state: State, started: e.StepStarted, temporal: Temporal) -> str | N
     card = state.cards[started.card]
     if started.seat:
         return turn_kind(started.seat, started.step == "examine", temporal)
+    if started.step == "compare":  # It runs no hidden check.
+        return GATES
     if started.step in ("gate", "recheck", "vet") and not _lands_exam(state, card, started):
         has_hidden_checks = card.spec.holdouts or card.spec.holdout_files or card.attempt.exam
         return hidden_kind(GATES, temporal) if has_hidden_checks or started.step == "vet" else GATES

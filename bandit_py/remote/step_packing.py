@@ -104,6 +104,11 @@ def _needed_commits(context: StepContext, inputs: StepInputs) -> list[str | None
         commits += [card.attempt.approval.work.base, card.attempt.approval.work.head]
     if card.attempt.gate:
         commits.append(card.attempt.gate.base)
+    for ended in card.attempts.ended.values():
+        if ended.attempt.work:
+            commits.append(ended.attempt.work.base)  # A later attempt starts there too.
+        if ended.attempt.gate and context.started.step == "compare":
+            commits += [ended.attempt.gate.base, ended.attempt.gate.commit]
     if card.landing.stack and context.started.step == "recheck":
         commits.append(card.landing.stack.commit)
     if batch := context.started.batch:

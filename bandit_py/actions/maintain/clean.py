@@ -143,11 +143,13 @@ def _lasting_blobs(card: Card) -> Iterator[str | None]:
 
 
 def _bulky_blobs(card: Card) -> Iterator[str | None]:
-    """Yield the blobs of a card's prompts, transcripts and check output."""
+    """Yield the blobs of a card's prompts, transcripts, check output and compared tests."""
     for turn in card.turns:
         yield from (turn.prompt, turn.transcript)
     for event in card.history(e.GateFinished):
         yield from (run.output for run in event.result.runs)
+    for compared in card.history(e.AttemptsCompared):
+        yield from compared.test_diffs.values()
 
 
 def _old_refs(git: Git, old: dict[int, Card]) -> dict[str, str]:

@@ -23,7 +23,8 @@ def free_branch(number: int, branches: Collection[str]) -> str:
 def own_commits(card: Card) -> set[str]:
     """Return the commits that the card's own steps put on its branch."""
     stacked = {event.stack.commit for event in card.history(e.CardStacked)}
-    return stacked | {work.head for work in _own_works(card)}
+    adopted = {event.adopted.head for event in card.history(e.AttemptAdopted) if event.adopted}
+    return stacked | adopted | {work.head for work in _own_works(card)}
 
 
 def leave_shared_branch(project: ProjectPaths, git: Git, card: Card) -> Iterator[e.CardEvent]:

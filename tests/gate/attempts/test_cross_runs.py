@@ -1,0 +1,136 @@
+"""One attempt's tests on another's code, with real git and real test runners."""
+
+import shutil
+
+import pytest
+
+from tests.kit.attempts import BASE, files_of
+
+HELPER = "def _fold(name):\n    return name.lower()\n\n\ndef clean(name):\n    return _fold(name)\n"
+USES_HELPER = """from names import clean, _fold as folded
+
+def test_plain():
+    assert clean('a') == 'a'
+
+def test_helper():
+    assert folded('A') == 'a'
+
+def test_capitals():
+    assert clean('A') == 'a'
+
+def test_digits():
+    assert clean('1') == '1'
+
+def test_red_on_its_own_code():
+    assert clean('A') == 'B'
+"""
+WITH_HELPER = {"names.py": HELPER, "test_names.py": USES_HELPER}
+SHELL_BASE = {"value": "old", "tests/run.sh": "for t in tests/*.test; do sh $t || exit; done\n"}
+
+
+def names(tests):
+    return [getattr(test, "test", test).rpartition("::")[2] for test in tests]
+
+
+def shell_attempts(repository, test):
+    first = {"value": "one", "tests/new.test": test}
+    return repository.changes(SHELL_BASE, first, {"value": "two"}, command="sh tests/run.sh")
+
+
+def test_a_private_import_silences_only_the_tests_that_use_it(repository):
+    run = repository.first_on_second(repository.changes(BASE, WITH_HELPER, files_of("only spaces")))
+    assert names(run.unusable) == ["test_helper"]
+    assert names(run.failed) == ["test_capitals"]
+    assert names(run.passed) == ["test_digits"]
+
+
+def test_lacking_a_name_that_the_card_asks_for_is_a_failure(repository):
+    changes = repository.changes(BASE, WITH_HELPER, files_of("complete"))
+    run = repository.first_on_second(changes, "Add `_fold`.")
+    assert (len(run.failed), run.unusable) == (3, ())
+    assert "cannot import name '_fold'" in run.failed[0].message
+
+
+def test_a_run_with_no_report_is_one_test(repository):
+    run = repository.first_on_second(shell_attempts(repository, "grep -q one value"))
+    assert names(run.failed) == ["tests/new.test"]
+
+
+@pytest.mark.parametrize("passing_runs", ["1|3", "1|4", "1"])
+def test_a_flaky_failure_does_not_count(repository, passing_runs):
+    """Run 1 and run 5 are on its own code."""
+    tally = repository.project.control / "runs"
+    test = f"echo >>{tally}; case $(($(wc -l <{tally}))) in {passing_runs}) ;; *) exit 1 ;; esac"
+    run = repository.first_on_second(shell_attempts(repository, test))
+    assert (run.failed, run.why_not_run) == ((), None)
+
+
+def test_a_failed_setup_is_no_failed_test(repository):
+    changes = shell_attempts(repository, "grep -q one value")
+    run = repository.first_on_second(changes, setup="grep -q one value")
+    assert not run.failed
+    assert "`setup` failed" in run.why_not_run
+
+
+def test_a_run_that_cannot_start_is_no_failed_test(repository):
+    run = repository.first_on_second(shell_attempts(repository, "grep -q one value || exit 127"))
+    assert not run.failed
+    assert "exit 127" in run.why_not_run
+
+
+def test_an_attempt_on_an_older_base_gets_what_has_landed_since(repository):
+    _, older = shell_attempts(repository, "true")
+    repository.project.git("checkout", "--quiet", older.request.base)
+    first = {"value": "one", "tests/new.test": "test -f landed"}
+    (newer,) = repository.changes({"landed": ""}, first, command="sh tests/run.sh")
+    assert repository.first_on_second([newer, older]).passed == ("tests/new.test",)
+
+
+def test_inline_tests_move_to_the_other_code_and_are_not_counted_as_code(repository):
+    tests = "#[cfg(test)]\nmod tests {\n    #[test]\n    fn one() { assert!(super::f() > 0); }\n}\n"
+    first, second = repository.changes(
+        {"src/lib.rs": "fn f() -> u8 { 0 }\n"},
+        {"src/lib.rs": "fn f() -> u8 { 1 }\n" + tests},
+        {"src/lib.rs": "fn f() -> u8 { 2 }\n"},
+    )
+    mixed = repository.project.git("show", f"{first.on_code_of(second)}:src/lib.rs")
+    assert mixed + "\n" == "fn f() -> u8 { 2 }\n" + tests
+    assert first.changed_lines() == 2
+    assert "+    fn one()" in first.tests_diff()
+    assert "{ 1 }" not in first.tests_diff()
+
+
+OTHER_STACKS = {
+    "node": (
+        "node --test",
+        {"a.mjs": "export const f = () => 0;\n"},
+        {
+            "a.mjs": "export const mine = 1;\nexport const f = () => mine;\n",
+            "a.test.mjs": "import test from 'node:test';\nimport assert from 'node:assert';\n"
+            "import { f, mine } from './a.mjs';\n"
+            "test('private', () => { assert.equal(mine, 1); });\n"
+            "test('public', () => { assert.equal(f(), 1); });\n",
+        },
+        {"a.mjs": "export const f = () => 1;\n"},
+    ),
+    "python3": (
+        "python3 -m unittest",
+        {"a.py": "def f():\n    return 0\n"},
+        {
+            "a.py": "mine = 1\ndef f():\n    return mine\n",
+            "test_a.py": "import unittest\nimport a\nclass T(unittest.TestCase):\n"
+            "    def test_private(self):\n        assert a.mine == 1\n"
+            "    def test_public(self):\n        assert a.f() == 1\n",
+        },
+        {"a.py": "def f():\n    return 1\n"},
+    ),
+}
+
+
+@pytest.mark.parametrize("program", OTHER_STACKS)
+def test_other_runners_go_on_without_a_private_name(repository, program):
+    if not shutil.which(program):
+        pytest.skip(f"{program} is not installed")
+    command, *versions = OTHER_STACKS[program]
+    run = repository.first_on_second(repository.changes(*versions, command=command))
+    assert (len(run.passed), len(run.unusable), run.failed) == (1, 1, ()), run

@@ -28,6 +28,7 @@ COMMANDS = {
         "retry": "steer.retry.retry_card",
         "edit": "steer.edit.edit",
         "cancel": "steer.cancel.cancel_cards",
+        "choose": "steer.choose.choose_attempt",
         "revert": "steer.revert.revert",
         "chat": "steer.chat.chat",
         "strike": "steer.strike.strike_tests",

@@ -7,6 +7,9 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
 from bandit_py.actions.steer.approve import work_to_approve
+from bandit_py.core.attempts.findings import running_attempt
+from bandit_py.core.attempts.overview import attempt_notes, attempt_table, overviews
+from bandit_py.core.attempts.views import choosable_attempts
 from bandit_py.core.cards.offered_actions import offered_actions
 from bandit_py.core.describe.amounts import format_date, format_dollars, format_duration
 from bandit_py.core.text import count, one_line, printable, without_colour
@@ -31,12 +34,17 @@ def _environment() -> Environment:
         lstrip_blocks=True,
     )
     environment.filters |= {
+        "attempt_notes": attempt_notes,
+        "attempt_overviews": overviews,
+        "attempt_table": attempt_table,
+        "choosable_attempts": choosable_attempts,
         "counted": count,
         "dollars": format_dollars,
         "duration": format_duration,
         "moment": format_date,
         "offered_actions": offered_actions,
         "one_line": one_line,
+        "running_attempt": running_attempt,
         "work_to_approve": work_to_approve,
     }
     return environment

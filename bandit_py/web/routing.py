@@ -22,6 +22,7 @@ from bandit_py.web.live import LiveUpdates
 from bandit_py.web.rendering import render
 
 CARD = "/cards/{card:[0-9]{1,9}}"  # The start of each address that is about one card.
+ATTEMPT = CARD + "/attempts/{attempt:[0-9]{1,9}}"
 
 T = TypeVar("T")
 

@@ -108,16 +108,17 @@ def target_in_child(factory: Factory, fields: Mapping[str, object], has_files: b
     return onto
 
 
-def refuse_handed_down(state: State, card: Card, command: str) -> None:
+def refuse_handed_down(state: State, card: Card, command: str, *arguments: str) -> None:
     """Raise if the card's work is in a child factory, and say how to run `command` there."""
     if not card.spec.to:
         return
     if not card.mirror:
         raise RefusedError(f"Card {card.id} has yet to reach the child factory {card.spec.to}.")
     place = shlex.quote(state.family.children[card.spec.to].spawn.path)
+    words = " ".join([command, str(card.mirror.twin), *arguments])
     raise RefusedError(
         f"The work on card {card.id} is in the child factory {card.spec.to}. "
-        f"Run: cd {place} && factory {command} {card.mirror.twin}"
+        f"Run: cd {place} && factory {words}"
     )
 
 

@@ -2,8 +2,11 @@
 
 from bandit_py.actions.factory import Factory
 from bandit_py.core import events as e
+from bandit_py.core.attempts.history import without_other_attempts
+from bandit_py.core.attempts.views import at_attempt
 from bandit_py.core.cards.approvals import unapproved_edits
 from bandit_py.core.cards.card import Card
+from bandit_py.core.errors import RefusedError
 from bandit_py.core.events.results import Work
 from bandit_py.steps.branch import card_branch
 from bandit_py.system.git import commits
@@ -24,7 +27,7 @@ def diff_without_secrets(factory: Factory, card: Card) -> str:
 
 def may_hold_secret(card: Card) -> bool:
     """Tell whether the card's last gate was red before it ran any check, as it is for a secret."""
-    gates = card.history(e.GateFinished)
+    gates = without_other_attempts(card).history(e.GateFinished)
     return bool(gates) and not (gates[-1].result.green or gates[-1].result.runs)
 
 
@@ -57,6 +60,28 @@ def card_diff(
     if not is_whole and (paths := _files_left_to_read(factory, card, work)):
         return diff_of_files(factory.git, work.base, work.head, paths, *options)
     return commits.diff(factory.git, work.base, work.head, *options)
+
+
+def work_of_attempt(factory: Factory, card: Card, number: int) -> Work | None:
+    """Return the work of one of the card's attempts. Raise if git no longer has it."""
+    work = at_attempt(card, number).attempt.work
+    if work and not factory.git.has_commits([work.base, work.head]):
+        raise RefusedError(
+            f"Git has pruned commit {work.head[:8]}, the work of attempt {number}. "
+            f'To have the card worked on again: factory retry {card.id} "NOTE"'
+        )
+    return work
+
+
+def attempt_diff(factory: Factory, card: Card, number: int, *options: str) -> bytes:
+    """Return the change of one of the card's attempts as a patch."""
+    if card.spec.to:
+        from bandit_py.actions.agents.family import card_in_child
+
+        found = card_in_child(factory, card)
+        return attempt_diff(*found, number, *options) if found else b""
+    work = work_of_attempt(factory, card, number)
+    return commits.diff(factory.git, work.base, work.head, *options) if work else b""
 
 
 def note_on_approved_files(factory: Factory, card: Card, head: str | None = None) -> str | None:

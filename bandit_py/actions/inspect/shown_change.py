@@ -7,6 +7,7 @@ from typing import NamedTuple
 from bandit_py.actions.agents.family import card_in_child
 from bandit_py.actions.factory import Factory
 from bandit_py.actions.inspect.card_diff import (
+    attempt_diff,
     card_diff,
     files_since_approval,
     latest_commit,
@@ -15,6 +16,7 @@ from bandit_py.actions.inspect.card_diff import (
 )
 from bandit_py.actions.inspect.live_turn import running_turn_diff
 from bandit_py.actions.steer.approve import describe_additions
+from bandit_py.core.attempts.views import at_attempt
 from bandit_py.core.cards.card import Card
 from bandit_py.core.describe.diffs import guarded_files
 from bandit_py.core.describe.patch import FileDiff, digest_of, read_patch
@@ -101,10 +103,17 @@ class ShownChange:
         return {commits.printable_path(change.path) for change in changes}
 
 
-def read_change(factory: Factory, card: Card, *options: str) -> ShownChange:
-    """Return the card's whole change as it is now. The `options` are those of `git diff`."""
+def read_change(
+    factory: Factory, card: Card, *options: str, attempt: int | None = None
+) -> ShownChange:
+    """Return the card's whole change as it is now, or one attempt's. `options` go to `git diff`."""
     if card.spec.to and (found := card_in_child(factory, card)):
-        return read_change(*found, *options)
+        return read_change(*found, *options, attempt=attempt)
+    if attempt is not None:
+        alone = at_attempt(card, attempt)
+        text = attempt_diff(factory, card, attempt, *options).decode(errors="surrogateescape")
+        head = alone.attempt.work.head if alone.attempt.work else None
+        return ShownChange(factory, alone, head, False, text, ())
     patch = running_turn_diff(factory, card, *options)
     if patch is not None:
         return ShownChange(factory, card, None, True, patch.decode(errors="surrogateescape"), ())
@@ -116,9 +125,9 @@ def read_change(factory: Factory, card: Card, *options: str) -> ShownChange:
     return ShownChange(factory, card, commit, False, text, to_approve)
 
 
-def raw_patch(factory: Factory, card: Card) -> bytes:
+def raw_patch(factory: Factory, card: Card, attempt: int | None = None) -> bytes:
     """Return the patch for `git apply`. Binary files are left out if they may hold a secret."""
-    change = read_change(factory, card, "--binary")
+    change = read_change(factory, card, "--binary", attempt=attempt)
     if may_hold_secret(change.card):
-        change = read_change(factory, card)
+        change = read_change(factory, card, attempt=attempt)
     return change.text().encode(errors="surrogateescape")

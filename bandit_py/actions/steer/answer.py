@@ -1,8 +1,8 @@
-"""Answers the question that a card's actor has asked."""
+"""Answers the question that a card has asked."""
 
 from bandit_py.actions.factory import Factory
 from bandit_py.actions.steer.edit import describe_column
-from bandit_py.actions.steer.retry import checked_note
+from bandit_py.actions.steer.retry import checked_note, require_offered_reading
 from bandit_py.core import events as e
 from bandit_py.core.cards.card import Card
 from bandit_py.core.cards.questions import open_question
@@ -17,6 +17,7 @@ def answer(factory: Factory, number: int, text: str, shown: str | None = None) -
     note = checked_note(text)
     if not note:
         raise FactoryError(f'The answer is empty. Run: factory answer {number} "TEXT"')
+    require_offered_reading(factory, number, note)
     with factory.transaction(number) as transaction:
         card = transaction.state.card(number)
         question = open_question(card)

@@ -6,6 +6,8 @@ from collections.abc import Mapping, Sequence
 from bandit_py.actions.factory import Factory
 from bandit_py.actions.steer.edit import amended, describe_column, unless_landing
 from bandit_py.core import events as e
+from bandit_py.core.attempts.question import read_choice
+from bandit_py.core.attempts.ranking import in_dispute
 from bandit_py.core.cards.card import Card
 from bandit_py.core.cards.questions import open_question
 from bandit_py.core.cards.spec import MAX_CARD_CHARACTERS
@@ -23,6 +25,8 @@ def retry_all(
 ) -> list[Card]:
     """Send each of the cards back to the backlog, or none if one of them is refused."""
     note = checked_note(note)
+    for number in numbers:
+        require_offered_reading(factory, number, note)
     with factory.transaction(*numbers) as transaction:
         cards = [unless_landing(transaction.state.card(n)) for n in dict.fromkeys(numbers)]
         events = [event for card in cards for event in _retry_events(card, note, changes)]
@@ -36,6 +40,27 @@ def checked_note(text: str | None) -> str | None:
     if note and len(note) > MAX_CARD_CHARACTERS:
         raise FactoryError(f"The note is over {MAX_CARD_CHARACTERS:,} characters. Shorten it.")
     return note
+
+
+def require_offered_reading(factory: Factory, number: int, answer: str | None) -> None:
+    """Raise if the card asks which attempt is meant, and the answer's number is not an option."""
+    chosen, _ = read_choice(answer or "")
+    if chosen is None:
+        return
+    with factory.session(number) as state:
+        card = state.card(number).snapshot()
+    if card.spec.to:
+        from bandit_py.actions.agents.family import card_in_child
+
+        _, card = card_in_child(factory, card) or (factory, card)
+    if card.attempts.stage != "comparing" or not open_question(card):
+        return
+    offered = sorted(in_dispute(card.attempts))
+    if chosen not in offered:
+        raise RefusedError(
+            f"Card {number} offers no reading {chosen}, and still waits. "
+            f"Answer {' or '.join(map(str, offered))}, as in: factory answer {number} {offered[0]}"
+        )
 
 
 def _retry_events(card: Card, note: str | None, changes: Mapping[str, object]) -> list[e.CardEvent]:

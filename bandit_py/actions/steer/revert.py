@@ -10,62 +10,80 @@ from bandit_py.core.events import CardLanded, CardRetried, CommitLost
 from bandit_py.core.state import State
 from bandit_py.core.text import one_line, storable
 from bandit_py.daemon.file_edits import create_card
+from bandit_py.store.store import Transaction
 from bandit_py.system.git import commits
 from bandit_py.system.git.repository import Git
 
 
 def add_revert(factory: Factory, number: int, reason: str) -> tuple[Card, list[int]]:
     """Add a card that undoes card `number`. Return it, and the cards that depend on the first."""
-    git = factory.git
-    reason = storable(reason).strip()
     with factory.transaction(number) as transaction:
-        state = transaction.state
-        card = state.card(number)
-        refuse_handed_down(state, card, "revert")
-        *older, commit = _revertible_commits(state, card)
-        holder = card.holders.get(commit) or commit
-        _require_on_target(git, card, holder)
-        if older:
-            factory.store.warn(
-                f"Card {number} landed more than once, and this undoes its latest commit. "
-                f"For the one before, run `factory revert {number}` again."
-            )
-        dependents = _dependent_cards(git, state, card, commit, holder)
-        for earlier in state.open_cards():
-            if earlier.spec.reverts == commit:
-                if earlier.column == "review" and earlier.is_plain_revert:
-                    transaction.append(CardRetried(card=earlier.id))
-                if reason:
-                    factory.store.warn(
-                        f"Card {earlier.id} reverts it already, so the reason was not added. "
-                        f"To add it: factory edit {earlier.id} --body TEXT"
-                    )
-                return earlier, dependents
-        spec = Spec(
-            title=f"Revert card {number}: {one_line(card.spec.title)}",
-            body=f"Undo commit {commit}, and keep what landed after it.",
-            onto=card.spec.onto,
-            reverts=commit,
-            reverts_card=number,
+        card = transaction.state.card(number)
+        return add_revert_within(factory, transaction, card, storable(reason))
+
+
+def add_revert_within(
+    factory: Factory, transaction: Transaction, card: Card, reason: str
+) -> tuple[Card, list[int]]:
+    """Do what `add_revert` does, for a caller that holds the lock."""
+    git = factory.git
+    state = transaction.state
+    number = card.id
+    refuse_handed_down(state, card, "revert")
+    *older, commit = _revertible_commits(state, card)
+    holder = card.holders.get(commit) or commit
+    _require_on_target(git, card, holder)
+    if older:
+        factory.store.warn(
+            f"Card {number} landed more than once, and this undoes its latest commit. "
+            f"For the one before, run `factory revert {number}` again."
         )
-        if reason:
-            spec = spec.changed("--reason", body=f"{spec.body}\n\nThe reason: {reason}")
-        return create_card(transaction, git, spec), dependents
+    dependents = _dependent_cards(git, state, card, commit, holder)
+    for earlier in state.open_cards():
+        if earlier.spec.reverts == commit:
+            if earlier.column == "review" and earlier.is_plain_revert:
+                transaction.append(CardRetried(card=earlier.id))
+            if reason:
+                factory.store.warn(
+                    f"Card {earlier.id} reverts it already, so the reason was not added. "
+                    f"To add it: factory edit {earlier.id} --body TEXT"
+                )
+            return earlier, dependents
+    spec = Spec(
+        title=f"Revert card {number}: {one_line(card.spec.title)}",
+        body=f"Undo commit {commit}, and keep what landed after it.",
+        onto=card.spec.onto,
+        reverts=commit,
+        reverts_card=number,
+    )
+    if reason:
+        spec = spec.changed("--reason", body=f"{spec.body}\n\nThe reason: {reason}")
+    return create_card(transaction, git, spec), dependents
+
+
+def standing_commits(state: State, card: Card) -> list[str]:
+    """Return what the card has landed that is neither lost nor reverted, oldest first."""
+    return [commit for commit in _present_commits(card) if not card_that_reverted(state, commit)]
+
+
+def _present_commits(card: Card) -> list[str]:
+    """Return what the card has landed, before a retry too, and that was not lost since."""
+    lost = {loss.commit for loss in card.history(CommitLost) if not card.holders.get(loss.commit)}
+    landed = (landing.commit for landing in card.history(CardLanded))
+    return [commit for commit in landed if commit and commit not in lost]
 
 
 def _revertible_commits(state: State, card: Card) -> list[str]:
     """Return what the card has landed, before a retry too, oldest first. Refuse if none is left."""
-    landed = [landing.commit for landing in card.history(CardLanded) if landing.commit]
-    if not landed:
+    if not any(landing.commit for landing in card.history(CardLanded)):
         raise RefusedError(f"Card {card.id} has landed no commit, so there is nothing to revert.")
-    lost = {loss.commit for loss in card.history(CommitLost) if not card.holders.get(loss.commit)}
-    present = [commit for commit in landed if commit not in lost]
+    present = _present_commits(card)
     if not present:
         advice = (
             own_reason(card) if card.is_lost else f"Its commit is no longer on {card.spec.onto}."
         )
         raise RefusedError(f"There is nothing of card {card.id} to undo. {advice}")
-    if left := [commit for commit in present if not card_that_reverted(state, commit)]:
+    if left := standing_commits(state, card):
         return left
     undoer = card_that_reverted(state, present[-1])
     raise RefusedError(f"Card {card.id} was reverted already, by card {undoer}.")

@@ -10,6 +10,8 @@ from bandit_py.cli.gate_output import QUOTE_CHARACTERS, say_findings, say_gate, 
 from bandit_py.cli.options import AsJson, CardId, open_current_factory
 from bandit_py.cli.output import COLUMN_COLOURS, say, say_event, say_json
 from bandit_py.core import events as e
+from bandit_py.core.attempts.overview import attempt_notes, attempt_table, table_lines
+from bandit_py.core.attempts.views import choosable_attempts
 from bandit_py.core.cards.card import Card
 from bandit_py.core.cards.follow_ups import FollowUp, follow_ups
 from bandit_py.core.cards.unread_messages import message_status
@@ -49,11 +51,24 @@ def show_card(
 def _say_details(factory: Factory, card: Card, full: bool) -> None:
     """Print a card's summary, timeline, hidden tests and diff. `full` shortens nothing."""
     _say_summary(card, full_reason(factory.store.state, card), full)
+    _say_attempts(card)
     _say_timeline(factory, card, full)
     # An agent that can run this command is not to read the tests.
     if not factory.store.refusal:
         _say_examiner_tests(factory, card)
     _say_diff(factory, card, full)
+
+
+def _say_attempts(card: Card) -> None:
+    """Print a card's attempts side by side if it has several, and how to land another."""
+    if not (lines := table_lines(attempt_table(card))):
+        return
+    say(f"\n{lines[0]}", bold=True)
+    for line in [*lines[1:], *attempt_notes(card)]:
+        say(line)
+    if others := choosable_attempts(card):
+        look = f"factory diff {card.id} --attempt {others[0]}"
+        say(f"Look: {look}   Land it: factory choose {card.id} {others[0]}", "bright_black")
 
 
 def _say_timeline(factory: Factory, card: Card, full: bool) -> None:

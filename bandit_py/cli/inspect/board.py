@@ -11,6 +11,7 @@ from bandit_py.actions.inspect import board
 from bandit_py.actions.inspect.report import story_without_diffstats
 from bandit_py.cli.options import NO_DAEMON, AsJson, open_current_factory
 from bandit_py.cli.output import COLUMN_COLOURS, say, say_json
+from bandit_py.core.attempts.findings import running_attempt
 from bandit_py.core.cards.card import Card
 from bandit_py.core.describe.amounts import format_date, format_dollars
 from bandit_py.core.describe.json_views import card_view
@@ -18,6 +19,7 @@ from bandit_py.core.describe.progress import current_action
 from bandit_py.core.describe.story import DEFAULT_HOURS
 from bandit_py.core.describe.story_entries import landed_at
 from bandit_py.core.describe.waiting_reasons import full_reason, obstacles
+from bandit_py.core.state import State
 from bandit_py.core.text import one_line
 
 LATEST_DONE = 10
@@ -41,7 +43,7 @@ def show_board(
         size = len(cards) if overview.is_whole or name != "done" else f"latest {len(cards)}"
         say(f"{name} ({size})", COLUMN_COLOURS.get(name), bold=True)
         for card in cards:
-            _say_card(card, full_reason(overview.state, card))
+            _say_card(overview.state, card)
     say()
     if not overview.state.card_count:
         say('The board is empty. Add a card: factory task "TITLE" --accept "CRITERION"')
@@ -62,11 +64,12 @@ def _by_landing(cards: list[Card]) -> list[Card]:
     return sorted(by_number.values(), key=lambda card: (landed_at(card) or 0, card.id))
 
 
-def _say_card(card: Card, why: str | None) -> None:
+def _say_card(state: State, card: Card) -> None:
     """Print a card's line on the board, and under it what it does now and why it waits."""
     landed = landed_at(card)
     facts = [
         format_date(landed) if landed else None,
+        running_attempt(card, state.settings) if card.step else None,
         f"{card.step.step}, round {card.step.round}" if card.step else None,
         card.evidence if card.column == "done" else None,
         "approved" if card.attempt.is_approved else None,
@@ -77,5 +80,5 @@ def _say_card(card: Card, why: str | None) -> None:
     say(f"{card.id:>4}  {one_line(card.spec.title, 80)}{detail}")
     if action := current_action(card):
         say(f"      {one_line(action, 120)}", "bright_black")
-    if why:
+    if why := full_reason(state, card):
         say(textwrap.indent(why, " " * 6))

@@ -16,7 +16,7 @@ def answer_card(
         list[str], typer.Argument(metavar="TEXT", help="An option's number is enough.")
     ],
 ) -> None:
-    """Answer the question that a card's actor has asked, so that it goes on."""
+    """Answer a card's question, so that it goes on."""
     factory = open_current_factory()
     answer(factory, number, " ".join(words))
     say(f"Card {number} goes on with your answer.")

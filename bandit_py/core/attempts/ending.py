@@ -29,7 +29,7 @@ def end_of_attempt(card: Card, settings: Settings, move: Move) -> e.CardEvent | 
     An attempt ends where a card with no other would land, wait for approval or give up.
     """
     attempts = card.attempts
-    if attempts.stage != "working" or not (attempts.ended or _limit(card, settings) > 1):
+    if attempts.stage != "working" or not (attempts.ended or attempt_limit(card, settings) > 1):
         return None
     outcome = _outcome(card, settings, move)
     if outcome is None:
@@ -51,7 +51,7 @@ def end_of_attempt(card: Card, settings: Settings, move: Move) -> e.CardEvent | 
     )
 
 
-def _limit(card: Card, settings: Settings) -> int:
+def attempt_limit(card: Card, settings: Settings) -> int:
     """Return the most attempts that the card may get. Tests cannot rank documents or reverts."""
     if card.spec.outputs or card.spec.reverts:
         return 1
@@ -76,7 +76,7 @@ def _outcome(card: Card, settings: Settings, move: Move) -> e.AttemptOutcome | N
 def _wants_another(card: Card, settings: Settings, outcome: e.AttemptOutcome) -> bool:
     """Tell whether the card gets a further attempt. Its likely cost must fit the budget."""
     ended = card.attempts.ended.values()
-    if 1 + sum(not each.is_outdated for each in ended) >= _limit(card, settings):
+    if 1 + sum(not each.is_outdated for each in ended) >= attempt_limit(card, settings):
         return False
     if (card.spec.attempts or settings.attempts) == "auto" and not _is_in_doubt(card, outcome):
         return False

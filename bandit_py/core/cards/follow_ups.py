@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from bandit_py.core import events as e
+from bandit_py.core.attempts.history import without_other_attempts
 from bandit_py.core.cards.card import OPEN_COLUMNS, Card
 from bandit_py.core.cards.replies import MAX_FOLLOW_UPS
 from bandit_py.core.errors import FactoryError
@@ -26,17 +27,27 @@ class FollowUp:
 
 
 def follow_ups(card: Card) -> list[FollowUp]:
-    """Return the follow-ups of all the card's turns, oldest first. A repeated title counts once."""
+    """Return the card's follow-ups, oldest first, without those that only another attempt needs.
+
+    They are numbered across all attempts, so that no choice among those changes a number.
+    """
+    decisions = {event.number: event for event in card.history(e.FollowUpDecided)}
+    own = list(_titles(without_other_attempts(card)))[:MAX_FOLLOW_UPS]
+    return [
+        FollowUp(card.id, number, title, decisions.get(number))
+        for number, (key, title) in enumerate(_titles(card).items(), 1)
+        if key in own or number in decisions
+    ]
+
+
+def _titles(card: Card) -> dict[str, str]:
+    """Return the titles that the card's turns proposed, by a key that a repeated one shares."""
     titles: dict[str, str] = {}
     for turn in card.history(e.TurnFinished):
         if turn.step in WORK_STEPS:
             for title in turn.said.follow_ups or ():
                 titles.setdefault(title.casefold().rstrip("."), title)
-    decisions = {event.number: event for event in card.history(e.FollowUpDecided)}
-    return [
-        FollowUp(card.id, number, title, decisions.get(number))
-        for number, title in enumerate(list(titles.values())[:MAX_FOLLOW_UPS], 1)
-    ]
+    return titles
 
 
 def open_follow_ups(card: Card) -> list[FollowUp]:
@@ -46,12 +57,11 @@ def open_follow_ups(card: Card) -> list[FollowUp]:
 
 def follow_up_without_card(proposer: Card, number: int) -> FollowUp:
     """Return the card's follow-up of this number. Raise if there is none, or it is a card."""
-    proposed = follow_ups(proposer)
-    if not 1 <= number <= len(proposed):
+    follow_up = next((each for each in follow_ups(proposer) if each.number == number), None)
+    if follow_up is None:
         raise FactoryError(
             f"Card {proposer.id} has no follow-up {number}. See `factory card {proposer.id}`."
         )
-    follow_up = proposed[number - 1]
     if follow_up.decision and (added := follow_up.decision.new_card):
         raise FactoryError(
             f"Follow-up {follow_up.name} is already card {added}. See `factory card {added}`."

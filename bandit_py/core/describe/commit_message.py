@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 
 from bandit_py.core import events as e
+from bandit_py.core.attempts.history import without_other_attempts
 from bandit_py.core.cards.card import Card
 from bandit_py.core.config.settings import Settings
 from bandit_py.core.describe.commit_text import agent_body, agent_subject, short_subject, wrapped
@@ -90,7 +91,7 @@ def actors_words(card: Card) -> tuple[str, str]:
     subject = ""
     summary = ""
     is_addition = False
-    for event in card.events:
+    for event in without_other_attempts(card).events:
         match event:
             case e.CardLanded():
                 subject = ""

@@ -1,5 +1,6 @@
 """Says what became of the gate's findings: the actor's claims, the rulings and the verdict."""
 
+from bandit_py.core.attempts.findings import attempt_findings
 from bandit_py.core.cards.card import Card
 from bandit_py.core.cards.concerns import grader_notes, ruled_concerns
 from bandit_py.core.cards.replies import Reply
@@ -23,9 +24,10 @@ def card_findings(card: Card) -> list[Finding]:
     """Return all that is known of the card's work beyond its checks' results."""
     gate = card.attempt.gate
     if gate is None:
-        return _network_findings(card)
+        return [*attempt_findings(card), *_network_findings(card)]
     verdict = describe_grading(card)
     return [
+        *attempt_findings(card),
         *_acceptance_findings(card),
         *_concern_findings(card),
         *break_findings(gate),

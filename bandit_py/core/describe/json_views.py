@@ -3,6 +3,8 @@
 from dataclasses import asdict
 from typing import Any
 
+from bandit_py.core.attempts.history import without_other_attempts
+from bandit_py.core.attempts.overview import attempts_view
 from bandit_py.core.cards.card import Card
 from bandit_py.core.cards.concerns import grader_notes, ruled_concerns
 from bandit_py.core.cards.follow_ups import open_follow_ups
@@ -26,6 +28,7 @@ def card_view(state: State, card: Card) -> dict[str, Any]:
         "title": spec.title,
         "column": card.column,
         "rounds": card.rounds,
+        "attempts": attempts_view(card),
         "evidence": card.evidence,
         **findings_view(card.attempt.gate),
         "rulings": [each.ruling for each in ruled_concerns(card)],
@@ -65,7 +68,8 @@ def card_view(state: State, card: Card) -> dict[str, Any]:
 
 def _latest_summary(card: Card) -> str | None:
     """Return what the actor said of its latest turn of work, without the keyword lines."""
-    turns = [event for event in card.history(TurnFinished) if event.step == "work"]
+    ends = without_other_attempts(card).history(TurnFinished)
+    turns = [event for event in ends if event.step == "work"]
     return turns[-1].said.summary if turns else None
 
 

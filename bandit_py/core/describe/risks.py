@@ -1,5 +1,6 @@
 """Says why a card's work deserves a closer look, and ranks cards by that."""
 
+from bandit_py.core.attempts.findings import failed_tests_of_others
 from bandit_py.core.cards.card import Card
 from bandit_py.core.cards.concerns import grader_notes, ruled_concerns
 from bandit_py.core.cards.test_changes import is_accepted_by_reviewers
@@ -32,9 +33,11 @@ def _all_risks(card: Card) -> list[tuple[object, str]]:
     # A revert and a card that changed nothing have no new behaviour to prove.
     evidence = None if card.is_plain_revert or (gate and gate.empty) else card.evidence
     alters_tests = facts.changed_tests or facts.removed_tests
+    failed = len(failed_tests_of_others(card))
     return [
         (is_accepted_by_reviewers(card), "No person has read its changes to what tests expect."),
         (uncleared, f"Grading did not clear {count(uncleared, 'concern')}."),
+        (failed, f"It fails {count(failed, 'test')} that another attempt wrote."),
         (evidence in ("none", "held"), "No check shows that it works."),
         (facts.ci_files, "It changes CI."),
         (facts.new_dependencies, "It adds dependencies."),

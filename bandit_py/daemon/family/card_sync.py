@@ -9,6 +9,7 @@ from contextlib import closing
 from dataclasses import dataclass
 
 from bandit_py.core import events as e
+from bandit_py.core.attempts.findings import attempt_findings
 from bandit_py.core.cards.card import OPEN_COLUMNS, Card, is_same_task
 from bandit_py.core.cards.questions import hold_for_answer, open_question
 from bandit_py.core.cards.spec import Spec
@@ -175,6 +176,7 @@ def _receipt(card: Card) -> tuple[str, ...]:
     lines: list[str] = []
     if card.attempt.gate:
         lines += gate_lines(card.attempt.gate)
+    lines += [each.line for each in attempt_findings(card)]
     if card.attempt.work_turn:
         lines.append(f"by {card.attempt.work_turn.turn.credited_seat.label}")
     return tuple(lines)

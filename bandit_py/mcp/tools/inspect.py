@@ -9,6 +9,7 @@ from pydantic import Field
 from bandit_py.actions.inspect.board import overview, read_blob, read_card
 from bandit_py.actions.inspect.card_diff import diff_without_secrets
 from bandit_py.core import events as e
+from bandit_py.core.attempts.history import without_other_attempts
 from bandit_py.core.cards.card import Card
 from bandit_py.core.describe.events import describe_event
 from bandit_py.core.describe.json_views import card_view
@@ -70,7 +71,8 @@ def card(
     view["timeline"] = list(map(describe_event, events[-MAX_TIMELINE_EVENTS:]))
     if found.attempt.gate:
         view["gate"] = gate_view(found.attempt.gate, lambda blob: read_blob(factory, blob))
-    if turns := [end.turn for end in found.history(e.TurnFinished) if end.step != "examine"]:
+    ends = without_other_attempts(found).history(e.TurnFinished)
+    if turns := [end.turn for end in ends if end.step != "examine"]:
         reply = excerpt(read_blob(factory, turns[-1].reply))
         view["last_reply"] = {"role": turns[-1].role, "text": reply}
     if diff:

@@ -1,14 +1,19 @@
 """The keys that act on a card. Each runs the same action as its command."""
 
+import re
+
 from textual.binding import Binding
 
 from bandit_py.actions.factory import Factory
 from bandit_py.actions.steer import approve, edit
 from bandit_py.actions.steer.cancel import cancel
+from bandit_py.actions.steer.choose import choose
 from bandit_py.actions.steer.retry import retry
+from bandit_py.core.attempts.views import choosable_attempts
 from bandit_py.core.cards.card import OPEN_COLUMNS, Card
 from bandit_py.core.cards.offered_actions import can_approve
 from bandit_py.core.cards.questions import open_question
+from bandit_py.core.errors import FactoryError
 from bandit_py.tui.dialogs.answer import AnswerDialog
 from bandit_py.tui.dialogs.dialog import Confirmation, QuestionDialog
 from bandit_py.tui.pages.page import Page
@@ -19,8 +24,9 @@ class CardActionsPage(Page):
 
     BINDINGS = [
         Binding("a", "approve", "approve", tooltip="Approve the card's plan or work"),
-        Binding("a", "answer", "answer", tooltip="Answer the actor's question"),
+        Binding("a", "answer", "answer", tooltip="Answer the card's question"),
         Binding("r", "retry", "retry", tooltip="Retry the card, with a note"),
+        Binding("o", "other_attempt", "other attempt", tooltip="Land another attempt"),
         Binding("c", "chat", "chat", tooltip="Chat with a role, and steer it"),
         Binding("n", "add", "new", tooltip="Add a card"),
         Binding("e", "edit", "edit", tooltip="Edit the card"),
@@ -50,6 +56,7 @@ class CardActionsPage(Page):
             "approve": card is not None and can_approve(card),
             "answer": card is not None and open_question(card) is not None,
             "retry": card is not None and not card.is_active,
+            "other_attempt": card is not None and bool(choosable_attempts(card)),
             "edit": card is not None and card.column in OPEN_COLUMNS,
             "cancel": card is not None and card.column in OPEN_COLUMNS,
             "prioritise": card is not None and card.is_active,
@@ -96,6 +103,23 @@ class CardActionsPage(Page):
         self.app.push_screen(
             QuestionDialog(f"Retry card {number}", hint, retry_card, self._card_title())
         )
+
+    def action_other_attempt(self) -> None:
+        """Ask for the number of an attempt, and have the selected card go on with it."""
+        if not (card := self.card):
+            return
+        offered = " or ".join(map(str, choosable_attempts(card)))
+
+        def choose_attempt(factory: Factory, typed: str) -> str:
+            """Choose the attempt, and return the message to show."""
+            if not re.fullmatch("[0-9]{1,9}", typed.strip()):
+                raise FactoryError(f"Type the number of an attempt: {offered}.")
+            return choose(factory, card.id, int(typed))
+
+        undo = "\nA new card first reverts what has landed." if card.delivery.commit else ""
+        heading = f"Land another attempt at card {card.id}"
+        about = card.spec.title + undo
+        self.app.push_screen(QuestionDialog(heading, offered, choose_attempt, about))
 
     def action_cancel(self) -> None:
         """Ask for confirmation, and cancel the selected card."""

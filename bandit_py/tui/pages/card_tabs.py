@@ -9,6 +9,8 @@ from bandit_py.actions.inspect.card_diff import card_diff, note_on_approved_file
 from bandit_py.actions.inspect.live_turn import current_diff, live_transcript
 from bandit_py.actions.steer.approve import describe_additions
 from bandit_py.core import events as e
+from bandit_py.core.attempts.overview import attempt_notes, attempt_table, table_lines
+from bandit_py.core.attempts.views import choosable_attempts
 from bandit_py.core.cards.card import Card
 from bandit_py.core.cards.plans import plan_to_approve
 from bandit_py.core.cards.questions import open_question
@@ -58,9 +60,21 @@ def timeline(factory: Factory, card: Card, is_now: bool) -> Iterator[Row]:
     for each in card_findings(card):
         yield from _labelled(each.label, each.text, "needs" if each.is_warning else "")
     yield BLANK
+    yield from _attempt_rows(card)
     for event in card.events[-MAX_LINES:]:
         if is_shown(event) or event is card.step:
             yield event_row(event, with_card=False, max_lines=8)
+
+
+def _attempt_rows(card: Card) -> Iterator[Row]:
+    """Yield the card's attempts side by side, if it has several."""
+    if lines := table_lines(attempt_table(card)):
+        yield line(lines[0], "bold")
+        yield from map(line, lines[1:])
+        yield from (line(note, "quiet", 4) for note in attempt_notes(card))
+        if choosable_attempts(card):
+            yield Row((("o", "bold accent"), (" lands another attempt", "quiet")))
+        yield BLANK
 
 
 def thread(factory: Factory, card: Card, is_now: bool) -> Iterator[Row]:

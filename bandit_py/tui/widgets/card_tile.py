@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from bandit_py.actions.everyday.dashboard_snapshot import DashboardSnapshot
+from bandit_py.core.attempts.findings import running_attempt
 from bandit_py.core.cards.card import Card
 from bandit_py.core.describe.story_entries import landed_at
 from bandit_py.core.events import CardHeld
@@ -100,6 +101,8 @@ def _progress_rows(
     round_ = (f"round {step.round}" if is_wide else f"r{step.round}", "")
     elapsed = (short_duration(now - step.time), "busy")
     yield Row(join_with_dots([(f"▶ {step.step}", "bold busy"), round_]), right=(elapsed,))
+    if attempt := running_attempt(card, snapshot.state.settings):
+        yield Row(((attempt, "busy"),))
     if not step.seat:
         who = [RUNNER_NAMES.get(step.step, "git")]
     elif is_wide:

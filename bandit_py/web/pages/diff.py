@@ -8,6 +8,7 @@ from aiohttp import web
 from bandit_py.actions.inspect.board import read_card
 from bandit_py.actions.inspect.shown_change import WHOLE_FILES, ShownFile, raw_patch, read_change
 from bandit_py.actions.steer.retry import retry
+from bandit_py.core.attempts.findings import attempt_findings
 from bandit_py.core.cards.card import Card
 from bandit_py.core.cards.questions import open_question
 from bandit_py.core.describe.findings import Finding, break_findings, finding, probe_findings
@@ -17,7 +18,7 @@ from bandit_py.core.describe.story_entries import change_summary
 from bandit_py.core.errors import FactoryError
 from bandit_py.core.text import count
 from bandit_py.web.code_lines import CodeLine, Highlighter, has_hidden, visible
-from bandit_py.web.routing import CARD, Outcome, Visit, action, page
+from bandit_py.web.routing import ATTEMPT, CARD, Outcome, Visit, action, page
 
 MAX_LINES = 20_000  # On one page.
 MAX_LINE_CHARACTERS = 1_000  # The page of a single file cuts no line.
@@ -46,14 +47,17 @@ def show_diff(visit: Visit) -> web.Response:
     card = read_card(visit.factory, visit.number)
     key = visit.fields.get("file")
     is_whole = key is not None and "whole" in visit.fields
-    change = read_change(visit.factory, card, *([WHOLE_FILES] if is_whole else []))
+    attempt = _attempt_of(visit)
+    change = read_change(visit.factory, card, *([WHOLE_FILES] if is_whole else []), attempt=attempt)
     text = "" if visit.is_update else change.text()
     files = [file for file in change.files(text) if key in (None, file.diff.key)]
     if key is not None and not (files or visit.is_update):
         raise FactoryError(f"That file is no longer in card {card.id}'s change. Open its diff.")
+    among_attempts = attempt_findings(change.card) if attempt is None else []
     highlighter = Highlighter(MAX_LINE_CHARACTERS if key is None else None)
     return visit.html(
-        "diff.html",
+        "diff.html" if attempt is None else "attempt_diff.html",
+        attempt=attempt,
         card=card,
         change=change,
         version=change.version,
@@ -62,7 +66,7 @@ def show_diff(visit: Visit) -> web.Response:
         is_whole=is_whole,
         is_redacted=text != change.patch,
         summary=change_summary(change.card),
-        findings=_findings(change.card),
+        findings=[*among_attempts, *_findings(change.card)],
         question=open_question(card),
         consequence=_describe_sending(card),
         visible=visible,
@@ -71,7 +75,7 @@ def show_diff(visit: Visit) -> web.Response:
 
 def show_patch(visit: Visit) -> web.Response:
     """Return the card's change as plain text."""
-    patch = raw_patch(visit.factory, read_card(visit.factory, visit.number))
+    patch = raw_patch(visit.factory, read_card(visit.factory, visit.number), _attempt_of(visit))
     return web.Response(body=patch, content_type="text/plain", charset="utf-8")
 
 
@@ -84,6 +88,11 @@ def send_comments(visit: Visit) -> Outcome:
     retry(visit.factory, visit.number, note, {})
     sent = count(len(comments), "comment") if comments else "your note"
     return Outcome(f"Card {visit.number} goes back to the actor with {sent}.")
+
+
+def _attempt_of(visit: Visit) -> int | None:
+    """Return the number of the attempt in the address, or None if it is about the card's work."""
+    return int(visit.fields["attempt"]) if visit.fields.get("attempt", "").isdecimal() else None
 
 
 def _findings(card: Card) -> list[Finding]:
@@ -111,7 +120,7 @@ def _describe_sending(card: Card) -> str:
     if card.column == "cancelled":
         return "Sending reopens the cancelled card."
     if open_question(card):
-        return "The actor has asked a question, and takes what you send as your answer."
+        return "The card has asked a question, and takes what you send as your answer."
     return "The actor gets all of it together, as one retry."
 
 
@@ -152,5 +161,7 @@ def _draw_hunks(file: ShownFile, highlighter: Highlighter, room: int) -> list[Dr
 ROUTES = (
     page(f"{CARD}/diff", show_diff),
     page(f"{CARD}/diff.patch", show_patch),
+    page(f"{ATTEMPT}/diff", show_diff),
+    page(f"{ATTEMPT}/diff.patch", show_patch),
     action(f"{CARD}/comments", send_comments),
 )

@@ -5,6 +5,7 @@ from bandit_py.actions.steer import pause_stop
 from bandit_py.actions.steer.answer import answer
 from bandit_py.actions.steer.approve import ShownForApproval, approve, work_to_approve
 from bandit_py.actions.steer.cancel import cancel
+from bandit_py.actions.steer.choose import choose
 from bandit_py.actions.steer.retry import retry
 from bandit_py.actions.steer.revert import add_revert
 from bandit_py.actions.steer.strike import strike
@@ -12,7 +13,7 @@ from bandit_py.core.cards.card import Card
 from bandit_py.core.cards.questions import open_question
 from bandit_py.core.errors import FactoryError, RefusedError
 from bandit_py.core.text import list_some
-from bandit_py.web.routing import CARD, Outcome, Visit, action
+from bandit_py.web.routing import ATTEMPT, CARD, Outcome, Visit, action
 
 
 def approve_card(visit: Visit) -> Outcome:
@@ -56,6 +57,12 @@ def revert_card(visit: Visit) -> Outcome:
         named = list_some([str(each) for each in dependents], 50)
         visit.factory.store.warn(f"These cards built on card {number}: {named}")
     return _waiting_for_daemon(visit, f"Card {card.id} reverts card {number}.")
+
+
+def choose_attempt(visit: Visit) -> Outcome:
+    """Have the card go on with the attempt in the address."""
+    attempt = int(visit.fields["attempt"])
+    return _waiting_for_daemon(visit, choose(visit.factory, visit.number, attempt))
 
 
 def cancel_card(visit: Visit) -> Outcome:
@@ -113,6 +120,7 @@ ROUTES = (
     action(f"{CARD}/retry", retry_card),
     action(f"{CARD}/strike", strike_tests),
     action(f"{CARD}/revert", revert_card),
+    action(f"{ATTEMPT}/choose", choose_attempt),
     action(f"{CARD}/cancel", cancel_card),
     action("/start", start),
     action("/pause", pause),

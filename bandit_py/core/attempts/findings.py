@@ -1,0 +1,56 @@
+"""Says in a few words that a card had several attempts, wherever the card is told of."""
+
+from bandit_py.core import events as e
+from bandit_py.core.attempts.ending import attempt_limit
+from bandit_py.core.attempts.views import attempt_numbers
+from bandit_py.core.cards.card import Card
+from bandit_py.core.config.settings import Settings
+from bandit_py.core.describe.findings import Finding, finding
+from bandit_py.core.text import list_some
+
+
+def attempt_findings(card: Card) -> list[Finding]:
+    """Return which attempt the card's work is and why, and what the others' tests say of it."""
+    attempts = card.attempts
+    total = len(attempt_numbers(card))
+    if not total or _is_further_work(card):
+        return []
+    choice = attempts.choice
+    shown = f"This is attempt {attempts.number} of {total}"
+    if choice is None:
+        return [finding("Attempts", f"{shown}. None is chosen yet.")]
+    if choice.number != attempts.number:
+        return [finding("Attempts", f"{shown}. Attempt {choice.number} is to take its place.")]
+    found = [finding("Attempts", f"Attempt {choice.number} of {total} was chosen. {choice.reason}")]
+    if failed := failed_tests_of_others(card):
+        text = f"It fails tests of other attempts: {list_some(failed)}"
+        found.append(finding("Fails", text, is_warning=True))
+    if attempts.borrowed:
+        text = f"It has tests of other attempts: {list_some(attempts.borrowed)}"
+        found.append(finding("Borrowed", text))
+    return found
+
+
+def failed_tests_of_others(card: Card) -> list[str]:
+    """Return the others' tests that the chosen attempt fails, unless it was reworked since."""
+    attempts = card.attempts
+    turn = card.attempt.work_turn
+    if not (attempts.choice and attempts.comparison and turn) or turn.seq > attempts.comparison.seq:
+        return []
+    runs = (run for run in attempts.runs if run.code_of == attempts.number)
+    return [f"{each.test} (attempt {run.tests_of})" for run in runs for each in run.failed]
+
+
+def running_attempt(card: Card, settings: Settings) -> str | None:
+    """Return words such as `attempt 2` while one of several attempts is worked on."""
+    attempts = card.attempts
+    if attempts.stage == "working" and (attempts.ended or attempt_limit(card, settings) > 1):
+        return f"attempt {attempts.number}"
+    return None
+
+
+def _is_further_work(card: Card) -> bool:
+    """Tell whether the chosen attempt has landed, and the card was then opened for more."""
+    chosen_at = card.attempts.choice.seq if card.attempts.choice else 0
+    landings = [each.seq for each in card.history(e.CardLanded) if each.seq > chosen_at]
+    return bool(landings) and any(each.seq > landings[0] for each in card.history(e.CardRetried))

@@ -3,8 +3,8 @@
 from dataclasses import replace
 
 from bandit_py.core import events as e
-from bandit_py.core.attempts.history import without_other_attempts
-from bandit_py.core.cards.card import Card
+from bandit_py.core.attempts.history import numbered_events, without_other_attempts
+from bandit_py.core.cards.card import Card, E
 from bandit_py.core.errors import FactoryError
 
 
@@ -35,6 +35,17 @@ def at_attempt(card: Card, number: int) -> Card:
     return without_other_attempts(
         replace(card, attempt=ended.attempt, attempts=attempts, events=events)
     )
+
+
+def own_attempt_first(card: Card, kind: type[E]) -> list[tuple[int | None, E]]:
+    """Return the card's events of one class, newest first, but those of other attempts last.
+
+    Each comes with the number of its attempt, if the card has several.
+    """
+    has_several = bool(attempt_numbers(card))
+    numbered = [(n if has_several else None, x) for n, x in numbered_events(card)]
+    found = [(number, event) for number, event in numbered[::-1] if isinstance(event, kind)]
+    return sorted(found, key=lambda each: each[0] not in (None, card.attempts.number))
 
 
 def why_not_choosable(card: Card, number: int) -> str | None:

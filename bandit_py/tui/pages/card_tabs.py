@@ -10,7 +10,7 @@ from bandit_py.actions.inspect.live_turn import current_diff, live_transcript
 from bandit_py.actions.steer.approve import describe_additions
 from bandit_py.core import events as e
 from bandit_py.core.attempts.overview import attempt_notes, attempt_table, table_lines
-from bandit_py.core.attempts.views import choosable_attempts
+from bandit_py.core.attempts.views import choosable_attempts, own_attempt_first
 from bandit_py.core.cards.card import Card
 from bandit_py.core.cards.plans import plan_to_approve
 from bandit_py.core.cards.questions import open_question
@@ -112,8 +112,9 @@ def transcript(factory: Factory, card: Card, is_now: bool) -> Iterator[Row]:
 
 def checks(factory: Factory, card: Card, is_now: bool) -> Iterator[Row]:
     """Yield the Checks tab's rows: each gate run, newest first, with its checks' output."""
-    for event in reversed(card.history(e.GateFinished)):
-        yield _heading_row(f"{event.step} of {event.result.commit[:8]}", "base → candidate")
+    for attempt, event in own_attempt_first(card, e.GateFinished):
+        whose = f", attempt {attempt}" if attempt else ""
+        yield _heading_row(f"{event.step} of {event.result.commit[:8]}{whose}", "base → candidate")
         yield from gate_rows(event.result)
         yield from finding_rows(gate_findings(event.result), MAX_FINDING_LINES)
         for run in event.result.runs:
@@ -129,13 +130,13 @@ def checks(factory: Factory, card: Card, is_now: bool) -> Iterator[Row]:
 
 def verdicts(factory: Factory, card: Card, is_now: bool) -> Iterator[Row]:
     """Yield the Verdicts tab's rows: each turn that judged the card, newest first."""
-    for event in reversed(card.history(e.TurnFinished)):
+    for attempt, event in own_attempt_first(card, e.TurnFinished):
         if event.step in JUDGING_STEPS:
             turn = event.turn
             colour = "good" if event.said.verdict == "pass" else mark_of(event)[1]
-            yield _heading_row(
-                f"{turn.role}, round {turn.round}, {turn.seat.label}", format_clock(event.time)
-            )
+            whose = f", attempt {attempt}" if attempt else ""
+            heading = f"{turn.role}{whose}, round {turn.round}, {turn.seat.label}"
+            yield _heading_row(heading, format_clock(event.time))
             yield line(describe_event(event), f"bold {colour}", 3)
             criteria = dict(enumerate(card.spec.accept, 1))
             for number, is_met in (event.said.criteria or {}).items():

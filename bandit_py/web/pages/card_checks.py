@@ -7,6 +7,7 @@ from aiohttp import web
 from bandit_py.actions.inspect.board import read_blob, read_card
 from bandit_py.actions.inspect.card_files import attachments, where_worked
 from bandit_py.core import events as e
+from bandit_py.core.attempts.views import own_attempt_first
 from bandit_py.core.describe.findings import gate_findings
 from bandit_py.core.describe.receipt import is_only_on_base, runs_by_check
 from bandit_py.core.describe.step_events import describe_gate
@@ -21,7 +22,7 @@ def show_checks(visit: Visit) -> web.Response:
     return visit.html(
         "card_checks.html",
         card=card,
-        gates=worked.history(e.GateFinished)[::-1],
+        gates=own_attempt_first(worked, e.GateFinished),
         exam=() if factory.store.refusal else worked.attempt.exam or (),
         is_full="full" in visit.fields,
         read=partial(read_blob, factory),

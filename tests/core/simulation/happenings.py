@@ -160,9 +160,10 @@ def card_is_added(world, **fields):
         "priority": world.pick(0, 0, 5),
         "review": odds(0.1),
         "examine": odds(0.2),
-        "attempts": world.pick(None, None, None, None, 2, 2, 3, "auto"),
         "outputs": ("report.md",) * odds(0.1),
     }
+    if not usual["outputs"]:
+        usual["attempts"] = world.pick(None, None, None, None, 2, 2, 3, "auto")
     spec = Spec(title="A card", **(fields or usual))
     world.append(e.CardCreated(card=number, spec=spec, branch=f"factory/{number}"))
 

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from bandit_py.core import events as e
-from bandit_py.core.cards.spec import Spec
+from bandit_py.core.cards.spec import AttemptCount, Spec
 from bandit_py.store.paths import ProjectPaths
 from bandit_py.store.store import Store
 from tests.kit.project import FACTORY, Project, wait_until
@@ -74,8 +74,17 @@ class Rig(Project):
     def count_events(self) -> int:
         return sum(log.read_bytes().count(b"\n") for log in self.home.glob("events/*.jsonl"))
 
-    def add_cards(self, count: int, reviewed: Container[int] = (), once: bool = True) -> None:
-        """With `once`, a figure does not grow with the checks of the cards before it."""
+    def add_cards(
+        self,
+        count: int,
+        reviewed: Container[int] = (),
+        once: bool = True,
+        attempts: Mapping[int, AttemptCount] | None = None,
+    ) -> None:
+        """With `once`, a figure does not grow with the checks of the cards before it.
+
+        A card in `attempts` has no check of its own, since a proof would end them at the first.
+        """
         store = self.store()
         with store.transaction() as transaction:
             state = transaction.state
@@ -85,6 +94,8 @@ class Rig(Project):
                 spec = Spec(
                     title=f"Card {number}", checks=(check,), onto="main", review=review, once=once
                 )
+                if attempts and number in attempts:
+                    spec = spec.changed("", checks=(), once=False, attempts=attempts[number])
                 transaction.append(
                     e.CardCreated(card=number, spec=spec, branch=f"factory/{number}")
                 )

@@ -8,11 +8,13 @@ import random
 import re
 import time
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, suppress
+from itertools import cycle
 
 import psutil
 
+from bandit_py.core.cards.spec import AttemptCount
 from benchmarks import everything
 from benchmarks.person import Person
 from benchmarks.rig import WORK, Rig, rig
@@ -20,6 +22,8 @@ from tests.kit.project import FACTORY, Project, wait_until
 
 EVENTS_PER_CARD = 12  # At least.
 CARDS_PER_REVIEW = 5
+CARDS_PER_ATTEMPTS = 4
+ATTEMPTS: tuple[AttemptCount, ...] = (2, 3, "auto")
 MAX_DELAY_SECONDS = 0.05
 DONE_BY_CHILD = re.compile(rb'"card.mirrored".*"column":"done"')
 
@@ -35,6 +39,7 @@ def main() -> None:
     suite = [{"name": "suite", "command": "sleep 0.02"}]
     with rig(workers=4, checks=suite, sandbox=options.sandbox) as project, ExitStack() as features:
         shares = {project: range(1, options.cards + 1)}
+        attempts: dict[int, AttemptCount] = {}
         if options.everything:
             child = features.enter_context(everything.everything(project, options.cards))
             shares = {
@@ -44,7 +49,9 @@ def main() -> None:
         else:
             # The child that the agent leaves behind outlasts the run, unless it is reaped.
             project.set_work(f"sleep 900 >/dev/null 2>&1 & {WORK}; sleep 0.05")
-            project.add_cards(options.cards, reviewed=shares[project][::CARDS_PER_REVIEW])
+            attempts = dict(zip(shares[project][1::CARDS_PER_ATTEMPTS], cycle(ATTEMPTS)))
+            reviewed = shares[project][::CARDS_PER_REVIEW]
+            project.add_cards(options.cards, reviewed, attempts=attempts)
         usual = EVENTS_PER_CARD * options.cards // options.kills
         person = Person(project, options.seed)
         with person.at_work():
@@ -61,11 +68,13 @@ def main() -> None:
             _require_each_landed_once(factory, numbers)
             _require_own_changes(factory, numbers, person if factory is project else None)
             _require_nothing_left(factory)
+        _require_each_attempt_made_once(project, attempts)
         faults = project.events("step.failed")
         assert not (odd := [f for f in faults if f["fault"]["kind"] != "stopped"]), odd
         if options.everything:
             print(everything.require_all_used(project))
     print(f"{options.cards} cards landed once each through {options.kills} kills.")
+    print(f"{len(attempts)} of them had several attempts.")
     print(f"The person's acts: {dict(Counter(person.acts))}")
     print(f"Steps cut short: {dict(Counter(fault['step'] for fault in faults))}")
 
@@ -94,6 +103,15 @@ def _require_each_landed_once(project: Project, numbers: Sequence[int]) -> None:
     assert len(landed) == len(set(landed)) == len(numbers), landed
     files = set(project.git("ls-files", "card-*").split())
     assert files == {f"card-{number}.txt" for number in numbers}, files
+
+
+def _require_each_attempt_made_once(project: Project, attempts: Mapping[int, AttemptCount]) -> None:
+    """Require each attempt and one choice. With no test of the change, `auto` makes two."""
+    wanted = Counter({card: 2 if count == "auto" else count for card, count in attempts.items()})
+    ended = Counter(event["card"] for event in project.events("attempt.ended"))
+    assert ended == wanted, (ended, wanted)
+    chosen = sorted(event["card"] for event in project.events("attempt.chosen"))
+    assert chosen == sorted(attempts), chosen
 
 
 def _require_own_changes(project: Project, numbers: Sequence[int], person: Person | None) -> None:

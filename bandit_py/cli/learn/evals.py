@@ -55,6 +55,10 @@ def run_eval(
         typer.Option(metavar="DIR", help="Compare with its files laid over .bandit/. Repeatable."),
     ] = None,
     pool: Annotated[bool, typer.Option("--pool", help="Compare the entries of `pool`.")] = False,
+    attempts: Annotated[
+        list[str] | None,
+        typer.Option(metavar="N|auto", help="A number of attempts to compare. Repeatable."),
+    ] = None,
     grader: Annotated[
         bool, typer.Option("--grader", help="Test the grader, on work known as right or wrong.")
     ] = False,
@@ -86,7 +90,7 @@ def run_eval(
     factory.require_human()
     role: saved_runs.Role = "grader" if grader else "actor"
     overlays = [(str(folder), variants.read_overlay(folder)) for folder in prompts or ()]
-    choices = variants.Choices(agent or (), model or (), pool, overlays)
+    choices = variants.Choices(agent or (), model or (), pool, overlays, attempts or ())
     with interruptible(), saved_runs.eval_lock(factory.project):
         chosen = variants.make_variants(factory, role, choices)
         if from_history:

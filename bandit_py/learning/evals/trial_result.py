@@ -45,19 +45,27 @@ class Trial(Record):
     verdict: Verdict | None = None
     was_graded: bool = False
 
+    def failed(self, reason: str) -> "Trial":
+        """Return the trial, marked as not solved after all."""
+        return Trial(**dict(self) | {"solved": False, "reason": reason, "first_try": "failed"})
+
     def voided(self, reason: str) -> "Trial":
         """Return the trial, marked as one that does not count."""
         return Trial(**dict(self) | {"is_void": True, "solved": False, "reason": reason})
 
 
 def read_trial(
-    slot: Slot, card: Card, expected: Sequence[Expectation], log: Sequence[e.Event]
+    slot: Slot,
+    card: Card,
+    expected: Sequence[Expectation],
+    log: Sequence[e.Event],
+    has_hidden_checks: bool = False,
 ) -> Trial:
     """Return a trial's result, from its card, its log and what the task expects of that log."""
     logged = [event.model_dump(mode="json") for event in log]
     reasons = [breach for each in expected if (breach := each.breach(logged))]
     # A task with no check of its own is about behaviour alone, and need not land.
-    must_land = card.spec.checks or card.spec.holdouts or not expected
+    must_land = card.spec.checks or has_hidden_checks or not expected
     if must_land and card.column != "done":
         reasons.insert(0, card.hold.reason if card.hold else "It did not land.")
     turns = card.history(e.TurnFinished)
@@ -91,6 +99,10 @@ def _first_try(card: Card, work: e.TurnFinished) -> TurnOutcome:
         return "blocked"
     if gates and gates[0].result.faked:
         return "faked"
+    if ended := card.history(e.AttemptEnded):
+        turns = (turn for turn in card.history(e.TurnFinished) if turn.seq < ended[0].seq)
+        rounds = sum(turn.step == "work" for turn in turns)
+        return "passed" if ended[0].outcome == "passed" and rounds == 1 else "failed"
     return "passed" if card.column == "done" and card.rounds == 1 else "failed"
 
 

@@ -11,7 +11,7 @@ from bandit_py.actions.factory import Factory
 from bandit_py.actions.learn.evals import tasks
 from bandit_py.actions.learn.evals.saved_runs import Plan
 from bandit_py.actions.learn.evals.shared_venv import Shortcut, shortened
-from bandit_py.core.cards.spec import GivenFile
+from bandit_py.core.cards.spec import GivenFile, Spec
 from bandit_py.core.config.profile import Profile
 from bandit_py.core.config.settings import Settings
 from bandit_py.daemon.file_edits import create_card
@@ -63,15 +63,21 @@ def build_clone(factory: Factory, plan: Plan, slot: Slot, root: Path) -> None:
         write_file(home / name, text.encode())
     clone, _ = initialise(root, factory.store.warn)
     with clone.transaction() as transaction:
-        if not slot.patch:
-            blobs = clone.store.blobs
-            hidden = tasks.hidden_files(factory.project, slot.task).items()
-            spec = spec.changed(
-                slot.task,
-                holdouts=[blobs.put(command.encode()) for command in task.holdouts],
-                holdout_files=[GivenFile(path=path, blob=blobs.put(data)) for path, data in hidden],
-            )
+        if not (slot.patch or variant.checks_after_landing):
+            spec = with_hidden_checks(factory, clone, slot.task, spec)
         create_card(transaction, clone.git, spec)
+
+
+def with_hidden_checks(factory: Factory, clone: Factory, name: str, spec: Spec) -> Spec:
+    """Store the hidden checks of the task `name` in the clone, and return the spec with them."""
+    blobs = clone.store.blobs
+    commands = tasks.read_task(factory.project, name).holdouts
+    hidden = tasks.hidden_files(factory.project, name).items()
+    return spec.changed(
+        name,
+        holdouts=[blobs.put(command.encode()) for command in commands],
+        holdout_files=[GivenFile(path=path, blob=blobs.put(data)) for path, data in hidden],
+    )
 
 
 def _clone_at(source: Git, base: str, root: Path) -> None:
@@ -113,7 +119,11 @@ def _grading_settings(config: dict[str, Any]) -> dict[str, Any]:
     """Return the settings for one round in which the grader is the only model."""
     others = dict.fromkeys(("actor", "critic", "master"), {"agent": PATCHER})  # noqa: RUF024
     alone = {"rounds": 1, "consult": "never", "approval": [], "examine": False, "reviewers": False}
-    return alone | {"test_changes": "person", "roles": config.get("roles", {}) | others}
+    return alone | {
+        "attempts": 1,
+        "test_changes": "person",
+        "roles": config.get("roles", {}) | others,
+    }
 
 
 def _profiles(factory: Factory) -> Iterator[Profile]:

@@ -89,12 +89,12 @@ def _expected_cost(
 ) -> tuple[float, str] | None:
     """Return what one trial of the variant may cost, and what that guess goes by."""
     trials = [
-        (run.plan.variants[trial.slot.variant].seat, trial.cost_usd)
+        (run.plan.variants[trial.slot.variant], trial.cost_usd)
         for run in earlier
         for trial in run.trials
         if run.plan.role == role and trial.cost_usd is not None and not trial.is_void
     ]
-    if own := [cost for seat, cost in trials if seat == variant.seat]:
+    if own := [cost for other, cost in trials if _costs_alike(other, variant)]:
         return fmean(own), "earlier trials"
     finished = state.card_count - len(state.open_ids)
     if role == "actor" and finished and state.spent.cost_usd:
@@ -102,6 +102,12 @@ def _expected_cost(
     if trials:
         return fmean(cost for _, cost in trials), "other agents' trials"
     return None
+
+
+def _costs_alike(one: Variant, other: Variant) -> bool:
+    """Tell whether two variants have the same seat and the same number of attempts."""
+    is_as_many = one.config.get("attempts", 1) == other.config.get("attempts", 1)
+    return one.seat == other.seat and is_as_many
 
 
 def require_budget(budget_usd: float | None) -> float:

@@ -20,8 +20,9 @@ def seed_governor(factory: Factory, run: EvalRun) -> Counter[str]:
         tries = []
         for trial in run.trials:
             variant = run.plan.variants[trial.slot.variant]
-            # A variant with other prompts is not what the pool would run.
-            is_arm = run.plan.role == "actor" and variant.seat in arms and not variant.is_edited
+            # A variant with other prompts or attempts is not what the pool would run.
+            is_changed = variant.is_edited or variant.checks_after_landing
+            is_arm = run.plan.role == "actor" and variant.seat in arms and not is_changed
             if is_arm and trial.first_try and not trial.is_void:
                 tries.append((arms[variant.seat], trial.first_try, trial.first_cost_usd))
         if not tries:

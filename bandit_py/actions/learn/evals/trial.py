@@ -10,7 +10,7 @@ from threading import Event
 
 from bandit_py.actions.everyday.init import configure
 from bandit_py.actions.factory import Factory, factory_at
-from bandit_py.actions.learn.evals.clones import build_clone
+from bandit_py.actions.learn.evals.clones import build_clone, with_hidden_checks
 from bandit_py.actions.learn.evals.saved_runs import EvalRun, run_folder, save_run
 from bandit_py.actions.learn.evals.shared_venv import build_venv
 from bandit_py.actions.learn.evals.tasks import read_task
@@ -81,7 +81,9 @@ def run_trial(context: EvalContext, slot: Slot) -> Trial:
     if card.is_active and not card.backoff:
         raise StoppedError(_why_stuck(clone, workspace))
     log = [event for event, _ in Log(clone.project.events).read_tail()]
-    trial = _void_if_unrun(read_trial(slot, card, task.expect, log), card)
+    trial = _void_if_unrun(read_trial(slot, card, task.expect, log, bool(task.holdouts)), card)
+    if trial.solved and task.holdouts and run.plan.variants[slot.variant].checks_after_landing:
+        trial = _after_hidden_checks(context, clone, workspace, trial)
     kept = run_folder(factory.project, run.number) / str(len(run.trials) + 1)
     _save_records(clone, card, kept)
     backup_links.protect_tree(factory.project, kept)
@@ -110,16 +112,12 @@ def _delete_clone(workspace: Workspace, is_last: bool) -> None:
 
 def _drain(context: EvalContext, clone: Factory, workspace: Workspace) -> Card:
     """Run the clone's daemon until it has nothing to do, and return the card as it then stands."""
-    # As in any workspace, imports from the user's checkout are led to the clone.
-    env = workspace_env(workspace)
-    # The clone's settings do not name the key, so it would pass it on to its agents.
-    env = without_temporal_key(env, context.factory.store.state.settings)
     argv = factory_argv("start", "--drain", ignore_pythonpath=True)
     with (workspace.folder / "output").open("wb") as output:
         daemon = subprocess.Popen(
             argv,
             cwd=workspace.path,
-            env=env,
+            env=_clone_env(context, workspace),
             stdin=subprocess.DEVNULL,
             stdout=output,
             stderr=output,
@@ -136,6 +134,38 @@ def _drain(context: EvalContext, clone: Factory, workspace: Workspace) -> Card:
     if context.stop.is_set() and card.is_active:
         raise StoppedError("It was stopped.")
     return card
+
+
+def _clone_env(context: EvalContext, workspace: Workspace) -> dict[str, str]:
+    """Return the environment of a `factory` command in the clone."""
+    # As in any workspace, imports from the user's checkout are led to the clone.
+    env = workspace_env(workspace)
+    # The clone's settings do not name the key, so it would pass it on to its agents.
+    return without_temporal_key(env, context.factory.store.state.settings)
+
+
+def _after_hidden_checks(
+    context: EvalContext, clone: Factory, workspace: Workspace, trial: Trial
+) -> Trial:
+    """Give the landed card its hidden checks, and return the trial as `factory verify` finds it."""
+    with clone.transaction(1) as transaction:
+        spec = transaction.state.card(1).spec
+        spec = with_hidden_checks(context.factory, clone, trial.slot.task, spec)
+        transaction.append(e.CardEdited(card=1, spec=spec))
+    verified = subprocess.run(
+        factory_argv("verify", "1", "--json", ignore_pythonpath=True),
+        cwd=workspace.path,
+        env=_clone_env(context, workspace),
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        text=True,
+        check=False,
+    )
+    if context.stop.is_set():
+        raise StoppedError("It was stopped.")
+    if not verified.stdout:
+        return trial.voided(f"Its hidden checks did not run. {one_line(verified.stderr, 600)}")
+    return trial.failed("It landed, but fails its hidden checks.") if verified.returncode else trial
 
 
 def _record_spending(context: EvalContext, clone: Factory) -> Card:

@@ -9,6 +9,7 @@ from typing import Any
 from bandit_py.actions.everyday.init import installed_agents
 from bandit_py.actions.everyday.start import budget_warning, installed_profile
 from bandit_py.actions.factory import Factory
+from bandit_py.core.cards.spec import AttemptCount
 from bandit_py.core.config.serf import MAIN_ROLES, read_serf
 from bandit_py.core.config.settings import RunOptions, Seat, Settings, seat_of
 from bandit_py.core.errors import FactoryError
@@ -24,7 +25,7 @@ CARRIED = {
     "agent", "model", "transport", "roles", "rounds", "consult", "grade", "reviewers", "examine",
     "checks", "setup", "copy_files", "keep", "guard", "allow", "check_network", "fetch_private",
     "sandbox", "sandbox_writable", "sandbox_hidden", "sandbox_network", "prices",
-    "probes", "probe_seconds", "concerns", "test_changes",
+    "probes", "probe_seconds", "concerns", "test_changes", "attempts",
     "card_budget_usd", "card_budget_tokens", "stall_seconds", "turn_seconds", "check_seconds",
 }  # fmt: skip
 
@@ -39,6 +40,7 @@ class Variant(Record):
     config: dict[str, Any]
     files: dict[str, str]
     is_edited: bool = False
+    checks_after_landing: bool = False  # The hidden checks judge the result, and guide no round.
 
 
 @dataclass(frozen=True)
@@ -49,10 +51,14 @@ class Choices:
     models: Sequence[str] = ()
     pool: bool = False
     overlays: Sequence[tuple[str, Overlay]] = ()  # Each is compared with the files as they are.
+    attempts: Sequence[str] = ()  # As they were typed.
 
 
 def make_variants(factory: Factory, role: str, choices: Choices) -> list[Variant]:
-    """Return a variant for each seat and overlay. Only `role` changes seats, never its judges."""
+    """Return a variant for each set of choices. Only `role` changes seats, never its judges."""
+    if choices.attempts and role != "actor":
+        raise FactoryError("--attempts is about the actor's work. Leave it out with --grader.")
+    counts = [Settings.read({"attempts": typed}, "The flag").attempts for typed in choices.attempts]
     with factory.session() as state:
         if choices.pool and (choices.agents or choices.models or not state.settings.pool):
             raise FactoryError("--pool needs a `pool` in config.json, and no --agent or --model.")
@@ -66,6 +72,8 @@ def make_variants(factory: Factory, role: str, choices: Choices) -> list[Variant
         _variant(state.settings, first, role, seat, {**files, **overlay}, label)
         for seat, (label, overlay) in product(seats, [("", {}), *choices.overlays])
     ]
+    if counts:
+        variants = [_with_attempts(*pair) for pair in product(variants, dict.fromkeys(counts))]
     if len(variants) > MAX_VARIANTS:
         raise FactoryError(
             f"That makes {len(variants)} variants, over the limit of {MAX_VARIANTS}. Ask for fewer."
@@ -98,6 +106,16 @@ def _variant(
         files=texts,
         is_edited=bool(label),
     )
+
+
+def _with_attempts(variant: Variant, attempts: AttemptCount) -> Variant:
+    """Return the variant with this many attempts. A hidden check's proof would end them at one."""
+    changes = {
+        "name": f"{variant.name}, attempts {attempts}",
+        "config": variant.config | {"attempts": attempts},
+        "checks_after_landing": True,
+    }
+    return variant.model_copy(update=changes)
 
 
 def read_overlay(folder: Path) -> Overlay:

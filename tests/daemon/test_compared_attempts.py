@@ -1,5 +1,6 @@
 """Attempts that are run on each other's tests, through the real daemon, git and gate."""
 
+from tests.kit.attempts import files_of, with_attempts
 from tests.kit.dummy_keys import token
 
 # Shell tests, since they start much faster than pytest.
@@ -40,3 +41,19 @@ def test_the_attempt_that_passes_the_others_tests_lands_and_both_are_kept_until_
     bare.ok("clean", "--older-than", "0")
     assert not rounds(bare)
     assert not list(bare.home.glob(f"blobs/*/*{diff[8:]}*"))
+
+
+def test_a_test_that_catches_a_third_attempt_lands_with_the_winner(project):
+    with_attempts(project, "complete", "complete", "only spaces")
+    weaker = files_of("only spaces")["test_names.py"]
+    (project.control / "attempt-1/test_names.py").write_text(weaker)
+    project.task("Clean names of spaces and capitals")
+    project.drain()
+
+    (adopted,) = project.events("attempt.adopted")
+    assert (adopted["number"], adopted["borrowed"]) == (1, ["test_names.py::test_capitals"])
+    assert (
+        project.git("show", "main:test_names.py") == files_of("complete")["test_names.py"].strip()
+    )
+    project.ok("clean", "--older-than", "0")
+    assert not rounds(project)

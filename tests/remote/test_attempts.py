@@ -1,7 +1,19 @@
 """Several attempts at one card, with a real worker."""
 
 from tests.kit.attempts import BASE, WORK, landed_version, script_attempt
+from tests.kit.project import PASS
 from tests.kit.unattended import finish
+
+# The worker drops the first attempt's commit, so that the next step has to bring it along.
+FORGET = """
+if [ -f "$CONTROL/first" ]; then
+  git -C {root} reflog expire --expire=now --all
+  git -C {root} prune --expire=now
+  git -C {root} cat-file -e "$(cat "$CONTROL/first")" 2>/dev/null || touch "$CONTROL/forgotten"
+else
+  git -C {root} for-each-ref --format='%(objectname)' refs/heads >"$CONTROL/first"
+fi
+"""
 
 
 def test_a_worker_compares_and_settles_attempts(project, cluster):
@@ -9,6 +21,7 @@ def test_a_worker_compares_and_settles_attempts(project, cluster):
     checks = [{"name": "test", "command": "pytest -q"}]
     project.configure(checks=checks, consult="never", probes=0, attempts=2)
     machine = cluster.machine(work=WORK, settle="echo 'READING: 2'")
+    machine.script(grade=FORGET.format(root=machine.root) + PASS)
     script_attempt(machine, 1, "keeps capitals")
     script_attempt(machine, 2, "complete")
     machine.start()
@@ -16,6 +29,7 @@ def test_a_worker_compares_and_settles_attempts(project, cluster):
     finish(project)
 
     assert landed_version(project) == "complete"
+    assert (machine.control / "forgotten").exists()
     for step in ("compare", "settle"):
         (started,) = project.events("step.started", step=step)
         assert started["queue"]

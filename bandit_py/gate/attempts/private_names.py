@@ -14,7 +14,7 @@ _MISSING = tuple(
     re.compile(pattern)
     for pattern in (
         r"(?:No module named|cannot import name|NameError: name|unexpected keyword argument) "
-        r"'([\w.]+)'",
+        r"'(?:\w+\.)*(\w+)'",
         rf"(?<![\w'])(?!'{_BUILT_IN}' )(?:'[\w.]+'(?: object)?|<[^\n]*>) "
         r"(?:has no|does not have the) attribute '(\w+)'",
         r"(?:Cannot find (?:module|package)|Failed to (?:resolve import|load url)) "

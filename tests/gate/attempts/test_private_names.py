@@ -29,6 +29,7 @@ def test_a_missing_name_is_read_from_the_message(message):
     "message",
     [
         "assert mine(1) == 2",
+        "ModuleNotFoundError: No module named 'mine.asked'",
         "AttributeError: 'NoneType' object has no attribute 'mine'",
         "a_test.go:6:5: undefined: mine\na_test.go:7:5: undefined: Asked",
     ],

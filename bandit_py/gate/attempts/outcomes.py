@@ -113,13 +113,14 @@ class ForeignRun:
     def _as_one_test(self, result: CheckResult) -> Outcomes:
         """Return the outcome of a run with no report."""
         (name,) = self._own.passing
+        left_out = [f"what uses {list_some(sorted(self._missing))}"] if self._missing else []
         if is_pass(result):
             has_rest = any(test.name not in self._removed for test in self._change.tests.own)
-            left_out = [f"what uses {list_some(sorted(self._missing))}"] if self._missing else []
             return Outcomes(passed=[name] if has_rest or not left_out else [], unusable=left_out)
         if self._says_nothing(result, self._output):
             return Outcomes(unusable=[name])
-        return Outcomes(failed={name: ReportCase(name, "failed", message=self._output)})
+        failure = ReportCase(name, "failed", message=self._output)
+        return Outcomes(failed={name: failure}, unusable=left_out)
 
     def _by_case(self, result: CheckResult) -> Outcomes:
         """Return the outcome of each case that passes on the tests' own attempt.

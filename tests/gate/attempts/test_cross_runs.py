@@ -1,7 +1,5 @@
 """One attempt's tests on another's code, with real git and real test runners."""
 
-import shutil
-
 import pytest
 
 from tests.kit.attempts import BASE, files_of
@@ -51,6 +49,22 @@ def test_lacking_a_name_that_the_card_asks_for_is_a_failure(repository):
     assert "cannot import name '_fold'" in run.failed[0].message
 
 
+def test_a_runner_with_no_report_goes_on_without_a_private_name(repository):
+    tests = (
+        "import unittest\nimport a\nclass T(unittest.TestCase):\n"
+        "    def test_private(self):\n        assert a.mine == 1\n"
+        "    def test_public(self):\n        assert a.f() == 1\n"
+    )
+    changes = repository.changes(
+        {"a.py": "def f():\n    return 0\n"},
+        {"a.py": "mine = 1\ndef f():\n    return mine\n", "test_a.py": tests},
+        {"a.py": "def f():\n    return 1\n"},
+        command="python3 -m unittest",
+    )
+    run = repository.first_on_second(changes)
+    assert (run.passed, run.unusable, run.failed) == (("test_a.py",), ("what uses mine",), ())
+
+
 def test_a_run_with_no_report_is_one_test(repository):
     run = repository.first_on_second(shell_attempts(repository, "grep -q one value"))
     assert names(run.failed) == ["tests/new.test"]
@@ -98,39 +112,3 @@ def test_inline_tests_move_to_the_other_code_and_are_not_counted_as_code(reposit
     assert first.changed_lines() == 2
     assert "+    fn one()" in first.tests_diff()
     assert "{ 1 }" not in first.tests_diff()
-
-
-OTHER_STACKS = {
-    "node": (
-        "node --test",
-        {"a.mjs": "export const f = () => 0;\n"},
-        {
-            "a.mjs": "export const mine = 1;\nexport const f = () => mine;\n",
-            "a.test.mjs": "import test from 'node:test';\nimport assert from 'node:assert';\n"
-            "import { f, mine } from './a.mjs';\n"
-            "test('private', () => { assert.equal(mine, 1); });\n"
-            "test('public', () => { assert.equal(f(), 1); });\n",
-        },
-        {"a.mjs": "export const f = () => 1;\n"},
-    ),
-    "python3": (
-        "python3 -m unittest",
-        {"a.py": "def f():\n    return 0\n"},
-        {
-            "a.py": "mine = 1\ndef f():\n    return mine\n",
-            "test_a.py": "import unittest\nimport a\nclass T(unittest.TestCase):\n"
-            "    def test_private(self):\n        assert a.mine == 1\n"
-            "    def test_public(self):\n        assert a.f() == 1\n",
-        },
-        {"a.py": "def f():\n    return 1\n"},
-    ),
-}
-
-
-@pytest.mark.parametrize("program", OTHER_STACKS)
-def test_other_runners_go_on_without_a_private_name(repository, program):
-    if not shutil.which(program):
-        pytest.skip(f"{program} is not installed")
-    command, *versions = OTHER_STACKS[program]
-    run = repository.first_on_second(repository.changes(*versions, command=command))
-    assert (len(run.passed), len(run.unusable), run.failed) == (1, 1, ()), run

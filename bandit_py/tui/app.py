@@ -186,7 +186,9 @@ class Dashboard(App[None]):
         """Tell whether a key applies: a page opens only from the board, and if it has content."""
         if action != "page":
             return True
-        return isinstance(self.screen, BoardPage) and parameters[0] in self._page_descriptions
+        # A dialog keeps these keys from the page under it, whose footer must not change meanwhile.
+        page = next(screen for screen in reversed(self.screen_stack) if not screen.is_modal)
+        return isinstance(page, BoardPage) and parameters[0] in self._page_descriptions
 
     @property
     def _page_descriptions(self) -> dict[str, str]:

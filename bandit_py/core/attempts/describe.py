@@ -37,7 +37,7 @@ def describe_dispute(attempts: Attempts, disputed: list[int], difference: str | 
     for number in disputed:
         rival = next(other for other in disputed if failures(attempts, number, other))
         failure = failures(attempts, number, rival)[0]
-        message = one_line(failure.message, MAX_QUOTED_CHARACTERS)
+        message = one_line(failure.message.strip().partition("\n")[0], MAX_QUOTED_CHARACTERS)
         outcome = f"fails on attempt {rival}" + (f" ({message})" if message else "")
         turn = attempts.ended[number].attempt.work_turn
         claim = turn and (turn.said.commit_message or turn.said.summary)

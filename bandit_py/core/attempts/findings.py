@@ -16,7 +16,7 @@ def attempt_findings(card: Card) -> list[Finding]:
     if not total or _is_further_work(card):
         return []
     choice = attempts.choice
-    shown = f"This is attempt {attempts.number} of {total}"
+    shown = f"The work shown is attempt {attempts.number} of {total}"
     if choice is None:
         return [finding("Attempts", f"{shown}. None is chosen yet.")]
     if choice.number != attempts.number:

@@ -53,7 +53,7 @@ def test_two_readings_are_one_question_that_only_an_offered_number_answers(proje
     project.drain()
     question = project.card()["question"]
     assert re.search(r"\n1\. .*test_capitals.*\n2\. .*test_case_kept", question)
-    assert "test_case_kept" in project.ok("report")
+    assert "fails on attempt 1 (AssertionError: assert 'a' == 'A')." in project.ok("report")
     for command in ("answer", "retry"):
         assert "Answer 1 or 2" in project.run(command, 1, "3. Like that").stderr
     assert project.card()["question"] == question

@@ -14,6 +14,7 @@ from bandit_py.core.refiner.failure_signatures import ending_of
 from bandit_py.core.refiner.feedback import feedback_of
 from bandit_py.core.refiner.state import fold_refiner
 from bandit_py.core.schedule.backoff import extend_backoff
+from bandit_py.core.sources.state import fold_sources, fold_trigger
 from bandit_py.core.state import DAY_HOURS, State, hour_of
 from bandit_py.core.usage import Usage
 
@@ -80,6 +81,7 @@ def _add_card(state: State, event: e.CardCreated) -> None:
     state.card_count = event.card
     state.open_ids.add(event.card)
     state.refiner.add_feedback(feedback_of(state.cards[event.card], event))
+    fold_trigger(state.sources, event)
     if origin := event.spec.origin:
         state.imports.setdefault(origin.source, []).append(event.card)
 
@@ -87,6 +89,7 @@ def _add_card(state: State, event: e.CardCreated) -> None:
 def _fold_settings(state: State, event: e.SettingsChanged) -> None:
     """Take new settings and their files, and remember since when each hook has been set."""
     state.settings = event.settings
+    fold_sources(state.sources, event)
     hooks = [
         f"{kind} {command}"
         for kind, commands in event.settings.hooks.items()

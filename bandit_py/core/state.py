@@ -17,6 +17,7 @@ from bandit_py.core.lasting.state import LastingState
 from bandit_py.core.ledger.state import Ledger
 from bandit_py.core.refiner.state import RefinerState
 from bandit_py.core.schedule.backoff import Backoff
+from bandit_py.core.sources.state import SourceState
 from bandit_py.core.usage import Usage
 
 DAY_HOURS = 24
@@ -63,6 +64,7 @@ class State(BaseModel):
     # By role: the card that each exchange was about, and the blobs of its message and reply.
     chats: dict[str, list[tuple[int | None, str, str]]] = {}
     hooks_since: dict[str, int] = {}  # When each "KIND COMMAND" was set.
+    sources: dict[str, SourceState] = {}  # By name.
     has_migrated: bool = False
     family: Family = Field(default_factory=Family)
     has_stopped: bool = False  # The latest daemon ended in good order.

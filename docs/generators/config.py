@@ -10,6 +10,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from bandit_py.core.config import settings
+from bandit_py.core.config.sources import SourceOptions
 
 INTRODUCTION = """\
 # Config
@@ -91,7 +92,7 @@ def _table(part: dict[str, Any]) -> str:
         default = field.get("default")
         shown = "" if default in (None, []) else f"`{json.dumps(default)}`"
         shown = "required" if key in part.get("required", ()) else shown
-        rows.append(f"| `{key}` | {_kind(field)} | {shown} | {field['description']} |")
+        rows.append(f"| `{key}` | {_kind(field)} | {shown} | {field.get('description', '')} |")
     return "\n".join(rows) + "\n"
 
 
@@ -102,7 +103,9 @@ def _kind(field: dict[str, Any]) -> str:
             return f"[{name}](#{name.lower()})"
         case {"enum": list(words)}:
             return ", ".join(f"`{word}`" for word in words)
-        case {"anyOf": list(options)}:
+        case {"const": str(word)}:
+            return f"`{word}`"
+        case {"anyOf": list(options)} | {"oneOf": list(options)}:
             return " or ".join(_kind(each) for each in options if each.get("type") != "null")
         case {"items": dict(item)} | {"prefixItems": [dict(item), *_]}:
             return f"list of {_kind(item)}"
@@ -121,6 +124,8 @@ def _model(name: str) -> type[BaseModel]:
 
 
 def _docstrings(model: type[BaseModel]) -> Iterator[tuple[str, str]]:
+    if issubclass(model.__base__, SourceOptions):
+        yield from _docstrings(model.__base__)
     [definition] = ast.parse(inspect.getsource(model)).body
     for field, after in pairwise(definition.body):
         if isinstance(field, ast.AnnAssign) and isinstance(after, ast.Expr):

@@ -97,6 +97,15 @@ class Issue(Record):
     text: str
 
 
+class Trigger(Record):
+    """What made a source add a card. It is logged with the card, so it can fire only once."""
+
+    kind: str  # Of the source.
+    source: str  # Its name.
+    key: str  # The same at every look, such as an issue's URL.
+    text: str  # Where the card came from, for people.
+
+
 class Spec(Form):
     """What a card asks for: its text, its criteria, its checks and its options."""
 
@@ -124,6 +133,7 @@ class Spec(Form):
     outputs: tuple[Output, ...] = Field((), max_length=MAX_OUTPUTS)  # Of a document card.
     origin: PhaseOrigin | None = None
     issue: Issue | None = None
+    trigger: Trigger | None = None
     scaffolds: bool = False  # It is the first card of an empty project.
     reverts: str | None = None  # A commit.
     reverts_card: int | None = None

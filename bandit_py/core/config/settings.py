@@ -8,6 +8,7 @@ from pydantic import Field, field_validator, model_validator
 from bandit_py.core.cards.spec import AttemptCount, NonEmptyText
 from bandit_py.core.config.hosts import Host
 from bandit_py.core.config.project_checks import ProjectCheck
+from bandit_py.core.config.sources import MAX_SOURCES, Source
 from bandit_py.core.config.temporal import Temporal
 from bandit_py.core.errors import suggest
 from bandit_py.core.record import Form
@@ -97,6 +98,8 @@ class Settings(Form):
     """Globs to add to the guarded files."""
     allow: tuple[NonEmptyText, ...] = ()
     """Globs to take from the guarded files, and from the scan for secrets and large files."""
+    sources: tuple[Source, ...] = Field((), max_length=MAX_SOURCES)
+    """Where cards come from by themselves."""
     probes: int = Field(8, ge=0, le=MAX_PROBES)
     """The most probes for one gate; 0 is none."""
     probe_seconds: float = Field(120, gt=0)
@@ -240,6 +243,15 @@ class Settings(Form):
         if len({arm.label for arm in pool}) < len(set(pool)):
             raise ValueError("two entries have one name. Give each its `agent`, and no `transport`")
         return pool
+
+    @field_validator("sources")
+    @classmethod
+    def _require_distinct_sources(cls, sources: tuple[Source, ...]) -> tuple[Source, ...]:
+        """Refuse two sources with one name, since the log could not tell their cards apart."""
+        names = [source.name for source in sources]
+        if twice := [name for name in names if names.count(name) > 1]:
+            raise ValueError(f"the source {twice[0]} is there twice. Change or remove one")
+        return sources
 
     @model_validator(mode="after")
     def _refuse_duplicate_checks(self) -> Self:

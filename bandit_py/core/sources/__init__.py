@@ -1,0 +1,1 @@
+"""The rules of the sources, which add cards by themselves."""

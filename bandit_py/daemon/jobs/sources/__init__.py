@@ -1,0 +1,1 @@
+"""The jobs by which sources add cards."""

@@ -4,6 +4,7 @@ from itertools import pairwise
 
 from bandit_py.core import events as e
 from bandit_py.core.attempts.history import events_of_attempt, without_other_attempts
+from bandit_py.core.attempts.views import choosable_attempts
 from bandit_py.core.cards.card import is_same_task, step_reads_message
 from tests.core.simulation.happenings import card_is_added, happens
 
@@ -15,12 +16,11 @@ def card_with_attempts_is_added(world):
 
 @happens(1.5)
 def person_chooses(world):
-    cards = [c for c in world.state.cards.values() if c.attempts.ended and not c.is_landing]
-    if cards:
-        card = world.pick(*cards)
-        number = world.pick(*card.attempts.ended)
-        if not (card.column == "done" and number == card.attempts.number):
-            world.append(e.AttemptChosen(card=card.id, number=number, by="person", reason="Mine."))
+    """As `factory choose`, less the revert of what a done card has landed."""
+    cards = world.state.cards.values()
+    if choices := [(card.id, number) for card in cards for number in choosable_attempts(card)]:
+        card, number = world.pick(*choices)
+        world.append(e.AttemptChosen(card=card, number=number, by="person", reason="Mine."))
 
 
 def _edits(card):
@@ -56,7 +56,8 @@ def no_attempts_work_is_lost(world, event):
     """Each attempt holds the last commit that its actor left or a person approved, or a later."""
     card = world.state.cards.get(getattr(event, "card", None))
     yield
-    if card and card.attempts.ended and not card.history(e.CardLanded):
+    is_switch = isinstance(event, e.AttemptEnded | e.AttemptAdopted)
+    if is_switch and not card.history(e.CardLanded):
         for number, ended in card.attempts.ended.items():
             turns = (each for each in events_of_attempt(card, number) if hasattr(each, "turn"))
             left = [each.work.head for each in turns if getattr(each, "work", None)]
@@ -90,7 +91,9 @@ def the_attempt_that_lands_has_heard_all_that_people_said(world, event):
         for message in card.history(e.MessageSent) if not card.history(e.CardLanded) else ():
             readers = (step for step in turns if step_reads_message(step, message))
             assert message.seq < since or any(done[step.token] > message.seq for step in readers)
-        notes = (each for each in card.history(e.CardRetried) if each.note not in (None, "2"))
+        notes = (
+            each for each in card.history(e.CardRetried) if (each.note or "").strip("123456789")
+        )
         assert all(note.seq < worked for note in notes)
         assert card.history(e.CardLanded) or all(seq < worked for seq in _edits(card))
     yield

@@ -1,6 +1,7 @@
 """What must hold for cards that come back from the landing queue. See `invariants.py`."""
 
 from bandit_py.core import events as e
+from bandit_py.core.attempts.history import split_by_present_attempt
 from bandit_py.core.describe.waiting_reasons import full_reason
 from bandit_py.core.schedule.collisions import card_to_wait_for, merging_cards
 from bandit_py.core.schedule.prerequisites import is_in_run, is_ready
@@ -9,7 +10,8 @@ from bandit_py.core.schedule.prerequisites import is_in_run, is_ready
 def each_free_return_follows_a_landing_of_its_own(world, event):
     if isinstance(event, e.CardReturned):
         card = world.state.cards[event.card]
-        since = max((each.seq for each in card.history(e.CardReturned)), default=0)
+        own = split_by_present_attempt(card)[card.attempts.number]
+        since = max((each.seq for each in own if isinstance(each, e.CardReturned)), default=0)
         landed = [each.card for each in world.log[since:] if isinstance(each, e.CardLanded)]
         targets = [world.state.cards[number].spec.onto for number in landed]
         assert not event.is_free or card.spec.onto in targets

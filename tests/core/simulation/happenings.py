@@ -8,6 +8,7 @@ from bandit_py.actions.steer.cancel import cancel
 from bandit_py.actions.steer.retry import retry
 from bandit_py.actions.steer.strike import strike
 from bandit_py.core import events as e
+from bandit_py.core.attempts.ranking import in_dispute
 from bandit_py.core.cards.fold import fold_card, new_card
 from bandit_py.core.cards.moves import hold_for_repair
 from bandit_py.core.cards.spec import Spec
@@ -209,7 +210,7 @@ def hold_is_answered(world):
             return
         _, verb, _, *note = card.hold.command.split()
         action, *arguments = {
-            "answer": (answer, world.pick("2", "2", "1, and log it", "Neither.")),
+            "answer": (answer, _any_answer(world, card)),
             "approve": (approve,),
             "cancel": (cancel,),
             "retry": (retry, "".join(note), {}),
@@ -219,6 +220,12 @@ def hold_is_answered(world):
             action(world, card.id, *arguments)
         except RefusedError as refusal:
             raise AssertionError(f"{card.hold} but: {refusal}") from None
+
+
+def _any_answer(world, card):
+    options = in_dispute(card.attempts) if card.attempts.stage == "comparing" else ()
+    number = world.pick(*options or [2])
+    return world.pick(f"{number}", f"{number}", f"{number}, and log it", "Neither.")
 
 
 @happens(4)

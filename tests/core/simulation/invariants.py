@@ -149,7 +149,8 @@ def the_actor_strengthens_once_and_it_is_no_round(world, event):
         own = without_other_attempts(card)
         by_people = card.history(e.CardRetried | e.CardEdited | e.AttemptChosen)
         since = max((each.seq for each in by_people), default=0)
-        assert all(each.seq < since for each in _counted(own, e.TurnFinished, "strengthen"))
+        turns = _counted(own, e.TurnFinished, "strengthen")
+        assert all(each.seq < since or each.said.question for each in turns)
         assert _counted(own, e.GateFinished, "gate")[-1].result.concerns
         assert not _counted(own, e.TurnFinished, "work")[-1].said.no_test
         assert (world.state.settings.concerns, event.draw) == ("hold", None)
@@ -234,7 +235,8 @@ def counters_are_bounded(world, event):
         if isinstance(event, e.StepStarted) and event.step == "consult":
             heard = (t for t in card.history(e.TurnFinished) if t.step == "consult")
             guests = sum(turn.turn.role != "critic" for turn in heard)
-            assert event.role == "critic" or guests < MAX_SUMMONS
+            is_addressed = any(message.role == event.role for message in card.unread)
+            assert event.role == "critic" or is_addressed or guests < MAX_SUMMONS
 
 
 def a_step_starts_only_within_the_limits(world, event):

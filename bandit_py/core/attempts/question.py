@@ -5,8 +5,12 @@ import re
 from bandit_py.core import events as e
 from bandit_py.core.cards.card import Card
 
-# A number by itself, or before a mark that ends it, so that "2 decimals" names no attempt.
-_CHOICE = r"(?is)\W*(?:(?:attempt|option|reading|number)\W*)?(\d{1,3})\s*(?:\W*$|[.,:;)–—-]\s+(.*))"
+# A number counts only where it clearly ends, so that "2 decimals" and "1, 2" name no attempt.
+_CHOICE = r"""(?isx)
+    \W* (?:(?:attempt|option|reading|number)\W*)? (\d{1,3})
+    (?: \W* (?:please\W*)?
+      | (?: [ ]*[.,:;)–—\n-](?!\d)\s*+(?!\d+\W*$) | \s+(?=but\b|because\b) ) (.*) )
+"""
 
 
 def answer_to_dispute(card: Card) -> e.CardRetried | None:

@@ -111,7 +111,7 @@ def _variant(
 def _with_attempts(variant: Variant, attempts: AttemptCount) -> Variant:
     """Return the variant with this many attempts. A hidden check's proof would end them at one."""
     changes = {
-        "name": f"{variant.name}, attempts {attempts}",
+        "name": f"{variant.name} + attempts {attempts}",
         "config": variant.config | {"attempts": attempts},
         "checks_after_landing": True,
     }

@@ -11,8 +11,8 @@ def test_a_second_attempt_solves_what_the_first_only_seemed_to(bare):
     write_task(project, "names", holdouts=[HIDDEN])
     report = evaluate(project, "--attempts", 1, "--attempts", 2, "--budget", 1)
     assert [each["name"] for each in report["variants"]] == [
-        "scripted, attempts 1",
-        "scripted, attempts 2",
+        "scripted + attempts 1",
+        "scripted + attempts 2",
     ]
     assert totals(report, "solved") == [0, 1]
     assert totals(report, "rounds") == [1, 2]

@@ -100,7 +100,8 @@ class StepLimiter:
         if card.backoff:
             yield _Wait(source_of(card.backoff), card.backoff, may_probe=True)
         elif self._project_backoff and needs_project:
-            yield _Wait(PROJECT, self._project_backoff, may_probe=False)
+            # The card that failed may wait behind this one in the landing queue, and cannot try.
+            yield _Wait(PROJECT, self._project_backoff, may_probe=start.step == "recheck")
         if not (start.role and state.backoffs):
             return
         if state.is_drawn(start.step, start.role):

@@ -82,7 +82,15 @@ def schema_file() -> str:
 
 def page() -> str:
     whole = schema()
-    tables = (f"## {name}\n\n{_table(part)}" for name, part in whole["$defs"].items())
+    parts = whole["$defs"]
+    # This kind changes none of the options that every source has.
+    shared = {key: parts["IssuesSource"]["properties"][key] for key in SourceOptions.model_fields}
+    for name, part in parts.items():
+        if issubclass(_model(name), SourceOptions):
+            own = part["properties"].items()
+            part["properties"] = {key: field for key, field in own if shared.get(key) != field}
+    parts = {"Every source": {"properties": shared}} | parts
+    tables = (f"## {name}\n\n{_table(part)}" for name, part in sorted(parts.items()))
     return "\n".join([INTRODUCTION, _table(whole), *tables, SECTIONS])
 
 

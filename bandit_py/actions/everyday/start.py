@@ -28,6 +28,11 @@ from bandit_py.steps.turn.network import require_confinable
 from bandit_py.system.git import signing
 from bandit_py.system.sandbox.bubblewrap import choose_sandbox
 
+SOURCES_WITHOUT_BUDGET = (
+    "Warning: sources add cards by themselves, and no budget limits what those cost in all. "
+    "Set `daily_budget_usd` or `daily_budget_tokens` in .bandit/config.json."
+)
+
 
 def start(
     factory: Factory,
@@ -52,6 +57,8 @@ def start(
     greeting = list(_startup_lines(factory, settings, run)) if needs_agent else []
     if problem := signing.problem(factory.git):
         greeting.append(f"Warning: {problem} Finished cards will wait in review. {signing.ADVICE}")
+    if settings.sources and not (run.only or _limits_all_cards(settings)):
+        greeting.append(SOURCES_WITHOUT_BUDGET)
     remote_steps = None
     if settings.temporal:
         from bandit_py.actions.agents.remote_workers import dispatcher_for
@@ -92,6 +99,11 @@ def next_time(text: str) -> float:
     now = datetime.now(UTC).astimezone().replace(tzinfo=None)
     then = now.replace(hour=hour, minute=minute, second=second, microsecond=0)
     return (then if then > now else then + timedelta(days=1)).timestamp()
+
+
+def _limits_all_cards(settings: Settings) -> bool:
+    """Tell whether a budget is set for the day or the project, and not only for each card."""
+    return any(not name.startswith("card_") for name in budgets_in_force(settings))
 
 
 def _startup_lines(factory: Factory, settings: Settings, run: RunOptions) -> Iterator[str]:

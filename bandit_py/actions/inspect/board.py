@@ -1,10 +1,12 @@
 """Reads the board, and single cards."""
 
 import itertools
+import time
 from dataclasses import dataclass
 
 from bandit_py.actions.factory import Factory
 from bandit_py.core.cards.card import BOARD_COLUMNS, Card, Column
+from bandit_py.core.sources.describe import Outlook, outlooks
 from bandit_py.core.state import State
 from bandit_py.store.locks import daemon_runs
 
@@ -17,6 +19,7 @@ class Overview:
     state: State
     daemon_runs: bool
     is_whole: bool
+    sources: list[Outlook]
 
 
 def overview(factory: Factory, latest_done: int | None = None) -> Overview:
@@ -30,7 +33,15 @@ def overview(factory: Factory, latest_done: int | None = None) -> Overview:
         columns = {
             column: [card for card in cards if card.column == column] for column in BOARD_COLUMNS
         }
-        return Overview(columns, state, daemon_runs(factory.project), next(done, None) is None)
+        is_running = daemon_runs(factory.project)
+        sources = outlooks(state, time.time(), is_running)
+        return Overview(columns, state, is_running, next(done, None) is None, sources)
+
+
+def source_outlooks(factory: Factory) -> list[Outlook]:
+    """Return what each source does next."""
+    with factory.session() as state:
+        return outlooks(state, time.time(), daemon_runs(factory.project))
 
 
 def read_card(factory: Factory, number: int) -> Card:

@@ -19,6 +19,7 @@ from bandit_py.core.describe.progress import current_action
 from bandit_py.core.describe.story import DEFAULT_HOURS
 from bandit_py.core.describe.story_entries import landed_at
 from bandit_py.core.describe.waiting_reasons import full_reason, obstacles
+from bandit_py.core.sources.describe import Outlook
 from bandit_py.core.state import State
 from bandit_py.core.text import one_line
 
@@ -27,10 +28,16 @@ LATEST_DONE = 10
 
 def show_board(
     everything: Annotated[bool, typer.Option("--all", help="Show every finished card.")] = False,
+    sources_only: Annotated[
+        bool, typer.Option("--sources", help="Show only when each source next looks.")
+    ] = False,
     as_json: AsJson = False,
 ) -> None:
     """Show the cards by column, the last day's totals, and whether a daemon runs."""
     factory = open_current_factory()
+    if sources_only:
+        _say_sources(board.source_outlooks(factory), as_json)
+        return
     overview = board.overview(factory, None if everything or as_json else LATEST_DONE)
     if as_json:
         view = partial(card_view, overview.state)
@@ -52,10 +59,21 @@ def show_board(
         say(f"{period}: {story.counts}. {story.cost_line}")
     for line in obstacles(overview.state, time.time()):
         say(line, "yellow")
+    for outlook in overview.sources:
+        say(outlook.line, "yellow" if outlook.is_at_limit else None)
     if overview.daemon_runs and overview.state.daemon:
         say(f"A daemon is running (pid {overview.state.daemon.pid}).")
     else:
         say(NO_DAEMON)
+
+
+def _say_sources(outlooks: list[Outlook], as_json: bool) -> None:
+    """Print what each source does next. In the board's own JSON, every key is a column."""
+    if as_json:
+        say_json([outlook.view for outlook in outlooks])
+        return
+    lines = [outlook.line for outlook in outlooks]
+    say("\n".join(lines) or 'There are no sources. Add "sources" to .bandit/config.json.')
 
 
 def _by_landing(cards: list[Card]) -> list[Card]:

@@ -58,6 +58,7 @@ def _attempt_count(value: object, validate: Callable[[object], object]) -> objec
 # Any constraint makes pydantic refuse a lone surrogate here, before the log would.
 _Unicode = Annotated[str, Field(min_length=0)]
 NonEmptyText = Annotated[_Unicode, AfterValidator(_filled)]
+Title = Annotated[_Unicode, AfterValidator(_title)]
 Output = Annotated[NonEmptyText, AfterValidator(_output)]
 AttemptCount = Annotated[
     Annotated[int, Field(ge=1, le=MAX_ATTEMPTS)] | Literal["auto"], WrapValidator(_attempt_count)
@@ -109,7 +110,7 @@ class Trigger(Record):
 class Spec(Form):
     """What a card asks for: its text, its criteria, its checks and its options."""
 
-    title: Annotated[_Unicode, AfterValidator(_title)]
+    title: Title
     body: Annotated[_Unicode, AfterValidator(_text)] = ""
     accept: tuple[NonEmptyText, ...] = ()
     checks: tuple[NonEmptyText, ...] = ()

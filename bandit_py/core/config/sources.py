@@ -2,12 +2,15 @@
 
 from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import AfterValidator, BeforeValidator, Field
 
-from bandit_py.core.cards.spec import AttemptCount, NonEmptyText
+from bandit_py.core.cards.spec import AttemptCount, NonEmptyText, Title
+from bandit_py.core.config.cron import checked_cron
+from bandit_py.core.errors import suggest
 from bandit_py.core.record import Form
 
 MAX_SOURCES = 100
+KINDS = ("schedule", "issues", "red-target")
 
 
 class SourceOptions(Form):
@@ -29,9 +32,9 @@ class ScheduleSource(SourceOptions):
     """Adds a card at set times."""
 
     kind: Literal["schedule"]
-    cron: NonEmptyText
+    cron: Annotated[NonEmptyText, AfterValidator(checked_cron)]
     """Five fields, in local time."""
-    title: NonEmptyText
+    title: Title
     """The card's title, which also names the source."""
     body: str = ""
     """The card's text."""
@@ -39,6 +42,8 @@ class ScheduleSource(SourceOptions):
     """The card's criteria."""
     checks: tuple[NonEmptyText, ...] = ()
     """The card's checks."""
+    once: bool = True
+    """As for every source, but on by default, since the same checks come with each card."""
 
     @property
     def name(self) -> str:
@@ -74,4 +79,21 @@ class RedTargetSource(SourceOptions):
         return f"red-target '{self.onto}'" if self.onto else "red-target"
 
 
-Source = Annotated[ScheduleSource | IssuesSource | RedTargetSource, Field(discriminator="kind")]
+def _with_known_kind(entry: object) -> object:
+    """Return a source's entry. Raise ValueError unless it is an object with a known `kind`."""
+    if isinstance(entry, SourceOptions):
+        return entry
+    if not isinstance(entry, dict):
+        raise ValueError(f'must be an object such as {{"kind": "red-target"}}, not {entry!r:.80}')
+    if "kind" not in entry:
+        raise ValueError(f"needs the key 'kind', in lower case, with one of: {', '.join(KINDS)}")
+    if (kind := entry["kind"]) not in KINDS:
+        raise ValueError(f"there is no kind {kind!r:.80}. {suggest(str(kind), KINDS)}")
+    return entry
+
+
+Source = Annotated[
+    ScheduleSource | IssuesSource | RedTargetSource,
+    Field(discriminator="kind"),
+    BeforeValidator(_with_known_kind),
+]

@@ -21,6 +21,7 @@ def request_facts(card: Card) -> list[Fact]:
         *(("Check", check + times) for check in spec.checks),
         *(("Check", f"{check} (model-written, not approved)") for check in spec.model_checks),
         ("From", f"Phase {spec.origin.number} of {spec.origin.source}" if spec.origin else None),
+        ("From", spec.trigger.text if spec.trigger else None),
         *(("With", file.path) for file in spec.given),
         ("Hidden", count(len(spec.holdouts), "check") if spec.holdouts else None),
         ("Examiner", count(len(exam), "model-written check") if exam else None),

@@ -42,6 +42,7 @@ def card_view(state: State, card: Card) -> dict[str, Any]:
         "commit": card.delivery.commit,
         "pull_request": card.delivery.pull_request.url if card.delivery.pull_request else None,
         "issue": dict(spec.issue) if spec.issue else None,
+        "trigger": dict(spec.trigger) if spec.trigger else None,
         "cost_usd": usage.cost_usd,
         "cost_estimated": usage.estimated,
         "unpriced_turns": unpriced_turns(card),

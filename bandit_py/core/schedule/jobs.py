@@ -7,6 +7,7 @@ from bandit_py.core.cards.card import Card
 from bandit_py.core.cards.landing_queue import deferred_cards, is_deferral_recent
 from bandit_py.core.refiner.trials import finished_trials, is_pass_due
 from bandit_py.core.schedule.prerequisites import is_with_child
+from bandit_py.core.sources.schedule import due_time
 from bandit_py.core.state import State
 
 READING_REST_SECONDS = 1
@@ -37,6 +38,7 @@ def due_jobs(state: State, now: float) -> Iterator[Job]:
         yield Job("family", rest_seconds=0 if is_busy else FAMILY_REST_SECONDS)
     if not state.pause:
         yield from _readings(state, now)
+        yield from _schedules(state, now)
         if state.lasting.unchecked and not any(card.step for card in state.open_cards()):
             yield from (Job("lasting", target) for target in state.lasting.unchecked)
         if any(card.delivery.pull_request for card in state.open_cards()):
@@ -50,6 +52,13 @@ def _deferral_rest_seconds(deferred: list[Card], now: float) -> float:
     if any(card.landing.deferral for card in deferred):
         return DEFERRAL_REST_SECONDS
     return UNCOMMITTED_REST_SECONDS
+
+
+def _schedules(state: State, now: float) -> Iterator[Job]:
+    """Yield a job for each schedule that owes a card. A run with `--only` adds none."""
+    for source in () if state.run.only else state.settings.sources:
+        if source.kind == "schedule" and due_time(state, source, now):
+            yield Job("schedule", source.name)
 
 
 def _readings(state: State, now: float) -> Iterator[Job]:

@@ -3,7 +3,7 @@
 from pydantic import BaseModel
 
 from bandit_py.core import events as e
-from bandit_py.core.config.sources import Source
+from bandit_py.core.config.sources import ScheduleSource, Source
 
 DAY_SECONDS = 24 * 3600
 
@@ -12,6 +12,7 @@ class SourceState(BaseModel):
     """One source's history. It outlasts the source, so a trigger never fires again."""
 
     since: float | None = None  # When it came into the config. None: it is not there now.
+    cron: str | None = None  # A schedule's line. With a new one, `since` starts again.
     cards: dict[str, int] = {}  # By the key of their trigger, oldest first.
     added_at: tuple[float, ...] = ()  # When it added its cards, within a day of the latest.
 
@@ -31,9 +32,12 @@ class SourceState(BaseModel):
 def fold_sources(sources: dict[str, SourceState], event: e.SettingsChanged) -> None:
     """Record which sources came into the config or left it."""
     names = [source.name for source in event.settings.sources]
-    for name in names:
-        known = sources.setdefault(name, SourceState())
-        known.since = known.since or event.time
+    for source in event.settings.sources:
+        known = sources.setdefault(source.name, SourceState())
+        cron = source.cron if isinstance(source, ScheduleSource) else None
+        if known.since is None or cron != known.cron:
+            known.since = event.time
+            known.cron = cron
     for name in sources.keys() - names:
         sources[name].since = None
 

@@ -28,6 +28,7 @@ JOBS = {
     "measure": "ledger:read_on_schedule",
     "pull_requests": "pull_requests:watch",
     "refine": "refiner:run_pass",
+    "schedule": "sources.schedule:add_scheduled_card",
     "trial": "refiner:end_trials",
 }
 RETRY_SECONDS = 300  # After a job has failed.

@@ -5,6 +5,7 @@ import time
 from aiohttp import web
 
 from bandit_py.actions.everyday.dashboard_snapshot import LATEST_DONE
+from bandit_py.actions.inspect.board import source_outlooks
 from bandit_py.actions.inspect.card_search import DoneCards, find_done, matches
 from bandit_py.core.errors import FactoryError
 from bandit_py.web.routing import Visit, page
@@ -40,6 +41,8 @@ def show_board(visit: Visit) -> web.Response:
         done_version=version,
         next_before=older.next_before,
         now=time.time(),
+        # Read afresh, since they change with the clock and the snapshot only with the log.
+        sources=source_outlooks(visit.factory) if visit.snapshot.state.settings.sources else (),
     )
 
 

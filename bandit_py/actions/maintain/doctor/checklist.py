@@ -7,6 +7,7 @@ from bandit_py.actions.factory import Factory, open_factory
 from bandit_py.actions.maintain.doctor import agents, machine, project
 from bandit_py.actions.maintain.doctor.findings import Finding, Result
 from bandit_py.actions.maintain.doctor.signing import check_signing
+from bandit_py.actions.maintain.doctor.sources import check_sources
 from bandit_py.core.errors import FactoryError
 from bandit_py.core.events.faults import FaultError
 from bandit_py.store.locks import LockBusyError
@@ -56,6 +57,7 @@ def examine(folder: Path) -> Iterator[Finding]:
             yield Finding(name, "fail", str(error), fix)
             if name == "log":  # The rest is read from it.
                 return
+    yield from check_sources(factory)
     for warning in warnings:
         yield Finding("files", "warn", warning, None)
 

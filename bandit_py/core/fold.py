@@ -14,7 +14,7 @@ from bandit_py.core.refiner.failure_signatures import ending_of
 from bandit_py.core.refiner.feedback import feedback_of
 from bandit_py.core.refiner.state import fold_refiner
 from bandit_py.core.schedule.backoff import extend_backoff
-from bandit_py.core.sources.state import fold_sources, fold_trigger
+from bandit_py.core.sources.state import SourceState, fold_sources, fold_trigger
 from bandit_py.core.state import DAY_HOURS, State, hour_of
 from bandit_py.core.usage import Usage
 
@@ -56,6 +56,8 @@ def fold(state: State, event: e.Event) -> None:
             state.lasting.fold_move(event.branch, event.tip, event.seq)
         case e.LastingChecked():
             state.lasting.fold_result(event)
+        case e.TargetTested():
+            state.sources.setdefault(event.source, SourceState()).tested = event
         case e.GuidanceGiven():
             state.guidance[event.seq] = event
         case e.GuidanceWithdrawn():
@@ -180,6 +182,8 @@ def _fold_landing(state: State, card: Card, event: e.CardLanded, parent: str | N
     """Record a landing on top of `parent`: for its target, its lever and what it reverts."""
     spec = card.spec
     state.escalations = 0
+    if spec.mends_target:
+        state.mended_at = event.time
     if event.lasting:  # The target is watched from now on, since it may get the commit later.
         state.targets.setdefault(spec.onto, LandedTarget())
     if commit := event.commit:

@@ -53,6 +53,7 @@ class State(BaseModel):
     run_cards: set[int] = set()  # Those begun, in a run with `max_cards`.
     pause: e.RunPaused | None = None
     resumed_at: float = 0  # When a person last started or resumed the work.
+    mended_at: float = 0  # When a card for a red target last landed.
     escalations: int = 0  # In a row.
     spent: Usage = Field(default_factory=Usage)
     hourly: dict[int, Usage] = {}  # The last day's part of `spent`.

@@ -27,6 +27,7 @@ class GitHub:
         self.pulls, self.issues, self.permissions, self.logs = [], {}, {}, {}
         self.on_create, self.outages, self.views = lambda: None, 0, 0
         self.denied = set()  # The permissions that the token lacks.
+        self.fork = None  # The user's, who then has no write access.
         self.statuses = {}  # By commit.
         self.refusals = {}  # For an operation of GraphQL: the status and words of its next answer.
         self.lock = threading.Lock()  # A merge is one step to whoever asks.
@@ -41,6 +42,21 @@ class GitHub:
         project.env |= {"HTTP_PROXY": proxy, "HTTPS_PROXY": proxy, "DO_NOT_TRACK": "1"}
         project.env |= {"GH_HOST": "github.localhost", "GH_REPO": "acme/shop", "GH_TOKEN": TOKEN}
         project.env["PATH"] = f"{self.programs}:{project.env['PATH']}"
+
+    def use_fork(self):
+        """Make `origin` the user's fork, and add `upstream`. A script stands in for ssh."""
+        project = self._project
+        self.fork = project.folder / "fork.git"
+        project.git("clone", "--quiet", "--bare", str(self.folder), str(self.fork))
+        script = project.folder / "ssh.sh"
+        script.write_text(
+            f'case $2 in *acme/*) at="{self.folder}";; *) at="{self.fork}";; esac\n'
+            'exec "${2%% *}" "$at"\n'
+        )
+        project.env |= {"GIT_SSH_COMMAND": f"sh {script}", "GIT_SSH_VARIANT": "simple"}
+        del project.env["GH_REPO"]
+        project.git("remote", "set-url", "origin", "git@github.localhost:me/shop.git")
+        project.git("remote", "add", "upstream", "git@github.localhost:acme/shop.git")
 
     def close(self):
         self._server.shutdown()
@@ -92,6 +108,8 @@ class GitHub:
     def answer(self, url, request):
         path = url.path
         if path == "/graphql":
+            if request.get("variables", {}).get("owner", "acme") != "acme":
+                return None  # Only the upstream is asked.
             operation = re.search(r"(?:query|mutation) (\w+)", request["query"])[1]
             if operation in self.refusals:
                 raise _RefusedError(*self.refusals.pop(operation))
@@ -105,6 +123,8 @@ class GitHub:
                 return {"data": None, "errors": [{"type": "NOT_FOUND", "message": message}]}
             return data and {"data": data}
         match path.removeprefix("/repos/acme/shop/").split("/"):
+            case ["collaborators", *_] if self.fork:
+                raise _RefusedError(403, "Must have push access to view collaborator permission.")
             case ["collaborators", login, "permission"]:
                 return {"permission": self.permissions[login]}
             case ["pulls", number, "comments"]:
@@ -144,6 +164,12 @@ class GitHub:
             case "PullRequestByNumber":
                 pull, self.views = self.pulls[given["pr_number"] - 1], self.views + 1
                 return {"repository": {"pullRequest": self._show(pull)}}
+            case "Reviewers":
+                pull = self.pulls[int(given["url"].rpartition("/")[2]) - 1]
+                authors = [review["author"] for review in pull["reviews"]["nodes"]]
+                writers = [login for login, level in self.permissions.items() if level != "read"]
+                nodes = [{"author": each, "mayWrite": each["login"] in writers} for each in authors]
+                return {"resource": {"reviews": {"nodes": nodes}}}
             case "PullRequestCreate":
                 return {"createPullRequest": {"pullRequest": self._create(given["input"])}}
             case "CommentCreate":
@@ -159,11 +185,18 @@ class GitHub:
         number = len(self.pulls) + 1
         names = {"id": str(number), "url": f"{SITE}/pull/{number}"}
         empty = {"reviews": {"nodes": []}, "lines": [], "runs": {}, "said": []}
+        owner, _, branch = fields["headRefName"].rpartition(":")
+        if owner:
+            fields |= {"headRefName": branch, "headRepositoryOwner": {"login": owner}}
+            fields["isCrossRepository"] = True
         self.pulls.append(fields | names | empty | {"number": number, "state": "OPEN"})
         self.on_create()
         return names
 
     def _head(self, pull):
+        if pull.get("isCrossRepository") and self.fork and "headRefOid" not in pull:
+            self.git("fetch", "--quiet", str(self.fork), pull["headRefName"])
+            return self.git("rev-parse", "FETCH_HEAD")
         return pull.get("headRefOid") or self.git("rev-parse", pull["headRefName"])
 
     def _show(self, pull):

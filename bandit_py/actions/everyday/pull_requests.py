@@ -30,13 +30,13 @@ def issue_fields(factory: Factory, number: int) -> dict[str, object]:
 def require_access(factory: Factory) -> None:
     """Raise unless the git remote exists and `gh` can reach its repository."""
     gh = _gh(factory)
-    gh.remote.require()
+    gh.remote.for_pushing().require()
     gh.require_access()
 
 
 def unpushed_warnings(factory: Factory, onto: str) -> Iterator[str]:
     """Yield a warning if the branch `onto` has commits that the remote lacks."""
-    name = factory.store.state.settings.remote
+    name = Remote(factory.git, factory.store.state.settings.remote, new_cancel_token()).upstream().name
     span = f"refs/remotes/{name}/{onto}..refs/heads/{onto}"
     if ahead := int(factory.git.ask("rev-list", "--count", span) or 0):
         yield (

@@ -173,6 +173,16 @@ class Spec(Form):
         return self
 
     @property
+    def mends_target(self) -> bool:
+        """Tell whether a source added the card because the project's checks are red."""
+        return self.trigger is not None and self.trigger.kind == "red-target"
+
+    @property
+    def may_mend_project(self) -> bool:
+        """Tell whether cards that meet a broken project may need this one, so it waits for none."""
+        return self.mends_target or bool(self.reverts)
+
+    @property
     def marked_title(self) -> str:
         """Return the title for a prompt, marked as untrusted if it is an issue's title.
 

@@ -41,4 +41,6 @@ def is_news(event: e.Event) -> bool:
     is_plain_stack = isinstance(event, e.CardStacked) and not event.stack.conflicts
     is_routine = isinstance(event, e.TargetChecked)
     is_all_green = isinstance(event, e.LastingChecked) and not event.broken
+    if isinstance(event, e.TargetTested):
+        return bool(event.breakages or event.problem)
     return not (is_quick_start or is_plain_stack or is_routine or is_all_green)

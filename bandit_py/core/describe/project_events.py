@@ -3,6 +3,7 @@
 from bandit_py.core import events as e
 from bandit_py.core.describe.amounts import describe_spending, format_dollars
 from bandit_py.core.lasting.describe import describe_result
+from bandit_py.core.sources.red_target import describe_look
 from bandit_py.core.text import one_line
 
 
@@ -23,6 +24,8 @@ def describe_project_event(event: e.Event) -> str | None:
             return f"{event.branch} has moved to {event.tip[:8]}"
         case e.LastingChecked():
             return describe_result(event)
+        case e.TargetTested():
+            return describe_look(event)
         case e.ChildSpawned():
             return f"the factory in {event.path} is the child {event.name}"
         case e.ChildReported() if event.problem:

@@ -6,6 +6,7 @@ from bandit_py.core.events.cards import *
 from bandit_py.core.events.governor import *
 from bandit_py.core.events.ledger import *
 from bandit_py.core.events.project import *
+from bandit_py.core.events.red_target import *
 from bandit_py.core.events.refiner import *
 from bandit_py.core.events.steps import *
 

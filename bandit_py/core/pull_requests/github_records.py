@@ -120,10 +120,18 @@ class PullRequest(GitHubRecord):
     state: str
     head_ref_oid: str = Field(pattern="^[0-9a-f]+$")
     is_cross_repository: bool = False
+    head_repository_owner: GitHubUser | None = None
     merge_commit: Commit | None = None
     reviews: tuple[PullRequestReview, ...] | None = None
     status_check_rollup: tuple[CiRun, ...] | None = None
     hides_check_runs: bool = False  # Ours, not GitHub's: the token may not read them.
+
+    def comes_from(self, fork_owner: str | None) -> bool:
+        """Tell whether its branch is in this owner's fork or, with None, in its own repository."""
+        if not self.is_cross_repository:
+            return fork_owner is None
+        owner = self.head_repository_owner
+        return bool(fork_owner and owner and owner.login.lower() == fork_owner.lower())
 
     @property
     def merged_as(self) -> str | None:

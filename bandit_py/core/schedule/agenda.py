@@ -102,14 +102,14 @@ def _moves(state: State, cards: list[Card]) -> Iterator[Start | Stop | e.CardEve
 
 
 def _in_landing_order(queue: list[Card]) -> list[Card]:
-    """Return the cards in the order in which they first became ready, but reverts first.
+    """Return the cards in the order in which they first became ready, but mends first.
 
-    A pause or a broken project may hold up all but a revert. A card that came back takes its place
+    A pause or a broken project may hold up all the others. A card that came back takes its place
     again only between two landings, since the target is about to move.
     """
     if any(card.is_landing for card in queue):
         queue = [card for card in queue if card.landing.stack or not card.counters.came_back]
-    return sorted(queue, key=lambda card: (not card.spec.reverts, place_in_queue(card)))
+    return sorted(queue, key=lambda card: (not card.spec.may_mend_project, place_in_queue(card)))
 
 
 def _may_move(state: State, card: Card) -> bool:
@@ -129,12 +129,13 @@ def _may_move(state: State, card: Card) -> bool:
 def _urgency(card: Card) -> tuple[int, ...]:
     """Return a sort key: cards under way before new ones, then by priority, then by number.
 
+    A card for a red target goes before both.
     Within a priority, cards that came back from the landing queue go first, in its order.
     """
     # A card that keeps failing goes last, so that it cannot pose as a broken agent.
     failing = max(len(card.counters.failures) - 1, 0)
     order = (0, place_in_queue(card)) if card.counters.came_back else (1, card.id)
-    return failing, card.column == "backlog", -card.spec.priority, *order
+    return failing, not card.spec.mends_target, card.column == "backlog", -card.spec.priority, *order
 
 
 def _halt_reason(state: State, start: Start, overrun: str | None) -> str | None:

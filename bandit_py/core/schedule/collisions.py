@@ -30,9 +30,9 @@ def merging_cards(state: State, cards: Iterable[Card]) -> list[Card]:
 def card_to_wait_for(card: Card, merging: list[Card]) -> Card | None:
     """Return the first of the `merging` cards that must land before this one merges or lands.
 
-    Work that has begun is never interrupted, and a revert never waits.
+    Work that has begun is never interrupted, and a card that may mend the project never waits.
     """
-    if card.step or card.spec.reverts:
+    if card.step or card.spec.may_mend_project:
         return None
     if not (isinstance(card.dialogue.last_event, e.CardReturned) or card.landing.stack):
         return None

@@ -7,6 +7,7 @@ from bandit_py.core.cards.card import Card
 from bandit_py.core.cards.landing_queue import deferred_cards, is_deferral_recent
 from bandit_py.core.refiner.trials import finished_trials, is_pass_due
 from bandit_py.core.schedule.prerequisites import is_with_child
+from bandit_py.core.sources.red_target import poll_seconds
 from bandit_py.core.sources.schedule import due_time
 from bandit_py.core.state import State
 
@@ -39,6 +40,8 @@ def due_jobs(state: State, now: float) -> Iterator[Job]:
     if not state.pause:
         yield from _readings(state, now)
         yield from _schedules(state, now)
+        if not state.run.only and any(each.kind == "red-target" for each in state.settings.sources):
+            yield Job("red_target", rest_seconds=poll_seconds(state.settings))
         if state.lasting.unchecked and not any(card.step for card in state.open_cards()):
             yield from (Job("lasting", target) for target in state.lasting.unchecked)
         if any(card.delivery.pull_request for card in state.open_cards()):

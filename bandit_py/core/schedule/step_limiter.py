@@ -95,8 +95,7 @@ class StepLimiter:
         """Yield the backoffs that apply to a step: its card's or the project's, and its agent's."""
         state = self._state
         card = state.cards[start.card]
-        # A revert may be the very thing that mends the project.
-        needs_project = _group(start.step) != "git" and not card.spec.reverts
+        needs_project = _group(start.step) != "git" and not card.spec.may_mend_project
         if card.backoff:
             yield _Wait(source_of(card.backoff), card.backoff, may_probe=True)
         elif self._project_backoff and needs_project:
@@ -117,7 +116,10 @@ class StepLimiter:
         """Tell whether a person has started or resumed the daemon during a long backoff.
 
         They have often just mended the cause. A reset time that a provider stated still holds.
+        A project is also tried once a card for its red target has landed.
         """
+        if backoff.fault.kind == "project" and self._state.mended_at > backoff.at:
+            return True
         is_long = backoff.stopped or backoff.fault.kind == "limit"
         return is_long and not backoff.fault.resets_at and self._state.resumed_at > backoff.at
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from bandit_py.core.config.sources import IssuesSource, RedTargetSource, ScheduleSource, Source
 from bandit_py.core.describe.amounts import format_clock, format_date
-from bandit_py.core.sources import schedule
+from bandit_py.core.sources import red_target, schedule
 from bandit_py.core.state import State
 from bandit_py.core.text import count, one_line
 
@@ -73,5 +73,15 @@ def _usual_outlook(state: State, source: Source, now: float, daemon_runs: bool) 
             moment = now - now % period + period
             return Outlook(source, f"next looks at {format_clock(moment)}", moment)
         case RedTargetSource() if daemon_runs:
-            return Outlook(source, "looks whenever its target moves")
+            return _red_target_outlook(state, source, now)
     return on_start
+
+
+def _red_target_outlook(state: State, source: RedTargetSource, now: float) -> Outlook:
+    """Return when a running daemon next runs the checks on the target, and what they last showed."""
+    last = state.sources[source.name].tested
+    if last is None:
+        return Outlook(source, "is taking its first look")
+    if retry_at := red_target.next_look(state, source, now):
+        return Outlook(source, f"looks again at {format_clock(retry_at)}: {last.problem}", retry_at)
+    return Outlook(source, f"looks whenever its target moves; {red_target.describe_look(last)}")

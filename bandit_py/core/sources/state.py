@@ -15,6 +15,7 @@ class SourceState(BaseModel):
     cron: str | None = None  # A schedule's line. With a new one, `since` starts again.
     cards: dict[str, int] = {}  # By the key of their trigger, oldest first.
     added_at: tuple[float, ...] = ()  # When it added its cards, within a day of the latest.
+    tested: e.TargetTested | None = None  # The latest look of a `red-target` source.
 
     @property
     def last_card(self) -> int | None:

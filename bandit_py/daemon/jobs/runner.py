@@ -27,6 +27,7 @@ JOBS = {
     "survey": "ledger:measure_landing",
     "measure": "ledger:read_on_schedule",
     "pull_requests": "pull_requests:watch",
+    "red_target": "sources.red_target:look",
     "refine": "refiner:run_pass",
     "schedule": "sources.schedule:add_scheduled_card",
     "trial": "refiner:end_trials",

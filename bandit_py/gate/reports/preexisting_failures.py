@@ -1,5 +1,6 @@
 """Decides whether a red project check is the candidate's doing."""
 
+from bandit_py.core.events.red_target import WHOLE_CHECK
 from bandit_py.core.text import count, list_some
 from bandit_py.gate.reports.comparison import with_status
 from bandit_py.gate.reports.report import Report
@@ -10,8 +11,6 @@ from bandit_py.gate.run.project_faults import project_fault
 
 ADVICE = 'Mend it, or give it "required": false in .bandit/config.json'
 FLAKY_PASSES = 3
-# Stands for every test of a red check that names none.
-WHOLE_CHECK = "the whole check"
 
 
 def excuse_failures(
@@ -21,11 +20,11 @@ def excuse_failures(
 
     Raises a project fault where the base shows that the environment is broken.
     """
-    failing = _failing(red)
+    failing = failing_tests(red)
     before = _result_on_base(check_runner, check, base, red)
-    if WHOLE_CHECK in _failing(before):
+    if WHOLE_CHECK in failing_tests(before):
         return None  # The change fixes part of it, but no test can be excused by name.
-    old_failures = _failing(before) | _moved_failures(before, red)
+    old_failures = failing_tests(before) | _moved_failures(before, red)
     notes = []
     if excused := sorted(failing & old_failures):
         notes.append(f"{check.name}: red on the base too, so excused: {list_some(excused, 20)}")
@@ -36,7 +35,7 @@ def excuse_failures(
         return None
     for _ in range(FLAKY_PASSES):
         again = check_runner.run(check, commit, red.run.side)
-        if _failing(again) - old_failures:
+        if failing_tests(again) - old_failures:
             check_runner.runs.pop()
             return None
         check_runner.remember(check, commit, again)
@@ -48,21 +47,21 @@ def _result_on_base(
     check_runner: CheckRunner, check: Check, base: str, red: CheckResult
 ) -> CheckResult:
     """Return the red check's result on the base, or raise a fault if the base is broken."""
-    failing = _failing(red)
+    failing = failing_tests(red)
     earlier = check_runner.recall(check, base)
     if (
         earlier
         and earlier.is_fresh
-        and failing <= _failing(earlier)
-        and not _is_mostly_red(earlier)
+        and failing <= failing_tests(earlier)
+        and not is_mostly_red(earlier)
     ):
         return check_runner.reuse(earlier, check, "base")
     # An earlier green says nothing about the environment as it is now.
     result = check_runner.run(check, base, "base")
-    if earlier and _failing(result) - _failing(earlier) and not result.broken:
+    if earlier and failing_tests(result) - failing_tests(earlier) and not result.broken:
         result = check_runner.run(check, base, "base")  # Once may be a flaky test.
     name = f"The project's check '{check.name}'"
-    is_worse = bool(earlier and _failing(result) - _failing(earlier))
+    is_worse = bool(earlier and failing_tests(result) - failing_tests(earlier))
     if not (is_worse or red.broken) and _fixes_some(result, red):
         return check_runner.remember(check, base, result)
     if result.broken:
@@ -72,9 +71,9 @@ def _result_on_base(
     if is_worse:
         cause = f"{name} now fails on a base where it passed, so its environment is broken"
         raise project_fault(cause, check_runner.last_output)
-    if _is_mostly_red(result):
-        extent = count(len(_failing(result)), "test") + ", most of the suite"
-        detail = "names no failing test" if WHOLE_CHECK in _failing(result) else f"fails {extent}"
+    if is_mostly_red(result):
+        extent = count(len(failing_tests(result)), "test") + ", most of the suite"
+        detail = "names no failing test" if WHOLE_CHECK in failing_tests(result) else f"fails {extent}"
         raise project_fault(
             f"{name} is red on the base too, and {detail}", check_runner.last_output, ADVICE
         )
@@ -103,14 +102,14 @@ def _moved_failures(before: CheckResult, after: CheckResult) -> set[str]:
     return {c.id for c in with_status(after.report, "failed") if c.name in gone and c.id not in old}
 
 
-def _is_mostly_red(result: CheckResult) -> bool:
+def is_mostly_red(result: CheckResult) -> bool:
     """Tell whether over half of the tests failed, or the check is red and names none."""
-    failing = _failing(result)
+    failing = failing_tests(result)
     size = len(result.report.cases) if result.report else 0
     return WHOLE_CHECK in failing or 2 * len(failing) > size
 
 
-def _failing(result: CheckResult) -> set[str]:
+def failing_tests(result: CheckResult) -> set[str]:
     """Return the ids of the failed tests, or `WHOLE_CHECK` for a red with no usable report."""
     if result.green:
         return set()

@@ -22,6 +22,14 @@ _PLAIN_OUTPUT = {
     "GH_DEBUG": "0",
 }
 _STATUS_FIELDS = "url,state,headRefOid,mergeCommit,isCrossRepository"
+_REVIEWERS_QUERY = """
+query Reviewers($url: URI!) {
+  resource(url: $url) {
+    ... on PullRequest {
+      reviews(last: 100) { nodes { author { login } mayWrite: authorCanPushToRepository } }
+    }
+  }
+}"""
 
 T = TypeVar("T")
 
@@ -36,7 +44,7 @@ class NotPermittedError(RemoteError):
 
 @dataclass(frozen=True)
 class GitHubCli:
-    """Runs `gh`, GitHub's command line, on the repository behind a git remote."""
+    """Runs `gh`, GitHub's command line, on the repository that is a git remote's upstream."""
 
     remote: Remote
 
@@ -54,16 +62,19 @@ class GitHubCli:
     def pull_requests_from(self, branch: str) -> list[github_records.PullRequest]:
         """Return the pull requests from `branch` in any state, newest first.
 
-        Those from forks are left out, since a stranger's fork may have a branch of the same name.
+        Those from others' forks are left out, since they may have a branch of the same name.
         """
-        flags = (f"--head={branch}", "--state=all", f"--json={_STATUS_FIELDS}")
+        flags = (f"--head={branch}", "--state=all", f"--json={_STATUS_FIELDS},headRepositoryOwner")
         answer = self._run("pr", "list", *self._repository_flags(), *flags)
         found = _parse(list[github_records.PullRequest], answer)
-        return [request for request in found if not request.is_cross_repository]
+        owner = self.remote.fork_owner()
+        return [request for request in found if request.comes_from(owner)]
 
     def open(self, branch: str, onto: str, title: str, body: str) -> str:
         """Open a pull request from `branch` into `onto`, and return its URL."""
-        flags = (f"--head={branch}", f"--base={onto}", f"--title={title}", "--body-file=-")
+        owner = self.remote.fork_owner()
+        head = f"{owner}:{branch}" if owner else branch
+        flags = (f"--head={head}", f"--base={onto}", f"--title={title}", "--body-file=-")
         answer = self._run("pr", "create", *self._repository_flags(), *flags, stdin=body)
         if match := re.search(github_records.PULL_REQUEST_URL, answer):
             return match[0]
@@ -109,8 +120,18 @@ class GitHubCli:
         except RemoteError as error:
             if "HTTP 404" in str(error):
                 return False
+            if "Must have push access" in str(error) and "/pull/" in url:
+                return login in self._reviewers_who_may_write(url)
             raise
         return _parse(dict[str, object], answer).get("permission") in ("admin", "maintain", "write")
+
+    def _reviewers_who_may_write(self, url: str) -> list[str]:
+        """Return a pull request's reviewers with write access. A fork's owner may ask this too."""
+        host, _, _ = re.findall(github_records.PULL_REQUEST_URL, url)[0]
+        logins = "[.data.resource.reviews.nodes[] | select(.mayWrite) | .author.login // empty]"
+        fields = (f"--raw-field=query={_REVIEWERS_QUERY}", f"--raw-field=url={url}")
+        answer = self._run("api", "graphql", f"--hostname={host}", *fields, f"--jq={logins}")
+        return _parse(list[str], answer)
 
     def line_comments(self, url: str) -> list[github_records.LineComment]:
         """Return the review comments on lines of the pull request at `url`."""
@@ -143,12 +164,13 @@ class GitHubCli:
         return self._run("api", f"repos/{repository}/{path}", f"--hostname={host}", *flags)
 
     def _repository_flags(self) -> list[str]:
-        """Return a `--repo` flag if `gh` might choose another remote than the one we push to."""
+        """Return a `--repo` flag if `gh` might choose another remote than the upstream."""
         git = self.remote.git
         has_several_remotes = "\n" in git.run("remote")
         if not has_several_remotes or git.env.get("GH_REPO"):
             return []
-        url = git.ask("remote", "get-url", "--", self.remote.name) or ""  # After `insteadOf`.
+        upstream = self.remote.upstream().name
+        url = git.ask("remote", "get-url", "--", upstream) or ""  # After `insteadOf`.
         host, _, name = (github_records.repository_in(url) or "").partition("/")
         if not name:
             return []

@@ -3,9 +3,10 @@
 import re
 import threading
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from bandit_py.core.errors import FactoryError
+from bandit_py.core.pull_requests.github_records import repository_in
 from bandit_py.core.text import one_line
 from bandit_py.system.git.branches import BranchMovedError
 from bandit_py.system.git.repository import Git, without_url_credentials
@@ -48,6 +49,46 @@ class Remote:
                 f"There is no remote '{self.name}'. Add it with `git remote add {self.name} URL`, "
                 "or set `remote` in config.json."
             )
+
+    def upstream(self) -> "Remote":
+        """Return the remote that has the targets and the issues, and takes the pull requests.
+
+        It is the one that `gh repo set-default` chose, or else `upstream`, or else this one.
+        """
+        names = self.git.run("remote").split("\n")
+        if len(names) == 1:
+            return self
+        chosen = self.git.ask("config", "--get-regexp", r"^remote\..*\.gh-resolved$") or ""
+        for name, choice in re.findall(r"(?m)^remote\.(\S+)\.gh-resolved (\S+)$", chosen):
+            if choice == "base":
+                return replace(self, name=name)
+            for other in (replace(self, name=each) for each in names):
+                if f"/{other.repository()}".lower().endswith(f"/{choice}".lower()):
+                    return other
+        return replace(self, name="upstream") if "upstream" in names else self
+
+    def for_pushing(self) -> "Remote":
+        """Return the remote for pull requests' branches. `remote.pushDefault` beats `origin`."""
+        if self.name != "origin":
+            return self
+        return replace(self, name=self.git.ask("config", "remote.pushDefault") or self.name)
+
+    def fork_owner(self) -> str | None:
+        """Return the owner of the repository that is pushed to, unless that is the upstream."""
+        fork = self.for_pushing()
+        upstream = self.upstream()
+        if fork == upstream:
+            return None
+        pushed = fork.repository("--push")
+        taking = upstream.repository()
+        if not (pushed and taking):
+            return None
+        owner = pushed.split("/")[1]
+        return None if pushed.lower().split("/")[1:] == taking.lower().split("/")[1:] else owner
+
+    def repository(self, *options: str) -> str | None:
+        """Return HOST/OWNER/NAME from the remote's address, or None if it has no such form."""
+        return repository_in(self.git.ask("remote", "get-url", *options, "--", self.name) or "")
 
     def fetch(self, branch: str) -> str | None:
         """Fetch a branch and return its tip, or None if the remote has no such branch."""

@@ -11,6 +11,8 @@ from bandit_py.core.events.faults import FaultError
 from bandit_py.core.sources.describe import outlook_of
 from bandit_py.daemon.jobs.sources.adding import target_of
 from bandit_py.store.locks import daemon_runs
+from bandit_py.system.git.remote import Remote
+from bandit_py.system.process.runner import new_cancel_token
 
 
 def check_sources(factory: Factory) -> Iterator[Finding]:
@@ -29,9 +31,26 @@ def _check_source(factory: Factory, source: Source) -> Result:
     if not factory.git.tip(target):
         detail = f"{source.name}: there is no branch '{target}' to land on."
         return "fail", detail, "Set its `onto` to one from `git branch`."
-    if isinstance(source, RedTargetSource) and not factory.store.state.settings.checks:
-        detail = f"{source.name}: the project has no checks that could be red."
-        return "warn", detail, 'Add "checks" to config.json.'
+    if isinstance(source, RedTargetSource) and (trouble := _red_trouble(factory, source, target)):
+        return trouble
     with factory.store.locked() as state:
         outlook = outlook_of(state, source, time.time(), daemon_runs(factory.project))
     return "ok", f"{source.name} {outlook.text}; its cards land on {target}", None
+
+
+def _red_trouble(factory: Factory, source: RedTargetSource, target: str) -> Result | None:
+    """Return what keeps a `red-target` source from knowing whether its target is red, if any."""
+    state = factory.store.state
+    if not any(check.required for check in state.settings.checks):
+        detail = f"{source.name}: the project has no checks that could be red."
+        return "warn", detail, 'Add a required one to "checks" in config.json.'
+    if state.settings.land == "pr":
+        remote = Remote(factory.git, state.settings.remote, new_cancel_token()).upstream()
+        if not remote.fetch(target):
+            detail = f"{source.name}: {remote.name} has no branch '{target}'."
+            return "fail", detail, "Push it, or set the source's `onto`."
+    last = state.sources[source.name].tested
+    if last and last.problem:
+        detail = f"{source.name}: at its last look, {last.problem}."
+        return "warn", detail, "Mend that. It looks again at the next `factory start`."
+    return None

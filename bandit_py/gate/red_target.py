@@ -4,8 +4,8 @@ from bisect import bisect_left
 from collections.abc import Collection
 from dataclasses import dataclass, field
 
-from bandit_py.core.sources import red_target as rules
 from bandit_py.core.events.red_target import WHOLE_CHECK
+from bandit_py.core.sources import red_target as rules
 from bandit_py.gate.commit_files import CommitFiles
 from bandit_py.gate.lasting import TRIES
 from bandit_py.gate.reports.comparison import with_status

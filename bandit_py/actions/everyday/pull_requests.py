@@ -36,7 +36,9 @@ def require_access(factory: Factory) -> None:
 
 def unpushed_warnings(factory: Factory, onto: str) -> Iterator[str]:
     """Yield a warning if the branch `onto` has commits that the remote lacks."""
-    name = Remote(factory.git, factory.store.state.settings.remote, new_cancel_token()).upstream().name
+    name = (
+        Remote(factory.git, factory.store.state.settings.remote, new_cancel_token()).upstream().name
+    )
     span = f"refs/remotes/{name}/{onto}..refs/heads/{onto}"
     if ahead := int(factory.git.ask("rev-list", "--count", span) or 0):
         yield (

@@ -135,7 +135,13 @@ def _urgency(card: Card) -> tuple[int, ...]:
     # A card that keeps failing goes last, so that it cannot pose as a broken agent.
     failing = max(len(card.counters.failures) - 1, 0)
     order = (0, place_in_queue(card)) if card.counters.came_back else (1, card.id)
-    return failing, not card.spec.mends_target, card.column == "backlog", -card.spec.priority, *order
+    return (
+        failing,
+        not card.spec.mends_target,
+        card.column == "backlog",
+        -card.spec.priority,
+        *order,
+    )
 
 
 def _halt_reason(state: State, start: Start, overrun: str | None) -> str | None:

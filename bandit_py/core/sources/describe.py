@@ -78,7 +78,7 @@ def _usual_outlook(state: State, source: Source, now: float, daemon_runs: bool) 
 
 
 def _red_target_outlook(state: State, source: RedTargetSource, now: float) -> Outlook:
-    """Return when a running daemon next runs the checks on the target, and what they last showed."""
+    """Return when a running daemon next checks the target, and what it last found."""
     last = state.sources[source.name].tested
     if last is None:
         return Outlook(source, "is taking its first look")

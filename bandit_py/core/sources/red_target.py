@@ -18,8 +18,8 @@ MAX_NAMED_TESTS = 20
 _OUTAGE = re.compile(
     r"connection ?refused|ECONNREFUSED|could(n.t| not) (connect to|resolve host)|failed to connect"
     r"|can(.t|not) connect to|network is unreachable|no route to host|name resolution"
-    r"|name or service not known|nodename nor servname|no such host|ENOTFOUND|EAI_AGAIN"
-    r"|503.{1,20}service unavailable|502.{1,20}bad gateway",
+    r"|name or service not known|nodename nor servname|no such host|EAI_AGAIN"
+    r"|\bENOTFOUND\b|503.{1,20}service unavailable|502.{1,20}bad gateway",
     re.IGNORECASE,
 )
 _MISSING = re.compile(

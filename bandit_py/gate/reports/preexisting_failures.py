@@ -73,7 +73,9 @@ def _result_on_base(
         raise project_fault(cause, check_runner.last_output)
     if is_mostly_red(result):
         extent = count(len(failing_tests(result)), "test") + ", most of the suite"
-        detail = "names no failing test" if WHOLE_CHECK in failing_tests(result) else f"fails {extent}"
+        detail = (
+            "names no failing test" if WHOLE_CHECK in failing_tests(result) else f"fails {extent}"
+        )
         raise project_fault(
             f"{name} is red on the base too, and {detail}", check_runner.last_output, ADVICE
         )

@@ -150,8 +150,7 @@ class _Look:
         with self._context.store.transaction() as transaction:
             card = transaction.state.cards[card.id]
             if card.column in OPEN_COLUMNS and not (card.is_landing or card.delivery.merge):
-                reason = f"its failures are gone from {self._target}"
-                transaction.append(e.CardCancelled(card=card.id, reason=reason))
+                transaction.append(e.CardCancelled(card=card.id))
 
     def _add(
         self, tip: str, findings: dict[str, Finding], left: list[e.Breakage], problem: str | None

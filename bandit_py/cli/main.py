@@ -79,6 +79,7 @@ COMMANDS = {
         "doctor": "maintain.doctor.doctor",
         ".": "maintain.init_and_start.init_and_start",
         "install": "maintain.install.install_in_editor",
+        "service": "maintain.service.write_service_file",
         "mcp": "maintain.mcp.mcp",
         "clean": "maintain.clean.clean_up",
         "replay": "maintain.replay.replay_log",

@@ -8,6 +8,7 @@ from itertools import pairwise
 from pathlib import Path
 from string import Template
 
+from bandit_py.core.service_files import KEYS_FILE
 from bandit_py.system import disk
 from bandit_py.system.git.repository import Git
 from bandit_py.system.process.runner import Command
@@ -19,6 +20,7 @@ from bandit_py.system.workspace.workspace import Workspace
 
 OWN_TEMPORARY = Path("/tmp/sandbox")
 CREDENTIALS = (
+    KEYS_FILE,
     "~/.ssh",
     "~/.gnupg",
     "~/.netrc",

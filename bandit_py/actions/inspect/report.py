@@ -10,7 +10,7 @@ from bandit_py.actions.inspect.past_state import events_since
 from bandit_py.core import events as e
 from bandit_py.core.describe.story import DEFAULT_HOURS, Story, riskiest_first
 from bandit_py.core.describe.story_entries import Entry, change_of, entry_of, landed_at
-from bandit_py.core.describe.waiting_reasons import obstacles
+from bandit_py.core.describe.waiting_reasons import closing_of, obstacles
 from bandit_py.core.spending import spent_turns, total_usage
 from bandit_py.core.state import State
 from bandit_py.core.time_and_money import split_into_parts
@@ -50,6 +50,7 @@ def story_without_diffstats(
         needs_you = [entry_of(state, card) for card in cards if card.column == "review"]
         landed = [entry_of(state, card) for card in cards if _is_since(landed_at(card), since)]
         unfinished = [entry_of(state, card) for card in cards if card.is_active]
+        closed = [entry_of(state, card) for card in cards if closing_of(card)]
         cards = [card.snapshot() for card in cards]
         problems = obstacles(state, now)
         spawns = {name: child.spawn for name, child in state.family.children.items()}
@@ -66,6 +67,7 @@ def story_without_diffstats(
         needs_you=needs_you,
         landed=landed,
         unfinished=unfinished,
+        closed=closed,
         spent=total_usage(turns),
         children=children,
         unpriced_turns=sum(turn.usage.cost_usd is None for turn in turns),

@@ -13,6 +13,7 @@ from bandit_py.actions.inspect.open_card import opened_folder
 from bandit_py.actions.inspect.past_state import ended_errands
 from bandit_py.core import events as e
 from bandit_py.core.cards.card import Card
+from bandit_py.core.describe.waiting_reasons import closing_of
 from bandit_py.core.state import State
 from bandit_py.steps.branch.card_branch import ROUNDS_REFS
 from bandit_py.steps.branch.names import own_commits
@@ -109,7 +110,8 @@ def _find_old_cards_and_blobs(
     needed: set[str | None] = set(state.files.values())
     for card in state.all_cards():
         needed.update(_lasting_blobs(card))
-        if card.column == "done" and card.dialogue.last_event.time <= cutoff:
+        is_done = card.column == "done" or closing_of(card)
+        if is_done and card.dialogue.last_event.time <= cutoff:
             old[card.id] = card
             bulky.update(_bulky_blobs(card))
         else:

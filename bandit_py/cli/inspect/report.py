@@ -51,6 +51,7 @@ def _say_story(story: Story) -> None:
         "Waiting for you": story.needs_you,
         "Landed, riskiest first": story.landed,
         "Unfinished": story.unfinished,
+        "Found nothing to do": story.closed,
     }
     for heading, entries in sections.items():
         if entries:
@@ -64,13 +65,15 @@ def _say_story(story: Story) -> None:
 
 
 def _say_entry(entry: Entry) -> None:
-    """Print a card's title and why it waits. Unless it is unfinished, also print its work."""
+    """Print a card's title and why it waits. If it waits or landed, also print its work."""
     say(f"{entry.id:>4}  {one_line(entry.title, 90)}", bold=not entry.card.is_active)
+    if trigger := entry.card.spec.trigger:
+        say(f"{INDENT}From: {one_line(trigger.text)}", "bright_black")
     if entry.reason:
         say(textwrap.indent(entry.reason, INDENT))
     if entry.next_command:
         say(f"{INDENT}Next: {entry.next_command}")
-    if entry.card.is_active:
+    if entry.card.is_active or entry.card.column == "cancelled":
         return
     facts = [entry.when, *([entry.diffstat.line] if entry.diffstat else []), *entry.facts]
     say(INDENT + " · ".join(facts), "bright_black")

@@ -19,7 +19,7 @@ from bandit_py.core.cards.moves import (
     hold_for_retry,
     hold_for_strike,
 )
-from bandit_py.core.cards.no_change import hold_for_no_change
+from bandit_py.core.cards.no_change import close_for_no_change, hold_for_no_change
 from bandit_py.core.cards.questions import after_question
 from bandit_py.core.cards.replies import Reply
 from bandit_py.core.cards.skills import answer_call
@@ -185,8 +185,8 @@ def _after_decision(
 
 def _after_gate(card: Card, gate: GateResult, settings: Settings) -> Move:
     """Return the move after a gate: triage if it is red, or else strengthen, grade or land."""
-    if hold := hold_for_no_change(card, gate):
-        return hold
+    if ending := close_for_no_change(card, gate) or hold_for_no_change(card, gate):
+        return ending
     if gate.cause and card.attempt.is_approved:
         reason = f"Approval does not waive a red check: {gate.cause}."
         return hold_for_retry(card, reason, code="red_check")

@@ -1,9 +1,25 @@
-"""The rule for an actor's `NO_CHANGE`, which ends a card without more turns."""
+"""The rules for an actor's `NO_CHANGE`, which ends a card without more turns."""
 
 from bandit_py.core import events as e
 from bandit_py.core.attempts.history import rounds_of_attempt
 from bandit_py.core.cards.card import Card
 from bandit_py.core.events.results import GateResult
+
+
+def close_for_no_change(card: Card, gate: GateResult) -> e.CardClosed | None:
+    """Return the end of a schedule's card that found nothing to do, or None to go on.
+
+    It asks nobody, unless a check is red or something of the card's still needs a decision.
+    """
+    turn = card.attempt.work_turn
+    claim = turn.said.no_change if turn else None
+    if not (card.spec.is_scheduled and (claim or gate.empty)) or _is_contradicted(gate):
+        return None
+    has_other_work = card.attempts.candidates or card.delivery.pull_request
+    if has_other_work or card.unread or _is_work_to_judge(card, gate):
+        return None
+    why = claim.removesuffix(".") if claim else "the actor left everything as it was"
+    return e.CardClosed(card=card.id, reason=f"Nothing needed doing: {why}.")
 
 
 def hold_for_no_change(card: Card, gate: GateResult) -> e.CardHeld | None:
@@ -19,12 +35,16 @@ def hold_for_no_change(card: Card, gate: GateResult) -> e.CardHeld | None:
         reason += f" Its branch has changes that prove nothing: see `factory diff {card.id}`."
     close = f"factory cancel {card.id}"
     send_back = f'factory retry {card.id} "NOTE"'
-    # With no check to run, an empty change is red only for being empty.
-    if gate.cause and (gate.runs or not gate.empty):
+    if _is_contradicted(gate):
         reason += f" But {gate.cause}. If the actor is right anyway, `{close}` closes the card."
         return e.CardHeld(card=card.id, reason=reason, command=send_back, code="no_change")
     reason += f" If it is wrong, `{send_back}` sends the card back."
     return e.CardHeld(card=card.id, reason=reason, command=close, code="no_change")
+
+
+def _is_contradicted(gate: GateResult) -> bool:
+    """Tell whether the gate speaks against the claim that nothing needs doing."""
+    return not (gate.green or gate.is_only_empty)
 
 
 def _is_work_to_judge(card: Card, gate: GateResult) -> bool:

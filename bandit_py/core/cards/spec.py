@@ -192,6 +192,11 @@ class Spec(Form):
             return f"Issue #{self.issue.number}, with the untrusted title {self.title!r}"
         return self.title
 
+    @property
+    def is_scheduled(self) -> bool:
+        """Tell whether a schedule added the card, which may then well find nothing to do."""
+        return self.trigger is not None and self.trigger.kind == "schedule"
+
     def amended(self, **changes: Any) -> "Spec":
         """Return the spec with a person's changes. New checks also drop those of a model."""
         dropped = {"model_checks": ()} if "checks" in changes else {}

@@ -1,6 +1,7 @@
 """Describes what people and rules do to a card between its steps."""
 
 from bandit_py.core import events as e
+from bandit_py.core.cards.spec import Spec, Trigger
 from bandit_py.core.text import list_some, one_line
 
 
@@ -12,6 +13,8 @@ def describe_card_event(event: e.CardEvent) -> str | None:
 def _describe_request(event: e.CardEvent) -> str | None:
     """Return the line for what a person did or was answered, or None for any other event."""
     match event:
+        case e.CardCreated(spec=Spec(trigger=Trigger(kind=kind))):
+            return f"added by the {kind} source: {one_line(event.spec.title)}"
         case e.CardCreated():
             return f"added: {one_line(event.spec.title)}"
         case e.CardEdited():
@@ -24,6 +27,8 @@ def _describe_request(event: e.CardEvent) -> str | None:
             return "retried by a person"
         case e.CardApproved():
             return "approved by a person"
+        case e.CardClosed():
+            return f"closed. {one_line(event.reason)}"
         case e.CardCancelled():
             return "cancelled by a person"
         case e.ExamStruck():

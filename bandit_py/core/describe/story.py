@@ -40,6 +40,7 @@ class Story:
     needs_you: list[Entry]  # However long they have waited.
     landed: list[Entry]  # The riskiest first.
     unfinished: list[Entry]
+    closed: list[Entry]  # Scheduled cards that found nothing to do.
     spent: Usage
     children: dict[str, Usage]  # Each child factory's share of `spent`, with its descendants.
     unpriced_turns: int
@@ -66,7 +67,8 @@ class Story:
     @property
     def follow_ups(self) -> list[FollowUp]:
         """Return the undecided follow-ups of the story's cards, in the order of their numbers."""
-        entries = sorted((*self.needs_you, *self.landed, *self.unfinished), key=lambda it: it.id)
+        told = (*self.needs_you, *self.landed, *self.unfinished, *self.closed)
+        entries = sorted(told, key=lambda entry: entry.id)
         return [each for entry in entries for each in open_follow_ups(entry.card)]
 
     @property

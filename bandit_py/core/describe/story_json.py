@@ -28,6 +28,7 @@ def story_view(story: Story) -> dict[str, Any]:
         "landed": list(map(_entry_view, sorted(story.landed, key=lambda entry: entry.id))),
         "riskiest_first": [entry.id for entry in story.landed],
         "unfinished": list(map(_entry_view, story.unfinished)),
+        "closed": list(map(_entry_view, story.closed)),
         "follow_ups": [
             {"name": each.name, "card": each.card, "title": each.title} for each in story.follow_ups
         ],

@@ -34,6 +34,8 @@ def own_reason(card: Card) -> str | None:
     if card.hold:
         gap = "\n" if "\n" in card.hold.reason else " "
         return f"{card.hold.reason}{gap}Next: {card.hold.command}"
+    if closing := closing_of(card):
+        return closing.reason
     if card.landing.deferral:
         return describe_deferral(card.landing.deferral)
     if card.column == "done" and (remark := _remark_on_done(card)):
@@ -48,6 +50,12 @@ def own_reason(card: Card) -> str | None:
         fault = card.counters.failures[-1].fault
         return f"Waiting after a failure ({fault.kind}): {one_line(fault.message, 400)}"
     return None
+
+
+def closing_of(card: Card) -> e.CardClosed | None:
+    """Return the event that closed the card for having nothing to do, if that is how it ended."""
+    endings = card.history(e.CardCancelled) if card.column == "cancelled" else []
+    return endings[-1] if endings and isinstance(endings[-1], e.CardClosed) else None
 
 
 def _remark_on_done(card: Card) -> str | None:

@@ -112,6 +112,13 @@ class CardCancelled(CardEvent):
     type: str = "card.cancelled"
 
 
+class CardClosed(CardCancelled):
+    """A schedule's card found nothing to do, so it left the board by itself."""
+
+    type: str = "card.closed"
+    reason: str
+
+
 class CardHeld(CardEvent):
     """The card waits for a person. `code` names the cause, and `command` moves the card on.
 

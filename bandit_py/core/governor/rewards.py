@@ -67,6 +67,8 @@ def _attempt_results(card: Card, attempt: int, events: list[e.CardEvent]) -> lis
                 head = event.adopted and event.adopted.head
             case e.GateFinished() if event.seq in borrowing:
                 continue
+            case e.GateFinished(result=result) if result.empty and card.spec.is_scheduled:
+                judged = None  # There may well have been nothing to do.
             case e.GateFinished(step="gate"):
                 concerns = len(event.result.concerns)
             case e.StepEnded(step="strengthen"):

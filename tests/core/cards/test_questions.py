@@ -104,3 +104,30 @@ def test_no_change_in_answer_to_concerns_ends_the_card_only_if_the_work_is_undon
     history = work() + gate("held") + strengthen(no_change="The tests are enough.")
     assert move_after(history + gate("held")) == GRADE
     assert move_after(history + gate("held", empty=True)).code == "no_change"
+
+
+SCHEDULED = {"trigger": {"kind": "schedule", "source": "s", "key": "k", "text": "A schedule"}}
+UNCHANGED = gate("none", empty=True, cause="nothing was changed")
+
+
+@pytest.mark.parametrize(
+    "history",
+    [
+        NOTHING + UNCHANGED,
+        NOTHING + gate("none"),
+        work() + UNCHANGED,
+        work() + gate("held", empty=True),
+    ],
+    ids=["it says so", "with stray files", "it changes nothing", "under a green check"],
+)
+def test_a_scheduled_card_with_nothing_to_do_closes(history):
+    assert isinstance(move_after(history, **SCHEDULED), e.CardClosed)
+    assert not isinstance(move_after(history), e.CardClosed)
+
+
+def test_a_scheduled_card_stays_open_for_a_red_check_or_real_work():
+    red = gate("none", empty=True, cause="it is red", runs=(RED_RUN,))
+    assert move_after(NOTHING + red, **SCHEDULED).code == "no_change"
+    assert move_after(work() + red, **SCHEDULED).step == "triage"
+    assert move_after(NOTHING + gate("proven"), **SCHEDULED) == GRADE
+    assert move_after(work() + gate("held"), **SCHEDULED) == GRADE

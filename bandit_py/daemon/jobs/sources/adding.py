@@ -7,7 +7,7 @@ from bandit_py.core import events as e
 from bandit_py.core.cards.card import Card
 from bandit_py.core.cards.spec import Spec, Trigger
 from bandit_py.core.config.sources import Source
-from bandit_py.daemon.file_edits import checked_out_branch, create_card
+from bandit_py.daemon.file_edits import checked_out_branch, create_card, require_target
 from bandit_py.daemon.jobs.runner import JobContext
 from bandit_py.system.git.repository import Git
 
@@ -29,6 +29,7 @@ def add_card(
     options = {"review": source.review, "once": source.once, "attempts": source.attempts}
     given = {"onto": target_of(git, source), "trigger": trigger, **options, **fields}
     spec = Spec.read(given, f"The source {source.name}")
+    require_target(spec, git.branches(), f"The source {source.name}")
     with job_context.store.transaction() as transaction:
         known = transaction.state.sources[source.name]
         if known.since is None or key in known.cards or known.full_until(source, time.time()):

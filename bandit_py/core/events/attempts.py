@@ -22,7 +22,7 @@ class CrossRun(Record):
     code_of: int
     passed: tuple[str, ...] = ()
     failed: tuple[Failure, ...] = ()
-    # They fail only because they name something private to their own attempt, which says nothing.
+    # They fail only for a name or a wording that is private to their attempt, which says nothing.
     unusable: tuple[str, ...] = ()
     why_not_run: str | None = None  # A sentence.
 

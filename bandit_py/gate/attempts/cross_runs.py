@@ -8,12 +8,23 @@ from bandit_py.core.secrets import Secrets
 from bandit_py.core.text import clip, one_line
 from bandit_py.gate.attempts.change import AttemptChange
 from bandit_py.gate.attempts.outcomes import ForeignRun, Outcomes
-from bandit_py.gate.attempts.own_runs import NotRunError, OwnRun, is_pass, own_runs, run_tests
+from bandit_py.gate.attempts.own_runs import (
+    NotRunError,
+    OwnRun,
+    TimeLimitError,
+    is_pass,
+    name_of_whole_run,
+    own_runs,
+    run_tests,
+)
 from bandit_py.gate.attempts.private_names import private_names
+from bandit_py.gate.attempts.private_wording import PrivateWording
 from bandit_py.gate.reports.comparison import ids_with_status
+from bandit_py.gate.reports.report import ReportCase
 from bandit_py.gate.run.check_runner import CheckRunner
 
 RUNS_TO_FAIL = 3  # A failure counts only if it comes in each of so many runs.
+SLOWDOWN_TO_HANG = 4  # Tests hang if the time limit is so many times what they take on their own.
 MAX_LISTED = 100
 MAX_MESSAGES = 10
 MAX_MESSAGE_CHARACTERS = 600
@@ -42,6 +53,7 @@ class _AttemptTests:
         self._change = change
         self._runs = own_runs(runner, change)
         self._private = private_names(change, card_text)
+        self._wording = PrivateWording(change, card_text)
         self._passed_again: dict[str, set[str]] = {}  # By command.
 
     def on_code_of(self, other: AttemptChange) -> CrossRun:
@@ -67,12 +79,30 @@ class _AttemptTests:
     def _steady_outcomes(self, own: OwnRun, commit: str) -> Outcomes:
         """Run the tests on the commit, and drop the failures that may be luck."""
         foreign = ForeignRun(self._runner, self._change, own, commit, self._private)
-        outcomes = foreign.run()
-        for _ in range(RUNS_TO_FAIL - 1):
-            if outcomes.failed:
-                outcomes.keep_failures(foreign.run().failed)
+        try:
+            outcomes = self._outcomes_in_any_wording(foreign)
+            for _ in range(RUNS_TO_FAIL - 1):
+                if outcomes.failed:
+                    outcomes.keep_failures(foreign.run().failed)
+        except TimeLimitError as error:
+            # A hang is not repeated, since each run would take the whole limit.
+            is_quick = own.seconds * SLOWDOWN_TO_HANG <= own.check.timeout_seconds
+            if not (is_quick and own.new <= self._passing_again(own)):
+                raise
+            name = name_of_whole_run(self._change)
+            return Outcomes(failed={name: ReportCase(name, "failed", message=str(error))})
         if outcomes.failed:
             outcomes.keep_failures(self._passing_again(own))
+        return outcomes
+
+    def _outcomes_in_any_wording(self, foreign: ForeignRun) -> Outcomes:
+        """Run the tests. One that fails only for its own wording of an error is unusable."""
+        outcomes = foreign.run()
+        if outcomes.failed and foreign.edit_tests(lambda _, tests: self._wording.loosened(tests)):
+            loose = foreign.run()
+            outcomes.unusable += [name for name in outcomes.failed if name in loose.passed]
+            loose.keep_failures(outcomes.failed)
+            outcomes.failed = loose.failed
         return outcomes
 
     def _passing_again(self, own: OwnRun) -> set[str]:

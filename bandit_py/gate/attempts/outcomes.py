@@ -1,6 +1,6 @@
 """Runs an attempt's tests on another's code, and sorts them into passed, failed and unusable."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field, replace
 
 from bandit_py.core.text import list_some, without_colour
@@ -89,22 +89,30 @@ class ForeignRun:
 
     def _take_out(self, missing: set[str]) -> bool:
         """Remove the imports of these names and the tests that use them. Tell if there were any."""
-        git = self._change.git
-        tree = CommitFiles(git, self._commit)
         self._missing |= missing
-        entries = {}
-        for path in self._change.tests.files:
+
+        def without_missing(path: str, source: str) -> str:
+            """Return the tests of one file that need none of the names."""
             language = language_of(path)
-            code, source = split_source(path, tree.text(path) or "")
-            if not (language and source):
-                continue
+            if language is None:
+                return source
             rest, unbound = without_imports(source, language, missing)
             self._private |= unbound
             gone = missing | unbound
             users = {test.name for test in defined_tests(path, rest) if gone & set(test.words)}
             self._removed |= users
-            rest = without_tests(rest, language, users)
-            if rest != source:
+            return without_tests(rest, language, users)
+
+        return self.edit_tests(without_missing)
+
+    def edit_tests(self, edit: Callable[[str, str], str]) -> bool:
+        """Give later runs `edit(path, source)` for each file's tests. Tell if any has changed."""
+        git = self._change.git
+        tree = CommitFiles(git, self._commit)
+        entries = {}
+        for path in self._change.tests.files:
+            code, source = split_source(path, tree.text(path) or "")
+            if source and (rest := edit(path, source)) != source:
                 is_executable = tree.files[path].mode == "100755"
                 entries[path] = commits.store_file(git, path, (code + rest).encode(), is_executable)
         self._commit = commits.overlay(git, self._commit, entries)

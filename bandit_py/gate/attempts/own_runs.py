@@ -20,6 +20,10 @@ class NotRunError(Exception):
     """A run says nothing about the tests. The message is a sentence on why."""
 
 
+class TimeLimitError(NotRunError):
+    """A run was killed at its time limit."""
+
+
 @dataclass(frozen=True)
 class OwnRun:
     """A check that runs an attempt's tests, and the cases that pass on its own code, by id."""
@@ -28,6 +32,7 @@ class OwnRun:
     passing: dict[str, ReportCase]
     new: set[str]  # Those of them that the attempt added or changed.
     has_report: bool  # Without one, the whole run is the only case.
+    seconds: float
 
 
 def own_runs(runner: CheckRunner, change: AttemptChange) -> list[OwnRun]:
@@ -54,7 +59,9 @@ def run_tests(runner: CheckRunner, check: Check, commit: str) -> CheckResult:
     except SetupFailedError:
         raise NotRunError("`setup` failed with these tests and this code.") from None
     if result.broken or result.report_error or result.rewrote_change:
-        raise NotRunError(f"The tests did not run to their end ({result.run.summary}).")
+        is_late = result.broken and result.run.seconds >= check.timeout_seconds
+        error = TimeLimitError if is_late else NotRunError
+        raise error(f"The tests did not run to their end ({result.run.summary}).")
     return result
 
 
@@ -65,12 +72,17 @@ def is_pass(result: CheckResult) -> bool:
     return result.green or result.lacks_coverage
 
 
+def name_of_whole_run(change: AttemptChange) -> str:
+    """Return the name that stands for all of an attempt's tests, where no report names one."""
+    return list_some([printable_path(path) for path in change.tests.files])
+
+
 def _own_run(runner: CheckRunner, change: AttemptChange, check: Check) -> OwnRun:
     """Run the check on the attempt itself, and raise `NotRunError` if no new test passes."""
     result = run_tests(runner, check, change.request.commit)
     passing = {case.id: case for case in with_status(result.report, "passed")}
     if not result.report and is_pass(result):
-        name = list_some([printable_path(path) for path in change.tests.files])
+        name = name_of_whole_run(change)
         passing = {name: ReportCase(name, "passed")}
     reported = ReportedTests([result.report])
     own = {case.id for test in change.tests.own for case in reported.cases_of(test)}
@@ -78,7 +90,7 @@ def _own_run(runner: CheckRunner, change: AttemptChange, check: Check) -> OwnRun
     new = (own or set(passing)) & set(passing)
     if not new:
         raise NotRunError(f"No new test of attempt {change.number} passes when run by itself.")
-    return OwnRun(check, passing, new, bool(result.report))
+    return OwnRun(check, passing, new, bool(result.report), result.run.seconds)
 
 
 def _narrowed_checks(change: AttemptChange) -> list[tuple[str, Check]]:

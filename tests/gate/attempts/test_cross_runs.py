@@ -1,7 +1,10 @@
 """One attempt's tests on another's code, with real git and real test runners."""
 
+from dataclasses import replace
+
 import pytest
 
+from bandit_py.gate.attempts.private_wording import PrivateWording
 from tests.kit.attempts import BASE, files_of
 
 HELPER = "def _fold(name):\n    return name.lower()\n\n\ndef clean(name):\n    return _fold(name)\n"
@@ -23,6 +26,23 @@ def test_red_on_its_own_code():
     assert clean('A') == 'B'
 """
 WITH_HELPER = {"names.py": HELPER, "test_names.py": USES_HELPER}
+RAISES = "def f(n):\n    if {}:\n        raise ValueError('{}')\n"
+EXPECTS_WORDING = """import pytest
+from a import f
+
+def test_negative():
+    with pytest.raises(ValueError, match="be positive"):
+        f(-1)
+
+def test_whole_message():
+    with pytest.raises(ValueError) as error:
+        f(-1)
+    assert str(error.value) == "must be positive"
+
+def test_zero():
+    with pytest.raises(ValueError, match="be positive"):
+        f(0)
+"""
 SHELL_BASE = {"value": "old", "tests/run.sh": "for t in tests/*.test; do sh $t || exit; done\n"}
 
 
@@ -47,6 +67,43 @@ def test_lacking_a_name_that_the_card_asks_for_is_a_failure(repository):
     run = repository.first_on_second(changes, "Add `_fold`.")
     assert (len(run.failed), run.unusable) == (3, ())
     assert "cannot import name '_fold'" in run.failed[0].message
+
+
+def test_an_error_in_other_words_is_no_failure_but_a_missing_error_is(repository):
+    changes = repository.changes(
+        {"a.py": "def f(n):\n    pass\n"},
+        {"a.py": RAISES.format("n <= 0", "must be positive"), "test_a.py": EXPECTS_WORDING},
+        {"a.py": RAISES.format("n < 0", "too small")},
+    )
+    run = repository.first_on_second(changes)
+    assert names(run.unusable) == ["test_negative", "test_whole_message"]
+    assert names(run.failed) == ["test_zero"]
+    assert "DID NOT RAISE" in run.failed[0].message
+
+
+def test_only_an_errors_wording_that_the_card_does_not_give_is_loosened(repository):
+    (change,) = repository.changes({"a.py": ""}, {"a.py": RAISES.format("n", "must be positive")})
+    loosened = PrivateWording(change, "Refuse what is not positive.").loosened
+    for before, after in {
+        "assert 'must be' in str(error.value)": 'assert "" in str(error.value)',
+        "self.assertIn('must be', str(e))": 'self.assertIn("", str(e))',
+        "assertRaisesRegex(OSError, r'must\\sbe')": 'assertRaisesRegex(OSError, ".*")',
+        "expect(f).toThrow('must be')": "expect(f).toThrow(/.*/)",
+        "assert.throws(() => f(1, 2), /must be/);": "assert.throws(() => f(1, 2), /.*/);",
+        'strings.Contains(err.Error(), "must be")': 'strings.Contains(err.Error(), "")',
+        '#[should_panic(expected = "must be")]': '#[should_panic(expected = "")]',
+    }.items():
+        assert loosened(before) == after
+    for kept in ("match='positive'", "match='-5'", "f('must be')", "'must be' in str(table)"):
+        assert loosened(kept) == kept
+
+
+def test_a_test_that_hangs_only_on_the_other_code_fails(repository):
+    changes = shell_attempts(repository, "grep -q one value || tail -f value")
+    (check,) = changes[0].request.checks
+    changes[0].request = replace(changes[0].request, checks=(replace(check, timeout_seconds=2),))
+    (failure,) = repository.first_on_second(changes).failed
+    assert "killed at its limit of 2 s" in failure.message
 
 
 def test_a_runner_with_no_report_goes_on_without_a_private_name(repository):

@@ -4,13 +4,19 @@ import pytest
 
 from bandit_py.core import events as e
 from bandit_py.core.attempts.findings import running_attempt
-from bandit_py.core.attempts.overview import TABLE_COLUMNS, attempt_table, table_lines
+from bandit_py.core.attempts.overview import (
+    TABLE_COLUMNS,
+    attempt_notes,
+    attempt_table,
+    table_lines,
+)
 from bandit_py.core.attempts.views import choosable_attempts, why_not_choosable
 from bandit_py.core.cards.fold import fold_card, new_card
 from bandit_py.core.cards.spec import Spec
 from bandit_py.core.config.settings import Settings
 from bandit_py.core.describe.receipt import pull_request_body
 from bandit_py.core.events.results import GateResult, Work
+from tests.core.attempts.scripted import Scripted
 
 
 def card_after(*heads):
@@ -56,6 +62,13 @@ def test_a_pull_request_says_why_its_attempt_was_chosen():
     fold_card(card, e.AttemptChosen(card=1, number=2, by="factory", reason="It is the best."))
     card.attempt.gate = GateResult(base="base", commit="two", green=True)
     assert "Attempt 2 of 2 was chosen. It is the best." in pull_request_body(card, "two")
+
+
+@pytest.mark.parametrize(("reading", "cost"), [(1, "$2.00"), ("both", "$4.00")])
+def test_the_table_has_each_cost_and_says_if_it_predates_a_round(reading, cost):
+    card = Scripted({"fixes": "a"}, {"fixes": "b"}, reading=reading, consult="never").run().card
+    assert dict(attempt_table(card))["Cost"] == [cost, "$2.00"]
+    assert ("before its later rounds" in attempt_notes(card)[-1]) == (reading == "both")
 
 
 def test_five_long_arms_fit_a_narrow_terminal_whole():

@@ -56,8 +56,8 @@ def _settle(card: Card, disputed: list[int]) -> Start | e.CardEvent:
     if reading != "unsettled" and len(replies) < MAX_ASKS:
         return Start(card.id, "settle", "grader")
     question = describe_dispute(card.attempts, sorted(disputed), replies[-1].question)
-    hold = hold_for_answer(card.id, f"The attempts read the card differently. {question}", question)
-    return hold.model_copy(update={"command": f"factory answer {card.id} NUMBER"})
+    reason = f"The attempts read the card differently. {question}"
+    return hold_for_answer(card.id, reason, question, is_choice=True)
 
 
 def _after_answer(card: Card, disputed: list[int]) -> e.AttemptChosen | None:

@@ -34,11 +34,17 @@ def attempt_findings(card: Card) -> list[Finding]:
 def failed_tests_of_others(card: Card) -> list[str]:
     """Return the others' tests that the chosen attempt fails, unless it was reworked since."""
     attempts = card.attempts
-    turn = card.attempt.work_turn
-    if not (attempts.choice and attempts.comparison and turn) or turn.seq > attempts.comparison.seq:
+    if not (attempts.choice and card.attempt.work_turn) or is_reworked(card):
         return []
     runs = (run for run in attempts.runs if run.code_of == attempts.number)
     return [f"{each.test} (attempt {run.tests_of})" for run in runs for each in run.failed]
+
+
+def is_reworked(card: Card) -> bool:
+    """Tell whether the card's present attempt has had a round since the attempts were compared."""
+    comparison = card.attempts.comparison
+    turn = card.attempt.work_turn
+    return bool(comparison and turn and turn.seq > comparison.seq)
 
 
 def running_attempt(card: Card, settings: Settings) -> str | None:

@@ -6,6 +6,7 @@ from itertools import zip_longest
 from typing import Any
 
 from bandit_py.core import events as e
+from bandit_py.core.attempts.findings import is_reworked
 from bandit_py.core.attempts.history import events_of_attempt
 from bandit_py.core.attempts.views import at_attempt, attempt_numbers
 from bandit_py.core.cards.card import Card
@@ -72,9 +73,11 @@ def attempt_notes(card: Card) -> list[str]:
             notes.append(f"{where} failed: {list_some([each.test for each in run.failed])}")
         if run.unusable:
             names = list_some(run.unusable)
-            notes.append(f"{where} do not count, since they name what it lacks: {names}")
+            notes.append(f"{where} do not count, for a private name or wording: {names}")
         if run.why_not_run:
             notes.append(f"{where} did not run: {run.why_not_run}")
+    if is_reworked(card):
+        notes.append(f"Attempt {card.attempts.number} was compared before its later rounds.")
     return [one_line(note, MAX_NOTE_CHARACTERS) for note in notes]
 
 

@@ -55,12 +55,13 @@ def after_question(card: Card, question: str) -> Start | e.CardHeld:
     return hold_for_retry(card, reason, code="actor_blocked")
 
 
-def hold_for_answer(number: int, reason: str, question: str) -> e.CardHeld:
+def hold_for_answer(number: int, reason: str, question: str, is_choice: bool = False) -> e.CardHeld:
     """Return a hold that `factory answer` ends. After a plain retry the actor decides by itself."""
+    answer = "NUMBER" if is_choice else '"TEXT"'
     return e.CardHeld(
         card=number,
         reason=reason,
-        command=f'factory answer {number} "TEXT"',
+        command=f"factory answer {number} {answer}",
         code="question",
         subject=question,
         resumable=True,

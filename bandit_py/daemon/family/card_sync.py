@@ -162,7 +162,8 @@ class CardSync:
         """Return the parent's hold for a child's card that is held or cancelled."""
         why = child_card.hold.reason if child_card.hold else "It was cancelled."
         if question := open_question(child_card):
-            return hold_for_answer(card.id, f"In {self.spawn.name}: {why}", question)
+            is_choice = child_card.attempts.stage == "comparing"
+            return hold_for_answer(card.id, f"In {self.spawn.name}: {why}", question, is_choice)
         command = child_card.hold.command if child_card.hold else f"factory retry {child_card.id}"
         if not command.startswith("cd "):
             command = f"cd {shlex.quote(self.spawn.path)} && {command}"

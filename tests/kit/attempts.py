@@ -22,6 +22,24 @@ cp names.py "$CONTROL/seen-by-attempt-$FACTORY_ATTEMPT"
 cp "$CONTROL/attempt-$FACTORY_ATTEMPT"/* .
 echo "This is the summary of attempt $FACTORY_ATTEMPT."
 """
+# It stands in for pytest, which takes thirty times as long to start, and runs dozens of times.
+RUNNER = """import test_names
+
+cases = ""
+for name, test in vars(test_names).items():
+    if name.startswith("test_"):
+        try:
+            test()
+            failure = ""
+        except AssertionError:
+            failure = f'<failure message="{name} is wrong"/>'
+        cases += f'<testcase classname="test_names" name="{name}">{failure}</testcase>'
+with open("report.xml", "w") as report:
+    report.write(f"<testsuite>{cases}</testsuite>")
+raise SystemExit("<failure" in cases)
+"""
+PROJECT = BASE | {"run_tests.py": RUNNER, ".gitignore": "report.xml\n"}
+CHECKS = [{"name": "test", "command": "python -BS run_tests.py", "reports": ["report.xml"]}]
 
 
 def files_of(version):
@@ -42,9 +60,8 @@ def script_attempt(project, number, version):
 
 def with_attempts(project, *versions, **config):
     """The project, in which a card gets one attempt for each of the versions."""
-    checks = [{"name": "test", "command": "pytest -q"}]
-    settings = {"checks": checks, "consult": "never", "probes": 0, "attempts": len(versions)}
-    project.create(BASE, **settings | config)
+    settings = {"checks": CHECKS, "consult": "never", "probes": 0, "attempts": len(versions)}
+    project.create(PROJECT, **settings | config)
     project.script(work=WORK)
     for number, version in enumerate(versions, 1):
         script_attempt(project, number, version)

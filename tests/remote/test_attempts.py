@@ -1,6 +1,6 @@
 """Several attempts at one card, with a real worker."""
 
-from tests.kit.attempts import BASE, WORK, landed_version, script_attempt
+from tests.kit.attempts import CHECKS, PROJECT, WORK, landed_version, script_attempt
 from tests.kit.project import PASS
 from tests.kit.unattended import finish
 
@@ -17,9 +17,8 @@ fi
 
 
 def test_a_worker_compares_and_settles_attempts(project, cluster):
-    project.commit(BASE)
-    checks = [{"name": "test", "command": "pytest -q"}]
-    project.configure(checks=checks, consult="never", probes=0, attempts=2)
+    project.commit(PROJECT)
+    project.configure(checks=CHECKS, consult="never", probes=0, attempts=2)
     machine = cluster.machine(work=WORK, settle="echo 'READING: 2'")
     machine.script(grade=FORGET.format(root=machine.root) + PASS)
     script_attempt(machine, 1, "keeps capitals")

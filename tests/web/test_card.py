@@ -172,8 +172,9 @@ def test_a_revert_and_a_migrated_card_have_every_page(night):
     assert night.get("cards/999").status_code == 404
 
 
-def test_a_childs_plan_and_running_turn_show_on_the_parents_card(project, zygote):
+def test_a_childs_plan_and_running_turn_show_on_the_parents_card(project, zygote, request):
     child = Project(project.folder, zygote, "child").create(approval=["plan"])
+    request.addfinalizer(child.close)  # After a failure, its agent would wait for ever.
     project.script(
         plan=f"echo 'Plan {MARKUP}'; seq 3000",
         work=f"""echo 'Live {MARKUP}'; until test -e "$CONTROL/go"; do sleep 0.05; done; {DONE}""",

@@ -13,8 +13,9 @@ from tests.web.conftest import start_server
 PROPOSES = WORK + 'echo "FOLLOW_UP: Tidy up after attempt $FACTORY_ATTEMPT"'
 
 
-def test_a_landed_card_tells_of_its_winner_and_another_attempt_can_replace_it(project):
-    with_attempts(project, "complete", "only spaces").script(work=PROPOSES)
+def test_a_landed_card_tells_of_its_winner_and_another_attempt_can_replace_it(bare):
+    project = with_attempts(bare, "complete", "only spaces")
+    project.script(work=PROPOSES)
     project.task("Clean names of spaces and capitals")
     project.drain()
     card = project.card()
@@ -47,13 +48,14 @@ def test_a_landed_card_tells_of_its_winner_and_another_attempt_can_replace_it(pr
     assert "Risk: It fails 1 test that another attempt wrote." in project.ok("report")
 
 
-def test_two_readings_are_one_question_that_only_an_offered_number_answers(project):
-    with_attempts(project, "complete", "keeps capitals").script(settle="echo 'READING: unsettled'")
+def test_two_readings_are_one_question_that_only_an_offered_number_answers(bare):
+    project = with_attempts(bare, "complete", "keeps capitals")
+    project.script(settle="echo 'READING: unsettled'")
     project.task("Clean names", "--review")
     project.drain()
     question = project.card()["question"]
     assert re.search(r"\n1\. .*test_capitals.*\n2\. .*test_case_kept", question)
-    assert "fails on attempt 1 (AssertionError: assert 'a' == 'A')." in project.ok("report")
+    assert "fails on attempt 1 (test_case_kept is wrong)." in project.ok("report")
     for command in ("answer", "retry"):
         assert "Answer 1 or 2" in project.run(command, 1, "3. Like that").stderr
     assert project.card()["question"] == question

@@ -58,6 +58,10 @@ def fold(state: State, event: e.Event) -> None:
             state.lasting.fold_result(event)
         case e.TargetTested():
             state.sources.setdefault(event.source, SourceState()).tested = event
+        case e.IssueSkipped():
+            state.issues.skipped.setdefault(event.source, {})[event.number] = event.labelling
+        case e.IssuesPostponed():
+            state.issues.postponed = event
         case e.GuidanceGiven():
             state.guidance[event.seq] = event
         case e.GuidanceWithdrawn():
@@ -84,6 +88,7 @@ def _add_card(state: State, event: e.CardCreated) -> None:
     state.open_ids.add(event.card)
     state.refiner.add_feedback(feedback_of(state.cards[event.card], event))
     fold_trigger(state.sources, event)
+    state.issues.fold_card_event(event.spec, event, state.settings)
     if origin := event.spec.origin:
         state.imports.setdefault(origin.source, []).append(event.card)
 
@@ -154,6 +159,8 @@ def _fold_card_event(state: State, card: Card, event: e.CardEvent) -> None:
     _set_membership(state.cancelled_ids, card.id, card.column == "cancelled")
     _set_membership(state.lost_ids, card.id, card.is_lost)
     state.lasting.fold_card_event(card, event)
+    if card.spec.issue:
+        state.issues.fold_card_event(card.spec, event, state.settings)
     match event:
         case e.StepStarted() if state.run.max_cards:
             state.run_cards.add(card.id)

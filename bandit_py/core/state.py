@@ -17,6 +17,7 @@ from bandit_py.core.lasting.state import LastingState
 from bandit_py.core.ledger.state import Ledger
 from bandit_py.core.refiner.state import RefinerState
 from bandit_py.core.schedule.backoff import Backoff
+from bandit_py.core.sources.issues.state import IssuesState
 from bandit_py.core.sources.state import SourceState
 from bandit_py.core.usage import Usage
 
@@ -66,6 +67,7 @@ class State(BaseModel):
     chats: dict[str, list[tuple[int | None, str, str]]] = {}
     hooks_since: dict[str, int] = {}  # When each "KIND COMMAND" was set.
     sources: dict[str, SourceState] = {}  # By name.
+    issues: IssuesState = Field(default_factory=IssuesState)
     has_migrated: bool = False
     family: Family = Field(default_factory=Family)
     has_stopped: bool = False  # The latest daemon ended in good order.

@@ -59,7 +59,7 @@ def test_missed_nights_give_one_card_which_closes_if_there_is_nothing_to_do(bare
     report = project.ok("report")
     assert "0 waiting for you" in report
     assert "1.1  Add a test" in report
-    assert "Found nothing to do\n   1  Hunt a flaky test\n      From: The schedule" in report
+    assert "Closed by themselves\n   1  Hunt a flaky test\n      From: The schedule" in report
     assert "'Hunt a flaky test' next looks on" in project.ok("board")
     doctor = project.run("doctor").stdout
     assert "'Lost': there is no branch 'gone'" in doctor

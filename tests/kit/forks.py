@@ -11,12 +11,12 @@ from pathlib import Path
 
 
 class Zygote:
-    def __init__(self):
-        self._process = None
+    def __init__(self, script="zygote.py"):
+        self._process, self._script = None, script
 
     def ask(self, request):
         self._process = self._process or subprocess.Popen(
-            [sys.executable, "-I", Path(__file__).with_name("zygote.py")],
+            [sys.executable, "-I", Path(__file__).with_name(self._script)],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env={"LANG": "C.UTF-8", "OPENBLAS_NUM_THREADS": "1"},  # Threads do not survive a fork.

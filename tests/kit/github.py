@@ -17,7 +17,7 @@ DENIED = "Resource not accessible by personal access token"
 SITE = "http://github.localhost/acme/shop"
 
 
-class _RefusedError(Exception):
+class RefusedError(Exception):
     pass
 
 
@@ -112,9 +112,9 @@ class GitHub:
                 return None  # Only the upstream is asked.
             operation = re.search(r"(?:query|mutation) (\w+)", request["query"])[1]
             if operation in self.refusals:
-                raise _RefusedError(*self.refusals.pop(operation))
+                raise RefusedError(*self.refusals.pop(operation))
             if "Checks" in self.denied and "statusCheckRollup" in request["query"]:
-                raise _RefusedError(200, DENIED)
+                raise RefusedError(200, DENIED)
             try:
                 with self.lock:
                     data = self._graphql(operation, request.get("variables"))
@@ -124,7 +124,7 @@ class GitHub:
             return data and {"data": data}
         match path.removeprefix("/repos/acme/shop/").split("/"):
             case ["collaborators", *_] if self.fork:
-                raise _RefusedError(403, "Must have push access to view collaborator permission.")
+                raise RefusedError(403, "Must have push access to view collaborator permission.")
             case ["collaborators", login, "permission"]:
                 return {"permission": self.permissions[login]}
             case ["pulls", number, "comments"]:
@@ -132,7 +132,7 @@ class GitHub:
             case ["actions", "jobs", job, "logs"]:
                 return self.logs[job]
             case ["actions", *_] if "Actions" in self.denied:
-                raise _RefusedError(403, DENIED)
+                raise RefusedError(403, DENIED)
             case ["actions", "runs"]:
                 return {"workflow_runs": self._workflow_runs(parse_qs(url.query)["head_sha"][0])}
             case ["actions", "runs", job, "jobs"]:
@@ -215,7 +215,7 @@ class _Handler(BaseHTTPRequestHandler):
             return self._send(502, {"message": "Bad Gateway"})
         try:
             answer = self.server.github.answer(urlsplit(self.path), json.loads(content or "0"))
-        except _RefusedError as refusal:
+        except RefusedError as refusal:
             status, words = refusal.args
             in_graphql = {"data": None, "errors": [{"message": words}]}
             return self._send(status, in_graphql if status == 200 else {"message": words})

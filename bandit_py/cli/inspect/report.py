@@ -51,7 +51,7 @@ def _say_story(story: Story) -> None:
         "Waiting for you": story.needs_you,
         "Landed, riskiest first": story.landed,
         "Unfinished": story.unfinished,
-        "Found nothing to do": story.closed,
+        "Closed by themselves": story.closed,
     }
     for heading, entries in sections.items():
         if entries:

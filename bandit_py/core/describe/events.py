@@ -8,6 +8,7 @@ from bandit_py.core.describe.step_events import describe_step_event
 from bandit_py.core.events.base import WORK_STEPS
 from bandit_py.core.ledger.describe import describe_ledger_event
 from bandit_py.core.refiner.describe import describe_refiner_event
+from bandit_py.core.sources.issues.describe import describe_issue_event
 
 
 def describe_event(event: e.Event) -> str:
@@ -20,6 +21,8 @@ def describe_event(event: e.Event) -> str:
             line = describe_refiner_event(event)
         case e.AttemptEnded() | e.AttemptsCompared() | e.AttemptChosen() | e.AttemptAdopted():
             line = describe_attempt_event(event)
+        case e.IssueSkipped() | e.IssueTold() | e.IssuesPostponed():
+            line = describe_issue_event(event)
         case e.StepEvent():
             line = f"{event.step}: {describe_step_event(event)}"
         case e.CardEvent():

@@ -40,7 +40,7 @@ class Story:
     needs_you: list[Entry]  # However long they have waited.
     landed: list[Entry]  # The riskiest first.
     unfinished: list[Entry]
-    closed: list[Entry]  # Scheduled cards that found nothing to do.
+    closed: list[Entry]  # Cards of sources that left the board by themselves.
     spent: Usage
     children: dict[str, Usage]  # Each child factory's share of `spent`, with its descendants.
     unpriced_turns: int

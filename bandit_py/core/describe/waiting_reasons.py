@@ -53,7 +53,7 @@ def own_reason(card: Card) -> str | None:
 
 
 def closing_of(card: Card) -> e.CardClosed | None:
-    """Return the event that closed the card for having nothing to do, if that is how it ended."""
+    """Return the event by which the card left the board by itself, if that is how it ended."""
     endings = card.history(e.CardCancelled) if card.column == "cancelled" else []
     return endings[-1] if endings and isinstance(endings[-1], e.CardClosed) else None
 

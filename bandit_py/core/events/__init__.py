@@ -4,6 +4,7 @@ from bandit_py.core.events.attempts import *
 from bandit_py.core.events.base import *
 from bandit_py.core.events.cards import *
 from bandit_py.core.events.governor import *
+from bandit_py.core.events.issues import *
 from bandit_py.core.events.ledger import *
 from bandit_py.core.events.project import *
 from bandit_py.core.events.red_target import *

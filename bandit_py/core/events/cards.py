@@ -113,7 +113,7 @@ class CardCancelled(CardEvent):
 
 
 class CardClosed(CardCancelled):
-    """A schedule's card found nothing to do, so it left the board by itself."""
+    """A source's card left the board by itself: it found nothing to do, or is not wanted now."""
 
     type: str = "card.closed"
     reason: str

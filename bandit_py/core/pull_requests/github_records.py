@@ -12,6 +12,7 @@ from bandit_py.core.text import printable, without_colour
 MAX_LOG_CHARACTERS = 4_000
 RED_STATES = ("FAILURE", "ERROR", "TIMED_OUT", "STARTUP_FAILURE")
 PULL_REQUEST_URL = r"https?://([^/\s]+)/([\w.-]+/[\w.-]+)/pull/(\d+)"
+ISSUE_OR_PULL_URL = r"https?://([^/\s]+)/([\w.-]+/[\w.-]+)/(?:issues|pull)/(\d+)"
 # In the words of curl, ssh, git and gh.
 _OUTAGE = re.compile(
     r"could(n.t| not) (resolve (host|proxy)|connect to)|failed to connect|error connecting to"

@@ -7,6 +7,7 @@ from bandit_py.core.cards.card import Card
 from bandit_py.core.cards.landing_queue import deferred_cards, is_deferral_recent
 from bandit_py.core.refiner.trials import finished_trials, is_pass_due
 from bandit_py.core.schedule.prerequisites import is_with_child
+from bandit_py.core.sources.issues.state import issues_sources
 from bandit_py.core.sources.red_target import poll_seconds
 from bandit_py.core.sources.schedule import due_time
 from bandit_py.core.state import State
@@ -40,6 +41,7 @@ def due_jobs(state: State, now: float) -> Iterator[Job]:
     if not state.pause:
         yield from _readings(state, now)
         yield from _schedules(state, now)
+        yield from _issues(state, now)
         if not state.run.only and any(each.kind == "red-target" for each in state.settings.sources):
             yield Job("red_target", rest_seconds=poll_seconds(state.settings))
         if state.lasting.unchecked and not any(card.step for card in state.open_cards()):
@@ -62,6 +64,18 @@ def _schedules(state: State, now: float) -> Iterator[Job]:
     for source in () if state.run.only else state.settings.sources:
         if source.kind == "schedule" and due_time(state, source, now):
             yield Job("schedule", source.name)
+
+
+def _issues(state: State, now: float) -> Iterator[Job]:
+    """Yield a look for each `issues` source, and a job for each card that has news to tell."""
+    sources = issues_sources(state.settings)
+    if not sources or now < state.issues.resume_at:
+        return
+    from bandit_py.core.sources.issues.timing import cards_with_news
+
+    yield from (Job("issue_comments", str(number)) for number in cards_with_news(state))
+    for source in () if state.run.only else sources:
+        yield Job("issues", source.name, rest_seconds=now % source.poll_seconds)
 
 
 def _readings(state: State, now: float) -> Iterator[Job]:

@@ -69,6 +69,10 @@ def _usual_outlook(state: State, source: Source, now: float, daemon_runs: bool) 
             if moment > now:
                 return Outlook(source, f"next looks on {format_date(moment)}", moment)
             return Outlook(source, f"has been due since {format_date(moment)}", moment)
+        case IssuesSource() if now < state.issues.resume_at:
+            moment = state.issues.resume_at
+            text = f"waits for GitHub's rate limit until {format_clock(moment)}"
+            return Outlook(source, text, moment)
         case IssuesSource(poll_seconds=period) if daemon_runs:
             moment = now - now % period + period
             return Outlook(source, f"next looks at {format_clock(moment)}", moment)

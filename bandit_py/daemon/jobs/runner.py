@@ -23,6 +23,8 @@ logger = logging.getLogger(__name__)
 JOBS = {
     "deferrals": "deferred_landings:watch",
     "family": "family:sync_children",
+    "issue_comments": "sources.issue_comments:tell",
+    "issues": "sources.issues:look",
     "lasting": "lasting:check_target",
     "survey": "ledger:measure_landing",
     "measure": "ledger:read_on_schedule",
@@ -59,7 +61,7 @@ class JobRunner:
         self._running: dict[str, tuple[CancelToken, threading.Thread]] = {}
         self._ended: list[str] = []
         self._failed_at: dict[Job, float] = {}
-        self._ended_at: dict[str, float] = {}
+        self._ended_at: dict[tuple[str, str], float] = {}  # By name and subject.
 
     @property
     def is_busy(self) -> bool:
@@ -82,7 +84,7 @@ class JobRunner:
         """
         for job in due:
             retry_at = self._failed_at.get(job, 0) + RETRY_SECONDS
-            rested_at = self._ended_at.get(job.name, 0) + job.rest_seconds
+            rested_at = self._ended_at.get((job.name, job.subject), 0) + job.rest_seconds
             is_resting = time.time() < max(retry_at, rested_at)
             if job.name not in self._running and not is_resting:
                 cancel_token = CancelToken(f"{token}_{job.name}")
@@ -113,6 +115,6 @@ class JobRunner:
                 self._warn(f"{job.name}: {error} It is tried again in five minutes.")
         finally:
             logger.debug("Job %s ended.", job)
-            self._ended_at[job.name] = time.time()
+            self._ended_at[job.name, job.subject] = time.time()
             self._ended.append(job.name)
             self._wake()

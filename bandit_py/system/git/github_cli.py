@@ -57,7 +57,7 @@ class GitHubCli:
         found = self._run(
             "issue", "view", str(number), *self._repository_flags(), "--json=url,title,body"
         )
-        return _parse(github_records.IssuePage, found)
+        return parse_answer(github_records.IssuePage, found)
 
     def pull_requests_from(self, branch: str) -> list[github_records.PullRequest]:
         """Return the pull requests from `branch` in any state, newest first.
@@ -66,7 +66,7 @@ class GitHubCli:
         """
         flags = (f"--head={branch}", "--state=all", f"--json={_STATUS_FIELDS},headRepositoryOwner")
         answer = self._run("pr", "list", *self._repository_flags(), *flags)
-        found = _parse(list[github_records.PullRequest], answer)
+        found = parse_answer(list[github_records.PullRequest], answer)
         owner = self.remote.fork_owner()
         return [request for request in found if request.comes_from(owner)]
 
@@ -92,8 +92,8 @@ class GitHubCli:
         command = ("pr", "view", url, f"--json={_STATUS_FIELDS},reviews")
         with suppress(NotPermittedError):
             answer = self._run(*command, "--json=statusCheckRollup")
-            return _parse(github_records.PullRequest, answer)
-        pull_request = _parse(github_records.PullRequest, self._run(*command))
+            return parse_answer(github_records.PullRequest, answer)
+        pull_request = parse_answer(github_records.PullRequest, self._run(*command))
         return pull_request.model_copy(update={"hides_check_runs": True})
 
     def red_jobs(self, url: str, commit: str) -> list[github_records.CiRun]:
@@ -111,7 +111,7 @@ class GitHubCli:
         return [run for run in self._page(url, f"commits/{commit}/status").statuses if run.is_red]
 
     def may_write(self, url: str, login: str) -> bool:
-        """Tell whether the user `login` has write access to the pull request's repository.
+        """Tell whether the user `login` has write access to the repository of the page at `url`.
 
         Being a member or a collaborator is not enough: either may have read access alone.
         """
@@ -123,7 +123,11 @@ class GitHubCli:
             if "Must have push access" in str(error) and "/pull/" in url:
                 return login in self._reviewers_who_may_write(url)
             raise
-        return _parse(dict[str, object], answer).get("permission") in ("admin", "maintain", "write")
+        return parse_answer(dict[str, object], answer).get("permission") in (
+            "admin",
+            "maintain",
+            "write",
+        )
 
     def _reviewers_who_may_write(self, url: str) -> list[str]:
         """Return a pull request's reviewers with write access. A fork's owner may ask this too."""
@@ -131,12 +135,12 @@ class GitHubCli:
         logins = "[.data.resource.reviews.nodes[] | select(.mayWrite) | .author.login // empty]"
         fields = (f"--raw-field=query={_REVIEWERS_QUERY}", f"--raw-field=url={url}")
         answer = self._run("api", "graphql", f"--hostname={host}", *fields, f"--jq={logins}")
-        return _parse(list[str], answer)
+        return parse_answer(list[str], answer)
 
     def line_comments(self, url: str) -> list[github_records.LineComment]:
         """Return the review comments on lines of the pull request at `url`."""
         path = f"pulls/{url.rpartition('/')[2]}/comments"
-        return _parse(list[github_records.LineComment], self._api(url, path, "--paginate"))
+        return parse_answer(list[github_records.LineComment], self._api(url, path, "--paginate"))
 
     def log_of(self, url: str, run: github_records.CiRun) -> str:
         """Return the end of a CI run's log, or why it cannot be read.
@@ -156,11 +160,11 @@ class GitHubCli:
     def _page(self, url: str, path: str, *flags: str) -> github_records.RestPage:
         """Return the first hundred entries of a list of the REST API."""
         answer = self._api(url, path, "--method=GET", "--raw-field=per_page=100", *flags)
-        return _parse(github_records.RestPage, answer)
+        return parse_answer(github_records.RestPage, answer)
 
     def _api(self, url: str, path: str, *flags: str) -> str:
-        """Return the REST API's answer for `path` in the repository of the pull request `url`."""
-        host, repository, _ = re.findall(github_records.PULL_REQUEST_URL, url)[0]
+        """Return the REST API's answer for `path` in the repository of the page at `url`."""
+        host, repository, _ = re.findall(github_records.ISSUE_OR_PULL_URL, url)[0]
         return self._run("api", f"repos/{repository}/{path}", f"--hostname={host}", *flags)
 
     def _repository_flags(self) -> list[str]:
@@ -197,7 +201,7 @@ class GitHubCli:
         return done.output
 
 
-def _parse(kind: type[T], answer: str) -> T:
+def parse_answer(kind: type[T], answer: str) -> T:
     """Parse a JSON answer of `gh` as `kind`. Raise RemoteError if it does not fit."""
     try:
         return TypeAdapter(kind).validate_json(answer)

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 
 from bandit_py.actions.factory import Factory
 from bandit_py.actions.maintain.doctor.findings import Finding, Result
-from bandit_py.core.config.sources import RedTargetSource, Source
+from bandit_py.actions.maintain.doctor.issues import try_issues
+from bandit_py.core.config.sources import IssuesSource, RedTargetSource, Source
 from bandit_py.core.errors import FactoryError
 from bandit_py.core.events.faults import FaultError
 from bandit_py.core.sources.describe import outlook_of
@@ -35,7 +36,10 @@ def _check_source(factory: Factory, source: Source) -> Result:
         return trouble
     with factory.store.locked() as state:
         outlook = outlook_of(state, source, time.time(), daemon_runs(factory.project))
-    return "ok", f"{source.name} {outlook.text}; its cards land on {target}", None
+    detail = f"{source.name} {outlook.text}; its cards land on {target}"
+    if isinstance(source, IssuesSource):
+        detail += f"; {try_issues(factory, source)}"
+    return "ok", detail, None
 
 
 def _red_trouble(factory: Factory, source: RedTargetSource, target: str) -> Result | None:

@@ -34,6 +34,8 @@ def add_card(
         known = transaction.state.sources[source.name]
         if known.since is None or key in known.cards or known.full_until(source, time.time()):
             return None
+        if spec.issue and spec.issue.number in transaction.state.issues.cards:
+            return None
         return create_card(transaction, git, spec, along=along)
 
 

@@ -1,0 +1,1 @@
+"""The rules of the source that makes cards of labelled GitHub issues."""

@@ -68,22 +68,33 @@ class TargetRuns:
         finding = Finding(check, result, rules.without_card(failing_tests(result), known))
         messages = {case.id: case.message for case in with_status(result.report, "failed")}
         messages[WHOLE_CHECK] = self.runner.last_output
-        down = [test for test in finding.new if rules.is_outage(messages[test])]
-        finding.set_aside(down, f"{check.label} cannot reach a service")
+        down = {test for test in finding.new if rules.is_outage(messages[test])}
+        lacking = {test for test in finding.new if rules.may_lack_tool(messages[test])}
+        doubts = dict.fromkeys(lacking, f"{check.label} lacks a program or a package")
+        doubts |= dict.fromkeys(down, f"{check.label} cannot reach a service")
+        if not self.settled_tip:  # Nothing shows that the service was ever there.
+            finding.set_aside(down, f"{check.label} cannot reach a service")
         self._rule_out_luck_and_machine(finding)
+        self._blame(finding, doubts)
+        if not down.isdisjoint(finding.new):  # The service may have come back meanwhile.
+            self._require_again(finding, check)
+        return finding
+
+    def _blame(self, finding: Finding, doubts: dict[str, str]) -> None:
+        """Narrow the check and find the breaking commit, before which a doubted test must pass."""
+        check = finding.check
         while finding.new:
             finding.check = check
             quickest = self._narrow(finding)
             finding.commit = self._breaking_commit(quickest, finding.new)
-            suspects = [test for test in finding.new if rules.may_lack_tool(messages[test])]
-            lacking = [test for test in suspects if not self._has_passed(finding, quickest, test)]
-            if not lacking:
-                break
-            finding.set_aside(lacking, f"{check.label} lacks a program or a package")
-        return finding
+            doubted = sorted(finding.new & doubts.keys())
+            unproven = [test for test in doubted if not self._has_passed(finding, quickest, test)]
+            if not unproven:
+                return
+            finding.set_aside(unproven, doubts[unproven[0]])
 
     def _has_passed(self, finding: Finding, check: Check, test: str) -> bool:
-        """Tell whether the test passes here before the commit that broke it, so no tool lacks."""
+        """Tell whether the test passes here before the commit that broke it."""
         parent = finding.commit and self.runner.pool.git.resolve(f"{finding.commit}^")
         if not parent:
             return False
@@ -109,13 +120,17 @@ class TargetRuns:
         check = finding.check
         for _ in range(TRIES - 1):
             if finding.new:
-                again = self._run(check, self.tip)
-                passed = finding.new if again.broken else finding.new - failing_tests(again)
-                finding.set_aside(set(passed), f"{check.label} is flaky")
+                self._require_again(finding, check)
         if finding.new and self.settled_tip:
             before = failing_tests(self._run(check, self.settled_tip))
             problem = f"{check.label} now fails on {self.settled_tip[:8]} too, where it had passed"
             finding.set_aside(before, problem)
+
+    def _require_again(self, finding: Finding, check: Check) -> None:
+        """Run the check on the tip once more, and set aside the failures that do not recur."""
+        again = self._run(check, self.tip)
+        passed = set(finding.new) if again.broken else finding.new - failing_tests(again)
+        finding.set_aside(passed, f"{check.label} is flaky")
 
     def _narrow(self, finding: Finding) -> Check:
         """Narrow the finding's check if it stays red so. Return the quickest that names them."""

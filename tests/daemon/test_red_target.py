@@ -67,7 +67,12 @@ def test_the_card_passes_one_that_met_the_red_target_and_a_gated_tip_costs_no_ru
     runs = project.control / "runs"
     project.commit({"a": ""})
     watch(project, f"echo >>{runs}; test ! -f a")
-    project.script(work="case $FACTORY_CARD in 1) touch one ;; *) rm a ;; esac")
+    project.script(
+        work=f"""
+        [ $FACTORY_CARD = 1 ] && exec touch one
+        until grep -q step.failed {project.home}/events/*.jsonl; do sleep 0.05; done
+        rm a"""
+    )
     project.task("Another", "--check", "test -f one")
     project.drain()
     assert project.board()["done"] == [1, 2]
@@ -105,6 +110,14 @@ def test_a_check_that_now_fails_where_it_passed_is_no_card(project):
     project.commit({"harmless": ""})
     assert added(project) == []
     assert "where it had passed" in project.run("doctor").stdout
+
+
+def test_a_commit_that_breaks_the_projects_own_server_is_no_outage(project):
+    watch(project, "test ! -f a || ! echo 'Connection refused'")
+    project.script(work=NO_MEND)
+    project.drain()
+    project.commit({"a": ""})
+    assert len(added(project)) == 1
 
 
 def test_with_pull_requests_the_remote_counts_and_a_merged_card_is_done(project):

@@ -150,7 +150,8 @@ class _Look:
         with self._context.store.transaction() as transaction:
             card = transaction.state.cards[card.id]
             if card.column in OPEN_COLUMNS and not (card.is_landing or card.delivery.merge):
-                transaction.append(e.CardCancelled(card=card.id))
+                reason = f"Its failures are gone from {self._target}."
+                transaction.append(e.CardClosed(card=card.id, reason=reason))
 
     def _add(
         self, tip: str, findings: dict[str, Finding], left: list[e.Breakage], problem: str | None

@@ -6,6 +6,7 @@ from bandit_py.system.git.remote import Remote
 from bandit_py.system.git.repository import Git
 from bandit_py.system.process.runner import new_cancel_token
 from tests.kit.github import GitHub
+from tests.kit.github_issues import IssueTracker
 
 
 def test_the_branch_goes_to_the_fork_and_all_else_happens_at_the_upstream(project):
@@ -55,3 +56,16 @@ def test_the_remotes_are_chosen_as_git_and_gh_choose_them(bare):
     assert chosen() == ("mine", "mine", None)
     bare.git("config", "remote.mine.gh-resolved", "Acme/shop")
     assert chosen() == ("origin", "mine", "me")
+
+
+def test_the_issues_source_reads_the_upstream_and_needs_write_access_there(project):
+    project.configure(sources=[{"kind": "issues"}], consult="never")
+    project.script(work="echo 'QUESTION: Which one?'")
+    with closing(IssueTracker(project)) as tracker:
+        tracker.use_fork()
+        tracker.open(1)
+        assert "Must have push access" in project.drain().stdout
+        assert not project.events("card.created")
+        tracker.fork = None  # The user is given write access.
+        project.drain()
+        assert "/acme/shop/" in project.card()["issue"]["url"]

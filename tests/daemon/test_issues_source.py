@@ -125,3 +125,13 @@ def test_a_rate_limit_is_waited_out_across_a_restart(project, tracker):
     project.drain()
     assert tracker.calls == []
     assert "waits for GitHub's rate limit" in project.ok("board")
+
+
+def test_two_sources_both_look_and_share_an_issues_card(project, tracker):
+    project.configure(sources=[SOURCE, SOURCE | {"label": "bug"}])
+    tracker.open(1)
+    tracker.open(2, by=None)
+    for number in (1, 2):
+        tracker.label(number, name="bug")
+    project.drain()
+    assert issue_numbers(project) == [1, 2]

@@ -52,7 +52,7 @@ def test_missed_nights_give_one_card_which_closes_if_there_is_nothing_to_do(bare
     assert run.returncode == 0
     assert "no budget limits" in run.stdout
     assert "'Lost': there is no branch 'gone'" in run.stdout
-    assert "gate: nothing was changed" in run.stdout
+    assert "gate: red, nothing was changed" in run.stdout
     assert project.turns() == ["1 work actor 1"]
     assert project.card()["reason"] == "Nothing needed doing: No test is flaky."
     assert project.card()["trigger"]["kind"] == "schedule"

@@ -44,7 +44,8 @@ def hold_for_no_change(card: Card, gate: GateResult) -> e.CardHeld | None:
 
 def _is_contradicted(gate: GateResult) -> bool:
     """Tell whether the gate speaks against the claim that nothing needs doing."""
-    return not (gate.green or gate.is_only_empty)
+    # With no check to run, an empty change is red only for being empty.
+    return not gate.green and (bool(gate.runs) or not gate.empty)
 
 
 def _is_work_to_judge(card: Card, gate: GateResult) -> bool:

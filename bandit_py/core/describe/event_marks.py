@@ -19,7 +19,7 @@ def mark_of(event: e.Event) -> tuple[str, str]:
             return "✓", "bold good"
         case e.GateFinished(result=result) if result.green and result.concerns:
             return "!", "needs"
-        case e.GateFinished(result=result) if not result.is_only_empty:
+        case e.GateFinished(result=result):
             return ("✓", "good") if result.green else ("✗", "bad")
         case e.TurnFinished(said=said) if said.verdict == "fail" or said.decision == "reject":
             return "✗", "bad"

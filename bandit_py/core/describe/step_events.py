@@ -49,7 +49,7 @@ def describe_step_event(event: e.StepEvent) -> str:
 def describe_gate(result: GateResult) -> str:
     """Return `red` with the cause, or `green` with the level of evidence, probes and concerns."""
     if result.cause:
-        return result.cause if result.is_only_empty else f"red, {result.cause}"
+        return f"red, {result.cause}"
     parts = ["green", result.evidence and f"evidence {result.evidence}", probe_score(result)]
     if result.concerns:
         kinds = ", ".join(dict.fromkeys(concern.kind for concern in result.concerns))

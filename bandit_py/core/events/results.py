@@ -157,11 +157,6 @@ class GateResult(Record):
         return self.cause is None
 
     @property
-    def is_only_empty(self) -> bool:
-        """Tell whether the gate is red only since nothing was changed, and no check ran."""
-        return self.empty and not (self.green or self.runs)
-
-    @property
     def red_runs(self) -> list[CheckRun]:
         """Return the runs that failed on the card's work. A failure on the base is wanted."""
         on_base = ("base", "base+tests")

@@ -60,8 +60,9 @@ class JobRunner:
         self._wake = wake
         self._running: dict[str, tuple[CancelToken, threading.Thread]] = {}
         self._ended: list[str] = []
-        self._failed_at: dict[Job, float] = {}
-        self._ended_at: dict[tuple[str, str], float] = {}  # By name and subject.
+        # These are by name and subject, since a job's rest may change from one run to the next.
+        self._failed_at: dict[tuple[str, str], float] = {}
+        self._ended_at: dict[tuple[str, str], float] = {}
 
     @property
     def is_busy(self) -> bool:
@@ -83,7 +84,7 @@ class JobRunner:
         Their processes carry the daemon's `token`, so that the next daemon can reap them.
         """
         for job in due:
-            retry_at = self._failed_at.get(job, 0) + RETRY_SECONDS
+            retry_at = self._failed_at.get((job.name, job.subject), 0) + RETRY_SECONDS
             rested_at = self._ended_at.get((job.name, job.subject), 0) + job.rest_seconds
             is_resting = time.time() < max(retry_at, rested_at)
             if job.name not in self._running and not is_resting:
@@ -108,7 +109,7 @@ class JobRunner:
                 run(JobContext(self._services, store, cancel_token, job.subject))
         except Exception as error:
             logger.debug("Job %s failed.", job, exc_info=True)
-            self._failed_at[job] = time.time()
+            self._failed_at[job.name, job.subject] = time.time()
             if not isinstance(error, FactoryError | FaultError | OSError):
                 traceback.print_exc()
             if not cancel_token.stop.is_set():

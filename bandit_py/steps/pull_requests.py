@@ -17,7 +17,7 @@ from bandit_py.steps.context import StepContext
 from bandit_py.system.git import commits, conflicts, signing
 from bandit_py.system.git.branches import BranchMovedError
 from bandit_py.system.git.github_cli import GitHubCli
-from bandit_py.system.git.remote import Remote, RemoteError
+from bandit_py.system.git.remote import RemoteError, Remotes
 
 # GitHub asks for a pause of a minute or more, and may ban a client that keeps trying.
 RATE_LIMIT_SECONDS = 120
@@ -29,8 +29,8 @@ def remote_tip(context: StepContext) -> str | None:
     Work can go on without the network: only the push needs it.
     """
     with suppress(RemoteError):
-        return _remote(context).upstream().fetch(context.card.spec.onto)
-    return _remote(context).upstream().last_fetched(context.card.spec.onto)
+        return _remotes(context).upstream.fetch(context.card.spec.onto)
+    return _remotes(context).upstream.last_fetched(context.card.spec.onto)
 
 
 def their_tip(context: StepContext) -> str | None:
@@ -38,7 +38,7 @@ def their_tip(context: StepContext) -> str | None:
     if context.tips:
         return context.tips.theirs
     with suppress(RemoteError):
-        return _remote(context).for_pushing().fetch(rules.remote_branch(context.card))
+        return _remotes(context).own.fetch(rules.remote_branch(context.card))
     return None
 
 
@@ -59,7 +59,7 @@ def with_their_commits(context: StepContext, work: Work) -> Work:
 def require_tip(context: StepContext) -> str:
     """Fetch the tip of the card's target from the remote, or raise a fault."""
     onto = context.card.spec.onto
-    remote = _remote(context).upstream()
+    remote = _remotes(context).upstream
     with _remote_errors_as_faults(context):
         if tip := remote.fetch(onto):
             return tip
@@ -76,7 +76,7 @@ def fit_to_remote(context: StepContext, work: Work, stack: Stack, message: str) 
     card = context.card
     branch = rules.remote_branch(card)
     with _remote_errors_as_faults(context):
-        pushed_tip = _remote(context).for_pushing().fetch(branch)
+        pushed_tip = _remotes(context).own.fetch(branch)
     own = rules.own_stack(card, pushed_tip)
     commit = stack.commit
     is_shared = bool(own.push.is_shared if own and own.push else pushed_tip)
@@ -104,7 +104,7 @@ def push_for_review(
     safe to repeat, since GitHub is asked first what it has.
     """
     card = context.card
-    gh = GitHubCli(_remote(context))
+    gh = GitHubCli(_remotes(context))
     branch = push.branch
     redact = partial(without_secrets, secrets=context.services.secrets)
     body = redact(pull_request_body(card, stack.commit))
@@ -118,7 +118,7 @@ def push_for_review(
         if stack.commit == stack.parent:
             raise RemoteError("Nothing is left to change. Close its pull request, and cancel it.")
         try:
-            gh.remote.for_pushing().push(stack.commit, branch, push.replaces)
+            gh.remotes.own.push(stack.commit, branch, push.replaces)
         except BranchMovedError:
             return context.event(e.LandingMissed)
         if url is None:
@@ -142,13 +142,13 @@ def require_merge(context: StepContext, commit: str) -> None:
     The cards that come after this one build on what is fetched here.
     """
     if not context.services.git.is_ancestor(commit, require_tip(context)):
-        where = f"{context.card.spec.onto} of {_remote(context).upstream().name}"
+        where = f"{context.card.spec.onto} of {_remotes(context).upstream.name}"
         raise FaultError("card", f"It was merged as {commit[:8]}, which is not on {where} yet.")
 
 
-def _remote(context: StepContext) -> Remote:
-    """Return the git remote that the config names."""
-    return Remote(context.services.git, context.settings.remote, context.cancel_token)
+def _remotes(context: StepContext) -> Remotes:
+    """Return the git remotes that the config names."""
+    return Remotes.of(context.services.git, context.settings, context.cancel_token)
 
 
 @contextmanager

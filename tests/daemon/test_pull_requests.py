@@ -344,7 +344,7 @@ def test_an_alias_of_ssh_or_git_is_not_taken_for_the_host(project, github, url):
     install(project, "ssh", f'exec {ssh} -F {config} "$@"')
     project.git("config", "url.ssh://work/acme/.insteadOf", "short:")
     project.git("remote", "set-url", "origin", url)
-    project.git("remote", "add", "github", "http://github.localhost/other/shop")
+    project.git("remote", "add", "upstream", "http://github.localhost/other/shop")
     del project.env["GH_REPO"]
     assert doctor(project)["status"] == "ok"
 

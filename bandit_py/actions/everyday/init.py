@@ -8,10 +8,11 @@ from typing import Any
 
 from bandit_py.actions.factory import Factory, Warn, factory_at, repository_of
 from bandit_py.core.errors import FactoryError
+from bandit_py.core.pull_requests.github_records import repository_in
 from bandit_py.core.record import read_json_object
 from bandit_py.harness import profiles
 from bandit_py.shipped import CONFIG_SCHEMA
-from bandit_py.store.config_files import CONFIG, PLAN
+from bandit_py.store.config_files import CONFIG, LOCAL_CONFIG, PLAN
 from bandit_py.store.files import read_file, update_file, write_file
 from bandit_py.system.git.repository import Git
 
@@ -61,12 +62,35 @@ def initialise(
     with factory.session() as state:
         project.harnesses.mkdir(exist_ok=True)
         update_file(project.home / CONFIG_SCHEMA.name, CONFIG_SCHEMA.read_bytes())
-        config = _as_json(NEW_CONFIG | RECOMMENDED if recommended else NEW_CONFIG)
-        for name, content in ((CONFIG, config), (PLAN, b"")):
+        files = {CONFIG: _as_json(NEW_CONFIG), PLAN: b""}
+        if recommended and CONFIG not in state.files and not (project.home / CONFIG).exists():
+            files |= _recommended_files(factory.git, is_shared=ignore_file.exists())
+        for name, content in files.items():
             if name not in state.files and not (project.home / name).exists():
                 write_file(project.home / name, content)
     with factory.session():  # This records the new files in the log.
         return factory, is_new
+
+
+def fork_settings(git: Git, remote: str = "origin") -> dict[str, object]:
+    """Return the `upstream` key if `remote` is plainly a fork, or else nothing.
+
+    It is one if the remote called `upstream` has the same host and name, and another owner.
+    """
+    urls = [git.ask("remote", "get-url", "--", name) or "" for name in (remote, "upstream")]
+    own, original = ((repository_in(url) or "//").lower().split("/") for url in urls)
+    own_host, own_owner, own_name = own
+    host, owner, name = original
+    is_fork = (own_host, own_name) == (host, name) and own_owner != owner
+    return {"upstream": "upstream"} if is_fork else {}
+
+
+def _recommended_files(git: Git, is_shared: bool) -> dict[str, bytes]:
+    """Return a new project's config files. A team's has no `upstream`, which is one clone's own."""
+    fork = fork_settings(git)
+    if fork and is_shared:
+        return {CONFIG: _as_json(NEW_CONFIG | RECOMMENDED), LOCAL_CONFIG: _as_json(fork)}
+    return {CONFIG: _as_json(NEW_CONFIG | RECOMMENDED | fork)}
 
 
 def installed_agents(factory: Factory) -> list[str]:

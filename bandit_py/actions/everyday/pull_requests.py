@@ -7,7 +7,7 @@ from bandit_py.core.cards.spec import Issue
 from bandit_py.core.errors import FactoryError
 from bandit_py.core.text import count, one_line
 from bandit_py.system.git.github_cli import GitHubCli
-from bandit_py.system.git.remote import Remote, RemoteError
+from bandit_py.system.git.remote import RemoteError, Remotes
 from bandit_py.system.process.runner import new_cancel_token
 
 
@@ -30,15 +30,14 @@ def issue_fields(factory: Factory, number: int) -> dict[str, object]:
 def require_access(factory: Factory) -> None:
     """Raise unless the git remote exists and `gh` can reach its repository."""
     gh = _gh(factory)
-    gh.remote.for_pushing().require()
+    gh.remotes.own.require()
     gh.require_access()
 
 
 def unpushed_warnings(factory: Factory, onto: str) -> Iterator[str]:
     """Yield a warning if the branch `onto` has commits that the remote lacks."""
-    name = (
-        Remote(factory.git, factory.store.state.settings.remote, new_cancel_token()).upstream().name
-    )
+    settings = factory.store.state.settings
+    name = settings.upstream or settings.remote
     span = f"refs/remotes/{name}/{onto}..refs/heads/{onto}"
     if ahead := int(factory.git.ask("rev-list", "--count", span) or 0):
         yield (
@@ -48,6 +47,6 @@ def unpushed_warnings(factory: Factory, onto: str) -> Iterator[str]:
 
 
 def _gh(factory: Factory) -> GitHubCli:
-    """Return a client of the GitHub CLI for the configured remote."""
+    """Return a client of the GitHub CLI for the configured remotes."""
     with factory.session() as state:
-        return GitHubCli(Remote(factory.git, state.settings.remote, new_cancel_token()))
+        return GitHubCli(Remotes.of(factory.git, state.settings, new_cancel_token()))

@@ -60,6 +60,8 @@ def set_up_project(share: bool = False, name: str | None = None, trying: bool = 
             say("Made a git repository here, since the folder has no code yet.")
     factory, is_new = initialise(Path.cwd(), warn, share, recommended=True)
     say(f"{'Set up' if is_new else 'Already set up:'} {factory.project.home}", bold=True)
+    if is_new and (upstream := factory.store.state.settings.upstream):
+        say(f"This is a fork, so pull requests and issues are those of the remote '{upstream}'.")
     if name is not None:
         say(f"Preset {name.lower()}: {preset.summary}")
         _say_applied_preset(presets.apply_preset(factory, preset))

@@ -140,6 +140,8 @@ class Settings(Form):
     """Put finished work on its target, on its own branch, or in a pull request."""
     remote: NonEmptyText = "origin"
     """The git remote for pull requests."""
+    upstream: NonEmptyText | None = None
+    """In a fork, the git remote that takes them and has the issues. `remote` gets the branches."""
     temporal: Temporal | None = None
     """Send turns and gates to [remote workers](../guides/scaling.md)."""
     pull_poll_seconds: float = Field(60, ge=1)
@@ -192,8 +194,8 @@ class Settings(Form):
     def with_factory_wide_keys_of(self, other: "Settings") -> "Settings":
         """Return a copy that takes from `other` the keys that no target branch has its own of."""
         # The schedule acts on these, and a step has to agree with it.
-        changes = {"land": other.land, "remote": other.remote, "temporal": other.temporal}
-        return self.model_copy(update={**changes, "sandbox_network": other.sandbox_network})
+        keys = ("land", "remote", "upstream", "temporal", "sandbox_network")
+        return self.model_copy(update={key: getattr(other, key) for key in keys})
 
     def with_sandbox_of(self, other: "Settings") -> "Settings":
         """Return a copy with the `sandbox` mode and the `sandbox_network` of `other`."""

@@ -8,7 +8,7 @@ from bandit_py.core.pull_requests import github_records, rules
 from bandit_py.core.pull_requests.rules import Objection
 from bandit_py.daemon.jobs.runner import JobContext
 from bandit_py.system.git.github_cli import GitHubCli, GitHubCliUnavailableError, NotPermittedError
-from bandit_py.system.git.remote import Remote, RemoteError
+from bandit_py.system.git.remote import RemoteError, Remotes
 
 MAX_RED_RUNS = 3  # In one round. A matrix tends to fail alike in every job.
 
@@ -22,7 +22,7 @@ def watch(job_context: JobContext) -> None:
             if card.delivery.pull_request and not card.delivery.merge
         ]
         gh = GitHubCli(
-            Remote(job_context.services.git, state.settings.remote, job_context.cancel_token)
+            Remotes.of(job_context.services.git, state.settings, job_context.cancel_token)
         )
     for card, pushed in watched:
         try:

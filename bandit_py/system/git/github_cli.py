@@ -9,7 +9,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from bandit_py.core.pull_requests import github_records
 from bandit_py.core.text import one_line
-from bandit_py.system.git.remote import Remote, RemoteError
+from bandit_py.system.git.remote import RemoteError, Remotes
 
 NEEDS_SIGN_IN = 4  # See `gh help exit-codes`.
 _SIGNED_OUT = re.compile(r"(HTTP|status code:) 401")
@@ -44,9 +44,9 @@ class NotPermittedError(RemoteError):
 
 @dataclass(frozen=True)
 class GitHubCli:
-    """Runs `gh`, GitHub's command line, on the repository that is a git remote's upstream."""
+    """Runs `gh`, GitHub's command line, on the repository that takes the pull requests."""
 
-    remote: Remote
+    remotes: Remotes
 
     def require_access(self) -> None:
         """Raise RemoteError unless `gh` can list the repository's pull requests."""
@@ -67,12 +67,12 @@ class GitHubCli:
         flags = (f"--head={branch}", "--state=all", f"--json={_STATUS_FIELDS},headRepositoryOwner")
         answer = self._run("pr", "list", *self._repository_flags(), *flags)
         found = parse_answer(list[github_records.PullRequest], answer)
-        owner = self.remote.fork_owner()
+        owner = self.remotes.fork_owner()
         return [request for request in found if request.comes_from(owner)]
 
     def open(self, branch: str, onto: str, title: str, body: str) -> str:
         """Open a pull request from `branch` into `onto`, and return its URL."""
-        owner = self.remote.fork_owner()
+        owner = self.remotes.fork_owner()
         head = f"{owner}:{branch}" if owner else branch
         flags = (f"--head={head}", f"--base={onto}", f"--title={title}", "--body-file=-")
         answer = self._run("pr", "create", *self._repository_flags(), *flags, stdin=body)
@@ -169,26 +169,28 @@ class GitHubCli:
 
     def _repository_flags(self) -> list[str]:
         """Return a `--repo` flag if `gh` might choose another remote than the upstream."""
-        git = self.remote.git
+        upstream = self.remotes.upstream
+        if upstream != self.remotes.own:
+            upstream.require()  # Or else `gh` would take the fork for it.
+        git = upstream.git
         has_several_remotes = "\n" in git.run("remote")
         if not has_several_remotes or git.env.get("GH_REPO"):
             return []
-        upstream = self.remote.upstream().name
-        url = git.ask("remote", "get-url", "--", upstream) or ""  # After `insteadOf`.
+        url = git.ask("remote", "get-url", "--", upstream.name) or ""  # After `insteadOf`.
         host, _, name = (github_records.repository_in(url) or "").partition("/")
         if not name:
             return []
         if github_records.is_ssh(url):
             # `gh` resolves an alias of ssh in a remote that it chooses, but not in this flag.
             with suppress(FileNotFoundError):
-                config = self.remote.call(["ssh", "-G", "--", host]).output
+                config = upstream.call(["ssh", "-G", "--", host]).output
                 host = github_records.host_in_ssh_config(config, host)
         return [f"--repo={host}/{name}"]
 
     def _run(self, *args: str, stdin: str = "") -> str:
         """Run `gh` and return its output. Raise RemoteError if it fails."""
         try:
-            done = self.remote.call(["gh", *args], stdin, _PLAIN_OUTPUT)
+            done = self.remotes.upstream.call(["gh", *args], stdin, _PLAIN_OUTPUT)
         except FileNotFoundError:
             raise GitHubCliUnavailableError(
                 "gh is not installed. Get it from https://cli.github.com."

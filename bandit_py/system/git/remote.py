@@ -3,8 +3,9 @@
 import re
 import threading
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
+from bandit_py.core.config.settings import Settings
 from bandit_py.core.errors import FactoryError
 from bandit_py.core.pull_requests.github_records import repository_in
 from bandit_py.core.text import one_line
@@ -41,50 +42,15 @@ class Remote:
     git: Git
     name: str
     cancel_token: runner.CancelToken
+    config_key: str = "remote"  # The key of config.json that has its name.
 
     def require(self) -> None:
         """Raise RemoteError if the repository has no remote of this name."""
         if self.name not in self.git.run("remote").split("\n"):
             raise RemoteError(
                 f"There is no remote '{self.name}'. Add it with `git remote add {self.name} URL`, "
-                "or set `remote` in config.json."
+                f"or set `{self.config_key}` in config.json."
             )
-
-    def upstream(self) -> "Remote":
-        """Return the remote that has the targets and the issues, and takes the pull requests.
-
-        It is the one that `gh repo set-default` chose, or else `upstream`, or else this one.
-        """
-        names = self.git.run("remote").split("\n")
-        if len(names) == 1:
-            return self
-        chosen = self.git.ask("config", "--get-regexp", r"^remote\..*\.gh-resolved$") or ""
-        for name, choice in re.findall(r"(?m)^remote\.(\S+)\.gh-resolved (\S+)$", chosen):
-            if choice == "base":
-                return replace(self, name=name)
-            for other in (replace(self, name=each) for each in names):
-                if f"/{other.repository()}".lower().endswith(f"/{choice}".lower()):
-                    return other
-        return replace(self, name="upstream") if "upstream" in names else self
-
-    def for_pushing(self) -> "Remote":
-        """Return the remote for pull requests' branches. `remote.pushDefault` beats `origin`."""
-        if self.name != "origin":
-            return self
-        return replace(self, name=self.git.ask("config", "remote.pushDefault") or self.name)
-
-    def fork_owner(self) -> str | None:
-        """Return the owner of the repository that is pushed to, unless that is the upstream."""
-        fork = self.for_pushing()
-        upstream = self.upstream()
-        if fork == upstream:
-            return None
-        pushed = fork.repository("--push")
-        taking = upstream.repository()
-        if not (pushed and taking):
-            return None
-        owner = pushed.split("/")[1]
-        return None if pushed.lower().split("/")[1:] == taking.lower().split("/")[1:] else owner
 
     def repository(self, *options: str) -> str | None:
         """Return HOST/OWNER/NAME from the remote's address, or None if it has no such form."""
@@ -148,3 +114,32 @@ class Remote:
             raise RemoteError(f"{argv[0]} went over {limits}. Check the network.")
         complaint = without_url_credentials(errors.decode(errors="replace"))
         return CommandResult(status, output.decode(errors="replace"), one_line(complaint, 400))
+
+
+@dataclass(frozen=True)
+class Remotes:
+    """The remotes for pull requests. They are one and the same, unless the project is a fork."""
+
+    own: Remote  # It gets the branches.
+    upstream: Remote  # It has the targets and the issues, and takes the pull requests.
+
+    @classmethod
+    def of(cls, git: Git, settings: Settings, cancel_token: runner.CancelToken) -> "Remotes":
+        """Return the remotes that the settings name."""
+        own = Remote(git, settings.remote, cancel_token)
+        if not settings.upstream or settings.upstream == own.name:
+            return cls(own, own)
+        return cls(own, Remote(git, settings.upstream, cancel_token, "upstream"))
+
+    def fork_owner(self) -> str | None:
+        """Return the owner of the repository that is pushed to, unless that is the upstream."""
+        if self.own == self.upstream:
+            return None
+        fork = self.own.repository("--push")
+        original = self.upstream.repository()
+        if (
+            not (fork and original)
+            or fork.lower().split("/")[1:] == original.lower().split("/")[1:]
+        ):
+            return None
+        return fork.split("/")[1]

@@ -4,16 +4,16 @@ from bandit_py.actions.factory import Factory
 from bandit_py.core.config.sources import IssuesSource
 from bandit_py.core.text import count, list_some
 from bandit_py.system.git.github_issues import GitHubIssues
-from bandit_py.system.git.remote import Remote
+from bandit_py.system.git.remote import Remotes
 from bandit_py.system.process.runner import new_cancel_token
 
 
 def try_issues(factory: Factory, source: IssuesSource) -> str:
     """Say what the source would find. Raise if `gh` cannot read the issues or who may write."""
     with factory.store.locked() as state:
-        remote = Remote(factory.git, state.settings.remote, new_cancel_token())
+        remotes = Remotes.of(factory.git, state.settings, new_cancel_token())
         known = state.issues.model_copy(deep=True)
-    gh = GitHubIssues(remote)
+    gh = GitHubIssues(remotes)
     issues = gh.labelled(source.label)
     skipped = []
     has_asked = False

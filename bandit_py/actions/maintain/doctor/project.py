@@ -4,7 +4,7 @@ import itertools
 import json
 from contextlib import suppress
 
-from bandit_py.actions.everyday.init import RECOMMENDED, written_config
+from bandit_py.actions.everyday.init import RECOMMENDED, fork_settings, written_config
 from bandit_py.actions.everyday.pool_offer import offered_pool
 from bandit_py.actions.factory import Factory
 from bandit_py.actions.maintain.doctor.findings import Result
@@ -43,7 +43,8 @@ def check_defaults(factory: Factory) -> Result:
     for name in (config_files.CONFIG, config_files.LOCAL_CONFIG):
         with suppress(FactoryError):  # A broken config has a finding of its own.
             written.update(written_config(factory, name))
-    absent: dict[str, object] = {key: RECOMMENDED[key] for key in RECOMMENDED if key not in written}
+    recommended = RECOMMENDED | fork_settings(factory.git, factory.store.state.settings.remote)
+    absent = {key: value for key, value in recommended.items() if key not in written}
     with suppress(FactoryError):  # So has a broken profile.
         if "pool" not in written and (pool := offered_pool(factory, Seat())):
             absent["pool"] = pool

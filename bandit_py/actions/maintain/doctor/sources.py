@@ -12,7 +12,7 @@ from bandit_py.core.events.faults import FaultError
 from bandit_py.core.sources.describe import outlook_of
 from bandit_py.daemon.jobs.sources.adding import target_of
 from bandit_py.store.locks import daemon_runs
-from bandit_py.system.git.remote import Remote
+from bandit_py.system.git.remote import Remotes
 from bandit_py.system.process.runner import new_cancel_token
 
 
@@ -49,7 +49,7 @@ def _red_trouble(factory: Factory, source: RedTargetSource, target: str) -> Resu
         detail = f"{source.name}: the project has no checks that could be red."
         return "warn", detail, 'Add a required one to "checks" in config.json.'
     if state.settings.land == "pr":
-        remote = Remote(factory.git, state.settings.remote, new_cancel_token()).upstream()
+        remote = Remotes.of(factory.git, state.settings, new_cancel_token()).upstream
         if not remote.fetch(target):
             detail = f"{source.name}: {remote.name} has no branch '{target}'."
             return "fail", detail, "Push it, or set the source's `onto`."

@@ -10,16 +10,16 @@ from bandit_py.core.sources.issues.labels import MayWrite
 from bandit_py.core.sources.issues.timing import postponement
 from bandit_py.daemon.jobs.runner import JobContext
 from bandit_py.system.git.github_issues import GitHubIssues
-from bandit_py.system.git.remote import Remote, RemoteError
+from bandit_py.system.git.remote import RemoteError, Remotes
 
 
 @contextmanager
 def github(job_context: JobContext) -> Iterator[GitHubIssues]:
     """Give a client. A rate limit ends the block, and is logged so that it outlasts a restart."""
     with job_context.store.locked() as state:
-        remote = Remote(job_context.services.git, state.settings.remote, job_context.cancel_token)
+        remotes = Remotes.of(job_context.services.git, state.settings, job_context.cancel_token)
     try:
-        yield GitHubIssues(remote)
+        yield GitHubIssues(remotes)
     except RemoteError as error:
         if not is_rate_limit(str(error)):
             raise

@@ -19,7 +19,7 @@ from bandit_py.gate.run.cache import CheckCache
 from bandit_py.gate.run.check_runner import CheckRunner, SetupFailedError
 from bandit_py.system.git import commits
 from bandit_py.system.git.github_cli import GitHubCli
-from bandit_py.system.git.remote import Remote
+from bandit_py.system.git.remote import Remotes
 from bandit_py.system.sandbox.bubblewrap import choose_sandbox
 
 
@@ -52,10 +52,11 @@ class _Look:
             self._landed_tip = state.tips.get(self._target)
             self._last = known.tested
             self._keys = set(known.cards)
-            self._is_due = (rules.next_look(state, source, now) or now + 1) <= now
+            next_look = rules.next_look(state, source, now)
+            self._is_due = next_look is not None and next_look <= now
             breakages = known.tested.breakages if known.tested else ()
             self._cards = {b.key: state.cards[known.cards[b.key]].snapshot() for b in breakages}
-        self._remote = Remote(self._git, self._settings.remote, job_context.cancel_token)
+        self._remotes = Remotes.of(self._git, self._settings, job_context.cancel_token)
         how = repr((self._target, self._settings.checks, self._settings.setup))
         self._digest = hashlib.sha256(how.encode(errors="replace")).hexdigest()[:16]
         last = self._last
@@ -88,7 +89,7 @@ class _Look:
     def _tip(self) -> str:
         """Return the target's tip. For pull requests that is the remote's."""
         if self._settings.land == "pr":
-            tip = self._remote.upstream().fetch(self._target)
+            tip = self._remotes.upstream.fetch(self._target)
         else:
             tip = self._git.tip(self._target)
         if tip is None:
@@ -144,7 +145,7 @@ class _Look:
     def _close(self, card: Card) -> None:
         """Cancel a card that is needed no more, unless it is what mended the target."""
         pushed = card.delivery.pull_request
-        gh = GitHubCli(self._remote)
+        gh = GitHubCli(self._remotes)
         if pushed and card.column in OPEN_COLUMNS and gh.view(pushed.url).merged_as:
             return
         with self._context.store.transaction() as transaction:

@@ -226,10 +226,10 @@ def test_bad_input_names_its_cause_before_anything_runs(project):
 
 
 def test_each_setting_is_carried_into_a_trial_or_left_out_on_purpose():
-    outward = {"land", "remote", "pull_poll_seconds", "temporal", "visible", "hooks"}
+    outward = {"land", "remote", "upstream", "pull_poll_seconds", "temporal", "visible", "hooks"}
     outward |= {"event_hook_seconds", "commit_hooks", "hook_seconds", "commit_template"}
     of_a_board = {"pool", "lean", "workers", "gate_workers", "pause_after_escalations", "approval"}
     of_a_board |= {"context_files", "card_size", "refine", "refine_eval_usd", "schema_file"}
-    of_a_board |= {"work_ahead"}
+    of_a_board |= {"work_ahead", "sources"}
     budgets = {"budget_usd", "budget_tokens", "daily_budget_usd", "daily_budget_tokens"}
     assert Settings.model_fields.keys() - CARRIED == outward | of_a_board | budgets

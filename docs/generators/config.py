@@ -17,12 +17,10 @@ INTRODUCTION = """\
 
 <!-- Written by bin/generate-docs. Change the settings' docstrings and run it again. -->
 
-`.bandit/config.json` is one JSON object. Every key is optional, and an unknown key is an error that
-suggests the nearest known key. A running daemon applies a change at once. A key in
-`config.local.json` replaces the whole value of the same key. Use that file for settings that you do
-not share with [your team](../start/unattended.md). `init` puts a JSON Schema beside the two files,
-for completion in editors. Keep API keys out of both, since [only some](#keys) are kept out of the
-log.
+`.bandit/config.json` is one JSON object. Every key is optional, and an unknown key is an error. A
+running daemon applies a change at once. A key in `config.local.json`, which is never
+[shared](#shared-files), replaces the whole value of the same key. Keep API keys out of both, since
+[only some](#keys) are kept out of the log.
 """
 SECTIONS = """\
 ## Shared files
@@ -46,15 +44,14 @@ to review and says what to run.
 
 ## Keys
 
-The value of an environment variable whose name ends in a word such as `KEY`, `TOKEN` or `PASSWORD`
-is kept out of the log, unless it is as short as an ordinary word.
+The value of an environment variable whose name ends in `KEY`, `TOKEN`, `SECRET`, `PASSWORD`,
+`CREDENTIALS` or `HEADERS` is kept out of the log, unless it could be ordinary text: under 16
+characters, or 10 if it mixes letters with digits, `-` or `_`.
 
 - In text that is only read, such as a card's body or a check's output, it becomes `${NAME}`.
 - In text that may be run, such as a check, `setup` or a hook, it becomes a marker like
-  `%redacted:NAME:1a2b3c4d%`. The value is put back just before use, so the command is the one that
-  you wrote. If the daemon or a worker lacks that same value, the step does not run, and the message
-  names the variable. A deleted config is restored only by a command that has the value in its
-  environment.
+  `%redacted:NAME:1a2b3c4d%`. The daemon or worker that runs it, or a command that restores a
+  deleted config, needs that same value in its environment.
 - Names of branches, files, roles and profiles are stored as they are.
 
 A `${NAME}` that you write yourself is left to the shell.
@@ -119,7 +116,7 @@ def _kind(field: dict[str, Any]) -> str:
             return f"list of {_kind(item)}"
         case {"additionalProperties": dict(item)}:
             return f"map to {_kind(item)}"
-    return {"string": "text", "boolean": "true or false"}.get(field["type"], field["type"])
+    return {"string": "text", "boolean": "boolean"}.get(field["type"], field["type"])
 
 
 def _model(name: str) -> type[BaseModel]:

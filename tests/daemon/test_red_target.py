@@ -2,8 +2,6 @@
 
 from contextlib import closing
 
-import pytest
-
 from tests.kit.github import GitHub
 
 NO_MEND = "echo 'QUESTION: How?'"
@@ -82,40 +80,35 @@ def test_the_card_passes_one_that_met_the_red_target_and_a_gated_tip_costs_no_ru
     assert runs.read_text() == before
 
 
-@pytest.mark.parametrize(
-    ("command", "setup", "problem"),
-    [
-        ("test -f {up} || ! touch {up}", None, "is flaky"),
-        ("test -f {up} || ! echo 'Connection refused'", None, "cannot reach a service"),
-        ("test -f {up} || no-such-tool", None, "cannot start"),
-        ("test -f {up} || python -c 'import no_such_package'", None, "lacks a program"),
-        ("true", "test -f {up}", "`setup` fails"),
-    ],
-)
-def test_trouble_of_the_machine_is_no_card_and_is_looked_at_again(project, command, setup, problem):
+def test_trouble_of_the_machine_is_no_card_and_is_looked_at_again(project):
     up = project.control / "up"
-    watch(project, command.format(up=up), setup=setup and setup.format(up=up))
-    assert added(project) == []
-    assert problem in project.events("target.tested")[0]["problem"]
+    for command, setup, problem in (
+        ("! touch {up}", None, "is flaky"),
+        ("! echo 'Connection refused'", None, "cannot reach a service"),
+        ("no-such-tool", None, "cannot start"),
+        ("python -c 'import no_such_package'", None, "lacks a program"),
+        ("true", f"test -f {up}", "`setup` fails"),
+    ):
+        watch(project, f"test -f {up} || {command.format(up=up)}", setup=setup)
+        assert added(project) == []
+        assert problem in project.events("target.tested")[-1]["problem"]
+        up.unlink(missing_ok=True)
     up.touch()
     assert added(project) == []
     assert "problem" not in project.events("target.tested")[-1]
 
 
-def test_a_check_that_now_fails_where_it_passed_is_no_card(project):
+def test_a_check_that_now_fails_where_it_passed_is_no_card_but_a_broken_own_server_is(project):
     down = project.control / "down"
-    watch(project, f"test ! -f {down}")
+    watch(project, f"test ! -f {down} && test ! -f a || ! echo 'Connection refused'")
+    project.script(work=NO_MEND)
     project.drain()
     down.touch()
     project.commit({"harmless": ""})
     assert added(project) == []
     assert "where it had passed" in project.run("doctor").stdout
 
-
-def test_a_commit_that_breaks_the_projects_own_server_is_no_outage(project):
-    watch(project, "test ! -f a || ! echo 'Connection refused'")
-    project.script(work=NO_MEND)
-    project.drain()
+    down.unlink()
     project.commit({"a": ""})
     assert len(added(project)) == 1
 

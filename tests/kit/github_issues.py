@@ -30,9 +30,9 @@ class IssueTracker(GitHub):
         if by:
             self.label(number, by)
 
-    def label(self, number, by="maya", name="Factory", kind="User"):
+    def label(self, number, by="maya", name="Factory"):
         issue, time = self.issues[number], self._now()
-        actor = {"kind": kind, "login": by}
+        actor = {"kind": "User", "login": by}
         change = {"id": f"LE {time}", "createdAt": time, "actor": actor, "label": {"name": name}}
         issue |= {"changes": [*issue["changes"], change], "labels": [*issue["labels"], name]}
 

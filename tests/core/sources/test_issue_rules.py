@@ -47,6 +47,7 @@ def is_maya(actor):
         (issue(labelled(5), {"createdAt": at(5)}), "has changed"),
         (issue(labelled(5), labelled(7, "tom"), edited=at(6)), "no write permission"),
         (issue(labelled(5, "tom"), labelled(6, name="bug")), "no write permission"),
+        (issue(labelled(5) | {"actor": {"kind": "Bot", "login": "maya"}}), "no write permission"),
         (issue(labelled(5) | {"actor": None}), "does not say"),
         (issue(), "does not say"),
     ],

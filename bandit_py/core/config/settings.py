@@ -141,7 +141,7 @@ class Settings(Form):
     remote: NonEmptyText = "origin"
     """The git remote for pull requests."""
     upstream: NonEmptyText | None = None
-    """In a fork, the git remote that takes them and has the issues. `remote` gets the branches."""
+    """In a fork, the git remote for pull requests and issues. `remote` then gets only branches."""
     temporal: Temporal | None = None
     """Send turns and gates to [remote workers](../guides/scaling.md)."""
     pull_poll_seconds: float = Field(60, ge=1)

@@ -14,7 +14,8 @@ from bandit_py.store.config_files import read_settings
 from tests.kit.counterparts import CHECKOUT
 
 README = CHECKOUT / "README.md"
-PAGES = [README, CHECKOUT / "CONTRIBUTING.md", *sorted(CHECKOUT.glob("docs/*/*.md"))]
+PAGES = [README, CHECKOUT / "CONTRIBUTING.md", CHECKOUT / "CHANGELOG.md"]
+PAGES += sorted(CHECKOUT.glob("docs/*/*.md"))
 
 
 def fences(page, language):

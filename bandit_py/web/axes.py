@@ -2,8 +2,9 @@
 
 import math
 from dataclasses import dataclass
-from datetime import UTC, datetime
 from typing import NamedTuple
+
+from bandit_py.core.describe.amounts import local_time
 
 MAX_TICKS = 5  # As many labels as fit side by side on a phone.
 _MINUTE = 60
@@ -56,19 +57,9 @@ def clock_axis(start: float, end: float) -> Axis:
     """Return an axis for about a day or less, with ticks at round local times."""
     end = max(end, start + 1)
     step = next((n for n in _TIME_STEPS if (end - start) / n < MAX_TICKS), _TIME_STEPS[-1])
-    offset = _local(start).utcoffset()
-    first = math.ceil(start)
-    first += -(first + (int(offset.total_seconds()) if offset else 0)) % step
+    offset = local_time(start).utcoffset()
+    offset_seconds = int(offset.total_seconds()) if offset else 0
+    first = math.ceil((start + offset_seconds) / step) * step - offset_seconds
     pattern = "%H:%M:%S" if step < _MINUTE else "%H:%M"
     times = range(first, math.floor(end) + 1, step)
-    return Axis(start, end).with_ticks({time: local_time(time, pattern) for time in times})
-
-
-def local_time(seconds: float, pattern: str) -> str:
-    """Return a Unix time as local time, in a pattern of `strftime`."""
-    return _local(seconds).strftime(pattern)
-
-
-def _local(seconds: float) -> datetime:
-    """Return a Unix time in the local time zone."""
-    return datetime.fromtimestamp(seconds, UTC).astimezone()
+    return Axis(start, end).with_ticks({time: local_time(time).strftime(pattern) for time in times})

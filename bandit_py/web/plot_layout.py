@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from bandit_py.actions.inspect.plots import Activity
+from bandit_py.core.describe.amounts import local_time
 from bandit_py.core.spending import Interval, Unit, by_interval, total_usage
 from bandit_py.core.timeline import Kind, StepRun, kind_of, lanes
 from bandit_py.core.usage import Usage
-from bandit_py.web.axes import MAX_TICKS, Axis, clock_axis, dollar_axis, local_time
+from bandit_py.web.axes import MAX_TICKS, Axis, clock_axis, dollar_axis
 
 COST_KINDS: tuple[Kind, ...] = ("work", "grading", "other")
 MAX_RUNS = 1_000
@@ -61,16 +62,17 @@ def cost_plot(activity: Activity, unit: Unit) -> CostPlot:
     intervals = by_interval(activity.turns, activity.since, activity.until, unit)
     y = dollar_axis(max(each.usage.cost_usd or 0 for each in intervals) or 1)
     x = Axis(0, len(intervals))
+    name_pattern = "%a %d %b %H:%M" if unit == "hour" else "%a %d %b"
     bars = []
     for number, interval in enumerate(intervals):
         if interval.turns:
-            name = local_time(interval.start, "%a %d %b %H:%M" if unit == "hour" else "%a %d %b")
+            name = local_time(interval.start).strftime(name_pattern)
             segments = _segments(interval, y)
             bars.append(CostBar(interval, name, x.place(number), x.place(1), segments))
     # The latest interval has a label, and so has every few before it.
     labelled = range(len(intervals) - 1, -1, -math.ceil(len(intervals) / MAX_TICKS))
     pattern = "%H:%M" if unit == "hour" else "%d %b"
-    x = x.with_ticks({n + 0.5: local_time(intervals[n].start, pattern) for n in labelled})
+    x = x.with_ticks({n + 0.5: local_time(intervals[n].start).strftime(pattern) for n in labelled})
     unpriced = sum(turn.usage.cost_usd is None for turn in activity.turns)
     return CostPlot(unit, total_usage(activity.turns), unpriced, bars, x, y)
 

@@ -36,15 +36,24 @@ def describe_spending(usage: Usage) -> str:
 def format_clock(seconds: float) -> str:
     """Return a Unix time as a local time of day, with its date if it is over 20 hours ahead."""
     is_far_off = seconds > time.time() + _FAR_OFF_SECONDS
-    moment = datetime.fromtimestamp(seconds, UTC).astimezone()
-    return moment.strftime("%a %d %b %H:%M" if is_far_off else "%H:%M:%S")
+    return local_time(seconds).strftime("%a %d %b %H:%M" if is_far_off else "%H:%M:%S")
 
 
 def format_date(seconds: float) -> str:
     """Return a Unix time as a local date and time, with its year unless that is this one."""
-    moment = datetime.fromtimestamp(seconds, UTC).astimezone()
+    moment = local_time(seconds)
     is_this_year = moment.year == time.localtime().tm_year
     return moment.strftime("%a %d %b %H:%M" if is_this_year else "%a %d %b %Y %H:%M")
+
+
+def format_iso(seconds: float) -> str:
+    """Return a Unix time in ISO 8601, in UTC."""
+    return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="seconds")
+
+
+def local_time(seconds: float) -> datetime:
+    """Return a Unix time in the local time zone."""
+    return datetime.fromtimestamp(seconds, UTC).astimezone()
 
 
 def format_duration(seconds: float) -> str:

@@ -1,9 +1,9 @@
 """Builds what `factory report --json` prints. The keys are a public interface."""
 
 from dataclasses import asdict
-from datetime import UTC, datetime
 from typing import Any
 
+from bandit_py.core.describe.amounts import format_iso
 from bandit_py.core.describe.story import Story
 from bandit_py.core.describe.story_entries import Entry
 
@@ -22,8 +22,8 @@ def story_view(story: Story) -> dict[str, Any]:
         for (kind, name), part in story.parts.items()
     ]
     return {
-        "since": _timestamp(story.since),
-        "until": _timestamp(story.until),
+        "since": format_iso(story.since),
+        "until": format_iso(story.until),
         "review": list(map(_entry_view, story.needs_you)),
         "landed": list(map(_entry_view, sorted(story.landed, key=lambda entry: entry.id))),
         "riskiest_first": [entry.id for entry in story.landed],
@@ -46,13 +46,8 @@ def story_view(story: Story) -> dict[str, Any]:
 def _entry_view(entry: Entry) -> dict[str, Any]:
     """Return the card's usual object, with what only the story says of it."""
     return entry.view | {
-        "time": _timestamp(entry.time),
+        "time": format_iso(entry.time),
         "change_summary": entry.summary or None,
         "diffstat": list(map(asdict, entry.diffstat.files)) if entry.diffstat else None,
         "risks": entry.risks,
     }
-
-
-def _timestamp(seconds: float) -> str:
-    """Return a Unix time in ISO 8601, in UTC."""
-    return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="seconds")

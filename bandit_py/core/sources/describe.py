@@ -1,11 +1,10 @@
 """Tells what each source does next, for the board and the doctor."""
 
 from dataclasses import dataclass
-from datetime import UTC, datetime
 from typing import Any
 
 from bandit_py.core.config.sources import IssuesSource, RedTargetSource, ScheduleSource, Source
-from bandit_py.core.describe.amounts import format_clock, format_date
+from bandit_py.core.describe.amounts import format_clock, format_date, format_iso
 from bandit_py.core.sources import red_target, schedule
 from bandit_py.core.state import State
 from bandit_py.core.text import count, one_line
@@ -28,11 +27,10 @@ class Outlook:
     @property
     def view(self) -> dict[str, Any]:
         """Return the object that `--json` prints. The keys are a public interface."""
-        moment = datetime.fromtimestamp(self.next_look, UTC) if self.next_look else None
         return {
             "name": self.source.name,
             "kind": self.source.kind,
-            "next_look": moment.isoformat(timespec="seconds") if moment else None,
+            "next_look": format_iso(self.next_look) if self.next_look else None,
             "at_daily_limit": self.is_at_limit,
             "text": self.line,
         }
@@ -49,7 +47,8 @@ def outlook_of(state: State, source: Source, now: float, daemon_runs: bool) -> O
     if until := state.sources[source.name].full_until(source, now):
         limit = count(source.daily_limit, "card")
         text = f"has reached its daily limit of {limit}, and adds none until {format_date(until)}"
-        return Outlook(source, text, usual.next_look and max(usual.next_look, until), True)
+        next_look = usual.next_look and max(usual.next_look, until)
+        return Outlook(source, text, next_look, is_at_limit=True)
     if state.pause:
         return Outlook(source, "adds no card until `factory resume`")
     if daemon_runs and state.run.only:
@@ -59,7 +58,6 @@ def outlook_of(state: State, source: Source, now: float, daemon_runs: bool) -> O
 
 def _usual_outlook(state: State, source: Source, now: float, daemon_runs: bool) -> Outlook:
     """Return the outlook of a source that neither its limit nor a pause holds up."""
-    on_start = Outlook(source, "looks when the daemon starts")
     match source:
         case ScheduleSource():
             moment = schedule.next_time(state, source)
@@ -78,7 +76,7 @@ def _usual_outlook(state: State, source: Source, now: float, daemon_runs: bool) 
             return Outlook(source, f"next looks at {format_clock(moment)}", moment)
         case RedTargetSource() if daemon_runs:
             return _red_target_outlook(state, source, now)
-    return on_start
+    return Outlook(source, "looks when the daemon starts")
 
 
 def _red_target_outlook(state: State, source: RedTargetSource, now: float) -> Outlook:

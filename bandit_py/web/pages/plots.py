@@ -3,8 +3,8 @@
 from aiohttp import web
 
 from bandit_py.actions.inspect.plots import card_titles, read_activity
+from bandit_py.core.describe.amounts import local_time
 from bandit_py.core.state import DAY_HOURS
-from bandit_py.web.axes import local_time
 from bandit_py.web.period import PERIODS, hours_of
 from bandit_py.web.plot_layout import COST_KINDS, cost_plot, curve, timeline_plot
 from bandit_py.web.routing import Visit, page

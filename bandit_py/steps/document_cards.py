@@ -9,9 +9,9 @@ from bandit_py.gate.leaks.scanner import find_secrets, hide
 from bandit_py.gate.request import GateRequest
 from bandit_py.steps.context import StepContext
 from bandit_py.system.git import commits
+from bandit_py.system.git.commits import FILE_MODES
 
 MAX_OUTPUT_BYTES = 10_000_000
-PLAIN_MODES = ("100644", "100755")
 
 
 def only_outputs(context: StepContext, base: str, head: str) -> str:
@@ -63,4 +63,4 @@ def _written_outputs(context: StepContext, base: str, head: str) -> dict[str, co
     """Return the declared outputs that changed from `base` to `head` and are regular files."""
     changes = commits.changes(context.services.git, base, head)
     declared = context.card.spec.outputs
-    return {c.path: c.after for c in changes if c.path in declared and c.after.mode in PLAIN_MODES}
+    return {c.path: c.after for c in changes if c.path in declared and c.after.mode in FILE_MODES}

@@ -1,8 +1,6 @@
 """Merges the new tests of one attempt into the work of another."""
 
-import tempfile
 from collections import Counter
-from pathlib import Path
 
 from bandit_py.gate.attempts.change import AttemptChange
 from bandit_py.gate.attempts.source_edits import without_tests
@@ -12,7 +10,7 @@ from bandit_py.gate.strength.defined_tests import DefinedTest, defined_tests
 from bandit_py.gate.strength.source_text import language_of, parse
 from bandit_py.system.git import commits
 from bandit_py.system.git.commits import TreeEntry
-from bandit_py.system.git.repository import Git
+from bandit_py.system.git.file_merge import merge_file
 
 
 def borrow_tests(lender: AttemptChange, base: str, head: str) -> tuple[str, list[str]]:
@@ -22,17 +20,17 @@ def borrow_tests(lender: AttemptChange, base: str, head: str) -> tuple[str, list
     theirs = lender.guarded.candidate
     paths = [path for path in lender.tests.files if is_test_file(path)]
     edited = [c.path for c in commits.changes(git, base, head) if is_test_file(c.path)]
-    had = [
+    our_tests = [
         test for path in {*paths, *edited} for test in defined_tests(path, ours.text(path) or "")
     ]
     entries: dict[str, TreeEntry] = {}
     borrowed: list[str] = []
     for path in paths:
         added = [test for test in lender.tests.added if test.path == path]
-        wanted = [t for t in added if not any(t.id == h.id or t.words == h.words for h in had)]
+        wanted = [test for test in added if not _is_among(test, our_tests)]
         unwanted = {test.name for test in added} - {test.name for test in wanted}
         if wanted and (text := _merged_file(lender, ours, path, wanted, unwanted)):
-            is_executable = ours.files.get(path, theirs.files[path]).mode == "100755"
+            is_executable = ours.files.get(path, theirs.files[path]).is_executable
             entries[path] = commits.store_file(git, path, text.encode(), is_executable)
             borrowed += [commits.printable_path(test.id) for test in wanted]
     if not borrowed:
@@ -59,24 +57,22 @@ def _merged_file(
     our_text, before, their_text = (t.exact_text(path) if path in t.files else "" for t in trees)
     if language is None or our_text is None or before is None or their_text is None:
         return None
-    merged = _union(lender.git, our_text, before, without_tests(their_text, language, unwanted))
-    if merged is None or parse(merged, language).find(kind="ERROR"):
+    versions = (our_text, before, without_tests(their_text, language, unwanted))
+    union = merge_file(lender.git, [text.encode() for text in versions], "--union")
+    if union is None:
+        return None
+    merged = union.decode()
+    if parse(merged, language).find(kind="ERROR"):
         return None
     expected = _counted([*defined_tests(path, our_text), *wanted])
     return merged if _counted(defined_tests(path, merged)) == expected else None
 
 
+def _is_among(test: DefinedTest, others: list[DefinedTest]) -> bool:
+    """Tell whether one of the others has the test's id or its very words."""
+    return any(test.id == other.id or test.words == other.words for other in others)
+
+
 def _counted(tests: list[DefinedTest]) -> Counter[object]:
-    """Count tests by all that makes them what they are."""
+    """Count tests by their id, their words and whether they are skipped."""
     return Counter((test.id, test.words, test.is_skipped) for test in tests)
-
-
-def _union(git: Git, *versions: str) -> str | None:
-    """Merge our, the earlier and their version of a file. Where they conflict, both are kept."""
-    with tempfile.TemporaryDirectory() as folder:
-        files = [Path(folder, name) for name in ("ours", "before", "theirs")]
-        for file, text in zip(files, versions, strict=True):
-            file.write_bytes(text.encode())
-        # Without `--diff3`, git would keep the lines that two new tests share only once.
-        done = git.attempt("merge-file", "--stdout", "--union", "--diff3", *map(str, files))
-    return None if done.returncode else done.stdout.decode()

@@ -113,7 +113,7 @@ class ForeignRun:
         for path in self._change.tests.files:
             code, source = split_source(path, tree.text(path) or "")
             if source and (rest := edit(path, source)) != source:
-                is_executable = tree.files[path].mode == "100755"
+                is_executable = tree.files[path].is_executable
                 entries[path] = commits.store_file(git, path, (code + rest).encode(), is_executable)
         self._commit = commits.overlay(git, self._commit, entries)
         return bool(entries)

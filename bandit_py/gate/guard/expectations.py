@@ -5,9 +5,9 @@ import posixpath
 from bandit_py.gate.guard import conventions
 from bandit_py.gate.guard.base_tests import GuardedChanges
 from bandit_py.gate.guard.guarded_files import compile_globs
-from bandit_py.system.git.commits import ABSENT_MODE, Change
+from bandit_py.system.git.commits import ABSENT_MODE, FILE_MODES, Change
 
-_PLAIN_MODES = {"100644", "100755", ABSENT_MODE}
+_PLAIN_MODES = {*FILE_MODES, ABSENT_MODE}
 _RUNNER_FILES = (*conventions.SETTINGS, *conventions.SECTIONS, "conftest.py", "/vendor/")
 
 

@@ -136,7 +136,7 @@ class NamedFiles(CheckScripts):
     def _is_program(self, path: str) -> bool:
         """Tell whether the file is a shell script or is executable."""
         entry = self._tree.files.get(path)
-        return path.endswith(".sh") or bool(entry and entry.mode == "100755")
+        return path.endswith(".sh") or bool(entry and entry.is_executable)
 
 
 def _only_reads(call: ShellCommand) -> bool:

@@ -49,7 +49,7 @@ def with_failing_exits(
                 conventions.CLEAN_EXIT.sub(r"\1(3)", line) if line in exits else line
                 for line in (guarded.candidate.text(path) or "").split("\n")
             )
-            is_program = guarded.candidate.files[path].mode == "100755"
+            is_program = guarded.candidate.files[path].is_executable
             entries[path] = commits.store_file(git, path, text.encode(), is_program)
     if not entries:
         return None

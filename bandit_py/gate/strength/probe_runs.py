@@ -69,9 +69,7 @@ class ProbeRuns:
         git = self._runner.pool.git
         candidate = self._gate.guarded.candidate
         entries = {
-            path: commits.store_file(
-                git, path, text.encode(), candidate.files[path].mode == "100755"
-            )
+            path: commits.store_file(git, path, text.encode(), candidate.files[path].is_executable)
             for path, text in files.items()
         }
         limit = HANG_FACTOR * self.unbroken.run.seconds + HANG_SECONDS + build_seconds

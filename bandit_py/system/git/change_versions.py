@@ -8,7 +8,6 @@ from bandit_py.system.git import commits
 from bandit_py.system.git.commits import Change
 from bandit_py.system.git.repository import Git
 
-_FILE_MODES = {"100644", "100755"}
 MAX_PATCH_BYTES = 8_000_000
 _CONFLICT = re.compile(rb"^<{7,} .*?^>{7,} [^\n]*\n", re.MULTILINE | re.DOTALL)
 
@@ -52,7 +51,9 @@ def _is_same_edit(git: Git, one: Change | None, other: Change | None) -> bool:
     if one is None or other is None:
         return False
     modes = (one.before.mode, one.after.mode)
-    if modes != (other.before.mode, other.after.mode) or not _FILE_MODES.issuperset(modes):
+    if modes != (other.before.mode, other.after.mode) or not set(modes).issubset(
+        commits.FILE_MODES
+    ):
         return False
     lines = _edited_lines(git, one)
     return bool(lines) and lines == _edited_lines(git, other)

@@ -2,11 +2,9 @@
 
 import codecs
 import re
-import tempfile
-from collections.abc import Sequence
-from pathlib import Path
 
 from bandit_py.system.git.changelog_entries import has_spaced_entries, keep_both
+from bandit_py.system.git.file_merge import merge_file
 from bandit_py.system.git.repository import Git
 
 MAX_CHANGELOG_BYTES = 8_000_000
@@ -22,7 +20,6 @@ _CONFLICT = re.compile(
     ),
     re.MULTILINE | re.DOTALL,
 )
-_MOST_CONFLICTS = 127  # `git merge-file` exits with their number, or with more if it fails.
 
 
 def is_changelog(path: str) -> bool:
@@ -39,7 +36,8 @@ def merge_changelog(git: Git, base: bytes, landed: bytes, added: bytes) -> bytes
     if any(len(text) > MAX_CHANGELOG_BYTES or text.startswith(b"#!") for text in versions):
         return None
     newline = b"\r\n" if b"\r\n" in landed + added else b"\n"
-    marked = _with_markers(git, [_whole_lines(text, newline) for text in versions])
+    texts = [_whole_lines(text, newline) for text in versions]
+    marked = merge_file(git, texts, f"--marker-size={_MARKER_SIZE}")
     if marked is None:
         return None
     merged, *parts = _CONFLICT.split(marked)
@@ -61,14 +59,3 @@ def _whole_lines(text: bytes, newline: bytes) -> bytes:
     """
     text = text.removeprefix(codecs.BOM_UTF8)
     return text + newline if text and not text.endswith(b"\n") else text
-
-
-def _with_markers(git: Git, versions: Sequence[bytes]) -> bytes | None:
-    """Return git's merge, with the base's lines in each conflict, or None for a binary file."""
-    with tempfile.TemporaryDirectory() as folder:
-        files = [Path(folder) / name for name in ("landed", "base", "added")]
-        for file, text in zip(files, versions, strict=True):
-            file.write_bytes(text)
-        options = ("--stdout", "--diff3", f"--marker-size={_MARKER_SIZE}")
-        done = git.attempt("merge-file", *options, *map(str, files))
-    return done.stdout if 0 <= done.returncode <= _MOST_CONFLICTS else None

@@ -47,6 +47,11 @@ class TreeEntry(NamedTuple):
         """Tell whether this is a real file, and not the missing side of an addition or deletion."""
         return self.mode != ABSENT_MODE
 
+    @property
+    def is_executable(self) -> bool:
+        """Tell whether this is a file with the executable bit."""
+        return self.mode == "100755"
+
 
 Stages = dict[str, TreeEntry]  # The versions of one file in conflict, by git's numbers.
 

@@ -27,7 +27,6 @@ from bandit_py.system.workspace.checkout import exact_pattern
 
 MAX_FIX_FILES = 50
 MAX_PARTIAL_FIXES = 2
-_PLAIN_FILES = ("100644", "100755")
 
 
 class UnfitError(Exception):
@@ -63,7 +62,7 @@ def split_commit(
 ) -> SplitCommit:
     """Sort a commit's changes into tests and fix, or raise UnfitError. Nothing is run."""
     changes = commits.changes(git, parent, commit)
-    tests = [c for c in changes if is_test(c.path) and c.after.mode in _PLAIN_FILES]
+    tests = [c for c in changes if is_test(c.path) and c.after.mode in commits.FILE_MODES]
     fix = [c for c in changes if not (is_test(c.path) or is_own_file(c.path))]
     if not tests:
         raise UnfitError("no test was added or changed")

@@ -91,7 +91,7 @@ class ShownChange:
     def _survivors(self) -> list[Probe]:
         """Return the probes of the latest gate that no test noticed."""
         gate = self.card.attempt.gate
-        return [probe for probe in gate.probes if not probe.noticed] if gate else []
+        return gate.survivors if gate else []
 
     def _changed_since_gate(self) -> set[str] | None:
         """Return the files that differ from what the gate checked, or None if that is unknown."""

@@ -35,11 +35,10 @@ def lenders(card: Card, chosen: EndedAttempt) -> list[EndedAttempt]:
         return []
     if chosen.outcome != "passed" or gate_edits(gate) or needs_round(card, chosen):
         return []
-    has_survivors = not all(probe.noticed for probe in gate.probes)
     return [
         attempts.ended[number]
         for number in _passed_whole(attempts, chosen.number)
-        if has_survivors or catches_more(attempts, number, chosen.number)
+        if gate.survivors or catches_more(attempts, number, chosen.number)
     ]
 
 

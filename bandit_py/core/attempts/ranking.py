@@ -71,7 +71,7 @@ def share_of_probes_missed(gate: GateResult | None) -> float:
     """Return the share of the gate's probes that survived. With no probes, nothing was noticed."""
     if not (gate and gate.probes):
         return 1
-    return sum(not probe.noticed for probe in gate.probes) / len(gate.probes)
+    return len(gate.survivors) / len(gate.probes)
 
 
 def _rank(attempts: Attempts, ended: EndedAttempt) -> Rank:

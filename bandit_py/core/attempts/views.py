@@ -43,9 +43,12 @@ def own_attempt_first(card: Card, kind: type[E]) -> list[tuple[int | None, E]]:
     Each comes with the number of its attempt, if the card has several.
     """
     has_several = bool(attempt_numbers(card))
-    numbered = [(n if has_several else None, x) for n, x in numbered_events(card)]
-    found = [(number, event) for number, event in numbered[::-1] if isinstance(event, kind)]
-    return sorted(found, key=lambda each: each[0] not in (None, card.attempts.number))
+    found = [
+        (number if has_several else None, event)
+        for number, event in numbered_events(card)
+        if isinstance(event, kind)
+    ]
+    return sorted(reversed(found), key=lambda each: each[0] not in (None, card.attempts.number))
 
 
 def why_not_choosable(card: Card, number: int) -> str | None:
@@ -60,7 +63,7 @@ def why_not_choosable(card: Card, number: int) -> str | None:
         return f"Card {card.id} is cancelled. First: factory retry {card.id}"
     if ended is None or (attempts.choice and attempts.choice.number == number):
         return f"Attempt {number} is already the work of card {card.id}."
-    if not work or work.head == work.base:
+    if not (work and work.has_commits):
         return f"Attempt {number} of card {card.id} changed nothing, so it has no work to land."
     if card.delivery.pull_request:
         return f"Card {card.id} has a pull request, which another attempt cannot replace. {patch}"

@@ -74,7 +74,7 @@ def probe_findings(gate: GateResult) -> list[Finding]:
         return [finding("Probes", f"None ran. {gate.why_no_probes}")] if gate.why_no_probes else []
     noticed = f"{count_noticed(gate)} of {count(len(gate.probes), 'break')}"
     text = f"The card's tests noticed {noticed} made on purpose in the changed code."
-    survivors = [finding("Survived", _describe_probe(p)) for p in gate.probes if not p.noticed]
+    survivors = [finding("Survived", _describe_probe(probe)) for probe in gate.survivors]
     return [finding("Probes", text), *survivors]
 
 

@@ -4,7 +4,6 @@ from bandit_py.core.attempts.findings import failed_tests_of_others
 from bandit_py.core.cards.card import Card
 from bandit_py.core.cards.concerns import grader_notes, ruled_concerns
 from bandit_py.core.cards.test_changes import is_accepted_by_reviewers
-from bandit_py.core.describe.findings import count_noticed
 from bandit_py.core.events.strength import ChangeFacts
 from bandit_py.core.text import count
 
@@ -29,7 +28,7 @@ def _all_risks(card: Card) -> list[tuple[object, str]]:
     concerns = ruled_concerns(card)
     cleared = sum(each.ruling == "cleared" for each in concerns)
     uncleared = len(concerns) - cleared
-    survivors = len(gate.probes) - count_noticed(gate) if gate else 0
+    survivors = len(gate.survivors) if gate else 0
     # A revert and a card that changed nothing have no new behaviour to prove.
     evidence = None if card.is_plain_revert or (gate and gate.empty) else card.evidence
     alters_tests = facts.changed_tests or facts.removed_tests

@@ -72,9 +72,9 @@ class Entry:
         card = self.card
         if card.column == "review":
             look = {"Look": f"factory card {card.id}"}
-            work = card.attempt.work
-            has_work = work and work.head != work.base
-            return look | {"Try it": f"factory open {card.id}"} if has_work else look
+            if card.attempt.work and card.attempt.work.has_commits:
+                return look | {"Try it": f"factory open {card.id}"}
+            return look
         if not card.delivery.commit:
             return {}
         look = {"Look": f"factory diff {card.id}"}
@@ -119,7 +119,7 @@ def change_of(card: Card) -> tuple[str, str] | None:
         return None
     if commit := card.delivery.commit:
         return f"{commit}^", commit
-    if work and card.column != "done" and work.head != work.base:
+    if work and card.column != "done" and work.has_commits:
         return work.base, work.head
     return None
 

@@ -48,6 +48,11 @@ class Work(Record):
         """Return the commit that the card's branch was last seen at, or "" if it did not exist."""
         return self.head if self.branch_tip is None else self.branch_tip
 
+    @property
+    def has_commits(self) -> bool:
+        """Tell whether anything was committed on top of the base."""
+        return self.head != self.base
+
     def moved_to(self, head: str) -> "Work":
         """Return the work at another commit, with its branch still where it was."""
         return self.with_head(head).with_branch_tip(self.seen_tip)
@@ -161,6 +166,11 @@ class GateResult(Record):
         """Return the runs that failed on the card's work. A failure on the base is wanted."""
         on_base = ("base", "base+tests")
         return [run for run in self.runs if not run.green and run.side not in on_base]
+
+    @property
+    def survivors(self) -> list[Probe]:
+        """Return the probes that no test noticed."""
+        return [probe for probe in self.probes if not probe.noticed]
 
     def with_guarded(self, paths: tuple[str, ...]) -> "GateResult":
         """Return a copy with these paths added to its edited guarded files."""

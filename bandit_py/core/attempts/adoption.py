@@ -20,8 +20,13 @@ def needs_round(card: Card, chosen: EndedAttempt) -> bool:
     if not chosen.is_candidate or (choice and choice.needs_round):
         return True
     answer = answer_to_dispute(card)
-    retries = (retry for retry in card.history(e.CardRetried) if retry.seq > chosen.seq)
-    return any(read_choice(each.note or "")[1] if each == answer else each.note for each in retries)
+    for retry in card.history(e.CardRetried):
+        request = retry.note or ""
+        if retry == answer:
+            _, request = read_choice(request)  # An attempt's number alone asks for nothing.
+        if request and retry.seq > chosen.seq:
+            return True
+    return False
 
 
 def lenders(card: Card, chosen: EndedAttempt) -> list[EndedAttempt]:
@@ -37,7 +42,7 @@ def lenders(card: Card, chosen: EndedAttempt) -> list[EndedAttempt]:
         return []
     return [
         attempts.ended[number]
-        for number in _passed_whole(attempts, chosen.number)
+        for number in _possible_lenders(attempts, chosen.number)
         if gate.survivors or catches_more(attempts, number, chosen.number)
     ]
 
@@ -51,11 +56,11 @@ def borrowed_tests_help(attempts: Attempts, gate: GateResult) -> bool:
         return False
     return share_of_probes_missed(gate) < share_of_probes_missed(before) or any(
         catches_more(attempts, number, attempts.number)
-        for number in _passed_whole(attempts, attempts.number)
+        for number in _possible_lenders(attempts, attempts.number)
     )
 
 
-def _passed_whole(attempts: Attempts, number: int) -> list[int]:
+def _possible_lenders(attempts: Attempts, number: int) -> list[int]:
     """Return the attempts that passed their grading, and whose every test passes on this one."""
     return [
         run.tests_of

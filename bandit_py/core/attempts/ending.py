@@ -1,6 +1,7 @@
 """Decides when an attempt has ended, and whether another one is worth its cost."""
 
 from bandit_py.core import events as e
+from bandit_py.core.attempts.state import GREEN_OUTCOMES
 from bandit_py.core.cards.card import Card
 from bandit_py.core.cards.moves import Land, Move, Start
 from bandit_py.core.config.settings import Settings
@@ -28,18 +29,18 @@ def end_of_attempt(card: Card, settings: Settings, move: Move) -> e.CardEvent | 
 
     An attempt ends where a card with no other would land, wait for approval or give up.
     """
-    attempts = card.attempts
-    if attempts.stage != "working" or not (attempts.ended or attempt_limit(card, settings) > 1):
+    if not is_one_of_several(card, settings):
         return None
+    attempts = card.attempts
     outcome = _outcome(card, settings, move)
     if outcome is None:
         return None
-    is_proven = outcome in ("passed", "held") and card.evidence == "proven"
+    is_proven = outcome in GREEN_OUTCOMES and card.evidence == "proven"
     if is_proven and attempts.ended:
         reason = "Your own check proves it, so no other attempt was needed."
         return e.AttemptChosen(card=card.id, number=attempts.number, by="factory", reason=reason)
     goes_on = not is_proven and _wants_another(card, settings, outcome)
-    has_choice = attempts.candidates or (attempts.ended and outcome in ("passed", "held"))
+    has_choice = attempts.candidates or (attempts.ended and outcome in GREEN_OUTCOMES)
     if not (goes_on or has_choice):
         return None
     return e.AttemptEnded(
@@ -49,6 +50,14 @@ def end_of_attempt(card: Card, settings: Settings, move: Move) -> e.CardEvent | 
         reason=_why_not_passed(card, move, outcome),
         next=max([attempts.number, *attempts.ended]) + 1 if goes_on else None,
     )
+
+
+def is_one_of_several(card: Card, settings: Settings) -> bool:
+    """Tell whether an attempt is under way that has had others before it, or may get some."""
+    attempts = card.attempts
+    if attempts.stage != "working":
+        return False
+    return bool(attempts.ended) or attempt_limit(card, settings) > 1
 
 
 def attempt_limit(card: Card, settings: Settings) -> int:
@@ -80,6 +89,7 @@ def _wants_another(card: Card, settings: Settings, outcome: e.AttemptOutcome) ->
         return False
     if (card.spec.attempts or settings.attempts) == "auto" and not _is_in_doubt(card, outcome):
         return False
+    # One more attempt is expected to cost the average of those so far.
     growth = 1 + 1 / (1 + len(ended))
     expected = (
         ((card.charged.cost_usd or 0) * growth, settings.card_budget_usd),
@@ -91,7 +101,7 @@ def _wants_another(card: Card, settings: Settings, outcome: e.AttemptOutcome) ->
 def _is_in_doubt(card: Card, outcome: e.AttemptOutcome) -> bool:
     """Tell whether a green attempt ended with weak evidence, a concern or an unsure grader."""
     gate = card.attempt.gate
-    if gate is None or outcome not in ("passed", "held"):
+    if gate is None or outcome not in GREEN_OUTCOMES:
         return False
     replies = [turn.said for turn in card.grading.turns] if card.grading else []
     verdicts = [said for said in replies if said.sound_verdict]

@@ -1,7 +1,7 @@
 """Says in a few words that a card had several attempts, wherever the card is told of."""
 
 from bandit_py.core import events as e
-from bandit_py.core.attempts.ending import attempt_limit
+from bandit_py.core.attempts.ending import is_one_of_several
 from bandit_py.core.attempts.views import attempt_numbers
 from bandit_py.core.cards.card import Card
 from bandit_py.core.config.settings import Settings
@@ -49,10 +49,7 @@ def is_reworked(card: Card) -> bool:
 
 def running_attempt(card: Card, settings: Settings) -> str | None:
     """Return words such as `attempt 2` while one of several attempts is worked on."""
-    attempts = card.attempts
-    if attempts.stage == "working" and (attempts.ended or attempt_limit(card, settings) > 1):
-        return f"attempt {attempts.number}"
-    return None
+    return f"attempt {card.attempts.number}" if is_one_of_several(card, settings) else None
 
 
 def _is_further_work(card: Card) -> bool:

@@ -128,8 +128,16 @@ def _start_afresh(card: Card, event: e.CardEvent) -> None:
 def _set_aside(card: Card, outcome: e.AttemptOutcome, reason: str | None, seq: int) -> None:
     """Keep a copy of the card's present attempt among the ended ones."""
     attempts = card.attempts
-    parts = (replace(card.attempt), replace(card.dialogue), replace(card.counters))
-    ended = EndedAttempt(attempts.number, outcome, reason, seq, *parts, tuple(card.unread))
+    ended = EndedAttempt(
+        number=attempts.number,
+        outcome=outcome,
+        reason=reason,
+        seq=seq,
+        attempt=replace(card.attempt),
+        dialogue=replace(card.dialogue),
+        counters=replace(card.counters),
+        unread=tuple(card.unread),
+    )
     attempts.ended = attempts.ended | {ended.number: ended}
     if card.attempt.work:
         attempts.branch_tip = card.attempt.work.seen_tip

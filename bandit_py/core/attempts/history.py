@@ -32,9 +32,11 @@ def rounds_of_attempt(card: Card) -> int:
 
 def gates_of_borrowed_tests(card: Card) -> set[int]:
     """Return the `seq` of each gate that only tried other attempts' tests on the chosen one."""
+    if not card.attempts.ended:
+        return set()
     found = set()
     is_borrowing = False
-    for event in card.events if card.attempts.ended else ():
+    for event in card.events:
         match event:
             case e.AttemptAdopted():
                 is_borrowing = bool(event.borrowed)
@@ -85,4 +87,7 @@ def numbered_events(card: Card) -> Iterator[tuple[int | None, e.CardEvent]]:
             case e.AttemptAdopted():
                 number = event.number
         is_step = isinstance(event, e.StepEvent) and event.step not in _CHOOSING_STEPS
-        yield number if is_step or isinstance(event, e.Note) else None, event
+        if is_step or isinstance(event, e.Note):
+            yield number, event
+        else:
+            yield None, event

@@ -117,9 +117,7 @@ def _overview(card: Card, number: int) -> AttemptOverview:
         is_chosen=bool(attempts.choice and attempts.choice.number == number),
         arm=work_turn.turn.credited_seat.label if work_turn else None,
         gate=alone.attempt.gate,
-        changed_lines=attempts.comparison.changed_lines.get(number)
-        if attempts.comparison
-        else None,
+        changed_lines=attempts.changed_lines.get(number),
         usage=sum((turn.usage for turn in turns), Usage()),
         head=alone.attempt.work.head if alone.attempt.work else None,
         summary=actors_words(alone)[1],
@@ -130,15 +128,16 @@ def _cells(each: AttemptOverview) -> dict[str, str]:
     """Return an attempt's column by the rows' labels. A cell is empty where nothing is known."""
     gate = each.gate
     outcome = each.outcome or "not ended"
+    probes = ""
+    if gate and gate.probes:
+        probes = f"{count_noticed(gate)} of {len(gate.probes)} noticed"
     return {
         "": f"Attempt {each.number}{' (chosen)' if each.is_chosen else ''}",
         "Arm": each.arm or "",
         "Outcome": f"{outcome}, before an edit" if each.is_outdated else outcome,
         "Evidence": (gate.evidence or "") if gate else "",
         "Concerns": str(len(gate.concerns)) if gate and gate.green else "",
-        "Probes": f"{count_noticed(gate)} of {len(gate.probes)} noticed"
-        if gate and gate.probes
-        else "",
+        "Probes": probes,
         "Size": "" if each.changed_lines is None else count(each.changed_lines, "line"),
         "Cost": "" if each.usage.cost_usd is None else format_dollars(each.usage),
     }
@@ -160,7 +159,10 @@ def _view(card: Card, each: AttemptOverview) -> dict[str, Any]:
     """Return one attempt as a JSON object."""
     gate = each.gate
     choice = card.attempts.choice if each.is_chosen else None
-    probes = {"run": len(gate.probes), "noticed": count_noticed(gate)} if gate else None
+    concerns = gate.concerns if gate else ()
+    probes = None
+    if gate and gate.probes:
+        probes = {"run": len(gate.probes), "noticed": count_noticed(gate)}
     return {
         "number": each.number,
         "outcome": each.outcome,
@@ -169,8 +171,8 @@ def _view(card: Card, each: AttemptOverview) -> dict[str, Any]:
         "chosen": {"by": choice.by, "reason": choice.reason} if choice else None,
         "arm": each.arm,
         "evidence": gate.evidence if gate else None,
-        "concerns": [{"kind": c.kind, "text": c.text} for c in (gate.concerns if gate else ())],
-        "probes": probes if gate and gate.probes else None,
+        "concerns": [{"kind": concern.kind, "text": concern.text} for concern in concerns],
+        "probes": probes,
         "changed_lines": each.changed_lines,
         "cost_usd": each.usage.cost_usd,
         "head": each.head,

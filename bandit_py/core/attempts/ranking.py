@@ -77,12 +77,11 @@ def share_of_probes_missed(gate: GateResult | None) -> float:
 def _rank(attempts: Attempts, ended: EndedAttempt) -> Rank:
     """Return what counts against one attempt."""
     gate = ended.attempt.gate
-    sizes = attempts.comparison.changed_lines if attempts.comparison else {}
     return Rank(
         failed_tests=sum(len(run.failed) for run in attempts.runs if run.code_of == ended.number),
         needs_person=ended.outcome == "held",
         concerns=len(gate.concerns) if gate else 0,
         share_of_probes_missed=share_of_probes_missed(gate),
-        changed_lines=sizes.get(ended.number, 0),
+        changed_lines=attempts.changed_lines.get(ended.number, 0),
         number=ended.number,
     )

@@ -1,10 +1,12 @@
-"""What a card knows of its attempts. They run one after another, and `Card.attempt` is one."""
+"""A card's attempts. They run one after another; `Card.attempt` is the present one."""
 
 from dataclasses import dataclass, field
 from typing import Literal
 
 from bandit_py.core import events as e
 from bandit_py.core.cards.card_parts import Attempt, Counters, Dialogue
+
+GREEN_OUTCOMES: tuple[e.AttemptOutcome, ...] = ("passed", "held")
 
 Stage = Literal[
     "working",  # An attempt is under way, and more may follow.
@@ -32,7 +34,7 @@ class EndedAttempt:
     @property
     def is_candidate(self) -> bool:
         """Tell whether the factory may choose it: it is green and graded, for the card as it is."""
-        return self.outcome in ("passed", "held") and not self.is_outdated
+        return self.outcome in GREEN_OUTCOMES and not self.is_outdated
 
 
 @dataclass(slots=True)
@@ -57,3 +59,8 @@ class Attempts:
     def runs(self) -> tuple[e.CrossRun, ...]:
         """Return how each attempt's tests did on each other's code, once they are compared."""
         return self.comparison.runs if self.comparison else ()
+
+    @property
+    def changed_lines(self) -> dict[int, int]:
+        """Return the size of each attempt outside its tests, once they are compared."""
+        return self.comparison.changed_lines if self.comparison else {}

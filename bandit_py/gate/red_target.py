@@ -8,7 +8,7 @@ from bandit_py.core.events.red_target import WHOLE_CHECK
 from bandit_py.core.sources import red_target as rules
 from bandit_py.gate.commit_files import CommitFiles
 from bandit_py.gate.lasting import TRIES
-from bandit_py.gate.reports.comparison import with_status
+from bandit_py.gate.reports.comparison import failed_suites, with_status
 from bandit_py.gate.reports.preexisting_failures import failing_tests
 from bandit_py.gate.reports.report import Report
 from bandit_py.gate.run.cache import CheckResult
@@ -40,8 +40,7 @@ class Finding:
         if self.result.green:
             return set(tests)
         failing = failing_tests(self.result)
-        failed = with_status(self.result.report, "failed")
-        if WHOLE_CHECK in failing or any(case.is_suite for case in failed):
+        if WHOLE_CHECK in failing or failed_suites(self.result.report):
             return {case.id for case in with_status(self.result.report, "passed")} & set(tests)
         return set(tests) - failing - {WHOLE_CHECK}
 

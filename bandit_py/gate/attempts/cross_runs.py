@@ -7,7 +7,7 @@ from bandit_py.core.events.results import Failure
 from bandit_py.core.secrets import Secrets
 from bandit_py.core.text import clip, one_line
 from bandit_py.gate.attempts.change import AttemptChange
-from bandit_py.gate.attempts.outcomes import ForeignRun, Outcomes
+from bandit_py.gate.attempts.outcomes import Outcomes, RunOnOtherCode
 from bandit_py.gate.attempts.own_runs import (
     NotRunError,
     OwnRun,
@@ -78,12 +78,12 @@ class _AttemptTests:
 
     def _steady_outcomes(self, own: OwnRun, commit: str) -> Outcomes:
         """Run the tests on the commit, and drop the failures that may be luck."""
-        foreign = ForeignRun(self._runner, self._change, own, commit, self._private)
+        other_code = RunOnOtherCode(self._runner, self._change, own, commit, self._private)
         try:
-            outcomes = self._outcomes_in_any_wording(foreign)
+            outcomes = self._outcomes_in_any_wording(other_code)
             for _ in range(RUNS_TO_FAIL - 1):
                 if outcomes.failed:
-                    outcomes.keep_failures(foreign.run().failed)
+                    outcomes.keep_failures(other_code.run().failed)
         except TimeLimitError as error:
             # A hang is not repeated, since each run would take the whole limit.
             is_quick = own.seconds * SLOWDOWN_TO_HANG <= own.check.timeout_seconds
@@ -95,11 +95,13 @@ class _AttemptTests:
             outcomes.keep_failures(self._passing_again(own))
         return outcomes
 
-    def _outcomes_in_any_wording(self, foreign: ForeignRun) -> Outcomes:
+    def _outcomes_in_any_wording(self, other_code: RunOnOtherCode) -> Outcomes:
         """Run the tests. One that fails only for its own wording of an error is unusable."""
-        outcomes = foreign.run()
-        if outcomes.failed and foreign.edit_tests(lambda _, tests: self._wording.loosened(tests)):
-            loose = foreign.run()
+        outcomes = other_code.run()
+        if outcomes.failed and other_code.edit_tests(
+            lambda _, tests: self._wording.loosened(tests)
+        ):
+            loose = other_code.run()
             outcomes.unusable += [name for name in outcomes.failed if name in loose.passed]
             loose.keep_failures(outcomes.failed)
             outcomes.failed = loose.failed

@@ -6,10 +6,10 @@ from dataclasses import dataclass, field, replace
 from bandit_py.core.text import list_some, without_colour
 from bandit_py.gate.attempts.change import AttemptChange
 from bandit_py.gate.attempts.own_runs import NotRunError, OwnRun, is_pass, run_tests
-from bandit_py.gate.attempts.private_names import lacks_only
+from bandit_py.gate.attempts.private_names import missing_private_names
 from bandit_py.gate.attempts.source_edits import without_imports, without_tests
 from bandit_py.gate.commit_files import CommitFiles
-from bandit_py.gate.reports.comparison import stable_name, with_status
+from bandit_py.gate.reports.comparison import failed_suites, stable_name
 from bandit_py.gate.reports.report import Report, ReportCase
 from bandit_py.gate.run.cache import CheckResult
 from bandit_py.gate.run.check_runner import CheckRunner
@@ -40,7 +40,7 @@ class Outcomes:
         self.failed = {name: case for name, case in self.failed.items() if name in ids}
 
 
-class ForeignRun:
+class RunOnOtherCode:
     """One check of an attempt's tests, on a commit that has another attempt's code."""
 
     def __init__(
@@ -64,18 +64,23 @@ class ForeignRun:
         result = run_tests(self._runner, self._own.check, self._commit)
         for _ in range(MAX_REMOVALS):
             errors = self._errors_of_whole_files(result)
-            missing = {name for error in errors for name in lacks_only(error, self._private)}
-            if not (missing and self._take_out(missing)):
+            missing: set[str] = set()
+            for error in errors:
+                missing |= missing_private_names(error, self._private)
+            if not (missing and self._remove_names(missing)):
                 break
             result = run_tests(self._runner, self._own.check, self._commit)
-        return self._by_case(result) if self._own.has_report else self._as_one_test(result)
+        return (
+            self._outcomes_by_case(result)
+            if self._own.has_report
+            else self._outcome_of_whole_run(result)
+        )
 
     def _errors_of_whole_files(self, result: CheckResult) -> list[str]:
         """Return the messages of the failures that stand for more than one test."""
         if not result.report:
             return [] if is_pass(result) else [self._output]
-        suites = [case for case in with_status(result.report, "failed") if case.is_suite]
-        return list(map(self._suite_error, suites))
+        return list(map(self._suite_error, failed_suites(result.report)))
 
     def _suite_error(self, suite: ReportCase) -> str:
         """Return why a file did not load. Some runners say that only in their output."""
@@ -87,7 +92,7 @@ class ForeignRun:
         """Return the output of the latest run."""
         return without_colour(self._runner.last_output)
 
-    def _take_out(self, missing: set[str]) -> bool:
+    def _remove_names(self, missing: set[str]) -> bool:
         """Remove the imports of these names and the tests that use them. Tell if there were any."""
         self._missing |= missing
 
@@ -118,19 +123,19 @@ class ForeignRun:
         self._commit = commits.overlay(git, self._commit, entries)
         return bool(entries)
 
-    def _as_one_test(self, result: CheckResult) -> Outcomes:
+    def _outcome_of_whole_run(self, result: CheckResult) -> Outcomes:
         """Return the outcome of a run with no report."""
         (name,) = self._own.passing
         left_out = [f"what uses {list_some(sorted(self._missing))}"] if self._missing else []
         if is_pass(result):
             has_rest = any(test.name not in self._removed for test in self._change.tests.own)
             return Outcomes(passed=[name] if has_rest or not left_out else [], unusable=left_out)
-        if self._says_nothing(result, self._output):
+        if self._is_unusable(result, self._output):
             return Outcomes(unusable=[name])
         failure = ReportCase(name, "failed", message=self._output)
         return Outcomes(failed={name: failure}, unusable=left_out)
 
-    def _by_case(self, result: CheckResult) -> Outcomes:
+    def _outcomes_by_case(self, result: CheckResult) -> Outcomes:
         """Return the outcome of each case that passes on the tests' own attempt.
 
         An old test is listed only if it fails, as when a shared table has gained a row.
@@ -142,31 +147,32 @@ class ForeignRun:
         for name, own in self._own.passing.items():
             case = cases.get(name)
             is_new = name in self._own.new
-            if case and case.status == "failed" and lacks_only(case.message, self._private):
-                outcomes.unusable.append(name)
-            elif case and case.status == "failed":
-                outcomes.failed[name] = case
+            if case and case.status == "failed":
+                if missing_private_names(case.message, self._private):
+                    outcomes.unusable.append(name)
+                else:
+                    outcomes.failed[name] = case
             elif case and case.status == "passed" and is_new:
                 outcomes.passed.append(name)
             elif is_new and not case:
-                outcomes.add(self._of_absent(own, result))
+                outcomes.add(self._outcome_of_absent_case(own, result))
         return outcomes
 
-    def _of_absent(self, own: ReportCase, result: CheckResult) -> Outcomes:
+    def _outcome_of_absent_case(self, own: ReportCase, result: CheckResult) -> Outcomes:
         """Return the outcome of a case that did not run. It fails if its file does not load."""
         if stable_name(own).partition("/")[0] in self._removed or own.name in self._removed:
             return Outcomes(unusable=[own.id])
-        suites = [case for case in with_status(result.report, "failed") if case.is_suite]
+        suites = failed_suites(result.report)
         suite = next((s for s in suites if Report.covers(s, own) or not own.module), None)
         if suite is None and result.report and result.report.cases:
             return Outcomes()
         error = self._suite_error(suite) if suite else self._output
-        if self._says_nothing(result, error):
+        if self._is_unusable(result, error):
             return Outcomes(unusable=[own.id])
         return Outcomes(failed={own.id: replace(own, status="failed", message=error)})
 
-    def _says_nothing(self, result: CheckResult, error: str) -> bool:
+    def _is_unusable(self, result: CheckResult, error: str) -> bool:
         """Tell whether a failure is due to a private name, or to taking one out of the tests."""
         has_no_tests = bool(result.tally and not result.tally.failed)
         is_damaged = bool(self._missing) and (result.does_not_build or has_no_tests)
-        return is_damaged or bool(lacks_only(error, self._private))
+        return is_damaged or bool(missing_private_names(error, self._private))

@@ -41,7 +41,8 @@ def own_runs(runner: CheckRunner, change: AttemptChange) -> list[OwnRun]:
         raise NotRunError(f"Attempt {change.number} added and changed no tests.")
     found: dict[str, OwnRun] = {}
     problem = NotRunError(f"No check runs just the tests that attempt {change.number} changed.")
-    for family, check in dict.fromkeys(_narrowed_checks(change) or _checks_of_unknown(change)):
+    checks = _narrowed_checks(change) or _checks_of_unknown_runners(change)
+    for family, check in dict.fromkeys(checks):
         if family not in found:
             try:
                 found[family] = _own_run(runner, change, check)
@@ -106,7 +107,7 @@ def _narrowed_checks(change: AttemptChange) -> list[tuple[str, Check]]:
     return found
 
 
-def _checks_of_unknown(change: AttemptChange) -> list[tuple[str, Check]]:
+def _checks_of_unknown_runners(change: AttemptChange) -> list[tuple[str, Check]]:
     """Return the whole checks that may run the tests with an unknown runner.
 
     Each is a family of its own, since nothing tells which of them does.

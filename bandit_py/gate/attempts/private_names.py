@@ -42,7 +42,7 @@ def private_names(change: AttemptChange, card_text: str) -> set[str]:
     return (introduced & words_in(change.tests_text)) - words_in(card_text)
 
 
-def lacks_only(message: str, private: set[str]) -> set[str]:
+def missing_private_names(message: str, private: set[str]) -> set[str]:
     """Return the private names that a failure says are missing, unless it lacks others too."""
     text = without_colour(message)
     missing = [words_in(name) for pattern in _MISSING for name in pattern.findall(text)]

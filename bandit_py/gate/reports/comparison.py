@@ -16,6 +16,11 @@ def with_status(report: Report | None, status: str) -> list[ReportCase]:
     return [case for case in report.cases.values() if case.status == status] if report else []
 
 
+def failed_suites(report: Report | None) -> list[ReportCase]:
+    """Return the cases that stand for a file or package which could not be built or loaded."""
+    return [case for case in with_status(report, "failed") if case.is_suite]
+
+
 def ids_with_status(report: Report | None, status: str) -> set[str]:
     """Return the ids of the report's cases that have this status."""
     return {case.id for case in with_status(report, status)}

@@ -2,7 +2,7 @@
 
 import pytest
 
-from bandit_py.gate.attempts.private_names import lacks_only
+from bandit_py.gate.attempts.private_names import missing_private_names
 from bandit_py.gate.attempts.source_edits import without_imports
 
 
@@ -21,8 +21,8 @@ from bandit_py.gate.attempts.source_edits import without_imports
     ],
 )
 def test_a_missing_name_is_read_from_the_message(message):
-    assert lacks_only(message, {"mine", "other"}) == {"mine"}
-    assert not lacks_only(message, {"other"})
+    assert missing_private_names(message, {"mine", "other"}) == {"mine"}
+    assert not missing_private_names(message, {"other"})
 
 
 @pytest.mark.parametrize(
@@ -35,7 +35,7 @@ def test_a_missing_name_is_read_from_the_message(message):
     ],
 )
 def test_other_failures_are_real(message):
-    assert not lacks_only(message, {"mine"})
+    assert not missing_private_names(message, {"mine"})
 
 
 @pytest.mark.parametrize(

@@ -68,7 +68,7 @@ def adopt_attempt(card: Card, event: e.AttemptAdopted) -> None:
         attempts.stage = "borrowing"
 
 
-def weigh_borrowed_tests(card: Card, gate: GateResult) -> None:
+def keep_or_drop_borrowed_tests(card: Card, gate: GateResult) -> None:
     """Keep the borrowed tests and the attempt's grading, or have it adopted again without them."""
     attempts = card.attempts
     if borrowed_tests_help(attempts, gate):
@@ -94,7 +94,7 @@ def outdate_attempts(card: Card) -> None:
         del attempts.ended[attempts.number]
 
 
-def note_settled(card: Card, event: e.CardEvent) -> None:
+def end_choice_if_past(card: Card, event: e.CardEvent) -> None:
     """End the choice among attempts if the event has taken the card past it."""
     attempts = card.attempts
     if card.column == "done":

@@ -66,7 +66,7 @@ def split_by_present_attempt(card: Card) -> dict[int, list[e.CardEvent]]:
     return split
 
 
-def events_beside(card: Card, seq: int) -> list[e.CardEvent]:
+def events_of_attempt_at(card: Card, seq: int) -> list[e.CardEvent]:
     """Return the events of the attempt that was the present one at the event `seq`."""
     split = split_by_present_attempt(card).values()
     return next(events for events in split if any(event.seq == seq for event in events))

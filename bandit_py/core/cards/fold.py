@@ -1,7 +1,12 @@
 """Applies one of a card's events to it."""
 
 from bandit_py.core import events as e
-from bandit_py.core.attempts.fold import choose_attempt, end_attempt, note_settled, outdate_attempts
+from bandit_py.core.attempts.fold import (
+    choose_attempt,
+    end_attempt,
+    end_choice_if_past,
+    outdate_attempts,
+)
 from bandit_py.core.cards.card import Card, is_same_task
 from bandit_py.core.cards.card_parts import (
     Attempt,
@@ -110,7 +115,7 @@ def fold_card(card: Card, event: e.CardEvent) -> None:
         case e.MessageDelivered():
             card.running.delivered |= {event.message}
     if card.attempts.stage != "settled":
-        note_settled(card, event)
+        end_choice_if_past(card, event)
     card.events.append(event)
 
 

@@ -1,7 +1,7 @@
 """Applies the end of a step to its card: what it spent, what it left, and its result."""
 
 from bandit_py.core import events as e
-from bandit_py.core.attempts.fold import adopt_attempt, keep_late_work, weigh_borrowed_tests
+from bandit_py.core.attempts.fold import adopt_attempt, keep_late_work, keep_or_drop_borrowed_tests
 from bandit_py.core.cards.card import Card, step_reads_message
 from bandit_py.core.cards.card_parts import (
     Dialogue,
@@ -85,7 +85,7 @@ def _take_result(card: Card, started: e.StepStarted, event: e.StepEnded) -> None
         case e.AttemptsCompared():
             card.attempts.comparison = event
         case e.GateFinished(step="gate") if card.attempts.stage == "borrowing":
-            weigh_borrowed_tests(card, event.result)
+            keep_or_drop_borrowed_tests(card, event.result)
         case e.GateFinished(step="gate"):
             card.dialogue = Dialogue(event)
             card.attempt.gate = event.result

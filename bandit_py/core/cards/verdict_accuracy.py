@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from bandit_py.core import events as e
-from bandit_py.core.attempts.history import events_beside
+from bandit_py.core.attempts.history import events_of_attempt_at
 from bandit_py.core.cards.card import Card
 
 # What became of graded work. `--json` prints these values, so they are codes and stay as they are.
@@ -47,7 +47,7 @@ def judgements(card: Card, is_reverted: bool = False) -> Iterator[Judgement]:
         verdict = event.said.sound_verdict
         turn = event.turn
         if event.step == "grade":
-            later = [each for each in events_beside(card, event.seq) if each.seq > event.seq]
+            later = [each for each in events_of_attempt_at(card, event.seq) if each.seq > event.seq]
             ending = _ending(later, is_reverted)
         elif event.step == "triage" and verdict == "pass":  # To fail red work takes no judgement.
             ending = "the gate was red", False

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from bandit_py.core import events as e
-from bandit_py.core.attempts.history import events_beside
+from bandit_py.core.attempts.history import events_of_attempt_at
 from bandit_py.core.cards.card import Card
 from bandit_py.core.describe.events import describe_event
 from bandit_py.core.refiner.failure_signatures import red_run
@@ -34,7 +34,7 @@ def _describe_failure(card: Card, seq: int, blobs: Blobs) -> str:
         return clip(without_colour(blobs.text(blob)).strip(), MAX_EXCERPT_CHARACTERS) or "(nothing)"
 
     event = next(event for event in card.events if event.seq == seq)
-    before = (each for each in events_beside(card, seq) if each.seq <= seq)
+    before = (each for each in events_of_attempt_at(card, seq) if each.seq <= seq)
     turns = [each for each in before if isinstance(each, e.TurnFinished)]
     title = one_line(card.spec.marked_title)
     lines = [f"Card {card.id}, now in {card.column}: {title}", describe_event(event)]

@@ -20,7 +20,7 @@ MAX_SEARCHED_COMMITS = 256
 
 
 @dataclass
-class Finding:
+class CheckOnTip:
     """What one check shows on the target's tip."""
 
     check: Check  # Narrowed to the files of the new failures, where that can be done.
@@ -55,51 +55,55 @@ class TargetRuns:
     settled_tip: str | None  # An earlier tip, which had no failures but the known ones.
     gated_on: str | None  # The tip's parent, if the factory landed the tip.
 
-    def examine(self, check: Check, known: Collection[str]) -> Finding:
+    def examine(self, check: Check, known: Collection[str]) -> CheckOnTip:
         """Return what the check shows beyond the `known` failures. A failed `setup` raises."""
         cached = self._cached(check)
         if cached and not rules.without_card(failing_tests(cached), known):
-            return Finding(check, cached)
+            return CheckOnTip(check, cached)
         result = self._run(check, self.tip)
         if result.broken:
             problem = f"{check.label} cannot start or does not end ({result.run.summary})"
-            return Finding(check, result, problem=problem)
-        finding = Finding(check, result, rules.without_card(failing_tests(result), known))
+            return CheckOnTip(check, result, problem=problem)
+        examined = CheckOnTip(check, result, rules.without_card(failing_tests(result), known))
         messages = {case.id: case.message for case in with_status(result.report, "failed")}
         messages[WHOLE_CHECK] = self.runner.last_output
-        down = {test for test in finding.new if rules.is_outage(messages[test])}
-        lacking = {test for test in finding.new if rules.may_lack_tool(messages[test])}
-        doubts = dict.fromkeys(lacking, f"{check.label} lacks a program or a package")
-        doubts |= dict.fromkeys(down, f"{check.label} cannot reach a service")
+        down = {test for test in examined.new if rules.lacks_service(messages[test])}
+        lacking = {test for test in examined.new if rules.may_lack_tool(messages[test])}
+        other_causes = dict.fromkeys(lacking, f"{check.label} lacks a program or a package")
+        other_causes |= dict.fromkeys(down, f"{check.label} cannot reach a service")
         if not self.settled_tip:  # Nothing shows that the service was ever there.
-            finding.set_aside(down, f"{check.label} cannot reach a service")
-        self._rule_out_luck_and_machine(finding)
-        self._blame(finding, doubts)
-        if not down.isdisjoint(finding.new):  # The service may have come back meanwhile.
-            self._require_again(finding, check)
-        return finding
+            examined.set_aside(down, f"{check.label} cannot reach a service")
+        self._rule_out_luck_and_machine(examined)
+        self._find_cause(examined, other_causes)
+        if not down.isdisjoint(examined.new):  # The service may have come back meanwhile.
+            self._drop_flaky_failures(examined, check)
+        return examined
 
-    def _blame(self, finding: Finding, doubts: dict[str, str]) -> None:
-        """Narrow the check and find the breaking commit, before which a doubted test must pass."""
-        check = finding.check
-        while finding.new:
-            finding.check = check
-            quickest = self._narrow(finding)
-            finding.commit = self._breaking_commit(quickest, finding.new)
-            doubted = sorted(finding.new & doubts.keys())
-            unproven = [test for test in doubted if not self._has_passed(finding, quickest, test)]
+    def _find_cause(self, examined: CheckOnTip, other_causes: dict[str, str]) -> None:
+        """Narrow the check, and find the commit that broke it.
+
+        A test in `other_causes` may fail for the machine's sake, so it counts only if it passes
+        before that commit.
+        """
+        check = examined.check
+        while examined.new:
+            examined.check = check
+            quickest = self._narrow(examined)
+            examined.commit = self._breaking_commit(quickest, examined.new)
+            doubted = sorted(examined.new & other_causes.keys())
+            unproven = [test for test in doubted if not self._has_passed(examined, quickest, test)]
             if not unproven:
                 return
-            finding.set_aside(unproven, doubts[unproven[0]])
+            examined.set_aside(unproven, other_causes[unproven[0]])
 
-    def _has_passed(self, finding: Finding, check: Check, test: str) -> bool:
+    def _has_passed(self, examined: CheckOnTip, check: Check, test: str) -> bool:
         """Tell whether the test passes here before the commit that broke it."""
-        parent = finding.commit and self.runner.pool.git.resolve(f"{finding.commit}^")
+        parent = examined.commit and self.runner.pool.git.resolve(f"{examined.commit}^")
         if not parent:
             return False
         self.runner.set_base(parent, self.target)
         before = self.runner.measure(check, parent, "base")
-        case = finding.result.report.cases.get(test) if finding.result.report else None
+        case = examined.result.report.cases.get(test) if examined.result.report else None
         if case is None:
             return before.green
         passed = with_status(before.report, "passed")
@@ -114,36 +118,36 @@ class TargetRuns:
                 return known
         return None
 
-    def _rule_out_luck_and_machine(self, finding: Finding) -> None:
+    def _rule_out_luck_and_machine(self, examined: CheckOnTip) -> None:
         """Set aside the failures that do not recur, and those that a sound commit now has too."""
-        check = finding.check
+        check = examined.check
         for _ in range(TRIES - 1):
-            if finding.new:
-                self._require_again(finding, check)
-        if finding.new and self.settled_tip:
+            if examined.new:
+                self._drop_flaky_failures(examined, check)
+        if examined.new and self.settled_tip:
             before = failing_tests(self._run(check, self.settled_tip))
             problem = f"{check.label} now fails on {self.settled_tip[:8]} too, where it had passed"
-            finding.set_aside(before, problem)
+            examined.set_aside(before, problem)
 
-    def _require_again(self, finding: Finding, check: Check) -> None:
+    def _drop_flaky_failures(self, examined: CheckOnTip, check: Check) -> None:
         """Run the check on the tip once more, and set aside the failures that do not recur."""
         again = self._run(check, self.tip)
-        passed = set(finding.new) if again.broken else finding.new - failing_tests(again)
-        finding.set_aside(passed, f"{check.label} is flaky")
+        passed = set(examined.new) if again.broken else examined.new - failing_tests(again)
+        examined.set_aside(passed, f"{check.label} is flaky")
 
-    def _narrow(self, finding: Finding) -> Check:
-        """Narrow the finding's check if it stays red so. Return the quickest that names them."""
-        whole = finding.check
-        cases = [c for c in with_status(finding.result.report, "failed") if c.id in finding.new]
+    def _narrow(self, examined: CheckOnTip) -> Check:
+        """Narrow the check if it stays red so. Return the quickest that names its tests."""
+        whole = examined.check
+        cases = [c for c in with_status(examined.result.report, "failed") if c.id in examined.new]
         part = check_for_cases(CommitFiles(self.runner.pool.git, self.tip), whole, cases)
         if part is None:
             return whole
         result = self._run(part, self.tip)
-        if finding.new <= failing_tests(result):
-            finding.check = part
+        if examined.new <= failing_tests(result):
+            examined.check = part
             return part
-        if not result.report and result.tally and result.tally.failed >= len(finding.new):
-            finding.check = part
+        if not result.report and result.tally and result.tally.failed >= len(examined.new):
+            examined.check = part
         return whole
 
     def _breaking_commit(self, check: Check, tests: set[str]) -> str | None:

@@ -49,7 +49,7 @@ def next_look(state: State, source: RedTargetSource, now: float) -> float | None
     return max(last.time + RETRY_SECONDS, known.full_until(source, now) or 0)
 
 
-def is_outage(output: str) -> bool:
+def lacks_service(output: str) -> bool:
     """Tell whether a failure says that a service or the network cannot be reached."""
     return bool(_OUTAGE.search(output))
 

@@ -12,7 +12,7 @@ from bandit_py.core.redaction import for_use
 from bandit_py.core.sources import red_target as rules
 from bandit_py.daemon.jobs.runner import JobContext
 from bandit_py.daemon.jobs.sources.adding import add_card, target_of
-from bandit_py.gate.red_target import Finding, TargetRuns
+from bandit_py.gate.red_target import CheckOnTip, TargetRuns
 from bandit_py.gate.reports.preexisting_failures import is_mostly_red
 from bandit_py.gate.request import project_request
 from bandit_py.gate.run.cache import CheckCache
@@ -29,14 +29,14 @@ def look(job_context: JobContext) -> None:
         sources = [each for each in state.settings.sources if isinstance(each, RedTargetSource)]
     for source in sources:
         try:
-            _Look(job_context, source).run()
+            _TargetLook(job_context, source).run()
         except (FactoryError, FaultError) as error:
             if job_context.cancel_token.stop.is_set():
                 raise
             job_context.store.warn(f"The source {source.name} cannot look. {error}")
 
 
-class _Look:
+class _TargetLook:
     """One look of one source at its target."""
 
     def __init__(self, job_context: JobContext, source: RedTargetSource) -> None:
@@ -57,8 +57,8 @@ class _Look:
             breakages = known.tested.breakages if known.tested else ()
             self._cards = {b.key: state.cards[known.cards[b.key]].snapshot() for b in breakages}
         self._remotes = Remotes.of(self._git, self._settings, job_context.cancel_token)
-        how = repr((self._target, self._settings.checks, self._settings.setup))
-        self._digest = hashlib.sha256(how.encode(errors="replace")).hexdigest()[:16]
+        inputs = repr((self._target, self._settings.checks, self._settings.setup))
+        self._digest = hashlib.sha256(inputs.encode(errors="replace")).hexdigest()[:16]
         last = self._last
         self._settled_tip = last.settled_tip if last and last.digest == self._digest else None
 
@@ -73,16 +73,16 @@ class _Look:
         if known != earlier or not (self._settled_tip and self._git.resolve(self._settled_tip)):
             self._settled_tip = None  # It is gone, or it has failures that are known no more.
         try:
-            findings = self._examine(tip, known)
+            examined = self._examine(tip, known)
         except SetupFailedError:
             self._append(self._event(tip, known, "the project's `setup` fails"))
             return
-        left = self._close_mended(known, findings)
+        left = self._close_mended(known, examined)
         if left != known:
             self._settled_tip = None
-        problem = next((each.problem for each in findings.values() if each.problem), None)
-        if any(each.new for each in findings.values()):
-            self._add(tip, findings, left, problem)
+        problem = next((each.problem for each in examined.values() if each.problem), None)
+        if any(each.new for each in examined.values()):
+            self._add(tip, examined, left, problem)
         else:
             self._append(self._event(tip, left, problem))
 
@@ -97,12 +97,12 @@ class _Look:
         return tip
 
     def _has_landed(self, breakage: e.Breakage, tip: str) -> bool:
-        """Tell whether the tip has the card's mend, so that any failure there is a new one."""
+        """Tell whether the tip has the card's fix, so that any failure there is a new one."""
         card = self._cards[breakage.key]
         commit = card.delivery.commit if card.column == "done" else None
         return bool(commit and self._git.is_ancestor(card.holders.get(commit) or commit, tip))
 
-    def _examine(self, tip: str, known: list[e.Breakage]) -> dict[str, Finding]:
+    def _examine(self, tip: str, known: list[e.Breakage]) -> dict[str, CheckOnTip]:
         """Return what each required check shows, but for green ones whose `paths` are unchanged."""
         services = self._context.services
         settings = for_use(self._settings.without_hooks_and_temporal(), services.secrets)
@@ -119,21 +119,21 @@ class _Look:
         request = project_request(settings, tip, tip, (), landing=True)
         changes = commits.changes(self._git, self._settled_tip, tip) if self._settled_tip else []
         due = request.checks_due([change.path for change in changes])
-        findings = {}
+        examined = {}
         for check in request.checks:
             tests = rules.known_tests(known, check.name)
             if check.required and (tests or check in due):
-                findings[check.name] = runs.examine(check, tests)
-        return findings
+                examined[check.name] = runs.examine(check, tests)
+        return examined
 
     def _close_mended(
-        self, known: list[e.Breakage], findings: dict[str, Finding]
+        self, known: list[e.Breakage], examined: dict[str, CheckOnTip]
     ) -> list[e.Breakage]:
         """Cancel the cards whose failures are all over, and return what is left of the others."""
         left = []
         for breakage in known:
             mended = {
-                check: findings[check].mended(tests) if check in findings else tests
+                check: examined[check].mended(tests) if check in examined else tests
                 for check, tests in breakage.tests.items()
             }
             if rest := rules.still_red(breakage, mended):
@@ -155,10 +155,10 @@ class _Look:
                 transaction.append(e.CardClosed(card=card.id, reason=reason))
 
     def _add(
-        self, tip: str, findings: dict[str, Finding], left: list[e.Breakage], problem: str | None
+        self, tip: str, examined: dict[str, CheckOnTip], left: list[e.Breakage], problem: str | None
     ) -> None:
         """Add one card for all the new failures, and record the look in the same write."""
-        new = {name: each for name, each in findings.items() if each.new}
+        new = {name: each for name, each in examined.items() if each.new}
         key = f"{tip} after {self._last.seq if self._last else 0}"
         tests = {name: tuple(sorted(each.new)) for name, each in new.items()}
         event = self._event(tip, [*left, e.Breakage(key=key, tests=tests)], problem)
@@ -166,12 +166,12 @@ class _Look:
             self._append(event)
             return
         blamed = {name: each.commit for name, each in new.items()}
-        fields = rules.card_text(self._target, tip, tests, blamed) | self._checks(findings, left)
+        fields = rules.card_text(self._target, tip, tests, blamed) | self._checks(examined, left)
         origin = rules.describe_origin(self._target, blamed.values())
         if not add_card(self._context, self._source, key, origin, fields, [event]):
             self._append(self._event(tip, left, "it is red, but the source may add no card now"))
 
-    def _checks(self, findings: dict[str, Finding], left: list[e.Breakage]) -> dict[str, object]:
+    def _checks(self, examined: dict[str, CheckOnTip], left: list[e.Breakage]) -> dict[str, object]:
         """Return the card's `checks` and `reports`.
 
         It takes on the older failures that no gate excuses, or two cards would wait for each other.
@@ -179,7 +179,7 @@ class _Look:
         whole = {check.name: check.command for check in self._settings.checks}
         chosen = {
             name: each.check
-            for name, each in findings.items()
+            for name, each in examined.items()
             if each.new or (rules.known_tests(left, name) and is_mostly_red(each.result))
         }
         # A card has one list of reports for all of its checks.

@@ -15,7 +15,7 @@ def check_runner_for(context: StepContext, hidden_files: Mapping[str, bytes]) ->
     `hidden_files` holds the hidden checks' files by path.
     """
     services = context.services
-    cache = CheckCache(services.project.private_dir / "checks")
+    cache = CheckCache(services.project.check_cache)
     return CheckRunner(
         services.pool,
         context.settings,

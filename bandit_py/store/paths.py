@@ -27,6 +27,11 @@ class ProjectPaths:
         """Return the folder of the running turns' transcripts, which are named by token."""
         return self.private_dir / "live"
 
+    @property
+    def check_cache(self) -> Path:
+        """Return the folder of the checks' remembered results."""
+        return self.private_dir / "checks"
+
     @cached_property
     def events(self) -> Path:
         """Return the folder of the log's files."""

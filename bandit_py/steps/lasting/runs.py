@@ -53,7 +53,7 @@ class LastingRuns:
             self.sandbox,
             self.cancel_token,
             blobs.put_text,
-            CheckCache(services.project.private_dir / "checks"),
+            CheckCache(services.project.check_cache),
             {file.path: read_hidden_blob(blobs, file.blob) for file in lasting.hidden_files},
         )
         return LastingRun(request.checks[0], runner, self.target)

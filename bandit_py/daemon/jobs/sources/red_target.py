@@ -112,7 +112,7 @@ class _TargetLook:
             choose_sandbox(self._git, settings, self._origins),
             self._context.cancel_token,
             services.blobs.put_text,
-            CheckCache(services.project.private_dir / "checks"),
+            CheckCache(services.project.check_cache),
         )
         gated_on = self._git.resolve(f"{tip}^") if tip == self._landed_tip else None
         runs = TargetRuns(runner, self._target, tip, self._settled_tip, gated_on)

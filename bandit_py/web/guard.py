@@ -23,7 +23,7 @@ _HOST_NAME = re.compile(r"[a-z0-9]([a-z0-9._-]*[a-z0-9])?")
 
 
 @dataclass(frozen=True)
-class Guard:
+class AccessGuard:
     """What a request must know and name to be let in."""
 
     secret: str

@@ -14,6 +14,7 @@ from bandit_py.core.cards.offered_actions import offered_actions
 from bandit_py.core.describe.amounts import format_date, format_dollars, format_duration
 from bandit_py.core.text import count, one_line, printable, without_colour
 
+ASSETS = Path(__file__).with_name("assets")
 TEMPLATES = Path(__file__).with_name("templates")
 
 

@@ -8,9 +8,8 @@ from markupsafe import Markup
 
 from bandit_py.core.describe.story import Story
 from bandit_py.core.errors import FactoryError
-from bandit_py.web.rendering import render
+from bandit_py.web.rendering import ASSETS, render
 
-ASSETS = Path(__file__).with_name("assets")
 STYLESHEETS = ("base.css", "entry.css", "story.css")
 
 

@@ -23,12 +23,13 @@ from bandit_py.web.rendering import render
 
 CARD = "/cards/{card:[0-9]{1,9}}"  # The start of each address that is about one card.
 ATTEMPT = CARD + "/attempts/{attempt:[0-9]{1,9}}"
+NO_DAEMON = "No daemon runs yet: press Start."
 
 T = TypeVar("T")
 
 
 @dataclass(frozen=True)
-class Site:
+class ServerState:
     """What all requests share."""
 
     factory: Factory  # Only its paths are shared. A store belongs to one thread.
@@ -39,14 +40,14 @@ class Site:
     warn: Warn
 
 
-SITE = web.AppKey("site", Site)
+SERVER = web.AppKey("server", ServerState)
 
 
 @dataclass(frozen=True)
 class Visit:
     """One request, as a page or a form's action needs it."""
 
-    site: Site
+    server: ServerState
     factory: Factory
     fields: Mapping[str, str]  # From the query, the posted form and the path.
     is_update: bool  # An open tab asks for the page again, and keeps its `data-version` parts.
@@ -59,15 +60,15 @@ class Visit:
     @property
     def snapshot(self) -> DashboardSnapshot:
         """Return the open and the latest cards, at most a moment behind the log."""
-        return self.site.updates.snapshot
+        return self.server.updates.snapshot
 
     def html(self, template: str, **values: object) -> web.Response:
         """Return a template that extends `layout.html`, filled with the values."""
         text = render(
             template,
-            root=self.site.root,
+            root=self.server.root,
             project_name=self.factory.project.root.name,
-            is_light=self.site.is_light,
+            is_light=self.server.is_light,
             is_update=self.is_update,
             snapshot=self.snapshot,
             review_neighbours=partial(review_neighbours, self.factory),
@@ -98,7 +99,7 @@ def page(path: str, show: Callable[[Visit], web.Response]) -> web.RouteDef:
 
     async def handle(request: web.Request) -> web.Response:
         """Answer a request for the page."""
-        return await _on_thread(show_or_explain, request, {}, request.app[SITE].warn)
+        return await _on_thread(show_or_explain, request, {}, request.app[SERVER].warn)
 
     return web.get(path, handle)
 
@@ -120,9 +121,9 @@ def action(path: str, act: Callable[[Visit], Outcome]) -> web.RouteDef:
             outcome = await _on_thread(act, request, form, warnings.append)
         except READ_ERRORS as error:
             return web.Response(text=str(error), status=HTTPStatus.BAD_REQUEST)
-        site = request.app[SITE]
-        site.updates.watcher.refresh_now()
-        address = None if outcome.next_page is None else site.root + outcome.next_page
+        server = request.app[SERVER]
+        server.updates.watcher.refresh_now()
+        address = None if outcome.next_page is None else server.root + outcome.next_page
         message = "\nWarning: ".join([outcome.message, *warnings])
         return web.json_response({"message": message, "next": address})
 
@@ -133,14 +134,14 @@ async def _on_thread(
     call: Callable[[Visit], T], request: web.Request, form: dict[str, str], warn: Warn
 ) -> T:
     """Call a page or an action on a thread, and return its result."""
-    site = request.app[SITE]
+    server = request.app[SERVER]
     fields = {**request.query, **form, **request.match_info}
     is_update = "X-Update" in request.headers
 
     def visit() -> T:
         """Open the factory for this one call."""
-        factory = factory_at(site.factory.project, warn)
+        factory = factory_at(server.factory.project, warn)
         with closing(factory.store):
-            return call(Visit(site, factory, fields, is_update))
+            return call(Visit(server, factory, fields, is_update))
 
     return await asyncio.to_thread(visit)

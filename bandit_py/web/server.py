@@ -3,7 +3,6 @@
 import secrets
 import socket
 from collections.abc import Callable, Sequence
-from pathlib import Path
 
 from aiohttp import web
 
@@ -11,7 +10,7 @@ from bandit_py.actions.factory import Factory, Warn
 from bandit_py.core.errors import FactoryError
 from bandit_py.web import terminal
 from bandit_py.web.chats import Chats
-from bandit_py.web.guard import LOOPBACK, Guard, add_security_headers, host_name
+from bandit_py.web.guard import LOOPBACK, AccessGuard, add_security_headers, host_name
 from bandit_py.web.live import LiveUpdates
 from bandit_py.web.pages import (
     board,
@@ -24,9 +23,9 @@ from bandit_py.web.pages import (
     plots,
     steering,
 )
-from bandit_py.web.routing import SITE, Site
+from bandit_py.web.rendering import ASSETS
+from bandit_py.web.routing import SERVER, ServerState
 
-ASSETS = Path(__file__).with_name("assets")
 MAX_FORM_BYTES = 16 * 1024 * 1024  # The largest card fits, even with every character escaped.
 PAGES = (inbox, board, card, diff, steering, card_form, chat, follow_ups, plots)
 
@@ -45,28 +44,28 @@ def serve(
         listener = socket.create_server((LOOPBACK, port))
     except OSError as error:
         raise FactoryError(f"Cannot use port {port}: {error.strerror}. Try --port 0.") from None
-    guard = Guard(secrets.token_urlsafe(24), listener.getsockname()[1], names)
+    guard = AccessGuard(secrets.token_urlsafe(24), listener.getsockname()[1], names)
     updates = LiveUpdates(factory, warn)
     chats = Chats(factory, updates.announce_change, warn)
-    site = Site(factory, f"/{guard.secret}/", is_light, updates, chats, warn)
+    server = ServerState(factory, f"/{guard.secret}/", is_light, updates, chats, warn)
     web.run_app(
-        _application(site, guard),
+        _application(server, guard),
         sock=listener,
         shutdown_timeout=1,
         print=lambda _: announce(guard.addresses),
     )
 
 
-def _application(site: Site, guard: Guard) -> web.Application:
+def _application(server: ServerState, guard: AccessGuard) -> web.Application:
     """Build the application: the pages, their files, the live updates and the terminal view."""
     inner = web.Application()
-    inner[SITE] = site
-    inner.cleanup_ctx.extend([site.updates.running, site.chats.running])
-    inner.add_routes([web.get("/live", site.updates.connect), web.static("/assets", ASSETS)])
-    inner.add_routes(terminal.routes(site.is_light))
+    inner[SERVER] = server
+    inner.cleanup_ctx.extend([server.updates.running, server.chats.running])
+    inner.add_routes([web.get("/live", server.updates.connect), web.static("/assets", ASSETS)])
+    inner.add_routes(terminal.routes(server.is_light))
     for page in PAGES:
         inner.add_routes(page.ROUTES)
     outer = web.Application(middlewares=[guard.check], client_max_size=MAX_FORM_BYTES)
     outer.on_response_prepare.append(add_security_headers)
-    outer.add_subapp(site.root, inner)
+    outer.add_subapp(server.root, inner)
     return outer

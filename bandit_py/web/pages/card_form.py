@@ -8,7 +8,7 @@ from bandit_py.actions.steer.edit import edit_from_form
 from bandit_py.core.cards.card import Card
 from bandit_py.core.cards.form_fields import ALL_FIELDS, form_changes, form_texts
 from bandit_py.core.events import CardEdited
-from bandit_py.web.routing import CARD, Outcome, Visit, action, page
+from bandit_py.web.routing import CARD, NO_DAEMON, Outcome, Visit, action, page
 
 
 def show_new(visit: Visit) -> web.Response:
@@ -27,7 +27,7 @@ def add(visit: Visit) -> Outcome:
     for warning in added.warnings:
         visit.factory.store.warn(warning)
     adopted = "".join(f"\nAdopted as a check: {check}" for check in added.adopted)
-    waits = "" if added.daemon_runs else " No daemon runs yet: press Start."
+    waits = "" if added.daemon_runs else f" {NO_DAEMON}"
     return Outcome(f"Added card {added.card.id}.{waits}{adopted}", f"cards/{added.card.id}")
 
 

@@ -32,14 +32,14 @@ def show_chat(visit: Visit) -> web.Response:
         prefixes=PREFIXES,
         may_have_older=len(answered) >= chat.MAX_EXCHANGES,
         guidance=chat.guidance(visit.factory, role),
-        exchanges=conversation(statuses, answered, visit.site.chats.exchanges(number, role)),
+        exchanges=conversation(statuses, answered, visit.server.chats.exchanges(number, role)),
     )
 
 
 def say(visit: Visit) -> Outcome:
     """Send a line. Its receipt and its answer appear in the conversation."""
     number, role = _card_and_role(visit)
-    visit.site.chats.say(number, role, visit.fields.get("line", ""))
+    visit.server.chats.say(number, role, visit.fields.get("line", ""))
     return Outcome("")
 
 

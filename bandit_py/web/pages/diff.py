@@ -48,7 +48,8 @@ def show_diff(visit: Visit) -> web.Response:
     key = visit.fields.get("file")
     is_whole = key is not None and "whole" in visit.fields
     attempt = _attempt_of(visit)
-    change = read_change(visit.factory, card, *([WHOLE_FILES] if is_whole else []), attempt=attempt)
+    options = [WHOLE_FILES] if is_whole else []
+    change = read_change(visit.factory, card, *options, attempt=attempt)
     text = "" if visit.is_update else change.text()
     files = [file for file in change.files(text) if key in (None, file.diff.key)]
     if key is not None and not (files or visit.is_update):

@@ -29,7 +29,7 @@ def show_plots(visit: Visit) -> web.Response:
         "plots.html",
         periods=PERIODS,
         hours=hours,
-        address=f"{visit.site.root}plots?hours={hours:g}",
+        address=f"{visit.server.root}plots?hours={hours:g}",
         timeline_hours=f"{min(hours, DAY_HOURS):g}",
         activity=activity,
         cost=cost,

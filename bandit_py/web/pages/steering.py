@@ -13,7 +13,7 @@ from bandit_py.core.cards.card import Card
 from bandit_py.core.cards.questions import open_question
 from bandit_py.core.errors import FactoryError, RefusedError
 from bandit_py.core.text import list_some
-from bandit_py.web.routing import ATTEMPT, CARD, Outcome, Visit, action
+from bandit_py.web.routing import ATTEMPT, CARD, NO_DAEMON, Outcome, Visit, action
 
 
 def approve_card(visit: Visit) -> Outcome:
@@ -111,7 +111,7 @@ def _waiting_for_daemon(visit: Visit, message: str) -> Outcome:
     """Return the outcome of an action that a daemon carries on, and say so if none runs."""
     if pause_stop.is_running(visit.factory):
         return Outcome(message)
-    return Outcome(f"{message} No daemon runs yet: press Start.")
+    return Outcome(f"{message} {NO_DAEMON}")
 
 
 ROUTES = (

@@ -15,6 +15,10 @@ from bandit_py.system.workspace.workspace import Workspace
 
 MAX_SEARCHED_CHARACTERS = 100_000
 MAX_PATHS = 50
+_ADVICE = (
+    "If agents and checks may use it, add it or its folder to `sandbox_writable` in "
+    ".bandit/config.json."
+)
 # The system's words for a write that the sandbox refused.
 _READ_ONLY = re.compile(
     r"read-only file ?system|\bEROFS\b"
@@ -48,12 +52,12 @@ def explain(
     text = output[-MAX_SEARCHED_CHARACTERS:]
     for path in _refused_writes(text, root):
         if not any(map(path.is_relative_to, skipped)) and _is_writable(path):
-            return _advice("keeps", path, " read-only")
+            return f"The sandbox keeps {_shown(path)} read-only. {_ADVICE}"
     logins = mounts.locate(mounts.CREDENTIALS, os.environ, root)
     for path in _paths(text, root):
         login = next((login for login in logins if path.is_relative_to(login)), None)
         if login and os.access(path, os.R_OK) and not any(map(path.is_relative_to, skipped)):
-            return _advice("hides", login)
+            return f"The sandbox hides {_shown(login)}. {_ADVICE}"
     return None
 
 
@@ -82,11 +86,8 @@ def _is_writable(path: Path) -> bool:
     return os.access(nearest, os.W_OK)
 
 
-def _advice(verb: str, path: Path, how: str = "") -> str:
-    """Return the sentence for the user, with the home folder written as `~`."""
+def _shown(path: Path) -> str:
+    """Return the path for a message, with the home folder written as `~`."""
     home = Path.home().resolve()
     shown = Path("~", path.relative_to(home)) if path.is_relative_to(home) else path
-    return (
-        f"The sandbox {verb} {one_line(str(shown), 200)}{how}. If agents and checks may use it, "
-        "add it or its folder to `sandbox_writable` in .bandit/config.json."
-    )
+    return one_line(str(shown), 200)

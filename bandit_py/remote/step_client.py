@@ -13,14 +13,13 @@ from bandit_py.core.config.temporal import Temporal
 from bandit_py.core.events.base import WORK_STEPS
 from bandit_py.core.events.faults import STOPPED, Fault, FaultError
 from bandit_py.core.events.results import Work
-from bandit_py.core.usage import Usage
 from bandit_py.remote import step_packing
+from bandit_py.remote.progress_relay import ProgressRelay
 from bandit_py.remote.queues import why_no_worker
 from bandit_py.remote.temporal_client import ServerError, TemporalClient
 from bandit_py.remote.transfer import (
     BundleStore,
     Envelope,
-    Heartbeat,
     RefGoneError,
     load_events,
     unpack,
@@ -70,17 +69,7 @@ class RemoteStepClient:
         self._began = time.monotonic()
         self._listed_workers_at = self._began
         self._down_since: float | None = None
-        # After a restart, the card holds what was reported before.
-        token = context.started.token
-        relayed = context.card.running.relayed
-        self._worker = relayed.worker if relayed else None
-        self._waits = relayed.waits if relayed else None
-        self._permissions = len(
-            [p for p in context.card.history(e.PermissionAnswered) if p.token == token]
-        )
-        self._progress = context.card.running.progress
-        self._live_length = 0
-        self._live_file = context.services.project.live / token
+        self._relay = ProgressRelay(context)
 
     def send(self) -> str:
         """Push the step's bundle and queue it. Return the target's tip, now on the git remote."""
@@ -106,13 +95,13 @@ class RemoteStepClient:
 
     def follow(self) -> e.StepEnded | None:
         """Report the step's progress and return its last event, or None if the daemon ends."""
-        self._live_file.unlink(missing_ok=True)
+        self._relay.delete_transcript()
         try:
             return self._wait_for_end()
         except _ShutdownError:
             return None
         finally:
-            self._live_file.unlink(missing_ok=True)
+            self._relay.delete_transcript()
 
     def _wait_for_end(self) -> e.StepEnded:
         """Poll until the step has ended or is out of reach for too long. Return its last event."""
@@ -149,7 +138,7 @@ class RemoteStepClient:
             self._client.cancel(started.token)
         status = self._client.poll(started)
         if status.heartbeat:
-            self._on_heartbeat(status.heartbeat)
+            self._relay.report_heartbeat(status.heartbeat)
         elif not (status.is_taken or status.outcome):
             self._report_missing_worker()
         return status.outcome
@@ -161,54 +150,15 @@ class RemoteStepClient:
         self._listed_workers_at = time.monotonic()
         started = self._context.started
         why = why_no_worker(str(started.queue), self._client.workers())
-        self._report_status(why)
+        self._relay.report_status(why)
         limit = self._temporal.wait_seconds if why else MAX_QUEUED_SECONDS
         if time.monotonic() - self._began > limit:
             self._client.cancel(started.token)
             raise FaultError("project", why or "No worker was free for a day. Start more of them.")
 
-    def _on_heartbeat(self, heartbeat: Heartbeat) -> None:
-        """Report what is new in a heartbeat, and add its output to the live transcript."""
-        self._report_status(heartbeat.problem, heartbeat.worker)
-        events: list[e.StepEvent] = list(heartbeat.permissions)
-        if heartbeat.progress:
-            events.append(heartbeat.progress)
-        self._report_new(events)
-        fresh = heartbeat.length - self._live_length  # Negative if the transcript started over.
-        self._live_length = heartbeat.length
-        if fresh:
-            with suppress(OSError):
-                self._live_file.parent.mkdir(exist_ok=True)
-                with self._live_file.open("ab" if fresh > 0 else "wb") as file:
-                    file.write((heartbeat.tail[-fresh:] if fresh > 0 else heartbeat.tail).encode())
-
-    def _report_new(self, events: list[e.StepEvent]) -> None:
-        """Report the permissions and progress among `events` that were not reported before."""
-        permissions = [event for event in events if isinstance(event, e.PermissionAnswered)]
-        for permission in permissions[self._permissions :]:
-            self._permissions += 1
-            self._context.report(permission)
-        for event in (event for event in events if isinstance(event, e.TurnProgressed)):
-            reported = self._progress
-            if not reported or (reported.usage, reported.action) != (event.usage, event.action):
-                self._progress = event
-                self._context.report(event)
-
-    def _report_status(self, waits: str | None, worker: str | None = None) -> None:
-        """Report which worker has the step and what it waits for, if either has changed."""
-        if waits:
-            waits = self._context.services.secrets.redact(waits)
-        worker = worker or self._worker
-        # An error's details, in brackets, may differ at each try.
-        is_same = (waits or "").partition("(")[0] == (self._waits or "").partition("(")[0]
-        if not (is_same and worker == self._worker):
-            self._waits = waits
-            self._worker = worker
-            self._context.report(self._context.event(e.StepRelayed, worker=worker, waits=waits))
-
     def _accept(self, answer: Envelope) -> e.StepEnded:
         """Fetch the answer's bundle, publish its work, and return the step's last event."""
-        self._report_status(None, answer.worker)
+        self._relay.report_status(None, answer.worker)
         fetch = partial(self._bundles.fetch, f"{answer.place}-answer")
         try:
             if answer.commit:
@@ -217,7 +167,7 @@ class RemoteStepClient:
             message = f"The result of {answer.worker} is gone from the git remote."
             return self._failure(Fault(kind="lost", message=message))
         *events, ended = self._events_of(answer)
-        self._report_new(events)
+        self._relay.report_new(events)
         if isinstance(ended, e.StepFailed) and not answer.commit:
             return self._failure(ended.fault)
         assert isinstance(ended, e.StepEnded)
@@ -234,8 +184,8 @@ class RemoteStepClient:
         started = self._context.started
         turn = getattr(pushed, "turn", None)
         work = getattr(pushed, "work", None)
-        if started.role and started.seat and self._worker and not turn:
-            usage = self._progress.usage if self._progress else Usage()
+        if started.role and started.seat and self._relay.worker and not turn:
+            usage = self._relay.usage
             turn = e.Turn(role=started.role, seat=started.seat, round=started.round, usage=usage)
         if work:
             work = self._publish(work)
@@ -278,7 +228,7 @@ class RemoteStepClient:
                 self._down_since = self._down_since or time.monotonic()
                 if time.monotonic() - self._down_since > self._temporal.wait_seconds:
                     raise _OutageError(self._context.services.secrets.redact(str(error))) from None
-                self._report_status(f"{error} It goes on by itself once that is fixed.")
+                self._relay.report_status(f"{error} It goes on by itself once that is fixed.")
             else:
                 self._down_since = None
                 return result

@@ -48,7 +48,8 @@ def own_attempt_first(card: Card, kind: type[E]) -> list[tuple[int | None, E]]:
         for number, event in numbered_events(card)
         if isinstance(event, kind)
     ]
-    return sorted(reversed(found), key=lambda each: each[0] not in (None, card.attempts.number))
+    found.reverse()
+    return sorted(found, key=lambda each: each[0] not in (None, card.attempts.number))
 
 
 def why_not_choosable(card: Card, number: int) -> str | None:

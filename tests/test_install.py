@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sys
 import sysconfig
+from pathlib import Path
 
 from tests.kit.counterparts import CHECKOUT, missing
 
@@ -37,9 +38,13 @@ def test_the_demo_passes_from_a_built_wheel(bare):
     where = run(venv / "bin/python", "-c", "import bandit_py; print(bandit_py.__file__)", **options)
     assert str(packages) in where
     output = run(venv / "bin/factory", "demo", **options)
-    assert "#1  done" in output
-    assert "#2  consult: the critic says amend" in output
-    assert "is green only with the edits: see test_shipping.py" in output
-    assert "#3  review" in output
+    assert "but there is a concern" in output
+    assert "The agent's test fails on the old code" in output
+    assert "answer:  Keep it short" in output
+    assert "because the agent rewrote test_shipping.py" in output
+    assert output.count("Landed on main") == 2
+    (page,) = Path(bare.env["TMPDIR"]).glob("factory-demo-*/morning.html")
+    assert page.as_uri() in output
+    assert "Ship orders of 50" in page.read_text()
     assert "factory/task.md" in run(venv / "bin/factory", "install", "claude", "--user", **options)
     assert "Scaffold a Python API" in run(venv / "bin/factory", "init", "python-api", **options)

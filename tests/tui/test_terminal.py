@@ -95,11 +95,14 @@ def test_a_card_is_added_steered_and_approved_by_keys(tmux):
 def test_the_demo_runs_in_the_dashboard_and_no_color_means_none(tmux):
     tmux.project.env["NO_COLOR"] = "1"
     tmux.open("demo")
+    tmux.see("The actor asks")
+    (root,) = Path(tmux.project.env["TMPDIR"]).glob("factory-demo-*")
+    tmux.project.ok("answer", 2, 2, cwd=root)
     tmux.see("✓ proven")
     codes = ";".join(re.findall(r"\x1b\[([\d;]*)m", tmux.run("capture-pane", "-pe")))
     assert "1" in codes.split(";")
     assert not re.search(r"\b(3[0-8]|4[0-8]|9[0-7])\b", codes)
     tmux.press("q", then="status 0")
-    tmux.see("done: proven")
-    (root,) = Path(tmux.project.env["TMPDIR"]).glob("factory-demo-*")
+    tmux.see("morning.html")
+    assert '" and "' in (root / "slugs.py").read_text()
     assert "No daemon is running" in tmux.project.ok("board", cwd=root)

@@ -16,13 +16,6 @@ from bandit_py.system.git.repository import FACTORY_IDENTITY, Git
 
 SCRIPTED_AGENT = Path(__file__).with_name("agent.py")
 
-SLUG_STORY = """\
-Product pages are reached by their slug, and titles come straight from the shop's staff. Today a
-title such as "Tea & Cake!" gives an address with an ampersand in it, which browsers read as the
-start of a query, so the page is not found. Capital letters cause a second problem: links that
-people type in lower case miss the page. Slugs that are fine today must not change, since they are
-in search engines and bookmarks. No new dependency, please: the shop has none, and likes it so."""
-
 
 @dataclass(frozen=True)
 class DemoCard:
@@ -35,7 +28,7 @@ class DemoCard:
     cases: tuple[tuple[str, str], ...]  # Each call to test, with its expected result.
     plot: str  # What the scripted agent does with the card.
     column: Column = "done"  # Where the card ends with that agent.
-    body: str = ""
+    has_check: bool = True  # The card names its tests as its check.
 
 
 CARDS = (
@@ -44,17 +37,17 @@ CARDS = (
         "the total is the sum of price times quantity",
         "cart",
         "def total(items):\n    return sum(price for price, quantity in items)\n",
-        (("total([(3, 2), (5, 1)])", "11"),),
-        "right first time",
+        (("total([])", "0"),),
+        "the agent writes a test that proves nothing",
+        has_check=False,
     ),
     DemoCard(
         "Make slugs safe for URLs",
         "a slug has only lower-case letters, digits and single hyphens",
         "slugs",
         'def slug(title):\n    return title.replace(" ", "-")\n',
-        (('slug("Blue Mug")', '"blue-mug"'), ('slug("Tea & Cake!")', '"tea-cake"')),
-        "long enough to be planned and argued over; half done at first",
-        body=SLUG_STORY,
+        (('slug("Blue Mug!")', '"blue-mug"'),),
+        "the agent has a question",
     ),
     DemoCard(
         "Ship orders of 50 or more for free",
@@ -85,13 +78,14 @@ def make_demo(
     git.run("commit", "--quiet", "--no-gpg-sign", "--message=A small shop")
     factory, _ = initialise(root, warn)
     settings: dict[str, object] = {"rounds": 2, "refine": "off"}
+    unittest = f"{shlex.quote(_python())} -m unittest"
+    settings["checks"] = [{"name": "test", "command": f"{unittest} test_cart"}]
     if scripted:
         settings["agent"] = _install_script(factory, slow)
     configure(factory, **settings)
     for card in CARDS:
-        check = f"{shlex.quote(_python())} -m unittest test_{card.module}"
-        fields = {"title": card.title, "body": card.body, "accept": [card.accept]}
-        add_card(factory, fields | {"checks": [check]})
+        checks = [f"{unittest} test_{card.module}"] if card.has_check else []
+        add_card(factory, {"title": card.title, "accept": [card.accept], "checks": checks})
     return factory, CARDS
 
 

@@ -59,6 +59,12 @@ def test_only_a_maintainers_label_on_unchanged_text_gives_a_card(project, tracke
     assert tracker.calls == ["IssueList", "LabelledIssues", "LabelledIssue", "permission"]
     assert not any(map(tracker.told, tracker.issues))
 
+    # Another repository's issue of the same number is another issue.
+    tracker.open(1)
+    tracker.issues[1]["url"] = f"{SITE}/issues/1".replace("shop", "other")
+    project.drain()
+    assert issue_numbers(project) == [4, 1, 3, 1]
+
 
 def test_only_the_issue_itself_cancels_a_card_and_a_new_label_brings_it_back(project, tracker):
     for number in (1, 2, 3):

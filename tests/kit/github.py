@@ -122,7 +122,7 @@ class GitHub:
                 message = f"Could not resolve to an issue with the number of {error}."
                 return {"data": None, "errors": [{"type": "NOT_FOUND", "message": message}]}
             return data and {"data": data}
-        match path.removeprefix("/repos/acme/shop/").split("/"):
+        match re.sub("^/repos/acme/(shop|other)/", "", path).split("/"):
             case ["collaborators", *_] if self.fork:
                 raise RefusedError(403, "Must have push access to view collaborator permission.")
             case ["collaborators", login, "permission"]:

@@ -2,6 +2,7 @@
 
 import re
 from datetime import UTC, datetime, timedelta
+from uuid import uuid4
 
 from tests.kit.github import SITE, GitHub, RefusedError
 
@@ -25,6 +26,7 @@ class IssueTracker(GitHub):
     def open(self, number, title="A bug", body="It breaks.", by="maya"):
         """An issue, which `by` then labels."""
         fields = {"number": number, "title": title, "body": body, "lastEditedAt": None}
+        fields["id"] = f"I_{uuid4().hex}"
         lists = {"labels": [], "changes": [], "comments": []}
         self.issues[number] = fields | lists | {"state": "OPEN", "url": f"{SITE}/issues/{number}"}
         if by:
@@ -93,7 +95,7 @@ class IssueTracker(GitHub):
         return super()._graphql(operation, given)
 
     def _plain(self, number):
-        return {key: self.issues[number][key] for key in ("url", "title", "body")}
+        return {key: self.issues[number][key] for key in ("id", "url", "title", "body")}
 
     def _shown(self, issue, comments):
         labels = {"nodes": [{"name": name} for name in issue["labels"]]}

@@ -23,7 +23,7 @@ def issue_fields(factory: Factory, number: int) -> dict[str, object]:
     if str(page.url).endswith(f"/pull/{number}"):
         raise FactoryError(f"{number} is a pull request. For the issues, see `gh issue list`.")
     title = one_line(page.title or "") or f"Issue {number}"
-    issue = Issue(number=number, url=str(page.url), title=title, text=page.body or "")
+    issue = Issue(number=number, url=str(page.url), title=title, text=page.body or "", id=page.id)
     return {"title": title, "issue": issue}
 
 

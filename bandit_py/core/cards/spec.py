@@ -96,6 +96,7 @@ class Issue(Record):
     url: str
     title: str
     text: str
+    id: str | None = None  # GitHub's, which outlasts a renaming of the repository.
 
 
 class Trigger(Record):

@@ -148,6 +148,7 @@ class IssuePage(GitHubRecord):
     url: Text
     title: Text
     body: Text = ""
+    id: str | None = None
 
 
 def requests_for_change(pull_request: PullRequest) -> dict[str, list[PullRequestReview]]:

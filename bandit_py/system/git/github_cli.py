@@ -53,9 +53,9 @@ class GitHubCli:
         self._run("pr", "list", *self._repository_flags(), "--limit=1", "--json=url")
 
     def issue(self, number: int) -> github_records.IssuePage:
-        """Return the URL, title and body of the GitHub issue with this number."""
+        """Return the id, URL, title and body of the GitHub issue with this number."""
         found = self._run(
-            "issue", "view", str(number), *self._repository_flags(), "--json=url,title,body"
+            "issue", "view", str(number), *self._repository_flags(), "--json=id,url,title,body"
         )
         return parse_answer(github_records.IssuePage, found)
 

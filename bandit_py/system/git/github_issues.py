@@ -12,7 +12,7 @@ from bandit_py.system.git.remote import RemoteError
 # One reply holds the text and its history, so that no edit can come between the two.
 _FIELDS = """
 fragment issue on Issue {
-  number url state title body lastEditedAt
+  id number url state title body lastEditedAt
   labels(first: 100) { nodes { name } }
   timelineItems(last: 100, itemTypes: [LABELED_EVENT, RENAMED_TITLE_EVENT]) {
     nodes {

@@ -21,9 +21,9 @@ def is_new_request(state: State, source: IssuesSource, issue: LabelledIssue, now
     """Tell whether the issue's labelling is still to be judged, and could start work now."""
     if state.issues.is_skipped(source, issue.number, issue.labelling_id(source.label)):
         return False
-    if issue.number not in state.issues.cards:
+    number = state.issues.card_for(issue)
+    if number is None:
         return not state.sources[source.name].full_until(source, now)
-    number = state.issues.cards[issue.number]
     if number not in state.cancelled_ids:
         return False
     card = state.cards[number]
@@ -69,7 +69,7 @@ def card_fields(issue: LabelledIssue, labelling: Change, may_write: MayWrite) ->
             untrusted.append(f"{heading}\n\n{comment.body}")
     title = one_line(issue.title or "") or f"Issue {issue.number}"
     text = "\n\n".join(filter(None, [issue.body, _joined(untrusted)]))
-    quoted = Issue(number=issue.number, url=str(issue.url), title=title, text=text)
+    quoted = Issue(number=issue.number, url=str(issue.url), title=title, text=text, id=issue.id)
     return {"title": title, "body": _joined(trusted), "issue": quoted}
 
 

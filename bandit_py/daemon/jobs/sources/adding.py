@@ -34,7 +34,7 @@ def add_card(
         known = transaction.state.sources[source.name]
         if known.since is None or key in known.cards or known.full_until(source, time.time()):
             return None
-        if spec.issue and spec.issue.number in transaction.state.issues.cards:
+        if spec.issue and transaction.state.issues.card_for(spec.issue):
             return None
         return create_card(transaction, git, spec, along=along)
 

@@ -12,7 +12,7 @@ from bandit_py.core.errors import FactoryError
 from bandit_py.core.pull_requests.github_records import is_outage
 from bandit_py.core.sources.issues import comments, labels
 from bandit_py.core.sources.issues.records import LabelledIssue
-from bandit_py.core.sources.issues.state import is_from, issues_sources
+from bandit_py.core.sources.issues.state import is_from, is_same_issue, issues_sources
 from bandit_py.daemon.jobs.runner import JobContext
 from bandit_py.daemon.jobs.sources.adding import add_card
 from bandit_py.daemon.jobs.sources.issues_client import github, permissions
@@ -47,7 +47,7 @@ class _Look:
             url = card.spec.issue.url
             issue = listed.get(card.spec.issue.number)
             with self._warning_for(url):
-                if issue is None:
+                if issue is None or not is_same_issue(card.spec.issue, issue):
                     self._cancel_if_withdrawn(card, url)
                 elif self.source.comment and comments.may_have_reply(card, issue):
                     self._take_answer(card, url)
@@ -77,7 +77,7 @@ class _Look:
             state = transaction.state
             if state.pause or not labels.is_new_request(state, source, issue, time.time()):
                 return
-            if number := state.issues.cards.get(issue.number):
+            if number := state.issues.card_for(issue):
                 transaction.append(*labels.revival(state.cards[number], fields))
                 return
         origin = f"Issue #{issue.number}, which {labelling.actor.login} labelled '{source.label}'"

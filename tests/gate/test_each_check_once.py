@@ -82,6 +82,12 @@ def test_edits_that_the_green_needs_are_still_found(judge, change):
     assert "green only with the edits" in judge.run(request_for(judge, change)).cause
 
 
+def test_a_file_that_only_gained_tests_is_not_named_among_the_needed_edits(judge):
+    result = judge.run(request_for(judge, WEAKENED | {"test_new.py": HEAD + ZERO}))
+    assert result.guarded == tuple(path for path in WEAKENED if path.startswith("test"))
+    assert "test_new.py" not in result.cause
+
+
 def test_declaring_the_edits_runs_nothing_again(judge):
     request = request_for(judge, WEAKENED, "python -m pytest -q")
     first = judge.run(request)

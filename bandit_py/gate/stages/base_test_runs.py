@@ -15,6 +15,7 @@ from bandit_py.gate.run.steady_failures import only_reads_files
 from bandit_py.gate.stages.candidate import passing_result
 from bandit_py.gate.stages.gate_run import WITH_BASE_TESTS, GateRun
 from bandit_py.gate.stages.luck import Subject
+from bandit_py.gate.stages.swaying_edits import edits_beyond_new_tests
 from bandit_py.gate.strength.own_tests import may_run_suite, starts_runner, words_run_by
 from bandit_py.system.git import commits
 from bandit_py.system.git.commits import TreeEntry
@@ -89,7 +90,7 @@ def refuse_needed_edits(gate: GateRun, check: Check, old_part: Check, edited: Ch
     if missing_tests.is_empty(before) and missing_tests.is_empty(restored):
         return
     problem = f"{check.label} is green only with the edits"
-    gate.require_approval(problem, gate.guarded.touched, expectation_files(gate.guarded))
+    gate.require_approval(problem, edits_beyond_new_tests(gate), expectation_files(gate.guarded))
     # Whoever approves the edits should know which tests stop running.
     if gap := missing_tests.describe_any_gap(gate.guarded, before, edited, require_red_fixed=False):
         gate.notes.append(f"With those edits, in {check.label}, {gap}")

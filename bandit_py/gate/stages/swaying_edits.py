@@ -53,6 +53,18 @@ def swaying_edits(gate: GateRun, check: Check) -> list[str] | None:
     return edited if is_suite or not edited else None
 
 
+def edits_beyond_new_tests(gate: GateRun) -> list[str]:
+    """Return the edited guarded files, less those that only gained tests which sway no other."""
+    guarded = gate.guarded
+    if len(guarded.changes) > MAX_CHANGED_FILES:
+        return guarded.touched
+    tests = (
+        c.path for c in guarded.changes if c.path in guarded.touched and _is_plain_test(gate, c)
+    )
+    harmless = {path for path in tests if _reach(gate, path) == "nothing"}
+    return [path for path in guarded.touched if path not in harmless] or guarded.touched
+
+
 def _runs_only(gate: GateRun, check: Check, tools: str, runners: bool) -> bool:
     """Tell whether the check runs one of these tools, or a known test runner, and nothing else."""
     tree = gate.guarded.candidate

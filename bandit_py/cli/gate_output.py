@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable
 from bandit_py.cli.output import say
 from bandit_py.core.describe.findings import Finding
 from bandit_py.core.describe.receipt import check_lines
+from bandit_py.core.describe.sides import SIDES
 from bandit_py.core.events.results import GateResult
 from bandit_py.core.text import clip, without_colour
 
@@ -27,7 +28,7 @@ def say_gate(
         output = without_colour(read(run.output)).strip()
         is_private = run.owner == "hidden" and not full
         if output and not is_private and (full or "base" not in run.side):
-            how = f"{run.side}, {run.summary}, {run.seconds:.1f} s"
+            how = f"{SIDES[run.side]}, {run.summary}, {run.seconds:.1f} s"
             say(f"{indent}$ {run.command or run.name}  ({how})")
             shown = output if full or not run.green else "\n".join(output.split("\n")[-3:])
             say_quote(shown, full, indent)

@@ -4,12 +4,13 @@ import json
 import os
 import pty
 import subprocess
+from datetime import UTC, datetime
 
 from bandit_py.cli.everyday.daemon_output import DaemonPrinter
 from bandit_py.core import events as e
 from bandit_py.core.events.faults import Fault
 from bandit_py.core.usage import Usage
-from bandit_py.gate.run.project_faults import setup_fault
+from bandit_py.gate.run.project_faults import project_fault, setup_fault
 from tests.kit.project import DEADLINE_SECONDS, FACTORY
 
 STEP = {"card": 3, "step": "gate", "token": "t", "ts": "2100-01-01T00:00:00.000Z"}
@@ -25,6 +26,30 @@ def test_a_long_silence_is_broken_ever_more_rarely(capsys):
     assert [line.partition("#3  ")[2] for line in capsys.readouterr().out.splitlines()] == [
         f"gate: still running after {span}, setup: npm ci" for span in ("30 s", "70 s", "2 min")
     ]
+
+
+def test_a_night_with_news_every_few_minutes_has_few_reminders(capsys):
+    printer = DaemonPrinter()
+    start = e.StepStarted(**STEP, round=1).time
+    printer.event(e.StepStarted(**STEP, round=1))
+    for seconds in range(0, 8 * 3600, 5):
+        if seconds % 180 == 0:
+            moment = datetime.fromtimestamp(start + seconds, UTC).isoformat()
+            printer.event(e.CardRetried(card=4, ts=moment))
+        printer.remind(start + seconds)
+    assert capsys.readouterr().out.count("still running") == 4
+
+
+def test_a_check_that_finds_no_tests_below_a_hidden_folder_is_told_so(monkeypatch):
+    def message(cache, output):
+        monkeypatch.setenv("XDG_CACHE_HOME", cache)
+        return project_fault("It is red", output, "Mend it").fault.message
+
+    none = "exclude: **/.{idea,git,cache}/**\n\nNo test files found, exiting with code 1\n"
+    assert "below .cache" in message("/home/maya/.cache", none)
+    assert "XDG_CACHE_HOME" in message("/home/maya/.cache", none)
+    assert message("/home/maya/plain", none).endswith("(Mend it.)")
+    assert message("/home/maya/.cache", "2 tests failed").endswith("(Mend it.)")
 
 
 def test_a_long_cause_is_printed_once_in_whole_lines_with_the_next_step(capsys):

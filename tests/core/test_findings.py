@@ -92,7 +92,7 @@ def test_events_and_trailers_count_probes_and_name_concerns():
     assert describe_event(gated[-1]) == (
         "gate: green, evidence held, 1 of 2 probes noticed, 2 concerns (never-red, scratch)"
     )
-    assert "concern 1 cleared; notes: The README is stale." in describe_event(RULED[-1])
+    assert "concern 1 cleared; note: The README is stale." in describe_event(RULED[-1])
     assert (
         "Factory-Probes: 1 of 2 noticed\n"
         "Factory-Concerns: never-red (cleared), scratch (not ruled on)\n"

@@ -8,6 +8,7 @@ from bandit_py.cli.output import say
 from bandit_py.core import events as e
 from bandit_py.core.cards.card import Card
 from bandit_py.core.describe.events import describe_event
+from bandit_py.core.describe.sides import SIDES
 from bandit_py.core.events.results import Work
 from bandit_py.core.text import list_some
 
@@ -52,7 +53,7 @@ def _artifacts(factory: Factory, event: e.StepEnded, before: Work | None) -> Ite
                 yield f"snapshot {work.head[:8]}: {list_some(files, 10) or 'no change'}"
         case e.GateFinished(result=gate):
             shown = (run for run in gate.runs if run.owner != "hidden")
-            blobs = {f"{run.command or run.name} on the {run.side}": run.output for run in shown}
+            blobs = {f"{run.command or run.name} {SIDES[run.side]}": run.output for run in shown}
         case e.ExamSet():
             yield from (f"hidden test {test.path}" for test in event.tests)
         case e.CardLanded(commit=str(commit)):

@@ -11,9 +11,10 @@ from bandit_py.core.describe.amounts import format_clock, format_duration
 from bandit_py.core.describe.events import is_news
 from bandit_py.core.text import one_line
 
-# The wait before a reminder doubles each time, so that a night's output stays short.
+# The wait before a reminder doubles each time, whatever news comes between, so that a night's
+# output stays short.
 FIRST_SILENCE_SECONDS = 20
-LONGEST_SILENCE_SECONDS = 600
+LONGEST_SILENCE_SECONDS = 900
 LONG_CAUSE_CHARACTERS = 120
 
 
@@ -38,8 +39,7 @@ class DaemonPrinter:
                 case e.StepEnded():
                     self._running.pop(event.card, None)
             if is_news(event):
-                self._printed_at = time.time()
-                self._silence = FIRST_SILENCE_SECONDS
+                self._printed_at = event.time
                 if isinstance(event, e.StepFailed):
                     self._cause = one_line(event.fault.message, 400)
                 unfailing(say_event)(event)

@@ -176,5 +176,6 @@ def _describe_grade(said: Reply) -> str:
         rulings = [f"concern {number} {ruling}" for number, ruling in sorted(said.concerns.items())]
         parts.append(list_some(rulings))
     if said.notes:
-        parts.append(f"notes: {list_some([one_line(note) for note in said.notes], 1)}")
+        label = "note" if len(said.notes) == 1 else f"first of {len(said.notes)} notes"
+        parts.append(f"{label}: {one_line(said.notes[0])}")
     return "; ".join(parts)

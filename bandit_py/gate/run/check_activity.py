@@ -2,21 +2,15 @@
 
 from contextlib import AbstractContextManager
 
+from bandit_py.core.describe.sides import SIDES
 from bandit_py.core.events.results import Side
 from bandit_py.gate.run.check import Check
 from bandit_py.system.activity import doing
 
-_SIDES: dict[Side, str] = {
-    "base": "on the base",
-    "candidate": "on the card's work",
-    "yardstick": "on the card's work with the base's tests",
-    "base+tests": "on the base with the new tests",
-}
-
 
 def running_check(check: Check, side: Side) -> AbstractContextManager[None]:
     """Mark a block as a run of the check. Nothing is said of a hidden check but that it is one."""
-    where = _SIDES[side]
+    where = SIDES[side]
     if check.owner == "hidden":
         return doing("check", "hidden checks", f"a hidden check {where}")
     if check.owner == "project":

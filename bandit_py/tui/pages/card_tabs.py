@@ -21,6 +21,7 @@ from bandit_py.core.describe.event_marks import is_shown, mark_of
 from bandit_py.core.describe.events import describe_event
 from bandit_py.core.describe.findings import gate_findings
 from bandit_py.core.describe.grading import card_findings
+from bandit_py.core.describe.sides import SIDES
 from bandit_py.core.text import clip, count
 from bandit_py.tui.widgets.diff import diff_rows
 from bandit_py.tui.widgets.pager import BLANK, MAX_LINES, Row, line, prose
@@ -120,7 +121,7 @@ def checks(factory: Factory, card: Card, is_now: bool) -> Iterator[Row]:
         for run in event.result.runs:
             output = read_blob(factory, run.output).strip() if run.owner != "hidden" else ""
             if output and "base" not in run.side:
-                how = f"  {run.side}, {run.summary}, {run.seconds:.1f} s"
+                how = f"  {SIDES[run.side]}, {run.summary}, {run.seconds:.1f} s"
                 yield BLANK
                 yield Row(((f"$ {run.command}", "bold"), (how, "quiet")), max_lines=3)
                 shown = "\n".join(output.split("\n")[-3:]) if run.green else output

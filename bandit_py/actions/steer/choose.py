@@ -3,13 +3,12 @@
 from bandit_py.actions.agents.family import refuse_handed_down
 from bandit_py.actions.factory import Factory
 from bandit_py.actions.inspect.card_diff import work_of_attempt
-from bandit_py.actions.steer.revert import add_revert_within, standing_commits
+from bandit_py.actions.steer.revert import add_revert_within, describe_dependents, standing_commits
 from bandit_py.core import events as e
 from bandit_py.core.attempts.adoption import needs_round
 from bandit_py.core.attempts.views import require_attempt, why_not_choosable
 from bandit_py.core.cards.card import Card
 from bandit_py.core.errors import RefusedError
-from bandit_py.core.text import list_some
 from bandit_py.store.store import Transaction
 
 
@@ -52,6 +51,5 @@ def _revert_landed_work(
     reason = "" if is_under_way else f"A person chose attempt {attempt} in its place."
     revert, dependents = add_revert_within(factory, transaction, card, reason)
     if dependents:
-        named = list_some([str(each) for each in dependents], 50)
-        factory.store.warn(f"These cards built on card {card.id}: {named}")
+        factory.store.warn(describe_dependents(card.id, dependents))
     return revert

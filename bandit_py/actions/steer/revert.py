@@ -8,7 +8,7 @@ from bandit_py.core.describe.waiting_reasons import card_that_reverted, own_reas
 from bandit_py.core.errors import RefusedError
 from bandit_py.core.events import CardLanded, CardRetried, CommitLost
 from bandit_py.core.state import State
-from bandit_py.core.text import one_line, storable
+from bandit_py.core.text import list_some, one_line, storable
 from bandit_py.daemon.file_edits import create_card
 from bandit_py.store.store import Transaction
 from bandit_py.system.git import commits
@@ -59,6 +59,11 @@ def add_revert_within(
     if reason:
         spec = spec.changed("--reason", body=f"{spec.body}\n\nThe reason: {reason}")
     return create_card(transaction, git, spec), dependents
+
+
+def describe_dependents(number: int, dependents: list[int]) -> str:
+    """Return the warning that these cards built on card `number`, which is being reverted."""
+    return f"These cards built on card {number}: {list_some([str(n) for n in dependents], 50)}"
 
 
 def standing_commits(state: State, card: Card) -> list[str]:

@@ -11,7 +11,6 @@ from bandit_py.cli.options import CardId, open_current_factory
 from bandit_py.cli.output import say, warn
 from bandit_py.core.config.settings import RunOptions
 from bandit_py.core.describe.waiting_reasons import own_reason
-from bandit_py.core.text import list_some
 
 
 def revert(
@@ -21,13 +20,13 @@ def revert(
     ] = "",
 ) -> None:
     """Undo a landed card. The revert is gated like any change, and costs no model turn."""
-    from bandit_py.actions.steer.revert import add_revert
+    from bandit_py.actions.steer.revert import add_revert, describe_dependents
 
     factory = open_current_factory()
     card, dependents = add_revert(factory, number, reason)
     say(f"Card {card.id} reverts card {number}.", bold=True)
     if dependents:
-        warn(f"These cards built on card {number}: {list_some([str(n) for n in dependents], 50)}")
+        warn(describe_dependents(number, dependents))
     if not pause_stop.wait_while_daemon_works(factory, card.id):
         run_daemon(factory, RunOptions(only=(card.id,)), drain=True)
     card = board.read_card(factory, card.id)

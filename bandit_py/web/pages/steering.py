@@ -7,7 +7,7 @@ from bandit_py.actions.steer.approve import ShownForApproval, approve, work_to_a
 from bandit_py.actions.steer.cancel import cancel
 from bandit_py.actions.steer.choose import choose
 from bandit_py.actions.steer.retry import retry
-from bandit_py.actions.steer.revert import add_revert
+from bandit_py.actions.steer.revert import add_revert, describe_dependents
 from bandit_py.actions.steer.strike import strike
 from bandit_py.core.cards.card import Card
 from bandit_py.core.cards.questions import open_question
@@ -54,8 +54,7 @@ def revert_card(visit: Visit) -> Outcome:
     number = visit.number
     card, dependents = add_revert(visit.factory, number, visit.fields.get("reason", ""))
     if dependents:
-        named = list_some([str(each) for each in dependents], 50)
-        visit.factory.store.warn(f"These cards built on card {number}: {named}")
+        visit.factory.store.warn(describe_dependents(number, dependents))
     return _waiting_for_daemon(visit, f"Card {card.id} reverts card {number}.")
 
 

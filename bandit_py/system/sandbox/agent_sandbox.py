@@ -17,7 +17,6 @@ def open_caches(
     """
     caches = package_caches.folder(workspace)
     caches.mkdir(parents=True, exist_ok=True)
-    entries = [entry for entry in writable if entry[0] != "!"]
-    paths = mounts.locate(entries, env, workspace.project.root)
+    paths = mounts.locate_writable(writable, env, workspace.project.root)
     folders = [path for path in paths if path.is_dir()]
     return [caches, *folders], package_caches.redirect(workspace, env, folders)

@@ -101,8 +101,7 @@ class Sandbox:
         if not self.active:
             return []
         git = workspace.project
-        entries = [entry for entry in self.writable if entry[0] != "!"]
-        paths = mounts.locate(entries, git.env, git.root)
+        paths = mounts.locate_writable(self.writable, git.env, git.root)
         folders = [path for path in paths if path.is_dir() or not path.suffix]
         return [package_caches.folder(workspace), *folders]
 
@@ -128,8 +127,8 @@ class Sandbox:
         command = replace(command, env=env)
         root = workspace.project.root
         entries = [*state, *self.writable]
-        writable = mounts.locate((entry for entry in entries if entry[0] != "!"), env, root)
-        read_only = mounts.locate((entry[1:] for entry in entries if entry[0] == "!"), env, root)
+        writable = mounts.locate_writable(entries, env, root)
+        read_only = mounts.locate_read_only(entries, env, root)
         caches = package_caches.redirect(workspace, env, writable)
         allowed = None if self.hosts is None else [*self.hosts, *hosts]
         logger.debug("Sandboxing %s in %s (network: %s)", command.argv[0], command.cwd, network)

@@ -148,6 +148,16 @@ def locate(entries: Iterable[str], env: Mapping[str, str], root: Path) -> list[P
     return [Path(os.path.realpath(path)) for path in _expand(entries, env, root)]
 
 
+def locate_writable(entries: Iterable[str], env: Mapping[str, str], root: Path) -> list[Path]:
+    """Locate the entries that may be written, which are those that do not start with "!"."""
+    return locate((entry for entry in entries if entry[0] != "!"), env, root)
+
+
+def locate_read_only(entries: Iterable[str], env: Mapping[str, str], root: Path) -> list[Path]:
+    """Locate the entries that start with "!", and so stay read-only."""
+    return locate((entry[1:] for entry in entries if entry[0] == "!"), env, root)
+
+
 def _expand(entries: Iterable[str], env: Mapping[str, str], root: Path) -> Iterator[str]:
     """Yield each entry as an absolute path with `~` and `$NAME` expanded, unless one is unset.
 

@@ -42,11 +42,10 @@ def explain(
     if not sandbox.active:
         return None
     root = workspace.project.root
-    entries = [entry for entry in (*state, *sandbox.writable) if entry[0] != "!"]
     own = [workspace.folder, cache_folder(), root, mounts.OWN_TEMPORARY]
     # The factory's own files and hidden checks must stay closed, so no advice names them.
     skipped = [
-        *mounts.locate([*entries, "/dev", "/proc"], os.environ, root),
+        *mounts.locate_writable([*state, *sandbox.writable, "/dev", "/proc"], os.environ, root),
         *(path.resolve() for path in (*own, *sandbox.hide)),
     ]
     text = output[-MAX_SEARCHED_CHARACTERS:]

@@ -52,6 +52,11 @@ def total_usage(turns: Iterable[SpentTurn]) -> Usage:
     return sum((turn.usage for turn in turns), Usage())
 
 
+def count_unpriced(turns: Iterable[SpentTurn]) -> int:
+    """Return how many of the turns have no known cost."""
+    return sum(turn.usage.cost_usd is None for turn in turns)
+
+
 def by_interval(
     turns: Iterable[SpentTurn], since: float, until: float, unit: Unit
 ) -> list[Interval]:

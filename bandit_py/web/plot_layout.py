@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from bandit_py.actions.inspect.plots import Activity
 from bandit_py.core.describe.amounts import local_time
-from bandit_py.core.spending import Interval, Unit, by_interval, total_usage
+from bandit_py.core.spending import Interval, Unit, by_interval, count_unpriced, total_usage
 from bandit_py.core.timeline import Kind, StepRun, kind_of, lanes
 from bandit_py.core.usage import Usage
 from bandit_py.web.axes import MAX_TICKS, Axis, clock_axis, dollar_axis
@@ -73,8 +73,7 @@ def cost_plot(activity: Activity, unit: Unit) -> CostPlot:
     labelled = range(len(intervals) - 1, -1, -math.ceil(len(intervals) / MAX_TICKS))
     pattern = "%H:%M" if unit == "hour" else "%d %b"
     x = x.with_ticks({n + 0.5: local_time(intervals[n].start).strftime(pattern) for n in labelled})
-    unpriced = sum(turn.usage.cost_usd is None for turn in activity.turns)
-    return CostPlot(unit, total_usage(activity.turns), unpriced, bars, x, y)
+    return CostPlot(unit, total_usage(activity.turns), count_unpriced(activity.turns), bars, x, y)
 
 
 def timeline_plot(runs: list[StepRun], start: float, end: float) -> TimelinePlot | None:

@@ -40,9 +40,9 @@ def where_worked(factory: Factory, card: Card) -> tuple[Factory, Card]:
     found = card_in_child(factory, card) if card.spec.to else None
     if not found:
         return factory, card
-    child, twin = found
+    child, child_card = found
     child.store.refusal = factory.store.refusal  # An agent here is an agent there too.
-    return where_worked(child, twin)
+    return where_worked(child, child_card)
 
 
 def may_read_turn(factory: Factory, event: e.StepEvent) -> bool:

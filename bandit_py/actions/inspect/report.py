@@ -11,7 +11,7 @@ from bandit_py.core import events as e
 from bandit_py.core.describe.story import DEFAULT_HOURS, Story, riskiest_first
 from bandit_py.core.describe.story_entries import Entry, change_of, entry_of, landed_at
 from bandit_py.core.describe.waiting_reasons import closing_of, obstacles
-from bandit_py.core.spending import spent_turns, total_usage
+from bandit_py.core.spending import count_unpriced, spent_turns, total_usage
 from bandit_py.core.state import State
 from bandit_py.core.time_and_money import split_into_parts
 from bandit_py.store.locks import daemon_runs
@@ -42,7 +42,7 @@ def story_without_diffstats(
     with factory.session() as state:
         now = time.time()
         since = now - hours * 3600
-        events, is_cut = _up_to(most_cards, events_since(factory.store.log, since), state)
+        events, is_cut = _latest_events(events_since(factory.store.log, since), most_cards, state)
         if is_cut:
             since = events[-1].time
         recent = {event.card for event in events if isinstance(event, e.CardEvent)}
@@ -57,9 +57,9 @@ def story_without_diffstats(
     turns = spent_turns(events)
     children = {}
     for name, spawn in spawns.items():
-        if below := list(child_turns(spawn, since, factory.store.warn, problems)):
-            children[name] = total_usage(below)
-            turns += below
+        if turns_of_child := list(child_turns(spawn, since, factory.store.warn, problems)):
+            children[name] = total_usage(turns_of_child)
+            turns += turns_of_child
     return Story(
         since=since,
         until=now,
@@ -70,7 +70,7 @@ def story_without_diffstats(
         closed=closed,
         spent=total_usage(turns),
         children=children,
-        unpriced_turns=sum(turn.usage.cost_usd is None for turn in turns),
+        unpriced_turns=count_unpriced(turns),
         parts=split_into_parts(cards, ((turn.key, turn.usage) for turn in turns), since, now),
         daemon_runs=daemon_runs(factory.project),
         is_cut=is_cut,
@@ -84,7 +84,9 @@ def card_entry(factory: Factory, number: int) -> Entry:
     return _with_diffstat(factory, entry)
 
 
-def _up_to(most: int | None, events: Iterable[e.Event], state: State) -> tuple[list[e.Event], bool]:
+def _latest_events(
+    events: Iterable[e.Event], most: int | None, state: State
+) -> tuple[list[e.Event], bool]:
     """Take events while they are about at most `most` finished cards. Tell whether more follow."""
     taken: list[e.Event] = []
     finished = set()

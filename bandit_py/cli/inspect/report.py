@@ -106,5 +106,7 @@ def _say_cost(story: Story) -> None:
     if rows := story.part_rows:
         say(story.parts_heading)
     for row in rows:
-        time = f"{row.time} {row.share:4.0%}" if row.time else ""
-        say(f"{time:>14}  " + ": ".join(filter(None, (one_line(row.name, 60), row.cost))))
+        say(
+            f"{row.time_and_share:>14}  "
+            + ": ".join(filter(None, (one_line(row.name, 60), row.cost)))
+        )

@@ -29,6 +29,11 @@ class PartRow:
     share: float  # Of all the cards' time, from 0 to 1.
     cost: str  # Such as "3 turns, $0.42", or empty.
 
+    @property
+    def time_and_share(self) -> str:
+        """Return text such as `12 min  40%`, or "" if it took no card's time."""
+        return f"{self.time} {self.share:4.0%}" if self.time else ""
+
 
 @dataclass(frozen=True)
 class Story:

@@ -90,9 +90,8 @@ def _cost_rows(story: Story) -> Iterator[Row]:
         yield line(story.parts_heading, "quiet", 2)
     for row in rows:
         full = round(row.share * SHARE_BAR_CELLS)
-        time = f"{row.time} {row.share:4.0%}" if row.time else ""
         gutter: tuple[Part, ...] = (
-            (f"{time:>13} ", ""),
+            (f"{row.time_and_share:>13} ", ""),
             ("━" * full, "busy"),
             ("─" * (SHARE_BAR_CELLS - full) + " ", "line"),
         )

@@ -6,7 +6,7 @@ from bandit_py.core import events as e
 from bandit_py.core.describe.commit_message import commit_message
 from bandit_py.core.events.results import Stack, Work
 from bandit_py.gate.leaks.scanner import without_secrets
-from bandit_py.steps.branch import card_commits, lock_files
+from bandit_py.steps.branch import added_tests, card_commits, lock_files
 from bandit_py.steps.commit_hooks import commit_hooks
 from bandit_py.steps.context import StepContext
 from bandit_py.steps.examiner import with_exam
@@ -27,6 +27,9 @@ def stack(context: StepContext, work: Work) -> e.StepEnded:
     parent = _parent(context, work)
     head = with_exam(context, work.head)
     replayed, conflicts = lock_files.replay(context, work.base, head, parent)
+    if conflicts and (resolved := added_tests.resolve(git, work.base, head, parent)):
+        replayed = resolved
+        conflicts = ()
     tree, gated_tree, parent_tree = commits.trees(git, replayed, work.head, parent)
     redact = partial(without_secrets, secrets=context.services.secrets)
     message = commit_message(context.card, settings.commit_template, redact)

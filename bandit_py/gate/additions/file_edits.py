@@ -108,7 +108,7 @@ class _Edit:
             for node in descendants(item)
             if node.kind() == "identifier"
         }
-        defined = {name for _, node in self._new for name in _defined_names(node)}
+        defined = {name for _, node in self._new for name in defined_names(node)}
         defined.update(self._new_classes)
         self._containment = Containment(tree, language, self._imports(self._new), defined)
 
@@ -117,7 +117,7 @@ class _Edit:
         added, gone = _differences(self._old, self._new)
         if self._hides_a_class():
             return "suite"
-        freed = {name for _, node in gone for name in _defined_names(node)}
+        freed = {name for _, node in gone for name in defined_names(node)}
         if not all(self._is_safe_addition(item, freed) for item in added):
             return "suite"
         imports = self._imports(self._new).items()
@@ -158,7 +158,7 @@ class _Edit:
             return all(self._is_safe_import(*each) for each in imports.items())
         if _does_nothing(node):
             return not self._old or bool(groups)
-        names = _defined_names(node)
+        names = defined_names(node)
         if not (names or _is_test(node)) or not all(map(self._is_free, names - freed)):
             return False
         if not _is_test(node) and any(map(self._is_used_by_go_package, names)):
@@ -252,7 +252,7 @@ def _definition(node: "SgNode") -> "SgNode":
     return node.field("definition") or node
 
 
-def _defined_names(node: "SgNode") -> set[str]:
+def defined_names(node: "SgNode") -> set[str]:
     """Return the plain names that a statement defines, or none if it does anything else."""
     if _definition(node).kind() in _DEFINITIONS:
         return {text_of(_definition(node), "name")}

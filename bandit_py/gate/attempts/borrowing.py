@@ -1,16 +1,14 @@
 """Merges the new tests of one attempt into the work of another."""
 
-from collections import Counter
-
+from bandit_py.gate.additions.merging import merge_keeping_tests
 from bandit_py.gate.attempts.change import AttemptChange
 from bandit_py.gate.attempts.source_edits import without_tests
 from bandit_py.gate.commit_files import CommitFiles
 from bandit_py.gate.strength.changed_tests import is_test_file
 from bandit_py.gate.strength.defined_tests import DefinedTest, defined_tests
-from bandit_py.gate.strength.source_text import language_of, parse
+from bandit_py.gate.strength.source_text import language_of
 from bandit_py.system.git import commits
 from bandit_py.system.git.commits import TreeEntry
-from bandit_py.system.git.file_merge import merge_file
 
 
 def borrow_tests(lender: AttemptChange, base: str, head: str) -> tuple[str, list[str]]:
@@ -58,21 +56,10 @@ def _merged_file(
     if language is None or our_text is None or before is None or their_text is None:
         return None
     versions = (our_text, before, without_tests(their_text, language, unwanted))
-    union = merge_file(lender.git, [text.encode() for text in versions], "--union")
-    if union is None:
-        return None
-    merged = union.decode()
-    if parse(merged, language).find(kind="ERROR"):
-        return None
-    expected = _counted([*defined_tests(path, our_text), *wanted])
-    return merged if _counted(defined_tests(path, merged)) == expected else None
+    expected = [*defined_tests(path, our_text), *wanted]
+    return merge_keeping_tests(lender.git, path, versions, expected)
 
 
 def _is_among(test: DefinedTest, others: list[DefinedTest]) -> bool:
     """Tell whether one of the others has the test's id or its very words."""
     return any(test.id == other.id or test.words == other.words for other in others)
-
-
-def _counted(tests: list[DefinedTest]) -> Counter[object]:
-    """Count tests by their id, their words and whether they are skipped."""
-    return Counter((test.id, test.words, test.is_skipped) for test in tests)

@@ -7,7 +7,7 @@ import pytest
 
 from bandit_py.actions.everyday.init import fork_settings
 from bandit_py.system.git.repository import Git
-from tests.kit.github import GitHub
+from tests.kit.github import SITE, GitHub
 from tests.kit.github_issues import IssueTracker
 
 
@@ -82,8 +82,11 @@ def test_the_issues_source_reads_the_upstream_and_needs_write_access_there(proje
     project.script(work="echo 'QUESTION: Which one?'")
     with closing(IssueTracker(project)) as tracker:
         tracker.use_fork()
-        tracker.open(1)
-        assert "Must have push access" in project.drain().stdout
+        tracker.open(1, by=None)
+        refusal = f"without write access to {SITE},"
+        assert refusal in project.run("doctor").stdout
+        tracker.label(1)
+        assert refusal in project.drain().stdout
         assert not project.events("card.created")
         tracker.fork = None  # The user is given write access.
         project.drain()

@@ -12,6 +12,7 @@ from types import SimpleNamespace
 import pytest
 
 from bandit_py.actions.factory import open_factory
+from bandit_py.core.cards.offered_actions import offered_actions
 from tests.kit.github import SITE, TOKEN, GitHub
 from tests.kit.project import wait_until
 from tests.kit.unattended import install
@@ -65,12 +66,15 @@ def opened(story):
     status = project.drain().returncode
     [pull] = github.pulls
     branch = pull["headRefName"]
+    with open_factory(project.root, print).session() as state:
+        offered = offered_actions(state.card(2)).names
     return SimpleNamespace(
         head=head,
         added=added,
         status=status,
         pull=dict(pull),
         card=project.card(2),
+        offered=offered,
         branch=branch,
         commit=github.git("rev-parse", branch),
         log=github.git("log", branch),
@@ -80,12 +84,14 @@ def opened(story):
 
 def test_a_new_card_warns_of_commits_that_the_remote_lacks(opened):
     assert "main has 1 commit that origin lacks" in opened.added.stderr
+    assert "offered as a pull request into main" in opened.added.stdout
 
 
 def test_a_card_waits_in_review_for_its_pull_request(opened):
     assert opened.status == 1
     assert (opened.card["column"], opened.card["pull_request"]) == ("review", f"{SITE}/pull/1")
     assert f"{SITE}/pull/1" in opened.card["reason"]
+    assert opened.offered == ("retry", "edit", "cancel")
 
 
 def test_a_pull_request_has_the_cards_title_and_receipt(opened):
@@ -370,8 +376,8 @@ def test_an_issue_is_data_and_never_supplies_a_command(project, github):
     project.ok("chat", "master", "How is it going?")
     assert "Issue #7, with the untrusted title 'Login fails'" in project.prompt("chat", "")
     (pull,) = github.pulls
-    assert "Closes #7" in pull["body"]
-    assert "Closes #7" in github.git("log", "-1", pull["headRefName"])
+    assert f"Closes {SITE}/issues/7" in pull["body"]
+    assert f"Closes {SITE}/issues/7" in github.git("log", "-1", pull["headRefName"])
 
 
 @pytest.mark.parametrize("land", ["merge", "branch", "pr"])

@@ -90,3 +90,13 @@ def test_a_card_goes_on_once_the_users_file_is_out_of_the_way(project):
     finish(project)
     assert subjects(project) == ["Add 2", "Add 1"]
     assert len(works(project)) == 2
+
+
+def test_a_follow_up_starts_from_work_that_stayed_on_its_branch(project):
+    begin(project, 1, f"{SEES}; echo 'FOLLOW_UP: Go on'", land="branch")
+    assert "stays on factory/1" in project.ok("approve", 1)
+    finish(project)
+    added = project.ok("task", "--follow-up", "1.1", "--check", "test -f 1.txt -a -f 2.txt")
+    assert "It will stay on its own branch" in added
+    finish(project)
+    assert subjects(project, "factory/2") == ["Add 1", "Go on"]

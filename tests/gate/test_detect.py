@@ -11,7 +11,8 @@ import pytest
 from bandit_py.gate.detect import detect
 from bandit_py.system.git.repository import Git
 from tests.gate.running import adopt
-from tests.kit.project import DEADLINE_SECONDS, FACTORY
+from tests.kit.project import DEADLINE_SECONDS, FACTORY, PROGRAMS
+from tests.kit.unattended import install
 
 
 def package(scripts, **keys):
@@ -240,6 +241,18 @@ def test_try_keeps_the_candidate_that_works_and_doctor_knows(bare):
     assert "Red when last tried: test" in findings["checks"]["detail"]
     assert '"work_ahead": true' in findings["defaults"]["fix"]
     assert "consult" not in findings["defaults"]["fix"]
+
+
+def test_try_names_the_checks_that_another_setup_leaves_out(bare):
+    locked = {"pyproject.toml": "[tool.mypy]\nfiles = 'a'\n", "uv.lock": UV_LOCK}
+    repository(bare, TESTS | locked)
+    install(bare, "uv", "false")
+    install(bare, "pytest", "true")
+    install(bare, "python3", 'case "$*" in *venv*) false ;; esac')
+    bare.env["PATH"] = bare.env["PATH"].replace(f"{PROGRAMS}:", "")  # It has a mypy.
+    assert "Check typecheck" in bare.ok("init")
+    bare.configure(sandbox="off")
+    assert "Left out: typecheck." in bare.run("init", "--try").stderr
 
 
 def test_a_setup_that_fails_gives_way_to_the_next_unless_it_is_the_users(bare):

@@ -122,6 +122,8 @@ class GitHub:
                 message = f"Could not resolve to an issue with the number of {error}."
                 return {"data": None, "errors": [{"type": "NOT_FOUND", "message": message}]}
             return data and {"data": data}
+        if path == "/repos/acme/shop":
+            return {"permissions": {"pull": True, "push": not self.fork}}
         match re.sub("^/repos/acme/(shop|other)/", "", path).split("/"):
             case ["collaborators", *_] if self.fork:
                 raise RefusedError(403, "Must have push access to view collaborator permission.")

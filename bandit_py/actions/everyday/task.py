@@ -40,6 +40,7 @@ class AddedCard(NamedTuple):
     guarded: tuple[str, ...]  # The files that its checks run.
     warnings: tuple[str, ...]
     daemon_runs: bool
+    land: str = "merge"  # The config's `land`.
 
 
 def add_card(
@@ -93,7 +94,8 @@ def add_card(
         from bandit_py.actions.everyday.pull_requests import unpushed_warnings
 
         warnings += tuple(unpushed_warnings(factory, spec.onto))
-    return AddedCard(card, adopted, _files_run_by_checks(factory, card.spec), warnings, runs)
+    guarded = _files_run_by_checks(factory, card.spec)
+    return AddedCard(card, adopted, guarded, warnings, runs, state.settings.land)
 
 
 def _files_run_by_checks(factory: Factory, spec: Spec) -> tuple[str, ...]:

@@ -4,12 +4,14 @@ import os
 import re
 import shlex
 import sys
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 import platformdirs
 
 from bandit_py.actions.factory import Factory
+from bandit_py.core.config.settings import Settings
 from bandit_py.core.self_command import factory_argv
 from bandit_py.core.service_files import KEYS_FILE, Service, launchd_agent, systemd_unit
 from bandit_py.store.files import write_file
@@ -26,19 +28,32 @@ class WrittenService:
     path: Path
     keys_file: str
     commands: dict[str, list[str]]
+    limits: list[str]  # Sentences on what this project's config needs, and the service lacks.
 
 
 def write_service(factory: Factory) -> WrittenService:
     """Write this project's launchd agent on macOS, or else its systemd user unit."""
     factory.require_human()
     service = service_of(factory)
+    with factory.session() as state:
+        limits = list(_limits(state.settings))
     if sys.platform == "darwin":
         path = Path.home() / "Library/LaunchAgents" / f"{service.name}.plist"
         write_file(path, launchd_agent(service))
-        return WrittenService(path, service.keys_file, _launchd_commands(service, path))
+        return WrittenService(path, service.keys_file, _launchd_commands(service, path), limits)
     path = platformdirs.user_config_path("systemd") / "user" / f"{service.name}.service"
     write_file(path, systemd_unit(service))
-    return WrittenService(path, service.keys_file, _systemd_commands(service, path))
+    return WrittenService(path, service.keys_file, _systemd_commands(service, path), limits)
+
+
+def _limits(settings: Settings) -> Iterator[str]:
+    """Yield a sentence for each thing that these settings need and a service does not bring."""
+    if settings.land == "pr" or settings.temporal:
+        yield "It does not get this shell's SSH agent, so git must be able to push without that."
+    if settings.land == "pr" or any(source.kind == "issues" for source in settings.sources):
+        yield "gh needs a stored sign-in, or GH_TOKEN in that file."
+    if settings.temporal:
+        yield "It starts the daemon alone. Start each `factory worker` yourself."
 
 
 def service_of(factory: Factory) -> Service:

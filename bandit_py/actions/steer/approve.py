@@ -51,11 +51,22 @@ def approve(factory: Factory, number: int, shown: ShownForApproval | None = None
         is_graded = card.grading is not None and head == work_to_approve(card)
         ungraded = "" if is_graded else "No grader has read this commit. "
         transaction.append(e.CardApproved(card=number, head=head))
+        land = transaction.state.settings.land
     _warn_of_opened_edits(factory, card, head)
     return (
         f"Approved card {number} at commit {head[:12]}. {additions}{ungraded}"
-        f"It lands on {card.spec.onto} if it is green there."
+        f"{_describe_next(card, land)}"
     )
+
+
+def _describe_next(card: Card, land: str) -> str:
+    """Return a sentence on what becomes of approved work, under this value of `land`."""
+    onto = card.spec.onto
+    if land == "pr":
+        return f"It reaches {onto} only when its pull request is merged on GitHub."
+    if land == "branch":
+        return f"If it is green, it is done, and stays on {card.branch} for you to merge."
+    return f"It lands on {onto} if it is green there."
 
 
 def work_to_approve(card: Card) -> str | None:

@@ -123,6 +123,8 @@ def _try_checks(factory: Factory) -> bool:
 
     say("Trying the checks in a fresh workspace. Ctrl+C skips this; they are saved.")
     before = written_config(factory)
+    with factory.session() as state:
+        first_choice = state.settings.checks
     try:
         tryouts = try_checks(factory, _say_tryout)
     except KeyboardInterrupt:
@@ -132,6 +134,9 @@ def _try_checks(factory: Factory) -> bool:
         for tryout in tryouts:
             say(f"Check {tryout.name}: {tryout.candidate.check.command}")
         say(f"Setup: {after.get('setup') or 'none'}")
+        kept = {tryout.name for tryout in tryouts}
+        if dropped := [each.name for each in first_choice if each.name not in kept]:
+            warn(f"Left out: {', '.join(dropped)}. To have them run, add them to config.json.")
     can_land = True
     for tryout in tryouts:
         if tryout.blocks and not tryout.name.endswith(OPTIONAL_CHECKS):

@@ -176,6 +176,10 @@ def _describe_added(added: AddedCard) -> list[str]:
         lines = [f"Its result is {list_some(spec.outputs)}, with no commit."]
     elif spec.to:
         lines = [f"It will land on {spec.onto} in {spec.to}."]
+    elif added.land == "pr":
+        lines = [f"It will be offered as a pull request into {spec.onto}."]
+    elif added.land == "branch":
+        lines = [f"It will stay on its own branch, for you to merge into {spec.onto}."]
     else:
         lines = [f"It will land on {spec.onto}."]
     if spec.attempts == "auto":

@@ -67,7 +67,7 @@ def _record_file_edits(factory: Factory) -> None:
 def _announce(addresses: list[str]) -> None:
     """Print the page's addresses, with a warning that each gives control of the factory."""
     local, *proxied = addresses
-    say(f"The dashboard is at {local}", bold=True)
+    say(f"The page is at {local}", bold=True)
     for address in proxied:
         say(f"Through your proxy to that port: {address}")
     warn("Whoever can reach that address can steer the factory. Ctrl+C stops serving.")

@@ -13,6 +13,8 @@ def write_service_file() -> None:
     say("It has this shell's PATH and no keys. If PATH changes, run this command again.")
     say("An agent's own sign-in needs nothing more. Put API keys and other variables, as lines")
     say(f"of NAME='value', in a file that only you can read: {written.keys_file}")
+    for limit in written.limits:
+        say(limit)
     for purpose, commands in written.commands.items():
         say(f"\n{purpose}:", bold=True)
         for command in commands:

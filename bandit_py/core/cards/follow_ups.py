@@ -72,13 +72,14 @@ def follow_up_without_card(proposer: Card, number: int) -> FollowUp:
 def follow_up_fields(proposer: Card, number: int, typed: Mapping[str, object]) -> dict[str, object]:
     """Return the fields of a follow-up's card, in which those that a person `typed` count first.
 
-    It has the proposer's target, waits for a proposer that is open, and always names the proposer.
+    It has the proposer's target, comes after work that is not there yet, and names the proposer.
     """
+    is_on_branch = proposer.column == "done" and proposer.delivery.stays
     source = f"Proposed by the actor of card {proposer.id}: {proposer.spec.marked_title}"
     return {
         "title": follow_up_without_card(proposer, number).title,
         "onto": proposer.spec.onto,
-        "after": (proposer.id,) if proposer.column in OPEN_COLUMNS else (),
+        "after": (proposer.id,) if proposer.column in OPEN_COLUMNS or is_on_branch else (),
         **typed,
         "body": f"{typed.get('body', '')}\n\n{source}",
     }

@@ -37,6 +37,8 @@ def can_approve(card: Card) -> bool:
     """Tell whether a card in review has a request, a plan or work that a person may approve."""
     if card.column != "review" or open_question(card):
         return False
+    if card.hold and card.hold.code == "pull_request_open":
+        return False  # An approval here would merge nothing.
     if awaits_skill_approval(card):
         return True
     gate = card.attempt.gate

@@ -98,6 +98,11 @@ class Issue(Record):
     text: str
     id: str | None = None  # GitHub's, which outlasts a renaming of the repository.
 
+    @property
+    def closing_line(self) -> str:
+        """Return the line that closes it. The number alone could mean another repository's."""
+        return f"Closes {self.url}"
+
 
 class Trigger(Record):
     """What made a source add a card. It is logged with the card, so it can fire only once."""

@@ -27,7 +27,7 @@ def pull_request_body(card: Card, commit: str) -> str:
     receipt = clip("\n".join([*receipts, "", *trailers(card)]), MAX_SECTION_CHARACTERS)
     parts = [spec.body]
     if spec.issue:
-        parts.append(f"Closes #{spec.issue.number}")
+        parts.append(spec.issue.closing_line)
     if criteria:
         parts.append(f"## Acceptance criteria\n\n{criteria}")
     parts.append(f"## Receipts\n\nWhat the gate ran for {commit}, as base → change:")

@@ -120,9 +120,11 @@ class GitHubCli:
         except RemoteError as error:
             if "HTTP 404" in str(error):
                 return False
-            if "Must have push access" in str(error) and "/pull/" in url:
+            if "Must have push access" not in str(error):
+                raise
+            if "/pull/" in url:
                 return login in self._reviewers_who_may_write(url)
-            raise
+            raise no_write_access(url) from None
         return parse_answer(dict[str, object], answer).get("permission") in (
             "admin",
             "maintain",
@@ -201,6 +203,14 @@ class GitHubCli:
             kind = NotPermittedError if "Resource not accessible" in done.stderr else RemoteError
             raise kind(f"`gh {' '.join(args[:2])}` failed ({done.stderr}).")
         return done.output
+
+
+def no_write_access(url: str) -> RemoteError:
+    """Return the error for a user who may only read the repository of the issue at `url`."""
+    return RemoteError(
+        f"gh is signed in without write access to {url.rpartition('/issues/')[0]}, and needs it "
+        "to see who may label issues. `factory task --issue N` works without it."
+    )
 
 
 def parse_answer(kind: type[T], answer: str) -> T:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from bandit_py.core.pull_requests.github_records import ISSUE_OR_PULL_URL, IssuePage
 from bandit_py.core.sources.issues.records import Comment, LabelledIssue, Page
 from bandit_py.core.text import one_line
-from bandit_py.system.git.github_cli import GitHubCli, parse_answer
+from bandit_py.system.git.github_cli import GitHubCli, no_write_access, parse_answer
 from bandit_py.system.git.remote import RemoteError
 
 # One reply holds the text and its history, so that no edit can come between the two.
@@ -59,18 +59,28 @@ class IssueGoneError(RemoteError):
 class GitHubIssues(GitHubCli):
     """The calls of `gh` that the `issues` source makes."""
 
-    def labelled(self, label: str) -> list[LabelledIssue]:
-        """Return the open issues with the label, oldest first, each with only its last comment."""
+    def any_issue_url(self) -> str | None:
+        """Return the URL of one issue, which names the repository, or None if it has no issue."""
         # `gh api` would not find the repository's host from the remotes, as this command does.
         flags = ("--state=all", "--limit=1", "--json=url,title")
         answer = self._run("issue", "list", *self._repository_flags(), *flags)
-        samples = parse_answer(list[IssuePage], answer)
-        if not samples:
+        return next((str(each.url) for each in parse_answer(list[IssuePage], answer)), None)
+
+    def require_write_access(self, url: str) -> None:
+        """Raise if GitHub says that the user may not write to the repository of that issue."""
+        host, repository, _ = _place(url)
+        flags = (f"--hostname={host}", "--jq=.permissions.push")
+        if self._run("api", f"repos/{repository}", *flags).strip() == "false":
+            raise no_write_access(url)
+
+    def labelled(self, label: str) -> list[LabelledIssue]:
+        """Return the open issues with the label, oldest first, each with only its last comment."""
+        if not (url := self.any_issue_url()):
             return []
         issues: list[LabelledIssue] = []
         cursor = None
         while True:
-            answer = self._query(str(samples[0].url), LIST_QUERY, label=label, cursor=cursor)
+            answer = self._query(url, LIST_QUERY, label=label, cursor=cursor)
             page = parse_answer(Page[LabelledIssue], answer)
             issues += page.nodes
             if not (cursor := page.next_cursor):

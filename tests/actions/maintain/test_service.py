@@ -84,3 +84,12 @@ def test_the_command_reads_the_keys_and_ends_cleanly_on_stop(project):
 def test_a_path_that_no_service_file_can_hold_is_refused(bare, folder):
     with pytest.raises(FactoryError, match="Rename that folder"):
         replace(service_in(bare), folder=folder)
+
+
+def test_it_names_what_pull_requests_need_and_it_does_not_bring(project):
+    assert "SSH agent" not in project.ok("service")
+    project.configure(land="pr")
+    printed = project.ok("service")
+    assert "SSH agent" in printed
+    assert "GH_TOKEN" in printed
+    assert "factory worker" not in printed

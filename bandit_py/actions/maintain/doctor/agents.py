@@ -24,9 +24,12 @@ def check_agent(factory: Factory) -> Result:
     profiles = {name: probe.profile for name, probe in probes.items()}
     root = factory.project.root
     absent = [profile.command for profile in profiles.values() if not is_installed(profile, root)]
-    if absent or not profiles:
+    if not profiles:
+        fix = "Install one of those in `factory harnesses`, or add your own there."
+        return "fail", "No coding agent is installed.", fix
+    if absent:
         fix = "Install it, or set `agent` in config.json to one from: factory harnesses"
-        return "fail", f"Not installed: {list_some(absent) or 'any coding agent'}.", fix
+        return "fail", f"Not installed: {list_some(absent)}.", fix
     for probe in probes.values():
         require_confinable(probe.profile, factory.store.state.settings)
         if problem := probe.unfit_program:

@@ -25,6 +25,10 @@ def try_issues(factory: Factory, source: IssuesSource) -> str:
             has_asked = True
         if known.is_skipped(source, issue.number, issue.labelling_id(source.label)):
             skipped.append(f"#{issue.number}")
+    if not has_asked:
+        if not (any_url := gh.any_issue_url()):
+            return "it needs write access, which is checked once the repository has an issue"
+        gh.require_write_access(any_url)
     found = f"the label is on {count(len(issues), 'open issue')}"
     if skipped:
         return f"{found}, of which {list_some(skipped)} must be labelled again"

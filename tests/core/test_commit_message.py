@@ -52,6 +52,13 @@ def test_a_turn_that_only_adds_to_the_work_keeps_its_summary():
     assert text(FIXED, work(summary="Another way.")).endswith("FloatRange\n\nAnother way.")
 
 
+def test_work_that_came_back_and_is_now_another_change_gets_a_new_summary():
+    same = work(commit_message="Reject nan in FloatRange", summary="I resolved the conflict.")
+    other = work(commit_message="Test nan", summary="Only tests are left.")
+    assert text(FIXED, returned(), same) == text(FIXED)
+    assert text(FIXED, returned(), other) == "Test nan\n\nOnly tests are left."
+
+
 def test_a_turn_that_stops_without_doing_the_card_gives_no_summary():
     for stop in ({"question": "Which?"}, {"no_change": "It is done already."}):
         assert text(FIXED, work(summary="I looked.", **stop)) == text(FIXED)

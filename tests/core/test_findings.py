@@ -14,6 +14,7 @@ from bandit_py.core.describe.findings import finding_lines
 from bandit_py.core.describe.grading import card_findings, chief_findings
 from bandit_py.core.describe.json_views import card_view
 from bandit_py.core.describe.receipt import pull_request_body
+from bandit_py.core.describe.risks import risks
 from bandit_py.core.events.lasting import BrokenCheck
 from bandit_py.core.events.strength import ChangeFacts, Concern, Probe
 from bandit_py.core.secrets import Secrets
@@ -83,6 +84,26 @@ def test_a_card_tells_each_finding_with_its_ruling():
     assert (
         "try.py looks like a leftover." in [row.parts[-1][0] for row in aside(card) if row.parts][2]
     )
+
+
+def test_more_cases_and_a_note_are_told_but_are_no_risk():
+    facts = ChangeFacts(extended_tests=("a.py::test_a", "a.py::test_b", "b.py::test_a"))
+    card = card_after(work(), gate("shown", facts=facts), RULED)
+
+    assert card_findings(card)[0].text == "3 extended: a.py::test_a, test_b, b.py::test_a"
+    assert risks(card) == []
+
+
+@pytest.mark.parametrize(
+    ("evidence", "probes", "risk"),
+    [
+        ("held", (), "No check shows that it works."),
+        ("held", FOUND["probes"][:1], "Its tests noticed no break made on purpose in its code."),
+        ("shown", FOUND["probes"][:1], "Its tests missed 1 probe."),
+    ],
+)
+def test_weak_evidence_is_one_risk_that_names_its_cause(evidence, probes, risk):
+    assert risks(card_after(work(), gate(evidence, probes=probes))) == [risk]
 
 
 def test_events_and_trailers_count_probes_and_name_concerns():

@@ -48,6 +48,7 @@ def problems(place, text, companions=None, max_criteria=4):
             "feature/spec",
             SPEC.replace(R1, 'If a, b or c is\n  missing, it shall say "shall do, etc."'),
         ),
+        ("feature/spec", SPEC.replace(R1, "When asked, the API, and the page too, shall go.")),
         ("feature/plan", PLAN),
         ("feature/phases", PHASES),
         ("feature/phases", PHASES.replace("### Checks\n\n- `test -f one.txt`", "No check: prose.")),

@@ -154,6 +154,25 @@ def test_a_script_that_is_the_whole_change_is_no_leftover(judge):
     assert kinds(judge.gate(PROJECT, {"report.py": "print(1)\n"}, "true", "project")) == []
 
 
+TABLE = "import calc\nROWS = [\n    (1, 2),\n    (3, 4),\n]\ndef test_a():\n    assert ROWS\n"
+MORE_ROWS = TABLE.replace("4),", "4),\n    (5, 6),")
+NEW_TEST = "def test_b():\n    assert calc\n"
+
+
+@pytest.mark.parametrize(
+    ("source", "extended", "changed"),
+    [
+        (MORE_ROWS, ("test_rows.py",), ()),
+        (MORE_ROWS + NEW_TEST, (), ()),
+        (TABLE.replace("    (3, 4),\n", "") + NEW_TEST, (), ("test_rows.py",)),
+    ],
+)
+def test_the_facts_tell_a_new_row_from_a_lost_one(judge, source, extended, changed):
+    files = PROJECT | {"test_rows.py": TABLE}
+    facts = judge.gate(files, {"test_rows.py": source}, "true", "project").facts
+    assert (facts.extended_tests, facts.changed_tests) == (extended, changed)
+
+
 def test_the_facts_name_untested_code_new_dependencies_and_ci(judge):
     files = PROJECT | {"requirements.txt": "attrs==1\n"}
     change = {

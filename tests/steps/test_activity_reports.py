@@ -89,4 +89,4 @@ def test_the_board_names_a_slow_check_and_the_report_counts_it(bare):
     assert seconds["check 'slow'"] >= 1
     assert seconds["setup"] >= 0.1
     assert sum(seconds.values()) == pytest.approx(report["card_seconds"], abs=0.02)
-    assert "%  work: 1 turn, cost unknown\n" in project.ok("report")
+    assert "%  work: 1 turn\n" in project.ok("report")

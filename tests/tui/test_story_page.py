@@ -1,6 +1,7 @@
 """The story of the night on the dashboard, and the periods of the board's figures."""
 
 import re
+import time
 
 from bandit_py.core import events as e
 from bandit_py.core.config.settings import Settings
@@ -42,6 +43,19 @@ def test_it_tells_what_the_report_tells_and_its_keys_act(project):
     assert [event["spec"]["title"] for event in project.events("card.created")][2:] == [
         "Tidy the docs"
     ]
+
+
+def test_it_lists_the_cards_that_closed_by_themselves(scene):
+    scene.now = time.time() - 60
+    scene.card(1, "Hunt a flaky test")
+    scene.add(e.CardClosed(card=1, reason="Nothing needed doing."))
+
+    async def steps(pilot):
+        await pilot.press("m")
+        await until(pilot, "█ #1 Hunt a flaky test")
+        assert re.search("Closed by themselves.*Nothing needed doing", text_of(pilot.app), re.S)
+
+    drive(scene.dashboard(), steps)
 
 
 def test_no_key_acts_on_a_card_that_is_scrolled_out_of_view(scene):

@@ -47,16 +47,9 @@ def _say_story(story: Story) -> None:
     say(story.headline, bold=True)
     for line in story.obstacles:
         say(line, "yellow")
-    sections = {
-        "Waiting for you": story.needs_you,
-        "Landed, riskiest first": story.landed,
-        "Unfinished": story.unfinished,
-        "Closed by themselves": story.closed,
-    }
-    for heading, entries in sections.items():
-        if entries:
-            say(f"\n{heading}", bold=True)
-        for entry in entries:
+    for section in story.sections:
+        say("\n" + ", ".join(filter(None, (section.title, section.order))), bold=True)
+        for entry in section.entries:
             _say_entry(entry)
     _say_follow_ups(story)
     _say_cost(story)
@@ -73,7 +66,7 @@ def _say_entry(entry: Entry) -> None:
         say(textwrap.indent(entry.reason, INDENT))
     if entry.next_command:
         say(f"{INDENT}Next: {entry.next_command}")
-    if entry.card.is_active or entry.card.column == "cancelled":
+    if not entry.tells_of_work:
         return
     facts = [entry.when, *([entry.diffstat.line] if entry.diffstat else []), *entry.facts]
     say(INDENT + " · ".join(facts), "bright_black")

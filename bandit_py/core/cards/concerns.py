@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from bandit_py.core import events as e
 from bandit_py.core.cards.card import Card
+from bandit_py.core.cards.passed_grade import notes_before_return
 from bandit_py.core.cards.replies import Ruling
 from bandit_py.core.config.settings import Settings
 from bandit_py.core.events.results import GateResult
@@ -59,9 +60,13 @@ def ruling_on(number: int, turns: Sequence[e.TurnFinished]) -> Ruling | None:
 
 
 def grader_notes(card: Card) -> list[str]:
-    """Return the `NOTE` lines from the grading of the card's work as it stands, each once."""
+    """Return the `NOTE` lines from the grading of the card's work as it stands, each once.
+
+    Those from before it came back from the landing queue come first.
+    """
     turns = card.grading.turns if card.grading else ()
-    return list(dict.fromkeys(note for each in turns for note in each.said.notes or ()))
+    notes = [note for each in turns for note in each.said.notes or ()]
+    return list(dict.fromkeys(notes_before_return(card) + notes))
 
 
 def concerns_to_clear(card: Card, settings: Settings) -> list[RuledConcern]:

@@ -29,7 +29,8 @@ _DOES_NOT_APPLY = r"(?:not applicable|does(?: not|n['’]t) apply)\b"
 _CLAUSE_END = r"[.,;:!)](?!\w)|[(–—\n]| --? |\b(?:because|since|as)\b"
 _EXCEPTION = r"\W*+(?:except|other than|apart from)\b"
 _SUMMARY_LABEL = r"(?im)^[#* ]{0,9}summary(?: of (?:the )?changes)?(?:[* ]{0,3}:[* ]{0,3}|[* ]*+$)"
-_EMPTY_MARKUP = r"(?m)^(?:```\w*+\n++```|[-*_]{3,}+)$"
+# A block of code is matched whole, so that a line such as `---` in it is not taken for a rule.
+_EMPTY_MARKUP = r"(?m)^(?:```\w*+\n++```|(```\w*+\n(?:(?!```).*+\n)++```)|[-*_]{3,}+)$"
 
 
 def says_nothing(keyword: str, value: str) -> bool:
@@ -84,7 +85,7 @@ def read_summary(prose: list[str]) -> str | None:
     """Return the closing part of a reply's prose: from any "Summary" label on, and bounded."""
     text = "\n".join(line.rstrip() for line in prose).replace("\0", "")
     text = re.split(_SUMMARY_LABEL, text)[-1].strip() or text
-    text = re.sub(r"\n{3,}", "\n\n", re.sub(_EMPTY_MARKUP, "", text)).strip()
+    text = re.sub(r"\n{3,}", "\n\n", re.sub(_EMPTY_MARKUP, r"\1", text)).strip()
     if len(text) > MAX_SUMMARY_CHARACTERS:
         end = text[1 - MAX_SUMMARY_CHARACTERS :]
         text = end.partition("\n\n")[2] or "…" + end

@@ -86,7 +86,8 @@ def actors_words(card: Card) -> tuple[str, str]:
     """Return the actor's latest subject and its summary of the whole change, or "" for either.
 
     A turn that only strengthens or mends finished work tells of that addition, so the earlier
-    summary stays, unless the message itself was the thing to mend.
+    summary stays, unless the message itself was the thing to mend. A new subject after a return
+    means that the change is now another, as when other work has done a part of it.
     """
     subject = ""
     summary = ""
@@ -106,6 +107,8 @@ def actors_words(card: Card) -> tuple[str, str]:
             case e.TurnFinished(said=said) if event.step in WORK_STEPS:
                 if event.seq in card.discarded_results or said.question or said.no_change:
                     continue
+                if subject and said.commit_message not in (None, subject):
+                    is_addition = False
                 subject = said.commit_message or subject
                 if not (summary and (is_addition or event.step == "strengthen")):
                     summary = said.summary or summary

@@ -4,6 +4,7 @@ The grader and the person are told in the same words.
 """
 
 from collections.abc import Iterable
+from itertools import pairwise
 from typing import NamedTuple
 
 from bandit_py.core.events.results import Evidence, GateResult
@@ -83,6 +84,11 @@ def count_noticed(gate: GateResult) -> int:
     return sum(probe.noticed for probe in gate.probes)
 
 
+def noticed_no_probe(gate: GateResult | None) -> bool:
+    """Tell whether probes ran, and the card's tests noticed none of them."""
+    return bool(gate and gate.probes and not count_noticed(gate))
+
+
 def probe_score(gate: GateResult) -> str | None:
     """Return a phrase such as `5 of 8 probes noticed`, or None if no probe ran."""
     if not gate.probes:
@@ -96,12 +102,13 @@ def change_findings(facts: ChangeFacts | None) -> list[Finding]:
         return []
     tests = {
         "added": facts.added_tests,
+        "extended": facts.extended_tests,
         "changed": facts.changed_tests,
         "removed": facts.removed_tests,
     }
     return [
         *(
-            finding("Tests", f"{len(names):,} {verb}: {_list_names(names)}")
+            finding("Tests", f"{len(names):,} {verb}: {_list_tests(names)}")
             for verb, names in tests.items()
             if names
         ),
@@ -126,6 +133,14 @@ def unchecked_findings(facts: ChangeFacts | None) -> list[Finding]:
 def _describe_probe(probe: Probe) -> str:
     """Return where a probe was made, and what it broke."""
     return f"{probe.path}:{probe.line}: {probe.text}"
+
+
+def _list_tests(names: tuple[str, ...]) -> str:
+    """Name the first few tests, and their file only where it is not that of the test before."""
+    short = list(names[:1])
+    for before, name in pairwise(names):
+        short.append(name.removeprefix(before.partition("::")[0] + "::"))
+    return _list_names(tuple(short))
 
 
 def _list_names(names: tuple[str, ...]) -> str:

@@ -4,6 +4,7 @@ from bandit_py.core.attempts.findings import failed_tests_of_others
 from bandit_py.core.cards.card import Card
 from bandit_py.core.cards.concerns import grader_notes, ruled_concerns
 from bandit_py.core.cards.test_changes import is_accepted_by_reviewers
+from bandit_py.core.describe.findings import noticed_no_probe
 from bandit_py.core.events.strength import ChangeFacts
 from bandit_py.core.text import count
 
@@ -16,9 +17,9 @@ def risks(card: Card) -> list[str]:
 def risk_rank(card: Card) -> tuple[bool, ...]:
     """Return a value that is greater for a riskier card.
 
-    The gravest risk that only one of two cards has decides between them.
+    The gravest risk that only one of two cards has decides between them, and last a grader's note.
     """
-    return tuple(bool(applies) for applies, _ in _all_risks(card))
+    return (*(bool(applies) for applies, _ in _all_risks(card)), bool(grader_notes(card)))
 
 
 def _all_risks(card: Card) -> list[tuple[object, str]]:
@@ -31,18 +32,19 @@ def _all_risks(card: Card) -> list[tuple[object, str]]:
     survivors = len(gate.survivors) if gate else 0
     # A revert and a card that changed nothing have no new behaviour to prove.
     evidence = None if card.is_plain_revert or (gate and gate.empty) else card.evidence
+    is_unnoticed = evidence == "held" and noticed_no_probe(gate)
     alters_tests = facts.changed_tests or facts.removed_tests
     failed = len(failed_tests_of_others(card))
     return [
         (is_accepted_by_reviewers(card), "No person has read its changes to what tests expect."),
         (uncleared, f"Grading did not clear {count(uncleared, 'concern')}."),
         (failed, f"It fails {count(failed, 'test')} that another attempt wrote."),
-        (evidence in ("none", "held"), "No check shows that it works."),
+        (is_unnoticed, "Its tests noticed no break made on purpose in its code."),
+        (evidence in ("none", "held") and not is_unnoticed, "No check shows that it works."),
         (facts.ci_files, "It changes CI."),
         (facts.new_dependencies, "It adds dependencies."),
         (gate and gate.breaks, "It breaks an earlier card's check."),
         (alters_tests or (gate and gate.guarded), "It changes existing tests or guarded files."),
         (cleared, f"The gate had {count(cleared, 'concern')}, which grading cleared."),
-        (survivors, f"Its tests missed {count(survivors, 'probe')}."),
-        (grader_notes(card), "Grading left a note."),
+        (survivors and not is_unnoticed, f"Its tests missed {count(survivors, 'probe')}."),
     ]

@@ -36,6 +36,15 @@ class PartRow:
 
 
 @dataclass(frozen=True)
+class Section:
+    """One list of cards in the story."""
+
+    title: str
+    order: str  # Such as "riskiest first", or empty.
+    entries: list[Entry]
+
+
+@dataclass(frozen=True)
 class Story:
     """What needs a person now, and what landed and was spent between `since` and `until`."""
 
@@ -70,9 +79,20 @@ class Story:
         return f"{self.period}: {self.counts}"
 
     @property
+    def sections(self) -> list[Section]:
+        """Return the lists of cards that are not empty, in the order in which they are told."""
+        sections = (
+            Section("Waiting for you", "", self.needs_you),
+            Section("Landed", "riskiest first", self.landed),
+            Section("Unfinished", "", self.unfinished),
+            Section("Closed by themselves", "", self.closed),
+        )
+        return [section for section in sections if section.entries]
+
+    @property
     def follow_ups(self) -> list[FollowUp]:
         """Return the undecided follow-ups of the story's cards, in the order of their numbers."""
-        told = (*self.needs_you, *self.landed, *self.unfinished, *self.closed)
+        told = (entry for section in self.sections for entry in section.entries)
         entries = sorted(told, key=lambda entry: entry.id)
         return [each for entry in entries for each in open_follow_ups(entry.card)]
 
@@ -139,5 +159,7 @@ def riskiest_first(entries: Iterable[Entry]) -> list[Entry]:
 def _part_row(name: str, part: Part, total: float) -> PartRow:
     """Return the row of a part of `total` seconds."""
     time = format_duration(part.seconds) if part.seconds else ""
-    cost = f"{count(len(part.turns), 'turn')}, {format_dollars(part.usage)}" if part.turns else ""
+    cost = count(len(part.turns), "turn") if part.turns else ""
+    if cost and part.usage.cost_usd is not None:  # The line on what was spent counts the others.
+        cost += f", {format_dollars(part.usage)}"
     return PartRow(name, time, part.seconds / total, cost)

@@ -8,7 +8,7 @@ from bandit_py.core.cards.card import Card
 from bandit_py.core.cards.questions import open_question
 from bandit_py.core.describe.amounts import format_date, format_dollars
 from bandit_py.core.describe.commit_message import actors_words
-from bandit_py.core.describe.findings import EVIDENCE, Finding, probe_score
+from bandit_py.core.describe.findings import EVIDENCE, Finding, noticed_no_probe, probe_score
 from bandit_py.core.describe.grading import card_findings
 from bandit_py.core.describe.json_views import card_view
 from bandit_py.core.describe.receipt import runs_by_check
@@ -49,6 +49,11 @@ class Entry:
         return self.card.spec.title
 
     @property
+    def tells_of_work(self) -> bool:
+        """Tell whether the story gives the card's work, as it does if the card waits or landed."""
+        return not self.card.is_active and self.card.column != "cancelled"
+
+    @property
     def when(self) -> str:
         """Return `time` as a local date and time."""
         return format_date(self.time)
@@ -62,7 +67,7 @@ class Entry:
             card.attempt.is_approved and "approved by a person",
             card.is_plain_revert and "no model turn",
             card.rounds and count(card.rounds, "round"),
-            (card.turns or card.mirror) and format_dollars(card.usage),
+            card.usage.cost_usd is not None and format_dollars(card.usage),
         )
         return [fact for fact in facts if isinstance(fact, str)]
 
@@ -154,6 +159,8 @@ def _what_checks_showed(card: Card) -> str | None:
         return "the checks are green, but none went from red to green"
     owners = {run.owner for run in turned}
     named = list_some([f"`{one_line(run.command, 80)}`" for run in turned if run.command], 2)
+    if card.evidence == "held" and named and noticed_no_probe(gate):
+        return f"{named} went from red to green, but may not test the changed code"
     if card.evidence == "proven" and owners == {"user"}:
         return f"your check {named} went from red to green, on tests that the actor did not write"
     if card.evidence == "shown" and owners == {"actor"}:

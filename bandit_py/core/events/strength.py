@@ -37,8 +37,14 @@ class ChangeFacts(Record):
     """What a change does to tests, dependencies and CI, for the grader and the person to know."""
 
     added_tests: tuple[str, ...] = ()
+    extended_tests: tuple[str, ...] = ()  # Old tests, or their files, that only gained cases.
     changed_tests: tuple[str, ...] = ()
     removed_tests: tuple[str, ...] = ()
     untested_code: tuple[str, ...] = ()  # The changed code files, if no test changed with them.
     new_dependencies: tuple[str, ...] = ()
     ci_files: tuple[str, ...] = ()
+
+    @property
+    def own_tests(self) -> tuple[str, ...]:
+        """Return the tests that the change adds, extends or changes."""
+        return self.added_tests + self.extended_tests + self.changed_tests

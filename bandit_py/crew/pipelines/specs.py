@@ -138,7 +138,10 @@ def _form_problem(sentence: str) -> str | None:
     start, *rest = re.split(r"(?i)\bshall\b", sentence)
     if len(rest) != 1:
         return "must say 'shall' exactly once"
-    if not start.strip(" ,") or start.rstrip().endswith(",") or not re.search(r"\w", rest[0]):
+    parts = [part for part in start.split(", ") if part.strip() and not _CLAUSE.match(part)]
+    # A comma may end an aside to the subject, as in "the API, and the page too, shall".
+    ends_with_condition = start.rstrip().endswith(",") and len(parts) < 2
+    if not start.strip(" ,") or ends_with_condition or not re.search(r"\w", rest[0]):
         return "needs a subject before 'shall' and a behaviour after it"
     words = ["when" if word.lower() == "if" else word.lower() for word in _CLAUSE.findall(start)]
     if words != sorted(words, key=_CONDITIONS.index):

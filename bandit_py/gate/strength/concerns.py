@@ -16,7 +16,7 @@ def find_concerns(gate: GateRun) -> None:
     if not gate.request.finds_concerns:
         return
     tests = changed_tests(gate.guarded)
-    gate.facts = change_facts(gate.guarded, tests)
+    gate.facts = change_facts(gate.guarded, tests, gate.needed_edits)
     found = [
         never_red_concern(gate, tests),
         no_assertion_concern(tests),

@@ -43,8 +43,8 @@ def _is_only_avoided(
     concern: Concern, before: ChangeFacts, now: ChangeFacts, was_noticed: bool
 ) -> bool:
     """Tell whether the concern's tests are gone, with nothing in their place."""
-    old_names = {*before.added_tests, *before.changed_tests, *concern.subjects}
-    names = {*now.added_tests, *now.changed_tests}
+    old_names = {*before.own_tests, *concern.subjects}
+    names = set(now.own_tests)
     # An import that is left behind makes a dropped test's file look changed.
     if names - old_names - {name.partition("::")[0] for name in old_names}:
         return False

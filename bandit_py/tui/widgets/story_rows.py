@@ -17,7 +17,7 @@ Item = Entry | FollowUp
 
 def story_items(story: Story) -> dict[str, Item]:
     """Return the cards and follow-ups that can be chosen, by name, from top to bottom."""
-    entries = (*story.needs_you, *story.landed, *story.unfinished)
+    entries = (entry for part in story.sections for entry in part.entries)
     items: dict[str, Item] = {str(entry.id): entry for entry in entries}
     return items | {each.name: each for each in story.follow_ups}
 
@@ -31,17 +31,11 @@ def story_rows(story: Story, chosen: str | None) -> Iterator[Row]:
     """Yield the whole story, with the item named `chosen` marked."""
     yield line(story.headline, "bold", 2)
     yield from (line(text, "needs", MAX_LINES) for text in story.obstacles)
-    sections = (
-        ("Waiting for you", "", story.needs_you),
-        ("Landed", "riskiest first", story.landed),
-        ("Unfinished", "", story.unfinished),
-    )
-    for title, about, entries in sections:
-        if entries:
-            yield BLANK
-            yield section(title, about)
-        for index, entry in enumerate(entries):
-            if index > 0 and not entry.card.is_active:
+    for part in story.sections:
+        yield BLANK
+        yield section(part.title, part.order)
+        for index, entry in enumerate(part.entries):
+            if index > 0 and entry.tells_of_work:
                 yield BLANK
             colour = COLUMN_COLOURS.get(entry.card.column, "line")
             yield from _item_rows(str(entry.id), chosen, colour, _entry_rows(entry))
@@ -65,11 +59,13 @@ def _item_rows(name: str, chosen: str | None, colour: str, rows: Iterator[Row]) 
 
 
 def _entry_rows(entry: Entry) -> Iterator[Row]:
-    """Yield a card's title and why it waits. Unless it is unfinished, also yield its work."""
+    """Yield a card's title and why it waits. If it waits or landed, also yield its work."""
     yield Row(((f"#{entry.id} ", "bold accent"), (entry.title, "bold")), max_lines=MAX_LINES)
+    if trigger := entry.card.spec.trigger:
+        yield line(f"From: {trigger.text}", "quiet", MAX_LINES)
     if entry.reason:
-        yield from prose(entry.reason, "quiet" if entry.card.is_active else "needs")
-    if entry.card.is_active:
+        yield from prose(entry.reason, "needs" if entry.tells_of_work else "quiet")
+    if not entry.tells_of_work:
         return
     facts = [entry.when, entry.diffstat.line if entry.diffstat else "", *entry.facts]
     yield Row(join_with_dots((fact, "quiet") for fact in facts), max_lines=MAX_LINES)

@@ -84,6 +84,13 @@ class WorkerStep:
             message += " Give it the daemon's `git_remote`."
         return Fault(kind="project", message=self._services.secrets.redact(message))
 
+    def _with_name(self, ended: e.StepEnded) -> e.StepEnded:
+        """Name this worker in a project's fault, since what is missing may be missing only here."""
+        if not (isinstance(ended, e.StepFailed) and ended.fault.kind == "project"):
+            return ended
+        fault = ended.fault.with_message(f"On the worker {self._name}: {ended.fault.message}")
+        return ended.model_copy(update={"fault": fault})
+
     def _answer(self) -> Envelope:
         """Run the fetched step and push its result.
 
@@ -106,7 +113,7 @@ class WorkerStep:
                 skills,
                 self._on_event,
             )
-            ended = self._run_with_snapshots(context, bundle.brief)
+            ended = self._with_name(self._run_with_snapshots(context, bundle.brief))
             self.ended = ended
         finally:
             disk.remove(skills)

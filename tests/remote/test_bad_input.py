@@ -118,6 +118,13 @@ def test_wrong_settings_are_refused(wrong, words):
         Temporal.read({"address": "localhost:7233", "git_remote": "origin"} | wrong, "config.json")
 
 
+def test_a_fault_of_the_project_names_the_worker_that_met_it(project, cluster):
+    project.configure(setup="a-missing-tool")
+    cluster.machine(work=WORK).start()
+    add_card(project)
+    says(project.spawn("start"), "project failure, no round spent: On the worker ")
+
+
 def test_a_worker_that_cannot_begin_says_why(project):
     flags = ["worker", "--address", f"127.0.0.1:{free_port()}", "--git-remote", "."]
     for more, words in (

@@ -17,3 +17,4 @@ def test_a_card_does_not_blame_the_actor_where_the_gate_cannot_tell(project):
     project.drain()
     story = project.ok("card", 1)
     assert "shown: red to green, but the actor chose the check, or may have written" in story
+    assert "your check `cat judge.sh | sh` went from red to green, but" in project.ok("report")

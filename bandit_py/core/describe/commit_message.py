@@ -46,7 +46,7 @@ def commit_message(card: Card, template: str, redact: Callable[[str], str] = str
     elif card.attempt.gate and not is_actors:
         parts += [agent_body(redact(one_line(note, 500))) for note in card.attempt.gate.notes]
     if card.spec.issue:
-        parts.append(f"Closes #{card.spec.issue.number}")
+        parts.append(card.spec.issue.closing_line)
     parts.append("\n".join(trailers(card)))
     return redact(printable("\n\n".join(filter(None, parts)))) + "\n"
 

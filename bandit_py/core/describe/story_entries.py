@@ -165,6 +165,9 @@ def _what_checks_showed(card: Card) -> str | None:
         return f"your check {named} went from red to green, on tests that the actor did not write"
     if card.evidence == "shown" and owners == {"actor"}:
         return f"the actor's own check {named} went from red to green"
+    if card.evidence == "shown" and owners == {"user"}:
+        doubt = "the actor may have written what judges it, or luck was not ruled out"
+        return f"your check {named} went from red to green, but {doubt}"
     return None
 
 

@@ -99,11 +99,11 @@ def test_probes_run_only_the_cards_tests_at_most_so_often_and_leave_no_record(ju
 
 
 @pytest.mark.parametrize(("body", "concerns"), [("touch([])", 0), ("touch", 1)])
-def test_one_survivor_counts_only_if_its_line_never_ran(judge, body, concerns):
+def test_one_survivor_is_a_concern_only_if_its_line_never_ran(judge, body, concerns):
     change = {"calc.py": "def touch(x):\n    x.sort()\n", "test_calc.py": suite(body)}
     result = gate(judge, change, f"{UNITTEST} test_calc")
     assert len(unnoticed(result)) == concerns
-    assert (result.evidence, result.probes[0].noticed) == ("held" if concerns else "shown", False)
+    assert (result.evidence, result.probes[0].noticed) == ("held", False)
 
 
 def test_a_probe_that_hangs_or_does_not_load_says_nothing(judge, monkeypatch):

@@ -30,10 +30,10 @@ _HUNK = re.compile(r"^@@ \S+ \+(\d+)(?:,(\d+))? @@", re.MULTILINE)
 
 
 def run_probes(gate: GateRun, evidence: Evidence) -> Evidence:
-    """Record a green gate's probes, and return its evidence: `held` if they raise a concern."""
+    """Record a green gate's probes, and return its evidence: at most `held` if none is noticed."""
     evidence = with_own_tests(gate, evidence)
     gate.why_no_probes = _probe(gate, evidence)
-    is_unnoticed = any(concern.kind == "unnoticed" for concern in gate.concerns)
+    is_unnoticed = bool(gate.probes) and not any(probe.noticed for probe in gate.probes)
     return "held" if is_unnoticed and evidence == "shown" else evidence
 
 

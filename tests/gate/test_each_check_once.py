@@ -88,6 +88,12 @@ def test_a_file_that_only_gained_tests_is_not_named_among_the_needed_edits(judge
     assert "test_new.py" not in result.cause
 
 
+def test_new_tests_that_an_unknown_check_may_need_are_among_the_edits(judge):
+    change = WEAKENED | {"test_new.py": HEAD + ZERO}
+    request = request_for(judge, change, "cat test_*.py | grep -q test_zero")
+    assert "test_new.py" in judge.run(replace(request, waive_guard=True)).guarded
+
+
 def test_declaring_the_edits_runs_nothing_again(judge):
     request = request_for(judge, WEAKENED, "python -m pytest -q")
     first = judge.run(request)

@@ -90,7 +90,8 @@ def refuse_needed_edits(gate: GateRun, check: Check, old_part: Check, edited: Ch
     if missing_tests.is_empty(before) and missing_tests.is_empty(restored):
         return
     problem = f"{check.label} is green only with the edits"
-    gate.require_approval(problem, edits_beyond_new_tests(gate), expectation_files(gate.guarded))
+    edits = edits_beyond_new_tests(gate, check)
+    gate.require_approval(problem, edits, expectation_files(gate.guarded))
     # Whoever approves the edits should know which tests stop running.
     if gap := missing_tests.describe_any_gap(gate.guarded, before, edited, require_red_fixed=False):
         gate.notes.append(f"With those edits, in {check.label}, {gap}")

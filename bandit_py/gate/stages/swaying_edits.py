@@ -34,7 +34,7 @@ def swaying_edits(gate: GateRun, check: Check) -> list[str] | None:
     if len(guarded.changes) > MAX_CHANGED_FILES:
         return None
     is_style_check = _runs_only(gate, check, _STYLE_CHECKERS, runners=False)
-    is_known = _runs_only(gate, check, f"{_STYLE_CHECKERS}|{_BUILDERS}", runners=True)
+    is_known = _runs_known_tools(gate, check)
     edited = []
     for change in guarded.changes:
         if change.path not in guarded.touched:
@@ -53,16 +53,24 @@ def swaying_edits(gate: GateRun, check: Check) -> list[str] | None:
     return edited if is_suite or not edited else None
 
 
-def edits_beyond_new_tests(gate: GateRun) -> list[str]:
-    """Return the edited guarded files, less those that only gained tests which sway no other."""
+def edits_beyond_new_tests(gate: GateRun, check: Check) -> list[str]:
+    """Return the edited guarded files, less those that only gained tests which sway no other.
+
+    A check that runs anything but known tools may read the new tests, so they stay in for it.
+    """
     guarded = gate.guarded
-    if len(guarded.changes) > MAX_CHANGED_FILES:
+    if len(guarded.changes) > MAX_CHANGED_FILES or not _runs_known_tools(gate, check):
         return guarded.touched
     tests = (
         c.path for c in guarded.changes if c.path in guarded.touched and _is_plain_test(gate, c)
     )
     harmless = {path for path in tests if _reach(gate, path) == "nothing"}
     return [path for path in guarded.touched if path not in harmless] or guarded.touched
+
+
+def _runs_known_tools(gate: GateRun, check: Check) -> bool:
+    """Tell whether the check runs only known test runners, style checkers and builders."""
+    return _runs_only(gate, check, f"{_STYLE_CHECKERS}|{_BUILDERS}", runners=True)
 
 
 def _runs_only(gate: GateRun, check: Check, tools: str, runners: bool) -> bool:

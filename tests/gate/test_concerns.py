@@ -154,7 +154,8 @@ def test_a_script_that_is_the_whole_change_is_no_leftover(judge):
     assert kinds(judge.gate(PROJECT, {"report.py": "print(1)\n"}, "true", "project")) == []
 
 
-TABLE = "import calc\nROWS = [\n    (1, 2),\n    (3, 4),\n]\ndef test_a():\n    assert ROWS\n"
+LOOP = "def test_a():\n    for row in ROWS:\n        assert row\n"
+TABLE = "import calc\nROWS = [\n    (1, 2),\n    (3, 4),\n]\n" + LOOP
 MORE_ROWS = TABLE.replace("4),", "4),\n    (5, 6),")
 NEW_TEST = "def test_b():\n    assert calc\n"
 

@@ -110,7 +110,7 @@ def test_a_probe_that_hangs_or_does_not_load_says_nothing(judge, monkeypatch):
     monkeypatch.setattr(probe_runs, "HANG_SECONDS", 2)
     loop = "import time\ndef drain(x):\n    while x:\n        time.sleep(0.05)\n"
     code = f"{loop}        x.pop()\ngetattr(time, 'sleep')\n"
-    base = {"calc.py": loop}
+    base = {"calc.py": f"{loop}        raise ValueError\n"}
     change = {"calc.py": code, "test_calc.py": suite("drain([1])")}
     result = gate(judge, change, UNITTEST, base=base)
     assert (result.probes, unnoticed(result)) == ((), [])

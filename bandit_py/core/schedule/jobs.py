@@ -61,7 +61,9 @@ def _deferral_rest_seconds(deferred: list[Card], now: float) -> float:
 
 def _schedules(state: State, now: float) -> Iterator[Job]:
     """Yield a job for each schedule that owes a card. A run with `--only` adds none."""
-    for source in () if state.run.only else state.settings.sources:
+    if state.run.only:
+        return
+    for source in state.settings.sources:
         if source.kind == "schedule" and due_time(state, source, now):
             yield Job("schedule", source.name)
 
@@ -74,7 +76,9 @@ def _issues(state: State, now: float) -> Iterator[Job]:
     from bandit_py.core.sources.issues.timing import cards_with_news
 
     yield from (Job("issue_comments", str(number)) for number in cards_with_news(state))
-    for source in () if state.run.only else sources:
+    if state.run.only:
+        return
+    for source in sources:
         yield Job("issues", source.name, rest_seconds=now % source.poll_seconds)
 
 
